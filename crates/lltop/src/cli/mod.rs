@@ -1,0 +1,16 @@
+//! The command line, and the groups of flags that several commands share.
+
+pub mod output;
+
+use clap::{Parser, Subcommand};
+
+/// Shows which client, job and user is loading a Lustre file system.
+#[derive(Debug, Parser)]
+#[command(name = "lltop", version, args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {}

@@ -1,0 +1,53 @@
+//! Flags of every command that prints a table.
+
+use std::io::{self, BufWriter, Write};
+
+use anstream::AutoStream;
+use clap::{Args, ColorChoice, ValueEnum};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+    Csv,
+}
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// How to print
+    #[arg(long, value_enum, default_value_t = Format::Table)]
+    pub format: Format,
+
+    #[command(flatten)]
+    pub style: StyleArgs,
+}
+
+#[derive(Debug, Clone, Args)]
+pub struct StyleArgs {
+    /// When to use colour; `auto` honours NO_COLOR
+    #[arg(long, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
+    pub color: ColorChoice,
+
+    /// Print no status lines and no column headings
+    #[arg(long)]
+    pub no_header: bool,
+}
+
+impl StyleArgs {
+    pub fn uses_color(&self) -> bool {
+        match self.color {
+            ColorChoice::Auto => AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+            choice => choice == ColorChoice::Always,
+        }
+    }
+
+    /// Buffered standard output that drops colours where they are not wanted. Flush it.
+    pub fn stdout(&self) -> impl Write + use<> {
+        BufWriter::new(if self.uses_color() {
+            AutoStream::always(io::stdout())
+        } else {
+            AutoStream::never(io::stdout())
+        })
+    }
+}

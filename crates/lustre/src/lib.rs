@@ -1,0 +1,4 @@
+//! Lustre text in, records out. No I/O and no clock.
+
+pub mod name;
+pub mod nid;

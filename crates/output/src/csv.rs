@@ -1,0 +1,56 @@
+//! A table as CSV: numbers unscaled, unknown empty, and no cell that a spreadsheet would run.
+
+use std::io::{self, Write};
+
+use lltop_model::table::{Table, Value};
+use lltop_model::text::printable;
+
+pub fn write_table(out: &mut impl Write, table: &Table, with_heading: bool) -> io::Result<()> {
+    // Through a buffer, since the csv crate hides the kind of an I/O error, such as a closed pipe.
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    if with_heading {
+        writer.write_record(table.columns.iter().map(|column| &column.name))?;
+    }
+    for row in &table.rows {
+        writer.write_record(row.iter().map(field))?;
+    }
+    out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
+}
+
+fn field(value: &Value) -> String {
+    match value {
+        Value::Unknown => String::new(),
+        Value::Whole(whole) => whole.to_string(),
+        Value::Real(real) => real.to_string(),
+        Value::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
+            format!("'{}", printable(text))
+        }
+        Value::Text(text) => printable(text).into_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lltop_model::table::{Column, Unit};
+
+    use super::*;
+
+    #[test]
+    fn formulas_stay_text_and_unknown_is_empty() {
+        let table = Table {
+            columns: vec![
+                Column::new("job", "JOB", Unit::Text),
+                Column::new("n", "N", Unit::Bytes),
+            ],
+            rows: vec![
+                vec!["=1+1".into(), Value::Unknown],
+                vec![" @a,b".into(), (-1.5).into()],
+                vec!["two\nlines".into(), 4096.into()],
+            ],
+        };
+        let mut out = Vec::new();
+        write_table(&mut out, &table, true).unwrap();
+        let expected = "job,n\n'=1+1,\n\"' @a,b\",-1.5\ntwo\\x0Alines,4096\n";
+        assert_eq!(String::from_utf8(out).unwrap(), expected);
+    }
+}

@@ -1,0 +1,5 @@
+//! Tables and frames as text, JSON and CSV. Colours are always written; the stream strips them.
+
+pub mod csv;
+pub mod json;
+pub mod text;

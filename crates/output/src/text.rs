@@ -1,0 +1,83 @@
+//! A table as aligned text: words to the left, numbers to the right, nothing cut.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use lltop_model::table::{Table, Unit};
+use lltop_model::text::width;
+
+pub const HEADING: Style = AnsiColor::Cyan.on_default().bold();
+pub const ALARM: Style = AnsiColor::Red.on_default().bold();
+pub const CAUTION: Style = AnsiColor::Yellow.on_default();
+
+pub fn write_table(out: &mut impl Write, table: &Table, with_heading: bool) -> io::Result<()> {
+    let titles: Vec<String> = table
+        .columns
+        .iter()
+        .map(|column| column.title.clone())
+        .collect();
+    let rows: Vec<Vec<String>> = table
+        .rows
+        .iter()
+        .map(|row| {
+            row.iter()
+                .zip(&table.columns)
+                .map(|(value, column)| value.show(column.unit))
+                .collect()
+        })
+        .collect();
+    let mut widths: Vec<usize> = titles.iter().map(|title| width(title)).collect();
+    for row in &rows {
+        for (widest, cell) in widths.iter_mut().zip(row) {
+            *widest = width(cell).max(*widest);
+        }
+    }
+    if with_heading {
+        writeln!(out, "{HEADING}{}{HEADING:#}", line(table, &widths, &titles))?;
+    }
+    rows.iter()
+        .try_for_each(|row| writeln!(out, "{}", line(table, &widths, row)))
+}
+
+fn line(table: &Table, widths: &[usize], cells: &[String]) -> String {
+    let padded = cells
+        .iter()
+        .zip(widths)
+        .zip(&table.columns)
+        .map(|((cell, widest), column)| {
+            let padding = " ".repeat(widest - width(cell));
+            if column.unit == Unit::Text {
+                format!("{cell}{padding}")
+            } else {
+                format!("{padding}{cell}")
+            }
+        });
+    Vec::from_iter(padded).join("  ").trim_end().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use lltop_model::table::{Column, Value};
+
+    use super::*;
+
+    #[test]
+    fn columns_line_up_by_cell_width() {
+        let table = Table {
+            columns: vec![
+                Column::new("job", "JOB", Unit::Text),
+                Column::new("n", "SIZE", Unit::Bytes),
+            ],
+            rows: vec![
+                vec!["日本語".into(), 4096.into()],
+                vec!["a".into(), Value::Unknown],
+            ],
+        };
+        let mut out = Vec::new();
+        write_table(&mut out, &table, false).unwrap();
+        assert_eq!(
+            String::from_utf8(out).unwrap(),
+            "日本語  4.0 KiB\na             ?\n"
+        );
+    }
+}
