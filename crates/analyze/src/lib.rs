@@ -1,0 +1,1 @@
+//! Pure judgements: what stands out, why, and what to do next.
