@@ -1,4 +1,5 @@
 //! Lustre text in, records out. No I/O and no clock.
 
+pub mod df;
 pub mod name;
 pub mod nid;
