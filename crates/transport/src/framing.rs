@@ -1,0 +1,190 @@
+//! Finds one answer in a stream that arrives in any chunks. [`crate::script`] shows the format.
+
+use std::time::Instant;
+
+use memchr::{memchr, memmem, memrchr};
+
+use crate::reply::Tail;
+use crate::script::WHOLE;
+use crate::{Fault, MAX_LINE_BYTES, Reply, Sink};
+
+pub(crate) struct Decoder {
+    mark: memmem::Finder<'static>,
+    max_bytes: u64,
+    bytes: u64,
+    /// The start of a line whose end has not come.
+    partial: Vec<u8>,
+    asked_at: Instant,
+    /// All before the answer begins is a banner.
+    began: bool,
+    /// A terminal on the way turns each `\n` into `\r\n`.
+    crlf: bool,
+    section: Option<(String, Instant)>,
+    unterminated: bool,
+    /// Set while standard error is read.
+    status: Option<i32>,
+    stderr: Tail,
+}
+
+impl Decoder {
+    pub fn new(mark: &str, max_bytes: u64) -> Self {
+        Self {
+            mark: memmem::Finder::new(mark).into_owned(),
+            max_bytes,
+            bytes: 0,
+            partial: Vec::new(),
+            asked_at: Instant::now(),
+            began: false,
+            crlf: false,
+            section: None,
+            unterminated: false,
+            status: None,
+            stderr: Tail::default(),
+        }
+    }
+
+    pub fn began(&self) -> bool {
+        self.began
+    }
+
+    /// Gets ready for the next answer, which a paused script continues without a `begin`.
+    pub fn restart(&mut self, paused: bool) {
+        self.began = paused;
+        self.bytes = 0;
+        self.asked_at = Instant::now();
+    }
+
+    /// Gives the reply once the answer is whole. Nothing follows an answer until the next request.
+    pub fn push<S: Sink + ?Sized>(
+        &mut self,
+        mut chunk: &[u8],
+        sink: &mut S,
+    ) -> Result<Option<Reply>, Fault> {
+        self.bytes += chunk.len() as u64;
+        if self.bytes > self.max_bytes {
+            return Err(Fault::AnswerTooLong(self.max_bytes));
+        }
+        if !self.partial.is_empty() {
+            let newline = memchr(b'\n', chunk);
+            let (rest_of_line, after) = chunk.split_at(newline.map_or(chunk.len(), |at| at + 1));
+            self.partial.extend_from_slice(rest_of_line);
+            if self.partial.len() > MAX_LINE_BYTES {
+                return Err(Fault::LineTooLong);
+            }
+            if newline.is_none() {
+                return Ok(None);
+            }
+            let line = std::mem::take(&mut self.partial);
+            if let Some(reply) = self.scan(&line, sink) {
+                return Ok(Some(reply));
+            }
+            chunk = after;
+        }
+        let (lines, rest) = chunk.split_at(memrchr(b'\n', chunk).map_or(0, |at| at + 1));
+        let reply = self.scan(lines, sink);
+        if reply.is_none() {
+            self.partial.extend_from_slice(rest);
+        }
+        Ok(reply)
+    }
+
+    fn scan<S: Sink + ?Sized>(&mut self, mut lines: &[u8], sink: &mut S) -> Option<Reply> {
+        let mut from = 0;
+        while let Some(found) = self.mark.find(&lines[from..]) {
+            let start = from + found;
+            from = start + self.mark.needle().len();
+            let end = from + memchr(b'\n', &lines[from..])?;
+            let Some(marker) = Marker::parse(&lines[from..end]) else {
+                continue;
+            };
+            self.deliver(&lines[..start], sink);
+            self.crlf = lines[..end].ends_with(b"\r");
+            if let Some(reply) = self.obey(marker, sink) {
+                return Some(reply);
+            }
+            (lines, from) = (&lines[end + 1..], 0);
+        }
+        self.deliver(lines, sink);
+        None
+    }
+
+    fn deliver<S: Sink + ?Sized>(&mut self, text: &[u8], sink: &mut S) {
+        if text.is_empty() || !self.began {
+            return;
+        }
+        if self.status.is_some() {
+            return self.stderr.push(text);
+        }
+        self.unterminated = !text.ends_with(b"\n");
+        if !self.crlf && !self.unterminated {
+            return sink.lines(text);
+        }
+        let mut mended = text.to_vec();
+        if self.crlf {
+            mended.retain(|&byte| byte != b'\r');
+        }
+        if self.unterminated {
+            mended.push(b'\n');
+        }
+        sink.lines(&mended);
+    }
+
+    fn obey<S: Sink + ?Sized>(&mut self, marker: Marker, sink: &mut S) -> Option<Reply> {
+        match marker {
+            Marker::Begin(WHOLE) => self.began = true,
+            _ if !self.began => {}
+            Marker::Begin(name) => {
+                self.unterminated = false;
+                self.section = Some((name.to_owned(), Instant::now()));
+                sink.section_began(name);
+            }
+            Marker::Status(status) => self.status = Some(status),
+            Marker::Pause => {
+                return Some(Reply {
+                    paused: true,
+                    ..self.reply(0, self.asked_at)
+                });
+            }
+            Marker::End => {
+                let status = self.status.take()?;
+                match self.section.take() {
+                    Some((name, since)) => sink.section_ended(&name, self.reply(status, since)),
+                    None => return Some(self.reply(status, self.asked_at)),
+                }
+            }
+        }
+        None
+    }
+
+    fn reply(&mut self, status: i32, since: Instant) -> Reply {
+        let (stderr, sudo_attempt) = crate::sudo::split_attempt(&self.stderr.take());
+        Reply {
+            status,
+            stderr,
+            unterminated: std::mem::take(&mut self.unterminated),
+            paused: false,
+            elapsed: since.elapsed(),
+            sudo_attempt,
+        }
+    }
+}
+
+enum Marker<'a> {
+    Begin(&'a str),
+    Status(i32),
+    Pause,
+    End,
+}
+
+impl<'a> Marker<'a> {
+    fn parse(after_mark: &'a [u8]) -> Option<Self> {
+        let words = str::from_utf8(after_mark).ok()?.trim();
+        match words.split_once(' ').unwrap_or((words, "")) {
+            ("begin", name) => Some(Self::Begin(name)),
+            ("status", status) => status.parse().ok().map(Self::Status),
+            ("pause", "") => Some(Self::Pause),
+            ("end", "") => Some(Self::End),
+            _ => None,
+        }
+    }
+}

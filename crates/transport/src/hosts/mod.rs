@@ -1,0 +1,191 @@
+//! ClusterShell node sets, and which host names are safe to hand to ssh.
+
+mod groups;
+mod pattern;
+
+use std::collections::BTreeSet;
+
+use groups::Groups;
+
+/// The most hosts in a node set.
+pub const MAX_HOSTS: usize = 100_000;
+const MAX_NAME_BYTES: usize = 255;
+/// Groups hold groups, but not without end.
+const MAX_DEPTH: usize = 16;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("bad {what} {text:?}: {why}")]
+pub struct Error {
+    what: &'static str,
+    text: String,
+    why: String,
+}
+
+impl Error {
+    fn new(what: &'static str, text: &str, why: impl Into<String>) -> Self {
+        Self {
+            what,
+            text: text.chars().take(80).collect(),
+            why: why.into(),
+        }
+    }
+}
+
+type Set = BTreeSet<String>;
+
+/// The hosts of one node set, in ClusterShell's order. It may be empty.
+pub fn expand(expression: &str) -> Result<Vec<String>, Error> {
+    expand_all(&[expression])
+}
+
+/// The union of several node sets.
+pub fn expand_all(expressions: &[impl AsRef<str>]) -> Result<Vec<String>, Error> {
+    expand_with(expressions, Groups::default())
+}
+
+/// The names of one pattern such as `oss[4,1-2]`, in the order written, for pairing two lists.
+pub fn expand_in_order(pattern: &str) -> Result<Vec<String>, Error> {
+    let names = pattern::expand(pattern).map_err(|why| Error::new("pattern", pattern, why))?;
+    names.iter().try_for_each(|name| check(name))?;
+    Ok(names)
+}
+
+fn expand_with(expressions: &[impl AsRef<str>], mut groups: Groups) -> Result<Vec<String>, Error> {
+    let mut all = Set::new();
+    for expression in expressions {
+        let expression = expression.as_ref();
+        evaluate(expression, None, 0, &mut groups)
+            .and_then(|set| unite(&mut all, set))
+            .map_err(|why| Error::new("node set", expression, why))?;
+    }
+    let mut hosts: Vec<_> = all.into_iter().collect();
+    hosts.iter().try_for_each(|host| check(host))?;
+    hosts.sort_by_cached_key(|host| pattern::order(host));
+    Ok(hosts)
+}
+
+/// Refuses a `host` or `user@host` that ssh or a shell could take for anything else.
+pub fn check(host: &str) -> Result<(), Error> {
+    check_name("host name", host)
+}
+
+/// The same for a login name.
+pub fn check_user(user: &str) -> Result<(), Error> {
+    check_name("user name", user)
+}
+
+fn check_name(what: &'static str, name: &str) -> Result<(), Error> {
+    let why = if let Some(odd) = name
+        .chars()
+        .find(|&c| !u8::try_from(c).is_ok_and(is_name_byte))
+    {
+        format!("it may not hold {odd:?}")
+    } else if name.split('@').any(|part| part.starts_with('-')) {
+        "it may not start with '-'".to_owned()
+    } else if name.split('@').any(str::is_empty) {
+        "a name is missing".to_owned()
+    } else if name.len() > MAX_NAME_BYTES {
+        format!("it is longer than {MAX_NAME_BYTES} characters")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(what, name, why))
+}
+
+pub(crate) fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_' | b':' | b'@' | b'%')
+}
+
+fn too_many() -> String {
+    format!("it has more than the limit of {MAX_HOSTS} hosts")
+}
+
+fn unite(set: &mut Set, more: Set) -> Result<(), String> {
+    set.extend(more);
+    if set.len() > MAX_HOSTS {
+        Err(too_many())
+    } else {
+        Ok(())
+    }
+}
+
+/// Applies the operators strictly from left to right. `source` is that of the enclosing group.
+fn evaluate(
+    expression: &str,
+    source: Option<&str>,
+    depth: usize,
+    groups: &mut Groups,
+) -> Result<Set, String> {
+    if depth > MAX_DEPTH {
+        return Err("a group contains itself".into());
+    }
+    let mut set = Set::new();
+    for (operator, operand) in operands(expression) {
+        let other = resolve(operand.trim(), source, depth, groups)?;
+        match operator {
+            '!' => set.retain(|host| !other.contains(host)),
+            '&' => set.retain(|host| other.contains(host)),
+            '^' => {
+                let both = &set ^ &other;
+                set.clear();
+                unite(&mut set, both)?;
+            }
+            _ => unite(&mut set, other)?,
+        }
+    }
+    Ok(set)
+}
+
+/// Each operand with the operator before it.
+fn operands(expression: &str) -> Vec<(char, &str)> {
+    let mut operands = Vec::new();
+    let (mut operator, mut start, mut in_brackets) = (',', 0, false);
+    for (at, character) in expression.char_indices() {
+        match character {
+            '[' | ']' => in_brackets = character == '[',
+            ',' | '!' | '&' | '^' if !in_brackets => {
+                operands.push((operator, &expression[start..at]));
+                (operator, start) = (character, at + 1);
+            }
+            _ => {}
+        }
+    }
+    operands.push((operator, &expression[start..]));
+    operands
+}
+
+fn resolve(
+    operand: &str,
+    source: Option<&str>,
+    depth: usize,
+    groups: &mut Groups,
+) -> Result<Set, String> {
+    if operand.is_empty() {
+        return Err("a name is missing".into());
+    }
+    let mut set = Set::new();
+    for name in pattern::expand(operand)? {
+        if let Some(listed) = name.strip_prefix("@@") {
+            let listed = Some(listed).filter(|listed| !listed.is_empty());
+            unite(
+                &mut set,
+                groups.names(listed.or(source))?.into_iter().collect(),
+            )?;
+        } else if let Some(group) = name.strip_prefix('@') {
+            let (source, group) = group
+                .split_once(':')
+                .map_or((source, group), |(source, group)| (Some(source), group));
+            for member in groups.members(source, group)? {
+                unite(&mut set, evaluate(&member, source, depth + 1, groups)?)?;
+            }
+        } else if name.contains(['*', '?']) {
+            let glob = wildmatch::WildMatch::new(&name);
+            let mut all = resolve("@*", source, depth, groups)?;
+            all.retain(|host| glob.matches(host));
+            unite(&mut set, all)?;
+        } else {
+            set.insert(name);
+        }
+    }
+    Ok(set)
+}

@@ -1,0 +1,29 @@
+//! Brings bytes, from a script on a host or from a saved file. Knows nothing of Lustre.
+//!
+//! A [`Connector`] makes one [`Session`] a host. [`Session::ask`] runs a [`Script`] there, streams
+//! what it prints to a [`Sink`], and gives a [`Reply`] only if the whole answer arrived.
+
+mod child;
+mod connector;
+mod fault;
+mod framing;
+pub mod hosts;
+mod limits;
+mod link;
+pub mod local;
+mod reply;
+mod responder;
+pub mod saved;
+pub mod script;
+mod session;
+mod ssh;
+pub mod sudo;
+
+pub use child::Survivor;
+pub use connector::{Connector, Options};
+pub use fault::Fault;
+pub use limits::{MAX_ANSWER_BYTES, MAX_LINE_BYTES, TooManyHosts};
+pub use reply::{Reply, Section, Sections, Sink};
+pub use responder::{Responder, Response};
+pub use script::Script;
+pub use session::Session;

@@ -1,0 +1,321 @@
+//! Asking one host again and again: connecting, retrying, and not piling up reads that hang.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::connector::LASTING_SHELL;
+use crate::framing::Decoder;
+use crate::link::Link;
+use crate::{Connector, Fault, Reply, Script, Sink, responder, script, ssh};
+
+/// After this a connection that is still being set up counts as hung, and frees its slot.
+const SLOT_TIME: Duration = Duration::from_secs(3);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+/// How long a hung read keeps another from starting.
+const CAUTION: Duration = Duration::from_secs(600);
+const CONNECT_TRIES: u32 = 4;
+
+/// Prints the shell's pid and, to tell a restarted host, the boot id.
+const IDENTIFY: &str = r#"read -r boot </proc/sys/kernel/random/boot_id; echo "$$ $boot""#;
+
+/// Dropping a session, or an unfinished call on it, kills its child.
+pub struct Session {
+    connector: Connector,
+    host: String,
+    link: Option<Link>,
+    shell: Option<RemoteShell>,
+    /// The shell whose script timed out, and when.
+    abandoned: Option<(Option<RemoteShell>, Instant)>,
+    outage: Option<Outage>,
+    accept_new_key: bool,
+}
+
+#[derive(Clone)]
+struct RemoteShell {
+    pid: u32,
+    boot: String,
+}
+
+struct Outage {
+    since: Instant,
+    retry_at: Instant,
+    fault: Fault,
+}
+
+impl Session {
+    pub(crate) fn new(connector: Connector, host: &str) -> Self {
+        Self {
+            connector,
+            host: host.to_owned(),
+            link: None,
+            shell: None,
+            abandoned: None,
+            outage: None,
+            accept_new_key: false,
+        }
+    }
+
+    pub fn host(&self) -> &str {
+        &self.host
+    }
+
+    /// Runs `script`, connecting first if need be. `patience` is the longest silence allowed.
+    /// While it backs off from a host that is down, it repeats the last fault at once.
+    pub async fn ask<S: Sink + ?Sized>(
+        &mut self,
+        script: &Script,
+        patience: Duration,
+        sink: &mut S,
+    ) -> Result<Reply, Fault> {
+        if let Some(responder) = &self.connector.responder {
+            let limit = self.connector.options().max_answer_bytes;
+            return responder::ask(
+                responder.as_ref(),
+                &self.host,
+                script,
+                patience,
+                limit,
+                sink,
+            )
+            .await;
+        }
+        if let Some(outage) = self
+            .outage
+            .as_ref()
+            .filter(|outage| Instant::now() < outage.retry_at)
+        {
+            return Err(outage.fault.clone());
+        }
+        // Boxed, so that a session that only waits stays small.
+        let result = if self.connector.options().persist {
+            Box::pin(self.ask_lasting(script, patience, sink)).await
+        } else {
+            Box::pin(self.ask_once(script, patience, sink)).await
+        };
+        self.note(result)
+    }
+
+    /// Whether a script has printed [`script::PAUSE`] and waits for [`Session::send_line`].
+    pub fn is_paused(&self) -> bool {
+        self.link.as_ref().is_some_and(|link| link.paused)
+    }
+
+    /// Gives a paused script one line on descriptor 3, and reads up to its next pause or its end.
+    pub async fn send_line<S: Sink + ?Sized>(
+        &mut self,
+        line: &str,
+        patience: Duration,
+        sink: &mut S,
+    ) -> Result<Reply, Fault> {
+        let link = self
+            .link
+            .take_if(|link| link.paused)
+            .ok_or(Fault::NotPaused)?;
+        let result = self
+            .exchange(link, &format!("{line}\n"), patience, sink)
+            .await;
+        self.note(result)
+    }
+
+    async fn ask_lasting<S: Sink + ?Sized>(
+        &mut self,
+        script: &Script,
+        patience: Duration,
+        sink: &mut S,
+    ) -> Result<Reply, Fault> {
+        let usable = self
+            .link
+            .take()
+            .and_then(|mut link| (!link.paused && link.is_running()).then_some(link));
+        let mut link = match usable {
+            Some(link) => link,
+            None => self.connect(patience).await?,
+        };
+        if let Some(pid) = self.hung_read(Some(&mut link), patience).await? {
+            self.link = Some(link);
+            return Err(Fault::Stuck { pid });
+        }
+        self.exchange(link, &script::request(&script.text()), patience, sink)
+            .await
+    }
+
+    async fn exchange<S: Sink + ?Sized>(
+        &mut self,
+        mut link: Link,
+        request: &str,
+        patience: Duration,
+        sink: &mut S,
+    ) -> Result<Reply, Fault> {
+        let reply = link.exchange(request, patience, sink).await?;
+        self.link = Some(link);
+        Ok(reply)
+    }
+
+    async fn ask_once<S: Sink + ?Sized>(
+        &mut self,
+        script: &Script,
+        patience: Duration,
+        sink: &mut S,
+    ) -> Result<Reply, Fault> {
+        if let Some(pid) = self.hung_read(None, patience).await? {
+            return Err(Fault::Stuck { pid });
+        }
+        let _slot = self.connector.slot(self.timed_out()).await;
+        let command = self.connector.fixed_command(script);
+        let (link, reply) = self
+            .open(&command, script::FIXED_NONCE, "", patience, sink)
+            .await?;
+        link.retire();
+        Ok(reply)
+    }
+
+    async fn connect(&mut self, patience: Duration) -> Result<Link, Fault> {
+        let slot = self.connector.slot(self.timed_out()).await;
+        let nonce = format!("{:032x}", fastrand::u128(..));
+        // A remote shell that gives us a terminal would echo and prompt.
+        let greeting = format!(
+            "[ -t 0 ] && stty -echo -icanon; PS1= PS2=\n{}\n{}",
+            script::preamble(&nonce, self.connector.options().sudo),
+            script::request(IDENTIFY)
+        );
+        let mut identity = Vec::new();
+        let (link, _) = {
+            let mut opening =
+                pin!(self.open(LASTING_SHELL, &nonce, &greeting, patience, &mut identity));
+            let early = timeout(SLOT_TIME, &mut opening).await;
+            drop(slot);
+            match early {
+                Ok(result) => result?,
+                Err(_) => opening.await?,
+            }
+        };
+        self.shell = String::from_utf8_lossy(&identity)
+            .split_once(' ')
+            .and_then(|(pid, boot)| {
+                Some(RemoteShell {
+                    pid: pid.parse().ok()?,
+                    boot: boot.trim().to_owned(),
+                })
+            });
+        Ok(link)
+    }
+
+    /// Starts the remote shell and reads its first answer.
+    async fn open<S: Sink + ?Sized>(
+        &mut self,
+        remote: &str,
+        nonce: &str,
+        request: &str,
+        patience: Duration,
+        sink: &mut S,
+    ) -> Result<(Link, Reply), Fault> {
+        let mut tries = 0;
+        loop {
+            let child = self
+                .connector
+                .spawn(&self.host, remote, self.accept_new_key)?;
+            let decoder = Decoder::new(
+                &script::mark(nonce),
+                self.connector.options().max_answer_bytes,
+            );
+            let mut link = Link::new(child, decoder);
+            if request.is_empty() {
+                link.close_input();
+            }
+            let fault = match link.exchange(request, patience, sink).await {
+                Ok(reply) => return Ok((link, reply)),
+                Err(fault) => fault,
+            };
+            tries += 1;
+            if tries == CONNECT_TRIES || !matches!(fault, Fault::Unreachable(_)) {
+                return Err(fault);
+            }
+            if ssh::was_turned_away(&link.farewell) && self.outage.is_none() {
+                sleep(jitter(Duration::from_millis(300) * tries)).await;
+            } else if ssh::is_unknown_host_key(&link.farewell)
+                && !self.accept_new_key
+                && self.connector.options().remote_shell.is_none()
+                && ssh::would_ask(self.connector.login(&self.host), &self.host).await
+            {
+                self.accept_new_key = true;
+            } else {
+                return Err(fault);
+            }
+        }
+    }
+
+    /// The pid behind a read that timed out and is still there.
+    async fn hung_read(
+        &mut self,
+        link: Option<&mut Link>,
+        patience: Duration,
+    ) -> Result<Option<u32>, Fault> {
+        let Some((old, _)) = self
+            .abandoned
+            .as_ref()
+            .filter(|(_, at)| at.elapsed() < CAUTION)
+        else {
+            return Ok(None);
+        };
+        let pid = match (link, old, &self.shell) {
+            _ if self.connector.is_local(&self.host) => {
+                // What was killed a moment ago needs that moment to die.
+                sleep(Duration::from_millis(100)).await;
+                self.connector
+                    .registry
+                    .remains(&self.host)
+                    .map(|survivor| survivor.pid)
+            }
+            (Some(link), Some(old), Some(new)) if old.boot == new.boot && old.pid != new.pid => {
+                let request = script::request(&still_busy(old.pid));
+                let reply = link.exchange(&request, patience, &mut Vec::new()).await?;
+                (reply.status == 0).then_some(old.pid)
+            }
+            _ => None,
+        };
+        if pid.is_none() {
+            self.abandoned = None;
+        }
+        Ok(pid)
+    }
+
+    fn timed_out(&self) -> bool {
+        self.outage
+            .as_ref()
+            .is_some_and(|outage| outage.fault.is_timeout())
+    }
+
+    fn note(&mut self, result: Result<Reply, Fault>) -> Result<Reply, Fault> {
+        let now = Instant::now();
+        let earlier = self.outage.take();
+        if let Err(fault) = &result {
+            if matches!(fault, Fault::Timeout(_)) {
+                self.abandoned = Some((self.shell.take(), now));
+            }
+            // The wait grows with the outage, so a host that is soon back is soon seen.
+            let since = earlier.map_or(now, |outage| outage.since);
+            let retry_at = now + jitter(((now - since) / 4).min(LONGEST_BACKOFF));
+            self.outage = Some(Outage {
+                since,
+                retry_at,
+                fault: fault.clone(),
+            });
+        }
+        result
+    }
+}
+
+/// Succeeds while the shell `pid` waits for a script. One that is a zombie, or has no child and
+/// only waits on a dead connection, does no harm.
+fn still_busy(pid: u32) -> String {
+    format!(
+        "kill -0 {pid} || exit 1; read -r stat </proc/{pid}/stat; case $stat in *') Z '*) exit 1;; esac; \
+         list=/proc/{pid}/task/{pid}/children; [ -r $list ] || exit 0; read -r children <$list; [ -n \"$children\" ]"
+    )
+}
+
+fn jitter(wait: Duration) -> Duration {
+    wait.mul_f64(0.5 + fastrand::f64() / 2.0)
+}
