@@ -4,3 +4,4 @@ pub mod hostlist;
 pub mod table;
 pub mod text;
 pub mod units;
+pub mod when;

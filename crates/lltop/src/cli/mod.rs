@@ -1,6 +1,7 @@
 //! The command line, and the groups of flags that several commands share.
 
 pub mod output;
+pub mod period;
 
 use clap::{Parser, Subcommand};
 

@@ -1,0 +1,30 @@
+//! Flags of every command that looks at a stretch of the past.
+
+use clap::Args;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use lltop_model::when::Period;
+
+use crate::failure::usage;
+
+#[derive(Debug, Clone, Default, Args)]
+#[command(next_help_heading = "Time")]
+pub struct PeriodArgs {
+    /// Start at 03:00, "yesterday 14:00", -2h, "2026-12-24 03:00", RFC 3339 or epoch seconds
+    ///
+    /// Times without a zone are local; TZ sets the zone. A time of day alone is the latest one.
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    pub from: Option<String>,
+
+    /// End at this time, written as for --from
+    ///
+    /// A day is included whole. A time of day alone is the first one after --from.
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    pub to: Option<String>,
+}
+
+impl PeriodArgs {
+    pub fn period(&self, now: Timestamp, zone: &TimeZone) -> anyhow::Result<Period> {
+        Period::parse(self.from.as_deref(), self.to.as_deref(), now, zone).map_err(usage)
+    }
+}
