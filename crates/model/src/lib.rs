@@ -1,7 +1,19 @@
 //! Plain data and pure functions. No I/O and no clock: time is an argument.
 
+pub mod finding;
+pub mod frame;
 pub mod hostlist;
+pub mod jobid;
+pub mod load;
+pub mod names;
+pub mod notice;
+pub mod op;
+pub mod query;
+pub mod slice;
+pub mod status;
 pub mod table;
+pub mod target;
 pub mod text;
+pub mod timeline;
 pub mod units;
 pub mod when;

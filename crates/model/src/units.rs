@@ -1,5 +1,7 @@
 //! Numbers for people. Sizes are powers of two, as in `lfs` and the Python lltop.
 
+use std::time::Duration;
+
 pub const MIB: f64 = 1_048_576.0;
 
 /// `512 B`, `4.0 KiB`, `118 MiB`: at most 8 characters below 1,024 EiB.
@@ -59,6 +61,28 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
+#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+#[error("`{0}` is no length of time above zero; write it as 10, 0.5, 90s, 2m, 1h30m or 7d")]
+pub struct DurationError(String);
+
+/// Bare seconds, or a length with units up to weeks.
+pub fn parse_duration(text: &str) -> Result<Duration, DurationError> {
+    let with_units = || {
+        let span: jiff::Span = text.trim().parse().ok()?;
+        Some(
+            span.to_duration(jiff::SpanRelativeTo::days_are_24_hours())
+                .ok()?
+                .as_secs_f64(),
+        )
+    };
+    const CENTURY_S: f64 = 3.2e9;
+    let seconds = text.trim().parse().ok().or_else(with_units);
+    let seconds = seconds.filter(|seconds| (0.001..CENTURY_S).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| DurationError(text.to_owned()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -79,6 +103,20 @@ mod tests {
             [0.0, 0.001, 0.83, 0.999, 1.0].map(percent),
             ["0%", "<1%", "83%", ">99%", "100%"]
         );
+    }
+
+    #[test]
+    fn durations_are_read_as_people_type_them() {
+        let seconds = |text| {
+            parse_duration(text)
+                .ok()
+                .map(|duration| duration.as_secs_f64())
+        };
+        assert_eq!(
+            ["10", "0.5", "2m", "1h30m", "7d"].map(seconds),
+            [10.0, 0.5, 120.0, 5400.0, 604_800.0].map(Some)
+        );
+        assert_eq!(["0", "-1", "nan", "1e99", "soon"].map(seconds), [None; 5]);
     }
 
     #[test]

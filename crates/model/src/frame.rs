@@ -1,0 +1,122 @@
+//! All that is known about a file system's load at one moment. Every view is a query on one.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::finding::Judgement;
+use crate::load::Load;
+use crate::names::Names;
+use crate::query::{self, Query};
+use crate::slice::{Cell, Slice, Who};
+use crate::status::{Event, Server, State, TargetStatus};
+use crate::target::{Kind, Target};
+use crate::timeline::{Mark, Remembered};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Frame {
+    /// `None` for text that has no date.
+    pub time: Option<Timestamp>,
+    /// The median of the slices' measured spans. `None` for lifetime totals.
+    pub span_s: Option<f64>,
+    /// What was asked for; for saved text, the span.
+    pub interval_s: Option<f64>,
+    pub servers: Vec<Server>,
+    /// The targets that some server reports now, by name.
+    pub targets: Vec<TargetStatus>,
+    /// Seen or discovered before, and reported by no server now.
+    pub missing_targets: Vec<Target>,
+    /// Targets whose deltas may fall short, through a reset or a new baseline.
+    pub gaps: Vec<Target>,
+    /// Clients and jobs are two views of the same traffic: never add them.
+    pub clients: Traffic,
+    pub jobs: Traffic,
+    pub job_stats: JobStats,
+    /// NIDs of Lustre servers, whose traffic is no user's doing.
+    pub server_nids: Arc<BTreeSet<Arc<str>>>,
+    pub events: Vec<Event>,
+    /// What the collector has to say, such as that it asks a server less often.
+    pub notes: Vec<String>,
+    pub names: Arc<Names>,
+    pub judgement: Judgement,
+}
+
+impl Frame {
+    pub fn is_complete(&self) -> bool {
+        self.missing_targets.is_empty()
+            && self.servers.iter().all(|server| server.state == State::Ok)
+    }
+
+    pub fn servers_in(&self, state: State) -> impl Iterator<Item = &Server> {
+        self.servers
+            .iter()
+            .filter(move |server| server.state == state)
+    }
+
+    pub fn max_fetch_s(&self) -> Option<f64> {
+        self.servers
+            .iter()
+            .filter_map(|server| server.fetch_s)
+            .reduce(f64::max)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum JobStats {
+    /// Not asked for, not answered yet, or not in the saved text.
+    #[default]
+    Unread,
+    /// Read, and no target has any job.
+    Off,
+    On,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Traffic {
+    /// By target name. A target with only a baseline has none.
+    pub slices: Vec<Shown>,
+    /// Empty unless cells were left out to save space.
+    pub folded: Vec<Folded>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Shown {
+    pub slice: Arc<Slice>,
+    /// False for a held slice, which gives rates but was counted in an earlier frame.
+    pub fresh: bool,
+}
+
+/// One client's or job's cells that were left out, added up over targets. The same cells, added
+/// up over clients, are each slice's [`Who::Folded`] cell, so totals by either side stay exact.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Folded {
+    pub who: Who,
+    pub fs: Arc<str>,
+    pub kind: Kind,
+    pub load: Load,
+    /// Some of it comes from held slices.
+    pub held: bool,
+}
+
+impl Remembered for Frame {
+    fn mark(&self) -> Mark {
+        let total = query::run(self, &Query::by([])).total.load;
+        Mark {
+            time: self.time,
+            span_s: self.span_s,
+            bytes_per_s: total.per_s(total.bytes()),
+            req_per_s: total.per_s(total.requests()),
+            complete: self.is_complete(),
+        }
+    }
+
+    fn size_bytes(&self) -> usize {
+        let slices = self.clients.slices.iter().chain(&self.jobs.slices);
+        let cells = slices.flat_map(|shown| &shown.slice.cells);
+        let traffic: usize = cells
+            .map(|cell| size_of::<Cell>() + size_of_val(cell.ops.as_slice()))
+            .sum();
+        traffic + size_of_val(self.targets.as_slice())
+    }
+}

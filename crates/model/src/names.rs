@@ -1,0 +1,158 @@
+//! Looked-up names, as they were when a frame was made, and the joins that they allow.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::jobid::{self, Format, Parts};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Names {
+    /// How job ids are split. Empty stands for the common shapes.
+    pub jobid_formats: Vec<Format>,
+    /// Host name by NID.
+    pub hosts: BTreeMap<Arc<str>, Arc<str>>,
+    /// User name by uid.
+    pub users: BTreeMap<Arc<str>, Arc<str>>,
+    /// The scheduler's jobs, by the id that job statistics carry.
+    pub jobs: BTreeMap<Arc<str>, Arc<Job>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Job {
+    /// The id that people use, where it differs: `36_1` for an array task.
+    pub alias: Option<String>,
+    pub uid: Option<Arc<str>>,
+    pub user: Option<Arc<str>>,
+    pub account: Option<String>,
+    pub name: Option<String>,
+    /// Empty once the job has ended, so that it is charged no later traffic of its nodes.
+    pub nodes: Vec<Arc<str>>,
+}
+
+/// Whose a job id is.
+#[derive(Debug, Clone, Copy)]
+pub struct Owner<'a> {
+    /// The id's job part, else the whole id.
+    pub job: &'a str,
+    /// From the id, else from the scheduler.
+    pub uid: Option<&'a str>,
+    pub parts: Parts<'a>,
+    pub scheduled: Option<&'a Job>,
+}
+
+impl Names {
+    pub fn owner<'a>(&'a self, id: &'a str) -> Owner<'a> {
+        let parts = jobid::split(id, &self.jobid_formats);
+        let job = parts.job.unwrap_or(id);
+        // Another cluster on the same file system may use the same job number.
+        let scheduled = self.jobs.get(job).map(Arc::as_ref).filter(|scheduled| {
+            parts
+                .uid
+                .zip(scheduled.uid.as_deref())
+                .is_none_or(|(in_id, known)| in_id == known)
+        });
+        Owner {
+            job,
+            uid: parts.uid.or_else(|| scheduled?.uid.as_deref()),
+            parts,
+            scheduled,
+        }
+    }
+
+    pub fn has_running_jobs(&self) -> bool {
+        self.jobs.values().any(|job| !job.nodes.is_empty())
+    }
+}
+
+/// Which clients are which nodes, and what runs there.
+#[derive(Debug, Default)]
+pub struct Placement<'a> {
+    jobs_by_node: HashMap<&'a str, Vec<&'a str>>,
+    nids_by_node: HashMap<&'a str, Vec<&'a str>>,
+    hosts: Option<&'a BTreeMap<Arc<str>, Arc<str>>>,
+}
+
+impl<'a> Placement<'a> {
+    pub fn new(names: &'a Names) -> Self {
+        let mut placement = Self {
+            hosts: Some(&names.hosts),
+            ..Self::default()
+        };
+        for (id, job) in &names.jobs {
+            for node in &job.nodes {
+                placement
+                    .jobs_by_node
+                    .entry(short_name(node))
+                    .or_default()
+                    .push(id);
+            }
+        }
+        for (nid, host) in &names.hosts {
+            for node in spellings(host) {
+                placement.nids_by_node.entry(node).or_default().push(nid);
+            }
+        }
+        placement
+    }
+
+    /// The jobs that run on a client. A scheduler may know it by name, NID or address.
+    pub fn jobs_on(&self, client: &str) -> &[&'a str] {
+        let host = self
+            .hosts
+            .and_then(|hosts| hosts.get(client))
+            .map_or(client, |host| host);
+        let address = client
+            .split('@')
+            .next()
+            .filter(|address| address.contains(['.', ':']));
+        let mut candidates = spellings(host).chain([client]).chain(address);
+        candidates
+            .find_map(|node| self.jobs_by_node.get(node))
+            .map_or(&[], Vec::as_slice)
+    }
+
+    /// A node's NID, where it has exactly one.
+    pub fn nid_of(&self, node: &str) -> Option<&'a str> {
+        match self.nids_by_node.get(short_name(node))?.as_slice() {
+            [only] => Some(only),
+            _ => None,
+        }
+    }
+
+    /// Whether all of a node's traffic can be told and belongs to one job.
+    pub fn is_exclusive(&self, node: &str) -> bool {
+        let node = short_name(node);
+        let can_be_told = self.nids_by_node.contains_key(node) || is_address(node);
+        can_be_told
+            && self
+                .jobs_by_node
+                .get(node)
+                .is_some_and(|jobs| jobs.len() == 1)
+    }
+}
+
+fn is_address(host: &str) -> bool {
+    host.contains('@') || host.parse::<std::net::IpAddr>().is_ok()
+}
+
+fn short_name(host: &str) -> &str {
+    if is_address(host) {
+        host
+    } else {
+        host.split('.').next().unwrap_or(host)
+    }
+}
+
+/// The node names that a host name may stand for: `n01-ib0.site` is also `n01`.
+fn spellings(host: &str) -> impl Iterator<Item = &str> {
+    const INTERFACES: [&str; 9] = [
+        "ib", "hsn", "opa", "eth", "lnet", "data", "hs", "roce", "ipoib",
+    ];
+    let short = short_name(host);
+    let bare = short.rsplit_once('-').filter(|(_, suffix)| {
+        INTERFACES.contains(&suffix.trim_end_matches(|c: char| c.is_ascii_digit()))
+    });
+    [short].into_iter().chain(bare.map(|(node, _)| node))
+}

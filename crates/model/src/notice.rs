@@ -1,0 +1,181 @@
+//! What a reader must know before trusting a table, in one line each: the header of the screen
+//! and of every batch frame.
+
+use std::collections::BTreeMap;
+
+use crate::frame::{Frame, JobStats};
+use crate::hostlist;
+use crate::query::{Key, Origin, Query, View};
+use crate::status::State;
+use crate::target::Target;
+use crate::units;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// Load is not being seen.
+    Alarm,
+    Caution,
+    Note,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Notice {
+    pub level: Level,
+    /// It quotes other people's text.
+    pub text: String,
+}
+
+/// Most important first.
+pub fn notices(frame: &Frame, query: &Query, view: &View) -> Vec<Notice> {
+    let alarms = silent_servers(frame, State::Missing, "Missing")
+        .into_iter()
+        .chain(about_targets(
+            "Missing targets, load unknown",
+            &frame.missing_targets,
+        ));
+    let cautions = silent_servers(frame, State::Late, "Late, last rates held")
+        .into_iter()
+        .chain(recoveries(frame))
+        .chain(events(frame))
+        .chain(about_targets("Counters reset or first seen, so figures may fall short", &frame.gaps))
+        .chain(view.partial.then(|| "Partial: some of this view's counters were not kept or not read yet, so its figures fall short".to_owned()))
+        .chain(skipped_lines(frame));
+    let notes = job_source(frame, query, view)
+        .into_iter()
+        .chain(frame.notes.iter().cloned());
+    let leveled = |level| move |text| Notice { level, text };
+    alarms
+        .map(leveled(Level::Alarm))
+        .chain(cautions.map(leveled(Level::Caution)))
+        .chain(notes.map(leveled(Level::Note)))
+        .collect()
+}
+
+/// Why the lock column is unknown, where it is.
+pub fn unknown_locks(view: &View) -> Option<&'static str> {
+    if view.total.locks_known || view.total.unmeasured {
+        None
+    } else if view.origin == Origin::JobStats {
+        Some("job statistics count no locks")
+    } else {
+        Some("a server gave no ldlm_stats, or a copy of its stats, as Lustre 2.17.0 does")
+    }
+}
+
+/// `OST[0000-0003]` cannot fold hex digits, so long lists are cut instead.
+pub fn list_targets<'a>(targets: impl IntoIterator<Item = &'a Target>) -> String {
+    first_few(
+        targets.into_iter().map(Target::to_string).collect(),
+        6,
+        ", ",
+    )
+}
+
+fn first_few(items: Vec<String>, most: usize, separator: &str) -> String {
+    let shown = items[..most.min(items.len())].join(separator);
+    match items.len().saturating_sub(most) {
+        0 => shown,
+        more => format!("{shown} (+{more} more)"),
+    }
+}
+
+fn about_targets(what: &str, targets: &[Target]) -> Option<String> {
+    (!targets.is_empty()).then(|| format!("{what}: {}", list_targets(targets)))
+}
+
+/// Names those with the same reason together: `oss[1-4]: ssh: Connection refused`.
+pub fn by_reason<'a, S: AsRef<str>>(
+    reasons: impl IntoIterator<Item = (&'a str, S)>,
+) -> Vec<String> {
+    let mut groups: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for (name, reason) in reasons {
+        groups
+            .entry(reason.as_ref().to_owned())
+            .or_default()
+            .push(name);
+    }
+    groups
+        .into_iter()
+        .map(|(reason, names)| format!("{}: {reason}", hostlist::fold(names)))
+        .collect()
+}
+
+fn silent_servers(frame: &Frame, state: State, what: &str) -> Option<String> {
+    let count = frame.servers_in(state).count();
+    let reasons = frame.servers_in(state).map(|server| {
+        (
+            server.name.as_ref(),
+            server.error.as_deref().unwrap_or("no answer"),
+        )
+    });
+    (count > 0).then(|| {
+        format!(
+            "{what} ({count}): {}",
+            first_few(by_reason(reasons), 3, "; ")
+        )
+    })
+}
+
+fn recoveries(frame: &Frame) -> Option<String> {
+    let recovering = frame.targets.iter().filter(|status| status.is_recovering());
+    let said: Vec<_> = recovering
+        .filter_map(|status| Some(format!("{} {}", status.target, status.recovery.as_ref()?)))
+        .collect();
+    (!said.is_empty()).then(|| format!("Recovery: {}", first_few(said, 3, "; ")))
+}
+
+fn events(frame: &Frame) -> Option<String> {
+    let said = frame.events.iter().rev().map(|event| {
+        let ago = frame
+            .time
+            .zip(event.time)
+            .map(|(now, then)| now.duration_since(then).as_secs());
+        let ago = ago
+            .filter(|&seconds| seconds > 0)
+            .map(|seconds| format!(" {} ago", units::duration(seconds as f64)));
+        format!(
+            "{} {}{}",
+            event.target,
+            event.change,
+            ago.unwrap_or_default()
+        )
+    });
+    (!frame.events.is_empty()).then(|| first_few(said.collect(), 3, "; "))
+}
+
+fn skipped_lines(frame: &Frame) -> Option<String> {
+    let skipped: u64 = frame
+        .servers
+        .iter()
+        .map(|server| server.skipped_lines)
+        .sum();
+    let servers = frame
+        .servers
+        .iter()
+        .filter(|server| server.skipped_lines > 0)
+        .map(|server| &server.name);
+    (skipped > 0).then(|| {
+        format!(
+            "Damaged counter lines skipped: {skipped}, from {}",
+            hostlist::fold(servers)
+        )
+    })
+}
+
+fn job_source(frame: &Frame, query: &Query, view: &View) -> Option<String> {
+    const TURN_ON: &str =
+        "on the MGS run `lctl set_param -P jobid_var=procname_uid` (or =SLURM_JOB_ID)";
+    if !query.uses(Key::is_of_job) {
+        return None;
+    }
+    let by_scheduler = view.origin == Origin::Scheduler;
+    Some(match frame.job_stats {
+        JobStats::Off if by_scheduler => {
+            format!("Job statistics are off, so jobs are told by their nodes; {TURN_ON}")
+        }
+        JobStats::Off => format!("Job statistics are off or empty: {TURN_ON}"),
+        _ if by_scheduler => "Jobs are told by their nodes, from the scheduler".to_owned(),
+        JobStats::Unread => "No job statistics were read, so jobs are unknown".to_owned(),
+        JobStats::On => return None,
+    })
+}

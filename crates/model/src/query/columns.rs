@@ -1,0 +1,335 @@
+//! A view as a table: which columns it has, and what stands in them.
+
+use super::{Key, Label, Row, Sort, View};
+use crate::frame::Frame;
+use crate::hostlist;
+use crate::load::Amount;
+use crate::names::Job;
+use crate::op::Op;
+use crate::status::{Service, TargetStatus};
+use crate::table::{Column, Table, Unit, Value};
+use crate::target::Kind;
+use crate::units;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    /// The key at this position of `by`.
+    Key(usize),
+    /// Its looked-up name.
+    Name(usize),
+    JobUser,
+    JobAccount,
+    JobNodes,
+    TargetServer,
+    Write,
+    Read,
+    Req,
+    Lock,
+    Share,
+    Size,
+    Latency,
+    Fill,
+    Rpcs,
+    Wait,
+    State,
+    TopOps,
+    /// Server, loopback, shared, estimated, held.
+    Note,
+}
+
+/// These fields of every row.
+pub fn table(frame: &Frame, view: &View, fields: &[Field]) -> Table {
+    Table {
+        columns: fields.iter().map(|field| field.column(view)).collect(),
+        rows: view
+            .rows
+            .iter()
+            .map(|row| {
+                fields
+                    .iter()
+                    .map(|field| field.value(frame, view, row))
+                    .collect()
+            })
+            .collect(),
+    }
+}
+
+impl Field {
+    /// Every field of a view by these keys. It depends on nothing else, so columns never move.
+    pub fn all(by: &[Key]) -> Vec<Self> {
+        let mut fields: Vec<Self> = (0..by.len()).map(Self::Key).collect();
+        for (at, key) in by.iter().enumerate() {
+            match key {
+                Key::Client | Key::User => fields.push(Self::Name(at)),
+                Key::Job => fields.extend([
+                    Self::JobUser,
+                    Self::Name(at),
+                    Self::JobAccount,
+                    Self::JobNodes,
+                ]),
+                _ => {}
+            }
+        }
+        if by == [Key::Target] {
+            fields.push(Self::TargetServer);
+        }
+        fields.extend([
+            Self::Write,
+            Self::Read,
+            Self::Req,
+            Self::Lock,
+            Self::Share,
+            Self::Size,
+            Self::Latency,
+        ]);
+        if matches!(by, [Key::Target | Key::Server]) {
+            fields.extend([Self::Fill, Self::Rpcs, Self::Wait, Self::State]);
+        }
+        fields.extend([Self::Note, Self::TopOps]);
+        fields
+    }
+
+    /// It holds words that many rows lack; a table may leave it out where all do.
+    pub fn is_optional(self) -> bool {
+        matches!(
+            self,
+            Self::Name(_) | Self::JobUser | Self::JobAccount | Self::JobNodes | Self::Note
+        )
+    }
+
+    pub fn sort(self) -> Option<Sort> {
+        Some(match self {
+            Self::Key(0) => Sort::Name,
+            Self::Write => Sort::Write,
+            Self::Read => Sort::Read,
+            Self::Req => Sort::Req,
+            Self::Lock => Sort::Lock,
+            Self::Size => Sort::Size,
+            Self::Latency => Sort::Latency,
+            _ => return None,
+        })
+    }
+
+    pub fn column(self, view: &View) -> Column {
+        let key = |at: usize| view.by.get(at).map_or("", |key| key.name());
+        let (name, title, unit) = match self {
+            Self::Key(at) => return Column::new(key(at), key(at).to_uppercase(), Unit::Text),
+            Self::Name(at) => return Column::new(format!("{}_name", key(at)), "NAME", Unit::Text),
+            Self::JobUser => ("job_user", "USER", Unit::Text),
+            Self::JobAccount => ("job_account", "ACCOUNT", Unit::Text),
+            Self::JobNodes => ("job_nodes", "NODES", Unit::Text),
+            Self::TargetServer => ("server", "SERVER", Unit::Text),
+            Self::Write if view.counts_only() => ("write_bytes", "WRITE(MB)", Unit::Mebibytes),
+            Self::Read if view.counts_only() => ("read_bytes", "READ(MB)", Unit::Mebibytes),
+            Self::Req if view.counts_only() => ("req", "REQ", Unit::Number),
+            Self::Lock if view.counts_only() => ("lock", "LOCK", Unit::Number),
+            Self::Write => ("write_bytes_per_s", "WRITE(MBps)", Unit::Mebibytes),
+            Self::Read => ("read_bytes_per_s", "READ(MBps)", Unit::Mebibytes),
+            Self::Req => ("req_per_s", "REQ/s", Unit::Number),
+            Self::Lock => ("lock_per_s", "LOCK/s", Unit::Number),
+            Self::Share => ("share", "SHARE", Unit::Fraction),
+            Self::Size => ("mean_request_bytes", "SIZE", Unit::Bytes),
+            Self::Latency => ("mean_us", "LATENCY", Unit::Micros),
+            Self::Fill => ("fill", "FILL", Unit::Fraction),
+            Self::Rpcs => ("service_rpc_per_s", "RPC/s", Unit::Number),
+            Self::Wait => ("service_wait_us", "WAIT", Unit::Micros),
+            Self::State => ("state", "STATE", Unit::Text),
+            Self::TopOps => ("top_ops", "TOP OPS", Unit::Text),
+            Self::Note => ("note", "NOTE", Unit::Text),
+        };
+        Column::new(name, title, unit)
+    }
+
+    pub fn value(self, frame: &Frame, view: &View, row: &Row) -> Value {
+        let job = || view.scheduled_job(frame, row);
+        let words = |text: Option<&str>| Value::from(text.unwrap_or(""));
+        let amount =
+            |amount: Option<Amount>| Value::from(amount.and_then(|amount| view.shown(row, amount)));
+        match self {
+            Self::Key(at) => view.key_text(row, at).into(),
+            Self::Name(at) => words(view.name(frame, row, at)),
+            Self::JobUser => words(view.job_user(frame, row)),
+            Self::JobAccount => words(job().and_then(|job| job.account.as_deref())),
+            Self::JobNodes => job()
+                .map_or(String::new(), |job| hostlist::fold(&job.nodes))
+                .into(),
+            Self::TargetServer => view
+                .targets(frame, row)
+                .next()
+                .map(|status| status.server.as_ref())
+                .into(),
+            Self::Write => amount(Some(row.load.write_bytes)),
+            Self::Read => amount(Some(row.load.read_bytes)),
+            Self::Req => amount(Some(row.load.requests())),
+            Self::Lock => amount(row.locks()),
+            Self::Share => view.share(row).into(),
+            // With no request there is no mean, which is not the same as not knowing it.
+            Self::Size if !row.unmeasured && row.load.bytes().rate == 0.0 => "-".into(),
+            Self::Latency if !row.unmeasured && row.load.requests().rate == 0.0 => "-".into(),
+            Self::Size => row.load.mean_request_bytes().into(),
+            Self::Latency => row.load.mean_us().into(),
+            Self::Fill => TargetStatus::fill(view.targets(frame, row)).into(),
+            Self::Rpcs => view.queue(frame, row).0.into(),
+            Self::Wait => view.queue(frame, row).1.into(),
+            Self::State => view.state(frame, row).into(),
+            Self::TopOps => view.top_ops(row, false, 3, |op| op.abbreviation()).into(),
+            Self::Note => row.note().into(),
+        }
+    }
+}
+
+impl Row {
+    /// The marks of a row, in words.
+    pub fn note(&self) -> String {
+        let label = self.label.map(|label| match (label, &self.server) {
+            (Label::Loopback, Some(server)) => format!("{server} itself"),
+            _ => label.name().to_owned(),
+        });
+        let marks = [(self.estimated, "estimated"), (self.held, "held")];
+        let marks = marks
+            .into_iter()
+            .filter(|(is_set, _)| *is_set)
+            .map(|(_, mark)| mark.to_owned());
+        Vec::from_iter(label.into_iter().chain(marks)).join(", ")
+    }
+}
+
+impl View {
+    /// No time was measured, so tables show counts in place of rates.
+    pub fn counts_only(&self) -> bool {
+        self.total.load.timeless && !self.total.unmeasured
+    }
+
+    /// The rate, or the count where the view has counts only.
+    pub fn shown(&self, row: &Row, amount: Amount) -> Option<f64> {
+        match self.counts_only() {
+            _ if row.unmeasured => None,
+            true => Some(amount.delta as f64),
+            false => row.load.per_s(amount),
+        }
+    }
+
+    /// `write:90,read:40`: the busiest operations that reach the threshold.
+    pub fn top_ops(
+        &self,
+        row: &Row,
+        locks: bool,
+        most: usize,
+        name: impl Fn(Op) -> &'static str,
+    ) -> String {
+        let named = row
+            .load
+            .busiest(locks)
+            .into_iter()
+            .filter(|op| op.count.rate >= self.threshold_rate)
+            .take(most);
+        let named = named.filter_map(|op| {
+            Some(format!(
+                "{}:{}",
+                name(op.op),
+                units::rate(self.shown(row, op.count)?)
+            ))
+        });
+        Vec::from_iter(named).join(",")
+    }
+
+    pub fn value_of<'r>(&self, row: &'r Row, key: Key) -> Option<&'r str> {
+        row.key
+            .get(self.by.iter().position(|&other| other == key)?)?
+            .as_deref()
+    }
+
+    /// A key for people, with words for the values that have none.
+    pub fn key_text(&self, row: &Row, at: usize) -> String {
+        match (row.key.get(at).and_then(Option::as_deref), self.by.get(at)) {
+            (Some(id), _) if id.trim().is_empty() => "(blank id)".to_owned(),
+            (Some(value), _) => value.to_owned(),
+            (None, Some(key)) if key.is_of_job() && row.label == Some(Label::Shared) => {
+                "(shared)".to_owned()
+            }
+            (None, Some(Key::Job | Key::JobId)) if row.estimated => "(no job id)".to_owned(),
+            (None, _) => "(unknown)".to_owned(),
+        }
+    }
+
+    pub fn name<'f>(&self, frame: &'f Frame, row: &Row, at: usize) -> Option<&'f str> {
+        match self.by.get(at)? {
+            Key::Job => self.scheduled_job(frame, row)?.name.as_deref(),
+            key => key.name_of(row.key.get(at)?.as_deref()?, &frame.names),
+        }
+    }
+
+    /// The scheduler's record of a row's job, unless the job's ids name another user.
+    pub fn scheduled_job<'f>(&self, frame: &'f Frame, row: &Row) -> Option<&'f Job> {
+        let job = frame.names.jobs.get(self.value_of(row, Key::Job)?)?;
+        (job.uid.is_none() || job.uid == row.uid).then_some(job)
+    }
+
+    /// The name of the user of a row's job, else the uid.
+    pub fn job_user<'a>(&self, frame: &'a Frame, row: &'a Row) -> Option<&'a str> {
+        let scheduled = self
+            .scheduled_job(frame, row)
+            .and_then(|job| job.user.as_deref());
+        let uid = row.uid.as_deref();
+        scheduled
+            .or_else(|| Key::User.name_of(uid?, &frame.names))
+            .or(uid)
+    }
+
+    /// The targets of a row by target or by server.
+    pub fn targets<'f>(
+        &self,
+        frame: &'f Frame,
+        row: &Row,
+    ) -> impl Iterator<Item = &'f TargetStatus> {
+        let (target, server) = (
+            self.value_of(row, Key::Target),
+            self.value_of(row, Key::Server),
+        );
+        let candidates = match target {
+            Some(name) => {
+                let found = frame
+                    .targets
+                    .binary_search_by(|status| status.target.name().cmp(name));
+                found.map_or(&[][..], |at| &frame.targets[at..=at])
+            }
+            None => &frame.targets,
+        };
+        candidates
+            .iter()
+            .filter(move |status| target.is_some() || Some(status.server.as_ref()) == server)
+    }
+
+    /// RPCs a second and mean queue wait. A server's targets of one kind share their queues.
+    pub fn queue(&self, frame: &Frame, row: &Row) -> (Option<f64>, Option<f64>) {
+        let Some(status) = self.targets(frame, row).next() else {
+            return (None, None);
+        };
+        let kind = self
+            .value_of(row, Key::Target)
+            .map(|_| status.target.kind());
+        let services = frame
+            .servers
+            .iter()
+            .filter(|server| server.name == status.server)
+            .flat_map(|server| &server.services);
+        Service::combined(
+            services.filter(|service| {
+                kind.is_none_or(|kind| service.is_metadata() == (kind == Kind::Mdt))
+            }),
+        )
+    }
+
+    fn state(&self, frame: &Frame, row: &Row) -> Option<String> {
+        let targets: Vec<_> = self.targets(frame, row).collect();
+        let worst = targets
+            .iter()
+            .find(|status| status.is_recovering())
+            .or(targets.first());
+        match worst {
+            None => Some("missing".to_owned()),
+            Some(_) if row.held => Some("late".to_owned()),
+            Some(status) => status.recovery.as_ref().map(ToString::to_string),
+        }
+    }
+}

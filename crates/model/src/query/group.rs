@@ -1,0 +1,365 @@
+//! Adds a frame's cells up into rows.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::identity::{self, Identity, Resolver};
+use super::{Key, Label, Origin, Query, Row};
+use crate::frame::{Frame, Shown, Traffic};
+use crate::load::{Load, Weight};
+use crate::op::Op;
+use crate::slice::{LOOPBACK_NID, Who};
+use crate::status::State;
+use crate::target::{Kind, Target};
+
+pub(super) struct Groups {
+    pub rows: Vec<Row>,
+    pub total: Row,
+    pub origin: Origin,
+    pub partial: bool,
+}
+
+/// Where traffic went, as far as is known.
+#[derive(Debug, Clone, Copy, Default)]
+struct Place<'a> {
+    target: Option<&'a str>,
+    server: Option<&'a str>,
+    fs: Option<&'a str>,
+}
+
+impl<'a> Place<'a> {
+    fn of(target: &'a Target, server: Option<&'a str>) -> Self {
+        Self {
+            target: Some(target.name()),
+            server,
+            fs: Some(target.fs()),
+        }
+    }
+
+    fn get(&self, key: Key) -> Option<&'a str> {
+        match key {
+            Key::Target => self.target,
+            Key::Server => self.server,
+            Key::Fs => self.fs,
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+struct RowId<'a> {
+    key: Vec<Option<&'a str>>,
+    loopback_server: Option<&'a str>,
+    shared: bool,
+}
+
+struct Grouper<'a> {
+    frame: &'a Frame,
+    query: &'a Query,
+    resolver: Resolver<'a>,
+    by_who: bool,
+    /// `None` for those that the filters turn away.
+    identities: HashMap<&'a Who, Option<Identity<'a>>>,
+    positions: HashMap<RowId<'a>, usize>,
+    wanted: RowId<'a>,
+    rows: Vec<Row>,
+    /// Per row: whether every cell in it is of a job whose locks the scheduler can tell.
+    locks_joinable: Vec<bool>,
+}
+
+/// What one pass over a table takes from it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    Everything,
+    /// Client counters give the lock operations that job statistics lack.
+    LocksOfJobs,
+}
+
+pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
+    let origin = identity::origin(frame, query);
+    let traffic = if origin == Origin::JobStats {
+        &frame.jobs
+    } else {
+        &frame.clients
+    };
+    let mut grouper = Grouper {
+        frame,
+        query,
+        resolver: Resolver::new(&frame.names, query),
+        by_who: query.uses(Key::is_who),
+        identities: HashMap::default(),
+        positions: HashMap::default(),
+        wanted: RowId::default(),
+        rows: Vec::new(),
+        locks_joinable: Vec::new(),
+    };
+    let mut partial = grouper.add(traffic, Pass::Everything);
+    let joins_locks = origin == Origin::JobStats
+        && frame.names.has_running_jobs()
+        && query.by.contains(&Key::Job)
+        && !query.uses(|key| matches!(key, Key::JobId | Key::Program));
+    if joins_locks && grouper.add(&frame.clients, Pass::LocksOfJobs) {
+        grouper.locks_joinable.fill(false);
+    }
+    if origin == Origin::JobStats {
+        let with_jobs: HashSet<&Target> = frame
+            .jobs
+            .slices
+            .iter()
+            .map(|shown| &shown.slice.target)
+            .collect();
+        partial |= grouper
+            .in_scope(&frame.clients)
+            .any(|(shown, _)| !with_jobs.contains(&shown.slice.target));
+    }
+    grouper.settle_locks(origin, joins_locks);
+    let total = grouper.total(traffic, origin);
+    if query.list_unknown {
+        grouper.add_unknown_places();
+    }
+    Groups {
+        rows: grouper.rows,
+        total,
+        origin,
+        partial,
+    }
+}
+
+impl<'a> Grouper<'a> {
+    fn passes(
+        &self,
+        applies: impl Fn(Key) -> bool,
+        value: impl Fn(Key) -> Option<&'a str>,
+    ) -> bool {
+        let mut filters = self
+            .query
+            .filters
+            .iter()
+            .filter(|filter| applies(filter.key));
+        filters.all(|filter| filter.keeps(value(filter.key), &self.frame.names))
+    }
+
+    fn keeps_place(&self, kind: Kind, place: Place<'a>) -> bool {
+        self.query.kind.is_none_or(|wanted| wanted == kind)
+            && self.passes(Key::is_where, |key| place.get(key))
+    }
+
+    fn in_scope(&self, traffic: &'a Traffic) -> impl Iterator<Item = (&'a Shown, Place<'a>)> {
+        let placed = traffic.slices.iter().map(|shown| {
+            (
+                shown,
+                Place::of(&shown.slice.target, Some(&shown.slice.server)),
+            )
+        });
+        placed.filter(|(shown, place)| self.keeps_place(shown.slice.target.kind(), *place))
+    }
+
+    fn identify(&mut self, who: &'a Who) -> Option<Identity<'a>> {
+        if !self.by_who {
+            return Some(Identity::default());
+        }
+        if let Some(&known) = self.identities.get(who) {
+            return known;
+        }
+        let identity = Some(self.resolver.identify(who))
+            .filter(|identity| self.passes(Key::is_who, |key| identity.get(key)));
+        self.identities.insert(who, identity);
+        identity
+    }
+
+    /// Tells whether cells that the query needs were folded away.
+    fn add(&mut self, traffic: &'a Traffic, pass: Pass) -> bool {
+        let by_who_and_target = self.by_who
+            && self
+                .query
+                .uses(|key| matches!(key, Key::Target | Key::Server));
+        let mut partial = false;
+        for (shown, place) in Vec::from_iter(self.in_scope(traffic)) {
+            if !self.by_who && !self.query.by.contains(&Key::Op) {
+                // An idle target is a row too.
+                let at = self.position(&Identity::default(), place, None);
+                self.rows[at].held |= !shown.fresh;
+                self.rows[at].load.timeless |= shown.slice.span_s.is_none();
+            }
+            for cell in &shown.slice.cells {
+                if self.by_who && cell.who == Who::Folded {
+                    partial |= by_who_and_target;
+                    continue;
+                }
+                let weight = Weight::of(cell, shown.slice.span_s, shown.fresh);
+                let ops = cell.ops.iter().map(|counted| counted.op);
+                self.add_share(&cell.who, place, ops, !shown.fresh, pass, |load, keep| {
+                    load.add_cell(cell, weight, keep)
+                });
+            }
+        }
+        if self.by_who && !by_who_and_target {
+            for folded in &traffic.folded {
+                let place = Place {
+                    fs: Some(&folded.fs),
+                    ..Place::default()
+                };
+                if self.keeps_place(folded.kind, place) {
+                    let ops = folded.load.ops.iter().map(|held| held.op);
+                    self.add_share(&folded.who, place, ops, folded.held, pass, |load, keep| {
+                        load.add(&folded.load, keep)
+                    });
+                }
+            }
+        }
+        partial
+    }
+
+    /// Puts one client's or job's traffic at one place into its row, or its rows by operation.
+    fn add_share(
+        &mut self,
+        who: &'a Who,
+        place: Place<'a>,
+        ops: impl Iterator<Item = Op>,
+        held: bool,
+        pass: Pass,
+        add: impl Fn(&mut Load, &dyn Fn(Op) -> bool),
+    ) {
+        let Some(identity) = self.identify(who) else {
+            return;
+        };
+        if pass == Pass::LocksOfJobs && identity.job.is_none() {
+            return;
+        }
+        let put = |this: &mut Self, op: Option<Op>, keep: &dyn Fn(Op) -> bool| {
+            let at = this.position(&identity, place, op);
+            let row = &mut this.rows[at];
+            add(&mut row.load, keep);
+            row.held |= held;
+            row.uid.take_if(|uid| identity.user != Some(uid));
+            row.estimated |= *who == Who::Untagged;
+        };
+        if pass == Pass::Everything && !self.query.uses(|key| key == Key::Op) {
+            return put(self, None, &|_| true);
+        }
+        for op in ops.filter(|op| pass == Pass::Everything || op.is_lock()) {
+            if self.passes(|key| key == Key::Op, |_| Some(op.name())) {
+                put(self, Some(op), &|other| other == op);
+            }
+        }
+    }
+
+    fn position(&mut self, identity: &Identity<'a>, place: Place<'a>, op: Option<Op>) -> usize {
+        let by = &self.query.by;
+        let client = identity.client.filter(|_| by.contains(&Key::Client));
+        self.wanted.key.clear();
+        self.wanted.key.extend(by.iter().map(|&key| match key {
+            Key::Op => op.map(Op::name),
+            _ => place.get(key).or(identity.get(key)),
+        }));
+        self.wanted.loopback_server = place.server.filter(|_| client == Some(LOOPBACK_NID));
+        self.wanted.shared = identity.shared && by.iter().any(|key| key.is_of_job());
+        if let Some(&at) = self.positions.get(&self.wanted) {
+            return at;
+        }
+        let label = match client {
+            _ if self.wanted.shared => Some(Label::Shared),
+            Some(LOOPBACK_NID) => Some(Label::Loopback),
+            Some(nid) if self.frame.server_nids.contains(nid) => Some(Label::Server),
+            _ => None,
+        };
+        self.positions.insert(self.wanted.clone(), self.rows.len());
+        self.locks_joinable
+            .push(by.contains(&Key::Job) && self.resolver.owns_its_nodes(identity.job));
+        self.rows.push(Row {
+            key: self
+                .wanted
+                .key
+                .iter()
+                .map(|value| value.map(Arc::from))
+                .collect(),
+            server: self.wanted.loopback_server.map(Arc::from),
+            label,
+            uid: identity.user.map(Arc::from),
+            ..Row::default()
+        });
+        self.rows.len() - 1
+    }
+
+    /// A row's locks are known only if every target that could add to it counts them.
+    fn settle_locks(&mut self, origin: Origin, joins_locks: bool) {
+        let by = &self.query.by;
+        let blind: HashSet<Vec<Option<&str>>> = self
+            .in_scope(&self.frame.clients)
+            .filter(|(shown, _)| !shown.slice.locks_known)
+            .map(|(_, place)| by.iter().map(|&key| place.get(key)).collect())
+            .collect();
+        for (row, &joinable) in self.rows.iter_mut().zip(&self.locks_joinable) {
+            let place = || {
+                by.iter()
+                    .zip(&row.key)
+                    .map(|(key, value)| value.as_deref().filter(|_| key.is_where()))
+                    .collect::<Vec<_>>()
+            };
+            let counted = origin != Origin::JobStats || (joins_locks && joinable);
+            row.locks_known = counted && (blind.is_empty() || !blind.contains(&place()));
+            if !row.locks_known {
+                row.load.ops.retain(|held| !held.op.is_lock());
+            }
+        }
+        if self.by_who || by.contains(&Key::Op) {
+            self.rows
+                .retain(|row| !row.load.ops.is_empty() || row.load.bytes().rate > 0.0);
+        }
+    }
+
+    fn total(&self, traffic: &'a Traffic, origin: Origin) -> Row {
+        let mut total = Row {
+            locks_known: origin != Origin::JobStats
+                && self
+                    .in_scope(traffic)
+                    .all(|(shown, _)| shown.slice.locks_known),
+            unmeasured: self.in_scope(traffic).next().is_none(),
+            ..Row::default()
+        };
+        total.locks_known &= !total.unmeasured;
+        total.load.timeless = total.unmeasured
+            || self
+                .in_scope(traffic)
+                .any(|(shown, _)| shown.slice.span_s.is_none());
+        for row in &self.rows {
+            total
+                .load
+                .add(&row.load, |op| total.locks_known || !op.is_lock());
+            total.held |= row.held;
+        }
+        total
+    }
+
+    fn add_unknown_places(&mut self) {
+        let frame = self.frame;
+        if self.by_who || !matches!(self.query.by.as_slice(), [Key::Target | Key::Server]) {
+            return;
+        }
+        let reported = frame
+            .targets
+            .iter()
+            .map(|status| (&status.target, Some(status.server.as_ref())));
+        let targets = reported.chain(frame.missing_targets.iter().map(|target| (target, None)));
+        let mut places: Vec<Place> = targets
+            .filter(|(target, server)| self.keeps_place(target.kind(), Place::of(target, *server)))
+            .map(|(target, server)| Place::of(target, server))
+            .collect();
+        let silent = frame.servers_in(State::Missing).map(|server| Place {
+            server: Some(&server.name),
+            ..Place::default()
+        });
+        places.extend(silent.filter(|place| self.passes(Key::is_where, |key| place.get(key))));
+        for place in places
+            .into_iter()
+            .filter(|place| place.get(self.query.by[0]).is_some())
+        {
+            let known_rows = self.rows.len();
+            if self.position(&Identity::default(), place, None) == known_rows {
+                self.rows[known_rows].unmeasured = true;
+                self.rows[known_rows].load.timeless = true;
+            }
+        }
+    }
+}

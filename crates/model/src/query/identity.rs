@@ -1,0 +1,128 @@
+//! Who a cell's traffic belongs to: the join between clients, job ids and the scheduler.
+
+use std::cell::LazyCell;
+
+use super::{Key, Origin, Query};
+use crate::frame::{Frame, JobStats};
+use crate::names::{Names, Placement};
+use crate::slice::Who;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Identity<'a> {
+    pub client: Option<&'a str>,
+    pub job: Option<&'a str>,
+    pub jobid: Option<&'a str>,
+    pub user: Option<&'a str>,
+    pub program: Option<&'a str>,
+    /// A node with several jobs.
+    pub shared: bool,
+}
+
+impl<'a> Identity<'a> {
+    pub fn get(&self, key: Key) -> Option<&'a str> {
+        match key {
+            Key::Client => self.client,
+            Key::Job => self.job,
+            Key::JobId => self.jobid,
+            Key::User => self.user,
+            Key::Program => self.program,
+            Key::Target | Key::Server | Key::Fs | Key::Op => None,
+        }
+    }
+}
+
+/// Clients and jobs count the same traffic, so a query reads one of them and never both.
+pub(super) fn origin(frame: &Frame, query: &Query) -> Origin {
+    if !query.uses(Key::is_of_job) {
+        return Origin::Clients;
+    }
+    let ids_name_hosts = || {
+        let mut cells = frame
+            .jobs
+            .slices
+            .iter()
+            .flat_map(|shown| &shown.slice.cells);
+        cells.any(
+            |cell| matches!(&cell.who, Who::Job(id) if frame.names.owner(id).parts.host.is_some()),
+        )
+    };
+    let needs_ids = query.uses(|key| matches!(key, Key::JobId | Key::Program));
+    let ids_will_do = frame.job_stats == JobStats::On
+        && (!query.uses(|key| key == Key::Client) || ids_name_hosts());
+    if !needs_ids && !ids_will_do && frame.names.has_running_jobs() {
+        Origin::Scheduler
+    } else if frame.job_stats == JobStats::Unread {
+        Origin::Clients
+    } else {
+        Origin::JobStats
+    }
+}
+
+pub(super) struct Resolver<'a> {
+    names: &'a Names,
+    placement: LazyCell<Placement<'a>, Box<dyn FnOnce() -> Placement<'a> + 'a>>,
+    wants_client: bool,
+    wants_job: bool,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(names: &'a Names, query: &Query) -> Self {
+        Self {
+            names,
+            placement: LazyCell::new(Box::new(|| Placement::new(names))),
+            wants_client: query.uses(|key| key == Key::Client),
+            wants_job: query.uses(Key::is_of_job),
+        }
+    }
+
+    pub fn identify(&self, who: &'a Who) -> Identity<'a> {
+        match who {
+            Who::Client(nid) => self.client(nid),
+            Who::Job(id) => self.job(id),
+            Who::Untagged | Who::Folded => Identity::default(),
+        }
+    }
+
+    fn client(&self, nid: &'a str) -> Identity<'a> {
+        let mut identity = Identity {
+            client: Some(nid),
+            ..Identity::default()
+        };
+        if self.wants_job && !self.names.jobs.is_empty() {
+            match self.placement.jobs_on(nid) {
+                [] => {}
+                [job] => {
+                    identity.job = Some(job);
+                    identity.user = self.names.jobs.get(*job).and_then(|job| job.uid.as_deref());
+                }
+                _ => identity.shared = true,
+            }
+        }
+        identity
+    }
+
+    fn job(&self, id: &'a str) -> Identity<'a> {
+        let owner = self.names.owner(id);
+        let only_node = owner.scheduled.and_then(|job| match job.nodes.as_slice() {
+            [node] => Some(node.as_ref()),
+            _ => None,
+        });
+        let node = owner.parts.host.or(only_node).filter(|_| self.wants_client);
+        Identity {
+            client: node.map(|node| self.placement.nid_of(node).unwrap_or(node)),
+            job: Some(owner.job),
+            jobid: Some(id),
+            user: owner.uid,
+            program: owner.parts.program,
+            shared: false,
+        }
+    }
+
+    /// Whether the client counters of its nodes are a job's alone, and all there is of it.
+    pub fn owns_its_nodes(&self, job: Option<&str>) -> bool {
+        let nodes = job
+            .and_then(|job| self.names.jobs.get(job))
+            .map_or(&[][..], |job| &job.nodes);
+        !nodes.is_empty() && nodes.iter().all(|node| self.placement.is_exclusive(node))
+    }
+}

@@ -1,0 +1,180 @@
+//! What traffic can be grouped and filtered by.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use wildmatch::WildMatch;
+
+use crate::names::Names;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Key {
+    Client,
+    Job,
+    JobId,
+    User,
+    Program,
+    Target,
+    Server,
+    Fs,
+    Op,
+}
+
+impl Key {
+    pub const ALL: [Self; 9] = [
+        Self::Client,
+        Self::Job,
+        Self::JobId,
+        Self::User,
+        Self::Program,
+        Self::Target,
+        Self::Server,
+        Self::Fs,
+        Self::Op,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Client => "client",
+            Self::Job => "job",
+            Self::JobId => "jobid",
+            Self::User => "user",
+            Self::Program => "program",
+            Self::Target => "target",
+            Self::Server => "server",
+            Self::Fs => "fs",
+            Self::Op => "op",
+        }
+    }
+
+    /// It comes from a job id.
+    pub fn is_of_job(self) -> bool {
+        matches!(self, Self::Job | Self::JobId | Self::User | Self::Program)
+    }
+
+    /// It says who made the traffic.
+    pub fn is_who(self) -> bool {
+        self == Self::Client || self.is_of_job()
+    }
+
+    /// It says where the traffic went.
+    pub fn is_where(self) -> bool {
+        matches!(self, Self::Target | Self::Server | Self::Fs)
+    }
+
+    /// The looked-up name of one of this key's values.
+    pub fn name_of<'a>(self, value: &str, names: &'a Names) -> Option<&'a str> {
+        match self {
+            Self::Client => names.hosts.get(value).map(Arc::as_ref),
+            Self::User => names.users.get(value).map(Arc::as_ref),
+            Self::Job => names.jobs.get(value)?.name.as_deref(),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+pub enum ParseError {
+    #[error("`{0}` is no key; use one of {keys}", keys = Key::ALL.map(Key::name).join(", "))]
+    Key(String),
+    #[error("`{0}` is no filter; write KEY=GLOB or KEY!=GLOB, as in `target=*OST0001`")]
+    Filter(String),
+}
+
+impl FromStr for Key {
+    type Err = ParseError;
+
+    fn from_str(name: &str) -> Result<Self, ParseError> {
+        let key = Self::ALL
+            .into_iter()
+            .find(|key| key.name().eq_ignore_ascii_case(name.trim()));
+        key.ok_or_else(|| ParseError::Key(name.to_owned()))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Filter {
+    pub key: Key,
+    test: Test,
+    negated: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Test {
+    Glob(WildMatch),
+    Exactly(Option<Arc<str>>),
+}
+
+impl Filter {
+    /// Keeps one row's traffic, whatever characters its key holds. `None` is the unknown value.
+    pub fn exactly(key: Key, value: Option<Arc<str>>) -> Self {
+        Self {
+            key,
+            test: Test::Exactly(value),
+            negated: false,
+        }
+    }
+
+    /// A glob also matches what people see in place of the key: a name, or a bare address.
+    pub(super) fn keeps(&self, value: Option<&str>, names: &Names) -> bool {
+        let matches = match (&self.test, value) {
+            (Test::Exactly(wanted), _) => wanted.as_deref() == value,
+            (Test::Glob(_), None) => false,
+            (Test::Glob(glob), Some(value)) => {
+                let seen_as = match self.key {
+                    Key::Client => {
+                        let host = self.key.name_of(value, names);
+                        [
+                            value.split('@').next(),
+                            host,
+                            host.and_then(|host| host.split('.').next()),
+                        ]
+                    }
+                    Key::User => [self.key.name_of(value, names), None, None],
+                    Key::Job => [
+                        names.jobs.get(value).and_then(|job| job.alias.as_deref()),
+                        None,
+                        None,
+                    ],
+                    Key::Target => [value.rsplit('-').next(), None, None],
+                    _ => [None; 3],
+                };
+                glob.matches(value) || seen_as.into_iter().flatten().any(|text| glob.matches(text))
+            }
+        };
+        matches != self.negated
+    }
+}
+
+impl FromStr for Filter {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let (key, glob) = text
+            .split_once('=')
+            .ok_or_else(|| ParseError::Filter(text.to_owned()))?;
+        let negated = key.ends_with('!');
+        let key = key.strip_suffix('!').unwrap_or(key).parse()?;
+        Ok(Self {
+            key,
+            test: Test::Glob(WildMatch::new(glob)),
+            negated,
+        })
+    }
+}
+
+impl fmt::Display for Filter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}{}=",
+            self.key.name(),
+            if self.negated { "!" } else { "" }
+        )?;
+        match &self.test {
+            Test::Glob(glob) => write!(f, "{glob}"),
+            Test::Exactly(value) => f.write_str(value.as_deref().unwrap_or("(unknown)")),
+        }
+    }
+}

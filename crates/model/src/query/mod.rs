@@ -1,0 +1,114 @@
+//! A frame, grouped and filtered: every table of load comes from [`run`].
+
+mod columns;
+mod group;
+mod identity;
+mod key;
+mod row;
+#[cfg(test)]
+mod tests;
+
+pub use columns::{Field, table};
+pub use key::{Filter, Key, ParseError};
+pub use row::{Label, Row, Sort};
+
+use crate::frame::Frame;
+use crate::target::Kind;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Query {
+    /// With no key, there is only the total.
+    pub by: Vec<Key>,
+    /// All must hold.
+    pub filters: Vec<Filter>,
+    /// Only OSTs or only MDTs.
+    pub kind: Option<Kind>,
+    pub sort: Sort,
+    pub reverse: bool,
+    /// 0 hides nothing.
+    pub limit: usize,
+    /// Rows that moved no bytes, and no operation this often in an interval, are hidden.
+    pub threshold: u64,
+    /// Also list targets and servers whose load is unknown, in views by those keys alone.
+    pub list_unknown: bool,
+}
+
+impl Query {
+    /// Every row, busiest first.
+    pub fn by(keys: impl Into<Vec<Key>>) -> Self {
+        Self {
+            by: keys.into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn filtered(mut self, filter: Filter) -> Self {
+        self.filters.push(filter);
+        self
+    }
+
+    /// Whether it groups or filters by a key for which `test` holds.
+    pub fn uses(&self, test: impl Fn(Key) -> bool) -> bool {
+        self.by
+            .iter()
+            .copied()
+            .chain(self.filters.iter().map(|filter| filter.key))
+            .any(test)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct View {
+    pub by: Vec<Key>,
+    pub sort: Sort,
+    pub rows: Vec<Row>,
+    /// Over all rows, hidden ones too.
+    pub total: Row,
+    pub hidden_rows: usize,
+    /// The least rate at which an operation is worth naming.
+    pub threshold_rate: f64,
+    pub origin: Origin,
+    /// Rows and total fall short: cells that the query needs were not kept, or not read.
+    pub partial: bool,
+}
+
+/// Which counters a view was made from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Clients,
+    JobStats,
+    /// Client counters, charged to the job that runs on each client.
+    Scheduler,
+}
+
+impl View {
+    /// A row's share of the total, in what the rows are sorted by.
+    pub fn share(&self, row: &Row) -> Option<f64> {
+        let measure = self.sort.shared_measure();
+        crate::load::ratio(row.figure(measure)?, self.total.figure(measure)?)
+    }
+}
+
+pub fn run(frame: &Frame, query: &Query) -> View {
+    let group::Groups {
+        mut rows,
+        total,
+        origin,
+        partial,
+    } = group::group(frame, query);
+    // A hair less, so that a count equal to the threshold survives the division.
+    let threshold_rate = query.threshold as f64 / frame.interval_s.unwrap_or(1.0) * (1.0 - 1e-9);
+    let all_rows = rows.len();
+    rows.retain(|row| query.threshold == 0 || row.stands_out(threshold_rate, query.threshold));
+    row::sort(&mut rows, query.sort, query.reverse, query.limit);
+    View {
+        by: query.by.clone(),
+        sort: query.sort,
+        hidden_rows: all_rows - rows.len(),
+        rows,
+        total,
+        threshold_rate,
+        origin,
+        partial,
+    }
+}

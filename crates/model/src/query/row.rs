@@ -1,0 +1,178 @@
+//! One row of a view, and the order of rows.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use crate::load::{Amount, Load};
+use crate::text::natural_order;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Row {
+    /// One value for each key of the query; `None` where it cannot be known.
+    pub key: Vec<Option<Arc<str>>>,
+    /// Which server `0@lo` is.
+    pub server: Option<Arc<str>>,
+    pub label: Option<Label>,
+    /// The user, where all of the row's traffic is one user's.
+    pub uid: Option<Arc<str>>,
+    pub load: Load,
+    /// Where false, `load` has no lock operations.
+    pub locks_known: bool,
+    /// Part of it is the exports' traffic less the jobs'.
+    pub estimated: bool,
+    /// Part of its rates comes from a late server's last answer.
+    pub held: bool,
+    /// Nothing was measured for it, so its counts of zero say nothing.
+    pub unmeasured: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Label {
+    /// Another Lustre server.
+    Server,
+    /// The server itself.
+    Loopback,
+    /// Nodes that run several jobs, whose traffic cannot be split.
+    Shared,
+}
+
+impl Label {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Server => "server",
+            Self::Loopback => "loopback",
+            Self::Shared => "shared",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Sort {
+    #[default]
+    Req,
+    Read,
+    Write,
+    Rw,
+    Lock,
+    Size,
+    Latency,
+    Name,
+}
+
+impl Sort {
+    pub const ALL: [Self; 8] = [
+        Self::Req,
+        Self::Read,
+        Self::Write,
+        Self::Rw,
+        Self::Lock,
+        Self::Size,
+        Self::Latency,
+        Self::Name,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Req => "req",
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Rw => "rw",
+            Self::Lock => "lock",
+            Self::Size => "size",
+            Self::Latency => "latency",
+            Self::Name => "name",
+        }
+    }
+
+    /// What shares are of. Means and names have no share, so requests stand in.
+    pub fn shared_measure(self) -> Self {
+        match self {
+            Self::Size | Self::Latency | Self::Name => Self::Req,
+            additive => additive,
+        }
+    }
+}
+
+impl Row {
+    pub fn locks(&self) -> Option<Amount> {
+        self.locks_known.then(|| self.load.locks())
+    }
+
+    /// The figure that `sort` orders by. Without a span, counts stand in for rates.
+    pub fn figure(&self, sort: Sort) -> Option<f64> {
+        let load = &self.load;
+        let figure = match sort {
+            Sort::Req => Some(load.requests().rate),
+            Sort::Read => Some(load.read_bytes.rate),
+            Sort::Write => Some(load.write_bytes.rate),
+            Sort::Rw => Some(load.bytes().rate),
+            Sort::Lock => self.locks().map(|locks| locks.rate),
+            Sort::Size => load.mean_request_bytes(),
+            Sort::Latency => load.mean_us(),
+            Sort::Name => None,
+        };
+        figure.filter(|_| !self.unmeasured)
+    }
+
+    pub(super) fn stands_out(&self, threshold_rate: f64, threshold: u64) -> bool {
+        let least = if self.load.timeless {
+            threshold as f64
+        } else {
+            threshold_rate
+        };
+        self.unmeasured
+            || self.load.bytes().rate > 0.0
+            || self.load.ops.iter().any(|op| op.count.rate >= least)
+    }
+
+    fn name_order(&self, other: &Self) -> Ordering {
+        let parts = self
+            .key
+            .iter()
+            .chain([&self.server])
+            .zip(other.key.iter().chain([&other.server]));
+        let mut orders = parts.map(|pair| match pair {
+            (Some(a), Some(b)) => natural_order(a, b),
+            (a, b) => b.is_some().cmp(&a.is_some()),
+        });
+        orders
+            .find(|order| order.is_ne())
+            .unwrap_or(Ordering::Equal)
+    }
+}
+
+/// Largest first, with the Python lltop's tie-breaks and then by name. Unknown stays last.
+pub(super) fn sort(rows: &mut Vec<Row>, by: Sort, reverse: bool, limit: usize) {
+    let measures = match by {
+        Sort::Req => [by, Sort::Lock, Sort::Write, Sort::Read],
+        Sort::Name => [by; 4],
+        _ => [by, Sort::Req, Sort::Name, Sort::Name],
+    };
+    let direction = if reverse { 1.0 } else { -1.0 };
+    let rank = |row: &Row| {
+        measures.map(|measure| {
+            row.figure(measure)
+                .map_or(f64::INFINITY, |figure| figure * direction)
+        })
+    };
+    let mut ranked: Vec<_> = rows.drain(..).map(|row| (rank(&row), row)).collect();
+    let order = |(a_rank, a): &([f64; 4], Row), (b_rank, b): &([f64; 4], Row)| {
+        let by_name = || {
+            if reverse && by == Sort::Name {
+                b.name_order(a)
+            } else {
+                a.name_order(b)
+            }
+        };
+        a_rank
+            .partial_cmp(b_rank)
+            .unwrap_or(Ordering::Equal)
+            .then_with(by_name)
+    };
+    if (1..ranked.len()).contains(&limit) {
+        ranked.select_nth_unstable_by(limit, order);
+        ranked.truncate(limit);
+    }
+    ranked.sort_by(order);
+    rows.extend(ranked.into_iter().map(|(_, row)| row));
+}

@@ -1,0 +1,244 @@
+//! What a frame holds besides traffic: who answered, fill, recovery and queues.
+
+use std::fmt;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::load::ratio;
+use crate::target::Target;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    /// It gave a new answer.
+    Ok,
+    /// Its last rates are held.
+    Late,
+    Missing,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Late => "late",
+            Self::Missing => "missing",
+        }
+    }
+}
+
+/// For how long the last rates stand in for new ones.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Hold {
+    until_s: f64,
+}
+
+impl Hold {
+    /// Three intervals or twice the span, whichever is longer. Times are monotonic seconds.
+    pub fn new(answered_s: f64, interval_s: f64, span_s: f64) -> Self {
+        Self {
+            until_s: answered_s + (3.0 * interval_s).max(2.0 * span_s),
+        }
+    }
+
+    pub fn lasts(self, now_s: f64) -> bool {
+        now_s <= self.until_s
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Server {
+    pub name: Arc<str>,
+    pub state: State,
+    /// How long its last answer took; while one is overdue, how long it has taken so far.
+    pub fetch_s: Option<f64>,
+    /// Why it is late or missing.
+    pub error: Option<String>,
+    /// Lustre's own `health_check`.
+    pub healthy: Option<bool>,
+    /// Held while the server is late, and empty while it is missing.
+    pub services: Vec<Service>,
+    /// Lines of its new answers that could not be read.
+    pub skipped_lines: u64,
+}
+
+impl Server {
+    pub fn new(name: Arc<str>, state: State) -> Self {
+        Self {
+            name,
+            state,
+            fetch_s: None,
+            error: None,
+            healthy: None,
+            services: Vec::new(),
+            skipped_lines: 0,
+        }
+    }
+}
+
+/// The increase in one request queue, such as `mdt` or `ost_io`, which a server's targets share.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Service {
+    pub name: Arc<str>,
+    pub span_s: Option<f64>,
+    /// True RPCs, pings included.
+    pub requests: u64,
+    /// Their summed wait for a thread.
+    pub wait_us: u64,
+    pub extent_enqueues: u64,
+    pub writes: u64,
+}
+
+impl Service {
+    /// Whether it serves MDTs rather than OSTs.
+    pub fn is_metadata(&self) -> bool {
+        self.name.starts_with("mdt")
+    }
+
+    pub fn per_s(&self, count: u64) -> Option<f64> {
+        ratio(count as f64, self.span_s?)
+    }
+
+    /// RPCs a second and their mean wait in microseconds, over several services.
+    pub fn combined<'a>(
+        services: impl IntoIterator<Item = &'a Self>,
+    ) -> (Option<f64>, Option<f64>) {
+        let rates = services
+            .into_iter()
+            .filter_map(|service| {
+                service
+                    .per_s(service.requests)
+                    .zip(service.per_s(service.wait_us))
+            })
+            .reduce(|a, b| (a.0 + b.0, a.1 + b.1));
+        (
+            rates.map(|(requests, _)| requests),
+            rates.and_then(|(requests, wait)| ratio(wait, requests)),
+        )
+    }
+
+    /// Takes in the same service's next span.
+    pub fn extend(&mut self, later: &Self) {
+        self.span_s = self.span_s.zip(later.span_s).map(|(a, b)| a + b);
+        self.requests = self.requests.saturating_add(later.requests);
+        self.wait_us = self.wait_us.saturating_add(later.wait_us);
+        self.extent_enqueues = self.extent_enqueues.saturating_add(later.extent_enqueues);
+        self.writes = self.writes.saturating_add(later.writes);
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct TargetStatus {
+    pub target: Target,
+    pub server: Arc<str>,
+    pub total_kib: Option<u64>,
+    pub free_kib: Option<u64>,
+    /// Free space less what is reserved.
+    pub available_kib: Option<u64>,
+    pub total_inodes: Option<u64>,
+    pub free_inodes: Option<u64>,
+    pub recovery: Option<Recovery>,
+    /// Live connections, other servers' included.
+    pub exports: Option<u64>,
+    /// Since the target was mounted. Lustre counts them from 2.16.
+    pub evictions: Option<u64>,
+}
+
+impl TargetStatus {
+    pub fn new(target: Target, server: Arc<str>) -> Self {
+        Self {
+            target,
+            server,
+            total_kib: None,
+            free_kib: None,
+            available_kib: None,
+            total_inodes: None,
+            free_inodes: None,
+            recovery: None,
+            exports: None,
+            evictions: None,
+        }
+    }
+
+    /// Used over used plus available, as `lfs df` has it, for one target or several.
+    pub fn fill<'a>(targets: impl IntoIterator<Item = &'a Self>) -> Option<f64> {
+        let (mut used, mut available) = (0.0, 0.0);
+        for status in targets {
+            used += status.total_kib?.checked_sub(status.free_kib?)? as f64;
+            available += status.available_kib? as f64;
+        }
+        ratio(used, used + available)
+    }
+
+    pub fn is_recovering(&self) -> bool {
+        self.recovery.as_ref().is_some_and(Recovery::is_under_way)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Recovery {
+    /// Lustre's word: `INACTIVE`, `COMPLETE`, `RECOVERING`, `WAITING` or `WAITING_FOR_CLIENTS`.
+    pub status: String,
+    pub connected_clients: Option<u64>,
+    pub completed_clients: Option<u64>,
+    pub expected_clients: Option<u64>,
+    pub evicted_clients: Option<u64>,
+    pub remaining_s: Option<u64>,
+}
+
+impl Recovery {
+    /// `INACTIVE` is healthy: there was nobody to recover.
+    pub fn is_under_way(&self) -> bool {
+        !matches!(self.status.as_str(), "INACTIVE" | "COMPLETE")
+    }
+}
+
+impl fmt::Display for Recovery {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.is_under_way() {
+            return f.write_str("ok");
+        }
+        f.write_str(&self.status.to_lowercase().replace('_', " "))?;
+        if let (Some(connected), Some(expected)) = (self.connected_clients, self.expected_clients) {
+            write!(f, " {connected}/{expected}")?;
+        }
+        self.remaining_s
+            .map_or(Ok(()), |seconds| write!(f, " {seconds}s left"))
+    }
+}
+
+/// Something that happened to a target. Frames carry it for some minutes, so that it is seen.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Event {
+    pub time: Option<Timestamp>,
+    pub target: Target,
+    pub change: Change,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Change {
+    Failover { from: Arc<str>, to: Arc<str> },
+    Recovered,
+    Evicted { clients: u64 },
+}
+
+impl Change {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Failover { .. } => "failover",
+            Self::Recovered => "recovered",
+            Self::Evicted { .. } => "eviction",
+        }
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Failover { from, to } => write!(f, "failed over from {from} to {to}"),
+            Self::Recovered => f.write_str("finished recovery"),
+            Self::Evicted { clients: 1 } => f.write_str("evicted 1 client"),
+            Self::Evicted { clients } => write!(f, "evicted {clients} clients"),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! An OST or MDT, known by its whole name.
+
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    Mdt,
+    Ost,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Target(Arc<str>);
+
+impl Target {
+    /// `name` is like `labfs-OST0000`.
+    pub fn new(name: impl Into<Arc<str>>) -> Self {
+        Self(name.into())
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0
+    }
+
+    pub fn fs(&self) -> &str {
+        self.0.rsplit_once('-').map_or("", |(fs, _)| fs)
+    }
+
+    /// The name without the file system: `OST0000`.
+    pub fn short_name(&self) -> &str {
+        self.0.rsplit_once('-').map_or(&self.0, |(_, short)| short)
+    }
+
+    pub fn kind(&self) -> Kind {
+        if self.short_name().starts_with("MDT") {
+            Kind::Mdt
+        } else {
+            Kind::Ost
+        }
+    }
+}
+
+impl AsRef<str> for Target {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}

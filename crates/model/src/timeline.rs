@@ -1,0 +1,134 @@
+//! Frames of either subject in order of time: what a screen steps and jumps through.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+/// What is known of a frame without loading it, enough to draw load over time.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Mark {
+    pub time: Option<Timestamp>,
+    pub span_s: Option<f64>,
+    pub bytes_per_s: Option<f64>,
+    pub req_per_s: Option<f64>,
+    pub complete: bool,
+}
+
+pub trait Timeline<F>: Send {
+    /// Takes in frames that have arrived since the last call, without blocking for long.
+    /// Tells whether there were any.
+    fn refresh(&mut self) -> bool;
+
+    /// The positions that can be loaded. A frame keeps its position; old ones may drop off.
+    fn positions(&self) -> Range<usize>;
+
+    fn mark(&self, position: usize) -> Option<Mark>;
+
+    /// May read a file. The error is for people.
+    fn load(&mut self, position: usize) -> Result<Arc<F>, String>;
+
+    /// The first frame at or after `time`, else the last.
+    fn seek(&self, time: Timestamp) -> Option<usize> {
+        let reached =
+            |&position: &usize| self.mark(position).and_then(|mark| mark.time) >= Some(time);
+        self.positions().find(reached).or(self.positions().last())
+    }
+}
+
+/// What [`History`] needs to know of a frame.
+pub trait Remembered {
+    fn mark(&self) -> Mark;
+
+    /// Roughly the memory that it holds.
+    fn size_bytes(&self) -> usize;
+}
+
+/// The recent frames of a live view, within a budget. The newest is always kept.
+#[derive(Debug)]
+pub struct History<F> {
+    frames: VecDeque<(Mark, usize, Arc<F>)>,
+    dropped: usize,
+    size_bytes: usize,
+}
+
+impl<F> Default for History<F> {
+    fn default() -> Self {
+        Self {
+            frames: VecDeque::new(),
+            dropped: 0,
+            size_bytes: 0,
+        }
+    }
+}
+
+impl<F: Remembered> History<F> {
+    const MAX_FRAMES: usize = 720;
+    const MAX_BYTES: usize = 96 << 20;
+
+    pub fn push(&mut self, frame: Arc<F>) {
+        let size = frame.size_bytes();
+        self.size_bytes += size;
+        self.frames.push_back((frame.mark(), size, frame));
+        while self.frames.len() > 1
+            && (self.frames.len() > Self::MAX_FRAMES || self.size_bytes > Self::MAX_BYTES)
+        {
+            self.size_bytes -= self.frames.pop_front().map_or(0, |(_, size, _)| size);
+            self.dropped += 1;
+        }
+    }
+}
+
+impl<F: Send + Sync> Timeline<F> for History<F> {
+    fn refresh(&mut self) -> bool {
+        false
+    }
+
+    fn positions(&self) -> Range<usize> {
+        self.dropped..self.dropped + self.frames.len()
+    }
+
+    fn mark(&self, position: usize) -> Option<Mark> {
+        Some(self.frames.get(position.checked_sub(self.dropped)?)?.0)
+    }
+
+    fn load(&mut self, position: usize) -> Result<Arc<F>, String> {
+        let kept = position
+            .checked_sub(self.dropped)
+            .and_then(|at| self.frames.get(at));
+        kept.map(|(_, _, frame)| frame.clone())
+            .ok_or_else(|| "that frame is no longer in memory".to_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Sized(usize);
+
+    impl Remembered for Sized {
+        fn mark(&self) -> Mark {
+            Mark::default()
+        }
+
+        fn size_bytes(&self) -> usize {
+            self.0
+        }
+    }
+
+    #[test]
+    fn old_frames_drop_off_and_positions_stay() {
+        let mut history = History::default();
+        for mib in [40, 41, 42, 500] {
+            history.push(Arc::new(Sized(mib << 20)));
+            assert_eq!(
+                history.load(history.positions().end - 1).unwrap().0,
+                mib << 20
+            );
+        }
+        assert_eq!(history.positions(), 3..4);
+        assert!(history.load(2).is_err());
+    }
+}
