@@ -1,3 +1,5 @@
 //! A simulated cluster that prints real formats and knows its true rates.
 //!
 //! It shares no code with the parsers, or the two would share their mistakes.
+
+pub mod load;

@@ -1,5 +1,7 @@
 //! What the tests of every crate share: where their data lies, and how they skip.
 
+pub mod stand_in;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 

@@ -14,4 +14,8 @@ pub struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Act as the `lctl` of a simulated server
+    #[command(hide = true)]
+    StandIn(crate::cmd::stand_in::Args),
+}

@@ -1,13 +1,17 @@
 //! One module a command: its flags and its wiring.
 
+pub mod stand_in;
+
 use std::process::ExitCode;
 
-use crate::cli::Cli;
+use crate::cli::{Cli, Command};
 use crate::failure::usage;
 
 pub fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     match cli.command {
-        Some(command) => match command {},
+        Some(command) => match command {
+            Command::StandIn(args) => stand_in::run(args),
+        },
         None => Err(usage("name a command; see `lltop --help`")),
     }
 }
