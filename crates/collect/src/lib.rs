@@ -1,1 +1,3 @@
 //! The only place where bytes become rates.
+
+pub mod nid_map;

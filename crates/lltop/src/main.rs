@@ -2,7 +2,11 @@
 
 mod cli;
 mod cmd;
+#[allow(dead_code)]
+mod config;
 mod failure;
+#[allow(dead_code)]
+mod runtime;
 
 use std::process::ExitCode;
 

@@ -1,5 +1,7 @@
 //! The command line, and the groups of flags that several commands share.
 
+#[allow(dead_code)]
+pub mod connection;
 pub mod output;
 pub mod period;
 

@@ -1,0 +1,165 @@
+//! The site's own word on which host a NID belongs to.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+
+use lltop_lustre::nid::Nid;
+use lltop_transport::{hosts, saved};
+
+/// The most NIDs in a map.
+pub const MAX_NIDS: usize = 1_000_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Name(#[from] hosts::Error),
+    #[error("{0}")]
+    Entry(String),
+    #[error("line {0}: {1}")]
+    Line(usize, Box<Error>),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct NidMap {
+    hosts: HashMap<String, String>,
+}
+
+impl NidMap {
+    /// Reads lines of `NID HOST`. `#` starts a comment.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let mut reader = saved::Reader::open(path)?;
+        let mut map = Self::default();
+        let mut number = 0;
+        while let Some(lines) = reader.next_lines()? {
+            for line in String::from_utf8_lossy(lines).lines() {
+                number += 1;
+                map.insert_line(line)
+                    .map_err(|error| Error::Line(number, Box::new(error)))?;
+            }
+        }
+        Ok(map)
+    }
+
+    fn insert_line(&mut self, line: &str) -> Result<(), Error> {
+        let entry = line.split('#').next().unwrap_or_default();
+        match entry.split_whitespace().collect::<Vec<_>>()[..] {
+            [] => Ok(()),
+            [nids, hosts] => self.insert(nids, hosts),
+            _ => Err(Error::Entry(
+                "expected a NID and a host with a blank between, as in `2049@kfi oss1`".into(),
+            )),
+        }
+    }
+
+    /// Both may hold ranges, which pair in the order written. One host may have many NIDs.
+    pub fn insert(&mut self, nids: &str, hosts: &str) -> Result<(), Error> {
+        let (nids, hosts) = (
+            hosts::expand_in_order(nids)?,
+            hosts::expand_in_order(hosts)?,
+        );
+        if hosts.len() != 1 && hosts.len() != nids.len() {
+            return Err(Error::Entry(format!(
+                "{} NIDs cannot pair with {} hosts",
+                nids.len(),
+                hosts.len()
+            )));
+        }
+        if self.hosts.len() + nids.len() > MAX_NIDS {
+            return Err(Error::Entry(format!(
+                "the map has more than the limit of {MAX_NIDS} NIDs"
+            )));
+        }
+        for (nid, host) in nids.iter().zip(hosts.iter().cycle()) {
+            let key = canonical(nid).ok_or_else(|| {
+                Error::Entry(format!(
+                    "{nid} is not a NID; the NID comes first, with its network, as in 2049@kfi"
+                ))
+            })?;
+            if let Some(other) = self
+                .hosts
+                .insert(key, host.clone())
+                .filter(|other| other != host)
+            {
+                return Err(Error::Entry(format!(
+                    "{nid} is given to both {other} and {host}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the entries of `other`, which win.
+    pub fn extend(&mut self, other: Self) {
+        self.hosts.extend(other.hosts);
+    }
+
+    /// The host as it was written, which may be `user@host`.
+    pub fn host_of(&self, nid: &str) -> Option<&str> {
+        self.hosts
+            .get(nid)
+            .or_else(|| self.hosts.get(&canonical(nid)?))
+            .map(String::as_str)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.hosts.is_empty()
+    }
+}
+
+/// A NID as Lustre prints it: `tcp` for `tcp0`, and IPv6 in its short form.
+fn canonical(nid: &str) -> Option<String> {
+    let lower = nid.to_ascii_lowercase();
+    let nid = Nid::parse(&lower)?;
+    let network = nid
+        .network
+        .strip_suffix('0')
+        .filter(|rest| *rest == nid.network_type());
+    let address = nid
+        .ip()
+        .map_or_else(|| nid.address.to_owned(), |ip| ip.to_string());
+    Some(format!("{address}@{}", network.unwrap_or(nid.network)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn map(lines: &[&str]) -> Result<NidMap, Error> {
+        let mut map = NidMap::default();
+        lines.iter().try_for_each(|line| map.insert_line(line))?;
+        Ok(map)
+    }
+
+    #[test]
+    fn ranges_pair_in_the_order_written() {
+        let map = map(&[
+            "# servers",
+            "[9,4-5]@kfi\toss[01-03] # rack 1",
+            "",
+            "192.0.2.[1-2]@O2IB0 mds1",
+        ])
+        .unwrap();
+        assert_eq!(map.host_of("9@kfi"), Some("oss01"));
+        assert_eq!(map.host_of("5@kfi"), Some("oss03"));
+        assert_eq!(map.host_of("192.0.2.2@o2ib"), Some("mds1"));
+        assert_eq!(map.host_of("192.0.2.2@o2ib10"), None);
+        assert_eq!(map.host_of("9@gni"), None);
+    }
+
+    #[test]
+    fn a_wrong_entry_names_its_cause() {
+        for (lines, cause) in [
+            (&["oss1 1@kfi"][..], "the NID comes first"),
+            (&["[1-3]@kfi oss[1-2]"], "3 NIDs cannot pair with 2 hosts"),
+            (&["1@kfi oss1", "1@kfi0 oss2"], "both oss1 and oss2"),
+            (&["1@kfi -oProxyCommand"], "may not start with '-'"),
+            (&["1@kfi,oss1"], "a blank between"),
+        ] {
+            let error = map(lines).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

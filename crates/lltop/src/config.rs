@@ -1,0 +1,294 @@
+//! The TOML configuration: the system's file, then the user's.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use lltop_collect::nid_map::NidMap;
+use lltop_transport::{hosts, saved};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
+use crate::failure::usage;
+
+const SYSTEM_FILE: &str = "/etc/lltop/config.toml";
+const MAX_FILE_BYTES: usize = 4 << 20;
+
+/// The keys of a file's top level, and of each `[fs.NAME]`. A new key needs a field here and a
+/// mention in [`Config::over`].
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    /// Node sets, not yet expanded.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub servers: Option<Vec<String>>,
+    pub mount: Option<PathBuf>,
+    /// Node sets, not yet expanded.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub clients: Option<Vec<String>>,
+    pub user: Option<User>,
+    pub remote_shell: Option<RemoteShell>,
+    pub sudo: Option<bool>,
+    pub persist: Option<bool>,
+    pub fanout: Option<NonZeroUsize>,
+    #[serde(default, deserialize_with = "duration")]
+    pub timeout: Option<Duration>,
+    pub nid_map: Option<NidMapSource>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub jobid_formats: Option<Vec<String>>,
+    pub scheduler: Option<String>,
+    pub recording: Option<PathBuf>,
+    #[serde(default)]
+    fs: BTreeMap<String, Config>,
+}
+
+impl Config {
+    /// The settings for the file system `fs`, or the top-level ones. `only` replaces both files.
+    pub fn load(only: Option<&Path>, fs: Option<&str>) -> anyhow::Result<Self> {
+        let paths = only.map_or_else(usual_files, |path| vec![path.to_owned()]);
+        let mut config = Self::default();
+        for path in &paths {
+            let text = match read_text(path) {
+                Err(error) if only.is_none() && is_absent(path, &error) => continue,
+                text => text.map_err(|error| usage(format!("{}: {error}", path.display())))?,
+            };
+            config = Self::parse(&text, path)?.over(config);
+        }
+        let Some(name) = fs else {
+            return Ok(config);
+        };
+        match config.fs.remove(name) {
+            Some(section) => Ok(section.over(config)),
+            None if config.fs.is_empty() => {
+                let files: Vec<_> = paths
+                    .iter()
+                    .map(|path| path.display().to_string())
+                    .collect();
+                Err(usage(format!(
+                    "--fs {name}: add an [fs.{name}] section to {}",
+                    files.join(" or ")
+                )))
+            }
+            None => {
+                let known: Vec<_> = config.fs.into_keys().collect();
+                Err(usage(format!(
+                    "--fs {name}: the configuration has only {}",
+                    known.join(", ")
+                )))
+            }
+        }
+    }
+
+    fn parse(text: &str, path: &Path) -> anyhow::Result<Self> {
+        let mut config: Self = toml::from_str(text).map_err(|error| {
+            let before = error
+                .span()
+                .and_then(|span| text.get(..span.start))
+                .unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            usage(format!(
+                "{}:{line}: {}",
+                path.display(),
+                error.message().trim()
+            ))
+        })?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let wrong = |place: &str, why: &str| usage(format!("{}: {place} {why}", path.display()));
+        config
+            .settle(folder)
+            .map_err(|why| wrong("the top level", why))?;
+        for (name, section) in &mut config.fs {
+            let place = format!("[fs.{name}]");
+            section.settle(folder).map_err(|why| wrong(&place, why))?;
+            if !section.fs.is_empty() {
+                return Err(wrong(
+                    &place,
+                    "holds another `fs` section; move that to the top level",
+                ));
+            }
+        }
+        Ok(config)
+    }
+
+    /// Checks what spans several keys, and makes paths relative to the file.
+    fn settle(&mut self, folder: &Path) -> Result<(), &'static str> {
+        if self.servers.is_some() && self.mount.is_some() {
+            return Err("has both `servers` and `mount`; keep one");
+        }
+        let map_file = match &mut self.nid_map {
+            Some(NidMapSource::File(path)) => Some(path),
+            _ => None,
+        };
+        for path in [self.mount.as_mut(), self.recording.as_mut(), map_file]
+            .into_iter()
+            .flatten()
+        {
+            *path = match (path.strip_prefix("~"), std::env::home_dir()) {
+                (Ok(rest), Some(home)) => home.join(rest),
+                _ => folder.join(&path),
+            };
+        }
+        Ok(())
+    }
+
+    /// These settings, with those of `base` where they are silent.
+    fn over(self, base: Self) -> Self {
+        let mut fs = base.fs;
+        for (name, section) in self.fs {
+            let merged = section.over(fs.remove(&name).unwrap_or_default());
+            fs.insert(name, merged);
+        }
+        // They are two ways to say one thing, so either replaces both.
+        let (servers, mount) = match (self.servers, self.mount) {
+            (None, None) => (base.servers, base.mount),
+            given => given,
+        };
+        Self {
+            servers,
+            mount,
+            clients: self.clients.or(base.clients),
+            user: self.user.or(base.user),
+            remote_shell: self.remote_shell.or(base.remote_shell),
+            sudo: self.sudo.or(base.sudo),
+            persist: self.persist.or(base.persist),
+            fanout: self.fanout.or(base.fanout),
+            timeout: self.timeout.or(base.timeout),
+            nid_map: self.nid_map.or(base.nid_map),
+            jobid_formats: self.jobid_formats.or(base.jobid_formats),
+            scheduler: self.scheduler.or(base.scheduler),
+            recording: self.recording.or(base.recording),
+            fs,
+        }
+    }
+}
+
+fn usual_files() -> Vec<PathBuf> {
+    let folder = std::env::var_os("XDG_CONFIG_HOME")
+        .map(PathBuf::from)
+        .filter(|folder| folder.is_absolute())
+        .or_else(|| Some(std::env::home_dir()?.join(".config")));
+    let user_file = folder.map(|folder| folder.join("lltop/config.toml"));
+    std::iter::once(SYSTEM_FILE.into())
+        .chain(user_file)
+        .collect()
+}
+
+/// A home directory that this user cannot enter, as after `su`, holds no configuration.
+fn is_absent(path: &Path, error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::NotFound || !path.exists()
+}
+
+fn read_text(path: &Path) -> io::Result<String> {
+    let mut reader = saved::Reader::open(path)?;
+    let mut text = Vec::new();
+    while let Some(lines) = reader.next_lines()? {
+        text.extend_from_slice(lines);
+        if text.len() > MAX_FILE_BYTES {
+            return Err(io::Error::other(format!(
+                "it is over the limit of {} MiB",
+                MAX_FILE_BYTES >> 20
+            )));
+        }
+    }
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}
+
+/// A login name that cannot be taken for an option.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct User(pub String);
+
+impl TryFrom<String> for User {
+    type Error = hosts::Error;
+
+    fn try_from(name: String) -> Result<Self, hosts::Error> {
+        hosts::check_user(&name).map(|()| Self(name))
+    }
+}
+
+/// A command, split as a shell would.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct RemoteShell(pub Vec<String>);
+
+impl TryFrom<String> for RemoteShell {
+    type Error = &'static str;
+
+    fn try_from(command: String) -> Result<Self, &'static str> {
+        match shlex::split(&command) {
+            None => Err("the remote shell has a quote that is not closed"),
+            Some(words) if words.is_empty() => Err("the remote shell is empty"),
+            Some(words) => Ok(Self(words)),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub enum NidMapSource {
+    File(PathBuf),
+    Table(NidMap),
+}
+
+impl NidMapSource {
+    pub fn load(&self) -> anyhow::Result<NidMap> {
+        match self {
+            Self::Table(map) => Ok(map.clone()),
+            Self::File(path) => {
+                NidMap::read(path).map_err(|error| usage(format!("{}: {error}", path.display())))
+            }
+        }
+    }
+}
+
+impl TryFrom<toml::Value> for NidMapSource {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let expected = r#"expected a file's name, or entries such as "2049@kfi" = "oss1""#;
+        match value {
+            toml::Value::String(path) => Ok(Self::File(path.into())),
+            toml::Value::Table(entries) => {
+                let mut map = NidMap::default();
+                for (nids, hosts) in entries {
+                    map.insert(&nids, hosts.as_str().ok_or(expected)?)
+                        .map_err(|error| error.to_string())?;
+                }
+                Ok(Self::Table(map))
+            }
+            _ => Err(expected.into()),
+        }
+    }
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Vec<String>>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string or a list of strings")]
+    enum Strings {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(Some(match Strings::deserialize(deserializer)? {
+        Strings::One(one) => vec![one],
+        Strings::Many(many) => many,
+    }))
+}
+
+fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    let text = match toml::Value::deserialize(deserializer)? {
+        toml::Value::String(text) => text,
+        number => number.to_string(),
+    };
+    parse_timeout(&text).map(Some).map_err(D::Error::custom)
+}
+
+pub fn parse_timeout(text: &str) -> Result<Duration, String> {
+    match lltop_model::units::parse_duration(text) {
+        Ok(timeout) if timeout.is_zero() => Err("a time-out must be longer than 0".into()),
+        timeout => timeout.map_err(|error| error.to_string()),
+    }
+}

@@ -1,0 +1,3 @@
+//! The transport against real shells, real sshd and real sudo.
+
+mod sessions;
