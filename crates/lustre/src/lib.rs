@@ -3,3 +3,4 @@
 pub mod df;
 pub mod name;
 pub mod nid;
+pub mod layout;
