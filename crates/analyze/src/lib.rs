@@ -1,1 +1,3 @@
 //! Pure judgements: what stands out, why, and what to do next.
+
+pub mod stripe;

@@ -1,6 +1,6 @@
 //! Lustre text in, records out. No I/O and no clock.
 
 pub mod df;
+pub mod layout;
 pub mod name;
 pub mod nid;
-pub mod layout;

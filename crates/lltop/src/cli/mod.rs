@@ -20,4 +20,6 @@ pub enum Command {
     /// Act as the `lctl` of a simulated server
     #[command(hide = true)]
     StandIn(crate::cmd::stand_in::Args),
+    /// Show where a file's bytes lie, or would lie
+    Stripe(Box<crate::cmd::stripe::StripeArgs>),
 }

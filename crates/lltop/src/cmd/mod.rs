@@ -1,6 +1,7 @@
 //! One module a command: its flags and its wiring.
 
 pub mod stand_in;
+pub mod stripe;
 
 use std::process::ExitCode;
 
@@ -11,6 +12,7 @@ pub fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     match cli.command {
         Some(command) => match command {
             Command::StandIn(args) => stand_in::run(args),
+            Command::Stripe(args) => stripe::run(&args),
         },
         None => Err(usage("name a command; see `lltop --help`")),
     }

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
-use super::{Component, EOF, Layout, Pattern, pairs};
+use super::{Component, EOF, Layout, Pattern, STRIPE_UNIT, pairs};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("the layout at line {line} {problem}")]
@@ -25,7 +25,9 @@ pub fn parse(text: &str) -> Vec<Result<Layout, Unreadable>> {
     }
     let finish = |draft: Draft| {
         let line = draft.line;
-        draft.finish().map_err(|problem| Unreadable { line, problem })
+        draft
+            .finish()
+            .map_err(|problem| Unreadable { line, problem })
     };
     reader.drafts.into_iter().map(finish).collect()
 }
@@ -176,7 +178,10 @@ impl Draft<'_> {
         if self.composite && self.entries.is_empty() {
             return Err(format!("has no components; {SAVE_AGAIN}"));
         }
-        layout.unlisted = self.entry_count.unwrap_or(0).saturating_sub(self.entries.len());
+        layout.unlisted = self
+            .entry_count
+            .unwrap_or(0)
+            .saturating_sub(self.entries.len());
         for entry in self.entries {
             let mut component = entry.component(self.composite, layout.is_default)?;
             if let Some(before) = layout.components.last() {
@@ -205,7 +210,9 @@ impl Entry<'_> {
 
     fn required<T: FromStr>(&self, name: &str) -> Result<T, String> {
         match self.fields.get(name) {
-            Some(value) => value.parse().map_err(|_| format!("has '{value}' for {name}")),
+            Some(value) => value
+                .parse()
+                .map_err(|_| format!("has '{value}' for {name}")),
             None => Err(format!("lacks {name}; {SAVE_AGAIN}")),
         }
     }
@@ -245,6 +252,12 @@ impl Entry<'_> {
         }
         if !component.is_striped() {
             return Ok(component);
+        }
+        if !component.stripe_size.is_multiple_of(STRIPE_UNIT) {
+            return Err(format!(
+                "has a stripe size of {}, which is no multiple of 64 KiB",
+                component.stripe_size
+            ));
         }
         component.first_ost = self.optional("stripe_offset");
         if !is_default && (!composite || component.has_flag("init")) {

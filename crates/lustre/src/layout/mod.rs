@@ -102,7 +102,7 @@ impl Layout {
 /// The `key: value` pairs of one line, however it is indented or bracketed.
 fn pairs(line: &str) -> impl Iterator<Item = (&str, &str)> {
     let words = || line.split_whitespace();
-    words().zip(words().skip(1)).filter_map(|(key, value)| {
-        Some((key.strip_suffix(':')?, value.trim_end_matches(',')))
-    })
+    words()
+        .zip(words().skip(1))
+        .filter_map(|(key, value)| Some((key.strip_suffix(':')?, value.trim_end_matches(','))))
 }

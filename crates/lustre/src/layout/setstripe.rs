@@ -149,11 +149,7 @@ fn close(mut component: Component) -> Result<Component, String> {
         return Ok(component);
     }
     if stripe_size == 0 {
-        // The MDS lowers the default until it divides the end.
-        component.stripe_size = match end {
-            EOF => DEFAULT_STRIPE_SIZE,
-            _ => DEFAULT_STRIPE_SIZE.min(1 << end.trailing_zeros()),
-        };
+        component.stripe_size = DEFAULT_STRIPE_SIZE;
     } else if end != EOF && !end.is_multiple_of(stripe_size) {
         return Err(format!(
             "the component end {} is not a multiple of its stripe size {}",
@@ -189,8 +185,20 @@ pub fn allocate(layout: &mut Layout, start: u32, osts: Option<u32>) -> Result<()
             osts - 1
         ));
     }
+    // While its OSTs have room, a self-extending component grows over all of its extension.
+    layout.components.dedup_by(|extension, grown| {
+        let extends = extension.extension_size.is_some() && extension.mirror == grown.mirror;
+        if extends {
+            grown.end = extension.end;
+        }
+        extends
+    });
     let mut next = start;
     for component in layout.components.iter_mut().filter(|c| c.is_striped()) {
+        // The MDS lowers a default stripe size until it divides the end.
+        if component.end != EOF && !component.end.is_multiple_of(component.stripe_size) {
+            component.stripe_size = 1 << component.end.trailing_zeros();
+        }
         let asked = component.stripe_count.unsigned_abs();
         let wanted = match component.stripe_count {
             ..0 => asked.saturating_mul(osts),

@@ -1,0 +1,7 @@
+//! What a layout means for a file of some size: how fast it can be read, and what to change.
+
+mod advice;
+mod ceiling;
+
+pub use advice::{Advice, Case, Room, advise};
+pub use ceiling::{Bandwidth, Ceiling};

@@ -1,0 +1,133 @@
+//! A real file or directory. Even `stat` runs as a child with a deadline, since it hangs while
+//! one of the file's OSTs is down.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use lltop_analyze::stripe::Room;
+use lltop_lustre::df::{self, Answer};
+use lltop_lustre::layout::{dirstripe, getstripe, state};
+use lltop_lustre::name::TargetKind;
+use lltop_transport::local;
+
+use super::report::Subject;
+
+const DEADLINE: Duration = Duration::from_secs(10);
+
+pub fn read(path: &Path, size: Option<u64>) -> anyhow::Result<Subject> {
+    // Being absolute, it cannot pass for an option.
+    let path = std::path::absolute(path)?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    runtime
+        .block_on(explain(&path, size))
+        .with_context(|| path.display().to_string())
+}
+
+async fn explain(path: &Path, size: Option<u64>) -> anyhow::Result<Subject> {
+    let inode = ask("stat", &["-L", "-c", "%s %F"], path, |text| {
+        let (size, kind) = text.trim().split_once(' ')?;
+        Some((size.parse::<u64>().ok()?, kind == "directory"))
+    })
+    .await;
+    // Without -d, a directory lists every file in it.
+    let args: &[&str] = match inode {
+        Ok((_, true)) => &["getstripe", "-d"],
+        _ => &["getstripe"],
+    };
+    let mut layout = ask("lfs", args, path, |text| {
+        getstripe::parse(text).into_iter().next()
+    })
+    .await
+    .map_err(|why| {
+        anyhow!("{why}\nName a path on a Lustre mount, or give saved output with --layout.")
+    })??;
+    layout.path = Some(path.to_string_lossy().into_owned());
+    layout.is_default |= matches!(inode, Ok((_, true)));
+    let is_directory = layout.is_default;
+    let mut subject = Subject {
+        layout,
+        size,
+        ..Subject::default()
+    };
+    if size.is_none() && !is_directory {
+        subject.size = known(&mut subject.gaps, "size", inode).map(|(size, _)| size);
+    }
+    add_states(&mut subject, path).await;
+    Ok(subject)
+}
+
+async fn add_states(subject: &mut Subject, path: &Path) {
+    let gaps = &mut subject.gaps;
+    let word = |args, pick: fn(&str) -> Option<&str>| {
+        ask("lfs", args, path, move |text| pick(text).map(str::to_owned))
+    };
+    let fid = word(&["path2fid"][..], state::fid);
+    if subject.layout.is_default {
+        let entries = ask("lfs", &["getdirstripe"], path, dirstripe::parse);
+        let (fid, entries) = tokio::join!(fid, entries);
+        subject.layout.fid = known(gaps, "FID", fid);
+        subject.directory = known(gaps, "directory striping", entries);
+    } else {
+        let hsm = word(&["hsm_state"][..], state::hsm);
+        let cache = word(&["pcc", "state"][..], state::cache);
+        let room = ask("lfs", &["df", "--lazy"], path, room_by_ost);
+        let (fid, hsm, cache, room) = tokio::join!(fid, hsm, cache, room);
+        subject.layout.fid = known(gaps, "FID", fid);
+        subject.hsm = known(gaps, "HSM state", hsm);
+        subject.cache = known(gaps, "cache state", cache);
+        subject.room = known(gaps, "fill of the OSTs", room).unwrap_or_default();
+        subject.ost_count = u32::try_from(subject.room.len())
+            .ok()
+            .filter(|&count| count > 0);
+    }
+}
+
+fn known<T>(gaps: &mut Vec<String>, what: &str, answer: Result<T, String>) -> Option<T> {
+    answer
+        .map_err(|why| gaps.push(format!("the {what} is unknown: {why}")))
+        .ok()
+}
+
+/// Runs a program on `path`, and picks the answer out of what it prints.
+async fn ask<T>(
+    program: &str,
+    args: &[&str],
+    path: &Path,
+    pick: impl FnOnce(&str) -> Option<T>,
+) -> Result<T, String> {
+    let failed = |why: &str| format!("`{program} {}`: {}", args.join(" "), why.trim());
+    let words = Vec::from_iter(args.iter().map(OsStr::new).chain([path.as_os_str()]));
+    let output = local::run(program, &words, DEADLINE)
+        .await
+        .map_err(|fault| failed(&fault.to_string()))?;
+    // `lfs df` fails for one bad target, and still prints the others.
+    pick(&output.text()).ok_or_else(|| match output.reply.stderr.trim() {
+        "" => failed(&format!(
+            "no answer that lltop knows (exit status {})",
+            output.reply.status
+        )),
+        said => failed(said),
+    })
+}
+
+fn room_by_ost(text: &str) -> Option<BTreeMap<u32, Room>> {
+    let table = df::parse(text).into_iter().next()?;
+    let osts = table.rows.iter().filter(|row| row.kind == TargetKind::Ost);
+    let rooms = osts.filter_map(|row| {
+        let Answer::Usage(usage, flags) = row.answer else {
+            return None;
+        };
+        let room = Room {
+            fill: usage.fill()?,
+            available_bytes: usage.available,
+            takes_objects: !(flags.read_only || flags.no_create || flags.out_of_inodes),
+        };
+        Some((row.index.into(), room))
+    });
+    Some(rooms.collect())
+}

@@ -1,0 +1,70 @@
+//! The options of `lfs setstripe`. Their order matters, which clap's derive cannot express.
+
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use lltop_lustre::layout::setstripe::Flag;
+
+/// Meaning, letter, long name in `lfs`, value name and help.
+#[rustfmt::skip]
+const FLAGS: [(Flag, char, &str, &str, &str); 6] = [
+    (Flag::Count, 'c', "stripe-count", "N", "OSTs to stripe over; -1 for all [default: 1]"),
+    (Flag::OverstripeCount, 'C', "overstripe-count", "N", "Stripes, of which an OST may hold several"),
+    (Flag::StripeSize, 'S', "stripe-size", "SIZE", "Bytes on one OST before the next [default: 1M]"),
+    (Flag::End, 'E', "component-end", "END", "Begin a component that ends here; -1 for the end of the file"),
+    (Flag::Pattern, 'L', "pattern", "mdt", "Keep this component on the MDT"),
+    (Flag::Index, 'i', "stripe-index", "OST", "First OST of this component"),
+];
+
+#[derive(Debug, Clone)]
+pub struct SetstripeArgs(Vec<(Flag, String)>);
+
+impl SetstripeArgs {
+    pub fn in_order(&self) -> Vec<(Flag, &str)> {
+        self.0
+            .iter()
+            .map(|(flag, value)| (*flag, value.as_str()))
+            .collect()
+    }
+}
+
+impl Args for SetstripeArgs {
+    fn augment_args(command: Command) -> Command {
+        command.args(FLAGS.map(|(flag, letter, long, value_name, help)| {
+            Arg::new(long)
+                .short(letter)
+                .long(long)
+                .visible_aliases((flag == Flag::Count).then_some("count"))
+                .value_name(value_name)
+                .help(help)
+                .help_heading("Layout to plan, as for `lfs setstripe`")
+                .action(ArgAction::Append)
+                .allow_negative_numbers(true)
+                .conflicts_with_all(["path", "layout"])
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for SetstripeArgs {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut given = Vec::new();
+        for (flag, _, id, ..) in FLAGS {
+            let places = matches.indices_of(id).into_iter().flatten();
+            let values = matches.get_many::<String>(id).into_iter().flatten();
+            given.extend(
+                places
+                    .zip(values)
+                    .map(|(place, value)| (place, (flag, value.clone()))),
+            );
+        }
+        given.sort_by_key(|(place, _)| *place);
+        Ok(Self(given.into_iter().map(|(_, option)| option).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! One layout with all that is known and worked out about it.
+
+use std::collections::BTreeMap;
+
+use lltop_analyze::stripe::{self, Advice, Bandwidth, Case, Ceiling, Room};
+use lltop_lustre::layout::dirstripe::DirStripes;
+use lltop_lustre::layout::{Layout, Location, Spread};
+
+/// What was read or planned.
+#[derive(Debug, Default)]
+pub struct Subject {
+    pub layout: Layout,
+    /// Its OSTs are lltop's guess at the MDS's choice.
+    pub planned: bool,
+    pub size: Option<u64>,
+    pub ost_count: Option<u32>,
+    pub directory: Option<DirStripes>,
+    pub hsm: Option<String>,
+    pub cache: Option<String>,
+    pub room: BTreeMap<u32, Room>,
+    pub notes: Vec<String>,
+    /// What could not be read, and why.
+    pub gaps: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Question {
+    pub bandwidth: Bandwidth,
+    pub offset: Option<u64>,
+    pub transfer_size: Option<u64>,
+}
+
+#[derive(Debug)]
+pub struct Report {
+    pub subject: Subject,
+    pub question: Question,
+    /// `None` without a size, and for a directory's default whose OSTs cannot be planned.
+    pub spread: Option<Spread>,
+    pub ceiling: Option<Ceiling>,
+    /// Of the byte at the offset. Empty past the end of the file.
+    pub locations: Vec<Location>,
+    pub advice: Vec<Advice>,
+}
+
+impl Report {
+    pub fn new(subject: Subject, question: Question) -> Self {
+        let layout = &subject.layout;
+        let exists = !subject.planned && !layout.is_default;
+        let size = subject.size.filter(|_| exists || subject.planned);
+        let offset = question
+            .offset
+            .filter(|&at| size.is_none_or(|size| at < size));
+        Self {
+            spread: size.map(|size| Spread::of(&layout.components, size)),
+            ceiling: size.and_then(|size| Ceiling::of(layout, size, question.bandwidth)),
+            locations: offset.map(|at| layout.locate(at)).unwrap_or_default(),
+            advice: stripe::advise(&Case {
+                layout,
+                exists,
+                size,
+                transfer_size: question.transfer_size,
+                ost_count: subject.ost_count,
+                room: &subject.room,
+            }),
+            subject,
+            question,
+        }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match (self.subject.layout.is_default, self.subject.planned) {
+            (true, _) => "directory",
+            (false, true) => "plan",
+            (false, false) => "file",
+        }
+    }
+
+    /// The OSTs that hold bytes; without a size, those that have objects.
+    pub fn osts(&self) -> BTreeMap<u32, Option<u64>> {
+        match &self.spread {
+            Some(spread) => (spread.bytes_by_ost.iter())
+                .map(|(&ost, &bytes)| (ost, Some(bytes)))
+                .collect(),
+            None => (self.subject.layout.current())
+                .flat_map(|component| component.osts.iter().map(|&ost| (ost, None)))
+                .collect(),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Layouts from saved `lfs` output.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+use lltop_lustre::layout::{Layout, dirstripe, getstripe};
+use lltop_transport::saved::{Reader, split_host_prefix};
+
+use super::report::Subject;
+use crate::failure::warn;
+
+const MAX_TEXT_BYTES: usize = 64 << 20;
+
+pub fn read(file: &Path, size: Option<u64>) -> anyhow::Result<Vec<Subject>> {
+    let name = file.display();
+    let text = load(file).with_context(|| format!("cannot read {name}"))?;
+    let text = without_host_prefixes(text);
+    let mut layouts = Vec::new();
+    let mut problems = Vec::new();
+    for layout in getstripe::parse(&text) {
+        match layout {
+            Ok(layout) => layouts.push(layout),
+            Err(problem) => problems.push(format!("{name}: {problem}")),
+        }
+    }
+    // The listing of a directory also names its files that have no layout.
+    if layouts.iter().any(|layout| !layout.components.is_empty()) {
+        layouts.retain(|layout| !layout.components.is_empty());
+    }
+    let mut subjects = Vec::from_iter(layouts.into_iter().map(|layout| subject(layout, size)));
+    if let Some(directory) = dirstripe::parse(&text) {
+        let mut defaults = subjects
+            .iter_mut()
+            .filter(|subject| subject.layout.is_default);
+        match (defaults.next(), defaults.next()) {
+            (Some(only), None) => only.directory = Some(directory),
+            _ => subjects.push(Subject {
+                layout: Layout {
+                    is_default: true,
+                    ..Layout::default()
+                },
+                directory: Some(directory),
+                ..Subject::default()
+            }),
+        }
+    }
+    if subjects.is_empty() {
+        ensure!(problems.is_empty(), problems.join("\n"));
+        bail!("{name} holds no layout; save the output of `lfs getstripe FILE` in it");
+    }
+    problems.iter().for_each(warn);
+    Ok(subjects)
+}
+
+fn subject(layout: Layout, size: Option<u64>) -> Subject {
+    Subject {
+        layout,
+        size,
+        ..Subject::default()
+    }
+}
+
+fn load(file: &Path) -> anyhow::Result<String> {
+    let mut reader = Reader::open(file)?;
+    let mut text = String::new();
+    while let Some(lines) = reader.next_lines()? {
+        text.push_str(&String::from_utf8_lossy(lines));
+        ensure!(
+            text.len() <= MAX_TEXT_BYTES,
+            "it is over the limit of {} MiB; save the layouts of fewer files",
+            MAX_TEXT_BYTES >> 20
+        );
+    }
+    Ok(text)
+}
+
+/// Puts the lines of each host together, where clush or pdsh has put its name before them.
+fn without_host_prefixes(text: String) -> String {
+    let prefixed = || {
+        text.lines()
+            .filter_map(|line| split_host_prefix(line.as_bytes()))
+    };
+    // Keys look like prefixes too. A host is what stands before the first key of a layout.
+    let mut by_host: BTreeMap<&str, String> = prefixed()
+        .filter(|(_, rest)| {
+            let key = split_host_prefix(rest.trim_ascii_start());
+            key.is_some_and(|(key, _)| key.ends_with("stripe_count"))
+        })
+        .map(|(host, _)| (host, String::new()))
+        .collect();
+    if by_host.is_empty() {
+        return text;
+    }
+    for (host, rest) in prefixed() {
+        if let Some(lines) = by_host.get_mut(host) {
+            lines.push_str(&String::from_utf8_lossy(rest));
+            lines.push('\n');
+        }
+    }
+    by_host.into_values().collect()
+}

@@ -1,0 +1,117 @@
+//! Real paths, with a stand-in `lfs`.
+
+use std::fs::{self, File};
+use std::os::unix::fs::symlink;
+
+use assert_cmd::Command;
+use lltop_testkit::fixture;
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::{MIB, bytes_by_ost, failure, json, stripe};
+
+/// A folder in which `lfs SUBCOMMAND` prints the file `SUBCOMMAND`, and fails without it.
+fn client(answers: &[(&str, &str)]) -> TempDir {
+    let folder = TempDir::new().expect("a folder");
+    symlink(fixture("layouts/lfs"), folder.path().join("lfs")).expect("a link");
+    for (subcommand, answer) in answers {
+        fs::write(folder.path().join(subcommand), answer).expect("an answer");
+    }
+    let file = File::create(folder.path().join("-my file")).expect("a file");
+    file.set_len(6 * MIB).expect("a size");
+    folder
+}
+
+fn explain(client: &TempDir, path: &str) -> Command {
+    let mut command = stripe("");
+    let search = format!("{}:/usr/bin:/bin", client.path().display());
+    command
+        .current_dir(client.path())
+        .env("PATH", search)
+        .arg(path);
+    command
+}
+
+const FOUR: &str = include_str!("../../../../fixtures/layouts/four.txt");
+const DF: &str = "\
+UUID 1K-blocks Used Available Use% Mounted on
+fs-MDT0000_UUID 100000 99000 1000 99% /mnt/fs[MDT:0]
+fs-OST0000_UUID 100000 30000 70000 30% /mnt/fs[OST:0]
+fs-OST0001_UUID 100000 97000 3000 97% /mnt/fs[OST:1]
+fs-OST0002_UUID 100000 10000 90000 10% /mnt/fs[OST:2]
+fs-OST0003_UUID 100000 20000 80000 20% /mnt/fs[OST:3]
+fs-OST0004_UUID 100000 0 100000 0% /mnt/fs[OST:4] N
+
+filesystem_summary: 500000 157000 343000 32% /mnt/fs
+";
+
+#[test]
+fn a_file_has_its_size_its_states_and_its_full_osts() {
+    let client = client(&[
+        ("getstripe", FOUR),
+        ("path2fid", "[0x200000402:0x2d4:0x0]\n"),
+        (
+            "hsm_state",
+            "f: (0x00000009) exists archived, archive_id:1\n",
+        ),
+        ("pcc", "file: f, type: none\n"),
+        ("df", DF),
+    ]);
+    let file = json(&mut explain(&client, "./-my file"));
+    assert_eq!(
+        bytes_by_ost(&file),
+        [(0, MIB), (1, 2 * MIB), (2, 2 * MIB), (3, MIB)]
+    );
+    assert_eq!(file["fid"], "[0x200000402:0x2d4:0x0]");
+    assert_eq!(file["hsm"], "exists archived, archive_id:1");
+    assert_eq!(file["cache"], "none");
+    assert_eq!(file["complete"], true);
+    assert_eq!(file["advice"][0]["kind"], "full_ost");
+    let command = file["advice"][0]["command"].as_str().expect("a command");
+    assert!(
+        command.starts_with("lfs migrate -c 3 -S 1M -o 2,3,0 '/"),
+        "{command}"
+    );
+}
+
+#[test]
+fn a_state_that_cannot_be_read_is_unknown_with_its_cause() {
+    let client = client(&[("getstripe", FOUR)]);
+    let file = json(&mut explain(&client, "./-my file"));
+    assert_eq!(file["osts_used"], 4);
+    assert_eq!(
+        [&file["hsm"], &file["complete"]],
+        [&json!(null), &json!(false)]
+    );
+    assert!(file["notes"].to_string().contains("Inappropriate ioctl"));
+}
+
+#[test]
+fn a_directory_has_its_default_and_its_mdts() {
+    let client = client(&[
+        (
+            "getstripe",
+            include_str!("../../../../fixtures/layouts/dpfl.txt"),
+        ),
+        (
+            "getdirstripe",
+            include_str!("../../../../fixtures/layouts/dstriped.txt"),
+        ),
+    ]);
+    let dir = json(&mut explain(&client, "."));
+    assert_eq!(
+        [&dir["kind"], &dir["size"]],
+        [&json!("directory"), &json!(null)]
+    );
+    assert_eq!(dir["components"][1]["stripe_count"], 4);
+    assert_eq!(
+        dir["directory"],
+        json!({"stripe_count": 2, "hash": "fnv_1a_64", "mdts": [0, 1]})
+    );
+}
+
+#[test]
+fn a_path_outside_lustre_fails_with_what_lfs_said() {
+    let said = failure(&mut explain(&client(&[]), "./-my file"), 1);
+    assert!(said.contains("Inappropriate ioctl"), "{said}");
+}
