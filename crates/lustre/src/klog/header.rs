@@ -1,0 +1,186 @@
+//! What stands before a kernel message: labels, time stamps, the host and the program.
+
+use jiff::Timestamp;
+
+use super::stamp::{Cursor, Stamp, Wall};
+
+/// The longest host name, and the longest CloudWatch stream that is taken for one.
+pub(super) const MAX_NODE_BYTES: usize = 255;
+/// A number of seconds this large is a date: no kernel runs for 30 years.
+const EPOCH_FROM_US: u64 = 946_684_800_000_000;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Header<'a> {
+    /// From clush or pdsh.
+    label: Option<&'a str>,
+    /// From CloudWatch.
+    stream: Option<&'a str>,
+    /// From syslog.
+    host: Option<&'a str>,
+    pub stamp: Stamp,
+    /// From rsyslog's `message repeated N times: [`.
+    pub copies: Option<u32>,
+    /// The line is some other program's, or has words that no log puts before a kernel message.
+    pub is_foreign: bool,
+    pub is_kernel: bool,
+}
+
+impl<'a> Header<'a> {
+    pub fn node(&self) -> Option<&'a str> {
+        let names_host = |host: &&str| {
+            let short = host.split('.').next();
+            self.label.is_none() || (short != self.label && short != Some("localhost"))
+        };
+        let node = self.stream.or(self.host.filter(names_host)).or(self.label);
+        node.filter(|node| node.len() <= MAX_NODE_BYTES)
+    }
+
+    /// The host of a line that any program may have written.
+    pub fn any_node(&self) -> Option<&'a str> {
+        self.node().filter(|_| self.stamp != Stamp::default())
+    }
+
+    /// A quick test that settles most lines: `true` means that a new line of the log starts here.
+    pub fn starts_with_stamp(text: &[u8]) -> bool {
+        let mut cursor = Cursor(text);
+        cursor.eat(b'[');
+        cursor.blanks();
+        { cursor }.wall().is_some()
+            || text.starts_with(b"[") && cursor.seconds().is_some()
+            || Cursor(text).kmsg().is_some()
+    }
+
+    pub fn parse(text: &'a str) -> Self {
+        let mut header = Self::default();
+        // The last plain word: a host if a program follows, a stream if a time does.
+        let mut word = None;
+        let mut rest = text.trim_ascii_start();
+        while !rest.is_empty() {
+            let dated = header.stamp.wall.is_some();
+            if let Some(after) = header.read_stamp(rest) {
+                header.stream = header.stream.or(word.take().filter(|_| dated));
+                rest = after.trim_ascii_start();
+                continue;
+            }
+            if let Some(copies) = rest.strip_prefix("message repeated ") {
+                header.copies = Cursor(copies.as_bytes()).number();
+                rest = copies.split_once('[').map_or("", |(_, rest)| rest.trim());
+                continue;
+            }
+            let token = &rest[..rest.bytes().position(|b| b <= b' ').unwrap_or(rest.len())];
+            let stamped = header.stamp != Stamp::default();
+            if matches!(token, "kernel:" | "kernel" | "unknown:") {
+                (header.host, header.is_kernel) = (word.take().or(header.host), true);
+            } else if let Some(after) = header.read_after_file_name(rest, token) {
+                rest = after.trim_ascii_start();
+                continue;
+            } else if is_decoration(token) {
+            } else if let Some(name) = token.strip_suffix(':') {
+                if stamped || word.is_some() || !is_host(name) {
+                    header.host = header.host.or(word);
+                    header.is_foreign = true;
+                    return header;
+                }
+                header.label = header.label.or(Some(name));
+            } else if header.is_kernel {
+                header.is_foreign = true;
+                return header;
+            } else {
+                word = Some(token);
+            }
+            rest = rest
+                .get(token.len().max(1)..)
+                .unwrap_or("")
+                .trim_ascii_start();
+        }
+        if let Some(word) = word {
+            header.is_foreign = header.stamp.wall.is_none();
+            header.host = Some(word);
+        }
+        header
+    }
+
+    fn read_stamp(&mut self, text: &'a str) -> Option<&'a str> {
+        let start = Cursor(text.as_bytes());
+        let mut cursor = start;
+        if cursor.eat(b'<').is_some() {
+            // A priority, and the version of RFC 5424.
+            cursor.number::<u8>()?;
+            cursor.eat(b'>')?;
+            cursor.0 = cursor.0.strip_prefix(b"1 ").unwrap_or(cursor.0);
+        } else if cursor.eat(b'[').is_some() {
+            let (inside, after) = text[1..].split_at(cursor.0.iter().position(|&b| b == b']')?);
+            let inside = Cursor(inside.as_bytes().trim_ascii_start());
+            // Anything else in brackets is a caller, a relative time or a date in another language.
+            if let Some(micros) = { inside }.seconds() {
+                self.set_seconds(micros);
+            } else if let Some(wall) = { inside }.wall() {
+                self.set_wall(wall);
+            }
+            return Some(&after[1..]);
+        } else if let Some(wall) = cursor.wall() {
+            self.set_wall(wall);
+        } else {
+            cursor = start;
+            if let Some(micros) = cursor.kmsg() {
+                self.stamp.uptime_us = Some(micros);
+            } else {
+                cursor = start;
+                let micros = cursor.seconds().filter(|&us| us >= EPOCH_FROM_US)?;
+                self.set_seconds(micros);
+            }
+        }
+        text.get(text.len() - cursor.0.len()..)
+    }
+
+    /// `grep` puts `FILE:` or `LINE:` right before the line.
+    fn read_after_file_name(&mut self, text: &'a str, token: &str) -> Option<&'a str> {
+        if self.stamp != Stamp::default() {
+            return None;
+        }
+        let mut colons = token.match_indices(':').take(2);
+        colons.find_map(|(at, _)| self.read_stamp(&text[at + 1..]))
+    }
+
+    fn set_seconds(&mut self, micros: u64) {
+        if micros < EPOCH_FROM_US {
+            self.stamp.uptime_us = Some(micros);
+        } else if let Ok(time) = Timestamp::from_second((micros / 1_000_000) as i64) {
+            self.set_wall(Wall::Exact(time));
+        }
+    }
+
+    /// The first date wins, unless a later one names its zone and it does not.
+    fn set_wall(&mut self, wall: Wall) {
+        match (self.stamp.wall, wall) {
+            (Some(Wall::Exact(_)), _) => {}
+            (None, _) | (_, Wall::Exact(_)) => self.stamp.wall = Some(wall),
+            _ => {}
+        }
+    }
+}
+
+/// Quoting, empty fields, and the facility and level of `dmesg -x` and some syslogs.
+fn is_decoration(token: &str) -> bool {
+    let level = token.strip_prefix("kern").unwrap_or(token);
+    token.starts_with("kern.")
+        || matches!(
+            level.trim_matches(':'),
+            "" | "-"
+                | ">"
+                | ">>"
+                | "|"
+                | "emerg"
+                | "alert"
+                | "crit"
+                | "err"
+                | "warn"
+                | "notice"
+                | "info"
+        )
+}
+
+fn is_host(name: &str) -> bool {
+    name.bytes()
+        .all(|b| b.is_ascii_alphanumeric() || b"._-:@".contains(&b))
+}

@@ -1,0 +1,326 @@
+//! Finds Lustre's lines in a stream of log text, and passes over the others at `grep`'s speed.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use memchr::memmem::Finder;
+use memchr::{memchr, memchr_iter, memrchr};
+
+use super::export::{CsvRecords, JsonRecords, Record};
+use super::header::{Header, MAX_NODE_BYTES};
+use super::message::{Kind, Message, starts_message};
+use super::stamp::Stamp;
+
+/// How far down a heading or the start of a JSON document may be, below prompts and banners.
+const SNIFFED_LINES: u64 = 12;
+/// How many lines of other programs are read for the names of nodes.
+const SAMPLED_LINES: u64 = 4096;
+/// Lustre prints at most a page a message.
+const MAX_MESSAGE_BYTES: usize = 4096;
+const MAX_HEADER_BYTES: usize = 1024;
+const MAX_WRAPPED_LINES: usize = 12;
+/// `Lustre`, as the journal's JSON spells it in a message that is not UTF-8.
+const AS_BYTE_ARRAY: &[u8] = b"76,117,115,116,114,101";
+
+/// One line of Lustre or LNet: an event, or the `Skipped N` after one.
+#[derive(Debug, Clone, Copy)]
+pub struct Line<'a> {
+    pub node: Option<&'a str>,
+    pub stamp: Stamp,
+    /// How many lines this one stands for: 1, unless syslog folded repeats.
+    pub copies: u64,
+    pub message: Message<'a>,
+}
+
+#[derive(Debug, Default)]
+enum Form {
+    #[default]
+    Lines,
+    Json(JsonRecords),
+    Csv(Box<CsvRecords>),
+}
+
+/// Reads one log. Its memory does not grow with the log.
+#[derive(Debug, Default)]
+pub struct Reader {
+    form: Form,
+    has_json_lines: bool,
+    /// A message at the end of the last chunk, which the next chunk may continue.
+    held: Vec<u8>,
+    lines: u64,
+    unread: u64,
+    sampled_nodes: BTreeSet<String>,
+}
+
+impl Reader {
+    /// Takes whole lines; only the log's last line may lack its newline.
+    pub fn push(&mut self, mut lines: &[u8], take: &mut impl FnMut(&Line<'_>)) {
+        let unterminated = !lines.is_empty() && !lines.ends_with(b"\n");
+        let count = memchr_iter(b'\n', lines).count() as u64 + u64::from(unterminated);
+        if self.lines < SAMPLED_LINES && matches!(self.form, Form::Lines) {
+            lines = self.sniff(lines);
+        }
+        self.lines += count;
+        let unread = &mut self.unread;
+        match &mut self.form {
+            Form::Json(json) => json.push(lines, &mut |record| read_record(&record, unread, take)),
+            Form::Csv(csv) => {
+                let mut take = |record| read_record(&record, unread, take);
+                csv.push(lines, &mut take);
+                if unterminated {
+                    csv.push(b"\n", &mut take);
+                }
+            }
+            Form::Lines if self.held.is_empty() => self.scan(lines, false, take),
+            Form::Lines => {
+                let mut held = std::mem::take(&mut self.held);
+                let continued = continuation(lines, MAX_WRAPPED_LINES);
+                held.extend_from_slice(&lines[..continued]);
+                self.scan(&held, continued < lines.len(), take);
+                self.scan(&lines[continued..], false, take);
+            }
+        }
+    }
+
+    /// Gives up waiting for the rest of a wrapped message: at the end, or when the log is idle.
+    pub fn flush(&mut self, take: &mut impl FnMut(&Line<'_>)) {
+        let held = std::mem::take(&mut self.held);
+        self.scan(&held, true, take);
+    }
+
+    /// Lines of any program.
+    pub fn lines(&self) -> u64 {
+        self.lines
+    }
+
+    /// Lines that hold a message of Lustre's after something that is no kernel log's header.
+    pub fn unread(&self) -> u64 {
+        self.unread
+    }
+
+    /// Nodes that wrote any line near the start of the log, and so may have had nothing to say.
+    pub fn sampled_nodes(&self) -> impl Iterator<Item = &str> {
+        self.sampled_nodes.iter().map(String::as_str)
+    }
+
+    /// Tells the form from the first lines, and gives what is left to read.
+    fn sniff<'a>(&mut self, lines: &'a [u8]) -> &'a [u8] {
+        let mut start = 0;
+        let numbered = (self.lines..SAMPLED_LINES).zip(lines.split_inclusive(|&b| b == b'\n'));
+        for (number, whole) in numbered {
+            let line = whole.trim_ascii();
+            if number < SNIFFED_LINES && self.held.is_empty() {
+                let form = if opens_document(line) {
+                    Some((Form::Json(JsonRecords::default()), start))
+                } else {
+                    CsvRecords::under(line).map(|csv| (Form::Csv(csv.into()), start + whole.len()))
+                };
+                if let Some((form, from)) = form.filter(|_| marker(&lines[..start]).is_none()) {
+                    self.form = form;
+                    return &lines[from..];
+                }
+                self.has_json_lines |= line.starts_with(b"{");
+            }
+            if let Some(node) = Header::parse(&front(line)).any_node() {
+                self.sampled_nodes.insert(node.to_owned());
+            }
+            start += whole.len();
+        }
+        lines
+    }
+
+    fn scan(&mut self, text: &[u8], is_final: bool, take: &mut impl FnMut(&Line<'_>)) {
+        let needles: [&[u8]; 3] = [b"Lustre", b"LNet", AS_BYTE_ARRAY];
+        let mut next: Vec<_> = needles[..2 + usize::from(self.has_json_lines)]
+            .iter()
+            .map(Finder::new)
+            .map(|finder| (finder.find(text).unwrap_or(text.len()), finder))
+            .collect();
+        let mut done = 0;
+        loop {
+            let mut hit = text.len();
+            for (at, finder) in &mut next {
+                if *at < done {
+                    *at = finder
+                        .find(&text[done..])
+                        .map_or(text.len(), |at| done + at);
+                }
+                hit = hit.min(*at);
+            }
+            if hit == text.len() {
+                return;
+            }
+            let start = memrchr(b'\n', &text[done..hit]).map_or(done, |at| done + at + 1);
+            let end = memchr(b'\n', &text[hit..]).map_or(text.len(), |at| hit + at + 1);
+            let line = &text[start..end];
+            done = end;
+            if self.read_export_line(line, take) {
+                continue;
+            }
+            let Some(at) = marker(&text[hit..end]).map(|at| hit - start + at) else {
+                continue;
+            };
+            done += continuation(&text[end..], MAX_WRAPPED_LINES);
+            if done == text.len() && !is_final && done - start < MAX_MESSAGE_BYTES {
+                self.held = text[start..].to_vec();
+            } else if done == end {
+                read_line(line, at, None, &mut self.unread, take);
+            } else {
+                let joined = unwrap(&text[start..done], at);
+                read_line(&joined, at, None, &mut self.unread, take);
+            }
+        }
+    }
+
+    fn read_export_line(&mut self, line: &[u8], take: &mut impl FnMut(&Line<'_>)) -> bool {
+        let mut take = |record| read_record(&record, &mut self.unread, take);
+        let after_label = || {
+            &line[line
+                .iter()
+                .take(80)
+                .position(|&b| b == b' ')
+                .map_or(0, |at| at + 1)..]
+        };
+        if line.starts_with(b"{") || after_label().starts_with(b"{\"") {
+            JsonRecords::default().push(line, &mut take);
+            return true;
+        }
+        line.starts_with(b"EVENTS\t")
+            && Record::from_cli_text(String::from_utf8_lossy(line).trim_end())
+                .map(take)
+                .is_some()
+    }
+}
+
+/// Whether a line starts JSON that is not one record a line.
+fn opens_document(line: &[u8]) -> bool {
+    match line {
+        [b'{' | b'['] => true,
+        [b'[', rest @ ..] => matches!(rest.trim_ascii_start(), [b'{' | b'[', ..]),
+        _ => false,
+    }
+}
+
+/// Where the first prefix such as `Lustre:` is.
+fn marker(text: &[u8]) -> Option<usize> {
+    if starts_message(text) {
+        return Some(0);
+    }
+    memchr_iter(b'L', text).find(|&at| starts_message(&text[at..]))
+}
+
+fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    // The check alone is several times faster than the conversion.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+fn front(line: &[u8]) -> Cow<'_, str> {
+    lossy(&line[..line.len().min(MAX_HEADER_BYTES)])
+}
+
+/// How many bytes at the start of `text` are the wrapped rest of the message before it.
+fn continuation(text: &[u8], most_lines: usize) -> usize {
+    if Header::starts_with_stamp(text) {
+        return 0;
+    }
+    let continues = |line: &&[u8]| {
+        let (front, trimmed) = (front(line), line.trim_ascii());
+        let header = Header::parse(&front);
+        !trimmed.is_empty()
+            && header.stamp == Stamp::default()
+            && !header.is_kernel
+            && marker(line).is_none()
+            && !trimmed.starts_with(b"---")
+            && !line.starts_with(b" SUBSYSTEM=")
+    };
+    let lines = text.split_inclusive(|&b| b == b'\n').take(most_lines);
+    lines.take_while(continues).map(<[u8]>::len).sum()
+}
+
+/// Joins a wrapped message. A terminal cuts anywhere and an editor at a blank, which it drops;
+/// the join that reads better is the right one.
+fn unwrap(lines: &[u8], at: usize) -> Vec<u8> {
+    let (mut cut, mut spaced) = (Vec::new(), Vec::new());
+    for line in lines.split(|&b| b == b'\n') {
+        cut.extend_from_slice(line.strip_suffix(b"\r").unwrap_or(line));
+        if spaced.is_empty() {
+            spaced.extend_from_slice(line.trim_ascii_end());
+            continue;
+        }
+        let line = line.trim_ascii();
+        let in_word = matches!(line, [b'@', b'a'..=b'z', ..])
+            || matches!(spaced[..], [.., b'-'] | [.., b'-', b'>']);
+        if !in_word {
+            spaced.push(b' ');
+        }
+        spaced.extend_from_slice(line);
+    }
+    let sense = |joined: &[u8]| {
+        Message::parse(&lossy(joined.get(at..)?)).map(|message| {
+            let named = [message.target, message.nid, message.job];
+            (
+                message.kind != Kind::Other || message.skipped.is_some(),
+                named.iter().flatten().count(),
+            )
+        })
+    };
+    // A cut leaves every line but the last equally long, and nothing shorter than a terminal.
+    let widths: Vec<usize> = lines
+        .split_inclusive(|&b| b == b'\n')
+        .map(<[u8]>::len)
+        .collect();
+    let is_even = widths.split_last().is_some_and(|(last, full)| {
+        full.iter()
+            .all(|width| *width == widths[0] && width >= last)
+    });
+    if is_even && sense(&cut) >= sense(&spaced) {
+        cut
+    } else {
+        spaced
+    }
+}
+
+fn read_record(record: &Record, unread: &mut u64, take: &mut impl FnMut(&Line<'_>)) {
+    for line in record.message.lines().filter(|_| !record.is_foreign) {
+        if let Some(at) = marker(line.as_bytes()) {
+            read_line(line.as_bytes(), at, Some(record), unread, take);
+        }
+    }
+}
+
+/// `at` is where the message starts.
+fn read_line(
+    line: &[u8],
+    at: usize,
+    record: Option<&Record>,
+    unread: &mut u64,
+    take: &mut impl FnMut(&Line<'_>),
+) {
+    let (before, message) = line.split_at(at.min(line.len()));
+    let before = front(before);
+    let header = Header::parse(&before);
+    if header.is_foreign || at > MAX_HEADER_BYTES {
+        *unread += 1;
+        return;
+    }
+    let text = lossy(&message[..message.len().min(MAX_MESSAGE_BYTES)]);
+    let text = match header.copies {
+        Some(_) => text.trim_end().trim_end_matches(']'),
+        None => &text,
+    };
+    let Some(message) = Message::parse(text) else {
+        return;
+    };
+    let node = record.and_then(|record| record.node.as_deref());
+    take(&Line {
+        node: node
+            .filter(|node| node.len() <= MAX_NODE_BYTES)
+            .or(header.node()),
+        stamp: Stamp {
+            wall: record.and_then(|record| record.wall).or(header.stamp.wall),
+            uptime_us: header.stamp.uptime_us.or(record.and_then(|r| r.uptime_us)),
+        },
+        copies: header.copies.map_or(1, u64::from),
+        message,
+    });
+}

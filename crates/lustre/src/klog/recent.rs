@@ -1,0 +1,65 @@
+//! Finds the message that a `Skipped N` line belongs to.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+
+use super::{Line, Stamp, Wall};
+
+/// Other threads may print between a message and its `Skipped N`, but not much and not for long.
+const DEPTH: usize = 4;
+const WITHIN_S: u64 = 2;
+
+/// The last few messages of one node, each with whatever the caller knows it by.
+#[derive(Debug, Clone)]
+pub struct Recent<T> {
+    messages: [Option<(u64, Stamp, T)>; DEPTH],
+    newest: usize,
+}
+
+impl<T> Default for Recent<T> {
+    fn default() -> Self {
+        Self {
+            messages: [const { None }; DEPTH],
+            newest: 0,
+        }
+    }
+}
+
+impl<T> Recent<T> {
+    pub fn remember(&mut self, line: &Line<'_>, handle: T) {
+        self.newest = (self.newest + 1) % DEPTH;
+        self.messages[self.newest] = Some((origin(line), line.stamp, handle));
+    }
+
+    /// `None` if the message is not in the log, as after `grep` or at the start of a file.
+    pub fn take(&mut self, skipped: &Line<'_>) -> Option<T> {
+        let origin = origin(skipped);
+        let index = (0..DEPTH)
+            .map(|age| (self.newest + DEPTH - age) % DEPTH)
+            .find(|&index| {
+                matches!(&self.messages[index],
+                    Some((from, stamp, _)) if *from == origin && are_close(stamp, &skipped.stamp))
+            })?;
+        self.messages[index].take().map(|(_, _, handle)| handle)
+    }
+}
+
+fn origin(line: &Line<'_>) -> u64 {
+    FixedState::default().hash_one(line.message.origin)
+}
+
+fn are_close(a: &Stamp, b: &Stamp) -> bool {
+    if let (Some(a), Some(b)) = (a.uptime_us, b.uptime_us) {
+        return a.abs_diff(b) <= WITHIN_S * 1_000_000;
+    }
+    let apart_s = match (a.wall, b.wall) {
+        (Some(Wall::Exact(a)), Some(Wall::Exact(b))) => a.duration_until(b).as_secs(),
+        (Some(Wall::Local(a)), Some(Wall::Local(b))) => a.duration_until(b).as_secs(),
+        (Some(Wall::Yearless { time: a, .. }), Some(Wall::Yearless { time: b, .. })) => {
+            a.duration_until(b).as_secs().rem_euclid(86_400)
+        }
+        _ => 0,
+    };
+    apart_s.unsigned_abs() <= WITHIN_S
+}
