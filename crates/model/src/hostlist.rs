@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Names that differ in one number, as (digits, value) so that padding is kept.
-type Numbers = BTreeSet<(usize, u64)>;
+/// (digits, value), so that padding is kept.
+type Number = (usize, u64);
 
 /// Folds on whichever run of digits gives the shortest list, so `n[1-4]-ib0` folds too.
 pub fn fold<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
@@ -15,7 +15,7 @@ pub fn fold<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
 }
 
 fn fold_on<S: AsRef<str>>(names: &[S], from_end: usize) -> String {
-    let mut groups: BTreeMap<(&str, &str), Numbers> = BTreeMap::new();
+    let mut groups: BTreeMap<(&str, &str), BTreeSet<Number>> = BTreeMap::new();
     let mut plain = BTreeSet::new();
     for name in names.iter().map(AsRef::as_ref) {
         match split(name, from_end) {
@@ -34,7 +34,7 @@ fn fold_on<S: AsRef<str>>(names: &[S], from_end: usize) -> String {
     Vec::from_iter(plain).join(",")
 }
 
-fn split(name: &str, from_end: usize) -> Option<((&str, &str), (usize, u64))> {
+fn split(name: &str, from_end: usize) -> Option<((&str, &str), Number)> {
     let (mut start, mut end) = (name.len(), 0);
     for _ in 0..=from_end {
         end = name[..start].rfind(|c: char| c.is_ascii_digit())? + 1;
@@ -46,7 +46,7 @@ fn split(name: &str, from_end: usize) -> Option<((&str, &str), (usize, u64))> {
     Some(((&name[..start], &name[end..]), (end - start, value)))
 }
 
-fn ranges(numbers: &Numbers) -> String {
+fn ranges(numbers: &BTreeSet<Number>) -> String {
     // (digits of the first, first, last); a range prints every member at least that wide.
     let mut runs: Vec<(usize, u64, u64)> = Vec::new();
     for &(digits, value) in numbers {

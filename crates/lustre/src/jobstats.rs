@@ -1,0 +1,167 @@
+//! `job_stats`, by line. It looks like YAML and is not: ids are any bytes, and numbers touch keys.
+
+use std::borrow::Cow;
+
+use crate::cursor::Cursor;
+use crate::stats::{self, FIRST_COUNTER, Record, SNAPSHOT, Scanner};
+
+/// The id, if `line` starts a job's record.
+#[inline]
+pub fn job_id(line: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let id = line
+        .trim_ascii_start()
+        .strip_prefix(b"-")?
+        .trim_ascii_start()
+        .strip_prefix(b"job_id:")?
+        .trim_ascii();
+    Some(match id {
+        // A quote inside quotes is escaped, so this is an old server's raw id.
+        [b'"', quoted @ .., b'"'] if !quoted.contains(&b'"') => unescape(quoted),
+        _ => Cow::Borrowed(id),
+    })
+}
+
+fn unescape(mut quoted: &[u8]) -> Cow<'_, [u8]> {
+    if !quoted.contains(&b'\\') {
+        return Cow::Borrowed(quoted);
+    }
+    let hex = |digit: u8| char::from(digit).to_digit(16);
+    let mut id = Vec::with_capacity(quoted.len());
+    while let [first, rest @ ..] = quoted {
+        let escaped = match *quoted {
+            [b'\\', b'x', high, low, ..] => hex(high).zip(hex(low)),
+            _ => None,
+        };
+        id.push(escaped.map_or(*first, |(high, low)| (high << 4 | low) as u8));
+        quoted = if escaped.is_some() {
+            &quoted[4..]
+        } else {
+            rest
+        };
+    }
+    Cow::Owned(id)
+}
+
+impl Scanner {
+    /// As [`Scanner::scan`], for the lines below a `- job_id:`.
+    pub fn scan_job<'a>(&mut self, text: &'a [u8], record: &mut Record) -> &'a [u8] {
+        let mut cursor = Cursor::new(text);
+        loop {
+            let line_start = cursor;
+            let read = match self
+                .known_name(&mut cursor)
+                .or_else(|| self.learn_name(&mut cursor, b"samples:"))
+            {
+                None => return line_start.rest(),
+                Some(SNAPSHOT) if record.snapshot_ns.is_some() => return line_start.rest(),
+                Some(name @ ..FIRST_COUNTER) => stats::time_line(&mut cursor, name, record),
+                Some(name) => self.job_counter(&mut cursor, name, record),
+            };
+            if read.is_none() {
+                record.damaged_lines += 1;
+                cursor = line_start;
+                cursor.line();
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn job_counter(&mut self, cursor: &mut Cursor, name: u8, record: &mut Record) -> Option<()> {
+        let start = cursor.rest();
+        let slot = usize::from(name);
+        if let Some(zero) = self
+            .zero_lines
+            .get(slot)
+            .filter(|zero| !zero.is_empty() && start.starts_with(zero))
+        {
+            cursor.skip(zero.len());
+            return Some(());
+        }
+        cursor.expect(b":")?;
+        cursor.skip_blanks();
+        cursor.expect(b"{")?;
+        field(cursor, b"samples:")?;
+        let count = cursor.number()?;
+        field(cursor, b"unit:")?;
+        let unit = stats::unit(cursor);
+        let mut sum = None;
+        if cursor.rest().starts_with(b",") && field(cursor, b"min:").is_some() {
+            cursor.skip_number()?;
+            field(cursor, b"max:")?;
+            cursor.skip_number()?;
+            field(cursor, b"sum:")?;
+            sum = Some(cursor.number()?);
+        }
+        // Fields that follow are not needed, but a line without its brace was cut.
+        cursor
+            .line()
+            .trim_ascii_end()
+            .ends_with(b"}")
+            .then_some(())?;
+        let line = &start[..start.len() - cursor.rest().len()];
+        if count == 0 && line.ends_with(b"\n") {
+            self.zero_lines
+                .resize(self.zero_lines.len().max(slot + 1), Box::default());
+            self.zero_lines[slot] = line.into();
+        }
+        stats::push(record, name, unit, count, sum)
+    }
+}
+
+#[inline(always)]
+fn field<const N: usize>(cursor: &mut Cursor, key: &[u8; N]) -> Option<()> {
+    cursor.eat(b",");
+    if !(cursor.eat(b" ") && cursor.eat(key)) {
+        cursor.skip_blanks();
+        cursor.expect(key)?;
+    }
+    cursor.skip_blanks();
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_are_the_rest_of_the_line() {
+        for (line, id) in [
+            (&b"- job_id:          my job: {x}"[..], &b"my job: {x}"[..]),
+            (
+                b"- job_id:          \"donn\xc3\\xA9es\\x20\\x5Cx\"",
+                "données \\x".as_bytes(),
+            ),
+            (b"- job_id:          raw\\x20", b"raw\\x20"),
+            (b"- job_id:          \"a\" or \"b\"", b"\"a\" or \"b\""),
+            (b"- job_id:          ", b""),
+            (b"- job_id:          -", b"-"),
+        ] {
+            assert_eq!(job_id(line).as_deref(), Some(id));
+        }
+    }
+
+    #[test]
+    fn counters_are_read_by_key_and_cut_lines_are_damage() {
+        let text = b"  snapshot_time:   1800000010\n\
+            \x20 write_bytes:     { samples:           5, unit: bytes, min:16777216, max:16777216, sum:1000000083886080, sumsq: 1, hist: { 16M: 5 } }\n\
+            \x20 open:            { samples:           0, unit:  reqs }\n\
+            \x20 open:            { samples:           0, unit:  reqs }\n\
+            \x20 open:            { samples:          10, unit:  reqs }\n\
+            \x20 read_bytes:      { samples:           1, unit: bytes, min:    4096, max:    4096, sum:      40\n\
+            - job_id: next\n";
+        let mut record = Record::default();
+        assert_eq!(
+            Scanner::default().scan_job(text, &mut record),
+            b"- job_id: next\n"
+        );
+        let read: Vec<_> = record
+            .counters
+            .iter()
+            .map(|counter| (counter.count, counter.sum))
+            .collect();
+        assert_eq!(
+            (read, record.damaged_lines),
+            (vec![(5, 1_000_000_083_886_080), (10, 0)], 1)
+        );
+    }
+}

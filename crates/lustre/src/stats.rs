@@ -1,0 +1,425 @@
+//! Counter files: `<name> <count> samples [<unit>] <min> <max> <sum> <sumsq>`, below their times.
+
+use crate::cursor::Cursor;
+
+/// Clocks below this count from boot; above it they are dates (September 2001).
+const FIRST_DATE_NS: u64 = 1_000_000_000 * 1_000_000_000;
+
+pub fn is_date(time_ns: u64) -> bool {
+    time_ns >= FIRST_DATE_NS
+}
+
+/// What a counter's sum measures.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Unit {
+    /// The line has no sum.
+    Count,
+    Bytes,
+    Micros,
+    Other,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Counter {
+    /// See [`Scanner::name`].
+    pub name: u8,
+    pub unit: Unit,
+    pub count: u64,
+    pub sum: u64,
+}
+
+/// One export's, job's or service's counters. Those at zero are left out.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Record {
+    pub snapshot_ns: Option<u64>,
+    /// When it was made or last cleared. 0 where Lustre doesn't say.
+    pub start_ns: u64,
+    pub elapsed_ns: u64,
+    pub counters: Vec<Counter>,
+    /// Lines that began as counters or times and could not be read.
+    pub damaged_lines: u32,
+}
+
+impl Record {
+    pub fn clear(&mut self) {
+        self.counters.clear();
+        (
+            self.snapshot_ns,
+            self.start_ns,
+            self.elapsed_ns,
+            self.damaged_lines,
+        ) = (None, 0, 0, 0);
+    }
+
+    /// Without root, `lctl` of 2.17.0 prints counters under wrong names, and this is the sign.
+    /// Builds whose `start_time` counts from boot have such an `elapsed_time` too, and are sound.
+    pub fn is_garbled(&self) -> bool {
+        is_date(self.elapsed_ns) && is_date(self.start_ns)
+    }
+}
+
+/// The names of the three time lines take the first ids.
+const TIME_NAMES: [&str; 3] = ["snapshot_time", "start_time", "elapsed_time"];
+pub(crate) const SNAPSHOT: u8 = 0;
+pub(crate) const FIRST_COUNTER: u8 = 3;
+
+/// How much of a line's start identifies its name, padding included.
+const KEY_BYTES: usize = 16;
+const CACHE_SLOTS: usize = 512;
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Known {
+    key: u128,
+    /// What follows the key, for names that are longer than it.
+    tail: u64,
+    tail_mask: u64,
+    name: u8,
+    /// Where the name ends. 0 for an empty slot.
+    end: u8,
+}
+
+/// Reads counter lines, and gives each name a small id.
+#[derive(Debug, Clone)]
+pub struct Scanner {
+    names: Vec<Box<str>>,
+    cache: Box<[Known; CACHE_SLOTS]>,
+    /// By name: the whole `job_stats` line that it has at zero, which is most lines.
+    pub(crate) zero_lines: Vec<Box<[u8]>>,
+}
+
+impl Default for Scanner {
+    fn default() -> Self {
+        Self {
+            names: TIME_NAMES.map(Box::from).into(),
+            cache: Box::new([Known::default(); CACHE_SLOTS]),
+            zero_lines: Vec::new(),
+        }
+    }
+}
+
+impl Scanner {
+    pub fn name(&self, id: u8) -> &str {
+        self.names.get(usize::from(id)).map_or("", |name| name)
+    }
+
+    /// Reads lines into `record` and gives what is left, from the first line that is not its own.
+    /// That line may be noise: the caller skips it and calls again.
+    pub fn scan<'a>(&mut self, text: &'a [u8], record: &mut Record) -> &'a [u8] {
+        let mut cursor = Cursor::new(text);
+        loop {
+            let line_start = cursor;
+            let read = match self
+                .known_name(&mut cursor)
+                .or_else(|| self.learn_name(&mut cursor, b"samples"))
+            {
+                None => return line_start.rest(),
+                Some(SNAPSHOT) if record.snapshot_ns.is_some() => return line_start.rest(),
+                Some(name @ ..FIRST_COUNTER) => time_line(&mut cursor, name, record),
+                Some(name) => counter_line(&mut cursor, name, record),
+            };
+            if read.is_none() {
+                record.damaged_lines += 1;
+                cursor = line_start;
+                cursor.line();
+            }
+        }
+    }
+
+    /// Whether `line` starts a file's counters.
+    pub fn is_snapshot_line(line: &[u8]) -> bool {
+        line.trim_ascii_start()
+            .starts_with(TIME_NAMES[0].as_bytes())
+    }
+
+    #[inline(always)]
+    pub(crate) fn known_name(&self, cursor: &mut Cursor) -> Option<u8> {
+        let (key, tail) = key_of(cursor.rest())?;
+        let known = &self.cache[slot(key)];
+        if known.key != key || (tail & known.tail_mask) != known.tail || known.end == 0 {
+            return None;
+        }
+        cursor.skip(usize::from(known.end));
+        Some(known.name)
+    }
+
+    /// Takes a name that is known already, or is followed by `evidence` on its line.
+    #[inline]
+    pub(crate) fn learn_name(&mut self, cursor: &mut Cursor, evidence: &[u8]) -> Option<u8> {
+        let text = cursor.rest();
+        let is_in_name = |b: &u8| b.is_ascii_alphanumeric() || *b == b'_';
+        let start = text.iter().position(|b| !matches!(b, b' ' | b'\t'))?;
+        let length = text[start..]
+            .iter()
+            .take(48)
+            .take_while(|b| is_in_name(b))
+            .count();
+        let end = start + length;
+        if length == 0 || !matches!(text.get(end), Some(b' ' | b'\t' | b':')) {
+            return None;
+        }
+        let id = self.id_of(&text[start..end], || {
+            memchr::memmem::find(Cursor::new(&text[end..]).line(), evidence).is_some()
+        })?;
+        // The key must cover the byte after the name, or `read` would match `read_bytes`.
+        if let Some((key, tail)) = key_of(text).filter(|_| end < KEY_BYTES + 8) {
+            let tail_mask = u64::MAX
+                .checked_shr(8 * (KEY_BYTES + 7 - end) as u32)
+                .unwrap_or(0);
+            self.cache[slot(key)] = Known {
+                key,
+                tail: tail & tail_mask,
+                tail_mask,
+                name: id,
+                end: end as u8,
+            };
+        }
+        cursor.skip(end);
+        Some(id)
+    }
+
+    #[cold]
+    fn id_of(&mut self, name: &[u8], is_counter: impl Fn() -> bool) -> Option<u8> {
+        if let Some(id) = self.names.iter().position(|known| known.as_bytes() == name) {
+            return u8::try_from(id).ok();
+        }
+        let id = u8::try_from(self.names.len())
+            .ok()
+            .filter(|_| is_counter())?;
+        self.names.push(String::from_utf8_lossy(name).into());
+        Some(id)
+    }
+}
+
+#[inline(always)]
+fn key_of(text: &[u8]) -> Option<(u128, u64)> {
+    let (key, rest) = text.split_first_chunk::<KEY_BYTES>()?;
+    Some((
+        u128::from_le_bytes(*key),
+        u64::from_le_bytes(*rest.first_chunk()?),
+    ))
+}
+
+#[inline(always)]
+fn slot(key: u128) -> usize {
+    let mixed =
+        (key as u64 ^ ((key >> 64) as u64).rotate_left(29)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mixed >> (64 - CACHE_SLOTS.ilog2())) as usize
+}
+
+/// After the name: an optional colon, seconds, an optional fraction and its unit.
+#[inline(always)]
+pub(crate) fn time_line(cursor: &mut Cursor, name: u8, record: &mut Record) -> Option<()> {
+    cursor.skip_blanks();
+    if cursor.eat(b":") {
+        cursor.skip_blanks();
+    }
+    // An elapsed time can be negative after a clock step; it is no use then.
+    let is_negative = cursor.eat(b"-");
+    let seconds = cursor.digits()?.0;
+    let (fraction, digits) = if cursor.eat(b".") {
+        cursor.eat(b"-");
+        cursor.digits()?
+    } else {
+        (0, 9)
+    };
+    let nanos = if digits == 9 && cursor.eat(b" secs.nsecs\n") {
+        fraction
+    } else {
+        // Lustre 2.9 does not pad its microseconds: `.91844` is 0.091844 s.
+        let in_micros = memchr::memmem::find(cursor.line(), b"usecs").is_some();
+        let digits = if in_micros { digits.max(6) } else { digits };
+        fraction.checked_mul(10u64.pow(9u32.checked_sub(digits as u32)?))?
+    };
+    let time_ns = if is_negative {
+        0
+    } else {
+        seconds.checked_mul(1_000_000_000)?.checked_add(nanos)?
+    };
+    match name {
+        SNAPSHOT => record.snapshot_ns = Some(time_ns),
+        1 => record.start_ns = time_ns,
+        _ => record.elapsed_ns = time_ns,
+    }
+    Some(())
+}
+
+#[inline(always)]
+pub(crate) fn unit(cursor: &mut Cursor) -> Unit {
+    if cursor.eat(b"usecs") || cursor.eat(b"usec") {
+        Unit::Micros
+    } else if cursor.eat(b"bytes") {
+        Unit::Bytes
+    } else {
+        if !cursor.eat(b"reqs") {
+            cursor.skip(
+                cursor
+                    .rest()
+                    .iter()
+                    .take_while(|b| b.is_ascii_alphabetic() || **b == b'/')
+                    .count(),
+            );
+        }
+        Unit::Other
+    }
+}
+
+#[inline(always)]
+fn counter_line(cursor: &mut Cursor, name: u8, record: &mut Record) -> Option<()> {
+    let separator = |cursor: &mut Cursor| {
+        if !cursor.eat(b" ") || matches!(cursor.rest().first(), Some(b' ' | b'\t')) {
+            cursor.skip_blanks();
+        }
+    };
+    cursor.skip_blanks();
+    let count = cursor.number()?;
+    if !cursor.eat(b" samples [") {
+        cursor.skip_blanks();
+        cursor.expect(b"samples")?;
+        cursor.skip_blanks();
+        cursor.expect(b"[")?;
+    }
+    let unit = unit(cursor);
+    cursor.expect(b"]")?;
+    let mut sum = None;
+    if !cursor.eat(b"\n") {
+        separator(cursor);
+        if cursor.skip_number().is_some() {
+            separator(cursor);
+            cursor.skip_number()?;
+            separator(cursor);
+            sum = Some(cursor.number()?);
+            // The sum of squares wraps in ordinary use, and old versions have none.
+            separator(cursor);
+            let _ = cursor.skip_number();
+        }
+        cursor.eat_line_end().then_some(())?;
+    }
+    push(record, name, unit, count, sum)
+}
+
+#[inline(always)]
+pub(crate) fn push(
+    record: &mut Record,
+    name: u8,
+    unit: Unit,
+    count: u64,
+    sum: Option<u64>,
+) -> Option<()> {
+    if count != 0 {
+        let (unit, sum) = match sum {
+            Some(sum) => (unit, sum),
+            None if unit == Unit::Bytes => return None,
+            None => (Unit::Count, 0),
+        };
+        record.counters.push(Counter {
+            name,
+            unit,
+            count,
+            sum,
+        });
+    }
+    Some(())
+}
+
+/// A whole small file, such as `llite.*.stats`, for callers that are in no hurry.
+#[derive(Debug, Clone, Default)]
+pub struct Stats {
+    pub record: Record,
+    scanner: Scanner,
+}
+
+impl Stats {
+    pub fn parse(body: &str) -> Self {
+        let mut stats = Self::default();
+        let mut cursor = Cursor::new(body.as_bytes());
+        while !cursor.rest().is_empty() {
+            cursor = Cursor::new(stats.scanner.scan(cursor.rest(), &mut stats.record));
+            cursor.line();
+        }
+        stats
+    }
+
+    pub fn counters(&self) -> impl Iterator<Item = (&str, &Counter)> {
+        self.record
+            .counters
+            .iter()
+            .map(|counter| (self.scanner.name(counter.name), counter))
+    }
+
+    /// `None` stands for zero: Lustre prints no line then.
+    pub fn get(&self, name: &str) -> Option<&Counter> {
+        self.counters()
+            .find(|(known, _)| *known == name)
+            .map(|(_, counter)| counter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn counters(body: &str) -> Vec<(String, Unit, u64, u64)> {
+        Stats::parse(body)
+            .counters()
+            .map(|(name, c)| (name.to_owned(), c.unit, c.count, c.sum))
+            .collect()
+    }
+
+    #[test]
+    fn the_sum_is_the_third_number() {
+        let body = "read                      2 samples [usec] 1 5 -6 18446744073709551615\n\
+                    read_bytes                2 samples [bytes] 10 20 30\n\
+                    noise\n\
+                    \tparallel_rename_file\t7  samples [reqs]  \r\n\
+                    parallel_rename_dir       8 samples [reqs]";
+        let expected = [
+            ("read".to_owned(), Unit::Micros, 2, -6i64 as u64),
+            ("read_bytes".to_owned(), Unit::Bytes, 2, 30),
+            ("parallel_rename_file".to_owned(), Unit::Count, 7, 0),
+            ("parallel_rename_dir".to_owned(), Unit::Count, 8, 0),
+        ];
+        assert_eq!(counters(body), expected);
+        // The second time round, names come from the cache.
+        assert_eq!(counters(&format!("{body}\n{body}"))[4..], expected);
+    }
+
+    #[test]
+    fn a_line_that_lacks_its_sum_is_damaged() {
+        for cut in [
+            "write_bytes 3 samples [bytes]",
+            "write_bytes 3 samples [bytes] 1 2",
+            "write_bytes 3 samples [by",
+            "open x samples [reqs]",
+        ] {
+            let stats = Stats::parse(cut);
+            assert_eq!(
+                (stats.record.counters.len(), stats.record.damaged_lines),
+                (0, 1),
+                "{cut}"
+            );
+        }
+    }
+
+    #[test]
+    fn times_of_every_version() {
+        for (line, time_ns) in [
+            (
+                "snapshot_time             17.000000123 secs.nsecs\n",
+                17_000_000_123,
+            ),
+            (
+                "snapshot_time             17.91844 secs.usecs\n",
+                17_091_844_000,
+            ),
+            ("snapshot_time:   17.25 (secs.nsecs)\n", 17_250_000_000),
+            ("snapshot_time   : 17", 17_000_000_000),
+        ] {
+            assert_eq!(
+                Stats::parse(line).record.snapshot_ns,
+                Some(time_ns),
+                "{line}"
+            );
+        }
+    }
+}
