@@ -2,9 +2,11 @@
 
 mod cursor;
 pub mod df;
+pub mod import;
 pub mod jobstats;
 pub mod klog;
 pub mod layout;
+pub mod mounts;
 pub mod name;
 pub mod nid;
 pub mod param;

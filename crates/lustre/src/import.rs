@@ -1,0 +1,329 @@
+//! A node's view of its connections to targets.
+//!
+//! What can be read depends on the version and the user, so [`parse`] gathers each device from
+//! any mix of `import`, `state`, `active`, `*conn_uuid`, `*server_uuid` and `lctl dl -t`.
+
+use std::collections::HashMap;
+
+use crate::mounts::is_instance;
+use crate::name::TargetName;
+use crate::nid::Nid;
+
+const DEVICE_TYPES: [&str; 5] = ["osc", "mdc", "mgc", "osp", "lwp"];
+
+/// The name of a device that leads to a target: `labfs-OST0000-osc-ffff888005b7b000`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct DeviceName<'a> {
+    /// `labfs-OST0000`.
+    pub target: &'a str,
+    pub name: TargetName<'a>,
+    /// The mount's instance; `None` on a server, whose devices end in `MDT0000` or the like.
+    pub instance: Option<&'a str>,
+}
+
+impl<'a> DeviceName<'a> {
+    pub fn parse(device: &'a str) -> Option<Self> {
+        let (rest, owner) = device.rsplit_once('-')?;
+        let (target, _) = rest
+            .rsplit_once('-')
+            .filter(|(_, kind)| DEVICE_TYPES.contains(kind))?;
+        Some(Self {
+            target,
+            name: TargetName::parse(target)?,
+            instance: is_instance(owner).then_some(owner),
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Health {
+    /// `FULL`, or `IDLE`: dropped for lack of use, and reopened on demand.
+    Connected,
+    /// Brief when waking from idle; a fault if it lasts.
+    Disconnected,
+    Recovering,
+    Evicted,
+    /// Shut down, or not set up.
+    Closed,
+}
+
+impl Health {
+    pub fn of(state: &str) -> Option<Self> {
+        Some(match state {
+            "FULL" | "IDLE" => Self::Connected,
+            "CONNECTING" | "DISCONN" | "NEW" => Self::Disconnected,
+            "REPLAY" | "REPLAY_LOCKS" | "REPLAY_WAIT" | "RECOVER" => Self::Recovering,
+            "EVICTED" => Self::Evicted,
+            "CLOSED" => Self::Closed,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Rpcs {
+    pub inflight: Option<u64>,
+    pub unregistering: Option<u64>,
+    pub timeouts: Option<u64>,
+    pub mean_wait_us: Option<u64>,
+}
+
+/// One device. Whatever the text did not say is `None` or empty.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Import {
+    /// `labfs-OST0000-osc-ffff888005b7b000`, or `MGC192.0.2.10@tcp`.
+    pub device: String,
+    /// As Lustre spells it: `FULL`, `IDLE`, `DISCONN`.
+    pub state: Option<String>,
+    /// Earlier states with their Unix times, oldest first.
+    pub history: Vec<(i64, String)>,
+    pub flags: Vec<String>,
+    pub connect_flags: Vec<String>,
+    /// Switched off by an administrator, which is no outage.
+    pub deactivated: bool,
+    pub target_version: Option<String>,
+    /// The servers that may hold the target, the current one included.
+    pub failover_nids: Vec<String>,
+    /// While disconnected, only the candidate being tried.
+    pub current_connection: Option<String>,
+    /// The connection's label, which may be on a network that this node is not on.
+    pub conn_uuid: Option<String>,
+    pub connection_attempts: Option<u64>,
+    pub generation: Option<u64>,
+    pub idle_s: Option<u64>,
+    pub rpcs: Rpcs,
+}
+
+impl Import {
+    /// `None` for the connection to the MGS.
+    pub fn name(&self) -> Option<DeviceName<'_>> {
+        DeviceName::parse(&self.device)
+    }
+
+    /// `labfs-OST0000`, or else the device.
+    pub fn target(&self) -> &str {
+        self.name().map_or(&self.device, |name| name.target)
+    }
+
+    pub fn health(&self) -> Option<Health> {
+        Health::of(self.state.as_deref()?)
+    }
+
+    /// The server's NID, from the best source that was read.
+    pub fn nid(&self) -> Option<&str> {
+        self.current_connection
+            .as_deref()
+            .or(self.conn_uuid.as_deref())
+    }
+
+    fn read(&mut self, file: &str, line: &str) {
+        match file {
+            "import" => self.read_import(line),
+            "state" => self.read_state(line),
+            "active" => self.deactivated |= line == "0",
+            _ if file.ends_with("conn_uuid") => {
+                self.conn_uuid = nid(line).or(self.conn_uuid.take())
+            }
+            _ if file.ends_with("server_uuid") => {
+                let mut words = line.split_whitespace().skip(1);
+                if let Some(state) = words.next().filter(|state| Health::of(state).is_some()) {
+                    self.state = Some(state.to_owned());
+                    self.deactivated |= words.next() == Some("DEACTIVATED");
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn read_import(&mut self, line: &str) {
+        let Some((key, value)) = line.split_once(": ") else {
+            return;
+        };
+        let value = value.trim();
+        let number = || value.split(' ').next()?.parse().ok();
+        match key {
+            "state" => self.state = Some(value.to_owned()),
+            "target_version" => self.target_version = Some(value.to_owned()),
+            "connect_flags" => self.connect_flags = list(value).map(String::from).collect(),
+            "import_flags" => {
+                self.flags = list(value).map(String::from).collect();
+                self.deactivated |= list(value).any(|flag| flag == "deactive");
+            }
+            "failover_nids" => self.failover_nids = list(value).filter_map(nid).collect(),
+            "current_connection" => self.current_connection = nid(value),
+            "connection_attempts" => self.connection_attempts = number(),
+            "generation" => self.generation = number(),
+            "idle" => self.idle_s = number(),
+            "inflight" => self.rpcs.inflight = number(),
+            "unregistering" => self.rpcs.unregistering = number(),
+            "timeouts" => self.rpcs.timeouts = number(),
+            "avg_waittime" => self.rpcs.mean_wait_us = number(),
+            _ => {}
+        }
+    }
+
+    fn read_state(&mut self, line: &str) {
+        if let Some(state) = line.strip_prefix("current_state:") {
+            self.state = Some(state.trim().to_owned());
+            self.history.clear();
+        } else if let Some(entry) = line.strip_prefix("- ")
+            && let [time, state] = list(entry).collect::<Vec<_>>()[..]
+            && let Ok(time) = time.parse()
+        {
+            self.history.push((time, state.to_owned()));
+        }
+    }
+}
+
+/// Every device in the text, in the order first seen. Other lines are skipped.
+pub fn parse(text: &str) -> Vec<Import> {
+    let mut imports: Vec<Import> = Vec::new();
+    let mut places = HashMap::new();
+    let mut place_of = |device, imports: &mut Vec<Import>| {
+        *places.entry(device).or_insert_with(|| {
+            imports.push(Import {
+                device: String::from(device),
+                ..Import::default()
+            });
+            imports.len() - 1
+        })
+    };
+    let mut open = None;
+    for mut line in text.lines().map(str::trim) {
+        if let Some((name, value)) = line.split_once('=').filter(|(name, _)| !name.contains(' ')) {
+            open =
+                split_parameter(name).map(|(device, file)| (place_of(device, &mut imports), file));
+            line = value;
+        } else if let Some((status, device, server)) = device_list_row(line) {
+            let place = place_of(device, &mut imports);
+            let import = &mut imports[place];
+            import.deactivated |= status == "IN";
+            import.conn_uuid = server.or(import.conn_uuid.take());
+            open = None;
+        }
+        if let Some((place, file)) = open {
+            imports[place].read(file, line);
+        }
+    }
+    imports
+}
+
+/// The device and the file of `osc.DEVICE.import`. An MGC's name holds dots.
+fn split_parameter(name: &str) -> Option<(&str, &str)> {
+    let (_, rest) = name
+        .split_once('.')
+        .filter(|(kind, _)| DEVICE_TYPES.contains(kind))?;
+    let is_read = |file: &str| {
+        matches!(file, "import" | "state" | "active")
+            || file.ends_with("conn_uuid")
+            || file.ends_with("server_uuid")
+    };
+    rest.rsplit_once('.').filter(|(_, file)| is_read(file))
+}
+
+/// `5 UP osc DEVICE UUID 5 192.0.2.21@tcp`; without `-t` there is no NID.
+fn device_list_row(line: &str) -> Option<(&str, &str, Option<String>)> {
+    let mut words = line.split_whitespace();
+    words.next()?.parse::<u32>().ok()?;
+    let (status, kind, device) = (words.next()?, words.next()?, words.next()?);
+    DEVICE_TYPES
+        .contains(&kind)
+        .then(|| (status, device, words.nth(2).and_then(nid)))
+}
+
+fn list(value: &str) -> impl Iterator<Item = &str> {
+    value
+        .trim_matches(['[', ']'])
+        .split(',')
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+}
+
+/// Lustre quotes NIDs from 2.16, and writes `<none>` for none.
+fn nid(value: &str) -> Option<String> {
+    let value = value.trim_matches('"');
+    let value = value.strip_suffix("_UUID").unwrap_or(value);
+    Nid::parse(value)
+        .filter(|_| !value.contains(' '))
+        .map(|_| value.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_files_of_one_device_are_gathered() {
+        let imports = parse(
+            r#"osc.my-fs-OST000a-osc-ffff888005b7b000.ost_conn_uuid=
+192.0.2.21@tcp
+osc.my-fs-OST000a-osc-ffff888005b7b000.import=
+import:
+    state: DISCONN
+    import_flags: [ invalid, deactive, replayable ]
+    connection:
+       failover_nids: [ "2001:db8::21@tcp2", "2001:db8::22@tcp2" ]
+       nids_stats:
+          "2001:db8::21@tcp2": { connects: 2, replied: 2, uptodate: uptodate, sec_ago: 492 }
+       current_connection: "2001:db8::22@tcp2"
+       idle: 461 sec
+    rpcs:
+       timeouts: 3
+       avg_waittime: 68410 usecs
+ldlm.services.ldlm_cbd.stats=
+timeouts: 9
+mgc.MGC192.0.2.10@tcp.state=
+current_state: FULL
+state_history:
+ - [ 1798173000, EVICTED ]
+mgc.MGC192.0.2.10@tcp.conn_uuid=<none>
+"#,
+        );
+        let [ost, mgc] = &imports[..] else {
+            panic!("{imports:?}")
+        };
+        assert_eq!(
+            (ost.target(), ost.health(), ost.deactivated),
+            ("my-fs-OST000a", Some(Health::Disconnected), true)
+        );
+        assert_eq!(
+            ost.failover_nids,
+            ["2001:db8::21@tcp2", "2001:db8::22@tcp2"]
+        );
+        assert_eq!(
+            (ost.nid(), ost.conn_uuid.as_deref()),
+            (Some("2001:db8::22@tcp2"), Some("192.0.2.21@tcp"))
+        );
+        assert_eq!(
+            (ost.idle_s, ost.rpcs.timeouts, ost.rpcs.mean_wait_us),
+            (Some(461), Some(3), Some(68410))
+        );
+        assert_eq!((mgc.target(), mgc.nid()), ("MGC192.0.2.10@tcp", None));
+        assert_eq!(mgc.history, [(1_798_173_000, "EVICTED".to_owned())]);
+    }
+
+    #[test]
+    fn the_device_list_gives_servers_and_inactive_targets() {
+        let imports = parse(
+            "  1 UP lov labfs-clilov-ffff888005b7b000 4621 4\n  8 IN osc labfs-OST0003-osc-ffff888005b7b000 4621 5 192.0.2.22@tcp\n",
+        );
+        let [ost] = &imports[..] else {
+            panic!("{imports:?}")
+        };
+        assert_eq!(
+            (ost.nid(), ost.deactivated, ost.health()),
+            (Some("192.0.2.22@tcp"), true, None)
+        );
+    }
+
+    #[test]
+    fn the_devices_of_a_server_have_no_instance() {
+        let instance = |device| DeviceName::parse(device).map(|name| name.instance);
+        assert_eq!(
+            instance("labfs-MDT0001-mdc-00000000a1b2c3d4"),
+            Some(Some("00000000a1b2c3d4"))
+        );
+        assert_eq!(instance("labfs-OST0000-osc-MDT0000"), Some(None));
+        assert_eq!(instance("labfs-clilov-ffff888005b7b000"), None);
+    }
+}
