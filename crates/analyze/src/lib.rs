@@ -1,3 +1,4 @@
 //! Pure judgements: what stands out, why, and what to do next.
 
+pub mod outliers;
 pub mod stripe;

@@ -6,6 +6,7 @@ pub mod hostlist;
 pub mod jobid;
 pub mod load;
 pub mod names;
+pub mod node;
 pub mod notice;
 pub mod op;
 pub mod query;

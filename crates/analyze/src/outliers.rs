@@ -1,0 +1,285 @@
+//! Finds the nodes that stand far from their peers, in every shown figure at once.
+//!
+//! A value stands out when it is far from the median by the peers' own scatter, and by enough to
+//! matter for that figure. The median and its absolute deviation are used since, unlike the mean,
+//! the outliers themselves do not move them.
+
+use std::collections::BTreeMap;
+
+use lltop_model::node::{Column, Node, NodeFrame, NodeQuery, Notable, Outlier, Source};
+use lltop_model::text::natural_order;
+
+const MIN_PEERS: usize = Outlier::MIN_PEERS;
+/// Normal scatter passes six deviations once in 500 million values; a frame can have a million.
+const DEVIATIONS: f64 = 6.0;
+/// Turns a median absolute deviation into the standard deviation of normal scatter.
+const MAD_TO_DEVIATION: f64 = 1.4826;
+
+#[derive(Clone, Copy)]
+struct Point<'a> {
+    node: &'a str,
+    item: &'a str,
+    value: f64,
+}
+
+/// The outliers among the nodes and items that pass the query's filters, the farthest first.
+pub fn find(frame: &NodeFrame, query: &NodeQuery) -> Vec<Outlier> {
+    let mut found = Vec::new();
+    for &column in &query.columns {
+        let Some(notable) = column.figure().notable else {
+            continue;
+        };
+        for (peers, judged) in peer_groups(frame, query, column, notable) {
+            let far = stand_out(&peers, notable).into_iter();
+            let far = far.filter(|far| {
+                judged
+                    .as_ref()
+                    .is_none_or(|items| items.contains(&far.point.item))
+            });
+            found.extend(far.map(|far| {
+                let outlier = Outlier {
+                    node: far.point.node.to_owned(),
+                    item: column.source.item().map(|_| far.point.item.to_owned()),
+                    column,
+                    value: far.point.value,
+                    median: far.median,
+                    peers: far.peers,
+                };
+                (far.score, outlier)
+            }));
+        }
+    }
+    found.sort_by(|a, b| {
+        let by_score = b.0.total_cmp(&a.0);
+        by_score.then_with(|| natural_order(&a.1.node, &b.1.node))
+    });
+    found.into_iter().map(|(_, outlier)| outlier).collect()
+}
+
+/// Values to compare with each other and, if not all are to be judged, the items that are.
+type Group<'a> = (Vec<Point<'a>>, Option<Vec<&'a str>>);
+
+/// An item's peers are the items of the same name on the other nodes.
+fn peer_groups<'a>(
+    frame: &'a NodeFrame,
+    query: &NodeQuery,
+    column: Column,
+    notable: Notable,
+) -> Vec<Group<'a>> {
+    let source = column.source;
+    let was_read = |node: &&Node| node.rows(source).next().is_some();
+    let nodes: Vec<&Node> = query.nodes(frame).filter(was_read).collect();
+    let mut by_item: BTreeMap<&str, Vec<Point>> = BTreeMap::new();
+    for node in &nodes {
+        for row in query.rows(node, source) {
+            let item = source.peer_name(row.item);
+            let value = row.get(column).unwrap_or(f64::NAN);
+            let points = by_item.entry(item).or_default();
+            match points.last_mut() {
+                Some(last) if last.node == &*node.name => last.value += value,
+                _ => points.push(Point {
+                    node: &node.name,
+                    item,
+                    value,
+                }),
+            }
+        }
+    }
+    if matches!(source, Source::Process | Source::Slab) {
+        by_item.retain(|_, points| points.iter().any(|point| point.value >= notable.by));
+        for (item, points) in &mut by_item {
+            *points = with_absent_as_zero(item, points, &nodes);
+        }
+    }
+    for points in by_item.values_mut() {
+        points.retain(|point| point.value.is_finite());
+    }
+    let mut groups = Vec::new();
+    let rare = by_item
+        .iter()
+        .filter(|(_, points)| points.len() < MIN_PEERS);
+    let rare: Vec<&str> = rare.map(|(item, _)| *item).collect();
+    // One server's many disks, or disks named by serial number, can still be set against each other.
+    if source == Source::Disk && !rare.is_empty() {
+        groups.push((by_item.values().flatten().copied().collect(), Some(rare)));
+    }
+    groups.extend(by_item.into_values().map(|points| (points, None)));
+    groups
+}
+
+/// A program that does not run, or a cache that does not exist, truly uses nothing.
+fn with_absent_as_zero<'a>(
+    item: &'a str,
+    points: &[Point<'a>],
+    nodes: &[&'a Node],
+) -> Vec<Point<'a>> {
+    let mut present = points.iter().copied().peekable();
+    let point_of = |node: &&'a Node| {
+        let node: &str = &node.name;
+        let found = present.next_if(|point| point.node == node);
+        found.unwrap_or(Point {
+            node,
+            item,
+            value: 0.0,
+        })
+    };
+    nodes.iter().map(point_of).collect()
+}
+
+struct Far<'a> {
+    point: Point<'a>,
+    median: f64,
+    peers: usize,
+    /// The distance, in multiples of the least distance that would count.
+    score: f64,
+}
+
+fn stand_out<'a>(points: &[Point<'a>], notable: Notable) -> Vec<Far<'a>> {
+    if points.len() < MIN_PEERS {
+        return Vec::new();
+    }
+    let middle = median(points.iter().map(|point| point.value));
+    let scatter = median(points.iter().map(|point| (point.value - middle).abs()));
+    let least = notable.by.max(DEVIATIONS * MAD_TO_DEVIATION * scatter);
+    let (above, below): (Vec<Point>, Vec<Point>) = points
+        .iter()
+        .filter(|point| {
+            let (low, high) = (point.value.min(middle), point.value.max(middle));
+            high - low >= least && high >= low * notable.times
+        })
+        .partition(|point| point.value > middle);
+    let mut found = Vec::new();
+    for side in [above, below] {
+        if side.len() > (points.len() / 4).max(MIN_PEERS - 1) {
+            // So many are a second kind of node, such as the idle ones, and are each other's peers.
+            found.extend(stand_out(&side, notable));
+        } else {
+            found.extend(side.into_iter().map(|point| Far {
+                point,
+                median: middle,
+                peers: points.len(),
+                score: (point.value - middle).abs() / least,
+            }));
+        }
+    }
+    found
+}
+
+/// Of at least one value.
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_unstable_by(f64::total_cmp);
+    f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use lltop_model::node::{Sample, Section};
+    use lltop_model::status::State;
+
+    use super::*;
+
+    /// The outliers of nodes `n0`, `n1`, ... whose rows hold the source's first figure alone.
+    fn odd(
+        source: Source,
+        nodes: impl IntoIterator<Item = Vec<(&'static str, f64)>>,
+    ) -> Vec<String> {
+        let node = |(number, rows): (usize, Vec<(&str, f64)>)| {
+            let mut section = Section::new(source);
+            for (item, value) in rows {
+                section.push(item, [value]);
+            }
+            Node {
+                name: format!("n{number}").into(),
+                state: State::Ok,
+                error: None,
+                sample: Some(Arc::new(Sample {
+                    span_s: None,
+                    sections: vec![section],
+                })),
+            }
+        };
+        let frame = NodeFrame {
+            time: Default::default(),
+            interval_s: 1.0,
+            sources: vec![source],
+            nodes: nodes.into_iter().enumerate().map(node).collect(),
+        };
+        let said = |far: Outlier| {
+            let item = far.item.unwrap_or_default();
+            format!("{} {item} {} vs {}", far.node, far.value, far.median)
+        };
+        find(&frame, &NodeQuery::of(&[source]))
+            .into_iter()
+            .map(said)
+            .collect()
+    }
+
+    fn temperatures(values: impl IntoIterator<Item = f64>) -> Vec<String> {
+        odd(
+            Source::Thermal,
+            values.into_iter().map(|value| vec![("cpu", value)]),
+        )
+    }
+
+    #[test]
+    fn the_farthest_comes_first_on_either_side() {
+        let found = temperatures([60.0, 61.0, 90.0, 60.0, 20.0, 59.0, 60.0]);
+        assert_eq!(found, ["n4 cpu 20 vs 60", "n2 cpu 90 vs 60"]);
+    }
+
+    #[test]
+    fn small_differences_wide_scatter_and_pairs_are_quiet() {
+        assert!(temperatures([60.0, 60.0, 60.0, 60.0, 68.0]).is_empty());
+        assert!(temperatures((0..2000).map(|n| f64::from(30 + n % 60))).is_empty());
+        assert!(temperatures([30.0, 90.0]).is_empty());
+        let waits = [0.1, 0.1, 0.1, 5.0].map(|wait| vec![("sda", wait)]);
+        assert!(odd(Source::Disk, waits).is_empty());
+    }
+
+    #[test]
+    fn a_second_kind_of_node_is_not_odd_but_its_own_outlier_is() {
+        let (idle, busy) = ([35.0; 60], [70.0; 39]);
+        let all = idle.into_iter().chain(busy).chain([95.0]);
+        assert_eq!(temperatures(all), ["n99 cpu 95 vs 70"]);
+    }
+
+    #[test]
+    fn unknown_is_not_taken_for_zero() {
+        assert!(temperatures([60.0, 60.0, 60.0, f64::NAN]).is_empty());
+    }
+
+    #[test]
+    fn disks_are_set_against_their_namesakes_or_else_against_all() {
+        let mixed = (0..8).map(|_| {
+            vec![
+                ("nvme0n1", 0.1),
+                ("nvme1n1", 0.1),
+                ("nvme2n1", 0.1),
+                ("nvme3n1", 0.1),
+                ("sda", 30.0),
+            ]
+        });
+        assert!(odd(Source::Disk, mixed).is_empty());
+        let one_server = [vec![
+            ("sda", 5.0),
+            ("sdb", 5.0),
+            ("sdc", 80.0),
+            ("sdd", 5.0),
+        ]];
+        assert_eq!(odd(Source::Disk, one_server), ["n0 sdc 80 vs 5"]);
+    }
+
+    #[test]
+    fn a_program_that_runs_on_one_node_alone_stands_out() {
+        let nodes = [
+            vec![("app[10]", 100.0), ("app[11]", 100.0)],
+            vec![("app[20]", 200.0), ("miner[7]", 60.0), ("miner[8]", 60.0)],
+            vec![("app[30]", 200.0)],
+            vec![],
+        ];
+        assert_eq!(odd(Source::Process, nodes), ["n1 miner 120 vs 0"]);
+    }
+}

@@ -1,0 +1,19 @@
+//! System figures of many nodes: what there is to show, one moment of it, and questions put to it.
+
+mod catalogue;
+mod figure;
+mod frame;
+mod outlier;
+mod query;
+mod side_by_side;
+mod source;
+
+pub use figure::{Combine, Figure, Measure, Notable};
+pub use frame::{Cause, Node, NodeFrame, Row, Sample, Section};
+pub use outlier::{FindOutliers, Outlier};
+pub use query::{NodeFilter, NodeQuery, Ranked, RankedRow};
+pub use side_by_side::Across;
+pub use source::{Column, Source};
+
+#[cfg(test)]
+mod tests;

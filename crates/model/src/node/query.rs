@@ -1,0 +1,284 @@
+//! Ranks the rows of a frame.
+
+use std::cmp::Ordering;
+use std::str::FromStr;
+
+use wildmatch::WildMatch;
+
+use super::frame::{Node, NodeFrame, Row};
+use super::source::{Column, Source};
+use crate::status::State;
+use crate::table::{self, Table, Unit, Value};
+use crate::text::natural_order;
+
+#[derive(Debug, Clone)]
+pub struct NodeQuery {
+    pub columns: Vec<Column>,
+    pub sort: Column,
+    /// Smallest first. Unknown values come last either way.
+    pub reverse: bool,
+    /// Leaves out rows that have nothing but zero in the sort column.
+    pub hide_zeros: bool,
+    pub filters: Vec<NodeFilter>,
+}
+
+/// `node=GLOB` or `item=GLOB`, or either with `!=`.
+#[derive(Debug, Clone)]
+pub struct NodeFilter {
+    on_item: bool,
+    keep: bool,
+    glob: WildMatch,
+}
+
+/// The rows that a query keeps, in its order.
+#[derive(Debug, Clone)]
+pub struct Ranked<'a> {
+    pub columns: Vec<Column>,
+    pub rows: Vec<RankedRow<'a>>,
+    /// Rows left out as zeros or by the limit.
+    pub hidden: usize,
+}
+
+/// A device or the like; or the node itself, with the figures of all sources that have no items.
+#[derive(Debug, Clone, Copy)]
+pub struct RankedRow<'a> {
+    pub node: &'a Node,
+    /// The source whose item this is; `None` for the node itself.
+    pub source: Option<Source>,
+    /// `None` for the node itself, and where the source could not be read.
+    row: Option<Row<'a>>,
+}
+
+impl FromStr for NodeFilter {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let wrong = || format!("`{text}` is not a filter; write node=GLOB or item=GLOB, or use !=");
+        let (key, glob) = text.split_once('=').ok_or_else(wrong)?;
+        let negated = key.strip_suffix('!');
+        Ok(Self {
+            on_item: match negated.unwrap_or(key) {
+                "node" => false,
+                "item" => true,
+                _ => return Err(wrong()),
+            },
+            keep: negated.is_none(),
+            glob: WildMatch::new(glob),
+        })
+    }
+}
+
+impl NodeQuery {
+    /// All columns of `sources`, largest first by the first. Without a source it shows `cpu`.
+    pub fn of(sources: &[Source]) -> Self {
+        let source = sources.first().copied().unwrap_or(Source::Cpu);
+        let sort = Column { source, index: 0 };
+        let others = sources.iter().skip(1).copied().flat_map(Source::columns);
+        Self {
+            columns: source.columns().chain(others).collect(),
+            sort,
+            reverse: false,
+            hide_zeros: false,
+            filters: Vec::new(),
+        }
+    }
+
+    /// The sources of the columns, each once.
+    pub fn sources(&self) -> Vec<Source> {
+        let mut sources = Vec::new();
+        for column in &self.columns {
+            if !sources.contains(&column.source) {
+                sources.push(column.source);
+            }
+        }
+        sources
+    }
+
+    fn keeps(&self, on_item: bool, name: &str) -> bool {
+        let mut filters = self.filters.iter().filter(|one| one.on_item == on_item);
+        filters.all(|filter| filter.glob.matches(name) == filter.keep)
+    }
+
+    /// The nodes that pass the filters.
+    pub fn nodes<'a>(&self, frame: &'a NodeFrame) -> impl Iterator<Item = &'a Node> {
+        let nodes = frame.nodes.iter();
+        nodes.filter(|node| self.keeps(false, &node.name))
+    }
+
+    /// The rows that pass the filters. A filter on items leaves the node's own figures alone.
+    pub fn rows<'a>(&self, node: &'a Node, source: Source) -> impl Iterator<Item = Row<'a>> {
+        let rows = node.rows(source);
+        rows.filter(move |row| source.item().is_none() || self.keeps(true, row.item))
+    }
+
+    /// One node's rows, unsorted. A source that could not be read gives one row of unknowns.
+    pub fn rows_of<'a>(&self, node: &'a Node) -> Vec<RankedRow<'a>> {
+        let (itemized, whole): (Vec<_>, Vec<_>) = self
+            .sources()
+            .into_iter()
+            .partition(|source| source.item().is_some());
+        let ranked = |source, row| RankedRow { node, source, row };
+        let mut rows = Vec::new();
+        if node.sample.is_none() {
+            return rows;
+        }
+        if !whole.is_empty() {
+            rows.push(ranked(None, None));
+        }
+        for source in itemized {
+            if node.rows(source).next().is_none() {
+                rows.push(ranked(Some(source), None));
+            }
+            let items = self.rows(node, source);
+            rows.extend(items.map(|row| ranked(Some(source), Some(row))));
+        }
+        rows
+    }
+
+    /// The first `limit` rows that `wanted` accepts.
+    pub fn rank<'a>(
+        &self,
+        frame: &'a NodeFrame,
+        limit: usize,
+        wanted: impl Fn(&RankedRow<'a>) -> bool,
+    ) -> Ranked<'a> {
+        let mut rows: Vec<_> = self
+            .nodes(frame)
+            .flat_map(|node| self.rows_of(node))
+            .filter(wanted)
+            .map(|row| (row.get(self.sort), row))
+            .collect();
+        let all = rows.len();
+        if self.hide_zeros {
+            // Unknown with a cause is not zero, and stays; the wait of an idle disk has none.
+            let unexplained = |row: &RankedRow| row.cause(self.sort.source).is_none();
+            rows.retain(|(value, row)| value.map_or(!unexplained(row), |value| value != 0.0));
+        }
+        let order = |a: &(Option<f64>, RankedRow), b: &(Option<f64>, RankedRow)| {
+            self.order(a.0, b.0)
+                .then_with(|| natural_order(&a.1.node.name, &b.1.node.name))
+                .then_with(|| a.1.source.cmp(&b.1.source))
+                .then_with(|| natural_order(a.1.item().unwrap_or(""), b.1.item().unwrap_or("")))
+        };
+        if limit < rows.len() {
+            rows.select_nth_unstable_by(limit, order);
+            rows.truncate(limit);
+        }
+        rows.sort_by(order);
+        Ranked {
+            columns: self.columns.clone(),
+            hidden: all - rows.len(),
+            rows: rows.into_iter().map(|(_, row)| row).collect(),
+        }
+    }
+
+    fn order(&self, a: Option<f64>, b: Option<f64>) -> Ordering {
+        match (a, b) {
+            (Some(a), Some(b)) if self.reverse => a.total_cmp(&b),
+            (Some(a), Some(b)) => b.total_cmp(&a),
+            _ => a.is_none().cmp(&b.is_none()),
+        }
+    }
+}
+
+impl<'a> RankedRow<'a> {
+    pub fn item(&self) -> Option<&'a str> {
+        self.row.map(|row| row.item)
+    }
+
+    /// Whether this kind of row has figures of `source` at all.
+    pub fn has(&self, source: Source) -> bool {
+        self.source
+            .map_or(source.item().is_none(), |own| own == source)
+    }
+
+    pub fn get(&self, column: Column) -> Option<f64> {
+        if !self.has(column.source) {
+            return None;
+        }
+        let row = self.row.or_else(|| self.node.rows(column.source).next());
+        row?.get(column)
+    }
+
+    /// Why figures of `source` may be unknown in this row.
+    pub fn cause(&self, source: Source) -> Option<&'a str> {
+        let section = self.node.section(source).filter(|_| self.has(source))?;
+        section.cause.as_deref()
+    }
+
+    /// The value for a table: blank where the column is for another kind of row.
+    pub fn cell(&self, column: Column) -> Value {
+        if self.has(column.source) {
+            column.figure().measure.value(self.get(column))
+        } else {
+            "".into()
+        }
+    }
+}
+
+impl<'a> Ranked<'a> {
+    /// Adds a row of unknowns for each missing node, for output that has no heading to name them.
+    pub fn add_missing(&mut self, query: &NodeQuery, frame: &'a NodeFrame) {
+        let missing = query.nodes(frame).filter(|node| node.sample.is_none());
+        self.rows.extend(missing.map(|node| RankedRow {
+            node,
+            source: None,
+            row: None,
+        }));
+    }
+
+    /// For people: a late node is marked with `*`, and there is an item column only if needed.
+    pub fn table(&self) -> Table {
+        let mut items = self.columns.iter().filter_map(|one| one.source.item());
+        let title = items.next().map(|first| {
+            if items.all(|item| item == first) {
+                first
+            } else {
+                "item"
+            }
+        });
+        let mut labels = vec![table::Column::new("node", "NODE", Unit::Text)];
+        labels.extend(
+            title.map(|title| table::Column::new("item", title.to_uppercase(), Unit::Text)),
+        );
+        self.table_with(labels, |row| {
+            let mark = if row.node.state == State::Late {
+                "*"
+            } else {
+                ""
+            };
+            let mut cells = vec![format!("{}{mark}", row.node.name).into()];
+            cells.extend(title.map(|_| row.item().unwrap_or_default().into()));
+            cells
+        })
+    }
+
+    /// For programs: always `node`, `state` and `item`.
+    pub fn plain_table(&self) -> Table {
+        let labels =
+            ["node", "state", "item"].map(|name| table::Column::new(name, name, Unit::Text));
+        self.table_with(labels.into(), |row| {
+            let item = row.item().unwrap_or_default();
+            [&row.node.name, row.node.state.name(), item]
+                .map(Into::into)
+                .into()
+        })
+    }
+
+    fn table_with(
+        &self,
+        mut columns: Vec<table::Column>,
+        labels: impl Fn(&RankedRow) -> Vec<Value>,
+    ) -> Table {
+        columns.extend(self.columns.iter().map(|column| column.heading()));
+        let cells = |row: &RankedRow| {
+            let mut cells = labels(row);
+            cells.extend(self.columns.iter().map(|&column| row.cell(column)));
+            cells
+        };
+        Table {
+            columns,
+            rows: self.rows.iter().map(cells).collect(),
+        }
+    }
+}
