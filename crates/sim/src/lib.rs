@@ -3,3 +3,4 @@
 //! It shares no code with the parsers, or the two would share their mistakes.
 
 pub mod load;
+pub mod nodes;
