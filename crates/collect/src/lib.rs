@@ -1,3 +1,4 @@
 //! The only place where bytes become rates.
 
 pub mod nid_map;
+pub mod nodes;

@@ -1,0 +1,21 @@
+//! The kernel's tables of inodes, directory entries and open files.
+
+use lltop_model::node::Section;
+
+use super::answer::Answer;
+use super::meter::Meter;
+
+pub const FILES: &str = "/proc/sys/fs/inode-nr /proc/sys/fs/dentry-state /proc/sys/fs/file-nr";
+
+pub fn read(answer: &Answer, _: &mut Meter, section: &mut Section) -> Result<(), String> {
+    answer.lines("/proc/sys/fs/inode-nr")?;
+    let inodes = answer.numbers("/proc/sys/fs/inode-nr");
+    let dentries = answer.numbers("/proc/sys/fs/dentry-state");
+    let files = answer.numbers("/proc/sys/fs/file-nr");
+    let open = files.gauge(0) - files.gauge(1);
+    section.push(
+        "",
+        [inodes.gauge(0), dentries.gauge(0), dentries.gauge(1), open],
+    );
+    Ok(())
+}

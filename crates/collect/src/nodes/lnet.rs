@@ -1,0 +1,29 @@
+//! LNet's `stats` parameter: one line of numbers, in the order of `proc_lnet_stats` in Lustre's
+//! `lnet/lnet/router_proc.c`.
+
+use lltop_model::node::Section;
+
+use super::answer::{Answer, Numbers, rest_after};
+use super::lustre;
+use super::meter::Meter;
+
+pub const PARAMETER: &str = "stats";
+
+pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result<(), String> {
+    let lines = answer.lines(lustre::HEADING)?;
+    let fields = match rest_after(lines, "stats=") {
+        // `lctl` may start the value on a line of its own.
+        Some("") => lines
+            .iter()
+            .skip_while(|line| **line != "stats=")
+            .nth(1)
+            .copied(),
+        same_line => same_line,
+    };
+    let fields = Numbers::of(fields.ok_or_else(|| lustre::absence(lines, "no LNet counters"))?);
+    // Three lengths, then four counts, which have 32 bits.
+    let counters = [7, 8, 9, 3, 4, 6, 2].map(|position| fields.at(position));
+    let rates = meter.rates_with_wrap("", 0, counters, 3);
+    section.push("", rates.into_iter().chain([fields.gauge(0)]));
+    Ok(())
+}

@@ -1,0 +1,28 @@
+//! `/proc/meminfo`.
+
+use lltop_model::node::Section;
+
+use super::answer::{Answer, Numbers};
+use super::meter::Meter;
+
+pub const FILES: &str = "/proc/meminfo";
+
+pub fn read(answer: &Answer, _: &mut Meter, section: &mut Section) -> Result<(), String> {
+    let lines = answer.lines(FILES)?;
+    let bytes = |label| Numbers::after(lines, label).gauge(0) * 1024.0;
+    let (total, available) = (bytes("MemTotal:"), bytes("MemAvailable:"));
+    section.push(
+        "",
+        [
+            total - available,
+            total,
+            bytes("MemFree:"),
+            available,
+            bytes("Cached:"),
+            bytes("Dirty:"),
+            bytes("Slab:"),
+            bytes("SwapTotal:") - bytes("SwapFree:"),
+        ],
+    );
+    Ok(())
+}

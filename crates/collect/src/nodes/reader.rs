@@ -1,0 +1,234 @@
+//! One node over time: the command to send it, and what its answers mean.
+
+use lltop_model::node::{Sample, Section, Source};
+use lltop_transport::script::{self, Script};
+use lltop_transport::{Reply, sudo::Obstacle};
+
+use super::answer::{Answer, leading_real};
+use super::meter::{Baseline, Meter};
+use super::{
+    buddy, cpu, disk, ib, inodes, lnet, lustre, memory, net, nfs, process, slab, sockets, tcp,
+    thermal,
+};
+
+const UPTIME: &str = "/proc/uptime";
+const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
+
+type Read = fn(&Answer, &mut Meter, &mut Section) -> Result<(), String>;
+
+/// The files of a source, and what makes rows of them.
+fn recipe(source: Source) -> (&'static str, Read) {
+    match source {
+        Source::Cpu => (cpu::FILES, cpu::read),
+        Source::Memory => (memory::FILES, memory::read),
+        Source::Slab => (slab::FILES, slab::read),
+        Source::Buddy => (buddy::FILES, buddy::read),
+        Source::Disk => (disk::FILES, disk::read),
+        Source::Net => (net::FILES, net::read),
+        Source::Ib => (ib::FILES, ib::read),
+        Source::Tcp => (tcp::FILES, tcp::read),
+        Source::Sockets => (sockets::FILES, sockets::read),
+        Source::Nfs => (nfs::FILES, nfs::read),
+        Source::Inodes => (inodes::FILES, inodes::read),
+        Source::Process => (process::FILES, process::read),
+        Source::Thermal => (thermal::FILES, thermal::read),
+        Source::Lustre => ("", lustre::read),
+        Source::Lnet => ("", lnet::read),
+    }
+}
+
+pub struct NodeReader {
+    sources: Vec<(Source, Baseline)>,
+    last: Option<Moment>,
+    page_bytes: Option<u64>,
+    /// Sudo is not asked again after a refusal, as each one is logged and may be mailed.
+    slab_refusal: Option<String>,
+    lctl_refusal: Option<String>,
+}
+
+struct Moment {
+    boot_id: Option<String>,
+    uptime_s: f64,
+    received_s: f64,
+}
+
+impl NodeReader {
+    pub fn new(sources: &[Source]) -> Self {
+        Self {
+            sources: sources
+                .iter()
+                .map(|&source| (source, Baseline::default()))
+                .collect(),
+            last: None,
+            page_bytes: None,
+            slab_refusal: None,
+            lctl_refusal: None,
+        }
+    }
+
+    fn reads(&self, source: Source) -> bool {
+        self.sources.iter().any(|(own, _)| *own == source)
+    }
+
+    /// One `grep` reads all files; only `process`, Lustre and a `slab` under sudo need more.
+    pub fn script(&self) -> Script {
+        let mut sources = Vec::from_iter(self.sources.iter().map(|(source, _)| *source));
+        // Slow files come last, so that the uptime is that of the counters.
+        sources.sort_by_key(|source| {
+            matches!(source, Source::Slab | Source::Thermal | Source::Process)
+        });
+        let files = Vec::from_iter(sources.iter().map(|&source| recipe(source).0));
+        let mut lines = vec![format!(
+            "grep -asH ^ {BOOT_ID} {UPTIME} {}",
+            files.join(" ")
+        )];
+        if self.reads(Source::Process) {
+            lines.push(process::COMMAND.to_owned());
+        }
+        if self.page_bytes.is_none() && (self.reads(Source::Slab) || self.reads(Source::Buddy)) {
+            lines.push(r#"echo "page_size:$(getconf PAGESIZE)""#.to_owned());
+        }
+        if self.reads(Source::Slab) && self.slab_refusal.is_none() {
+            let (file, heading) = (slab::FILES, slab::HEADING);
+            let cat = script::as_root("cat", &[file]);
+            lines.push(format!(
+                "[ -r {file} ] || {{ echo {heading}; {cat} 2>&1; }}"
+            ));
+        }
+        lines.extend(self.lctl_line());
+        Script::new(lines.join("\n"))
+    }
+
+    fn lctl_line(&self) -> Option<String> {
+        let wanted = [
+            (Source::Lustre, lustre::PARAMETER),
+            (Source::Lnet, lnet::PARAMETER),
+        ];
+        let mut args = vec!["get_param"];
+        args.extend(
+            wanted
+                .iter()
+                .filter(|(source, _)| self.reads(*source))
+                .map(|(_, name)| name),
+        );
+        let (heading, plain) = (lustre::HEADING, script::command("lctl", &args));
+        let command = match self.lctl_refusal {
+            Some(_) => plain,
+            // Status 2 is lctl's own, for a parameter that is absent. Old clients let anyone read.
+            None => format!(
+                "{} || [ $? = 2 ] || {plain}",
+                script::as_root("lctl", &args)
+            ),
+        };
+        (args.len() > 1).then(|| format!("echo {heading}; {{ {command}; }} 2>&1"))
+    }
+
+    /// After a gap, so that the next rates are not an average over it.
+    pub fn forget(&mut self) {
+        self.last = None;
+    }
+
+    /// `received_s` is on this machine's monotonic clock. `None` if `output` is no answer at all.
+    pub fn take(&mut self, output: &[u8], received_s: f64) -> Option<Sample> {
+        let text = String::from_utf8_lossy(output);
+        let mut answer = Answer::split(&text);
+        let now = Moment {
+            uptime_s: leading_real(Some(answer.first_line(UPTIME)?)),
+            boot_id: answer.first_line(BOOT_ID).map(str::to_owned),
+            received_s,
+        };
+        self.page_bytes = self.page_bytes.or(answer.numbers("page_size").at(0));
+        answer.page_bytes = self.page_bytes.map_or(f64::NAN, |bytes| bytes as f64);
+        self.slab_refusal = self
+            .slab_refusal
+            .take()
+            .or_else(|| refusal(&answer, slab::HEADING));
+        self.lctl_refusal = self
+            .lctl_refusal
+            .take()
+            .or_else(|| refusal(&answer, lustre::HEADING));
+
+        let last = self
+            .last
+            .take()
+            .ok_or("this is the first reading, so there are no rates yet");
+        let last = last.and_then(|last| now.follows(last));
+        let (span_s, since_s) = last.as_ref().map_or((f64::NAN, f64::NAN), |last| {
+            (now.since(last), last.uptime_s)
+        });
+        self.last = Some(now);
+
+        let sections = self.sources.iter_mut().map(|(source, baseline)| {
+            let before = Some(std::mem::take(baseline)).filter(|_| last.is_ok());
+            let mut meter = Meter::new(before.unwrap_or_default(), span_s, since_s);
+            let mut section = Section::new(*source);
+            let refusal = match source {
+                Source::Slab => self.slab_refusal.as_deref(),
+                Source::Lustre | Source::Lnet => self.lctl_refusal.as_deref(),
+                _ => None,
+            };
+            section.cause = match (
+                recipe(*source).1(&answer, &mut meter, &mut section),
+                source.item(),
+            ) {
+                (Err(cause), _) => Some(
+                    refusal.map_or(cause, |refusal| format!("only root may read it; {refusal}")),
+                ),
+                (_, Some(item)) if section.rows().next().is_none() => {
+                    Some(format!("found no {item} to read"))
+                }
+                _ if matches!(source, Source::Slab | Source::Buddy)
+                    && self.page_bytes.is_none() =>
+                {
+                    Some("`getconf PAGESIZE` gave no page size".to_owned())
+                }
+                _ if meter.has_counters() => last
+                    .as_ref()
+                    .err()
+                    .copied()
+                    .or(meter.cause)
+                    .map(str::to_owned),
+                _ => None,
+            };
+            *baseline = meter.into_baseline();
+            section
+        });
+        Some(Sample {
+            sections: sections.collect(),
+            span_s: span_s.is_finite().then_some(span_s),
+        })
+    }
+}
+
+impl Moment {
+    fn follows(&self, last: Self) -> Result<Self, &'static str> {
+        if self.boot_id != last.boot_id || self.uptime_s < last.uptime_s {
+            return Err("the node has restarted, so there are no rates yet");
+        }
+        Ok(last)
+    }
+
+    /// By the node's own clock, which a slow network cannot disturb, unless that stood still.
+    fn since(&self, last: &Self) -> f64 {
+        let span_s = ((self.uptime_s - last.uptime_s) * 100.0).round() / 100.0;
+        if span_s > 0.0 {
+            span_s
+        } else {
+            self.received_s - last.received_s
+        }
+    }
+}
+
+/// Why sudo did not run the command under `heading`. It says so before anything else is printed.
+fn refusal(answer: &Answer, heading: &str) -> Option<String> {
+    let opening = Vec::from_iter(answer.lines(heading).ok()?.iter().copied().take(3));
+    let reply = Reply {
+        status: 1,
+        stderr: opening.join("\n"),
+        ..Reply::default()
+    };
+    match Obstacle::of(&reply)? {
+        Obstacle::NotFound(_) => None,
+        obstacle => Some(obstacle.to_string()),
+    }
+}

@@ -1,0 +1,153 @@
+//! One node frame as one line of JSON.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use lltop_model::node::{Column, NodeFrame, NodeQuery, Outlier, RankedRow, Source};
+use lltop_model::status::State;
+use lltop_model::table::Value;
+use serde::{Serialize, Serializer};
+
+use crate::json::{SCHEMA, write_line};
+
+#[derive(Serialize)]
+struct Frame<'a> {
+    schema: u32,
+    time: String,
+    interval_s: f64,
+    complete: bool,
+    nodes: usize,
+    missing: String,
+    late: String,
+    causes: Vec<Cause<'a>>,
+    total: Values,
+    hidden_rows: usize,
+    rows: Vec<Row<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outliers: Option<Vec<Far<'a>>>,
+}
+
+#[derive(Serialize)]
+struct Cause<'a> {
+    source: Option<&'static str>,
+    nodes: String,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    node: &'a str,
+    item: Option<&'a str>,
+    source: Option<&'static str>,
+    state: &'static str,
+    span_s: Option<f64>,
+    values: Values,
+    /// By source.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    causes: BTreeMap<&'static str, &'a str>,
+}
+
+#[derive(Serialize)]
+struct Far<'a> {
+    node: &'a str,
+    item: Option<&'a str>,
+    figure: &'static str,
+    value: f64,
+    median: f64,
+    difference: f64,
+    ratio: Option<f64>,
+    peers: usize,
+}
+
+/// An object with the figures in the order of their columns.
+struct Values(Vec<(Column, Option<f64>)>);
+
+impl Serialize for Values {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|&(column, value)| {
+            let number = match column.figure().measure.value(value) {
+                Value::Whole(whole) => Some(whole.into()),
+                _ => value.and_then(serde_json::Number::from_f64),
+            };
+            (column.figure().name, number)
+        }))
+    }
+}
+
+/// With `outliers`, the rows are those that stand out.
+pub fn write(
+    out: &mut impl Write,
+    frame: &NodeFrame,
+    query: &NodeQuery,
+    limit: usize,
+    outliers: Option<&[Outlier]>,
+) -> io::Result<()> {
+    let stands_out =
+        |row: &RankedRow| outliers.is_none_or(|all| all.iter().any(|far| far.is_in(row)));
+    let ranked = query.rank(frame, limit, stands_out);
+    let sources = query.sources();
+    let causes = frame.causes(&sources).into_iter().map(|cause| Cause {
+        source: cause.source.map(Source::name),
+        nodes: cause.nodes,
+        message: cause.message,
+    });
+    let totals = query
+        .columns
+        .iter()
+        .map(|&column| (column, query.across(frame, column).total));
+    let document = Frame {
+        schema: SCHEMA,
+        time: format!("{:.3}", frame.time),
+        interval_s: frame.interval_s,
+        complete: frame.complete(),
+        nodes: frame.nodes.len(),
+        missing: frame.folded(State::Missing),
+        late: frame.folded(State::Late),
+        causes: causes.collect(),
+        total: Values(totals.collect()),
+        hidden_rows: ranked.hidden,
+        rows: ranked
+            .rows
+            .iter()
+            .map(|one| row(one, &query.columns, &sources))
+            .collect(),
+        outliers: outliers.map(|all| all.iter().take(limit).map(far).collect()),
+    };
+    write_line(out, &document)
+}
+
+fn row<'a>(row: &RankedRow<'a>, columns: &[Column], sources: &[Source]) -> Row<'a> {
+    let own = columns.iter().filter(|column| row.has(column.source));
+    let values = Vec::from_iter(own.map(|&column| (column, row.get(column))));
+    let lacks = |source: &&Source| {
+        values
+            .iter()
+            .any(|(column, value)| column.source == **source && value.is_none())
+    };
+    let causes = sources
+        .iter()
+        .filter(lacks)
+        .filter_map(|&source| Some((source.name(), row.cause(source)?)));
+    Row {
+        node: &row.node.name,
+        item: row.item(),
+        source: row.source.map(Source::name),
+        state: row.node.state.name(),
+        span_s: row.node.sample.as_ref().and_then(|sample| sample.span_s),
+        causes: causes.collect(),
+        values: Values(values),
+    }
+}
+
+fn far(outlier: &Outlier) -> Far<'_> {
+    Far {
+        node: &outlier.node,
+        item: outlier.item.as_deref(),
+        figure: outlier.column.figure().name,
+        value: outlier.value,
+        median: outlier.median,
+        difference: outlier.difference(),
+        ratio: outlier.ratio(),
+        peers: outlier.peers,
+    }
+}

@@ -1,0 +1,169 @@
+//! Node frames as plain tables, lines, JSON and CSV.
+
+mod json;
+mod one_line;
+
+use std::io::{self, Write};
+
+use jiff::tz::TimeZone;
+use lltop_model::node::{FindOutliers, NodeFrame, NodeQuery, Outlier};
+use lltop_model::table::{Column, Table, Unit};
+use lltop_model::text::{printable, shorten};
+
+use crate::text::CAUTION;
+use crate::{csv, text};
+
+/// Past this many causes, a table only counts them. JSON has them all.
+const MAX_CAUSES: usize = 8;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Layout {
+    Ranking,
+    Outliers(FindOutliers),
+    OneLine,
+}
+
+/// Prints frame after frame of one run.
+#[derive(Debug)]
+pub struct NodePrinter {
+    query: NodeQuery,
+    layout: Layout,
+    limit: usize,
+    with_heading: bool,
+    zone: TimeZone,
+    frames: usize,
+    /// What the last heading said, so that a new one is printed only when it would differ.
+    heading: String,
+}
+
+impl NodePrinter {
+    pub fn new(
+        query: NodeQuery,
+        layout: Layout,
+        limit: usize,
+        with_heading: bool,
+        zone: TimeZone,
+    ) -> Self {
+        Self {
+            query,
+            layout,
+            limit,
+            with_heading,
+            zone,
+            frames: 0,
+            heading: String::new(),
+        }
+    }
+
+    pub fn json(&self, out: &mut impl Write, frame: &NodeFrame) -> io::Result<()> {
+        let outliers = match self.layout {
+            Layout::Outliers(find) => Some(find(frame, &self.query)),
+            Layout::Ranking | Layout::OneLine => None,
+        };
+        json::write(out, frame, &self.query, self.limit, outliers.as_deref())
+    }
+
+    pub fn csv(&mut self, out: &mut impl Write, frame: &NodeFrame) -> io::Result<()> {
+        let mut table = match self.layout {
+            Layout::Ranking => {
+                let mut ranked = self.query.rank(frame, self.limit, |_| true);
+                ranked.add_missing(&self.query, frame);
+                ranked.plain_table()
+            }
+            Layout::Outliers(find) => Outlier::plain_table(self.first(&find(frame, &self.query))),
+            Layout::OneLine => one_line::table(frame, &self.query),
+        };
+        table
+            .columns
+            .insert(0, Column::new("time", "TIME", Unit::Text));
+        for row in &mut table.rows {
+            row.insert(0, format!("{:.3}", frame.time).into());
+        }
+        let names = String::from_iter(table.columns.iter().map(|column| column.name.as_str()));
+        let with_heading = self.heading_changes(names);
+        csv::write_table(out, &table, with_heading)
+    }
+
+    pub fn text(&mut self, out: &mut impl Write, frame: &NodeFrame) -> io::Result<()> {
+        self.frames += 1;
+        let (table, hidden) = match self.layout {
+            Layout::OneLine => return self.line(out, frame),
+            Layout::Ranking => {
+                let ranked = self.query.rank(frame, self.limit, |_| true);
+                (ranked.table(), ranked.hidden)
+            }
+            Layout::Outliers(find) => {
+                let outliers = find(frame, &self.query);
+                (
+                    Outlier::table(self.first(&outliers)),
+                    outliers.len().saturating_sub(self.limit),
+                )
+            }
+        };
+        if !self.with_heading {
+            return text::write_table(out, &table, false);
+        }
+        if self.frames > 1 {
+            writeln!(out)?;
+        }
+        let time = frame.time.to_zoned_datetime(self.zone.clone());
+        writeln!(
+            out,
+            "{} | {}",
+            time.strftime("%F %T %Z"),
+            printable(&frame.status_line())
+        )?;
+        out.write_all(self.causes(frame).as_bytes())?;
+        self.rows(out, frame, &table)?;
+        if hidden > 0 {
+            writeln!(out, "({hidden} more)")?;
+        }
+        Ok(())
+    }
+
+    fn rows(&self, out: &mut impl Write, frame: &NodeFrame, table: &Table) -> io::Result<()> {
+        match self.layout {
+            Layout::Outliers(_) if table.rows.is_empty() => {
+                writeln!(out, "{}", Outlier::why_none(frame, &self.query))
+            }
+            _ => text::write_table(out, table, true),
+        }
+    }
+
+    fn line(&mut self, out: &mut impl Write, frame: &NodeFrame) -> io::Result<()> {
+        let [heading, line] = one_line::text(frame, &self.query, &self.zone);
+        let heading = self.causes(frame) + &heading;
+        if self.heading_changes(heading.clone()) {
+            writeln!(out, "{heading}")?;
+        }
+        writeln!(out, "{line}")
+    }
+
+    fn causes(&self, frame: &NodeFrame) -> String {
+        let causes = frame.causes(&self.query.sources());
+        let mut lines = Vec::from_iter(causes.iter().take(MAX_CAUSES).map(ToString::to_string));
+        if causes.len() > MAX_CAUSES {
+            lines.push(format!(
+                "{} more causes; --format json lists them",
+                causes.len() - MAX_CAUSES
+            ));
+        }
+        let line = |cause: &String| {
+            format!(
+                "{CAUTION}? {}{CAUTION:#}\n",
+                shorten(&printable(cause), 400)
+            )
+        };
+        lines.iter().map(line).collect()
+    }
+
+    fn heading_changes(&mut self, heading: String) -> bool {
+        let changes = self.heading != heading;
+        self.heading = heading;
+        changes && self.with_heading
+    }
+
+    fn first<'a>(&self, outliers: &'a [Outlier]) -> &'a [Outlier] {
+        &outliers[..outliers.len().min(self.limit)]
+    }
+}
