@@ -5,16 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 /// (digits, value), so that padding is kept.
 type Number = (usize, u64);
 
-/// Folds on whichever run of digits gives the shortest list, so `n[1-4]-ib0` folds too.
+/// Folds on whichever run of digits gives the fewest parts, so `n[1-4]-ib0` folds too.
 pub fn fold<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
     let names: Vec<S> = names.into_iter().collect();
     (0..4)
         .map(|from_end| fold_on(&names, from_end))
-        .min_by_key(String::len)
+        .min_by_key(|(parts, folded)| (*parts, folded.len()))
         .unwrap_or_default()
+        .1
 }
 
-fn fold_on<S: AsRef<str>>(names: &[S], from_end: usize) -> String {
+fn fold_on<S: AsRef<str>>(names: &[S], from_end: usize) -> (usize, String) {
     let mut groups: BTreeMap<(&str, &str), BTreeSet<Number>> = BTreeMap::new();
     let mut plain = BTreeSet::new();
     for name in names.iter().map(AsRef::as_ref) {
@@ -31,7 +32,7 @@ fn fold_on<S: AsRef<str>>(names: &[S], from_end: usize) -> String {
             format!("{before}[{ranges}]{after}")
         }
     }));
-    Vec::from_iter(plain).join(",")
+    (plain.len(), Vec::from_iter(plain).join(","))
 }
 
 fn split(name: &str, from_end: usize) -> Option<((&str, &str), Number)> {
@@ -86,6 +87,7 @@ mod tests {
             ("oss1 oss01 oss001", "oss[1,01,001]"),
             ("oss9 oss09 oss10", "oss[9,09-10]"),
             ("oss1-ib0 oss2-ib0", "oss[1-2]-ib0"),
+            ("c1 c2", "c[1-2]"),
             ("oss oss1", "oss,oss1"),
             ("192.0.2.1 192.0.2.2 192.0.2.10", "192.0.2.[1-2,10]"),
             ("", ""),
