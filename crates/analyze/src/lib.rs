@@ -1,4 +1,5 @@
 //! Pure judgements: what stands out, why, and what to do next.
 
+pub mod load;
 pub mod outliers;
 pub mod stripe;

@@ -1,0 +1,165 @@
+//! What stands out in a file system's load, who causes it, and what to do next.
+//!
+//! People kill jobs on these words, so each kind needs a load that matters in itself as well as a
+//! large share of it. Totals by target come first; cells are grouped only where those allow a
+//! finding.
+
+mod advice;
+mod bandwidth_hog;
+mod blame;
+mod hot_target;
+mod lock_fight;
+mod metadata_storm;
+mod queueing;
+mod scene;
+mod slow_target;
+mod small_io;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::sync::Arc;
+
+use lltop_model::finding::{Culprit, Finding, FindingKind, Judgement};
+use lltop_model::frame::Frame;
+use lltop_model::status::State;
+
+use scene::Scene;
+
+/// More than anyone reads.
+const MAX_FINDINGS: usize = 8;
+
+/// A finding before it is merged with its like, ranked, and told what it rests on.
+struct Draft {
+    who: Culprit,
+    places: Vec<String>,
+    share: Option<f64>,
+    message: String,
+    advice: String,
+    /// Its figures come from a late server's last answer.
+    held: bool,
+}
+
+/// `None` where the frame lacks the data to tell.
+type Verdict = Option<Vec<Draft>>;
+
+/// `earlier` holds a few frames from just before, oldest first.
+pub fn judge(frame: &Frame, earlier: &[Arc<Frame>]) -> Judgement {
+    if frame.span_s.is_none() {
+        return Judgement {
+            findings: Vec::new(),
+            unchecked: FindingKind::ALL.into(),
+        };
+    }
+    let scene = Scene::new(frame);
+    // Causes come before their symptoms.
+    let verdicts = [
+        (FindingKind::MetadataStorm, metadata_storm::check(&scene)),
+        (FindingKind::SlowTarget, slow_target::check(&scene, earlier)),
+        (FindingKind::LockFight, lock_fight::check(&scene)),
+        (FindingKind::SmallIo, small_io::check(&scene)),
+        (FindingKind::HotTarget, hot_target::check(&scene)),
+        (FindingKind::BandwidthHog, bandwidth_hog::check(&scene)),
+        (FindingKind::Queueing, queueing::check(&scene)),
+    ];
+    let mut judgement = Judgement::default();
+    for (kind, verdict) in verdicts {
+        let Some(drafts) = verdict else {
+            judgement.unchecked.push(kind);
+            continue;
+        };
+        for draft in merge(drafts) {
+            if !is_part_of_a_fight(kind, &draft, &judgement.findings) {
+                judgement.findings.push(finish(kind, draft, frame));
+            }
+        }
+    }
+    judgement.unchecked.sort();
+    put_painful_first(&mut judgement.findings, &scene);
+    judgement.findings.truncate(MAX_FINDINGS);
+    judgement
+}
+
+/// One culprit doing the same on several targets is one finding, with the figures of the first.
+fn merge(drafts: Vec<Draft>) -> Vec<Draft> {
+    let mut merged: Vec<(Draft, Vec<String>)> = Vec::new();
+    for draft in drafts {
+        let alike = |first: &Draft| first.who == draft.who && first.who != Culprit::default();
+        match merged.iter_mut().find(|(first, _)| alike(first)) {
+            Some((_, others)) => others.extend(draft.places),
+            None => merged.push((draft, Vec::new())),
+        }
+    }
+    let join = |(mut first, others): (Draft, Vec<String>)| {
+        if !others.is_empty() {
+            first.message += &format!("; likewise on {}", words::list(&others));
+            first.places.extend(others);
+            first.places.sort();
+        }
+        first
+    };
+    merged.into_iter().map(join).collect()
+}
+
+/// A fight over a lock forces many small requests onto one target, which is no further news.
+fn is_part_of_a_fight(kind: FindingKind, draft: &Draft, found: &[Finding]) -> bool {
+    matches!(kind, FindingKind::SmallIo | FindingKind::HotTarget)
+        && found.iter().any(|fight| {
+            fight.kind == FindingKind::LockFight
+                && fight.who == draft.who
+                && draft
+                    .places
+                    .iter()
+                    .all(|place| fight.places.contains(place))
+        })
+}
+
+fn finish(kind: FindingKind, draft: Draft, frame: &Frame) -> Finding {
+    let Draft {
+        who,
+        places,
+        share,
+        mut message,
+        advice,
+        held,
+    } = draft;
+    if held {
+        message += "; some figures are held from an earlier answer";
+    }
+    let mut unseen: Vec<&str> = frame
+        .servers_in(State::Missing)
+        .map(|it| &*it.name)
+        .collect();
+    if unseen.is_empty() {
+        unseen.extend(frame.missing_targets.iter().map(|target| target.name()));
+    }
+    if !unseen.is_empty() {
+        message += &format!(
+            "; with {} missing, shares are of what was seen",
+            words::list(&unseen)
+        );
+    }
+    Finding {
+        kind,
+        who,
+        places,
+        share,
+        message,
+        advice,
+    }
+}
+
+/// What happens on a server whose requests wait matters more than what hurts nobody yet.
+fn put_painful_first(findings: &mut [Finding], scene: &Scene) {
+    let queues = findings
+        .iter()
+        .filter(|finding| finding.kind == FindingKind::Queueing);
+    let mut painful: Vec<String> = queues.flat_map(|finding| finding.places.clone()).collect();
+    let targets = scene
+        .targets
+        .iter()
+        .filter(|it| painful.iter().any(|name| name == it.server));
+    let targets: Vec<String> = targets.map(|it| it.target.name().to_owned()).collect();
+    painful.extend(targets);
+    findings.sort_by_cached_key(|it| !it.places.iter().any(|place| painful.contains(place)));
+}

@@ -1,0 +1,178 @@
+//! A frame's totals by target, and its rows by client and by job, made when first needed.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use lltop_model::frame::{Frame, JobStats, Shown};
+use lltop_model::load::Load;
+use lltop_model::op::Op;
+use lltop_model::query::{self, Filter, Key, Query, View};
+use lltop_model::slice::Cell;
+use lltop_model::status::Service;
+use lltop_model::target::{Kind, Target};
+
+pub(super) struct Scene<'a> {
+    pub frame: &'a Frame,
+    /// Those that have rates, by name.
+    pub targets: Vec<TargetLoad<'a>>,
+    /// The OSTs of each file system together.
+    pub file_systems: Vec<Scope<'a>>,
+    recovering: Vec<&'a Target>,
+}
+
+pub(super) struct TargetLoad<'a> {
+    pub target: &'a Target,
+    pub server: &'a str,
+    pub load: Load,
+    pub shown: &'a Shown,
+}
+
+/// One target, or the OSTs of one file system.
+pub(super) struct Scope<'a> {
+    pub frame: &'a Frame,
+    pub fs: &'a str,
+    pub kind: Kind,
+    target: Option<&'a Target>,
+    clients: OnceCell<View>,
+    jobs: OnceCell<Option<View>>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(frame: &'a Frame) -> Self {
+        let totals = query::run(frame, &Query::by([Key::Target])).rows;
+        let mut totals: BTreeMap<_, _> = totals
+            .into_iter()
+            .filter_map(|mut row| Some((row.key.pop()??, row.load)))
+            .collect();
+        let with_rates = |shown: &'a Shown| {
+            let load = totals
+                .remove(shown.slice.target.name())
+                .filter(|load| !load.timeless)?;
+            Some(TargetLoad {
+                target: &shown.slice.target,
+                server: &shown.slice.server,
+                load,
+                shown,
+            })
+        };
+        let targets: Vec<_> = frame.clients.slices.iter().filter_map(with_rates).collect();
+        let osts = targets.iter().filter(|it| it.target.kind() == Kind::Ost);
+        let names: BTreeSet<&str> = osts.map(|it| it.target.fs()).collect();
+        let file_systems = names
+            .into_iter()
+            .map(|fs| Scope::new(frame, fs, Kind::Ost, None));
+        let recovering = frame.targets.iter().filter(|status| status.is_recovering());
+        Self {
+            frame,
+            file_systems: file_systems.collect(),
+            targets,
+            recovering: recovering.map(|status| &status.target).collect(),
+        }
+    }
+
+    pub fn within(&self, scope: &Scope) -> Vec<&TargetLoad<'a>> {
+        self.targets
+            .iter()
+            .filter(|it| scope.holds(it.target))
+            .collect()
+    }
+
+    pub fn scope_of(&self, target: &'a Target) -> Scope<'a> {
+        Scope::new(self.frame, target.fs(), target.kind(), Some(target))
+    }
+
+    /// Such a target serves nobody, so it is no peer to compare with.
+    pub fn is_recovering(&self, target: &Target) -> bool {
+        self.recovering.contains(&target)
+    }
+
+    /// A server's request queues for one kind of target.
+    pub fn services(&self, server: &str, kind: Kind) -> impl Iterator<Item = &'a Service> {
+        let server = self.frame.servers.iter().find(|it| &*it.name == server);
+        let services = server.into_iter().flat_map(|server| &server.services);
+        services.filter(move |service| service.is_metadata() == (kind == Kind::Mdt))
+    }
+}
+
+impl<'a> TargetLoad<'a> {
+    pub fn is_held(&self) -> bool {
+        !self.shown.fresh
+    }
+
+    pub fn name(&self) -> String {
+        self.target.name().to_owned()
+    }
+
+    /// Each cell, with the seconds that it covers.
+    pub fn cells(&self) -> impl Iterator<Item = (&'a Cell, f64)> {
+        let span_s = self.shown.slice.span_s.unwrap_or(f64::INFINITY);
+        self.shown
+            .slice
+            .cells
+            .iter()
+            .map(move |cell| (cell, span_s + f64::from(cell.extra_span_s)))
+    }
+}
+
+impl<'a> Scope<'a> {
+    fn new(frame: &'a Frame, fs: &'a str, kind: Kind, target: Option<&'a Target>) -> Self {
+        Self {
+            frame,
+            fs,
+            kind,
+            target,
+            clients: OnceCell::new(),
+            jobs: OnceCell::new(),
+        }
+    }
+
+    pub fn holds(&self, target: &Target) -> bool {
+        match self.target {
+            Some(only) => only == target,
+            None => target.kind() == self.kind && target.fs() == self.fs,
+        }
+    }
+
+    pub fn query(&self, key: Key) -> Query {
+        let filter = match self.target {
+            Some(target) => Filter::exactly(Key::Target, Some(target.name().into())),
+            None => Filter::exactly(Key::Fs, Some(self.fs.into())),
+        };
+        Query {
+            kind: Some(self.kind),
+            ..Query::by([key]).filtered(filter)
+        }
+    }
+
+    pub fn clients(&self) -> &View {
+        self.clients
+            .get_or_init(|| query::run(self.frame, &self.query(Key::Client)))
+    }
+
+    /// `None` where neither job statistics nor a scheduler can tell.
+    pub fn jobs(&self) -> Option<&View> {
+        let jobs = self.jobs.get_or_init(|| {
+            let known = self.frame.job_stats == JobStats::On || self.frame.names.has_running_jobs();
+            known.then(|| query::run(self.frame, &self.query(Key::Job)))
+        });
+        jobs.as_ref()
+    }
+}
+
+/// Reads and writes a second. They leave out the MDS's deleting, which is no client's doing.
+pub(super) fn io_requests(load: &Load) -> f64 {
+    load.count(Op::READ).rate + load.count(Op::WRITE).rate
+}
+
+pub(super) fn bytes(load: &Load) -> f64 {
+    load.bytes().rate
+}
+
+/// The bytes a second of a read or a write.
+pub(super) fn bytes_of(load: &Load, op: Op) -> f64 {
+    if op == Op::READ {
+        load.read_bytes.rate
+    } else {
+        load.write_bytes.rate
+    }
+}

@@ -1,0 +1,361 @@
+//! Edges that the simulator's stories don't reach, on frames of one second made by hand.
+
+use std::sync::Arc;
+
+use lltop_model::finding::{Culprit, Finding, FindingKind};
+use lltop_model::frame::{Frame, JobStats, Shown};
+use lltop_model::names::{Job, Names};
+use lltop_model::op::Op;
+use lltop_model::slice::{Cell, OpCount, Slice, Who};
+use lltop_model::status::{Server, Service, State};
+use lltop_model::target::Target;
+
+use super::judge;
+
+const MIB: u64 = 1 << 20;
+
+fn client(number: u32) -> Who {
+    Who::Client(format!("192.0.2.{number}@tcp").into())
+}
+
+fn job(id: &str) -> Who {
+    Who::Job(id.into())
+}
+
+fn cell(who: Who, ops: &[(Op, u64)]) -> Cell {
+    let ops = ops
+        .iter()
+        .map(|&(op, count)| OpCount::untimed(op, count))
+        .collect();
+    Cell {
+        ops,
+        ..Cell::new(who)
+    }
+}
+
+fn stats(who: Who, count: u64) -> Cell {
+    cell(who, &[(Op::GETATTR, count)])
+}
+
+fn writes(who: Who, count: u64, bytes: u64, micros: u64) -> Cell {
+    let ops = vec![OpCount {
+        op: Op::WRITE,
+        count,
+        timed: count,
+        micros: count * micros,
+    }];
+    Cell {
+        ops,
+        write_bytes: count * bytes,
+        ..Cell::new(who)
+    }
+}
+
+fn slice(target: &str, cells: Vec<Cell>) -> Shown {
+    let target = Target::new(format!("fs-{target}"));
+    let slice = Slice {
+        target,
+        server: "s1".into(),
+        span_s: Some(1.0),
+        locks_known: true,
+        cells,
+    };
+    Shown {
+        slice: Arc::new(slice),
+        fresh: true,
+    }
+}
+
+fn frame(slices: impl IntoIterator<Item = Shown>) -> Frame {
+    let mut frame = Frame {
+        span_s: Some(1.0),
+        ..Frame::default()
+    };
+    frame.clients.slices.extend(slices);
+    frame
+}
+
+fn mdt(clients: Vec<Cell>, jobs: Vec<Cell>) -> Frame {
+    let mut frame = frame([slice("MDT0000", clients)]);
+    if !jobs.is_empty() {
+        frame.job_stats = JobStats::On;
+        frame.jobs.slices.push(slice("MDT0000", jobs));
+    }
+    frame
+}
+
+/// Four OSTs, each with one writer's (count, bytes, microseconds).
+fn osts(first: (u64, u64, u64), others: (u64, u64, u64)) -> Frame {
+    frame((0..4).map(|index| {
+        let (count, bytes, micros) = if index == 0 { first } else { others };
+        slice(
+            &format!("OST000{index}"),
+            vec![writes(client(index), count, bytes, micros)],
+        )
+    }))
+}
+
+fn kinds(frame: &Frame) -> Vec<FindingKind> {
+    judge(frame, &[])
+        .findings
+        .iter()
+        .map(|finding| finding.kind)
+        .collect()
+}
+
+fn only(frame: &Frame) -> Finding {
+    let mut findings = judge(frame, &[]).findings;
+    assert_eq!(findings.len(), 1, "{findings:#?}");
+    findings.remove(0)
+}
+
+fn who(client: Option<&str>, job: Option<&str>, user: Option<&str>) -> Culprit {
+    let [client, job, user] = [client, job, user].map(|name| name.map(str::to_owned));
+    Culprit { client, job, user }
+}
+
+#[test]
+fn a_storm_names_job_user_and_nodes_with_figures_and_a_rule() {
+    let finding = only(&mdt(
+        vec![
+            stats(client(1), 4000),
+            stats(client(2), 4000),
+            stats(client(3), 2000),
+        ],
+        vec![
+            stats(job("42:1000:n1"), 4000),
+            stats(job("42:1000:n2"), 4000),
+            stats(job("421:7:n3"), 2000),
+        ],
+    ));
+    assert_eq!(finding.who, who(None, Some("42"), Some("1000")));
+    assert_eq!(finding.share, Some(0.8));
+    assert_eq!(
+        finding.message,
+        "job 42 (uid 1000, n[1-2]) makes 80% of the requests to fs-MDT0000 (8000/s), mostly getattr"
+    );
+    for command in [
+        "scontrol show job 42`",
+        "'start lltop jobid={42:*} rate=100'",
+        "'stop lltop'",
+    ] {
+        assert!(finding.advice.contains(command), "{}", finding.advice);
+    }
+}
+
+#[test]
+fn a_client_is_named_with_a_job_only_if_it_must_carry_the_jobs_load() {
+    let jobs = || vec![stats(job("42"), 5500), stats(Who::Untagged, 4500)];
+    let spread = (1..=11).map(|node| stats(client(node), 500));
+    let beside = mdt(spread.chain([stats(client(99), 4500)]).collect(), jobs());
+    assert_eq!(only(&beside).who, who(None, Some("42"), None));
+    let carrying = mdt(vec![stats(client(1), 9500), stats(client(2), 500)], jobs());
+    assert_eq!(
+        only(&carrying).who,
+        who(Some("192.0.2.1@tcp"), Some("42"), None)
+    );
+}
+
+#[test]
+fn trivial_and_even_loads_have_no_findings() {
+    assert_eq!(kinds(&mdt(vec![stats(client(1), 300)], vec![])), []);
+    assert_eq!(
+        kinds(&mdt(
+            vec![stats(client(1), 9000), stats(client(2), 8000)],
+            vec![]
+        )),
+        []
+    );
+    assert_eq!(kinds(&osts((100, MIB, 900), (0, 0, 0))), []);
+    assert_eq!(kinds(&osts((9000, 4096, 900), (9000, 4096, 900))), []);
+    assert_eq!(kinds(&osts((900, MIB, 900), (800, MIB, 900))), []);
+}
+
+#[test]
+fn the_estimated_row_servers_and_loopback_are_never_blamed() {
+    let many = || (1..=10).map(|node| stats(client(node), 900)).collect();
+    assert_eq!(
+        kinds(&mdt(
+            many(),
+            vec![stats(Who::Untagged, 8990), stats(job("7"), 10)]
+        )),
+        []
+    );
+    assert_eq!(
+        kinds(&mdt(vec![stats(Who::Client("0@lo".into()), 9000)], vec![])),
+        []
+    );
+    let mut from_server = mdt(
+        vec![stats(client(1), 9000)],
+        vec![stats(job("mdt00_001.0"), 9000)],
+    );
+    from_server.server_nids = Arc::new(["192.0.2.1@tcp".into()].into());
+    assert_eq!(kinds(&from_server), []);
+}
+
+#[test]
+fn deleting_makes_no_ost_hot_even_if_the_mds_is_not_known_as_a_server() {
+    let mut deleting = osts((0, 0, 0), (0, 0, 0));
+    let ops = [(Op::DESTROY, 9000), (Op::BLOCKING_CALLBACK, 9000)];
+    deleting.clients.slices[0] = slice("OST0000", vec![cell(client(1), &ops)]);
+    assert_eq!(kinds(&deleting), []);
+}
+
+#[test]
+fn failed_lookups_are_a_storm_and_reach_a_job_through_the_scheduler() {
+    let searching = cell(client(1), &[(Op::ENQUEUE, 9000), (Op::GETATTR, 10)]);
+    let working = cell(client(2), &[(Op::ENQUEUE, 400), (Op::GETATTR, 400)]);
+    let mut frame = mdt(
+        vec![searching, working],
+        vec![stats(job("42"), 10), stats(job("43"), 400)],
+    );
+    let finding = only(&frame);
+    assert_eq!(finding.who, who(Some("192.0.2.1@tcp"), None, None));
+    assert!(finding.message.contains("lookups of missing names"));
+    assert!(finding.advice.contains("nid={192.0.2.1@tcp}"));
+
+    let scheduled = Job {
+        uid: Some("1000".into()),
+        nodes: vec!["n1".into()],
+        ..Job::default()
+    };
+    frame.names = Arc::new(Names {
+        hosts: [("192.0.2.1@tcp".into(), "n1".into())].into(),
+        jobs: [("42".into(), Arc::new(scheduled))].into(),
+        ..Names::default()
+    });
+    assert_eq!(
+        only(&frame).who,
+        who(Some("192.0.2.1@tcp"), Some("42"), Some("1000"))
+    );
+}
+
+#[test]
+fn the_many_tasks_of_one_user_are_that_users_storm() {
+    let clients = || (1..=10).map(|node| stats(client(node), 900)).collect();
+    let tasks = |last_uid: u32| {
+        let uid = |task| if task == 10 { last_uid } else { 1000 };
+        (1..=10)
+            .map(|task| stats(job(&format!("{task}:{}:n{task}", uid(task))), 900))
+            .collect()
+    };
+    assert_eq!(
+        only(&mdt(clients(), tasks(1001))).who,
+        who(None, None, Some("1000"))
+    );
+    assert_eq!(kinds(&mdt(clients(), tasks(1000))), []);
+}
+
+#[test]
+fn an_awkward_id_is_shown_harmlessly_and_reaches_no_command() {
+    for id in [
+        "$(reboot)",
+        "a b",
+        "x';reboot;'",
+        "-rf",
+        "*",
+        "a}&uid={0",
+        "esc\x1b[31m",
+    ] {
+        let clients = vec![stats(client(1), 4000), stats(client(2), 4000)];
+        let finding = only(&mdt(clients, vec![stats(job(id), 8000)]));
+        assert_eq!(finding.who.job.as_deref(), Some(id));
+        assert!(!finding.message.contains('\x1b'));
+        assert!(!finding.advice.contains(id), "{}", finding.advice);
+    }
+}
+
+#[test]
+fn one_culprit_on_two_mdts_is_one_finding() {
+    let storm = |target| slice(target, vec![stats(client(1), 9000)]);
+    assert_eq!(
+        only(&frame(["MDT0000", "MDT0001"].map(storm))).places,
+        ["fs-MDT0000", "fs-MDT0001"]
+    );
+}
+
+#[test]
+fn held_figures_and_missing_servers_are_said() {
+    let mut frame = mdt(vec![stats(client(1), 9000)], vec![]);
+    frame.clients.slices[0].fresh = false;
+    frame
+        .servers
+        .push(Server::new("oss2".into(), State::Missing));
+    let message = only(&frame).message;
+    assert!(message.contains("held from an earlier answer"));
+    assert!(message.ends_with("with oss2 missing, shares are of what was seen"));
+}
+
+#[test]
+fn what_lacks_data_is_unchecked() {
+    use FindingKind::*;
+    let mut frame = mdt(vec![stats(client(1), 9000)], vec![]);
+    assert_eq!(
+        judge(&frame, &[]).unchecked,
+        [BandwidthHog, SmallIo, HotTarget, SlowTarget, Queueing]
+    );
+    frame.span_s = None;
+    let lifetime = judge(&frame, &[]);
+    assert_eq!(
+        (lifetime.findings, lifetime.unchecked),
+        (vec![], FindingKind::ALL.into())
+    );
+}
+
+#[test]
+fn a_slow_target_needs_samples_frames_like_sizes_and_like_load() {
+    let sound = (100, MIB, 3000);
+    let is_slow = |history: &[(u64, u64, u64)]| {
+        let mut frames: Vec<_> = history
+            .iter()
+            .map(|&first| Arc::new(osts(first, sound)))
+            .collect();
+        let last = frames.pop().expect("a frame");
+        judge(&last, &frames)
+            .findings
+            .iter()
+            .any(|it| it.kind == FindingKind::SlowTarget)
+    };
+    let slow = (100, MIB, 60_000);
+    assert!(is_slow(&[sound, slow, slow, slow]));
+    assert!(!is_slow(&[slow, slow]));
+    assert!(!is_slow(&[slow, sound, slow]));
+    assert!(!is_slow(&[(5, MIB, 60_000); 3]));
+    assert!(!is_slow(&[(30, 4 * MIB, 60_000); 3]));
+    assert!(!is_slow(&[(900, MIB, 60_000); 3]));
+}
+
+#[test]
+fn without_lock_counters_small_files_are_not_taken_for_a_fight() {
+    let blind = |opens: u64, services: bool| {
+        let both = |make: &dyn Fn(Who) -> Cell| vec![make(client(1)), make(client(2))];
+        let mut frame = frame([
+            slice("MDT0000", both(&|who| cell(who, &[(Op::OPEN, opens)]))),
+            slice("OST0000", both(&|who| writes(who, 100, 4096, 500))),
+        ]);
+        for shown in &mut frame.clients.slices {
+            Arc::make_mut(&mut shown.slice).locks_known = false;
+        }
+        let service = Service {
+            name: "ost".into(),
+            span_s: Some(1.0),
+            requests: 400,
+            wait_us: 400,
+            extent_enqueues: 200,
+            writes: 200,
+        };
+        let services = Vec::from_iter(services.then_some(service));
+        frame.servers.push(Server {
+            services,
+            ..Server::new("s1".into(), State::Ok)
+        });
+        let judgement = judge(&frame, &[]);
+        (
+            judgement.findings.len(),
+            judgement.unchecked.contains(&FindingKind::LockFight),
+        )
+    };
+    assert_eq!(blind(1, true), (1, false));
+    assert_eq!(blind(100, true), (0, true));
+    assert_eq!(blind(1, false), (0, true));
+}
