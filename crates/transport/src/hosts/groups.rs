@@ -1,14 +1,257 @@
-//! ClusterShell's node groups.
+//! ClusterShell's node groups: `groups.conf`, its YAML files and its shell commands.
+//!
+//! Sources can run commands, so nothing is read until a node set names a group.
 
-#[derive(Default)]
-pub struct Groups {}
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde::Deserialize;
+
+type Keys = BTreeMap<String, String>;
+
+pub struct Groups {
+    /// Where `groups.conf` may be; later ones win.
+    folders: Vec<PathBuf>,
+    config: Option<Config>,
+}
+
+struct Config {
+    folder: PathBuf,
+    default: String,
+    sources: BTreeMap<String, Source>,
+}
+
+enum Source {
+    Listed(BTreeMap<String, Option<Members>>),
+    /// The `map`, `all` and `list` commands.
+    Commands(Keys),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Members {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Default for Groups {
+    fn default() -> Self {
+        let home = std::env::home_dir().unwrap_or_default();
+        let user =
+            std::env::var_os("XDG_CONFIG_HOME").map_or_else(|| home.join(".config"), PathBuf::from);
+        let mut folders = vec![
+            "/etc/clustershell".into(),
+            home.join(".local/etc/clustershell"),
+            user.join("clustershell"),
+        ];
+        folders.retain(|folder| folder.is_absolute());
+        folders.extend(std::env::var_os("CLUSTERSHELL_CFGDIR").map(PathBuf::from));
+        Self::in_folders(folders)
+    }
+}
 
 impl Groups {
-    pub fn names(&mut self, _source: Option<&str>) -> Result<Vec<String>, String> {
-        Err("node groups are not read yet".into())
+    pub fn in_folders(folders: Vec<PathBuf>) -> Self {
+        Self {
+            folders,
+            config: None,
+        }
     }
 
-    pub fn members(&mut self, source: Option<&str>, _group: &str) -> Result<Vec<String>, String> {
-        self.names(source)
+    /// The groups of a source, or of the default one.
+    pub fn names(&mut self, source: Option<&str>) -> Result<Vec<String>, String> {
+        match self.source(source)? {
+            (_, _, Source::Listed(groups)) => Ok(groups.keys().cloned().collect()),
+            (folder, name, Source::Commands(commands)) => run(commands, "list", folder, name, ""),
+        }
     }
+
+    /// The node sets that make up a group. The group `*` is every host of the source.
+    pub fn members(&mut self, source: Option<&str>, group: &str) -> Result<Vec<String>, String> {
+        if group != "*" {
+            // It is about to become part of a shell command.
+            super::check_name("group name", group).map_err(|error| error.to_string())?;
+        }
+        match (self.source(source)?, group) {
+            ((_, _, Source::Listed(groups)), "*") if groups.contains_key("all") => {
+                Ok(vec!["@all".to_owned()])
+            }
+            ((folder, name, Source::Commands(commands)), "*") if commands.contains_key("all") => {
+                run(commands, "all", folder, name, "")
+            }
+            (_, "*") => Ok(self
+                .names(source)?
+                .iter()
+                .map(|name| format!("@{name}"))
+                .collect()),
+            ((folder, name, Source::Commands(commands)), _) => {
+                run(commands, "map", folder, name, group)
+            }
+            ((_, _, Source::Listed(groups)), _) => Ok(match groups.get(group) {
+                Some(Some(Members::One(set))) if !set.trim().is_empty() => vec![set.clone()],
+                Some(Some(Members::Many(sets))) => sets.clone(),
+                _ => Vec::new(),
+            }),
+        }
+    }
+
+    fn source(&mut self, name: Option<&str>) -> Result<(&Path, &str, &Source), String> {
+        let config = match self.config.take() {
+            Some(config) => config,
+            None => Config::load(&self.folders)?,
+        };
+        let config = &*self.config.insert(config);
+        let name = name.unwrap_or(&config.default);
+        let (name, source) = (config.sources.get_key_value(name)).ok_or_else(|| {
+            format!(
+                "{}/groups.conf has no group source {name:?}",
+                config.folder.display()
+            )
+        })?;
+        Ok((&config.folder, name, source))
+    }
+}
+
+impl Config {
+    fn load(folders: &[PathBuf]) -> Result<Self, String> {
+        let mut sections = BTreeMap::new();
+        let mut last = None;
+        for folder in folders
+            .iter()
+            .filter(|folder| folder.join("groups.conf").exists())
+        {
+            read_ini(&read(&folder.join("groups.conf"))?, &mut sections);
+            last = Some(folder.clone());
+        }
+        let folder = last.ok_or(
+            "groups need ClusterShell's groups.conf, in /etc/clustershell or $CLUSTERSHELL_CFGDIR",
+        )?;
+        let main = sections.remove("Main").unwrap_or_default();
+        let files = |key: &str, extension| {
+            files_in(main.get(key).map_or("", String::as_str), &folder, extension)
+        };
+
+        for path in files("confdir", "conf") {
+            read_ini(&read(&path)?, &mut sections);
+        }
+        let mut sources = BTreeMap::new();
+        for (names, commands) in sections {
+            sources.extend(
+                names
+                    .split(',')
+                    .map(|name| (name.trim().to_owned(), Source::Commands(commands.clone()))),
+            );
+        }
+        for path in files("autodir", "yaml") {
+            // Sites keep some sources for root alone, and ClusterShell passes over them too.
+            let Ok(text) = read(&path) else { continue };
+            let listed: Option<BTreeMap<String, _>> = serde_saphyr::from_str(&text)
+                .map_err(|error| format!("{}: {error}", path.display()))?;
+            sources.extend(
+                listed
+                    .into_iter()
+                    .flatten()
+                    .map(|(name, groups)| (name, Source::Listed(groups))),
+            );
+        }
+        let default = main
+            .get("default")
+            .or(sources.keys().next())
+            .cloned()
+            .unwrap_or_default();
+        Ok(Self {
+            folder,
+            default,
+            sources,
+        })
+    }
+}
+
+fn read(path: &Path) -> Result<String, String> {
+    std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))
+}
+
+fn files_in(folders: &str, config_folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let config_folder = config_folder.to_string_lossy();
+    let mut files: Vec<_> = (folders.split_whitespace())
+        .flat_map(|folder| std::fs::read_dir(substitute(folder, "CFGDIR", &config_folder)))
+        .flat_map(|entries| entries.flatten().map(|entry| entry.path()))
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .collect();
+    files.sort();
+    files
+}
+
+/// Python's `configparser` format: `key: value` or `key = value`, continued by indented lines.
+fn read_ini(text: &str, sections: &mut BTreeMap<String, Keys>) {
+    let (mut section, mut key) = ("", String::new());
+    for raw in text.lines() {
+        let line = raw.trim();
+        if line.is_empty() || line.starts_with(['#', ';']) {
+            continue;
+        }
+        let continued = sections
+            .get_mut(section)
+            .and_then(|keys| keys.get_mut(&key));
+        if let Some(value) = continued.filter(|_| raw.starts_with([' ', '\t'])) {
+            value.extend(["\n", line]);
+        } else if let Some(name) = line
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+        {
+            (section, key) = (name, String::new());
+        } else if let Some((name, value)) = line.split_once([':', '=']) {
+            key = name.trim().to_lowercase();
+            sections
+                .entry(section.to_owned())
+                .or_default()
+                .insert(key.clone(), value.trim().replace("%%", "%"));
+        }
+    }
+}
+
+fn substitute(text: &str, name: &str, value: &str) -> String {
+    text.replace(&format!("${{{name}}}"), value)
+        .replace(&format!("${name}"), value)
+}
+
+fn run(
+    commands: &Keys,
+    which: &str,
+    folder: &Path,
+    source: &str,
+    group: &str,
+) -> Result<Vec<String>, String> {
+    let failed = |why: &dyn std::fmt::Display| {
+        format!("the `{which}` command of the group source {source:?} {why}")
+    };
+    let template = commands.get(which).ok_or_else(|| failed(&"is not set"))?;
+    let folder = std::path::absolute(folder).map_err(|error| failed(&error))?;
+    let values = [
+        ("GROUP", group),
+        ("SOURCE", source),
+        ("CFGDIR", &folder.to_string_lossy()),
+    ];
+    let command = values
+        .iter()
+        .fold(template.replace("$$", "$"), |text, (name, value)| {
+            substitute(&text, name, value)
+        });
+    let output = (Command::new("sh")
+        .args(["-c", &command])
+        .current_dir(&folder)
+        .stdin(Stdio::null())
+        .output())
+    .map_err(|error| failed(&error))?;
+    if !output.status.success() {
+        return Err(failed(&format!(
+            "failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        )));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout)
+        .split_whitespace()
+        .map(String::from)
+        .collect())
 }

@@ -189,3 +189,94 @@ fn resolve(
     }
     Ok(set)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use lltop_testkit::fixture;
+
+    use super::*;
+
+    fn expand_in(folder: &Path, expression: &str) -> Result<String, Error> {
+        expand_with(&[expression], Groups::in_folders(vec![folder.to_owned()]))
+            .map(|hosts| hosts.join(" "))
+    }
+
+    #[test]
+    fn sets_and_groups_expand_as_clustershell_expands_them() {
+        let folder = fixture("nodeset");
+        let cases = ["plain.tsv", "groups.tsv"]
+            .map(|file| std::fs::read_to_string(folder.join(file)).unwrap())
+            .concat();
+        assert_eq!(cases.lines().count(), 102);
+        for (expression, expected) in cases.lines().map(|line| line.split_once('\t').unwrap()) {
+            let hosts = expand_in(&folder, expression);
+            assert_eq!(
+                hosts.as_deref().unwrap_or("ERROR"),
+                expected,
+                "{expression}: {hosts:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_source_may_be_a_command() {
+        let folder = tempfile::tempdir().unwrap();
+        let config = "[Main]\ndefault: local\n[local]\nmap: sed -n 's/^$GROUP://p' \\\n  $CFGDIR/groups\nlist = cut -d: -f1 groups\n";
+        std::fs::write(folder.path().join("groups.conf"), config).unwrap();
+        std::fs::write(
+            folder.path().join("groups"),
+            "oss: oss[1-2] oss9\nmds: mds1\n",
+        )
+        .unwrap();
+        assert_eq!(expand_in(folder.path(), "@oss").unwrap(), "oss1 oss2 oss9");
+        assert_eq!(
+            expand_in(folder.path(), "@*!oss2").unwrap(),
+            "mds1 oss1 oss9"
+        );
+        assert!(
+            expand_in(folder.path(), "@a'b")
+                .unwrap_err()
+                .to_string()
+                .contains("group name")
+        );
+    }
+
+    #[test]
+    fn huge_sets_are_refused_before_they_are_made() {
+        for expression in [
+            "oss[1-99999999999]",
+            "n[0-18446744073709551615]",
+            "r[1-9999]c[1-9999]n[1-9999]",
+        ] {
+            assert!(
+                expand(expression)
+                    .unwrap_err()
+                    .to_string()
+                    .contains("limit of 100000"),
+                "{expression}"
+            );
+        }
+    }
+
+    #[test]
+    fn nothing_but_a_name_gets_through() {
+        for name in [
+            "-oProxyCommand=x",
+            "-v",
+            "root@-v",
+            "root@",
+            "a b",
+            "a;b",
+            "$(a)",
+            "a\nb",
+            "a\u{1b}",
+            "é",
+            "",
+        ] {
+            assert!(expand(name).is_err(), "{name:?}");
+        }
+        assert_eq!(expand("root@fe80::1%ib0").unwrap(), ["root@fe80::1%ib0"]);
+    }
+}
