@@ -2,8 +2,14 @@
 
 pub mod stand_in;
 
+mod programs;
+pub mod sshd;
+pub mod sudoers;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
+
+pub use programs::Programs;
 
 /// The root of the checkout.
 pub fn project_root() -> PathBuf {
