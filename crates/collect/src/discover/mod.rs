@@ -3,6 +3,8 @@
 //! Nothing here touches the mount, which hangs when it matters most, except `lfs getname` for a
 //! path that `/proc/mounts` does not explain; and that has a deadline.
 
+mod pools;
+mod space;
 mod topology;
 
 use std::collections::BTreeSet;
@@ -15,6 +17,8 @@ use lltop_lustre::mounts::{self, Mount};
 use lltop_transport::{Fault, local};
 
 use crate::nid_map::NidMap;
+pub use pools::{Pools, pools};
+pub use space::{Space, space};
 pub use topology::{Server, Target, Topology};
 
 const DEADLINE: Duration = Duration::from_secs(5);

@@ -17,6 +17,8 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Show which server holds which target
+    Map(crate::cmd::map::MapArgs),
     /// Act as the `lctl` of a simulated server
     #[command(hide = true)]
     StandIn(crate::cmd::stand_in::Args),
