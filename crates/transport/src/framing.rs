@@ -188,3 +188,36 @@ impl<'a> Marker<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Sections;
+
+    #[test]
+    fn any_chunking_reads_alike_and_a_cut_answer_never_ends() {
+        let plain = "motd M end\nno newlineM begin -\nM begin a\none\nM says\ntwM status 2\noops\nM end\nM status 0\n\nM end\n";
+        for stream in [plain.to_owned(), plain.replace('\n', "\r\n")] {
+            for size in 1..=stream.len() {
+                let (mut decoder, mut sink) = (Decoder::new("M", u64::MAX), Sections::default());
+                let mut replies: Vec<_> = stream
+                    .as_bytes()
+                    .chunks(size)
+                    .map(|chunk| decoder.push(chunk, &mut sink).unwrap())
+                    .collect();
+                assert_eq!(replies.pop().flatten().map(|reply| reply.status), Some(0));
+                assert!(replies.iter().all(Option::is_none));
+                let section = sink.get("a").unwrap();
+                assert_eq!(section.stdout, b"one\nM says\ntw\n");
+                assert_eq!(
+                    (
+                        section.reply.status,
+                        &*section.reply.stderr,
+                        section.reply.unterminated
+                    ),
+                    (2, "oops", true)
+                );
+            }
+        }
+    }
+}

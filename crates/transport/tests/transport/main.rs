@@ -1,3 +1,5 @@
 //! The transport against real shells, real sshd and real sudo.
 
+mod saved;
 mod sessions;
+mod sshd;
