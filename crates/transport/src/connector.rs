@@ -48,7 +48,7 @@ pub struct Connector {
     pub(crate) responder: Option<Arc<dyn Responder>>,
     pub(crate) registry: Arc<Registry>,
     slots: Arc<Semaphore>,
-    /// Hosts that timed out queue apart, so that they never keep the others waiting.
+    /// Hosts that failed queue apart, so that they never keep the others waiting.
     retry_slots: Arc<Semaphore>,
 }
 
@@ -135,8 +135,8 @@ impl Connector {
         self.registry.close();
     }
 
-    pub(crate) async fn slot(&self, after_timeout: bool) -> Option<OwnedSemaphorePermit> {
-        let slots = if after_timeout {
+    pub(crate) async fn slot(&self, is_retry: bool) -> Option<OwnedSemaphorePermit> {
+        let slots = if is_retry {
             &self.retry_slots
         } else {
             &self.slots

@@ -14,6 +14,8 @@ pub enum Fault {
     /// No shell came up on the host; in the remote shell's own words.
     #[error("{0}")]
     Unreachable(String),
+    #[error("the remote shell ended without running the command")]
+    Ignored,
     /// The connection ended before the answer did.
     #[error("connection lost: {0}")]
     Lost(String),
@@ -44,6 +46,10 @@ impl Fault {
                 "check that program, and the limits of `ulimit -n` and `ulimit -u`"
             }
             Self::Unreachable(words) => crate::ssh::remedy(words),
+            Self::Ignored => {
+                "a forced-command key, or a remote shell that does not pass on its input, \
+                 needs --no-persist; the key must run the command that --dry-run prints"
+            }
             Self::Lost(_) => "check whether the host restarted or the network failed",
             Self::ConnectTimeout(_) => {
                 "check that `ssh HOST true` returns at once; \

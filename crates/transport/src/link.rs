@@ -150,16 +150,16 @@ impl Link {
             timeout(LAST_WORDS, self.child.process.wait())
         );
         self.farewell = self.stderr.take();
-        let words = ssh::last_words(&self.farewell).unwrap_or_else(|| {
-            match status
-                .ok()
-                .and_then(Result::ok)
-                .and_then(|status| status.code())
-            {
-                Some(code) => format!("the remote shell exited with {code}"),
-                None => "the remote shell ended".to_owned(),
-            }
-        });
+        let code = status
+            .ok()
+            .and_then(Result::ok)
+            .and_then(|status| status.code());
+        let words = match (code, ssh::last_words(&self.farewell)) {
+            (Some(0), _) if !self.connected => return Fault::Ignored,
+            (_, Some(words)) => words,
+            (Some(code), None) => format!("the remote shell exited with {code}"),
+            (None, None) => "the remote shell ended".to_owned(),
+        };
         if self.connected {
             Fault::Lost(words)
         } else {

@@ -5,7 +5,9 @@ use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use liblzma::read::XzDecoder;
 use memchr::{memchr, memchr2, memrchr2};
+use niffler::send::compression::Format;
 
 use crate::MAX_LINE_BYTES;
 
@@ -45,9 +47,7 @@ impl Reader {
         let bytes: Box<dyn Read + Send> = if magic.len() < MAGIC_BYTES {
             Box::new(Cursor::new(magic))
         } else {
-            niffler::send::get_reader(Box::new(Cursor::new(magic).chain(source)))
-                .map_err(io::Error::other)?
-                .0
+            decompress(Cursor::new(magic).chain(source)).map_err(io::Error::other)?
         };
         let text = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
@@ -119,6 +119,14 @@ impl Reader {
             }
         }
     }
+}
+
+fn decompress(source: impl Read + Send + 'static) -> Result<Box<dyn Read + Send>, niffler::Error> {
+    Ok(match niffler::send::sniff(Box::new(source))? {
+        // niffler stops in silence after the first stream of a file that `xz >>` has added to.
+        (source, Format::Lzma) => Box::new(XzDecoder::new_multi_decoder(source)),
+        (source, _) => niffler::send::get_reader(source)?.0,
+    })
 }
 
 /// Drops terminal codes and makes every line end one `\n`, in place. Gives the new length.

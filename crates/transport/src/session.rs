@@ -162,7 +162,7 @@ impl Session {
         if let Some(pid) = self.hung_read(None, patience).await? {
             return Err(Fault::Stuck { pid });
         }
-        let _slot = self.connector.slot(self.timed_out()).await;
+        let _slot = self.connector.slot(self.outage.is_some()).await;
         let command = self.connector.fixed_command(script);
         let (link, reply) = self
             .open(&command, script::FIXED_NONCE, "", patience, sink)
@@ -172,7 +172,7 @@ impl Session {
     }
 
     async fn connect(&mut self, patience: Duration) -> Result<Link, Fault> {
-        let slot = self.connector.slot(self.timed_out()).await;
+        let slot = self.connector.slot(self.outage.is_some()).await;
         let nonce = format!("{:032x}", fastrand::u128(..));
         // A remote shell that gives us a terminal would echo and prompt.
         let greeting = format!(
@@ -279,12 +279,6 @@ impl Session {
             self.abandoned = None;
         }
         Ok(pid)
-    }
-
-    fn timed_out(&self) -> bool {
-        self.outage
-            .as_ref()
-            .is_some_and(|outage| outage.fault.is_timeout())
     }
 
     fn note(&mut self, result: Result<Reply, Fault>) -> Result<Reply, Fault> {

@@ -95,10 +95,7 @@ async fn print_map(args: &MapArgs, fs: &FileSystem, topology: &Topology) -> anyh
         .filter(|target| target.fill.is_none() && !target.deactivated)
         .count();
     if unmeasured > 0 {
-        let why = space
-            .trouble
-            .as_deref()
-            .unwrap_or("lfs df gives no figures");
+        let why = space.trouble.as_deref().unwrap_or("lfs df gives none");
         warn(format_args!(
             "the fill of {unmeasured} of {} targets is unknown ({why})",
             document.targets.len()

@@ -29,7 +29,7 @@ pub async fn ask(session: &mut Session, text: &str) -> Result<(String, Reply), F
     let reply = session
         .ask(&Script::new(text), PATIENCE, &mut stdout)
         .await?;
-    Ok((String::from_utf8(stdout).unwrap(), reply))
+    Ok((String::from_utf8(stdout).expect("UTF-8"), reply))
 }
 
 /// Asks until the session has stopped backing off and `wanted` holds.
@@ -57,7 +57,10 @@ async fn check_framing(options: Options) {
         .section("last", "echo $LC_ALL $#");
     for _ in 0..2 {
         let mut sink = Sections::default();
-        let reply = session.ask(&script, PATIENCE, &mut sink).await.unwrap();
+        let reply = session
+            .ask(&script, PATIENCE, &mut sink)
+            .await
+            .expect("an answer");
         assert_eq!((reply.status, reply.stderr.as_str()), (0, ""));
         let [first, cut, broken, last] = &sink.ended[..] else {
             panic!("{sink:?}")
@@ -249,7 +252,7 @@ async fn fanout_limits_commands_that_run_at_once() {
 async fn the_remote_shell_gets_the_host_and_one_command() {
     let options = Options {
         user: Some("ops".into()),
-        ..through("echo \"$# $1\" >&2", false)
+        ..through("echo \"$# $1\" >&2; exit 1", false)
     };
     let connector = Connector::new(options);
     for (host, words) in [
@@ -338,5 +341,27 @@ async fn a_responder_plays_hosts_through_the_framing() {
             .unwrap_err()
             .to_string(),
         "ssh: No route to host"
+    );
+}
+
+#[tokio::test]
+async fn a_remote_shell_that_drops_its_input_needs_no_persist() {
+    let deaf = "echo Welcome >&2; exec sh -c \"$2\" </dev/null";
+    let fault = ask(
+        &mut Connector::new(through(deaf, true)).session("oss1"),
+        "true",
+    )
+    .await
+    .unwrap_err();
+    assert!(fault.remedy().contains("--no-persist"), "{fault:?}");
+    assert_eq!(
+        ask(
+            &mut Connector::new(through(deaf, false)).session("oss1"),
+            "echo 1"
+        )
+        .await
+        .unwrap()
+        .0,
+        "1\n"
     );
 }
