@@ -78,6 +78,13 @@ impl<F: Remembered> History<F> {
             self.dropped += 1;
         }
     }
+
+    /// Replaces the newest frame by one with the same load, such as when names have arrived.
+    pub fn amend(&mut self, frame: Arc<F>) {
+        if let Some((_, _, newest)) = self.frames.back_mut() {
+            *newest = frame;
+        }
+    }
 }
 
 impl<F: Send + Sync> Timeline<F> for History<F> {

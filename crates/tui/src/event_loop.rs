@@ -1,0 +1,85 @@
+//! Draws on a frame, a key or a resize, and otherwise sleeps.
+
+use std::io;
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use jiff::tz::TimeZone;
+use nix::errno::Errno;
+
+use crate::player::Player;
+use crate::shell::{Request, Screen, Shell};
+use crate::source::{Event, Source};
+use crate::style::Look;
+use crate::terminal::Terminal;
+
+/// While keys pour in or a graph fills, the screen is drawn this often.
+const BUSY_REDRAW: Duration = Duration::from_millis(100);
+
+/// Shows `screen` until the user quits, a signal arrives or the sender ends it.
+pub fn run<F>(source: Source<F>, screen: impl Screen<F>, color: bool) -> io::Result<()> {
+    let mut terminal = Terminal::open(&source.waker)?;
+    let player = Player::new(source.timeline, source.start, TimeZone::system());
+    let mut shell = Shell::around(player, screen, Look::of_locale(color));
+    match serve(&mut terminal, &mut shell, &source.events) {
+        // The terminal hung up, and the draw came before the signal.
+        Err(error) if error.raw_os_error() == Some(Errno::EIO as i32) => Ok(()),
+        Ok(()) if !terminal.is_taken() => Err(io::Error::other("a thread of lltop crashed")),
+        result => result,
+    }
+}
+
+fn serve<F>(
+    terminal: &mut Terminal,
+    shell: &mut Shell<F, impl Screen<F>>,
+    events: &Receiver<Event>,
+) -> io::Result<()> {
+    loop {
+        terminal.draw(|buffer| shell.draw(buffer))?;
+        let drawn = Instant::now();
+        let mut stale = false;
+        while !stale || drawn.elapsed() < BUSY_REDRAW {
+            stale |= shell.player.tick(Instant::now());
+            let event = match events.try_recv() {
+                Ok(event) => event,
+                Err(_) if stale => break,
+                Err(_) if shell.work() => match work_until(shell, events, drawn + BUSY_REDRAW) {
+                    Some(event) => event,
+                    None => break,
+                },
+                Err(_) => match events.recv_timeout(shell.player.patience(Instant::now())) {
+                    Ok(event) => event,
+                    Err(_) => continue,
+                },
+            };
+            stale = true;
+            match event {
+                Event::Key(key) => match shell.press(key) {
+                    Some(Request::Quit) => return Ok(()),
+                    Some(Request::Repaint) => terminal.forget_contents()?,
+                    Some(Request::Suspend) => terminal.suspend()?,
+                    None => {}
+                },
+                Event::Resized => {}
+                Event::Continued => terminal.resume()?,
+                Event::Frames => shell.player.catch_up(),
+                Event::Progress(text) => shell.progress = text,
+                Event::End => return Ok(()),
+            }
+        }
+    }
+}
+
+/// Does the screen's slow work a step at a time, giving way to the first event.
+fn work_until<F>(
+    shell: &mut Shell<F, impl Screen<F>>,
+    events: &Receiver<Event>,
+    deadline: Instant,
+) -> Option<Event> {
+    loop {
+        let event = events.try_recv().ok();
+        if event.is_some() || Instant::now() >= deadline || !shell.work() {
+            return event;
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Figures over time, as bars. Unknown is a `?`, never a bar of no height.
+
+use std::collections::BTreeMap;
+
+use lltop_model::timeline::Mark;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use crate::player::Player;
+use crate::style::{self, CAUTION, FAINT, PLAIN, span};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Point {
+    /// Not loaded yet, or before the first frame.
+    Blank,
+    Unknown,
+    Known(f64),
+    /// Of what was seen, while some server or target was not.
+    Short(f64),
+}
+
+impl Point {
+    pub fn new(value: Option<f64>, complete: bool) -> Self {
+        match value {
+            None => Self::Unknown,
+            Some(value) if complete => Self::Known(value),
+            Some(value) => Self::Short(value),
+        }
+    }
+
+    pub fn value(self) -> Option<f64> {
+        match self {
+            Self::Known(value) | Self::Short(value) => Some(value),
+            Self::Blank | Self::Unknown => None,
+        }
+    }
+}
+
+pub fn peak(points: &[Point]) -> Option<f64> {
+    points
+        .iter()
+        .filter_map(|point| point.value())
+        .reduce(f64::max)
+}
+
+/// One column a point, from zero to the peak, ending at the right edge.
+pub fn bars(points: &[Point], style: Style, area: Rect, buffer: &mut Buffer) {
+    const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
+    let points = &points[points.len().saturating_sub(area.width.into())..];
+    let (peak, rows) = (peak(points).unwrap_or(0.0), usize::from(area.height));
+    for row in 0..rows {
+        let bar = |value: f64, style| {
+            let eighths = (value / peak * (rows * 8) as f64).round() as usize;
+            Span::styled(
+                EIGHTHS[eighths.max(1).saturating_sub(row * 8).min(8)],
+                style,
+            )
+        };
+        let mut line = Line::from(" ".repeat(usize::from(area.width) - points.len()));
+        line.extend(points.iter().map(|point| match *point {
+            Point::Unknown if row == 0 => Span::styled("?", FAINT),
+            Point::Known(0.0) if row == 0 => Span::styled("·", FAINT),
+            Point::Short(0.0) if row == 0 => Span::styled("?", CAUTION),
+            Point::Known(value) if value > 0.0 => bar(value, style),
+            Point::Short(value) if value > 0.0 => bar(value, CAUTION),
+            _ => Span::raw(" "),
+        }));
+        style::put(buffer, area, rows - 1 - row, line);
+    }
+}
+
+/// A named graph. In one row its words stand left of the bars; in more, above them.
+pub struct Graph<'a> {
+    pub name: &'a str,
+    pub points: &'a [Point],
+    pub style: Style,
+    pub show: &'a dyn Fn(f64) -> String,
+    /// How far back it goes, in words.
+    pub reach: &'a str,
+}
+
+impl Graph<'_> {
+    const NAME_CELLS: u16 = 13;
+    const PEAK_CELLS: u16 = 23;
+
+    /// How many points fit.
+    pub fn columns(area: Rect) -> usize {
+        match area.height {
+            0 => 0,
+            1 => area
+                .width
+                .saturating_sub(Self::NAME_CELLS + Self::PEAK_CELLS)
+                .into(),
+            _ => area.width.into(),
+        }
+    }
+
+    pub fn draw(&self, mut area: Rect, buffer: &mut Buffer) {
+        let peak = peak(self.points).map_or("?".to_owned(), self.show);
+        let name = span(self.name, self.style.bold());
+        let mut scale = Line::from(vec![span(" peak ", FAINT), span(peak, PLAIN)]);
+        let reach = span(format!(" {}", self.reach), FAINT);
+        if area.height == 1 {
+            let left = style::take_left(&mut area, Self::NAME_CELLS - 1);
+            style::put(buffer, left, 0, name.into());
+            let cells = area.width.saturating_sub(Self::PEAK_CELLS);
+            bars(
+                self.points,
+                self.style,
+                style::take_left(&mut area, cells),
+                buffer,
+            );
+            if scale.width() + reach.width() <= area.width.into() {
+                scale.push_span(reach);
+            }
+            style::put(buffer, area, 0, scale);
+        } else {
+            scale.push_span(reach);
+            let mut title = style::shorten(
+                name.into(),
+                usize::from(area.width).saturating_sub(scale.width() + 1),
+            );
+            title.extend(scale);
+            let rule = usize::from(area.width).saturating_sub(title.width() + 1);
+            title.push_span(span(format!(" {}", "─".repeat(rule)), FAINT));
+            style::put_top(buffer, &mut area, [title]);
+            bars(self.points, self.style, area, buffer);
+        }
+    }
+}
+
+/// Whether time passed between two neighbouring frames that neither covers.
+pub(crate) fn is_gap(earlier: Mark, later: Mark) -> bool {
+    match (earlier.time, later.time, later.span_s) {
+        (Some(from), Some(to), Some(span_s)) => {
+            to.duration_since(from).as_secs_f64() > 2.0 * span_s + 1.0
+        }
+        _ => false,
+    }
+}
+
+/// The frames of a graph that ends at the frame in hand, oldest first. `None` is a gap in time.
+#[derive(Debug, Default)]
+pub struct Window(Vec<Option<(usize, Mark)>>);
+
+impl Window {
+    pub fn new<F>(player: &Player<F>, columns: usize) -> Self {
+        let mut slots: Vec<Option<(usize, Mark)>> = Vec::new();
+        for position in (0..=player.position()).rev().take(columns) {
+            let Some(mark) = player.mark(position) else {
+                break;
+            };
+            if matches!(slots.last(), Some(&Some((_, later))) if is_gap(mark, later)) {
+                slots.push(None);
+            }
+            slots.push(Some((position, mark)));
+        }
+        slots.truncate(columns);
+        slots.reverse();
+        Self(slots)
+    }
+
+    /// `in 7m20s`.
+    pub fn reach(&self) -> String {
+        let marks = || self.0.iter().flatten().map(|(_, mark)| mark);
+        let seconds = || {
+            let (first, last) = (marks().next()?, marks().next_back()?);
+            Some(last.time?.duration_since(first.time?).as_secs_f64() + first.span_s?)
+        };
+        let seconds = seconds().filter(|&seconds| seconds >= 1.0);
+        seconds.map_or(String::new(), |seconds| {
+            format!("in {}", lltop_model::units::duration(seconds.round()))
+        })
+    }
+
+    pub fn points(&self, point: impl Fn(usize, Mark) -> Point) -> Vec<Point> {
+        let slots = self.0.iter();
+        slots
+            .map(|slot| slot.map_or(Point::Unknown, |(position, mark)| point(position, mark)))
+            .collect()
+    }
+
+    fn positions(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.0.iter().flatten().map(|&(position, _)| position)
+    }
+}
+
+/// What was measured of one subject in the frames of a window, filled in a frame at a time.
+#[derive(Debug)]
+pub struct Series<K, T> {
+    subject: Option<K>,
+    /// `None` for a frame that cannot be read.
+    measured: BTreeMap<usize, Option<T>>,
+    wanted: Vec<usize>,
+}
+
+impl<K, T> Default for Series<K, T> {
+    fn default() -> Self {
+        Self {
+            subject: None,
+            measured: BTreeMap::new(),
+            wanted: Vec::new(),
+        }
+    }
+}
+
+impl<K: PartialEq, T> Series<K, T> {
+    /// Says what to measure and where. What is known of the same subject in the window is kept.
+    pub fn aim(&mut self, subject: Option<K>, window: &Window) {
+        if self.subject != subject {
+            self.measured.clear();
+            self.subject = subject;
+        }
+        let kept =
+            window.positions().next().unwrap_or(0)..=window.positions().next_back().unwrap_or(0);
+        self.measured.retain(|position, _| kept.contains(position));
+        self.wanted = window
+            .positions()
+            .filter(|position| !self.measured.contains_key(position))
+            .collect();
+    }
+
+    /// Measures the newest frame that is still wanted. Tells whether there was one.
+    pub fn work<F>(&mut self, player: &mut Player<F>, measure: impl FnOnce(&F, &K) -> T) -> bool {
+        let (Some(subject), Some(position)) = (&self.subject, self.wanted.pop()) else {
+            return false;
+        };
+        let measured = player.load(position).map(|frame| measure(&frame, subject));
+        self.measured.insert(position, measured);
+        true
+    }
+
+    /// Has a frame measured again, since it has changed.
+    pub fn forget(&mut self, position: usize) {
+        self.measured.remove(&position);
+    }
+
+    pub fn points(&self, window: &Window, point: impl Fn(&T) -> Point) -> Vec<Point> {
+        window.points(|position, _| match self.measured.get(&position) {
+            None => Point::Blank,
+            Some(measured) => measured.as_ref().map_or(Point::Unknown, &point),
+        })
+    }
+}

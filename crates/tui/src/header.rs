@@ -1,0 +1,128 @@
+//! The lines above a table: status, notices and the names of the views.
+
+use lltop_model::notice::{Level, Notice};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use crate::page::Paragraph;
+use crate::player::Player;
+use crate::style::{self, ALARM, CAUTION, FAINT, HEADING, PLAIN, STRONG, span};
+
+/// One fact of the status line, such as `Interval: 10s`.
+#[derive(Debug, Clone)]
+pub struct Fact {
+    pub label: &'static str,
+    pub value: String,
+    pub style: Style,
+    /// Where the line is too long, the highest goes first.
+    pub priority: u8,
+}
+
+impl Fact {
+    pub fn new(label: &'static str, value: impl Into<String>, priority: u8) -> Self {
+        Self {
+            label,
+            value: value.into(),
+            style: PLAIN,
+            priority,
+        }
+    }
+
+    pub fn styled(self, style: Style) -> Self {
+        Self { style, ..self }
+    }
+
+    /// `Servers: 4/5`, in red unless all answer.
+    pub fn answering(label: &'static str, answering: usize, all: usize) -> Self {
+        let style = if answering < all { ALARM } else { PLAIN };
+        Self::new(label, format!("{answering}/{all}"), 1).styled(style)
+    }
+}
+
+/// The title, the time, the facts, and whether this is the present.
+pub fn status<F>(title: &str, player: &Player<F>, facts: Vec<Fact>, width: u16) -> Line<'static> {
+    let mut all = vec![
+        Fact::new("", title, u8::MAX).styled(STRONG),
+        Fact::new("", player.time_text(), 0).styled(STRONG),
+    ];
+    all.extend(facts);
+    all.extend(
+        player
+            .state_text()
+            .map(|state| Fact::new("", state, 0).styled(CAUTION.bold())),
+    );
+    all.retain(|fact| !fact.value.is_empty());
+    loop {
+        let mut line = Line::default();
+        for fact in &all {
+            if !line.spans.is_empty() {
+                line.push_span(Span::styled(" | ", FAINT));
+            }
+            if !fact.label.is_empty() {
+                line.push_span(span(format!("{}: ", fact.label), FAINT));
+            }
+            line.push_span(span(&fact.value, fact.style));
+        }
+        match (0..all.len()).max_by_key(|&at| all[at].priority) {
+            Some(least) if line.width() > width.into() && all.len() > 1 => all.remove(least),
+            _ => return line,
+        };
+    }
+}
+
+pub fn notice(notice: &Notice) -> Paragraph {
+    let style = match notice.level {
+        Level::Alarm => ALARM,
+        Level::Caution => CAUTION,
+        Level::Note => FAINT,
+    };
+    Paragraph::new(&notice.text, style)
+}
+
+/// At most `most` lines. Each notice gets one before any gets two, and the last line counts those
+/// that got none, followed by `where_to_read`.
+pub fn notices(all: &[Notice], width: u16, most: usize, where_to_read: &str) -> Vec<Line<'static>> {
+    let mut spare = most.saturating_sub(all.len());
+    let mut lines = Vec::new();
+    for one in all.iter().take(most) {
+        let own = notice(one).first_lines(width, 1 + spare);
+        spare -= own.len().saturating_sub(1);
+        lines.extend(own);
+    }
+    if all.len() > most
+        && let Some(last) = lines.pop()
+    {
+        let more = span(
+            format!(" (+{} more{where_to_read})", all.len() - most),
+            STRONG,
+        );
+        let mut last = style::shorten(last, usize::from(width).saturating_sub(more.width()));
+        last.push_span(more);
+        lines.push(last);
+    }
+    lines
+}
+
+/// The views, the current one in brackets, and a remark at the right where there is room.
+pub fn tabs(names: &[String], current: usize, remark: &str, width: u16) -> Line<'static> {
+    let tab = |(at, name): (usize, &String)| match at == current {
+        true => span(format!("[{name}]"), HEADING),
+        false => span(format!(" {name} "), PLAIN),
+    };
+    let mut tabs = Vec::from_iter(names.iter().enumerate().map(tab));
+    let mut before = current.min(tabs.len());
+    while before > 0 && tabs.iter().take(before + 1).map(Span::width).sum::<usize>() >= width.into()
+    {
+        tabs.remove(0);
+        before -= 1;
+    }
+    let mut line = Line::from(tabs);
+    let remark = span(format!(" {remark}"), FAINT);
+    let room = usize::from(width).saturating_sub(line.width());
+    let remark = Some(remark)
+        .filter(|remark| remark.width() < room)
+        .unwrap_or_default();
+    line.push_span(Span::styled("─".repeat(room - remark.width()), FAINT));
+    line.push_span(remark);
+    line
+}

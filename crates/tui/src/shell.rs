@@ -1,0 +1,393 @@
+//! What all screens share: modes, prompts, time keys, the timeline strip and the key bar.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use jiff::tz::TimeZone;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use crate::keys::{self, Action, Binding};
+use crate::page::{Page, Paragraph};
+use crate::player::Player;
+use crate::source::Source;
+use crate::strip::{Measure, Strip};
+use crate::style::{self, ALARM, CAUTION, FAINT, HEADING, Look, PLAIN, SELECTED, STRONG, span};
+
+/// One kind of frame, on the screen. Its methods are called only while there is a frame in hand.
+pub trait Screen<F> {
+    /// Its own keys, which come before the common ones.
+    fn keys(&self) -> &'static [Binding] {
+        &[]
+    }
+
+    /// What the key bar teaches, the most useful first.
+    fn hints(&self) -> Vec<(Action, &'static str)>;
+
+    /// What follows the keys in the help. Also called before the first frame.
+    fn glossary(&self) -> Vec<Paragraph> {
+        Vec::new()
+    }
+
+    fn act(&mut self, action: Action, player: &Player<F>) -> Reply;
+
+    /// What was typed after `/`.
+    fn filter(&self) -> &str;
+
+    /// Called at each keystroke. The error is shown beside the text.
+    fn set_filter(&mut self, text: &str) -> Result<(), String>;
+
+    fn draw(&mut self, player: &Player<F>, area: Rect, buffer: &mut Buffer);
+
+    /// One short step of what the last draw left undone, such as one point of a graph. It is
+    /// called between keys, until it tells that there was nothing to do.
+    fn work(&mut self, _player: &mut Player<F>) -> bool {
+        false
+    }
+
+    /// Whether the timeline shows the marks' bytes rather than their requests.
+    fn follows_bytes(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Debug)]
+pub enum Reply {
+    Done,
+    /// A remark in place of the key bar, until the next key.
+    Say(String),
+    /// A question that one key answers, by [`Action::Chosen`].
+    Choose(&'static str),
+    Read(Vec<Paragraph>),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Request {
+    Quit,
+    Repaint,
+    Suspend,
+}
+
+#[derive(Debug)]
+enum Mode {
+    Looking,
+    Choosing(&'static str),
+    Filtering(String),
+    Jumping(String),
+    Reading(Page),
+}
+
+pub struct Shell<F, S> {
+    pub(crate) player: Player<F>,
+    pub(crate) progress: String,
+    screen: S,
+    look: Look,
+    mode: Mode,
+    remark: Option<String>,
+    strip: Strip,
+}
+
+impl<F, S: Screen<F>> Shell<F, S> {
+    /// A screen without a terminal, in UTC, for tests: see [`Self::type_keys`] and [`Self::text`].
+    pub fn detached(source: Source<F>, screen: S, look: Look) -> Self {
+        Self::around(
+            Player::new(source.timeline, source.start, TimeZone::UTC),
+            screen,
+            look,
+        )
+    }
+
+    /// Each character is a key: also `\t`, `\n` and `\x1b`.
+    pub fn type_keys(&mut self, keys: &str) {
+        for key in keys.chars() {
+            self.press(KeyEvent::from(match key {
+                '\t' => KeyCode::Tab,
+                '\n' => KeyCode::Enter,
+                '\x1b' => KeyCode::Esc,
+                _ => KeyCode::Char(key),
+            }));
+        }
+    }
+
+    /// What a terminal of this size would show once all work is done.
+    pub fn settled(&mut self, width: u16, height: u16) -> Buffer {
+        self.player.catch_up();
+        loop {
+            let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
+            self.draw(&mut buffer);
+            if !self.work() {
+                return buffer;
+            }
+            while self.work() {}
+        }
+    }
+
+    /// [`Self::settled`], as lines of text.
+    pub fn text(&mut self, width: u16, height: u16) -> String {
+        let buffer = self.settled(width, height);
+        let rows = buffer.content.chunks(usize::from(width).max(1));
+        rows.map(|row| {
+            String::from_iter(row.iter().map(|cell| cell.symbol()))
+                .trim_end()
+                .to_owned()
+                + "\n"
+        })
+        .collect()
+    }
+
+    pub(crate) fn around(player: Player<F>, screen: S, look: Look) -> Self {
+        let progress = if player.is_live() {
+            "Connecting..."
+        } else {
+            "No frames yet"
+        };
+        Self {
+            player,
+            progress: progress.to_owned(),
+            screen,
+            look,
+            mode: Mode::Looking,
+            remark: None,
+            strip: Strip::default(),
+        }
+    }
+
+    pub(crate) fn work(&mut self) -> bool {
+        self.player.frame().is_some() && self.screen.work(&mut self.player)
+    }
+
+    pub(crate) fn press(&mut self, key: KeyEvent) -> Option<Request> {
+        self.remark = None;
+        let action = keys::action(key, self.screen.keys());
+        match action {
+            Some(Action::Quit) if !matches!(key.code, KeyCode::Char('q')) => {
+                return Some(Request::Quit);
+            }
+            Some(Action::Repaint) => return Some(Request::Repaint),
+            Some(Action::Suspend) => return Some(Request::Suspend),
+            _ => {}
+        }
+        match (std::mem::replace(&mut self.mode, Mode::Looking), key.code) {
+            (Mode::Looking, _) if action == Some(Action::Quit) => return Some(Request::Quit),
+            (Mode::Looking, _) => self.act(action?),
+            (Mode::Choosing(_), KeyCode::Char(choice)) if choice != 'q' => {
+                self.act(Action::Chosen(choice))
+            }
+            (Mode::Choosing(_), _) | (Mode::Jumping(_), KeyCode::Esc) => {}
+            (Mode::Reading(mut page), _) => match action {
+                Some(
+                    Action::Quit | Action::Back | Action::Enter | Action::Help | Action::Own(_),
+                ) => {}
+                action => {
+                    match action {
+                        Some(Action::Move(movement)) => page.scroll(movement),
+                        Some(Action::Pause) => page.scroll(keys::Movement::Pages(1)),
+                        _ => {}
+                    }
+                    self.mode = Mode::Reading(page);
+                }
+            },
+            (Mode::Filtering(_), KeyCode::Esc) => self.remark = self.screen.set_filter("").err(),
+            (Mode::Filtering(text), code) => {
+                let text = edited(text, key);
+                self.remark = self.screen.set_filter(&text).err();
+                if let (KeyCode::Up | KeyCode::Down, Some(action)) = (code, action) {
+                    self.act(action);
+                }
+                if code != KeyCode::Enter || self.remark.is_some() {
+                    self.mode = Mode::Filtering(text);
+                }
+            }
+            (Mode::Jumping(text), KeyCode::Enter) if text.trim().is_empty() => {}
+            (Mode::Jumping(text), KeyCode::Enter) => match self.player.jump(&text) {
+                Ok(remark) => self.remark = remark,
+                Err(error) => (self.remark, self.mode) = (Some(error), Mode::Jumping(text)),
+            },
+            (Mode::Jumping(text), _) => self.mode = Mode::Jumping(edited(text, key)),
+        }
+        None
+    }
+
+    fn measure(&self) -> Measure {
+        if self.screen.follows_bytes() {
+            Measure::Bytes
+        } else {
+            Measure::Requests
+        }
+    }
+
+    fn act(&mut self, action: Action) {
+        match action {
+            Action::Help => {
+                self.mode = Mode::Reading(Page::help(self.screen.keys(), self.screen.glossary()))
+            }
+            Action::Pause => self.player.toggle_pause(),
+            Action::Step(frames) => self.step(frames),
+            Action::Leap(leaps) => {
+                self.step(leaps * (self.player.positions().len() / 20).max(1) as isize)
+            }
+            Action::Oldest => self.player.pause_at(0),
+            Action::Newest => self.player.follow(),
+            Action::Peak => {
+                if let Some(peak) = self.measure().peak(&self.player) {
+                    self.player.pause_at(peak);
+                }
+            }
+            Action::Speed(by) => self.player.change_speed(by),
+            Action::Jump => self.mode = Mode::Jumping(String::new()),
+            _ if self.player.frame().is_none() => {}
+            Action::Filter => self.mode = Mode::Filtering(self.screen.filter().to_owned()),
+            _ => match self.screen.act(action, &self.player) {
+                Reply::Done => {}
+                Reply::Say(remark) => self.remark = Some(remark),
+                Reply::Choose(question) => self.mode = Mode::Choosing(question),
+                Reply::Read(paragraphs) => self.mode = Mode::Reading(Page::new(paragraphs)),
+            },
+        }
+    }
+
+    fn step(&mut self, frames: isize) {
+        if !self.player.step(frames) {
+            let end = if frames < 0 { "oldest" } else { "newest" };
+            self.remark = Some(format!("This is the {end} frame"));
+        }
+    }
+
+    pub(crate) fn draw(&mut self, buffer: &mut Buffer) {
+        let mut area = buffer.area;
+        let bar = style::take_bottom(&mut area, 1);
+        if let Some(remark) = &self.remark
+            && !matches!(self.mode, Mode::Looking)
+        {
+            let lines = Paragraph::new(remark, CAUTION).first_lines(area.width, 3);
+            let mut above = style::take_bottom(&mut area, lines.len() as u16);
+            style::put_top(buffer, &mut above, lines);
+        }
+        if let Mode::Reading(page) = &mut self.mode {
+            page.draw(area, buffer);
+        } else {
+            self.draw_frame(area, buffer);
+        }
+        style::put(buffer, bar, 0, self.bar(bar.width));
+        self.look.apply(buffer);
+    }
+
+    fn draw_frame(&mut self, mut area: Rect, buffer: &mut Buffer) {
+        let travels = !self.player.is_live() || self.player.is_paused();
+        if travels && self.player.positions().len() > 1 && area.height >= 12 {
+            let rows = if area.height >= 36 { 4 } else { 2 };
+            let measure = self.measure();
+            self.strip.draw(
+                &self.player,
+                measure,
+                style::take_bottom(&mut area, rows),
+                buffer,
+            );
+        }
+        if self.player.frame().is_some() {
+            return self.screen.draw(&self.player, area, buffer);
+        }
+        let paragraphs = match self.player.error() {
+            Some(error) => vec![
+                Paragraph::new(self.player.time_text(), STRONG),
+                Paragraph::new(format!("This frame cannot be read: {error}"), ALARM),
+            ],
+            None => self
+                .progress
+                .lines()
+                .map(|line| Paragraph::new(line, PLAIN))
+                .collect(),
+        };
+        Page::new(paragraphs).draw(area, buffer);
+    }
+
+    fn bar(&self, width: u16) -> Line<'static> {
+        let prompt = |question, text: &str, hint| {
+            Line::from(vec![
+                span(question, HEADING),
+                span(text, PLAIN),
+                span(" ", SELECTED),
+                span(hint, FAINT),
+            ])
+        };
+        match (&self.mode, &self.remark) {
+            (Mode::Choosing(question), _) => prompt(*question, "", ""),
+            (Mode::Filtering(text), _) => prompt("/", text, "  Enter keeps it, Esc clears it"),
+            (Mode::Jumping(text), _) => prompt("Jump to: ", text, "  03:00, yesterday 14:00, -10m"),
+            (Mode::Reading(page), _) => {
+                let more = page.has_more().then_some((Action::Pause, "more"));
+                self.hints(
+                    more.into_iter().collect(),
+                    &[(Action::Quit, "close")],
+                    width,
+                )
+            }
+            (Mode::Looking, Some(remark)) => span(remark, CAUTION).into(),
+            (Mode::Looking, None) => {
+                let player = &self.player;
+                let pause = match (player.is_paused(), player.is_live()) {
+                    (false, _) => "pause",
+                    (true, true) => "resume",
+                    (true, false) => "play",
+                };
+                let mut hints = if player.frame().is_some() {
+                    self.screen.hints()
+                } else {
+                    Vec::new()
+                };
+                let time = [
+                    (Action::Pause, pause),
+                    (Action::Step(1), "next"),
+                    (Action::Step(-1), "back"),
+                    (Action::Jump, "jump"),
+                ];
+                if player.is_live() && !player.is_paused() {
+                    hints.extend(player.frame().map(|_| time[0]));
+                } else if player.positions().len() > 1 || player.is_live() {
+                    hints.splice(..0, time);
+                    hints.push((Action::Peak, "peak"));
+                    hints.extend((!player.is_live()).then_some((Action::Speed(1), "faster")));
+                }
+                self.hints(
+                    hints,
+                    &[(Action::Help, "help"), (Action::Quit, "quit")],
+                    width,
+                )
+            }
+        }
+    }
+
+    /// As many of `hints` as fit before those that are `always` there.
+    fn hints(
+        &self,
+        hints: Vec<(Action, &'static str)>,
+        always: &[(Action, &'static str)],
+        width: u16,
+    ) -> Line<'static> {
+        let spans = |&(action, word): &(Action, &str)| {
+            let key = keys::label(action, self.screen.keys()).unwrap_or_default();
+            [span(key, HEADING), span(format!(" {word}  "), PLAIN)]
+        };
+        let last = Vec::from_iter(always.iter().flat_map(spans));
+        let mut used: usize = last.iter().map(Span::width).sum();
+        let fitting = hints.iter().map(spans).take_while(|pair| {
+            used += pair.iter().map(Span::width).sum::<usize>();
+            used <= usize::from(width) + 2
+        });
+        let mut line = Line::from_iter(fitting.flatten().chain(last));
+        if let Some(end) = line.spans.last_mut() {
+            end.content = end.content.trim_end().to_owned().into();
+        }
+        line
+    }
+}
+
+fn edited(mut text: String, key: KeyEvent) -> String {
+    const MAX_BYTES: usize = 200;
+    match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
+        (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(text.pop()),
+        (KeyCode::Char('u'), true) => text.clear(),
+        (KeyCode::Char(typed), false) if text.len() < MAX_BYTES => text.push(typed),
+        _ => {}
+    }
+    text
+}
