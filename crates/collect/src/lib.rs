@@ -1,5 +1,8 @@
 //! The only place where bytes become rates.
 
 pub mod discover;
+pub mod ledger;
 pub mod nid_map;
 pub mod nodes;
+pub mod pace;
+pub mod replay;

@@ -67,6 +67,11 @@ impl Reader {
     /// One or more lines, each ending in `\n`. A last line that had none comes alone, with one
     /// added, and [`Reader::unterminated`] is true from then on.
     pub fn next_lines(&mut self) -> io::Result<Option<&[u8]>> {
+        Ok(self.next_chunk()?.map(|(lines, _)| lines))
+    }
+
+    /// As [`Reader::next_lines`], and whether they are that last line.
+    pub fn next_chunk(&mut self) -> io::Result<Option<(&[u8], bool)>> {
         while !self.finished {
             let length = self.fill()?;
             let lines = &mut self.buffer[..length];
@@ -77,7 +82,7 @@ impl Reader {
                 length = if self.unterminated { length } else { 0 };
             }
             if length > 0 {
-                return Ok(Some(&self.buffer[..length]));
+                return Ok(Some((&self.buffer[..length], self.unterminated)));
             }
         }
         Ok(None)

@@ -1,0 +1,235 @@
+//! The last counters of one file of one target: a row for each client or job.
+//!
+//! An answer is staged beside the baseline and changes nothing until it is committed.
+
+use lltop_lustre::stats::Record;
+
+use super::increase::{Earlier, Gain, increase};
+use super::keys::Keys;
+use super::packed;
+
+/// A reading can skip a live record, so one that is gone is kept for this many answers.
+pub(super) const ANSWERS_KEPT: u8 = 3;
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Row {
+    /// Where its packed record lies in the arena. A length of 0 is no record.
+    at: u32,
+    length: u16,
+    missed_answers: u8,
+    sighting: Sighting,
+    missed_s: f32,
+}
+
+/// What the staged answer says of a row.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Sighting {
+    #[default]
+    None,
+    Read,
+    Damaged,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Staged {
+    row: u32,
+    at: u32,
+    length: u16,
+    /// A job's last activity in seconds, or 0.
+    active_s: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Baseline {
+    rows: Vec<Row>,
+    arena: Vec<u8>,
+    committed_bytes: usize,
+    /// Rows that differ from the baseline.
+    staged: Vec<Staged>,
+    sightings: usize,
+    /// Rows that were damaged when first seen: how much they had then is unknown.
+    unknown: Vec<u32>,
+}
+
+/// One record's increase.
+pub(super) struct Gained<'a> {
+    pub row: usize,
+    pub record: &'a Record,
+    /// How much longer than the answer's span it has been since this record was read.
+    pub extra_span_s: f32,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Losses {
+    /// Traffic may have gone uncounted.
+    pub has_gap: bool,
+    /// A record of the last answer is gone.
+    pub has_vanished: bool,
+    pub damaged: u64,
+}
+
+impl Baseline {
+    /// How many records the staged answer has.
+    pub fn sightings(&self) -> usize {
+        self.sightings
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// A record that is seen twice counts once. `active_ns` is a job's last activity.
+    #[inline]
+    pub fn stage(
+        &mut self,
+        row: usize,
+        record: &Record,
+        active_ns: Option<u64>,
+        scratch: &mut Vec<u8>,
+    ) {
+        if row >= self.rows.len() {
+            self.rows.resize(row + 1, Row::default());
+        }
+        let known = &mut self.rows[row];
+        if known.sighting != Sighting::None {
+            return;
+        }
+        self.sightings += 1;
+        let packed = packed::pack(record, scratch);
+        let place = u32::try_from(self.arena.len())
+            .ok()
+            .zip(u16::try_from(packed.len()).ok());
+        let Some((at, length)) = place.filter(|_| record.damaged_lines == 0) else {
+            known.sighting = Sighting::Damaged;
+            return;
+        };
+        known.sighting = Sighting::Read;
+        if bytes(&self.arena, known.at, known.length) != packed {
+            self.arena.extend_from_slice(packed);
+            let active_s = active_ns
+                .and_then(|time_ns| u32::try_from(time_ns / 1_000_000_000).ok())
+                .unwrap_or(0);
+            self.staged.push(Staged {
+                row: row as u32,
+                at,
+                length,
+                active_s,
+            });
+        }
+    }
+
+    pub fn abandon(&mut self) {
+        self.arena.truncate(self.committed_bytes);
+        (self.staged, self.sightings) = (Vec::new(), 0);
+        self.rows
+            .iter_mut()
+            .for_each(|row| row.sighting = Sighting::None);
+    }
+
+    /// Makes the staged answer the baseline, and hands each increase to `gained`. Without an
+    /// `earlier` reading there is none.
+    pub fn commit(
+        &mut self,
+        earlier: Option<Earlier>,
+        span_s: f32,
+        mut gained: impl FnMut(Gained),
+    ) -> Losses {
+        let mut losses = Losses::default();
+        let (mut old, mut new) = (Record::default(), Record::default());
+        for staged in std::mem::take(&mut self.staged) {
+            let row = &mut self.rows[staged.row as usize];
+            if let Some(mut earlier) = earlier {
+                packed::unpack(bytes(&self.arena, row.at, row.length), &mut old);
+                packed::unpack(bytes(&self.arena, staged.at, staged.length), &mut new);
+                earlier.was_whole &= self.unknown.binary_search(&staged.row).is_err();
+                let active_ns =
+                    (staged.active_s > 0).then(|| u64::from(staged.active_s) * 1_000_000_000);
+                let had_counts = !new.counters.is_empty();
+                let gain = increase(
+                    Some(&old).filter(|_| row.length > 0),
+                    &mut new,
+                    active_ns,
+                    earlier,
+                );
+                let was_missed = row.missed_answers > 0;
+                losses.has_gap |= match gain {
+                    Gain::Unbroken | Gain::New => false,
+                    // A job that expired and came back has lost nothing.
+                    Gain::Reset => !was_missed,
+                    Gain::Baseline => had_counts,
+                    Gain::Damaged => true,
+                };
+                // Damage that lasts is how the record really is now.
+                if gain == Gain::Damaged && !was_missed {
+                    losses.damaged += 1;
+                    row.sighting = Sighting::Damaged;
+                    continue;
+                }
+                let extra_span_s = if gain == Gain::Unbroken {
+                    row.missed_s
+                } else {
+                    0.0
+                };
+                gained(Gained {
+                    row: staged.row as usize,
+                    record: &new,
+                    extra_span_s,
+                });
+            }
+            (row.at, row.length) = (staged.at, staged.length);
+        }
+        self.age_rows(span_s, &mut losses);
+        losses
+    }
+
+    fn age_rows(&mut self, span_s: f32, losses: &mut Losses) {
+        self.unknown.clear();
+        let mut live_bytes = 0;
+        for (row, id) in self.rows.iter_mut().zip(0..) {
+            match std::mem::take(&mut row.sighting) {
+                Sighting::Read => (row.missed_answers, row.missed_s) = (0, 0.0),
+                Sighting::Damaged if row.length == 0 => {
+                    losses.has_gap = true;
+                    self.unknown.push(id);
+                }
+                Sighting::Damaged => {
+                    losses.has_gap = true;
+                    (row.missed_answers, row.missed_s) = (1, row.missed_s + span_s);
+                }
+                Sighting::None if row.length == 0 || row.missed_answers == ANSWERS_KEPT => {
+                    *row = Row::default()
+                }
+                Sighting::None => {
+                    losses.has_vanished |= row.missed_answers == 0;
+                    (row.missed_answers, row.missed_s) =
+                        (row.missed_answers + 1, row.missed_s + span_s);
+                }
+            }
+            live_bytes += usize::from(row.length);
+        }
+        if self.arena.len() > live_bytes + live_bytes / 4 + 4096 {
+            let mut arena = Vec::with_capacity(live_bytes + live_bytes / 2);
+            for row in &mut self.rows {
+                let record = bytes(&self.arena, row.at, row.length);
+                row.at = arena.len() as u32;
+                arena.extend_from_slice(record);
+            }
+            self.arena = arena;
+        }
+        (self.committed_bytes, self.sightings) = (self.arena.len(), 0);
+    }
+
+    /// Frees the keys of rows that are gone, once they are many. Job ids churn without end.
+    pub fn forget_expired(&mut self, keys: &mut Keys) {
+        let live = self.rows.iter().filter(|row| row.length > 0).count();
+        if keys.len() > live + live / 4 + 64 && self.unknown.is_empty() {
+            keys.retain(|id| self.rows.get(id).is_some_and(|row| row.length > 0));
+            self.rows.retain(|row| row.length > 0);
+        }
+    }
+}
+
+#[inline]
+fn bytes(arena: &[u8], at: u32, length: u16) -> &[u8] {
+    &arena[at as usize..at as usize + usize::from(length)]
+}

@@ -1,0 +1,284 @@
+//! All that one server has said about one target.
+
+use std::sync::Arc;
+
+use lltop_lustre::stats::Scanner;
+use lltop_model::slice::{Cell, Slice, Who};
+use lltop_model::status::TargetStatus;
+use lltop_model::target::Target;
+
+use super::baseline::{Baseline, Gained};
+use super::increase::Earlier;
+use super::keys::Keys;
+use super::meaning::Meanings;
+use super::span::{Moment, Window};
+use super::untagged::Balance;
+
+#[derive(Debug)]
+pub(super) struct Book {
+    pub target: Target,
+    pub stats: Baseline,
+    pub locks: Baseline,
+    pub jobs: Baseline,
+    pub job_ids: Keys,
+    pub draft: Draft,
+    /// Answers in a row that have not had its exports, or its jobs where there are no exports.
+    pub missed_answers: u8,
+    exports_read: Option<Reading>,
+    had_locks: bool,
+    jobs_read: Option<Reading>,
+    balance: Balance,
+}
+
+/// What the staged answer says, besides its records.
+#[derive(Debug)]
+pub(super) struct Draft {
+    pub status: TargetStatus,
+    /// The first `snapshot_time` of its exports.
+    pub exports_clock_ns: Option<u64>,
+    /// That of its own `stats`, which stand in for the time at which its jobs were read.
+    pub target_clock_ns: Option<u64>,
+    pub has_job_stats: bool,
+    /// The text ended in the middle of this target.
+    pub is_cut: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Reading {
+    moment: Moment,
+    is_whole: bool,
+}
+
+/// What is the same for all targets of one answer.
+pub(super) struct Closing<'a> {
+    pub server: &'a Arc<str>,
+    pub scanner: &'a Scanner,
+    pub meanings: &'a mut Meanings,
+    pub window: Option<Window>,
+    /// The first `snapshot_time` in the answer.
+    pub clock_ns: Option<u64>,
+    /// A first answer counts from zero, in place of being a baseline.
+    pub is_lifetime: bool,
+    pub is_cut: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Closed {
+    pub slice: Option<Slice>,
+    pub has_gap: bool,
+    pub damaged: u64,
+}
+
+impl Draft {
+    fn new(target: &Target, server: &Arc<str>) -> Self {
+        let status = TargetStatus::new(target.clone(), server.clone());
+        Self {
+            status,
+            exports_clock_ns: None,
+            target_clock_ns: None,
+            has_job_stats: false,
+            is_cut: false,
+        }
+    }
+}
+
+impl Closing<'_> {
+    /// The span since `earlier`, and what its records are held against.
+    fn since(&self, earlier: Option<Reading>, now: Moment) -> (Option<f64>, Option<Earlier>) {
+        match earlier {
+            Some(earlier) => (
+                now.since(earlier.moment),
+                Some(Earlier {
+                    clock_ns: now.clock_at(earlier.moment),
+                    was_whole: earlier.is_whole,
+                }),
+            ),
+            None => (
+                None,
+                self.is_lifetime.then_some(Earlier {
+                    clock_ns: None,
+                    was_whole: true,
+                }),
+            ),
+        }
+    }
+
+    fn add(&mut self, cell: &mut Cell, gained: &Gained) {
+        self.meanings.add(cell, gained.record, self.scanner);
+        cell.extra_span_s = cell.extra_span_s.max(gained.extra_span_s);
+    }
+}
+
+impl Book {
+    pub fn new(target: Target, server: &Arc<str>) -> Self {
+        Self {
+            draft: Draft::new(&target, server),
+            target,
+            stats: Baseline::default(),
+            locks: Baseline::default(),
+            jobs: Baseline::default(),
+            job_ids: Keys::default(),
+            missed_answers: 0,
+            exports_read: None,
+            had_locks: false,
+            jobs_read: None,
+            balance: Balance::default(),
+        }
+    }
+
+    pub fn has_exports(&self) -> bool {
+        self.exports_read.is_some()
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.exports_read.is_none() && self.jobs_read.is_none()
+    }
+
+    /// Forgets whatever is still staged.
+    pub fn abandon(&mut self) {
+        for baseline in [&mut self.stats, &mut self.locks, &mut self.jobs] {
+            if baseline.sightings() > 0 {
+                baseline.abandon();
+            }
+        }
+        self.draft = Draft::new(&self.target, &self.draft.status.server);
+    }
+
+    /// Commits the exports of an answer, even one that lacks this target: what it gains on its
+    /// return is then set against the time since this answer.
+    pub fn close_exports(
+        &mut self,
+        closing: &mut Closing,
+        nids: &Keys,
+        locks_are_sound: bool,
+    ) -> Closed {
+        let is_present = self.stats.sightings() > 0;
+        if !is_present && !self.has_exports() {
+            return Closed::default();
+        }
+        let moment = Moment {
+            clock_ns: self.draft.exports_clock_ns.or(closing.clock_ns),
+            window: closing.window,
+        };
+        let (span_s, earlier) = closing.since(self.exports_read, moment);
+        let mut cells: Vec<(usize, Cell)> = Vec::new();
+        let cell_of = |row: usize| (row, Cell::new(Who::Client(nids.text(row).clone())));
+        let stats = self
+            .stats
+            .commit(earlier, span_s.unwrap_or(0.0) as f32, |gained| {
+                let (row, mut cell) = cell_of(gained.row);
+                closing.add(&mut cell, &gained);
+                cells.push((row, cell));
+            });
+        cells.sort_by_key(|(row, _)| *row);
+
+        let has_locks = locks_are_sound && self.locks.sightings() > 0;
+        let locks_known = has_locks && (self.had_locks || closing.is_lifetime);
+        if !locks_are_sound {
+            self.locks = Baseline::default();
+        }
+        let with_stats = cells.len();
+        let locks = self.locks.commit(
+            earlier.filter(|_| locks_known),
+            span_s.unwrap_or(0.0) as f32,
+            |gained| {
+                let at = cells[..with_stats]
+                    .binary_search_by_key(&gained.row, |(row, _)| *row)
+                    .unwrap_or_else(|_| {
+                        cells.push(cell_of(gained.row));
+                        cells.len() - 1
+                    });
+                closing.add(&mut cells[at].1, &gained);
+            },
+        );
+        cells.sort_by_key(|(row, _)| *row);
+        self.had_locks = has_locks || (self.had_locks && !is_present);
+        self.exports_read = Some(Reading {
+            moment,
+            is_whole: is_present && !closing.is_cut,
+        });
+
+        let cells = cells
+            .into_iter()
+            .map(|(_, cell)| cell)
+            .filter(|cell| !cell.is_idle())
+            .collect();
+        let slice = Slice {
+            target: self.target.clone(),
+            server: closing.server.clone(),
+            span_s,
+            locks_known,
+            cells,
+        };
+        let slice = Some(slice).filter(|_| is_present && earlier.is_some());
+        if let Some(slice) = slice
+            .as_ref()
+            .filter(|_| self.jobs_read.is_some() || closing.is_lifetime)
+        {
+            self.balance.add_exports(slice);
+        }
+        let has_gap = is_present
+            && (slice.is_none()
+                || stats.has_gap
+                || stats.has_vanished
+                || locks.has_gap
+                || self.draft.is_cut);
+        Closed {
+            slice,
+            has_gap,
+            damaged: stats.damaged + locks.damaged,
+        }
+    }
+
+    /// `is_listed`: the answer has some target's `job_stats`, so one that it lacks is empty.
+    pub fn close_jobs(&mut self, closing: &mut Closing, is_listed: bool) -> Closed {
+        // A job's own `snapshot_time` is its last activity, so the time comes from its neighbours.
+        let exports_clock_ns = self
+            .exports_read
+            .and_then(|reading| reading.moment.clock_ns);
+        let clock_ns = self
+            .draft
+            .exports_clock_ns
+            .or(self.draft.target_clock_ns)
+            .or(closing.clock_ns)
+            .or(exports_clock_ns.filter(|_| closing.window.is_some()));
+        let moment = Moment {
+            clock_ns,
+            window: closing.window,
+        };
+        let is_present = self.missed_answers == 0 || self.draft.has_job_stats;
+        let (span_s, earlier) = closing.since(self.jobs_read, moment);
+        let mut cells = Vec::new();
+        let losses = self
+            .jobs
+            .commit(earlier, span_s.unwrap_or(0.0) as f32, |gained| {
+                let mut cell = Cell::new(Who::Job(self.job_ids.text(gained.row).clone()));
+                closing.add(&mut cell, &gained);
+                cells.extend(Some(cell).filter(|cell| !cell.is_idle()));
+            });
+        self.jobs.forget_expired(&mut self.job_ids);
+        self.jobs_read = Some(Reading {
+            moment,
+            is_whole: is_listed && is_present && !closing.is_cut,
+        });
+
+        let mut slice = Slice {
+            target: self.target.clone(),
+            server: closing.server.clone(),
+            span_s,
+            locks_known: false,
+            cells,
+        };
+        let untagged = self.balance.settle(&slice);
+        slice
+            .cells
+            .extend(Some(untagged).filter(|cell| !cell.is_idle()));
+        let is_measured = is_listed && is_present && earlier.is_some();
+        let has_gap = is_listed && is_present && losses.has_gap;
+        Closed {
+            slice: is_measured.then_some(slice),
+            has_gap,
+            damaged: losses.damaged,
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! What one record gained between two readings. Where in doubt it falls short, never over.
+
+use lltop_lustre::stats::{Counter, Record, Unit, is_date};
+
+/// What is known of the reading before this one.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Earlier {
+    /// The server's clock then.
+    pub clock_ns: Option<u64>,
+    /// It listed every record, so one that it lacked is new.
+    pub was_whole: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gain {
+    /// The difference of two readings.
+    Unbroken,
+    /// The record is new, and all of it counts.
+    New,
+    /// It was cleared: what it has now counts, and what it gained before that is lost.
+    Reset,
+    /// When it gained what it has cannot be told, so nothing counts.
+    Baseline,
+    /// The new reading lacks something that no reset explains. The old one stays the baseline.
+    Damaged,
+}
+
+/// Turns `new` into its increase over `old`. `active_ns` is a job's last activity.
+pub(super) fn increase(
+    old: Option<&Record>,
+    new: &mut Record,
+    active_ns: Option<u64>,
+    earlier: Earlier,
+) -> Gain {
+    keep_first_of_each_name(&mut new.counters);
+    // Some builds count `start_time` from boot and `snapshot_time` from 1970.
+    let before_earlier = |time_ns: u64| {
+        let clock_ns = earlier
+            .clock_ns
+            .filter(|&clock_ns| time_ns != 0 && is_date(clock_ns) == is_date(time_ns))?;
+        Some(time_ns < clock_ns)
+    };
+    // Old servers round a job's last activity down to the second.
+    let is_idle = active_ns
+        .and_then(|time_ns| before_earlier(time_ns.saturating_add(1_000_000_000)))
+        == Some(true);
+    let is_old = before_earlier(new.start_ns);
+    let gain = match old {
+        None if is_old.unwrap_or(is_idle || !earlier.was_whole) => Gain::Baseline,
+        None => Gain::New,
+        Some(old) if old.start_ns != new.start_ns && old.start_ns != 0 && new.start_ns != 0 => {
+            // A clock that counts from boot starts again with the server.
+            if is_old == Some(true) && is_date(new.start_ns) {
+                Gain::Baseline
+            } else {
+                Gain::Reset
+            }
+        }
+        Some(old) => compare(old, new),
+    };
+    match (gain, old) {
+        (Gain::Unbroken, Some(old)) => {
+            for counter in &mut new.counters {
+                if let Some(before) = find(old, counter.name) {
+                    counter.count = counter.count.wrapping_sub(before.count);
+                    counter.sum = counter.sum.wrapping_sub(before.sum);
+                }
+            }
+        }
+        (Gain::Baseline | Gain::Damaged, _) => new.counters.clear(),
+        _ => {}
+    }
+    gain
+}
+
+fn compare(old: &Record, new: &Record) -> Gain {
+    let fell = |now: u64, before: u64| now.wrapping_sub(before).cast_signed() < 0;
+    let mut is_lacking = false;
+    for before in old
+        .counters
+        .iter()
+        .filter(|before| find(old, before.name) == Some(before))
+    {
+        match find(new, before.name) {
+            Some(now) if fell(now.count, before.count) => return Gain::Reset,
+            // A sum of times can fall by wrapping or by a clock step; a sum of bytes cannot.
+            Some(now) => is_lacking |= now.unit == Unit::Bytes && fell(now.sum, before.sum),
+            None => is_lacking = true,
+        }
+    }
+    // Clearing a record would have renewed its `start_time`.
+    let is_plainly_unbroken =
+        || new.start_ns != 0 && new.counters.iter().any(|now| find(old, now.name).is_some());
+    match is_lacking {
+        false => Gain::Unbroken,
+        true if is_plainly_unbroken() => Gain::Damaged,
+        true => Gain::Reset,
+    }
+}
+
+fn find(record: &Record, name: u8) -> Option<&Counter> {
+    record.counters.iter().find(|counter| counter.name == name)
+}
+
+/// Lustre 2.10 prints some names twice, the second time for another counter.
+fn keep_first_of_each_name(counters: &mut Vec<Counter>) {
+    let mut seen = [false; 256];
+    counters.retain(|counter| !std::mem::replace(&mut seen[usize::from(counter.name)], true));
+}

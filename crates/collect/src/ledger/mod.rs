@@ -1,0 +1,271 @@
+//! One server's answers in, slices out. It is fed text as it arrives, and keeps only counters.
+
+mod baseline;
+mod book;
+mod increase;
+mod keys;
+mod meaning;
+mod packed;
+mod read;
+mod services;
+mod span;
+mod untagged;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use lltop_lustre::stats::Scanner;
+use lltop_model::assemble::{Answer, JobAnswer};
+use lltop_model::frame::JobStats;
+use lltop_model::target::{Kind, Target};
+
+use self::baseline::ANSWERS_KEPT;
+use self::book::{Book, Closing};
+use self::keys::Keys;
+use self::meaning::Meanings;
+use self::services::Services;
+pub use self::span::Window;
+
+/// Limits on one server. The largest known have 50,000 clients on 16 targets, and 500,000 jobs.
+pub const MAX_TARGETS: usize = 8192;
+pub const MAX_NIDS: usize = 500_000;
+pub const MAX_EXPORTS: usize = 4_000_000;
+pub const MAX_JOBS: usize = 1_500_000;
+
+/// Why an answer cannot be used.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Unusable {
+    #[error("over the limit of {limit} {what} on one server")]
+    TooMany { what: &'static str, limit: usize },
+    #[error("lctl printed wrong counters, as that of Lustre 2.17.0 does without root")]
+    Garbled,
+}
+
+/// Which targets count. The others are read past.
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    pub fs: Option<String>,
+    pub kind: Option<Kind>,
+}
+
+impl Selection {
+    pub fn keeps(&self, target: &Target) -> bool {
+        self.kind.is_none_or(|kind| kind == target.kind())
+            && self.fs.as_ref().is_none_or(|fs| fs == target.fs())
+    }
+}
+
+/// What an answer was asked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Clients,
+    Jobs,
+    /// Saved text, which may have either or both.
+    Anything,
+}
+
+/// What a committed answer held.
+#[derive(Debug, Default)]
+pub struct Entry {
+    pub clients: Answer,
+    pub jobs: JobAnswer,
+    /// The server's first `snapshot_time`, which may count from boot.
+    pub clock_ns: Option<u64>,
+    pub contents: Contents,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Contents {
+    pub has_params: bool,
+    /// It has targets or services, whether or not their counters could be read.
+    pub is_server: bool,
+    /// It has counters of targets that were not selected.
+    pub has_other_targets: bool,
+    /// It names a selected target, but has no export counters at all.
+    pub lacks_exports: bool,
+    /// The selected targets that it or an earlier answer says anything about.
+    pub named: Vec<Target>,
+    pub with_exports: Vec<Target>,
+    pub with_jobs: Vec<Target>,
+    pub version: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Ledger {
+    server: Arc<str>,
+    selection: Selection,
+    is_lifetime: bool,
+    scanner: Scanner,
+    meanings: Meanings,
+    nids: Keys,
+    books: IndexMap<Box<str>, Book, foldhash::fast::RandomState>,
+    services: Services,
+    /// Lustre 2.17.0 prints a copy of `stats` as `ldlm_stats`.
+    locks_are_copies: bool,
+    reader: read::State,
+    draft: Draft,
+}
+
+/// What the staged answer says of the server as a whole.
+#[derive(Debug, Default)]
+struct Draft {
+    contents: Contents,
+    clock_ns: Option<u64>,
+    healthy: Option<bool>,
+    server_nids: BTreeSet<Arc<str>>,
+    client_nids: BTreeSet<Arc<str>>,
+    skipped_lines: u64,
+    export_rows: usize,
+    jobs: usize,
+    is_cut: bool,
+    unusable: Option<Unusable>,
+}
+
+impl Ledger {
+    pub fn new(server: Arc<str>, selection: Selection) -> Self {
+        Self {
+            server,
+            selection,
+            is_lifetime: false,
+            scanner: Scanner::default(),
+            meanings: Meanings::default(),
+            nids: Keys::default(),
+            books: IndexMap::default(),
+            services: Services::default(),
+            locks_are_copies: false,
+            reader: read::State::default(),
+            draft: Draft::default(),
+        }
+    }
+
+    /// Its first answer gives lifetime totals in place of a baseline.
+    pub fn for_lifetime(self) -> Self {
+        Self {
+            is_lifetime: true,
+            ..self
+        }
+    }
+
+    /// Set as soon as the text so far cannot be used, so that the rest need not be read.
+    pub fn unusable(&self) -> Option<&Unusable> {
+        self.draft.unusable.as_ref()
+    }
+
+    /// Forgets the text since the last commit: a cut answer changes no baseline.
+    pub fn abandon(&mut self) {
+        self.reader.reset();
+        self.draft = Draft::default();
+        self.services.abandon();
+        self.books.values_mut().for_each(Book::abandon);
+        self.books
+            .retain(|_, book| !book.is_blank() && book.missed_answers <= ANSWERS_KEPT);
+    }
+
+    /// What the text since the last commit holds.
+    pub fn contents(&mut self) -> Contents {
+        self.end_block();
+        let having = |test: fn(&Book) -> bool| {
+            self.books
+                .values()
+                .filter(|book| test(book))
+                .map(|book| book.target.clone())
+                .collect::<Vec<_>>()
+        };
+        let with_exports = having(|book| book.stats.sightings() > 0);
+        Contents {
+            is_server: self.draft.contents.is_server || self.services.is_staged(),
+            lacks_exports: self.draft.contents.lacks_exports && with_exports.is_empty(),
+            named: having(|_| true),
+            with_jobs: having(|book| book.draft.has_job_stats),
+            with_exports,
+            ..self.draft.contents.clone()
+        }
+    }
+
+    /// Takes the text since the last commit as a whole answer.
+    pub fn commit(&mut self, scope: Scope, window: Option<Window>) -> Result<Entry, Unusable> {
+        let contents = self.contents();
+        let entry = match self.draft.unusable.take() {
+            Some(unusable) => Err(unusable),
+            None => Ok(self.close(scope, window, contents)),
+        };
+        self.abandon();
+        entry
+    }
+
+    fn close(&mut self, scope: Scope, window: Option<Window>, contents: Contents) -> Entry {
+        let draft = &self.draft;
+        let mut closing = Closing {
+            server: &self.server,
+            scanner: &self.scanner,
+            meanings: &mut self.meanings,
+            window,
+            clock_ns: draft.clock_ns,
+            is_lifetime: self.is_lifetime,
+            is_cut: draft.is_cut,
+        };
+        let mut clients = Answer {
+            healthy: draft.healthy,
+            server_nids: draft
+                .server_nids
+                .difference(&draft.client_nids)
+                .cloned()
+                .collect(),
+            ..Answer::default()
+        };
+        let is_listed = !contents.with_jobs.is_empty();
+        let stats = match draft.jobs {
+            _ if !is_listed => JobStats::Unread,
+            0 => JobStats::Off,
+            _ => JobStats::On,
+        };
+        let mut jobs = JobAnswer {
+            stats,
+            ..JobAnswer::default()
+        };
+        let mut skipped_lines = draft.skipped_lines;
+        for book in self.books.values_mut() {
+            if scope != Scope::Jobs {
+                let is_served = book.stats.sightings() > 0
+                    || book.draft.status.is_recovering()
+                    || (book.draft.has_job_stats && contents.with_exports.is_empty());
+                book.missed_answers = if is_served {
+                    0
+                } else {
+                    book.missed_answers.saturating_add(1)
+                };
+                let closed = book.close_exports(&mut closing, &self.nids, !self.locks_are_copies);
+                clients
+                    .targets
+                    .extend(is_served.then(|| book.draft.status.clone()));
+                clients
+                    .gaps
+                    .extend(closed.has_gap.then(|| book.target.clone()));
+                clients.slices.extend(closed.slice);
+                skipped_lines += closed.damaged;
+            }
+            if scope != Scope::Clients && (book.has_exports() || book.draft.has_job_stats) {
+                let closed = book.close_jobs(&mut closing, is_listed);
+                jobs.gaps
+                    .extend(closed.has_gap.then(|| book.target.clone()));
+                jobs.slices.extend(closed.slice);
+                skipped_lines += closed.damaged;
+            }
+        }
+        if scope == Scope::Jobs {
+            jobs.skipped_lines = skipped_lines;
+        } else {
+            clients.skipped_lines = skipped_lines;
+            clients.services = self.services.commit(window, &self.scanner);
+            // The server may be upgraded while we run.
+            self.locks_are_copies = false;
+        }
+        Entry {
+            clients,
+            jobs,
+            clock_ns: draft.clock_ns,
+            contents,
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The time between two readings: by the server's clock, where ours does not contradict it.
+
+/// When, by our monotonic clock in seconds, an answer was asked for and when it ended.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Window {
+    pub asked_s: f64,
+    pub ended_s: f64,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Moment {
+    pub clock_ns: Option<u64>,
+    /// `None` for saved text.
+    pub window: Option<Window>,
+}
+
+impl Moment {
+    fn by_server(self, earlier: Self) -> Option<f64> {
+        let elapsed_ns = self
+            .clock_ns?
+            .checked_sub(earlier.clock_ns?)
+            .filter(|&elapsed| elapsed > 0)?;
+        let seconds = elapsed_ns as f64 / 1e9;
+        // The counters were read somewhere within each window. Clocks drift, and may be coarse.
+        let is_plausible = self.window.zip(earlier.window).is_none_or(|(now, then)| {
+            ((now.asked_s - then.ended_s) * 0.95 - 1.0..=(now.ended_s - then.asked_s) * 1.05 + 1.0)
+                .contains(&seconds)
+        });
+        is_plausible.then_some(seconds)
+    }
+
+    pub fn since(self, earlier: Self) -> Option<f64> {
+        let middle = |window: Window| f64::midpoint(window.asked_s, window.ended_s);
+        let by_us = || {
+            Some(middle(self.window?) - middle(earlier.window?)).filter(|&seconds| seconds > 0.0)
+        };
+        self.by_server(earlier).or_else(by_us)
+    }
+
+    /// The server's clock at `earlier`, moved by any step that it has made since.
+    pub fn clock_at(self, earlier: Self) -> Option<u64> {
+        match (self.by_server(earlier), self.since(earlier)) {
+            (None, Some(seconds)) => Some(self.clock_ns?.saturating_sub((seconds * 1e9) as u64)),
+            _ => earlier.clock_ns,
+        }
+    }
+}

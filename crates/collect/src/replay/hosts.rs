@@ -1,0 +1,59 @@
+//! Tells whose lines a file holds: its own server's, or those of the hosts that clush or pdsh name.
+
+use lltop_lustre::param;
+use lltop_transport::saved::{Headings, is_rule, split_host_prefix};
+
+/// Settled at the first parameter, since many of Lustre's own lines look like `host: text`.
+#[derive(Debug)]
+pub(super) enum Splitter {
+    Undecided(Headings),
+    Plain,
+    Prefixed,
+    /// `clush -b` or `dshbak`, below this heading.
+    Headed(Headings, String),
+}
+
+impl Default for Splitter {
+    fn default() -> Self {
+        Self::Undecided(Headings::default())
+    }
+}
+
+impl Splitter {
+    /// Hands whole lines to `take`, with their host if the file names one.
+    pub fn split(&mut self, mut text: &[u8], mut take: impl FnMut(Option<&str>, &[u8])) {
+        while let Some(end) = memchr::memchr(b'\n', text) {
+            let (line, rest) = text.split_at(end + 1);
+            let bare = &line[..end];
+            let prefixed =
+                || split_host_prefix(bare).map(|(host, own)| (host, &line[end - own.len()..]));
+            match self {
+                Self::Plain => return take(None, text),
+                Self::Undecided(headings) => {
+                    if let Some(host) = headings.feed(bare) {
+                        *self = Self::Headed(Headings::default(), host);
+                    } else if prefixed().is_some_and(|(_, own)| param::header(own).is_some()) {
+                        *self = Self::Prefixed;
+                        continue;
+                    } else if param::header(bare).is_some() {
+                        *self = Self::Plain;
+                        continue;
+                    } else {
+                        take(None, line);
+                    }
+                }
+                Self::Prefixed => {
+                    if let Some((host, own)) = prefixed() {
+                        take(Some(host), own);
+                    }
+                }
+                Self::Headed(headings, host) => match headings.feed(bare) {
+                    Some(next) => *host = next,
+                    None if is_rule(bare) => {}
+                    None => take(Some(host), line),
+                },
+            }
+            text = rest;
+        }
+    }
+}

@@ -1,0 +1,486 @@
+//! Makes frames from answers that arrive at different times, or not at all.
+//!
+//! Slices are kept by target and each target has one owner, so neither a failover nor a server
+//! that was named twice can count a target twice. Each slice is fresh in exactly one frame.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::frame::{Frame, JobStats, Shown};
+use crate::slice::Slice;
+use crate::status::{Change, Event, Hold, Server, Service, State, TargetStatus};
+use crate::target::Target;
+
+/// How long an event stays in the header.
+const EVENT_LIFE_S: f64 = 300.0;
+
+/// A server's whole answer about its clients.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Answer {
+    pub fetch_s: Option<f64>,
+    /// The least time until it is asked again.
+    pub rest_s: f64,
+    /// All that it serves now.
+    pub targets: Vec<TargetStatus>,
+    pub slices: Vec<Slice>,
+    pub gaps: Vec<Target>,
+    pub services: Vec<Service>,
+    pub healthy: Option<bool>,
+    pub server_nids: Vec<Arc<str>>,
+    pub skipped_lines: u64,
+}
+
+/// A server's whole answer about its jobs.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct JobAnswer {
+    pub rest_s: f64,
+    pub stats: JobStats,
+    pub slices: Vec<Slice>,
+    pub gaps: Vec<Target>,
+    pub skipped_lines: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Assembler {
+    /// `None` for saved text, where nothing is held.
+    interval_s: Option<f64>,
+    tracks: BTreeMap<Arc<str>, Track>,
+    owned: BTreeMap<Target, Owned>,
+    expected: BTreeSet<Target>,
+    /// Targets that a server reported for the first time while another owned them.
+    claims: Vec<TargetStatus>,
+    gaps: BTreeSet<Target>,
+    changes: Vec<(Target, Change)>,
+    events: Vec<(f64, Event)>,
+    server_nids: Arc<BTreeSet<Arc<str>>>,
+    /// Numbers the answers, to tell their order.
+    answers: u64,
+    has_published: bool,
+}
+
+#[derive(Debug)]
+struct Track {
+    server: Server,
+    order: usize,
+    /// A failover partner that serves nothing, as far as discovery knows.
+    is_standby: bool,
+    /// It reports targets at the same time as their owner: one machine under two names.
+    is_alias: bool,
+    is_fresh: bool,
+    failure: Option<String>,
+    hold: Option<Hold>,
+    /// The number of its last answer, and the targets in it.
+    reported: (u64, BTreeSet<Target>),
+    job_stats: JobStats,
+}
+
+#[derive(Debug)]
+struct Owned {
+    status: TargetStatus,
+    /// The number of the owner's last answer that had it.
+    answer: u64,
+    is_served: bool,
+    clients: Option<Shown>,
+    jobs: Option<(Shown, Option<Hold>)>,
+}
+
+impl Assembler {
+    pub fn new(interval_s: Option<f64>) -> Self {
+        Self {
+            interval_s,
+            ..Self::default()
+        }
+    }
+
+    /// Lists a server, or changes whether it stands by.
+    pub fn add_server(&mut self, name: &Arc<str>, is_standby: bool) {
+        self.track(name).is_standby = is_standby;
+    }
+
+    /// Targets that discovery found. One that no server reports is missing.
+    pub fn expect(&mut self, targets: impl IntoIterator<Item = Target>) {
+        self.expected = targets.into_iter().collect();
+    }
+
+    /// Why a server has no new answer.
+    pub fn failed(&mut self, server: &Arc<str>, why: String) {
+        self.track(server).failure = Some(why);
+    }
+
+    /// A server's request has been outstanding for so long.
+    pub fn overdue(&mut self, server: &Arc<str>, seconds: f64) {
+        let track = self.track(server);
+        if !track.is_fresh && track.failure.is_none() {
+            track.server.fetch_s = Some(seconds.max(track.server.fetch_s.unwrap_or(0.0)));
+            track.server.error = Some(format!("no answer for {seconds:.1}s"));
+        }
+    }
+
+    pub fn answered(&mut self, server: &Arc<str>, answer: Answer, now_s: f64) {
+        self.answers += 1;
+        let hold = self.hold(&answer.slices, answer.rest_s, now_s);
+        let reported = (
+            self.answers,
+            answer
+                .targets
+                .iter()
+                .map(|status| status.target.clone())
+                .collect(),
+        );
+        let track = self.track(server);
+        let (earlier_answer, earlier_targets) = std::mem::replace(&mut track.reported, reported);
+        track.take(answer.services, hold);
+        track.server.fetch_s = answer.fetch_s;
+        track.server.healthy = answer.healthy;
+        track.server.skipped_lines += answer.skipped_lines;
+        track.server.error = (answer.rest_s > 0.0)
+            .then(|| format!("asked only every {:.0}s, to spare it", answer.rest_s));
+        for target in &earlier_targets {
+            if let Some(owned) = self.owned_by(target, server) {
+                owned.is_served = false;
+            }
+        }
+        for status in answer.targets {
+            match self.owned.get(&status.target) {
+                Some(owned) if owned.status.server == *server => {
+                    self.accept(status, earlier_targets.contains(&owned.status.target))
+                }
+                Some(_) if !earlier_targets.contains(&status.target) => self.claims.push(status),
+                // The owner has read it since this server last did, so the spans overlap.
+                Some(owned) if owned.answer > earlier_answer => self.track(server).is_alias = true,
+                _ => self.accept(status, false),
+            }
+        }
+        for slice in answer.slices {
+            if let Some(owned) = self.owned_by(&slice.target, server) {
+                owned.clients = Some(joined(owned.clients.take(), slice));
+            }
+        }
+        // A run starts at the first answers, so nothing was lost before them.
+        if self.has_published || earlier_answer > 0 {
+            self.note_gaps(server, answer.gaps);
+        }
+        if answer
+            .server_nids
+            .iter()
+            .any(|nid| !self.server_nids.contains(nid))
+        {
+            Arc::make_mut(&mut self.server_nids).extend(answer.server_nids);
+        }
+    }
+
+    pub fn jobs_answered(&mut self, server: &Arc<str>, answer: JobAnswer, now_s: f64) {
+        let hold = self.hold(&answer.slices, answer.rest_s, now_s);
+        let track = self.track(server);
+        track.job_stats = answer.stats;
+        track.server.skipped_lines += answer.skipped_lines;
+        for slice in answer.slices {
+            if let Some(owned) = self.owned_by(&slice.target, server) {
+                owned.jobs = Some((
+                    joined(owned.jobs.take().map(|(shown, _)| shown), slice),
+                    hold,
+                ));
+            }
+        }
+        self.note_gaps(server, answer.gaps);
+    }
+
+    /// `now_s` is monotonic; `time` is the date that the frame carries.
+    pub fn frame(&mut self, now_s: f64, time: Option<Timestamp>) -> Frame {
+        self.settle_claims();
+        self.has_published = true;
+        let mut frame = Frame {
+            time,
+            server_nids: self.server_nids.clone(),
+            ..Frame::default()
+        };
+        // By server: whether any of its targets has rates.
+        let mut serving: BTreeMap<Arc<str>, bool> = BTreeMap::new();
+        for (target, owned) in &mut self.owned {
+            let is_seen = owned.is_served
+                && self
+                    .tracks
+                    .get(&owned.status.server)
+                    .is_some_and(|track| track.vouches(now_s));
+            owned.clients.take_if(|shown| !shown.fresh && !is_seen);
+            owned.jobs.take_if(|(shown, hold)| {
+                !(shown.fresh || is_seen && hold.is_some_and(|hold| hold.lasts(now_s)))
+            });
+            if is_seen {
+                frame.targets.push(owned.status.clone());
+                if owned.clients.is_none() && owned.jobs.is_none() {
+                    self.gaps.insert(target.clone());
+                }
+                *serving.entry(owned.status.server.clone()).or_default() |=
+                    owned.clients.is_some() || owned.jobs.is_some();
+            } else {
+                frame.missing_targets.push(target.clone());
+            }
+            frame
+                .clients
+                .slices
+                .extend(owned.clients.as_mut().map(show));
+            frame
+                .jobs
+                .slices
+                .extend(owned.jobs.as_mut().map(|(shown, _)| show(shown)));
+            if self.interval_s.is_none() {
+                owned.clients = None;
+            }
+        }
+        frame.missing_targets.extend(
+            self.expected
+                .iter()
+                .filter(|target| !self.owned.contains_key(target))
+                .cloned(),
+        );
+        frame.missing_targets.sort();
+        frame.gaps = std::mem::take(&mut self.gaps).into_iter().collect();
+        self.list_servers(&mut frame, &serving, now_s);
+        frame.span_s = median_span(&frame);
+        frame.interval_s = self.interval_s.or(frame.span_s);
+
+        self.events.retain(|(at_s, _)| now_s - at_s < EVENT_LIFE_S);
+        self.events
+            .extend(self.changes.drain(..).map(|(target, change)| {
+                (
+                    now_s,
+                    Event {
+                        time,
+                        target,
+                        change,
+                    },
+                )
+            }));
+        frame.events = self.events.iter().map(|(_, event)| event.clone()).collect();
+        frame
+    }
+
+    fn list_servers(&mut self, frame: &mut Frame, serving: &BTreeMap<Arc<str>, bool>, now_s: f64) {
+        let mut tracks: Vec<_> = self.tracks.values_mut().collect();
+        tracks.sort_by_key(|track| track.order);
+        for track in tracks {
+            let has_rates = serving.get(&track.server.name).copied();
+            if track.vouches(now_s)
+                && has_rates.is_some()
+                && frame.job_stats != JobStats::On
+                && track.job_stats != JobStats::Unread
+            {
+                frame.job_stats = track.job_stats;
+            }
+            let server = track.publish(has_rates, now_s);
+            let may_matter = server.state != State::Ok && !frame.missing_targets.is_empty();
+            if has_rates.is_some() || may_matter || !(track.is_standby || track.is_alias) {
+                frame.servers.push(server);
+            }
+        }
+    }
+
+    /// A claim stands once the owner has given the target up or fallen silent.
+    fn settle_claims(&mut self) {
+        for status in std::mem::take(&mut self.claims) {
+            let is_vouched = self.owned.get(&status.target).is_some_and(|owned| {
+                owned.is_served
+                    && self
+                        .tracks
+                        .get(&owned.status.server)
+                        .is_some_and(|track| track.is_fresh)
+            });
+            if !is_vouched {
+                self.accept(status, false);
+            }
+        }
+    }
+
+    /// `is_unbroken`: the same server had it in its last answer too.
+    fn accept(&mut self, status: TargetStatus, is_unbroken: bool) {
+        let (target, answer) = (
+            status.target.clone(),
+            self.tracks
+                .get(&status.server)
+                .map_or(0, |track| track.reported.0),
+        );
+        let Some(owned) = self.owned.get_mut(&target) else {
+            self.owned.insert(
+                target,
+                Owned {
+                    status,
+                    answer,
+                    is_served: true,
+                    clients: None,
+                    jobs: None,
+                },
+            );
+            return;
+        };
+        let before = std::mem::replace(&mut owned.status, status);
+        (owned.answer, owned.is_served) = (answer, true);
+        let after = &owned.status;
+        let mut changes = Vec::new();
+        if !is_unbroken {
+            owned.clients.take_if(|shown| !shown.fresh);
+            owned.jobs.take_if(|(shown, _)| !shown.fresh);
+            self.gaps.insert(target.clone());
+        }
+        let is_alias = [&before.server, &after.server]
+            .iter()
+            .any(|name| self.tracks.get(*name).is_some_and(|track| track.is_alias));
+        if before.server != after.server && !is_alias {
+            changes.push(Change::Failover {
+                from: before.server.clone(),
+                to: after.server.clone(),
+            });
+        }
+        if before.is_recovering() && after.recovery.is_some() && !after.is_recovering() {
+            changes.push(Change::Recovered);
+        }
+        let evicted = |status: &TargetStatus| {
+            [
+                status.evictions,
+                status
+                    .recovery
+                    .as_ref()
+                    .and_then(|recovery| recovery.evicted_clients),
+            ]
+        };
+        let earlier = if is_unbroken || is_alias {
+            evicted(&before)
+        } else {
+            [Some(0); 2]
+        };
+        let clients = evicted(after)
+            .into_iter()
+            .zip(earlier)
+            .filter_map(|(now, earlier)| now?.checked_sub(earlier?))
+            .max();
+        changes.extend(
+            clients
+                .filter(|&clients| clients > 0)
+                .map(|clients| Change::Evicted { clients }),
+        );
+        self.changes
+            .extend(changes.into_iter().map(|change| (target.clone(), change)));
+    }
+
+    fn note_gaps(&mut self, server: &Arc<str>, gaps: Vec<Target>) {
+        for target in gaps {
+            if self.owned_by(&target, server).is_some() {
+                self.gaps.insert(target);
+            }
+        }
+    }
+
+    fn hold(&self, slices: &[Slice], rest_s: f64, now_s: f64) -> Option<Hold> {
+        let span_s = slices
+            .iter()
+            .filter_map(|slice| slice.span_s)
+            .fold(rest_s, f64::max);
+        self.interval_s
+            .map(|interval_s| Hold::new(now_s, interval_s, span_s))
+    }
+
+    fn owned_by(&mut self, target: &Target, server: &Arc<str>) -> Option<&mut Owned> {
+        self.owned
+            .get_mut(target)
+            .filter(|owned| owned.status.server == *server)
+    }
+
+    fn track(&mut self, name: &Arc<str>) -> &mut Track {
+        let order = self.tracks.len();
+        self.tracks.entry(name.clone()).or_insert_with(|| Track {
+            server: Server::new(name.clone(), State::Missing),
+            order,
+            is_standby: false,
+            is_alias: false,
+            is_fresh: false,
+            failure: None,
+            hold: None,
+            reported: Default::default(),
+            job_stats: JobStats::Unread,
+        })
+    }
+}
+
+impl Track {
+    fn take(&mut self, services: Vec<Service>, hold: Option<Hold>) {
+        let earlier = std::mem::replace(&mut self.server.services, services);
+        for service in self.server.services.iter_mut().filter(|_| self.is_fresh) {
+            if let Some(unpublished) = earlier.iter().find(|other| other.name == service.name) {
+                service.extend(unpublished);
+            }
+        }
+        (self.is_fresh, self.failure, self.hold) = (true, None, hold);
+    }
+
+    /// Its last answer still stands.
+    fn vouches(&self, now_s: f64) -> bool {
+        self.is_fresh || self.hold.is_some_and(|hold| hold.lasts(now_s))
+    }
+
+    /// `has_rates` is `None` for a server that serves no target.
+    fn publish(&mut self, has_rates: Option<bool>, now_s: f64) -> Server {
+        let mut server = self.server.clone();
+        server.error = self
+            .failure
+            .clone()
+            .or(server.error)
+            .or(Some("no answer yet".to_owned()));
+        server.state = match (self.is_fresh, has_rates) {
+            (true, Some(false)) => {
+                server.error = Some("its first answer is only a baseline".to_owned());
+                State::Missing
+            }
+            (true, _) => {
+                server.error = None;
+                State::Ok
+            }
+            (false, Some(true)) if self.vouches(now_s) => State::Late,
+            (false, _) => State::Missing,
+        };
+        if !self.is_fresh && self.failure.is_some() {
+            server.fetch_s = None;
+        }
+        if server.state == State::Missing {
+            server.services.clear();
+            server.healthy = None;
+        }
+        (self.is_fresh, self.server.skipped_lines) = (false, 0);
+        server
+    }
+}
+
+/// A slice that no frame has shown yet takes in the next one.
+fn joined(kept: Option<Shown>, later: Slice) -> Shown {
+    let slice = match kept.filter(|kept| kept.fresh) {
+        Some(mut kept) => {
+            Arc::make_mut(&mut kept.slice).extend(&later);
+            kept.slice
+        }
+        None => Arc::new(later),
+    };
+    Shown { slice, fresh: true }
+}
+
+fn show(kept: &mut Shown) -> Shown {
+    Shown {
+        slice: kept.slice.clone(),
+        fresh: std::mem::take(&mut kept.fresh),
+    }
+}
+
+fn median_span(frame: &Frame) -> Option<f64> {
+    let traffic = if frame.clients.slices.is_empty() {
+        &frame.jobs
+    } else {
+        &frame.clients
+    };
+    let mut spans: Vec<f64> = traffic
+        .slices
+        .iter()
+        .filter_map(|shown| shown.slice.span_s)
+        .collect();
+    spans.sort_by(f64::total_cmp);
+    spans.get(spans.len().saturating_sub(1) / 2).copied()
+}
