@@ -1,0 +1,150 @@
+//! Some traffic split by other keys, beneath the table: a target's clients, a job's operations.
+
+use std::sync::Arc;
+
+use lltop_model::frame::Frame;
+use lltop_model::query::{Field, Key, Query, Row};
+use lltop_model::table::{Unit, Value};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::listing::Listing;
+use super::{columns, history};
+use crate::style::{self, ACCENT, FAINT, HEADING, PLAIN, span};
+use crate::table::{self, Column, Cursor, Fit, Table};
+
+#[derive(Default)]
+pub(super) struct Breakdown {
+    parts: Vec<Listing>,
+}
+
+impl Breakdown {
+    const MOST_ROWS: usize = 12;
+
+    /// Splits the traffic that `whole` keeps by each of `keys`.
+    pub fn aim(&mut self, frame: &Arc<Frame>, whole: &Query, keys: &[Key]) {
+        let mut known = std::mem::take(&mut self.parts);
+        for &key in keys {
+            let query = Query {
+                filters: whole.filters.clone(),
+                kind: whole.kind,
+                sort: whole.sort.shared_measure(),
+                limit: Self::MOST_ROWS,
+                ..Query::by([key])
+            };
+            self.parts.push(
+                match known.iter().position(|part| part.is_of(frame, &query)) {
+                    Some(at) => known.swap_remove(at),
+                    None => Listing::new(frame.clone(), query),
+                },
+            );
+        }
+    }
+
+    /// A line for each key: `16 clients  n01 7%, n02 7%`.
+    pub fn draw_lines(&self, mut area: Rect, buffer: &mut Buffer) {
+        let width = usize::from(area.width);
+        let lines = self.parts.iter().map(|part| {
+            let mut line = Line::from(span(format!("{:<12}", count(part)), HEADING));
+            for row in &part.view.rows {
+                let mut item = columns::key(part, row, 0, true).spans;
+                item.push(span(
+                    format!(
+                        " {}  ",
+                        Value::from(part.view.share(row)).show(Unit::Fraction)
+                    ),
+                    PLAIN,
+                ));
+                if line.width() + 1 + item.iter().map(Span::width).sum::<usize>() > width {
+                    break;
+                }
+                line.push_span(" ");
+                line.extend(item);
+            }
+            line
+        });
+        style::put_top(buffer, &mut area, lines);
+    }
+
+    /// Small tables side by side.
+    pub fn draw_tables(&self, subject: &str, mut area: Rect, buffer: &mut Buffer) {
+        let mut title = Line::from(span(format!("Inside {subject} "), ACCENT.bold()));
+        title.push_span(span(
+            "─".repeat(usize::from(area.width).saturating_sub(title.width())),
+            FAINT,
+        ));
+        style::put_top(buffer, &mut area, [title]);
+        let each = area.width / self.parts.len().max(1) as u16;
+        for part in &self.parts {
+            let mut own = style::take_left(&mut area, each);
+            own.width = own.width.saturating_sub(2);
+            draw_table(part, own, buffer);
+        }
+    }
+}
+
+/// `16 clients`.
+fn count(part: &Listing) -> String {
+    let view = &part.view;
+    let count = view.rows.len() + view.hidden_rows;
+    let key = view.by.first().map_or("", |key| key.name());
+    format!("{count} {key}{}", if count == 1 { "" } else { "s" })
+}
+
+fn draw_table(part: &Listing, area: Rect, buffer: &mut Buffer) {
+    const BAR_CELLS: usize = 12;
+    let view = &part.view;
+    let column = |title: String, fit, priority| Column {
+        title,
+        fit,
+        priority,
+        sorted: None,
+    };
+    let columns = [
+        column(count(part).to_uppercase(), Fit::Text(18), 0),
+        column(view.sort.name().to_uppercase(), Fit::Number(10), 2),
+        column("LATENCY".into(), Fit::Number(0), 3),
+        column("SHARE".into(), Fit::Number(0), 1),
+        column(
+            String::new(),
+            Fit::Elastic {
+                least: 6,
+                most: BAR_CELLS,
+            },
+            4,
+        ),
+    ];
+    let cell = |row: &Row, at, width: usize| match at {
+        0 => columns::key(part, row, 0, true),
+        1 => {
+            let shown = row
+                .figure(view.sort)
+                .map(|value| history::show(view.sort, value, !row.load.timeless));
+            table::cell(&shown.into(), Unit::Text)
+        }
+        2 => columns::cell(
+            part,
+            columns::Content::Field(Field::Latency),
+            Some(row),
+            width,
+        ),
+        3 => table::cell(&view.share(row).into(), Unit::Fraction),
+        _ => span(
+            "█".repeat((view.share(row).unwrap_or(0.0).min(1.0) * width as f64).round() as usize),
+            ACCENT,
+        )
+        .into(),
+    };
+    let table = Table {
+        columns: &columns,
+        rows: view.rows.len(),
+        cell: &|row, at, width| {
+            row.map_or_else(Line::default, |row| cell(&view.rows[row], at, width))
+        },
+        heading: true,
+        total: false,
+        selection: false,
+    };
+    table.draw(&mut Cursor::<()>::default(), area, buffer);
+}

@@ -1,0 +1,314 @@
+//! Which columns a view has on the screen, which of them go first when it is narrow, and their cells.
+
+use lltop_model::load::ratio;
+use lltop_model::query::{Field, Key, Row, Sort};
+use lltop_model::table::{Unit, Value};
+use lltop_model::units;
+use ratatui::text::{Line, Span};
+
+use super::listing::Listing;
+use crate::style::{ACCENT, ALARM, CAUTION, FAINT, NAME, PLAIN, STRONG, span};
+use crate::table::{self, Column, Fit};
+
+/// From this width on, titles are whole, and a key and its name each have a column.
+const WIDE: u16 = 120;
+/// What the totals of LOCK and REQ are aligned to.
+const COUNT_CELLS: usize = 5;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Content {
+    Field(Field),
+    /// A key, or with `true` its name where it has one.
+    Key(usize, bool),
+    /// The scheduler's job on a client.
+    JobOn,
+    /// A target's latency for everyone, beside that of the filtered traffic.
+    AllLatency,
+    /// The filtered traffic's part of all on a target.
+    OfTarget,
+}
+
+pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Column>) {
+    let (view, query) = (&listing.view, &listing.query);
+    let wide = width >= WIDE;
+    let by_client = view.by == [Key::Client];
+    let by_place = matches!(view.by[..], [Key::Target | Key::Server]);
+    let compares =
+        view.by == [Key::Target] && query.uses(Key::is_who) && !query.uses(|key| key == Key::Op);
+    let of_servers = by_place && !query.uses(Key::is_who);
+    let locks_known = view.total.locks_known || view.rows.iter().any(|row| row.locks_known);
+    let pick = |condition: bool, then: u8, otherwise: u8| if condition { then } else { otherwise };
+
+    let fields = Field::all(&view.by);
+    let field = |field: Field, priority: u8| {
+        fields
+            .contains(&field)
+            .then_some((Content::Field(field), priority))
+    };
+    let mut wanted = Vec::new();
+    for (at, key) in view.by.iter().enumerate() {
+        wanted.push(Some((Content::Key(at, !wide), 0)));
+        wanted.push(field(Field::Name(at), 9).filter(|_| wide || *key == Key::Job));
+    }
+    wanted.extend([
+        by_client.then_some((Content::JobOn, 8)),
+        field(Field::JobUser, 3),
+        field(Field::JobAccount, 12),
+        field(Field::JobNodes, 5),
+        field(Field::TargetServer, pick(of_servers, 7, 11)),
+        field(Field::State, pick(of_servers, 3, 12)),
+        field(Field::Fill, pick(of_servers, 5, 13)),
+        field(Field::Write, 2),
+        field(Field::Read, 2),
+        field(Field::Size, pick(by_place, 9, 6)),
+        field(Field::Latency, pick(by_place, 3, 7)),
+        compares.then_some((Content::AllLatency, 3)),
+        field(Field::Wait, pick(of_servers, 5, 9)),
+        field(Field::Rpcs, pick(view.by == [Key::Server], 6, 10)),
+        compares.then_some((Content::OfTarget, 5)),
+        field(Field::Share, pick(compares, 10, 4)),
+        field(
+            Field::Lock,
+            pick(by_client && locks_known, 3, pick(locks_known, 10, 14)),
+        ),
+        field(Field::Req, 1),
+    ]);
+    let wanted = wanted
+        .into_iter()
+        .flatten()
+        .filter(|&(content, _)| is_worth_showing(listing, content));
+    wanted
+        .map(|(content, priority)| {
+            (
+                content,
+                column(listing, content, priority, wide || by_client, by_place),
+            )
+        })
+        .unzip()
+}
+
+/// A column of names is left out where no names are looked up.
+fn is_worth_showing(listing: &Listing, content: Content) -> bool {
+    let names = &listing.frame.names;
+    match content {
+        Content::JobOn | Content::Field(Field::JobAccount | Field::JobNodes) => {
+            !names.jobs.is_empty()
+        }
+        Content::Field(Field::Name(at)) => match listing.view.by.get(at) {
+            Some(Key::Client) => !names.hosts.is_empty(),
+            Some(Key::User) => !names.users.is_empty(),
+            _ => !names.jobs.is_empty(),
+        },
+        _ => true,
+    }
+}
+
+fn column(
+    listing: &Listing,
+    content: Content,
+    priority: u8,
+    whole_titles: bool,
+    by_place: bool,
+) -> Column {
+    let view = &listing.view;
+    let own = |title: &str, fit| Column {
+        title: title.to_owned(),
+        fit,
+        priority,
+        sorted: None,
+    };
+    let field = match content {
+        Content::Field(field) => field,
+        Content::Key(at, _) => Field::Key(at),
+        Content::JobOn => return own("JOB", Fit::Text(16)),
+        Content::AllLatency => return own("EVERYONE", Fit::Number(0)),
+        Content::OfTarget => return own("OF TARGET", Fit::Number(0)),
+    };
+    let mut column = Column::of(&field.column(view), priority);
+    let per_s = if view.counts_only() { "" } else { "(ops)" };
+    match field {
+        Field::Key(_) => column.fit = Fit::Text(if view.by.len() > 1 { 16 } else { 24 }),
+        Field::JobNodes | Field::Name(_) | Field::JobUser => column.fit = Fit::Text(10),
+        Field::State => column.fit = Fit::Text(18),
+        Field::Write | Field::Read if !whole_titles => {
+            column.title = column.title.replace("WRITE", "W").replace("READ", "R");
+        }
+        Field::Lock => {
+            column = own(
+                &format!("LOCK{per_s}"),
+                Fit::Elastic {
+                    least: 14,
+                    most: 18,
+                },
+            )
+        }
+        Field::Req => {
+            let least = if by_place || view.by == [Key::Op] {
+                9
+            } else {
+                15
+            };
+            column = own(&format!("REQ{per_s}"), Fit::Elastic { least, most: 42 });
+        }
+        _ => {}
+    }
+    let sorted = field.sort() == Some(view.sort)
+        || (view.sort == Sort::Rw && matches!(field, Field::Write | Field::Read));
+    column.sorted = sorted.then_some(listing.query.reverse != (view.sort == Sort::Name));
+    column
+}
+
+/// The cell of a row, or with `None` of the total.
+pub(super) fn cell(
+    listing: &Listing,
+    content: Content,
+    row: Option<&Row>,
+    width: usize,
+) -> Line<'static> {
+    let (frame, view) = (listing.frame.as_ref(), &listing.view);
+    let figures = row.unwrap_or(&view.total);
+    match (content, row) {
+        (Content::Key(0, _), None) => span("total", STRONG).into(),
+        (Content::Key(at, familiar), Some(row)) => key(listing, row, at, familiar),
+        (Content::Field(Field::Lock), _) => operations(listing, figures, true, width),
+        (Content::Field(Field::Req), _) => operations(listing, figures, false, width),
+        (
+            Content::Field(field @ (Field::Write | Field::Read | Field::Size | Field::Latency)),
+            _,
+        )
+        | (Content::Field(field), Some(_)) => {
+            let value = field.value(frame, view, figures);
+            match (field, &value) {
+                (Field::State, Value::Text(state)) if state == "missing" => {
+                    span(state, ALARM).into()
+                }
+                (Field::State, Value::Text(state)) if state != "ok" => span(state, CAUTION).into(),
+                (Field::Share, Value::Unknown)
+                    if view.total.figure(view.sort.shared_measure()) == Some(0.0)
+                        && !figures.unmeasured =>
+                {
+                    span("-", FAINT).into()
+                }
+                _ => table::cell(&value, field.column(view).unit),
+            }
+        }
+        (Content::JobOn, Some(row)) => span(listing.job_on(row), PLAIN).into(),
+        (Content::AllLatency, Some(row)) => table::cell(
+            &listing.everyone(row).and_then(|all| all.mean_us()).into(),
+            Unit::Micros,
+        ),
+        (Content::OfTarget, Some(row)) => {
+            let measure = view.sort.shared_measure();
+            let all = listing.everyone(row).map(|load| Row {
+                load: load.clone(),
+                ..row.clone()
+            });
+            let share = all.and_then(|all| ratio(row.figure(measure)?, all.figure(measure)?));
+            table::cell(&share.into(), Unit::Fraction)
+        }
+        (_, None) => Line::default(),
+    }
+}
+
+/// The last key carries the row's marks, so that no narrow screen drops them.
+pub(super) fn key(listing: &Listing, row: &Row, at: usize, familiar: bool) -> Line<'static> {
+    let view = &listing.view;
+    let text = if familiar {
+        listing.familiar(row, at)
+    } else {
+        view.key_text(row, at)
+    };
+    let known = row.key.get(at).is_some_and(Option::is_some);
+    let mut line = Line::from(span(text, if known { NAME } else { PLAIN }));
+    if at + 1 == view.by.len() {
+        let label = row
+            .server
+            .as_deref()
+            .or(row.label.map(|label| label.name()))
+            .filter(|_| known);
+        line.extend(label.map(|label| span(format!(" ({label})"), FAINT)));
+        let marks = [(row.held, "*"), (row.estimated, "~")];
+        line.spans.splice(
+            ..0,
+            marks
+                .into_iter()
+                .filter(|(is_set, _)| *is_set)
+                .map(|(_, mark)| span(mark, CAUTION)),
+        );
+    }
+    line
+}
+
+/// `134 (w:90,r:40,pu:3)`, with as many whole operations as fit.
+fn operations(listing: &Listing, row: &Row, locks: bool, width: usize) -> Line<'static> {
+    let view = &listing.view;
+    let amount = if locks {
+        row.locks()
+    } else {
+        Some(row.load.requests())
+    };
+    let total = Value::from(amount.and_then(|amount| view.shown(row, amount)));
+    let style = match total.number() {
+        None => CAUTION,
+        Some(0.0) => FAINT,
+        Some(_) => STRONG,
+    };
+    let mut line = Line::from(span(
+        format!("{:>COUNT_CELLS$}", total.show(Unit::Number)),
+        style,
+    ));
+    if width == 0 || total == Value::Unknown || view.value_of(row, Key::Op).is_some() {
+        return line;
+    }
+    let busiest = row
+        .load
+        .busiest(locks)
+        .into_iter()
+        .filter(|op| op.count.rate >= view.threshold_rate);
+    let mut opening = " (";
+    for op in busiest.take(if locks { 1 } else { 3 }) {
+        let rate = view.shown(row, op.count).map_or(String::new(), units::rate);
+        let detail = [
+            Span::raw(opening),
+            span(op.op.abbreviation(), ACCENT),
+            span(format!(":{rate}"), PLAIN),
+        ];
+        if line.width() + detail.iter().map(Span::width).sum::<usize>() >= width {
+            break;
+        }
+        line.extend(detail);
+        opening = ",";
+    }
+    line.extend((opening == ",").then_some(Span::raw(")")));
+    line
+}
+
+/// What the table had no room to say of a row: whole names, and the columns that were dropped.
+pub(super) fn rest_of(
+    listing: &Listing,
+    row: &Row,
+    contents: &[Content],
+    columns: &[Column],
+    widths: &[usize],
+) -> String {
+    let mut parts = Vec::new();
+    for ((&content, column), &width) in contents.iter().zip(columns).zip(widths) {
+        let cell = cell(listing, content, Some(row), if width == 0 { 24 } else { 0 });
+        let text = match content {
+            Content::Key(at, _) => {
+                let whole = listing.view.key_text(row, at);
+                parts.extend(
+                    (cell.width() > width || !cell.to_string().contains(&whole)).then_some(whole),
+                );
+                continue;
+            }
+            _ => cell.to_string(),
+        };
+        if cell.width() > width && !matches!(text.trim(), "" | "-") {
+            let title = column.title.split('(').next().unwrap_or("").to_lowercase();
+            parts.push(format!("{title} {}", text.trim()));
+        }
+    }
+    parts.extend(Some(row.note()).filter(|note| !note.is_empty()));
+    parts.join(" | ")
+}

@@ -1,0 +1,263 @@
+//! Shares the screen out: header and findings above, graphs below, the table between.
+
+use lltop_model::frame::Frame;
+use lltop_model::query::{Key, Query};
+use lltop_model::status::State;
+use lltop_model::target::Kind;
+use lltop_model::units;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use super::listing::Listing;
+use super::{LoadScreen, columns, heat, place, words};
+use crate::Player;
+use crate::header::{self, Fact};
+use crate::page::Paragraph;
+use crate::style::{self, ALARM, CAUTION, FAINT, PLAIN, STRONG, span};
+use crate::table::Table;
+
+/// The most rows that each part may take, by the height there is.
+struct Budget {
+    notices: usize,
+    findings: usize,
+    graphs: u16,
+    /// Of a breakdown in tables; with 0 it has a line a key.
+    breakdown: u16,
+}
+
+impl Budget {
+    fn of(area: Rect) -> Self {
+        let (notices, findings, graphs, breakdown) = match area.height {
+            0..10 => (1, 0, 0, 0),
+            10..16 => (1, 2, 0, 0),
+            16..28 => (3, 4, 2, 0),
+            28..40 => (4, 5, 5, 0),
+            _ => (5, 6, 7, 8),
+        };
+        Self {
+            notices,
+            findings,
+            graphs,
+            breakdown: if area.width < 100 { 0 } else { breakdown },
+        }
+    }
+}
+
+impl LoadScreen {
+    pub(super) fn draw_all(
+        &mut self,
+        listing: &mut Listing,
+        player: &Player<Frame>,
+        mut area: Rect,
+        buffer: &mut Buffer,
+    ) {
+        let budget = Budget::of(area);
+        let width = area.width;
+        if !self.options.no_header {
+            let mut lines = vec![header::status(
+                &self.options.title,
+                player,
+                facts(&listing.frame),
+                width,
+            )];
+            lines.extend(header::notices(
+                &words::notices(listing),
+                width,
+                budget.notices,
+                ": f",
+            ));
+            let mut findings = words::findings(&listing.frame, width, budget.findings);
+            self.finding_rows = self.finding_rows.max(findings.len()).min(budget.findings);
+            findings.resize(self.finding_rows, Line::default());
+            lines.extend(findings);
+            let (views, current) = self.place.views();
+            lines.push(header::tabs(
+                &views,
+                current,
+                &self.remark(listing, width),
+                width,
+            ));
+            style::put_top(buffer, &mut area, lines);
+        }
+        style::put_top(buffer, &mut area, self.breadcrumb(width));
+
+        let index = self.place.cursor().index();
+        let has_history = player.is_live() || player.positions().len() > 1;
+        let graphs = style::take_bottom(&mut area, if has_history { budget.graphs } else { 0 });
+        self.graphs
+            .draw(listing, listing.row(index), player, graphs, buffer);
+        self.draw_breakdown(listing, budget.breakdown, &mut area, buffer);
+
+        if self.place.is_heat_map() {
+            heat::draw(listing, self.place.cursor(), area, buffer);
+        } else {
+            self.draw_table(listing, area, buffer);
+        }
+        if listing.shown.is_empty() {
+            style::take_top(&mut area, 2);
+            style::put_top(
+                buffer,
+                &mut area,
+                Paragraph::new(self.why_empty(listing), FAINT).lines(width),
+            );
+        }
+    }
+
+    fn draw_table(&mut self, listing: &Listing, mut area: Rect, buffer: &mut Buffer) {
+        let rows = u16::from(area.height >= 6);
+        let rest = style::take_bottom(&mut area, rows);
+        let (contents, columns) = columns::columns(listing, area.width);
+        let table = Table {
+            columns: &columns,
+            rows: listing.shown.len(),
+            cell: &|row, at, width| {
+                columns::cell(
+                    listing,
+                    contents[at],
+                    row.and_then(|row| listing.row(row)),
+                    width,
+                )
+            },
+            heading: !self.options.no_header,
+            total: !self.options.no_header && area.height > 3,
+            selection: true,
+        };
+        let widths = table.draw(self.place.cursor(), area, buffer);
+        if let Some(row) = listing.row(self.place.cursor().index()) {
+            let said = columns::rest_of(listing, row, &contents, &columns, &widths);
+            if !said.is_empty() {
+                style::put(
+                    buffer,
+                    rest,
+                    0,
+                    Line::from(vec![span("> ", STRONG), span(said, PLAIN)]),
+                );
+            }
+        }
+    }
+
+    /// Of the selected row where there is room for tables, else of what was drilled into.
+    fn draw_breakdown(
+        &mut self,
+        listing: &Listing,
+        rows: u16,
+        area: &mut Rect,
+        buffer: &mut Buffer,
+    ) {
+        let (frame, by) = (&listing.frame, &listing.view.by);
+        let other_keys = |keys: &[Key]| {
+            Vec::from_iter(
+                place::next_keys(keys, frame)
+                    .into_iter()
+                    .filter(|key| !by.contains(key)),
+            )
+        };
+        if rows > 0 {
+            let panel = style::take_bottom(area, rows);
+            if let Some(row) = listing.row(self.place.cursor().index()) {
+                let whole = Query {
+                    sort: listing.query.sort,
+                    ..listing.split(row, &[])
+                };
+                self.breakdown.aim(
+                    frame,
+                    &whole,
+                    &other_keys(&[self.place.fixed(), by].concat()),
+                );
+                self.breakdown
+                    .draw_tables(&listing.describe(row), panel, buffer);
+            }
+        } else if !self.place.fixed().is_empty() && area.height >= 8 {
+            let mut keys = other_keys(self.place.fixed());
+            keys.truncate(2);
+            self.breakdown.aim(frame, &listing.query, &keys);
+            self.breakdown
+                .draw_lines(style::take_bottom(area, keys.len() as u16), buffer);
+        }
+    }
+
+    /// `3/120 +8 hidden | Sort: req`, as far as it fits beside the views.
+    fn remark(&mut self, listing: &Listing, width: u16) -> String {
+        let (shown, view) = (listing.shown.len(), &listing.view);
+        let place = format!("{}/{shown}", (self.place.cursor().index() + 1).min(shown));
+        let sort = view.sort.name();
+        match view.hidden_rows + view.rows.len() - shown {
+            0 => format!("{place} | Sort: {sort}"),
+            hidden if width >= 100 => format!("{place}, {hidden} hidden | Sort: {sort}"),
+            hidden => format!("{place}+{hidden} | Sort: {sort}"),
+        }
+    }
+
+    /// All that narrows the view down. Where it is too long, the first steps give way.
+    fn breadcrumb(&self, width: u16) -> Option<Line<'static>> {
+        let query = &self.options.query;
+        let kind = query
+            .kind
+            .map(|kind| if kind == Kind::Mdt { "MDTs" } else { "OSTs" }.to_owned());
+        let typed = Some(self.place.typed()).filter(|typed| !typed.is_empty());
+        let flags = query.filters.iter().map(ToString::to_string);
+        let steps = kind
+            .into_iter()
+            .chain(flags)
+            .chain(self.place.crumbs.iter().cloned());
+        let steps = Vec::from_iter(steps.chain(typed.map(|typed| format!("/{typed}"))));
+        let line = |first: usize| {
+            let mut line = Line::from(span(if first == 0 { "all" } else { "..." }, FAINT));
+            line.extend(
+                steps[first..]
+                    .iter()
+                    .flat_map(|step| [span(" > ", FAINT), span(step, CAUTION.bold())]),
+            );
+            line
+        };
+        let last = steps.len().checked_sub(1)?;
+        (0..last)
+            .map(line)
+            .find(|line| line.width() <= width.into())
+            .or_else(|| Some(line(last)))
+    }
+
+    fn why_empty(&self, listing: &Listing) -> String {
+        let view = &listing.view;
+        if !view.rows.is_empty() {
+            format!(
+                "No row shows \"{}\". Esc clears the filter.",
+                self.place.search()
+            )
+        } else if view.total.unmeasured {
+            "Nothing was measured for this view, so its load is unknown.".to_owned()
+        } else if view.hidden_rows > 0 {
+            format!(
+                "Quiet: all {} rows are below the threshold; -t 0 shows them.",
+                view.hidden_rows
+            )
+        } else {
+            "No traffic was seen here in this frame.".to_owned()
+        }
+    }
+}
+
+fn facts(frame: &Frame) -> Vec<Fact> {
+    let mut facts = vec![Fact::answering(
+        "Servers",
+        frame.servers_in(State::Ok).count(),
+        frame.servers.len(),
+    )];
+    facts.extend(frame.max_fetch_s().map(|fetch_s| {
+        let late = frame
+            .interval_s
+            .is_some_and(|interval_s| fetch_s > interval_s);
+        Fact::new("Max Fetch Time", format!("{fetch_s:.2}s"), 3).styled(if late {
+            ALARM
+        } else {
+            PLAIN
+        })
+    }));
+    let interval = frame
+        .interval_s
+        .or(frame.span_s)
+        .map_or("none".to_owned(), units::duration);
+    facts.push(Fact::new("Interval", interval, 2));
+    facts
+}

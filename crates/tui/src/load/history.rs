@@ -1,0 +1,147 @@
+//! The graphs of the selected row and of the total, in what the rows are sorted by.
+
+use lltop_model::frame::Frame;
+use lltop_model::query::{self, Key, Origin, Query, Row, Sort};
+use lltop_model::timeline::Mark;
+use lltop_model::units;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::listing::{Listing, RowId};
+use crate::Player;
+use crate::graph::{Graph, Point, Series, Window};
+use crate::style::{self, ACCENT, NAME};
+
+/// A row's point for each of [`Sort::ALL`], so that sorting anew reads no frame again.
+type Points = [Point; Sort::ALL.len()];
+
+#[derive(Default)]
+pub(super) struct Graphs {
+    row: Series<(Query, RowId), Points>,
+    total: Series<Query, Points>,
+}
+
+/// A figure that rows are sorted by, with its unit.
+pub(super) fn show(measure: Sort, value: f64, per_s: bool) -> String {
+    let per_s = if per_s { "/s" } else { "" };
+    match measure {
+        Sort::Write | Sort::Read | Sort::Rw => format!("{}{per_s}", units::bytes(value)),
+        Sort::Req | Sort::Lock | Sort::Name => format!("{}{per_s}", units::rate(value)),
+        Sort::Size => units::bytes(value),
+        Sort::Latency => units::micros(value),
+    }
+}
+
+fn points(row: &Row, complete: bool) -> Points {
+    Sort::ALL.map(|measure| match measure {
+        _ if row.load.timeless => Point::Unknown,
+        Sort::Size | Sort::Latency if row.figure(Sort::Req) == Some(0.0) => Point::Blank,
+        _ => Point::new(row.figure(measure), complete),
+    })
+}
+
+fn measure_row(frame: &Frame, (query, id): &(Query, RowId)) -> Points {
+    let view = query::run(frame, query);
+    // A row that is not there was idle, provided that its places were measured.
+    let idle = Row {
+        locks_known: view.total.locks_known,
+        unmeasured: view.total.unmeasured,
+        ..Row::default()
+    };
+    let row = view.rows.iter().find(|row| id.is(row)).unwrap_or(&idle);
+    let complete = if query.by == [Key::Target] {
+        !row.held
+    } else {
+        frame.is_complete()
+    };
+    points(row, complete && !view.partial)
+}
+
+fn measure_total(frame: &Frame, query: &Query) -> Points {
+    let view = query::run(frame, query);
+    points(&view.total, frame.is_complete() && !view.partial)
+}
+
+impl Graphs {
+    pub fn work(&mut self, player: &mut Player<Frame>) -> bool {
+        let row = self.row.work(player, measure_row);
+        row || self.total.work(player, measure_total)
+    }
+
+    /// One above the other in two rows; side by side in more.
+    pub fn draw(
+        &mut self,
+        listing: &Listing,
+        selected: Option<&Row>,
+        player: &Player<Frame>,
+        mut area: Rect,
+        buffer: &mut Buffer,
+    ) {
+        let row_area = if area.height <= 2 {
+            style::take_top(&mut area, 1)
+        } else {
+            let half = area.width.saturating_sub(2) / 2;
+            let left = style::take_left(&mut area, half);
+            area = Rect {
+                x: area.right() - half,
+                width: half,
+                ..area
+            };
+            left
+        };
+        let window = Window::new(player, Graph::columns(row_area));
+        let query = &listing.query;
+        let measure = if query.sort == Sort::Name {
+            Sort::Req
+        } else {
+            query.sort
+        };
+        let at = Sort::ALL
+            .iter()
+            .position(|&other| other == measure)
+            .unwrap_or(0);
+
+        let subject = selected.map(|row| (listing.split(row, &query.by), RowId::of(row)));
+        self.row.aim(subject, &window);
+        let unfiltered = query.filters.is_empty()
+            && query.kind.is_none()
+            && listing.view.origin != Origin::JobStats;
+        let marked: Option<fn(Mark) -> Option<f64>> = match measure {
+            Sort::Req if unfiltered => Some(|mark| mark.req_per_s),
+            Sort::Rw if unfiltered => Some(|mark| mark.bytes_per_s),
+            _ => None,
+        };
+        let all = Query {
+            filters: query.filters.clone(),
+            kind: query.kind,
+            limit: 1,
+            ..Query::by(query.by.clone())
+        };
+        self.total.aim(marked.is_none().then_some(all), &window);
+        let total = match marked {
+            Some(value) => window.points(|_, mark| Point::new(value(mark), mark.complete)),
+            None => self.total.points(&window, |points| points[at]),
+        };
+
+        let (reach, show) = (window.reach(), |value| show(measure, value, true));
+        let total_name = format!("total {}", measure.name());
+        let graph = Graph {
+            name: &total_name,
+            points: &total,
+            style: ACCENT,
+            show: &show,
+            reach: &reach,
+        };
+        graph.draw(area, buffer);
+        if let Some(row) = selected {
+            let points = self.row.points(&window, |points| points[at]);
+            Graph {
+                name: &listing.name(row),
+                points: &points,
+                style: NAME,
+                ..graph
+            }
+            .draw(row_area, buffer);
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! One query's rows on one frame, kept until either changes.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use lltop_model::frame::Frame;
+use lltop_model::load::{Load, Weight};
+use lltop_model::names::Placement;
+use lltop_model::query::{self, Field, Filter, Key, Label, Origin, Query, Row, View};
+use lltop_model::table::Value;
+
+/// What makes a row the same row in another frame.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct RowId {
+    key: Vec<Option<Arc<str>>>,
+    server: Option<Arc<str>>,
+    shared: bool,
+}
+
+impl RowId {
+    pub fn of(row: &Row) -> Self {
+        Self {
+            key: row.key.clone(),
+            server: row.server.clone(),
+            shared: row.label == Some(Label::Shared),
+        }
+    }
+
+    pub fn is(&self, row: &Row) -> bool {
+        self.key == row.key
+            && self.server == row.server
+            && self.shared == (row.label == Some(Label::Shared))
+    }
+}
+
+pub(super) struct Listing {
+    pub frame: Arc<Frame>,
+    pub query: Query,
+    pub view: View,
+    /// The rows that match the search, as positions in the view.
+    pub shown: Vec<usize>,
+    searched: Option<String>,
+    /// Each row's words in lower case.
+    words: OnceCell<Vec<String>>,
+    everyone: OnceCell<HashMap<String, Load>>,
+    jobs_on: OnceCell<HashMap<Arc<str>, String>>,
+    /// A row's figure on each target, by its position in the view.
+    pub heat: HashMap<usize, HashMap<Arc<str>, Option<f64>>>,
+}
+
+impl Listing {
+    pub fn new(frame: Arc<Frame>, query: Query) -> Self {
+        Self {
+            view: query::run(&frame, &query),
+            frame,
+            query,
+            shown: Vec::new(),
+            searched: None,
+            words: OnceCell::new(),
+            everyone: OnceCell::new(),
+            jobs_on: OnceCell::new(),
+            heat: HashMap::new(),
+        }
+    }
+
+    pub fn is_of(&self, frame: &Arc<Frame>, query: &Query) -> bool {
+        Arc::ptr_eq(&self.frame, frame) && self.query == *query
+    }
+
+    /// Keeps the rows that show `text` in any case, up to `limit`.
+    pub fn search(&mut self, text: &str, limit: usize) {
+        if self.searched.as_deref() == Some(text) {
+            return;
+        }
+        let wanted = text.to_lowercase();
+        let words = || {
+            self.words.get_or_init(|| {
+                self.view
+                    .rows
+                    .iter()
+                    .map(|row| self.words_of(row))
+                    .collect()
+            })
+        };
+        let matching = (0..self.view.rows.len())
+            .filter(|&at| wanted.is_empty() || words()[at].contains(&wanted));
+        self.shown = matching
+            .take(if limit == 0 { usize::MAX } else { limit })
+            .collect();
+        self.searched = Some(text.to_owned());
+    }
+
+    fn words_of(&self, row: &Row) -> String {
+        let fields = Field::all(&self.view.by).into_iter();
+        let naming = fields.filter(|field| {
+            field.is_optional() || matches!(field, Field::Key(_) | Field::TargetServer)
+        });
+        let words = naming
+            .map(|field| self.text(field, row))
+            .chain([self.job_on(row).to_owned()]);
+        Vec::from_iter(words).join("\n").to_lowercase()
+    }
+
+    pub fn row(&self, index: usize) -> Option<&Row> {
+        self.view.rows.get(*self.shown.get(index)?)
+    }
+
+    /// A field that holds words.
+    pub fn text(&self, field: Field, row: &Row) -> String {
+        match field.value(&self.frame, &self.view, row) {
+            Value::Text(text) => text,
+            _ => String::new(),
+        }
+    }
+
+    /// What people call a key's value: a host or user by its name, where that is known.
+    pub fn familiar(&self, row: &Row, at: usize) -> String {
+        let named = matches!(self.view.by.get(at), Some(Key::Client | Key::User));
+        let name = self.view.name(&self.frame, row, at).filter(|_| named);
+        name.map_or_else(|| self.view.key_text(row, at), str::to_owned)
+    }
+
+    pub fn name(&self, row: &Row) -> String {
+        Vec::from_iter((0..self.view.by.len()).map(|at| self.familiar(row, at))).join(" ")
+    }
+
+    /// `job 4242 (alice)`: the traffic that [`Self::filters_of`] keeps.
+    pub fn describe(&self, row: &Row) -> String {
+        let part = |(at, key): (usize, &Key)| {
+            let unplaced = key.is_of_job()
+                && self.view.origin == Origin::Scheduler
+                && self.view.value_of(row, *key).is_none();
+            let value = if unplaced {
+                "(shared or unknown)".to_owned()
+            } else {
+                self.familiar(row, at)
+            };
+            let aside = match key {
+                Key::Job => self.view.job_user(&self.frame, row),
+                Key::Client => row.server.as_deref(),
+                _ => None,
+            };
+            format!(
+                "{} {value}{}",
+                key.name(),
+                aside.map_or(String::new(), |aside| format!(" ({aside})"))
+            )
+        };
+        Vec::from_iter(self.view.by.iter().enumerate().map(part)).join(", ")
+    }
+
+    /// The filters that keep one row's traffic.
+    pub fn filters_of(&self, row: &Row) -> Vec<Filter> {
+        let keys = self
+            .view
+            .by
+            .iter()
+            .zip(&row.key)
+            .map(|(&key, value)| Filter::exactly(key, value.clone()));
+        keys.chain(
+            row.server
+                .clone()
+                .map(|server| Filter::exactly(Key::Server, Some(server))),
+        )
+        .collect()
+    }
+
+    /// One row's traffic, split by other keys.
+    pub fn split(&self, row: &Row, by: &[Key]) -> Query {
+        Query {
+            filters: [self.query.filters.clone(), self.filters_of(row)].concat(),
+            kind: self.query.kind,
+            ..Query::by(by)
+        }
+    }
+
+    /// All traffic on a row's target, from the same counters as the row.
+    pub fn everyone(&self, row: &Row) -> Option<&Load> {
+        let by_target = self.everyone.get_or_init(|| {
+            let traffic = match self.view.origin {
+                Origin::JobStats => &self.frame.jobs,
+                Origin::Clients | Origin::Scheduler => &self.frame.clients,
+            };
+            let mut by_target: HashMap<String, Load> = HashMap::new();
+            for shown in &traffic.slices {
+                let load = by_target.entry(shown.slice.target.to_string()).or_default();
+                for cell in &shown.slice.cells {
+                    load.add_cell(
+                        cell,
+                        Weight::of(cell, shown.slice.span_s, shown.fresh),
+                        |_| true,
+                    );
+                }
+            }
+            by_target
+        });
+        by_target.get(self.view.value_of(row, Key::Target)?)
+    }
+
+    /// The scheduler's job on a row's client, with its user.
+    pub fn job_on(&self, row: &Row) -> &str {
+        let jobs_on = self.jobs_on.get_or_init(|| {
+            let names = &self.frame.names;
+            if self.view.by != [Key::Client] || !names.has_running_jobs() {
+                return HashMap::new();
+            }
+            let placement = Placement::new(names);
+            let job = |client: &str| match placement.jobs_on(client) {
+                [] => None,
+                [id] => Some(
+                    match names.jobs.get(*id).and_then(|job| job.user.as_deref()) {
+                        Some(user) => format!("{id} {user}"),
+                        None => (*id).to_owned(),
+                    },
+                ),
+                _ => Some("(shared)".to_owned()),
+            };
+            let clients = self
+                .view
+                .rows
+                .iter()
+                .filter_map(|row| row.key.first()?.clone());
+            clients
+                .filter_map(|client| job(&client).map(|job| (client, job)))
+                .collect()
+        });
+        self.view
+            .value_of(row, Key::Client)
+            .and_then(|client| jobs_on.get(client))
+            .map_or("", String::as_str)
+    }
+}

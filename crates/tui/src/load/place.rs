@@ -1,0 +1,200 @@
+//! Where the user stands: what has been drilled into, the view, and the typed filter.
+
+use lltop_model::frame::{Frame, JobStats};
+use lltop_model::query::{Filter, Key, Query, Row};
+
+use super::listing::{Listing, RowId};
+use crate::table::Cursor;
+
+const VIEWS: [Key; 7] = [
+    Key::Client,
+    Key::Job,
+    Key::User,
+    Key::Program,
+    Key::Target,
+    Key::Server,
+    Key::Op,
+];
+
+#[derive(Debug, Clone, PartialEq)]
+enum Tab {
+    Table(Vec<Key>),
+    HeatMap,
+}
+
+#[derive(Debug)]
+pub(super) struct Place {
+    /// From drilling down, and from filters typed on the way.
+    filters: Vec<Filter>,
+    /// The keys that drilling has fixed to one value.
+    fixed: Vec<Key>,
+    /// Each step on the way here, in words.
+    pub crumbs: Vec<String>,
+    tabs: Vec<(Tab, Cursor<RowId>)>,
+    current: usize,
+    typed: String,
+    /// What `typed` says, if it is `KEY=GLOB`.
+    typed_filter: Option<Filter>,
+}
+
+pub(super) fn cycle(at: usize, by: isize, len: usize) -> usize {
+    (at as isize + by).rem_euclid(len.max(1) as isize) as usize
+}
+
+/// Jobs where they are known, else clients.
+fn culprit_key(frame: &Frame) -> Key {
+    if frame.job_stats == JobStats::On || frame.names.has_running_jobs() {
+        Key::Job
+    } else {
+        Key::Client
+    }
+}
+
+/// Whether splitting by `key` can still give several rows.
+fn is_open(key: Key, fixed: &[Key]) -> bool {
+    let settled_by: &[Key] = match key {
+        Key::User => &[Key::Job, Key::JobId],
+        Key::Job | Key::Program => &[Key::JobId],
+        Key::Server => &[Key::Target],
+        _ => &[],
+    };
+    !fixed
+        .iter()
+        .any(|other| *other == key || settled_by.contains(other))
+}
+
+/// What best explains a row by `keys`, the most telling first.
+pub(super) fn next_keys(keys: &[Key], frame: &Frame) -> Vec<Key> {
+    let culprit = culprit_key(frame);
+    let order = match keys.last() {
+        Some(Key::Target | Key::Op) => [culprit, Key::Client, Key::Target, Key::Op],
+        Some(Key::User | Key::Program) => [Key::Job, Key::Target, Key::Client, Key::Op],
+        Some(Key::Server | Key::Fs | Key::Client) => [Key::Target, culprit, Key::Client, Key::Op],
+        _ => [Key::Target, Key::Client, Key::Op, culprit],
+    };
+    let mut next = Vec::new();
+    for key in order {
+        if is_open(key, keys) && !next.contains(&key) {
+            next.push(key);
+        }
+    }
+    next
+}
+
+impl Place {
+    pub fn first(by: &[Key]) -> Self {
+        Self::new(Vec::new(), if by.is_empty() { &[Key::Client] } else { by })
+    }
+
+    fn new(fixed: Vec<Key>, by: &[Key]) -> Self {
+        let open = VIEWS.into_iter().filter(|&key| is_open(key, &fixed));
+        let mut tabs = Vec::from_iter(open.map(|key| Tab::Table(vec![key])));
+        if !fixed
+            .iter()
+            .any(|key| matches!(key, Key::Target | Key::Client))
+        {
+            tabs.push(Tab::HeatMap);
+        }
+        let first = Tab::Table(by.to_vec());
+        if !tabs.contains(&first) {
+            tabs.insert(0, first.clone());
+        }
+        Self {
+            filters: Vec::new(),
+            fixed,
+            crumbs: Vec::new(),
+            current: tabs.iter().position(|tab| *tab == first).unwrap_or(0),
+            tabs: tabs
+                .into_iter()
+                .map(|tab| (tab, Cursor::default()))
+                .collect(),
+            typed: String::new(),
+            typed_filter: None,
+        }
+    }
+
+    /// The place that `Enter` on a row leads to, if it can be split any further.
+    pub fn inside(&self, listing: &Listing, row: &Row) -> Option<Self> {
+        let fixed = [self.fixed.as_slice(), &listing.view.by].concat();
+        let next = *next_keys(&fixed, &listing.frame).first()?;
+        let mut inside = Self::new(fixed, &[next]);
+        inside.filters = self.all_filters().chain(listing.filters_of(row)).collect();
+        inside.crumbs = self.crumbs.clone();
+        inside
+            .crumbs
+            .extend(self.typed_filter.iter().map(Filter::to_string));
+        inside.crumbs.push(listing.describe(row));
+        Some(inside)
+    }
+
+    pub fn fixed(&self) -> &[Key] {
+        &self.fixed
+    }
+
+    fn all_filters(&self) -> impl Iterator<Item = Filter> {
+        self.filters.iter().chain(&self.typed_filter).cloned()
+    }
+
+    /// Every row of this place; the limit comes after the search.
+    pub fn query(&self, shared: &Query, frame: &Frame) -> Query {
+        let by = match &self.tabs[self.current].0 {
+            Tab::Table(by) => by.clone(),
+            Tab::HeatMap if is_open(Key::Job, &self.fixed) => vec![culprit_key(frame)],
+            Tab::HeatMap => vec![Key::Client],
+        };
+        let list_unknown = matches!(by[..], [Key::Target | Key::Server]);
+        Query {
+            by,
+            filters: shared
+                .filters
+                .iter()
+                .cloned()
+                .chain(self.all_filters())
+                .collect(),
+            limit: 0,
+            threshold: if list_unknown { 0 } else { shared.threshold },
+            list_unknown,
+            ..*shared
+        }
+    }
+
+    pub fn is_heat_map(&self) -> bool {
+        self.tabs[self.current].0 == Tab::HeatMap
+    }
+
+    pub fn cursor(&mut self) -> &mut Cursor<RowId> {
+        &mut self.tabs[self.current].1
+    }
+
+    pub fn switch_view(&mut self, by: isize) {
+        self.current = cycle(self.current, by, self.tabs.len());
+    }
+
+    /// The names of the views, and which is shown.
+    pub fn views(&self) -> (Vec<String>, usize) {
+        let name = |(tab, _): &(Tab, _)| match tab {
+            Tab::Table(by) => Vec::from_iter(by.iter().map(|key| key.name())).join(","),
+            Tab::HeatMap => "heat map".to_owned(),
+        };
+        (self.tabs.iter().map(name).collect(), self.current)
+    }
+
+    pub fn typed(&self) -> &str {
+        &self.typed
+    }
+
+    /// The words that a row must show, unless a `KEY=GLOB` filter was typed.
+    pub fn search(&self) -> &str {
+        if self.typed_filter.is_some() {
+            ""
+        } else {
+            self.typed.trim()
+        }
+    }
+
+    /// Text with a `=` that follows no key is searched for, since a job id may hold one.
+    pub fn set_filter(&mut self, text: &str) {
+        self.typed = text.to_owned();
+        self.typed_filter = text.trim().parse().ok();
+    }
+}

@@ -1,0 +1,206 @@
+//! What the screen says in sentences: findings, notices and the glossary.
+
+use lltop_model::finding::{Finding, Judgement};
+use lltop_model::frame::Frame;
+use lltop_model::notice::{self, Level, Notice};
+use lltop_model::op::Op;
+use lltop_model::query::{Origin, Sort};
+use ratatui::text::Line;
+
+use super::listing::Listing;
+use crate::header;
+use crate::page::Paragraph;
+use crate::style::{ACCENT, ALARM, FAINT, HEADING, PLAIN, STRONG, span};
+
+pub(super) fn notices(listing: &Listing) -> Vec<Notice> {
+    let (frame, view) = (&listing.frame, &listing.view);
+    let mut notices = notice::notices(frame, &listing.query, view);
+    let mut add = |level, text: &str| {
+        notices.push(Notice {
+            level,
+            text: text.to_owned(),
+        })
+    };
+    if frame
+        .max_fetch_s()
+        .zip(frame.interval_s)
+        .is_some_and(|(fetch_s, interval_s)| fetch_s > interval_s)
+    {
+        add(Level::Alarm, "WARNING: Fetch time exceeds interval!");
+    }
+    if view.counts_only() {
+        add(
+            Level::Caution,
+            "Totals, not rates: no time was measured for these counters",
+        );
+    }
+    // That jobs have no lock counters is no news until someone asks for locks.
+    if let Some(why) = notice::unknown_locks(view)
+        .filter(|_| view.origin != Origin::JobStats || view.sort == Sort::Lock)
+    {
+        add(
+            Level::Note,
+            &match view.rows.iter().any(|row| row.locks_known) {
+                true if view.origin == Origin::JobStats => {
+                    "Locks are known only for jobs that have their nodes to themselves".to_owned()
+                }
+                _ => format!("Locks are unknown: {why}"),
+            },
+        );
+    }
+    notices.sort_by_key(|notice| notice.level);
+    notices
+}
+
+fn message(finding: &Finding) -> Paragraph {
+    Paragraph::new(&finding.message, STRONG).led_by("! ", ALARM)
+}
+
+fn advice(finding: &Finding) -> Paragraph {
+    Paragraph::new(&finding.advice, PLAIN).led_by("  Next: ", ACCENT)
+}
+
+fn unchecked(judgement: &Judgement) -> Option<String> {
+    let kinds = Vec::from_iter(
+        judgement
+            .unchecked
+            .iter()
+            .map(|kind| kind.name().replace('_', " ")),
+    );
+    (!kinds.is_empty()).then(|| format!("Not checked, for lack of data: {}.", kinds.join(", ")))
+}
+
+fn all_clear(frame: &Frame) -> Paragraph {
+    let seen = if frame.is_complete() {
+        ""
+    } else {
+        " in what was seen"
+    };
+    let unchecked = unchecked(&frame.judgement).unwrap_or_default();
+    Paragraph::new(format!("Nothing stands out{seen}. {unchecked}"), FAINT)
+}
+
+/// The first finding with its next step, then as many more as fit in `most` lines.
+pub(super) fn findings(frame: &Frame, width: u16, most: usize) -> Vec<Line<'static>> {
+    let findings = &frame.judgement.findings;
+    let Some(first) = findings.first() else {
+        return all_clear(frame).first_lines(width, most.min(1));
+    };
+    let room = most
+        .saturating_sub(usize::from(findings.len() > 1))
+        .max(most.min(1));
+    let mut lines = message(first).first_lines(width, room.saturating_sub(1).max(room.min(1)));
+    lines.extend(advice(first).first_lines(width, (room - lines.len()).min(2)));
+    for (at, finding) in findings.iter().enumerate().skip(1) {
+        let whole = [
+            message(finding).lines(width),
+            advice(finding).first_lines(width, 1),
+        ]
+        .concat();
+        let later = findings.len() - at - 1;
+        if lines.len() + whole.len() + usize::from(later > 0) > most {
+            let kinds = Vec::from_iter(
+                findings[at..]
+                    .iter()
+                    .map(|finding| finding.kind.name().replace('_', " ")),
+            );
+            lines.push(Line::from(vec![
+                span("! ", ALARM),
+                span(
+                    format!("{} more (f): {}", later + 1, kinds.join(", ")),
+                    PLAIN,
+                ),
+            ]));
+            break;
+        }
+        lines.extend(whole);
+    }
+    lines.truncate(most);
+    lines
+}
+
+/// Every finding and notice, uncut.
+pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
+    let frame = &listing.frame;
+    let mut page = vec![Paragraph::new("Findings", HEADING)];
+    for finding in &frame.judgement.findings {
+        page.extend([message(finding), advice(finding), Paragraph::default()]);
+    }
+    if frame.judgement.findings.is_empty() {
+        page.push(all_clear(frame));
+    } else {
+        page.extend(unchecked(&frame.judgement).map(|words| Paragraph::new(words, FAINT)));
+    }
+    let notices = notices(listing);
+    if !notices.is_empty() {
+        page.extend([Paragraph::default(), Paragraph::new("Notices", HEADING)]);
+        page.extend(notices.iter().map(header::notice));
+    }
+    let silent = frame
+        .servers
+        .iter()
+        .filter_map(|server| Some((server.name.as_ref(), server.error.as_deref()?)));
+    let reasons = notice::by_reason(silent);
+    if !reasons.is_empty() {
+        page.extend([
+            Paragraph::default(),
+            Paragraph::new("Servers that did not answer", HEADING),
+        ]);
+        page.extend(
+            reasons
+                .into_iter()
+                .map(|reason| Paragraph::new(reason, PLAIN)),
+        );
+    }
+    page
+}
+
+pub(super) fn glossary() -> Vec<Paragraph> {
+    let terms = [
+        ("WRITE READ W R", "MiB a second"),
+        (
+            "REQ LOCK",
+            "Requests and lock operations a second, with the busiest",
+        ),
+        (
+            "SHARE",
+            "Of the total, in the sorted column; else of the requests",
+        ),
+        ("SIZE", "Mean size of a read or write"),
+        (
+            "LATENCY",
+            "Mean time in the server's handler, without the queue",
+        ),
+        ("EVERYONE", "That target's latency for all its traffic"),
+        ("OF TARGET", "This traffic's share of all on that target"),
+        ("RPC/s WAIT", "The server's queue, which its targets share"),
+        ("?", "Unknown, which is not zero; in a graph, also a gap"),
+        (
+            "*name ~name",
+            "Rates held from a late server; rates estimated",
+        ),
+        (
+            "Yellow bars",
+            "Some server or target was not seen in that frame",
+        ),
+        ("/text", "Lists the rows that show this text"),
+        (
+            "/KEY=GLOB",
+            "Keeps that traffic in every view, as in /user=ali*",
+        ),
+    ];
+    let mut page = vec![Paragraph::new("Columns and marks", HEADING)];
+    page.extend(terms.map(|(term, meaning)| Paragraph::term(term, meaning)));
+    page.push(Paragraph::new("Operations", HEADING));
+    let abbreviations = Vec::from_iter(
+        Op::abbreviations()
+            .into_iter()
+            .map(|(short, name)| format!("{short:<3} {name:<19}")),
+    );
+    page.extend(
+        abbreviations
+            .chunks(3)
+            .map(|three| Paragraph::new(three.concat().trim_end(), PLAIN).led_by("  ", PLAIN)),
+    );
+    page
+}
