@@ -1,0 +1,105 @@
+//! Real Lustre under known workloads, on machines so slow that most of its loads are trivial.
+
+use std::sync::Arc;
+
+use lltop_model::finding::{Finding, FindingKind};
+use lltop_model::frame::Frame;
+
+const C1: &str = "192.0.2.101@tcp";
+
+/// The findings of each step, as if it had taken `1 / faster` of the time.
+fn findings(
+    scenario: &str,
+    steps: std::ops::RangeInclusive<u32>,
+    faster: f64,
+) -> Option<Vec<Vec<Finding>>> {
+    let folder = lltop_testkit::shared(&format!("lab/{scenario}"))?;
+    let hasten = |frame: &mut Frame| {
+        for shown in frame
+            .clients
+            .slices
+            .iter_mut()
+            .chain(&mut frame.jobs.slices)
+        {
+            let span_s = &mut Arc::make_mut(&mut shown.slice).span_s;
+            *span_s = span_s.map(|seconds| seconds / faster);
+        }
+    };
+    let frames = crate::judged(
+        steps
+            .map(|step| folder.join(format!("{step:02}")))
+            .collect(),
+        hasten,
+    );
+    Some(
+        frames
+            .iter()
+            .map(|frame| frame.judgement.findings.clone())
+            .collect(),
+    )
+}
+
+#[test]
+fn trivial_loads_have_no_findings() {
+    let scenarios = [
+        ("2.15.8/01-idle", 1),
+        ("2.17.0/01-idle", 1),
+        ("2.15.8/02-write64-read32", 3),
+        ("2.17.0/02-write64-read32", 3),
+        ("2.15.8/03-metadata-storm", 13),
+        ("2.17.0/10-steady-mixed", 11),
+    ];
+    for (scenario, last) in scenarios {
+        let Some(steps) = findings(scenario, 0..=last, 1.0) else {
+            return;
+        };
+        assert_eq!(steps.len(), last as usize);
+        assert_eq!(steps.concat(), [], "{scenario}");
+    }
+}
+
+#[test]
+fn at_a_real_pace_each_phase_of_the_storm_is_the_clients_and_never_the_mdss() {
+    let Some(steps) = findings("2.15.8/03-metadata-storm", 0..=6, 100.0) else {
+        return;
+    };
+    assert_eq!(steps[1], [], "dropping locks is no storm");
+    for (step, operation) in [
+        (0, "mostly close and mknod"),
+        (2, "getattr"),
+        (3, "rename"),
+        (4, "mkdir"),
+        (5, "unlink"),
+    ] {
+        let [storm] = steps[step].as_slice() else {
+            panic!("{:#?}", steps[step])
+        };
+        assert_eq!(storm.kind, FindingKind::MetadataStorm);
+        assert_eq!(storm.who.client.as_deref(), Some(C1));
+        assert_eq!(storm.places, ["labfs-MDT0000"]);
+        assert!(storm.message.contains(operation), "{}", storm.message);
+    }
+}
+
+#[test]
+fn two_appenders_fight_on_both_versions_and_a_watcher_does_not() {
+    for version in ["2.15.8", "2.17.0"] {
+        let Some(steps) = findings(&format!("{version}/04-lock-pingpong"), 0..=2, 1.0) else {
+            return;
+        };
+        let [fight] = steps[0].as_slice() else {
+            panic!("{version}: {:#?}", steps[0])
+        };
+        assert_eq!(fight.kind, FindingKind::LockFight);
+        assert_eq!(fight.places, ["labfs-OST0001"]);
+        assert_eq!(fight.who.client, None, "neither is more to blame");
+        assert!(
+            fight
+                .message
+                .starts_with("192.0.2.101@tcp and 192.0.2.102@tcp "),
+            "{}",
+            fight.message
+        );
+        assert_eq!(steps[1], []);
+    }
+}

@@ -1,0 +1,23 @@
+//! Findings, from text through the real parser and ledger.
+
+mod lab;
+mod stories;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use lltop_collect::ledger::Selection;
+use lltop_collect::replay::Replay;
+use lltop_model::frame::Frame;
+
+/// One judged frame for each pair of neighbouring readings; `prepare` sees it first.
+fn judged(readings: Vec<PathBuf>, prepare: impl Fn(&mut Frame)) -> Vec<Arc<Frame>> {
+    let mut frames = Vec::new();
+    for frame in Replay::new(readings, Selection::default()) {
+        let mut frame = frame.expect("sound readings");
+        prepare(&mut frame);
+        frame.judgement = lltop_analyze::load::judge(&frame, &frames);
+        frames.push(Arc::new(frame));
+    }
+    frames
+}

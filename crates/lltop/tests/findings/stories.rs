@@ -1,0 +1,255 @@
+//! Each story's cause is the first finding, whatever the seed, and healthy stories have none.
+
+use std::fs::{self, File};
+use std::sync::Arc;
+
+use lltop_model::finding::FindingKind;
+use lltop_model::frame::{Frame, JobStats};
+use lltop_model::names::{Job, Names};
+use lltop_sim::load::{Cluster, JobIds, Reach, Scenario, Size, Spec, Version};
+
+const PATTERNS: [&str; 6] = [
+    "*.*.exports.*.stats",
+    "*.*.exports.*.ldlm_stats",
+    "*.*.exports.*.uuid",
+    "*.*.job_stats",
+    "{ost.OSS,mds.MDS}.*.stats",
+    "*.*.recovery_status",
+];
+
+/// `LLTOP_SEEDS` asks for more.
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("LLTOP_SEEDS").map_or(12, |count| count.parse().expect("a number"))
+}
+
+/// The seed also picks the version, the kind of job id and the size. Most clusters are small,
+/// which is quicker to parse and harder to judge.
+fn cluster(scenario: Scenario, seed: u64) -> Cluster {
+    let small = Size {
+        clients: 32,
+        osts: 4,
+        oss: 2,
+        ..Size::default()
+    };
+    Cluster::new(Spec {
+        version: Version::ALL[(seed as usize + 1) % 3],
+        job_ids: if seed % 4 == 1 {
+            JobIds::Compound
+        } else {
+            JobIds::Plain
+        },
+        size: if seed.is_multiple_of(5) {
+            Size::default()
+        } else {
+            small
+        },
+        ..Spec::new(scenario, seed)
+    })
+}
+
+fn frames(cluster: &Cluster, times: &[f64], prepare: impl Fn(&mut Frame)) -> Vec<Arc<Frame>> {
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    let save = |now: &f64| {
+        let reading = folder.path().join(now.to_string());
+        fs::create_dir(&reading).expect("a new folder");
+        for server in cluster
+            .servers
+            .iter()
+            .filter(|it| cluster.reach(&it.name, *now) == Reach::Up)
+        {
+            let mut file = File::create(reading.join(&server.name)).expect("a new file");
+            cluster
+                .get_param(&server.name, &PATTERNS, *now, &mut file)
+                .expect("room for it");
+        }
+        reading
+    };
+    crate::judged(times.iter().map(save).collect(), prepare)
+}
+
+/// Readings 1, 2 or 10 s apart, somewhere in the first two minutes.
+fn times(seed: u64, count: u32) -> Vec<f64> {
+    let (start, interval) = (
+        (seed * 37 % 120) as f64,
+        [1.0, 2.0, 10.0][(seed / 3 % 3) as usize],
+    );
+    (0..count)
+        .map(|turn| start + interval * f64::from(turn))
+        .collect()
+}
+
+fn names(cluster: &Cluster) -> Arc<Names> {
+    let hosts = cluster
+        .clients
+        .iter()
+        .map(|it| (it.nid.as_str().into(), it.host.as_str().into()));
+    let jobs = cluster.scheduled(0.0).filter_map(|job| {
+        let uid = Some(job.user.uid.to_string().into());
+        let nodes = cluster.hosts_of(job).map(Arc::from).collect();
+        Some((
+            job.id?.to_string().into(),
+            Arc::new(Job {
+                uid,
+                nodes,
+                ..Job::default()
+            }),
+        ))
+    });
+    Arc::new(Names {
+        hosts: hosts.collect(),
+        jobs: jobs.collect(),
+        ..Names::default()
+    })
+}
+
+fn assert_first_finding(cluster: &Cluster, frame: &Frame) {
+    let context = format!("{:?}\n{:#?}", cluster.spec, frame.judgement);
+    let culprit = cluster.culprit.as_ref().expect("a story with a cause");
+    let first = frame.judgement.findings.first().expect(&context);
+    assert_eq!(
+        (first.kind.name(), &first.places),
+        (culprit.kind, &culprit.places),
+        "{context}"
+    );
+    let Some(job) = culprit.job.map(|job| &cluster.jobs[job]) else {
+        assert_eq!(first.who, Default::default(), "{context}");
+        return;
+    };
+    let scheduler = frame.names.has_running_jobs();
+    let id = match job.own_id {
+        Some(own) => Some(lltop_model::jobid::to_text(own)),
+        None => job.id.map(|id| id.to_string()),
+    };
+    assert_eq!(
+        first.who.job,
+        id.filter(|_| scheduler || frame.job_stats == JobStats::On),
+        "{context}"
+    );
+    let uid_is_told =
+        scheduler || (cluster.spec.job_ids == JobIds::Compound && job.own_id.is_none());
+    assert_eq!(
+        first.who.user,
+        uid_is_told.then(|| job.user.uid.to_string()),
+        "{context}"
+    );
+    match (&first.who.client, job.nodes.as_slice()) {
+        (Some(client), [node]) => assert_eq!(*client, cluster.clients[*node].nid, "{context}"),
+        (Some(_), _) => panic!("one of several nodes is blamed: {context}"),
+        (None, _) => assert!(first.who.job.is_some(), "{context}"),
+    }
+    for other in frame
+        .judgement
+        .findings
+        .iter()
+        .filter(|it| it.who.job.is_some())
+    {
+        assert_eq!(
+            other.who.job, first.who.job,
+            "a bystander is blamed: {context}"
+        );
+    }
+}
+
+fn assert_story(scenario: Scenario) {
+    for seed in seeds() {
+        let cluster = cluster(scenario, seed);
+        assert_first_finding(&cluster, &frames(&cluster, &times(seed, 2), |_| {})[0]);
+    }
+}
+
+#[test]
+fn metadata_storms() {
+    [Scenario::Mixed, Scenario::MetadataStorm]
+        .into_iter()
+        .for_each(assert_story);
+}
+
+#[test]
+fn storms_with_awkward_ids_or_none() {
+    [Scenario::AwkwardIds, Scenario::NoJobstats]
+        .into_iter()
+        .for_each(assert_story);
+}
+
+#[test]
+fn bandwidth_hog() {
+    assert_story(Scenario::BandwidthHog);
+}
+
+#[test]
+fn small_io() {
+    assert_story(Scenario::SmallIo);
+}
+
+#[test]
+fn lock_fight() {
+    assert_story(Scenario::LockFight);
+}
+
+#[test]
+fn hot_target() {
+    assert_story(Scenario::HotTarget);
+}
+
+#[test]
+fn queueing() {
+    assert_story(Scenario::Queueing);
+}
+
+#[test]
+fn slow_target_from_the_third_frame_where_latencies_are_kept() {
+    for seed in seeds() {
+        let cluster = cluster(Scenario::SlowTarget, seed);
+        let frames = frames(&cluster, &times(seed, 4), |_| {});
+        let is_unchecked =
+            |frame: &Frame| frame.judgement.unchecked.contains(&FindingKind::SlowTarget);
+        assert!(is_unchecked(&frames[1]));
+        if cluster.spec.version == Version::V2_12 {
+            assert!(is_unchecked(&frames[2]));
+        } else {
+            assert_first_finding(&cluster, &frames[2]);
+        }
+    }
+}
+
+#[test]
+fn client_counters_and_a_scheduler_are_enough() {
+    use Scenario::*;
+    for scenario in [MetadataStorm, BandwidthHog, SmallIo, LockFight, HotTarget] {
+        let cluster = cluster(scenario, 3);
+        let only_clients = |frame: &mut Frame| {
+            (frame.jobs, frame.job_stats) = Default::default();
+            frame
+                .servers
+                .iter_mut()
+                .for_each(|server| server.services.clear());
+            frame.names = names(&cluster);
+        };
+        assert_first_finding(&cluster, &frames(&cluster, &[0.0, 2.0], only_clients)[0]);
+    }
+}
+
+fn assert_healthy(scenario: Scenario, times: impl Fn(u64) -> Vec<f64>) {
+    for seed in seeds() {
+        let cluster = cluster(scenario, seed);
+        for frame in frames(&cluster, &times(seed), |_| {}) {
+            assert_eq!(frame.judgement.findings, [], "{:?}", cluster.spec);
+        }
+    }
+}
+
+#[test]
+fn quiet_and_steady_have_no_findings() {
+    assert_healthy(Scenario::Quiet, |seed| times(seed, 2));
+    assert_healthy(Scenario::Steady, |seed| times(seed, 2));
+}
+
+#[test]
+fn busy_has_no_findings() {
+    assert_healthy(Scenario::Busy, |seed| times(seed, 4));
+}
+
+#[test]
+fn a_failover_makes_no_findings() {
+    assert_healthy(Scenario::Failover, |_| vec![2.0, 10.0, 40.0, 45.0, 50.0]);
+}
