@@ -204,6 +204,7 @@ mod tests {
         let frame = NodeFrame {
             time: Default::default(),
             interval_s: 1.0,
+            trouble: None,
             sources: vec![source],
             nodes: nodes.into_iter().enumerate().map(node).collect(),
         };

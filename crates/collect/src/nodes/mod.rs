@@ -15,6 +15,7 @@ mod nfs;
 mod process;
 mod reader;
 mod roster;
+mod sampler;
 mod slab;
 mod sockets;
 mod tcp;
@@ -23,4 +24,4 @@ mod tests;
 mod thermal;
 
 pub use reader::NodeReader;
-pub use roster::Roster;
+pub use sampler::{NodeFeed, Plan};

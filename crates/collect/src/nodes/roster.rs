@@ -76,6 +76,7 @@ impl Roster {
             interval_s: self.interval_s,
             sources: self.sources.clone(),
             nodes: self.entries.iter_mut().map(node).collect(),
+            trouble: None,
         }
     }
 }

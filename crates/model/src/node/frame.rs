@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::figure::{Combine, Measure};
 use super::source::{Column, Source};
 use crate::hostlist::fold;
 use crate::status::State;
@@ -17,6 +18,8 @@ pub struct NodeFrame {
     /// What was read.
     pub sources: Vec<Source>,
     pub nodes: Vec<Node>,
+    /// What is wrong with this run itself, such as its recorder. It is not recorded.
+    pub trouble: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -141,7 +144,11 @@ impl NodeFrame {
         let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
         for node in &self.nodes {
             let of_sources = sources.iter().filter_map(|&source| {
-                Some((Some(source), node.section(source)?.cause.as_deref()?))
+                let cause = match node.sample.as_ref()?.section(source) {
+                    Some(section) => section.cause.as_deref()?,
+                    None => "not recorded",
+                };
+                Some((Some(source), cause))
             });
             let of_node = node.error.as_deref().map(|error| (None, error));
             for key in of_sources.chain(of_node) {
@@ -156,6 +163,22 @@ impl NodeFrame {
             message,
         };
         groups.into_iter().map(cause).collect()
+    }
+
+    /// All that is known to pass through disks and networks, to draw a recording's ups and downs.
+    fn traffic_bytes_per_s(&self) -> Option<f64> {
+        let moves_bytes = |column: &Column| column.figure().measure == Measure::BytesPerSecond;
+        let columns = [Source::Disk, Source::Net, Source::Ib]
+            .into_iter()
+            .flat_map(Source::columns)
+            .filter(moves_bytes);
+        Combine::Sum.apply(columns.flat_map(|column| {
+            let rows = self
+                .nodes
+                .iter()
+                .flat_map(move |node| node.rows(column.source));
+            rows.filter_map(move |row| row.get(column))
+        }))
     }
 
     /// `Nodes: 61 of 64 | Interval: 10s | Late: c3 | Missing: c[7-8]`
@@ -180,6 +203,7 @@ impl Remembered for NodeFrame {
         Mark {
             time: Some(self.time),
             span_s: Some(self.interval_s),
+            bytes_per_s: self.traffic_bytes_per_s(),
             complete: self.complete(),
             ..Mark::default()
         }

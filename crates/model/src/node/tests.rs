@@ -43,6 +43,7 @@ fn frame() -> NodeFrame {
     NodeFrame {
         time: jiff::Timestamp::UNIX_EPOCH,
         interval_s: 1.0,
+        trouble: None,
         sources: vec![Source::Cpu, Source::Disk],
         nodes: vec![
             node("c10", 10.0, &[("sda", 4.0, 100.0), ("sdb", 0.0, 20.0)]),

@@ -151,3 +151,19 @@ fn far(outlier: &Outlier) -> Far<'_> {
         peers: outlier.peers,
     }
 }
+
+/// Every column that there is, under the headings of [`Source::catalogue`].
+pub fn write_catalogue(out: &mut impl Write) -> io::Result<()> {
+    let table = Source::catalogue();
+    let entry = |row: &Vec<Value>| {
+        let cells = table.columns.iter().zip(row);
+        serde_json::Map::from_iter(
+            cells.map(|(column, cell)| (column.name.clone(), cell.show(column.unit).into())),
+        )
+    };
+    let columns = Vec::from_iter(table.rows.iter().map(entry));
+    write_line(
+        out,
+        &serde_json::json!({"schema": SCHEMA, "columns": columns}),
+    )
+}

@@ -10,6 +10,7 @@ use lltop_model::node::{FindOutliers, NodeFrame, NodeQuery, Outlier};
 use lltop_model::table::{Column, Table, Unit};
 use lltop_model::text::{printable, shorten};
 
+pub use self::json::write_catalogue;
 use crate::text::CAUTION;
 use crate::{csv, text};
 
