@@ -237,6 +237,11 @@ impl<K: PartialEq, T> Series<K, T> {
         self.measured.remove(&position);
     }
 
+    /// What has been measured so far, oldest first.
+    pub fn measured(&self) -> impl DoubleEndedIterator<Item = &T> {
+        self.measured.values().flatten()
+    }
+
     pub fn points(&self, window: &Window, point: impl Fn(&T) -> Point) -> Vec<Point> {
         window.points(|position, _| match self.measured.get(&position) {
             None => Point::Blank,

@@ -9,6 +9,7 @@ pub mod graph;
 pub mod header;
 pub mod keys;
 pub mod load;
+pub mod nodes;
 pub mod page;
 mod player;
 mod shell;

@@ -1,0 +1,168 @@
+//! The header and the tables.
+
+use std::sync::Arc;
+
+use lltop_model::node::{NodeFrame, Outlier};
+use lltop_model::notice::{Level, Notice};
+use lltop_model::status::State;
+use lltop_model::table::{self as model, Unit};
+use lltop_model::units;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::NodeScreen;
+use crate::Player;
+use crate::header::{self, Fact};
+use crate::style::{self, ALARM, CAUTION, FAINT, span};
+use crate::table::{self, Column, Cursor, Fit, Table};
+
+impl NodeScreen {
+    pub(super) fn draw_frame(
+        &mut self,
+        frame: &Arc<NodeFrame>,
+        player: &Player<NodeFrame>,
+        mut area: Rect,
+        buffer: &mut Buffer,
+    ) {
+        let width = area.width;
+        let facts = vec![
+            Fact::answering("Nodes", frame.count(State::Ok), frame.nodes.len()),
+            Fact::new("Interval", units::duration(frame.interval_s), 4),
+            Fact::new("Missing", frame.folded(State::Missing), 3).styled(ALARM),
+            Fact::new("Filter", &self.typed.text, 2).styled(CAUTION),
+        ];
+        let most_notices = usize::from(area.height / 8);
+        style::put_top(
+            buffer,
+            &mut area,
+            [header::status("lltop nodes", player, facts, width)],
+        );
+        style::put_top(
+            buffer,
+            &mut area,
+            header::notices(&self.notices(frame), width, most_notices, "; press e"),
+        );
+        if let Some(history) = &mut self.history {
+            return history.draw(player, area, buffer);
+        }
+        let tabs = style::take_top(&mut area, 1);
+        let mut names = Vec::from_iter(self.rankings.iter().map(|ranking| ranking.name.clone()));
+        names.push("outliers".to_owned());
+        let (current, remark) = if self.on_outliers {
+            (self.rankings.len(), self.draw_outliers(frame, area, buffer))
+        } else {
+            (self.current, self.draw_ranking(frame, area, buffer))
+        };
+        style::put(
+            buffer,
+            tabs,
+            0,
+            header::tabs(&names, current, &remark, width),
+        );
+    }
+
+    fn notices(&self, frame: &NodeFrame) -> Vec<Notice> {
+        let query = if self.on_outliers {
+            &self.whole
+        } else {
+            &self.rankings[self.current].query
+        };
+        let trouble = frame.trouble.iter().map(|text| Notice {
+            level: Level::Alarm,
+            text: text.clone(),
+        });
+        let causes = frame
+            .causes(&query.sources())
+            .into_iter()
+            .map(|cause| Notice {
+                level: if cause.source.is_none() {
+                    Level::Alarm
+                } else {
+                    Level::Caution
+                },
+                text: cause.to_string(),
+            });
+        trouble.chain(causes).collect()
+    }
+
+    /// Gives the remark for the line of tabs.
+    fn draw_ranking(&mut self, frame: &NodeFrame, area: Rect, buffer: &mut Buffer) -> String {
+        let ranked = self.ranked(frame);
+        let ranking = &mut self.rankings[self.current];
+        let sorted = Some((ranking.query.sort.figure().name, ranking.query.reverse));
+        draw_table(&ranked.table(), sorted, &mut ranking.cursor, area, buffer);
+        let zeros = if ranking.query.hide_zeros {
+            ", zeros hidden"
+        } else {
+            ""
+        };
+        match (ranked.rows.len(), ranked.hidden) {
+            (rows, 0) => format!("{rows} rows{zeros}"),
+            (rows, hidden) => format!("{rows} of {} rows{zeros}", rows + hidden),
+        }
+    }
+
+    fn draw_outliers(&mut self, frame: &Arc<NodeFrame>, area: Rect, buffer: &mut Buffer) -> String {
+        let outliers = self.outliers(frame);
+        if !outliers.is_empty() {
+            draw_table(
+                &Outlier::table(&outliers),
+                None,
+                &mut self.outlier_cursor,
+                area,
+                buffer,
+            );
+        } else if self.typed.words.is_empty() {
+            style::put(
+                buffer,
+                area,
+                0,
+                span(Outlier::why_none(frame, &self.filtered(&self.whole)), FAINT).into(),
+            );
+        }
+        format!("{} found", outliers.len())
+    }
+}
+
+/// `sorted` is a column's name, and whether it ascends. Where not all fit, those nearest to it stay.
+pub(super) fn draw_table<K>(
+    shown: &model::Table,
+    sorted: Option<(&str, bool)>,
+    cursor: &mut Cursor<K>,
+    area: Rect,
+    buffer: &mut Buffer,
+) {
+    let at_sort = shown
+        .columns
+        .iter()
+        .position(|column| Some(&*column.name) == sorted.map(|(name, _)| name));
+    let column = |(at, column): (usize, &model::Column)| {
+        let distance = u8::try_from(at.abs_diff(at_sort.unwrap_or(0))).unwrap_or(u8::MAX);
+        let (priority, fit) = match column.unit {
+            Unit::Text => (0, Fit::Text(24)),
+            Unit::Bytes => (distance.saturating_add(1), Fit::Number(8)),
+            _ => (distance.saturating_add(1), Fit::Number(4)),
+        };
+        let sorted = sorted
+            .filter(|_| at_sort == Some(at))
+            .map(|(_, ascends)| ascends);
+        Column {
+            title: column.title.clone(),
+            fit,
+            priority,
+            sorted,
+        }
+    };
+    let table = Table {
+        columns: &Vec::from_iter(shown.columns.iter().enumerate().map(column)),
+        rows: shown.rows.len(),
+        cell: &|row, at, _| {
+            row.map(|row| table::cell(&shown.rows[row][at], shown.columns[at].unit))
+                .unwrap_or_default()
+        },
+        heading: true,
+        total: false,
+        selection: true,
+    };
+    table.draw(cursor, area, buffer);
+}

@@ -1,0 +1,139 @@
+//! One row over time: a graph of one figure, above a table of them all.
+
+use jiff::Timestamp;
+use lltop_model::node::{NodeFrame, NodeQuery, RankedRow};
+use lltop_model::status::State;
+use lltop_model::table::{Column, Table, Unit, Value};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::draw::draw_table;
+use super::{RowId, choose_column};
+use crate::Player;
+use crate::graph::{Graph, Point, Series, Window};
+use crate::keys::Action;
+use crate::style::{self, ACCENT, STRONG, span};
+use crate::table::Cursor;
+
+pub(super) struct History {
+    row: RowId,
+    /// The row's own columns. The sort column is the one in the graph.
+    query: NodeQuery,
+    series: Series<(), Moment>,
+    cursor: Cursor<Timestamp>,
+}
+
+struct Moment {
+    time: Timestamp,
+    state: State,
+    values: Vec<Option<f64>>,
+}
+
+impl History {
+    pub fn new(row: &RankedRow, ranking: &NodeQuery) -> Self {
+        let mut query = NodeQuery {
+            filters: Vec::new(),
+            ..ranking.clone()
+        };
+        query.columns.retain(|column| row.has(column.source));
+        if !row.has(query.sort.source) {
+            choose_column(&mut query, Action::Own('1'));
+        }
+        Self {
+            row: RowId::of(row),
+            query,
+            series: Series::default(),
+            cursor: Cursor::default(),
+        }
+    }
+
+    pub fn act(&mut self, action: Action) {
+        match action {
+            Action::Move(movement) => {
+                let moments = Vec::from_iter(self.series.measured().rev());
+                self.cursor.go(movement, &moments, |moment| moment.time);
+            }
+            _ => choose_column(&mut self.query, action),
+        }
+    }
+
+    pub fn work(&mut self, player: &mut Player<NodeFrame>) -> bool {
+        self.series.work(player, |frame, ()| {
+            let node = frame.nodes.iter().find(|node| node.name == self.row.node);
+            let rows = node
+                .map(|node| self.query.rows_of(node))
+                .unwrap_or_default();
+            let row = rows.iter().find(|row| self.row.names(row));
+            Moment {
+                time: frame.time,
+                state: node.map_or(State::Missing, |node| node.state),
+                values: self
+                    .query
+                    .columns
+                    .iter()
+                    .map(|&column| row?.get(column))
+                    .collect(),
+            }
+        })
+    }
+
+    pub fn draw(&mut self, player: &Player<NodeFrame>, mut area: Rect, buffer: &mut Buffer) {
+        let title = format!(
+            "History of {} {}",
+            self.row.node,
+            self.row.item.as_deref().unwrap_or_default()
+        );
+        style::put_top(buffer, &mut area, [span(title, STRONG).into()]);
+        let window = Window::new(player, area.width.into());
+        self.series.aim(Some(()), &window);
+
+        let (columns, figure) = (&self.query.columns, self.query.sort.figure());
+        let at = columns.iter().position(|column| *column == self.query.sort);
+        let point = |moment: &Moment| {
+            Point::new(
+                at.and_then(|at| moment.values[at]),
+                moment.state == State::Ok,
+            )
+        };
+        let graph = Graph {
+            name: figure.name,
+            points: &self.series.points(&window, point),
+            style: ACCENT,
+            show: &|value| figure.measure.show(value),
+            reach: &window.reach(),
+        };
+        let rows = area.height / 3;
+        graph.draw(style::take_top(&mut area, rows), buffer);
+
+        let moments = Vec::from_iter(self.series.measured().rev());
+        self.cursor
+            .follow(&moments, |moment, time| moment.time == *time);
+        let row = |moment: &&Moment| {
+            let mark = if moment.state == State::Late { "*" } else { "" };
+            let values = columns
+                .iter()
+                .zip(&moment.values)
+                .map(|(column, value)| column.figure().measure.value(*value));
+            Vec::from_iter(
+                [Value::from(player.clock(moment.time) + mark)]
+                    .into_iter()
+                    .chain(values),
+            )
+        };
+        let headings = columns.iter().map(|column| column.heading());
+        let table = Table {
+            columns: [Column::new("time", "TIME", Unit::Text)]
+                .into_iter()
+                .chain(headings)
+                .collect(),
+            rows: moments.iter().map(row).collect(),
+        };
+        draw_table(
+            &table,
+            Some((figure.name, false)),
+            &mut self.cursor,
+            area,
+            buffer,
+        );
+    }
+}

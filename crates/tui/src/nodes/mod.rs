@@ -1,0 +1,352 @@
+//! The screen of `lltop nodes`: a ranking for each source, the outliers, and one row's history.
+
+mod draw;
+mod history;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use crossterm::event::KeyCode::Char;
+use lltop_model::node::{
+    Column, FindOutliers, NodeFilter, NodeFrame, NodeQuery, Outlier, Ranked, RankedRow, Source,
+};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use self::history::History;
+use crate::keys::{Action, Binding};
+use crate::page::Paragraph;
+use crate::style::{HEADING, PLAIN};
+use crate::table::Cursor;
+use crate::{Player, Reply, Screen};
+
+/// Nobody scrolls further, and sorting every process of a cluster would slow each key.
+const MAX_ROWS: usize = 5000;
+
+#[rustfmt::skip]
+const KEYS: &[Binding] = &[
+    Binding { label: "1 to 9, 0", help: "Sort by the first to the tenth figure", keys: &[
+        own('1'), own('2'), own('3'), own('4'), own('5'), own('6'), own('7'), own('8'), own('9'), own('0'),
+    ] },
+    Binding { label: "r", help: "Reverse the order, as I does", keys: &[(Char('r'), Action::Invert)] },
+    Binding { label: "z", help: "Hide or show rows with zero in the sort column", keys: &[own('z')] },
+    Binding { label: "o", help: "Go to the outliers, and back", keys: &[own('o')] },
+    Binding { label: "e", help: "Read why nodes are missing and figures unknown", keys: &[own('e')] },
+];
+
+const fn own(key: char) -> (crossterm::event::KeyCode, Action) {
+    (Char(key), Action::Own(key))
+}
+
+/// Names a row from frame to frame.
+#[derive(Debug, Clone, PartialEq)]
+struct RowId {
+    node: Arc<str>,
+    source: Option<Source>,
+    item: Option<String>,
+}
+
+impl RowId {
+    fn of(row: &RankedRow) -> Self {
+        Self {
+            node: row.node.name.clone(),
+            source: row.source,
+            item: row.item().map(str::to_owned),
+        }
+    }
+
+    fn names(&self, row: &RankedRow) -> bool {
+        self.node == row.node.name
+            && self.source == row.source
+            && self.item.as_deref() == row.item()
+    }
+}
+
+/// One tab.
+struct Ranking {
+    name: String,
+    query: NodeQuery,
+    cursor: Cursor<RowId>,
+}
+
+/// What was typed after `/`.
+#[derive(Default)]
+struct Typed {
+    text: String,
+    filters: Vec<NodeFilter>,
+    words: Vec<String>,
+}
+
+impl Typed {
+    fn finds(&self, node: &str, item: Option<&str>) -> bool {
+        let found =
+            |word: &String| node.contains(word) || item.is_some_and(|item| item.contains(word));
+        self.words.iter().all(found)
+    }
+}
+
+pub struct NodeScreen {
+    /// As the command line gave it.
+    whole: NodeQuery,
+    rankings: Vec<Ranking>,
+    current: usize,
+    on_outliers: bool,
+    find: FindOutliers,
+    /// Of the frame beside them, for the filter in force.
+    outliers: Option<(Arc<NodeFrame>, Arc<[Outlier]>)>,
+    outlier_cursor: Cursor<Outlier>,
+    history: Option<History>,
+    typed: Typed,
+    limit: usize,
+}
+
+impl NodeScreen {
+    pub fn new(whole: NodeQuery, limit: usize, find: FindOutliers, on_outliers: bool) -> Self {
+        let sources = whole.sources();
+        let ranking = |name: &str, columns: Vec<Column>| {
+            let sort = columns
+                .first()
+                .copied()
+                .filter(|_| !columns.contains(&whole.sort));
+            let query = NodeQuery {
+                sort: sort.unwrap_or(whole.sort),
+                columns,
+                ..whole.clone()
+            };
+            Ranking {
+                name: name.to_owned(),
+                query,
+                cursor: Cursor::default(),
+            }
+        };
+        // Whole sources side by side fit no terminal; columns that were picked belong together.
+        let rankings = if whole.columns == NodeQuery::of(&sources).columns {
+            Vec::from_iter(
+                sources
+                    .iter()
+                    .map(|source| ranking(source.name(), source.columns().collect())),
+            )
+        } else {
+            vec![ranking("columns", whole.columns.clone())]
+        };
+        Self {
+            current: rankings
+                .iter()
+                .position(|one| one.query.sort == whole.sort)
+                .unwrap_or(0),
+            rankings,
+            whole,
+            on_outliers,
+            find,
+            outliers: None,
+            outlier_cursor: Cursor::default(),
+            history: None,
+            typed: Typed::default(),
+            limit: limit.min(MAX_ROWS),
+        }
+    }
+
+    fn filtered(&self, query: &NodeQuery) -> NodeQuery {
+        let mut query = query.clone();
+        query.filters.extend(self.typed.filters.iter().cloned());
+        query
+    }
+
+    fn ranked<'a>(&mut self, frame: &'a NodeFrame) -> Ranked<'a> {
+        let query = self.filtered(&self.rankings[self.current].query);
+        let ranked = query.rank(frame, self.limit, |row| {
+            self.typed.finds(&row.node.name, row.item())
+        });
+        self.rankings[self.current]
+            .cursor
+            .follow(&ranked.rows, |row, id| id.names(row));
+        ranked
+    }
+
+    fn outliers(&mut self, frame: &Arc<NodeFrame>) -> Arc<[Outlier]> {
+        let known = self
+            .outliers
+            .take()
+            .filter(|(of, _)| Arc::ptr_eq(of, frame));
+        let outliers = known.map_or_else(
+            || {
+                let all = (self.find)(frame, &self.filtered(&self.whole)).into_iter();
+                all.filter(|far| self.typed.finds(&far.node, far.item.as_deref()))
+                    .take(self.limit)
+                    .collect()
+            },
+            |(_, outliers)| outliers,
+        );
+        self.outliers = Some((frame.clone(), Arc::clone(&outliers)));
+        self.outlier_cursor.follow(&outliers, |a, b| {
+            (&a.node, &a.item, a.column) == (&b.node, &b.item, b.column)
+        });
+        outliers
+    }
+
+    fn act_on_ranking(&mut self, action: Action, frame: &NodeFrame) {
+        let rows = self.ranked(frame).rows;
+        let Ranking { query, cursor, .. } = &mut self.rankings[self.current];
+        match action {
+            Action::Move(movement) => return cursor.go(movement, &rows, RowId::of),
+            Action::Enter => {
+                self.history = rows.get(cursor.index()).map(|row| History::new(row, query));
+                return;
+            }
+            Action::Invert => query.reverse ^= true,
+            Action::Own('z') => query.hide_zeros ^= true,
+            _ => choose_column(query, action),
+        }
+        cursor.release();
+    }
+
+    fn act_on_outliers(&mut self, action: Action, frame: &Arc<NodeFrame>) {
+        let outliers = self.outliers(frame);
+        match (action, outliers.get(self.outlier_cursor.index())) {
+            (Action::Move(movement), _) => {
+                self.outlier_cursor.go(movement, &outliers, Outlier::clone)
+            }
+            (Action::Enter, Some(far)) => {
+                let query = NodeQuery {
+                    sort: far.column,
+                    ..NodeQuery::of(&[far.column.source])
+                };
+                let rows = query.rank(frame, 1, |row| far.is_in(row)).rows;
+                self.history = rows.first().map(|row| History::new(row, &query));
+            }
+            _ => {}
+        }
+    }
+
+    fn change_view(&mut self, by: isize) {
+        let last = self.rankings.len();
+        let from = if self.on_outliers { last } else { self.current };
+        let to = (from as isize + by).rem_euclid(last as isize + 1) as usize;
+        self.on_outliers = to == last;
+        if to < last {
+            self.current = to;
+        }
+        self.history = None;
+    }
+}
+
+fn choose_column(query: &mut NodeQuery, action: Action) {
+    let now = query
+        .columns
+        .iter()
+        .position(|column| *column == query.sort);
+    let chosen = match action {
+        Action::SortColumn(by) => now.and_then(|now| now.checked_add_signed(by)),
+        Action::Own(digit) => "1234567890".find(digit),
+        _ => None,
+    };
+    query.sort = chosen
+        .and_then(|at| query.columns.get(at).copied())
+        .unwrap_or(query.sort);
+}
+
+impl Screen<NodeFrame> for NodeScreen {
+    fn keys(&self) -> &'static [Binding] {
+        KEYS
+    }
+
+    fn hints(&self) -> Vec<(Action, &'static str)> {
+        let (view, filter) = ((Action::View(1), "view"), (Action::Filter, "filter"));
+        let history = (Action::Enter, "history");
+        match (&self.history, self.on_outliers) {
+            (Some(_), _) => vec![(Action::Back, "back"), (Action::SortColumn(1), "figure")],
+            (None, true) => vec![history, view, filter],
+            (None, false) => vec![
+                (Action::SortColumn(1), "sort"),
+                history,
+                (Action::Own('o'), "outliers"),
+                view,
+                filter,
+                (Action::Invert, "reverse"),
+                (Action::Own('z'), "zeros"),
+            ],
+        }
+    }
+
+    fn glossary(&self) -> Vec<Paragraph> {
+        let mut paragraphs = vec![
+            Paragraph::new("Marks and filters", HEADING),
+            Paragraph::term("?", "Unknown; e tells why"),
+            Paragraph::term("*", "The node is late, and these are its last values"),
+            Paragraph::term(
+                "/",
+                "A word is looked for in nodes and items. node=GLOB, item=GLOB and != also choose the peers for outliers",
+            ),
+            Paragraph::new("Figures", HEADING),
+        ];
+        let figures = self.whole.columns.iter().map(|column| column.figure());
+        paragraphs.extend(figures.map(|figure| {
+            Paragraph::term(figure.title, format!("{} ({})", figure.about, figure.name))
+        }));
+        paragraphs
+    }
+
+    fn act(&mut self, action: Action, player: &Player<NodeFrame>) -> Reply {
+        let Some(frame) = player.frame() else {
+            return Reply::Done;
+        };
+        match (action, &mut self.history) {
+            (Action::Own('e'), _) => {
+                let causes = frame.causes(&self.whole.sources());
+                if causes.is_empty() {
+                    return Reply::Say("Every node answered in full".to_owned());
+                }
+                return Reply::Read(
+                    causes
+                        .iter()
+                        .map(|cause| Paragraph::new(cause.to_string(), PLAIN))
+                        .collect(),
+                );
+            }
+            (Action::View(by), _) => self.change_view(by),
+            (Action::Own('o'), _) => (self.on_outliers, self.history) = (!self.on_outliers, None),
+            (Action::Back, Some(_)) => self.history = None,
+            (Action::Back, None) => (self.typed, self.outliers) = Default::default(),
+            (_, Some(history)) => history.act(action),
+            _ if self.on_outliers => self.act_on_outliers(action, frame),
+            _ => self.act_on_ranking(action, frame),
+        }
+        Reply::Done
+    }
+
+    fn filter(&self) -> &str {
+        &self.typed.text
+    }
+
+    fn set_filter(&mut self, text: &str) -> Result<(), String> {
+        let (filters, words): (Vec<_>, Vec<_>) =
+            text.split_whitespace().partition(|word| word.contains('='));
+        self.typed = Typed {
+            text: text.to_owned(),
+            filters: filters
+                .into_iter()
+                .map(str::parse)
+                .collect::<Result<_, _>>()?,
+            words: words.into_iter().map(str::to_owned).collect(),
+        };
+        self.outliers = None;
+        Ok(())
+    }
+
+    fn draw(&mut self, player: &Player<NodeFrame>, area: Rect, buffer: &mut Buffer) {
+        if let Some(frame) = player.frame() {
+            self.draw_frame(frame, player, area, buffer);
+        }
+    }
+
+    fn work(&mut self, player: &mut Player<NodeFrame>) -> bool {
+        self.history
+            .as_mut()
+            .is_some_and(|history| history.work(player))
+    }
+
+    fn follows_bytes(&self) -> bool {
+        true
+    }
+}
