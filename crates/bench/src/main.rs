@@ -1,0 +1,40 @@
+//! The benchmarks behind `docs/performance.md`, one subcommand each.
+
+mod nodes;
+mod usage;
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+struct Cli {
+    /// The binary to measure
+    #[arg(long, global = true, default_value = "target/release/lltop")]
+    lltop: PathBuf,
+
+    #[command(subcommand)]
+    benchmark: Benchmark,
+}
+
+#[derive(Subcommand)]
+enum Benchmark {
+    /// `lltop nodes` beside collectl and sysstat, under a known load
+    NodesAgree(nodes::agree::Args),
+    /// What one sample costs a node, beside collectl
+    NodesSample(nodes::sample::Args),
+    /// Thousands of stand-in nodes, a tenth of them dead or hung
+    NodesScale(nodes::scale::Args),
+    /// What the ssh processes cost, against an sshd on loopback
+    NodesSsh(nodes::ssh::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    let Cli { lltop, benchmark } = Cli::parse();
+    match benchmark {
+        Benchmark::NodesAgree(args) => nodes::agree::run(&lltop, &args),
+        Benchmark::NodesSample(args) => nodes::sample::run(&lltop, &args),
+        Benchmark::NodesScale(args) => nodes::scale::run(&lltop, &args),
+        Benchmark::NodesSsh(args) => nodes::ssh::run(&lltop, &args),
+    }
+}
