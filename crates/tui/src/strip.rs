@@ -100,7 +100,8 @@ impl Strip {
         };
         let width = self.columns.len();
         let column = |fraction: f64| ((fraction * width as f64).round() as usize).min(width);
-        let first = column(from).min(width.saturating_sub(1));
+        let middle = ((from + to) / 2.0 * width as f64) as usize;
+        let first = column(from).min(middle).min(width.saturating_sub(1));
         first..column(to).max(first + 1).min(width)
     }
 

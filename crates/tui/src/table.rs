@@ -264,6 +264,9 @@ fn lay_out(columns: &[Column], widest: &[usize], room: usize) -> (Vec<usize>, us
     for &at in &order {
         let least = match (columns[at].priority, columns[at].fit) {
             (0, Fit::Text(_)) => bounds(at).0.min(most_for_name).min(left.saturating_sub(1)),
+            (_, Fit::Elastic { .. }) if columns[at].sorted.is_some() => {
+                bounds(at).0.min(left.saturating_sub(1)).max(widest[at])
+            }
             _ => bounds(at).0,
         };
         if least > 0 && least < left {

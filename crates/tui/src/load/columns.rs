@@ -63,9 +63,9 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         field(Field::Size, pick(by_place, 9, 6)),
         field(Field::Latency, pick(by_place, 3, 7)),
         compares.then_some((Content::AllLatency, 3)),
+        compares.then_some((Content::OfTarget, 5)),
         field(Field::Wait, pick(of_servers, 5, 9)),
         field(Field::Rpcs, pick(view.by == [Key::Server], 6, 10)),
-        compares.then_some((Content::OfTarget, 5)),
         field(Field::Share, pick(compares, 10, 4)),
         field(
             Field::Lock,

@@ -1,0 +1,6 @@
+//! The screens, drawn into a buffer from frames built by hand.
+
+mod frames;
+mod robustness;
+mod time_travel;
+mod views;
