@@ -5,6 +5,7 @@ pub mod stand_in;
 mod programs;
 pub mod sshd;
 pub mod sudoers;
+pub mod tmux;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
