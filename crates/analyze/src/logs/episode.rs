@@ -1,0 +1,256 @@
+//! Stretches of trouble with one target, kept apart by silence.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use lltop_lustre::klog::{Hint, Kind, Message};
+
+/// Lustre's rate limiter is silent for up to ten minutes while a fault goes on.
+pub(super) const SILENCE_S: i64 = 11 * 60;
+const BIN_S: i64 = 300;
+const MAX_BINS: usize = 48;
+const MAX_EPISODES: usize = 50_000;
+
+/// What a number of seconds counts from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Clock {
+    /// 1970.
+    Wall,
+    /// The boot of one node.
+    Boot(usize),
+}
+
+/// Whether a message shows that its node cannot work with a server.
+pub(super) fn is_trouble(message: &Message<'_>) -> bool {
+    use Kind::*;
+    match message.kind {
+        SlowReply | SentDelay | NetworkError | ConnectionLost | Evicted | Sluggish => true,
+        OperationFailed => message.hint != Some(Hint::Answered),
+        _ => false,
+    }
+}
+
+/// A set of nodes, by their index.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Nodes(Vec<u64>);
+
+impl Nodes {
+    pub fn insert(&mut self, node: usize) {
+        self.0.resize(self.0.len().max(node / 64 + 1), 0);
+        self.0[node / 64] |= 1 << (node % 64);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.0.resize(self.0.len().max(other.0.len()), 0);
+        self.0.iter_mut().zip(&other.0).for_each(|(bits, more)| *bits |= more);
+    }
+
+    pub fn remove(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(bits, gone)| *bits &= !gone);
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.iter().map(|bits| bits.count_ones() as usize).sum()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        (0..self.0.len() * 64).filter(|node| self.0[node / 64] >> (node % 64) & 1 == 1)
+    }
+}
+
+/// What was seen, with no times.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Evidence {
+    pub nodes: Nodes,
+    /// Lost the connection, or could not reach the server.
+    pub cut_off: Nodes,
+    pub timed_out: Nodes,
+    pub lines: u64,
+    pub slow: u64,
+    /// Requests that never left.
+    pub unsent: u64,
+    pub lost: u64,
+    pub evicted: u64,
+    pub restored: u64,
+    /// The target's server logged an unmount or a recovery.
+    pub restarted: bool,
+}
+
+impl Evidence {
+    pub fn add(&mut self, other: &Self) {
+        self.nodes.add(&other.nodes);
+        self.cut_off.add(&other.cut_off);
+        self.timed_out.add(&other.timed_out);
+        self.lines += other.lines;
+        self.slow += other.slow;
+        self.unsent += other.unsent;
+        self.lost += other.lost;
+        self.evicted += other.evicted;
+        self.restored += other.restored;
+        self.restarted |= other.restarted;
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Episode {
+    pub first: i64,
+    pub last: i64,
+    pub last_cut_off: Option<i64>,
+    pub last_restored: Option<i64>,
+    /// The earliest NID and its time: later ones may be a failover partner's.
+    pub nid: Option<(i64, u32)>,
+    pub seen: Evidence,
+    /// Lines by five minutes, for the first four hours that were read.
+    bins: BTreeMap<i64, u64>,
+}
+
+impl Episode {
+    /// Whether the target answered after the last node was cut off, give or take clock skew.
+    pub fn is_restored(&self) -> bool {
+        self.last_restored >= Some(self.last_cut_off.unwrap_or(self.last) - 60)
+    }
+
+    /// First and last second, less the stray lines around a spike.
+    pub fn core(&self) -> (i64, i64) {
+        let window = |&start: &i64| self.bins.range(start..start + 4);
+        let lines = |start: &i64| window(start).map(|(_, lines)| lines).sum::<u64>();
+        let spike = self.bins.keys().max_by_key(|start| lines(start));
+        match spike.filter(|start| lines(start) * 5 >= self.seen.lines * 4) {
+            Some(start) if self.last - self.first > 4 * BIN_S => {
+                let busy = || window(start).filter(|&(_, count)| count * 20 >= lines(start));
+                let first = busy().next().map_or(self.first, |(bin, _)| bin * BIN_S);
+                let last = busy().next_back().map_or(self.last, |(bin, _)| (bin + 1) * BIN_S);
+                (first.max(self.first), last.min(self.last))
+            }
+            _ => (self.first, self.last),
+        }
+    }
+
+    fn count(&mut self, bin: i64, lines: u64) {
+        if self.bins.len() < MAX_BINS {
+            *self.bins.entry(bin).or_default() += lines;
+        } else if let Some(count) = self.bins.get_mut(&bin) {
+            *count += lines;
+        }
+    }
+
+    fn absorb(&mut self, later: Self) {
+        self.last = later.last;
+        self.last_cut_off = self.last_cut_off.max(later.last_cut_off);
+        self.last_restored = self.last_restored.max(later.last_restored);
+        self.nid = self.nid.or(later.nid);
+        self.seen.add(&later.seen);
+        later.bins.into_iter().for_each(|(bin, lines)| self.count(bin, lines));
+    }
+}
+
+/// One event, as episodes need it.
+pub(super) struct Sign<'a> {
+    pub message: &'a Message<'a>,
+    pub node: usize,
+    pub nid: Option<u32>,
+    pub second: i64,
+    pub lines: u64,
+}
+
+/// By the name of a target (or of a NID, for lines without one) and clock; each list is in order.
+#[derive(Debug, Default)]
+pub(super) struct Episodes {
+    pub by_subject: HashMap<(u32, Clock), Vec<Episode>>,
+    count: usize,
+    /// Some were dropped to keep within the limit.
+    pub overflowed: bool,
+}
+
+impl Episodes {
+    pub fn add(&mut self, subject: u32, clock: Clock, sign: &Sign<'_>) {
+        let (kind, second, lines) = (sign.message.kind, sign.second, sign.lines);
+        if kind == Kind::ConnectionRestored {
+            return self.restore(subject, clock, second);
+        }
+        let restarted = matches!(kind, Kind::RecoveryStarted | Kind::RecoveryFinished)
+            || sign.message.hint == Some(Hint::Unmounted);
+        if !restarted && !is_trouble(sign.message) {
+            return;
+        }
+        let Some(episode) = self.around(subject, clock, second) else {
+            return;
+        };
+        // Only a target that is there can evict.
+        if matches!(kind, Kind::RecoveryFinished | Kind::Evicted) {
+            episode.last_restored = episode.last_restored.max(Some(second));
+        }
+        if restarted {
+            episode.seen.restarted = true;
+            return;
+        }
+        episode.count(second.div_euclid(BIN_S), lines);
+        if episode.nid.is_none_or(|(since, _)| second < since) {
+            episode.nid = sign.nid.map(|nid| (second, nid)).or(episode.nid);
+        }
+        let seen = &mut episode.seen;
+        seen.nodes.insert(sign.node);
+        seen.lines += lines;
+        match kind {
+            Kind::SlowReply => seen.slow += lines,
+            Kind::SentDelay | Kind::NetworkError => seen.unsent += lines,
+            Kind::ConnectionLost => seen.lost += lines,
+            Kind::Evicted => seen.evicted += lines,
+            _ => {}
+        }
+        if matches!(kind, Kind::SlowReply | Kind::SentDelay | Kind::NetworkError) {
+            seen.timed_out.insert(sign.node);
+        }
+        if matches!(kind, Kind::ConnectionLost | Kind::SentDelay | Kind::NetworkError) {
+            seen.cut_off.insert(sign.node);
+            episode.last_cut_off = episode.last_cut_off.max(Some(second));
+        }
+    }
+
+    /// A client may wait in silence for hours, so this can end an episode of long ago.
+    fn restore(&mut self, subject: u32, clock: Clock, second: i64) {
+        let episodes = self.by_subject.get_mut(&(subject, clock));
+        let episodes = episodes.map_or(&mut [][..], Vec::as_mut_slice);
+        let begun = episodes.partition_point(|episode| episode.first <= second);
+        if let Some(episode) = episodes[..begun].last_mut()
+            && (second <= episode.last + SILENCE_S || episode.seen.lost > 0 && !episode.is_restored())
+        {
+            episode.seen.restored += 1;
+            episode.last_restored = episode.last_restored.max(Some(second));
+        }
+    }
+
+    fn around(&mut self, subject: u32, clock: Clock, second: i64) -> Option<&mut Episode> {
+        if self.count >= MAX_EPISODES {
+            self.drop_smallest();
+        }
+        let episodes = self.by_subject.entry((subject, clock)).or_default();
+        let at = episodes.partition_point(|episode| episode.last + SILENCE_S < second);
+        let reaches = |episode: &Episode| episode.first - SILENCE_S <= second;
+        if !episodes.get(at).is_some_and(reaches) {
+            episodes.insert(at, Episode { first: second, last: second, ..Episode::default() });
+            self.count += 1;
+        } else if episodes.get(at + 1).is_some_and(reaches) {
+            let later = episodes.remove(at + 1);
+            episodes[at].absorb(later);
+            self.count -= 1;
+        }
+        let episode = episodes.get_mut(at)?;
+        (episode.first, episode.last) = (episode.first.min(second), episode.last.max(second));
+        Some(episode)
+    }
+
+    fn drop_smallest(&mut self) {
+        let all = self.by_subject.values().flatten();
+        let mut sizes: Vec<_> = all.map(|episode| (episode.seen.lines, episode.last)).collect();
+        let half = sizes.len() / 2;
+        let median = *sizes.select_nth_unstable(half).1;
+        self.by_subject.retain(|_, episodes| {
+            episodes.retain(|episode| (episode.seen.lines, episode.last) > median);
+            episodes.shrink_to_fit();
+            !episodes.is_empty()
+        });
+        self.count = self.by_subject.values().map(Vec::len).sum();
+        self.overflowed = true;
+    }
+}

@@ -1,0 +1,314 @@
+//! Whose fault it is: one client's, one server's, or the network's. When in doubt, nothing.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use lltop_lustre::klog::Kind;
+use lltop_model::{hostlist, text, units, when};
+
+use super::Tally;
+use super::episode::Nodes;
+use super::outbreak::{self, Outbreak, Shape, concurrent};
+
+const CLIENT_LINES: u64 = 15;
+/// How many times the next node's trouble a faulty client has.
+const CLIENT_FACTOR: u64 = 5;
+const EVICTIONS: u64 = 5;
+const NETWORK_LINES: u64 = 10;
+/// "A small set of targets".
+const FEW_TARGETS: usize = 4;
+const HOT_FACTOR: u64 = 3;
+
+/// In order of importance.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum VerdictKind {
+    Network,
+    ServerDown,
+    ClientFault,
+    Hotspot,
+    Maintenance,
+}
+
+impl VerdictKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Network => "network",
+            Self::ServerDown => "server_down",
+            Self::ClientFault => "client_fault",
+            Self::Hotspot => "hotspot",
+            Self::Maintenance => "maintenance",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Verdict {
+    pub kind: VerdictKind,
+    /// A node, target or NID.
+    pub subject: Option<String>,
+    /// The evidence. It holds other people's text.
+    pub message: String,
+    pub advice: &'static str,
+    /// In epoch seconds.
+    pub span: Option<(i64, i64)>,
+}
+
+pub(super) fn judge(tally: &Tally) -> Vec<Verdict> {
+    let (faulty, mut verdicts) = faulty_clients(tally);
+    if verdicts.is_empty() {
+        verdicts.extend(evicted_client(tally));
+    }
+    let mut outbreaks = outbreak::all(tally, &faulty);
+    let theirs = targets_troubled_mostly_for(tally, &faulty);
+    outbreaks.retain(|outbreak| !theirs.contains(outbreak.subject));
+
+    let (unsent, mut rest): (Vec<_>, Vec<_>) = outbreaks
+        .into_iter()
+        .partition(|o| o.seen.unsent > o.seen.slow && !o.seen.restarted && o.seen.nodes.len() > 0);
+    for group in concurrent(unsent) {
+        match network(tally, &group) {
+            Some(verdict) => verdicts.push(verdict),
+            None => rest.extend(group),
+        }
+    }
+    let mut by_shape = BTreeMap::<_, Vec<_>>::new();
+    for outbreak in rest {
+        if let Some(shape) = outbreak.shape(tally.nodes.len()) {
+            let server = outbreak.nid.or(Some(outbreak.subject)).filter(|_| shape == Shape::Down);
+            by_shape.entry((shape, server)).or_default().push(outbreak);
+        }
+    }
+    let dates = tally.rows.values().filter_map(|count| count.span);
+    let log_end_s = dates.map(|(_, last)| last).max();
+    let slow_replies = slow_replies_by_target(tally);
+    for ((shape, _), outbreaks) in by_shape {
+        for group in concurrent(outbreaks) {
+            match shape {
+                Shape::Down => verdicts.extend(server_down(tally, &group)),
+                Shape::Lasting => verdicts.extend(hotspots(tally, &group, &slow_replies)),
+                Shape::Spike => {
+                    let each = if group.len() <= FEW_TARGETS { 1 } else { group.len() };
+                    let spikes = group.chunks(each);
+                    verdicts.extend(spikes.filter_map(|spike| maintenance(tally, spike, log_end_s)));
+                }
+            }
+        }
+    }
+    verdicts.sort_by_key(|verdict| (verdict.kind, Reverse(verdict.span.map(|(_, last)| last))));
+    verdicts
+}
+
+/// Up to a tenth of the nodes, with far more trouble than all the others.
+fn faulty_clients(tally: &Tally) -> (Nodes, Vec<Verdict>) {
+    let mut ranked = Vec::from_iter(tally.nodes.iter().enumerate());
+    ranked.sort_by_key(|(_, node)| Reverse(node.trouble));
+    let most = (ranked.len() / 10).max(1);
+    let gap = ranked.windows(2).take(most).position(|pair| {
+        pair[0].1.trouble >= CLIENT_LINES.max(pair[1].1.trouble.saturating_mul(CLIENT_FACTOR))
+    });
+    let (mut faulty, mut verdicts) = (Nodes::default(), Vec::new());
+    let Some(gap) = gap else {
+        return (faulty, verdicts);
+    };
+    let (worst, others) = ranked.split_at(gap + 1);
+    let rows_of = |index: usize| tally.rows.keys().filter(move |key| key.node == Some(index as u32));
+    let named = |index| BTreeSet::from_iter(rows_of(index).filter(|key| key.kind != Kind::Other).filter_map(|key| key.target));
+    // Several nodes with trouble on the same few targets are a job at a hot spot.
+    let shared = BTreeSet::from_iter(worst.iter().flat_map(|&(index, _)| named(index)));
+    if worst.len() > 1 && shared.len() <= 2 {
+        return (faulty, verdicts);
+    }
+    for &(index, node) in worst.iter().filter(|(_, node)| !node.is_server) {
+        faulty.insert(index);
+        verdicts.push(Verdict {
+            kind: VerdictKind::ClientFault,
+            subject: node.is_named.then(|| node.label.clone()),
+            message: format!(
+                "{} logged {} timeouts, failures and lost connections, with {}; the worst of the other {} logged {}.",
+                node.label,
+                node.trouble,
+                list(named(index).into_iter().map(|target| tally.name_of(target))),
+                others.len(),
+                others[0].1.trouble,
+            ),
+            advice: "Check this client's network link, memory and load, and drain it if it goes on.",
+            span: None,
+        });
+    }
+    (faulty, verdicts)
+}
+
+/// The servers' view: one NID that they keep evicting.
+fn evicted_client(tally: &Tally) -> Option<Verdict> {
+    let mut by_nid = BTreeMap::<u32, u64>::new();
+    for (key, count) in &tally.rows {
+        if let (Kind::Evicting, None, Some(nid)) = (key.kind, key.hint, key.nid) {
+            *by_nid.entry(nid).or_default() += count.lines;
+        }
+    }
+    let all: u64 = by_nid.values().sum();
+    let (nid, lines) = by_nid.into_iter().max_by_key(|&(_, lines)| lines)?;
+    let nid = tally.name_of(nid);
+    (lines >= EVICTIONS && lines * 5 >= all * 4).then(|| Verdict {
+        kind: VerdictKind::ClientFault,
+        subject: Some(nid.to_owned()),
+        message: format!("{lines} of the servers' {all} eviction messages are for {nid}."),
+        advice: "Read that client's own log: it may have crashed, hung or lost its link.",
+        span: None,
+    })
+}
+
+fn targets_troubled_mostly_for<'a>(tally: &'a Tally, faulty: &Nodes) -> BTreeSet<&'a str> {
+    let faulty = BTreeSet::from_iter(faulty.iter().map(|node| Some(node as u32)));
+    let mut shares = BTreeMap::<u32, [u64; 2]>::new();
+    for (key, count) in tally.rows.iter().filter(|(key, _)| key.kind <= Kind::ConnectionLost) {
+        if let Some(target) = key.target {
+            shares.entry(target).or_default()[usize::from(faulty.contains(&key.node))] += count.lines;
+        }
+    }
+    let theirs = shares.into_iter().filter(|(_, [others, theirs])| theirs > others);
+    theirs.map(|(target, _)| tally.name_of(target)).collect()
+}
+
+fn slow_replies_by_target(tally: &Tally) -> BTreeMap<&str, u64> {
+    let mut slow = BTreeMap::new();
+    for (key, count) in &tally.rows {
+        if let (Kind::SlowReply, Some(target)) = (key.kind, key.target) {
+            *slow.entry(tally.name_of(target)).or_default() += count.lines;
+        }
+    }
+    slow
+}
+
+fn network(tally: &Tally, group: &[Outbreak<'_>]) -> Option<Verdict> {
+    let all = merged(group)?;
+    // A stray error beside an outage makes no second server.
+    let mut by_nid = BTreeMap::<&str, u64>::new();
+    for outbreak in group {
+        by_nid.entry(outbreak.nid.unwrap_or_default()).and_modify(|n| *n += outbreak.seen.unsent).or_insert(outbreak.seen.unsent);
+    }
+    by_nid.remove("");
+    let spread = by_nid.values().max().is_some_and(|most| most * 5 <= all.seen.unsent * 4);
+    let is_wide = by_nid.len() >= 2 && spread && all.seen.nodes.len() >= 2;
+    (is_wide && all.seen.unsent >= NETWORK_LINES).then(|| Verdict {
+        kind: VerdictKind::Network,
+        subject: None,
+        message: format!(
+            "{} could not get requests through to {} servers at once ({}): {} network errors and sent delays{}.",
+            witnesses(tally, &all.seen.nodes),
+            by_nid.len(),
+            list(by_nid.keys().copied()),
+            all.seen.unsent,
+            timing(tally, &all),
+        ),
+        advice: "Check what these paths share: switches, LNet routers, firewall rules.",
+        span: all.span,
+    })
+}
+
+fn server_down(tally: &Tally, group: &[Outbreak<'_>]) -> Option<Verdict> {
+    let all = merged(group)?;
+    // A server that still answers for other targets has only lost this one.
+    let is_whole_server = group.len() > 1 || all.seen.unsent > 0;
+    let (ending, advice) = if all.is_restored {
+        ("It came back", "Read the server's own log for that time.")
+    } else {
+        ("The logs do not show it back", "Check that the server is up and has the target mounted.")
+    };
+    Some(Verdict {
+        kind: VerdictKind::ServerDown,
+        subject: Some(all.nid.filter(|_| is_whole_server).unwrap_or(all.subject).to_owned()),
+        message: format!(
+            "{} lost {}{}: {} lines{}. {ending}.",
+            witnesses(tally, &all.seen.cut_off),
+            list(group.iter().map(|outbreak| outbreak.subject)),
+            all.nid.map_or(String::new(), |nid| format!(" at {nid}")),
+            all.seen.lines,
+            timing(tally, &all),
+        ),
+        advice,
+        span: all.span,
+    })
+}
+
+fn hotspots(tally: &Tally, group: &[Outbreak<'_>], slow: &BTreeMap<&str, u64>) -> Vec<Verdict> {
+    let mut counts = Vec::from_iter(slow.values().copied());
+    counts.sort_unstable();
+    let usual = counts.get(counts.len().saturating_sub(1) / 2).copied().unwrap_or(0);
+    let is_one_server = group.iter().all(|outbreak| outbreak.nid == group[0].nid);
+    let is_small_set = group.len() < FEW_TARGETS || is_one_server;
+    let hot = group.iter().filter(|outbreak| is_small_set || outbreak.seen.slow >= usual * HOT_FACTOR);
+    hot.map(|outbreak| Verdict {
+        kind: VerdictKind::Hotspot,
+        subject: Some(outbreak.subject.to_owned()),
+        message: format!(
+            "{} kept waiting for {}: {} of all {} slow replies{}.",
+            witnesses(tally, &outbreak.seen.nodes),
+            outbreak.subject,
+            outbreak.seen.slow,
+            counts.iter().sum::<u64>().max(outbreak.seen.slow),
+            timing(tally, outbreak),
+        ),
+        advice: "Find who loads it with `lltop --by job,target`, then stripe wider or rebalance.",
+        span: outbreak.span,
+    })
+    .collect()
+}
+
+fn maintenance(tally: &Tally, group: &[Outbreak<'_>], log_end_s: Option<i64>) -> Option<Verdict> {
+    let all = merged(group)?;
+    let (ending, advice) = if all.seen.restarted {
+        ("The target was restarted or failed over, and is back", "Nothing to do, if it was planned.")
+    } else if all.is_over(log_end_s) {
+        ("Then it stopped, as after maintenance or a failover", "Nothing to do, if it was planned.")
+    } else {
+        ("That is the shape of maintenance, but no later message shows that it is over", "Look again in ten minutes.")
+    };
+    Some(Verdict {
+        kind: VerdictKind::Maintenance,
+        subject: (group.len() == 1).then(|| all.subject.to_owned()),
+        message: format!(
+            "{} had a spike of trouble with {}: {} lines{}. {ending}.",
+            witnesses(tally, &all.seen.nodes),
+            list(group.iter().map(|outbreak| outbreak.subject)),
+            all.seen.lines,
+            timing(tally, &all),
+        ),
+        advice,
+        span: all.span,
+    })
+}
+
+fn merged<'a>(group: &[Outbreak<'a>]) -> Option<Outbreak<'a>> {
+    let (first, rest) = group.split_first()?;
+    let mut all = first.clone();
+    rest.iter().for_each(|outbreak| all.absorb(outbreak));
+    Some(all)
+}
+
+fn witnesses(tally: &Tally, nodes: &Nodes) -> String {
+    let names = hostlist::fold(nodes.iter().map(|node| &tally.nodes[node].label));
+    match nodes.len() {
+        1 => names,
+        count if text::width(&names) > 60 => format!("{count} nodes"),
+        count => format!("{count} nodes ({names})"),
+    }
+}
+
+fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let names = Vec::from_iter(BTreeSet::from_iter(names));
+    match names.split_at_checked(FEW_TARGETS) {
+        Some((first, more @ [_, ..])) => format!("{} and {} more", first.join(", "), more.len()),
+        _ if names.is_empty() => "no target named".to_owned(),
+        _ => names.join(", "),
+    }
+}
+
+fn timing(tally: &Tally, outbreak: &Outbreak<'_>) -> String {
+    let length = units::duration(outbreak.length_s as f64);
+    match outbreak.span.and_then(|(first, _)| Timestamp::from_second(first).ok()) {
+        Some(first) => format!(" in {length} from {}", when::show(first, &tally.zone)),
+        None => format!(" in {length} (the logs have no dates, so these may be separate events)"),
+    }
+}
