@@ -2,5 +2,6 @@
 //!
 //! It shares no code with the parsers, or the two would share their mistakes.
 
+pub mod klog;
 pub mod load;
 pub mod nodes;

@@ -20,7 +20,15 @@ pub(super) struct Calendar {
 impl Calendar {
     pub fn new(zone: TimeZone, written: Timestamp) -> Self {
         let latest = zone.to_datetime(written).saturating_add(SLACK);
-        Self { zone, latest, previous: None }
+        Self {
+            zone,
+            latest,
+            previous: None,
+        }
+    }
+
+    pub fn extend_to(&mut self, written: Timestamp) {
+        self.latest = self.zone.to_datetime(written).saturating_add(SLACK);
     }
 
     pub fn resolve(&mut self, wall: Wall) -> Option<Timestamp> {
@@ -71,8 +79,15 @@ mod tests {
     #[test]
     fn a_log_runs_over_new_year_and_a_leap_day_finds_its_year() {
         assert_eq!(
-            resolve("2027-01-05T00:00Z", &[(12, 31, 23, 59), (1, 1, 1, 1), (2, 29, 1, 0)]),
-            ["2026-12-31T22:59:00Z", "2027-01-01T00:01:00Z", "2024-02-29T00:00:00Z"]
+            resolve(
+                "2027-01-05T00:00Z",
+                &[(12, 31, 23, 59), (1, 1, 1, 1), (2, 29, 1, 0)]
+            ),
+            [
+                "2026-12-31T22:59:00Z",
+                "2027-01-01T00:01:00Z",
+                "2024-02-29T00:00:00Z"
+            ]
         );
     }
 

@@ -1,6 +1,6 @@
 //! Stretches of trouble with one target, kept apart by silence.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use lltop_lustre::klog::{Hint, Kind, Message};
@@ -10,6 +10,7 @@ pub(super) const SILENCE_S: i64 = 11 * 60;
 const BIN_S: i64 = 300;
 const MAX_BINS: usize = 48;
 const MAX_EPISODES: usize = 50_000;
+const MAX_EARLY_RETURNS: usize = 200_000;
 
 /// What a number of seconds counts from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,13 +41,25 @@ impl Nodes {
         self.0[node / 64] |= 1 << (node % 64);
     }
 
+    pub fn take(&mut self, node: usize) {
+        if let Some(bits) = self.0.get_mut(node / 64) {
+            *bits &= !(1 << (node % 64));
+        }
+    }
+
     pub fn add(&mut self, other: &Self) {
         self.0.resize(self.0.len().max(other.0.len()), 0);
-        self.0.iter_mut().zip(&other.0).for_each(|(bits, more)| *bits |= more);
+        self.0
+            .iter_mut()
+            .zip(&other.0)
+            .for_each(|(bits, more)| *bits |= more);
     }
 
     pub fn remove(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(bits, gone)| *bits &= !gone);
+        self.0
+            .iter_mut()
+            .zip(&other.0)
+            .for_each(|(bits, gone)| *bits &= !gone);
     }
 
     pub fn len(&self) -> usize {
@@ -64,6 +77,8 @@ pub(super) struct Evidence {
     pub nodes: Nodes,
     /// Lost the connection, or could not reach the server.
     pub cut_off: Nodes,
+    /// Cut off, and not seen to connect again.
+    pub waiting: Nodes,
     pub timed_out: Nodes,
     pub lines: u64,
     pub slow: u64,
@@ -80,6 +95,7 @@ impl Evidence {
     pub fn add(&mut self, other: &Self) {
         self.nodes.add(&other.nodes);
         self.cut_off.add(&other.cut_off);
+        self.waiting.add(&other.waiting);
         self.timed_out.add(&other.timed_out);
         self.lines += other.lines;
         self.slow += other.slow;
@@ -119,7 +135,9 @@ impl Episode {
             Some(start) if self.last - self.first > 4 * BIN_S => {
                 let busy = || window(start).filter(|&(_, count)| count * 20 >= lines(start));
                 let first = busy().next().map_or(self.first, |(bin, _)| bin * BIN_S);
-                let last = busy().next_back().map_or(self.last, |(bin, _)| (bin + 1) * BIN_S);
+                let last = busy()
+                    .next_back()
+                    .map_or(self.last, |(bin, _)| (bin + 1) * BIN_S);
                 (first.max(self.first), last.min(self.last))
             }
             _ => (self.first, self.last),
@@ -140,7 +158,10 @@ impl Episode {
         self.last_restored = self.last_restored.max(later.last_restored);
         self.nid = self.nid.or(later.nid);
         self.seen.add(&later.seen);
-        later.bins.into_iter().for_each(|(bin, lines)| self.count(bin, lines));
+        later
+            .bins
+            .into_iter()
+            .for_each(|(bin, lines)| self.count(bin, lines));
     }
 }
 
@@ -158,6 +179,8 @@ pub(super) struct Sign<'a> {
 pub(super) struct Episodes {
     pub by_subject: HashMap<(u32, Clock), Vec<Episode>>,
     count: usize,
+    /// Restored connections that fitted no episode when they came, as in a log that is read newest first.
+    early_returns: BTreeSet<(u32, Clock, i64)>,
     /// Some were dropped to keep within the limit.
     pub overflowed: bool,
 }
@@ -166,7 +189,7 @@ impl Episodes {
     pub fn add(&mut self, subject: u32, clock: Clock, sign: &Sign<'_>) {
         let (kind, second, lines) = (sign.message.kind, sign.second, sign.lines);
         if kind == Kind::ConnectionRestored {
-            return self.restore(subject, clock, second);
+            return self.restore(subject, clock, sign);
         }
         let restarted = matches!(kind, Kind::RecoveryStarted | Kind::RecoveryFinished)
             || sign.message.hint == Some(Hint::Unmounted);
@@ -178,6 +201,7 @@ impl Episodes {
         };
         // Only a target that is there can evict.
         if matches!(kind, Kind::RecoveryFinished | Kind::Evicted) {
+            episode.seen.waiting.take(sign.node);
             episode.last_restored = episode.last_restored.max(Some(second));
         }
         if restarted {
@@ -201,22 +225,41 @@ impl Episodes {
         if matches!(kind, Kind::SlowReply | Kind::SentDelay | Kind::NetworkError) {
             seen.timed_out.insert(sign.node);
         }
-        if matches!(kind, Kind::ConnectionLost | Kind::SentDelay | Kind::NetworkError) {
+        if matches!(
+            kind,
+            Kind::ConnectionLost | Kind::SentDelay | Kind::NetworkError
+        ) {
             seen.cut_off.insert(sign.node);
+            seen.waiting.insert(sign.node);
             episode.last_cut_off = episode.last_cut_off.max(Some(second));
         }
     }
 
-    /// A client may wait in silence for hours, so this can end an episode of long ago.
-    fn restore(&mut self, subject: u32, clock: Clock, second: i64) {
+    /// The episodes of one subject, with every restored connection that belongs to them.
+    pub fn settled(&self, subject: u32, clock: Clock) -> Vec<Episode> {
+        let mut episodes = self
+            .by_subject
+            .get(&(subject, clock))
+            .cloned()
+            .unwrap_or_default();
+        let returns = self
+            .early_returns
+            .range((subject, clock, i64::MIN)..=(subject, clock, i64::MAX));
+        for &(.., second) in returns {
+            restore(&mut episodes, second);
+        }
+        episodes
+    }
+
+    fn restore(&mut self, subject: u32, clock: Clock, sign: &Sign<'_>) {
         let episodes = self.by_subject.get_mut(&(subject, clock));
         let episodes = episodes.map_or(&mut [][..], Vec::as_mut_slice);
-        let begun = episodes.partition_point(|episode| episode.first <= second);
-        if let Some(episode) = episodes[..begun].last_mut()
-            && (second <= episode.last + SILENCE_S || episode.seen.lost > 0 && !episode.is_restored())
-        {
-            episode.seen.restored += 1;
-            episode.last_restored = episode.last_restored.max(Some(second));
+        match restore(episodes, sign.second) {
+            Some(episode) => episode.seen.waiting.take(sign.node),
+            None if self.early_returns.len() < MAX_EARLY_RETURNS => {
+                self.early_returns.insert((subject, clock, sign.second));
+            }
+            None => {}
         }
     }
 
@@ -228,7 +271,14 @@ impl Episodes {
         let at = episodes.partition_point(|episode| episode.last + SILENCE_S < second);
         let reaches = |episode: &Episode| episode.first - SILENCE_S <= second;
         if !episodes.get(at).is_some_and(reaches) {
-            episodes.insert(at, Episode { first: second, last: second, ..Episode::default() });
+            episodes.insert(
+                at,
+                Episode {
+                    first: second,
+                    last: second,
+                    ..Episode::default()
+                },
+            );
             self.count += 1;
         } else if episodes.get(at + 1).is_some_and(reaches) {
             let later = episodes.remove(at + 1);
@@ -242,7 +292,9 @@ impl Episodes {
 
     fn drop_smallest(&mut self) {
         let all = self.by_subject.values().flatten();
-        let mut sizes: Vec<_> = all.map(|episode| (episode.seen.lines, episode.last)).collect();
+        let mut sizes: Vec<_> = all
+            .map(|episode| (episode.seen.lines, episode.last))
+            .collect();
         let half = sizes.len() / 2;
         let median = *sizes.select_nth_unstable(half).1;
         self.by_subject.retain(|_, episodes| {
@@ -253,4 +305,15 @@ impl Episodes {
         self.count = self.by_subject.values().map(Vec::len).sum();
         self.overflowed = true;
     }
+}
+
+/// A client may wait in silence for hours, so this can end an episode of long ago.
+fn restore(episodes: &mut [Episode], second: i64) -> Option<&mut Episode> {
+    let begun = episodes.partition_point(|episode| episode.first <= second);
+    let episode = episodes[..begun].last_mut().filter(|episode| {
+        second <= episode.last + SILENCE_S || episode.seen.lost > 0 && !episode.is_restored()
+    })?;
+    episode.seen.restored += 1;
+    episode.last_restored = episode.last_restored.max(Some(second));
+    Some(episode)
 }

@@ -12,7 +12,10 @@ const MAX_STEPS: usize = 2048;
 /// Each divides the next, and the last ones double.
 fn wider(step_s: i64) -> i64 {
     let round = [5, 10, 30, 60, 300, 600, 1800, 3600, 10_800, 21_600];
-    round.into_iter().find(|&next| next > step_s).unwrap_or(step_s * 2)
+    round
+        .into_iter()
+        .find(|&next| next > step_s)
+        .unwrap_or(step_s * 2)
 }
 
 #[derive(Debug)]
@@ -34,18 +37,28 @@ pub struct Chart {
 
 impl Histogram {
     pub fn new(clock: Clock) -> Self {
-        Self { clock, step_s: 1, steps: BTreeMap::new() }
+        Self {
+            clock,
+            step_s: 1,
+            steps: BTreeMap::new(),
+        }
     }
 
     pub fn add(&mut self, second: i64, kind: Kind, lines: u64) {
-        let step = self.steps.entry(second.div_euclid(self.step_s)).or_default();
+        let step = self
+            .steps
+            .entry(second.div_euclid(self.step_s))
+            .or_default();
         step[kind as usize] += lines;
         while self.steps.len() > MAX_STEPS {
             let factor = wider(self.step_s) / self.step_s;
             self.step_s *= factor;
             for (index, counts) in std::mem::take(&mut self.steps) {
                 let merged = self.steps.entry(index.div_euclid(factor)).or_default();
-                merged.iter_mut().zip(*counts).for_each(|(sum, count)| *sum += count);
+                merged
+                    .iter_mut()
+                    .zip(*counts)
+                    .for_each(|(sum, count)| *sum += count);
             }
         }
     }
@@ -83,7 +96,9 @@ mod tests {
     #[test]
     fn widening_keeps_every_line_in_its_step() {
         let mut histogram = Histogram::new(Clock::Wall);
-        (0..86_400).rev().for_each(|second| histogram.add(second, Kind::Lbug, 1));
+        (0..86_400)
+            .rev()
+            .for_each(|second| histogram.add(second, Kind::Lbug, 1));
         assert!(histogram.steps.len() <= MAX_STEPS);
         let chart = histogram.chart([Kind::Lbug].into_iter(), 30).unwrap();
         assert_eq!((chart.start_s, chart.step_s), (0, 3600));

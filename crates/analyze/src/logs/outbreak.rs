@@ -1,6 +1,6 @@
 //! An episode as all nodes saw it, and the shape that it has.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Tally;
 use super::episode::{Clock, Episode, Evidence, Nodes, SILENCE_S};
@@ -69,19 +69,27 @@ impl<'a> Outbreak<'a> {
         let is_outage = seen.cut_off.len() >= 2
             && seen.lines >= OUTAGE_LINES
             && (seen.lost >= 2 || seen.unsent > seen.slow);
-        if is_outage && (!self.is_restored || self.away_s > *SPIKE_S.end()) {
+        let is_away = if self.is_restored {
+            self.away_s > *SPIKE_S.end()
+        } else {
+            seen.waiting.len() >= 2
+        };
+        if is_outage && is_away {
             return Some(Shape::Down);
         }
         let is_spike = if seen.restarted {
             self.is_restored && self.length_s <= *SPIKE_S.end()
         } else {
-            SPIKE_S.contains(&self.length_s) && seen.lines >= SPIKE_LINES && seen.evicted * 4 < seen.lines
+            SPIKE_S.contains(&self.length_s)
+                && seen.lines >= SPIKE_LINES
+                && seen.evicted * 4 < seen.lines
         };
         if is_spike && seen.nodes.len() >= 2 {
             return Some(Shape::Spike);
         }
         let is_brief = self.length_s < *SPIKE_S.start();
-        (is_outage && is_brief && seen.timed_out.len() >= 2).then_some(Shape::Down)
+        (is_outage && is_brief && self.is_restored && seen.timed_out.len() >= 2)
+            .then_some(Shape::Down)
     }
 
     /// Whether the logs show what came after it.
@@ -95,20 +103,27 @@ impl<'a> Outbreak<'a> {
 pub(super) fn all<'a>(tally: &'a Tally, faulty: &Nodes) -> Vec<Outbreak<'a>> {
     let mut outbreaks = Vec::new();
     let mut undated = BTreeMap::<u32, Outbreak<'a>>::new();
-    let mut lists = Vec::from_iter(&tally.episodes.by_subject);
-    lists.sort_by_key(|(key, _)| **key);
-    for (&(subject, clock), episodes) in lists {
+    for &(subject, clock) in BTreeSet::from_iter(tally.episodes.by_subject.keys()) {
+        let episodes = tally.episodes.settled(subject, clock);
         let outbreak = |episode| Outbreak::of(tally, subject, clock, episode);
         if clock == Clock::Wall {
             outbreaks.extend(episodes.iter().map(outbreak));
         } else if let Some(busiest) = episodes.iter().max_by_key(|episode| episode.seen.lines) {
             let busiest = outbreak(busiest);
-            undated.entry(subject).and_modify(|all| all.absorb(&busiest)).or_insert(busiest);
+            undated
+                .entry(subject)
+                .and_modify(|all| all.absorb(&busiest))
+                .or_insert(busiest);
         }
     }
     outbreaks.extend(undated.into_values());
     for seen in outbreaks.iter_mut().map(|outbreak| &mut outbreak.seen) {
-        for nodes in [&mut seen.nodes, &mut seen.cut_off, &mut seen.timed_out] {
+        for nodes in [
+            &mut seen.nodes,
+            &mut seen.cut_off,
+            &mut seen.waiting,
+            &mut seen.timed_out,
+        ] {
             nodes.remove(faulty);
         }
     }
@@ -118,7 +133,9 @@ pub(super) fn all<'a>(tally: &'a Tally, faulty: &Nodes) -> Vec<Outbreak<'a>> {
     for server in outbreaks.chunk_by(|a, b| a.nid == b.nid && a.nid.is_some()) {
         for mut together in concurrent(server.to_vec()) {
             let back = together.iter().filter(|outbreak| outbreak.is_restored);
-            let back = back.map(|outbreak| outbreak.span.map(|(_, last)| last)).max();
+            let back = back
+                .map(|outbreak| outbreak.span.map(|(_, last)| last))
+                .max();
             for outbreak in &mut together {
                 let last = outbreak.span.map(|(_, last)| last - 60);
                 outbreak.is_restored |= back.is_some_and(|back| back >= last);

@@ -80,8 +80,14 @@ impl Overlap {
             let [no_uptime, no_date] = exact.map(|key| key.is_none());
             (
                 exact,
-                [lacks(Key::WithoutDate, no_uptime), lacks(Key::WithoutUptime, no_date)],
-                [lacks(Key::WithoutUptime, no_uptime), lacks(Key::WithoutDate, no_date)],
+                [
+                    lacks(Key::WithoutDate, no_uptime),
+                    lacks(Key::WithoutUptime, no_date),
+                ],
+                [
+                    lacks(Key::WithoutUptime, no_uptime),
+                    lacks(Key::WithoutDate, no_date),
+                ],
             )
         };
         let keys = |keys: [Option<Key>; 2]| keys.into_iter().flatten().map(|key| hash((text, key)));
@@ -106,7 +112,8 @@ impl Overlap {
             copies.given = copies.given.saturating_add(1);
         }
         if self.signatures.len() < MAX_SIGNATURES {
-            self.signatures.extend(signatures(line).map(|signature| (signature, node)));
+            self.signatures
+                .extend(signatures(line).map(|signature| (signature, node)));
         }
         Sighting::First
     }
@@ -124,7 +131,8 @@ impl Overlap {
 
     fn forget(&mut self, log: u32, node: usize, date: Option<i64>) -> Sighting {
         let (owner, first, last) = self.forgotten.entry(node).or_insert((log, date, date));
-        if *owner != log && (date.is_none() || first.is_none() || (*first..=*last).contains(&date)) {
+        if *owner != log && (date.is_none() || first.is_none() || (*first..=*last).contains(&date))
+        {
             return Sighting::Unchecked;
         }
         (*owner, *first, *last) = (log, date.min(*first), date.max(*last));

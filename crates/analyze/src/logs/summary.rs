@@ -18,7 +18,11 @@ pub struct Count {
 
 impl Count {
     pub(super) fn add_lines(&mut self, lines: u64, date: Option<i64>) {
-        self.add(&Self { lines, skipped: 0, span: date.map(|date| (date, date)) });
+        self.add(&Self {
+            lines,
+            skipped: 0,
+            span: date.map(|date| (date, date)),
+        });
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -85,7 +89,10 @@ impl Tally {
             .filter(|(_, count)| count.lines > 0 || count.skipped > 0)
             .map(|(key, &count)| {
                 let node = key.node.map(|node| &self.nodes[node as usize]);
-                let label = |named| node.filter(|n| n.is_named == named).map(|n| n.label.as_str());
+                let label = |named| {
+                    node.filter(|n| n.is_named == named)
+                        .map(|n| n.label.as_str())
+                };
                 Row {
                     kind: key.kind,
                     node: label(true),
@@ -98,31 +105,65 @@ impl Tally {
             .collect();
         let mut total = Count::default();
         rows.iter().for_each(|row| total.add(&row.count));
-        let mut jobs: Vec<_> = self.jobs.iter().map(|(job, &count)| (&job[..], count)).collect();
+        let mut jobs: Vec<_> = self
+            .jobs
+            .iter()
+            .map(|(job, &count)| (&job[..], count))
+            .collect();
         jobs.sort_by_key(|&(job, count)| (Reverse(count.lines), job));
 
         let kinds = BTreeSet::from_iter(rows.iter().map(|row| row.kind));
         let drawn = |chart: &Chart| chart.counts.values().flatten().sum::<u64>();
-        let chart = self.dated.chart(kinds.iter().copied(), chart_steps).or_else(|| {
-            let chart = self.since_boot.as_ref()?.chart(kinds.iter().copied(), chart_steps);
-            chart.filter(|chart| drawn(chart) == total.lines)
-        });
+        let chart = self
+            .dated
+            .chart(kinds.iter().copied(), chart_steps)
+            .or_else(|| {
+                let chart = self
+                    .since_boot
+                    .as_ref()?
+                    .chart(kinds.iter().copied(), chart_steps);
+                chart.filter(|chart| drawn(chart) == total.lines)
+            });
         let undrawn = total.lines.saturating_sub(chart.as_ref().map_or(0, drawn));
 
         let caveats = &self.caveats;
         let mut notes = Vec::new();
         let mut note = |count: u64, text: &str| {
-            notes.extend((count > 0).then(|| format!("{text}: {count}.")));
+            let lines = if count == 1 { "line" } else { "lines" };
+            notes.extend((count > 0).then(|| format!("{count} {lines} {text}.")));
         };
-        note(caveats.repeats, "Lines found in more than one log, and counted once");
-        note(caveats.same_text, "Lines counted once for their text alone, as their logs share no clock");
-        note(caveats.unchecked, "Lines that may be counted twice, as logs this long overlap; give one log a node and time");
-        note(caveats.undated, "Lines left out, as --from and --to need dates; save logs with `dmesg -T`");
-        note(undrawn, "Lines not drawn over time, as they have no date; save logs with `dmesg -T`");
-        note(caveats.yearless, "Lines with no year, which is taken from when their log was last written");
-        note(caveats.over_limit, "Lines past the limits on names, counted without their target, NID or job");
+        note(
+            caveats.repeats,
+            "found in more than one log, and counted once",
+        );
+        note(
+            caveats.same_text,
+            "counted once by text alone, as the logs share no clock",
+        );
+        note(
+            caveats.unchecked,
+            "perhaps counted twice, as logs this long overlap; give one log a node and time",
+        );
+        note(
+            caveats.undated,
+            "left out, as --from and --to need dates; save logs with `dmesg -T`",
+        );
+        note(
+            undrawn,
+            "not drawn over time, for lack of a date; save logs with `dmesg -T`",
+        );
+        note(
+            caveats.yearless,
+            "with no year, which is taken from when the log was last written",
+        );
+        note(
+            caveats.over_limit,
+            "past the limits on names, counted without target, NID or job",
+        );
         if self.episodes.overflowed {
-            notes.push("The verdicts leave out the smallest episodes; narrow with --from and --to.".into());
+            notes.push(
+                "The verdicts leave out the smallest episodes; narrow with --from and --to.".into(),
+            );
         }
         Summary {
             rows,

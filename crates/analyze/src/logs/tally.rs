@@ -9,6 +9,7 @@ use lltop_lustre::klog::{Hint, Kind, Line, Message, Recent, Stamp, Wall};
 use lltop_model::when::Period;
 
 use super::calendar::Calendar;
+use super::deactivated::Deactivated;
 use super::episode::{Clock, Episodes, Sign, is_trouble};
 use super::histogram::Histogram;
 use super::overlap::{Overlap, Sighting};
@@ -48,6 +49,13 @@ pub struct Log {
     waiting: Vec<(Stamp, u64, String)>,
 }
 
+impl Log {
+    /// For a log that grows while it is read.
+    pub fn was_written(&mut self, written: Timestamp) {
+        self.calendar.extend_to(written);
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Node {
     /// Its name, or that of its log.
@@ -55,7 +63,7 @@ pub(super) struct Node {
     pub is_named: bool,
     pub is_server: bool,
     pub trouble: u64,
-    deactivated: Vec<u32>,
+    deactivated: Deactivated,
     /// The rows of its last messages; `None` for one outside the period.
     recent: Recent<Option<Place>>,
 }
@@ -152,8 +160,12 @@ impl Tally {
         }
         if log.author.is_none() {
             log.author = self.overlap.as_ref().and_then(|seen| seen.author(line));
-            log.waiting.push((line.stamp, line.copies, line.message.text.to_owned()));
-            if log.author.is_some() || self.nodes.is_empty() || log.waiting.len() >= MAX_WAITING_LINES {
+            log.waiting
+                .push((line.stamp, line.copies, line.message.text.to_owned()));
+            if log.author.is_some()
+                || self.nodes.is_empty()
+                || log.waiting.len() >= MAX_WAITING_LINES
+            {
                 self.settle(log);
             }
         } else {
@@ -168,7 +180,12 @@ impl Tally {
                 log.author = self.new_node(&log.origin.name, false);
             }
             if let Some(message) = Message::parse(&text) {
-                let line = Line { node: None, stamp, copies, message };
+                let line = Line {
+                    node: None,
+                    stamp,
+                    copies,
+                    message,
+                };
                 self.count(log, log.author, &line);
             }
         }
@@ -176,7 +193,11 @@ impl Tally {
 
     fn new_node(&mut self, label: &str, is_named: bool) -> Option<usize> {
         (self.nodes.len() < MAX_NODES).then(|| {
-            self.nodes.push(Node { label: label.to_owned(), is_named, ..Node::default() });
+            self.nodes.push(Node {
+                label: label.to_owned(),
+                is_named,
+                ..Node::default()
+            });
             self.nodes.len() - 1
         })
     }
@@ -206,7 +227,9 @@ impl Tally {
             };
             if let Some(place) = place.filter(|_| is_new) {
                 let skipped = skipped.saturating_mul(line.copies);
-                self.update(place, |count| count.skipped = count.skipped.saturating_add(skipped));
+                self.update(place, |count| {
+                    count.skipped = count.skipped.saturating_add(skipped)
+                });
             }
             return;
         }
@@ -296,33 +319,35 @@ impl Tally {
         }
     }
 
-    fn gather_evidence(&mut self, index: usize, place: Place, time: Option<(Clock, i64)>, line: &Line<'_>) {
+    fn gather_evidence(
+        &mut self,
+        index: usize,
+        place: Place,
+        time: Option<(Clock, i64)>,
+        line: &Line<'_>,
+    ) {
         let Some((&key, _)) = self.rows.get_index(place.row) else {
             return;
         };
         let node = &mut self.nodes[index];
         node.is_server |= key.hint == Some(Hint::BetweenServers);
-        if let Some(target) = key.target {
-            let deactivated = node.deactivated.iter().position(|&known| known == target);
-            match deactivated {
-                None if key.hint == Some(Hint::Deactivated) && node.deactivated.len() < 64 => {
-                    node.deactivated.push(target);
-                }
-                Some(at) if matches!(key.kind, Kind::Evicted | Kind::ConnectionRestored) => {
-                    node.deactivated.swap_remove(at);
-                }
-                _ => {}
-            }
-            // Activating a target again drops the connection and evicts, which is no fault.
-            if deactivated.is_some() {
-                return;
-            }
+        if key
+            .target
+            .is_some_and(|target| node.deactivated.excuses(target, &line.message))
+        {
+            return;
         }
         if is_trouble(&line.message) {
             node.trouble += line.copies;
         }
         if let (Some(subject), Some((clock, second))) = (key.target.or(key.nid), time) {
-            let sign = Sign { message: &line.message, node: index, nid: key.nid, second, lines: line.copies };
+            let sign = Sign {
+                message: &line.message,
+                node: index,
+                nid: key.nid,
+                second,
+                lines: line.copies,
+            };
             self.episodes.add(subject, clock, &sign);
         }
     }

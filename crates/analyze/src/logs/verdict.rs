@@ -74,8 +74,13 @@ pub(super) fn judge(tally: &Tally) -> Vec<Verdict> {
     }
     let mut by_shape = BTreeMap::<_, Vec<_>>::new();
     for outbreak in rest {
-        if let Some(shape) = outbreak.shape(tally.nodes.len()) {
-            let server = outbreak.nid.or(Some(outbreak.subject)).filter(|_| shape == Shape::Down);
+        // A target that only one node logged as lost still adds to its server's outage.
+        let was_lost = (outbreak.seen.lost > 0).then_some(Shape::Down);
+        if let Some(shape) = outbreak.shape(tally.nodes.len()).or(was_lost) {
+            let server = outbreak
+                .nid
+                .or(Some(outbreak.subject))
+                .filter(|_| shape == Shape::Down);
             by_shape.entry((shape, server)).or_default().push(outbreak);
         }
     }
@@ -88,9 +93,14 @@ pub(super) fn judge(tally: &Tally) -> Vec<Verdict> {
                 Shape::Down => verdicts.extend(server_down(tally, &group)),
                 Shape::Lasting => verdicts.extend(hotspots(tally, &group, &slow_replies)),
                 Shape::Spike => {
-                    let each = if group.len() <= FEW_TARGETS { 1 } else { group.len() };
+                    let each = if group.len() <= FEW_TARGETS {
+                        1
+                    } else {
+                        group.len()
+                    };
                     let spikes = group.chunks(each);
-                    verdicts.extend(spikes.filter_map(|spike| maintenance(tally, spike, log_end_s)));
+                    verdicts
+                        .extend(spikes.filter_map(|spike| maintenance(tally, spike, log_end_s)));
                 }
             }
         }
@@ -112,8 +122,19 @@ fn faulty_clients(tally: &Tally) -> (Nodes, Vec<Verdict>) {
         return (faulty, verdicts);
     };
     let (worst, others) = ranked.split_at(gap + 1);
-    let rows_of = |index: usize| tally.rows.keys().filter(move |key| key.node == Some(index as u32));
-    let named = |index| BTreeSet::from_iter(rows_of(index).filter(|key| key.kind != Kind::Other).filter_map(|key| key.target));
+    let rows_of = |index: usize| {
+        tally
+            .rows
+            .keys()
+            .filter(move |key| key.node == Some(index as u32))
+    };
+    let named = |index| {
+        BTreeSet::from_iter(
+            rows_of(index)
+                .filter(|key| key.kind != Kind::Other)
+                .filter_map(|key| key.target),
+        )
+    };
     // Several nodes with trouble on the same few targets are a job at a hot spot.
     let shared = BTreeSet::from_iter(worst.iter().flat_map(|&(index, _)| named(index)));
     if worst.len() > 1 && shared.len() <= 2 {
@@ -162,12 +183,19 @@ fn evicted_client(tally: &Tally) -> Option<Verdict> {
 fn targets_troubled_mostly_for<'a>(tally: &'a Tally, faulty: &Nodes) -> BTreeSet<&'a str> {
     let faulty = BTreeSet::from_iter(faulty.iter().map(|node| Some(node as u32)));
     let mut shares = BTreeMap::<u32, [u64; 2]>::new();
-    for (key, count) in tally.rows.iter().filter(|(key, _)| key.kind <= Kind::ConnectionLost) {
+    for (key, count) in tally
+        .rows
+        .iter()
+        .filter(|(key, _)| key.kind <= Kind::ConnectionLost)
+    {
         if let Some(target) = key.target {
-            shares.entry(target).or_default()[usize::from(faulty.contains(&key.node))] += count.lines;
+            shares.entry(target).or_default()[usize::from(faulty.contains(&key.node))] +=
+                count.lines;
         }
     }
-    let theirs = shares.into_iter().filter(|(_, [others, theirs])| theirs > others);
+    let theirs = shares
+        .into_iter()
+        .filter(|(_, [others, theirs])| theirs > others);
     theirs.map(|(target, _)| tally.name_of(target)).collect()
 }
 
@@ -186,10 +214,16 @@ fn network(tally: &Tally, group: &[Outbreak<'_>]) -> Option<Verdict> {
     // A stray error beside an outage makes no second server.
     let mut by_nid = BTreeMap::<&str, u64>::new();
     for outbreak in group {
-        by_nid.entry(outbreak.nid.unwrap_or_default()).and_modify(|n| *n += outbreak.seen.unsent).or_insert(outbreak.seen.unsent);
+        by_nid
+            .entry(outbreak.nid.unwrap_or_default())
+            .and_modify(|n| *n += outbreak.seen.unsent)
+            .or_insert(outbreak.seen.unsent);
     }
     by_nid.remove("");
-    let spread = by_nid.values().max().is_some_and(|most| most * 5 <= all.seen.unsent * 4);
+    let spread = by_nid
+        .values()
+        .max()
+        .is_some_and(|most| most * 5 <= all.seen.unsent * 4);
     let is_wide = by_nid.len() >= 2 && spread && all.seen.nodes.len() >= 2;
     (is_wide && all.seen.unsent >= NETWORK_LINES).then(|| Verdict {
         kind: VerdictKind::Network,
@@ -209,16 +243,27 @@ fn network(tally: &Tally, group: &[Outbreak<'_>]) -> Option<Verdict> {
 
 fn server_down(tally: &Tally, group: &[Outbreak<'_>]) -> Option<Verdict> {
     let all = merged(group)?;
+    group
+        .iter()
+        .find(|outbreak| outbreak.shape(tally.nodes.len()).is_some())?;
     // A server that still answers for other targets has only lost this one.
     let is_whole_server = group.len() > 1 || all.seen.unsent > 0;
     let (ending, advice) = if all.is_restored {
         ("It came back", "Read the server's own log for that time.")
     } else {
-        ("The logs do not show it back", "Check that the server is up and has the target mounted.")
+        (
+            "The logs do not show it back",
+            "Check that the server is up and has the target mounted.",
+        )
     };
     Some(Verdict {
         kind: VerdictKind::ServerDown,
-        subject: Some(all.nid.filter(|_| is_whole_server).unwrap_or(all.subject).to_owned()),
+        subject: Some(
+            all.nid
+                .filter(|_| is_whole_server)
+                .unwrap_or(all.subject)
+                .to_owned(),
+        ),
         message: format!(
             "{} lost {}{}: {} lines{}. {ending}.",
             witnesses(tally, &all.seen.cut_off),
@@ -235,10 +280,15 @@ fn server_down(tally: &Tally, group: &[Outbreak<'_>]) -> Option<Verdict> {
 fn hotspots(tally: &Tally, group: &[Outbreak<'_>], slow: &BTreeMap<&str, u64>) -> Vec<Verdict> {
     let mut counts = Vec::from_iter(slow.values().copied());
     counts.sort_unstable();
-    let usual = counts.get(counts.len().saturating_sub(1) / 2).copied().unwrap_or(0);
+    let usual = counts
+        .get(counts.len().saturating_sub(1) / 2)
+        .copied()
+        .unwrap_or(0);
     let is_one_server = group.iter().all(|outbreak| outbreak.nid == group[0].nid);
     let is_small_set = group.len() < FEW_TARGETS || is_one_server;
-    let hot = group.iter().filter(|outbreak| is_small_set || outbreak.seen.slow >= usual * HOT_FACTOR);
+    let hot = group
+        .iter()
+        .filter(|outbreak| is_small_set || outbreak.seen.slow >= usual * HOT_FACTOR);
     hot.map(|outbreak| Verdict {
         kind: VerdictKind::Hotspot,
         subject: Some(outbreak.subject.to_owned()),
@@ -259,11 +309,20 @@ fn hotspots(tally: &Tally, group: &[Outbreak<'_>], slow: &BTreeMap<&str, u64>) -
 fn maintenance(tally: &Tally, group: &[Outbreak<'_>], log_end_s: Option<i64>) -> Option<Verdict> {
     let all = merged(group)?;
     let (ending, advice) = if all.seen.restarted {
-        ("The target was restarted or failed over, and is back", "Nothing to do, if it was planned.")
+        (
+            "The target was restarted or failed over, and is back",
+            "Nothing to do, if it was planned.",
+        )
     } else if all.is_over(log_end_s) {
-        ("Then it stopped, as after maintenance or a failover", "Nothing to do, if it was planned.")
+        (
+            "Then it stopped, as after maintenance or a failover",
+            "Nothing to do, if it was planned.",
+        )
     } else {
-        ("That is the shape of maintenance, but no later message shows that it is over", "Look again in ten minutes.")
+        (
+            "That is the shape of maintenance, but no later message shows that it is over",
+            "Look again in ten minutes.",
+        )
     };
     Some(Verdict {
         kind: VerdictKind::Maintenance,
@@ -307,7 +366,10 @@ fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
 
 fn timing(tally: &Tally, outbreak: &Outbreak<'_>) -> String {
     let length = units::duration(outbreak.length_s as f64);
-    match outbreak.span.and_then(|(first, _)| Timestamp::from_second(first).ok()) {
+    match outbreak
+        .span
+        .and_then(|(first, _)| Timestamp::from_second(first).ok())
+    {
         Some(first) => format!(" in {length} from {}", when::show(first, &tally.zone)),
         None => format!(" in {length} (the logs have no dates, so these may be separate events)"),
     }

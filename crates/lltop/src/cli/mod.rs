@@ -19,6 +19,8 @@ pub struct Cli {
 pub enum Command {
     /// Show which server holds which target
     Map(crate::cmd::map::MapArgs),
+    /// Count Lustre's events in kernel logs, and say what they point to
+    Logs(Box<crate::cmd::logs::LogsArgs>),
     /// Act as the `lctl` of a simulated server
     #[command(hide = true)]
     StandIn(crate::cmd::stand_in::Args),

@@ -1,5 +1,6 @@
 //! One module a command: its flags and its wiring.
 
+pub mod logs;
 pub mod map;
 pub mod stand_in;
 pub mod stripe;
@@ -13,6 +14,7 @@ pub fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     match cli.command {
         Some(command) => match command {
             Command::Map(args) => map::run(&args),
+            Command::Logs(args) => logs::run(*args),
             Command::StandIn(args) => stand_in::run(args),
             Command::Stripe(args) => stripe::run(&args),
         },

@@ -23,6 +23,10 @@ pub(super) struct Header<'a> {
     /// The line is some other program's, or has words that no log puts before a kernel message.
     pub is_foreign: bool,
     pub is_kernel: bool,
+    /// The program is written as `sshd[812]:`.
+    has_pid: bool,
+    /// A stamp in brackets: plain words after it are part of some other message.
+    is_bracketed: bool,
 }
 
 impl<'a> Header<'a> {
@@ -37,7 +41,9 @@ impl<'a> Header<'a> {
 
     /// The host of a line that any program may have written.
     pub fn any_node(&self) -> Option<&'a str> {
-        self.node().filter(|_| self.stamp != Stamp::default())
+        let is_syslog = self.is_kernel || self.has_pid;
+        let node = if is_syslog { self.node() } else { self.label };
+        node.filter(|node| self.stamp != Stamp::default() && node.len() <= MAX_NODE_BYTES)
     }
 
     /// A quick test that settles most lines: `true` means that a new line of the log starts here.
@@ -56,7 +62,7 @@ impl<'a> Header<'a> {
         let mut word = None;
         let mut rest = text.trim_ascii_start();
         while !rest.is_empty() {
-            let dated = header.stamp.wall.is_some();
+            let dated = header.stamp.wall.is_some() && !header.is_bracketed;
             if let Some(after) = header.read_stamp(rest) {
                 header.stream = header.stream.or(word.take().filter(|_| dated));
                 rest = after.trim_ascii_start();
@@ -69,7 +75,7 @@ impl<'a> Header<'a> {
             }
             let token = &rest[..rest.bytes().position(|b| b <= b' ').unwrap_or(rest.len())];
             let stamped = header.stamp != Stamp::default();
-            if matches!(token, "kernel:" | "kernel" | "unknown:") {
+            if matches!(token, "kernel:" | "unknown:") || rest.starts_with("kernel - ") {
                 (header.host, header.is_kernel) = (word.take().or(header.host), true);
             } else if let Some(after) = header.read_after_file_name(rest, token) {
                 rest = after.trim_ascii_start();
@@ -77,6 +83,7 @@ impl<'a> Header<'a> {
             } else if is_decoration(token) {
             } else if let Some(name) = token.strip_suffix(':') {
                 if stamped || word.is_some() || !is_host(name) {
+                    header.has_pid = word.is_some() && name.ends_with(']') && !header.is_bracketed;
                     header.host = header.host.or(word);
                     header.is_foreign = true;
                     return header;
@@ -94,7 +101,7 @@ impl<'a> Header<'a> {
                 .trim_ascii_start();
         }
         if let Some(word) = word {
-            header.is_foreign = header.stamp.wall.is_none();
+            header.is_foreign = header.stamp.wall.is_none() || header.is_bracketed;
             header.host = Some(word);
         }
         header
@@ -117,6 +124,7 @@ impl<'a> Header<'a> {
             } else if let Some(wall) = { inside }.wall() {
                 self.set_wall(wall);
             }
+            self.is_bracketed = true;
             return Some(&after[1..]);
         } else if let Some(wall) = cursor.wall() {
             self.set_wall(wall);

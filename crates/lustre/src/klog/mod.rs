@@ -66,3 +66,8 @@ pub fn events(log: &[u8]) -> Vec<Event> {
     reader.flush(&mut take);
     events
 }
+
+/// The time stamps that start a line of any program.
+pub fn stamp(line: &[u8]) -> Stamp {
+    header::Header::parse(&reader::front(line)).stamp
+}

@@ -214,7 +214,7 @@ fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
-fn front(line: &[u8]) -> Cow<'_, str> {
+pub(super) fn front(line: &[u8]) -> Cow<'_, str> {
     lossy(&line[..line.len().min(MAX_HEADER_BYTES)])
 }
 

@@ -1,0 +1,28 @@
+//! Activating a target again drops the connection, evicts and reconnects, which is no fault.
+
+use lltop_lustre::klog::{Hint, Kind, Message};
+
+const MAX_TARGETS: usize = 64;
+
+/// The targets that an administrator deactivated on one node, and whether the eviction has come.
+#[derive(Debug, Default)]
+pub(super) struct Deactivated(Vec<(u32, bool)>);
+
+impl Deactivated {
+    /// Takes the node's messages in order, and tells those that the administrator caused.
+    pub fn excuses(&mut self, target: u32, message: &Message<'_>) -> bool {
+        let Some(at) = self.0.iter().position(|&(known, _)| known == target) else {
+            if message.hint == Some(Hint::Deactivated) && self.0.len() < MAX_TARGETS {
+                self.0.push((target, false));
+            }
+            return false;
+        };
+        let (was_evicted, is_restored) = (self.0[at].1, message.kind == Kind::ConnectionRestored);
+        if was_evicted || is_restored {
+            self.0.swap_remove(at);
+            return is_restored || self.excuses(target, message);
+        }
+        self.0[at].1 = message.kind == Kind::Evicted;
+        true
+    }
+}

@@ -1,0 +1,172 @@
+//! Logs in files and pipes.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use lltop_analyze::logs::Origin;
+use lltop_transport::saved::{self, Headings};
+use memchr::memmem;
+
+use super::intake::{Shared, Stream};
+use crate::failure::usage;
+
+const POLL: Duration = Duration::from_millis(250);
+/// Lustre is younger, so an earlier file date was made up by an archiver.
+const YEAR_2001_S: i64 = 978_307_200;
+
+/// The oldest first, and without a file that is named twice, under any path.
+pub fn distinct(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+    if let Some(folder) = paths.iter().find(|path| path.is_dir()) {
+        let (folder, inside) = (folder.display(), folder.join("*"));
+        return Err(usage(format!(
+            "{folder} is a directory; name its logs, as in {}",
+            inside.display()
+        )));
+    }
+    let mut seen = HashSet::new();
+    let is_new = |path: &&PathBuf| seen.insert(fs::canonicalize(path).unwrap_or((*path).clone()));
+    let mut paths = Vec::from_iter(paths.iter().filter(is_new).cloned());
+    paths.sort_by_cached_key(|path| fs::metadata(path).map(|file| file.mtime()).ok());
+    Ok(paths)
+}
+
+pub fn read(path: &Path, intake: &Shared) {
+    drain(path, saved::Reader::open(path), false, intake);
+}
+
+/// Returns only at a failure, or at the end of a pipe.
+pub fn follow(path: &Path, intake: &Shared) {
+    let reader = if path.is_file() {
+        File::open(path).and_then(|file| {
+            intake.lock().has_read = true;
+            saved::Reader::new(Tail {
+                path: path.to_owned(),
+                file,
+            })
+        })
+    } else {
+        saved::Reader::open(path)
+    };
+    drain(path, reader, true, intake);
+}
+
+fn drain(path: &Path, reader: io::Result<saved::Reader>, is_live: bool, intake: &Shared) {
+    let origin = origin(path, is_live);
+    let name = origin.name.clone();
+    let outcome = reader.and_then(|mut reader| {
+        let mut stream = Stream::open(intake, origin);
+        let mut sections = Sections::default();
+        let outcome = (|| {
+            while let Some(lines) = reader.next_lines()? {
+                if is_live {
+                    stream.log.was_written(Timestamp::now());
+                }
+                sections.push(lines, &mut stream);
+                if is_live {
+                    stream.pause();
+                }
+            }
+            Ok(())
+        })();
+        stream.pause();
+        outcome
+    });
+    intake.lock().set_outcome(&name, outcome);
+}
+
+fn origin(path: &Path, is_live: bool) -> Origin {
+    let is_stdin = path == Path::new("-");
+    let file = fs::metadata(if is_stdin {
+        Path::new("/dev/stdin")
+    } else {
+        path
+    });
+    let written = file
+        .ok()
+        .filter(|file| file.is_file() && !is_live && file.mtime() > YEAR_2001_S);
+    Origin {
+        name: if is_stdin {
+            "stdin".into()
+        } else {
+            path.display().to_string()
+        },
+        node: exported_stream(path),
+        written: written
+            .and_then(|file| Timestamp::from_second(file.mtime()).ok())
+            .unwrap_or_else(Timestamp::now),
+        boot_s: None,
+    }
+}
+
+/// CloudWatch exports to S3 as `STREAM/000000.gz`.
+fn exported_stream(path: &Path) -> Option<String> {
+    let name = path.file_name()?.to_str()?;
+    let number = name.strip_suffix(".gz").unwrap_or(name);
+    let is_part = number.len() == 6 && number.starts_with("00") && number.parse::<u32>().is_ok();
+    let folder = std::path::absolute(path).ok().filter(|_| is_part)?;
+    Some(folder.parent()?.file_name()?.to_str()?.to_owned())
+}
+
+/// Gives the lines under a heading of `clush -b` or `dshbak` to the node that it names.
+#[derive(Default)]
+struct Sections {
+    headings: Headings,
+    /// Lines that may still belong to a heading.
+    watched: usize,
+}
+
+impl Sections {
+    fn push(&mut self, lines: &[u8], stream: &mut Stream) {
+        if self.watched == 0 && memmem::find(lines, b"-----\n").is_none() {
+            return stream.push(lines);
+        }
+        let (mut start, mut end) = (0, 0);
+        for line in lines.split_inclusive(|&byte| byte == b'\n') {
+            end += line.len();
+            self.watched = if saved::is_rule(line) {
+                2
+            } else {
+                self.watched.saturating_sub(1)
+            };
+            if let Some(nodes) = self.headings.feed(line.trim_ascii_end()) {
+                stream.push(&lines[start..end]);
+                stream.pause();
+                stream.log.origin.node = Some(nodes);
+                start = end;
+            }
+        }
+        stream.push(&lines[start..]);
+    }
+}
+
+/// A file that has no end: it waits for more, and goes on after rotation or truncation.
+struct Tail {
+    path: PathBuf,
+    file: File,
+}
+
+impl Read for Tail {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            // Looked at first, so that the old file's last lines are read before it is left.
+            let (named, open) = (fs::metadata(&self.path), self.file.metadata()?);
+            let read = self.file.read(buffer)?;
+            if read > 0 || buffer.is_empty() {
+                return Ok(read);
+            }
+            // The writer stays with the old file until it starts on the new one.
+            if named.is_ok_and(|named| named.ino() != open.ino() && named.len() > 0) {
+                self.file = File::open(&self.path)?;
+            } else if self.file.metadata()?.len() < self.file.stream_position()? {
+                self.file.rewind()?;
+            } else {
+                std::thread::sleep(POLL);
+            }
+        }
+    }
+}
