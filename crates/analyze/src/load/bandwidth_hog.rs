@@ -27,7 +27,7 @@ fn hog(scene: &Scene, scope: &Scope) -> Option<Draft> {
     if osts.iter().map(|ost| bytes(&ost.load)).sum::<f64>() < least {
         return None;
     }
-    let blame = blame(scope, bytes).filter(|blame| blame.amount >= least)?;
+    let blame = blame(scene, scope, bytes).filter(|blame| blame.amount >= least)?;
     let verb = match blame.load.write_bytes.rate / blame.amount {
         ..0.01 => "reads",
         0.99.. => "writes",
@@ -41,7 +41,7 @@ fn hog(scene: &Scene, scope: &Scope) -> Option<Draft> {
         scope.fs,
     );
     Some(Draft {
-        places: blame.places(scope, bytes),
+        places: blame.places(scene, scope, bytes),
         share: Some(blame.share()),
         message,
         advice: advice::look_and_throttle(&blame, names, Kind::Ost),

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use lltop_model::finding::Culprit;
-use lltop_model::load::Load;
-use lltop_model::query::{self, Filter, Key, Origin, Row, View};
+use lltop_model::frame::Shown;
+use lltop_model::load::{Load, Weight};
+use lltop_model::query::{Key, Row};
 use lltop_model::slice::Who;
 
-use super::scene::Scope;
+use super::scene::{Scene, Scope};
 
 /// A culprit carries this many times the load of the next, so that equals accuse nobody.
 const LEAD: f64 = 3.0;
@@ -28,8 +29,10 @@ pub(super) struct Blame {
     pub amount: f64,
     pub total: f64,
     pub held: bool,
-    /// A job's whole ids, where job statistics gave them.
+    /// The whole job ids whose traffic it is, or else the clients.
     pub ids: BTreeSet<Arc<str>>,
+    clients: BTreeSet<Arc<str>>,
+    /// A job's nodes, as far as they are known.
     pub nodes: BTreeSet<String>,
 }
 
@@ -39,46 +42,96 @@ impl Blame {
     }
 
     /// The targets in `scope` that take a real part of its load: a tenth of the busiest one's.
-    pub fn places(&self, scope: &Scope, measure: Measure) -> Vec<String> {
-        let value = match self.key {
-            Key::Job => &self.who.job,
-            Key::User => &self.who.user,
-            _ => &self.who.client,
+    pub fn places(&self, scene: &Scene, scope: &Scope, measure: Measure) -> Vec<String> {
+        let traffic = if self.ids.is_empty() {
+            &scene.frame.clients
+        } else {
+            &scene.frame.jobs
         };
-        let only = Filter::exactly(self.key, value.as_deref().map(Arc::from));
-        let rows = query::run(scope.frame, &scope.query(Key::Target).filtered(only)).rows;
-        let most = rows
+        let amount = |shown: &Shown| {
+            let mut load = Load::default();
+            for cell in shown.slice.cells.iter().filter(|cell| self.owns(&cell.who)) {
+                load.add_cell(cell, Weight::of(cell, shown.slice.span_s, true), |_| true);
+            }
+            (shown.slice.target.to_string(), measure(&load))
+        };
+        let slices = traffic
+            .slices
             .iter()
-            .map(|row| measure(&row.load))
+            .filter(|shown| scope.holds(&shown.slice.target));
+        let amounts: Vec<_> = slices.map(amount).collect();
+        let most = amounts
+            .iter()
+            .map(|(_, amount)| *amount)
             .fold(0.0, f64::max);
-        let used = rows.iter().filter(|row| measure(&row.load) >= most / 10.0);
-        let names: BTreeSet<&str> = used.filter_map(key_of).collect();
-        names.into_iter().map(str::to_owned).collect()
+        let used = amounts
+            .into_iter()
+            .filter(|(_, amount)| *amount >= most / 10.0);
+        used.map(|(name, _)| name).collect()
+    }
+
+    fn owns(&self, who: &Who) -> bool {
+        match who {
+            Who::Job(id) => self.ids.contains(id),
+            Who::Client(nid) => self.clients.contains(nid),
+            Who::Untagged | Who::Folded => false,
+        }
     }
 }
 
+/// Rows that belong together: a job's, a user's or a client's.
+struct Party<'a> {
+    name: &'a str,
+    rows: Vec<&'a Row>,
+    amount: f64,
+}
+
 /// Whoever carries at least half of the load in `scope`, and far more than anyone else.
-pub(super) fn blame(scope: &Scope, measure: Measure) -> Option<Blame> {
-    let clients = scope.clients();
-    let total = sum(clients, measure, |_| true);
+pub(super) fn blame(scene: &Scene, scope: &Scope, measure: Measure) -> Option<Blame> {
+    let (clients, jobs) = (&scope.clients().rows, &scope.jobs().rows);
+    let sum =
+        |rows: &mut dyn Iterator<Item = &Row>| rows.map(|row| measure(&row.load)).sum::<f64>();
+    // Jobs and clients are read at different moments: take the total that accuses less.
+    let total = sum(&mut clients.iter()).max(sum(&mut jobs.iter()));
     // Servers' requests carry job ids too, so those cannot be trusted where servers dominate.
-    if total <= 0.0 || sum(clients, measure, |row| row.label.is_some()) > total / 2.0 {
+    if sum(&mut clients.iter().filter(|row| row.label.is_some())) > total / 2.0 {
         return None;
     }
-    let by_job = scope.jobs().and_then(|jobs| {
-        // Jobs and clients are read at different moments: take the total that accuses less.
-        let total = total.max(sum(jobs, measure, |_| true));
-        leading_job(scope, jobs, measure, total).or_else(|| leading_user(jobs, measure, total))
-    });
-    let Some(mut blame) = by_job else {
-        let (row, amount) = leader(&clients.rows, measure, total)?;
-        let who = Culprit {
-            client: key_of(row).map(str::to_owned),
-            ..Culprit::default()
-        };
-        return Some(blame_row(who, Key::Client, row, amount, total));
+    let names = &scene.frame.names;
+    let job_on = |row: &Row| scene.job_on(key_of(row)?);
+    let uid_of = |job: &str| names.jobs.get(job)?.uid.as_deref();
+    let by_client = parties(clients, measure, key_of);
+    let lead = |key, parties: &[Party]| leader(key, parties, total);
+    // Where all jobs run as one user, that user's share says nothing.
+    let lead_user = |users: Vec<Party>| lead(Key::User, &users).filter(|_| users.len() > 1);
+
+    let tagged = |mut blame: Blame| {
+        blame.clients.clear();
+        find_ids(&mut blame, scene, scope);
+        blame
     };
-    blame.who.client = sole_client(&blame, clients, measure);
+    let scheduled = |mut blame: Blame| {
+        blame.who.user = blame.who.job.as_deref().and_then(uid_of).map(str::to_owned);
+        blame
+    };
+    let mut blame = lead(Key::Job, &parties(jobs, measure, key_of))
+        .map(tagged)
+        .or_else(|| lead(Key::Job, &parties(clients, measure, job_on)).map(scheduled))
+        .or_else(|| lead_user(parties(jobs, measure, |row| row.uid.as_deref())).map(tagged))
+        .or_else(|| lead_user(parties(clients, measure, |row| uid_of(job_on(row)?))))
+        .or_else(|| lead(Key::Client, &by_client))?;
+
+    if let Some(job) = blame.who.job.as_deref().filter(|_| blame.nodes.is_empty())
+        && let Some(job) = names
+            .owner(blame.ids.first().map_or(job, |id| id))
+            .scheduled
+    {
+        blame
+            .nodes
+            .extend(job.nodes.iter().map(|node| node.to_string()));
+    }
+    let client = by_client.first().filter(|client| carries(client, &blame));
+    blame.who.client = client.map(|client| client.name.to_owned());
     Some(blame)
 }
 
@@ -86,125 +139,105 @@ pub(super) fn key_of(row: &Row) -> Option<&str> {
     row.key.first()?.as_deref()
 }
 
-/// Not an estimate, a server, `0@lo`, a shared node or a blank id.
+/// Not an estimate, a server, `0@lo` or a blank id.
 pub(super) fn can_be_blamed(row: &Row) -> bool {
     let is_named = key_of(row).is_some_and(|key| !key.is_empty());
     is_named && row.label.is_none() && !row.estimated && !row.load.timeless
 }
 
-fn sum(view: &View, measure: Measure, keep: impl Fn(&Row) -> bool) -> f64 {
-    view.rows
-        .iter()
-        .filter(|row| keep(row))
-        .map(|row| measure(&row.load))
-        .sum()
-}
-
 /// Those who can be blamed and have some load, largest first.
-fn ranked(rows: &[Row], measure: Measure) -> Vec<(&Row, f64)> {
-    let rows = rows.iter().filter(|row| can_be_blamed(row));
-    let mut ranked: Vec<_> = rows.map(|row| (row, measure(&row.load))).collect();
-    ranked.retain(|(_, amount)| *amount > 0.0);
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-    ranked
+fn parties<'a>(
+    rows: &'a [Row],
+    measure: Measure,
+    name: impl Fn(&'a Row) -> Option<&'a str>,
+) -> Vec<Party<'a>> {
+    let mut parties = BTreeMap::new();
+    for row in rows.iter().filter(|row| can_be_blamed(row)) {
+        let amount = measure(&row.load);
+        if let Some(name) = name(row).filter(|_| amount > 0.0) {
+            let party = parties.entry(name).or_insert(Party {
+                name,
+                rows: Vec::new(),
+                amount: 0.0,
+            });
+            party.rows.push(row);
+            party.amount += amount;
+        }
+    }
+    let mut parties: Vec<_> = parties.into_values().collect();
+    parties.sort_by(|a, b| b.amount.total_cmp(&a.amount));
+    parties
 }
 
-fn leader(rows: &[Row], measure: Measure, total: f64) -> Option<(&Row, f64)> {
-    let ranked = ranked(rows, measure);
-    let next = ranked.get(1).map_or(0.0, |(_, amount)| *amount);
-    let first = ranked.first().copied();
-    first.filter(|(_, amount)| *amount >= total / 2.0 && *amount >= LEAD * next)
-}
-
-fn blame_row(who: Culprit, key: Key, row: &Row, amount: f64, total: f64) -> Blame {
-    Blame {
+fn leader(key: Key, parties: &[Party], total: f64) -> Option<Blame> {
+    let next = parties.get(1).map_or(0.0, |party| party.amount);
+    let first = parties
+        .first()
+        .filter(|it| it.amount >= (total / 2.0).max(LEAD * next))?;
+    let name = Some(first.name.to_owned());
+    let mut who = Culprit::default();
+    match key {
+        Key::Job => {
+            (who.job, who.user) = (name, first.rows.first()?.uid.as_deref().map(str::to_owned))
+        }
+        Key::User => who.user = name,
+        _ => who.client = name,
+    }
+    let mut load = Load::default();
+    first
+        .rows
+        .iter()
+        .for_each(|row| load.add(&row.load, |_| true));
+    Some(Blame {
         who,
         key,
-        load: row.load.clone(),
-        amount,
+        load,
+        amount: first.amount,
         total,
-        held: row.held,
+        held: first.rows.iter().any(|row| row.held),
         ids: BTreeSet::new(),
-        nodes: BTreeSet::new(),
-    }
-}
-
-fn leading_job(scope: &Scope, jobs: &View, measure: Measure, total: f64) -> Option<Blame> {
-    let (row, amount) = leader(&jobs.rows, measure, total)?;
-    let (job, names) = (key_of(row)?, &scope.frame.names);
-    let user = row.uid.as_deref().map(str::to_owned);
-    let who = Culprit {
-        client: None,
-        job: Some(job.to_owned()),
-        user,
-    };
-    let mut blame = blame_row(who, Key::Job, row, amount, total);
-    if jobs.origin == Origin::JobStats {
-        let slices = scope
-            .frame
-            .jobs
-            .slices
+        clients: first
+            .rows
             .iter()
-            .filter(|it| scope.holds(&it.slice.target));
-        for cell in slices.flat_map(|shown| &shown.slice.cells) {
-            if let Who::Job(id) = &cell.who
-                && id.contains(job)
-                && !blame.ids.contains(id)
-            {
-                let owner = names.owner(id);
-                if owner.job == job {
-                    blame.ids.insert(id.clone());
-                    blame.nodes.extend(owner.parts.host.map(str::to_owned));
-                }
-            }
-        }
-    }
-    if blame.nodes.is_empty()
-        && let Some(scheduled) = names
-            .owner(blame.ids.first().map_or(job, |id| id))
-            .scheduled
-    {
-        blame
-            .nodes
-            .extend(scheduled.nodes.iter().map(|node| node.to_string()));
-    }
-    Some(blame)
+            .filter_map(|row| row.key.first()?.clone())
+            .collect(),
+        nodes: BTreeSet::new(),
+    })
 }
 
-/// The tasks of an array are many small jobs, but one person's doing.
-fn leading_user(jobs: &View, measure: Measure, total: f64) -> Option<Blame> {
-    let mut users: BTreeMap<&Arc<str>, Row> = BTreeMap::new();
-    for job in jobs.rows.iter().filter(|row| can_be_blamed(row)) {
-        if let Some(uid) = &job.uid {
-            let new = || Row {
-                key: vec![Some(uid.clone())],
-                ..Row::default()
-            };
-            let user = users.entry(uid).or_insert_with(new);
-            user.load.add(&job.load, |_| true);
-            user.held |= job.held;
+/// Gathers the whole ids behind a job or a user, and the hosts that a job's ids name.
+fn find_ids(blame: &mut Blame, scene: &Scene, scope: &Scope) {
+    let slices = scene
+        .frame
+        .jobs
+        .slices
+        .iter()
+        .filter(|shown| scope.holds(&shown.slice.target));
+    let job = blame.who.job.as_deref();
+    let ids = slices
+        .flat_map(|shown| &shown.slice.cells)
+        .filter_map(|cell| match &cell.who {
+            Who::Job(id) if job.is_none_or(|job| id.contains(job)) => Some(id),
+            _ => None,
+        });
+    for id in BTreeSet::from_iter(ids) {
+        let owner = scene.frame.names.owner(id);
+        if job == Some(owner.job) {
+            blame.nodes.extend(owner.parts.host.map(str::to_owned));
+        } else if job.is_some() || owner.uid != blame.who.user.as_deref() {
+            continue;
         }
+        blame.ids.insert(id.clone());
     }
-    // Where all jobs run as one user, that user's share says nothing.
-    if users.len() < 2 {
-        return None;
-    }
-    let users: Vec<Row> = users.into_values().collect();
-    let (row, amount) = leader(&users, measure, total)?;
-    let who = Culprit {
-        user: key_of(row).map(str::to_owned),
-        ..Culprit::default()
+}
+
+/// No counter joins job ids to clients, but two large parts of one total must overlap.
+fn carries(client: &Party, blame: &Blame) -> bool {
+    let is_its_only_node = blame.nodes.len() == 1 && client.amount >= blame.total / 2.0;
+    let carried = if is_its_only_node || blame.clients.contains(client.name) {
+        client.amount
+    } else {
+        client.amount + blame.amount - blame.total
     };
-    Some(blame_row(who, Key::User, row, amount, total))
-}
-
-/// No counter joins jobs to clients, but two large parts of one total must overlap.
-fn sole_client(blame: &Blame, clients: &View, measure: Measure) -> Option<String> {
-    let (row, amount) = *ranked(&clients.rows, measure).first()?;
-    let overlap = amount + blame.amount - blame.total;
-    let is_its_only_node = blame.nodes.len() == 1 && amount >= blame.total / 2.0;
-    let carried = if is_its_only_node { amount } else { overlap };
-    key_of(row)
-        .filter(|_| carried >= PLAINLY * blame.amount)
-        .map(str::to_owned)
+    carried >= PLAINLY * blame.amount
 }

@@ -67,7 +67,7 @@ pub(super) fn check(scene: &Scene) -> Verdict {
 
 fn describe(scene: &Scene, ost: &TargetLoad, gauge: &Gauge, usual: f64) -> Draft {
     let names = &scene.frame.names;
-    let blame = blame(&scene.scope_of(ost.target), gauge.measure);
+    let blame = blame(scene, &scene.scope_of(ost.target), gauge.measure);
     let mut message = format!(
         "{} takes {} while most OSTs take {} or less",
         ost.target,

@@ -97,10 +97,10 @@ fn by_callbacks(scene: &Scene, target: &TargetLoad) -> Option<Draft> {
         target.target,
         units::percent(waited / asked.max(waited)),
     );
-    let by_waits = blame(&scope, waits).map(|blame| (blame, "has", "waits"));
+    let by_waits = blame(scene, &scope, waits).map(|blame| (blame, "has", "waits"));
     let by_io = || {
         Some((
-            doer_of_their_io(&scope, &fighters)?,
+            doer_of_their_io(scene, &scope, &fighters)?,
             "makes",
             "reads and writes there",
         ))
@@ -117,9 +117,9 @@ fn by_callbacks(scene: &Scene, target: &TargetLoad) -> Option<Draft> {
 }
 
 /// Job statistics count no locks, but a job whose I/O must overlap the fighters' is theirs.
-fn doer_of_their_io(scope: &Scope, fighters: &[&Row]) -> Option<Blame> {
+fn doer_of_their_io(scene: &Scene, scope: &Scope, fighters: &[&Row]) -> Option<Blame> {
     let theirs: f64 = fighters.iter().map(|row| io_requests(&row.load)).sum();
-    let blame = blame(scope, io_requests).filter(|blame| blame.who.job.is_some())?;
+    let blame = blame(scene, scope, io_requests).filter(|blame| blame.who.job.is_some())?;
     (theirs > 0.0 && blame.amount + theirs - blame.total >= theirs / 2.0).then_some(blame)
 }
 
@@ -141,6 +141,8 @@ fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Verdict {
     if !is_suspect {
         return Some(Vec::new());
     }
+    // Job statistics alone cannot tell one writer from several.
+    scene.frame.clients.slices.first()?;
     // Those who write a tenth as often as the busiest, or more.
     let most = ost
         .cells()
@@ -184,7 +186,8 @@ fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Verdict {
         units::rate(written),
     );
     let is_one_ost = writes(&ost.load) >= written / 2.0;
-    let blame = blame(&scene.scope_of(ost.target), writes).filter(|_| is_one_ost && sees_opens);
+    let blame =
+        blame(scene, &scene.scope_of(ost.target), writes).filter(|_| is_one_ost && sees_opens);
     let writers = clients(scene, writers.into_iter());
     message = match &blame {
         Some(blame) => format!(
@@ -214,7 +217,7 @@ fn user_client<'a>(scene: &Scene, cell: &'a Cell) -> Option<&'a str> {
     }
 }
 
-fn clients<'a>(scene: &Scene<'a>, nids: impl Iterator<Item = &'a str>) -> String {
+fn clients<'a>(scene: &'a Scene, nids: impl Iterator<Item = &'a str>) -> String {
     let hosts: BTreeSet<&str> = nids
         .map(|nid| words::host(nid, &scene.frame.names))
         .collect();

@@ -49,7 +49,7 @@ fn failed_lookups(load: &Load) -> f64 {
 
 fn storm(scene: &Scene, mdt: &TargetLoad) -> Option<Draft> {
     let names = &scene.frame.names;
-    let blame = blame(&scene.scope_of(mdt.target), requests)?;
+    let blame = blame(scene, &scene.scope_of(mdt.target), requests)?;
     if blame.amount < LEAST_REQUESTS_PER_S {
         return None;
     }

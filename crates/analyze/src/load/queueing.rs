@@ -37,7 +37,7 @@ fn longest<'a>(services: impl IntoIterator<Item = &'a Service>) -> Option<Queue<
     services
         .into_iter()
         .filter_map(queue)
-        .max_by(|a, b| a.wait_us.total_cmp(&b.wait_us))
+        .max_by(|a, b| (a.per_s * a.wait_us).total_cmp(&(b.per_s * b.wait_us)))
 }
 
 /// The end of another finding's message, if requests queue on its target's server.

@@ -3,8 +3,9 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use lltop_model::frame::{Frame, JobStats, Shown};
+use lltop_model::frame::{Frame, Shown};
 use lltop_model::load::Load;
+use lltop_model::names::Placement;
 use lltop_model::op::Op;
 use lltop_model::query::{self, Filter, Key, Query, View};
 use lltop_model::slice::Cell;
@@ -18,6 +19,7 @@ pub(super) struct Scene<'a> {
     /// The OSTs of each file system together.
     pub file_systems: Vec<Scope<'a>>,
     recovering: Vec<&'a Target>,
+    placement: OnceCell<Placement<'a>>,
 }
 
 pub(super) struct TargetLoad<'a> {
@@ -29,17 +31,22 @@ pub(super) struct TargetLoad<'a> {
 
 /// One target, or the OSTs of one file system.
 pub(super) struct Scope<'a> {
-    pub frame: &'a Frame,
+    frame: &'a Frame,
     pub fs: &'a str,
-    pub kind: Kind,
+    kind: Kind,
     target: Option<&'a Target>,
     clients: OnceCell<View>,
-    jobs: OnceCell<Option<View>>,
+    jobs: OnceCell<View>,
 }
 
 impl<'a> Scene<'a> {
     pub fn new(frame: &'a Frame) -> Self {
-        let totals = query::run(frame, &Query::by([Key::Target])).rows;
+        // Saved text may hold nothing but job statistics.
+        let (traffic, by_target) = match Query::by([Key::Target]) {
+            query if frame.clients.slices.is_empty() => (&frame.jobs, only_tagged(query)),
+            query => (&frame.clients, query),
+        };
+        let totals = query::run(frame, &by_target).rows;
         let mut totals: BTreeMap<_, _> = totals
             .into_iter()
             .filter_map(|mut row| Some((row.key.pop()??, row.load)))
@@ -55,7 +62,7 @@ impl<'a> Scene<'a> {
                 shown,
             })
         };
-        let targets: Vec<_> = frame.clients.slices.iter().filter_map(with_rates).collect();
+        let targets: Vec<_> = traffic.slices.iter().filter_map(with_rates).collect();
         let osts = targets.iter().filter(|it| it.target.kind() == Kind::Ost);
         let names: BTreeSet<&str> = osts.map(|it| it.target.fs()).collect();
         let file_systems = names
@@ -64,6 +71,7 @@ impl<'a> Scene<'a> {
         let recovering = frame.targets.iter().filter(|status| status.is_recovering());
         Self {
             frame,
+            placement: OnceCell::new(),
             file_systems: file_systems.collect(),
             targets,
             recovering: recovering.map(|status| &status.target).collect(),
@@ -77,8 +85,19 @@ impl<'a> Scene<'a> {
             .collect()
     }
 
-    pub fn scope_of(&self, target: &'a Target) -> Scope<'a> {
+    pub fn scope_of<'b>(&'b self, target: &'b Target) -> Scope<'b> {
         Scope::new(self.frame, target.fs(), target.kind(), Some(target))
+    }
+
+    /// The scheduler's job on a client, unless the client has none or is shared.
+    pub fn job_on(&self, client: &str) -> Option<&'a str> {
+        let placement = self
+            .placement
+            .get_or_init(|| Placement::new(&self.frame.names));
+        match placement.jobs_on(client) {
+            [only] => Some(only),
+            _ => None,
+        }
     }
 
     /// Such a target serves nobody, so it is no peer to compare with.
@@ -133,7 +152,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub fn query(&self, key: Key) -> Query {
+    fn query(&self, key: Key) -> Query {
         let filter = match self.target {
             Some(target) => Filter::exactly(Key::Target, Some(target.name().into())),
             None => Filter::exactly(Key::Fs, Some(self.fs.into())),
@@ -149,13 +168,19 @@ impl<'a> Scope<'a> {
             .get_or_init(|| query::run(self.frame, &self.query(Key::Client)))
     }
 
-    /// `None` where neither job statistics nor a scheduler can tell.
-    pub fn jobs(&self) -> Option<&View> {
-        let jobs = self.jobs.get_or_init(|| {
-            let known = self.frame.job_stats == JobStats::On || self.frame.names.has_running_jobs();
-            known.then(|| query::run(self.frame, &self.query(Key::Job)))
-        });
-        jobs.as_ref()
+    /// By job statistics alone, without the estimated row.
+    pub fn jobs(&self) -> &View {
+        self.jobs
+            .get_or_init(|| query::run(self.frame, &only_tagged(self.query(Key::Job))))
+    }
+}
+
+/// Also keeps the query from adding the locks of a job's nodes, which without the requests that
+/// they carry would look like failed lookups.
+fn only_tagged(query: Query) -> Query {
+    Query {
+        filters: [query.filters, Vec::from_iter("jobid=*".parse().ok())].concat(),
+        ..query
     }
 }
 

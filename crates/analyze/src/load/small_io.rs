@@ -58,7 +58,7 @@ fn small_io(scene: &Scene, scope: &Scope) -> Option<Draft> {
     if all < least || osts.iter().map(|ost| at_most(ost)).sum::<f64>() < least {
         return None;
     }
-    let blame = blame(scope, small_requests).filter(|blame| blame.amount >= least)?;
+    let blame = blame(scene, scope, small_requests).filter(|blame| blame.amount >= least)?;
     let operations: Vec<Op> = small_operations(&blame.load).collect();
     let bytes: f64 = operations.iter().map(|&op| bytes_of(&blame.load, op)).sum();
     let plurals: Vec<String> = operations
@@ -80,7 +80,7 @@ fn small_io(scene: &Scene, scope: &Scope) -> Option<Draft> {
         advice::look_and_throttle(&blame, names, Kind::Ost)
     );
     Some(Draft {
-        places: blame.places(scope, small_requests),
+        places: blame.places(scene, scope, small_requests),
         share: Some(share),
         message,
         advice,

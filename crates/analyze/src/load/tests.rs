@@ -359,3 +359,38 @@ fn without_lock_counters_small_files_are_not_taken_for_a_fight() {
     assert_eq!(blind(100, true), (0, true));
     assert_eq!(blind(1, false), (0, true));
 }
+
+#[test]
+fn the_locks_of_a_scheduled_job_whose_ids_name_a_program_are_no_failed_lookups() {
+    let judged = |count| {
+        let working = cell(client(1), &[(Op::ENQUEUE, count), (Op::GETATTR, count)]);
+        let others = (2..=4).map(|node| stats(client(node), 1000));
+        let programs = (2..=4).map(|uid| stats(job(&format!("ls.{uid}")), 1000));
+        let mut frame = mdt(
+            others.chain([working]).collect(),
+            programs.chain([stats(job("find.1000"), count)]).collect(),
+        );
+        let scheduled = Job {
+            nodes: vec!["192.0.2.1".into()],
+            ..Job::default()
+        };
+        frame.names = Arc::new(Names {
+            jobs: [("42".into(), Arc::new(scheduled))].into(),
+            ..Names::default()
+        });
+        frame
+    };
+    assert_eq!(kinds(&judged(2000)), []);
+    let finding = only(&judged(17_000));
+    assert_eq!(
+        (finding.who.job.as_deref(), finding.share),
+        (Some("find.1000"), Some(0.85))
+    );
+}
+
+#[test]
+fn job_statistics_alone_are_judged_too() {
+    let mut frame = mdt(vec![], vec![stats(job("42"), 9000), stats(job("43"), 1000)]);
+    frame.clients.slices.clear();
+    assert_eq!(only(&frame).who, who(None, Some("42"), None));
+}

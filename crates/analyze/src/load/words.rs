@@ -88,7 +88,7 @@ pub(super) fn culprit(blame: &Blame, names: &Names) -> String {
 
 /// The fewest operations that make up most of a load's requests: `open and close`.
 pub(super) fn main_operations(load: &Load) -> String {
-    let mut left = load.requests().rate * 0.6;
+    let mut left = load.requests().rate * 0.7;
     let busiest = load.busiest(false).into_iter().take(3).take_while(|op| {
         let needed = left > 0.0;
         left -= op.count.rate;

@@ -65,7 +65,7 @@ fn at_a_real_pace_each_phase_of_the_storm_is_the_clients_and_never_the_mdss() {
     };
     assert_eq!(steps[1], [], "dropping locks is no storm");
     for (step, operation) in [
-        (0, "mostly close and mknod"),
+        (0, "mostly close, mknod and open"),
         (2, "getattr"),
         (3, "rename"),
         (4, "mkdir"),

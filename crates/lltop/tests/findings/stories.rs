@@ -229,6 +229,16 @@ fn client_counters_and_a_scheduler_are_enough() {
     }
 }
 
+#[test]
+fn a_scheduler_beside_job_statistics_changes_no_verdict() {
+    use Scenario::*;
+    for scenario in [Mixed, BandwidthHog, LockFight, NoJobstats] {
+        let cluster = cluster(scenario, 3);
+        let named = |frame: &mut Frame| frame.names = names(&cluster);
+        assert_first_finding(&cluster, &frames(&cluster, &[0.0, 2.0], named)[0]);
+    }
+}
+
 fn assert_healthy(scenario: Scenario, times: impl Fn(u64) -> Vec<f64>) {
     for seed in seeds() {
         let cluster = cluster(scenario, seed);
