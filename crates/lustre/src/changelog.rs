@@ -1,0 +1,47 @@
+//! An MDT's changelog readers: `mdd.*.changelog_users`.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Reader<'a> {
+    pub id: &'a str,
+    /// Records that the MDT keeps because this reader has not cleared them.
+    pub lag: u64,
+    /// Since it last cleared any; 2.10 does not say.
+    pub idle_s: Option<u64>,
+}
+
+/// `None` if the text has no current index.
+pub fn parse_readers(text: &str) -> Option<Vec<Reader<'_>>> {
+    let current: u64 = text.lines().find_map(|line| {
+        let (key, value) = line.split_once(':')?;
+        matches!(key, "current_index" | "current index").then(|| value.trim().parse().ok())?
+    })?;
+    let readers = text.lines().filter_map(|line| {
+        let mut words = line.split_whitespace();
+        Some(Reader {
+            id: words.next().filter(|id| id.starts_with("cl"))?,
+            lag: current.saturating_sub(words.next()?.parse().ok()?),
+            idle_s: words
+                .next()
+                .and_then(|idle| idle.trim_matches(['(', ')']).parse().ok()),
+        })
+    });
+    Some(readers.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn old_and_new_headings() {
+        let new = "current_index: 9000\nID index (idle) mask\ncl2-audit 120 (86400) mask=MARK\n";
+        let reader = parse_readers(new).unwrap()[0];
+        assert_eq!(
+            (reader.id, reader.lag, reader.idle_s),
+            ("cl2-audit", 8880, Some(86400))
+        );
+        let reader = parse_readers("current index: 34\nID    index\ncl1   30\n").unwrap()[0];
+        assert_eq!((reader.lag, reader.idle_s), (4, None));
+        assert_eq!(parse_readers("cl1 30"), None);
+    }
+}

@@ -1,0 +1,41 @@
+//! An MDT's HSM queue (`hsm.actions`) and its copytools (`hsm.agents`).
+
+/// Finished requests linger in the list, and are not counted.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Queue {
+    pub waiting: u64,
+    pub started: u64,
+}
+
+pub fn parse_actions(text: &str) -> Queue {
+    let mut queue = Queue::default();
+    for line in text.lines() {
+        match line
+            .split_whitespace()
+            .find_map(|word| word.strip_prefix("status="))
+        {
+            Some("WAITING") => queue.waiting += 1,
+            Some("STARTED") => queue.started += 1,
+            _ => {}
+        }
+    }
+    queue
+}
+
+pub fn count_agents(text: &str) -> usize {
+    text.lines()
+        .filter(|line| line.starts_with("uuid="))
+        .count()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn finished_requests_are_no_backlog() {
+        let lines = ["WAITING", "SUCCEED", "STARTED", "WAITING", "FAILED"].map(|status| {
+            format!("lrh=[type=10680000 len=136 idx=1/1] action=ARCHIVE status={status} data=[]\n")
+        });
+        let queue = super::parse_actions(&lines.concat());
+        assert_eq!((queue.waiting, queue.started), (2, 1));
+    }
+}
