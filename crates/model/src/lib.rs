@@ -1,6 +1,7 @@
 //! Plain data and pure functions. No I/O and no clock: time is an argument.
 
 pub mod assemble;
+pub mod check;
 pub mod finding;
 pub mod frame;
 pub mod hostlist;

@@ -1,5 +1,6 @@
 //! Tables and frames as text, JSON and CSV. Colours are always written; the stream strips them.
 
+pub mod checkup;
 pub mod csv;
 pub mod json;
 pub mod nodes;

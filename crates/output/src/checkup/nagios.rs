@@ -1,0 +1,57 @@
+//! The one line of a Nagios plugin: the status, the worst findings, and performance data.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use lltop_model::check::{Checkup, MetricKind};
+use lltop_model::text::{printable, shorten};
+
+/// NRPE 2 passes 1,024 bytes, and the performance data comes last.
+const WIDEST_FINDINGS: usize = 500;
+
+pub fn write(out: &mut impl Write, checkup: &Checkup) -> io::Result<()> {
+    let findings = checkup.findings().take(10).map(|check| {
+        format!(
+            "; {} {}: {}",
+            check.name,
+            check.nodes,
+            super::statement(check)
+        )
+    });
+    // Nagios would take whatever follows a bar for performance data.
+    let findings = printable(&String::from_iter(findings)).replace('|', "\\x7C");
+    write!(
+        out,
+        "LUSTRE {} - {}{} | nodes={}",
+        checkup.status().name().to_uppercase(),
+        super::summary(checkup),
+        shorten(&findings, WIDEST_FINDINGS),
+        checkup.node_count
+    )?;
+    for status in super::SEVERITIES {
+        write!(out, " {}={}", status.name(), checkup.count(status))?;
+    }
+    let mut highest = BTreeMap::new();
+    for measurement in &checkup.measurements {
+        let metric = measurement.metric;
+        let (_, value) = highest
+            .entry(metric.name)
+            .or_insert((metric.kind, measurement.value));
+        *value = measurement.value.max(*value);
+    }
+    for (name, (kind, value)) in highest {
+        match kind {
+            MetricKind::Count => write!(out, " max_{name}={value}")?,
+            MetricKind::Ratio => {
+                write!(
+                    out,
+                    " max_{}={:.1}%",
+                    name.trim_end_matches("_ratio"),
+                    value * 100.0
+                )?;
+            }
+            MetricKind::Counter => {}
+        }
+    }
+    writeln!(out)
+}
