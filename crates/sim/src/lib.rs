@@ -5,3 +5,4 @@
 pub mod klog;
 pub mod load;
 pub mod nodes;
+pub mod sick;
