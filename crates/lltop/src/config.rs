@@ -40,6 +40,7 @@ pub struct Config {
     pub jobid_formats: Option<Vec<String>>,
     pub scheduler: Option<String>,
     pub recording: Option<PathBuf>,
+    pub doctor: Option<lltop_doctor::Thresholds>,
     #[serde(default)]
     fs: BTreeMap<String, Config>,
 }
@@ -159,6 +160,7 @@ impl Config {
             jobid_formats: self.jobid_formats.or(base.jobid_formats),
             scheduler: self.scheduler.or(base.scheduler),
             recording: self.recording.or(base.recording),
+            doctor: self.doctor.or(base.doctor),
             fs,
         }
     }

@@ -13,5 +13,8 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    cmd::run(cli::Cli::parse()).unwrap_or_else(|error| failure::report(&error))
+    match cli::Cli::try_parse() {
+        Ok(cli) => cmd::run(cli).unwrap_or_else(|error| failure::report(&error)),
+        Err(error) => cmd::doctor::refuse_command_line(&error).unwrap_or_else(|| error.exit()),
+    }
 }

@@ -21,6 +21,8 @@ pub enum Command {
     Map(crate::cmd::map::MapArgs),
     /// Count Lustre's events in kernel logs, and say what they point to
     Logs(Box<crate::cmd::logs::LogsArgs>),
+    /// Check the health and configuration of nodes; this machine by default
+    Doctor(Box<crate::cmd::doctor::DoctorArgs>),
     /// Act as the `lctl` of a simulated server
     #[command(hide = true)]
     StandIn(crate::cmd::stand_in::Args),

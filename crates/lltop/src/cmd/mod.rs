@@ -1,6 +1,7 @@
 //! One module a command: its flags and its wiring.
 
 pub mod logs;
+pub mod doctor;
 pub mod map;
 pub mod stand_in;
 pub mod stripe;
@@ -15,6 +16,7 @@ pub fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Some(command) => match command {
             Command::Map(args) => map::run(&args),
             Command::Logs(args) => logs::run(*args),
+            Command::Doctor(args) => Ok(doctor::run(&args)),
             Command::StandIn(args) => stand_in::run(args),
             Command::Stripe(args) => stripe::run(&args),
         },

@@ -1,0 +1,89 @@
+//! What a node is: a client, an MDS, an OSS, or several of them.
+
+use std::collections::BTreeSet;
+
+use lltop_lustre::devices;
+
+use super::{Evidence, Probe, Unread};
+
+/// The last three tell the role where `devices` needs root.
+pub const IDENTITY: Probe = Probe::lctl(
+    "`lctl get_param` for the devices",
+    &[
+        "get_param",
+        "version",
+        "devices",
+        "llite.*.statahead_max",
+        "mdt.*.num_exports",
+        "obdfilter.*.num_exports",
+    ],
+);
+
+/// From 2.16 on this works without root.
+pub const DEVICE_LIST: Probe = Probe::new("`lctl dl`", "lctl", &["dl"])
+    .when(|evidence| evidence.identity("devices").is_none());
+
+#[derive(Debug, Clone, Default)]
+pub struct Role {
+    /// The file systems that it is a client of.
+    pub mounted: BTreeSet<String>,
+    pub is_mds: bool,
+    pub is_oss: bool,
+}
+
+impl Role {
+    pub fn is_client(&self) -> bool {
+        !self.mounted.is_empty()
+    }
+
+    pub fn is_server(&self) -> bool {
+        self.is_mds || self.is_oss
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.is_client() || self.is_server()
+    }
+
+    pub(super) fn of(evidence: &Evidence) -> Self {
+        let mut role = Self::default();
+        for device in devices::parse(&evidence.devices().unwrap_or_default()) {
+            let mount = device.mount().filter(|_| device.status == "UP");
+            role.mounted.extend(mount.map(|(fs, _)| fs.to_owned()));
+            role.is_mds |= device.kind == "mdt";
+            role.is_oss |= device.kind == "obdfilter";
+        }
+        for param in evidence.params(&IDENTITY).unwrap_or_default().iter() {
+            role.mounted.extend(
+                param
+                    .fs()
+                    .filter(|_| param.kind == "llite")
+                    .map(str::to_owned),
+            );
+            role.is_mds |= param.kind == "mdt";
+            role.is_oss |= param.kind == "obdfilter";
+        }
+        role
+    }
+}
+
+impl Evidence {
+    /// The text of the device table.
+    pub fn devices(&self) -> Result<String, Unread> {
+        match self.identity("devices") {
+            Some(table) => Ok(table),
+            None => self.text(&DEVICE_LIST).map(str::to_owned),
+        }
+    }
+
+    /// The version of the loaded modules, such as `2.15.8`. Up to 2.8 the file has three lines.
+    pub fn version(&self) -> Option<String> {
+        let text = self.identity("version")?;
+        text.split_whitespace()
+            .find(|word| *word != "lustre:")
+            .map(str::to_owned)
+    }
+
+    fn identity(&self, name: &str) -> Option<String> {
+        self.params(&IDENTITY).ok()?.get(name).map(str::to_owned)
+    }
+}

@@ -1,0 +1,307 @@
+//! `lltop doctor`: flags and wiring. Its exit status is that of a Nagios plugin.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
+use clap::{Args, ValueEnum};
+use indicatif::{ProgressBar, ProgressFinish};
+use lltop_doctor::{MAX_NODES_AT_ONCE, Node, Plan, Thresholds};
+use lltop_model::check::{Checkup, Status};
+use lltop_model::text::printable;
+use lltop_model::units::parse_duration;
+use lltop_output::checkup;
+use lltop_sim::sick::{Outcome, SickCluster};
+use lltop_transport::{Connector, Options, Responder, Response, Script, hosts};
+
+use crate::cli::connection::{Connection, ConnectionArgs};
+use crate::cli::output::StyleArgs;
+use crate::failure::{usage, warn};
+use crate::runtime;
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
+const RUN_DEADLINE: Duration = Duration::from_secs(55);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Table,
+    Json,
+    Csv,
+    /// One line, with performance data
+    Nagios,
+    /// For node_exporter's textfile collector
+    Prometheus,
+    /// CloudWatch's Embedded Metric Format
+    Emf,
+}
+
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Exit status: 0 ok, 1 warning, 2 critical, 3 unknown or a wrong command line."
+)]
+pub struct DoctorArgs {
+    /// Node sets, such as 'c[001-500]' mds1
+    nodes: Vec<String>,
+
+    /// End the whole run after this long; what is unread by then is unknown [default: 55s, or 5 times --timeout]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    deadline: Option<Duration>,
+
+    /// Judge counters by their growth over this time
+    #[arg(long, value_name = "TIME", default_value = "2s", value_parser = parse_duration)]
+    wait: Duration,
+
+    /// Print the commands that would run and their sudoers lines, and run none
+    #[arg(long)]
+    dry_run: bool,
+
+    #[command(flatten)]
+    report: ReportArgs,
+
+    #[command(flatten)]
+    connection: ConnectionArgs,
+}
+
+/// The flags that `lltop demo doctor` takes too.
+#[derive(Debug, Args)]
+pub struct ReportArgs {
+    /// Run only this check, whatever the node's role; repeatable
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(lltop_doctor::names()))]
+    check: Vec<String>,
+
+    /// How to print
+    #[arg(long, value_enum, default_value_t = Format::Table, help_heading = "Output")]
+    format: Format,
+
+    /// Add this InstanceId dimension to every metric of --format emf
+    #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new(), help_heading = "Output")]
+    instance_id: Option<String>,
+
+    #[command(flatten, next_help_heading = "Output")]
+    style: StyleArgs,
+}
+
+pub fn run(args: &DoctorArgs) -> ExitCode {
+    exit_code(examine(args), &args.report)
+}
+
+/// The checks on a simulated cluster with a dozen faults.
+pub fn demo(args: &ReportArgs) -> ExitCode {
+    let plan = Plan {
+        only: args.check.clone(),
+        thresholds: Thresholds::default(),
+        timeout: PROBE_TIMEOUT,
+        deadline: RUN_DEADLINE,
+        wait: Duration::from_millis(500),
+    };
+    let connector = Connector::in_process(Arc::new(Demo(SickCluster::starting_now())));
+    exit_code(
+        check_and_print(&connector, &named(SickCluster::nodes()), &plan, args),
+        args,
+    )
+}
+
+/// To a monitoring system, clap's own exit status of 2 would mean critical.
+pub fn refuse_command_line(error: &clap::Error) -> Option<ExitCode> {
+    let mut words = std::env::args_os()
+        .skip(1)
+        .skip_while(|word| word == "demo");
+    (error.use_stderr() && words.next()? == "doctor").then(|| {
+        let _ = error.print();
+        Status::Unknown.code().into()
+    })
+}
+
+fn exit_code(outcome: anyhow::Result<Status>, args: &ReportArgs) -> ExitCode {
+    let status = outcome.unwrap_or_else(|error| {
+        warn(format_args!("{error:#}"));
+        // Nagios shows standard output only.
+        if args.format == Format::Nagios {
+            let cause = printable(&format!("{error:#}")).replace('|', "\\x7C");
+            let _ = writeln!(io::stdout(), "LUSTRE UNKNOWN - {cause}");
+        }
+        Status::Unknown
+    });
+    status.code().into()
+}
+
+fn examine(args: &DoctorArgs) -> anyhow::Result<Status> {
+    let connection = args.connection.resolve()?;
+    let thresholds = connection.config.doctor.clone().unwrap_or_default();
+    thresholds
+        .validate()
+        .map_err(|why| usage(format!("[doctor] in the configuration: {why}")))?;
+    let timeout = connection.timeout.unwrap_or(PROBE_TIMEOUT);
+    let deadline = args
+        .deadline
+        .unwrap_or(RUN_DEADLINE.max(timeout * 5).max(args.wait * 5));
+    let plan = Plan {
+        only: args.report.check.clone(),
+        thresholds,
+        timeout,
+        deadline,
+        wait: args.wait,
+    };
+
+    let (connector, nodes) = reach(args, &connection)?;
+    if args.report.instance_id.is_some() && (args.report.format != Format::Emf || nodes.len() > 1) {
+        return Err(usage(
+            "--instance-id names one machine in --format emf; give that format and at most one node",
+        ));
+    }
+    if args.dry_run {
+        ignore_closed_pipe(print_plan(&connector, &nodes, &plan))?;
+        return Ok(Status::Ok);
+    }
+    connector.make_room_for(nodes.len().min(MAX_NODES_AT_ONCE))?;
+    check_and_print(&connector, &nodes, &plan, &args.report)
+}
+
+/// The nodes named, or else those of the section that `--fs` names, or else this machine.
+fn reach(args: &DoctorArgs, connection: &Connection) -> anyhow::Result<(Connector, Vec<Node>)> {
+    let mut sets = args.nodes.clone();
+    if sets.is_empty() && args.connection.site.fs.is_some() {
+        let config = &connection.config;
+        sets.extend(
+            config
+                .clients
+                .iter()
+                .chain(&config.servers)
+                .flatten()
+                .cloned(),
+        );
+    }
+    if sets.is_empty() {
+        let name = nix::unistd::gethostname()?.to_string_lossy().into_owned();
+        let remote_shell = args
+            .connection
+            .remote_shell
+            .as_ref()
+            .map(|shell| shell.0.clone());
+        let connector = Connector::new(Options {
+            remote_shell,
+            ..connection.connector.options().clone()
+        });
+        return Ok((
+            connector,
+            vec![Node {
+                name,
+                host: "localhost".to_owned(),
+            }],
+        ));
+    }
+    match hosts::expand_all(&sets).map_err(usage)? {
+        hosts if hosts.is_empty() => Err(usage(format!(
+            "the node set {:?} has no host in it",
+            sets.join(",")
+        ))),
+        hosts => Ok((connection.connector.clone(), named(hosts))),
+    }
+}
+
+fn named(hosts: Vec<String>) -> Vec<Node> {
+    hosts
+        .into_iter()
+        .map(|host| Node {
+            name: host.clone(),
+            host,
+        })
+        .collect()
+}
+
+fn print_plan(connector: &Connector, nodes: &[Node], plan: &Plan) -> io::Result<()> {
+    let Some(first) = nodes.first() else {
+        return Ok(());
+    };
+    let options = connector.options();
+    let own = nix::unistd::User::from_uid(nix::unistd::getuid())
+        .ok()
+        .flatten();
+    let login = first.host.split_once('@').map(|(user, _)| user.to_owned());
+    let login = login.or(options.user.clone()).or(own.map(|user| user.name));
+    let mut out = io::stdout().lock();
+    writeln!(
+        out,
+        "# Nodes: {}",
+        lltop_model::hostlist::fold(nodes.iter().map(|node| &node.name))
+    )?;
+    if options.persist {
+        let shell = connector.describe(&first.host, &Script::default());
+        writeln!(
+            out,
+            "# Reached by: {}",
+            shell.split(" <<").next().unwrap_or_default()
+        )?;
+    }
+    write!(
+        out,
+        "{}",
+        plan.describe(login.as_deref().unwrap_or("LOGIN"), options.sudo)
+    )
+}
+
+fn check_and_print(
+    connector: &Connector,
+    nodes: &[Node],
+    plan: &Plan,
+    args: &ReportArgs,
+) -> anyhow::Result<Status> {
+    let checkup = runtime::block_on(async {
+        let stop = runtime::stop_signal()?;
+        // It draws only on a terminal.
+        let progress = ProgressBar::new(nodes.len() as u64).with_finish(ProgressFinish::AndClear);
+        progress.tick();
+        let checkup = tokio::select! {
+            checkup = lltop_doctor::run(connector, nodes, plan, || progress.inc(1)) => Some(checkup),
+            () = stop => None,
+        };
+        drop(progress);
+        runtime::disconnect(connector).await;
+        checkup.ok_or_else(|| anyhow::anyhow!("interrupted before the checks were done"))
+    })?;
+    ignore_closed_pipe(print(&checkup, args))?;
+    Ok(checkup.status())
+}
+
+fn print(checkup: &Checkup, args: &ReportArgs) -> io::Result<()> {
+    let mut out = args.style.stdout();
+    let with_heading = !args.style.no_header;
+    match args.format {
+        Format::Table => checkup::table::write(&mut out, checkup, with_heading),
+        Format::Json => checkup::write_json(&mut out, checkup),
+        Format::Csv => checkup::write_csv(&mut out, checkup, with_heading),
+        Format::Nagios => checkup::nagios::write(&mut out, checkup),
+        Format::Prometheus => checkup::prometheus::write(&mut out, checkup),
+        Format::Emf => checkup::emf::write(&mut out, checkup, args.instance_id.as_deref()),
+    }?;
+    out.flush()
+}
+
+/// A reader that leaves early must not turn a critical status into ok.
+fn ignore_closed_pipe(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
+}
+
+struct Demo(SickCluster);
+
+impl Responder for Demo {
+    fn respond(&self, host: &str, script: &str) -> Response {
+        match self.0.run(host, script) {
+            Outcome::Ended { stdout, status } => Response::Answer {
+                stdout: stdout.into_bytes(),
+                stderr: String::new(),
+                status,
+                delay: Duration::ZERO,
+            },
+            Outcome::Unreachable(words) => Response::Dead(words),
+        }
+    }
+}

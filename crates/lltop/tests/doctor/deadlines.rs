@@ -1,0 +1,93 @@
+//! Probes that hang, nodes that are gone, and what an earlier run left behind.
+
+use std::process::{Command, Stdio};
+
+use crate::cluster::Cluster;
+use crate::space::df;
+
+#[test]
+fn a_hung_lfs_df_is_killed_and_is_a_finding() {
+    let cluster = Cluster::new();
+    let node = cluster.node("c1");
+    node.mounts("fs").file(
+        "lfs df",
+        "sh",
+        "trap '' TERM; echo $$ >\"$NODE/pid\"; exec sleep 600",
+    );
+    let run = cluster.json("c1 --check hang --timeout 3");
+    assert_eq!(run.says("`lfs df` hung: no answer in 3s").code, 2);
+    let pid = std::fs::read_to_string(node.0.join("pid")).unwrap();
+    let command_line = std::fs::read(format!("/proc/{}/cmdline", pid.trim())).unwrap_or_default();
+    assert_eq!(command_line, b"");
+}
+
+#[test]
+fn a_probe_stuck_from_an_earlier_run_is_not_started_again() {
+    let cluster = Cluster::new();
+    let node = cluster.node("c1");
+    node.mounts("fs")
+        .file("lfs df", "sh", "read -r never")
+        .answers("lfs df --lazy", &df("fs", &[(80, 20)]));
+    let mut stuck = Command::new(cluster.path("bin/lfs"))
+        .arg("df")
+        .env("NODE", &node.0)
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let run = cluster.json("c1 --check hang,ost-fill --timeout 3");
+    stuck.kill().unwrap();
+    stuck.wait().unwrap();
+    run.says("from an earlier run is still stuck")
+        .says(&format!("pid {}", stuck.id()))
+        .says("80.0% full");
+    assert_eq!(
+        node.calls().iter().filter(|call| *call == "lfs df").count(),
+        1
+    );
+}
+
+#[test]
+fn the_run_has_a_deadline_of_its_own() {
+    let cluster = Cluster::new();
+    cluster.node("c1").file("dmesg", "sh", "exec sleep 8");
+    let run = cluster.json("c1 --check kernel-log --deadline 1");
+    assert_eq!(run.says("the run's deadline passed").code, 3);
+}
+
+#[test]
+fn nodes_that_cannot_be_reached_are_unknown_in_one_line() {
+    let cluster = Cluster::new();
+    let run = cluster.json("gone[1-3]");
+    assert_eq!(
+        (run.findings().len(), run.alarms().len(), run.code),
+        (18, 0, 3)
+    );
+    let table = cluster.run("gone[1-3]");
+    assert_eq!(
+        table
+            .says("gone[1-3]")
+            .stdout
+            .matches("No route to host")
+            .count(),
+        1
+    );
+}
+
+#[test]
+fn a_node_that_answers_nothing_passes_no_check() {
+    let cluster = Cluster::new();
+    cluster.node("c1");
+    let run = cluster.json("c1");
+    assert_eq!(run.code, 3);
+    assert!(!run.stdout.contains(":\"ok\""), "{}", run.stdout);
+}
+
+#[test]
+fn a_remote_shell_that_passes_no_input_works() {
+    let cluster = Cluster::new();
+    cluster.node("c1").params("health_check=LBUG");
+    assert_eq!(
+        cluster.json("c1 --check health --no-persist").findings(),
+        ["critical health c1 -"]
+    );
+}

@@ -1,0 +1,12 @@
+//! `lltop doctor`, run on nodes whose programs answer from files.
+
+#![allow(clippy::unwrap_used)]
+mod clients;
+mod cluster;
+mod command_line;
+mod deadlines;
+mod field;
+mod formats;
+mod lab;
+mod servers;
+mod space;
