@@ -1,7 +1,7 @@
 //! One module a command: its flags and its wiring.
 
-pub mod logs;
 pub mod doctor;
+pub mod logs;
 pub mod map;
 pub mod stand_in;
 pub mod stripe;
