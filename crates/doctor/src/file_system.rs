@@ -70,6 +70,8 @@ pub struct FileSystem {
     pub pools: BTreeMap<String, BTreeSet<String>>,
     /// The MDS's `qos_threshold_rr`.
     pub round_robin_percent: Option<f64>,
+    /// A client has listed all its targets; servers know only their own.
+    pub is_whole: bool,
     /// On which client `lfs df` ended badly and why, where no target shows it.
     pub cut_short: Option<(String, Unread)>,
 }
@@ -216,6 +218,7 @@ impl FileSystems {
             }));
         }
         for fs in all.0.values_mut() {
+            fs.is_whole = true;
             fs.cut_short = cut_short
                 .clone()
                 .map(|unread| (client.node.clone(), unread));
@@ -243,6 +246,7 @@ impl FileSystems {
                 }
             }
             ours.pools.extend(theirs.pools.clone());
+            ours.is_whole |= theirs.is_whole;
             ours.round_robin_percent = ours.round_robin_percent.or(theirs.round_robin_percent);
             ours.cut_short = ours.cut_short.take().or_else(|| theirs.cut_short.clone());
         }

@@ -51,6 +51,8 @@ pub struct Findings {
     /// Whom further findings are about.
     pub node: String,
     pub is_server: bool,
+    /// The user named this check.
+    pub insists: bool,
     /// False if the node turned out to have nothing for this check, such as no ENA interface.
     pub applies: bool,
     pub list: Vec<Finding>,
@@ -64,6 +66,7 @@ impl Findings {
             check,
             node: node.to_owned(),
             is_server: false,
+            insists: false,
             applies: true,
             list: Vec::new(),
             settings: Vec::new(),
@@ -108,6 +111,15 @@ impl Findings {
                 .detail(&unread.detail);
         }
         evidence.ok()
+    }
+
+    /// Leaves the check out or, if the user named it, makes it unknown.
+    pub fn nothing_to_check(&mut self, why: &str, advice: &str) {
+        if self.insists {
+            self.unknown(&Unread::new(why, advice));
+        } else {
+            self.applies = false;
+        }
     }
 
     pub fn setting(&mut self, subject: &str, scope: Option<&str>, value: impl Into<String>) {

@@ -13,9 +13,14 @@ use crate::findings::{Finding, Findings, Setting};
 
 pub fn checkup(judged: Vec<Findings>, node_count: usize, accept: &[String]) -> Checkup {
     let ran = Vec::from_iter(crate::names().filter(|name| {
-        judged
-            .iter()
-            .any(|findings| findings.check == *name && findings.applies)
+        let mut own = judged.iter().filter(|findings| findings.check == *name);
+        own.any(|findings| {
+            findings.applies
+                || findings
+                    .list
+                    .iter()
+                    .any(|finding| finding.status != Status::Ok)
+        })
     }));
     let differences = differences(&judged);
     let (mut findings, mut measurements) = (differences, Vec::new());

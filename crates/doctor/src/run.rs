@@ -14,7 +14,7 @@ use tokio::time::Instant;
 
 use crate::checks::Judge;
 use crate::evidence::{Evidence, Role, Timing, Unread, visit};
-use crate::file_system::FileSystems;
+use crate::file_system::{FileSystems, SERVED};
 use crate::findings::Findings;
 use crate::{Plan, fold};
 
@@ -38,6 +38,8 @@ struct Visited {
     unreachable: Option<Unread>,
     judged: Vec<Findings>,
     served: FileSystems,
+    /// Why `served` is empty, if it is.
+    no_sizes: Unread,
 }
 
 /// `on_progress` is called once for each node that is done.
@@ -124,6 +126,7 @@ async fn in_order<T: 'static>(mut tasks: JoinSet<(usize, T)>, on_each: impl Fn()
 fn apply(check: &'static str, judge: Judge, evidence: &Evidence, plan: &Plan) -> Findings {
     let mut findings = Findings::new(check, &evidence.node);
     findings.is_server = evidence.role.is_server();
+    findings.insists = evidence.insists;
     let outcome = match &evidence.unreachable {
         Some(unread) => Err(unread.clone()),
         None => judge(evidence, &plan.thresholds, &mut findings),
@@ -145,6 +148,10 @@ fn judge_node(node: Node, evidence: Evidence, plan: &Plan) -> Visited {
     Visited {
         judged: judged.collect(),
         served: FileSystems::served_by(&evidence),
+        no_sizes: evidence
+            .params(&SERVED)
+            .err()
+            .unwrap_or_else(|| Unread::garbled(&SERVED)),
         node,
         role: evidence.role,
         unreachable: evidence.unreachable,
@@ -197,6 +204,7 @@ fn judge_file_systems(visited: &[Visited], clients: &[Evidence], plan: &Plan) ->
         };
         let mut all = FileSystems::default();
         let mut findings = Findings::new(check.name, "");
+        findings.insists = !plan.only.is_empty();
         for client in clients {
             findings.node.clone_from(&client.node);
             match FileSystems::seen_by(client, unit) {
@@ -210,16 +218,20 @@ fn judge_file_systems(visited: &[Visited], clients: &[Evidence], plan: &Plan) ->
         for (name, file_system) in all.iter() {
             judge(name, file_system, &plan.thresholds, &mut findings);
         }
-        if all.is_empty() && clients.is_empty() {
-            for node in visited.iter().filter(|node| node.unreachable.is_none()) {
-                findings.node.clone_from(&node.node.name);
-                findings.unknown(&Unread::new(
-                    "the sizes of its targets could not be read",
-                    "name a client as well",
-                ));
-            }
+        for node in visited.iter().filter(|node| hides_targets(node, clients)) {
+            findings.node.clone_from(&node.node.name);
+            findings.unknown(&node.no_sizes);
         }
         judged.push(findings);
     }
     judged
+}
+
+/// Whether a node may have targets, or a file system, that no other answer covers.
+fn hides_targets(node: &Visited, clients: &[Evidence]) -> bool {
+    let is_covered = match node.role.is_known() {
+        true => !clients.is_empty(),
+        false => clients.iter().any(|client| !client.role.is_known()),
+    };
+    node.unreachable.is_none() && node.served.is_empty() && !is_covered
 }

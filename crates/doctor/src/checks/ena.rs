@@ -59,13 +59,10 @@ fn parse(text: &str) -> BTreeMap<&str, BTreeMap<&str, u64>> {
 fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
     let before = parse(evidence.text(&ALLOWANCES)?);
     if before.is_empty() {
-        if evidence.insists {
-            return Err(Unread::new(
-                "no interface shows ENA counters",
-                "this check is for EC2 instances, and needs ethtool",
-            ));
-        }
-        findings.applies = false;
+        findings.nothing_to_check(
+            "no interface shows ENA counters",
+            "this check is for EC2 instances, and needs ethtool",
+        );
         return Ok(());
     }
     for (interface, counters) in &before {

@@ -102,3 +102,26 @@ pub static ALL: [Definition; 18] = [
 pub fn names() -> impl Iterator<Item = &'static str> {
     ALL.iter().map(|check| check.name)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use super::ALL;
+    use crate::evidence::PROCESS_AGES;
+
+    /// Answers are filed by name.
+    #[test]
+    fn no_two_probes_share_a_name() {
+        let probes = ALL
+            .iter()
+            .flat_map(|check| check.node_probes.iter().chain(check.file_system_probes));
+        let mut commands = HashMap::new();
+        for probe in probes.chain([&PROCESS_AGES]) {
+            assert_eq!(
+                *commands.entry(probe.name).or_insert(probe.command()),
+                probe.command()
+            );
+        }
+    }
+}

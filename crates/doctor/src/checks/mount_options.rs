@@ -76,13 +76,10 @@ fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result
             Vec::from_iter(file_systems).join(" and "),
         );
     } else if configured.is_empty() && !mounted.iter().any(is_lustre) {
-        if evidence.insists {
-            return Err(Unread::new(
-                "no Lustre is mounted or configured",
-                "name a node that mounts it",
-            ));
-        }
-        findings.applies = false;
+        findings.nothing_to_check(
+            "no Lustre is mounted or configured",
+            "name a node that mounts it",
+        );
     }
     Ok(())
 }

@@ -26,6 +26,19 @@ struct Ost<'a> {
 }
 
 fn judge(name: &str, fs: &FileSystem, limits: &Thresholds, findings: &mut Findings) {
+    let all = allocatable(fs);
+    if let Some(target) = fs.targets.values().next().filter(|_| !fs.is_whole) {
+        findings.node.clone_from(&target.node);
+        if all.len() < 2 {
+            return findings
+                .nothing_to_check("fewer than two OSTs were read", "name a client as well");
+        }
+        let message = format!(
+            "no client was asked, so only the {} OSTs of these servers are compared",
+            all.len()
+        );
+        findings.note(message).about(name);
+    }
     let percent = limits.imbalance_percent.or(fs.round_robin_percent);
     let share = percent.map_or(ROUND_ROBIN_SHARE, |percent| percent / 100.0);
     let mut report = |subject: &str, status, osts: &[Ost]| {
@@ -38,7 +51,6 @@ fn judge(name: &str, fs: &FileSystem, limits: &Thresholds, findings: &mut Findin
         }
     };
 
-    let all = allocatable(fs);
     for (pool, members) in &fs.pools {
         let osts = Vec::from_iter(all.iter().copied().filter(|ost| members.contains(ost.name)));
         report(&format!("{name}.{pool}"), Status::Warning, &osts);

@@ -5,11 +5,11 @@
 use super::Probe;
 
 pub const PROCESS_AGES: Probe = Probe::new(
-    "`ps`",
+    "the search for stuck probes",
     "sh",
     &[
         "-c",
-        "for program in lfs lctl lnetctl; do command -v $program; done; \
+        "echo \"uid $(id -u)\"; for program in lfs lctl lnetctl; do command -v $program; done; \
          ps -eo pid,etimes,args | grep -E '[ /](lfs|lctl|lnetctl) '",
     ],
 );
@@ -18,6 +18,10 @@ pub const PROCESS_AGES: Probe = Probe::new(
 pub struct Leftover {
     pub pid: u32,
     pub age_s: u64,
+}
+
+pub fn login_is_root(listing: &str) -> bool {
+    listing.lines().any(|line| line == "uid 0")
 }
 
 /// The oldest process in `listing` that runs the very command of `probe`.
@@ -44,8 +48,9 @@ pub fn find(listing: &str, probe: &Probe) -> Option<Leftover> {
         };
         // A wrapper script shows as its interpreter, then its own path.
         let wrapped = command
-            .get(1..)
-            .filter(|rest| rest.first().is_some_and(|path| path.starts_with('/')));
+            .split_first()
+            .filter(|(first, _)| first.ends_with("sh") || first.contains("python"));
+        let wrapped = wrapped.map(|(_, rest)| rest);
         (runs_probe(command) || wrapped.is_some_and(runs_probe)).then_some(())?;
         Some(Leftover {
             pid: pid.parse().ok()?,
@@ -62,7 +67,7 @@ mod tests {
     #[test]
     fn only_the_same_command_counts() {
         let probe = Probe::new("", "lfs", &["df"]);
-        let others = "/usr/bin/lfs\n7 900 watch lfs df\n8 900 lfs df -h\n9 900 /opt/lfs df\n\
+        let others = "/usr/bin/lfs\n7 900 watch /usr/bin/lfs df\n8 900 lfs df -h\n9 900 /opt/lfs df\n\
                       10 900 sh -c lfs df\n";
         assert_eq!(find(others, &probe), None);
         let listing = format!("{others}11 5 lfs df\n12 300 /usr/bin/lfs df\n");

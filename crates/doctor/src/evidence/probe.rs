@@ -76,15 +76,11 @@ impl Probe {
     /// The node enforces the deadline itself, so that it holds even if lltop is killed.
     pub fn script(&self, deadline: Duration, with_sudo: bool) -> String {
         let program = self.program;
-        let sudo = if with_sudo {
-            r#"[ "$(id -u)" = 0 ] || set -- sudo -n; "#
-        } else {
-            ""
-        };
+        let sudo = if with_sudo { "sudo -n " } else { "" };
         let args = Vec::from_iter(self.args.iter().map(|arg| script::quote(arg))).join(" ");
         format!(
             "program=$(command -v {program}) || {{ echo '{program}: not found' >&2; exit 127; }}; \
-             {sudo}timeout -s KILL {} \"$@\" \"$program\" {args}",
+             timeout -s KILL {} {sudo}\"$program\" {args}",
             // A deadline of 0 would be none.
             deadline.as_secs_f32().max(0.001)
         )

@@ -123,19 +123,18 @@ impl Visit {
                 return None;
             }
             sleep(LEFTOVER_POLL).await;
-            self.processes = self.ask(&PROCESS_AGES, false).await.stdout;
-            leftover =
-                leftovers::find(&self.processes, probe).filter(|now| now.pid == leftover.pid)?;
+            let processes = self.ask(&PROCESS_AGES, false).await.stdout;
+            leftover = leftovers::find(&processes, probe).filter(|now| now.pid == leftover.pid)?;
         }
         Some(leftover)
     }
 
     /// Where sudo refuses, reads what the login itself may read.
     async fn ask_as_wanted(&mut self, probe: &Probe) -> Answer {
-        if !probe.as_root || !self.may_sudo {
+        if !probe.as_root || leftovers::login_is_root(&self.processes) {
             return self.ask(probe, false).await;
         }
-        if !self.refusals.contains_key(probe.program) {
+        if self.may_sudo && !self.refusals.contains_key(probe.program) {
             let answer = self.ask(probe, true).await;
             if !self.refusals.contains_key(probe.program) {
                 return answer;

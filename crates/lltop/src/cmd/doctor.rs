@@ -22,7 +22,10 @@ use crate::failure::{usage, warn};
 use crate::runtime;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
+/// Within the minute that Nagios allows.
 const RUN_DEADLINE: Duration = Duration::from_secs(55);
+/// What each further batch of nodes adds to it.
+const ROUND_TIME: Duration = Duration::from_secs(15);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
@@ -45,7 +48,7 @@ pub struct DoctorArgs {
     /// Node sets, such as 'c[001-500]' mds1
     nodes: Vec<String>,
 
-    /// End the whole run after this long; what is unread by then is unknown [default: 55s, or 5 times --timeout]
+    /// End the whole run after this long; what is unread by then is unknown [default: 55s; more for many nodes or a long --timeout]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     deadline: Option<Duration>,
 
@@ -134,9 +137,11 @@ fn examine(args: &DoctorArgs) -> anyhow::Result<Status> {
         .validate()
         .map_err(|why| usage(format!("[doctor] in the configuration: {why}")))?;
     let timeout = connection.timeout.unwrap_or(PROBE_TIMEOUT);
-    let deadline = args
-        .deadline
-        .unwrap_or(RUN_DEADLINE.max(timeout * 5).max(args.wait * 5));
+    let (connector, nodes) = reach(args, &connection)?;
+    let further_rounds = (nodes.len().saturating_sub(1) / MAX_NODES_AT_ONCE) as u32;
+    let usual_deadline = RUN_DEADLINE.max(timeout * 5).max(args.wait * 5)
+        + (ROUND_TIME + args.wait * 2) * further_rounds;
+    let deadline = args.deadline.unwrap_or(usual_deadline);
     let plan = Plan {
         only: args.report.check.clone(),
         thresholds,
@@ -145,7 +150,6 @@ fn examine(args: &DoctorArgs) -> anyhow::Result<Status> {
         wait: args.wait,
     };
 
-    let (connector, nodes) = reach(args, &connection)?;
     if args.report.instance_id.is_some() && (args.report.format != Format::Emf || nodes.len() > 1) {
         return Err(usage(
             "--instance-id names one machine in --format emf; give that format and at most one node",

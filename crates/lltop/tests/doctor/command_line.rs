@@ -2,6 +2,9 @@
 
 use std::process::Command;
 
+use lltop_testkit::sshd::{Sshd, TEST_LCTL, TEST_USER};
+use lltop_testkit::sudoers::Sudoers;
+
 use crate::cluster::{Cluster, Run};
 
 #[test]
@@ -65,7 +68,7 @@ fn this_machine_is_the_default() {
 fn a_dry_run_runs_nothing_and_its_sudoers_lines_are_sound() {
     let cluster = Cluster::new();
     let node = cluster.node("c1");
-    let run = cluster.run("c1 --dry-run --user mon");
+    let run = cluster.run(&format!("c1 --dry-run --user {TEST_USER}"));
     assert_eq!(
         run.says("\nlfs df\n")
             .says("\nsudo -n lctl get_param health_check\n")
@@ -80,23 +83,65 @@ fn a_dry_run_runs_nothing_and_its_sudoers_lines_are_sound() {
             .contains("lfs df")
     );
 
-    let Some(visudo) = lltop_testkit::program("visudo") else {
-        return;
-    };
     let rules = run
         .stdout
         .lines()
-        .filter(|line| line.starts_with("mon ALL=(root) NOPASSWD: "));
-    let rules = Vec::from_iter(rules.map(|rule| format!("{rule}\n")));
-    let with_sudo = std::collections::BTreeSet::from_iter(
-        run.stdout
-            .lines()
-            .filter(|line| line.starts_with("sudo -n")),
+        .filter(|line| line.contains(" ALL=(root) NOPASSWD: "));
+    // sudo judges only programs that exist.
+    let rules = Vec::from_iter(rules)
+        .join("\n")
+        .replace("/usr/sbin/lctl", TEST_LCTL)
+        .replace("/usr/sbin/lnetctl", "/usr/bin/true");
+    let Some(sudoers) = Sudoers::check(&rules) else {
+        return;
+    };
+    for command in run
+        .stdout
+        .lines()
+        .filter_map(|line| line.strip_prefix("sudo -n "))
+    {
+        let words = shlex::split(command).unwrap();
+        let path = match words[0].as_str() {
+            "lctl" => TEST_LCTL.to_owned(),
+            "lnetctl" => "/usr/bin/true".to_owned(),
+            program => format!("/usr/bin/{program}"),
+        };
+        assert!(
+            sudoers.allows(
+                &path,
+                &Vec::from_iter(words[1..].iter().map(String::as_str))
+            ),
+            "{command}"
+        );
+    }
+    assert!(!sudoers.allows(TEST_LCTL, &["set_param", "health_check=1"]));
+}
+
+#[test]
+fn through_real_ssh_and_sudo() {
+    let Some(sshd) = Sshd::start() else { return };
+    sshd.remote.add(
+        "lctl",
+        r#"[ "$(id -u)" = 0 ] && echo 'health_check=NOT HEALTHY'"#,
     );
-    assert_eq!(rules.len(), with_sudo.len());
-    std::fs::write(cluster.path("sudoers"), rules.concat()).unwrap();
+    sshd.remote.add("lnetctl", "exit 1");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_lltop"));
+    command.args([
+        "doctor",
+        "c[1-2]",
+        "--check",
+        "health,lnet",
+        "--format",
+        "json",
+        "--timeout",
+        "60",
+    ]);
+    command
+        .args(["--user", TEST_USER, "--config", "/dev/null"])
+        .env("PATH", sshd.local.path());
+    let run = Run::of(&mut command);
     assert_eq!(
-        Run::of(Command::new(visudo).arg("-cf").arg(cluster.path("sudoers"))).code,
-        0
+        run.says("may need root").findings(),
+        ["critical health c[1-2] -", "unknown lnet c[1-2] -"]
     );
 }

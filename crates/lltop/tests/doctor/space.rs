@@ -160,3 +160,25 @@ fn servers_tell_their_own_fill_and_inodes() {
         ]
     );
 }
+
+#[test]
+fn a_server_whose_sizes_cannot_be_read_is_unknown_beside_one_that_is_fine() {
+    let cluster = Cluster::new();
+    let figures = ["kbytestotal=10", "kbytesfree=9", "kbytesavail=9"]
+        .map(|figure| format!("osd-zfs.fs-OST0000.{figure}\n"));
+    cluster
+        .node("oss1")
+        .params("obdfilter.fs-OST0000.num_exports=3")
+        .params(&figures.concat());
+    cluster
+        .node("oss2")
+        .params("obdfilter.fs-OST0001.num_exports=3");
+    assert_eq!(
+        cluster.json("oss[1-2] --check ost-fill").findings(),
+        ["unknown ost-fill oss2 -"]
+    );
+    assert_eq!(
+        cluster.json("oss1 --check ost-imbalance").findings(),
+        ["unknown ost-imbalance oss1 -"]
+    );
+}
