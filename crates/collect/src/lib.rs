@@ -2,6 +2,8 @@
 
 pub mod discover;
 pub mod ledger;
+pub mod live;
+pub mod lookup;
 pub mod nid_map;
 pub mod nodes;
 pub mod pace;

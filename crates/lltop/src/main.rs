@@ -2,11 +2,11 @@
 
 mod cli;
 mod cmd;
-#[allow(dead_code)]
 mod config;
 mod failure;
-#[allow(dead_code)]
+mod present;
 mod runtime;
+mod source;
 
 use std::process::ExitCode;
 

@@ -35,6 +35,7 @@ pub fn notices(frame: &Frame, query: &Query, view: &View) -> Vec<Notice> {
         ));
     let cautions = silent_servers(frame, State::Late, "Late, last rates held")
         .into_iter()
+        .chain(unhealthy_servers(frame))
         .chain(recoveries(frame))
         .chain(events(frame))
         .chain(about_targets("Counters reset or first seen, so figures may fall short", &frame.gaps))
@@ -114,6 +115,16 @@ fn silent_servers(frame: &Frame, state: State, what: &str) -> Option<String> {
             first_few(by_reason(reasons), 3, "; ")
         )
     })
+}
+
+fn unhealthy_servers(frame: &Frame) -> Option<String> {
+    let sick: Vec<_> = frame
+        .servers
+        .iter()
+        .filter(|server| server.healthy == Some(false))
+        .map(|server| &server.name)
+        .collect();
+    (!sick.is_empty()).then(|| format!("Lustre's health_check fails on {}", hostlist::fold(sick)))
 }
 
 fn recoveries(frame: &Frame) -> Option<String> {

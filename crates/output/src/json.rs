@@ -7,6 +7,11 @@ use serde::Serialize;
 /// The `schema` field of every document. Fields are only ever added, so it stays 1.
 pub const SCHEMA: u32 = 1;
 
+/// RFC 3339 in UTC, to the millisecond.
+pub fn time(time: jiff::Timestamp) -> String {
+    format!("{time:.3}")
+}
+
 pub fn write_line(out: &mut impl Write, document: &impl Serialize) -> io::Result<()> {
     // JSON allows these raw, but a terminal would act on them.
     let line = serde_json::to_string(document)?;

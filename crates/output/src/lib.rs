@@ -3,5 +3,6 @@
 pub mod checkup;
 pub mod csv;
 pub mod json;
+pub mod load;
 pub mod nodes;
 pub mod text;

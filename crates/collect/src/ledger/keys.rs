@@ -16,6 +16,10 @@ impl Keys {
         self.texts.len()
     }
 
+    pub fn texts(&self) -> &[Arc<str>] {
+        &self.texts
+    }
+
     pub fn text(&self, id: usize) -> &Arc<str> {
         &self.texts[id]
     }

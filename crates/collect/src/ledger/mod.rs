@@ -88,6 +88,8 @@ pub struct Contents {
     pub named: Vec<Target>,
     pub with_exports: Vec<Target>,
     pub with_jobs: Vec<Target>,
+    /// How many export records it has or, without any, a guess from its targets' connections.
+    pub exports: u64,
     pub version: Option<String>,
 }
 
@@ -147,6 +149,11 @@ impl Ledger {
         }
     }
 
+    /// Every client that it has met, in that order.
+    pub fn nids(&self) -> &[Arc<str>] {
+        self.nids.texts()
+    }
+
     /// Set as soon as the text so far cannot be used, so that the rest need not be read.
     pub fn unusable(&self) -> Option<&Unusable> {
         self.draft.unusable.as_ref()
@@ -176,6 +183,21 @@ impl Ledger {
         Contents {
             is_server: self.draft.contents.is_server || self.services.is_staged(),
             lacks_exports: self.draft.contents.lacks_exports && with_exports.is_empty(),
+            exports: match self
+                .books
+                .values()
+                .map(|book| book.stats.sightings() as u64)
+                .sum()
+            {
+                // Idle clients disconnect, and keep their records.
+                0 => self
+                    .books
+                    .values()
+                    .filter_map(|book| book.draft.status.exports)
+                    .fold(0, u64::saturating_add)
+                    .saturating_mul(5),
+                read => read,
+            },
             named: having(|_| true),
             with_jobs: having(|book| book.draft.has_job_stats),
             with_exports,

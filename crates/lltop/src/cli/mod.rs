@@ -1,22 +1,31 @@
 //! The command line, and the groups of flags that several commands share.
 
-#[allow(dead_code)]
 pub mod connection;
 pub mod output;
 pub mod period;
+pub mod reading;
+pub mod view;
 
 use clap::{Parser, Subcommand};
+use lltop_model::op::Op;
 
 /// Shows which client, job and user is loading a Lustre file system.
 #[derive(Debug, Parser)]
-#[command(name = "lltop", version, args_conflicts_with_subcommands = true)]
+#[command(name = "lltop", version, args_conflicts_with_subcommands = true, after_help = abbreviations())]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
+
+    #[command(flatten)]
+    pub live: crate::cmd::live::LiveArgs,
 }
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Show the same screens on a simulated cluster
+    Demo(Box<crate::cmd::demo::DemoArgs>),
+    /// Show the same screens on saved text
+    Replay(Box<crate::cmd::replay::ReplayArgs>),
     /// Show which server holds which target
     Map(crate::cmd::map::MapArgs),
     /// Count Lustre's events in kernel logs, and say what they point to
@@ -28,4 +37,18 @@ pub enum Command {
     StandIn(crate::cmd::stand_in::Args),
     /// Show where a file's bytes lie, or would lie
     Stripe(Box<crate::cmd::stripe::StripeArgs>),
+}
+
+fn abbreviations() -> String {
+    let row = |pairs: &[(&str, &str)]| {
+        let cells: String = pairs
+            .iter()
+            .map(|(short, name)| format!("  {short:<3} : {name:<17}"))
+            .collect();
+        cells.trim_end().to_owned()
+    };
+    format!(
+        "Output Abbreviations:\n{}",
+        Vec::from_iter(Op::abbreviations().chunks(3).map(row)).join("\n")
+    )
 }

@@ -1,0 +1,241 @@
+//! Live frames: a sampler for each server, on one tick.
+
+pub mod plan;
+mod restraint;
+mod sampler;
+mod trouble;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use lltop_model::assemble::Assembler;
+use lltop_model::frame::Frame;
+use lltop_model::notice::by_reason;
+use lltop_model::target::Target;
+use lltop_transport::Connector;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+use self::sampler::{Report, Sampler};
+pub use self::trouble::Trouble;
+use crate::discover::{self, FileSystem, Topology};
+use crate::ledger::Selection;
+use crate::nid_map::NidMap;
+use crate::pace::{Pace, Start, Step};
+
+/// Discovery reads only this machine's memory, so it can be repeated often.
+const REDISCOVERY: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub struct Options {
+    pub connector: Connector,
+    pub interval: Duration,
+    /// The longest silence; by default the interval, and at least 7 s.
+    pub timeout: Option<Duration>,
+    pub start: Start,
+    pub selection: Selection,
+    /// Job statistics are costly, so a view that cannot show them leaves them alone.
+    pub reads_jobs: bool,
+}
+
+pub enum Update {
+    /// It has no names and no findings yet.
+    Frame(Box<Frame>),
+    /// A server answered or failed. These NIDs are new to it.
+    Heard(Vec<Arc<str>>),
+}
+
+pub struct Collector {
+    options: Options,
+    pace: Pace<Sampler>,
+    assembler: Assembler,
+    servers: BTreeSet<Arc<str>>,
+    answering: BTreeSet<Arc<str>>,
+    troubles: BTreeMap<Arc<str>, Trouble>,
+    /// By server: what is to be said about its jobs.
+    job_notes: BTreeMap<Arc<str>, String>,
+    topologies: Option<(mpsc::Receiver<Topology>, JoinSet<()>)>,
+}
+
+impl Collector {
+    fn new(options: Options) -> Self {
+        Self {
+            pace: Pace::new(options.interval, options.start),
+            assembler: Assembler::new(Some(options.interval.as_secs_f64())),
+            options,
+            servers: BTreeSet::new(),
+            answering: BTreeSet::new(),
+            troubles: BTreeMap::new(),
+            job_notes: BTreeMap::new(),
+            topologies: None,
+        }
+    }
+
+    pub fn of_servers(hosts: &[String], options: Options) -> Self {
+        let mut collector = Self::new(options);
+        hosts.iter().for_each(|host| collector.add(host, false));
+        collector
+    }
+
+    /// Keeps to one file system, and follows its targets from server to server.
+    pub fn of_mount(
+        fs: FileSystem,
+        topology: &Topology,
+        nid_map: NidMap,
+        mut options: Options,
+    ) -> Self {
+        options.selection.fs = Some(fs.name.clone());
+        let period = REDISCOVERY.min(options.interval * 2);
+        let mut collector = Self::new(options);
+        collector.follow(topology);
+        let (sender, receiver) = mpsc::channel(1);
+        let mut task = JoinSet::new();
+        task.spawn(async move {
+            while !sender.is_closed() {
+                tokio::time::sleep(period.max(Duration::from_secs(1))).await;
+                if let Ok(topology) = discover::discover(&fs, &nid_map).await {
+                    let _ = sender.send(topology).await;
+                }
+            }
+        });
+        collector.topologies = Some((receiver, task));
+        collector
+    }
+
+    fn add(&mut self, host: &str, is_standby: bool) {
+        let name = Arc::<str>::from(host);
+        self.assembler.add_server(&name, is_standby);
+        if self.servers.insert(name.clone()) {
+            let session = self.options.connector.session(host);
+            self.pace
+                .add(name.clone(), Sampler::new(name, session, &self.options));
+        }
+    }
+
+    fn follow(&mut self, topology: &Topology) {
+        // A server that discovery no longer names is still read, and matters only if it serves.
+        self.servers
+            .iter()
+            .for_each(|name| self.assembler.add_server(name, true));
+        for (host, is_standby) in hosts_of(topology, &self.options.selection) {
+            self.add(&host, is_standby);
+        }
+        let expected = topology
+            .expected_targets()
+            .map(|target| Target::new(target.name.as_str()));
+        self.assembler
+            .expect(expected.filter(|target| self.options.selection.keeps(target)));
+    }
+
+    /// Safe to cancel.
+    pub async fn next(&mut self) -> Update {
+        loop {
+            let rediscovered = async { self.topologies.as_mut()?.0.recv().await };
+            tokio::select! {
+                Some(topology) = rediscovered => self.follow(&topology),
+                step = self.pace.next() => return match step {
+                    Step::Report { host, report } => Update::Heard(self.take(host, report)),
+                    Step::Frame => Update::Frame(Box::new(self.frame())),
+                },
+            }
+        }
+    }
+
+    fn take(&mut self, server: Arc<str>, report: Report) -> Vec<Arc<str>> {
+        let now_s = self.pace.now_s();
+        match report {
+            Report::Clients(answer, new_nids) => {
+                self.assembler.answered(&server, *answer, now_s);
+                self.troubles.remove(&server);
+                self.answering.insert(server);
+                return new_nids;
+            }
+            Report::Jobs(answer) => {
+                self.job_notes.remove(&server);
+                if answer.rest_s > 0.0 {
+                    self.job_notes.insert(
+                        server.clone(),
+                        format!(
+                            "reads are slow, so jobs are read only every {:.0}s",
+                            answer.rest_s
+                        ),
+                    );
+                }
+                self.assembler.jobs_answered(&server, answer, now_s);
+            }
+            Report::Failed(trouble) => {
+                self.assembler.failed(&server, trouble.what.clone());
+                self.answering.remove(&server);
+                self.job_notes.remove(&server);
+                self.troubles.insert(server, trouble);
+            }
+            Report::JobsFailed(trouble) => drop(
+                self.job_notes
+                    .insert(server, format!("no job statistics: {}", trouble.what)),
+            ),
+        }
+        Vec::new()
+    }
+
+    fn frame(&mut self) -> Frame {
+        for (server, waited) in self.pace.outstanding() {
+            self.assembler.overdue(server, waited.as_secs_f64());
+        }
+        let mut frame = self
+            .assembler
+            .frame(self.pace.now_s(), Some(Timestamp::now()));
+        frame.notes.extend(by_reason(
+            self.job_notes
+                .iter()
+                .map(|(server, note)| (server.as_ref(), note)),
+        ));
+        frame
+    }
+
+    /// What a screen shows before the first rates.
+    pub fn progress(&self) -> String {
+        let reasons = by_reason(
+            self.troubles
+                .iter()
+                .map(|(server, trouble)| (server.as_ref(), &trouble.what)),
+        );
+        let count = format!(
+            "Reading the baseline: {} of {} servers have answered",
+            self.answering.len(),
+            self.servers.len()
+        );
+        Vec::from_iter([count].into_iter().chain(reasons)).join("\n")
+    }
+
+    /// The servers that give no counters now.
+    pub fn troubles(&self) -> &BTreeMap<Arc<str>, Trouble> {
+        &self.troubles
+    }
+}
+
+/// The hosts that hold or may take over a selected target, and whether each only stands by.
+pub fn hosts_of(topology: &Topology, selection: &Selection) -> Vec<(String, bool)> {
+    let selected: Vec<_> = topology
+        .targets
+        .iter()
+        .filter(|target| selection.keeps(&Target::new(target.name.as_str())))
+        .collect();
+    let role = |server: &discover::Server| {
+        let holds = selected
+            .iter()
+            .any(|target| !target.deactivated && target.server.as_ref() == Some(&server.name));
+        let may_hold = || {
+            selected.iter().any(|target| {
+                target
+                    .server
+                    .iter()
+                    .chain(target.partners.iter().flatten())
+                    .any(|name| *name == server.name)
+            })
+        };
+        Some((server.host.clone()?, !holds)).filter(|_| holds || may_hold())
+    };
+    topology.servers.iter().filter_map(role).collect()
+}

@@ -1,0 +1,176 @@
+//! Every command that the load view runs on a server.
+//!
+//! None holds text from a server, a file or a flag: a target is picked by its number. So the
+//! list is closed, and a sudoers rule can name each command whole.
+
+use lltop_lustre::name::{TargetKind, TargetName};
+use lltop_model::target::Target;
+use lltop_transport::{Script, script, sudo};
+
+pub(super) const CLIENTS: &str = "clients";
+pub(super) const JOBS: &str = "jobs";
+
+const EXPORTS: [&str; 4] = [
+    "mdt.*.exports.*.stats",
+    "obdfilter.*.exports.*.stats",
+    "mdt.*.exports.*.ldlm_stats",
+    "obdfilter.*.exports.*.ldlm_stats",
+];
+const UUIDS: [&str; 2] = ["mdt.*.exports.*.uuid", "obdfilter.*.exports.*.uuid"];
+const STATUS: [&str; 11] = [
+    "mds.MDS.*.stats",
+    "ost.OSS.*.stats",
+    "osd-*.*.kbytes*",
+    "osd-*.*.files*",
+    "mdt.*.recovery_status",
+    "obdfilter.*.recovery_status",
+    "mdt.*.num_exports",
+    "obdfilter.*.num_exports",
+    "mdt.*.eviction_count",
+    "obdfilter.*.eviction_count",
+    "health_check",
+];
+/// A target's own counters carry the time at which its jobs are read.
+const JOB_STATS: [&str; 4] = [
+    "mdt.*.md_stats",
+    "obdfilter.*.stats",
+    "mdt.*.job_stats",
+    "obdfilter.*.job_stats",
+];
+/// Asked for last, so that an answer without it was cut.
+const SENTINEL: &str = "version";
+
+/// Stands for a target's number in a sudoers rule.
+const ANY_INDEX: &str = "XXXX";
+
+/// One run of `lctl get_param`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Call(Vec<String>);
+
+impl Call {
+    fn ending_in_sentinel(groups: &[&[&str]]) -> Self {
+        Self(
+            groups
+                .concat()
+                .into_iter()
+                .chain([SENTINEL])
+                .map(str::to_owned)
+                .collect(),
+        )
+    }
+
+    pub fn status() -> Self {
+        Self::ending_in_sentinel(&[&STATUS])
+    }
+
+    /// The uuids tell servers from clients, and seldom change.
+    pub fn clients(with_uuids: bool) -> Self {
+        Self::ending_in_sentinel(&[&EXPORTS, if with_uuids { &UUIDS } else { &[] }, &STATUS])
+    }
+
+    pub fn jobs() -> Self {
+        Self::ending_in_sentinel(&[&JOB_STATS])
+    }
+
+    fn one_target(kind: TargetKind, index: &str, with_uuids: bool) -> Self {
+        let target = match kind {
+            TargetKind::Mdt => format!("mdt.*-MDT{index}"),
+            TargetKind::Ost => format!("obdfilter.*-OST{index}"),
+        };
+        let files = ["stats", "ldlm_stats"]
+            .into_iter()
+            .chain(with_uuids.then_some("uuid"));
+        Self(
+            files
+                .map(|file| format!("{target}.exports.*.{file}"))
+                .collect(),
+        )
+    }
+
+    /// As [`Call::clients`], for an `lctl` whose cost is the square of a pattern's matches.
+    pub fn target_by_target(targets: &[Target], with_uuids: bool) -> Vec<Self> {
+        let mut picks: Vec<_> = targets
+            .iter()
+            .filter_map(|target| TargetName::parse(target.name()))
+            .map(|name| (name.kind, name.index))
+            .collect();
+        picks.sort_unstable();
+        picks.dedup();
+        let calls = picks
+            .iter()
+            .map(|(kind, index)| Self::one_target(*kind, &format!("{index:04x}"), with_uuids));
+        calls.chain([Self::status()]).collect()
+    }
+
+    fn arguments(&self) -> Vec<&str> {
+        ["get_param"]
+            .into_iter()
+            .chain(self.0.iter().map(String::as_str))
+            .collect()
+    }
+
+    pub fn command(&self) -> String {
+        script::as_root("lctl", &self.arguments())
+    }
+}
+
+/// One script that fails if any call does. `lctl` exits with an errno after a good read too.
+pub(super) fn script(calls: &[Call]) -> String {
+    let checked = |call: &Call| {
+        format!(
+            "{}; s=$?; [ $s = 1 ] || [ $s -gt 99 ] && exit $s",
+            call.command()
+        )
+    };
+    let (last, earlier) = calls
+        .split_last()
+        .map_or((None, calls), |(last, earlier)| (Some(last), earlier));
+    Vec::from_iter(earlier.iter().map(checked).chain(last.map(Call::command))).join("\n")
+}
+
+/// The one command of `--no-persist`, which no other flag changes.
+pub fn fixed_script() -> Script {
+    Script::new("")
+        .section(CLIENTS, Call::clients(true).command())
+        .section(JOBS, Call::jobs().command())
+}
+
+fn every_call(is_lasting: bool) -> Vec<(&'static str, Call)> {
+    let mut calls = vec![
+        (
+            "clients, with the uuids that tell servers from clients",
+            Call::clients(true),
+        ),
+        ("jobs", Call::jobs()),
+    ];
+    if is_lasting {
+        calls.insert(0, ("on connecting: targets and version", Call::status()));
+        calls.insert(1, ("clients", Call::clients(false)));
+        for (kind, with_uuids) in [TargetKind::Mdt, TargetKind::Ost]
+            .into_iter()
+            .flat_map(|kind| [(kind, false), (kind, true)])
+        {
+            calls.push((
+                "clients of target XXXX, on a large server from Lustre 2.17",
+                Call::one_target(kind, ANY_INDEX, with_uuids),
+            ));
+        }
+    }
+    calls
+}
+
+/// Every command that a lasting shell may be sent, each below its purpose.
+pub fn lasting_script() -> Script {
+    let described = every_call(true)
+        .into_iter()
+        .map(|(purpose, call)| format!("# {purpose}\n{}", call.command()));
+    Script::new(Vec::from_iter(described).join("\n"))
+}
+
+/// The rules that allow those commands and no others.
+pub fn sudoers(user: &str, lctl: &str, is_lasting: bool) -> Vec<String> {
+    let rule = |(_, call): (_, Call)| {
+        sudo::sudoers_line(user, lctl, &call.arguments()).replace(ANY_INDEX, &"[0-9a-f]".repeat(4))
+    };
+    every_call(is_lasting).into_iter().map(rule).collect()
+}

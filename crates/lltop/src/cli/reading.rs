@@ -1,0 +1,100 @@
+//! Flags of every command that reads load: what is read, how often, and which names it gets.
+
+use std::time::Duration;
+
+use clap::Args;
+use lltop_collect::ledger::Selection;
+use lltop_collect::lookup::Scheduler;
+use lltop_model::jobid::Format;
+use lltop_model::target::Kind;
+use lltop_model::units::parse_duration;
+
+use crate::config::Config;
+use crate::failure::usage;
+
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(10);
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(50);
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Reading")]
+pub struct ReadingArgs {
+    /// Time between frames: 10, 0.5, 2m [default: 10]
+    #[arg(short, long, value_name = "TIME", value_parser = parse_interval)]
+    pub interval: Option<Duration>,
+
+    /// Only OSTs (file data)
+    #[arg(long)]
+    pub ost: bool,
+
+    /// Only MDTs (metadata)
+    #[arg(long)]
+    pub mdt: bool,
+
+    /// Look no name up: no DNS, no user database, no scheduler
+    #[arg(long)]
+    pub numeric: bool,
+
+    /// Split job ids by this jobid_name pattern, such as %j:%u:%H; repeatable
+    #[arg(long, value_name = "PATTERN")]
+    pub jobid_format: Vec<Format>,
+
+    /// auto (Slurm, if installed), slurm, none, or a command that prints `host job user` lines
+    #[arg(long, value_name = "NAME|CMD")]
+    pub scheduler: Option<Scheduler>,
+}
+
+fn parse_interval(text: &str) -> Result<Duration, String> {
+    let interval = parse_duration(text).map_err(|error| error.to_string())?;
+    if interval < SHORTEST_INTERVAL {
+        return Err(format!(
+            "the shortest interval is {} s",
+            SHORTEST_INTERVAL.as_secs_f64()
+        ));
+    }
+    Ok(interval)
+}
+
+impl ReadingArgs {
+    pub fn interval(&self) -> Duration {
+        self.interval.unwrap_or(DEFAULT_INTERVAL)
+    }
+
+    pub fn kind(&self) -> Option<Kind> {
+        match (self.ost, self.mdt) {
+            (true, false) => Some(Kind::Ost),
+            (false, true) => Some(Kind::Mdt),
+            _ => None,
+        }
+    }
+
+    pub fn selection(&self) -> Selection {
+        Selection {
+            fs: None,
+            kind: self.kind(),
+        }
+    }
+
+    pub fn jobid_formats(&self, config: &Config) -> anyhow::Result<Vec<Format>> {
+        if !self.jobid_format.is_empty() {
+            return Ok(self.jobid_format.clone());
+        }
+        let parsed = config
+            .jobid_formats
+            .iter()
+            .flatten()
+            .map(|pattern| pattern.parse());
+        parsed
+            .collect::<Result<_, _>>()
+            .map_err(|error| usage(format!("jobid_formats in the configuration: {error}")))
+    }
+
+    pub fn scheduler(&self, config: &Config) -> anyhow::Result<Scheduler> {
+        match (&self.scheduler, &config.scheduler) {
+            (Some(scheduler), _) => Ok(scheduler.clone()),
+            (None, Some(text)) => text
+                .parse()
+                .map_err(|error| usage(format!("scheduler in the configuration: {error}"))),
+            (None, None) => Ok(Scheduler::Auto),
+        }
+    }
+}

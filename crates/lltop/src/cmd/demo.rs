@@ -1,0 +1,44 @@
+//! `lltop demo`: the same screens and commands on a simulated cluster.
+
+use std::process::ExitCode;
+
+use clap::Args;
+
+use crate::cli::view::ViewArgs;
+use crate::present;
+use crate::source::demo::ClusterArgs;
+
+#[derive(Debug, Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct DemoArgs {
+    #[command(subcommand)]
+    command: Option<DemoCommand>,
+
+    #[command(flatten)]
+    cluster: ClusterArgs,
+
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum DemoCommand {
+    /// Check a sick cluster
+    Doctor(super::doctor::ReportArgs),
+    /// Read a sick cluster's kernel logs
+    Logs(super::logs::ViewArgs),
+}
+
+pub fn run(args: DemoArgs) -> anyhow::Result<ExitCode> {
+    match args.command {
+        Some(DemoCommand::Doctor(report)) => Ok(super::doctor::demo(&report)),
+        Some(DemoCommand::Logs(view)) => super::logs::demo(&view),
+        None => {
+            let query = args.view.query(args.cluster.reading.kind())?;
+            present::live(&args.view, query, async |purpose| {
+                Ok(args.cluster.open(purpose))
+            })?;
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! `lltop MOUNT | SERVERS`: live load.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Args, CommandFactory};
+use lltop_collect::live::{hosts_of, plan};
+use lltop_model::hostlist;
+use lltop_transport::Connector;
+
+use crate::cli::Cli;
+use crate::cli::view::ViewArgs;
+use crate::failure::usage;
+use crate::source::servers::{ServerArgs, Servers};
+use crate::{present, runtime};
+
+#[derive(Debug, Args)]
+pub struct LiveArgs {
+    /// Print every remote command and the sudoers rules that allow them, and connect to nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    #[command(flatten)]
+    servers: ServerArgs,
+
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
+    refuse_misplaced_command(&args.servers.targets)?;
+    let query = args.view.query(args.servers.reading.kind())?;
+    let connection = args.servers.connection.resolve()?;
+    if args.dry_run {
+        let hosts = match runtime::block_on(args.servers.find(&connection))? {
+            Servers::Named(hosts) => hosts,
+            Servers::Discovered(_, topology) => {
+                hosts_of(&topology, &args.servers.reading.selection())
+                    .into_iter()
+                    .map(|(host, _)| host)
+                    .collect()
+            }
+        };
+        describe(
+            &mut args.view.output.style.stdout(),
+            &connection.connector,
+            &hosts,
+        )?;
+    } else {
+        present::live(&args.view, query, async |purpose| {
+            args.servers.open(connection, purpose).await
+        })?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// `lltop -i 1 demo` would otherwise log in to a host called `demo`.
+fn refuse_misplaced_command(targets: &[String]) -> anyhow::Result<()> {
+    let is_marked_as_host = std::env::args_os().any(|arg| arg == "--");
+    match targets
+        .first()
+        .filter(|first| !is_marked_as_host && Cli::command().find_subcommand(first).is_some())
+    {
+        Some(name) => Err(usage(format!(
+            "put the command first, as in `lltop {name} ...`; for a host of that name, write `-- {name}`"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn describe(out: &mut impl Write, connector: &Connector, hosts: &[String]) -> std::io::Result<()> {
+    let options = connector.options();
+    writeln!(out, "# Servers: {}", hostlist::fold(hosts))?;
+    if options.persist {
+        writeln!(out, "# Each gets one lasting shell:")?;
+        for host in hosts {
+            let described = connector.describe(host, &plan::lasting_script());
+            writeln!(
+                out,
+                "{}",
+                described
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .trim_end_matches(" <<'END'")
+            )?;
+        }
+        writeln!(
+            out,
+            "\n# It is sent these functions once, and then only these commands:"
+        )?;
+        let described = connector.describe(
+            hosts.first().map_or("", String::as_str),
+            &plan::lasting_script(),
+        );
+        described
+            .lines()
+            .skip(1)
+            .filter(|line| *line != "END")
+            .try_for_each(|line| writeln!(out, "{line}"))?;
+    } else {
+        writeln!(out, "# Each is asked this at every interval:")?;
+        hosts.iter().try_for_each(|host| {
+            writeln!(out, "{}", connector.describe(host, &plan::fixed_script()))
+        })?;
+        let command = connector
+            .fixed_command(&plan::fixed_script())
+            .replace('"', "\\\"");
+        writeln!(
+            out,
+            "\n# In authorized_keys, before a key that may do nothing else:\nrestrict,command=\"{command}\""
+        )?;
+    }
+    if options.sudo {
+        let named = hosts
+            .iter()
+            .find_map(|host| Some(host.split_once('@')?.0.to_owned()));
+        let own = || {
+            nix::unistd::User::from_uid(nix::unistd::getuid())
+                .ok()
+                .flatten()
+                .map(|user| user.name)
+        };
+        let user = named
+            .or_else(|| options.user.clone())
+            .or_else(own)
+            .filter(|user| user != "root");
+        writeln!(
+            out,
+            "\n# For /etc/sudoers.d/lltop on each server; a login as root needs none:"
+        )?;
+        for rule in plan::sudoers(
+            user.as_deref().unwrap_or("lltop"),
+            "/usr/sbin/lctl",
+            options.persist,
+        ) {
+            writeln!(out, "{rule}")?;
+        }
+    }
+    out.flush()
+}

@@ -1,0 +1,157 @@
+//! The simulated cluster, behind the same framing and parser as real servers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use jiff::Timestamp;
+use lltop_collect::live::{self, Collector};
+use lltop_model::jobid::Format;
+use lltop_model::names::{Job, Names};
+use lltop_sim::load::{Cluster, Reach, Scenario, Spec};
+use lltop_transport::{Connector, Responder, Response};
+use tokio::time::Instant;
+
+use super::finish::Naming;
+use super::{Frames, Purpose};
+use crate::cli::reading::ReadingArgs;
+
+/// Nothing is spared by waiting, and a newcomer should see things move.
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Clone, Args)]
+pub struct ClusterArgs {
+    /// The story to play
+    #[arg(long, value_name = "NAME", default_value = "mixed", value_parser = scenario_parser())]
+    pub scenario: Scenario,
+
+    /// Another seed tells the story with another culprit
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+
+    #[command(flatten)]
+    pub reading: ReadingArgs,
+}
+
+fn scenario_parser() -> impl TypedValueParser<Value = Scenario> {
+    let stories =
+        Scenario::ALL.map(|scenario| PossibleValue::new(scenario.name()).help(scenario.story()));
+    PossibleValuesParser::new(stories).try_map(|name| name.parse::<Scenario>())
+}
+
+impl ClusterArgs {
+    /// Call it inside the runtime.
+    pub fn open(&self, purpose: Purpose) -> Frames {
+        let spec = Spec {
+            epoch: Timestamp::now().as_duration().as_secs_f64(),
+            ..Spec::new(self.scenario, self.seed)
+        };
+        let story = Arc::new(Story {
+            cluster: Cluster::new(spec),
+            began: Instant::now(),
+        });
+        let hosts: Vec<_> = story
+            .cluster
+            .servers
+            .iter()
+            .map(|server| server.name.clone())
+            .collect();
+        let connector = Connector::in_process(story.clone());
+        let options = live::Options {
+            connector: connector.clone(),
+            interval: self.reading.interval.unwrap_or(DEFAULT_INTERVAL),
+            timeout: None,
+            start: purpose.start(),
+            selection: self.reading.selection(),
+            reads_jobs: purpose.reads_jobs(),
+        };
+        let (jobid_formats, is_numeric) = (self.reading.jobid_format.clone(), self.reading.numeric);
+        let naming = Naming::Known(Box::new(move || {
+            Arc::new(story.names(jobid_formats.clone(), is_numeric))
+        }));
+        Frames::new(
+            Cluster::FILE_SYSTEM.to_owned(),
+            Collector::of_servers(&hosts, options),
+            connector,
+            naming,
+            purpose,
+        )
+    }
+}
+
+struct Story {
+    cluster: Cluster,
+    began: Instant,
+}
+
+impl Story {
+    fn now_s(&self) -> f64 {
+        self.began.elapsed().as_secs_f64()
+    }
+
+    /// What DNS, the user database and the scheduler would say.
+    fn names(&self, jobid_formats: Vec<Format>, is_numeric: bool) -> Names {
+        let mut names = Names {
+            jobid_formats,
+            ..Names::default()
+        };
+        if is_numeric {
+            return names;
+        }
+        let cluster = &self.cluster;
+        let remote = cluster
+            .clients
+            .iter()
+            .filter(|client| !client.nid.ends_with("@lo"));
+        names
+            .hosts
+            .extend(remote.map(|client| (client.nid.as_str().into(), client.host.as_str().into())));
+        names.users.extend(
+            Cluster::USERS
+                .iter()
+                .map(|user| (user.uid.to_string().into(), user.name.into())),
+        );
+        for job in cluster.scheduled(self.now_s()) {
+            let known = Job {
+                alias: None,
+                uid: Some(job.user.uid.to_string().into()),
+                user: Some(job.user.name.into()),
+                account: Some(job.user.account.to_owned()),
+                name: Some(job.name.to_owned()),
+                nodes: cluster.hosts_of(job).map(Arc::from).collect(),
+            };
+            names
+                .jobs
+                .extend(job.id.map(|id| (id.to_string().into(), Arc::new(known))));
+        }
+        names
+    }
+}
+
+impl Responder for Story {
+    fn respond(&self, host: &str, script: &str) -> Response {
+        let now_s = self.now_s();
+        match self.cluster.reach(host, now_s) {
+            Reach::Up => {}
+            Reach::Down => return Response::Dead("ssh: Connection refused".to_owned()),
+            Reach::Hung { .. } => return Response::Hung,
+        }
+        let words = shlex::split(script).unwrap_or_default();
+        let patterns: Vec<_> = words
+            .iter()
+            .skip_while(|word| *word != "get_param")
+            .skip(1)
+            .collect();
+        let mut stdout = Vec::new();
+        match self.cluster.get_param(host, &patterns, now_s, &mut stdout) {
+            Ok(exit) => Response::Answer {
+                stdout,
+                stderr: exit.stderr,
+                status: exit.status.into(),
+                delay: Duration::ZERO,
+            },
+            Err(error) => Response::Dead(error.to_string()),
+        }
+    }
+}

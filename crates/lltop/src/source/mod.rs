@@ -1,0 +1,161 @@
+//! Finished frames as they come, from real servers or simulated ones.
+
+pub mod demo;
+pub mod finish;
+pub mod saved;
+pub mod servers;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use lltop_collect::live::{self, Collector};
+use lltop_collect::pace::Start;
+use lltop_model::frame::Frame;
+use lltop_model::notice::by_reason;
+use lltop_transport::Connector;
+use tokio::time::{Instant, Interval, MissedTickBehavior, interval};
+
+use self::finish::{Judge, Naming};
+use crate::runtime;
+
+/// Local users are named within this, so that even a single frame has them.
+const USER_NAME_PATIENCE: Duration = Duration::from_millis(50);
+const RENAME_PERIOD: Duration = Duration::from_millis(500);
+
+/// What the frames are for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Screen,
+    Batch { shows_jobs: bool },
+}
+
+impl Purpose {
+    fn start(self) -> Start {
+        if self == Self::Screen {
+            Start::Early
+        } else {
+            Start::Whole
+        }
+    }
+
+    fn reads_jobs(self) -> bool {
+        self != Self::Batch { shows_jobs: false }
+    }
+}
+
+pub enum Update {
+    Frame(Arc<Frame>),
+    /// The last frame again, with names that came since. Only a screen gets these.
+    Renamed(Arc<Frame>),
+    /// Before the first frame. Only a screen gets these.
+    Progress(String),
+}
+
+pub struct Frames {
+    /// The file system's name, where it is known.
+    pub title: String,
+    collector: Collector,
+    connector: Connector,
+    naming: Naming,
+    judge: Judge,
+    purpose: Purpose,
+    has_started: bool,
+    /// A frame that waits for names. It is kept here so that [`Frames::next`] is safe to cancel.
+    unfinished: Option<Box<Frame>>,
+    renames: Interval,
+    last_progress: Option<Instant>,
+}
+
+impl Frames {
+    fn new(
+        title: String,
+        collector: Collector,
+        connector: Connector,
+        naming: Naming,
+        purpose: Purpose,
+    ) -> Self {
+        let mut renames = interval(RENAME_PERIOD);
+        renames.set_missed_tick_behavior(MissedTickBehavior::Skip);
+        Self {
+            title,
+            collector,
+            connector,
+            naming,
+            judge: Judge::default(),
+            purpose,
+            has_started: false,
+            unfinished: None,
+            renames,
+            last_progress: None,
+        }
+    }
+
+    /// Safe to cancel.
+    pub async fn next(&mut self) -> Update {
+        loop {
+            if let Some(frame) = &self.unfinished {
+                self.naming.prepare(frame, USER_NAME_PATIENCE, false).await;
+            }
+            if let Some(mut frame) = self.unfinished.take() {
+                frame
+                    .notes
+                    .extend(self.naming.lookup().and_then(|lookup| lookup.note()));
+                self.has_started = true;
+                return Update::Frame(self.judge.finish(*frame, self.naming.names()));
+            }
+            tokio::select! {
+                update = self.collector.next() => match update {
+                    live::Update::Frame(frame) => self.unfinished = Some(frame),
+                    live::Update::Heard(nids) => self.naming.lookup().into_iter().for_each(|lookup| lookup.prefetch(&nids)),
+                },
+                _ = self.renames.tick(), if self.purpose == Purpose::Screen => {
+                    if let Some(frame) = self.judge.rename(self.naming.names()) {
+                        return Update::Renamed(frame);
+                    }
+                    self.last_progress = None;
+                }
+            }
+            let is_due = self
+                .last_progress
+                .is_none_or(|told| told.elapsed() > RENAME_PERIOD / 10);
+            if self.purpose == Purpose::Screen && !self.has_started && is_due {
+                self.last_progress = Some(Instant::now());
+                return Update::Progress(self.collector.progress());
+            }
+        }
+    }
+
+    /// Why a frame has no load in it at all, with the remedy. `None` if it has some.
+    pub fn diagnose(&self, frame: &Frame) -> Option<anyhow::Error> {
+        if !frame.targets.is_empty() {
+            return None;
+        }
+        let mut by_remedy: BTreeMap<&str, Vec<(&str, &str)>> = BTreeMap::new();
+        for (server, trouble) in self.collector.troubles() {
+            by_remedy
+                .entry(&trouble.remedy)
+                .or_default()
+                .push((server, &trouble.what));
+        }
+        if by_remedy.is_empty() {
+            return Some(anyhow!(
+                "nothing could be read: the servers answer, and hold none of the chosen targets; check --ost, --mdt and the servers' names"
+            ));
+        }
+        let explain = |(remedy, causes): (&str, Vec<_>)| {
+            format!("{}\nRemedy: {remedy}", by_reason(causes).join("\n"))
+        };
+        Some(anyhow!(
+            "nothing could be read\n{}",
+            Vec::from_iter(by_remedy.into_iter().map(explain)).join("\n")
+        ))
+    }
+
+    /// Ends every child process.
+    pub async fn close(self) {
+        // Before the samplers go, so that each child gets its orderly end.
+        runtime::disconnect(&self.connector).await;
+    }
+}

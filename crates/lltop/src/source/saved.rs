@@ -1,0 +1,94 @@
+//! Finished frames from saved `lctl get_param` text.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use lltop_collect::replay::Replay;
+use lltop_model::frame::Frame;
+use tokio::runtime::Runtime;
+
+use super::finish::{Judge, Naming};
+use crate::cli::connection::SiteArgs;
+use crate::cli::reading::ReadingArgs;
+use crate::failure::usage;
+use crate::runtime;
+
+/// No tick is waiting, so the first frame may wait a little for its names.
+const NAME_PATIENCE: Duration = Duration::from_secs(1);
+/// Where jobs run now says nothing about text that is older than this.
+const RECENT: SignedDuration = SignedDuration::from_mins(2);
+
+pub struct SavedFrames {
+    replay: Replay,
+    naming: Naming,
+    judge: Judge,
+    patience: Duration,
+    runtime: Option<Runtime>,
+}
+
+impl SavedFrames {
+    pub fn open(
+        readings: Vec<PathBuf>,
+        reading: &ReadingArgs,
+        site: &SiteArgs,
+    ) -> anyhow::Result<Self> {
+        let (config, nid_map) = site.load()?;
+        let runtime = (!reading.numeric).then(runtime::build).transpose()?;
+        let naming = {
+            let _inside = runtime.as_ref().map(Runtime::enter);
+            Naming::of(reading, &config, nid_map)?
+        };
+        Ok(Self {
+            replay: Replay::new(readings, reading.selection()),
+            naming,
+            judge: Judge::default(),
+            patience: NAME_PATIENCE,
+            runtime,
+        })
+    }
+}
+
+impl Iterator for SavedFrames {
+    type Item = anyhow::Result<Arc<Frame>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let frame = match self.replay.next()? {
+            Ok(frame) => frame,
+            Err(error) => {
+                return Some(Err(if error.is_usage() {
+                    usage(error)
+                } else {
+                    error.into()
+                }));
+            }
+        };
+        if let Some(runtime) = &self.runtime {
+            runtime.block_on(self.naming.prepare(&frame, self.patience, true));
+            self.patience = NAME_PATIENCE / 20;
+        }
+        let mut names = self.naming.names();
+        if names.has_running_jobs()
+            && frame
+                .time
+                .is_none_or(|time| Timestamp::now().duration_since(time) > RECENT)
+        {
+            Arc::make_mut(&mut names)
+                .jobs
+                .values_mut()
+                .for_each(|job| Arc::make_mut(job).nodes.clear());
+        }
+        Some(Ok(self.judge.finish(frame, names)))
+    }
+}
+
+impl Drop for SavedFrames {
+    fn drop(&mut self) {
+        // A look-up that hangs must not hold up the exit.
+        self.runtime
+            .take()
+            .into_iter()
+            .for_each(|runtime| runtime.shutdown_timeout(Duration::from_millis(100)));
+    }
+}

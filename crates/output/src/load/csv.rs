@@ -1,0 +1,72 @@
+//! A frame as CSV rows. Each carries the frame's time and whether the frame is complete.
+
+use std::io::{self, Write};
+
+use lltop_model::frame::Frame;
+use lltop_model::query::{self, Field, View};
+use lltop_model::table::{Column, Unit, Value};
+
+use crate::json::time;
+
+pub fn write(
+    out: &mut impl Write,
+    frame: &Frame,
+    view: &View,
+    with_heading: bool,
+) -> io::Result<()> {
+    let fields = Field::all(&view.by);
+    let mut table = query::table(frame, view, &fields);
+    for (values, row) in table.rows.iter_mut().zip(&view.rows) {
+        let load = &row.load;
+        for (value, field) in values.iter_mut().zip(&fields) {
+            // A program needs the key as it is, and rates that are always rates.
+            *value = match *field {
+                Field::Key(at) => row.key[at].as_deref().into(),
+                Field::Write => load.per_s(load.write_bytes).into(),
+                Field::Read => load.per_s(load.read_bytes).into(),
+                Field::Req => load.per_s(load.requests()).into(),
+                Field::Lock => row.locks().and_then(|locks| load.per_s(locks)).into(),
+                Field::Size => load.mean_request_bytes().into(),
+                Field::Latency => load.mean_us().into(),
+                _ => continue,
+            };
+        }
+        let is_complete = frame.is_complete() && !view.partial;
+        values.splice(
+            ..0,
+            [
+                frame.time.map(time).into(),
+                frame.span_s.into(),
+                is_complete.to_string().into(),
+            ],
+        );
+        let deltas = [
+            Some(load.write_bytes),
+            Some(load.read_bytes),
+            Some(load.requests()),
+            row.locks(),
+        ];
+        values.extend(deltas.map(|amount| Value::from(amount.map(|amount| amount.delta))));
+    }
+    for (column, field) in table.columns.iter_mut().zip(&fields) {
+        if view.counts_only()
+            && matches!(field, Field::Write | Field::Read | Field::Req | Field::Lock)
+        {
+            column.name.push_str("_per_s");
+        }
+    }
+    let column = |name| Column::new(name, "", Unit::Number);
+    table
+        .columns
+        .splice(..0, ["time", "span_s", "complete"].map(column));
+    table.columns.extend(
+        [
+            "delta_write_bytes",
+            "delta_read_bytes",
+            "delta_req",
+            "delta_lock",
+        ]
+        .map(column),
+    );
+    crate::csv::write_table(out, &table, with_heading)
+}

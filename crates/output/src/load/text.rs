@@ -1,0 +1,265 @@
+//! A frame as plain text. By client, it is the table of the Python lltop.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use lltop_lustre::nid::Nid;
+use lltop_model::frame::Frame;
+use lltop_model::load::Amount;
+use lltop_model::notice::{self, Level};
+use lltop_model::query::{self, Field, Key, Query, Row, View};
+use lltop_model::slice::Who;
+use lltop_model::status::State;
+use lltop_model::table::{UNKNOWN, Unit, Value};
+use lltop_model::text::{printable, width};
+use lltop_model::units;
+
+use crate::json::time;
+use crate::text::{ALARM, CAUTION, HEADING};
+
+const STATUS: Style = AnsiColor::BrightBlack.on_default().bold();
+const CLIENT: Style = AnsiColor::BrightGreen.on_default();
+const BANDWIDTH: Style = AnsiColor::BrightYellow.on_default();
+const TOTAL: Style = Style::new().bold();
+const OPERATION: Style = AnsiColor::Cyan.on_default();
+const EMPTY: Style = AnsiColor::BrightBlack.on_default();
+const WIDTHS: [usize; 5] = [18, 12, 12, 22, 0];
+
+#[derive(Debug, Clone, Copy)]
+pub struct Parts {
+    pub header: bool,
+    pub findings: bool,
+}
+
+pub fn write(
+    out: &mut impl Write,
+    frame: &Frame,
+    query: &Query,
+    view: &View,
+    parts: Parts,
+) -> io::Result<()> {
+    if parts.header {
+        write_status(out, frame, view)?;
+        for notice in notice::notices(frame, query, view) {
+            let style = match notice.level {
+                Level::Alarm => ALARM,
+                Level::Caution => CAUTION,
+                Level::Note => Style::new(),
+            };
+            writeln!(out, "{style}{}{style:#}", printable(&notice.text))?;
+        }
+    }
+    if parts.findings {
+        write_findings(out, frame)?;
+    }
+    if view.by == [Key::Client] {
+        return write_clients(out, frame, view, parts.header);
+    }
+    let has_words = |field: &Field| {
+        view.rows
+            .iter()
+            .any(|row| field.value(frame, view, row) != Value::from(""))
+    };
+    let fields: Vec<_> = Field::all(&view.by)
+        .into_iter()
+        .filter(|field| !field.is_optional() || has_words(field))
+        .collect();
+    crate::text::write_table(out, &query::table(frame, view, &fields), parts.header)
+}
+
+fn write_status(out: &mut impl Write, frame: &Frame, view: &View) -> io::Result<()> {
+    let (all, answering) = (frame.servers.len(), frame.servers_in(State::Ok).count());
+    let fetch_s = frame.max_fetch_s();
+    let interval = match frame.interval_s {
+        Some(seconds) => format!("{}s", (seconds * 100.0).round() / 100.0),
+        None => "none, so these are counts and not rates".to_owned(),
+    };
+    let mut parts = vec![
+        if answering == all {
+            format!("Servers: {all}")
+        } else {
+            format!("Servers: {answering} of {all}")
+        },
+        format!(
+            "Max Fetch Time: {}",
+            fetch_s.map_or(UNKNOWN.to_owned(), |seconds| format!("{seconds:.2}s"))
+        ),
+        format!("Interval: {interval}"),
+        format!("Sort: {}", view.sort.name()),
+    ];
+    parts.extend(frame.time.map(time));
+    parts.extend(notice::unknown_locks(view).map(|why| format!("Locks unknown: {why}")));
+    write!(out, "{STATUS}{}{STATUS:#}", parts.join(" | "))?;
+    if fetch_s
+        .zip(frame.interval_s)
+        .is_some_and(|(fetch_s, interval_s)| fetch_s > interval_s)
+    {
+        write!(
+            out,
+            " {ALARM}[WARNING: Fetch time exceeds interval!]{ALARM:#}"
+        )?;
+    }
+    writeln!(out)
+}
+
+fn write_findings(out: &mut impl Write, frame: &Frame) -> io::Result<()> {
+    let judgement = &frame.judgement;
+    for finding in &judgement.findings {
+        writeln!(
+            out,
+            "{TOTAL}{}: {}{TOTAL:#}",
+            finding.kind.name(),
+            printable(&finding.message)
+        )?;
+        writeln!(out, "  Next: {}", printable(&finding.advice))?;
+    }
+    if judgement.findings.is_empty() {
+        writeln!(out, "Nothing stands out.")?;
+    }
+    if !judgement.unchecked.is_empty() {
+        let kinds: Vec<_> = judgement.unchecked.iter().map(|kind| kind.name()).collect();
+        writeln!(out, "Not checked, for lack of data: {}", kinds.join(", "))?;
+    }
+    Ok(())
+}
+
+/// Pieces of a cell, each in its colour.
+type Cell = Vec<(Style, String)>;
+
+fn write_clients(
+    out: &mut impl Write,
+    frame: &Frame,
+    view: &View,
+    with_heading: bool,
+) -> io::Result<()> {
+    if with_heading {
+        let bandwidth = if view.counts_only() {
+            ["WRITE(MB)", "READ(MB)"]
+        } else {
+            ["WRITE(MBps)", "READ(MBps)"]
+        };
+        let titles = [
+            "CLIENT_IP",
+            bandwidth[0],
+            bandwidth[1],
+            "LOCK(ops)",
+            "REQ(ops)",
+        ];
+        write_cells(
+            out,
+            titles.map(|title| vec![(HEADING, title.to_owned())]),
+            "",
+        )?;
+    }
+    let lookalikes = lookalikes(frame);
+    for row in &view.rows {
+        let nid = view.key_text(row, 0);
+        let address = nid
+            .split('@')
+            .next()
+            .filter(|address| is_ip_nid(&nid) && !lookalikes.contains(address));
+        let bandwidth = |amount| {
+            vec![(
+                BANDWIDTH,
+                Value::from(view.shown(row, amount)).show(Unit::Mebibytes),
+            )]
+        };
+        let cells = [
+            vec![(CLIENT, printable(address.unwrap_or(&nid)).into_owned())],
+            bandwidth(row.load.write_bytes),
+            bandwidth(row.load.read_bytes),
+            operations(view, row, row.locks(), true),
+            operations(view, row, Some(row.load.requests()), false),
+        ];
+        let notes = [
+            view.name(frame, row, 0).unwrap_or("").to_owned(),
+            row.note(),
+        ];
+        write_cells(
+            out,
+            cells,
+            &Vec::from_iter(notes.into_iter().filter(|note| !note.is_empty())).join(", "),
+        )?;
+    }
+    Ok(())
+}
+
+fn is_ip_nid(nid: &str) -> bool {
+    Nid::parse(nid).is_some_and(|nid| nid.ip().is_some())
+}
+
+/// Addresses that are busy on more than one network, whether or not both rows are shown.
+fn lookalikes(frame: &Frame) -> HashSet<&str> {
+    let cells = frame
+        .clients
+        .slices
+        .iter()
+        .flat_map(|shown| &shown.slice.cells)
+        .map(|cell| &cell.who);
+    let mut networks = HashMap::new();
+    let nids = cells
+        .chain(frame.clients.folded.iter().map(|folded| &folded.who))
+        .filter_map(|who| match who {
+            Who::Client(nid) => nid.split_once('@'),
+            _ => None,
+        });
+    nids.filter(|&(address, network)| *networks.entry(address).or_insert(network) != network)
+        .map(|(address, _)| address)
+        .collect()
+}
+
+/// `145 (write:90,read:40,statfs:15)`, or `20 (enq:15)` for locks.
+fn operations(view: &View, row: &Row, total: Option<Amount>, locks: bool) -> Cell {
+    let whole = |rate: f64| {
+        if rate < 0.95 {
+            units::rate(rate)
+        } else {
+            format!("{rate:.0}")
+        }
+    };
+    let total = match total.and_then(|total| view.shown(row, total)) {
+        None => return vec![(EMPTY, UNKNOWN.to_owned())],
+        Some(0.0) => return vec![(EMPTY, "-".to_owned())],
+        Some(total) => total,
+    };
+    let mut cell = vec![(TOTAL, whole(total))];
+    let named = row
+        .load
+        .busiest(locks)
+        .into_iter()
+        .filter(|op| op.count.rate >= view.threshold_rate);
+    for (op, before) in named.take(if locks { 1 } else { 3 }).zip([" (", ",", ","]) {
+        let name = if locks {
+            op.op.abbreviation()
+        } else {
+            op.op.name()
+        };
+        let rate = view.shown(row, op.count).map_or(UNKNOWN.to_owned(), whole);
+        cell.extend([
+            (Style::new(), before.to_owned()),
+            (OPERATION, name.to_owned()),
+            (Style::new(), format!(":{rate}")),
+        ]);
+    }
+    if cell.len() > 1 {
+        cell.push((Style::new(), ")".to_owned()));
+    }
+    cell
+}
+
+/// A note stands after the last column, where a script that reads the five never meets it.
+fn write_cells(out: &mut impl Write, cells: [Cell; 5], note: &str) -> io::Result<()> {
+    for (cell, room) in cells.iter().zip(WIDTHS) {
+        cell.iter()
+            .try_for_each(|(style, text)| write!(out, "{style}{text}{style:#}"))?;
+        if room > 0 {
+            let used: usize = cell.iter().map(|(_, text)| width(text)).sum();
+            write!(out, "{:1$}", "", room.saturating_sub(used) + 1)?;
+        }
+    }
+    if !note.is_empty() {
+        write!(out, "  {EMPTY}[{}]{EMPTY:#}", printable(note))?;
+    }
+    writeln!(out)
+}
