@@ -1,5 +1,6 @@
 //! The benchmarks behind `docs/performance.md`, one subcommand each.
 
+mod logs;
 mod nodes;
 mod usage;
 
@@ -19,6 +20,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Benchmark {
+    /// `lltop logs` beside grep, and its memory on a long log
+    Logs(logs::Args),
     /// `lltop nodes` beside collectl and sysstat, under a known load
     NodesAgree(nodes::agree::Args),
     /// What one sample costs a node, beside collectl
@@ -32,6 +35,7 @@ enum Benchmark {
 fn main() -> anyhow::Result<()> {
     let Cli { lltop, benchmark } = Cli::parse();
     match benchmark {
+        Benchmark::Logs(args) => logs::run(&lltop, &args),
         Benchmark::NodesAgree(args) => nodes::agree::run(&lltop, &args),
         Benchmark::NodesSample(args) => nodes::sample::run(&lltop, &args),
         Benchmark::NodesScale(args) => nodes::scale::run(&lltop, &args),
