@@ -4,6 +4,7 @@
 //! since boot is compared with the lines of its own node alone.
 
 mod calendar;
+mod client;
 mod deactivated;
 mod episode;
 mod histogram;

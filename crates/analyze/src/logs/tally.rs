@@ -330,7 +330,11 @@ impl Tally {
             return;
         };
         let node = &mut self.nodes[index];
-        node.is_server |= key.hint == Some(Hint::BetweenServers);
+        node.is_server |= matches!(key.hint, Some(Hint::BetweenServers | Hint::Unmounted))
+            || matches!(
+                key.kind,
+                Kind::Evicting | Kind::RecoveryStarted | Kind::RecoveryFinished
+            );
         if key
             .target
             .is_some_and(|target| node.deactivated.excuses(target, &line.message))

@@ -219,6 +219,9 @@ impl ViewArgs {
             }
             Format::Json => data::write_json(&mut out, intake, &summary)?,
             Format::Csv => {
+                if summary.rows.is_empty() {
+                    warn("no message of Lustre or LNet");
+                }
                 summary.notes.iter().for_each(warn);
                 lltop_output::csv::write_table(&mut out, &data::table(&summary), with_header)?;
             }

@@ -21,14 +21,14 @@ pub(super) struct Record {
 
 impl Record {
     fn set(&mut self, name: &str, value: &str) {
-        match name.trim().trim_start_matches('@') {
-            "message" | "MESSAGE" | "Message" => value.clone_into(&mut self.message),
-            "logStream" | "logStreamName" | "_HOSTNAME" if !value.is_empty() => {
-                self.node = Some(value.to_owned());
+        match name.trim_start_matches('@') {
+            "message" | "MESSAGE" => value.clone_into(&mut self.message),
+            "logStream" | "logStreamName" | "logstream" | "logstreamname" | "_HOSTNAME"
+                if !value.is_empty() =>
+            {
+                self.node = Some(value.trim().to_owned());
             }
-            "timestamp" | "Timestamp" | "__REALTIME_TIMESTAMP" => {
-                self.wall = stamp::exported(value)
-            }
+            "timestamp" | "__REALTIME_TIMESTAMP" => self.wall = stamp::exported(value),
             "_SOURCE_MONOTONIC_TIMESTAMP" => self.uptime_us = value.parse().ok(),
             "SYSLOG_IDENTIFIER" => self.is_foreign |= value != "kernel",
             "_TRANSPORT" => self.is_foreign |= value != "kernel",
@@ -141,10 +141,12 @@ impl CsvRecords {
         let names: Vec<String> = str::from_utf8(heading)
             .ok()?
             .split(char::from(delimiter))
-            .map(|name| name.trim().trim_matches('"').to_owned())
+            .map(|name| {
+                name.replace(|c: char| !c.is_alphanumeric(), "")
+                    .to_lowercase()
+            })
             .collect();
-        let is_message = |name: &String| matches!(&name[..], "message" | "@message" | "Message");
-        names.iter().any(is_message).then(|| Self {
+        names.iter().any(|name| name == "message").then(|| Self {
             parser: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
             names,
             column: 0,

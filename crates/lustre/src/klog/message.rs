@@ -89,10 +89,15 @@ pub struct Message<'a> {
 
 const PREFIXES: [&str; 4] = ["Lustre:", "LustreError:", "LNet:", "LNetError:"];
 
+/// What mail and web pages make of a blank.
+pub(super) const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
+
 pub(super) fn starts_message(text: &[u8]) -> bool {
     PREFIXES.iter().any(|prefix| {
         let rest = text.strip_prefix(prefix.as_bytes());
-        rest.is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace))
+        rest.is_some_and(|rest| {
+            rest.first().is_none_or(u8::is_ascii_whitespace) || rest.starts_with(NO_BREAK_SPACE)
+        })
     })
 }
 
@@ -220,7 +225,7 @@ fn kind(said: &str) -> Kind {
     } else if (starts("Service thread pid") || starts("service thread pid")) && has("was inactive")
     {
         Kind::Watchdog
-    } else if starts("LBUG") {
+    } else if said.ends_with("LBUG") || starts("LBUG") {
         Kind::Lbug
     } else if starts("all ") && has("increase MAX_OBD_DEVICES") {
         Kind::OutOfDevices

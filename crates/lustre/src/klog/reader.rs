@@ -8,7 +8,7 @@ use memchr::{memchr, memchr_iter, memrchr};
 
 use super::export::{CsvRecords, JsonRecords, Record};
 use super::header::{Header, MAX_NODE_BYTES};
-use super::message::{Kind, Message, starts_message};
+use super::message::{Kind, Message, NO_BREAK_SPACE, starts_message};
 use super::stamp::Stamp;
 
 /// How far down a heading or the start of a JSON document may be, below prompts and banners.
@@ -296,6 +296,11 @@ fn read_line(
     unread: &mut u64,
     take: &mut impl FnMut(&Line<'_>),
 ) {
+    if memchr(NO_BREAK_SPACE[0], line).is_some() && lossy(line).contains('\u{a0}') {
+        let plain = lossy(line).replace('\u{a0}', " ");
+        let at = marker(plain.as_bytes()).unwrap_or(at);
+        return read_line(plain.as_bytes(), at, record, unread, take);
+    }
     let (before, message) = line.split_at(at.min(line.len()));
     let before = front(before);
     let header = Header::parse(&before);

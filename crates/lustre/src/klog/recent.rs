@@ -8,12 +8,15 @@ use super::{Line, Stamp, Wall};
 
 /// Other threads may print between a message and its `Skipped N`, but not much and not for long.
 const DEPTH: usize = 4;
-const WITHIN_S: u64 = 2;
+const WITHIN_S: u64 = 10;
+
+/// A message's prefix, and a hash of the prefix with its place in Lustre's source.
+type Origin = (usize, u64);
 
 /// The last few messages of one node, each with whatever the caller knows it by.
 #[derive(Debug, Clone)]
 pub struct Recent<T> {
-    messages: [Option<(u64, Stamp, T)>; DEPTH],
+    messages: [Option<(Origin, Stamp, T)>; DEPTH],
     newest: usize,
 }
 
@@ -35,18 +38,27 @@ impl<T> Recent<T> {
     /// `None` if the message is not in the log, as after `grep` or at the start of a file.
     pub fn take(&mut self, skipped: &Line<'_>) -> Option<T> {
         let origin = origin(skipped);
-        let index = (0..DEPTH)
-            .map(|age| (self.newest + DEPTH - age) % DEPTH)
-            .find(|&index| {
-                matches!(&self.messages[index],
-                    Some((from, stamp, _)) if *from == origin && are_close(stamp, &skipped.stamp))
-            })?;
+        let has_place = skipped.message.origin.len() > origin.0 + 1;
+        let latest = |fits: &dyn Fn(&Origin) -> bool| {
+            (0..DEPTH)
+                .map(|age| (self.newest + DEPTH - age) % DEPTH)
+                .find(|&index| {
+                    matches!(&self.messages[index],
+                    Some((from, stamp, _)) if fits(from) && are_close(stamp, &skipped.stamp))
+                })
+        };
+        // Lines that were retyped or tidied may have lost their place.
+        let index = latest(&|from| *from == origin)
+            .or_else(|| latest(&|from| !has_place && from.0 == origin.0))?;
         self.messages[index].take().map(|(_, _, handle)| handle)
     }
 }
 
-fn origin(line: &Line<'_>) -> u64 {
-    FixedState::default().hash_one(line.message.origin)
+fn origin(line: &Line<'_>) -> Origin {
+    let origin = line.message.origin;
+    // The four prefixes differ in length.
+    let prefix = origin.bytes().take_while(|&b| b != b':').count();
+    (prefix, FixedState::default().hash_one(origin))
 }
 
 fn are_close(a: &Stamp, b: &Stamp) -> bool {

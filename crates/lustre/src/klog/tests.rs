@@ -101,6 +101,7 @@ Fri 2026-12-25 05:09:57 CET c1 kernel: % => c1 2026-12-25T05:09:57 -
 [~{"@timestamp": "2026-12-25 05:05:33.000", "@logStream": "i-0a1", "@message": "%"}] => i-0a1 2026-12-25T05:05:33Z -
 {"results":[[{"field":"@message","value":"%"},{"field":"@logStream","value":"i-0a1"}]]} => i-0a1 - -
 @timestamp,@message,@logStream~2026-12-25 05:05:33.000,"Dec 25 05:05:33 ip-1 kernel: %",i-0a1 => i-0a1 2026-12-25T05:05:33Z -
+Log Stream;Message~ i-0a1;"%" => i-0a1 - -
 EVENTS^1^2^i-0a1^Dec 25 05:05:33 ip-1 kernel: %^1798175133000 => i-0a1 2026-12-25T05:05:33Z -"#;
     for (form, expected) in cases(table) {
         let event = only(
@@ -122,6 +123,12 @@ fn a_journal_message_that_is_not_utf8_is_read() {
     let bytes: Vec<u8> = LOST.bytes().chain([0xff]).collect();
     let record = serde_json::json!({"MESSAGE": bytes});
     assert_eq!(only(&record.to_string()).kind, Kind::ConnectionLost);
+}
+
+#[test]
+fn blanks_from_a_web_page_are_blanks() {
+    let line = format!("Dec 25 05:09:57 c1 kernel: {LOST}");
+    assert_eq!(only(&line.replace(' ', "\u{a0}")), only(&line));
 }
 
 #[test]
@@ -171,10 +178,13 @@ c2: [2.0] {LOST}
 c1: [2.0] {LOST}
 c1: [2.1] Lustre: 149:0:(client.c:2289:ptlrpc_expire_one_request()) Skipped 7 previous similar messages
 c1: [2.1] Lustre: Skipped 1 previous similar message
-c2: [60.0] Lustre: Skipped 5 previous similar messages"
+c2: [60.0] Lustre: Skipped 5 previous similar messages
+c3: [2.0] {SLOW}
+c3: [2.0] LustreError: Skipped 8 previous similar messages
+c3: [2.0] Lustre: Skipped 3 previous similar messages"
     );
     let skipped: Vec<_> = events(log.as_bytes()).iter().map(|e| e.skipped).collect();
-    assert_eq!(skipped, [7, 0, 1]);
+    assert_eq!(skipped, [7, 0, 1, 3]);
 }
 
 #[test]
