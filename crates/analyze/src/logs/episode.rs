@@ -145,7 +145,9 @@ impl Episode {
     }
 
     fn count(&mut self, bin: i64, lines: u64) {
-        if self.bins.len() < MAX_BINS {
+        if let Some(mut newest) = self.bins.last_entry().filter(|newest| *newest.key() == bin) {
+            *newest.get_mut() += lines;
+        } else if self.bins.len() < MAX_BINS {
             *self.bins.entry(bin).or_default() += lines;
         } else if let Some(count) = self.bins.get_mut(&bin) {
             *count += lines;

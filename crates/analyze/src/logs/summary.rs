@@ -84,7 +84,8 @@ impl Tally {
     }
 
     /// `chart_steps` is the most that the chart may have.
-    pub fn summary(&self, chart_steps: usize) -> Summary<'_> {
+    pub fn summary(&mut self, chart_steps: usize) -> Summary<'_> {
+        self.commit();
         let rows: Vec<Row<'_>> = (self.rows.iter())
             .filter(|(_, count)| count.lines > 0 || count.skipped > 0)
             .map(|(key, &count)| {

@@ -1,5 +1,7 @@
 //! Counts lines as they stream by. Every table here has a limit.
 
+use std::hash::{Hash, Hasher};
+
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
@@ -19,6 +21,7 @@ const MAX_NODES: usize = 50_000;
 /// Targets and NIDs.
 const MAX_NAMES: usize = 100_000;
 const MAX_ROWS: usize = 400_000;
+const BATCH: usize = 512;
 const MAX_JOBS: usize = 20_000;
 /// Lustre's own limit is 32 bytes, each of which `/dev/kmsg` may write as four.
 const MAX_JOB_BYTES: usize = 128;
@@ -70,17 +73,27 @@ pub(super) struct Node {
 
 #[derive(Debug, Clone, Copy)]
 struct Place {
-    row: usize,
+    key: Key,
     job: Option<usize>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Key {
     pub kind: Kind,
     pub hint: Option<Hint>,
     pub node: Option<u32>,
     pub target: Option<u32>,
     pub nid: Option<u32>,
+}
+
+/// One write, where the derived hash makes nine.
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let parts = [Some(self.kind as u32), self.node, self.target, self.nid];
+        state.write_u128(parts.iter().fold(0, |all, part| {
+            all << 32 | u128::from(part.unwrap_or(u32::MAX))
+        }));
+    }
 }
 
 /// Lines that were not counted as they stood, by cause.
@@ -101,7 +114,9 @@ pub struct Tally {
     pub(super) nodes: Vec<Node>,
     node_by_name: HashMap<String, usize>,
     pub(super) names: IndexSet<String, RandomState>,
-    pub(super) rows: IndexMap<Key, Count, RandomState>,
+    pub(super) rows: HashMap<Key, Count>,
+    /// Additions to `rows`. Made together, their cache misses overlap.
+    batch: Vec<(Key, Count)>,
     pub(super) jobs: IndexMap<String, Count, RandomState>,
     pub(super) episodes: Episodes,
     pub(super) dated: Histogram,
@@ -121,7 +136,8 @@ impl Tally {
             nodes: Vec::new(),
             node_by_name: HashMap::default(),
             names: IndexSet::default(),
-            rows: IndexMap::default(),
+            rows: HashMap::default(),
+            batch: Vec::new(),
             jobs: IndexMap::default(),
             episodes: Episodes::default(),
             dated: Histogram::new(Clock::Wall),
@@ -276,20 +292,14 @@ impl Tally {
 
     /// Past a limit, a line still counts, under its kind and node.
     fn place(&mut self, node: Option<usize>, message: &Message<'_>) -> Place {
-        let mut key = Key {
+        let key = Key {
             kind: message.kind,
             hint: message.hint,
             node: node.map(|node| node as u32),
             target: self.name(message.target),
             nid: self.name(message.nid),
         };
-        if self.rows.len() >= MAX_ROWS && !self.rows.contains_key(&key) {
-            (key.target, key.nid) = (None, None);
-            self.caveats.over_limit += 1;
-        }
-        let entry = self.rows.entry(key);
-        let row = entry.index();
-        entry.or_default();
+
         let job = message.job.and_then(|job| {
             self.jobs.get_index_of(job).or_else(|| {
                 let fits = self.jobs.len() < MAX_JOBS && job.len() <= MAX_JOB_BYTES;
@@ -298,13 +308,28 @@ impl Tally {
             })
         });
         self.caveats.over_limit += u64::from(node.is_none());
-        Place { row, job }
+        Place { key, job }
     }
 
     fn update(&mut self, place: Place, change: impl Fn(&mut Count)) {
-        change(&mut self.rows[place.row]);
+        let mut addition = Count::default();
+        change(&mut addition);
         if let Some(job) = place.job {
-            change(&mut self.jobs[job]);
+            self.jobs[job].add(&addition);
+        }
+        self.batch.push((place.key, addition));
+        if self.batch.len() >= BATCH {
+            self.commit();
+        }
+    }
+
+    pub(super) fn commit(&mut self) {
+        for (mut key, addition) in self.batch.drain(..) {
+            if self.rows.len() >= MAX_ROWS && !self.rows.contains_key(&key) {
+                (key.target, key.nid) = (None, None);
+                self.caveats.over_limit += 1;
+            }
+            self.rows.entry(key).or_default().add(&addition);
         }
     }
 
@@ -326,9 +351,7 @@ impl Tally {
         time: Option<(Clock, i64)>,
         line: &Line<'_>,
     ) {
-        let Some((&key, _)) = self.rows.get_index(place.row) else {
-            return;
-        };
+        let key = place.key;
         let node = &mut self.nodes[index];
         node.is_server |= matches!(key.hint, Some(Hint::BetweenServers | Hint::Unmounted))
             || matches!(

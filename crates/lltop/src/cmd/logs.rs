@@ -153,8 +153,8 @@ async fn watch(
             _ = redraw.tick(), if args.follow => false,
         };
         let mut intake = intake.lock();
-        let is_due = std::mem::take(&mut intake.has_news) || !has_shown;
-        if is_due && (is_last || intake.has_read) {
+        let is_due = std::mem::take(&mut intake.coverage.has_news) || !has_shown;
+        if is_due && (is_last || intake.coverage.has_read) {
             if args.follow && args.view.output.format == Format::Table {
                 let start = match (io::stdout().is_terminal(), has_shown) {
                     (true, _) => "\x1b[H\x1b[2J",
@@ -166,7 +166,7 @@ async fn watch(
             args.view.show(&mut intake)?;
             has_shown = true;
         }
-        intake.warn_of_new_failures();
+        intake.coverage.warn_of_new_failures();
         if is_last {
             return Ok(ExitCode::SUCCESS);
         }
@@ -192,8 +192,8 @@ impl ViewArgs {
     }
 
     fn show(&self, intake: &mut Intake) -> anyhow::Result<()> {
-        intake.warn_of_new_failures();
-        if !intake.has_read {
+        intake.coverage.warn_of_new_failures();
+        if !intake.coverage.has_read {
             bail!("no log could be read");
         }
         let mut summary = intake.tally.summary(page::CHART_STEPS);
@@ -203,21 +203,26 @@ impl ViewArgs {
                  save the log with `dmesg -T` or `journalctl -k`, or leave the flags out",
             ));
         }
-        if intake.unread > 0 {
+        if intake.coverage.unread > 0 {
             summary.notes.push(format!(
                 "`Lustre:` comes after something that is no kernel log's header in {} of the lines, which are left out.",
-                intake.unread
+                intake.coverage.unread
             ));
         }
-        summary.is_complete &= intake.failures.is_empty();
+        summary.is_complete &= intake.coverage.failures.is_empty();
         let zone = TimeZone::system();
         let with_header = !self.output.style.no_header;
         let mut out = self.output.style.stdout();
         match self.output.format {
-            Format::Table => {
-                page::write(&mut out, intake, &summary, &zone, self.limit, with_header)?
-            }
-            Format::Json => data::write_json(&mut out, intake, &summary)?,
+            Format::Table => page::write(
+                &mut out,
+                &intake.coverage,
+                &summary,
+                &zone,
+                self.limit,
+                with_header,
+            )?,
+            Format::Json => data::write_json(&mut out, &intake.coverage, &summary)?,
             Format::Csv => {
                 if summary.rows.is_empty() {
                     warn("no message of Lustre or LNet");

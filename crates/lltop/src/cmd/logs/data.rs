@@ -9,7 +9,7 @@ use lltop_output::json::{SCHEMA, write_line};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::intake::Intake;
+use super::intake::Coverage;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -91,7 +91,11 @@ fn timeline(chart: &Chart) -> Value {
     })
 }
 
-pub fn write_json(out: &mut impl Write, intake: &Intake, summary: &Summary<'_>) -> io::Result<()> {
+pub fn write_json(
+    out: &mut impl Write,
+    coverage: &Coverage,
+    summary: &Summary<'_>,
+) -> io::Result<()> {
     let verdicts = summary.verdicts.iter().map(|verdict| {
         let (first, last) = verdict.span.unzip();
         json!({
@@ -107,13 +111,13 @@ pub fn write_json(out: &mut impl Write, intake: &Intake, summary: &Summary<'_>) 
         jobid,
         figures: count.into(),
     });
-    let failures = intake
+    let failures = coverage
         .failures
         .iter()
         .map(|(log, error)| json!({"log": log, "error": error}));
     let document = Document {
         schema: SCHEMA,
-        lines: intake.lines,
+        lines: coverage.lines,
         complete: summary.is_complete,
         events: events(summary).collect(),
         verdicts: verdicts.collect(),

@@ -43,7 +43,7 @@ pub fn read(path: &Path, intake: &Shared) {
 pub fn follow(path: &Path, intake: &Shared) {
     let reader = if path.is_file() {
         File::open(path).and_then(|file| {
-            intake.lock().has_read = true;
+            intake.lock().coverage.has_read = true;
             saved::Reader::new(Tail {
                 path: path.to_owned(),
                 file,
@@ -76,7 +76,7 @@ fn drain(path: &Path, reader: io::Result<saved::Reader>, is_live: bool, intake: 
         stream.pause();
         outcome
     });
-    intake.lock().set_outcome(&name, outcome);
+    intake.lock().coverage.set_outcome(&name, outcome);
 }
 
 fn origin(path: &Path, is_live: bool) -> Origin {

@@ -75,7 +75,7 @@ impl Readers {
                         Err(fault) => Err(fault.to_string()),
                     };
                     ring.end_answer(outcome.is_ok());
-                    intake.lock().set_outcome(session.host(), outcome);
+                    intake.lock().coverage.set_outcome(session.host(), outcome);
                     if !follow {
                         return;
                     }

@@ -12,6 +12,12 @@ use crate::failure::warn;
 
 pub struct Intake {
     pub tally: Tally,
+    pub coverage: Coverage,
+}
+
+/// How much was read, and what was not.
+#[derive(Default)]
+pub struct Coverage {
     /// Of any program.
     pub lines: u64,
     pub unread: u64,
@@ -23,7 +29,7 @@ pub struct Intake {
     pub has_news: bool,
 }
 
-impl Intake {
+impl Coverage {
     pub fn set_outcome(&mut self, name: &str, outcome: Result<(), impl Display>) {
         self.has_read |= outcome.is_ok();
         self.has_news |= match outcome {
@@ -55,12 +61,7 @@ impl Shared {
     pub fn new(tally: Tally) -> Self {
         Self(Arc::new(Mutex::new(Intake {
             tally,
-            lines: 0,
-            unread: 0,
-            failures: BTreeMap::new(),
-            warned: BTreeSet::new(),
-            has_read: false,
-            has_news: false,
+            coverage: Coverage::default(),
         })))
     }
 
@@ -110,10 +111,10 @@ impl Stream {
         let (lines, unread) = (self.reader.lines(), self.reader.unread());
         read(&mut self.reader, &mut |line| {
             intake.tally.add(&mut self.log, line);
-            intake.has_news = true;
+            intake.coverage.has_news = true;
         });
-        intake.lines += self.reader.lines() - lines;
-        intake.unread += self.reader.unread() - unread;
-        intake.has_read |= self.reader.lines() > 0;
+        intake.coverage.lines += self.reader.lines() - lines;
+        intake.coverage.unread += self.reader.unread() - unread;
+        intake.coverage.has_read |= self.reader.lines() > 0;
     }
 }

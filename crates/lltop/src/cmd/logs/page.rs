@@ -13,7 +13,7 @@ use lltop_model::text::printable;
 use lltop_model::{hostlist, units, when};
 use lltop_output::text::{ALARM, CAUTION, write_table};
 
-use super::intake::Intake;
+use super::intake::Coverage;
 
 /// What fits into 80 columns beside the kind and its counts.
 pub const CHART_STEPS: usize = 40;
@@ -21,7 +21,7 @@ const WIDTH: usize = 78;
 
 pub fn write(
     out: &mut impl Write,
-    intake: &Intake,
+    coverage: &Coverage,
     summary: &Summary<'_>,
     zone: &TimeZone,
     limit: usize,
@@ -29,7 +29,7 @@ pub fn write(
 ) -> io::Result<()> {
     let limit = if limit == 0 { usize::MAX } else { limit };
     if with_header {
-        write_status(out, intake, summary, zone)?;
+        write_status(out, coverage, summary, zone)?;
     }
     if !summary.rows.is_empty() {
         write_table(out, &kinds(summary), with_header)?;
@@ -93,7 +93,7 @@ pub fn write(
 
 fn write_status(
     out: &mut impl Write,
-    intake: &Intake,
+    coverage: &Coverage,
     summary: &Summary<'_>,
     zone: &TimeZone,
 ) -> io::Result<()> {
@@ -105,14 +105,14 @@ fn write_status(
     writeln!(
         out,
         "Lines: {} | Events: {lines} | Skipped by the kernel: {skipped} | Nodes: {}",
-        intake.lines, summary.nodes
+        coverage.lines, summary.nodes
     )?;
     if let Some((first, last)) = span {
         let [first, last] = [first, last].map(|second| moment(Clock::Wall, second, zone));
         writeln!(out, "From {first} to {last}")?;
     }
-    if !intake.failures.is_empty() {
-        let names = hostlist::fold(intake.failures.keys());
+    if !coverage.failures.is_empty() {
+        let names = hostlist::fold(coverage.failures.keys());
         writeln!(
             out,
             "{CAUTION}Not read in full: {}{CAUTION:#}",
