@@ -33,6 +33,9 @@ pub enum Fit {
 }
 
 impl Column {
+    /// The priority of a column that shows only while the rows are sorted by it.
+    pub const ASIDE: u8 = u8::MAX;
+
     pub fn of(column: &table::Column, priority: u8) -> Self {
         let fit = match column.unit {
             Unit::Text => Fit::Text(16),
@@ -232,7 +235,9 @@ fn lay_out(columns: &[Column], widest: &[usize], room: usize) -> (Vec<usize>, us
         ),
         Fit::Elastic { least, most } => (least.max(widest[at]), most.max(widest[at])),
     };
-    let mut order = Vec::from_iter(0..columns.len());
+    let wanted =
+        |at: &usize| columns[*at].priority < Column::ASIDE || columns[*at].sorted.is_some();
+    let mut order = Vec::from_iter((0..columns.len()).filter(wanted));
     order.sort_by_key(|&at| {
         (
             columns[at].priority > 0,
@@ -275,6 +280,8 @@ fn lay_out(columns: &[Column], widest: &[usize], room: usize) -> (Vec<usize>, us
         }
     }
     order.retain(|&at| widths[at] > 0);
+    // Names first, then those that lack least, so that most columns become whole.
+    order.sort_by_key(|&at| (columns[at].priority > 0, bounds(at).1 - widths[at]));
     for &at in &order {
         let more = (bounds(at).1 - widths[at]).min(left);
         widths[at] += more;

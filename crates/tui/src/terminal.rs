@@ -10,7 +10,7 @@ use std::{panic, thread};
 use crossterm::event::{self, KeyEventKind};
 use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
-use nix::sys::signal::{Signal, killpg};
+use nix::sys::signal::{SigSet, Signal, killpg, raise};
 use nix::unistd::getpgrp;
 use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
@@ -75,7 +75,13 @@ impl Terminal {
     /// Stops the job as the terminal would have, and returns when it goes on.
     pub fn suspend(&mut self) -> io::Result<()> {
         give_back();
+        // The group's signal may reach another thread, and let this one run on for a moment. Its
+        // own, held back until then, stops it here; SIGCONT discards whichever is left over.
+        let stop = SigSet::from(Signal::SIGTSTP);
+        stop.thread_block()?;
+        raise(Signal::SIGTSTP)?;
         killpg(getpgrp(), Signal::SIGTSTP)?;
+        stop.thread_unblock()?;
         self.resume()
     }
 

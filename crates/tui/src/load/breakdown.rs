@@ -93,7 +93,6 @@ fn count(part: &Listing) -> String {
 }
 
 fn draw_table(part: &Listing, area: Rect, buffer: &mut Buffer) {
-    const BAR_CELLS: usize = 12;
     let view = &part.view;
     let column = |title: String, fit, priority| Column {
         title,
@@ -106,14 +105,7 @@ fn draw_table(part: &Listing, area: Rect, buffer: &mut Buffer) {
         column(view.sort.name().to_uppercase(), Fit::Number(10), 2),
         column("LATENCY".into(), Fit::Number(0), 3),
         column("SHARE".into(), Fit::Number(0), 1),
-        column(
-            String::new(),
-            Fit::Elastic {
-                least: 6,
-                most: BAR_CELLS,
-            },
-            4,
-        ),
+        column(String::new(), columns::SHARE_BAR, 4),
     ];
     let cell = |row: &Row, at, width: usize| match at {
         0 => columns::key(part, row, 0, true),
@@ -130,11 +122,7 @@ fn draw_table(part: &Listing, area: Rect, buffer: &mut Buffer) {
             width,
         ),
         3 => table::cell(&view.share(row).into(), Unit::Fraction),
-        _ => span(
-            "█".repeat((view.share(row).unwrap_or(0.0).min(1.0) * width as f64).round() as usize),
-            ACCENT,
-        )
-        .into(),
+        _ => columns::cell(part, columns::Content::ShareBar, Some(row), width),
     };
     let table = Table {
         columns: &columns,

@@ -12,8 +12,13 @@ use crate::table::{self, Column, Fit};
 
 /// From this width on, titles are whole, and a key and its name each have a column.
 const WIDE: u16 = 120;
+const SPACIOUS: u16 = 160;
 /// What the totals of LOCK and REQ are aligned to.
 const COUNT_CELLS: usize = 5;
+pub(super) const SHARE_BAR: Fit = Fit::Elastic {
+    least: 10,
+    most: 20,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Content {
@@ -26,12 +31,15 @@ pub(super) enum Content {
     AllLatency,
     /// The filtered traffic's part of all on a target.
     OfTarget,
+    ShareBar,
 }
 
 pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Column>) {
     let (view, query) = (&listing.view, &listing.query);
     let wide = width >= WIDE;
     let by_client = view.by == [Key::Client];
+    // The details of LOCK and REQ come before further columns, as in the Python lltop.
+    let cramped = by_client && width < 100;
     let by_place = matches!(view.by[..], [Key::Target | Key::Server]);
     let compares =
         view.by == [Key::Target] && query.uses(Key::is_who) && !query.uses(|key| key == Key::Op);
@@ -51,7 +59,7 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         wanted.push(field(Field::Name(at), 9).filter(|_| wide || *key == Key::Job));
     }
     wanted.extend([
-        by_client.then_some((Content::JobOn, 8)),
+        by_client.then_some((Content::JobOn, pick(cramped, Column::ASIDE, 5))),
         field(Field::JobUser, 3),
         field(Field::JobAccount, 12),
         field(Field::JobNodes, 5),
@@ -60,13 +68,20 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         field(Field::Fill, pick(of_servers, 5, 13)),
         field(Field::Write, 2),
         field(Field::Read, 2),
-        field(Field::Size, pick(by_place, 9, 6)),
-        field(Field::Latency, pick(by_place, 3, 7)),
+        field(
+            Field::Size,
+            pick(cramped, Column::ASIDE, pick(by_place, 9, 6)),
+        ),
+        field(
+            Field::Latency,
+            pick(cramped, Column::ASIDE, pick(by_place, 3, 7)),
+        ),
         compares.then_some((Content::AllLatency, 3)),
         compares.then_some((Content::OfTarget, 5)),
         field(Field::Wait, pick(of_servers, 5, 9)),
         field(Field::Rpcs, pick(view.by == [Key::Server], 6, 10)),
         field(Field::Share, pick(compares, 10, 4)),
+        (width >= SPACIOUS).then_some((Content::ShareBar, 15)),
         field(
             Field::Lock,
             pick(by_client && locks_known, 3, pick(locks_known, 10, 14)),
@@ -121,6 +136,7 @@ fn column(
         Content::Field(field) => field,
         Content::Key(at, _) => Field::Key(at),
         Content::JobOn => return own("JOB", Fit::Text(16)),
+        Content::ShareBar => return own("", SHARE_BAR),
         Content::AllLatency => return own("EVERYONE", Fit::Number(0)),
         Content::OfTarget => return own("OF TARGET", Fit::Number(0)),
     };
@@ -138,7 +154,7 @@ fn column(
                 &format!("LOCK{per_s}"),
                 Fit::Elastic {
                     least: 14,
-                    most: 18,
+                    most: 17,
                 },
             )
         }
@@ -205,6 +221,10 @@ pub(super) fn cell(
             });
             let share = all.and_then(|all| ratio(row.figure(measure)?, all.figure(measure)?));
             table::cell(&share.into(), Unit::Fraction)
+        }
+        (Content::ShareBar, Some(row)) => {
+            let cells = view.share(row).unwrap_or(0.0).min(1.0) * width as f64;
+            span("■".repeat(cells.round() as usize), ACCENT).into()
         }
         (_, None) => Line::default(),
     }
@@ -295,6 +315,7 @@ pub(super) fn rest_of(
     for ((&content, column), &width) in contents.iter().zip(columns).zip(widths) {
         let cell = cell(listing, content, Some(row), if width == 0 { 24 } else { 0 });
         let text = match content {
+            Content::ShareBar => continue,
             Content::Key(at, _) => {
                 let whole = listing.view.key_text(row, at);
                 parts.extend(

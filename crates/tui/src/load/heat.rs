@@ -175,7 +175,7 @@ fn targets(listing: &Listing) -> Vec<(&Target, bool)> {
         .collect()
 }
 
-/// `OST000a` where it fits, else `a`, and `M0` for an MDT. Crowded labels are left out.
+/// `OST000a` where it fits, else `OSTa`, else `a`, and `M0` for an MDT. Crowded labels are left out.
 fn labels(groups: &[&[(&Target, bool)]], cells: usize) -> String {
     let mut line = String::new();
     for (at, (target, _)) in groups.iter().filter_map(|group| group.first()).enumerate() {
@@ -184,6 +184,8 @@ fn labels(groups: &[&[(&Target, bool)]], cells: usize) -> String {
         let index = if index.is_empty() { "0" } else { index };
         let label = match target.kind() {
             _ if name.len() < cells => name.to_owned(),
+            Kind::Mdt if cells > 5 => format!("MDT{index}"),
+            Kind::Ost if cells > 5 => format!("OST{index}"),
             Kind::Mdt => format!("M{index}"),
             Kind::Ost => index.to_owned(),
         };

@@ -1,7 +1,9 @@
 //! The graphs of the selected row and of the total, in what the rows are sorted by.
 
-use lltop_model::frame::Frame;
-use lltop_model::query::{self, Key, Origin, Query, Row, Sort};
+use std::sync::{Arc, Weak};
+
+use lltop_model::frame::{Frame, JobStats};
+use lltop_model::query::{self, Key, Origin, Query, Row, Sort, View};
 use lltop_model::timeline::Mark;
 use lltop_model::units;
 use ratatui::buffer::Buffer;
@@ -19,6 +21,8 @@ type Points = [Point; Sort::ALL.len()];
 pub(super) struct Graphs {
     row: Series<(Query, RowId), Points>,
     total: Series<Query, Points>,
+    /// The frame last drawn and its position, where another may come with newer names.
+    drawn: (Weak<Frame>, usize),
 }
 
 /// A figure that rows are sorted by, with its unit.
@@ -40,12 +44,19 @@ fn points(row: &Row, complete: bool) -> Points {
     })
 }
 
+/// Without job ids, that no traffic passes a filter by job says nothing.
+fn can_tell(frame: &Frame, query: &Query, view: &View) -> bool {
+    let by_job = query.filters.iter().any(|filter| filter.key.is_of_job());
+    let has_jobs = view.origin == Origin::Scheduler || frame.job_stats == JobStats::On;
+    !view.total.unmeasured && (has_jobs || !by_job || !view.rows.is_empty())
+}
+
 fn measure_row(frame: &Frame, (query, id): &(Query, RowId)) -> Points {
     let view = query::run(frame, query);
     // A row that is not there was idle, provided that its places were measured.
     let idle = Row {
         locks_known: view.total.locks_known,
-        unmeasured: view.total.unmeasured,
+        unmeasured: !can_tell(frame, query, &view),
         ..Row::default()
     };
     let row = view.rows.iter().find(|row| id.is(row)).unwrap_or(&idle);
@@ -58,7 +69,8 @@ fn measure_row(frame: &Frame, (query, id): &(Query, RowId)) -> Points {
 }
 
 fn measure_total(frame: &Frame, query: &Query) -> Points {
-    let view = query::run(frame, query);
+    let mut view = query::run(frame, query);
+    view.total.unmeasured = !can_tell(frame, query, &view);
     points(&view.total, frame.is_complete() && !view.partial)
 }
 
@@ -89,6 +101,12 @@ impl Graphs {
             };
             left
         };
+        let in_hand = (Arc::downgrade(&listing.frame), player.position());
+        let (frame, position) = std::mem::replace(&mut self.drawn, in_hand);
+        if position == self.drawn.1 && !frame.ptr_eq(&self.drawn.0) {
+            self.row.forget(position);
+            self.total.forget(position);
+        }
         let window = Window::new(player, Graph::columns(row_area));
         let query = &listing.query;
         let measure = if query.sort == Sort::Name {

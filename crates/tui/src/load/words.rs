@@ -56,8 +56,11 @@ fn message(finding: &Finding) -> Paragraph {
     Paragraph::new(&finding.message, STRONG).led_by("! ", ALARM)
 }
 
-fn advice(finding: &Finding) -> Paragraph {
-    Paragraph::new(&finding.advice, PLAIN).led_by("  Next: ", ACCENT)
+/// A paragraph a sentence, so that each command starts on its own line.
+fn advice(finding: &Finding) -> impl Iterator<Item = Paragraph> {
+    let leads = std::iter::once("  Next: ").chain(std::iter::repeat("        "));
+    let sentences = finding.advice.split_inclusive(". ").zip(leads);
+    sentences.map(|(sentence, lead)| Paragraph::new(sentence, PLAIN).led_by(lead, ACCENT))
 }
 
 fn unchecked(judgement: &Judgement) -> Option<String> {
@@ -80,40 +83,44 @@ fn all_clear(frame: &Frame) -> Paragraph {
     Paragraph::new(format!("Nothing stands out{seen}. {unchecked}"), FAINT)
 }
 
+/// The first sentence of the advice. What follows it is long, and no command may show by half.
+fn first_step(finding: &Finding, width: u16) -> Vec<Line<'static>> {
+    let sentence = match finding.advice.split_once(". ") {
+        Some((first, _)) => format!("{first}. (f: more)"),
+        None => finding.advice.clone(),
+    };
+    Paragraph::new(sentence, PLAIN)
+        .led_by("  Next: ", ACCENT)
+        .first_lines(width, 1)
+}
+
 /// The first finding with its next step, then as many more as fit in `most` lines.
 pub(super) fn findings(frame: &Frame, width: u16, most: usize) -> Vec<Line<'static>> {
     let findings = &frame.judgement.findings;
     let Some(first) = findings.first() else {
         return all_clear(frame).first_lines(width, most.min(1));
     };
-    let room = most
-        .saturating_sub(usize::from(findings.len() > 1))
-        .max(most.min(1));
-    let mut lines = message(first).first_lines(width, room.saturating_sub(1).max(room.min(1)));
-    lines.extend(advice(first).first_lines(width, (room - lines.len()).min(2)));
+    let room = most.saturating_sub(1 + usize::from(findings.len() > 1));
+    let mut lines = message(first).first_lines(width, room.max(1));
+    lines.extend(first_step(first, width));
     for (at, finding) in findings.iter().enumerate().skip(1) {
-        let whole = [
-            message(finding).lines(width),
-            advice(finding).first_lines(width, 1),
-        ]
-        .concat();
+        let whole = [message(finding).lines(width), first_step(finding, width)].concat();
         let later = findings.len() - at - 1;
-        if lines.len() + whole.len() + usize::from(later > 0) > most {
-            let kinds = Vec::from_iter(
-                findings[at..]
-                    .iter()
-                    .map(|finding| finding.kind.name().replace('_', " ")),
-            );
-            lines.push(Line::from(vec![
-                span("! ", ALARM),
-                span(
-                    format!("{} more (f): {}", later + 1, kinds.join(", ")),
-                    PLAIN,
-                ),
-            ]));
-            break;
+        if lines.len() + whole.len() + usize::from(later > 0) <= most {
+            lines.extend(whole);
+            continue;
         }
-        lines.extend(whole);
+        let more = span(
+            if later > 0 {
+                format!(" (f: {later} more)")
+            } else {
+                String::new()
+            },
+            PLAIN,
+        );
+        let cut = message(finding).first_lines(width.saturating_sub(more.width() as u16 + 2), 1);
+        lines.push(Line::from_iter(cut.into_iter().flatten().chain([more])));
+        break;
     }
     lines.truncate(most);
     lines
@@ -124,7 +131,9 @@ pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
     let frame = &listing.frame;
     let mut page = vec![Paragraph::new("Findings", HEADING)];
     for finding in &frame.judgement.findings {
-        page.extend([message(finding), advice(finding), Paragraph::default()]);
+        page.push(message(finding));
+        page.extend(advice(finding));
+        page.push(Paragraph::default());
     }
     if frame.judgement.findings.is_empty() {
         page.push(all_clear(frame));

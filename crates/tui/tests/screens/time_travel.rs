@@ -140,3 +140,17 @@ fn lifetime_totals_are_not_called_rates() {
     );
     assert_shows(&after(&mut shell, "J03:00\n"), &["no dates"]);
 }
+
+#[test]
+fn a_job_is_unknown_and_not_idle_before_job_statistics_were_read() {
+    let unread = Frame {
+        job_stats: Default::default(),
+        jobs: Default::default(),
+        names: Arc::default(),
+        ..frame(0, 500)
+    };
+    let (sender, mut shell) = live(unread);
+    sender.frame(Arc::new(frame(10, 500)));
+    assert_shows(&after(&mut shell, "\t"), &["41 ?█ peak"]);
+    assert_shows(&after(&mut shell, "\n"), &["total req ?█ peak"]);
+}

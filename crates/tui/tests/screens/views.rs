@@ -192,7 +192,11 @@ fn findings_that_do_not_fit_can_be_read_in_full() {
     let (_, mut shell) = live(stormy);
     assert_shows(
         &after(&mut shell, ""),
-        &["! many words", "Next: scontrol show job 41", "2 more (f)"],
+        &[
+            "! many words",
+            "Next: scontrol show job 41",
+            "! the second (f: 1 more)",
+        ],
     );
     assert_shows(
         &after(&mut shell, "f"),

@@ -1,17 +1,17 @@
 //! What all screens share: modes, prompts, time keys, the timeline strip and the key bar.
 
+mod detached;
+mod key_bar;
+
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use jiff::tz::TimeZone;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::{Line, Span};
 
 use crate::keys::{self, Action, Binding};
 use crate::page::{Page, Paragraph};
 use crate::player::Player;
-use crate::source::Source;
 use crate::strip::{Measure, Strip};
-use crate::style::{self, ALARM, CAUTION, FAINT, HEADING, Look, PLAIN, SELECTED, STRONG, span};
+use crate::style::{self, ALARM, CAUTION, Look, PLAIN, STRONG};
 
 /// One kind of frame, on the screen. Its methods are called only while there is a frame in hand.
 pub trait Screen<F> {
@@ -87,53 +87,6 @@ pub struct Shell<F, S> {
 }
 
 impl<F, S: Screen<F>> Shell<F, S> {
-    /// A screen without a terminal, in UTC, for tests: see [`Self::type_keys`] and [`Self::text`].
-    pub fn detached(source: Source<F>, screen: S, look: Look) -> Self {
-        Self::around(
-            Player::new(source.timeline, source.start, TimeZone::UTC),
-            screen,
-            look,
-        )
-    }
-
-    /// Each character is a key: also `\t`, `\n` and `\x1b`.
-    pub fn type_keys(&mut self, keys: &str) {
-        for key in keys.chars() {
-            self.press(KeyEvent::from(match key {
-                '\t' => KeyCode::Tab,
-                '\n' => KeyCode::Enter,
-                '\x1b' => KeyCode::Esc,
-                _ => KeyCode::Char(key),
-            }));
-        }
-    }
-
-    /// What a terminal of this size would show once all work is done.
-    pub fn settled(&mut self, width: u16, height: u16) -> Buffer {
-        self.player.catch_up();
-        loop {
-            let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
-            self.draw(&mut buffer);
-            if !self.work() {
-                return buffer;
-            }
-            while self.work() {}
-        }
-    }
-
-    /// [`Self::settled`], as lines of text.
-    pub fn text(&mut self, width: u16, height: u16) -> String {
-        let buffer = self.settled(width, height);
-        let rows = buffer.content.chunks(usize::from(width).max(1));
-        rows.map(|row| {
-            String::from_iter(row.iter().map(|cell| cell.symbol()))
-                .trim_end()
-                .to_owned()
-                + "\n"
-        })
-        .collect()
-    }
-
     pub(crate) fn around(player: Player<F>, screen: S, look: Look) -> Self {
         let progress = if player.is_live() {
             "Connecting..."
@@ -298,86 +251,6 @@ impl<F, S: Screen<F>> Shell<F, S> {
                 .collect(),
         };
         Page::new(paragraphs).draw(area, buffer);
-    }
-
-    fn bar(&self, width: u16) -> Line<'static> {
-        let prompt = |question, text: &str, hint| {
-            Line::from(vec![
-                span(question, HEADING),
-                span(text, PLAIN),
-                span(" ", SELECTED),
-                span(hint, FAINT),
-            ])
-        };
-        match (&self.mode, &self.remark) {
-            (Mode::Choosing(question), _) => prompt(*question, "", ""),
-            (Mode::Filtering(text), _) => prompt("/", text, "  Enter keeps it, Esc clears it"),
-            (Mode::Jumping(text), _) => prompt("Jump to: ", text, "  03:00, yesterday 14:00, -10m"),
-            (Mode::Reading(page), _) => {
-                let more = page.has_more().then_some((Action::Pause, "more"));
-                self.hints(
-                    more.into_iter().collect(),
-                    &[(Action::Quit, "close")],
-                    width,
-                )
-            }
-            (Mode::Looking, Some(remark)) => span(remark, CAUTION).into(),
-            (Mode::Looking, None) => {
-                let player = &self.player;
-                let pause = match (player.is_paused(), player.is_live()) {
-                    (false, _) => "pause",
-                    (true, true) => "resume",
-                    (true, false) => "play",
-                };
-                let mut hints = if player.frame().is_some() {
-                    self.screen.hints()
-                } else {
-                    Vec::new()
-                };
-                let time = [
-                    (Action::Pause, pause),
-                    (Action::Step(1), "next"),
-                    (Action::Step(-1), "back"),
-                    (Action::Jump, "jump"),
-                ];
-                if player.is_live() && !player.is_paused() {
-                    hints.extend(player.frame().map(|_| time[0]));
-                } else if player.positions().len() > 1 || player.is_live() {
-                    hints.splice(..0, time);
-                    hints.push((Action::Peak, "peak"));
-                    hints.extend((!player.is_live()).then_some((Action::Speed(1), "faster")));
-                }
-                self.hints(
-                    hints,
-                    &[(Action::Help, "help"), (Action::Quit, "quit")],
-                    width,
-                )
-            }
-        }
-    }
-
-    /// As many of `hints` as fit before those that are `always` there.
-    fn hints(
-        &self,
-        hints: Vec<(Action, &'static str)>,
-        always: &[(Action, &'static str)],
-        width: u16,
-    ) -> Line<'static> {
-        let spans = |&(action, word): &(Action, &str)| {
-            let key = keys::label(action, self.screen.keys()).unwrap_or_default();
-            [span(key, HEADING), span(format!(" {word}  "), PLAIN)]
-        };
-        let last = Vec::from_iter(always.iter().flat_map(spans));
-        let mut used: usize = last.iter().map(Span::width).sum();
-        let fitting = hints.iter().map(spans).take_while(|pair| {
-            used += pair.iter().map(Span::width).sum::<usize>();
-            used <= usize::from(width) + 2
-        });
-        let mut line = Line::from_iter(fitting.flatten().chain(last));
-        if let Some(end) = line.spans.last_mut() {
-            end.content = end.content.trim_end().to_owned().into();
-        }
-        line
     }
 }
 
