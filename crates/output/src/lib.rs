@@ -5,4 +5,5 @@ pub mod csv;
 pub mod json;
 pub mod load;
 pub mod nodes;
+pub mod prometheus;
 pub mod text;

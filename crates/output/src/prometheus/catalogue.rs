@@ -1,0 +1,112 @@
+//! Every metric. Released names never change; `docs/prometheus.md` lists them all.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Type {
+    Counter,
+    /// A counter that is kept in microseconds and published in seconds.
+    Seconds,
+    Gauge,
+    /// A gauge to which other exporters gave a counter's name.
+    Untyped,
+}
+
+macro_rules! catalogue {
+    ($($variant:ident $type:ident $name:literal $help:literal)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Metric {
+            $($variant,)*
+        }
+
+        impl Metric {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
+            pub fn help(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $help,)*
+                }
+            }
+
+            pub fn of_type(self) -> Type {
+                match self {
+                    $(Self::$variant => Type::$type,)*
+                }
+            }
+        }
+    };
+}
+
+catalogue! {
+    ReadBytes Counter "lustre_read_bytes_total" "Bytes read from a target."
+    WriteBytes Counter "lustre_write_bytes_total" "Bytes written to a target."
+    Reads Counter "lustre_read_samples_total" "Read requests to a target."
+    Writes Counter "lustre_write_samples_total" "Write requests to a target."
+    Requests Counter "lustre_stats_total" "Operations on a target, without locks."
+    Locks Counter "lustre_lock_operations_total" "Lock operations on a target."
+    Latency Seconds "lustre_latency_seconds_total" "Summed time of a target's timed operations."
+    Timed Counter "lustre_latency_samples_total" "A target's timed operations."
+
+    ClientReadBytes Counter "lustre_client_read_bytes_total" "Bytes that a client read."
+    ClientWriteBytes Counter "lustre_client_write_bytes_total" "Bytes that a client wrote."
+    ClientRequests Counter "lustre_client_stats_total" "A client's operations, without locks."
+    ClientLocks Counter "lustre_client_lock_operations_total" "A client's lock operations."
+    ClientLatency Seconds "lustre_client_latency_seconds_total" "Summed time of a client's timed operations."
+    ClientTimed Counter "lustre_client_latency_samples_total" "A client's timed operations."
+    ClientInfo Gauge "lustre_client_info" "A client's host name."
+
+    JobReadBytes Counter "lustre_job_read_bytes_total" "Bytes that a job read."
+    JobWriteBytes Counter "lustre_job_write_bytes_total" "Bytes that a job wrote."
+    JobReads Counter "lustre_job_read_samples_total" "A job's read requests."
+    JobWrites Counter "lustre_job_write_samples_total" "A job's write requests."
+    JobRequests Counter "lustre_job_stats_total" "A job's operations."
+    JobLatency Seconds "lustre_job_latency_seconds_total" "Summed time of a job's timed operations."
+    JobTimed Counter "lustre_job_latency_samples_total" "A job's timed operations."
+    JobInfo Gauge "lustre_job_info" "Whose a job is."
+
+    UserReadBytes Counter "lustre_user_read_bytes_total" "Bytes that a user's jobs read."
+    UserWriteBytes Counter "lustre_user_write_bytes_total" "Bytes that a user's jobs wrote."
+    UserRequests Counter "lustre_user_stats_total" "Operations of a user's jobs."
+    UserLatency Seconds "lustre_user_latency_seconds_total" "Summed time of a user's timed operations."
+    UserTimed Counter "lustre_user_latency_samples_total" "A user's timed operations."
+    UserInfo Gauge "lustre_user_info" "A user's name."
+
+    Capacity Gauge "lustre_capacity_bytes" "A target's size."
+    Free Gauge "lustre_free_bytes" "A target's free space."
+    Available Gauge "lustre_available_bytes" "A target's free space, less what is reserved."
+    Inodes Gauge "lustre_inodes_maximum" "A target's inodes."
+    FreeInodes Gauge "lustre_inodes_free" "A target's free inodes."
+    Exports Untyped "lustre_exports_total" "A target's live connections."
+    Recovering Gauge "lustre_recovering" "1 while a target is in recovery."
+    RecoveryExpected Gauge "lustre_recovery_expected_clients" "Clients that a recovery waits for."
+    RecoveryConnected Gauge "lustre_recovery_connected_clients" "Clients that have reconnected."
+    RecoveryCompleted Gauge "lustre_recovery_completed_clients" "Clients that have finished replay."
+    RecoveryEvicted Gauge "lustre_recovery_evicted_clients" "Clients that the recovery evicted."
+    RecoveryRemaining Gauge "lustre_recovery_remaining_seconds" "Time until a recovery stops waiting."
+    Failovers Counter "lustre_failovers_total" "Moves of a target to another server."
+    Evictions Counter "lustre_evictions_total" "Clients that a target evicted."
+
+    Healthy Gauge "lustre_health_healthy" "1 if a server's health_check says healthy."
+    HealthCheck Gauge "lustre_health_check" "The same as lustre_health_healthy."
+    ServiceRequests Counter "lustre_service_requests_total" "RPCs that a service took from its queue."
+    ServiceWait Seconds "lustre_service_wait_seconds_total" "Summed wait of those RPCs for a thread."
+
+    Findings Gauge "lltop_findings" "How many findings of a kind stand now."
+    Finding Gauge "lltop_finding" "A finding that stands now, with whom and what it names."
+
+    ServerUp Gauge "lltop_server_up" "1 if a server answers."
+    ServerLate Gauge "lltop_server_late" "1 if a server's last answer is standing in for a new one."
+    Fetch Gauge "lltop_server_fetch_seconds" "How long a server's answer took."
+    SkippedLines Counter "lltop_skipped_lines_total" "Lines of a server's answers that could not be read."
+    TargetMissing Gauge "lltop_target_missing" "1 if no server reports a known target."
+    MissingTargets Gauge "lltop_missing_targets" "How many known targets no server reports."
+    Gaps Counter "lltop_gaps_total" "Readings in which a target's traffic may have been missed."
+    JobStatsOn Gauge "lltop_job_stats_on" "1 if some target has job statistics."
+    LastReading Gauge "lltop_last_reading_timestamp_seconds" "When these metrics were made."
+    Interval Gauge "lltop_interval_seconds" "The time between readings."
+    BuildInfo Gauge "lltop_build_info" "lltop's version."
+}

@@ -1,0 +1,115 @@
+//! What the newest frame says by itself: who answers, fill, recovery and findings.
+
+use std::collections::BTreeSet;
+
+use lltop_model::finding::{FindingKind, Judgement};
+use lltop_model::frame::{Frame, JobStats};
+use lltop_model::status::{Server, State, TargetStatus};
+
+use super::Metric;
+use super::snapshot::{Labels, Snapshot};
+
+/// A finding about more places than this names none.
+const MAX_PLACES: usize = 8;
+
+const MAX_FINDINGS: usize = 25;
+
+/// A server that is slow, or asked less often, is up. One whose last request failed is not.
+pub fn is_up(server: &Server) -> bool {
+    match server.state {
+        State::Ok => true,
+        State::Late => server.fetch_s.is_some(),
+        State::Missing => false,
+    }
+}
+
+pub(super) fn publish(frame: &Frame, snapshot: &mut Snapshot) {
+    for server in &frame.servers {
+        publish_server(server, snapshot);
+    }
+    for status in &frame.targets {
+        publish_target(status, snapshot);
+    }
+    for target in &frame.missing_targets {
+        let labels = Labels::of_target(target);
+        snapshot.flag(Metric::TargetMissing, &labels, Some(true));
+    }
+    if !frame.clients.slices.is_empty() || !frame.jobs.slices.is_empty() {
+        publish_findings(&frame.judgement, snapshot);
+    }
+    let none = Labels::default();
+    let missing = frame.missing_targets.len() as f64;
+    let is_counted = !frame.targets.is_empty() || missing > 0.0;
+    snapshot.gauge(Metric::MissingTargets, &none, is_counted.then_some(missing));
+    let is_on = (frame.job_stats != JobStats::Unread).then_some(frame.job_stats == JobStats::On);
+    snapshot.flag(Metric::JobStatsOn, &none, is_on);
+    let time_s = frame.time.map(|time| time.as_millisecond() as f64 / 1e3);
+    snapshot.gauge(Metric::LastReading, &none, time_s);
+    snapshot.gauge(Metric::Interval, &none, frame.interval_s);
+}
+
+fn publish_server(server: &Server, snapshot: &mut Snapshot) {
+    let labels = Labels::of_server(&server.name);
+    let is_late = server.state == State::Late;
+    snapshot.flag(Metric::ServerUp, &labels, Some(is_up(server)));
+    snapshot.flag(Metric::ServerLate, &labels, Some(is_late));
+    snapshot.gauge(Metric::Fetch, &labels, server.fetch_s);
+    snapshot.flag(Metric::Healthy, &labels, server.healthy);
+    let as_gsi = labels.with("component", "health").with("target", "lustre");
+    snapshot.flag(Metric::HealthCheck, &as_gsi, server.healthy);
+}
+
+fn publish_target(status: &TargetStatus, snapshot: &mut Snapshot) {
+    let anywhere = Labels::of_target(&status.target);
+    snapshot.flag(Metric::TargetMissing, &anywhere, Some(false));
+    let labels = anywhere.with("server", &status.server);
+    let mut publish = |metric, value: Option<u64>, unit: f64| {
+        snapshot.gauge(metric, &labels, value.map(|value| value as f64 * unit));
+    };
+    publish(Metric::Capacity, status.total_kib, 1024.0);
+    publish(Metric::Free, status.free_kib, 1024.0);
+    publish(Metric::Available, status.available_kib, 1024.0);
+    publish(Metric::Inodes, status.total_inodes, 1.0);
+    publish(Metric::FreeInodes, status.free_inodes, 1.0);
+    publish(Metric::Exports, status.exports, 1.0);
+    if let Some(recovery) = &status.recovery {
+        let is_under_way = recovery.is_under_way().into();
+        publish(Metric::Recovering, Some(is_under_way), 1.0);
+        publish(Metric::RecoveryExpected, recovery.expected_clients, 1.0);
+        publish(Metric::RecoveryConnected, recovery.connected_clients, 1.0);
+        publish(Metric::RecoveryCompleted, recovery.completed_clients, 1.0);
+        publish(Metric::RecoveryEvicted, recovery.evicted_clients, 1.0);
+        publish(Metric::RecoveryRemaining, recovery.remaining_s, 1.0);
+    }
+}
+
+fn publish_findings(judgement: &Judgement, snapshot: &mut Snapshot) {
+    let of_kind = |kind: FindingKind| Labels::default().with("kind", kind.name());
+    for kind in FindingKind::ALL {
+        let count = judgement.findings.iter().filter(|it| it.kind == kind);
+        let count = count.count();
+        let is_known = count > 0 || !judgement.unchecked.contains(&kind);
+        let count = is_known.then_some(count as f64);
+        snapshot.gauge(Metric::Findings, &of_kind(kind), count);
+    }
+    let mut series = BTreeSet::new();
+    for finding in judgement.findings.iter().take(MAX_FINDINGS) {
+        let labels = of_kind(finding.kind)
+            .with_known("client", finding.who.client.as_deref())
+            .with_known("jobid", finding.who.job.as_deref())
+            .with_known("user", finding.who.user.as_deref());
+        let place_label = match finding.kind {
+            FindingKind::Queueing => "server",
+            _ => "target",
+        };
+        if (1..=MAX_PLACES).contains(&finding.places.len()) {
+            let placed = |place: &String| labels.clone().with(place_label, place);
+            series.extend(finding.places.iter().map(placed));
+        } else {
+            series.insert(labels);
+        }
+    }
+    for labels in &series {
+        snapshot.flag(Metric::Finding, labels, Some(true));
+    }
+}

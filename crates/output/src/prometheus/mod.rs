@@ -1,0 +1,92 @@
+//! Frames in, Prometheus metrics out.
+//!
+//! The counters are lltop's own running totals of fresh slices, never Lustre's values, so no reset,
+//! failover or expired job can make one fall. Nothing here reads a clock: time is an argument.
+
+mod audience;
+mod catalogue;
+mod gauges;
+mod load;
+mod roster;
+mod snapshot;
+mod tally;
+mod targets;
+#[cfg(test)]
+mod tests;
+mod who;
+
+use lltop_model::frame::Frame;
+
+pub use audience::{Audience, Seen};
+pub use catalogue::{Metric, Type};
+pub use gauges::is_up;
+pub use snapshot::{Format, Snapshot};
+
+use self::tally::Tick;
+use self::targets::Targets;
+use self::who::Shares;
+
+/// How long a series stands still before it goes, so that every scraper sees its last value.
+const LINGER_S: f64 = 300.0;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// How many clients, how many jobs and how many users have series at once.
+    pub top: usize,
+    /// Whether their series are split by target.
+    pub per_target: bool,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            top: 200,
+            per_target: false,
+        }
+    }
+}
+
+/// The running totals. They must be given every frame, once.
+#[derive(Debug)]
+pub struct Totals {
+    frames: u64,
+    has_client_traffic: bool,
+    has_job_traffic: bool,
+    targets: Targets,
+    shares: Shares,
+}
+
+impl Totals {
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            frames: 0,
+            has_client_traffic: false,
+            has_job_traffic: false,
+            targets: Targets::default(),
+            shares: Shares::new(limits),
+        }
+    }
+
+    /// Adds a frame, and gives what to publish. `now_s` is monotonic.
+    pub fn add(&mut self, frame: &Frame, now_s: f64, seen: Seen) -> Snapshot {
+        self.frames += 1;
+        let tick = |has_traffic: bool| Tick {
+            number: self.frames,
+            now_s,
+            seen,
+            is_start: !has_traffic,
+        };
+        let (of_clients, of_jobs) = (tick(self.has_client_traffic), tick(self.has_job_traffic));
+        self.has_client_traffic |= !frame.clients.slices.is_empty();
+        self.has_job_traffic |= !frame.jobs.slices.is_empty();
+        self.targets.add(frame, of_clients);
+        self.shares.add_clients(frame, of_clients);
+        self.shares.add_jobs(frame, of_jobs);
+
+        let mut snapshot = Snapshot::numbered(self.frames);
+        self.targets.publish(now_s, &mut snapshot);
+        self.shares.publish(&frame.names, &mut snapshot);
+        gauges::publish(frame, &mut snapshot);
+        snapshot
+    }
+}

@@ -1,0 +1,242 @@
+//! Which clients, jobs or users have series of their own, within a limit.
+//!
+//! A member's series start at 0 and take traffic once they have been scraped twice. They stand
+//! still for five minutes before they go, and count against the limit until then. All other traffic
+//! goes to the rest, so each byte is in exactly one series, where `rate()` sees it.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use lltop_model::load::Load;
+use lltop_model::target::Kind;
+use lltop_model::units::MIB;
+
+use super::LINGER_S;
+use super::load::LoadMetrics;
+use super::snapshot::{Labels, Snapshot};
+use super::tally::{Tally, Tick};
+
+/// A place takes five minutes to free, so one in this many is kept for a sudden hog.
+const RESERVE_ONE_IN: usize = 10;
+
+/// The shares of the load that earn the first place of the reserve, and the last.
+const HEAVY_SHARE: f64 = 0.02;
+const HOG_SHARE: f64 = 0.3;
+
+/// How many times busier than a member an outsider must be to displace it.
+const DISPLACING_FACTOR: f64 = 2.0;
+
+/// At most one place in this many is being vacated.
+const LEAVING_ONE_IN: usize = 4;
+
+/// How long a member's past load counts for it.
+const MEMORY_S: f64 = 60.0;
+
+/// Bytes, requests and locks a second. A large share of less than this is no load.
+const LEAST_TOTALS: [f64; 3] = [10.0 * MIB, 100.0, 100.0];
+
+/// Where traffic went, as finely as the series tell it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Place<'a> {
+    pub fs: &'a str,
+    pub kind: Kind,
+    pub target: Option<&'a str>,
+    pub server: Option<&'a str>,
+}
+
+impl Place<'_> {
+    fn labels(self) -> Labels {
+        Labels::of_fs(self.fs, self.kind)
+            .with_known("target", self.target)
+            .with_known("server", self.server)
+    }
+
+    fn rest_labels(self) -> Labels {
+        let server = self.target.and(self.server);
+        Self { server, ..self }.labels().with("rest", "true")
+    }
+}
+
+/// One frame's load, by id and place. Traffic that has no id is under `None`.
+pub(super) type Loads<'a> = HashMap<(Option<&'a str>, Place<'a>), Load>;
+
+#[derive(Debug)]
+pub(super) struct Roster {
+    label: &'static str,
+    metrics: &'static LoadMetrics,
+    limit: usize,
+    members: BTreeMap<Box<str>, Member>,
+    rest: BTreeMap<Labels, Tally>,
+    last_frame_s: f64,
+}
+
+#[derive(Debug)]
+struct Member {
+    tallies: BTreeMap<Labels, Tally>,
+    /// The first snapshot that has it.
+    since: u64,
+    moved_s: f64,
+    /// Its recent share of the load; while it is leaving, the share that it had then.
+    weight: f64,
+    is_leaving: bool,
+}
+
+impl Roster {
+    pub fn new(label: &'static str, metrics: &'static LoadMetrics, limit: usize) -> Self {
+        Self {
+            label,
+            metrics,
+            limit,
+            members: BTreeMap::new(),
+            rest: BTreeMap::new(),
+            last_frame_s: 0.0,
+        }
+    }
+
+    pub fn add(&mut self, loads: &Loads, tick: Tick) {
+        let shares = shares(loads);
+        self.reweigh(&shares, tick);
+        let waiting = self.admit(&shares, tick);
+        self.make_room(&waiting);
+        self.count(loads, tick);
+        for tally in self.rest.values_mut() {
+            tally.settle(tick);
+        }
+        self.members.retain(|_, member| {
+            for tally in member.tallies.values_mut() {
+                if tally.settle(tick) {
+                    member.moved_s = tick.now_s;
+                }
+            }
+            tick.now_s - member.moved_s <= LINGER_S
+        });
+    }
+
+    fn reweigh(&mut self, shares: &HashMap<&str, f64>, tick: Tick) {
+        let kept = ((self.last_frame_s - tick.now_s) / MEMORY_S).exp();
+        self.last_frame_s = tick.now_s;
+        for (id, member) in &mut self.members {
+            let share = shares.get(&**id).copied().unwrap_or(0.0);
+            if !member.is_leaving {
+                member.weight = kept * member.weight + (1.0 - kept) * share;
+            } else if share >= HEAVY_SHARE.max(DISPLACING_FACTOR * member.weight) {
+                (member.is_leaving, member.weight) = (false, share);
+            }
+        }
+    }
+
+    fn reserve(&self) -> usize {
+        self.limit / RESERVE_ONE_IN
+    }
+
+    /// Takes in the busiest outsiders, and gives the shares of the others, largest first.
+    fn admit(&mut self, shares: &HashMap<&str, f64>, tick: Tick) -> Vec<f64> {
+        let mut outsiders: Vec<_> = shares
+            .iter()
+            .filter(|&(id, &share)| share > 0.0 && !self.members.contains_key(*id))
+            .collect();
+        outsiders.sort_unstable_by(|a, b| b.1.total_cmp(a.1).then(a.0.cmp(b.0)));
+        let mut waiting = Vec::new();
+        for (&id, &share) in outsiders {
+            if self.has_place_for(share) {
+                let member = Member {
+                    tallies: BTreeMap::new(),
+                    since: tick.number,
+                    moved_s: tick.now_s,
+                    weight: share,
+                    is_leaving: false,
+                };
+                self.members.insert(id.into(), member);
+            } else {
+                waiting.push(share);
+            }
+        }
+        waiting
+    }
+
+    fn has_place_for(&self, share: f64) -> bool {
+        let (free, reserve) = (self.limit - self.members.len(), self.reserve());
+        if free == 0 || free > reserve {
+            return free > 0;
+        }
+        let used = (reserve - free) as f64 / reserve as f64;
+        share >= HEAVY_SHARE + used * (HOG_SHARE - HEAVY_SHARE)
+    }
+
+    /// Sends the lightest members away: first to refill the reserve, then for busier outsiders.
+    fn make_room(&mut self, waiting: &[f64]) {
+        let owed = (self.members.len() + self.reserve()).saturating_sub(self.limit);
+        let (leaving, mut staying): (Vec<_>, Vec<_>) = self
+            .members
+            .values_mut()
+            .partition(|member| member.is_leaving);
+        staying.sort_by(|a, b| a.weight.total_cmp(&b.weight));
+        let turns = leaving.len()..self.limit.div_ceil(LEAVING_ONE_IN);
+        for (turn, member) in turns.zip(staying) {
+            let outsider = waiting.get(turn.saturating_sub(owed));
+            member.is_leaving = turn < owed && member.weight < HEAVY_SHARE
+                || outsider.is_some_and(|&share| share > DISPLACING_FACTOR * member.weight);
+        }
+    }
+
+    fn count(&mut self, loads: &Loads, tick: Tick) {
+        let mut rest: HashMap<Place, Load> = HashMap::default();
+        for (&(id, place), load) in loads {
+            let staying = id
+                .and_then(|id| Some(id).zip(self.members.get_mut(id)))
+                .filter(|(_, member)| !member.is_leaving);
+            if let Some((id, member)) = staying {
+                let labels = place.labels().with(self.label, id);
+                let tally = member.tallies.entry(labels).or_default();
+                if member.since <= tick.seen.twice {
+                    self.metrics.count(load, place.kind, tally, tick);
+                    continue;
+                }
+                self.metrics.announce(load, place.kind, tally, tick);
+                member.moved_s = tick.now_s;
+            }
+            rest.entry(place).or_default().add(load, |_| true);
+        }
+        for (place, load) in rest {
+            let tally = self.rest.entry(place.rest_labels()).or_default();
+            self.metrics.count(&load, place.kind, tally, tick);
+        }
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        self.members.contains_key(id)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.members.keys().map(|id| &**id)
+    }
+
+    pub fn publish(&self, snapshot: &mut Snapshot) {
+        let own = self.members.values().flat_map(|member| &member.tallies);
+        for (labels, tally) in own.chain(&self.rest) {
+            tally.publish(labels, snapshot);
+        }
+    }
+}
+
+/// Each id's largest share of the bytes, the requests or the locks.
+fn shares<'a>(loads: &Loads<'a>) -> HashMap<&'a str, f64> {
+    let mut totals = [0.0; 3];
+    let mut by_id: HashMap<&str, [f64; 3]> = HashMap::default();
+    for (&(id, _), load) in loads {
+        let rates = [load.bytes(), load.requests(), load.locks()].map(|amount| amount.rate);
+        let own = id.map(|id| by_id.entry(id).or_default());
+        for sums in own.into_iter().chain([&mut totals]) {
+            *sums = std::array::from_fn(|at| sums[at] + rates[at]);
+        }
+    }
+    let largest = |rates: [f64; 3]| {
+        (0..3)
+            .map(|at| rates[at] / totals[at].max(LEAST_TOTALS[at]))
+            .fold(0.0, f64::max)
+    };
+    by_id
+        .into_iter()
+        .map(|(id, rates)| (id, largest(rates)))
+        .collect()
+}

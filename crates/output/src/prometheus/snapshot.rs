@@ -1,0 +1,184 @@
+//! The samples of one moment, and their text.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use lltop_model::op::Op;
+use lltop_model::target::{Kind, Target};
+use lltop_model::text::printable;
+use prometheus_client::collector::Collector;
+use prometheus_client::encoding::{DescriptorEncoder, NoLabelSet, prometheus_text, text};
+use prometheus_client::metrics::MetricType;
+use prometheus_client::registry::Registry;
+
+use super::{Metric, Type};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Prometheus,
+    OpenMetrics,
+}
+
+impl Format {
+    pub fn content_type(self) -> &'static str {
+        match self {
+            Self::Prometheus => prometheus_text::CONTENT_TYPE,
+            Self::OpenMetrics => "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Labels(Arc<Vec<(&'static str, String)>>);
+
+impl Labels {
+    pub fn of_fs(fs: &str, kind: Kind) -> Self {
+        let component = match kind {
+            Kind::Mdt => "mdt",
+            Kind::Ost => "ost",
+        };
+        Self::default().with("fs", fs).with("component", component)
+    }
+
+    pub fn of_target(target: &Target) -> Self {
+        Self::of_fs(target.fs(), target.kind()).with("target", target.name())
+    }
+
+    pub fn of_server(server: &str) -> Self {
+        Self::default().with("server", server)
+    }
+
+    /// The formats have an escape for a newline, and for no other control character.
+    pub fn with(mut self, name: &'static str, value: &str) -> Self {
+        let lines: Vec<_> = value.split('\n').map(printable).collect();
+        Arc::make_mut(&mut self.0).push((name, lines.join("\n")));
+        self
+    }
+
+    pub fn with_known(self, name: &'static str, value: Option<&str>) -> Self {
+        match value {
+            Some(value) => self.with(name, value),
+            None => self,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Value {
+    Whole(u64),
+    Real(f64),
+}
+
+#[derive(Debug)]
+struct Sample {
+    labels: Labels,
+    operation: Option<Op>,
+    value: Value,
+}
+
+#[derive(Debug)]
+pub struct Snapshot {
+    number: u64,
+    families: BTreeMap<Metric, Vec<Sample>>,
+}
+
+impl Default for Snapshot {
+    /// What there is to say before the first frame.
+    fn default() -> Self {
+        Self::numbered(0)
+    }
+}
+
+impl Snapshot {
+    pub(super) fn numbered(number: u64) -> Self {
+        let mut snapshot = Self {
+            number,
+            families: BTreeMap::new(),
+        };
+        let version = Labels::default().with("version", env!("CARGO_PKG_VERSION"));
+        snapshot.gauge(Metric::BuildInfo, &version, Some(1.0));
+        snapshot
+    }
+
+    /// How many frames it has in it.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    pub(super) fn counter(&mut self, metric: Metric, labels: &Labels, op: Option<Op>, total: u64) {
+        let value = match metric.of_type() {
+            Type::Seconds => Value::Real(total as f64 / 1e6),
+            _ => Value::Whole(total),
+        };
+        self.push(metric, labels, op, value);
+    }
+
+    /// What is unknown gets no sample.
+    pub(super) fn gauge(&mut self, metric: Metric, labels: &Labels, value: Option<f64>) {
+        match value {
+            Some(value) if value == f64::from(value as u32) => {
+                self.push(metric, labels, None, Value::Whole(value as u64));
+            }
+            Some(value) => self.push(metric, labels, None, Value::Real(value)),
+            None => {}
+        }
+    }
+
+    pub(super) fn flag(&mut self, metric: Metric, labels: &Labels, value: Option<bool>) {
+        self.gauge(metric, labels, value.map(f64::from));
+    }
+
+    fn push(&mut self, metric: Metric, labels: &Labels, operation: Option<Op>, value: Value) {
+        self.families.entry(metric).or_default().push(Sample {
+            labels: labels.clone(),
+            operation,
+            value,
+        });
+    }
+
+    pub fn text(self: &Arc<Self>, format: Format) -> String {
+        let mut registry = Registry::default();
+        registry.register_collector(Box::new(self.clone()));
+        let mut out = String::new();
+        match format {
+            Format::Prometheus => prometheus_text::encode(&mut out, &registry),
+            Format::OpenMetrics => text::encode(&mut out, &registry),
+        }
+        .expect("a String takes any text");
+        out
+    }
+}
+
+impl Collector for Snapshot {
+    fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
+        for (metric, samples) in &self.families {
+            let (name, of_type) = match metric.of_type() {
+                // The encoder adds the suffix.
+                Type::Counter | Type::Seconds => (
+                    metric.name().trim_end_matches("_total"),
+                    MetricType::Counter,
+                ),
+                Type::Gauge => (metric.name(), MetricType::Gauge),
+                Type::Untyped => (metric.name(), MetricType::Unknown),
+            };
+            let mut family = encoder.encode_descriptor(name, metric.help(), None, of_type)?;
+            for sample in samples {
+                let operation = sample.operation.map(|op| ("operation", op.name()));
+                let labels = (sample.labels.0.as_slice(), operation.as_slice());
+                let mut series = family.encode_family(&labels)?;
+                match (of_type, sample.value) {
+                    (MetricType::Counter, Value::Whole(value)) => {
+                        series.encode_counter::<NoLabelSet, _, u64>(&value, None)
+                    }
+                    (MetricType::Counter, Value::Real(value)) => {
+                        series.encode_counter::<NoLabelSet, _, u64>(&value, None)
+                    }
+                    (_, Value::Whole(value)) => series.encode_gauge(&value),
+                    (_, Value::Real(value)) => series.encode_gauge(&value),
+                }?;
+            }
+        }
+        Ok(())
+    }
+}

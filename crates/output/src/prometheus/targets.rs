@@ -1,0 +1,172 @@
+//! The counters of targets and servers.
+//!
+//! A target has one set of series for each server that it has been on. Traffic goes to that of the
+//! server that counted it, so a sum of rates by target runs on through a failover.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use lltop_model::frame::Frame;
+use lltop_model::load::{Load, Weight};
+use lltop_model::op::Op;
+use lltop_model::status::{Change, State};
+use lltop_model::target::Target;
+
+use super::load::OF_TARGETS;
+use super::snapshot::{Labels, Snapshot};
+use super::tally::{Tally, Tick};
+use super::{LINGER_S, Metric};
+
+#[derive(Debug, Default)]
+pub(super) struct Targets {
+    by_server: BTreeMap<Target, BTreeMap<Arc<str>, Lingering>>,
+    /// Of servers, of their services, and of targets wherever they are.
+    others: BTreeMap<Labels, Lingering>,
+    last_frame_s: f64,
+}
+
+/// Counters that are withdrawn, and kept, once their subject has been unknown for a while.
+#[derive(Debug)]
+struct Lingering {
+    labels: Labels,
+    tally: Tally,
+    known_s: f64,
+    is_back: bool,
+}
+
+impl Lingering {
+    fn new(labels: Labels, tally: Tally, tick: Tick) -> Self {
+        Self {
+            labels,
+            tally,
+            known_s: tick.now_s,
+            is_back: false,
+        }
+    }
+
+    fn is_published(&self, now_s: f64) -> bool {
+        now_s - self.known_s <= LINGER_S
+    }
+
+    fn known_now(&mut self, tick: Tick, last_frame_s: f64) -> &mut Tally {
+        self.is_back |= !self.is_published(last_frame_s);
+        self.known_s = tick.now_s;
+        &mut self.tally
+    }
+
+    fn settle(&mut self, tick: Tick) {
+        if std::mem::take(&mut self.is_back) {
+            self.tally.reappear(tick);
+        }
+        if self.tally.settle(tick) {
+            self.known_s = tick.now_s;
+        }
+    }
+}
+
+impl Targets {
+    pub fn add(&mut self, frame: &Frame, tick: Tick) {
+        self.add_traffic(frame, tick);
+        self.add_events(frame, tick);
+        self.add_servers(frame, tick);
+        let placed = self.by_server.values_mut().flat_map(BTreeMap::values_mut);
+        for series in placed.chain(self.others.values_mut()) {
+            series.settle(tick);
+        }
+        self.last_frame_s = tick.now_s;
+    }
+
+    fn add_traffic(&mut self, frame: &Frame, tick: Tick) {
+        for shown in &frame.clients.slices {
+            let slice = &shown.slice;
+            let mut load = Load::default();
+            for cell in slice.cells.iter().filter(|_| shown.fresh) {
+                load.add_cell(cell, Weight::of(cell, slice.span_s, true), |_| true);
+            }
+            let tally = self.placed(&slice.target, &slice.server, tick);
+            OF_TARGETS.count(&load, slice.target.kind(), tally, tick);
+            if slice.locks_known {
+                tally.add(Metric::Locks, Some(Op::ENQUEUE), 0, tick);
+            }
+        }
+        // After a failover, the series start with the baseline, a frame ahead of their traffic.
+        for status in &frame.targets {
+            if self.by_server.contains_key(&status.target) || !tick.is_start {
+                let tally = self.placed(&status.target, &status.server, tick);
+                OF_TARGETS.announce(&Load::default(), status.target.kind(), tally, tick);
+            }
+        }
+    }
+
+    fn add_events(&mut self, frame: &Frame, tick: Tick) {
+        for status in &frame.targets {
+            let tally = self.other(Labels::of_target(&status.target), tick);
+            tally.add(Metric::Failovers, None, 0, tick);
+            tally.add(Metric::Gaps, None, 0, tick);
+            if status.evictions.is_some() {
+                tally.add(Metric::Evictions, None, 0, tick);
+            }
+        }
+        for target in &frame.gaps {
+            let tally = self.other(Labels::of_target(target), tick);
+            tally.add(Metric::Gaps, None, 1, tick);
+        }
+        // Frames repeat an event for some minutes, under the time of its first.
+        for event in frame.events.iter().filter(|event| event.time == frame.time) {
+            let (metric, amount) = match event.change {
+                Change::Failover { .. } => (Metric::Failovers, 1),
+                Change::Evicted { clients } => (Metric::Evictions, clients),
+                Change::Recovered => continue,
+            };
+            let tally = self.other(Labels::of_target(&event.target), tick);
+            tally.add(metric, None, amount, tick);
+        }
+    }
+
+    fn add_servers(&mut self, frame: &Frame, tick: Tick) {
+        for server in &frame.servers {
+            let labels = Labels::of_server(&server.name);
+            let tally = self.other(labels.clone(), tick);
+            tally.add(Metric::SkippedLines, None, server.skipped_lines, tick);
+            // A late server's services were counted in an earlier frame.
+            for service in server.services.iter().filter(|_| server.state == State::Ok) {
+                let tally = self.other(labels.clone().with("service", &service.name), tick);
+                tally.add(Metric::ServiceRequests, None, service.requests, tick);
+                tally.add(Metric::ServiceWait, None, service.wait_us, tick);
+            }
+        }
+    }
+
+    fn placed(&mut self, target: &Target, server: &Arc<str>, tick: Tick) -> &mut Tally {
+        let servers = self.by_server.entry(target.clone()).or_default();
+        let twin = (!servers.contains_key(server))
+            .then(|| {
+                servers
+                    .values()
+                    .next()
+                    .map(|before| before.tally.twin(tick))
+            })
+            .flatten();
+        let series = servers.entry(server.clone()).or_insert_with(|| {
+            let labels = Labels::of_target(target).with("server", server);
+            Lingering::new(labels, twin.unwrap_or_default(), tick)
+        });
+        series.known_now(tick, self.last_frame_s)
+    }
+
+    fn other(&mut self, labels: Labels, tick: Tick) -> &mut Tally {
+        self.others
+            .entry(labels)
+            .or_insert_with_key(|labels| Lingering::new(labels.clone(), Tally::default(), tick))
+            .known_now(tick, self.last_frame_s)
+    }
+
+    pub fn publish(&self, now_s: f64, snapshot: &mut Snapshot) {
+        let placed = self.by_server.values().flat_map(BTreeMap::values);
+        for series in placed.chain(self.others.values()) {
+            if series.is_published(now_s) {
+                series.tally.publish(&series.labels, snapshot);
+            }
+        }
+    }
+}

@@ -1,0 +1,382 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use lltop_model::finding::{Culprit, Finding, FindingKind};
+use lltop_model::frame::{Frame, Shown};
+use lltop_model::op::Op;
+use lltop_model::slice::{Cell, OpCount, Slice, Who};
+use lltop_model::status::{Server, Service, State, TargetStatus};
+use lltop_model::target::Target;
+
+use super::*;
+
+const OST: &str = "fs-OST0000";
+const MIB: u64 = 1 << 20;
+const TARGET_BYTES: &str = "lustre_write_bytes_total";
+const JOB_BYTES: &str = "lustre_job_write_bytes_total";
+const REST: &str = "rest=\"true\"";
+
+/// Values by the text before them.
+#[derive(Debug, Default, Clone)]
+struct Scrape(BTreeMap<String, f64>);
+
+impl Scrape {
+    fn of<'a>(&'a self, name: &'a str, part: &'a str) -> impl Iterator<Item = (&'a String, f64)> {
+        let matches =
+            move |series: &str| series.split('{').next() == Some(name) && series.contains(part);
+        let all = self.0.iter().map(|(series, &value)| (series, value));
+        all.filter(move |(series, _)| matches(series))
+    }
+
+    fn sum(&self, name: &str, part: &str) -> Option<f64> {
+        let values = self.of(name, part).map(|(_, value)| value);
+        values.reduce(|a, b| a + b)
+    }
+}
+
+/// An exporter with a frame every 10 s.
+struct Run {
+    totals: Totals,
+    audience: Audience,
+    newest: Arc<Snapshot>,
+}
+
+impl Run {
+    fn new(limits: Limits) -> Self {
+        Self {
+            totals: Totals::new(limits),
+            audience: Audience::new(false),
+            newest: Arc::default(),
+        }
+    }
+
+    fn now_s(&self) -> f64 {
+        self.newest.number() as f64 * 10.0
+    }
+
+    fn add(&mut self, frame: &Frame) -> &mut Self {
+        let now_s = self.now_s() + 10.0;
+        let seen = self.audience.seen(self.newest.number(), now_s);
+        self.newest = Arc::new(self.totals.add(frame, now_s, seen));
+        self
+    }
+
+    fn scrape(&mut self, scraper: u64) -> Scrape {
+        let (number, now_s) = (self.newest.number(), self.now_s());
+        self.audience.scraped(scraper, number, now_s);
+        let mut scrape = Scrape::default();
+        let text = self.newest.text(Format::Prometheus);
+        for line in text.lines().filter(|line| !line.starts_with('#')) {
+            let (series, value) = line.rsplit_once(' ').unwrap();
+            let earlier = scrape.0.insert(series.into(), value.parse().unwrap());
+            assert_eq!(earlier, None, "{series} is there twice");
+        }
+        scrape
+    }
+}
+
+/// What Prometheus can know: the rises between a series' samples, and never its first value.
+#[derive(Default)]
+struct Increase {
+    last: Scrape,
+    total: f64,
+}
+
+impl Increase {
+    fn take(&mut self, scrape: Scrape, name: &str) {
+        for (series, value) in scrape.of(name, "") {
+            let rise = self.last.0.get(series).map_or(0.0, |last| value - last);
+            assert!(rise >= 0.0, "{series} fell");
+            self.total += rise;
+        }
+        self.last = scrape;
+    }
+}
+
+fn writes(who: Who, mib: u64) -> Cell {
+    let mut cell = Cell::new(who);
+    cell.write_bytes = mib * MIB;
+    cell.add_op(OpCount::untimed(Op::WRITE, mib));
+    cell
+}
+
+/// One OST on `server`, to which one client writes for all these jobs.
+fn frame<S: AsRef<str>>(server: &str, jobs: &[(S, u64)]) -> Frame {
+    let shown = |cells| Shown {
+        fresh: true,
+        slice: Arc::new(Slice {
+            target: Target::new(OST),
+            server: server.into(),
+            span_s: Some(10.0),
+            locks_known: false,
+            cells,
+        }),
+    };
+    let mut frame = baseline(server);
+    let all = jobs.iter().map(|job| job.1).sum();
+    let client = writes(Who::Client("192.0.2.1@tcp".into()), all);
+    frame.clients.slices.push(shown(vec![client]));
+    let cells = jobs
+        .iter()
+        .map(|(id, mib)| writes(Who::Job(id.as_ref().into()), *mib));
+    frame.jobs.slices.push(shown(cells.collect()));
+    frame
+}
+
+fn baseline(server: &str) -> Frame {
+    Frame {
+        servers: vec![Server::new(server.into(), State::Ok)],
+        targets: vec![TargetStatus::new(Target::new(OST), server.into())],
+        ..Frame::default()
+    }
+}
+
+fn idle(server: &str) -> Frame {
+    frame::<&str>(server, &[])
+}
+
+fn mib(count: u64) -> Option<f64> {
+    Some((count * MIB) as f64)
+}
+
+#[test]
+fn a_held_slice_and_a_late_server_add_nothing() {
+    let mut frame = frame("oss1", &[("7", 5)]);
+    frame.servers[0].services.push(Service {
+        name: "ost_io".into(),
+        span_s: Some(10.0),
+        requests: 40,
+        wait_us: 2_500_000,
+        extent_enqueues: 0,
+        writes: 0,
+    });
+    let mut run = Run::new(Limits::default());
+    run.add(&frame);
+    frame.clients.slices[0].fresh = false;
+    frame.jobs.slices[0].fresh = false;
+    frame.servers[0].state = State::Late;
+    let scrape = run.add(&frame).add(&frame).add(&frame).scrape(1);
+    for name in [TARGET_BYTES, JOB_BYTES, "lustre_client_write_bytes_total"] {
+        assert_eq!(scrape.sum(name, ""), mib(5), "{name}");
+    }
+    assert_eq!(scrape.sum("lustre_service_requests_total", ""), Some(40.0));
+    let wait_s = scrape.sum("lustre_service_wait_seconds_total", "");
+    assert_eq!(wait_s, Some(2.5));
+}
+
+#[test]
+fn a_job_is_seen_twice_at_zero_and_stands_still_for_five_minutes() {
+    let mut run = Run::new(Limits::default());
+    let busy = frame("oss1", &[("7:1000:n1", 2), ("7:1000:n2", 3)]);
+    for (own, rest) in [(0, 5), (0, 10), (5, 10), (10, 10)] {
+        let scrape = run.add(&busy).scrape(1);
+        assert_eq!(scrape.sum(JOB_BYTES, "jobid=\"7\""), mib(own));
+        assert_eq!(scrape.sum(JOB_BYTES, REST), mib(rest));
+        let of_user = scrape.sum("lustre_user_write_bytes_total", "user=\"1000\"");
+        assert_eq!(of_user, mib(own));
+        let info = scrape.sum("lustre_job_info", "jobid=\"7\",user=\"1000\"");
+        assert_eq!(info, Some(1.0));
+    }
+    for _ in 0..30 {
+        let scrape = run.add(&idle("oss1")).scrape(1);
+        assert_eq!(scrape.sum(JOB_BYTES, "jobid"), mib(10));
+    }
+    let scrape = run.add(&idle("oss1")).scrape(1);
+    assert!(!scrape.0.keys().any(|series| series.contains("jobid")));
+    assert_eq!(scrape.sum(JOB_BYTES, REST), mib(10));
+}
+
+#[test]
+fn a_failover_loses_nothing_for_a_fast_and_a_slow_scraper() {
+    let mut run = Run::new(Limits {
+        per_target: true,
+        ..Limits::default()
+    });
+    let mut frames = vec![idle("oss1"); 13];
+    frames.extend(vec![frame("oss1", &[("7", 5)]); 12]);
+    frames.push(baseline("oss2"));
+    frames.extend(vec![frame("oss2", &[("7", 5), ("8", 1)]); 20]);
+    frames.extend(vec![idle("oss2"); 40]);
+    let mut increases = BTreeMap::<_, Increase>::new();
+    for (turn, frame) in frames.iter().enumerate() {
+        run.add(frame);
+        for every in [1, 6].into_iter().filter(|every| turn % every == 0) {
+            let scrape = run.scrape(every as u64);
+            for name in [TARGET_BYTES, JOB_BYTES] {
+                let increase = increases.entry((every, name)).or_default();
+                increase.take(scrape.clone(), name);
+            }
+        }
+    }
+    for (key, increase) in increases {
+        assert_eq!(Some(increase.total), mib(12 * 5 + 20 * 6), "{key:?}");
+    }
+    let scrape = run.scrape(1);
+    assert_eq!(scrape.sum(TARGET_BYTES, "server=\"oss1\""), None);
+    assert_eq!(scrape.sum(TARGET_BYTES, "server=\"oss2\""), mib(120));
+}
+
+#[test]
+fn a_long_lost_target_has_no_sample_and_returns_without_a_spike() {
+    let mut run = Run::new(Limits::default());
+    run.add(&frame("oss1", &[("7", 5)]));
+    let lost = Frame {
+        servers: vec![Server::new("oss1".into(), State::Missing)],
+        missing_targets: vec![Target::new(OST)],
+        ..Frame::default()
+    };
+    for turn in 0..40 {
+        let scrape = run.add(&lost).scrape(1);
+        assert_eq!(scrape.sum(TARGET_BYTES, ""), mib(5).filter(|_| turn < 30));
+        assert_eq!(scrape.sum("lltop_server_up", ""), Some(0.0));
+        assert_eq!(scrape.sum("lltop_target_missing", OST), Some(1.0));
+        assert_eq!(scrape.sum("lltop_findings", ""), None);
+    }
+    let scrape = run.add(&frame("oss1", &[("7", 200)])).scrape(1);
+    assert_eq!(scrape.sum(TARGET_BYTES, ""), mib(205));
+}
+
+#[test]
+fn a_hundred_thousand_jobs_leave_the_series_flat_and_the_sum_true() {
+    let mut run = Run::new(Limits::default());
+    let mut increase = Increase::default();
+    increase.take(run.add(&idle("oss1")).scrape(1), JOB_BYTES);
+    let (mut truth, mut sizes, mut named) = (0, Vec::new(), BTreeSet::new());
+    // A thousand start in each frame. One in 50 runs for four frames, and the others for one.
+    for turn in 0..104_usize {
+        let running = (turn.saturating_sub(3) * 1000..(turn + 1).min(100) * 1000)
+            .filter(|job| job / 1000 == turn || job % 50 == 0);
+        let size = |job: usize| if job.is_multiple_of(50) { 9 } else { 1 };
+        let jobs: Vec<_> = running.map(|job| (job.to_string(), size(job))).collect();
+        truth += jobs.iter().map(|job| job.1).sum::<u64>();
+        let scrape = run.add(&frame("oss1", &jobs)).scrape(1);
+        assert!(scrape.of(JOB_BYTES, "jobid").count() <= 200);
+        let moved = scrape.of(JOB_BYTES, "jobid").filter(|it| it.1 > 0.0);
+        named.extend(moved.map(|(series, _)| series.clone()));
+        sizes.push(format!("{:?}", run.totals).len());
+        increase.take(scrape, JOB_BYTES);
+    }
+    assert_eq!(Some(increase.total), mib(truth));
+    assert!(named.len() > 40, "places change hands: {}", named.len());
+    let (early, all) = (sizes[..10].iter().max(), sizes.iter().max());
+    assert!(all.unwrap() * 10 < early.unwrap() * 11, "{sizes:?}");
+}
+
+#[test]
+fn a_sudden_hog_finds_a_place_in_a_full_roster_and_the_reserve_refills() {
+    let mut run = Run::new(Limits::default());
+    let mut jobs: Vec<_> = (0..300).map(|job| (job.to_string(), 10)).collect();
+    for hog in 0..30 {
+        jobs.push((format!("hog{hog}"), 3000));
+        let busy = frame("oss1", &jobs);
+        let scrape = run.add(&busy).add(&busy).add(&busy).scrape_unnoticed();
+        let own = scrape.sum(JOB_BYTES, &format!("jobid=\"hog{hog}\""));
+        assert_eq!(own, mib(3000), "hog {hog}");
+        assert!(scrape.of(JOB_BYTES, "jobid").count() <= 200);
+        jobs.pop();
+    }
+}
+
+impl Run {
+    fn scrape_unnoticed(&mut self) -> Scrape {
+        let scrape = self.scrape(1);
+        self.audience = Audience::new(false);
+        scrape
+    }
+}
+
+#[test]
+fn a_busier_job_displaces_a_light_one_without_a_fall() {
+    let mut run = Run::new(Limits {
+        top: 2,
+        ..Limits::default()
+    });
+    let mut increase = Increase::default();
+    increase.take(run.add(&idle("oss1")).scrape(1), JOB_BYTES);
+    for turn in 0..50 {
+        let jobs = [("light", 1), ("middle", 30), ("heavy", 50)];
+        let jobs = &jobs[..if turn < 5 { 2 } else { 3 }];
+        increase.take(run.add(&frame("oss1", jobs)).scrape(1), JOB_BYTES);
+    }
+    assert_eq!(Some(increase.total), mib(50 * 31 + 45 * 50));
+    assert_eq!(increase.last.sum(JOB_BYTES, "light"), None);
+    assert_eq!(increase.last.sum(JOB_BYTES, "middle"), mib(48 * 30));
+    assert!(increase.last.sum(JOB_BYTES, "heavy") > mib(0));
+}
+
+#[test]
+fn with_no_places_everything_is_the_rest() {
+    let mut run = Run::new(Limits {
+        top: 0,
+        ..Limits::default()
+    });
+    let scrape = run.add(&frame("oss1", &[("7", 5)])).scrape(1);
+    assert_eq!(scrape.of(JOB_BYTES, "").count(), 1);
+    assert_eq!(scrape.sum(JOB_BYTES, REST), mib(5));
+}
+
+#[test]
+fn ids_stay_text_and_stay_apart() {
+    let ids = [
+        ("copier.0", "copier.0"),
+        ("packer.0", "packer.0"),
+        ("7001.1", "7001.1"),
+        ("7001.10", "7001.10"),
+        ("36_1", "36_1"),
+        ("361", "361"),
+        ("0123", "0123"),
+        ("83", "83"),
+        ("a\"} 1\nup{b=\"", r#"a\"} 1\nup{b=\""#),
+        ("\x1b[31m\r", r"\\x1B[31m\\x0D"),
+        (r"\x5Cx1B[31m\x5Cx0D", r"\\x5Cx1B[31m\\x5Cx0D"),
+        ("données", "données"),
+    ];
+    let mut jobs = ids.map(|(id, _)| (id, 1)).to_vec();
+    jobs.push(("", 1));
+    let busy = frame("oss1", &jobs);
+    let mut run = Run::new(Limits::default());
+    let scrape = run.add(&busy).add(&busy).add(&busy).scrape(1);
+    assert_eq!(scrape.of(JOB_BYTES, "jobid").count(), ids.len());
+    for (_, label) in ids {
+        let own = scrape.sum(JOB_BYTES, &format!("jobid=\"{label}\"}}"));
+        assert_eq!(own, mib(1), "{label}");
+    }
+    assert_eq!(scrape.sum(JOB_BYTES, ""), mib(3 * 13));
+}
+
+#[test]
+fn what_is_unknown_has_no_sample() {
+    let mut frame = frame("oss1", &[("7", 5)]);
+    frame.targets[0].total_kib = Some(8);
+    frame.judgement.unchecked = vec![FindingKind::LockFight];
+    let finding = Finding {
+        kind: FindingKind::BandwidthHog,
+        who: Culprit {
+            job: Some("7".into()),
+            ..Culprit::default()
+        },
+        places: vec![OST.into()],
+        share: None,
+        message: String::new(),
+        advice: String::new(),
+    };
+    frame.judgement.findings = vec![finding; 2];
+    let scrape = Run::new(Limits::default()).add(&frame).scrape(1);
+    assert_eq!(scrape.sum("lustre_capacity_bytes", OST), Some(8192.0));
+    for name in [
+        "lustre_free_bytes",
+        "lustre_lock_operations_total",
+        "lustre_latency_seconds_total",
+        "lustre_evictions_total",
+        "lustre_health_healthy",
+        "lustre_recovering",
+    ] {
+        assert_eq!(scrape.sum(name, ""), None, "{name}");
+    }
+    let findings = |kind| scrape.sum("lltop_findings", kind);
+    assert_eq!(findings("lock_fight"), None);
+    assert_eq!(findings("small_io"), Some(0.0));
+    assert_eq!(findings("bandwidth_hog"), Some(2.0));
+    let named = format!("jobid=\"7\",target=\"{OST}\"");
+    assert_eq!(scrape.sum("lltop_finding", &named), Some(1.0));
+}

@@ -1,0 +1,143 @@
+//! The load by client, by job and by user, and the names that go with them.
+//!
+//! Names are looked up late and may change, so they are in series of their own: on a counter, a new
+//! label would start a new series.
+
+use std::collections::BTreeMap;
+
+use lltop_model::frame::{Frame, Traffic};
+use lltop_model::load::Weight;
+use lltop_model::names::Names;
+use lltop_model::slice::{LOOPBACK_NID, Who};
+
+use super::load::{OF_CLIENTS, OF_JOBS, OF_USERS};
+use super::roster::{Loads, Place, Roster};
+use super::snapshot::{Labels, Snapshot};
+use super::tally::Tick;
+use super::{Limits, Metric};
+
+#[derive(Debug)]
+pub(super) struct Shares {
+    per_target: bool,
+    clients: Roster,
+    jobs: Roster,
+    users: Roster,
+    /// The uid of each job in the roster; `None` where its ids disagree.
+    owners: BTreeMap<Box<str>, Option<Box<str>>>,
+}
+
+impl Shares {
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            per_target: limits.per_target,
+            clients: Roster::new("client", &OF_CLIENTS, limits.top),
+            // Prometheus keeps the label `job` for itself.
+            jobs: Roster::new("jobid", &OF_JOBS, limits.top),
+            users: Roster::new("user", &OF_USERS, limits.top),
+            owners: BTreeMap::new(),
+        }
+    }
+
+    pub fn add_clients(&mut self, frame: &Frame, tick: Tick) {
+        let loads = self.gather(&frame.clients);
+        self.clients.add(&loads, tick);
+    }
+
+    pub fn add_jobs(&mut self, frame: &Frame, tick: Tick) {
+        let (mut jobs, mut users) = (Loads::default(), Loads::default());
+        let mut owners = Vec::new();
+        for ((id, place), load) in self.gather(&frame.jobs) {
+            let owner = id.map(|id| frame.names.owner(id));
+            let (job, uid) = (owner.map(|it| it.job), owner.and_then(|it| it.uid));
+            jobs.entry((job, place)).or_default().add(&load, |_| true);
+            users.entry((uid, place)).or_default().add(&load, |_| true);
+            owners.extend(job.zip(uid));
+        }
+        self.jobs.add(&jobs, tick);
+        self.users.add(&users, tick);
+        self.owners.retain(|job, _| self.jobs.has(job));
+        for (job, uid) in owners.into_iter().filter(|(job, _)| self.jobs.has(job)) {
+            let known = self.owners.entry(job.into());
+            known
+                .or_insert_with(|| Some(uid.into()))
+                .take_if(|known| **known != *uid);
+        }
+    }
+
+    /// Held slices are in it too: they add no delta, and keep the ranking steady.
+    fn gather<'a>(&self, traffic: &'a Traffic) -> Loads<'a> {
+        let mut loads = Loads::default();
+        for shown in &traffic.slices {
+            let slice = &*shown.slice;
+            let place = Place {
+                fs: slice.target.fs(),
+                kind: slice.target.kind(),
+                target: self.per_target.then_some(slice.target.name()),
+                server: self.per_target.then_some(&*slice.server),
+            };
+            // The rest is there before it is needed.
+            loads.entry((None, place)).or_default();
+            for cell in &slice.cells {
+                let key = match &cell.who {
+                    Who::Client(nid) if &**nid == LOOPBACK_NID => {
+                        let server = Some(&*slice.server);
+                        (Some(LOOPBACK_NID), Place { server, ..place })
+                    }
+                    // To Prometheus, an empty label is no label.
+                    Who::Client(id) | Who::Job(id) if !id.is_empty() => (Some(&**id), place),
+                    _ => (None, place),
+                };
+                let weight = Weight::of(cell, slice.span_s, shown.fresh);
+                let load = loads.entry(key).or_default();
+                load.add_cell(cell, weight, |_| true);
+            }
+        }
+        loads
+    }
+
+    pub fn publish(&self, names: &Names, snapshot: &mut Snapshot) {
+        for roster in [&self.clients, &self.jobs, &self.users] {
+            roster.publish(snapshot);
+        }
+        let named = [
+            (
+                Metric::ClientInfo,
+                &self.clients,
+                &names.hosts,
+                "client",
+                "host",
+            ),
+            (
+                Metric::UserInfo,
+                &self.users,
+                &names.users,
+                "user",
+                "user_name",
+            ),
+        ];
+        for (metric, roster, known, id_label, name_label) in named {
+            for (id, name) in roster.ids().filter_map(|id| known.get_key_value(id)) {
+                let labels = Labels::default().with(id_label, id).with(name_label, name);
+                snapshot.flag(metric, &labels, Some(true));
+            }
+        }
+        for (job, uid) in &self.owners {
+            let Some(uid) = uid.as_deref() else { continue };
+            let scheduled = names
+                .jobs
+                .get(&**job)
+                .filter(|it| it.uid.as_deref().is_none_or(|known| known == uid));
+            let user_name = names
+                .users
+                .get(uid)
+                .or(scheduled.and_then(|it| it.user.as_ref()));
+            let labels = Labels::default()
+                .with("jobid", job)
+                .with("user", uid)
+                .with_known("user_name", user_name.map(|name| &**name))
+                .with_known("account", scheduled.and_then(|it| it.account.as_deref()))
+                .with_known("job_name", scheduled.and_then(|it| it.name.as_deref()));
+            snapshot.flag(Metric::JobInfo, &labels, Some(true));
+        }
+    }
+}
