@@ -1,0 +1,186 @@
+# Alerts on lltop's metrics. Each carries its runbook, so that the page says what to do.
+groups:
+  - name: lustre
+    rules:
+      - alert: LustreTargetMissing
+        # After a move between two exporters, one misses the target and the other has it.
+        expr: min by (fs, target) (lltop_target_missing) == 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: No server reports {{ $labels.target }}
+          runbook: >-
+            Run `lltop map MOUNT` on a client. If the client is connected to the target, lltop
+            cannot reach or was not given the server that holds it. If not, I/O to the target
+            hangs: mount it on its server or on the failover partner. If the target was removed
+            for good, restart the exporter.
+
+      - alert: LustreServerUnhealthy
+        expr: lustre_health_healthy == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: Lustre on {{ $labels.server }} reports that it is not healthy
+          runbook: >-
+            Run `lltop doctor SERVER` and `lltop logs --nodes SERVER`. Look for an LBUG, a target
+            that turned read-only, and disk errors. Save the kernel log before a reboot or a
+            failover.
+
+      - alert: LustreRecoveryLong
+        expr: max by (fs, target) (lustre_recovering) == 1
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.target }} has been in recovery for 15 minutes"
+          runbook: >-
+            Compare lustre_recovery_connected_clients with lustre_recovery_expected_clients. The
+            timer starts only when the first client connects, so with none check the network and
+            the failover NIDs. An MDT also waits for the other MDTs. Aborting recovery evicts the
+            missing clients and loses their unwritten data.
+
+      - alert: LustreTargetFailedOver
+        expr: sum by (fs, target) (increase(lustre_failovers_total[15m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.target }} moved to another server"
+          runbook: >-
+            If this was not planned, find the cause in the old server's kernel log with
+            `lltop logs`. The new server carries more targets until they are moved back.
+
+      - alert: LustreClientsEvicted
+        expr: sum by (fs) (increase(lustre_evictions_total[15m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Targets of {{ $labels.fs }} evicted clients
+          runbook: >-
+            `lltop logs --nodes SERVERS` names the clients. One client on many targets is that
+            client's fault; many clients on one target point to the server. Jobs on those clients
+            may have lost unwritten data.
+
+      - alert: LustreTargetFull
+        expr: >-
+          max by (fs, target) (
+            (lustre_capacity_bytes - lustre_free_bytes)
+            / (lustre_capacity_bytes - lustre_free_bytes + lustre_available_bytes)
+          ) > 0.9
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.target }} is {{ $value | humanizePercentage }} full"
+          runbook: >-
+            One full target fails writes to every file that has a stripe on it. Run
+            `lltop --by job --filter target=TARGET MOUNT` to see who writes there. Find large
+            files with `lfs find --ost`, and move them with `lfs migrate`.
+
+      - alert: LustreInodesLow
+        expr: max by (fs, target) (1 - lustre_inodes_free / lustre_inodes_maximum) > 0.9
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.target }} has used {{ $value | humanizePercentage }} of its inodes"
+          runbook: >-
+            Run `lltop --by user --filter op=mknod MOUNT` to see who creates files now, and
+            `lfs quota` to see who owns them. Have them deleted or packed into archives.
+
+      - alert: LustreLoadCulprit
+        expr: >-
+          max by (kind, client, jobid, user) (
+            lltop_finding{kind=~"metadata_storm|bandwidth_hog|small_io|lock_fight"}
+          )
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.kind }}{{ with $labels.jobid }}, job {{ . }}{{ end }}{{ with $labels.user }},
+            user {{ . }}{{ end }}{{ with $labels.client }}, client {{ . }}{{ end }}
+          runbook: >-
+            Run `lltop --why -c 1 MOUNT` for the figures and the next step. Heavy use is not a
+            fault: check that latency or queue wait has risen before you stop a job, and talk to
+            its owner.
+
+      - alert: LustreTargetSlow
+        expr: max by (target) (lltop_finding{kind="slow_target"})
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.target }} is far slower than its peers at like load"
+          runbook: >-
+            Suspect the storage: a rebuild, a failing disk, a cache that turned off. Run
+            `lltop doctor SERVER` and `lltop logs --nodes SERVER`, and look at the array.
+
+      - alert: LustreRequestsQueue
+        expr: >-
+          sum by (server, service) (rate(lustre_service_wait_seconds_total[5m]))
+          / (sum by (server, service) (rate(lustre_service_requests_total[5m])) > 1)
+          > 0.1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            Requests to {{ $labels.service }} on {{ $labels.server }} wait
+            {{ $value | humanizeDuration }} for a thread
+          runbook: >-
+            Run `lltop --by job --filter server=SERVER MOUNT`. If one job stands out, it is the
+            cause. If the load is as usual, the threads are stuck on slow storage or locks: see
+            `lltop logs --nodes SERVER`.
+
+  - name: lltop
+    rules:
+      - alert: LltopServerDown
+        expr: lltop_server_up == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: lltop cannot read {{ $labels.server }}
+          runbook: >-
+            `journalctl -u lltop-export` gives the cause: the host, ssh, sudo or lctl. Until it is
+            mended, every sum lacks this server's traffic.
+
+      - alert: LltopExporterDown
+        # The second part finds an exporter under any job name, for a day.
+        expr: >-
+          up{job="lltop"} == 0
+          or (up == 0 and on (job, instance) last_over_time(lltop_build_info[1d]))
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Prometheus cannot scrape lltop at {{ $labels.instance }}
+          runbook: >-
+            Run `systemctl status lltop-export`. It listens on loopback unless --listen says
+            otherwise. No other Lustre alert can fire for its servers meanwhile.
+
+      - alert: LltopMetricsStale
+        expr: time() - lltop_last_reading_timestamp_seconds > 5 * lltop_interval_seconds + 120
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: lltop's metrics at {{ $labels.instance }} are old
+          runbook: >-
+            With --textfile, the exporter has stopped or cannot write, and node_exporter serves
+            its last file: see `journalctl -u lltop-export`. Otherwise compare the two machines'
+            clocks, then restart the exporter.
+
+      - alert: LltopSkipsLines
+        expr: rate(lltop_skipped_lines_total[10m]) > 0
+        for: 30m
+        labels:
+          severity: info
+        annotations:
+          summary: lltop keeps skipping lines from {{ $labels.server }}
+          runbook: >-
+            The server prints something that lltop cannot read, as may happen after an upgrade, so
+            its figures may be low. Save the output of the command that `lltop --dry-run SERVER`
+            shows, and report it with the Lustre version.
