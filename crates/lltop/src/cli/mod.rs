@@ -5,6 +5,8 @@ pub mod output;
 pub mod period;
 pub mod reading;
 pub mod view;
+#[allow(dead_code)]
+pub mod record;
 
 use clap::{Parser, Subcommand};
 use lltop_model::op::Op;

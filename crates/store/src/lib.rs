@@ -1,0 +1,21 @@
+//! Recordings: frames of one [`Subject`], written by a [`Recorder`] and read as a [`Recording`].
+//!
+//! Files are only ever appended to, and every frame stands alone, so damage costs the frames that
+//! it touches and no others. `docs/recording-format.md` describes the bytes.
+
+mod chunk;
+mod files;
+mod index;
+mod recorder;
+mod recording;
+mod retention;
+mod scan;
+mod seal;
+mod subject;
+mod writer;
+
+pub use files::{is_recording, topics};
+pub use recorder::{Recorder, check_directory};
+pub use recording::{Error, Reading, Recording};
+pub use subject::{Subject, pack, unpack};
+pub use writer::{Options, Writer};

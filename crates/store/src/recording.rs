@@ -1,0 +1,326 @@
+//! The frames of one subject in any number of files, as a [`Timeline`].
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use lltop_model::timeline::{Mark, Timeline};
+use lltop_model::when::{self, Period};
+
+use crate::index::{Entry, Index, Oddity};
+use crate::scan::{End, Scanner};
+use crate::{Subject, chunk, files};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{} is not a recording, and holds none", .0.display())]
+    NoRecording(PathBuf),
+    #[error(
+        "{} was written by a newer lltop, in format {version}; this one reads up to format {known}, so upgrade it",
+        path.display()
+    )]
+    Newer {
+        path: PathBuf,
+        version: u8,
+        known: u8,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub struct Reading {
+    /// Only frames that end within it are taken.
+    pub period: Period,
+    /// Look for new frames at each [`Timeline::refresh`]. A directory may then start out empty.
+    pub follow: bool,
+    /// For the times in messages.
+    pub zone: TimeZone,
+}
+
+impl Default for Reading {
+    fn default() -> Self {
+        Self {
+            period: Period::default(),
+            follow: false,
+            zone: TimeZone::UTC,
+        }
+    }
+}
+
+pub struct Recording<F> {
+    roots: Vec<PathBuf>,
+    reading: Reading,
+    files: Vec<Source>,
+    index: Index,
+    /// The earliest and latest frames that were seen, within the period or not.
+    extent: Option<(Timestamp, Timestamp)>,
+    subject: PhantomData<fn() -> F>,
+}
+
+struct Source {
+    path: PathBuf,
+    scanned_to: u64,
+    /// At the last scan.
+    size: Option<u64>,
+    last_time: Option<Timestamp>,
+    damaged_bytes: u64,
+    end: End,
+    failure: Option<String>,
+}
+
+impl<F: Subject> Recording<F> {
+    /// `paths` are files or directories. `progress` hears of files done, and of how many there are.
+    /// There may be no frames; [`Recording::why_empty`] then tells the cause.
+    pub fn open(
+        paths: &[PathBuf],
+        reading: Reading,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<Self, Error> {
+        let mut found = BTreeSet::new();
+        for path in paths {
+            let here = files::find(path, |_| false).map_err(|cause| Error::Unreadable {
+                path: path.clone(),
+                cause,
+            })?;
+            if here.is_empty() && !(reading.follow && path.is_dir()) {
+                return Err(Error::NoRecording(path.clone()));
+            }
+            found.extend(here);
+        }
+        let mut recording = Self {
+            roots: paths.to_vec(),
+            reading,
+            files: found.into_iter().map(Source::new).collect(),
+            index: Index::default(),
+            extent: None,
+            subject: PhantomData,
+        };
+        let mut entries = Vec::new();
+        for file in 0..recording.files.len() {
+            progress(file, recording.files.len());
+            recording.scan(file, &mut entries)?;
+        }
+        recording.index.extend(entries);
+        Ok(recording)
+    }
+
+    /// What is missing or was left out, a line each. Damage within a frame shows when it is loaded.
+    pub fn problems(&self) -> Vec<String> {
+        let show = |time| when::show(time, &self.reading.zone);
+        let of_files = self.files.iter().flat_map(|source| {
+            let said = source.problems(&self.reading).into_iter();
+            said.map(|problem| format!("{}: {problem}", source.path.display()))
+        });
+        let of_order = self.index.oddities.iter().map(|oddity| match *oddity {
+            Oddity::Lost {
+                frames,
+                after,
+                before,
+            } => format!(
+                "frames missing between {} and {}: {frames}",
+                show(after),
+                show(before)
+            ),
+            Oddity::ClockBack { from, to } => format!(
+                "the recorder's clock stepped back from {} to {}; frames keep the order in which they were made",
+                show(from),
+                show(to)
+            ),
+        });
+        let overlap = self.index.overlap.map(|overlap| {
+            format!(
+                "recordings overlap from {} to {}; frames left out so that nothing counts twice: {}",
+                show(overlap.from),
+                show(overlap.to),
+                overlap.frames
+            )
+        });
+        of_files.chain(of_order).chain(overlap).collect()
+    }
+
+    /// For a recording without positions.
+    pub fn why_empty(&self) -> String {
+        match self.extent {
+            Some((first, last)) => format!(
+                "no frame lies between --from and --to; the recording runs from {} to {}",
+                when::show(first, &self.reading.zone),
+                when::show(last, &self.reading.zone)
+            ),
+            None => format!("the recording holds no whole frame of {}", F::TOPIC),
+        }
+    }
+
+    /// Only a newer format is an error: any other file's trouble leaves the rest readable.
+    fn scan(&mut self, file: usize, entries: &mut Vec<Entry>) -> Result<(), Error> {
+        let outcome = self.try_scan(file, entries);
+        let source = &mut self.files[file];
+        source.failure = None;
+        match outcome {
+            Ok(None) => {}
+            Ok(Some(version)) => return Err(newer::<F>(&source.path, version)),
+            Err(error) => source.failure = Some(error.to_string()),
+        }
+        Ok(())
+    }
+
+    /// Gives the file's version if that is too new.
+    fn try_scan(&mut self, file: usize, entries: &mut Vec<Entry>) -> io::Result<Option<u8>> {
+        let source = &mut self.files[file];
+        let mut scanner = Scanner::open(&source.path, source.scanned_to)?;
+        if source.size == Some(scanner.size()) {
+            return Ok(None);
+        }
+        let period = self.reading.period;
+        let mut note = |time: Timestamp| {
+            let (first, last) = self.extent.unwrap_or((time, time));
+            self.extent = Some((first.min(time), last.max(time)));
+        };
+        let last_time = scanner.last_seal()?.map(|seal| seal.time);
+        while let Some(found) = scanner.next_frame()? {
+            let time = found.seal.time;
+            if found.seal.topic != F::TOPIC {
+                source.end = End::Closed;
+                return Ok(None);
+            }
+            if found.seal.version > F::VERSION {
+                return Ok(Some(found.seal.version));
+            }
+            note(time);
+            source.scanned_to = scanner.offset();
+            source.last_time = Some(time);
+            source.damaged_bytes += found.skipped_bytes;
+            if period.contains(time) {
+                entries.push(Entry::new(file as u32, &found));
+            } else if let Some(last) = last_time
+                && (period.to.is_some_and(|to| to < time) || Some(last) < period.from)
+            {
+                note(last);
+                source.end = End::Closed;
+                return Ok(None);
+            }
+        }
+        source.end = scanner.end()?;
+        source.size = Some(scanner.size());
+        Ok(None)
+    }
+}
+
+fn newer<F: Subject>(path: &Path, version: u8) -> Error {
+    Error::Newer {
+        path: path.to_owned(),
+        version,
+        known: F::VERSION,
+    }
+}
+
+impl Source {
+    fn new(path: PathBuf) -> Self {
+        Self {
+            path,
+            scanned_to: 0,
+            size: None,
+            last_time: None,
+            damaged_bytes: 0,
+            end: End::Open(0),
+            failure: None,
+        }
+    }
+
+    fn problems(&self, reading: &Reading) -> Vec<String> {
+        let damaged_bytes = match self.end {
+            End::Damaged(bytes) => self.damaged_bytes.saturating_add(bytes),
+            _ => self.damaged_bytes,
+        };
+        let damage = (damaged_bytes > 0).then(|| {
+            format!("{damaged_bytes} bytes are damaged, and the frames in them are missing")
+        });
+        let end = match (self.end, self.last_time) {
+            _ if self.failure.is_some() => self.failure.clone(),
+            (End::Open(_), _) if reading.follow => None,
+            (End::Open(_), None) => {
+                Some("cut short or still being written: it holds no whole frame".into())
+            }
+            (End::Open(bytes), Some(last)) if reading.period.contains(last) => Some(format!(
+                "cut short or still being written: {} after {} is missing",
+                if bytes > 0 {
+                    "the frame"
+                } else {
+                    "whatever came"
+                },
+                when::show(last, &reading.zone)
+            )),
+            _ => None,
+        };
+        damage.into_iter().chain(end).collect()
+    }
+}
+
+impl<F: Subject> Timeline<F> for Recording<F> {
+    fn refresh(&mut self) -> bool {
+        if !self.reading.follow {
+            return false;
+        }
+        let known: BTreeSet<&Path> = self.files.iter().map(|source| &*source.path).collect();
+        let roots = self.roots.iter();
+        let new: BTreeSet<_> = roots
+            .flat_map(|root| files::find(root, |path| known.contains(path)))
+            .flatten()
+            .collect();
+        self.files.extend(new.into_iter().map(Source::new));
+        let mut entries = Vec::new();
+        for file in 0..self.files.len() {
+            let source = &self.files[file];
+            if matches!(source.end, End::Open(_))
+                && source.path.exists()
+                && let Err(error) = self.scan(file, &mut entries)
+            {
+                self.files[file].failure = Some(error.to_string());
+            }
+        }
+        let end = self.index.positions().end;
+        self.index.extend(entries);
+        let expired =
+            |entry: &Entry| self.files[entry.file as usize].path.try_exists().ok() == Some(false);
+        self.index.drop_leading(expired);
+        self.index.positions().end > end
+    }
+
+    fn positions(&self) -> Range<usize> {
+        self.index.positions()
+    }
+
+    fn mark(&self, position: usize) -> Option<Mark> {
+        self.index.get(position).map(Entry::mark)
+    }
+
+    fn load(&mut self, position: usize) -> Result<Arc<F>, String> {
+        let entry = self.index.get(position).ok_or("that frame has expired")?;
+        let path = &self.files[entry.file as usize].path;
+        let lost = |why: &dyn std::fmt::Display| {
+            let time = when::show(entry.time(), &self.reading.zone);
+            format!("{}: the frame of {time} is missing: {why}", path.display())
+        };
+        if entry.bytes as usize > chunk::MAX_BYTES {
+            return Err(lost(&chunk::TOO_LARGE));
+        }
+        let mut bytes = vec![0; entry.bytes as usize];
+        File::open(path)
+            .and_then(|file| file.read_exact_at(&mut bytes, entry.offset))
+            .map_err(|error| lost(&error))?;
+        match chunk::payload(&bytes).map_err(|why| lost(&why))?[..] {
+            [version, ..] if version > F::VERSION => Err(newer::<F>(path, version).to_string()),
+            [version, ref body @ ..] => F::decode(version, body)
+                .map(Arc::new)
+                .map_err(|why| lost(&why)),
+            [] => Err(lost(&"it is empty")),
+        }
+    }
+}

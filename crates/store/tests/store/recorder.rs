@@ -1,0 +1,141 @@
+use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
+
+use lltop_store::Recorder;
+use tempfile::tempdir;
+
+use super::*;
+
+fn wait_for(what: impl Fn() -> bool) {
+    for _ in 0..6000 {
+        if what() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    panic!("it never happened");
+}
+
+#[test]
+fn recording_resumes_when_the_directory_is_back() {
+    let parent = tempdir().unwrap();
+    let (directory, moved) = (parent.path().join("rec"), parent.path().join("moved"));
+    let recorder = Recorder::<Tick>::start(Options::new(&directory)).unwrap();
+    recorder.record(Arc::new(Tick(10)));
+    wait_for(|| !lltop_store::topics(std::slice::from_ref(&directory)).is_empty());
+    fs::rename(&directory, &moved).unwrap();
+    fs::write(&directory, "in the way").unwrap();
+    recorder.record(Arc::new(Tick(20)));
+    wait_for(|| {
+        recorder
+            .trouble()
+            .is_some_and(|line| line.starts_with("Not recording to"))
+    });
+    fs::remove_file(&directory).unwrap();
+    recorder.record(Arc::new(Tick(30)));
+    wait_for(|| {
+        recorder
+            .trouble()
+            .is_some_and(|line| line.contains("frames lost: 1"))
+    });
+    assert!(recorder.finish().unwrap_err().starts_with("1 of 3 frames"));
+
+    assert_eq!((read(&moved).0, read(&directory).0), (vec![10], vec![30]));
+    let mode = fs::metadata(&files_in(&directory)[0])
+        .unwrap()
+        .permissions()
+        .mode();
+    assert_eq!(mode & 0o777, 0o640);
+}
+
+/// Holds the recorder's thread, as a hung directory does, for as long as the test holds the lock.
+struct Stuck(Arc<Mutex<()>>);
+
+impl Remembered for Stuck {
+    fn mark(&self) -> Mark {
+        Mark::default()
+    }
+
+    fn size_bytes(&self) -> usize {
+        128 << 20
+    }
+}
+
+impl Subject for Stuck {
+    const TOPIC: &'static str = "stuck";
+    const VERSION: u8 = 1;
+
+    fn encode(&self) -> Result<Vec<u8>, String> {
+        drop(self.0.lock());
+        Ok(Vec::new())
+    }
+
+    fn decode(_: u8, _: &[u8]) -> Result<Self, String> {
+        Ok(Self(Arc::default()))
+    }
+}
+
+#[test]
+fn a_hung_write_holds_up_neither_frames_nor_the_end() {
+    let (directory, gate) = (tempdir().unwrap(), Arc::new(Mutex::new(())));
+    std::mem::forget(gate.lock());
+    let recorder = Recorder::start(Options::new(directory.path())).unwrap();
+    let frame = Arc::new(Stuck(gate.clone()));
+    (0..1000).for_each(|_| recorder.record(frame.clone()));
+    assert!(Arc::strong_count(&frame) <= 4, "the queue is bounded");
+    wait_for(|| {
+        recorder
+            .trouble()
+            .is_some_and(|line| line.ends_with("does not answer"))
+    });
+    assert!(recorder.finish().unwrap_err().contains("does not answer"));
+}
+
+#[test]
+fn expiry_by_age_deletes_only_what_the_recorder_wrote() {
+    let directory = tempdir().unwrap();
+    write(Options::new(directory.path()), [10]);
+    let old = files_in(directory.path()).remove(0);
+    let names = [
+        "incident.mcap",
+        "lltop-nodes-20200101T000000Z-00000000-1.mcap",
+        "lltop-ticks-20200101T000000Z-00000000-1.mcap",
+    ];
+    let spared = names.map(|name| directory.path().join(name));
+    fs::copy(&old, &spared[0]).unwrap();
+    fs::copy(&old, &spared[1]).unwrap();
+    fs::write(&spared[2], "somebody's notes").unwrap();
+    for path in files_in(directory.path()) {
+        let two_days_ago = SystemTime::now() - Duration::from_secs(2 * 86_400);
+        File::open(path)
+            .unwrap()
+            .set_modified(two_days_ago)
+            .unwrap();
+    }
+    let keep = Some(Duration::from_secs(86_400));
+    write(
+        Options {
+            keep,
+            ..Options::new(directory.path())
+        },
+        [3600, 7200],
+    );
+    assert!(!old.exists() && spared.iter().all(|path| path.exists()));
+    assert_eq!(files_in(directory.path()).len(), 5);
+}
+
+#[test]
+fn expiry_by_size_keeps_the_newest() {
+    let directory = tempdir().unwrap();
+    let options = Options {
+        max_bytes: Some(20_000),
+        ..Options::new(directory.path())
+    };
+    write(options, (1..=300).map(|n| n * 10));
+    let sizes = files_in(directory.path()).into_iter();
+    let total: u64 = sizes.map(|path| fs::metadata(path).unwrap().len()).sum();
+    assert!((12_000..=21_000).contains(&total), "{total}");
+    assert_eq!(read(directory.path()).0.last(), Some(&3000));
+}
