@@ -1,0 +1,51 @@
+//! The guide's tasks, at 80x24.
+
+use crate::demo;
+
+#[test]
+fn steady_jobs_show_their_known_rates() {
+    let Some(tmux) = demo("steady") else { return };
+    tmux.press(&["Tab"]);
+    // Job 1001 writes 100 MiB/s from each of four nodes; a span's last request may fall outside it.
+    tmux.wait_until("job 1001 at 400 MiB/s", |screen| {
+        let row = screen
+            .lines()
+            .find(|line| line.starts_with("1001 "))
+            .unwrap_or("");
+        let mut figures = row
+            .split_whitespace()
+            .filter(|word| word.contains('.'))
+            .filter_map(|word| word.parse::<f64>().ok());
+        row.contains("n[01-04]")
+            && figures
+                .next()
+                .is_some_and(|write| (390.0..410.0).contains(&write))
+    });
+}
+
+#[test]
+fn a_hot_target_opens_to_its_jobs_and_clients() {
+    let Some(tmux) = demo("hot-target") else {
+        return;
+    };
+    tmux.press(&["Tab", "Tab", "Tab", "Tab", "o", "s", "3", "Enter"]);
+    tmux.wait_until("the target's jobs and clients", |screen| {
+        [
+            "all > OSTs > target demo-OST",
+            "[job]",
+            " clients ",
+            "Next: ",
+        ]
+        .iter()
+        .all(|part| screen.contains(part))
+    });
+}
+
+#[test]
+fn a_job_opens_to_its_latency_beside_everyones() {
+    let Some(tmux) = demo("slow-target") else {
+        return;
+    };
+    tmux.press(&["Tab", "s", "3", "Enter"]);
+    tmux.wait_for("LATENCY EVERYONE");
+}
