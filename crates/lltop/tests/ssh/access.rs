@@ -1,0 +1,127 @@
+//! What a security review asks: host keys, forced commands and the sudoers rule.
+
+use std::process::Output;
+
+use lltop_testkit::sshd::{TEST_LCTL, TEST_USER};
+use lltop_testkit::sudoers::Sudoers;
+
+use crate::site::{MIB, Watch, lltop, server, set, written};
+
+fn text(output: &Output) -> String {
+    String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned()
+}
+
+#[test]
+fn the_host_key_policy_is_never_weakened() {
+    let (Some(sshd), Some(other)) = (server(&written(0, 1)), server("")) else {
+        return;
+    };
+    let run = || {
+        lltop(&sshd.local)
+            .args(["--count", "1", "oss1"])
+            .output()
+            .unwrap()
+    };
+    let assert_refused = |output: Output| {
+        assert_eq!(output.status.code(), Some(1), "{}", text(&output));
+        assert!(
+            text(&output).contains("Host key verification failed"),
+            "{}",
+            text(&output)
+        );
+    };
+    sshd.set_host_key_policy("yes");
+    assert_refused(run());
+    assert!(!sshd.file("known_hosts").exists());
+
+    sshd.set_host_key_policy("ask");
+    let output = run();
+    assert!(output.status.success(), "{}", text(&output));
+
+    let known = std::fs::read_to_string(sshd.file("known_hosts")).unwrap();
+    let other_key = std::fs::read_to_string(other.file("host_key.pub")).unwrap();
+    std::fs::write(
+        sshd.file("known_hosts"),
+        format!("{} {other_key}", known.split(' ').next().unwrap()),
+    )
+    .unwrap();
+    assert_refused(run());
+}
+
+#[test]
+fn a_key_forced_to_the_command_of_dry_run_works_without_persist() {
+    let Some(sshd) = server(&written(0, 1)) else {
+        return;
+    };
+    let plan = text(
+        &lltop(&sshd.local)
+            .args(["--dry-run", "--no-persist", "oss1"])
+            .output()
+            .unwrap(),
+    );
+    assert!(!sshd.log().contains("Accepted"), "--dry-run connected");
+    let line = plan
+        .lines()
+        .find(|line| line.trim_start().starts_with("ssh "))
+        .expect(&plan);
+    let command = shlex::split(line).unwrap().pop().unwrap();
+    sshd.authorize(&format!(
+        "restrict,command=\"{}\"",
+        command.replace('"', "\\\"")
+    ));
+
+    let mut watch = Watch::start(lltop(&sshd.local).arg("--no-persist"), "oss1");
+    watch.until_complete();
+    set(&sshd, &written(0, 4));
+    watch.expect_bytes("192.0.2.101@tcp", "write_bytes", 3 * MIB);
+
+    let lasting = lltop(&sshd.local)
+        .args(["--count", "1", "oss1"])
+        .output()
+        .unwrap();
+    assert!(
+        lasting.status.code() == Some(1) && text(&lasting).contains("--no-persist"),
+        "{}",
+        text(&lasting)
+    );
+}
+
+#[test]
+fn the_rule_of_dry_run_allows_all_that_runs_and_no_more() {
+    let Some(sshd) = server(&written(0, 1)) else {
+        return;
+    };
+    let plan = text(
+        &lltop(&sshd.local)
+            .args(["--dry-run", "oss1"])
+            .output()
+            .unwrap(),
+    );
+    let rules: Vec<_> = plan
+        .lines()
+        .filter(|line| line.trim_start().starts_with(&format!("{TEST_USER} ALL")))
+        .collect();
+    let Some(sudoers) = Sudoers::check(&rules.join("\n").replace("/usr/sbin/lctl", TEST_LCTL))
+    else {
+        return;
+    };
+
+    assert!(
+        lltop(&sshd.local)
+            .args(["--count", "2", "oss1"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let calls = std::fs::read_to_string(sshd.remote.folder().join("calls")).unwrap();
+    for call in calls.lines().collect::<std::collections::BTreeSet<_>>() {
+        let args: Vec<_> = call.split(' ').collect();
+        assert!(sudoers.allows(TEST_LCTL, &args), "{call}\n{plan}");
+        assert!(
+            !sudoers.allows(TEST_LCTL, &[&args[..], &["nodemap.*"]].concat()),
+            "{call} and more"
+        );
+    }
+    assert!(!sudoers.allows(TEST_LCTL, &["set_param", "timeout=1"]));
+}

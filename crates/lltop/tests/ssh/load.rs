@@ -1,0 +1,74 @@
+//! The figures that come through ssh are exact.
+
+use lltop_testkit::{Programs, shared};
+
+use crate::site::{MIB, Watch, lltop, route, server, set, written};
+
+const C1: &str = "192.0.2.101@tcp";
+
+#[test]
+fn a_server_that_is_killed_is_named_and_its_return_makes_no_spike() {
+    let (Some(oss1), Some(mut oss2)) = (server(&written(0, 5000)), server(&written(1, 5000)))
+    else {
+        return;
+    };
+    let programs = Programs::default();
+    route(&programs, &[("oss1", &oss1), ("oss2", &oss2)]);
+    let mut watch = Watch::start(&mut lltop(&programs), "oss[1-2]");
+    watch.until_complete();
+
+    oss2.kill();
+    set(&oss1, &written(0, 5003));
+    watch.until("oss2 was refused and oss1 went on", |watch, frame| {
+        let is_refused = frame["servers"][1]["error"]
+            .as_str()
+            .is_some_and(|error| error.contains("ssh: Connection refused"));
+        is_refused && frame["complete"] == false && watch.sum(C1, "write_bytes") == 3 * MIB
+    });
+
+    set(&oss2, &written(1, 5007));
+    oss2.restart();
+    watch.expect_bytes(C1, "write_bytes", 10 * MIB);
+    assert_eq!(
+        oss1.log().matches("Accepted publickey").count(),
+        1,
+        "one lasting connection"
+    );
+}
+
+#[test]
+fn a_mount_point_leads_to_the_bytes_of_the_lab() {
+    for version in ["2.15.8", "2.17.0"] {
+        let Some(lab) = shared(&format!("lab/{version}")) else {
+            return;
+        };
+        let capture = |step: &str, host: &str| {
+            let folder = lab.join("02-write64-read32").join(step).join(host);
+            ["exports.txt", "targets.txt"]
+                .map(|file| std::fs::read_to_string(folder.join(file)).unwrap())
+                .concat()
+        };
+        let hosts = ["mds1", "oss1", "oss2"];
+        let [Some(mds1), Some(oss1), Some(oss2)] = hosts.map(|host| server(&capture("00", host)))
+        else {
+            return;
+        };
+        let programs = Programs::lab_client(&lab.join("12-client-healthy/02/c1"));
+        route(
+            &programs,
+            &[
+                ("192.0.2.10", &mds1),
+                ("192.0.2.21", &oss1),
+                ("192.0.2.22", &oss2),
+            ],
+        );
+
+        let mut watch = Watch::start(&mut lltop(&programs), "/mnt/labfs");
+        watch.until_complete();
+        for (host, sshd) in hosts.into_iter().zip([&mds1, &oss1, &oss2]) {
+            set(sshd, &capture("01", host));
+        }
+        watch.expect_bytes(C1, "write_bytes", 64 * MIB);
+        watch.expect_bytes("192.0.2.102@tcp", "read_bytes", 32 * MIB);
+    }
+}

@@ -1,0 +1,5 @@
+//! The real binary through real ssh, sshd and sudo, with a stand-in `lctl` behind them.
+
+mod access;
+mod load;
+mod site;
