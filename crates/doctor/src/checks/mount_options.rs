@@ -192,3 +192,16 @@ fn judge_options(mount: &Mount, fs: &str, findings: &mut Findings) {
         format!("mounted with [{}]", compared.join(",")),
     );
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mount_unit_reads_like_a_line_of_fstab() {
+        let units = "[unit]\nWhat=tmpfs\nWhere=/tmp\n[unit]\nWhat=192.0.2.1@o2ib:/a\nWhere = /lustre/a\n\
+                     Type=lustre\nOptions=rw,_netdev\n";
+        let line = mounts::parse("192.0.2.1@o2ib:/a /lustre/a lustre rw,_netdev 0 0");
+        assert_eq!(Vec::from_iter(parse_units(units)), line);
+    }
+}
