@@ -8,7 +8,7 @@ use lltop_model::units::duration;
 
 use super::Definition;
 use crate::Thresholds;
-use crate::evidence::{DEVICE_LIST, Evidence, IDENTITY, Probe, Role, Unread};
+use crate::evidence::{DEVICE_LIST, Ending, Evidence, IDENTITY, Probe, Role, Unread};
 use crate::file_system::{DF, DF_LAZY, FileSystems, Reading, TARGETS};
 use crate::findings::{Findings, count, sample};
 
@@ -24,7 +24,8 @@ pub const CHECK: Definition = Definition {
 };
 
 /// It opens each mount's root, and calls no OST.
-pub const MOUNT_NAMES: Probe = Probe::new("`lfs getname`", "lfs", &["getname"]);
+pub const MOUNT_NAMES: Probe =
+    Probe::new("`lfs getname`", "lfs", &["getname"]).when(|evidence| evidence.hung(&DF).is_none());
 /// Only root sees the wait channels of other users.
 const PROCESSES: Probe = Probe::new("`ps`", "ps", &["-eo", "pid,stat,wchan:30,cmd"])
     .root()
@@ -143,8 +144,10 @@ fn judge_node(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> R
 }
 
 fn judge_df(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    let Some(unread) = evidence.hung(&DF) else {
-        return Ok(());
+    let unread = match evidence.answer(&DF).map(|answer| &answer.ending) {
+        Some(Ending::Hung(unread)) => unread,
+        Some(Ending::Lost(unread)) => return Err(unread.clone()),
+        _ => return Ok(()),
     };
     let seen = FileSystems::seen_by(evidence, Unit::Bytes).unwrap_or_default();
     let targets = seen.iter().flat_map(|(_, fs)| &fs.targets);

@@ -85,7 +85,7 @@ fn contradiction(
             .ok()
     };
     let value = sibling(param.key)?;
-    let set = |to: f64| format!("lctl set_param {}.*.{}={to}", param.kind, param.key);
+    let set = |to: f64| format!("lctl set_param '{}.*.{}={to}'", param.kind, param.key);
     match param.key {
         "max_dirty_mb" => {
             let (rpcs, rpc_mib) = (

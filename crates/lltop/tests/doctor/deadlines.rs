@@ -91,3 +91,20 @@ fn a_remote_shell_that_passes_no_input_works() {
         ["critical health c1 -"]
     );
 }
+
+#[test]
+fn an_lfs_df_that_the_runs_deadline_cuts_off_is_not_ok() {
+    let cluster = Cluster::new();
+    let node = cluster.node("c1");
+    node.mounts("fs")
+        .answers("lfs getname", "")
+        .answers("ps -eo pid,stat,wchan:30,cmd", "");
+    node.file("lfs df", "sh", "exec sleep 8");
+    assert_eq!(
+        cluster
+            .json("c1 --check hang --deadline 4")
+            .says("deadline passed")
+            .code,
+        3
+    );
+}

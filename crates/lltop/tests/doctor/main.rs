@@ -5,6 +5,7 @@ mod clients;
 mod cluster;
 mod command_line;
 mod deadlines;
+mod demo;
 mod field;
 mod formats;
 mod lab;
