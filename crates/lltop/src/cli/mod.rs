@@ -28,6 +28,8 @@ pub enum Command {
     Demo(Box<crate::cmd::demo::DemoArgs>),
     /// Show the same screens on saved text
     Replay(Box<crate::cmd::replay::ReplayArgs>),
+    /// Serve metrics to Prometheus
+    Export(Box<crate::cmd::export::ExportArgs>),
     /// Show which server holds which target
     Map(crate::cmd::map::MapArgs),
     /// Count Lustre's events in kernel logs, and say what they point to

@@ -23,6 +23,8 @@ pub struct DemoArgs {
 
 #[derive(Debug, clap::Subcommand)]
 enum DemoCommand {
+    /// Serve the simulated cluster's metrics to Prometheus
+    Export(Box<super::export::DemoExportArgs>),
     /// Check a sick cluster
     Doctor(super::doctor::ReportArgs),
     /// Read a sick cluster's kernel logs
@@ -32,6 +34,7 @@ enum DemoCommand {
 pub fn run(args: DemoArgs) -> anyhow::Result<ExitCode> {
     match args.command {
         Some(DemoCommand::Doctor(report)) => Ok(super::doctor::demo(&report)),
+        Some(DemoCommand::Export(export)) => super::export::run_demo(&export),
         Some(DemoCommand::Logs(view)) => super::logs::demo(&view),
         None => {
             let query = args.view.query(args.cluster.reading.kind())?;

@@ -2,6 +2,7 @@
 
 pub mod demo;
 pub mod doctor;
+pub mod export;
 pub mod live;
 pub mod logs;
 pub mod map;
@@ -18,6 +19,7 @@ pub fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Some(command) => match command {
             Command::Demo(args) => demo::run(*args),
             Command::Replay(args) => replay::run(*args),
+            Command::Export(args) => export::run(&args),
             Command::Map(args) => map::run(&args),
             Command::Logs(args) => logs::run(*args),
             Command::Doctor(args) => Ok(doctor::run(&args)),

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
-use lltop_sim::load::{Cluster, JobIds, Reach, Scenario, Size, Spec, Version};
+use lltop_sim::load::{Cluster, Event, JobIds, Reach, Scenario, Size, Spec, Version};
 
 /// The status with which ssh reports that it could not connect.
 const UNREACHABLE: u8 = 255;
@@ -29,6 +29,12 @@ pub struct Args {
     job_ids: JobIds,
     #[command(flatten)]
     size: SizeArgs,
+    /// Zero the counters of a target, given by its place among MDTs and OSTs
+    #[arg(long, num_args = 2, value_names = ["TARGET", "SECOND"])]
+    clear: Vec<f64>,
+    /// Move a target to the server in that place
+    #[arg(long, num_args = 5, value_names = ["TARGET", "SERVER", "LEFT", "MOUNTED", "RECOVERED"])]
+    failover: Vec<f64>,
     /// The server to act as
     #[arg(long)]
     host: String,
@@ -72,7 +78,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         stripes,
         only_write,
     } = args.size;
-    let cluster = Cluster::new(Spec {
+    let mut cluster = Cluster::new(Spec {
         scenario: args.scenario,
         seed: args.seed,
         epoch: args.epoch,
@@ -90,6 +96,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             only_write,
         },
     });
+    for &[target, at] in args.clear.as_chunks().0 {
+        let target = target as usize;
+        cluster.events.push(Event::Clear { target, at });
+    }
+    for &[target, to, at, mounted, recovered] in args.failover.as_chunks().0 {
+        cluster.events.push(Event::Failover {
+            target: target as usize,
+            to: to as usize,
+            at,
+            mounted,
+            recovered,
+        });
+    }
     let mut now = match args.at {
         Some(at) => at,
         None => SystemTime::UNIX_EPOCH.elapsed()?.as_secs_f64() - args.epoch,

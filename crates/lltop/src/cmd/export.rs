@@ -1,0 +1,136 @@
+//! `lltop export`: frames as Prometheus metrics, over HTTP or in a file.
+
+mod board;
+mod http;
+mod journal;
+mod textfile;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Context;
+use clap::Args;
+use lltop_output::prometheus::{Limits, Totals};
+use tokio::net::TcpListener;
+
+use self::board::Board;
+use self::journal::Journal;
+use self::textfile::Textfile;
+use crate::failure::warn;
+use crate::runtime;
+use crate::source::demo::ClusterArgs;
+use crate::source::servers::ServerArgs;
+use crate::source::{Frames, Purpose, Update};
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:9723";
+
+const PURPOSE: Purpose = Purpose::Batch { shows_jobs: true };
+
+#[derive(Debug, Args)]
+pub struct ExportArgs {
+    #[command(flatten)]
+    servers: ServerArgs,
+
+    #[command(flatten)]
+    metrics: MetricsArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct DemoExportArgs {
+    #[command(flatten)]
+    cluster: ClusterArgs,
+
+    #[command(flatten)]
+    metrics: MetricsArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Metrics")]
+struct MetricsArgs {
+    /// Serve /metrics and /healthz here; :PORT is every interface [default: 127.0.0.1:9723]
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    listen: Option<String>,
+
+    /// Replace this file at every reading, for node_exporter; then listen only with --listen
+    #[arg(long, value_name = "PATH")]
+    textfile: Option<PathBuf>,
+
+    /// At most N clients, N jobs and N users have series; the others are added up as rest="true"
+    #[arg(long, value_name = "N", default_value_t = Limits::default().top)]
+    top: usize,
+
+    /// Split the series of clients, jobs and users by target, which multiplies their number
+    #[arg(long)]
+    per_target: bool,
+}
+
+fn parse_address(text: &str) -> Result<String, String> {
+    match text.rsplit_once(':') {
+        Some(("", port)) if port.parse::<u16>().is_ok() => Ok(format!("0.0.0.0:{port}")),
+        Some((_, port)) if port.parse::<u16>().is_ok() => Ok(text.to_owned()),
+        _ => Err(format!(
+            "give an address and a port, as in {DEFAULT_ADDRESS} or [::1]:9723"
+        )),
+    }
+}
+
+pub fn run(args: &ExportArgs) -> anyhow::Result<ExitCode> {
+    let connection = args.servers.connection.resolve()?;
+    runtime::block_on(args.metrics.export(args.servers.open(connection, PURPOSE)))
+}
+
+pub fn run_demo(args: &DemoExportArgs) -> anyhow::Result<ExitCode> {
+    let open = async { Ok(args.cluster.open(PURPOSE)) };
+    runtime::block_on(args.metrics.export(open))
+}
+
+impl MetricsArgs {
+    async fn export(
+        &self,
+        open: impl Future<Output = anyhow::Result<Frames>>,
+    ) -> anyhow::Result<ExitCode> {
+        let mut stop = std::pin::pin!(runtime::stop_signal()?);
+        let textfile = self.textfile.clone().map(Textfile::new).transpose()?;
+        let mut frames = tokio::select! {
+            frames = open => frames?,
+            () = &mut stop => return Ok(ExitCode::SUCCESS),
+        };
+        let outcome = tokio::select! {
+            Err(error) = self.publish(&mut frames, textfile) => Err(error),
+            () = stop => Ok(ExitCode::SUCCESS),
+        };
+        frames.close().await;
+        outcome
+    }
+
+    /// Ends only with an error.
+    async fn publish(&self, frames: &mut Frames, textfile: Option<Textfile>) -> anyhow::Result<()> {
+        let board = Arc::new(Board::new(textfile.is_some()));
+        let unasked = textfile.is_none().then_some(DEFAULT_ADDRESS);
+        if let Some(address) = self.listen.as_deref().or(unasked) {
+            let listener = TcpListener::bind(address).await.with_context(|| {
+                format!("cannot listen on {address} (--listen takes another address)")
+            })?;
+            let address = listener.local_addr()?;
+            warn(format_args!("listening on http://{address}/metrics"));
+            tokio::spawn(http::serve(listener, board.clone()));
+        }
+        if let Some(textfile) = textfile {
+            tokio::spawn(textfile.follow(board.subscribe()));
+        }
+        let mut totals = Totals::new(Limits {
+            top: self.top,
+            per_target: self.per_target,
+        });
+        let mut journal = Journal::default();
+        loop {
+            if let Update::Frame(frame) = frames.next().await {
+                let snapshot = totals.add(&frame, board.now_s(), board.seen());
+                board.post(snapshot, &frame);
+                let news = journal.news(&frame, frames.diagnose(&frame));
+                news.into_iter().for_each(warn);
+            }
+        }
+    }
+}
