@@ -82,7 +82,7 @@ pub struct Graph<'a> {
 }
 
 impl Graph<'_> {
-    const NAME_CELLS: u16 = 13;
+    const NAME_CELLS: u16 = 16;
     const PEAK_CELLS: u16 = 23;
 
     /// How many points fit.

@@ -47,7 +47,8 @@ impl Breakdown {
         let width = usize::from(area.width);
         let lines = self.parts.iter().map(|part| {
             let mut line = Line::from(span(format!("{:<12}", count(part)), HEADING));
-            for row in &part.view.rows {
+            let rows = part.view.rows.iter();
+            for row in rows.filter(|row| part.view.share(row) != Some(0.0)) {
                 let mut item = columns::key(part, row, 0, true).spans;
                 item.push(span(
                     format!(

@@ -3,6 +3,7 @@
 use lltop_model::load::ratio;
 use lltop_model::query::{Field, Key, Row, Sort};
 use lltop_model::table::{Unit, Value};
+use lltop_model::target::Kind;
 use lltop_model::units;
 use ratatui::text::{Line, Span};
 
@@ -15,10 +16,7 @@ const WIDE: u16 = 120;
 const SPACIOUS: u16 = 160;
 /// What the totals of LOCK and REQ are aligned to.
 const COUNT_CELLS: usize = 5;
-pub(super) const SHARE_BAR: Fit = Fit::Elastic {
-    least: 10,
-    most: 20,
-};
+pub(super) const SHARE_BAR: Fit = Fit::Elastic { least: 6, most: 20 };
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Content {
@@ -63,14 +61,18 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         field(Field::JobUser, 3),
         field(Field::JobAccount, 12),
         field(Field::JobNodes, 5),
-        field(Field::TargetServer, pick(of_servers, 7, 11)),
+        field(Field::TargetServer, pick(of_servers, 3, 11)),
         field(Field::State, pick(of_servers, 3, 12)),
         field(Field::Fill, pick(of_servers, 5, 13)),
         field(Field::Write, 2),
         field(Field::Read, 2),
         field(
             Field::Size,
-            pick(cramped, Column::ASIDE, pick(by_place, 9, 6)),
+            pick(
+                cramped || query.kind == Some(Kind::Mdt),
+                Column::ASIDE,
+                pick(by_place, 9, 6),
+            ),
         ),
         field(
             Field::Latency,
@@ -84,7 +86,11 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         (width >= SPACIOUS).then_some((Content::ShareBar, 15)),
         field(
             Field::Lock,
-            pick(by_client && locks_known, 3, pick(locks_known, 10, 14)),
+            pick(
+                (by_client || view.by == [Key::Op]) && locks_known,
+                3,
+                pick(locks_known, 10, 14),
+            ),
         ),
         field(Field::Req, 1),
     ]);
@@ -93,21 +99,20 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         .flatten()
         .filter(|&(content, _)| is_worth_showing(listing, content));
     wanted
-        .map(|(content, priority)| {
-            (
-                content,
-                column(listing, content, priority, wide || by_client, by_place),
-            )
-        })
+        .map(|(content, priority)| (content, column(listing, content, priority, wide, by_place)))
         .unzip()
 }
 
-/// A column of names is left out where no names are looked up.
+/// A column of names is left out where no names are looked up, and shares where no total is known.
 fn is_worth_showing(listing: &Listing, content: Content) -> bool {
     let names = &listing.frame.names;
     match content {
         Content::JobOn | Content::Field(Field::JobAccount | Field::JobNodes) => {
             !names.jobs.is_empty()
+        }
+        Content::Field(Field::Share) | Content::ShareBar => {
+            let view = &listing.view;
+            view.total.figure(view.sort.shared_measure()).is_some()
         }
         Content::Field(Field::Name(at)) => match listing.view.by.get(at) {
             Some(Key::Client) => !names.hosts.is_empty(),
@@ -118,13 +123,7 @@ fn is_worth_showing(listing: &Listing, content: Content) -> bool {
     }
 }
 
-fn column(
-    listing: &Listing,
-    content: Content,
-    priority: u8,
-    whole_titles: bool,
-    by_place: bool,
-) -> Column {
+fn column(listing: &Listing, content: Content, priority: u8, wide: bool, by_place: bool) -> Column {
     let view = &listing.view;
     let own = |title: &str, fit| Column {
         title: title.to_owned(),
@@ -145,24 +144,29 @@ fn column(
     match field {
         Field::Key(_) => column.fit = Fit::Text(if view.by.len() > 1 { 16 } else { 24 }),
         Field::JobNodes | Field::Name(_) | Field::JobUser => column.fit = Fit::Text(10),
-        Field::State => column.fit = Fit::Text(18),
-        Field::Write | Field::Read if !whole_titles => {
+        Field::State => column.fit = Fit::Text(17),
+        Field::Write | Field::Read if !wide && view.by != [Key::Client] => {
             column.title = column.title.replace("WRITE", "W").replace("READ", "R");
         }
         Field::Lock => {
             column = own(
                 &format!("LOCK{per_s}"),
                 Fit::Elastic {
-                    least: 14,
-                    most: 17,
+                    least: if wide || view.sort == Sort::Lock {
+                        17
+                    } else {
+                        14
+                    },
+                    most: 19,
                 },
             )
         }
         Field::Req => {
-            let least = if by_place || view.by == [Key::Op] {
-                9
-            } else {
-                15
+            // 16 cells hold a storm's total and its first operation.
+            let least = match wide {
+                _ if by_place || view.by == [Key::Op] => 9,
+                true => 24,
+                false => 16,
             };
             column = own(&format!("REQ{per_s}"), Fit::Elastic { least, most: 42 });
         }
@@ -316,6 +320,7 @@ pub(super) fn rest_of(
         let cell = cell(listing, content, Some(row), if width == 0 { 24 } else { 0 });
         let text = match content {
             Content::ShareBar => continue,
+            Content::Field(Field::Lock) if !row.locks_known => continue,
             Content::Key(at, _) => {
                 let whole = listing.view.key_text(row, at);
                 parts.extend(

@@ -72,10 +72,12 @@ impl LoadScreen {
             findings.resize(self.finding_rows, Line::default());
             lines.extend(findings);
             let (views, current) = self.place.views();
+            let room =
+                usize::from(width).saturating_sub(views.iter().map(|name| name.len() + 2).sum());
             lines.push(header::tabs(
                 &views,
                 current,
-                &self.remark(listing, width),
+                &self.remark(listing, room),
                 width,
             ));
             style::put_top(buffer, &mut area, lines);
@@ -177,16 +179,20 @@ impl LoadScreen {
         }
     }
 
-    /// `3/120 +8 hidden | Sort: req`, as far as it fits beside the views.
-    fn remark(&mut self, listing: &Listing, width: u16) -> String {
+    /// `3/120, 8 hidden | Sort: req`, or as much of it as fits in `room`.
+    fn remark(&mut self, listing: &Listing, room: usize) -> String {
         let (shown, view) = (listing.shown.len(), &listing.view);
-        let place = format!("{}/{shown}", (self.place.cursor().index() + 1).min(shown));
-        let sort = view.sort.name();
+        let sort = format!("Sort: {}", view.sort.name());
+        let mut place = format!("{}/{shown}", (self.place.cursor().index() + 1).min(shown));
         match view.hidden_rows + view.rows.len() - shown {
-            0 => format!("{place} | Sort: {sort}"),
-            hidden if width >= 100 => format!("{place}, {hidden} hidden | Sort: {sort}"),
-            hidden => format!("{place}+{hidden} | Sort: {sort}"),
+            0 => {}
+            hidden => place = format!("{place}, {hidden} hidden"),
         }
+        let remarks = [format!("{place} | {sort}"), place];
+        remarks
+            .into_iter()
+            .find(|remark| remark.len() + 2 <= room)
+            .unwrap_or(sort)
     }
 
     /// All that narrows the view down. Where it is too long, the first steps give way.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use lltop_model::frame::Frame;
 use lltop_model::load::{Load, Weight};
 use lltop_model::names::Placement;
+use lltop_model::op::Op;
 use lltop_model::query::{self, Field, Filter, Key, Label, Origin, Query, Row, View};
 use lltop_model::table::Value;
 
@@ -34,6 +35,46 @@ impl RowId {
     }
 }
 
+/// Runs a query. The model finds a job's locks only where it groups by job, so the traffic of a
+/// single job is grouped by that too, unseen.
+pub(super) fn run(frame: &Frame, query: &Query) -> View {
+    let mut view = query::run(frame, query);
+    let of_a_job = query.filters.iter().any(|filter| filter.key == Key::Job);
+    if !of_a_job
+        || view.origin != Origin::JobStats
+        || query.by.contains(&Key::Job)
+        || !frame.names.has_running_jobs()
+    {
+        return view;
+    }
+    let grouped = |by: &[Key]| Query {
+        by: [by, &[Key::Job]].concat(),
+        ..query.clone()
+    };
+    let jobs = query::run(
+        frame,
+        &Query {
+            limit: 0,
+            threshold: 0,
+            ..grouped(&[])
+        },
+    );
+    if let [job] = jobs.rows.as_slice()
+        && job.locks_known
+    {
+        view = query::run(frame, &grouped(&query.by));
+        view.by.pop();
+        view.rows
+            .iter_mut()
+            .for_each(|row| row.key.truncate(query.by.len()));
+        view.total = Row {
+            key: Vec::new(),
+            ..job.clone()
+        };
+    }
+    view
+}
+
 pub(super) struct Listing {
     pub frame: Arc<Frame>,
     pub query: Query,
@@ -52,7 +93,7 @@ pub(super) struct Listing {
 impl Listing {
     pub fn new(frame: Arc<Frame>, query: Query) -> Self {
         Self {
-            view: query::run(&frame, &query),
+            view: run(&frame, &query),
             frame,
             query,
             shown: Vec::new(),
@@ -175,7 +216,7 @@ impl Listing {
         }
     }
 
-    /// All traffic on a row's target, from the same counters as the row.
+    /// All traffic on a row's target, from the same counters as the row; locks are the clients'.
     pub fn everyone(&self, row: &Row) -> Option<&Load> {
         let by_target = self.everyone.get_or_init(|| {
             let traffic = match self.view.origin {
@@ -191,6 +232,20 @@ impl Listing {
                         Weight::of(cell, shown.slice.span_s, shown.fresh),
                         |_| true,
                     );
+                }
+            }
+            if self.view.origin == Origin::JobStats {
+                for shown in &self.frame.clients.slices {
+                    let Some(load) = by_target.get_mut(shown.slice.target.name()) else {
+                        continue;
+                    };
+                    for cell in &shown.slice.cells {
+                        load.add_cell(
+                            cell,
+                            Weight::of(cell, shown.slice.span_s, shown.fresh),
+                            Op::is_lock,
+                        );
+                    }
                 }
             }
             by_target

@@ -84,27 +84,31 @@ fn all_clear(frame: &Frame) -> Paragraph {
 }
 
 /// The first sentence of the advice. What follows it is long, and no command may show by half.
-fn first_step(finding: &Finding, width: u16) -> Vec<Line<'static>> {
+fn first_step(finding: &Finding, width: u16, most: usize) -> Vec<Line<'static>> {
     let sentence = match finding.advice.split_once(". ") {
         Some((first, _)) => format!("{first}. (f: more)"),
         None => finding.advice.clone(),
     };
     Paragraph::new(sentence, PLAIN)
         .led_by("  Next: ", ACCENT)
-        .first_lines(width, 1)
+        .first_lines(width, most.clamp(1, 2))
 }
 
 /// The first finding with its next step, then as many more as fit in `most` lines.
 pub(super) fn findings(frame: &Frame, width: u16, most: usize) -> Vec<Line<'static>> {
     let findings = &frame.judgement.findings;
     let Some(first) = findings.first() else {
-        return all_clear(frame).first_lines(width, most.min(1));
+        return all_clear(frame).first_lines(width, most.min(2));
     };
     let room = most.saturating_sub(1 + usize::from(findings.len() > 1));
     let mut lines = message(first).first_lines(width, room.max(1));
-    lines.extend(first_step(first, width));
+    lines.extend(first_step(
+        first,
+        width,
+        (room + 1).saturating_sub(lines.len()),
+    ));
     for (at, finding) in findings.iter().enumerate().skip(1) {
-        let whole = [message(finding).lines(width), first_step(finding, width)].concat();
+        let whole = [message(finding).lines(width), first_step(finding, width, 2)].concat();
         let later = findings.len() - at - 1;
         if lines.len() + whole.len() + usize::from(later > 0) <= most {
             lines.extend(whole);

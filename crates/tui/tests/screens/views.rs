@@ -261,3 +261,27 @@ fn no_header_leaves_the_rows() {
         "{text}"
     );
 }
+
+#[test]
+fn a_jobs_locks_are_known_on_each_target_while_it_owns_its_nodes() {
+    let (_, mut shell) = live(frame(0, 500));
+    let screen = after(&mut shell, "\ts4\n");
+    assert_shows(
+        &screen,
+        &[
+            "all > job 41 (alice)",
+            "50 us 20 (enq:20) 500",
+            "1 client n1 100%",
+        ],
+    );
+    assert!(!screen.contains("Locks are unknown"), "{screen}");
+
+    let (_, mut shell) = live(lltop_model::frame::Frame {
+        names: Arc::default(),
+        ..frame(0, 500)
+    });
+    assert_shows(
+        &after(&mut shell, "\ts4\n"),
+        &["Locks are unknown: job statistics count no locks"],
+    );
+}
