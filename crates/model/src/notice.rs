@@ -54,10 +54,11 @@ pub fn notices(frame: &Frame, query: &Query, view: &View) -> Vec<Notice> {
 
 /// Why the lock column is unknown, where it is.
 pub fn unknown_locks(view: &View) -> Option<&'static str> {
-    if view.total.locks_known || view.total.unmeasured {
+    let rows_have_them = !view.rows.is_empty() && view.rows.iter().all(|row| row.locks_known);
+    if view.total.locks_known || view.total.unmeasured || rows_have_them {
         None
     } else if view.origin == Origin::JobStats {
-        Some("job statistics count no locks")
+        Some("job statistics count none; only a scheduler's job on nodes of its own has them")
     } else {
         Some("a server gave no ldlm_stats, or a copy of its stats, as Lustre 2.17.0 does")
     }

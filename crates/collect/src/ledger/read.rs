@@ -183,11 +183,11 @@ impl Ledger {
             return;
         }
         match self.reader.block {
-            Block::Status { .. } | Block::Uuids(_) | Block::Health | Block::Version => {
-                if self.reader.value.len() < MAX_VALUE_BYTES {
-                    self.reader.value.extend_from_slice(line);
-                    self.reader.value.push(b'\n');
-                }
+            Block::Status { .. } | Block::Uuids(_) | Block::Health | Block::Version
+                if self.reader.value.len() < MAX_VALUE_BYTES =>
+            {
+                self.reader.value.extend_from_slice(line);
+                self.reader.value.push(b'\n');
             }
             // A second time stamp: the name or id above it was lost, and its counters are not ours.
             Block::Jobs { book, job: Some(_) } if Scanner::is_snapshot_line(line) => {

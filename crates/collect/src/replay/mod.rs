@@ -123,7 +123,10 @@ impl Replay {
                 entries.push((server.name.clone(), entry));
             }
         }
-        if entries.is_empty() && (self.next == 0 || path.is_file()) {
+        let has_targets = entries
+            .iter()
+            .any(|(_, entry)| !entry.clients.targets.is_empty());
+        if !has_targets && (self.next == 0 || path.is_file()) {
             return Err(Error::NoCounters(path));
         }
         self.check_order(&entries)?;

@@ -1,0 +1,132 @@
+//! Names from the user database, from a site's own command, and from real Slurm.
+
+use std::process::Command;
+
+use lltop_testkit::slurm::Slurm;
+use serde_json::{Value, json};
+
+use crate::row;
+use crate::servers::{Servers, Watch};
+
+/// Servers on which each of these job ids opens a file every round.
+fn with_jobs(ids: &[&str]) -> Servers {
+    let servers = Servers::with(&format!(
+        r#"case "$*" in *job_stats*)
+            printf 'obdfilter.fs-OST0002.job_stats=\njob_stats:\n'
+            for id in {}; do printf -- '- job_id: %s\n  open: {{ samples: %d, unit: reqs }}\n' "$id" "$(cat "$folder/oss2.round")"; done
+        esac"#,
+        ids.join(" ")
+    ));
+    servers.put("hosts", "192.0.2.1@tcp n1-ib0\n");
+    servers
+}
+
+/// The map names the only client, so its address is never looked up.
+fn command(servers: &Servers, flags: &str) -> Command {
+    let mut command = servers.command(&format!("-t 0 oss2 {flags}"));
+    command.arg("--nid-map").arg(servers.path("hosts"));
+    command
+}
+
+fn has_names(key: &'static str) -> impl Fn(&Value) -> bool {
+    move |frame| {
+        row(frame, key)["names"]
+            .as_object()
+            .is_some_and(|names| !names.is_empty())
+    }
+}
+
+#[test]
+fn users_and_hosts_get_their_names() {
+    let servers = with_jobs(&["dd.0"]);
+    let mut users = Watch::start(&mut command(&servers, "--by user --scheduler none"));
+    assert_eq!(
+        row(users.until(has_names("0")), "0")["names"],
+        json!({"user": "root"})
+    );
+    let mut clients = Watch::start(&mut command(&servers, "--scheduler none"));
+    assert_eq!(
+        row(clients.until(has_names("192.0.2.1@tcp")), "192.0.2.1@tcp")["names"],
+        json!({"client": "n1-ib0"})
+    );
+}
+
+#[test]
+fn without_job_statistics_a_sites_command_gives_jobs_and_shared_nodes() {
+    let servers = Servers::with("");
+    servers.put("hosts", "192.0.2.1@tcp n1-ib0\n");
+    let watch = |lines: &str| {
+        Watch::start(
+            command(&servers, "--by job")
+                .arg("--scheduler")
+                .arg(format!("printf '{lines}'")),
+        )
+    };
+    let mut alone = watch("n1 7.pbs root\\n");
+    let job = row(alone.until(has_names("7.pbs")), "7.pbs");
+    assert_eq!(
+        (
+            &job["names"],
+            job["write_bytes_per_s"].as_f64().map(f64::round)
+        ),
+        (&json!({"user": "root", "nodes": "n1"}), Some(104_857_600.0))
+    );
+    let mut shared = watch("n1 7 root\\nn1 8 root\\n");
+    assert_eq!(
+        crate::rows(shared.until(|frame| row(frame, ())["label"] == "shared")).len(),
+        1
+    );
+}
+
+#[test]
+fn a_scheduler_that_hangs_or_fails_costs_only_the_names() {
+    let servers = with_jobs(&["7"]);
+    let mut hung = Watch::start(command(&servers, "--by job").args(["--scheduler", "sleep 600"]));
+    assert_eq!(
+        hung.until(|frame| row(frame, "7").is_object())["notices"],
+        json!([])
+    );
+    let mut failed = Watch::start(command(&servers, "--by job").args(["--scheduler", "false"]));
+    failed.until(|frame| {
+        row(frame, "7").is_object() && frame["notices"].to_string().contains("scheduler")
+    });
+}
+
+#[test]
+fn real_slurm_names_a_plain_job_and_an_array() {
+    let Some(slurm) = Slurm::start("n1") else {
+        return;
+    };
+    let plain = slurm.submit(&[
+        "--job-name",
+        "plain|one\n1|1|forged|0|x|RUNNING|n1|x",
+        "--account",
+        "physics",
+    ]);
+    let array = slurm.submit(&["--job-name", "sweep", "--array", "1-2"]);
+    slurm.wait_until_running(3);
+    // The last task keeps the array's number, and the first gets the next.
+    assert_eq!((plain, array), (1, 2));
+    let servers = with_jobs(&["1", "2", "3"]);
+    let mut command = command(&servers, "--by job --scheduler slurm");
+    let mut watch = Watch::start(
+        command
+            .env("SLURM_CONF", slurm.configuration())
+            .env("SQUEUE_PARTITION", "none"),
+    );
+    let frame = watch.until(has_names("1"));
+    let user = crate::stdout(Command::new("id").arg("-un").output().unwrap());
+    assert_eq!(
+        row(frame, "1")["names"],
+        json!({"user": user.trim(), "account": "physics", "nodes": "n1", "job": "plain|one"})
+    );
+    for (id, alias) in [("3", "2_1"), ("2", "2_2")] {
+        assert_eq!(
+            (
+                &row(frame, id)["names"]["alias"],
+                &row(frame, id)["names"]["job"]
+            ),
+            (&json!(alias), &json!("sweep"))
+        );
+    }
+}

@@ -1,0 +1,141 @@
+//! A real Slurm of one node on loopback, with a throwaway key. It runs as whoever runs the tests.
+
+use std::fs;
+use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::program;
+
+pub struct Slurm {
+    folder: tempfile::TempDir,
+    daemons: Vec<Child>,
+}
+
+impl Slurm {
+    /// `None` after saying that the test skipped.
+    pub fn start(node: &str) -> Option<Self> {
+        let (munged, slurmctld, slurmd) = (
+            program("munged")?,
+            program("slurmctld")?,
+            program("slurmd")?,
+        );
+        program("sbatch")?;
+        let mut slurm = Self {
+            folder: tempfile::tempdir().expect("a temporary folder"),
+            daemons: Vec::new(),
+        };
+        let folder = slurm.folder.path().display().to_string();
+        let key = format!("{folder}/munge.key");
+        fs::write(&key, folder.repeat(8)).expect("a writable folder");
+        fs::set_permissions(&key, PermissionsExt::from_mode(0o600)).expect("our own file");
+        let user = output(Command::new("id").arg("-un"));
+        let listeners = [0; 2].map(|_| TcpListener::bind("127.0.0.1:0").expect("a free port"));
+        let [control_port, node_port] =
+            listeners.map(|listener| listener.local_addr().expect("its address").port());
+        let configuration = format!(
+            "ClusterName=test\nSlurmctldHost=localhost(127.0.0.1)\nSlurmctldPort={control_port}\nSlurmdPort={node_port}\n\
+             CommunicationParameters=NoInAddrAny,NoCtldInAddrAny\nSlurmUser={user}\nSlurmdUser={user}\n\
+             AuthInfo=socket={folder}/munge.socket\nStateSaveLocation={folder}\nSlurmdSpoolDir={folder}/spool\n\
+             SlurmctldPidFile={folder}/slurmctld.pid\nSlurmdPidFile={folder}/slurmd.pid\nMailProg=/bin/true\n\
+             ProctrackType=proctrack/pgid\nSelectType=select/cons_tres\nSelectTypeParameters=CR_CPU\n\
+             SlurmdParameters=config_overrides\nSchedulerParameters=batch_sched_delay=0,sched_interval=1\nReturnToService=2\n\
+             NodeName={node} NodeAddr=127.0.0.1 NodeHostname=localhost CPUs=4\nPartitionName=all Nodes={node} Default=YES\n"
+        );
+        fs::write(slurm.configuration(), configuration).expect("a writable folder");
+        let files = ["socket", "pid", "seed", "log"].map(|kind| match kind {
+            "socket" => format!("--socket={folder}/munge.socket"),
+            _ => format!("--{kind}-file={folder}/munge.{kind}"),
+        });
+        slurm.spawn(
+            Command::new(munged)
+                .args(["--foreground", "--force", "--key-file", &key])
+                .args(files),
+        );
+        wait_for("munge", || {
+            slurm.folder.path().join("munge.socket").exists()
+        });
+        slurm.spawn(Command::new(slurmctld).arg("-D"));
+        slurm.spawn(Command::new(slurmd).args(["-D", "-N", node]));
+        wait_for("an idle node", || {
+            slurm.ask("sinfo", &["-h", "-o", "%t"]) == "idle"
+        });
+        Some(slurm)
+    }
+
+    /// The value for `SLURM_CONF`.
+    pub fn configuration(&self) -> PathBuf {
+        self.folder.path().join("slurm.conf")
+    }
+
+    /// Submits a job that sleeps, and gives its number.
+    pub fn submit(&self, flags: &[&str]) -> u32 {
+        let args = [
+            &["--parsable", "--output", "/dev/null", "--wrap", "sleep 120"],
+            flags,
+        ]
+        .concat();
+        self.ask("sbatch", &args).parse().expect("a job number")
+    }
+
+    pub fn wait_until_running(&self, jobs: usize) {
+        wait_for("running jobs", || {
+            self.ask("squeue", &["-h", "-t", "RUNNING", "-o", "%A"])
+                .lines()
+                .count()
+                == jobs
+        });
+    }
+
+    fn spawn(&mut self, daemon: &mut Command) {
+        daemon
+            .env("SLURM_CONF", self.configuration())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        self.daemons
+            .push(daemon.spawn().expect("a daemon that starts"));
+    }
+
+    fn ask(&self, program: &str, args: &[&str]) -> String {
+        output(
+            Command::new(program)
+                .args(args)
+                .env("SLURM_CONF", self.configuration()),
+        )
+    }
+}
+
+impl Drop for Slurm {
+    fn drop(&mut self) {
+        if self.daemons.len() == 3 {
+            self.ask("scancel", &["--partition", "all"]);
+            has_become(|| self.ask("squeue", &["-h"]).is_empty());
+        }
+        for daemon in self.daemons.iter_mut().rev() {
+            let _ = daemon.kill();
+            let _ = daemon.wait();
+        }
+    }
+}
+
+fn output(command: &mut Command) -> String {
+    let output = command.output().expect("a program that starts");
+    String::from_utf8_lossy(&output.stdout).trim().to_owned()
+}
+
+fn has_become(is_so: impl Fn() -> bool) -> bool {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !is_so() {
+        if Instant::now() > deadline {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    true
+}
+
+fn wait_for(what: &str, is_so: impl Fn() -> bool) {
+    assert!(has_become(is_so), "waited a minute for {what}");
+}
