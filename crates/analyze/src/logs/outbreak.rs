@@ -28,6 +28,8 @@ pub(super) struct Outbreak<'a> {
     /// From the last node's being cut off to the target's return, or to the last line.
     away_s: i64,
     pub is_restored: bool,
+    /// Some of its lines are a faulty client's.
+    pub has_faulty: bool,
     pub seen: Evidence,
 }
 
@@ -45,6 +47,7 @@ impl<'a> Outbreak<'a> {
             length_s: last - first,
             away_s: episode.last_cut_off.map_or(0, |cut_off| last - cut_off),
             is_restored,
+            has_faulty: false,
             seen: episode.seen.clone(),
         }
     }
@@ -117,7 +120,11 @@ pub(super) fn all<'a>(tally: &'a Tally, faulty: &Nodes) -> Vec<Outbreak<'a>> {
         }
     }
     outbreaks.extend(undated.into_values());
-    for seen in outbreaks.iter_mut().map(|outbreak| &mut outbreak.seen) {
+    for Outbreak {
+        seen, has_faulty, ..
+    } in &mut outbreaks
+    {
+        let witnesses = seen.nodes.len();
         for nodes in [
             &mut seen.nodes,
             &mut seen.cut_off,
@@ -126,6 +133,7 @@ pub(super) fn all<'a>(tally: &'a Tally, faulty: &Nodes) -> Vec<Outbreak<'a>> {
         ] {
             nodes.remove(faulty);
         }
+        *has_faulty = seen.nodes.len() < witnesses;
     }
     // The rate limiter hides most of the lines for a server's other targets.
     outbreaks.sort_by_key(|outbreak| (outbreak.nid, outbreak.span, outbreak.subject));

@@ -58,7 +58,7 @@ pub(super) fn judge(tally: &Tally) -> Vec<Verdict> {
     }
     let mut outbreaks = outbreak::all(tally, &faulty);
     let theirs = targets_troubled_mostly_for(tally, &faulty);
-    outbreaks.retain(|outbreak| !theirs.contains(outbreak.subject));
+    outbreaks.retain(|outbreak| !(outbreak.has_faulty && theirs.contains(outbreak.subject)));
 
     let (unsent, mut rest): (Vec<_>, Vec<_>) = outbreaks
         .into_iter()

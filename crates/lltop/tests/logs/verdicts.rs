@@ -128,6 +128,11 @@ fn many_nodes_that_reach_no_server_point_to_the_network() {
 #[test]
 fn the_simulated_faults_are_all_found_in_any_order() {
     let log = lltop_sim::klog::sick_cluster(NOON);
+    let network = piped(log.clone())["verdicts"][0]["message"].to_string();
+    assert!(
+        network.contains("4 servers") && network.contains("32 network errors"),
+        "{network}"
+    );
     let mut by_node = Vec::from_iter(log.split_inclusive('\n'));
     by_node.sort_by_key(|line| std::cmp::Reverse(line.split(' ').nth(1)));
     let newest_first = log.split_inclusive('\n').rev().collect();
