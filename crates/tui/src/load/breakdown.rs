@@ -36,7 +36,7 @@ impl Breakdown {
             self.parts.push(
                 match known.iter().position(|part| part.is_of(frame, &query)) {
                     Some(at) => known.swap_remove(at),
-                    None => Listing::new(frame.clone(), query),
+                    None => contributors(frame, query),
                 },
             );
         }
@@ -47,8 +47,7 @@ impl Breakdown {
         let width = usize::from(area.width);
         let lines = self.parts.iter().map(|part| {
             let mut line = Line::from(span(format!("{:<12}", count(part)), HEADING));
-            let rows = part.view.rows.iter();
-            for row in rows.filter(|row| part.view.share(row) != Some(0.0)) {
+            for row in &part.view.rows {
                 let mut item = columns::key(part, row, 0, true).spans;
                 item.push(span(
                     format!(
@@ -85,6 +84,17 @@ impl Breakdown {
     }
 }
 
+/// Leaves out the rows that add nothing: a busy lock operation would read as 0 requests.
+fn contributors(frame: &Arc<Frame>, query: Query) -> Listing {
+    let mut part = Listing::new(frame.clone(), query);
+    let view = &mut part.view;
+    view.rows.retain(|row| row.figure(view.sort) != Some(0.0));
+    if view.rows.len() < Breakdown::MOST_ROWS {
+        view.hidden_rows = 0;
+    }
+    part
+}
+
 /// `16 clients`.
 fn count(part: &Listing) -> String {
     let view = &part.view;
@@ -106,7 +116,11 @@ fn draw_table(part: &Listing, area: Rect, buffer: &mut Buffer) {
         column(view.sort.name().to_uppercase(), Fit::Number(10), 2),
         column("LATENCY".into(), Fit::Number(0), 3),
         column("SHARE".into(), Fit::Number(0), 1),
-        column(String::new(), columns::SHARE_BAR, 4),
+        column(
+            String::new(),
+            columns::SHARE_BAR,
+            if area.width < 52 { Column::ASIDE } else { 4 },
+        ),
     ];
     let cell = |row: &Row, at, width: usize| match at {
         0 => columns::key(part, row, 0, true),

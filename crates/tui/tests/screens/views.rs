@@ -89,7 +89,7 @@ fn a_jobs_latency_stands_beside_everyones() {
             "all > job 41 (alice)",
             "LATENCY EVERYONE OF TARGET",
             "9 ms 3 ms 25%",
-            "getattr 98% write 2%",
+            "2 ops getattr 98% write 2%",
         ],
     );
     assert!(!after(&mut shell, "\x1b").contains("all >"));
