@@ -1,7 +1,7 @@
 //! lltop, collectl and sar watch this machine at once, while it carries a steady known load.
 
 use std::fs::File;
-use std::io::{self, BufRead, Write};
+use std::io::{self, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -22,7 +22,7 @@ const FIGURES: [(&str, &str, &str, f64); 15] = [
     ("user_pct", "[CPU]User% [CPU]Nice%", "%user %nice", 1.0),
     ("system_pct", "[CPU]Sys%", "", 1.0),
     ("iowait_pct", "[CPU]Wait%", "%iowait", 1.0),
-    ("interrupts_per_s", "[CPU]Intrpt/sec", "intr/s", 1.0),
+    ("interrupts_per_s", "[CPU]Intrpt/sec", "all", 1.0),
     ("context_switches_per_s", "[CPU]Ctx/sec", "cswch/s", 1.0),
     ("load1", "[CPU]L-Avg1", "ldavg-1", 1.0),
     ("free_bytes", "[MEM]Free", "kbmemfree", KIB),
@@ -52,7 +52,7 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
     let start =
         |command: &mut Command| Running::start(command.env("LC_ALL", "C").stdout(Stdio::piped()));
     let mut collectl = start(
-        Command::new(&args.collectl).args(["-scmsDN", "-P", "-o2", "-c", "1", "-i", &seconds]),
+        Command::new(&args.collectl).args(["-scmsDN", "-P", "-o2", "-i", "1", "-c", &seconds]),
     )?;
     let mut sar = start(Command::new("sar").args([
         "-u",
@@ -153,11 +153,17 @@ fn paired(prefix: &str, headings: &str, values: &str) -> Vec<(String, f64)> {
         .collect()
 }
 
-/// Its plot format ends with a line of headings and a line of values.
+/// The means of its plot format. It starts a longer interval late, so it takes a sample a second.
 fn collectl_values(collectl: &mut Running) -> Result<Vec<(String, f64)>> {
-    let lines: Vec<String> = collectl.output()?.lines().collect::<io::Result<_>>()?;
-    let [headings, values] = lines.last_chunk().context("collectl printed no sample")?;
-    Ok(paired("", headings, values))
+    let text = io::read_to_string(collectl.output()?)?;
+    let mut lines = text.lines().skip_while(|line| !line.starts_with("#Date"));
+    let headings = lines.next().context("collectl printed no sample")?;
+    let samples = Vec::from_iter(lines.map(|values| paired("", headings, values)));
+    let mut means = std::collections::BTreeMap::new();
+    for (heading, value) in samples.iter().flatten() {
+        *means.entry(heading.clone()).or_default() += value / samples.len() as f64;
+    }
+    Ok(means.into_iter().collect())
 }
 
 /// Its averages are paragraphs: headings, then a line for each device or for the whole machine.

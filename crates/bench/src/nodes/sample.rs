@@ -10,10 +10,10 @@ use crate::usage;
 
 /// The same figures, as lltop and as collectl name them.
 const SETS: [(&str, &[&str]); 4] = [
-    ("cpu", &["-sc", "-i", "0"]),
-    ("cpu,memory,disk,net", &["-scmDN", "-i", "0"]),
-    ("slab", &["-sY", "-i", "0:0"]),
-    ("process", &["-sZ", "-i", "0:0"]),
+    ("cpu", &["-sc", "-i", "0.1"]),
+    ("cpu,memory,disk,net", &["-scmDN", "-i", "0.1"]),
+    ("slab", &["-sY", "-i", "0.1:0.1"]),
+    ("process", &["-sZ", "-i", "0.1:0.1"]),
 ];
 
 #[derive(clap::Args)]
@@ -48,9 +48,12 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
 fn lltop_sample(lltop: &Path, show: &str, samples: usize) -> Result<(f64, f64)> {
     let mut frames = Frames::start(lltop, &["--show", show, "-i", "0.1", "localhost"])?;
     frames.next()?;
-    let shell = *usage::children(frames.lltop.pid())?
-        .first()
-        .context("no shell")?;
+    let shells = usage::children(frames.lltop.pid())?;
+    let mut shell = *shells.first().context("no shell")?;
+    // A shell that does not replace itself by its last command leaves the work to a child.
+    if std::fs::read(format!("/proc/{shell}/cmdline"))? != b"sh\0" {
+        shell = *usage::children(shell)?.first().context("no inner shell")?;
+    }
     let before = usage::family_cpu_s(shell)?;
     let mut taken = 0;
     while taken < samples {

@@ -50,8 +50,8 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
         if in_kernel && (cpu_pct == 0.0 || cpu_pct.is_nan()) {
             continue;
         }
-        if io.is_empty() && !status.is_empty() {
-            meter.cause = Some("the reads and writes of other users' processes are for root only");
+        if (io.is_empty() && !status.is_empty()) || faults_of_children > 0.0 {
+            meter.cause = Some("the I/O of some is for root only, or is mixed with a child's");
         }
         // A process inherits the lifetime I/O of each child that it reaps, which would be a spike.
         let own = |rate| {
