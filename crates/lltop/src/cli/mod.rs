@@ -4,9 +4,9 @@ pub mod connection;
 pub mod output;
 pub mod period;
 pub mod reading;
-pub mod view;
 #[allow(dead_code)]
 pub mod record;
+pub mod view;
 
 use clap::{Parser, Subcommand};
 use lltop_model::op::Op;
@@ -36,6 +36,8 @@ pub enum Command {
     Logs(Box<crate::cmd::logs::LogsArgs>),
     /// Check the health and configuration of nodes; this machine by default
     Doctor(Box<crate::cmd::doctor::DoctorArgs>),
+    /// Rank nodes by any system figure, and find the odd one
+    Nodes(Box<crate::cmd::nodes::NodesArgs>),
     /// Act as the `lctl` of a simulated server
     #[command(hide = true)]
     StandIn(crate::cmd::stand_in::Args),

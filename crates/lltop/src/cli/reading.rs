@@ -43,7 +43,7 @@ pub struct ReadingArgs {
     pub scheduler: Option<Scheduler>,
 }
 
-fn parse_interval(text: &str) -> Result<Duration, String> {
+pub fn parse_interval(text: &str) -> Result<Duration, String> {
     let interval = parse_duration(text).map_err(|error| error.to_string())?;
     if interval < SHORTEST_INTERVAL {
         return Err(format!(

@@ -29,6 +29,8 @@ enum DemoCommand {
     Doctor(super::doctor::ReportArgs),
     /// Read a sick cluster's kernel logs
     Logs(super::logs::ViewArgs),
+    /// Find the odd node of a cluster
+    Nodes(Box<super::nodes::DemoArgs>),
 }
 
 pub fn run(args: DemoArgs) -> anyhow::Result<ExitCode> {
@@ -36,6 +38,7 @@ pub fn run(args: DemoArgs) -> anyhow::Result<ExitCode> {
         Some(DemoCommand::Doctor(report)) => Ok(super::doctor::demo(&report)),
         Some(DemoCommand::Export(export)) => super::export::run_demo(&export),
         Some(DemoCommand::Logs(view)) => super::logs::demo(&view),
+        Some(DemoCommand::Nodes(nodes)) => super::nodes::demo(&nodes),
         None => {
             let query = args.view.query(args.cluster.reading.kind())?;
             present::live(&args.view, query, async |purpose| {

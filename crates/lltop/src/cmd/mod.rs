@@ -6,6 +6,7 @@ pub mod export;
 pub mod live;
 pub mod logs;
 pub mod map;
+pub mod nodes;
 pub mod replay;
 pub mod stand_in;
 pub mod stripe;
@@ -23,6 +24,7 @@ pub fn run(cli: Cli) -> anyhow::Result<ExitCode> {
             Command::Map(args) => map::run(&args),
             Command::Logs(args) => logs::run(*args),
             Command::Doctor(args) => Ok(doctor::run(&args)),
+            Command::Nodes(args) => nodes::run(&args),
             Command::StandIn(args) => stand_in::run(args),
             Command::Stripe(args) => stripe::run(&args),
         },

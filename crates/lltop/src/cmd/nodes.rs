@@ -1,0 +1,144 @@
+//! `lltop nodes` and `lltop demo nodes`.
+
+mod live;
+pub mod replay;
+mod view;
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lltop_collect::nodes::{NodeReader, Plan};
+use lltop_model::node::Source;
+use lltop_sim::nodes::Story;
+use lltop_transport::{Connector, Responder, Response};
+
+use self::live::LiveArgs;
+use self::view::ViewArgs;
+use crate::cli::connection::ConnectionArgs;
+use crate::failure::usage;
+
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(10);
+const DEMO_INTERVAL: Duration = Duration::from_secs(2);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Args)]
+pub struct NodesArgs {
+    /// Hosts and node sets, such as c[1-64] or @compute
+    #[arg(value_name = "NODES")]
+    nodes: Vec<String>,
+
+    /// Print what would run on the first node, and run nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    #[command(flatten)]
+    live: LiveArgs,
+
+    #[command(flatten)]
+    view: ViewArgs,
+
+    #[command(flatten)]
+    connection: ConnectionArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct DemoArgs {
+    /// The fault to find; it also sets the default of --show
+    #[arg(long, value_name = "NAME", default_value = "slab-leak", value_parser = stories())]
+    scenario: Story,
+
+    #[command(flatten)]
+    live: LiveArgs,
+
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+fn stories() -> impl TypedValueParser<Value = Story> {
+    PossibleValuesParser::new(Story::ALL.map(Story::name)).try_map(|name| {
+        Story::ALL
+            .into_iter()
+            .find(|story| story.name() == name)
+            .ok_or("unknown")
+    })
+}
+
+pub fn run(args: &NodesArgs) -> anyhow::Result<ExitCode> {
+    if args.view.wants_list() {
+        return args.view.list();
+    }
+    let view = args.view.resolve(&[Source::Cpu])?;
+    if args.nodes.is_empty() {
+        return Err(usage(
+            "name the nodes, as in `lltop nodes 'c[1-64]'` or `lltop nodes localhost`",
+        ));
+    }
+    let connection = args.connection.resolve()?;
+    let plan = Plan {
+        hosts: connection.hosts(&args.nodes)?,
+        sources: view.sources.clone(),
+        interval: args.live.interval.unwrap_or(DEFAULT_INTERVAL),
+        timeout: connection.timeout.unwrap_or(DEFAULT_TIMEOUT),
+    };
+    if args.dry_run {
+        let script = NodeReader::new(&plan.sources).script();
+        let host = plan.hosts.first().map_or("", String::as_str);
+        writeln!(
+            std::io::stdout(),
+            "{}",
+            connection.connector.describe(host, &script)
+        )?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    live::watch(&connection.connector, &plan, &args.live, view)
+}
+
+pub fn demo(args: &DemoArgs) -> anyhow::Result<ExitCode> {
+    if args.view.wants_list() {
+        return args.view.list();
+    }
+    let view = args.view.resolve(match args.scenario {
+        Story::SlabLeak => &[Source::Memory, Source::Slab],
+        Story::SlowDisk => &[Source::Disk],
+        Story::HotNode => &[Source::Thermal],
+    })?;
+    let plan = Plan {
+        hosts: args.scenario.hosts(),
+        sources: view.sources.clone(),
+        interval: args.live.interval.unwrap_or(DEMO_INTERVAL),
+        timeout: DEFAULT_TIMEOUT,
+    };
+    let cluster = Simulated {
+        story: args.scenario,
+        began: Instant::now(),
+    };
+    live::watch(
+        &Connector::in_process(Arc::new(cluster)),
+        &plan,
+        &args.live,
+        view,
+    )
+}
+
+struct Simulated {
+    story: Story,
+    began: Instant,
+}
+
+impl Responder for Simulated {
+    fn respond(&self, host: &str, script: &str) -> Response {
+        let dead = || {
+            Response::Dead(format!(
+                "ssh: connect to host {host} port 22: No route to host"
+            ))
+        };
+        let answer = self
+            .story
+            .answer(host, script, self.began.elapsed().as_secs_f64());
+        answer.map_or_else(dead, Response::ok)
+    }
+}

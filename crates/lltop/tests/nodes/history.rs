@@ -1,0 +1,51 @@
+//! Recording, and replaying.
+
+use super::*;
+
+#[test]
+fn a_replay_gives_the_frames_that_were_shown_and_answers_new_questions() {
+    let folder = tempfile::tempdir().unwrap();
+    let live = frames(
+        lltop("demo nodes --scenario slow-disk --show disk,memory -c 3 -i 0.3 --record")
+            .arg(folder.path()),
+    );
+    let replay = |flags: &str| {
+        let mut command = lltop("replay");
+        command.arg(folder.path()).args(flags.split_whitespace());
+        command
+    };
+    assert_eq!(frames(&mut replay("")), live);
+
+    let middle = live[1]["time"].as_str().unwrap();
+    assert_eq!(
+        frames(&mut replay(&format!("--from {middle} -c 1"))),
+        live[1..2]
+    );
+    assert_eq!(frames(&mut replay(&format!("--to {middle}")))[0], live[0]);
+
+    let odd = frames(&mut replay("--outliers -c 1")).remove(0);
+    assert_eq!(
+        labels(list(&odd, "rows"), &["node", "item"]),
+        ["store17 sdh"]
+    );
+    let csv = stdout(&mut replay(
+        "--columns total_bytes --filter node=store02 --format csv -c 1",
+    ));
+    let time = live[0]["time"].as_str().unwrap();
+    assert_eq!(
+        csv,
+        format!(
+            "time,node,state,item,total_bytes\n{time},store02,ok,,{}\n",
+            64_200u64 << 20
+        )
+    );
+
+    let partly = stdout(&mut replay("--show disk,thermal -c 1"));
+    assert!(
+        partly.contains("thermal: not recorded (on store[01-24])"),
+        "{partly}"
+    );
+    let run = replay("--show thermal").assert().code(1);
+    assert!(String::from_utf8_lossy(&run.get_output().stderr).contains("hold disk, memory"));
+    replay("--to 2001-01-01").assert().code(1);
+}
