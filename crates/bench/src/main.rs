@@ -1,5 +1,6 @@
 //! The benchmarks behind `docs/performance.md`, one subcommand each.
 
+mod export;
 mod logs;
 mod nodes;
 mod usage;
@@ -20,6 +21,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Benchmark {
+    /// The series and memory of `lltop export` while 100,000 jobs come and go
+    Export,
     /// `lltop logs` beside grep, and its memory on a long log
     Logs(logs::Args),
     /// `lltop nodes` beside collectl and sysstat, under a known load
@@ -35,6 +38,7 @@ enum Benchmark {
 fn main() -> anyhow::Result<()> {
     let Cli { lltop, benchmark } = Cli::parse();
     match benchmark {
+        Benchmark::Export => export::run(&lltop),
         Benchmark::Logs(args) => logs::run(&lltop, &args),
         Benchmark::NodesAgree(args) => nodes::agree::run(&lltop, &args),
         Benchmark::NodesSample(args) => nodes::sample::run(&lltop, &args),

@@ -2,6 +2,7 @@
 
 mod exporter;
 mod http;
+mod lab;
 mod packaging;
 mod prometheus;
 mod serving;

@@ -66,6 +66,9 @@ pub(super) struct Roster {
     metrics: &'static LoadMetrics,
     limit: usize,
     members: BTreeMap<Box<str>, Member>,
+    /// Former members, with the first snapshot that lacks them. One that came back at 0 before it
+    /// was seen to be gone would seem to fall.
+    gone: BTreeMap<Box<str>, u64>,
     rest: BTreeMap<Labels, Tally>,
     last_frame_s: f64,
 }
@@ -88,6 +91,7 @@ impl Roster {
             metrics,
             limit,
             members: BTreeMap::new(),
+            gone: BTreeMap::new(),
             rest: BTreeMap::new(),
             last_frame_s: 0.0,
         }
@@ -96,19 +100,24 @@ impl Roster {
     pub fn add(&mut self, loads: &Loads, tick: Tick) {
         let shares = shares(loads);
         self.reweigh(&shares, tick);
+        self.gone.retain(|_, since| *since > tick.seen.once);
         let waiting = self.admit(&shares, tick);
         self.make_room(&waiting);
         self.count(loads, tick);
         for tally in self.rest.values_mut() {
             tally.settle(tick);
         }
-        self.members.retain(|_, member| {
+        self.members.retain(|id, member| {
             for tally in member.tallies.values_mut() {
                 if tally.settle(tick) {
                     member.moved_s = tick.now_s;
                 }
             }
-            tick.now_s - member.moved_s <= LINGER_S
+            let stays = tick.now_s - member.moved_s <= LINGER_S;
+            if !stays {
+                self.gone.insert(id.clone(), tick.number);
+            }
+            stays
         });
     }
 
@@ -133,7 +142,7 @@ impl Roster {
     fn admit(&mut self, shares: &HashMap<&str, f64>, tick: Tick) -> Vec<f64> {
         let mut outsiders: Vec<_> = shares
             .iter()
-            .filter(|&(id, &share)| share > 0.0 && !self.members.contains_key(*id))
+            .filter(|&(id, &share)| share > 0.0 && !self.has(id) && !self.gone.contains_key(*id))
             .collect();
         outsiders.sort_unstable_by(|a, b| b.1.total_cmp(a.1).then(a.0.cmp(b.0)));
         let mut waiting = Vec::new();

@@ -187,6 +187,25 @@ fn a_job_is_seen_twice_at_zero_and_stands_still_for_five_minutes() {
 }
 
 #[test]
+fn a_job_that_wakes_up_just_after_it_went_is_never_seen_to_fall() {
+    for idle_frames in 25..45 {
+        let mut run = Run::new(Limits::default());
+        let mut frames = vec![idle("oss1"); 7];
+        frames.extend(vec![frame("oss1", &[("7", 5)]); 20]);
+        frames.extend(vec![idle("oss1"); idle_frames]);
+        frames.extend(vec![frame("oss1", &[("7", 5)]); 30]);
+        let mut increase = Increase::default();
+        for (turn, frame) in frames.iter().enumerate() {
+            run.add(frame);
+            if turn % 6 == 0 || turn == frames.len() - 1 {
+                increase.take(run.scrape(1), JOB_BYTES);
+            }
+        }
+        assert_eq!(Some(increase.total), mib(50 * 5), "{idle_frames}");
+    }
+}
+
+#[test]
 fn a_failover_loses_nothing_for_a_fast_and_a_slow_scraper() {
     let mut run = Run::new(Limits {
         per_target: true,
@@ -269,19 +288,13 @@ fn a_sudden_hog_finds_a_place_in_a_full_roster_and_the_reserve_refills() {
     for hog in 0..30 {
         jobs.push((format!("hog{hog}"), 3000));
         let busy = frame("oss1", &jobs);
-        let scrape = run.add(&busy).add(&busy).add(&busy).scrape_unnoticed();
+        run.add(&busy).scrape(1);
+        run.add(&busy).scrape(1);
+        let scrape = run.add(&busy).scrape(1);
         let own = scrape.sum(JOB_BYTES, &format!("jobid=\"hog{hog}\""));
         assert_eq!(own, mib(3000), "hog {hog}");
         assert!(scrape.of(JOB_BYTES, "jobid").count() <= 200);
         jobs.pop();
-    }
-}
-
-impl Run {
-    fn scrape_unnoticed(&mut self) -> Scrape {
-        let scrape = self.scrape(1);
-        self.audience = Audience::new(false);
-        scrape
     }
 }
 
