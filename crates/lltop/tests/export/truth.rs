@@ -86,7 +86,7 @@ fn prometheus_gets_the_truth_through_a_reset_and_a_failover() {
     story.fail_over(
         MOVED,
         OSS2,
-        [0.0, 0.5, 1.5].map(|later_s| before_s + later_s),
+        [0.0, 0.5, 3.0].map(|later_s| before_s + later_s),
     );
     story.skip_to(before_s + 1.0);
     settles("sum(lustre_recovering{JOB, server='oss2'})", 1.0, 0.0);
