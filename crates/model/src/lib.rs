@@ -2,11 +2,13 @@
 
 pub mod assemble;
 pub mod check;
+pub mod episode;
 pub mod finding;
 pub mod frame;
 pub mod hostlist;
 pub mod jobid;
 pub mod load;
+pub mod merge;
 pub mod names;
 pub mod node;
 pub mod notice;
@@ -17,6 +19,7 @@ pub mod status;
 pub mod table;
 pub mod target;
 pub mod text;
+mod thin;
 pub mod timeline;
 pub mod units;
 pub mod when;

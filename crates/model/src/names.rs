@@ -1,6 +1,6 @@
 //! Looked-up names, as they were when a frame was made, and the joins that they allow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -58,6 +58,49 @@ impl Names {
             uid: parts.uid.or_else(|| scheduled?.uid.as_deref()),
             parts,
             scheduled,
+        }
+    }
+
+    /// Only what is needed to name and join these clients and job ids as all the names would.
+    pub fn needed_for(&self, clients: &BTreeSet<&str>, ids: &BTreeSet<&str>) -> Self {
+        let placement = Placement::new(self);
+        let (mut jobs, mut nodes, mut uids) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        for owner in ids.iter().map(|id| self.owner(id)) {
+            jobs.insert(owner.job);
+            nodes.extend(owner.parts.host.map(short_name));
+            uids.extend(owner.uid);
+        }
+        jobs.extend(clients.iter().flat_map(|client| placement.jobs_on(client)));
+        for job in jobs.iter().filter_map(|id| self.jobs.get(*id)) {
+            nodes.extend(job.nodes.iter().map(|node| short_name(node)));
+            uids.extend(job.uid.as_deref());
+        }
+        // Idle jobs still tell that a node is shared, and that there is a scheduler.
+        let neighbours = nodes
+            .iter()
+            .filter_map(|node| placement.jobs_by_node.get(node));
+        jobs.extend(neighbours.flatten());
+        let running = self.jobs.iter().find(|(_, job)| !job.nodes.is_empty());
+        jobs.extend(running.map(|(id, _)| &**id));
+        let nids = nodes
+            .iter()
+            .filter_map(|node| placement.nids_by_node.get(node));
+        let nids = nids.flatten().chain(clients).copied().collect();
+
+        fn only<V: Clone>(
+            all: &BTreeMap<Arc<str>, V>,
+            keys: BTreeSet<&str>,
+        ) -> BTreeMap<Arc<str>, V> {
+            let found = keys.into_iter().filter_map(|key| all.get_key_value(key));
+            found
+                .map(|(key, value)| (key.clone(), value.clone()))
+                .collect()
+        }
+        Self {
+            jobid_formats: self.jobid_formats.clone(),
+            hosts: only(&self.hosts, nids),
+            users: only(&self.users, uids),
+            jobs: only(&self.jobs, jobs),
         }
     }
 
@@ -137,7 +180,7 @@ fn is_address(host: &str) -> bool {
     host.contains('@') || host.parse::<std::net::IpAddr>().is_ok()
 }
 
-fn short_name(host: &str) -> &str {
+pub(crate) fn short_name(host: &str) -> &str {
     if is_address(host) {
         host
     } else {

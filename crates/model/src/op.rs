@@ -68,6 +68,14 @@ impl Op {
         Self((KNOWN.len() + position) as u8)
     }
 
+    /// The names that were learnt so far, in the order of their ids.
+    pub fn learnt() -> Vec<&'static str> {
+        LEARNT
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+
     pub fn name(self) -> &'static str {
         let id = usize::from(self.0);
         match KNOWN.get(id) {

@@ -16,6 +16,20 @@ pub struct Mark {
     pub complete: bool,
 }
 
+impl Mark {
+    pub fn start(&self) -> Option<Timestamp> {
+        let span = jiff::SignedDuration::try_from_secs_f64(self.span_s.unwrap_or(0.0)).ok()?;
+        self.time?.checked_sub(span).ok()
+    }
+
+    /// Whether a frame's worth of time is missing between `earlier` and this one.
+    pub fn is_apart_from(&self, earlier: Timestamp) -> bool {
+        let slack_s = 0.75 * self.span_s.unwrap_or(f64::INFINITY) + 0.5;
+        self.start()
+            .is_some_and(|start| start.duration_since(earlier).as_secs_f64() > slack_s)
+    }
+}
+
 pub trait Timeline<F>: Send {
     /// Takes in frames that have arrived since the last call, without blocking for long.
     /// Tells whether there were any.

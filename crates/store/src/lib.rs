@@ -6,6 +6,7 @@
 mod chunk;
 mod files;
 mod index;
+mod load;
 mod nodes;
 mod recorder;
 mod recording;

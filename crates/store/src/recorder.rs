@@ -89,6 +89,12 @@ impl<F: Subject> Recorder<F> {
 }
 
 impl<F> Recorder<F> {
+    /// False while frames are being lost, or expiry fails.
+    pub fn is_recording(&self) -> bool {
+        let state = self.shared.lock();
+        !state.is_hung() && state.failure.is_none() && state.expiry_failure.is_none()
+    }
+
     /// One line for the view while anything is wrong, or frames have been lost.
     pub fn trouble(&self) -> Option<String> {
         let state = self.shared.lock();

@@ -4,7 +4,6 @@ pub mod connection;
 pub mod output;
 pub mod period;
 pub mod reading;
-#[allow(dead_code)]
 pub mod record;
 pub mod view;
 
@@ -26,7 +25,9 @@ pub struct Cli {
 pub enum Command {
     /// Show the same screens on a simulated cluster
     Demo(Box<crate::cmd::demo::DemoArgs>),
-    /// Show the same screens on saved text
+    /// Record load without a screen
+    Record(Box<crate::cmd::record::RecordCommandArgs>),
+    /// Show the same screens on a recording, or on saved text
     Replay(Box<crate::cmd::replay::ReplayArgs>),
     /// Serve metrics to Prometheus
     Export(Box<crate::cmd::export::ExportArgs>),

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
+use crate::cli::record::RecordArgs;
 use crate::cli::view::ViewArgs;
 use crate::present;
 use crate::source::demo::ClusterArgs;
@@ -19,6 +20,9 @@ pub struct DemoArgs {
 
     #[command(flatten)]
     view: ViewArgs,
+
+    #[command(flatten)]
+    record: RecordArgs,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -41,7 +45,7 @@ pub fn run(args: DemoArgs) -> anyhow::Result<ExitCode> {
         Some(DemoCommand::Nodes(nodes)) => super::nodes::demo(&nodes),
         None => {
             let query = args.view.query(args.cluster.reading.kind())?;
-            present::live(&args.view, query, async |purpose| {
+            present::live(&args.view, &args.record, query, async |purpose| {
                 Ok(args.cluster.open(purpose))
             })?;
             Ok(ExitCode::SUCCESS)

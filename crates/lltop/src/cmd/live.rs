@@ -9,6 +9,7 @@ use lltop_model::hostlist;
 use lltop_transport::Connector;
 
 use crate::cli::Cli;
+use crate::cli::record::RecordArgs;
 use crate::cli::view::ViewArgs;
 use crate::failure::usage;
 use crate::source::servers::{ServerArgs, Servers};
@@ -25,12 +26,34 @@ pub struct LiveArgs {
 
     #[command(flatten)]
     view: ViewArgs,
+
+    #[command(flatten)]
+    record: RecordArgs,
 }
 
 pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
     refuse_misplaced_command(&args.servers.targets)?;
     let query = args.view.query(args.servers.reading.kind())?;
     let connection = args.servers.connection.resolve()?;
+    let config = &connection.config;
+    let names_nothing =
+        args.servers.targets.is_empty() && config.servers.is_none() && config.mount.is_none();
+    if names_nothing && config.recording.is_some() && !args.dry_run {
+        if args.record.record.is_some() {
+            return Err(usage(
+                "--record needs servers, and the configuration names only a recording",
+            ));
+        }
+        return super::replay::run(super::replay::ReplayArgs {
+            paths: Vec::new(),
+            summary: false,
+            follow: true,
+            site: args.servers.connection.site.clone(),
+            period: Default::default(),
+            reading: args.servers.reading.clone(),
+            view: args.view.clone(),
+        });
+    }
     if args.dry_run {
         let hosts = match runtime::block_on(args.servers.find(&connection))? {
             Servers::Named(hosts) => hosts,
@@ -47,7 +70,7 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
             &hosts,
         )?;
     } else {
-        present::live(&args.view, query, async |purpose| {
+        present::live(&args.view, &args.record, query, async |purpose| {
             args.servers.open(connection, purpose).await
         })?;
     }

@@ -7,6 +7,7 @@ pub mod live;
 pub mod logs;
 pub mod map;
 pub mod nodes;
+pub mod record;
 pub mod replay;
 pub mod stand_in;
 pub mod stripe;
@@ -19,6 +20,7 @@ pub fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     match cli.command {
         Some(command) => match command {
             Command::Demo(args) => demo::run(*args),
+            Command::Record(args) => record::run(*args),
             Command::Replay(args) => replay::run(*args),
             Command::Export(args) => export::run(&args),
             Command::Map(args) => map::run(&args),

@@ -8,6 +8,7 @@ use std::ops::ControlFlow;
 use lltop_model::query::Query;
 
 use self::batch::Printer;
+use crate::cli::record::RecordArgs;
 use crate::cli::view::ViewArgs;
 use crate::runtime;
 use crate::source::{Frames, Purpose, Update};
@@ -15,12 +16,13 @@ use crate::source::{Frames, Purpose, Update};
 /// Shows live frames until the user, a signal or `--count` ends it. `open` runs in the runtime.
 pub fn live(
     view: &ViewArgs,
+    record: &RecordArgs,
     query: Query,
     open: impl AsyncFnOnce(Purpose) -> anyhow::Result<Frames>,
 ) -> anyhow::Result<()> {
     let purpose = if view.is_batch() {
         Purpose::Batch {
-            shows_jobs: view.shows_jobs(),
+            shows_jobs: view.shows_jobs() || record.record.is_some(),
         }
     } else {
         Purpose::Screen
@@ -31,6 +33,7 @@ pub fn live(
             frames = open(purpose) => frames?,
             () = &mut stop => return Ok(()),
         };
+        frames.recorder = record.start()?;
         let result = match purpose {
             Purpose::Screen => screen::live(&mut frames, view, query, stop).await,
             Purpose::Batch { .. } => tokio::select! {

@@ -2,6 +2,7 @@
 
 pub mod demo;
 pub mod finish;
+pub mod recorded;
 pub mod saved;
 pub mod servers;
 
@@ -14,10 +15,12 @@ use lltop_collect::live::{self, Collector};
 use lltop_collect::pace::Start;
 use lltop_model::frame::Frame;
 use lltop_model::notice::by_reason;
+use lltop_store::Recorder;
 use lltop_transport::Connector;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval};
 
 use self::finish::{Judge, Naming};
+use crate::failure::warn;
 use crate::runtime;
 
 /// Local users are named within this, so that even a single frame has them.
@@ -56,6 +59,9 @@ pub enum Update {
 pub struct Frames {
     /// The file system's name, where it is known.
     pub title: String,
+    /// Gets every frame.
+    pub recorder: Option<Recorder<Frame>>,
+    was_recording: bool,
     collector: Collector,
     connector: Connector,
     naming: Naming,
@@ -80,6 +86,8 @@ impl Frames {
         renames.set_missed_tick_behavior(MissedTickBehavior::Skip);
         Self {
             title,
+            recorder: None,
+            was_recording: true,
             collector,
             connector,
             naming,
@@ -103,7 +111,12 @@ impl Frames {
                     .notes
                     .extend(self.naming.lookup().and_then(|lookup| lookup.note()));
                 self.has_started = true;
-                return Update::Frame(self.judge.finish(*frame, self.naming.names()));
+                frame.notes.extend(self.recording_trouble());
+                let frame = self.judge.finish(*frame, self.naming.names());
+                if let Some(recorder) = &self.recorder {
+                    recorder.record(frame.clone());
+                }
+                return Update::Frame(frame);
             }
             tokio::select! {
                 update = self.collector.next() => match update {
@@ -125,6 +138,18 @@ impl Frames {
                 return Update::Progress(self.collector.progress());
             }
         }
+    }
+
+    /// Without a screen, stderr is told when recording stops and when it resumes.
+    fn recording_trouble(&mut self) -> Option<String> {
+        let recorder = self.recorder.as_ref()?;
+        let (is_recording, trouble) = (recorder.is_recording(), recorder.trouble()?);
+        if std::mem::replace(&mut self.was_recording, is_recording) != is_recording
+            && self.purpose != Purpose::Screen
+        {
+            warn(&trouble);
+        }
+        Some(trouble)
     }
 
     /// Why a frame has no load in it at all, with the remedy. `None` if it has some.
@@ -157,5 +182,8 @@ impl Frames {
     pub async fn close(self) {
         // Before the samplers go, so that each child gets its orderly end.
         runtime::disconnect(&self.connector).await;
+        if let Some(Err(loss)) = self.recorder.map(Recorder::finish) {
+            warn(loss);
+        }
     }
 }

@@ -1,0 +1,220 @@
+//! Many frames as one, in bounded memory.
+//!
+//! Each fresh slice counts once. A target's span is the sum of its slices' spans, so time in which
+//! nothing was recorded lowers no rate. The frame's span is the median of those.
+
+mod naming;
+mod sum;
+#[cfg(test)]
+mod tests;
+mod windows;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+pub use self::windows::{Merged, Width};
+use self::{naming::Naming, sum::Sum};
+use crate::episode::Episodes;
+use crate::finding::{Finding, Judgement};
+use crate::frame::{Frame, JobStats};
+use crate::status::{Event, Server, State, TargetStatus};
+use crate::target::Target;
+use crate::timeline::Mark;
+use crate::{units, when};
+
+const MAX_FINDINGS: usize = 20;
+const MAX_EVENTS: usize = 100;
+
+#[derive(Default)]
+pub struct Merger {
+    frames: u64,
+    start: Option<Timestamp>,
+    /// The last frame's time, and what adds up without more ado.
+    merged: Frame,
+    clients: Sum,
+    jobs: Sum,
+    naming: Naming,
+    jobs_by_nodes: bool,
+    /// Each with its worst state, and the number of frames in which it gave no new answer.
+    servers: Vec<(Server, u64)>,
+    targets: BTreeMap<Target, TargetStatus>,
+    missing_targets: BTreeSet<Target>,
+    gaps: BTreeSet<Target>,
+    has_holes: bool,
+    episodes: Episodes,
+}
+
+impl Merger {
+    pub fn add(&mut self, frame: &Frame) {
+        let mark = Mark {
+            time: frame.time,
+            span_s: frame.span_s,
+            ..Mark::default()
+        };
+        self.has_holes |= self
+            .merged
+            .time
+            .is_some_and(|last| mark.is_apart_from(last));
+        self.start = self.start.or(mark.start());
+        self.merged.time = frame.time;
+        self.frames += 1;
+
+        self.clients.add(&frame.clients);
+        // Nodes pass from job to job, so they are charged frame by frame.
+        if let Some(jobs) = naming::jobs_by_nodes(frame) {
+            self.jobs.add(&jobs);
+            self.jobs_by_nodes = true;
+            self.merged.job_stats = JobStats::On;
+        } else {
+            self.jobs.add(&frame.jobs);
+            if self.merged.job_stats != JobStats::On && frame.job_stats != JobStats::Unread {
+                self.merged.job_stats = frame.job_stats;
+            }
+        }
+        self.naming.add(&frame.names, self.frames == 1);
+
+        frame
+            .servers
+            .iter()
+            .enumerate()
+            .for_each(|(at, server)| self.add_server(at, server));
+        let statuses = frame.targets.iter();
+        self.targets
+            .extend(statuses.map(|status| (status.target.clone(), status.clone())));
+        self.missing_targets
+            .extend(frame.missing_targets.iter().cloned());
+        self.gaps.extend(frame.gaps.iter().cloned());
+        if !frame.server_nids.is_subset(&self.merged.server_nids) {
+            Arc::make_mut(&mut self.merged.server_nids).extend(frame.server_nids.iter().cloned());
+        }
+        frame.events.iter().for_each(|event| self.add_event(event));
+        self.episodes.add(frame);
+        let unchecked = &mut self.merged.judgement.unchecked;
+        if self.frames == 1 {
+            unchecked.clone_from(&frame.judgement.unchecked);
+        }
+        unchecked.retain(|kind| frame.judgement.unchecked.contains(kind));
+    }
+
+    /// Takes note of a frame that could not be read.
+    pub fn skip(&mut self) {
+        self.has_holes = true;
+    }
+
+    /// `zone` is for the times in notes and findings.
+    pub fn finish(mut self, zone: &TimeZone) -> Frame {
+        let span_s = self.clients.median_span_s().or(self.jobs.median_span_s());
+        let show = |time| when::show(time, zone);
+        let mut notes = Vec::new();
+        if let (Some(from), Some(to), Some(span_s)) = (self.start, self.merged.time, span_s) {
+            notes.push(format!(
+                "Means over {} measured from {} to {}{}; frames merged: {}",
+                units::duration(span_s),
+                show(from),
+                show(to),
+                if self.has_holes {
+                    ", where some time was not recorded"
+                } else {
+                    ""
+                },
+                self.frames
+            ));
+        }
+        if self.jobs_by_nodes {
+            notes.push("Where job statistics were off, jobs are told by their nodes".into());
+        }
+        if self.clients.lost_names || self.jobs.lost_names {
+            notes.push(
+                "Too many ids to keep: the smallest count as (unknown), so rows may fall short"
+                    .into(),
+            );
+        }
+        // A recorder's start or a hole takes the deltas of every target with it.
+        if self.has_holes {
+            self.gaps.extend(self.targets.keys().cloned());
+        }
+        let (episodes, left_out) = self.episodes.longest(MAX_FINDINGS);
+        notes.extend((left_out > 0).then(|| format!("Shorter findings left out: {left_out}")));
+        let findings = episodes.into_iter().map(|episode| Finding {
+            message: format!(
+                "From {} to {}, at its worst: {}",
+                show(episode.from),
+                show(episode.to),
+                episode.finding.message
+            ),
+            ..episode.finding
+        });
+        let servers = self.servers.into_iter().map(|(server, silent)| Server {
+            error: server
+                .error
+                .map(|why| format!("in {silent} of {} frames: {why}", self.frames)),
+            ..server
+        });
+        Frame {
+            span_s,
+            interval_s: span_s,
+            servers: servers.collect(),
+            targets: self.targets.into_values().collect(),
+            missing_targets: self.missing_targets.into_iter().collect(),
+            gaps: self.gaps.into_iter().collect(),
+            clients: self.clients.finish(),
+            jobs: self.jobs.finish(),
+            notes,
+            names: Arc::new(self.naming.finish()),
+            judgement: Judgement {
+                findings: findings.collect(),
+                ..self.merged.judgement
+            },
+            ..self.merged
+        }
+    }
+
+    fn add_server(&mut self, usual_place: usize, server: &Server) {
+        let is_it = |(known, _): &(Server, u64)| known.name == server.name;
+        let at = match self.servers.get(usual_place) {
+            Some(known) if is_it(known) => Some(usual_place),
+            _ => self.servers.iter().position(is_it),
+        };
+        let at = at.unwrap_or_else(|| {
+            self.servers
+                .push((Server::new(server.name.clone(), State::Ok), 0));
+            self.servers.len() - 1
+        });
+        let (sum, silent) = &mut self.servers[at];
+        sum.fetch_s = sum
+            .fetch_s
+            .into_iter()
+            .chain(server.fetch_s)
+            .reduce(f64::max);
+        sum.healthy = sum.healthy.into_iter().chain(server.healthy).min();
+        sum.skipped_lines = sum.skipped_lines.saturating_add(server.skipped_lines);
+        if server.state != State::Ok {
+            *silent += 1;
+            if sum.state != State::Missing {
+                (sum.state, sum.error) = (server.state, server.error.clone());
+            }
+            return;
+        }
+        for service in &server.services {
+            match sum
+                .services
+                .iter_mut()
+                .find(|known| known.name == service.name)
+            {
+                Some(known) => known.extend(service),
+                None => sum.services.push(service.clone()),
+            }
+        }
+    }
+
+    fn add_event(&mut self, event: &Event) {
+        let events = &mut self.merged.events;
+        if !events.contains(event) {
+            events.push(event.clone());
+            events.drain(..events.len().saturating_sub(MAX_EVENTS));
+        }
+    }
+}

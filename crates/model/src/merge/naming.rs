@@ -1,0 +1,109 @@
+//! Names over many frames. The latest name wins, and no join may outlive the time when it held.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::frame::{Folded, Frame, JobStats, Shown, Traffic};
+use crate::names::{Names, Placement, short_name};
+use crate::slice::{Cell, Who};
+
+/// Later jobs go by their ids alone.
+const MAX_JOBS: usize = 500_000;
+
+#[derive(Default)]
+pub(super) struct Naming {
+    names: Names,
+    /// Jobs that were on the same nodes in every frame, and never beside one that was not.
+    steady: HashSet<Arc<str>>,
+}
+
+impl Naming {
+    pub fn add(&mut self, names: &Names, is_first: bool) {
+        if is_first {
+            self.names = names.clone();
+            self.steady = names.jobs.keys().cloned().collect();
+            return;
+        }
+        let known = &mut self.names;
+        let stays = |id: &Arc<str>| {
+            let both = names.jobs.get(id).zip(known.jobs.get(id));
+            both.is_some_and(|(now, before)| now.nodes == before.nodes)
+        };
+        let ids = self.steady.iter().chain(names.jobs.keys());
+        let changed = ids.filter(|id| !(self.steady.contains(*id) && stays(id)));
+        let versions = changed.flat_map(|id| {
+            let before = known.jobs.get(id).filter(|_| self.steady.contains(id));
+            names.jobs.get(id).into_iter().chain(before)
+        });
+        let changed_hands: HashSet<&str> = versions
+            .flat_map(|job| &job.nodes)
+            .map(|node| short_name(node))
+            .collect();
+        self.steady.retain(|id| {
+            let mut nodes = names.jobs.get(id).into_iter().flat_map(|job| &job.nodes);
+            stays(id) && nodes.all(|node| !changed_hands.contains(short_name(node)))
+        });
+
+        known.jobid_formats.clone_from(&names.jobid_formats);
+        known.hosts.extend(names.hosts.clone());
+        known.users.extend(names.users.clone());
+        for (id, job) in &names.jobs {
+            let mut job = job.clone();
+            match known.jobs.get(id) {
+                // The number was used again, and its traffic is no one user's.
+                Some(before) if before.uid != job.uid => job = Arc::default(),
+                None if known.jobs.len() >= MAX_JOBS => continue,
+                _ if !self.steady.contains(id) => Arc::make_mut(&mut job).nodes = Vec::new(),
+                _ => {}
+            }
+            known.jobs.insert(id.clone(), job);
+        }
+    }
+
+    pub fn finish(mut self) -> Names {
+        for (id, job) in &mut self.names.jobs {
+            if !self.steady.contains(id) {
+                Arc::make_mut(job).nodes = Vec::new();
+            }
+        }
+        self.names
+    }
+}
+
+/// For a frame without job statistics, its clients' traffic charged to the jobs that ran on them.
+pub(super) fn jobs_by_nodes(frame: &Frame) -> Option<Traffic> {
+    if frame.job_stats == JobStats::On || !frame.names.has_running_jobs() {
+        return None;
+    }
+    let placement = Placement::new(&frame.names);
+    let mut jobs: HashMap<Who, Who> = HashMap::default();
+    let mut job_of = |who: &Who| {
+        let job = jobs.entry(who.clone()).or_insert_with(|| match who {
+            Who::Client(nid) => match placement.jobs_on(nid) {
+                [job] => Who::Job((*job).into()),
+                _ => Who::Untagged,
+            },
+            other => other.clone(),
+        });
+        job.clone()
+    };
+    let mut traffic = Traffic::default();
+    for Shown { slice, fresh } in &frame.clients.slices {
+        let cells = slice.cells.iter().map(|cell| Cell {
+            who: job_of(&cell.who),
+            ..cell.clone()
+        });
+        let slice = Arc::new(slice.with_cells(cells.collect()));
+        traffic.slices.push(Shown {
+            slice,
+            fresh: *fresh,
+        });
+    }
+    let folded = frame.clients.folded.iter();
+    traffic.folded.extend(folded.map(|folded| Folded {
+        who: job_of(&folded.who),
+        ..folded.clone()
+    }));
+    Some(traffic)
+}

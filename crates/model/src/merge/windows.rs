@@ -1,0 +1,127 @@
+//! A timeline of longer frames, each merged from another timeline's when it is loaded.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+
+use super::Merger;
+use crate::frame::Frame;
+use crate::load::ratio;
+use crate::timeline::{Mark, Timeline};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Width {
+    /// Windows end at multiples of this on the local clock. A frame goes where it ends.
+    Every(Duration),
+    Whole,
+}
+
+pub struct Merged<T> {
+    frames: T,
+    width: Width,
+    zone: TimeZone,
+    /// More frames may come, so the last window is not shown until the next one begins.
+    is_growing: bool,
+    windows: Vec<Range<usize>>,
+}
+
+impl<T: Timeline<Frame>> Merged<T> {
+    pub fn new(frames: T, width: Width, zone: TimeZone, is_growing: bool) -> Self {
+        let mut merged = Self {
+            frames,
+            width,
+            zone,
+            is_growing,
+            windows: Vec::new(),
+        };
+        merged.extend();
+        merged
+    }
+
+    fn extend(&mut self) {
+        let Range { start, end } = self.frames.positions();
+        let next = self
+            .windows
+            .last()
+            .map_or(start, |window| window.end.max(start));
+        for position in next..end {
+            let goes_on = position > start && self.number(position - 1) == self.number(position);
+            match self.windows.last_mut() {
+                Some(window) if goes_on => window.end = position + 1,
+                _ => self.windows.push(position..position + 1),
+            }
+        }
+    }
+
+    fn number(&self, position: usize) -> Option<i128> {
+        let Width::Every(width) = self.width else {
+            return None;
+        };
+        let time = self.frames.mark(position)?.time?;
+        let offset_ns = i128::from(self.zone.to_offset(time).seconds()) * 1_000_000_000;
+        (time.as_nanosecond() + offset_ns - 1).checked_div_euclid(width.as_nanos() as i128)
+    }
+}
+
+impl<T: Timeline<Frame>> Timeline<Frame> for Merged<T> {
+    fn refresh(&mut self) -> bool {
+        let end = self.positions().end;
+        if self.frames.refresh() {
+            self.extend();
+        }
+        self.positions().end > end
+    }
+
+    fn positions(&self) -> Range<usize> {
+        let first = self.frames.positions().start;
+        let end = self.windows.len().saturating_sub(self.is_growing.into());
+        self.windows
+            .partition_point(|window| window.end <= first)
+            .min(end)..end
+    }
+
+    fn mark(&self, position: usize) -> Option<Mark> {
+        let window = self.windows.get(position)?.clone();
+        let marks = || window.clone().filter_map(|at| self.frames.mark(at));
+        let mean = |figure: fn(&Mark) -> Option<f64>| {
+            let known = marks().filter_map(|mark| figure(&mark).zip(mark.span_s));
+            let (sum, time) = known.fold((0.0, 0.0), |(sum, time), (rate, span_s)| {
+                (sum + rate * span_s, time + span_s)
+            });
+            ratio(sum, time)
+        };
+        Some(Mark {
+            time: marks().next_back()?.time,
+            span_s: marks().filter_map(|mark| mark.span_s).reduce(|a, b| a + b),
+            bytes_per_s: mean(|mark| mark.bytes_per_s),
+            req_per_s: mean(|mark| mark.req_per_s),
+            complete: marks().all(|mark| mark.complete),
+        })
+    }
+
+    fn load(&mut self, position: usize) -> Result<Arc<Frame>, String> {
+        let window = self.windows.get(position).ok_or("there is no such frame")?;
+        if window.len() == 1 {
+            return self.frames.load(window.start);
+        }
+        let mut merger = Merger::default();
+        let mut first_failure = None;
+        for at in window.clone() {
+            match self.frames.load(at) {
+                Ok(frame) => merger.add(&frame),
+                Err(why) => {
+                    merger.skip();
+                    first_failure.get_or_insert(why);
+                }
+            }
+        }
+        if merger.frames == 0 {
+            return Err(first_failure.unwrap_or_default());
+        }
+        let mut frame = merger.finish(&self.zone);
+        frame.notes.extend(first_failure);
+        Ok(Arc::new(frame))
+    }
+}

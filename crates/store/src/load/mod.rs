@@ -1,0 +1,159 @@
+//! The load frame's payload, format 1. It must stay readable for ever: add fields, with
+//! `#[serde(default)]`, and never rename one or change its meaning.
+
+mod names;
+mod status;
+mod traffic;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use lltop_model::frame::{Frame, JobStats, Traffic};
+use lltop_model::op::Op;
+use lltop_model::target::Target;
+use serde::{Deserialize, Serialize};
+
+use crate::{Subject, chunk, pack, unpack};
+
+/// A frame that packs to more gives up its smaller cells. At 10 s, this is 380 MB a day.
+const BUDGET_BYTES: usize = 43_500;
+/// Cells kept in each of the two tables, tried in turn. The last holds whatever its size.
+const CELL_LIMITS: [usize; 4] = [8192, 1024, 256, 64];
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Wire {
+    time_ns: Option<i64>,
+    span_s: Option<f64>,
+    interval_s: Option<f64>,
+    /// Rates are summed in this order, so replay needs it to agree in the last bit.
+    op_order: Vec<String>,
+    servers: Vec<status::Server>,
+    targets: status::Targets,
+    missing_targets: Vec<Arc<str>>,
+    gaps: Vec<Arc<str>>,
+    clients: traffic::Table,
+    jobs: traffic::Table,
+    job_stats: String,
+    server_nids: Vec<Arc<str>>,
+    events: Vec<status::Event>,
+    notes: Vec<String>,
+    names: names::Names,
+    findings: Vec<status::Finding>,
+    unchecked: Vec<String>,
+}
+
+impl Subject for Frame {
+    const TOPIC: &'static str = "load";
+    const VERSION: u8 = 1;
+
+    fn encode(&self) -> Result<Vec<u8>, String> {
+        let mut wire = Wire::of(self);
+        let table =
+            |traffic: &Traffic, most| traffic::Table::of(&traffic.thinned(most), self.span_s);
+        let [larger @ .., least] = CELL_LIMITS;
+        for most in larger {
+            (wire.clients, wire.jobs) = (table(&self.clients, most), table(&self.jobs, most));
+            let body = pack(&wire)?;
+            let packed = zstd::bulk::compress(&body, chunk::ZSTD_LEVEL.into());
+            if packed.is_ok_and(|packed| packed.len() <= BUDGET_BYTES) {
+                return Ok(body);
+            }
+        }
+        (wire.clients, wire.jobs) = (table(&self.clients, least), table(&self.jobs, least));
+        pack(&wire)
+    }
+
+    fn decode(_: u8, body: &[u8]) -> Result<Self, String> {
+        let frame = unpack::<Wire>(body)?.into_frame();
+        frame.ok_or_else(|| "its columns do not fit together".to_owned())
+    }
+}
+
+impl Wire {
+    /// All but the traffic.
+    fn of(frame: &Frame) -> Self {
+        let names =
+            |targets: &[Target]| targets.iter().map(|target| target.name().into()).collect();
+        Self {
+            time_ns: frame.time.and_then(to_nanoseconds),
+            span_s: frame.span_s,
+            interval_s: frame.interval_s,
+            op_order: Op::learnt().into_iter().map(String::from).collect(),
+            servers: frame.servers.iter().map(Into::into).collect(),
+            targets: status::Targets::of(&frame.targets),
+            missing_targets: names(&frame.missing_targets),
+            gaps: names(&frame.gaps),
+            job_stats: match frame.job_stats {
+                JobStats::Unread => "unread",
+                JobStats::Off => "off",
+                JobStats::On => "on",
+            }
+            .into(),
+            server_nids: frame.server_nids.iter().cloned().collect(),
+            events: frame.events.iter().map(Into::into).collect(),
+            notes: frame.notes.clone(),
+            names: frame.used_names().into(),
+            findings: frame.judgement.findings.iter().map(Into::into).collect(),
+            unchecked: frame
+                .judgement
+                .unchecked
+                .iter()
+                .map(|kind| kind.name().into())
+                .collect(),
+            ..Self::default()
+        }
+    }
+
+    fn into_frame(self) -> Option<Frame> {
+        for name in &self.op_order {
+            Op::named(name);
+        }
+        let span_s = positive(self.span_s);
+        Some(Frame {
+            time: self.time_ns.and_then(from_nanoseconds),
+            span_s,
+            interval_s: positive(self.interval_s),
+            servers: self.servers.into_iter().map(Into::into).collect(),
+            targets: self.targets.into_statuses()?,
+            missing_targets: self.missing_targets.into_iter().map(Target::new).collect(),
+            gaps: self.gaps.into_iter().map(Target::new).collect(),
+            clients: self
+                .clients
+                .into_traffic(lltop_model::slice::Who::Client, span_s)?,
+            jobs: self
+                .jobs
+                .into_traffic(lltop_model::slice::Who::Job, span_s)?,
+            job_stats: match self.job_stats.as_str() {
+                "on" => JobStats::On,
+                "off" => JobStats::Off,
+                _ => JobStats::Unread,
+            },
+            server_nids: Arc::new(self.server_nids.into_iter().collect()),
+            events: self
+                .events
+                .into_iter()
+                .filter_map(status::Event::known)
+                .collect(),
+            notes: self.notes,
+            names: Arc::new(self.names.into()),
+            judgement: status::judgement(self.findings, &self.unchecked),
+        })
+    }
+}
+
+fn positive(seconds: Option<f64>) -> Option<f64> {
+    seconds.filter(|seconds| seconds.is_finite() && *seconds > 0.0)
+}
+
+fn to_nanoseconds(time: Timestamp) -> Option<i64> {
+    time.as_nanosecond().try_into().ok()
+}
+
+fn from_nanoseconds(time_ns: i64) -> Option<Timestamp> {
+    Timestamp::from_nanosecond(time_ns.into()).ok()
+}
+
+fn column<T, V>(rows: &[T], field: impl Fn(&T) -> V) -> Vec<V> {
+    rows.iter().map(field).collect()
+}

@@ -1,0 +1,258 @@
+//! What a frame holds besides traffic and names. Kinds that a later lltop adds are passed over.
+
+use std::sync::Arc;
+
+use lltop_model::finding::{self, Culprit, FindingKind, Judgement};
+use lltop_model::status::{self as model, Change, State, TargetStatus};
+use lltop_model::target::Target;
+use serde::{Deserialize, Serialize};
+
+use super::{column, from_nanoseconds, positive, to_nanoseconds};
+
+#[derive(Serialize, Deserialize)]
+pub struct Server {
+    name: Arc<str>,
+    state: String,
+    fetch_s: Option<f64>,
+    error: Option<String>,
+    healthy: Option<bool>,
+    services: Vec<Service>,
+    skipped_lines: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Service {
+    name: Arc<str>,
+    span_s: Option<f64>,
+    requests: u64,
+    wait_us: u64,
+    extent_enqueues: u64,
+    writes: u64,
+}
+
+impl From<&model::Server> for Server {
+    fn from(server: &model::Server) -> Self {
+        Self {
+            name: server.name.clone(),
+            state: server.state.name().into(),
+            fetch_s: server.fetch_s,
+            error: server.error.clone(),
+            healthy: server.healthy,
+            services: column(&server.services, |service| Service {
+                name: service.name.clone(),
+                span_s: service.span_s,
+                requests: service.requests,
+                wait_us: service.wait_us,
+                extent_enqueues: service.extent_enqueues,
+                writes: service.writes,
+            }),
+            skipped_lines: server.skipped_lines,
+        }
+    }
+}
+
+impl From<Server> for model::Server {
+    fn from(server: Server) -> Self {
+        Self {
+            name: server.name,
+            state: match server.state.as_str() {
+                "ok" => State::Ok,
+                "late" => State::Late,
+                _ => State::Missing,
+            },
+            fetch_s: server.fetch_s,
+            error: server.error,
+            healthy: server.healthy,
+            services: column(&server.services, |service| model::Service {
+                name: service.name.clone(),
+                span_s: positive(service.span_s),
+                requests: service.requests,
+                wait_us: service.wait_us,
+                extent_enqueues: service.extent_enqueues,
+                writes: service.writes,
+            }),
+            skipped_lines: server.skipped_lines,
+        }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Targets {
+    name: Vec<Arc<str>>,
+    server: Vec<Arc<str>>,
+    total_kib: Vec<Option<u64>>,
+    free_kib: Vec<Option<u64>>,
+    available_kib: Vec<Option<u64>>,
+    total_inodes: Vec<Option<u64>>,
+    free_inodes: Vec<Option<u64>>,
+    exports: Vec<Option<u64>>,
+    evictions: Vec<Option<u64>>,
+    recovery: Vec<Option<Box<Recovery>>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Recovery {
+    status: String,
+    connected_clients: Option<u64>,
+    completed_clients: Option<u64>,
+    expected_clients: Option<u64>,
+    evicted_clients: Option<u64>,
+    remaining_s: Option<u64>,
+}
+
+impl Targets {
+    pub fn of(all: &[TargetStatus]) -> Self {
+        let recovery = |recovery: &model::Recovery| {
+            Box::new(Recovery {
+                status: recovery.status.clone(),
+                connected_clients: recovery.connected_clients,
+                completed_clients: recovery.completed_clients,
+                expected_clients: recovery.expected_clients,
+                evicted_clients: recovery.evicted_clients,
+                remaining_s: recovery.remaining_s,
+            })
+        };
+        Self {
+            name: column(all, |status| status.target.name().into()),
+            server: column(all, |status| status.server.clone()),
+            total_kib: column(all, |status| status.total_kib),
+            free_kib: column(all, |status| status.free_kib),
+            available_kib: column(all, |status| status.available_kib),
+            total_inodes: column(all, |status| status.total_inodes),
+            free_inodes: column(all, |status| status.free_inodes),
+            exports: column(all, |status| status.exports),
+            evictions: column(all, |status| status.evictions),
+            recovery: column(all, |status| status.recovery.as_ref().map(recovery)),
+        }
+    }
+
+    pub fn into_statuses(self) -> Option<Vec<TargetStatus>> {
+        let status = |(at, name): (usize, &Arc<str>)| {
+            Some(TargetStatus {
+                target: Target::new(name.clone()),
+                server: self.server.get(at)?.clone(),
+                total_kib: *self.total_kib.get(at)?,
+                free_kib: *self.free_kib.get(at)?,
+                available_kib: *self.available_kib.get(at)?,
+                total_inodes: *self.total_inodes.get(at)?,
+                free_inodes: *self.free_inodes.get(at)?,
+                exports: *self.exports.get(at)?,
+                evictions: *self.evictions.get(at)?,
+                recovery: self
+                    .recovery
+                    .get(at)?
+                    .as_ref()
+                    .map(|recovery| model::Recovery {
+                        status: recovery.status.clone(),
+                        connected_clients: recovery.connected_clients,
+                        completed_clients: recovery.completed_clients,
+                        expected_clients: recovery.expected_clients,
+                        evicted_clients: recovery.evicted_clients,
+                        remaining_s: recovery.remaining_s,
+                    }),
+            })
+        };
+        self.name.iter().enumerate().map(status).collect()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Event {
+    time_ns: Option<i64>,
+    target: Arc<str>,
+    kind: String,
+    from: Option<Arc<str>>,
+    to: Option<Arc<str>>,
+    clients: Option<u64>,
+}
+
+impl From<&model::Event> for Event {
+    fn from(event: &model::Event) -> Self {
+        let (from, to, clients) = match &event.change {
+            Change::Failover { from, to } => (Some(from.clone()), Some(to.clone()), None),
+            Change::Recovered => (None, None, None),
+            Change::Evicted { clients } => (None, None, Some(*clients)),
+        };
+        Self {
+            time_ns: event.time.and_then(to_nanoseconds),
+            target: event.target.name().into(),
+            kind: event.change.kind().into(),
+            from,
+            to,
+            clients,
+        }
+    }
+}
+
+impl Event {
+    pub fn known(self) -> Option<model::Event> {
+        Some(model::Event {
+            time: self.time_ns.and_then(from_nanoseconds),
+            target: Target::new(self.target),
+            change: match self.kind.as_str() {
+                "failover" => Change::Failover {
+                    from: self.from?,
+                    to: self.to?,
+                },
+                "recovered" => Change::Recovered,
+                "eviction" => Change::Evicted {
+                    clients: self.clients?,
+                },
+                _ => return None,
+            },
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Finding {
+    kind: String,
+    client: Option<String>,
+    job: Option<String>,
+    user: Option<String>,
+    places: Vec<String>,
+    share: Option<f64>,
+    message: String,
+    advice: String,
+}
+
+impl From<&finding::Finding> for Finding {
+    fn from(finding: &finding::Finding) -> Self {
+        let finding = finding.clone();
+        Self {
+            kind: finding.kind.name().into(),
+            client: finding.who.client,
+            job: finding.who.job,
+            user: finding.who.user,
+            places: finding.places,
+            share: finding.share,
+            message: finding.message,
+            advice: finding.advice,
+        }
+    }
+}
+
+pub fn judgement(findings: Vec<Finding>, unchecked: &[String]) -> Judgement {
+    let known = |finding: Finding| {
+        Some(finding::Finding {
+            kind: FindingKind::named(&finding.kind)?,
+            who: Culprit {
+                client: finding.client,
+                job: finding.job,
+                user: finding.user,
+            },
+            places: finding.places,
+            share: finding.share,
+            message: finding.message,
+            advice: finding.advice,
+        })
+    };
+    Judgement {
+        findings: findings.into_iter().filter_map(known).collect(),
+        unchecked: unchecked
+            .iter()
+            .filter_map(|name| FindingKind::named(name))
+            .collect(),
+    }
+}

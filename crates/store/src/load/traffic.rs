@@ -1,0 +1,324 @@
+//! One table of traffic as columns, which pack far better than rows.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use lltop_model::frame::{Folded, Shown, Traffic};
+use lltop_model::load::{Amount, Load, OpLoad};
+use lltop_model::op::Op;
+use lltop_model::slice::{Cell, OpCount, Slice, Who};
+use lltop_model::target::{Kind, Target};
+use serde::{Deserialize, Serialize};
+
+use super::{column, positive};
+
+/// In a `who` column, the others are places in `ids`.
+const UNTAGGED: i32 = -1;
+const FOLDED: i32 = -2;
+const MILLION: f64 = 1e6;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Table {
+    ids: Vec<Arc<str>>,
+    slices: Slices,
+    /// Those of the first slice, then those of the second.
+    cells: Cells,
+    folded: Loads,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Slices {
+    target: Vec<Arc<str>>,
+    server: Vec<Arc<str>>,
+    span_s: Vec<Option<f64>>,
+    fresh: Vec<bool>,
+    locks_known: Vec<bool>,
+    cells: Vec<usize>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Cells {
+    who: Vec<i32>,
+    extra_span_s: Vec<Option<f32>>,
+    counts: Figures<u64>,
+}
+
+/// A rate is its delta, or 1 if that is 0, over the frame's span, times `e^(skew / 1e6)`.
+/// Spans differ little, so this takes a byte where a float takes eight.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Loads {
+    who: Vec<i32>,
+    fs: Vec<Arc<str>>,
+    mdt: Vec<bool>,
+    held: Vec<bool>,
+    timeless: Vec<bool>,
+    counts: Figures<u64>,
+    skew: Vec<i64>,
+    /// Added to the row's skew. Nil for a rate of 0.
+    skews: Figures<i64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Figures<T: Default> {
+    read_bytes: Vec<Option<T>>,
+    write_bytes: Vec<Option<T>>,
+    /// By name. Nil in the rows that lack the operation.
+    ops: BTreeMap<String, OpFigures<T>>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct OpFigures<T: Default> {
+    count: Vec<Option<T>>,
+    timed: Vec<Option<T>>,
+    micros: Vec<Option<T>>,
+}
+
+/// Count, timed and micros.
+type Triple<T> = [Option<T>; 3];
+
+impl<T: Copy + Default> Figures<T> {
+    fn of<I: Iterator<Item = (Op, Triple<T>)>>(
+        rows: impl Iterator<Item = ([Option<T>; 2], I)>,
+    ) -> Self {
+        let mut figures = Self::default();
+        let mut ops: HashMap<Op, OpFigures<T>> = HashMap::default();
+        for (at, ([read, write], row)) in rows.enumerate() {
+            figures.read_bytes.push(read);
+            figures.write_bytes.push(write);
+            for (op, triple) in row {
+                let OpFigures {
+                    count,
+                    timed,
+                    micros,
+                } = ops.entry(op).or_default();
+                for (column, figure) in [count, timed, micros].into_iter().zip(triple) {
+                    column.resize(at, None);
+                    column.push(figure);
+                }
+            }
+        }
+        figures.ops = ops
+            .into_iter()
+            .map(|(op, columns)| (op.name().into(), columns))
+            .collect();
+        figures
+    }
+
+    fn bytes(&self, at: usize) -> Option<[Option<T>; 2]> {
+        Some([*self.read_bytes.get(at)?, *self.write_bytes.get(at)?])
+    }
+
+    fn sorted_ops(&self) -> Vec<(Op, &OpFigures<T>)> {
+        let mut ops = Vec::from_iter(
+            self.ops
+                .iter()
+                .map(|(name, columns)| (Op::named(name), columns)),
+        );
+        ops.sort_by_key(|(op, _)| *op);
+        ops
+    }
+}
+
+impl<T: Copy + Default> OpFigures<T> {
+    /// Columns end at their last value.
+    fn get(&self, at: usize) -> Triple<T> {
+        [&self.count, &self.timed, &self.micros].map(|column| column.get(at).copied().flatten())
+    }
+}
+
+impl Table {
+    pub fn of(traffic: &Traffic, span_s: Option<f64>) -> Self {
+        let Traffic { slices, folded } = traffic;
+        let cells = Vec::from_iter(slices.iter().flat_map(|shown| &shown.slice.cells));
+        let whos = cells
+            .iter()
+            .map(|cell| &cell.who)
+            .chain(folded.iter().map(|folded| &folded.who));
+        let ids = whos.filter_map(|who| match who {
+            Who::Client(id) | Who::Job(id) => Some(id),
+            Who::Untagged | Who::Folded => None,
+        });
+        let ids = Vec::from_iter(BTreeSet::from_iter(ids).into_iter().cloned());
+        let code = |who: &Who| match who {
+            Who::Client(id) | Who::Job(id) => ids.partition_point(|other| other < id) as i32,
+            Who::Untagged => UNTAGGED,
+            Who::Folded => FOLDED,
+        };
+        Self {
+            slices: Slices {
+                target: column(slices, |shown| shown.slice.target.name().into()),
+                server: column(slices, |shown| shown.slice.server.clone()),
+                span_s: column(slices, |shown| shown.slice.span_s),
+                fresh: column(slices, |shown| shown.fresh),
+                locks_known: column(slices, |shown| shown.slice.locks_known),
+                cells: column(slices, |shown| shown.slice.cells.len()),
+            },
+            cells: Cells {
+                who: column(&cells, |cell| code(&cell.who)),
+                extra_span_s: column(&cells, |cell| {
+                    Some(cell.extra_span_s).filter(|&extra| extra != 0.0)
+                }),
+                counts: Figures::of(cells.iter().map(|cell| {
+                    let ops = cell
+                        .ops
+                        .iter()
+                        .map(|op| (op.op, [op.count, op.timed, op.micros].map(Some)));
+                    ([cell.read_bytes, cell.write_bytes].map(Some), ops)
+                })),
+            },
+            folded: Loads::of(folded, column(folded, |folded| code(&folded.who)), span_s),
+            ids,
+        }
+    }
+
+    pub fn into_traffic(self, named: fn(Arc<str>) -> Who, span_s: Option<f64>) -> Option<Traffic> {
+        let who = |code: i32| match code {
+            UNTAGGED => Some(Who::Untagged),
+            FOLDED => Some(Who::Folded),
+            place => Some(named(self.ids.get(usize::try_from(place).ok()?)?.clone())),
+        };
+        let ops = self.cells.counts.sorted_ops();
+        let mut cells = self.cells.who.iter().enumerate().map(|(at, &code)| {
+            let [read_bytes, write_bytes] = self.cells.counts.bytes(at)?;
+            let ops = ops.iter().filter_map(|&(op, columns)| {
+                let [count, timed, micros] = columns.get(at);
+                Some(OpCount {
+                    op,
+                    count: count?,
+                    timed: timed.unwrap_or(0),
+                    micros: micros.unwrap_or(0),
+                })
+            });
+            Some(Cell {
+                who: who(code)?,
+                read_bytes: read_bytes?,
+                write_bytes: write_bytes?,
+                ops: ops.collect(),
+                extra_span_s: self.cells.extra_span_s.get(at)?.unwrap_or(0.0).max(0.0),
+            })
+        });
+        let columns = &self.slices;
+        let slices = columns.cells.iter().enumerate().map(|(at, &count)| {
+            let slice = Slice {
+                target: Target::new(columns.target.get(at)?.clone()),
+                server: columns.server.get(at)?.clone(),
+                span_s: positive(*columns.span_s.get(at)?),
+                locks_known: *columns.locks_known.get(at)?,
+                cells: (0..count).map(|_| cells.next()?).collect::<Option<_>>()?,
+            };
+            Some(Shown {
+                slice: Arc::new(slice),
+                fresh: *columns.fresh.get(at)?,
+            })
+        });
+        Some(Traffic {
+            slices: slices.collect::<Option<_>>()?,
+            folded: self.folded.to_folded(who, span_s)?,
+        })
+    }
+}
+
+fn plain_rate(delta: u64, span_s: Option<f64>) -> f64 {
+    delta.max(1) as f64 / span_s.unwrap_or(1.0)
+}
+
+impl Loads {
+    fn of(all: &[Folded], who: Vec<i32>, span_s: Option<f64>) -> Self {
+        let skew_of = |amount: Amount| {
+            let factor = amount.rate / plain_rate(amount.delta, span_s);
+            (factor > 0.0).then(|| (factor.ln() * MILLION).round() as i64)
+        };
+        let skew = column(all, |folded| skew_of(folded.load.requests()).unwrap_or(0));
+        fn row<T>(
+            load: &Load,
+            figure: impl Fn(Amount) -> Option<T> + Copy,
+        ) -> ([Option<T>; 2], impl Iterator<Item = (Op, Triple<T>)>) {
+            let ops = load
+                .ops
+                .iter()
+                .map(move |op| (op.op, [op.count, op.timed, op.micros].map(figure)));
+            ([load.read_bytes, load.write_bytes].map(figure), ops)
+        }
+        Self {
+            who,
+            fs: column(all, |folded| folded.fs.clone()),
+            mdt: column(all, |folded| folded.kind == Kind::Mdt),
+            held: column(all, |folded| folded.held),
+            timeless: column(all, |folded| folded.load.timeless),
+            counts: Figures::of(
+                all.iter()
+                    .map(|folded| row(&folded.load, |amount| Some(amount.delta))),
+            ),
+            skews: Figures::of(all.iter().zip(&skew).map(|(folded, &base)| {
+                row(&folded.load, move |amount| {
+                    Some(skew_of(amount)?.saturating_sub(base))
+                })
+            })),
+            skew,
+        }
+    }
+
+    fn to_folded(
+        &self,
+        who: impl Fn(i32) -> Option<Who>,
+        span_s: Option<f64>,
+    ) -> Option<Vec<Folded>> {
+        let ops = self
+            .counts
+            .ops
+            .iter()
+            .map(|(name, counts)| Some((Op::named(name), counts, self.skews.ops.get(name)?)));
+        let mut ops: Vec<_> = ops.collect::<Option<_>>()?;
+        ops.sort_by_key(|(op, ..)| *op);
+        let folded = |(at, &code): (usize, &i32)| {
+            let base = *self.skew.get(at)?;
+            let amount = |delta: Option<u64>, skew: Option<i64>| {
+                let delta = delta.unwrap_or(0);
+                let factor = skew.map_or(0.0, |skew| {
+                    (base.saturating_add(skew) as f64 / MILLION).exp()
+                });
+                Amount {
+                    delta,
+                    rate: plain_rate(delta, span_s) * factor,
+                }
+            };
+            let ops = ops.iter().filter_map(|&(op, counts, skews)| {
+                let (counts, skews) = (counts.get(at), skews.get(at));
+                counts[0]?;
+                let [count, timed, micros] =
+                    [0, 1, 2].map(|part| amount(counts[part], skews[part]));
+                Some(OpLoad {
+                    op,
+                    count,
+                    timed,
+                    micros,
+                })
+            });
+            let (bytes, skews) = (self.counts.bytes(at)?, self.skews.bytes(at)?);
+            Some(Folded {
+                who: who(code)?,
+                fs: self.fs.get(at)?.clone(),
+                kind: if *self.mdt.get(at)? {
+                    Kind::Mdt
+                } else {
+                    Kind::Ost
+                },
+                held: *self.held.get(at)?,
+                load: Load {
+                    read_bytes: amount(bytes[0], skews[0]),
+                    write_bytes: amount(bytes[1], skews[1]),
+                    ops: ops.collect(),
+                    timeless: *self.timeless.get(at)?,
+                },
+            })
+        };
+        self.who.iter().enumerate().map(folded).collect()
+    }
+}
