@@ -3,6 +3,7 @@
 mod export;
 mod logs;
 mod nodes;
+mod recording;
 mod usage;
 
 use std::path::PathBuf;
@@ -21,6 +22,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Benchmark {
+    /// A recorded day: its size, a jump beside reading it all, and memory
+    Recording(recording::Args),
     /// The series and memory of `lltop export` while 100,000 jobs come and go
     Export,
     /// `lltop logs` beside grep, and its memory on a long log
@@ -38,6 +41,7 @@ enum Benchmark {
 fn main() -> anyhow::Result<()> {
     let Cli { lltop, benchmark } = Cli::parse();
     match benchmark {
+        Benchmark::Recording(args) => recording::run(&lltop, &args),
         Benchmark::Export => export::run(&lltop),
         Benchmark::Logs(args) => logs::run(&lltop, &args),
         Benchmark::NodesAgree(args) => nodes::agree::run(&lltop, &args),

@@ -6,4 +6,5 @@ pub mod json;
 pub mod load;
 pub mod nodes;
 pub mod prometheus;
+pub mod report;
 pub mod text;

@@ -29,6 +29,8 @@ pub enum Command {
     Record(Box<crate::cmd::record::RecordCommandArgs>),
     /// Show the same screens on a recording, or on saved text
     Replay(Box<crate::cmd::replay::ReplayArgs>),
+    /// Write one self-contained page about a stretch of a recording
+    Report(Box<crate::cmd::report::ReportArgs>),
     /// Serve metrics to Prometheus
     Export(Box<crate::cmd::export::ExportArgs>),
     /// Show which server holds which target

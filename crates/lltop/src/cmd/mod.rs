@@ -9,6 +9,7 @@ pub mod map;
 pub mod nodes;
 pub mod record;
 pub mod replay;
+pub mod report;
 pub mod stand_in;
 pub mod stripe;
 
@@ -21,6 +22,7 @@ pub fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Some(command) => match command {
             Command::Demo(args) => demo::run(*args),
             Command::Record(args) => record::run(*args),
+            Command::Report(args) => report::run(&args),
             Command::Replay(args) => replay::run(*args),
             Command::Export(args) => export::run(&args),
             Command::Map(args) => map::run(&args),

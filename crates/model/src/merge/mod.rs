@@ -132,10 +132,9 @@ impl Merger {
                     .into(),
             );
         }
-        // A recorder's start or a hole takes the deltas of every target with it.
-        if self.has_holes {
-            self.gaps.extend(self.targets.keys().cloned());
-        }
+        let targets = self.targets.keys();
+        let short = targets.filter(|target| self.has_holes || self.clients.lacks(target));
+        self.gaps.extend(short.cloned());
         let (episodes, left_out) = self.episodes.longest(MAX_FINDINGS);
         notes.extend((left_out > 0).then(|| format!("Shorter findings left out: {left_out}")));
         let findings = episodes.into_iter().map(|episode| Finding {

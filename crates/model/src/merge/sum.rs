@@ -110,6 +110,11 @@ impl Sum {
         }
     }
 
+    /// Whether the sum leaves out a target, since it had no fresh slice.
+    pub fn lacks(&self, target: &Target) -> bool {
+        !self.targets.is_empty() && !self.targets.contains_key(target)
+    }
+
     pub fn median_span_s(&self) -> Option<f64> {
         let mut spans: Vec<f64> = self.targets.values().filter_map(|sum| sum.span_s).collect();
         spans.sort_by(f64::total_cmp);

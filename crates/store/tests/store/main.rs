@@ -1,6 +1,7 @@
 //! The container, with a subject of the tests' own.
 
 mod damage;
+mod load;
 mod order;
 mod recorder;
 

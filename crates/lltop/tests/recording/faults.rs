@@ -1,0 +1,56 @@
+use std::fs;
+
+use tempfile::tempdir;
+
+use super::*;
+
+#[test]
+fn a_flipped_bit_costs_its_frame_and_is_told() {
+    let directory = tempdir().unwrap();
+    let (mut bytes, path) = (fs::read(format_1()).unwrap(), directory.path().join("copy"));
+    bytes[300] ^= 4;
+    fs::write(&path, bytes).unwrap();
+    let output = run("replay @ --format json", &[&path]);
+    assert!(stderr(&output).contains("the frame of 2026-12-24 03:00:10 UTC is missing"));
+    assert_eq!(String::from_utf8(output.stdout).unwrap().lines().count(), 2);
+}
+
+/// A limit on the size of files fails writes midway, as a full disk does.
+#[test]
+fn writes_that_fail_stop_no_view_and_damage_no_frame() {
+    let directory = tempdir().unwrap();
+    let script =
+        r#"trap '' XFSZ; ulimit -f 40; exec "$0" demo -i 0.1 -c 10 --format json --record "$1""#;
+    let live = Command::new("sh")
+        .args(["-c", script, LLTOP])
+        .arg(directory.path())
+        .output()
+        .unwrap();
+    assert!(
+        live.status.success() && stderr(&live).contains("of 10 frames were not recorded"),
+        "{}",
+        stderr(&live)
+    );
+    let live = frames(&String::from_utf8(live.stdout).unwrap());
+    let replayed = frames(&stdout("replay @ --format json", &[directory.path()]));
+    assert_eq!(live.len(), 10);
+    assert!(
+        files_in(directory.path()).len() > 1,
+        "it resumes in a new file"
+    );
+    assert!(replayed.len() >= 2 && replayed.iter().all(|frame| live.contains(frame)));
+}
+
+#[test]
+fn a_directory_that_cannot_be_made_stops_record_and_no_view() {
+    let blocked = format_1().join("below");
+    let recorder = run("record -o @ --remote-shell false oss1", &[&blocked]);
+    assert_eq!(recorder.status.code(), Some(1));
+    assert!(stderr(&recorder).contains("cannot record into"));
+    assert_eq!(
+        stdout("demo -i 0.1 -c 2 --format json --record @", &[&blocked])
+            .lines()
+            .count(),
+        2
+    );
+}

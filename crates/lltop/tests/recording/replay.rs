@@ -1,0 +1,99 @@
+use std::collections::BTreeMap;
+
+use lltop_testkit::stand_in::StandIn;
+use tempfile::tempdir;
+
+use super::*;
+
+fn requests_by_key(frames: &[Value]) -> BTreeMap<String, u64> {
+    let mut sums = BTreeMap::new();
+    for row in frames
+        .iter()
+        .flat_map(|frame| frame["rows"].as_array())
+        .flatten()
+    {
+        *sums.entry(row["key"].to_string()).or_default() +=
+            row["delta"]["req"].as_u64().unwrap_or(0);
+    }
+    sums.retain(|_, sum| *sum > 0);
+    sums
+}
+
+#[test]
+fn replay_gives_the_live_json_and_merging_keeps_its_deltas() {
+    for (scenario, by) in [
+        ("mixed", "client,job,target"),
+        ("awkward-ids", "jobid,op"),
+        ("no-jobstats", "job,user"),
+        ("lock-fight", "job"),
+    ] {
+        let directory = tempdir().unwrap();
+        let view = format!("--by {by} -n 0 -t 0 --format json");
+        let live = stdout(
+            &format!("demo --scenario {scenario} -i 0.2 -c 4 --record @ {view}"),
+            &[directory.path()],
+        );
+        assert_eq!(
+            stdout(&format!("replay @ {view}"), &[directory.path()]),
+            live,
+            "{scenario}"
+        );
+        let expected = requests_by_key(&frames(&live));
+        assert!(expected.len() > 1);
+        for merging in ["--summary", "-i 0.5"] {
+            let merged = frames(&stdout(
+                &format!("replay @ {merging} {view}"),
+                &[directory.path()],
+            ));
+            assert_eq!(requests_by_key(&merged), expected, "{scenario} {merging}");
+        }
+    }
+}
+
+#[test]
+fn a_team_follows_one_recorder_by_the_file_systems_name() {
+    let (directory, servers) = (
+        tempdir().unwrap(),
+        StandIn::new(LLTOP, &["--scenario", "busy"]),
+    );
+    let (config, recording) = (
+        directory.path().join("config.toml"),
+        directory.path().join("rec"),
+    );
+    std::fs::write(&config, format!("[fs.work]\nrecording = {recording:?}\n")).unwrap();
+    std::fs::create_dir(&recording).unwrap();
+    let record =
+        "record --config @ --fs work -i 0.2 --rotate 1s --numeric --remote-shell @ mds1 oss1";
+    let mut recorder = command(record, &[&config, &servers.remote_shell()])
+        .spawn()
+        .unwrap();
+    let followed = run("--config @ --fs work -c 7 --format json", &[&config]);
+    recorder.kill().unwrap();
+    recorder.wait().unwrap();
+
+    let followed = String::from_utf8(followed.stdout).unwrap();
+    assert_eq!(followed.lines().count(), 7);
+    assert!(files_in(&recording).len() > 1);
+    let after_the_kill = stdout("replay --config @ --fs work --format json", &[&config]);
+    assert!(after_the_kill.contains(&followed));
+}
+
+#[test]
+fn a_period_outside_the_recording_names_its_extent() {
+    let output = run("replay @ --to 2001-01-01", &[&format_1()]);
+    assert_eq!(output.status.code(), Some(1));
+    assert!(
+        stderr(&output)
+            .contains("the recording runs from 2026-12-24 03:00:10 UTC to 2026-12-24 03:00:30 UTC")
+    );
+}
+
+#[test]
+fn recordings_and_text_do_not_mix() {
+    let output = run(
+        "replay @ @",
+        &[&format_1(), &lltop_testkit::fixture("layouts/four.txt")],
+    );
+    assert_eq!(output.status.code(), Some(2));
+    assert!(stderr(&output).contains("cannot be mixed"));
+}

@@ -1,0 +1,54 @@
+use std::fs;
+
+use tempfile::tempdir;
+
+use super::*;
+
+#[test]
+fn the_page_has_the_known_figures_times_and_gaps() {
+    let directory = tempdir().unwrap();
+    let path = directory.path().join("page.html");
+    stdout("report @ -o @", &[&format_1(), &path]);
+    let page = fs::read_to_string(path).unwrap();
+    for expected in [
+        "<dd>2.9 GiB</dd>",
+        "<dd>3,000</dd>",
+        "<dd>120 MiB/s</dd>",
+        "ada",
+        "75%",
+        "2026-12-24 03:00:00 to 03:00:30 UTC",
+        "03:00:20 to 03:00:30 UTC</td><td>oss1 was late",
+    ] {
+        assert!(page.contains(expected), "{expected}");
+    }
+}
+
+#[test]
+fn job_ids_stay_text_and_nothing_is_loaded() {
+    let directory = tempdir().unwrap();
+    let path = directory.path().join("page.html");
+    stdout(
+        "demo --scenario awkward-ids -i 0.2 -c 2 --record @",
+        &[directory.path()],
+    );
+    stdout("report @ -o @", &[directory.path(), &path]);
+    let page = fs::read_to_string(path).unwrap();
+    assert!(page.contains("&#60;script&#62;alert(1)"));
+    for forbidden in [
+        "<script", "\x1b", "src=", "href=", "http:", "https:", "@import",
+    ] {
+        assert!(!page.contains(forbidden), "{forbidden}");
+    }
+}
+
+#[test]
+fn a_recording_is_never_overwritten() {
+    let directory = tempdir().unwrap();
+    let copy = directory.path().join("copy");
+    fs::copy(format_1(), &copy).unwrap();
+    assert_eq!(
+        run("report @ -o @", &[&format_1(), &copy]).status.code(),
+        Some(2)
+    );
+    assert_eq!(fs::read(copy).unwrap(), fs::read(format_1()).unwrap());
+}

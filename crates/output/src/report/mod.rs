@@ -1,0 +1,327 @@
+//! One self-contained HTML page about a stretch of time. The template escapes all text.
+
+mod charts;
+mod digest;
+
+use std::collections::BTreeSet;
+
+use askama::Template;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use lltop_model::episode::Episode;
+use lltop_model::frame::{Frame, JobStats};
+use lltop_model::load::ratio;
+use lltop_model::query::{self, Key, Query, Row, Sort, View};
+use lltop_model::status::TargetStatus;
+use lltop_model::target::Kind;
+use lltop_model::text::{printable, shorten};
+use lltop_model::{units, when};
+
+use self::charts::{Chart, Plot, Tick};
+pub use self::digest::Digest;
+use self::digest::{Column, Stack};
+
+const TOP: usize = 8;
+const MAX_FINDINGS: usize = 30;
+const MAX_FILL_ROWS: usize = 24;
+const UNKNOWN: &str = "unknown";
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page {
+    file_systems: String,
+    period: String,
+    tiles: Vec<(&'static str, String)>,
+    findings: Vec<Finding>,
+    about_findings: Vec<String>,
+    times: Vec<Tick>,
+    sections: Vec<Section>,
+    heat: Vec<Chart>,
+    fill: Vec<Fill>,
+    targets_with_fill: usize,
+    events: Vec<(String, String)>,
+    gaps: Vec<(String, String)>,
+    notes: Vec<String>,
+}
+
+struct Finding {
+    kind: String,
+    when: String,
+    message: String,
+    advice: String,
+}
+
+struct Section {
+    title: &'static str,
+    key: &'static str,
+    remark: Option<&'static str>,
+    charts: Vec<Chart>,
+    rows: Vec<TopRow>,
+    others: usize,
+}
+
+struct TopRow {
+    label: String,
+    detail: String,
+    figures: [String; 5],
+}
+
+struct Fill {
+    target: String,
+    width: String,
+    is_high: bool,
+    now: String,
+    before: String,
+    available: String,
+}
+
+/// What tells a row from the others in every frame: each server has a `0@lo`, and a job may be
+/// called `(unknown)`.
+fn identity(view: &View, row: &Row) -> String {
+    format!("{:?}{:?}{}", row.key, row.server, view.key_text(row, 0))
+}
+
+fn shown(text: impl AsRef<str>) -> String {
+    printable(text.as_ref()).into_owned()
+}
+
+pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> {
+    let frame = digest.merger.finish(zone);
+    let plot = Plot::new(&digest.columns);
+    let total = query::run(&frame, &Query::by([])).total;
+    let known = |text: String| {
+        if total.unmeasured {
+            UNKNOWN.to_owned()
+        } else {
+            text
+        }
+    };
+    let peak = |show: fn([f64; 2]) -> String| {
+        digest
+            .peak
+            .map_or(UNKNOWN.to_owned(), |peak| format!("{}/s", show(peak)))
+    };
+    let file_systems = BTreeSet::from_iter(frame.targets.iter().map(|status| status.target.fs()));
+
+    let (mut episodes, left_out) = digest.episodes.longest(MAX_FINDINGS);
+    episodes.sort_by_key(|episode| episode.from);
+    let unchecked = Vec::from_iter(
+        frame
+            .judgement
+            .unchecked
+            .iter()
+            .map(|kind| kind.name().replace('_', " ")),
+    );
+    let about_findings = [
+        (left_out > 0).then(|| format!("Shorter findings left out: {left_out}.")),
+        (!unchecked.is_empty())
+            .then(|| format!("Not checked, for lack of data: {}.", unchecked.join(", "))),
+    ];
+
+    let heat = [
+        ("OSTs, by bytes", Kind::Ost, Sort::Rw),
+        ("MDTs, by requests", Kind::Mdt, Sort::Req),
+    ];
+    let heat = heat
+        .into_iter()
+        .enumerate()
+        .filter_map(|(measure, (what, kind, sort))| {
+            let view = query::run(
+                &frame,
+                &Query {
+                    kind: Some(kind),
+                    sort,
+                    ..Query::by([Key::Target])
+                },
+            );
+            plot.as_ref()?.heat(
+                what,
+                view.rows.iter().map(|row| view.key_text(row, 0)).collect(),
+                measure,
+            )
+        });
+
+    let mut fill = Vec::from_iter(
+        frame
+            .targets
+            .iter()
+            .filter_map(|status| Some((TargetStatus::fill([status])?, status))),
+    );
+    fill.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let fill_row = |&(fill, status): &(f64, &TargetStatus)| Fill {
+        target: shown(&status.target),
+        width: format!("{:.1}", fill * 100.0),
+        is_high: fill >= 0.9,
+        now: units::percent(fill),
+        before: digest
+            .first_fill
+            .get(&status.target)
+            .map_or(UNKNOWN.to_owned(), |&fill| units::percent(fill)),
+        available: status
+            .available_kib
+            .map_or(UNKNOWN.to_owned(), |kib| units::bytes(kib as f64 * 1024.0)),
+    };
+
+    let gaps = digest
+        .gaps
+        .iter()
+        .map(|gap| (stretch(gap.from, gap.to, zone), shown(&gap.what)));
+    let problems = digest
+        .problems
+        .iter()
+        .map(|problem| ("Recording".to_owned(), shown(problem)));
+    let more =
+        (digest.more_gaps > 0).then(|| (String::new(), format!("and {} more", digest.more_gaps)));
+    let plotted = |stack: fn(&Column) -> &Stack| plot.as_ref().map(|plot| (plot, stack));
+    let page = Page {
+        file_systems: shown(Vec::from_iter(file_systems).join(", ")),
+        period: match frame.span_s {
+            Some(span_s) => format!(
+                "{}; {} measured, in {} frame{}",
+                stretch(digest.from, digest.to, zone),
+                units::duration(span_s),
+                digest.frames,
+                if digest.frames == 1 { "" } else { "s" }
+            ),
+            None => "Totals without a measured time, so there are no rates".to_owned(),
+        },
+        tiles: vec![
+            (
+                "Read",
+                known(units::bytes(total.load.read_bytes.delta as f64)),
+            ),
+            (
+                "Written",
+                known(units::bytes(total.load.write_bytes.delta as f64)),
+            ),
+            ("Requests", known(grouped(total.load.requests().delta))),
+            ("Peak bandwidth", peak(|peak| units::bytes(peak[0]))),
+            ("Peak requests", peak(|peak| units::rate(peak[1]))),
+        ],
+        findings: episodes
+            .iter()
+            .map(|episode| finding(episode, zone))
+            .collect(),
+        about_findings: about_findings.into_iter().flatten().collect(),
+        times: plot
+            .iter()
+            .flat_map(|plot| plot.times(digest.to.map(|_| zone)))
+            .collect(),
+        sections: vec![
+            section(&frame, "Top jobs", Key::Job, plotted(|column| &column.jobs)),
+            section(&frame, "Top users", Key::User, None),
+            section(
+                &frame,
+                "Top clients",
+                Key::Client,
+                plotted(|column| &column.clients),
+            ),
+        ],
+        heat: heat.collect(),
+        targets_with_fill: fill.len(),
+        fill: fill.iter().take(MAX_FILL_ROWS).map(fill_row).collect(),
+        events: frame
+            .events
+            .iter()
+            .map(|event| {
+                let time = event.time.map(|time| when::show(time, zone));
+                (
+                    time.unwrap_or_default(),
+                    shown(format!("{} {}", event.target, event.change)),
+                )
+            })
+            .collect(),
+        gaps: gaps.chain(problems).chain(more).collect(),
+        notes: frame.notes.iter().map(shown).collect(),
+    };
+    page.render()
+}
+
+fn stretch(from: Option<Timestamp>, to: Option<Timestamp>, zone: &TimeZone) -> String {
+    let Some((from, to)) = from.zip(to) else {
+        return "No date".to_owned();
+    };
+    let (start, end) = (zone.to_datetime(from), when::show(to, zone));
+    match end.strip_prefix(&start.strftime("%Y-%m-%d ").to_string()) {
+        Some(clock) if zone.to_offset(from) == zone.to_offset(to) => {
+            format!("{} to {clock}", start.strftime("%Y-%m-%d %H:%M:%S"))
+        }
+        _ => format!("{} to {end}", when::show(from, zone)),
+    }
+}
+
+/// `1,234,567`
+fn grouped(count: u64) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
+fn finding(episode: &Episode, zone: &TimeZone) -> Finding {
+    Finding {
+        kind: episode.finding.kind.name().replace('_', " "),
+        when: stretch(Some(episode.from), Some(episode.to), zone),
+        message: shown(&episode.finding.message),
+        advice: shown(&episode.finding.advice),
+    }
+}
+
+type Plotted<'a> = (&'a Plot<'a>, fn(&Column) -> &Stack);
+
+/// The top rows are those with the largest share of the bytes or of the requests.
+fn section(frame: &Frame, title: &'static str, key: Key, plotted: Option<Plotted>) -> Section {
+    let mut section = Section {
+        title,
+        key: key.name(),
+        remark: None,
+        charts: Vec::new(),
+        rows: Vec::new(),
+        others: 0,
+    };
+    if key.is_of_job() && frame.job_stats != JobStats::On {
+        section.remark =
+            Some("Unknown: job statistics were off or not read, and no scheduler named any job.");
+        return section;
+    }
+    let view = query::run(frame, &Query::by([key]));
+    section.remark = view
+        .partial
+        .then_some("Some targets gave no job statistics, so these figures fall short.");
+    let counts =
+        |row: &Row| [row.load.bytes().delta, row.load.requests().delta].map(|count| count as f64);
+    let shares =
+        |row: &Row| [0, 1].map(|measure| ratio(counts(row)[measure], counts(&view.total)[measure]));
+    let size = |row: &Row| shares(row).into_iter().flatten().fold(0.0, f64::max);
+    let mut rows = Vec::from_iter(&view.rows);
+    rows.sort_by(|a, b| size(b).total_cmp(&size(a)));
+    section.others = rows.len().saturating_sub(TOP);
+
+    let mut series = Vec::new();
+    for row in rows.into_iter().take(TOP) {
+        let label = shorten(&printable(&view.key_text(row, 0)), 80).into_owned();
+        let user = view.job_user(frame, row).filter(|_| key == Key::Job);
+        let note = Some(row.note()).filter(|note| !note.is_empty());
+        let details = [view.name(frame, row, 0), user, note.as_deref()];
+        let [of_bytes, of_requests] =
+            shares(row).map(|share| share.map_or("-".to_owned(), units::percent));
+        series.push((identity(&view, row), label.clone()));
+        section.rows.push(TopRow {
+            label,
+            detail: shown(Vec::from_iter(details.into_iter().flatten()).join(", ")),
+            figures: [
+                units::bytes(row.load.read_bytes.delta as f64),
+                units::bytes(row.load.write_bytes.delta as f64),
+                of_bytes,
+                grouped(row.load.requests().delta),
+                of_requests,
+            ],
+        });
+    }
+    if let Some((plot, stack)) = plotted {
+        section
+            .charts
+            .extend([0, 1].map(|measure| plot.stacked(stack, &series, measure)));
+    }
+    section
+}
