@@ -46,6 +46,11 @@ pub enum Command {
     StandIn(crate::cmd::stand_in::Args),
     /// Show where a file's bytes lie, or would lie
     Stripe(Box<crate::cmd::stripe::StripeArgs>),
+    /// Print a completion script for bash, zsh or fish
+    Completions(crate::cmd::completions::CompletionsArgs),
+    /// Write the man pages or the reference
+    #[command(hide = true, subcommand)]
+    Manual(crate::cmd::manual::Document),
 }
 
 fn abbreviations() -> String {

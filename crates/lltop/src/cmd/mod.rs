@@ -1,10 +1,12 @@
 //! One module a command: its flags and its wiring.
 
+pub mod completions;
 pub mod demo;
 pub mod doctor;
 pub mod export;
 pub mod live;
 pub mod logs;
+pub mod manual;
 pub mod map;
 pub mod nodes;
 pub mod record;
@@ -31,6 +33,8 @@ pub fn run(cli: Cli) -> anyhow::Result<ExitCode> {
             Command::Nodes(args) => nodes::run(&args),
             Command::StandIn(args) => stand_in::run(args),
             Command::Stripe(args) => stripe::run(&args),
+            Command::Completions(args) => completions::run(&args),
+            Command::Manual(document) => manual::run(&document),
         },
         None => live::run(&cli.live),
     }

@@ -1,0 +1,49 @@
+//! `lltop completions SHELL`: a completion script, made from the definition of the command line.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Args, Command, CommandFactory, ValueEnum};
+
+use crate::cli::Cli;
+
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  lltop completions bash > ~/.local/share/bash-completion/completions/lltop
+  lltop completions zsh > ~/.zfunc/_lltop
+  lltop completions fish > ~/.config/fish/completions/lltop.fish")]
+pub struct CompletionsArgs {
+    /// The shell that will read the script
+    shell: Shell,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Shell {
+    Bash,
+    Zsh,
+    Fish,
+}
+
+pub fn run(args: &CompletionsArgs) -> anyhow::Result<ExitCode> {
+    let shell = match args.shell {
+        Shell::Bash => clap_complete::Shell::Bash,
+        Shell::Zsh => clap_complete::Shell::Zsh,
+        Shell::Fish => clap_complete::Shell::Fish,
+    };
+    // The generator panics where it cannot write, as into a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut without_hidden_commands(), "lltop", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The generator offers hidden commands too.
+fn without_hidden_commands() -> Command {
+    let whole = Cli::command();
+    let shown = whole.get_subcommands().filter(|sub| !sub.is_hide_set());
+    Command::new("lltop")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(whole.get_arguments())
+        .groups(whole.get_groups())
+        .subcommands(shown)
+}
