@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use crate::finding::Judgement;
 use crate::load::Load;
+use crate::mount::ShownMount;
 use crate::names::Names;
 use crate::query::{self, Query};
 use crate::slice::{Cell, Slice, Who};
@@ -22,6 +23,7 @@ pub struct Frame {
     pub span_s: Option<f64>,
     /// What was asked for; for saved text, the span.
     pub interval_s: Option<f64>,
+    /// The hosts that were asked: clients, where the frame has `mounts`.
     pub servers: Vec<Server>,
     /// The targets that some server reports now, by name.
     pub targets: Vec<TargetStatus>,
@@ -33,6 +35,8 @@ pub struct Frame {
     pub clients: Traffic,
     pub jobs: Traffic,
     pub job_stats: JobStats,
+    /// `Some` where the clients' own counters were read. `clients` is made from these.
+    pub mounts: Option<Vec<ShownMount>>,
     /// NIDs of Lustre servers, whose traffic is no user's doing.
     pub server_nids: Arc<BTreeSet<Arc<str>>>,
     pub events: Vec<Event>,
@@ -117,6 +121,8 @@ impl Remembered for Frame {
         let traffic: usize = cells
             .map(|cell| size_of::<Cell>() + size_of_val(cell.ops.as_slice()))
             .sum();
-        traffic + size_of_val(self.targets.as_slice())
+        let mounts = self.mounts.iter().flatten();
+        let mounts: usize = mounts.map(|shown| shown.mount.size_bytes()).sum();
+        traffic + mounts + size_of_val(self.targets.as_slice())
     }
 }

@@ -9,6 +9,7 @@ pub mod hostlist;
 pub mod jobid;
 pub mod load;
 pub mod merge;
+pub mod mount;
 pub mod names;
 pub mod node;
 pub mod notice;

@@ -61,7 +61,11 @@ impl Weight {
         }
     }
 
-    fn amount(self, count: u64) -> Amount {
+    pub fn over(span_s: Option<f64>, fresh: bool) -> Self {
+        Self { span_s, fresh }
+    }
+
+    pub fn amount(self, count: u64) -> Amount {
         Amount {
             delta: if self.fresh { count } else { 0 },
             rate: count as f64 / self.span_s.unwrap_or(1.0),

@@ -41,8 +41,9 @@ pub fn notices(frame: &Frame, query: &Query, view: &View) -> Vec<Notice> {
         .chain(about_targets("Counters reset or first seen, so figures may fall short", &frame.gaps))
         .chain(view.partial.then(|| "Partial: some of this view's counters were not kept or not read yet, so its figures fall short".to_owned()))
         .chain(skipped_lines(frame));
-    let notes = job_source(frame, query, view)
+    let notes = source(frame, query)
         .into_iter()
+        .chain(job_source(frame, query, view))
         .chain(frame.notes.iter().cloned());
     let leveled = |level| move |text| Notice { level, text };
     alarms
@@ -174,6 +175,17 @@ fn skipped_lines(frame: &Frame) -> Option<String> {
     })
 }
 
+fn source(frame: &Frame, query: &Query) -> Option<String> {
+    if frame.mounts.is_none() {
+        let asks_for_mounts = query.uses(|key| key == Key::Mount);
+        return asks_for_mounts.then(|| "Servers know no mounts: use --source clients".to_owned());
+    }
+    Some(format!(
+        "Only the asked clients are seen, and no other load on the servers: {}",
+        hostlist::fold(frame.servers.iter().map(|node| &node.name))
+    ))
+}
+
 fn job_source(frame: &Frame, query: &Query, view: &View) -> Option<String> {
     const TURN_ON: &str =
         "on the MGS run `lctl set_param -P jobid_var=procname_uid` (or =SLURM_JOB_ID)";
@@ -187,6 +199,9 @@ fn job_source(frame: &Frame, query: &Query, view: &View) -> Option<String> {
         }
         JobStats::Off => format!("Job statistics are off or empty: {TURN_ON}"),
         _ if by_scheduler => "Jobs are told by their nodes, from the scheduler".to_owned(),
+        JobStats::Unread if frame.mounts.is_some() => {
+            "Clients count no job ids, so only a scheduler can tell their jobs and users".to_owned()
+        }
         JobStats::Unread => "No job statistics were read, so jobs are unknown".to_owned(),
         JobStats::On => return None,
     })

@@ -13,18 +13,19 @@ pub const LOOPBACK_NID: &str = "0@lo";
 #[derive(Debug, Clone, PartialEq)]
 pub struct Slice {
     pub target: Target,
+    /// Empty where it is not known, as clients may not know it.
     pub server: Arc<str>,
     /// `None` where no time could be measured, as for lifetime totals: then there are no rates.
     pub span_s: Option<f64>,
     /// False for job statistics, and for the exports of Lustre 2.17.0.
     pub locks_known: bool,
-    /// Only those that moved, each `who` once.
+    /// Only those that moved, each `who` once or, from the clients' counters, once for each mount.
     pub cells: Vec<Cell>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Who {
-    /// A whole NID.
+    /// A whole NID or, from the clients' counters, the node as it was named.
     Client(Arc<str>),
     /// A whole job id, as [`crate::jobid::to_text`] writes it.
     Job(Arc<str>),

@@ -4,6 +4,7 @@ use super::{Key, Label, Row, Sort, View};
 use crate::frame::Frame;
 use crate::hostlist;
 use crate::load::Amount;
+use crate::mount::{self, ApplicationLoad, ClientLoad};
 use crate::names::Job;
 use crate::op::Op;
 use crate::status::{Service, TargetStatus};
@@ -28,6 +29,14 @@ pub enum Field {
     Share,
     Size,
     Latency,
+    /// From here to `Dirty`: what only clients know.
+    RoundTrip,
+    ApplicationWrite,
+    ApplicationRead,
+    CacheShare,
+    ReadAheadHits,
+    InFlight,
+    Dirty,
     Fill,
     Rpcs,
     Wait,
@@ -60,7 +69,7 @@ impl Field {
         let mut fields: Vec<Self> = (0..by.len()).map(Self::Key).collect();
         for (at, key) in by.iter().enumerate() {
             match key {
-                Key::Client | Key::User => fields.push(Self::Name(at)),
+                Key::Client | Key::User | Key::Mount => fields.push(Self::Name(at)),
                 Key::Job => fields.extend([
                     Self::JobUser,
                     Self::Name(at),
@@ -105,7 +114,7 @@ impl Field {
             Self::Req => Sort::Req,
             Self::Lock => Sort::Lock,
             Self::Size => Sort::Size,
-            Self::Latency => Sort::Latency,
+            Self::Latency | Self::RoundTrip => Sort::Latency,
             _ => return None,
         })
     }
@@ -114,6 +123,7 @@ impl Field {
         let key = |at: usize| view.by.get(at).map_or("", |key| key.name());
         let (name, title, unit) = match self {
             Self::Key(at) => return Column::new(key(at), key(at).to_uppercase(), Unit::Text),
+            Self::Name(at) if view.by.get(at) == Some(&Key::Mount) => ("pod", "POD", Unit::Text),
             Self::Name(at) => return Column::new(format!("{}_name", key(at)), "NAME", Unit::Text),
             Self::JobUser => ("job_user", "USER", Unit::Text),
             Self::JobAccount => ("job_account", "ACCOUNT", Unit::Text),
@@ -130,6 +140,19 @@ impl Field {
             Self::Share => ("share", "SHARE", Unit::Fraction),
             Self::Size => ("mean_request_bytes", "SIZE", Unit::Bytes),
             Self::Latency => ("mean_us", "LATENCY", Unit::Micros),
+            Self::RoundTrip => ("round_trip_us", "RTT", Unit::Micros),
+            Self::ApplicationWrite if view.counts_only() => {
+                ("app_write_bytes", "APP W", Unit::Mebibytes)
+            }
+            Self::ApplicationRead if view.counts_only() => {
+                ("app_read_bytes", "APP R", Unit::Mebibytes)
+            }
+            Self::ApplicationWrite => ("app_write_bytes_per_s", "APP W", Unit::Mebibytes),
+            Self::ApplicationRead => ("app_read_bytes_per_s", "APP R", Unit::Mebibytes),
+            Self::CacheShare => ("cache_share", "CACHE", Unit::Fraction),
+            Self::ReadAheadHits => ("read_ahead_hit_share", "RA HITS", Unit::Fraction),
+            Self::InFlight => ("rpcs_in_flight", "IN FLIGHT", Unit::Text),
+            Self::Dirty => ("dirty_bytes", "DIRTY", Unit::Bytes),
             Self::Fill => ("fill", "FILL", Unit::Fraction),
             Self::Rpcs => ("service_rpc_per_s", "RPC/s", Unit::Number),
             Self::Wait => ("service_wait_us", "WAIT", Unit::Micros),
@@ -145,6 +168,13 @@ impl Field {
         let words = |text: Option<&str>| Value::from(text.unwrap_or(""));
         let amount =
             |amount: Option<Amount>| Value::from(amount.and_then(|amount| view.shown(row, amount)));
+        let own = row.client_load.as_deref();
+        let application = own.and_then(ClientLoad::application);
+        let is_idle = |amount: fn(ApplicationLoad) -> Option<Amount>| {
+            application
+                .and_then(amount)
+                .is_some_and(|it| it.rate == 0.0)
+        };
         match self {
             Self::Key(at) => view.key_text(row, at).into(),
             Self::Name(at) => words(view.name(frame, row, at)),
@@ -157,6 +187,7 @@ impl Field {
                 .targets(frame, row)
                 .next()
                 .map(|status| status.server.as_ref())
+                .filter(|server| !server.is_empty())
                 .into(),
             Self::Write => amount(Some(row.load.write_bytes)),
             Self::Read => amount(Some(row.load.read_bytes)),
@@ -168,6 +199,18 @@ impl Field {
             Self::Latency if !row.unmeasured && row.load.requests().rate == 0.0 => "-".into(),
             Self::Size => row.load.mean_request_bytes().into(),
             Self::Latency => row.load.mean_us().into(),
+            Self::RoundTrip if own.is_some_and(|own| own.rpcs.rate == 0.0) => "-".into(),
+            Self::RoundTrip => row.round_trip_us().into(),
+            Self::ApplicationWrite => amount(application.map(|it| it.write_bytes)),
+            Self::ApplicationRead => amount(application.map(|it| it.read_bytes)),
+            Self::CacheShare if is_idle(|it| Some(it.read_bytes)) => "-".into(),
+            Self::CacheShare => application.and_then(|it| it.cache_share()).into(),
+            Self::ReadAheadHits if is_idle(|it| it.read_ahead.map(|[a, b]| a.plus(b))) => {
+                "-".into()
+            }
+            Self::ReadAheadHits => application.and_then(|it| it.read_ahead_hit_share()).into(),
+            Self::InFlight => mount::details::in_flight(own.and_then(|own| own.in_flight)),
+            Self::Dirty => own.and_then(ClientLoad::dirty_bytes).into(),
             Self::Fill => TargetStatus::fill(view.targets(frame, row)).into(),
             Self::Rpcs => view.queue(frame, row).0.into(),
             Self::Wait => view.queue(frame, row).1.into(),
@@ -195,6 +238,31 @@ impl Row {
 }
 
 impl View {
+    /// Its fields: from the clients' counters, what they know stands in for what servers do.
+    pub fn fields(&self) -> Vec<Field> {
+        let mut fields = Field::all(&self.by);
+        if !self.is_from_clients {
+            return fields;
+        }
+        let mut own = vec![Field::RoundTrip];
+        if !self.by.iter().any(|key| key.splits_a_mount()) {
+            own.extend([
+                Field::ApplicationWrite,
+                Field::ApplicationRead,
+                Field::CacheShare,
+                Field::ReadAheadHits,
+            ]);
+        }
+        if !self.by.contains(&Key::Op) {
+            own.extend([Field::InFlight, Field::Dirty]);
+        }
+        fields.retain(|it| !matches!(it, Field::Fill | Field::Rpcs | Field::Wait | Field::State));
+        if let Some(at) = fields.iter().position(|it| *it == Field::Latency) {
+            fields.splice(at..=at, own);
+        }
+        fields
+    }
+
     /// No time was measured, so tables show counts in place of rates.
     pub fn counts_only(&self) -> bool {
         self.total.load.timeless && !self.total.unmeasured
@@ -252,8 +320,9 @@ impl View {
         }
     }
 
-    pub fn name<'f>(&self, frame: &'f Frame, row: &Row, at: usize) -> Option<&'f str> {
+    pub fn name<'f>(&self, frame: &'f Frame, row: &'f Row, at: usize) -> Option<&'f str> {
         match self.by.get(at)? {
+            Key::Mount => mount::pod(row.key.get(at)?.as_deref()?),
             Key::Job => self.scheduled_job(frame, row)?.name.as_deref(),
             key => key.name_of(row.key.get(at)?.as_deref()?, &frame.names),
         }

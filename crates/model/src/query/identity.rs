@@ -10,6 +10,7 @@ use crate::slice::Who;
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Identity<'a> {
     pub client: Option<&'a str>,
+    pub mount: Option<&'a str>,
     pub job: Option<&'a str>,
     pub jobid: Option<&'a str>,
     pub user: Option<&'a str>,
@@ -22,6 +23,7 @@ impl<'a> Identity<'a> {
     pub fn get(&self, key: Key) -> Option<&'a str> {
         match key {
             Key::Client => self.client,
+            Key::Mount => self.mount,
             Key::Job => self.job,
             Key::JobId => self.jobid,
             Key::User => self.user,
@@ -83,7 +85,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn client(&self, nid: &'a str) -> Identity<'a> {
+    pub fn client(&self, nid: &'a str) -> Identity<'a> {
         let mut identity = Identity {
             client: Some(nid),
             ..Identity::default()
@@ -110,6 +112,7 @@ impl<'a> Resolver<'a> {
         let node = owner.parts.host.or(only_node).filter(|_| self.wants_client);
         Identity {
             client: node.map(|node| self.placement.nid_of(node).unwrap_or(node)),
+            mount: None,
             job: Some(owner.job),
             jobid: Some(id),
             user: owner.uid,

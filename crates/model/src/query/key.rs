@@ -19,10 +19,11 @@ pub enum Key {
     Server,
     Fs,
     Op,
+    Mount,
 }
 
 impl Key {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Client,
         Self::Job,
         Self::JobId,
@@ -32,6 +33,7 @@ impl Key {
         Self::Server,
         Self::Fs,
         Self::Op,
+        Self::Mount,
     ];
 
     pub fn name(self) -> &'static str {
@@ -45,6 +47,7 @@ impl Key {
             Self::Server => "server",
             Self::Fs => "fs",
             Self::Op => "op",
+            Self::Mount => "mount",
         }
     }
 
@@ -55,7 +58,12 @@ impl Key {
 
     /// It says who made the traffic.
     pub fn is_who(self) -> bool {
-        self == Self::Client || self.is_of_job()
+        matches!(self, Self::Client | Self::Mount) || self.is_of_job()
+    }
+
+    /// What programs ask of a mount cannot be split by it.
+    pub fn splits_a_mount(self) -> bool {
+        matches!(self, Self::Target | Self::Server | Self::Op)
     }
 
     /// It says where the traffic went.
@@ -137,6 +145,7 @@ impl Filter {
                         None,
                         None,
                     ],
+                    Key::Mount => [crate::mount::pod(value), None, None],
                     Key::Target => [value.rsplit('-').next(), None, None],
                     _ => [None; 3],
                 };

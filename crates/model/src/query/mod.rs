@@ -9,6 +9,7 @@ mod row;
 mod tests;
 
 pub use columns::{Field, table};
+pub use group::mounts;
 pub use key::{Filter, Key, ParseError};
 pub use row::{Label, Row, Sort};
 
@@ -68,6 +69,8 @@ pub struct View {
     /// The least rate at which an operation is worth naming.
     pub threshold_rate: f64,
     pub origin: Origin,
+    /// The counters are the clients' own.
+    pub is_from_clients: bool,
     /// Rows and total fall short: cells that the query needs were not kept, or not read.
     pub partial: bool,
 }
@@ -109,6 +112,7 @@ pub fn run(frame: &Frame, query: &Query) -> View {
         total,
         threshold_rate,
         origin,
+        is_from_clients: frame.mounts.is_some(),
         partial,
     }
 }

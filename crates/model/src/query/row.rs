@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use crate::load::{Amount, Load};
+use crate::mount::ClientLoad;
 use crate::text::natural_order;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -16,6 +17,8 @@ pub struct Row {
     /// The user, where all of the row's traffic is one user's.
     pub uid: Option<Arc<str>>,
     pub load: Load,
+    /// What only clients know, where they were asked.
+    pub client_load: Option<Box<ClientLoad>>,
     /// Where false, `load` has no lock operations.
     pub locks_known: bool,
     /// Part of it is the exports' traffic less the jobs'.
@@ -98,6 +101,15 @@ impl Row {
         self.locks_known.then(|| self.load.locks())
     }
 
+    pub fn round_trip_us(&self) -> Option<f64> {
+        self.client_load.as_ref()?.round_trip_us()
+    }
+
+    /// It has load, though perhaps none that reached a server.
+    pub(super) fn is_busy_on_clients(&self) -> bool {
+        self.client_load.as_ref().is_some_and(|own| own.is_busy())
+    }
+
     /// The figure that `sort` orders by. Without a span, counts stand in for rates.
     pub fn figure(&self, sort: Sort) -> Option<f64> {
         let load = &self.load;
@@ -108,7 +120,7 @@ impl Row {
             Sort::Rw => Some(load.bytes().rate),
             Sort::Lock => self.locks().map(|locks| locks.rate),
             Sort::Size => load.mean_request_bytes(),
-            Sort::Latency => load.mean_us(),
+            Sort::Latency => load.mean_us().or_else(|| self.round_trip_us()),
             Sort::Name => None,
         };
         figure.filter(|_| !self.unmeasured)
@@ -121,6 +133,7 @@ impl Row {
             threshold_rate
         };
         self.unmeasured
+            || self.is_busy_on_clients()
             || self.load.bytes().rate > 0.0
             || self.load.ops.iter().any(|op| op.count.rate >= least)
     }

@@ -124,6 +124,7 @@ impl Wire {
             jobs: self
                 .jobs
                 .into_traffic(lltop_model::slice::Who::Job, span_s)?,
+            mounts: None,
             job_stats: match self.job_stats.as_str() {
                 "on" => JobStats::On,
                 "off" => JobStats::Off,

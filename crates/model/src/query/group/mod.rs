@@ -1,5 +1,7 @@
 //! Adds a frame's cells up into rows.
 
+mod mounts;
+
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -8,6 +10,7 @@ use super::identity::{self, Identity, Resolver};
 use super::{Key, Label, Origin, Query, Row};
 use crate::frame::{Frame, Shown, Traffic};
 use crate::load::{Load, Weight};
+use crate::mount::ShownMount;
 use crate::op::Op;
 use crate::slice::{LOOPBACK_NID, Who};
 use crate::status::State;
@@ -32,7 +35,7 @@ impl<'a> Place<'a> {
     fn of(target: &'a Target, server: Option<&'a str>) -> Self {
         Self {
             target: Some(target.name()),
-            server,
+            server: server.filter(|server| !server.is_empty()),
             fs: Some(target.fs()),
         }
     }
@@ -83,18 +86,14 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
     } else {
         &frame.clients
     };
-    let mut grouper = Grouper {
-        frame,
-        query,
-        resolver: Resolver::new(&frame.names, query),
-        by_who: query.uses(Key::is_who),
-        identities: HashMap::default(),
-        positions: HashMap::default(),
-        wanted: RowId::default(),
-        rows: Vec::new(),
-        locks_joinable: Vec::new(),
-    };
-    let mut partial = grouper.add(traffic, Pass::Everything);
+    let mut grouper = Grouper::new(frame, query);
+    let mut partial = false;
+    if frame.mounts.is_some() && query.uses(|key| key == Key::Mount) {
+        grouper.add_traffic_of_mounts();
+    } else {
+        partial = grouper.add(traffic, Pass::Everything);
+    }
+    let client_load = frame.mounts.as_ref().map(|_| grouper.add_client_loads());
     let joins_locks = origin == Origin::JobStats
         && frame.names.has_running_jobs()
         && query.by.contains(&Key::Job)
@@ -114,7 +113,10 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
             .any(|(shown, _)| !with_jobs.contains(&shown.slice.target));
     }
     grouper.settle_locks(origin, joins_locks);
-    let total = grouper.total(traffic, origin);
+    let total = Row {
+        client_load: client_load.map(Box::new),
+        ..grouper.total(traffic, origin)
+    };
     if query.list_unknown {
         grouper.add_unknown_places();
     }
@@ -126,7 +128,27 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
     }
 }
 
+/// The mounts that a query's filters keep.
+pub fn mounts<'a>(frame: &'a Frame, query: &'a Query) -> Vec<&'a ShownMount> {
+    let kept = Grouper::new(frame, query).kept_mounts();
+    kept.into_iter().map(|(shown, _)| shown).collect()
+}
+
 impl<'a> Grouper<'a> {
+    fn new(frame: &'a Frame, query: &'a Query) -> Self {
+        Self {
+            frame,
+            query,
+            resolver: Resolver::new(&frame.names, query),
+            by_who: query.uses(Key::is_who),
+            identities: HashMap::default(),
+            positions: HashMap::default(),
+            wanted: RowId::default(),
+            rows: Vec::new(),
+            locks_joinable: Vec::new(),
+        }
+    }
+
     fn passes(
         &self,
         applies: impl Fn(Key) -> bool,
@@ -221,9 +243,19 @@ impl<'a> Grouper<'a> {
         pass: Pass,
         add: impl Fn(&mut Load, &dyn Fn(Op) -> bool),
     ) {
-        let Some(identity) = self.identify(who) else {
-            return;
-        };
+        if let Some(identity) = self.identify(who) {
+            self.put_share((identity, who, place), ops, held, pass, add);
+        }
+    }
+
+    fn put_share(
+        &mut self,
+        (identity, who, place): (Identity<'a>, &Who, Place<'a>),
+        ops: impl Iterator<Item = Op>,
+        held: bool,
+        pass: Pass,
+        add: impl Fn(&mut Load, &dyn Fn(Op) -> bool),
+    ) {
         if pass == Pass::LocksOfJobs && identity.job.is_none() {
             return;
         }
@@ -304,8 +336,14 @@ impl<'a> Grouper<'a> {
             }
         }
         if self.by_who || by.contains(&Key::Op) {
-            self.rows
-                .retain(|row| !row.load.ops.is_empty() || row.load.bytes().rate > 0.0);
+            // An idle mount is a row too.
+            let lists_mounts = self.frame.mounts.is_some() && *by == [Key::Mount];
+            self.rows.retain(|row| {
+                !row.load.ops.is_empty()
+                    || row.load.bytes().rate > 0.0
+                    || row.is_busy_on_clients()
+                    || lists_mounts
+            });
         }
     }
 
@@ -350,6 +388,7 @@ impl<'a> Grouper<'a> {
             server: Some(&server.name),
             ..Place::default()
         });
+        let silent = silent.filter(|_| frame.mounts.is_none());
         places.extend(silent.filter(|place| self.passes(Key::is_where, |key| place.get(key))));
         for place in places
             .into_iter()

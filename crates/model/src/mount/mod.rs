@@ -1,0 +1,249 @@
+//! What the clients themselves count, mount by mount: the frames of `--source clients`.
+
+pub mod details;
+mod load;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use self::load::{ApplicationLoad, ClientLoad};
+use crate::frame::{Frame, Shown, Traffic};
+use crate::op::Op;
+use crate::slice::{Cell, OpCount, Slice};
+use crate::status::TargetStatus;
+use crate::target::Target;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ShownMount {
+    pub mount: Arc<Mount>,
+    /// False while its node is late: it gives rates, but was counted in an earlier frame.
+    pub fresh: bool,
+}
+
+/// One mount on one node, and what it gained since the reading before.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Mount {
+    pub node: Arc<str>,
+    /// Lustre's name for it: `labfs-ffff8e1c2a3b4000`.
+    pub instance: Arc<str>,
+    pub path: Option<Arc<str>>,
+    pub application: Option<Application>,
+    /// By target.
+    pub connections: Vec<Connection>,
+    /// The folders of its persistent caches.
+    pub caches: Vec<String>,
+    pub histograms: Vec<Histogram>,
+}
+
+/// What programs asked of a mount, whether or not it reached a server.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Application {
+    pub span_s: Option<f64>,
+    pub read_bytes: u64,
+    pub write_bytes: u64,
+    /// What was read beyond the bytes that came over the wire.
+    pub cached_bytes: Option<u64>,
+    /// Pages that read-ahead had ready, and pages that it had not.
+    pub read_ahead: Option<[u64; 2]>,
+    /// Files taken into the persistent cache.
+    pub pcc_attaches: u64,
+    /// The whole size of each file that was opened there. Lustre counts it from 2.17.
+    pub pcc_opened_bytes: Option<u64>,
+}
+
+/// A mount's traffic with one target.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Connection {
+    pub target: Target,
+    pub span_s: Option<f64>,
+    /// It has no times: those of a cell are a server's.
+    pub cell: Cell,
+    /// The times of the cell's operations, there and back. Their `count` is 0.
+    pub round_trips: Vec<OpCount>,
+    /// All RPCs, pings included, and their summed time there and back.
+    pub rpcs: u64,
+    pub rpc_micros: u64,
+    /// Locks that it had to wait for, at least. Lustre counts them for the node as a whole.
+    pub lock_waits: Option<u64>,
+    /// Now, and the limit: reads and writes to an OST, or changes to an MDT.
+    pub in_flight: Option<[u64; 2]>,
+    pub dirty_bytes: Option<u64>,
+}
+
+/// Counts since the mount was made, or since someone cleared them.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Histogram {
+    /// Lustre's heading, such as `pages per rpc` or `extents`.
+    pub title: String,
+    pub pid: Option<u32>,
+    /// Reads and writes, by the bucket's number as Lustre prints it; for `extents`, in bytes.
+    pub buckets: BTreeMap<u64, [u64; 2]>,
+}
+
+impl Histogram {
+    /// The title of those that count programs' calls by size.
+    pub const EXTENTS: &str = "extents";
+}
+
+impl Mount {
+    /// Its value of the key `mount`.
+    pub fn name(&self) -> &str {
+        self.path.as_deref().unwrap_or(&self.instance)
+    }
+
+    pub fn fs(&self) -> &str {
+        self.instance.rsplit_once('-').map_or("", |(fs, _)| fs)
+    }
+
+    /// Takes in the same mount's span before this one.
+    pub fn prepend(&mut self, earlier: &Self) {
+        self.application = match (self.application, earlier.application) {
+            (Some(now), Some(before)) => Some(now.after(before)),
+            (now, before) => now.or(before),
+        };
+        for before in &earlier.connections {
+            let found = self
+                .connections
+                .binary_search_by(|now| now.target.cmp(&before.target));
+            match found {
+                Ok(at) => self.connections[at].prepend(before),
+                Err(at) => self.connections.insert(at, before.clone()),
+            }
+        }
+    }
+
+    pub fn size_bytes(&self) -> usize {
+        let ops = |it: &Connection| it.cell.ops.len() + it.round_trips.len();
+        let buckets = |it: &Histogram| it.buckets.len() * 48;
+        size_of::<Self>()
+            + size_of_val(self.connections.as_slice())
+            + self.connections.iter().map(ops).sum::<usize>() * size_of::<OpCount>()
+            + self.histograms.iter().map(buckets).sum::<usize>()
+    }
+}
+
+fn both(a: Option<u64>, b: Option<u64>) -> Option<u64> {
+    Some(a?.saturating_add(b?))
+}
+
+impl Application {
+    fn after(self, before: Self) -> Self {
+        let read_ahead = self.read_ahead.zip(before.read_ahead);
+        Self {
+            span_s: self.span_s.zip(before.span_s).map(|(a, b)| a + b),
+            read_bytes: self.read_bytes.saturating_add(before.read_bytes),
+            write_bytes: self.write_bytes.saturating_add(before.write_bytes),
+            cached_bytes: both(self.cached_bytes, before.cached_bytes),
+            read_ahead: read_ahead.map(|(a, b)| [0, 1].map(|at| a[at].saturating_add(b[at]))),
+            pcc_attaches: self.pcc_attaches.saturating_add(before.pcc_attaches),
+            pcc_opened_bytes: both(self.pcc_opened_bytes, before.pcc_opened_bytes)
+                .or(self.pcc_opened_bytes),
+        }
+    }
+}
+
+impl Connection {
+    fn prepend(&mut self, before: &Self) {
+        self.span_s = self.span_s.zip(before.span_s).map(|(a, b)| a + b);
+        self.cell.add(&before.cell);
+        self.round_trips.extend(&before.round_trips);
+        self.rpcs = self.rpcs.saturating_add(before.rpcs);
+        self.rpc_micros = self.rpc_micros.saturating_add(before.rpc_micros);
+        self.lock_waits = both(self.lock_waits, before.lock_waits);
+    }
+
+    fn with_times_and_waits(&self) -> Cell {
+        let mut cell = self.cell.clone();
+        let waits = self.lock_waits.filter(|&waits| waits > 0);
+        let waits = waits.map(|waits| OpCount::untimed(Op::COMPLETION_CALLBACK, waits));
+        for more in self.round_trips.iter().copied().chain(waits) {
+            cell.add_op(more);
+        }
+        cell
+    }
+}
+
+/// The uid of the Kubernetes pod that a path belongs to.
+pub fn pod(path: &str) -> Option<&str> {
+    let (_, below) = path.split_once("/pods/")?;
+    let (uid, rest) = below.split_once('/')?;
+    (rest.starts_with("volumes/") || rest.starts_with("volume-subpaths/")).then_some(uid)
+}
+
+/// The mounts' traffic by node. Each cell keeps its own span, so a node has one for each mount,
+/// and a target has a second slice for the nodes that are late. `targets` name the servers.
+pub fn traffic(mounts: &[ShownMount], targets: &[TargetStatus]) -> Traffic {
+    sliced(mounts, targets, |connection| connection.cell.clone())
+}
+
+/// The frame with round trips in place of the servers' times, and with the waits for locks: for
+/// comparing targets and clients, and not for showing.
+pub fn for_findings(frame: &Frame) -> Option<Frame> {
+    let mounts = frame.mounts.as_ref()?;
+    Some(Frame {
+        clients: sliced(mounts, &frame.targets, Connection::with_times_and_waits),
+        mounts: Some(Vec::new()),
+        ..frame.clone()
+    })
+}
+
+fn sliced(
+    mounts: &[ShownMount],
+    targets: &[TargetStatus],
+    cell_of: impl Fn(&Connection) -> Cell,
+) -> Traffic {
+    let mut groups: BTreeMap<_, Vec<&Connection>> = BTreeMap::new();
+    for shown in mounts {
+        for connection in &shown.mount.connections {
+            let key = (
+                &connection.target,
+                !shown.fresh,
+                connection.span_s.is_none(),
+            );
+            groups.entry(key).or_default().push(connection);
+        }
+    }
+    let slice = |((target, is_held, _), group): ((&Target, bool, bool), Vec<&Connection>)| {
+        let span_s = group.iter().filter_map(|it| it.span_s).reduce(f64::min);
+        let cells = group.iter().filter(|it| !it.cell.is_idle()).map(|it| Cell {
+            extra_span_s: it.span_s.zip(span_s).map_or(0.0, |(a, b)| (a - b) as f32),
+            ..cell_of(it)
+        });
+        let slice = Slice {
+            target: target.clone(),
+            server: server_of(target, targets).cloned().unwrap_or_default(),
+            span_s,
+            locks_known: true,
+            cells: cells.collect(),
+        };
+        Shown {
+            slice: Arc::new(slice),
+            fresh: !is_held,
+        }
+    };
+    Traffic {
+        slices: groups.into_iter().map(slice).collect(),
+        folded: Vec::new(),
+    }
+}
+
+pub(crate) fn server_of<'a>(target: &Target, targets: &'a [TargetStatus]) -> Option<&'a Arc<str>> {
+    let found = targets.binary_search_by(|status| status.target.cmp(target));
+    Some(&targets[found.ok()?].server)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::pod;
+
+    #[test]
+    fn only_a_pods_volume_names_a_pod() {
+        let paths = [
+            "/var/lib/kubelet/pods/5c1e-77/volumes/kubernetes.io~csi/fsx-pv/mount",
+            "/data/k0s/pods/9a/volume-subpaths/fsx-pv/app/0",
+            "/var/lib/kubelet/plugins/kubernetes.io/csi/fsx/1f/globalmount",
+            "/home/pods/peas/data",
+        ];
+        assert_eq!(paths.map(pod), [Some("5c1e-77"), Some("9a"), None, None]);
+    }
+}

@@ -1,0 +1,103 @@
+//! Adds a frame's mounts to the rows: their traffic where the query asks for mounts, and what
+//! only clients know.
+
+use super::{Grouper, Identity, Pass, Place};
+use crate::load::Weight;
+use crate::mount::{self, ClientLoad, Connection, Mount, ShownMount};
+use crate::op::Op;
+use crate::query::Key;
+use crate::target::Kind;
+
+impl<'a> Grouper<'a> {
+    /// The mounts that the filters keep, and whose each is.
+    pub(super) fn kept_mounts(&self) -> Vec<(&'a ShownMount, Identity<'a>)> {
+        let identified = self.frame.mounts.iter().flatten().map(|shown| {
+            let identity = Identity {
+                mount: Some(shown.mount.name()),
+                ..self.resolver.client(&shown.mount.node)
+            };
+            (shown, identity)
+        });
+        identified
+            .filter(|(shown, identity)| {
+                self.passes(Key::is_who, |key| identity.get(key))
+                    && self.passes(|key| key == Key::Fs, |_| Some(shown.mount.fs()))
+            })
+            .collect()
+    }
+
+    fn kept_connections(&self, mount: &'a Mount) -> Vec<(&'a Connection, Place<'a>)> {
+        let placed = mount.connections.iter().map(|connection| {
+            let server = mount::server_of(&connection.target, &self.frame.targets);
+            let place = Place::of(&connection.target, server.map(AsRef::as_ref));
+            (connection, place)
+        });
+        placed
+            .filter(|(connection, place)| self.keeps_place(connection.target.kind(), *place))
+            .collect()
+    }
+
+    pub(super) fn add_traffic_of_mounts(&mut self) {
+        for (shown, identity) in self.kept_mounts() {
+            for (connection, place) in self.kept_connections(&shown.mount) {
+                let cell = &connection.cell;
+                let weight = Weight::over(connection.span_s, shown.fresh);
+                let ops = cell.ops.iter().map(|counted| counted.op);
+                let share = (identity, &cell.who, place);
+                self.put_share(share, ops, !shown.fresh, Pass::Everything, |load, keep| {
+                    load.add_cell(cell, weight, keep)
+                });
+            }
+        }
+    }
+
+    /// Gives the total, which idle rows are part of.
+    pub(super) fn add_client_loads(&mut self) -> ClientLoad {
+        let by_op = self.query.uses(|key| key == Key::Op);
+        let has_application =
+            self.query.kind != Some(Kind::Mdt) && !self.query.uses(Key::splits_a_mount);
+        let mut total = ClientLoad::default();
+        for (shown, identity) in self.kept_mounts() {
+            let (mount, fresh) = (&*shown.mount, shown.fresh);
+            let mut add = |this: &mut Self,
+                           place: Place<'a>,
+                           op: Option<Op>,
+                           span_s: Option<f64>,
+                           more: &dyn Fn(&mut ClientLoad)| {
+                let at = this.position(&identity, place, op);
+                let row = &mut this.rows[at];
+                row.held |= !fresh;
+                row.load.timeless |= span_s.is_none();
+                more(row.client_load.get_or_insert_default());
+                more(&mut total);
+            };
+            for (connection, place) in self.kept_connections(mount) {
+                let span_s = connection.span_s;
+                if !by_op {
+                    add(self, place, None, span_s, &|load| {
+                        load.add_connection(connection, fresh)
+                    });
+                }
+                for timed in connection.round_trips.iter().filter(|_| by_op) {
+                    if self.passes(|key| key == Key::Op, |_| Some(timed.op.name())) {
+                        add(self, place, Some(timed.op), span_s, &|load| {
+                            load.add_round_trips(timed, Weight::over(span_s, fresh))
+                        });
+                    }
+                }
+            }
+            if has_application {
+                let place = Place {
+                    fs: Some(mount.fs()),
+                    ..Place::default()
+                };
+                let counted = mount.application.as_ref();
+                let span_s = counted.map_or(self.frame.span_s, |counted| counted.span_s);
+                add(self, place, None, span_s, &|load| {
+                    load.add_application(counted, fresh)
+                });
+            }
+        }
+        total
+    }
+}
