@@ -27,11 +27,22 @@ fn the_page_has_the_known_figures_times_and_gaps() {
 fn job_ids_stay_text_and_nothing_is_loaded() {
     let directory = tempdir().unwrap();
     let path = directory.path().join("page.html");
+    let readings = ["0", "10"].map(|second| {
+        let server = "stand-in --scenario awkward-ids --epoch 1800000000 --host mds1";
+        let patterns = "mdt.*.job_stats mdt.*.exports.*.stats";
+        let text = stdout(&format!("{server} --at {second} get_param {patterns}"), &[]);
+        let reading = directory.path().join(second);
+        fs::write(
+            &reading,
+            text.replace("reboot", "<script>alert(1)</script>"),
+        )
+        .unwrap();
+        reading
+    });
     stdout(
-        "demo --scenario awkward-ids -i 0.2 -c 2 --record @",
-        &[directory.path()],
+        "report @ @ --numeric -o @",
+        &[&readings[0], &readings[1], &path],
     );
-    stdout("report @ -o @", &[directory.path(), &path]);
     let page = fs::read_to_string(path).unwrap();
     assert!(page.contains("&#60;script&#62;alert(1)"));
     for forbidden in [

@@ -134,7 +134,7 @@ impl<'a> Plot<'a> {
                 .filter(|column| stack(column).seconds > 0.0),
         );
         let total = |column: &Column| stack(column).total[measure] / stack(column).seconds;
-        let peak = known.iter().map(|column| total(column)).fold(1.0, f64::max);
+        let peak = known.iter().map(|column| total(column)).fold(4.0, f64::max);
         let step = match measure {
             0 => (peak / 4.0).log2().ceil().exp2(),
             _ => {
