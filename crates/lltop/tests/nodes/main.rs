@@ -1,9 +1,12 @@
 //! `lltop nodes`, run as a user runs it.
 
+#![allow(clippy::unwrap_used)]
+
 mod demo;
 mod history;
 mod machine;
 mod remote;
+mod screen;
 mod usage;
 
 use std::time::Duration;

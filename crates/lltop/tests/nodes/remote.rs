@@ -67,7 +67,8 @@ fn without_root_or_sudo_all_that_anyone_may_read_is_given() {
     ];
     let (folder, shell) = far_side("", &programs);
     let frames = frames(lltop("nodes --show memory,lnet,cpu -c 3 -i 0.3 c1").arg(shell));
-    let row = &frames[2]["rows"][0];
+    let mut rows = frames.iter().flat_map(|frame| list(frame, "rows"));
+    let row = rows.next_back().unwrap();
     assert!(row["values"]["total_bytes"].as_u64().unwrap() > 0);
     assert!(row["values"]["lnet_tx_bytes_per_s"].is_null());
     assert!(
