@@ -94,9 +94,7 @@ fn thinning_and_folding_keep_totals_by_one_key() {
     let whole = |second| {
         frame(
             second,
-            (0..3)
-                .map(|ost| shown(ost, "oss1", 10 + u64::from(ost), 1..31))
-                .collect(),
+            (0..3).map(|ost| shown(ost, "oss1", 10, 1..31)).collect(),
         )
     };
     let mut thin = whole(20);
@@ -106,7 +104,7 @@ fn thinning_and_folding_keep_totals_by_one_key() {
     for (frame, frames) in [(thin.clone(), 1), (merge([whole(10), thin, whole(30)]), 3)] {
         let expected = (1..31)
             .rev()
-            .map(|n| format!("c{n} {} {}.0000", n * 33 * frames, n * 3));
+            .map(|n| format!("c{n} {} {}.0000", n * 30 * frames, n * 3));
         let by_client = rows(&frame, Key::Client);
         for (row, expected) in by_client.iter().zip(expected) {
             assert_eq!(*row, expected);

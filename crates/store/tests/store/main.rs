@@ -1,5 +1,7 @@
 //! The container, with a subject of the tests' own.
 
+#![allow(clippy::unwrap_used)]
+
 mod damage;
 mod load;
 mod order;
