@@ -248,6 +248,9 @@ impl Book {
         };
         let is_present = self.missed_answers == 0 || self.draft.has_job_stats;
         let (span_s, earlier) = closing.since(self.jobs_read, moment);
+        let is_timed = self
+            .jobs_read
+            .is_some_and(|read| moment.by_server(read.moment).is_some());
         let mut cells = Vec::new();
         let losses = self
             .jobs
@@ -269,10 +272,7 @@ impl Book {
             locks_known: false,
             cells,
         };
-        let untagged = self.balance.settle(&slice);
-        slice
-            .cells
-            .extend(Some(untagged).filter(|cell| !cell.is_idle()));
+        self.balance.settle(&mut slice, is_timed);
         let is_measured = is_listed && is_present && earlier.is_some();
         let has_gap = is_listed && is_present && losses.has_gap;
         Closed {

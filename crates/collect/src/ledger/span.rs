@@ -15,7 +15,7 @@ pub(super) struct Moment {
 }
 
 impl Moment {
-    fn by_server(self, earlier: Self) -> Option<f64> {
+    pub fn by_server(self, earlier: Self) -> Option<f64> {
         let elapsed_ns = self
             .clock_ns?
             .checked_sub(earlier.clock_ns?)
