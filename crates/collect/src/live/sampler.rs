@@ -180,7 +180,10 @@ impl Sampler {
             .books
             .jobs_rest()
             .saturating_sub(self.books.interval / 2);
-        if !self.reads_jobs || self.jobs_asked.is_some_and(|asked| asked.elapsed() < due) {
+        // The first rates of a slow server must have its jobs too: the cause may be among them.
+        let may_rest = self.books.answers > 2;
+        let is_resting = may_rest && self.jobs_asked.is_some_and(|asked| asked.elapsed() < due);
+        if !self.reads_jobs || is_resting {
             return;
         }
         let asked = *self.jobs_asked.insert(Instant::now());

@@ -99,6 +99,21 @@ fn a_slow_server_gives_its_true_rate_and_is_asked_less_often() {
     assert_no_wrong_number(&watch);
 }
 
+/// Adds job 7, which makes all of the writes.
+const WITH_A_JOB: &str = r#"case "$*" in *job_stats*)
+    count=$(($(date +%s%N) / 10000000 - born))
+    printf 'obdfilter.fs-OST0002.job_stats=\njob_stats:\n- job_id: 7\n  snapshot_time: %d\n' "$(date +%s)"
+    echo "  write_bytes: { samples: $count, unit: bytes, min: 1048576, max: 1048576, sum: $((count * 1048576)) }"
+esac"#;
+
+#[test]
+fn the_first_frame_has_the_jobs_of_a_slow_server() {
+    let servers = Servers::with(&format!("[ \"$round\" = 0 ] || sleep 0.9\n{WITH_A_JOB}"));
+    let mut watch = servers.watch("--by job oss2");
+    let first = watch.until(|_| true);
+    assert!(mib_per_s(row(first, "7")) > Some(0.0), "{first}");
+}
+
 #[test]
 fn a_server_that_misses_the_first_round_has_ssh_say_why() {
     let servers = Servers::with("");
