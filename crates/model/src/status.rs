@@ -86,6 +86,8 @@ pub struct Service {
     /// Their summed wait for a thread.
     pub wait_us: u64,
     pub extent_enqueues: u64,
+    /// Lock requests on files and names. `None` where targets out of view add to them.
+    pub inode_enqueues: Option<u64>,
     pub writes: u64,
 }
 
@@ -123,6 +125,8 @@ impl Service {
         self.requests = self.requests.saturating_add(later.requests);
         self.wait_us = self.wait_us.saturating_add(later.wait_us);
         self.extent_enqueues = self.extent_enqueues.saturating_add(later.extent_enqueues);
+        let inode_enqueues = self.inode_enqueues.zip(later.inode_enqueues);
+        self.inode_enqueues = inode_enqueues.map(|(a, b)| a.saturating_add(b));
         self.writes = self.writes.saturating_add(later.writes);
     }
 }

@@ -231,6 +231,59 @@ fn failed_lookups_are_a_storm_and_reach_a_job_through_the_scheduler() {
 }
 
 #[test]
+fn failed_lookups_of_many_clients_are_a_storm_that_blames_none_of_them() {
+    let clients = |op, count| {
+        let each = |node| cell(client(node), &[(Op::ENQUEUE, 1000), (op, count)]);
+        mdt(vec![each(1), each(2), stats(client(3), 600)], vec![])
+    };
+    let finding = only(&clients(Op::OPEN, 10));
+    assert_eq!(finding.who, Culprit::default());
+    assert!(finding.message.contains("(1380/s)"), "{}", finding.message);
+    assert!(
+        finding
+            .message
+            .ends_with("from 192.0.2.1@tcp and 192.0.2.2@tcp")
+    );
+    assert_eq!(kinds(&clients(Op::named("mkdir"), 1000)), []);
+}
+
+#[test]
+fn without_lock_counters_failed_lookups_are_told_by_the_service_or_unchecked() {
+    let blind = |getattrs, inode_enqueues| {
+        let mut frame = mdt(vec![stats(client(1), getattrs)], vec![]);
+        Arc::make_mut(&mut frame.clients.slices[0].slice).locks_known = false;
+        let service = Service {
+            name: "mdt".into(),
+            span_s: Some(1.0),
+            requests: 1,
+            wait_us: 1,
+            extent_enqueues: 0,
+            inode_enqueues,
+            writes: 0,
+        };
+        frame.servers.push(Server {
+            services: vec![service],
+            ..Server::new("s1".into(), State::Ok)
+        });
+        frame
+    };
+    let beside_a_bystander = only(&blind(700, Some(20_700)));
+    assert_eq!(beside_a_bystander.kind, FindingKind::MetadataStorm);
+    assert_eq!(beside_a_bystander.who, Culprit::default());
+    assert_eq!(
+        only(&blind(700, Some(700))).who,
+        who(Some("192.0.2.1@tcp"), None, None)
+    );
+    let is_unchecked = |frame| {
+        judge(&frame, &[])
+            .unchecked
+            .contains(&FindingKind::MetadataStorm)
+    };
+    assert!(!is_unchecked(blind(10, Some(10))));
+    assert!(is_unchecked(blind(10, None)));
+}
+
+#[test]
 fn the_many_tasks_of_one_user_are_that_users_storm() {
     let clients = || (1..=10).map(|node| stats(client(node), 900)).collect();
     let tasks = |last_uid: u32| {
@@ -342,6 +395,7 @@ fn without_lock_counters_small_files_are_not_taken_for_a_fight() {
             requests: 400,
             wait_us: 400,
             extent_enqueues: 200,
+            inode_enqueues: Some(0),
             writes: 200,
         };
         let services = Vec::from_iter(services.then_some(service));

@@ -149,6 +149,7 @@ impl Day {
                 requests: random.u64(..100_000),
                 wait_us: random.u64(..10_000_000),
                 extent_enqueues: random.u64(..1000),
+                inode_enqueues: None,
                 writes: random.u64(..10_000),
             };
             let services = ["ost", "ost_io"].map(service).into();

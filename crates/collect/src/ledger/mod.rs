@@ -279,7 +279,9 @@ impl Ledger {
             jobs.skipped_lines = skipped_lines;
         } else {
             clients.skipped_lines = skipped_lines;
-            clients.services = self.services.commit(window, &self.scanner);
+            clients.services =
+                self.services
+                    .commit(window, &self.scanner, contents.has_other_targets);
             // The server may be upgraded while we run.
             self.locks_are_copies = false;
         }

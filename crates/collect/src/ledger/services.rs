@@ -34,7 +34,13 @@ impl Services {
         self.staged.clear();
     }
 
-    pub fn commit(&mut self, window: Option<Window>, scanner: &Scanner) -> Vec<Service> {
+    /// `is_shared`: the queues also serve targets that were not selected.
+    pub fn commit(
+        &mut self,
+        window: Option<Window>,
+        scanner: &Scanner,
+        is_shared: bool,
+    ) -> Vec<Service> {
         let earlier = std::mem::replace(&mut self.last, std::mem::take(&mut self.staged));
         let earlier_window = std::mem::replace(&mut self.last_window, window);
         let gained = |(name, new): (&Arc<str>, &Record)| {
@@ -71,6 +77,7 @@ impl Services {
                 requests,
                 wait_us,
                 extent_enqueues: counter("ldlm_extent_enqueue").0,
+                inode_enqueues: (!is_shared).then(|| counter("ldlm_ibits_enqueue").0),
                 writes: counter("ost_write").0,
             })
         };

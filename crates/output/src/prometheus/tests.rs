@@ -148,6 +148,7 @@ fn a_held_slice_and_a_late_server_add_nothing() {
         requests: 40,
         wait_us: 2_500_000,
         extent_enqueues: 0,
+        inode_enqueues: None,
         writes: 0,
     });
     let mut run = Run::new(Limits::default());

@@ -66,6 +66,8 @@ impl From<Server> for model::Server {
             services: column(&server.services, |service| model::Service {
                 name: service.name.clone(),
                 span_s: positive(service.span_s),
+                // Only findings use them, and those are recorded.
+                inode_enqueues: None,
                 requests: service.requests,
                 wait_us: service.wait_us,
                 extent_enqueues: service.extent_enqueues,
