@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use crate::frame::{Frame, JobStats};
 use crate::hostlist;
 use crate::query::{Key, Origin, Query, View};
+use crate::slice::Who;
 use crate::status::State;
 use crate::target::Target;
 use crate::units;
@@ -203,6 +204,35 @@ fn job_source(frame: &Frame, query: &Query, view: &View) -> Option<String> {
             "Clients count no job ids, so only a scheduler can tell their jobs and users".to_owned()
         }
         JobStats::Unread => "No job statistics were read, so jobs are unknown".to_owned(),
-        JobStats::On => return None,
+        JobStats::On => return unsplit_ids(frame, query, view),
     })
+}
+
+/// Without it, a filter on what no id holds would pass for an idle file system.
+fn unsplit_ids(frame: &Frame, query: &Query, view: &View) -> Option<String> {
+    /// A site's ids are alike, and there may be half a million.
+    const SAMPLE: usize = 1000;
+    let cells = frame.jobs.slices.iter().flat_map(|it| &it.slice.cells);
+    let owners = cells.take(SAMPLE).filter_map(|cell| match &cell.who {
+        Who::Job(id) => Some(frame.names.owner(id)),
+        _ => None,
+    });
+    let example = owners.clone().next()?.job;
+    let is_known = |key: Key| {
+        let column = query.by.iter().position(|&by| by == key);
+        let is_shown = column.is_some_and(|at| view.rows.iter().any(|row| row.key[at].is_some()));
+        is_shown
+            || owners.clone().any(|owner| match key {
+                Key::User => owner.uid.is_some(),
+                Key::Program => owner.parts.program.is_some(),
+                _ => owner.parts.host.is_some() || owner.scheduled.is_some(),
+            })
+    };
+    let lacking = [Key::User, Key::Program, Key::Client]
+        .into_iter()
+        .find(|&key| query.uses(|used| used == key) && !is_known(key))?;
+    Some(format!(
+        "Job ids such as `{example}` tell no {}; if they hold it, give the site's jobid_name as --jobid-format",
+        lacking.name()
+    ))
 }

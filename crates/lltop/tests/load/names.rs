@@ -130,3 +130,19 @@ fn real_slurm_names_a_plain_job_and_an_array() {
         );
     }
 }
+
+#[test]
+fn a_filter_on_what_no_job_id_holds_says_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let notices = |id: &str| {
+        let path = folder.path().join("reading");
+        let text = format!(
+            "mdt.fs-MDT0000.job_stats=\njob_stats:\n- job_id: {id}\n  snapshot_time: 1800000000\n  \
+             open: {{ samples: 5, unit: reqs }}\n"
+        );
+        std::fs::write(&path, text).unwrap();
+        crate::replay(&[path], "--by job --filter user=1000")[0]["notices"].to_string()
+    };
+    assert!(notices("42").contains("Job ids such as `42` tell no user"));
+    assert!(!notices("dd.1001").contains("tell no"));
+}
