@@ -5,9 +5,8 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use crate::usage::least_cpu_s;
 use anyhow::{Context, Result, ensure};
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
 use serde_json::Value;
 
 use crate::usage;
@@ -66,21 +65,6 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
     }
     drop(pipe);
     log.check(&String::from_utf8(child.wait_with_output()?.stdout)?)
-}
-
-/// The least of three runs, and what the command printed.
-fn least_cpu_s(command: &mut Command) -> Result<(f64, String)> {
-    let spent_s = || -> Result<f64> {
-        let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
-        Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
-    };
-    let (mut least_s, mut printed) = (f64::MAX, Vec::new());
-    for _ in 0..3 {
-        let before_s = spent_s()?;
-        printed = command.output()?.stdout;
-        least_s = least_s.min(spent_s()? - before_s);
-    }
-    Ok((least_s, String::from_utf8(printed)?))
 }
 
 /// A log host's file. Each node has trouble with 8 targets, at random and without end.

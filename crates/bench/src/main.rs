@@ -4,6 +4,7 @@ mod export;
 mod logs;
 mod nodes;
 mod recording;
+mod parse;
 mod usage;
 
 use std::path::PathBuf;
@@ -26,6 +27,8 @@ enum Benchmark {
     Recording(recording::Args),
     /// The series and memory of `lltop export` while 100,000 jobs come and go
     Export,
+    /// `lltop replay` of many exports and jobs beside `wc -l`, and beside the Python lltop
+    Parse(parse::Args),
     /// `lltop logs` beside grep, and its memory on a long log
     Logs(logs::Args),
     /// `lltop nodes` beside collectl and sysstat, under a known load
@@ -43,6 +46,7 @@ fn main() -> anyhow::Result<()> {
     match benchmark {
         Benchmark::Recording(args) => recording::run(&lltop, &args),
         Benchmark::Export => export::run(&lltop),
+        Benchmark::Parse(args) => parse::run(&lltop, &args),
         Benchmark::Logs(args) => logs::run(&lltop, &args),
         Benchmark::NodesAgree(args) => nodes::agree::run(&lltop, &args),
         Benchmark::NodesSample(args) => nodes::sample::run(&lltop, &args),

@@ -1,10 +1,48 @@
-//! The CPU time and memory of a running process, from `/proc`.
+//! The CPU time and memory of a process.
 
 use std::fs;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 
 const TICKS_PER_S: f64 = 100.0;
+
+/// The least of three runs, and what the command printed.
+pub fn least_cpu_s(command: &mut Command) -> Result<(f64, String)> {
+    let spent_s = || -> Result<f64> {
+        let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
+        Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
+    };
+    let (mut least_s, mut printed) = (f64::MAX, Vec::new());
+    for _ in 0..3 {
+        let before_s = spent_s()?;
+        printed = command.output()?.stdout;
+        least_s = least_s.min(spent_s()? - before_s);
+    }
+    Ok((least_s, String::from_utf8(printed)?))
+}
+
+/// The peak memory of one more run of `command`, by GNU time.
+pub fn peak_of_run_mib(command: &Command) -> Result<f64> {
+    let mut timed = Command::new("time");
+    timed
+        .args(["-f", "%M"])
+        .arg(command.get_program())
+        .args(command.get_args());
+    let report = timed
+        .stdout(Stdio::null())
+        .output()
+        .context("GNU time is needed")?
+        .stderr;
+    let kib: f64 = String::from_utf8(report)?
+        .lines()
+        .last()
+        .context("no report from time")?
+        .parse()?;
+    Ok(kib / 1024.0)
+}
 
 /// User and system time of the process itself, in all its threads.
 pub fn own_cpu_s(pid: u32) -> Result<f64> {
