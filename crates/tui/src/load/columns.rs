@@ -202,7 +202,9 @@ pub(super) fn cell(
                 (Field::State, Value::Text(state)) if state == "missing" => {
                     span(state, ALARM).into()
                 }
-                (Field::State, Value::Text(state)) if state != "ok" => span(state, CAUTION).into(),
+                (Field::State, Value::Text(state)) if state != "ok" => {
+                    span(whole_words(state, width), CAUTION).into()
+                }
                 (Field::Share, Value::Unknown)
                     if view.total.figure(view.sort.shared_measure()) == Some(0.0)
                         && !figures.unmeasured =>
@@ -231,6 +233,15 @@ pub(super) fn cell(
             span("■".repeat(cells.round() as usize), ACCENT).into()
         }
         (_, None) => Line::default(),
+    }
+}
+
+/// Shortens between words, so that no number loses a digit. A width of 0 asks for all.
+fn whole_words(text: &str, width: usize) -> String {
+    let spaces = text.match_indices(' ').map(|(at, _)| at);
+    match spaces.take_while(|&at| at < width).last() {
+        Some(end) if text.len() > width => format!("{}~", &text[..end]),
+        _ => text.to_owned(),
     }
 }
 

@@ -285,3 +285,27 @@ fn a_jobs_locks_are_known_on_each_target_while_it_owns_its_nodes() {
         &["Locks are unknown: job statistics count no locks"],
     );
 }
+
+#[test]
+fn a_recovery_is_shortened_between_its_figures() {
+    let mut recovering = frame(0, 500);
+    recovering.targets[1].recovery = Some(lltop_model::status::Recovery {
+        status: "RECOVERING".into(),
+        connected_clients: Some(22),
+        completed_clients: None,
+        expected_clients: Some(66),
+        evicted_clients: None,
+        remaining_s: Some(234),
+    });
+    let (_, mut shell) = live(recovering);
+    shell.type_keys("\t\t\t\t");
+    for width in 70..120 {
+        let text = shell.text(width, 24);
+        let row = text
+            .lines()
+            .find(|line| line.starts_with("fs-OST0000"))
+            .unwrap();
+        let forms = ["22/66~", "22/66 234s~", "22/66 234s left"];
+        assert!(forms.iter().any(|form| row.contains(form)), "{text}");
+    }
+}
