@@ -152,8 +152,13 @@ impl<'a> Cursor<'a> {
 
 #[inline(always)]
 fn value_of(values: u64, count: usize) -> u64 {
-    let aligned = values.checked_shl(64 - 8 * count as u32).unwrap_or(0);
-    let pairs = (aligned.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    eight_digits(values.checked_shl(64 - 8 * count as u32).unwrap_or(0))
+}
+
+/// The number whose digits' values are the bytes of `values`, first in the low end.
+#[inline(always)]
+pub(crate) fn eight_digits(values: u64) -> u64 {
+    let pairs = (values.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
     fours.wrapping_mul(10_000 << 32 | 1) >> 32
 }

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use crate::aligned::{self, CounterLine, Window};
 use crate::cursor::Cursor;
-use crate::stats::{self, FIRST_COUNTER, Record, SNAPSHOT, Scanner};
+use crate::stats::{self, Form, Record, Scanner};
 
 /// The id, if `line` starts a job's record.
 #[inline]
@@ -45,38 +46,26 @@ fn unescape(mut quoted: &[u8]) -> Cow<'_, [u8]> {
 impl Scanner {
     /// As [`Scanner::scan`], for the lines below a `- job_id:`.
     pub fn scan_job<'a>(&mut self, text: &'a [u8], record: &mut Record) -> &'a [u8] {
-        let mut cursor = Cursor::new(text);
-        loop {
-            let line_start = cursor;
-            let read = match self
-                .known_name(&mut cursor)
-                .or_else(|| self.learn_name(&mut cursor, b"samples:"))
-            {
-                None => return line_start.rest(),
-                Some(SNAPSHOT) if record.snapshot_ns.is_some() => return line_start.rest(),
-                Some(name @ ..FIRST_COUNTER) => stats::time_line(&mut cursor, name, record),
-                Some(name) => self.job_counter(&mut cursor, name, record),
-            };
-            if read.is_none() {
-                record.damaged_lines += 1;
-                cursor = line_start;
-                cursor.line();
-            }
-        }
+        self.scan_as::<Braces>(text, record)
     }
+}
+
+struct Braces;
+
+impl Form for Braces {
+    const IS_OF_JOB: bool = true;
 
     #[inline(always)]
-    fn job_counter(&mut self, cursor: &mut Cursor, name: u8, record: &mut Record) -> Option<()> {
-        let start = cursor.rest();
-        let slot = usize::from(name);
-        if let Some(zero) = self
-            .zero_lines
-            .get(slot)
-            .filter(|zero| !zero.is_empty() && start.starts_with(zero))
-        {
-            cursor.skip(zero.len());
-            return Some(());
-        }
+    fn aligned(window: &Window, name_end: usize, text: &[u8]) -> Option<(CounterLine, usize)> {
+        let (line, read) = aligned::job_counter(window, name_end)?;
+        let length = aligned::job_counter_length(window, read).or_else(|| {
+            let mut cursor = Cursor::new(&text[read..]);
+            finish_line(&mut cursor).map(|()| text.len() - cursor.rest().len())
+        })?;
+        Some((line, length))
+    }
+
+    fn any(cursor: &mut Cursor) -> Option<CounterLine> {
         cursor.expect(b":")?;
         cursor.skip_blanks();
         cursor.expect(b"{")?;
@@ -92,20 +81,14 @@ impl Scanner {
             field(cursor, b"sum:")?;
             sum = Some(cursor.number()?);
         }
-        // Fields that follow are not needed, but a line without its brace was cut.
-        cursor
-            .line()
-            .trim_ascii_end()
-            .ends_with(b"}")
-            .then_some(())?;
-        let line = &start[..start.len() - cursor.rest().len()];
-        if count == 0 && line.ends_with(b"\n") {
-            self.zero_lines
-                .resize(self.zero_lines.len().max(slot + 1), Box::default());
-            self.zero_lines[slot] = line.into();
-        }
-        stats::push(record, name, unit, count, sum)
+        finish_line(cursor).map(|()| CounterLine { unit, count, sum })
     }
+}
+
+/// The fields that follow are not needed, but a line without its brace was cut.
+#[inline(always)]
+fn finish_line(cursor: &mut Cursor) -> Option<()> {
+    cursor.line().trim_ascii_end().ends_with(b"}").then_some(())
 }
 
 #[inline(always)]

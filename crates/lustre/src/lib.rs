@@ -1,5 +1,6 @@
 //! Lustre text in, records out. No I/O and no clock.
 
+mod aligned;
 pub mod changelog;
 mod cursor;
 pub mod devices;

@@ -1,5 +1,6 @@
 //! Counter files: `<name> <count> samples [<unit>] <min> <max> <sum> <sumsq>`, below their times.
 
+use crate::aligned::{self, CounterLine, Window};
 use crate::cursor::Cursor;
 
 /// Clocks below this count from boot; above it they are dates (September 2001).
@@ -61,8 +62,9 @@ impl Record {
 
 /// The names of the three time lines take the first ids.
 const TIME_NAMES: [&str; 3] = ["snapshot_time", "start_time", "elapsed_time"];
-pub(crate) const SNAPSHOT: u8 = 0;
-pub(crate) const FIRST_COUNTER: u8 = 3;
+const SNAPSHOT: u8 = 0;
+const START: u8 = 1;
+const FIRST_COUNTER: u8 = 3;
 
 /// How much of a line's start identifies its name, padding included.
 const KEY_BYTES: usize = 16;
@@ -84,8 +86,6 @@ struct Known {
 pub struct Scanner {
     names: Vec<Box<str>>,
     cache: Box<[Known; CACHE_SLOTS]>,
-    /// By name: the whole `job_stats` line that it has at zero, which is most lines.
-    pub(crate) zero_lines: Vec<Box<[u8]>>,
 }
 
 impl Default for Scanner {
@@ -93,7 +93,6 @@ impl Default for Scanner {
         Self {
             names: TIME_NAMES.map(Box::from).into(),
             cache: Box::new([Known::default(); CACHE_SLOTS]),
-            zero_lines: Vec::new(),
         }
     }
 }
@@ -106,24 +105,58 @@ impl Scanner {
     /// Reads lines into `record` and gives what is left, from the first line that is not its own.
     /// That line may be noise: the caller skips it and calls again.
     pub fn scan<'a>(&mut self, text: &'a [u8], record: &mut Record) -> &'a [u8] {
-        let mut cursor = Cursor::new(text);
+        self.scan_as::<Samples>(text, record)
+    }
+
+    #[inline(always)]
+    pub(crate) fn scan_as<'a, F: Form>(
+        &mut self,
+        mut text: &'a [u8],
+        record: &mut Record,
+    ) -> &'a [u8] {
         loop {
-            let line_start = cursor;
-            let read = match self
-                .known_name(&mut cursor)
-                .or_else(|| self.learn_name(&mut cursor, b"samples"))
-            {
-                None => return line_start.rest(),
-                Some(SNAPSHOT) if record.snapshot_ns.is_some() => return line_start.rest(),
-                Some(name @ ..FIRST_COUNTER) => time_line(&mut cursor, name, record),
-                Some(name) => counter_line(&mut cursor, name, record),
-            };
-            if read.is_none() {
-                record.damaged_lines += 1;
-                cursor = line_start;
-                cursor.line();
+            while let Some(length) = self.aligned_line::<F>(text, record) {
+                text = &text[length..];
+            }
+            match self.any_line::<F>(text, record) {
+                Some(rest) => text = rest,
+                None => return text,
             }
         }
+    }
+
+    /// Gives the line's length, or changes nothing.
+    #[inline(always)]
+    fn aligned_line<F: Form>(&self, text: &[u8], record: &mut Record) -> Option<usize> {
+        let window: &Window = text.first_chunk()?;
+        let (name, name_end) = self.known_name(window)?;
+        if name >= FIRST_COUNTER {
+            let (line, length) = F::aligned(window, name_end, text)?;
+            return push(record, name, line).map(|()| length);
+        }
+        let (time_ns, length) = aligned::time_line(window, name_end, F::IS_OF_JOB)?;
+        set_time(record, name, time_ns).map(|()| length)
+    }
+
+    /// Gives what follows the line, unless it is not the record's.
+    #[inline(never)]
+    fn any_line<'a, F: Form>(&mut self, text: &'a [u8], record: &mut Record) -> Option<&'a [u8]> {
+        let (name, name_end) = self.known_name(text).or_else(|| self.learn_name(text))?;
+        let mut cursor = Cursor::new(text);
+        cursor.skip(name_end);
+        let read = match name {
+            SNAPSHOT if record.snapshot_ns.is_some() => return None,
+            ..FIRST_COUNTER => {
+                time_line(&mut cursor).and_then(|time_ns| set_time(record, name, time_ns))
+            }
+            _ => F::any(&mut cursor).and_then(|line| push(record, name, line)),
+        };
+        if read.is_none() {
+            record.damaged_lines += 1;
+            cursor = Cursor::new(text);
+            cursor.line();
+        }
+        Some(cursor.rest())
     }
 
     /// Whether `line` starts a file's counters.
@@ -133,20 +166,15 @@ impl Scanner {
     }
 
     #[inline(always)]
-    pub(crate) fn known_name(&self, cursor: &mut Cursor) -> Option<u8> {
-        let (key, tail) = key_of(cursor.rest())?;
+    fn known_name(&self, text: &[u8]) -> Option<(u8, usize)> {
+        let (key, tail) = key_of(text)?;
         let known = &self.cache[slot(key)];
-        if known.key != key || (tail & known.tail_mask) != known.tail || known.end == 0 {
-            return None;
-        }
-        cursor.skip(usize::from(known.end));
-        Some(known.name)
+        let is_same = known.key == key && (tail & known.tail_mask) == known.tail && known.end != 0;
+        is_same.then_some((known.name, usize::from(known.end & 31)))
     }
 
-    /// Takes a name that is known already, or is followed by `evidence` on its line.
-    #[inline]
-    pub(crate) fn learn_name(&mut self, cursor: &mut Cursor, evidence: &[u8]) -> Option<u8> {
-        let text = cursor.rest();
+    /// A name that is known already or has `samples` on its line, and where it ends.
+    fn learn_name(&mut self, text: &[u8]) -> Option<(u8, usize)> {
         let is_in_name = |b: &u8| b.is_ascii_alphanumeric() || *b == b'_';
         let start = text.iter().position(|b| !matches!(b, b' ' | b'\t'))?;
         let length = text[start..]
@@ -159,7 +187,10 @@ impl Scanner {
             return None;
         }
         let id = self.id_of(&text[start..end], || {
-            memchr::memmem::find(Cursor::new(&text[end..]).line(), evidence).is_some()
+            let line = Cursor::new(&text[end..]).line();
+            [&b"samples ["[..], b"samples:"]
+                .iter()
+                .any(|sign| memchr::memmem::find(line, sign).is_some())
         })?;
         // The key must cover the byte after the name, or `read` would match `read_bytes`.
         if let Some((key, tail)) = key_of(text).filter(|_| end < KEY_BYTES + 8) {
@@ -174,8 +205,7 @@ impl Scanner {
                 end: end as u8,
             };
         }
-        cursor.skip(end);
-        Some(id)
+        Some((id, end))
     }
 
     #[cold]
@@ -208,8 +238,7 @@ fn slot(key: u128) -> usize {
 }
 
 /// After the name: an optional colon, seconds, an optional fraction and its unit.
-#[inline(always)]
-pub(crate) fn time_line(cursor: &mut Cursor, name: u8, record: &mut Record) -> Option<()> {
+fn time_line(cursor: &mut Cursor) -> Option<u64> {
     cursor.skip_blanks();
     if cursor.eat(b":") {
         cursor.skip_blanks();
@@ -231,17 +260,45 @@ pub(crate) fn time_line(cursor: &mut Cursor, name: u8, record: &mut Record) -> O
         let digits = if in_micros { digits.max(6) } else { digits };
         fraction.checked_mul(10u64.pow(9u32.checked_sub(digits as u32)?))?
     };
-    let time_ns = if is_negative {
-        0
-    } else {
-        seconds.checked_mul(1_000_000_000)?.checked_add(nanos)?
-    };
+    let time_ns = seconds.checked_mul(1_000_000_000)?.checked_add(nanos)?;
+    Some(if is_negative { 0 } else { time_ns })
+}
+
+/// A second `snapshot_time` is another record's.
+#[inline(always)]
+fn set_time(record: &mut Record, name: u8, time_ns: u64) -> Option<()> {
     match name {
+        SNAPSHOT if record.snapshot_ns.is_some() => return None,
         SNAPSHOT => record.snapshot_ns = Some(time_ns),
-        1 => record.start_ns = time_ns,
+        START => record.start_ns = time_ns,
         _ => record.elapsed_ns = time_ns,
     }
     Some(())
+}
+
+/// How a file writes a counter after its name.
+pub(crate) trait Form {
+    const IS_OF_JOB: bool;
+
+    /// With the line's length. `window` is the start of `text`.
+    fn aligned(window: &Window, name_end: usize, text: &[u8]) -> Option<(CounterLine, usize)>;
+
+    fn any(cursor: &mut Cursor) -> Option<CounterLine>;
+}
+
+struct Samples;
+
+impl Form for Samples {
+    const IS_OF_JOB: bool = false;
+
+    #[inline(always)]
+    fn aligned(window: &Window, name_end: usize, _: &[u8]) -> Option<(CounterLine, usize)> {
+        aligned::counter_line(window, name_end)
+    }
+
+    fn any(cursor: &mut Cursor) -> Option<CounterLine> {
+        counter_line(cursor)
+    }
 }
 
 #[inline(always)]
@@ -264,8 +321,7 @@ pub(crate) fn unit(cursor: &mut Cursor) -> Unit {
     }
 }
 
-#[inline(always)]
-fn counter_line(cursor: &mut Cursor, name: u8, record: &mut Record) -> Option<()> {
+fn counter_line(cursor: &mut Cursor) -> Option<CounterLine> {
     let separator = |cursor: &mut Cursor| {
         if !cursor.eat(b" ") || matches!(cursor.rest().first(), Some(b' ' | b'\t')) {
             cursor.skip_blanks();
@@ -295,16 +351,14 @@ fn counter_line(cursor: &mut Cursor, name: u8, record: &mut Record) -> Option<()
         }
         cursor.eat_line_end().then_some(())?;
     }
-    push(record, name, unit, count, sum)
+    Some(CounterLine { unit, count, sum })
 }
 
 #[inline(always)]
-pub(crate) fn push(
+fn push(
     record: &mut Record,
     name: u8,
-    unit: Unit,
-    count: u64,
-    sum: Option<u64>,
+    CounterLine { unit, count, sum }: CounterLine,
 ) -> Option<()> {
     if count != 0 {
         let (unit, sum) = match sum {
@@ -398,6 +452,56 @@ mod tests {
                 (0, 1),
                 "{cut}"
             );
+        }
+    }
+
+    /// Text shorter than a window is never taken for aligned, which gives the general result.
+    #[test]
+    fn the_short_cut_agrees_with_the_general_reader_on_every_changed_byte() {
+        type Scan = for<'a> fn(&mut Scanner, &'a [u8], &mut Record) -> &'a [u8];
+        let lines: [(Scan, &str); 7] = [
+            (
+                Scanner::scan,
+                "start_time                1798173130.716334236 secs.nsecs\n",
+            ),
+            (
+                Scanner::scan,
+                "write_bytes               64 samples [bytes] 1 1048576 67108864 70368744177664\n",
+            ),
+            (
+                Scanner::scan,
+                "read                      7 samples [usecs] 12 3 1234567890123456\n",
+            ),
+            (
+                Scanner::scan,
+                "ldlm_bl_callback          123456789012 samples [reqs]\n",
+            ),
+            (
+                Scanner::scan_job,
+                "  start_time:      1798173477.847760890 secs.nsecs\n",
+            ),
+            (
+                Scanner::scan_job,
+                "  open:            { samples:        5100, unit:  reqs }\n",
+            ),
+            (
+                Scanner::scan_job,
+                "  read:            { samples:           8, unit: usecs, min:    38235, max:    96134, sum:           502446, sumsq:        33842204804 }\n",
+            ),
+        ];
+        for (scan, line) in lines {
+            for (at, byte) in (0..line.len()).flat_map(|at| b"07 \n-x,".map(|byte| (at, byte))) {
+                let mut changed = line.as_bytes().to_vec();
+                changed[at] = byte;
+                let read = |padding: usize| {
+                    let (mut scanner, mut record) = (Scanner::default(), Record::default());
+                    scan(&mut scanner, line.as_bytes(), &mut Record::default());
+                    let text = [&changed[..], b"\n", &vec![b'#'; padding]].concat();
+                    let left = scan(&mut scanner, &text, &mut record).len() - padding;
+                    (record, left)
+                };
+                assert_eq!(read(200), read(0), "{}", changed.escape_ascii());
+            }
         }
     }
 

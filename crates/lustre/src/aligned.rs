@@ -1,0 +1,216 @@
+//! Lines exactly as the kernel pads them, read sixteen bytes at a time.
+//!
+//! This is only a short cut, and it is where the time of a large answer goes. A line that differs
+//! in any way is left to the general readers, and a test holds the two to the same results.
+
+use wide::u8x16;
+
+use crate::cursor::eight_digits;
+use crate::stats::Unit;
+
+/// A line's start and what follows: long enough for a job's counter, up to its histogram.
+pub(crate) type Window = [u8; 144];
+
+/// Where the first number of a `stats` line stands, and that of a job's line.
+const STATS_COLUMN: usize = 26;
+const JOB_COLUMN: usize = 19;
+
+pub(crate) struct CounterLine {
+    pub unit: Unit,
+    pub count: u64,
+    pub sum: Option<u64>,
+}
+
+#[inline(always)]
+fn bytes<const N: usize>(window: &Window, at: usize) -> Option<&[u8; N]> {
+    window.get(at..)?.first_chunk()
+}
+
+#[inline(always)]
+fn has<const N: usize>(window: &Window, at: usize, expected: &[u8; N]) -> bool {
+    bytes(window, at) == Some(expected)
+}
+
+/// A bit for each of sixteen bytes that is a digit.
+#[inline(always)]
+fn digits(window: &Window, at: usize) -> Option<u64> {
+    let values = u8x16::from_array(*bytes(window, at)?) - u8x16::splat(b'0');
+    Some(
+        values
+            .min(u8x16::splat(9))
+            .simd_eq(values)
+            .to_bitmask()
+            .into(),
+    )
+}
+
+#[inline(always)]
+fn spaces(window: &Window, at: usize) -> Option<u64> {
+    Some(
+        u8x16::from_array(*bytes(window, at)?)
+            .simd_eq(u8x16::splat(b' '))
+            .to_bitmask()
+            .into(),
+    )
+}
+
+/// The value of the `length` digits before `end`. There are at most sixteen.
+#[inline(always)]
+fn number(window: &Window, end: usize, length: usize) -> Option<u64> {
+    const MASKS: [u128; 17] = {
+        let mut masks = [0; 17];
+        let mut length = 1;
+        while length <= 16 {
+            masks[length] = u128::from_ne_bytes([0x0f; 16]) << (8 * (16 - length));
+            length += 1;
+        }
+        masks
+    };
+    let values = u128::from_le_bytes(*bytes(window, end.checked_sub(16)?)?) & MASKS.get(length)?;
+    Some(eight_digits(values as u64) * 100_000_000 + eight_digits((values >> 64) as u64))
+}
+
+#[inline(always)]
+fn is_blank(window: &Window, from: usize, to: usize) -> Option<()> {
+    let blanks = spaces(window, 0)? | spaces(window, 16)? << 16;
+    let wanted = ((1 << to) - 1) >> from << from;
+    (from < to && blanks & wanted == wanted).then_some(())
+}
+
+/// The number that starts at `at`, and where it ends.
+#[inline(always)]
+fn leading_number(window: &Window, at: usize) -> Option<(u64, usize)> {
+    let length = digits(window, at)?.trailing_ones() as usize;
+    let value = number(window, at + length, length).filter(|_| (1..16).contains(&length))?;
+    Some((value, at + length))
+}
+
+/// `snapshot_time             1798173262.344061001 secs.nsecs`, and its length.
+#[inline(always)]
+pub(crate) fn time_line(window: &Window, name_end: usize, is_of_job: bool) -> Option<(u64, usize)> {
+    let column = if is_of_job { JOB_COLUMN } else { STATS_COLUMN };
+    (!is_of_job || has(window, name_end, b":")).then_some(())?;
+    is_blank(window, name_end + usize::from(is_of_job), column)?;
+    let (seconds, point) = leading_number(window, column)?;
+    let is_whole = has(window, point, b".")
+        && digits(window, point + 1)? & 0x1ff == 0x1ff
+        && has(window, point + 10, b" secs.nsecs\n");
+    let time_ns =
+        seconds
+            .checked_mul(1_000_000_000)?
+            .checked_add(number(window, point + 10, 9)?)?;
+    is_whole.then_some((time_ns, point + 22))
+}
+
+/// `write                     64 samples [usecs] 9923 114832 1605441 54947815645`, and its length.
+#[inline(always)]
+pub(crate) fn counter_line(window: &Window, name_end: usize) -> Option<(CounterLine, usize)> {
+    is_blank(window, name_end, STATS_COLUMN)?;
+    let (count, at) = leading_number(window, STATS_COLUMN)?;
+    let unit = match bytes(window, at)? {
+        b" samples [usecs]" => Unit::Micros,
+        b" samples [bytes]" => Unit::Bytes,
+        b" samples [reqs]\n" => {
+            return Some((
+                CounterLine {
+                    unit: Unit::Other,
+                    count,
+                    sum: None,
+                },
+                at + 16,
+            ));
+        }
+        _ => return None,
+    };
+    let at = at + 16;
+    let mut breaks = !(digits(window, at)?
+        | digits(window, at + 16)? << 16
+        | digits(window, at + 32)? << 32
+        | digits(window, at + 48)? << 48);
+    let has_empty_number = breaks & breaks << 1;
+    let mut next_break = || {
+        let offset = breaks.trailing_zeros() as usize;
+        breaks &= breaks.wrapping_sub(1);
+        offset
+    };
+    let [before_min, before_max, before_sum, after_sum, mut end] = [(); 5].map(|()| next_break());
+    if has(window, at + after_sum, b"\n") {
+        end = after_sum;
+    } else if !has(window, at + after_sum, b" ") {
+        return None;
+    }
+    let is_whole = before_min == 0
+        && end < 64
+        && has_empty_number.trailing_zeros() as usize > end
+        && has(window, at, b" ")
+            & has(window, at + before_max, b" ")
+            & has(window, at + before_sum, b" ")
+            & has(window, at + end, b"\n");
+    let sum = number(
+        window,
+        at + after_sum,
+        after_sum.checked_sub(before_sum + 1)?,
+    )?;
+    is_whole.then_some((
+        CounterLine {
+            unit,
+            count,
+            sum: Some(sum),
+        },
+        at + end + 1,
+    ))
+}
+
+/// How many digits a number has that is right-aligned in the `width` columns before `end`.
+#[inline(always)]
+fn field_length(window: &Window, end: usize, width: usize) -> Option<usize> {
+    let length = (digits(window, end - 16)? as u16).leading_ones() as usize;
+    let padding = (0xffff >> length) & !(0xffff >> width);
+    ((1..=width).contains(&length) && spaces(window, end - 16)? & padding == padding)
+        .then_some(length)
+}
+
+/// A job's counter up to the end of its sum or unit, and where that is. What follows is not read.
+#[inline(always)]
+pub(crate) fn job_counter(window: &Window, name_end: usize) -> Option<(CounterLine, usize)> {
+    is_blank(window, name_end + 1, JOB_COLUMN)?;
+    (has(window, name_end, b":") && has(window, JOB_COLUMN, b"{ samples: ")).then_some(())?;
+    let count = number(window, 41, field_length(window, 41, 11)?)?;
+    let unit = match bytes(window, 41)? {
+        b", unit: usecs, min: " => Unit::Micros,
+        b", unit: bytes, min: " => Unit::Bytes,
+        _ => {
+            return has(window, 41, b", unit:  reqs }").then_some((
+                CounterLine {
+                    unit: Unit::Other,
+                    count,
+                    sum: None,
+                },
+                54,
+            ));
+        }
+    };
+    field_length(window, 69, 8)?;
+    field_length(window, 84, 8)?;
+    let sum = number(window, 107, field_length(window, 107, 16)?)?;
+    let is_whole = has(window, 69, b", max: ")
+        && has(window, 84, b", sum: ")
+        && matches!(window[107], b',' | b' ');
+    is_whole.then_some((
+        CounterLine {
+            unit,
+            count,
+            sum: Some(sum),
+        },
+        107,
+    ))
+}
+
+/// The length of a job's counter line, where it ends right after its sum of squares.
+#[inline(always)]
+pub(crate) fn job_counter_length(window: &Window, sum_end: usize) -> Option<usize> {
+    let is_number =
+        [116, 118].map(|at| Some(digits(window, at)? | spaces(window, at)?)) == [Some(0xffff); 2];
+    (sum_end == 107 && has(window, 107, b", sumsq: ") && is_number && has(window, 134, b" }\n"))
+        .then_some(137)
+}
