@@ -2,6 +2,7 @@
 
 mod aligned;
 pub mod changelog;
+pub mod client;
 mod cursor;
 pub mod devices;
 pub mod df;

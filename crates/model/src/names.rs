@@ -150,6 +150,13 @@ impl<'a> Placement<'a> {
             .split('@')
             .next()
             .filter(|address| address.contains(['.', ':']));
+        // A node that is asked as `user@host`. No NID starts with a letter, unless it is IPv6.
+        let host = match host.split_once('@') {
+            Some((user, node)) if user.starts_with(char::is_alphabetic) && !user.contains(':') => {
+                node
+            }
+            _ => host,
+        };
         let mut candidates = spellings(host).chain([client]).chain(address);
         candidates
             .find_map(|node| self.jobs_by_node.get(node))

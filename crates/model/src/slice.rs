@@ -56,6 +56,17 @@ pub struct OpCount {
 }
 
 impl OpCount {
+    pub(crate) fn add_to(ops: &mut Vec<Self>, more: Self) {
+        match ops.iter_mut().find(|held| held.op == more.op) {
+            Some(held) => {
+                held.count = held.count.saturating_add(more.count);
+                held.timed = held.timed.saturating_add(more.timed);
+                held.micros = held.micros.saturating_add(more.micros);
+            }
+            None => ops.push(more),
+        }
+    }
+
     pub fn untimed(op: Op, count: u64) -> Self {
         Self {
             op,
@@ -89,14 +100,7 @@ impl Cell {
     }
 
     pub fn add_op(&mut self, more: OpCount) {
-        match self.ops.iter_mut().find(|held| held.op == more.op) {
-            Some(held) => {
-                held.count = held.count.saturating_add(more.count);
-                held.timed = held.timed.saturating_add(more.timed);
-                held.micros = held.micros.saturating_add(more.micros);
-            }
-            None => self.ops.push(more),
-        }
+        OpCount::add_to(&mut self.ops, more);
     }
 
     pub fn add(&mut self, other: &Self) {

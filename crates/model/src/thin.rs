@@ -145,6 +145,7 @@ impl Frame {
                 Who::Untagged | Who::Folded => continue,
             };
         }
+        clients.extend(self.mounts.iter().flatten().map(|it| &*it.mount.node));
         for finding in &self.judgement.findings {
             clients.extend(finding.who.client.as_deref());
             ids.extend(finding.who.job.as_deref());

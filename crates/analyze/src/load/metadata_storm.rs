@@ -60,6 +60,13 @@ fn requests(load: &Load) -> f64 {
     load.requests().rate + failed_lookups(load)
 }
 
+/// By a client's counters, which know opens and getattrs only as the enqueues that carry them.
+/// A create may travel in one too.
+fn rpcs(load: &Load) -> f64 {
+    let enqueues = load.count(Op::ENQUEUE).rate;
+    load.requests().rate + (enqueues - load.count(Op::named("create")).rate).max(0.0)
+}
+
 /// Opens and getattrs travel inside enqueues. A lookup that fails is counted as nothing else.
 fn failed_lookups(load: &Load) -> f64 {
     let carried = [Op::OPEN, Op::GETATTR, Op::named("getxattr")].map(|op| load.count(op).rate);
@@ -73,11 +80,15 @@ fn failed_lookups(load: &Load) -> f64 {
 
 fn storm(scene: &Scene, mdt: &TargetLoad) -> Option<Draft> {
     let names = &scene.frame.names;
-    let blame = blame(scene, &scene.scope_of(mdt.target), requests)?;
+    let is_from_clients = scene.frame.mounts.is_some();
+    let measure = if is_from_clients { rpcs } else { requests };
+    let blame = blame(scene, &scene.scope_of(mdt.target), measure)?;
     if blame.amount < LEAST_REQUESTS_PER_S {
         return None;
     }
-    let mostly = if failed_lookups(&blame.load) > blame.amount / 2.0 {
+    let mostly = if is_from_clients && blame.load.requests().rate < blame.amount / 2.0 {
+        "lock requests, in which clients send opens, stats and lookups".to_owned()
+    } else if !is_from_clients && failed_lookups(&blame.load) > blame.amount / 2.0 {
         FINDING_NOTHING.to_owned()
     } else {
         words::main_operations(&blame.load)

@@ -22,6 +22,7 @@ use std::sync::Arc;
 
 use lltop_model::finding::{Culprit, Finding, FindingKind, Judgement};
 use lltop_model::frame::Frame;
+use lltop_model::mount;
 use lltop_model::status::State;
 
 use scene::Scene;
@@ -51,12 +52,21 @@ pub fn judge(frame: &Frame, earlier: &[Arc<Frame>]) -> Judgement {
             unchecked: FindingKind::ALL.into(),
         };
     }
+    let as_clients_see_it = mount::for_findings(frame);
+    let counts_waits = frame.mounts.as_ref().is_none_or(|mounts| {
+        let mut connections = mounts.iter().flat_map(|shown| &shown.mount.connections);
+        connections.any(|it| it.lock_waits.is_some())
+    });
+    let frame = as_clients_see_it.as_ref().unwrap_or(frame);
     let scene = Scene::new(frame);
     // Causes come before their symptoms.
     let verdicts = [
         (FindingKind::MetadataStorm, metadata_storm::check(&scene)),
         (FindingKind::SlowTarget, slow_target::check(&scene, earlier)),
-        (FindingKind::LockFight, lock_fight::check(&scene)),
+        (
+            FindingKind::LockFight,
+            lock_fight::check(&scene).filter(|_| counts_waits),
+        ),
         (FindingKind::SmallIo, small_io::check(&scene)),
         (FindingKind::HotTarget, hot_target::check(&scene)),
         (FindingKind::BandwidthHog, bandwidth_hog::check(&scene)),
@@ -125,6 +135,9 @@ fn finish(kind: FindingKind, draft: Draft, frame: &Frame) -> Finding {
     } = draft;
     if held {
         message += "; some figures are held from an earlier answer";
+    }
+    if frame.mounts.is_some() {
+        message += "; of the asked clients only";
     }
     let mut unseen: Vec<&str> = frame
         .servers_in(State::Missing)

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use lltop_model::finding::Culprit;
 use lltop_model::frame::Frame;
+use lltop_model::mount;
 use lltop_model::op::Op;
 use lltop_model::target::{Kind, Target};
 use lltop_model::units;
@@ -46,6 +47,8 @@ struct Sample<'a> {
 
 pub(super) fn check(scene: &Scene, earlier: &[Arc<Frame>]) -> Verdict {
     let earlier = earlier.get(earlier.len().checked_sub(FRAMES - 1)?..)?;
+    let timed = |it: &Arc<Frame>| mount::for_findings(it).map_or_else(|| it.clone(), Arc::new);
+    let earlier = std::cell::LazyCell::new(|| Vec::from_iter(earlier.iter().map(timed)));
     let before =
         std::cell::LazyCell::new(|| Vec::from_iter(earlier.iter().map(|it| Scene::new(it))));
     let mut verdict: Verdict = None;
@@ -66,7 +69,7 @@ pub(super) fn check(scene: &Scene, earlier: &[Arc<Frame>]) -> Verdict {
                 .iter()
                 .any(|draft| draft.places == [sample.target.name()]);
             if is_new && is_slow(sample, usual_us) && before.iter().all(was_slow) {
-                drafts.push(describe(sample, op, usual_us));
+                drafts.push(describe(sample, op, usual_us, scene.frame));
             }
         }
     }
@@ -121,9 +124,10 @@ fn is_slow(sample: &Sample, usual_us: f64) -> bool {
     sample.mean_us >= (FACTOR * usual_us).max(usual_us + LEAST_EXCESS_US)
 }
 
-fn describe(sample: &Sample, op: Op, usual_us: f64) -> Draft {
+fn describe(sample: &Sample, op: Op, usual_us: f64, frame: &Frame) -> Draft {
+    let measure = frame.mounts.as_ref().map_or("", |_| " there and back");
     let message = format!(
-        "{} takes {} to {} {} where its peers take {}, at no more load ({}), {FRAMES} frames running",
+        "{} takes {}{measure} to {} {} where its peers take {}, at no more load ({}), {FRAMES} frames running",
         sample.target,
         units::micros(sample.mean_us),
         op.name(),

@@ -4,7 +4,7 @@ use lltop_lustre::stats::{Counter, Record, Unit, is_date};
 
 /// What is known of the reading before this one.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Earlier {
+pub(crate) struct Earlier {
     /// The server's clock then.
     pub clock_ns: Option<u64>,
     /// It listed every record, so one that it lacked is new.
@@ -12,7 +12,7 @@ pub(super) struct Earlier {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Gain {
+pub(crate) enum Gain {
     /// The difference of two readings.
     Unbroken,
     /// The record is new, and all of it counts.
@@ -26,7 +26,7 @@ pub(super) enum Gain {
 }
 
 /// Turns `new` into its increase over `old`. `active_ns` is a job's last activity.
-pub(super) fn increase(
+pub(crate) fn increase(
     old: Option<&Record>,
     new: &mut Record,
     active_ns: Option<u64>,

@@ -2,13 +2,13 @@
 
 mod baseline;
 mod book;
-mod increase;
+pub(crate) mod increase;
 mod keys;
 mod meaning;
 mod packed;
 mod read;
 mod services;
-mod span;
+pub(crate) mod span;
 mod untagged;
 
 use std::collections::BTreeSet;

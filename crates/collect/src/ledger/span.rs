@@ -8,7 +8,7 @@ pub struct Window {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Moment {
+pub(crate) struct Moment {
     pub clock_ns: Option<u64>,
     /// `None` for saved text.
     pub window: Option<Window>,

@@ -5,7 +5,7 @@ use lltop_transport::saved::{Headings, is_rule, split_host_prefix};
 
 /// Settled at the first parameter, since many of Lustre's own lines look like `host: text`.
 #[derive(Debug)]
-pub(super) enum Splitter {
+pub(crate) enum Splitter {
     Undecided(Headings),
     Plain,
     Prefixed,

@@ -12,7 +12,7 @@ const UNNAMED: &str = "saved";
 const EXTENSIONS: [&str; 8] = ["gz", "zst", "xz", "bz2", "txt", "log", "out", "text"];
 
 #[derive(Debug)]
-pub(super) struct Source {
+pub(crate) struct Source {
     pub server: Arc<str>,
     pub files: Vec<PathBuf>,
     /// A folder of files, so that it is surely meant as a server.
@@ -20,7 +20,7 @@ pub(super) struct Source {
 }
 
 /// With `is_one_server`, a directory's files are the parts of one answer.
-pub(super) fn sources(reading: &Path, is_one_server: bool) -> Result<Vec<Source>, Error> {
+pub(crate) fn sources(reading: &Path, is_one_server: bool) -> Result<Vec<Source>, Error> {
     if !reading.is_dir() {
         return Ok(vec![Source {
             server: UNNAMED.into(),

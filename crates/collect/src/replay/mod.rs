@@ -1,7 +1,7 @@
 //! Frames from saved `lctl get_param` text: one for each pair of neighbouring readings.
 
-mod hosts;
-mod layout;
+pub(crate) mod hosts;
+pub(crate) mod layout;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -21,7 +21,7 @@ use self::layout::Source;
 use crate::ledger::{Contents, Entry, Ledger, Scope, Selection, Unusable};
 
 /// Hosts that one file may name.
-const MAX_SERVERS: usize = 4096;
+pub(crate) const MAX_SERVERS: usize = 4096;
 const HOW_TO_SAVE: &str = "save the output of `lctl get_param '*.*.exports.*.stats' '*.*.exports.*.ldlm_stats' '*.*.job_stats'` as root on each server";
 
 #[derive(Debug, thiserror::Error)]
@@ -34,8 +34,10 @@ pub enum Error {
     NoLustreData(PathBuf),
     #[error("{}: over the limit of {MAX_SERVERS} hosts in one file", .0.display())]
     TooManyHosts(PathBuf),
-    #[error("{}: no export or job counters of the chosen targets; {HOW_TO_SAVE}", .0.display())]
+    #[error("{}: no export or job counters of the chosen targets; {HOW_TO_SAVE}, or give --source clients for text from clients", .0.display())]
     NoCounters(PathBuf),
+    #[error("{}: {}; save the output of `lctl get_param 'llite.*.stats' 'osc.*.stats' 'mdc.*.stats' 'mdc.*.md_stats'` as root on each client", .0.display(), .1)]
+    NoClientCounters(PathBuf, String),
     #[error("{path}: its entries are themselves readings; give them one by one, as {path}/*", path = .0.display())]
     Nested(PathBuf),
     #[error("{}: {first} and {second} both hold counters of {target}; if they are readings at different times, give them one by one, as {}/*", .path.display(), .path.display())]

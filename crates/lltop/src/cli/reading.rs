@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use lltop_collect::ledger::Selection;
 use lltop_collect::lookup::Scheduler;
 use lltop_model::jobid::Format;
@@ -15,9 +15,21 @@ use crate::failure::usage;
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(10);
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(50);
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Source {
+    /// They see every client
+    Servers,
+    /// Only the nodes that are named, or this machine; for sites without access to servers
+    Clients,
+}
+
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Reading")]
 pub struct ReadingArgs {
+    /// Whose counters are read
+    #[arg(long, value_name = "HOSTS", default_value = "servers")]
+    pub source: Source,
+
     /// Time between frames: 10, 0.5, 2m [default: 10]
     #[arg(short, long, value_name = "TIME", value_parser = parse_interval)]
     pub interval: Option<Duration>,

@@ -17,7 +17,7 @@ const BATCH_LIMIT: usize = 10;
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "View")]
 pub struct ViewArgs {
-    /// Group by client, job, jobid, user, program, target, server, fs or op; several with commas
+    /// Group by client, job, jobid, user, program, target, server, fs, op or mount; several with commas
     #[arg(
         long,
         value_name = "KEY",
@@ -54,6 +54,10 @@ pub struct ViewArgs {
     #[arg(long)]
     pub why: bool,
 
+    /// From the clients' counters: add each mount's targets and histograms; implies --batch
+    #[arg(long)]
+    pub details: bool,
+
     #[command(flatten)]
     pub output: OutputArgs,
 }
@@ -71,6 +75,7 @@ impl ViewArgs {
     pub fn is_batch(&self) -> bool {
         let is_dumb = std::env::var_os("TERM").is_none_or(|term| term == "dumb");
         self.batch
+            || self.details
             || self.count.is_some()
             || self.output.format != Format::Table
             || !std::io::stdout().is_terminal()
@@ -99,6 +104,11 @@ impl ViewArgs {
             .find(|(at, key)| self.by[..*at].contains(key))
         {
             return Err(usage(format!("--by names {} twice", key.name())));
+        }
+        if self.details && self.output.format == Format::Csv {
+            return Err(usage(
+                "--details fits no one table; use --format table or json",
+            ));
         }
         Ok(Query {
             by: self.by.clone(),

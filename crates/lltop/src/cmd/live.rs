@@ -4,14 +4,17 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory};
+use lltop_collect::clients;
 use lltop_collect::live::{hosts_of, plan};
 use lltop_model::hostlist;
 use lltop_transport::Connector;
 
 use crate::cli::Cli;
+use crate::cli::reading::Source;
 use crate::cli::record::RecordArgs;
 use crate::cli::view::ViewArgs;
 use crate::failure::usage;
+use crate::source::clients::Clients;
 use crate::source::servers::{ServerArgs, Servers};
 use crate::{present, runtime};
 
@@ -38,7 +41,8 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
     let config = &connection.config;
     let names_nothing =
         args.servers.targets.is_empty() && config.servers.is_none() && config.mount.is_none();
-    if names_nothing && config.recording.is_some() && !args.dry_run {
+    let source = args.servers.reading.source;
+    if names_nothing && source == Source::Servers && config.recording.is_some() && !args.dry_run {
         if args.record.record.is_some() {
             return Err(usage(
                 "--record needs servers, and the configuration names only a recording",
@@ -54,7 +58,12 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
             view: args.view.clone(),
         });
     }
-    if args.dry_run {
+    if args.dry_run && source == Source::Clients {
+        let found = runtime::block_on(Clients::find(&args.servers, &connection))?;
+        let hosts = Vec::from_iter(found.nodes.into_iter().map(|node| node.host));
+        let out = &mut args.view.output.style.stdout();
+        describe(out, &found.connector, &hosts, source)?;
+    } else if args.dry_run {
         let hosts = match runtime::block_on(args.servers.find(&connection))? {
             Servers::Named(hosts) => hosts,
             Servers::Discovered(_, topology) => {
@@ -68,6 +77,7 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
             &mut args.view.output.style.stdout(),
             &connection.connector,
             &hosts,
+            source,
         )?;
     } else {
         present::live(&args.view, &args.record, query, async |purpose| {
@@ -91,13 +101,32 @@ fn refuse_misplaced_command(targets: &[String]) -> anyhow::Result<()> {
     }
 }
 
-fn describe(out: &mut impl Write, connector: &Connector, hosts: &[String]) -> std::io::Result<()> {
+fn describe(
+    out: &mut impl Write,
+    connector: &Connector,
+    hosts: &[String],
+    source: Source,
+) -> std::io::Result<()> {
     let options = connector.options();
-    writeln!(out, "# Servers: {}", hostlist::fold(hosts))?;
+    let (heading, each, lasting, fixed) = match source {
+        Source::Servers => (
+            "Servers",
+            "server",
+            plan::lasting_script(),
+            plan::fixed_script(),
+        ),
+        Source::Clients => (
+            "Clients",
+            "client",
+            clients::plan::lasting_script(),
+            clients::plan::fixed_script(),
+        ),
+    };
+    writeln!(out, "# {heading}: {}", hostlist::fold(hosts))?;
     if options.persist {
         writeln!(out, "# Each gets one lasting shell:")?;
         for host in hosts {
-            let described = connector.describe(host, &plan::lasting_script());
+            let described = connector.describe(host, &lasting);
             writeln!(
                 out,
                 "{}",
@@ -112,10 +141,7 @@ fn describe(out: &mut impl Write, connector: &Connector, hosts: &[String]) -> st
             out,
             "\n# It is sent these functions once, and then only these commands:"
         )?;
-        let described = connector.describe(
-            hosts.first().map_or("", String::as_str),
-            &plan::lasting_script(),
-        );
+        let described = connector.describe(hosts.first().map_or("", String::as_str), &lasting);
         described
             .lines()
             .skip(1)
@@ -123,12 +149,10 @@ fn describe(out: &mut impl Write, connector: &Connector, hosts: &[String]) -> st
             .try_for_each(|line| writeln!(out, "{line}"))?;
     } else {
         writeln!(out, "# Each is asked this at every interval:")?;
-        hosts.iter().try_for_each(|host| {
-            writeln!(out, "{}", connector.describe(host, &plan::fixed_script()))
-        })?;
-        let command = connector
-            .fixed_command(&plan::fixed_script())
-            .replace('"', "\\\"");
+        hosts
+            .iter()
+            .try_for_each(|host| writeln!(out, "{}", connector.describe(host, &fixed)))?;
+        let command = connector.fixed_command(&fixed).replace('"', "\\\"");
         writeln!(
             out,
             "\n# In authorized_keys, before a key that may do nothing else:\nrestrict,command=\"{command}\""
@@ -150,13 +174,14 @@ fn describe(out: &mut impl Write, connector: &Connector, hosts: &[String]) -> st
             .filter(|user| user != "root");
         writeln!(
             out,
-            "\n# For /etc/sudoers.d/lltop on each server; a login as root needs none:"
+            "\n# For /etc/sudoers.d/lltop on each {each}; a login as root needs none:"
         )?;
-        for rule in plan::sudoers(
-            user.as_deref().unwrap_or("lltop"),
-            "/usr/sbin/lctl",
-            options.persist,
-        ) {
+        let (user, lctl) = (user.as_deref().unwrap_or("lltop"), "/usr/sbin/lctl");
+        let rules = match source {
+            Source::Servers => plan::sudoers(user, lctl, options.persist),
+            Source::Clients => vec![clients::plan::sudoers(user, lctl)],
+        };
+        for rule in rules {
             writeln!(out, "{rule}")?;
         }
     }

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use lltop_model::frame::Frame;
 use lltop_model::notice::{Level, notices};
 use lltop_model::query::{self, Query};
-use lltop_output::load::{csv, json, text};
+use lltop_output::load::{csv, json, mounts, text};
 
 use crate::cli::output::Format;
 use crate::cli::view::ViewArgs;
@@ -37,6 +37,9 @@ impl Printer {
         let header = !style.no_header;
         let mut out = style.stdout();
         match format {
+            Format::Json if self.view.details => {
+                json::write_with_details(&mut out, frame, &self.query, &view)?
+            }
             Format::Json => json::write(&mut out, frame, &self.query, &view)?,
             Format::Csv => csv::write(&mut out, frame, &view, header && self.printed == 0)?,
             Format::Table => {
@@ -53,9 +56,15 @@ impl Printer {
                         findings: self.view.why,
                     },
                 )?;
+                if self.view.details {
+                    mounts::write_details(&mut out, frame, &self.query)?;
+                }
             }
         }
         out.flush()?;
+        if self.view.details && self.printed == 0 && !view.is_from_clients {
+            warn("only clients know what --details shows; use --source clients");
+        }
         if format == Format::Csv || (format == Format::Table && !header) {
             let serious = notices(frame, &self.query, &view)
                 .into_iter()

@@ -6,16 +6,19 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
-use lltop_collect::live::{self, Collector};
+use lltop_collect::clients::{self, Node};
+use lltop_collect::live;
+use lltop_collect::nid_map::NidMap;
 use lltop_model::jobid::Format;
 use lltop_model::names::{Job, Names};
 use lltop_sim::load::{Cluster, Reach, Scenario, Spec};
 use lltop_transport::{Connector, Responder, Response};
 use tokio::time::Instant;
 
+use super::collector::Collector;
 use super::finish::Naming;
 use super::{Frames, Purpose};
-use crate::cli::reading::ReadingArgs;
+use crate::cli::reading::{ReadingArgs, Source};
 
 /// Nothing is spared by waiting, and a newcomer should see things move.
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(2);
@@ -66,13 +69,20 @@ impl ClusterArgs {
             selection: self.reading.selection(),
             reads_jobs: purpose.reads_jobs(),
         };
+        let collector: Collector = match self.reading.source {
+            Source::Servers => live::Collector::of_servers(&hosts, options).into(),
+            Source::Clients => {
+                let nodes = story.cluster.nodes().map(|it| Node::from(it.host.clone()));
+                clients::Collector::new(&Vec::from_iter(nodes), story.nid_map(), &options).into()
+            }
+        };
         let (jobid_formats, is_numeric) = (self.reading.jobid_format.clone(), self.reading.numeric);
         let naming = Naming::Known(Box::new(move || {
             Arc::new(story.names(jobid_formats.clone(), is_numeric))
         }));
         Frames::new(
             Cluster::FILE_SYSTEM.to_owned(),
-            Collector::of_servers(&hosts, options),
+            collector,
             connector,
             naming,
             purpose,
@@ -88,6 +98,31 @@ struct Story {
 impl Story {
     fn now_s(&self) -> f64 {
         self.began.elapsed().as_secs_f64()
+    }
+
+    fn nid_map(&self) -> NidMap {
+        let mut map = NidMap::default();
+        for server in &self.cluster.servers {
+            // A server that cannot be entered goes by its address.
+            let _ = map.insert(&server.nid, &server.name);
+        }
+        map
+    }
+
+    /// A node is asked for its counters, or else for its mounts.
+    fn respond_as_node(&self, host: &str, patterns: &[&String]) -> Response {
+        if patterns.is_empty() {
+            return Response::ok(self.cluster.mount_line());
+        }
+        match self.cluster.client_get_param(host, patterns, self.now_s()) {
+            Some((stdout, exit)) => Response::Answer {
+                stdout,
+                stderr: exit.stderr,
+                status: exit.status.into(),
+                delay: Duration::ZERO,
+            },
+            None => Response::Dead(format!("the simulated cluster has no {host}")),
+        }
     }
 
     /// What DNS, the user database and the scheduler would say.
@@ -132,17 +167,20 @@ impl Story {
 impl Responder for Story {
     fn respond(&self, host: &str, script: &str) -> Response {
         let now_s = self.now_s();
-        match self.cluster.reach(host, now_s) {
-            Reach::Up => {}
-            Reach::Down => return Response::Dead("ssh: Connection refused".to_owned()),
-            Reach::Hung { .. } => return Response::Hung,
-        }
         let words = shlex::split(script).unwrap_or_default();
         let patterns: Vec<_> = words
             .iter()
             .skip_while(|word| *word != "get_param")
             .skip(1)
             .collect();
+        if self.cluster.server(host).is_none() {
+            return self.respond_as_node(host, &patterns);
+        }
+        match self.cluster.reach(host, now_s) {
+            Reach::Up => {}
+            Reach::Down => return Response::Dead("ssh: Connection refused".to_owned()),
+            Reach::Hung { .. } => return Response::Hung,
+        }
         let mut stdout = Vec::new();
         match self.cluster.get_param(host, &patterns, now_s, &mut stdout) {
             Ok(exit) => Response::Answer {

@@ -1,5 +1,7 @@
 //! Finished frames as they come, from real servers or simulated ones.
 
+pub mod clients;
+mod collector;
 pub mod demo;
 pub mod finish;
 pub mod recorded;
@@ -7,18 +9,20 @@ pub mod saved;
 pub mod servers;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use lltop_collect::live::{self, Collector};
+use lltop_collect::live;
 use lltop_collect::pace::Start;
 use lltop_model::frame::Frame;
 use lltop_model::notice::by_reason;
 use lltop_store::Recorder;
-use lltop_transport::Connector;
+use lltop_transport::{Connector, script};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval};
 
+use self::collector::Collector;
 use self::finish::{Judge, Naming};
 use crate::failure::warn;
 use crate::runtime;
@@ -63,6 +67,8 @@ pub struct Frames {
     pub recorder: Option<Recorder<Frame>>,
     was_recording: bool,
     collector: Collector,
+    /// The mount point by which the servers were found.
+    mount: Option<PathBuf>,
     connector: Connector,
     naming: Naming,
     judge: Judge,
@@ -77,7 +83,7 @@ pub struct Frames {
 impl Frames {
     fn new(
         title: String,
-        collector: Collector,
+        collector: impl Into<Collector>,
         connector: Connector,
         naming: Naming,
         purpose: Purpose,
@@ -88,7 +94,8 @@ impl Frames {
             title,
             recorder: None,
             was_recording: true,
-            collector,
+            collector: collector.into(),
+            mount: None,
             connector,
             naming,
             judge: Judge::default(),
@@ -165,16 +172,28 @@ impl Frames {
                 .push((server, &trouble.what));
         }
         if by_remedy.is_empty() {
+            let hosts = frame.mounts.as_ref().map_or("servers", |_| "clients");
             return Some(anyhow!(
-                "nothing could be read: the servers answer, and hold none of the chosen targets; check --ost, --mdt and the servers' names"
+                "nothing could be read: the {hosts} answer, and hold none of the chosen targets; check --ost, --mdt and the {hosts}' names"
             ));
         }
         let explain = |(remedy, causes): (&str, Vec<_>)| {
             format!("{}\nRemedy: {remedy}", by_reason(causes).join("\n"))
         };
+        let is_locked_out = self
+            .collector
+            .troubles()
+            .values()
+            .any(|it| it.is_unreachable);
+        let offer = self.mount.as_ref().filter(|_| is_locked_out).map(|mount| {
+            format!(
+                "Where nobody can log in to the servers, as on managed Lustre, read this machine's own counters as root: lltop --source clients {}",
+                script::quote(&mount.to_string_lossy())
+            )
+        });
         Some(anyhow!(
             "nothing could be read\n{}",
-            Vec::from_iter(by_remedy.into_iter().map(explain)).join("\n")
+            Vec::from_iter(by_remedy.into_iter().map(explain).chain(offer)).join("\n")
         ))
     }
 

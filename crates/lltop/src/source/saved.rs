@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use lltop_collect::replay::Replay;
+use lltop_collect::clients;
+use lltop_collect::replay::{Error, Replay};
 use lltop_model::frame::Frame;
 use tokio::runtime::Runtime;
 
 use super::finish::{Judge, Naming};
 use crate::cli::connection::SiteArgs;
-use crate::cli::reading::ReadingArgs;
+use crate::cli::reading::{ReadingArgs, Source};
 use crate::failure::usage;
 use crate::runtime;
 
@@ -21,7 +22,7 @@ const NAME_PATIENCE: Duration = Duration::from_secs(1);
 const RECENT: SignedDuration = SignedDuration::from_mins(2);
 
 pub struct SavedFrames {
-    replay: Replay,
+    replay: Box<dyn Iterator<Item = Result<Frame, Error>> + Send>,
     naming: Naming,
     judge: Judge,
     patience: Duration,
@@ -38,10 +39,15 @@ impl SavedFrames {
         let runtime = (!reading.numeric).then(runtime::build).transpose()?;
         let naming = {
             let _inside = runtime.as_ref().map(Runtime::enter);
-            Naming::of(reading, &config, nid_map)?
+            Naming::of(reading, &config, nid_map.clone())?
         };
         Ok(Self {
-            replay: Replay::new(readings, reading.selection()),
+            replay: match reading.source {
+                Source::Servers => Box::new(Replay::new(readings, reading.selection())),
+                Source::Clients => {
+                    Box::new(clients::Replay::new(readings, reading.selection(), nid_map))
+                }
+            },
             naming,
             judge: Judge::default(),
             patience: NAME_PATIENCE,

@@ -7,15 +7,16 @@ use clap::Args;
 use lltop_collect::discover::{self, FileSystem, Topology};
 use lltop_collect::live::{self, Collector};
 
+use super::clients::Clients;
 use super::finish::Naming;
 use super::{Frames, Purpose};
 use crate::cli::connection::{Connection, ConnectionArgs};
-use crate::cli::reading::ReadingArgs;
+use crate::cli::reading::{ReadingArgs, Source};
 use crate::failure::usage;
 
 #[derive(Debug, Clone, Args)]
 pub struct ServerArgs {
-    /// A Lustre mount point (it starts with /), or servers as node sets: oss[1-5] mds1 @group
+    /// A Lustre mount point (it starts with /), or servers as node sets: oss[1-5] mds1 @group; with --source clients, clients
     #[arg(value_name = "MOUNT|SERVERS")]
     pub targets: Vec<String>,
 
@@ -78,7 +79,16 @@ impl ServerArgs {
             selection: self.reading.selection(),
             reads_jobs: purpose.reads_jobs(),
         };
-        let (title, collector) = match self.find(&connection).await? {
+        if self.reading.source == Source::Clients {
+            let clients = Clients::find(self, &connection).await?;
+            return Ok(clients.open(connection, options, naming, purpose));
+        }
+        let servers = self.find(&connection).await?;
+        let mount = match &servers {
+            Servers::Named(_) => None,
+            Servers::Discovered(fs, _) => Some(fs.mount.clone()),
+        };
+        let (title, collector) = match servers {
             Servers::Named(hosts) => (
                 self.connection.site.fs.clone().unwrap_or_default(),
                 Collector::of_servers(&hosts, options),
@@ -88,12 +98,7 @@ impl ServerArgs {
                 Collector::of_mount(fs, &topology, connection.nid_map, options),
             ),
         };
-        Ok(Frames::new(
-            title,
-            collector,
-            connection.connector,
-            naming,
-            purpose,
-        ))
+        let frames = Frames::new(title, collector, connection.connector, naming, purpose);
+        Ok(Frames { mount, ..frames })
     }
 }

@@ -122,7 +122,8 @@ fn prometheus_gets_the_truth_through_a_reset_and_a_failover() {
     );
     for metric in lltop_output::prometheus::Metric::ALL {
         let name = metric.name();
-        if name.ends_with("_total") && name != "lustre_exports_total" {
+        let needs_clients = name.contains("_mount_") || name.contains("_round_trip_");
+        if name.ends_with("_total") && name != "lustre_exports_total" && !needs_clients {
             let falls = prometheus.value(&format!("sum(resets({name}[1h]))"));
             assert_eq!(falls, Ok(0.0), "{name}");
         }

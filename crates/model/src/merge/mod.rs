@@ -3,6 +3,7 @@
 //! Each fresh slice counts once. A target's span is the sum of its slices' spans, so time in which
 //! nothing was recorded lowers no rate. The frame's span is the median of those.
 
+mod mounts;
 mod naming;
 mod sum;
 #[cfg(test)]
@@ -15,15 +16,16 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+pub use self::naming::jobs_by_nodes;
 pub use self::windows::{Merged, Width};
-use self::{naming::Naming, sum::Sum};
+use self::{mounts::MountSum, naming::Naming, sum::Sum};
 use crate::episode::Episodes;
 use crate::finding::{Finding, Judgement};
 use crate::frame::{Frame, JobStats};
 use crate::status::{Event, Server, State, TargetStatus};
 use crate::target::Target;
 use crate::timeline::Mark;
-use crate::{units, when};
+use crate::{mount, units, when};
 
 const MAX_FINDINGS: usize = 20;
 const MAX_EVENTS: usize = 100;
@@ -36,6 +38,7 @@ pub struct Merger {
     merged: Frame,
     clients: Sum,
     jobs: Sum,
+    mounts: MountSum,
     naming: Naming,
     jobs_by_nodes: bool,
     /// Each with its worst state, and the number of frames in which it gave no new answer.
@@ -63,6 +66,7 @@ impl Merger {
         self.frames += 1;
 
         self.clients.add(&frame.clients);
+        self.mounts.add(frame);
         // Nodes pass from job to job, so they are charged frame by frame.
         if let Some(jobs) = naming::jobs_by_nodes(frame) {
             self.jobs.add(&jobs);
@@ -152,14 +156,21 @@ impl Merger {
                 .map(|why| format!("in {silent} of {} frames: {why}", self.frames)),
             ..server
         });
+        let targets = Vec::from_iter(self.targets.into_values());
+        let mounts = self.mounts.finish();
+        let clients = match &mounts {
+            Some(mounts) => mount::traffic(mounts, &targets),
+            None => self.clients.finish(),
+        };
         Frame {
             span_s,
             interval_s: span_s,
             servers: servers.collect(),
-            targets: self.targets.into_values().collect(),
+            targets,
             missing_targets: self.missing_targets.into_iter().collect(),
             gaps: self.gaps.into_iter().collect(),
-            clients: self.clients.finish(),
+            clients,
+            mounts,
             jobs: self.jobs.finish(),
             notes,
             names: Arc::new(self.naming.finish()),

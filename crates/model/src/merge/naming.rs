@@ -72,7 +72,7 @@ impl Naming {
 }
 
 /// For a frame without job statistics, its clients' traffic charged to the jobs that ran on them.
-pub(super) fn jobs_by_nodes(frame: &Frame) -> Option<Traffic> {
+pub fn jobs_by_nodes(frame: &Frame) -> Option<Traffic> {
     if frame.job_stats == JobStats::On || !frame.names.has_running_jobs() {
         return None;
     }

@@ -3,6 +3,7 @@
 use super::{ClientLoad, Connection, Histogram, Mount, pod};
 use crate::load::{Amount, Load, Weight, ratio};
 use crate::table::{UNKNOWN, Unit, Value};
+use crate::target::Kind;
 use crate::units;
 
 const BAR_CELLS: f64 = 10.0;
@@ -117,7 +118,10 @@ fn connection(connection: &Connection) -> String {
         flow(own.rpcs, Unit::Number, span_s),
         own.round_trip_us().map_or("-".to_owned(), units::micros),
         in_flight(own.in_flight).show(Unit::Text),
-        shown(own.dirty_bytes(), Unit::Bytes),
+        match connection.target.kind() {
+            Kind::Ost => shown(own.dirty_bytes(), Unit::Bytes),
+            Kind::Mdt => "-".to_owned(),
+        },
     ])
 }
 

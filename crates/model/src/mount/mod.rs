@@ -143,10 +143,17 @@ impl Application {
 }
 
 impl Connection {
+    pub fn add_round_trips(&mut self, more: OpCount) {
+        OpCount::add_to(&mut self.round_trips, more);
+    }
+
     fn prepend(&mut self, before: &Self) {
         self.span_s = self.span_s.zip(before.span_s).map(|(a, b)| a + b);
         self.cell.add(&before.cell);
-        self.round_trips.extend(&before.round_trips);
+        before
+            .round_trips
+            .iter()
+            .for_each(|&it| self.add_round_trips(it));
         self.rpcs = self.rpcs.saturating_add(before.rpcs);
         self.rpc_micros = self.rpc_micros.saturating_add(before.rpc_micros);
         self.lock_waits = both(self.lock_waits, before.lock_waits);

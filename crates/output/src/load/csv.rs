@@ -14,10 +14,12 @@ pub fn write(
     view: &View,
     with_heading: bool,
 ) -> io::Result<()> {
-    let fields = Field::all(&view.by);
+    let fields = view.fields();
     let mut table = query::table(frame, view, &fields);
     for (values, row) in table.rows.iter_mut().zip(&view.rows) {
         let load = &row.load;
+        let own = row.client_load.as_deref().copied().unwrap_or_default();
+        let application = own.application();
         for (value, field) in values.iter_mut().zip(&fields) {
             // A program needs the key as it is, and rates that are always rates.
             *value = match *field {
@@ -28,6 +30,16 @@ pub fn write(
                 Field::Lock => row.locks().and_then(|locks| load.per_s(locks)).into(),
                 Field::Size => load.mean_request_bytes().into(),
                 Field::Latency => load.mean_us().into(),
+                Field::RoundTrip => own.round_trip_us().into(),
+                Field::ApplicationWrite => {
+                    application.and_then(|it| load.per_s(it.write_bytes)).into()
+                }
+                Field::ApplicationRead => {
+                    application.and_then(|it| load.per_s(it.read_bytes)).into()
+                }
+                Field::CacheShare => application.and_then(|it| it.cache_share()).into(),
+                Field::ReadAheadHits => application.and_then(|it| it.read_ahead_hit_share()).into(),
+                Field::InFlight => own.in_flight.map(|[now, _]| now).into(),
                 _ => continue,
             };
         }
@@ -50,7 +62,15 @@ pub fn write(
     }
     for (column, field) in table.columns.iter_mut().zip(&fields) {
         if view.counts_only()
-            && matches!(field, Field::Write | Field::Read | Field::Req | Field::Lock)
+            && matches!(
+                field,
+                Field::Write
+                    | Field::Read
+                    | Field::Req
+                    | Field::Lock
+                    | Field::ApplicationWrite
+                    | Field::ApplicationRead
+            )
         {
             column.name.push_str("_per_s");
         }

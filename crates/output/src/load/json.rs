@@ -13,9 +13,25 @@ use lltop_model::status::{Event, Server, Service, TargetStatus};
 use lltop_model::target::Target;
 use serde_json::{Map, Value, json};
 
+use super::mounts;
 use crate::json::{SCHEMA, time, write_line};
 
 pub fn write(out: &mut impl Write, frame: &Frame, query: &Query, view: &View) -> io::Result<()> {
+    write_line(out, &document(frame, query, view))
+}
+
+pub fn write_with_details(
+    out: &mut impl Write,
+    frame: &Frame,
+    query: &Query,
+    view: &View,
+) -> io::Result<()> {
+    let mut document = document(frame, query, view);
+    document["mounts"] = mounts::details(frame, query);
+    write_line(out, &document)
+}
+
+fn document(frame: &Frame, query: &Query, view: &View) -> Value {
     let names = |targets: &[Target]| Value::from_iter(targets.iter().map(Target::name));
     let job_stats = match frame.job_stats {
         JobStats::On => Some("on"),
@@ -28,6 +44,7 @@ pub fn write(out: &mut impl Write, frame: &Frame, query: &Query, view: &View) ->
         "span_s": frame.span_s,
         "by": Value::from_iter(view.by.iter().map(|key| key.name())),
         "complete": frame.is_complete(),
+        "source": if view.is_from_clients { "clients" } else { "servers" },
         "partial": view.partial,
         "missing_targets": names(&frame.missing_targets),
         "gaps": names(&frame.gaps),
@@ -49,7 +66,7 @@ pub fn write(out: &mut impl Write, frame: &Frame, query: &Query, view: &View) ->
         .into_iter()
         .map(|notice| notice.text)
         .collect();
-    write_line(out, &document)
+    document
 }
 
 fn server(server: &Server) -> Value {
@@ -96,7 +113,7 @@ fn figures(row: &Row) -> Map<String, Value> {
         ("lock", row.locks().map(|locks| locks.delta).into()),
         ("ops", deltas.collect()),
     ]);
-    object([
+    let mut fields = object([
         ("read_bytes_per_s", per_s(Some(load.read_bytes))),
         ("write_bytes_per_s", per_s(Some(load.write_bytes))),
         ("req_per_s", per_s(Some(load.requests()))),
@@ -105,7 +122,13 @@ fn figures(row: &Row) -> Map<String, Value> {
         ("mean_us", load.mean_us().into()),
         ("ops", rates.collect()),
         ("delta", delta.into()),
-    ])
+    ]);
+    fields.extend(
+        row.client_load
+            .iter()
+            .flat_map(|own| mounts::figures(own, load)),
+    );
+    fields
 }
 
 fn row(frame: &Frame, view: &View, row: &Row) -> Value {
@@ -183,7 +206,8 @@ fn target(status: &TargetStatus) -> Value {
             "remaining_s": recovery.remaining_s,
         })
     });
-    json!({"name": status.target.name(), "server": status.server, "fill": TargetStatus::fill([status]), "recovery": recovery})
+    let server = Some(&status.server).filter(|server| !server.is_empty());
+    json!({"name": status.target.name(), "server": server, "fill": TargetStatus::fill([status]), "recovery": recovery})
 }
 
 fn finding(finding: &Finding) -> Value {

@@ -61,7 +61,8 @@ pub fn write(
             .iter()
             .any(|row| field.value(frame, view, row) != Value::from(""))
     };
-    let fields: Vec<_> = Field::all(&view.by)
+    let fields: Vec<_> = view
+        .fields()
         .into_iter()
         .filter(|field| !field.is_optional() || has_words(field))
         .collect();
@@ -174,6 +175,7 @@ fn write_clients(
         ];
         let notes = [
             view.name(frame, row, 0).unwrap_or("").to_owned(),
+            super::mounts::remark(frame, view, row),
             row.note(),
         ];
         write_cells(

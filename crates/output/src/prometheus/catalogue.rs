@@ -75,6 +75,18 @@ catalogue! {
     UserTimed Counter "lustre_user_latency_samples_total" "A user's timed operations."
     UserInfo Gauge "lustre_user_info" "A user's name."
 
+    RoundTrip Seconds "lustre_round_trip_seconds_total" "Summed time of the asked clients' RPCs to a target, there and back."
+    RoundTrips Counter "lustre_round_trip_samples_total" "Those RPCs, pings included."
+    MountReadBytes Counter "lustre_mount_read_bytes_total" "Bytes that a mount read over the wire."
+    MountWriteBytes Counter "lustre_mount_write_bytes_total" "Bytes that a mount wrote over the wire."
+    MountAppReadBytes Counter "lustre_mount_app_read_bytes_total" "Bytes that programs read from a mount, cached or not."
+    MountAppWriteBytes Counter "lustre_mount_app_write_bytes_total" "Bytes that programs wrote to a mount."
+    MountReadAheadHits Counter "lustre_mount_read_ahead_hits_total" "Pages that read-ahead had ready."
+    MountReadAheadMisses Counter "lustre_mount_read_ahead_misses_total" "Pages that read-ahead did not have ready."
+    MountDirty Gauge "lustre_mount_dirty_bytes" "Bytes that a mount has yet to write to OSTs."
+    MountInFlight Gauge "lustre_mount_rpcs_in_flight" "RPCs in flight on a mount's fullest connection."
+    MountMostInFlight Gauge "lustre_mount_max_rpcs_in_flight" "The limit of that connection."
+
     Capacity Gauge "lustre_capacity_bytes" "A target's size."
     Free Gauge "lustre_free_bytes" "A target's free space."
     Available Gauge "lustre_available_bytes" "A target's free space, less what is reserved."

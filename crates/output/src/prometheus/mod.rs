@@ -7,6 +7,7 @@ mod audience;
 mod catalogue;
 mod gauges;
 mod load;
+mod mounts;
 mod roster;
 mod snapshot;
 mod tally;
@@ -16,12 +17,14 @@ mod tests;
 mod who;
 
 use lltop_model::frame::Frame;
+use lltop_model::merge::jobs_by_nodes;
 
 pub use audience::{Audience, Seen};
 pub use catalogue::{Metric, Type};
 pub use gauges::is_up;
 pub use snapshot::{Format, Snapshot};
 
+use self::mounts::Mounts;
 use self::tally::Tick;
 use self::targets::Targets;
 use self::who::Shares;
@@ -54,6 +57,7 @@ pub struct Totals {
     has_job_traffic: bool,
     targets: Targets,
     shares: Shares,
+    mounts: Mounts,
 }
 
 impl Totals {
@@ -64,6 +68,7 @@ impl Totals {
             has_job_traffic: false,
             targets: Targets::default(),
             shares: Shares::new(limits),
+            mounts: Mounts::new(limits.top),
         }
     }
 
@@ -78,14 +83,19 @@ impl Totals {
         };
         let (of_clients, of_jobs) = (tick(self.has_client_traffic), tick(self.has_job_traffic));
         self.has_client_traffic |= !frame.clients.slices.is_empty();
-        self.has_job_traffic |= !frame.jobs.slices.is_empty();
+        // Clients count no job ids, so there the scheduler tells.
+        let scheduled = frame.mounts.as_ref().and_then(|_| jobs_by_nodes(frame));
+        let jobs = scheduled.as_ref().unwrap_or(&frame.jobs);
+        self.has_job_traffic |= !jobs.slices.is_empty();
         self.targets.add(frame, of_clients);
         self.shares.add_clients(frame, of_clients);
-        self.shares.add_jobs(frame, of_jobs);
+        self.shares.add_jobs(jobs, &frame.names, of_jobs);
+        self.mounts.add(frame, of_clients);
 
         let mut snapshot = Snapshot::numbered(self.frames);
         self.targets.publish(now_s, &mut snapshot);
         self.shares.publish(&frame.names, &mut snapshot);
+        self.mounts.publish(&mut snapshot);
         gauges::publish(frame, &mut snapshot);
         snapshot
     }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use lltop_model::frame::Frame;
 use lltop_model::load::{Load, Weight};
+use lltop_model::mount::ClientLoad;
 use lltop_model::op::Op;
 use lltop_model::status::{Change, State};
 use lltop_model::target::Target;
@@ -67,6 +68,7 @@ impl Lingering {
 impl Targets {
     pub fn add(&mut self, frame: &Frame, tick: Tick) {
         self.add_traffic(frame, tick);
+        self.add_round_trips(frame, tick);
         self.add_events(frame, tick);
         self.add_servers(frame, tick);
         let placed = self.by_server.values_mut().flat_map(BTreeMap::values_mut);
@@ -95,6 +97,21 @@ impl Targets {
                 let tally = self.placed(&status.target, &status.server, tick);
                 OF_TARGETS.announce(&Load::default(), status.target.kind(), tally, tick);
             }
+        }
+    }
+
+    fn add_round_trips(&mut self, frame: &Frame, tick: Tick) {
+        let mut sums: BTreeMap<&Target, ClientLoad> = BTreeMap::new();
+        for shown in frame.mounts.iter().flatten() {
+            for connection in &shown.mount.connections {
+                let sum = sums.entry(&connection.target).or_default();
+                sum.add_connection(connection, shown.fresh);
+            }
+        }
+        for (target, sum) in sums {
+            let tally = self.other(Labels::of_target(target), tick);
+            tally.add(Metric::RoundTrip, None, sum.rpc_micros.delta, tick);
+            tally.add(Metric::RoundTrips, None, sum.rpcs.delta, tick);
         }
     }
 

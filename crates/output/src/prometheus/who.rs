@@ -43,11 +43,11 @@ impl Shares {
         self.clients.add(&loads, tick);
     }
 
-    pub fn add_jobs(&mut self, frame: &Frame, tick: Tick) {
+    pub fn add_jobs(&mut self, traffic: &Traffic, names: &Names, tick: Tick) {
         let (mut jobs, mut users) = (Loads::default(), Loads::default());
         let mut owners = Vec::new();
-        for ((id, place), load) in self.gather(&frame.jobs) {
-            let owner = id.map(|id| frame.names.owner(id));
+        for ((id, place), load) in self.gather(traffic) {
+            let owner = id.map(|id| names.owner(id));
             let (job, uid) = (owner.map(|it| it.job), owner.and_then(|it| it.uid));
             jobs.entry((job, place)).or_default().add(&load, |_| true);
             users.entry((uid, place)).or_default().add(&load, |_| true);

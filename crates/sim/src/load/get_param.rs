@@ -16,6 +16,15 @@ pub struct Exit {
     pub stderr: String,
 }
 
+impl Exit {
+    pub(super) fn note_missing(&mut self, pattern: &str) {
+        let path = components(pattern).join("/");
+        self.status = 2;
+        self.stderr +=
+            &format!("error: get_param: param_path '{path}': No such file or directory\n");
+    }
+}
+
 enum Param {
     Value(String),
     TargetStats(usize),
@@ -74,10 +83,7 @@ impl Cluster {
                 }
             }
             if !found {
-                let path = components(argument.as_ref()).join("/");
-                exit.status = 2;
-                exit.stderr +=
-                    &format!("error: get_param: param_path '{path}': No such file or directory\n");
+                exit.note_missing(argument.as_ref());
             }
         }
         reading.out.write_all(&reading.text.bytes)?;

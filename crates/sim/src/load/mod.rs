@@ -4,6 +4,7 @@
 //! story began; its jobs were running before that, so a negative time is as good as any.
 
 mod builder;
+mod client;
 mod cluster;
 mod event;
 mod flow;

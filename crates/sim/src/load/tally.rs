@@ -63,7 +63,7 @@ impl Counter {
 pub(super) struct Tally {
     usecs: [Counter; Op::COUNT],
     /// Read, then write.
-    bytes: [Counter; 2],
+    pub bytes: [Counter; 2],
 }
 
 impl Tally {

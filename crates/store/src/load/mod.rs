@@ -1,6 +1,7 @@
 //! The load frame's payload, format 1. It must stay readable for ever: add fields, with
 //! `#[serde(default)]`, and never rename one or change its meaning.
 
+mod mounts;
 mod names;
 mod status;
 mod traffic;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use lltop_model::frame::{Frame, JobStats, Traffic};
+use lltop_model::mount::{self, ShownMount};
 use lltop_model::op::Op;
 use lltop_model::target::Target;
 use serde::{Deserialize, Serialize};
@@ -35,6 +37,8 @@ struct Wire {
     clients: traffic::Table,
     jobs: traffic::Table,
     job_stats: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mounts: Option<Vec<mounts::Mount>>,
     server_nids: Vec<Arc<str>>,
     events: Vec<status::Event>,
     notes: Vec<String>,
@@ -49,14 +53,22 @@ impl Subject for Frame {
 
     fn encode(&self) -> Result<Vec<u8>, String> {
         let mut wire = Wire::of(self);
+        if let Some(all) = &self.mounts {
+            wire.mounts = Some(mounts::of(all, true));
+            let body = pack(&wire)?;
+            if fits(&body) {
+                return Ok(body);
+            }
+            wire.mounts = Some(mounts::of(all, false));
+            return pack(&wire);
+        }
         let table =
             |traffic: &Traffic, most| traffic::Table::of(&traffic.thinned(most), self.span_s);
         let [larger @ .., least] = CELL_LIMITS;
         for most in larger {
             (wire.clients, wire.jobs) = (table(&self.clients, most), table(&self.jobs, most));
             let body = pack(&wire)?;
-            let packed = zstd::bulk::compress(&body, chunk::ZSTD_LEVEL.into());
-            if packed.is_ok_and(|packed| packed.len() <= BUDGET_BYTES) {
+            if fits(&body) {
                 return Ok(body);
             }
         }
@@ -110,21 +122,29 @@ impl Wire {
             Op::named(name);
         }
         let span_s = positive(self.span_s);
+        let targets = self.targets.into_statuses()?;
+        let mounts = self
+            .mounts
+            .map(|all| Vec::from_iter(all.into_iter().map(ShownMount::from)));
+        let clients = match &mounts {
+            Some(mounts) => mount::traffic(mounts, &targets),
+            None => self
+                .clients
+                .into_traffic(lltop_model::slice::Who::Client, span_s)?,
+        };
         Some(Frame {
             time: self.time_ns.and_then(from_nanoseconds),
             span_s,
             interval_s: positive(self.interval_s),
             servers: self.servers.into_iter().map(Into::into).collect(),
-            targets: self.targets.into_statuses()?,
+            targets,
             missing_targets: self.missing_targets.into_iter().map(Target::new).collect(),
             gaps: self.gaps.into_iter().map(Target::new).collect(),
-            clients: self
-                .clients
-                .into_traffic(lltop_model::slice::Who::Client, span_s)?,
+            clients,
             jobs: self
                 .jobs
                 .into_traffic(lltop_model::slice::Who::Job, span_s)?,
-            mounts: None,
+            mounts,
             job_stats: match self.job_stats.as_str() {
                 "on" => JobStats::On,
                 "off" => JobStats::Off,
@@ -141,6 +161,11 @@ impl Wire {
             judgement: status::judgement(self.findings, &self.unchecked),
         })
     }
+}
+
+fn fits(body: &[u8]) -> bool {
+    let packed = zstd::bulk::compress(body, chunk::ZSTD_LEVEL.into());
+    packed.is_ok_and(|packed| packed.len() <= BUDGET_BYTES)
 }
 
 fn positive(seconds: Option<f64>) -> Option<f64> {

@@ -1,6 +1,7 @@
 //! Which columns a view has on the screen, which of them go first when it is narrow, and their cells.
 
 use lltop_model::load::ratio;
+use lltop_model::mount::pod;
 use lltop_model::query::{Field, Key, Row, Sort};
 use lltop_model::table::{Unit, Value};
 use lltop_model::target::Kind;
@@ -45,7 +46,7 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
     let locks_known = view.total.locks_known || view.rows.iter().any(|row| row.locks_known);
     let pick = |condition: bool, then: u8, otherwise: u8| if condition { then } else { otherwise };
 
-    let fields = Field::all(&view.by);
+    let fields = view.fields();
     let field = |field: Field, priority: u8| {
         fields
             .contains(&field)
@@ -78,7 +79,23 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
             Field::Latency,
             pick(cramped, Column::ASIDE, pick(by_place, 3, 7)),
         ),
-        compares.then_some((Content::AllLatency, 3)),
+        field(
+            Field::RoundTrip,
+            pick(cramped, Column::ASIDE, pick(by_place, 3, 5)),
+        ),
+        field(Field::ApplicationWrite, pick(cramped, Column::ASIDE, 8)),
+        field(Field::ApplicationRead, pick(cramped, Column::ASIDE, 6)),
+        field(Field::CacheShare, pick(cramped, Column::ASIDE, 6)),
+        field(Field::ReadAheadHits, pick(cramped, Column::ASIDE, 13)),
+        field(
+            Field::InFlight,
+            pick(cramped, Column::ASIDE, pick(by_place, 4, 9)),
+        ),
+        field(
+            Field::Dirty,
+            pick(cramped, Column::ASIDE, pick(by_place, 5, 11)),
+        ),
+        (compares && !view.is_from_clients).then_some((Content::AllLatency, 3)),
         compares.then_some((Content::OfTarget, 5)),
         field(Field::Wait, pick(of_servers, 5, 9)),
         field(Field::Rpcs, pick(view.by == [Key::Server], 6, 10)),
@@ -117,6 +134,10 @@ fn is_worth_showing(listing: &Listing, content: Content) -> bool {
         Content::Field(Field::Name(at)) => match listing.view.by.get(at) {
             Some(Key::Client) => !names.hosts.is_empty(),
             Some(Key::User) => !names.users.is_empty(),
+            Some(Key::Mount) => {
+                let mut mounts = listing.frame.mounts.iter().flatten();
+                mounts.any(|shown| pod(shown.mount.name()).is_some())
+            }
             _ => !names.jobs.is_empty(),
         },
         _ => true,
@@ -193,7 +214,17 @@ pub(super) fn cell(
         (Content::Field(Field::Lock), _) => operations(listing, figures, true, width),
         (Content::Field(Field::Req), _) => operations(listing, figures, false, width),
         (
-            Content::Field(field @ (Field::Write | Field::Read | Field::Size | Field::Latency)),
+            Content::Field(
+                field @ (Field::Write
+                | Field::Read
+                | Field::Size
+                | Field::Latency
+                | Field::RoundTrip
+                | Field::ApplicationWrite
+                | Field::ApplicationRead
+                | Field::CacheShare
+                | Field::Dirty),
+            ),
             _,
         )
         | (Content::Field(field), Some(_)) => {

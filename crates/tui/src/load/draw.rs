@@ -246,7 +246,7 @@ impl LoadScreen {
 
 fn facts(frame: &Frame) -> Vec<Fact> {
     let mut facts = vec![Fact::answering(
-        "Servers",
+        frame.mounts.as_ref().map_or("Servers", |_| "Clients"),
         frame.servers_in(State::Ok).count(),
         frame.servers.len(),
     )];

@@ -47,6 +47,7 @@ pub fn run(source: Source<Frame>, options: Options) -> io::Result<()> {
 const KEYS: &[Binding] = &[
     Binding { label: "s then 1-5", help: "Sort by write, read, rw, lock, req; 6 size, 7 latency", keys: &[(Char('s'), Action::Own('s'))] },
     Binding { label: "m o", help: "Only MDTs, only OSTs; again for both", keys: &[(Char('m'), Action::Own('m')), (Char('o'), Action::Own('o'))] },
+    Binding { label: "d", help: "From clients: the row's mounts in detail, with histograms", keys: &[(Char('d'), Action::Own('d'))] },
     Binding { label: "f", help: "Read all findings and notices in full", keys: &[(Char('f'), Action::Own('f'))] },
 ];
 
@@ -104,6 +105,9 @@ impl LoadScreen {
     /// The rows of this place, made anew only if the frame or the query has changed. The caller
     /// puts it back.
     fn take_listing(&mut self, frame: &Arc<Frame>) -> Listing {
+        if frame.mounts.is_some() {
+            self.place.offer_mounts();
+        }
         let query = self.place.query(&self.options.query, frame);
         let mut listing = match self.listing.take() {
             Some(listing) if listing.is_of(frame, &query) => listing,
@@ -146,6 +150,15 @@ impl LoadScreen {
                     None => return Reply::Say("There is nothing further to split this by".into()),
                 }
             }
+            Action::Own('d') => {
+                let row = listing.row(self.place.cursor().index());
+                return match words::mounts(listing, row) {
+                    page if page.is_empty() => {
+                        Reply::Say("No mount is known here; only --source clients has them".into())
+                    }
+                    page => Reply::Read(page),
+                };
+            }
             _ => return Reply::Read(words::in_full(listing)),
         }
         Reply::Done
@@ -159,6 +172,10 @@ impl Screen<Frame> for LoadScreen {
 
     fn hints(&self) -> Vec<(Action, &'static str)> {
         let back = !self.trail.is_empty() || !self.place.typed().is_empty();
+        let has_mounts = self
+            .listing
+            .as_ref()
+            .is_some_and(|it| it.view.is_from_clients);
         let always = [
             (Action::View(1), "view"),
             (Action::Enter, "drill"),
@@ -169,6 +186,7 @@ impl Screen<Frame> for LoadScreen {
         back.then_some((Action::Back, "back"))
             .into_iter()
             .chain(always)
+            .chain(has_mounts.then_some((Action::Own('d'), "details")))
             .collect()
     }
 
@@ -205,7 +223,7 @@ impl Screen<Frame> for LoadScreen {
                     self.place = outer;
                 }
             }
-            Action::Move(_) | Action::Enter | Action::Own('f') => {
+            Action::Move(_) | Action::Enter | Action::Own('d' | 'f') => {
                 if let Some(frame) = player.frame() {
                     let listing = self.take_listing(frame);
                     let reply = self.act_on_rows(action, &listing);

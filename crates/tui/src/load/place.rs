@@ -127,6 +127,16 @@ impl Place {
         Some(inside)
     }
 
+    /// Only frames of the clients' counters have mounts to show.
+    pub fn offer_mounts(&mut self) {
+        let tab = Tab::Table(vec![Key::Mount]);
+        if is_open(Key::Mount, &self.fixed) && self.tabs.iter().all(|(other, _)| *other != tab) {
+            let at = self.tabs.len().min(1);
+            self.tabs.insert(at, (tab, Cursor::default()));
+            self.current += usize::from(self.current >= at);
+        }
+    }
+
     pub fn fixed(&self) -> &[Key] {
         &self.fixed
     }

@@ -2,9 +2,10 @@
 
 use lltop_model::finding::{Finding, Judgement};
 use lltop_model::frame::Frame;
+use lltop_model::mount::details;
 use lltop_model::notice::{self, Level, Notice};
 use lltop_model::op::Op;
-use lltop_model::query::{Origin, Sort};
+use lltop_model::query::{self, Origin, Row, Sort};
 use ratatui::text::Line;
 
 use super::listing::Listing;
@@ -157,7 +158,15 @@ pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
     if !reasons.is_empty() {
         page.extend([
             Paragraph::default(),
-            Paragraph::new("Servers that did not answer", HEADING),
+            Paragraph::new(
+                frame
+                    .mounts
+                    .as_ref()
+                    .map_or("Servers", |_| "Clients")
+                    .to_owned()
+                    + " that did not answer",
+                HEADING,
+            ),
         ]);
         page.extend(
             reasons
@@ -165,6 +174,33 @@ pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
                 .map(|reason| Paragraph::new(reason, PLAIN)),
         );
     }
+    page
+}
+
+/// The mounts behind a row, or all, with those that moved most bytes first.
+pub(super) fn mounts(listing: &Listing, row: Option<&Row>) -> Vec<Paragraph> {
+    const MOST: usize = 20;
+    let query = row.map_or_else(|| listing.query.clone(), |row| listing.split(row, &[]));
+    let mut mounts = query::mounts(&listing.frame, &query);
+    mounts.sort_by_cached_key(|shown| {
+        let cells = shown.mount.connections.iter().map(|it| &it.cell);
+        let bytes = cells.flat_map(|cell| [cell.read_bytes, cell.write_bytes]);
+        std::cmp::Reverse(bytes.fold(0, u64::saturating_add))
+    });
+    let mut page = Vec::new();
+    for shown in mounts.iter().take(MOST) {
+        let details = details::of(&shown.mount, shown.fresh);
+        page.push(Paragraph::new(details.heading, HEADING));
+        page.extend(
+            details
+                .lines
+                .into_iter()
+                .map(|line| Paragraph::new(line, PLAIN)),
+        );
+        page.push(Paragraph::default());
+    }
+    let more = mounts.len().saturating_sub(MOST);
+    page.extend((more > 0).then(|| Paragraph::new(format!("and {more} more mounts"), FAINT)));
     page
 }
 
@@ -183,6 +219,11 @@ pub(super) fn glossary() -> Vec<Paragraph> {
         (
             "LATENCY",
             "Mean time in the server's handler, without the queue",
+        ),
+        ("RTT", "From clients: an RPC's mean time there and back"),
+        (
+            "APP W R, CACHE",
+            "What programs moved; the reads' share from the cache",
         ),
         ("EVERYONE", "That target's latency for all its traffic"),
         ("OF TARGET", "This traffic's share of all on that target"),

@@ -88,12 +88,15 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
     };
     let mut grouper = Grouper::new(frame, query);
     let mut partial = false;
-    if frame.mounts.is_some() && query.uses(|key| key == Key::Mount) {
+    let by_mount = frame.mounts.is_some() && query.uses(|key| key == Key::Mount);
+    if by_mount {
         grouper.add_traffic_of_mounts();
     } else {
         partial = grouper.add(traffic, Pass::Everything);
     }
-    let client_load = frame.mounts.as_ref().map(|_| grouper.add_client_loads());
+    // A merged frame charges jobs frame by frame, which its mounts no longer tell.
+    let knows_mounts = by_mount || (frame.mounts.is_some() && origin != Origin::JobStats);
+    let client_load = knows_mounts.then(|| grouper.add_client_loads());
     let joins_locks = origin == Origin::JobStats
         && frame.names.has_running_jobs()
         && query.by.contains(&Key::Job)

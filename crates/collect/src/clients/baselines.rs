@@ -1,0 +1,109 @@
+//! The last reading of each counter file of one node.
+
+use foldhash::HashMap;
+use lltop_lustre::stats::Record;
+
+use super::reading::Counters;
+use crate::ledger::Window;
+use crate::ledger::increase::{Earlier, Gain, increase};
+use crate::ledger::span::Moment;
+
+/// A file that was missing for a while may come back with all its past in it.
+const ANSWERS_KEPT: u64 = 100;
+
+#[derive(Debug, Default)]
+pub(super) struct Baselines {
+    /// A single reading gives its totals.
+    pub is_lifetime: bool,
+    kept: HashMap<String, Kept>,
+    answers: u64,
+    /// Of the last answer as a whole, and of the one in hand.
+    last: Option<Moment>,
+    now: Moment,
+    pub damaged_lines: u64,
+}
+
+#[derive(Debug)]
+struct Kept {
+    record: Record,
+    moment: Moment,
+    answer: u64,
+}
+
+pub(super) struct Gained {
+    pub record: Record,
+    pub span_s: Option<f64>,
+    /// It was cleared, or another mount took the name: some of the span is lost.
+    pub is_short: bool,
+    /// It covers answers that lacked it, too.
+    pub is_long: bool,
+}
+
+impl Baselines {
+    pub fn begin(&mut self, window: Option<Window>) {
+        self.now = Moment {
+            clock_ns: None,
+            window,
+        };
+        self.answers += 1;
+        self.damaged_lines = 0;
+    }
+
+    /// Gives the node's clock.
+    pub fn end(&mut self) -> Option<u64> {
+        let answers = self.answers;
+        self.kept
+            .retain(|_, kept| answers - kept.answer < ANSWERS_KEPT);
+        // Saved text of a node without mounts has no time.
+        let clock_ns = self.now.clock_ns;
+        self.last = Some(match self.last {
+            Some(last) if clock_ns.is_none() && self.now.window.is_none() => last,
+            _ => self.now,
+        });
+        clock_ns
+    }
+
+    pub fn is_first(&self) -> bool {
+        self.answers == 1 && !self.is_lifetime
+    }
+
+    /// `None` where nothing can be told. `is_new_mount`: the last answer surely lacked its mount.
+    pub fn advance(&mut self, counters: Counters, is_new_mount: bool) -> Option<Gained> {
+        let Counters { name, record } = counters;
+        let now = Moment {
+            clock_ns: record.snapshot_ns,
+            ..self.now
+        };
+        self.now.clock_ns = self.now.clock_ns.into_iter().chain(now.clock_ns).min();
+        if record.damaged_lines > 0 {
+            self.damaged_lines += u64::from(record.damaged_lines);
+            return None;
+        }
+        let is_stale = |kept: &Kept| kept.answer + 1 < self.answers;
+        // The kernel may give a new mount the name of one that is long gone.
+        let kept = self.kept.get(&name);
+        let kept = kept.filter(|kept| !is_stale(kept) || kept.record.start_ns == record.start_ns);
+        let then = kept.map(|kept| kept.moment).or(self.last);
+        let earlier = Earlier {
+            clock_ns: then.and_then(|then| now.clock_at(then)),
+            was_whole: is_new_mount || self.is_lifetime,
+        };
+        let mut gained = record.clone();
+        let gain = increase(kept.map(|kept| &kept.record), &mut gained, None, earlier);
+        let gained = Gained {
+            record: gained,
+            span_s: then.and_then(|then| now.since(then)),
+            is_short: gain == Gain::Reset,
+            is_long: kept.is_some_and(is_stale),
+        };
+        if gain != Gain::Damaged {
+            let kept = Kept {
+                record,
+                moment: now,
+                answer: self.answers,
+            };
+            self.kept.insert(name, kept);
+        }
+        (!matches!(gain, Gain::Baseline | Gain::Damaged)).then_some(gained)
+    }
+}

@@ -1,0 +1,244 @@
+//! One node's answers in, what its mounts gained out.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use lltop_lustre::stats::Scanner;
+use lltop_model::mount::{Application, Connection, Mount};
+use lltop_model::op::Op;
+use lltop_model::slice::{Cell, Who};
+use lltop_model::target::{Kind, Target};
+
+use super::baselines::{Baselines, Gained};
+use super::meaning::{self, find};
+use super::reading::{DeviceText, MountText, Reading};
+use crate::ledger::{Selection, Window};
+
+/// A mount's name and `start_time`, which together tell it from an earlier one of that name.
+pub(super) type Birth = (Arc<str>, u64);
+
+#[derive(Debug, Default)]
+pub(super) struct Answer {
+    pub mounts: Vec<Mount>,
+    pub births: Vec<Birth>,
+    /// Those that it has counters for, with the server's NID.
+    pub targets: BTreeMap<Target, Option<String>>,
+    pub gaps: BTreeSet<Target>,
+    /// Connections that were down in this answer and the last, with Lustre's word for it.
+    pub outages: BTreeMap<Target, String>,
+    pub is_baseline: bool,
+    pub skipped_lines: u64,
+    pub clock_ns: Option<u64>,
+}
+
+#[derive(Debug)]
+pub(super) struct Book {
+    node: Arc<str>,
+    selection: Selection,
+    scanner: Scanner,
+    pub reading: Reading,
+    baselines: Baselines,
+    /// The last answer's mounts and their targets. `None` if it may have had more.
+    listed: Option<BTreeMap<Arc<str>, Vec<Target>>>,
+    were_down: BTreeSet<Target>,
+}
+
+impl Book {
+    pub fn new(node: Arc<str>, selection: Selection, is_lifetime: bool) -> Self {
+        let mut baselines = Baselines::default();
+        baselines.is_lifetime = is_lifetime;
+        Self {
+            node,
+            selection,
+            scanner: Scanner::default(),
+            reading: Reading::default(),
+            baselines,
+            listed: None,
+            were_down: BTreeSet::new(),
+        }
+    }
+
+    pub fn feed(&mut self, lines: &[u8]) {
+        self.reading.feed(lines, &mut self.scanner);
+    }
+
+    /// A file's last line, which lacked its newline. Only a sum that ends it can be cut unseen.
+    pub fn feed_unterminated(&mut self, line: &[u8]) {
+        self.feed(line);
+        let line = String::from_utf8_lossy(line);
+        let figures = line
+            .rsplit_once(']')
+            .filter(|(name, _)| name.contains(" samples ["));
+        if figures.is_some_and(|(_, figures)| figures.split_whitespace().count() == 3) {
+            self.reading.cut();
+        }
+    }
+
+    pub fn end_block(&mut self) {
+        self.reading.end_block(&mut self.scanner);
+    }
+
+    /// Forgets the text since the last commit: a cut answer changes no baseline.
+    pub fn abandon(&mut self) {
+        self.reading = Reading::default();
+    }
+
+    /// Takes the text since the last commit as a whole answer.
+    pub fn commit(&mut self, window: Option<Window>) -> Answer {
+        let reading = std::mem::take(&mut self.reading);
+        self.baselines.begin(window);
+        let mut answer = Answer {
+            is_baseline: self.baselines.is_first(),
+            ..Answer::default()
+        };
+        let mut listed = BTreeMap::new();
+        for (instance, text) in reading.mounts {
+            listed.insert(instance.clone(), text.devices.keys().cloned().collect());
+            let mount = self.mount(instance, text, &mut answer);
+            answer.mounts.push(mount);
+        }
+        let callbacks = reading.callbacks;
+        if let Some(gained) = callbacks.and_then(|it| self.baselines.advance(it, false))
+            && !gained.is_long
+        {
+            let waits = find(&gained.record, "ldlm_cp_callback", &self.scanner);
+            share_out_waits(&mut answer.mounts, waits.map_or(0, |it| it.count));
+        }
+        // What a mount did between the last answer and its end is lost.
+        let earlier = self.listed.take().into_iter().flatten();
+        let gone = earlier.filter(|(instance, _)| !listed.contains_key(instance));
+        answer.gaps.extend(gone.flat_map(|(_, targets)| targets));
+        self.listed = (!reading.is_cut).then_some(listed);
+
+        let down = answer.outages.keys().cloned().collect();
+        let were_down = std::mem::replace(&mut self.were_down, down);
+        answer.outages.retain(|it, _| were_down.contains(it));
+        answer.skipped_lines = self.baselines.damaged_lines;
+        answer.clock_ns = self.baselines.end();
+        self.select(&mut answer);
+        answer
+    }
+
+    fn select(&self, answer: &mut Answer) {
+        let keeps = |target: &Target| self.selection.keeps(target);
+        let fs = self.selection.fs.as_deref();
+        answer.mounts.retain_mut(|mount| {
+            mount.connections.retain(|it| keeps(&it.target));
+            let is_measured = mount.application.is_some() || !mount.connections.is_empty();
+            is_measured && fs.is_none_or(|fs| fs == mount.fs())
+        });
+        answer.targets.retain(|target, _| keeps(target));
+        answer.outages.retain(|target, _| keeps(target));
+        answer.gaps.retain(|it| keeps(it) && !answer.is_baseline);
+    }
+
+    fn mount(&mut self, instance: Arc<str>, text: MountText, answer: &mut Answer) -> Mount {
+        let listed = self.listed.as_ref();
+        let is_new = listed.is_some_and(|listed| !listed.contains_key(&instance));
+        let start_ns = text.calls.as_ref().map_or(0, |it| it.record.start_ns);
+        answer.births.push((instance.clone(), start_ns));
+
+        let mut connections = Vec::new();
+        let mut is_wire_whole = text.devices.keys().any(|it| it.kind() == Kind::Ost);
+        for (target, mut device) in text.devices {
+            if device.rpcs.is_none() {
+                is_wire_whole = false;
+                continue;
+            }
+            let server = answer.targets.entry(target.clone()).or_default();
+            *server = server.take().or(device.server_nid.take());
+            let outage = device.outage.take();
+            answer.outages.extend(outage.map(|it| (target.clone(), it)));
+            let measured = self.connection(target.clone(), device, is_new);
+            if measured.as_ref().is_none_or(|(_, is_whole)| !is_whole) {
+                answer.gaps.insert(target);
+                is_wire_whole = false;
+            }
+            connections.extend(measured.map(|(connection, _)| connection));
+        }
+
+        let wire = connections.iter().map(|it| it.cell.read_bytes);
+        let wire_read_bytes = is_wire_whole.then(|| wire.fold(0, u64::saturating_add));
+        let [calls, read_ahead] =
+            [text.calls, text.read_ahead].map(|it| self.baselines.advance(it?, is_new));
+        Mount {
+            node: self.node.clone(),
+            instance,
+            path: None,
+            application: calls.map(|calls| self.application(&calls, read_ahead, wire_read_bytes)),
+            connections,
+            caches: text.caches,
+            histograms: text.histograms,
+        }
+    }
+
+    /// With whether it is all that happened since the last answer.
+    fn connection(
+        &mut self,
+        target: Target,
+        device: DeviceText,
+        is_new: bool,
+    ) -> Option<(Connection, bool)> {
+        let changes = device.changes.map(|it| self.baselines.advance(it, is_new));
+        let rpcs = self.baselines.advance(device.rpcs?, is_new)?;
+        let mut connection = Connection {
+            target,
+            span_s: rpcs.span_s,
+            cell: Cell::new(Who::Client(self.node.clone())),
+            round_trips: Vec::new(),
+            rpcs: 0,
+            rpc_micros: 0,
+            lock_waits: None,
+            in_flight: device.in_flight.zip(device.most_in_flight).map(Into::into),
+            dirty_bytes: device.dirty_bytes,
+        };
+        let unnamed = meaning::add_rpcs(&mut connection, &rpcs.record, &self.scanner);
+        let mut is_whole = !rpcs.is_short && !rpcs.is_long;
+        match changes {
+            Some(Some(changes)) if changes.is_long == rpcs.is_long => {
+                meaning::add_changes(&mut connection, &changes.record, &self.scanner);
+                is_whole &= !changes.is_short;
+            }
+            _ if connection.target.kind() == Kind::Mdt => {
+                meaning::add_unnamed_changes(&mut connection, unnamed);
+            }
+            _ => {}
+        }
+        Some((connection, is_whole))
+    }
+
+    fn application(
+        &self,
+        calls: &Gained,
+        read_ahead: Option<Gained>,
+        wire_read_bytes: Option<u64>,
+    ) -> Application {
+        let sum = |name| find(&calls.record, name, &self.scanner).map(|it| it.sum);
+        let count =
+            |of: &Gained, name| find(&of.record, name, &self.scanner).map_or(0, |it| it.count);
+        let read_bytes = sum("read_bytes").unwrap_or(0);
+        Application {
+            span_s: calls.span_s,
+            read_bytes,
+            write_bytes: sum("write_bytes").unwrap_or(0),
+            cached_bytes: wire_read_bytes
+                .filter(|_| !calls.is_short && !calls.is_long)
+                .map(|wire| read_bytes.saturating_sub(wire)),
+            read_ahead: read_ahead.map(|pages| ["hits", "misses"].map(|name| count(&pages, name))),
+            pcc_attaches: count(calls, "pcc_attach"),
+            pcc_opened_bytes: sum("pcc_hit_bytes"),
+        }
+    }
+}
+
+/// Each wait ends one lock request, so those that the other connections' requests cannot explain
+/// are this connection's.
+fn share_out_waits(mounts: &mut [Mount], waits: u64) {
+    let asked = |connection: &Connection| connection.cell.count(Op::ENQUEUE);
+    let connections = mounts.iter().flat_map(|mount| &mount.connections);
+    let all = connections.map(asked).fold(0, u64::saturating_add);
+    for connection in mounts.iter_mut().flat_map(|mount| &mut mount.connections) {
+        let own = asked(connection);
+        connection.lock_waits = Some(waits.saturating_sub(all - own).min(own));
+    }
+}

@@ -1,0 +1,211 @@
+use std::sync::Arc;
+
+use lltop_model::frame::Frame;
+use lltop_model::merge::Merger;
+use lltop_model::op::Op;
+use lltop_model::query::{self, Key, Query, View};
+use lltop_model::status::State;
+use lltop_sim::load::{self as sim, Cluster, Role, Scenario, Spec};
+
+use super::book::Book;
+use super::roster::Roster;
+use crate::ledger::Selection;
+use crate::nid_map::NidMap;
+
+const EPOCH: u64 = 1_800_000_000;
+
+/// A mount, made at second `start`, that has written `bytes` to OST0000 by second `now`.
+fn mount(instance: u8, start: Option<u64>, now: u64, bytes: u64) -> String {
+    let start = start.map_or(String::new(), |start| {
+        format!("start_time {}.000000000 secs.nsecs\n", EPOCH + start)
+    });
+    format!(
+        "osc.fs-OST0000-osc-ffff8880000000{instance:02x}.stats=\n\
+         snapshot_time {}.000000000 secs.nsecs\n{start}\
+         write_bytes {bytes} samples [bytes] 1 1 {bytes} {bytes}\n\
+         ost_write {bytes} samples [usecs] 5 5 {} 1\n",
+        EPOCH + now,
+        5 * bytes
+    )
+}
+
+struct Site {
+    books: Vec<(Arc<str>, Book)>,
+    roster: Roster,
+}
+
+impl Site {
+    fn new<'a>(nodes: impl IntoIterator<Item = &'a str>) -> Self {
+        let book = |node: &str| {
+            (
+                node.into(),
+                Book::new(node.into(), Selection::default(), false),
+            )
+        };
+        Self {
+            books: nodes.into_iter().map(book).collect(),
+            roster: Roster::new(Some(10.0), NidMap::default()),
+        }
+    }
+
+    fn answer(&mut self, node: usize, now: u64, text: &str) {
+        let (name, book) = &mut self.books[node];
+        book.feed(text.as_bytes());
+        book.end_block();
+        self.roster
+            .answered(name, book.commit(None), None, now as f64);
+    }
+
+    fn frame(&mut self, now: u64) -> Frame {
+        self.roster.frame(now as f64, None)
+    }
+
+    fn step(&mut self, now: u64, text: &str) -> Frame {
+        self.answer(0, now, text);
+        self.frame(now)
+    }
+}
+
+fn by(frame: &Frame, key: Key) -> View {
+    query::run(frame, &Query::by([key]))
+}
+
+/// Bytes written, and their rate.
+fn written(frame: &Frame) -> (u64, f64) {
+    let [of_clients, of_mounts] = [Key::Client, Key::Mount].map(|key| {
+        let bytes = by(frame, key).total.load.write_bytes;
+        (bytes.delta, bytes.rate)
+    });
+    assert_eq!(of_clients, of_mounts);
+    of_clients
+}
+
+#[test]
+fn a_second_mount_counts_from_zero_and_an_unmount_is_a_gap() {
+    for dates in [true, false] {
+        let start = |second| dates.then_some(second);
+        let mut site = Site::new(["c1"]);
+        site.step(100, &mount(1, start(1), 100, 5000));
+        let both = mount(1, start(1), 110, 5100) + &mount(2, start(105), 110, 30);
+        let frame = site.step(110, &both);
+        assert_eq!((written(&frame), frame.gaps.len()), ((130, 13.0), 0));
+        assert_eq!(by(&frame, Key::Mount).rows.len(), 2);
+        let frame = site.step(120, &mount(2, start(105), 120, 50));
+        assert_eq!((written(&frame), frame.gaps.len()), ((20, 2.0), 1));
+    }
+}
+
+#[test]
+fn a_remount_under_the_same_name_counts_all_that_it_has() {
+    let mut site = Site::new(["c1"]);
+    site.step(100, &mount(1, Some(1), 100, 70));
+    let frame = site.step(110, &mount(1, Some(104), 110, 200));
+    assert_eq!((written(&frame), frame.gaps.len()), ((200, 20.0), 1));
+    assert_eq!(written(&site.step(120, "version=2.17.0\n")).0, 0);
+    assert_eq!(
+        written(&site.step(130, &mount(1, Some(125), 130, 900))).0,
+        900
+    );
+}
+
+#[test]
+fn an_old_mount_that_was_not_seen_before_is_only_a_baseline() {
+    let mut site = Site::new(["c1"]);
+    site.step(100, &mount(1, Some(1), 100, 70));
+    let frame = site.step(
+        110,
+        &(mount(1, Some(1), 110, 80) + &mount(2, Some(2), 110, 9000)),
+    );
+    assert_eq!((written(&frame), frame.gaps.len()), ((10, 1.0), 1));
+}
+
+#[test]
+fn a_damaged_line_costs_no_bytes_and_makes_no_spike() {
+    let mut site = Site::new(["c1"]);
+    site.step(100, &mount(1, None, 100, 5000));
+    let frame = site.step(110, &mount(1, None, 110, 5100).replace("[bytes] 1", "[byt"));
+    assert_eq!((written(&frame).0, frame.servers[0].skipped_lines), (0, 1));
+    assert_eq!(
+        written(&site.step(120, &mount(1, None, 120, 5200))),
+        (200, 10.0)
+    );
+}
+
+#[test]
+fn a_late_node_is_held_and_then_missing_and_counts_once() {
+    let mut site = Site::new(["c1", "c2"]);
+    let mut merger = Merger::default();
+    let mut seen = Vec::new();
+    for now in (100..=170).step_by(10) {
+        site.answer(0, now, &mount(1, Some(1), now, now));
+        if now <= 110 || now >= 160 {
+            site.answer(1, now, &mount(1, Some(2), now, 100 * now));
+        }
+        let frame = site.frame(now);
+        if now > 100 {
+            merger.add(&frame);
+            seen.push((frame.servers[1].state, written(&frame)));
+        }
+    }
+    let (late, ok) = ((State::Late, (10, 101.0)), (State::Ok, (1010, 101.0)));
+    let (missing, back) = ((State::Missing, (10, 1.0)), (State::Ok, (5010, 101.0)));
+    assert_eq!(seen, [ok, late, late, late, missing, back, ok]);
+    assert_eq!(
+        written(&merger.finish(&jiff::tz::TimeZone::UTC)),
+        (7070, 101.0)
+    );
+}
+
+#[test]
+fn two_answers_in_one_frame_are_joined() {
+    let mut site = Site::new(["c1"]);
+    site.step(100, &mount(1, Some(1), 100, 10));
+    site.answer(0, 110, &mount(1, Some(1), 110, 20));
+    let frame = site.step(120, &mount(1, Some(1), 120, 50));
+    assert_eq!(written(&frame), (40, 2.0));
+    let write = &by(&frame, Key::Op).rows[0];
+    assert_eq!(
+        (write.round_trip_us(), write.load.mean_us()),
+        (Some(5.0), None)
+    );
+}
+
+#[test]
+fn every_story_gives_each_node_its_true_load() {
+    for scenario in Scenario::ALL {
+        let cluster = Cluster::new(Spec::new(scenario, 1));
+        let hosts = Vec::from_iter(cluster.nodes().map(|it| it.host.as_str()).take(64));
+        let mut site = Site::new(hosts.iter().copied());
+        let frames = [20, 30].map(|now| {
+            for (at, host) in hosts.iter().enumerate() {
+                let (text, _) = cluster
+                    .client_get_param(host, &["*.*.*"], now as f64)
+                    .unwrap();
+                site.answer(at, now, &String::from_utf8(text).unwrap());
+            }
+            site.frame(now)
+        });
+        let (truth, view) = (cluster.truth(20.0, 30.0), by(&frames[1], Key::Client));
+        for host in hosts {
+            let row = view
+                .rows
+                .iter()
+                .find(|it| it.key[0].as_deref() == Some(host));
+            let load = row.map(|row| row.load.clone()).unwrap_or_default();
+            let sum = |op, figure: fn(&sim::Traffic) -> u64| {
+                let own = truth.iter().filter(|it| {
+                    let client = &cluster.clients[it.client];
+                    it.op == op && client.role == Role::Node && client.host == host
+                });
+                own.map(figure).sum::<u64>()
+            };
+            let ops = [Op::WRITE, Op::CLOSE, Op::ENQUEUE].map(|op| load.count(op).delta);
+            let true_ops = [sim::Op::Write, sim::Op::Close, sim::Op::Enqueue];
+            assert_eq!(ops, true_ops.map(|op| sum(op, |it| it.count)), "{host}");
+            assert_eq!(
+                [load.read_bytes.delta, load.write_bytes.delta],
+                [sim::Op::Read, sim::Op::Write].map(|op| sum(op, |it| it.bytes)),
+            );
+        }
+    }
+}

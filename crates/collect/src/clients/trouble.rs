@@ -1,0 +1,57 @@
+//! Why a client gave no counters, and what to do about it.
+
+use lltop_transport::Reply;
+use lltop_transport::sudo::Obstacle;
+
+use super::plan;
+use super::reading::Reading;
+use crate::live::Trouble;
+
+const BECOME_ROOT: &str = "a client's counters need root: run lltop or log in as root, or allow `sudo lctl` by the rule that `lltop --source clients --dry-run` prints and drop --no-sudo";
+
+/// A command that did not run, or did not run to its end.
+pub(super) fn of_reply(reply: &Reply) -> Option<Trouble> {
+    let Some(obstacle) = Obstacle::of(reply) else {
+        // Statuses this high are signals and time-outs, never an errno of lctl's.
+        return (reply.unterminated || reply.status > 99).then(|| cut(reply));
+    };
+    let remedy = match (&obstacle, &reply.sudo_attempt) {
+        (Obstacle::NotFound(_), _) => {
+            "name nodes that mount Lustre; on one, lctl is on PATH or in /usr/sbin".to_owned()
+        }
+        (_, Some(attempt)) => format!(
+            "a client's counters need root: run lltop or log in as root, or put this rule in /etc/sudoers.d/lltop on each client:\n{}",
+            plan::sudoers(&attempt.user, &attempt.path)
+        ),
+        (_, None) => BECOME_ROOT.to_owned(),
+    };
+    Some(Trouble::new(obstacle.to_string(), remedy))
+}
+
+pub(super) fn cut(reply: &Reply) -> Trouble {
+    Trouble::new(
+        format!("its answer was cut short (status {})", reply.status),
+        "look on the node for what ended lctl, such as the OOM killer",
+    )
+}
+
+/// Text that came whole and has no counters to use. `may_be_unmounted`: it had some before, and
+/// nothing else says that Lustre is mounted.
+pub(super) fn of_reading(reading: &Reading, may_be_unmounted: bool) -> Option<Trouble> {
+    if let Some(unusable) = &reading.unusable {
+        return Some(Trouble::new(unusable.to_string(), BECOME_ROOT));
+    }
+    if reading.has_rpc_counters() {
+        None
+    } else if !reading.mounts.is_empty() {
+        let what = "it shows no osc or mdc stats, which need root";
+        Some(Trouble::new(what, BECOME_ROOT))
+    } else if may_be_unmounted && reading.has_params {
+        None
+    } else {
+        Some(Trouble::new(
+            "lctl finds no client counters: Lustre is not mounted, or they need root",
+            format!("name nodes that mount Lustre; {BECOME_ROOT}"),
+        ))
+    }
+}

@@ -1,0 +1,65 @@
+//! The simulated clients: on the screen, in recordings and as metrics.
+
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use lltop_testkit::tmux::Tmux;
+
+use crate::{MIB, frames, lltop, row};
+
+const DEMO: &str = "--source clients --scenario steady -i 1";
+
+#[test]
+fn a_recording_replays_what_was_shown() {
+    let folder = tempfile::tempdir().unwrap();
+    let view = "--by job,mount --details";
+    let shown = frames(lltop(&format!("demo {DEMO} -c 2 {view} --record")).arg(folder.path()));
+    let replayed = frames(lltop(&format!("replay {view}")).arg(folder.path()));
+    assert_eq!(replayed[..2], shown);
+    // Job 1001 writes 100 MiB/s from each of four nodes.
+    let summary = frames(lltop("replay --summary --by job").arg(folder.path()));
+    for frame in [&shown[1], &summary[0]] {
+        let rate = row(frame, "job", "1001")["write_bytes_per_s"]
+            .as_f64()
+            .unwrap();
+        assert!((360.0..440.0).contains(&(rate / MIB as f64)), "{rate}");
+    }
+}
+
+#[test]
+fn metrics_have_mounts_jobs_and_round_trips_and_no_handler_times() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("lltop.prom");
+    let mut command = lltop(&format!("demo export {DEMO} --textfile"));
+    let mut exporter = command.arg(&file).stderr(Stdio::null()).spawn().unwrap();
+    let (began, mut text) = (Instant::now(), String::new());
+    while !text.contains("lustre_mount_") && began.elapsed() < Duration::from_secs(60) {
+        std::thread::sleep(Duration::from_millis(50));
+        text = std::fs::read_to_string(&file).unwrap_or_default();
+    }
+    exporter.kill().unwrap();
+    exporter.wait().unwrap();
+    for series in [
+        r#"lustre_mount_app_write_bytes_total{client="n01",fs="demo",mount="/mnt/demo""#,
+        "lustre_round_trip_seconds_total{",
+        r#"jobid="1001""#,
+    ] {
+        assert!(text.contains(series), "{series}");
+    }
+    assert!(!text.contains("latency"));
+}
+
+#[test]
+fn the_screen_has_mounts_and_their_details() {
+    let Some(tmux) = Tmux::start(80, 24) else {
+        return;
+    };
+    tmux.enter(&format!("'{}' demo {DEMO}", env!("CARGO_BIN_EXE_lltop")));
+    tmux.wait_for("Only the asked clients are seen");
+    tmux.press(&["d"]);
+    tmux.wait_for("RPCs to all OSTs by pages per rpc");
+    tmux.press(&["q"]);
+    tmux.wait_for("Clients: ");
+    tmux.press(&["Tab"]);
+    tmux.wait_until("a row by mount", |screen| screen.contains("\n/mnt/demo "));
+}

@@ -1,0 +1,84 @@
+//! The clients' mounts, added up over frames.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::frame::Frame;
+use crate::mount::{Mount, ShownMount};
+use crate::status::State;
+
+/// Pods come and go without end. Past this, a node's further mounts count as one.
+const MAX_MOUNTS: usize = 50_000;
+
+/// Node, instance and path.
+type MountKey = (Arc<str>, Arc<str>, Option<Arc<str>>);
+
+#[derive(Default)]
+pub(super) struct MountSum {
+    mounts: BTreeMap<MountKey, Mount>,
+    /// For how long each node was measured. A mount's mean is over all of it, so that means add up.
+    spans: BTreeMap<Arc<str>, Option<f64>>,
+    /// The last frame's mounts, as long as none was fresh.
+    held: Option<Vec<ShownMount>>,
+    has_server_frames: bool,
+}
+
+impl MountSum {
+    pub fn add(&mut self, frame: &Frame) {
+        let Some(mounts) = &frame.mounts else {
+            self.has_server_frames = true;
+            return;
+        };
+        let mut spans: BTreeMap<&str, f64> = BTreeMap::new();
+        for ShownMount { mount, .. } in mounts.iter().filter(|shown| shown.fresh) {
+            let own = mount.connections.iter().map(|it| it.span_s);
+            for span_s in own.chain(mount.application.map(|it| it.span_s)).flatten() {
+                let least = spans.entry(&mount.node).or_insert(span_s);
+                *least = least.min(span_s);
+            }
+            self.add_mount(Mount::clone(mount));
+        }
+        for node in frame.servers_in(State::Ok) {
+            let span_s = spans.get(&*node.name).copied();
+            let more = span_s.or(frame.span_s).or(frame.interval_s);
+            let sum = self.spans.entry(node.name.clone()).or_default();
+            *sum = sum.iter().copied().chain(more).reduce(|a, b| a + b);
+        }
+        self.held = Some(mounts.clone());
+    }
+
+    fn add_mount(&mut self, mut mount: Mount) {
+        let key = |it: &Mount| (it.node.clone(), it.instance.clone(), it.path.clone());
+        if self.mounts.len() >= MAX_MOUNTS && !self.mounts.contains_key(&key(&mount)) {
+            (mount.instance, mount.path) = (format!("{}-others", mount.fs()).into(), None);
+            mount.histograms.clear();
+        }
+        if let Some(earlier) = self.mounts.get(&key(&mount)) {
+            mount.prepend(earlier);
+        }
+        self.mounts.insert(key(&mount), mount);
+    }
+
+    /// `None` unless every frame was the clients'.
+    pub fn finish(self) -> Option<Vec<ShownMount>> {
+        let held = self.held.filter(|_| !self.has_server_frames)?;
+        if self.mounts.is_empty() {
+            return Some(held);
+        }
+        let shown = |mut mount: Mount| {
+            let span_s = self.spans.get(&mount.node).copied().flatten();
+            if let Some(application) = &mut mount.application {
+                application.span_s = span_s;
+            }
+            // Gauges have no sum.
+            for it in &mut mount.connections {
+                (it.span_s, it.in_flight, it.dirty_bytes) = (span_s, None, None);
+            }
+            ShownMount {
+                mount: Arc::new(mount),
+                fresh: true,
+            }
+        };
+        Some(self.mounts.into_values().map(shown).collect())
+    }
+}

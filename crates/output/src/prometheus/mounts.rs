@@ -1,0 +1,106 @@
+//! What only clients know, by mount. A mount has series while it is busy, and a little longer.
+
+use std::collections::BTreeMap;
+
+use lltop_model::frame::Frame;
+use lltop_model::mount::{self, ClientLoad, Mount};
+
+use super::snapshot::{Labels, Snapshot};
+use super::tally::{Tally, Tick};
+use super::{LINGER_S, Metric};
+
+#[derive(Debug)]
+pub(super) struct Mounts {
+    most: usize,
+    series: BTreeMap<Labels, Series>,
+}
+
+#[derive(Debug, Default)]
+struct Series {
+    tally: Tally,
+    busy_s: f64,
+    /// Of the newest frame.
+    gauges: ClientLoad,
+}
+
+impl Mounts {
+    pub fn new(most: usize) -> Self {
+        Self {
+            most,
+            series: BTreeMap::new(),
+        }
+    }
+
+    pub fn add(&mut self, frame: &Frame, tick: Tick) {
+        for series in self.series.values_mut() {
+            series.gauges = ClientLoad::default();
+        }
+        for shown in frame.mounts.iter().flatten() {
+            let mount = &*shown.mount;
+            let mut own = ClientLoad::default();
+            own.add_application(mount.application.as_ref(), shown.fresh);
+            let connections = || mount.connections.iter();
+            connections().for_each(|it| own.add_connection(it, shown.fresh));
+            let is_busy = own.is_busy() || connections().any(|it| !it.cell.is_idle());
+            let labels = Labels::default()
+                .with("client", &mount.node)
+                .with("fs", mount.fs())
+                .with("mount", mount.name())
+                .with_known("pod_uid", mount::pod(mount.name()));
+            if is_busy && self.series.len() < self.most {
+                self.series.entry(labels.clone()).or_default();
+            }
+            let Some(series) = self.series.get_mut(&labels) else {
+                continue;
+            };
+            connections().for_each(|it| series.gauges.add_connection(it, shown.fresh));
+            if is_busy {
+                series.busy_s = tick.now_s;
+            }
+            if shown.fresh {
+                count(mount, &mut series.tally, tick);
+            }
+        }
+        self.series.retain(|_, series| {
+            series.tally.settle(tick) || tick.now_s - series.busy_s <= LINGER_S
+        });
+    }
+
+    pub fn publish(&self, snapshot: &mut Snapshot) {
+        for (labels, Series { tally, gauges, .. }) in &self.series {
+            tally.publish(labels, snapshot);
+            let now = [
+                (Metric::MountDirty, gauges.dirty_bytes()),
+                (Metric::MountInFlight, gauges.in_flight.map(|it| it[0])),
+                (Metric::MountMostInFlight, gauges.in_flight.map(|it| it[1])),
+            ];
+            for (metric, value) in now {
+                snapshot.gauge(metric, labels, value.map(|value| value as f64));
+            }
+        }
+    }
+}
+
+fn count(mount: &Mount, tally: &mut Tally, tick: Tick) {
+    let mut add = |metric, amount: Option<u64>| {
+        if let Some(amount) = amount {
+            tally.add(metric, None, amount, tick);
+        }
+    };
+    for connection in &mount.connections {
+        add(Metric::MountReadBytes, Some(connection.cell.read_bytes));
+        add(Metric::MountWriteBytes, Some(connection.cell.write_bytes));
+    }
+    if let Some(it) = mount.application {
+        add(Metric::MountAppReadBytes, Some(it.read_bytes));
+        add(Metric::MountAppWriteBytes, Some(it.write_bytes));
+        add(
+            Metric::MountReadAheadHits,
+            it.read_ahead.map(|pages| pages[0]),
+        );
+        add(
+            Metric::MountReadAheadMisses,
+            it.read_ahead.map(|pages| pages[1]),
+        );
+    }
+}
