@@ -75,7 +75,8 @@ impl Findings {
     }
 
     pub fn add(&mut self, status: Status, message: impl Into<String>) -> &mut Finding {
-        self.list.push_mut(Finding {
+        let at = self.list.len();
+        self.list.push(Finding {
             check: self.check,
             status,
             node: self.node.clone(),
@@ -83,7 +84,8 @@ impl Findings {
             message: message.into(),
             detail: None,
             advice: String::new(),
-        })
+        });
+        &mut self.list[at]
     }
 
     pub fn critical(&mut self, message: impl Into<String>) -> &mut Finding {

@@ -106,7 +106,8 @@ impl Index {
     }
 
     pub fn drop_leading(&mut self, gone: impl Fn(&Entry) -> bool) {
-        while self.entries.pop_front_if(|entry| gone(entry)).is_some() {
+        while self.entries.front().is_some_and(&gone) {
+            self.entries.pop_front();
             self.dropped += 1;
         }
     }

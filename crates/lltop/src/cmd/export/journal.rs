@@ -25,7 +25,9 @@ impl Journal {
         for server in &frame.servers {
             let name = &*server.name;
             if is_up(server) {
-                if self.down.extract_if(.., |told| told.0 == name).count() > 0 {
+                let before = self.down.len();
+                self.down.retain(|told| told.0 != name);
+                if self.down.len() < before {
                     changes.push((name, "answers again"));
                 }
             } else {
