@@ -1,16 +1,21 @@
 //! What a service that runs for months says on stderr: each trouble once, and its end.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_model::frame::Frame;
 use lltop_model::notice::by_reason;
 use lltop_output::prometheus::is_up;
 
+/// Notes come and go with the servers' load, so each kind is told this seldom.
+const NOTE_PERIOD_S: u64 = 3600;
+
 #[derive(Debug, Default)]
 pub struct Journal {
     /// Servers that are down, each with the gist of a cause that has been told.
     down: BTreeSet<(String, String)>,
-    notes: BTreeSet<String>,
+    diagnosis: Option<String>,
+    /// When each kind was told.
+    notes: BTreeMap<String, i64>,
 }
 
 /// A message less its figures, so that a rising count of seconds is no news.
@@ -39,19 +44,20 @@ impl Journal {
         }
         let mut news = by_reason(changes);
         let diagnosis = diagnosis.map(|error| error.to_string());
-        let told = std::mem::take(&mut self.notes);
-        if diagnosis
-            .as_ref()
-            .is_some_and(|it| !told.contains(&gist(it)))
-        {
+        let told = std::mem::replace(&mut self.diagnosis, diagnosis.as_deref().map(gist));
+        if let Some(diagnosis) = diagnosis.filter(|_| told != self.diagnosis) {
             // It names the same causes, with their remedies.
-            news.clear();
+            news = vec![diagnosis];
         }
-        for note in diagnosis.iter().chain(&frame.notes) {
-            if !told.contains(&gist(note)) {
+        let now_s = frame.time.map_or(0, |time| time.as_second());
+        self.notes
+            .retain(|_, told_s| now_s.abs_diff(*told_s) < NOTE_PERIOD_S);
+        for note in &frame.notes {
+            let without_servers = note.split_once(": ").map_or(note.as_str(), |it| it.1);
+            self.notes.entry(gist(without_servers)).or_insert_with(|| {
                 news.push(note.clone());
-            }
-            self.notes.insert(gist(note));
+                now_s
+            });
         }
         let events = frame.events.iter().filter(|it| it.time == frame.time);
         news.extend(events.map(|event| format!("{} {}", event.target, event.change)));
@@ -84,5 +90,22 @@ mod tests {
         assert_eq!(news(State::Missing, "silent for 9s"), "");
         assert_eq!(news(State::Ok, ""), "oss1: answers again");
         assert_eq!(news(State::Ok, ""), "");
+    }
+
+    #[test]
+    fn a_note_is_told_once_an_hour_whichever_servers_it_names() {
+        let mut journal = Journal::default();
+        let mut is_told = |second, note: &str| {
+            let frame = Frame {
+                time: jiff::Timestamp::from_second(second).ok(),
+                notes: vec![note.to_owned()],
+                ..Frame::default()
+            };
+            journal.news(&frame, None) == [note]
+        };
+        assert!(is_told(0, "oss1: jobs are read only every 4s"));
+        assert!(!is_told(10, "oss[1,3]: jobs are read only every 6s"));
+        assert!(is_told(20, "oss1: no job statistics"));
+        assert!(is_told(3600, "oss2: jobs are read only every 4s"));
     }
 }
