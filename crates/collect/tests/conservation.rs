@@ -220,3 +220,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn two_names_of_one_machine_that_answer_in_turn_are_no_failover() {
+    use lltop_model::assemble::Answer;
+    use lltop_model::status::TargetStatus;
+
+    let mut assembler = Assembler::new(Some(1.0));
+    for name in ["oss1", "oss1-ib", "oss1-ib", "oss1"] {
+        let target = lltop_model::target::Target::new("fs-OST0000");
+        let answer = Answer {
+            targets: vec![TargetStatus::new(target, name.into())],
+            ..Answer::default()
+        };
+        assembler.answered(&name.into(), answer, 0.0);
+    }
+    assert_eq!(assembler.frame(0.0, None).events, []);
+}

@@ -149,7 +149,13 @@ impl Assembler {
                 }
                 Some(_) if !earlier_targets.contains(&status.target) => self.claims.push(status),
                 // The owner has read it since this server last did, so the spans overlap.
-                Some(owned) if owned.answer > earlier_answer => self.track(server).is_alias = true,
+                Some(owned) if owned.answer > earlier_answer => {
+                    self.track(server).is_alias = true;
+                    // Its other name only happened to answer first.
+                    self.changes.retain(|(target, change)| {
+                        *target != status.target || !matches!(change, Change::Failover { .. })
+                    });
+                }
                 _ => self.accept(status, false),
             }
         }
