@@ -212,6 +212,10 @@ impl Sampler {
             .await
         {
             (Some(clients), trouble) => {
+                // One command reads both, so it needs the patience of the slower.
+                if trouble.is_some() && self.timeouts > 0 {
+                    self.patience = self.patience.max(JOB_PATIENCE);
+                }
                 trouble
                     .into_iter()
                     .for_each(|trouble| report(Report::JobsFailed(trouble)));

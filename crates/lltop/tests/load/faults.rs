@@ -115,6 +115,20 @@ fn the_first_frame_has_the_jobs_of_a_slow_server() {
 }
 
 #[test]
+fn without_a_lasting_shell_slow_job_statistics_time_out_only_once() {
+    let servers = Servers::with(
+        r#"case "$*" in *job_stats*) echo >>"$folder/begun"; sleep 1.6; echo >>"$folder/ended"; esac"#,
+    );
+    let mut watch = servers.watch("--no-persist --timeout 1 oss2");
+    let reads = |name| std::fs::read(servers.path(name)).map_or(0, |lines| lines.len());
+    watch.until(|_| reads("ended") >= 2);
+    assert!(
+        reads("begun") <= reads("ended") + 2,
+        "one timed out, and one is under way"
+    );
+}
+
+#[test]
 fn a_server_that_misses_the_first_round_has_ssh_say_why() {
     let servers = Servers::with("");
     servers.put(
