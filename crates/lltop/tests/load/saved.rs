@@ -229,7 +229,11 @@ fn readings_that_cannot_be_used_name_the_cause() {
     assert!(refused(&[&after, &before], 2).contains("oldest to the newest"));
     assert!(refused(&[folder.path()], 2).contains(&format!("{}/*", folder.path().display())));
     assert!(refused(&[&fixture("readings/2.15.8")], 2).contains("2.15.8/*"));
-    assert!(refused(&[&folder.path().join("absent")], 1).contains("No such file"));
+    assert!(
+        refused(&[&folder.path().join("absent")], 1)
+            .to_lowercase()
+            .contains("no such file")
+    );
     for (text, cause) in [
         ("", "empty"),
         ("hello\n", "no Lustre parameters"),
