@@ -3,8 +3,8 @@
 mod export;
 mod logs;
 mod nodes;
-mod recording;
 mod parse;
+mod recording;
 mod usage;
 
 use std::path::PathBuf;

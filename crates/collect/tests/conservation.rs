@@ -50,7 +50,7 @@ fn text(cluster: &Cluster, server: usize, now_s: f64) -> Vec<u8> {
     let mut text = Vec::new();
     cluster
         .get_param(&cluster.servers[server].name, &PATTERNS, now_s, &mut text)
-        .unwrap();
+        .expect("text in memory");
     text
 }
 
@@ -103,7 +103,7 @@ fn run(cluster: &Cluster, fates: &[Fate], frames_skipped: u8) -> (Vec<Frame>, f6
                                 ended_s: now_s,
                             }),
                         )
-                        .unwrap();
+                        .expect("a usable answer");
                     assembler.answered(&names[server], entry.clients, now_s);
                     assembler.jobs_answered(&names[server], entry.jobs, now_s);
                 }
