@@ -182,7 +182,7 @@ fn source(frame: &Frame, query: &Query) -> Option<String> {
         return asks_for_mounts.then(|| "Servers know no mounts: use --source clients".to_owned());
     }
     Some(format!(
-        "Only the asked clients are seen, and no other load on the servers: {}",
+        "Only the asked clients are seen: {}",
         hostlist::fold(frame.servers.iter().map(|node| &node.name))
     ))
 }

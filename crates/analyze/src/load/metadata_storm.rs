@@ -19,6 +19,7 @@ const LEAST_REQUESTS_PER_S: f64 = 500.0;
 const BUSIEST_MDTS: usize = 16;
 
 const FINDING_NOTHING: &str = "lock requests that find nothing, as lookups of missing names do";
+const CARRYING_LOOKUPS: &str = "lock requests, in which clients send opens, stats and lookups";
 const LOOKUP_CAUSES: &str =
     "Look for a job that searches a long path of programs, libraries or Python modules there.";
 
@@ -87,7 +88,7 @@ fn storm(scene: &Scene, mdt: &TargetLoad) -> Option<Draft> {
         return None;
     }
     let mostly = if is_from_clients && blame.load.requests().rate < blame.amount / 2.0 {
-        "lock requests, in which clients send opens, stats and lookups".to_owned()
+        CARRYING_LOOKUPS.to_owned()
     } else if !is_from_clients && failed_lookups(&blame.load) > blame.amount / 2.0 {
         FINDING_NOTHING.to_owned()
     } else {
@@ -130,12 +131,17 @@ fn spread_lookups(scene: &Scene, mdt: &TargetLoad) -> Option<Draft> {
         .filter(|row| failed_lookups(&row.load) > most / 10.0)
         .filter_map(|row| Some(words::host(key_of(row)?, &scene.frame.names)))
         .collect();
+    let what = scene
+        .frame
+        .mounts
+        .as_ref()
+        .map_or(FINDING_NOTHING, |_| CARRYING_LOOKUPS);
     Some(Draft {
         who: Culprit::default(),
         places: vec![mdt.name()],
         share: None,
         message: format!(
-            "most requests to {} ({}/s) are {FINDING_NOTHING}; they come from {}{}",
+            "most requests to {} ({}/s) are {what}; they come from {}{}",
             mdt.target,
             units::rate(excess),
             words::list(&hosts),

@@ -133,7 +133,7 @@ fn finish(kind: FindingKind, draft: Draft, frame: &Frame) -> Finding {
         advice,
         held,
     } = draft;
-    if held {
+    if held || (frame.mounts.is_some() && frame.servers_in(State::Late).next().is_some()) {
         message += "; some figures are held from an earlier answer";
     }
     if frame.mounts.is_some() {

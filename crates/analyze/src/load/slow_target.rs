@@ -135,11 +135,14 @@ fn describe(sample: &Sample, op: Op, usual_us: f64, frame: &Frame) -> Draft {
         units::micros(usual_us),
         words::bandwidth(sample.bytes_per_s),
     );
-    let advice = format!(
+    let mut advice = format!(
         "Look for a failing disk or a rebuild behind it: on its OSS, \
          `lctl get_param 'osd-*.{}.brw_stats'` shows the disks' own times.",
         advice::or_placeholder(sample.target.name(), "TARGET"),
     );
+    if frame.mounts.is_some() {
+        advice += " A round trip also holds the network and the server's queue.";
+    }
     let places = vec![sample.target.name().to_owned()];
     Draft {
         who: Culprit::default(),

@@ -101,6 +101,11 @@ impl ClientLoad {
         self.dirty_bytes.flatten()
     }
 
+    /// Only OSTs have dirty data counted.
+    pub fn has_osts(&self) -> bool {
+        self.dirty_bytes.is_some()
+    }
+
     /// The mean time from sending an RPC to its reply: network, queue and handler.
     pub fn round_trip_us(&self) -> Option<f64> {
         ratio(self.rpc_micros.rate, self.rpcs.rate)

@@ -180,31 +180,32 @@ pub fn pod(path: &str) -> Option<&str> {
 /// The mounts' traffic by node. Each cell keeps its own span, so a node has one for each mount,
 /// and a target has a second slice for the nodes that are late. `targets` name the servers.
 pub fn traffic(mounts: &[ShownMount], targets: &[TargetStatus]) -> Traffic {
-    sliced(mounts, targets, |connection| connection.cell.clone())
+    sliced(mounts, targets, false)
 }
 
-/// The frame with round trips in place of the servers' times, and with the waits for locks: for
-/// comparing targets and clients, and not for showing.
+/// The frame with round trips in place of the servers' times, with the waits for locks, and with
+/// one slice for each target: for comparing rates, and not for showing or counting.
 pub fn for_findings(frame: &Frame) -> Option<Frame> {
     let mounts = frame.mounts.as_ref()?;
     Some(Frame {
-        clients: sliced(mounts, &frame.targets, Connection::with_times_and_waits),
+        clients: sliced(mounts, &frame.targets, true),
         mounts: Some(Vec::new()),
         ..frame.clone()
     })
 }
 
-fn sliced(
-    mounts: &[ShownMount],
-    targets: &[TargetStatus],
-    cell_of: impl Fn(&Connection) -> Cell,
-) -> Traffic {
+fn sliced(mounts: &[ShownMount], targets: &[TargetStatus], for_findings: bool) -> Traffic {
     let mut groups: BTreeMap<_, Vec<&Connection>> = BTreeMap::new();
+    let joins_held = for_findings && mounts.iter().any(|shown| shown.fresh);
+    let cell_of = |connection: &Connection| match for_findings {
+        true => connection.with_times_and_waits(),
+        false => connection.cell.clone(),
+    };
     for shown in mounts {
         for connection in &shown.mount.connections {
             let key = (
                 &connection.target,
-                !shown.fresh,
+                !shown.fresh && !joins_held,
                 connection.span_s.is_none(),
             );
             groups.entry(key).or_default().push(connection);

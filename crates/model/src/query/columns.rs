@@ -210,6 +210,7 @@ impl Field {
             }
             Self::ReadAheadHits => application.and_then(|it| it.read_ahead_hit_share()).into(),
             Self::InFlight => mount::details::in_flight(own.and_then(|own| own.in_flight)),
+            Self::Dirty if own.is_some_and(|own| !own.has_osts()) => "-".into(),
             Self::Dirty => own.and_then(ClientLoad::dirty_bytes).into(),
             Self::Fill => TargetStatus::fill(view.targets(frame, row)).into(),
             Self::Rpcs => view.queue(frame, row).0.into(),

@@ -39,6 +39,7 @@ pub fn write(
                 }
                 Field::CacheShare => application.and_then(|it| it.cache_share()).into(),
                 Field::ReadAheadHits => application.and_then(|it| it.read_ahead_hit_share()).into(),
+                Field::Dirty => own.dirty_bytes().into(),
                 Field::InFlight => own.in_flight.map(|[now, _]| now).into(),
                 _ => continue,
             };

@@ -76,11 +76,12 @@ impl Cluster {
             params: Vec::new(),
         };
         node.fill();
+        let paths = Vec::from_iter(node.params.iter().map(|(name, _)| components(name)));
         let (mut out, mut exit) = (Vec::new(), Exit::default());
         for argument in patterns {
             let (patterns, before) = (Pattern::alternatives(argument.as_ref()), out.len());
-            for (name, body) in &node.params {
-                if patterns.iter().any(|it| it.matches(&components(name))) {
+            for ((name, body), path) in node.params.iter().zip(&paths) {
+                if patterns.iter().any(|it| it.matches(path)) {
                     out.extend([name.as_bytes(), b"=", body].concat());
                 }
             }

@@ -127,6 +127,12 @@ fn is_worth_showing(listing: &Listing, content: Content) -> bool {
         Content::JobOn | Content::Field(Field::JobAccount | Field::JobNodes) => {
             !names.jobs.is_empty()
         }
+        Content::Field(
+            Field::ApplicationWrite
+            | Field::ApplicationRead
+            | Field::CacheShare
+            | Field::ReadAheadHits,
+        ) => listing.query.kind != Some(Kind::Mdt) && !listing.query.uses(Key::splits_a_mount),
         Content::Field(Field::Share) | Content::ShareBar => {
             let view = &listing.view;
             view.total.figure(view.sort.shared_measure()).is_some()
