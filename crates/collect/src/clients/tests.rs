@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use lltop_model::frame::Frame;
 use lltop_model::merge::Merger;
+use lltop_model::names::{Job, Names};
 use lltop_model::op::Op;
 use lltop_model::query::{self, Key, Query, View};
 use lltop_model::status::State;
@@ -154,6 +155,29 @@ fn a_late_node_is_held_and_then_missing_and_counts_once() {
         written(&merger.finish(&jiff::tz::TimeZone::UTC)),
         (7070, 101.0)
     );
+}
+
+#[test]
+fn uneven_spans_raise_no_jobs_mean() {
+    let job = Job {
+        nodes: vec!["c1".into()],
+        ..Job::default()
+    };
+    let names = Arc::new(Names {
+        jobs: [("7".into(), Arc::new(job))].into(),
+        ..Names::default()
+    });
+    let (mut site, mut merger) = (Site::new(["c1", "c2"]), Merger::default());
+    for times in [[100, 100], [112, 108], [120, 120]] {
+        for (node, now) in times.into_iter().enumerate() {
+            site.answer(node, now, &mount(1, None, now, 3 * now));
+        }
+        let frame = site.frame(times[0]);
+        let names = names.clone();
+        merger.add(&Frame { names, ..frame });
+    }
+    let merged = merger.finish(&jiff::tz::TimeZone::UTC);
+    assert_eq!(by(&merged, Key::Job).total.load.write_bytes.rate, 6.0);
 }
 
 #[test]

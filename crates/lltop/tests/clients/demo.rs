@@ -18,12 +18,11 @@ fn a_recording_replays_what_was_shown() {
     assert_eq!(replayed[..2], shown);
     // Job 1001 writes 100 MiB/s from each of four nodes.
     let summary = frames(lltop("replay --summary --by job").arg(folder.path()));
-    for frame in [&shown[1], &summary[0]] {
-        let rate = row(frame, "job", "1001")["write_bytes_per_s"]
-            .as_f64()
-            .unwrap();
-        assert!((360.0..440.0).contains(&(rate / MIB as f64)), "{rate}");
-    }
+    let job = row(&shown[1], "job", "1001");
+    let rate = job["write_bytes_per_s"].as_f64().unwrap();
+    assert!((360.0..440.0).contains(&(rate / MIB as f64)), "{rate}");
+    let written = |frame| row(frame, "job", "1001")["delta"]["write_bytes"].as_u64();
+    assert_eq!(written(&summary[0]), replayed.iter().map(written).sum());
 }
 
 #[test]

@@ -110,7 +110,10 @@ impl Merger {
 
     /// `zone` is for the times in notes and findings.
     pub fn finish(mut self, zone: &TimeZone) -> Frame {
-        let span_s = self.clients.median_span_s().or(self.jobs.median_span_s());
+        let node_span_s = self.mounts.median_span_s();
+        let span_s = node_span_s
+            .or(self.clients.median_span_s())
+            .or(self.jobs.median_span_s());
         let show = |time| when::show(time, zone);
         let mut notes = Vec::new();
         if let (Some(from), Some(to), Some(span_s)) = (self.start, self.merged.time, span_s) {
@@ -157,6 +160,10 @@ impl Merger {
             ..server
         });
         let targets = Vec::from_iter(self.targets.into_values());
+        let mut jobs = self.jobs.finish();
+        if let Some(span_s) = node_span_s {
+            mounts::set_span(&mut jobs, span_s);
+        }
         let mounts = self.mounts.finish();
         let clients = match &mounts {
             Some(mounts) => mount::traffic(mounts, &targets),
@@ -171,7 +178,7 @@ impl Merger {
             gaps: self.gaps.into_iter().collect(),
             clients,
             mounts,
-            jobs: self.jobs.finish(),
+            jobs,
             notes,
             names: Arc::new(self.naming.finish()),
             judgement: Judgement {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::frame::Frame;
+use crate::frame::{Frame, Traffic};
 use crate::mount::{Mount, ShownMount};
 use crate::status::State;
 
@@ -21,6 +21,15 @@ pub(super) struct MountSum {
     /// The last frame's mounts, as long as none was fresh.
     held: Option<Vec<ShownMount>>,
     has_server_frames: bool,
+}
+
+/// A frame's slice has the shortest of its nodes' spans, so over many frames those add up short.
+pub(super) fn set_span(traffic: &mut Traffic, span_s: f64) {
+    for shown in traffic.slices.iter_mut().filter(|shown| shown.fresh) {
+        let slice = Arc::make_mut(&mut shown.slice);
+        slice.span_s = Some(span_s);
+        slice.cells.iter_mut().for_each(|it| it.extra_span_s = 0.0);
+    }
 }
 
 impl MountSum {
@@ -57,6 +66,14 @@ impl MountSum {
             mount.prepend(earlier);
         }
         self.mounts.insert(key(&mount), mount);
+    }
+
+    /// Of the nodes, if every frame was the clients'.
+    pub fn median_span_s(&self) -> Option<f64> {
+        let mut spans = Vec::from_iter(self.spans.values().flatten().copied());
+        spans.sort_by(f64::total_cmp);
+        let median = spans.get(spans.len() / 2).copied();
+        median.filter(|_| !self.has_server_frames)
     }
 
     /// `None` unless every frame was the clients'.

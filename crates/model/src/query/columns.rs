@@ -199,7 +199,11 @@ impl Field {
             Self::Latency if !row.unmeasured && row.load.requests().rate == 0.0 => "-".into(),
             Self::Size => row.load.mean_request_bytes().into(),
             Self::Latency => row.load.mean_us().into(),
-            Self::RoundTrip if own.is_some_and(|own| own.rpcs.rate == 0.0) => "-".into(),
+            Self::RoundTrip
+                if own.is_some_and(|own| own.rpcs.rate == 0.0) && row.load.ops.is_empty() =>
+            {
+                "-".into()
+            }
             Self::RoundTrip => row.round_trip_us().into(),
             Self::ApplicationWrite => amount(application.map(|it| it.write_bytes)),
             Self::ApplicationRead => amount(application.map(|it| it.read_bytes)),
