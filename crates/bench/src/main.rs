@@ -5,6 +5,7 @@ mod logs;
 mod nodes;
 mod parse;
 mod recording;
+mod reduce;
 mod usage;
 
 use std::path::PathBuf;
@@ -39,6 +40,10 @@ enum Benchmark {
     NodesScale(nodes::scale::Args),
     /// What the ssh processes cost, against an sshd on loopback
     NodesSsh(nodes::ssh::Args),
+    /// The awk filter's bytes beside plain text, and its CPU time beside gzip
+    Reduce(reduce::filter::Args),
+    /// 10,000 clients on 1,304 targets, from recorded output of the filter
+    LargestSite(reduce::site::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -51,6 +56,8 @@ fn main() -> anyhow::Result<()> {
         Benchmark::NodesAgree(args) => nodes::agree::run(&lltop, &args),
         Benchmark::NodesSample(args) => nodes::sample::run(&lltop, &args),
         Benchmark::NodesScale(args) => nodes::scale::run(&lltop, &args),
+        Benchmark::Reduce(args) => reduce::filter::run(&lltop, &args),
+        Benchmark::LargestSite(args) => reduce::site::run(&lltop, &args),
         Benchmark::NodesSsh(args) => nodes::ssh::run(&lltop, &args),
     }
 }

@@ -8,4 +8,5 @@ pub mod lookup;
 pub mod nid_map;
 pub mod nodes;
 pub mod pace;
+pub mod reduce;
 pub mod replay;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use lltop_collect::nid_map::NidMap;
+use lltop_collect::reduce;
 use lltop_transport::{hosts, saved};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
@@ -32,6 +33,8 @@ pub struct Config {
     pub remote_shell: Option<RemoteShell>,
     pub sudo: Option<bool>,
     pub persist: Option<bool>,
+    #[serde(default, deserialize_with = "reduce_mode")]
+    pub reduce: Option<reduce::Mode>,
     pub fanout: Option<NonZeroUsize>,
     #[serde(default, deserialize_with = "duration")]
     pub timeout: Option<Duration>,
@@ -154,6 +157,7 @@ impl Config {
             remote_shell: self.remote_shell.or(base.remote_shell),
             sudo: self.sudo.or(base.sudo),
             persist: self.persist.or(base.persist),
+            reduce: self.reduce.or(base.reduce),
             fanout: self.fanout.or(base.fanout),
             timeout: self.timeout.or(base.timeout),
             nid_map: self.nid_map.or(base.nid_map),
@@ -164,6 +168,11 @@ impl Config {
             fs,
         }
     }
+}
+
+fn reduce_mode<'de, D: Deserializer<'de>>(value: D) -> Result<Option<reduce::Mode>, D::Error> {
+    let mode = String::deserialize(value)?.parse();
+    mode.map(Some).map_err(D::Error::custom)
 }
 
 fn usual_files() -> Vec<PathBuf> {

@@ -99,8 +99,13 @@ pub(crate) fn mark(nonce: &str) -> String {
 /// One line that defines all that scripts rely on. It spells the mark in two parts, so that
 /// neither a terminal's echo nor a process listing can end an answer.
 pub(crate) fn preamble(nonce: &str, sudo: bool) -> String {
-    let root = crate::sudo::shell_function(sudo);
-    format!(r#"{ENVIRONMENT}; lltop_mark=lltop-mark"-{nonce}"; {FRAME}; {root}"#)
+    let functions = functions(sudo);
+    format!(r#"{ENVIRONMENT}; lltop_mark=lltop-mark"-{nonce}"; {functions}"#)
+}
+
+/// Defines what sections and [`as_root`] need, for a shell that a script starts.
+pub fn functions(sudo: bool) -> String {
+    format!("{FRAME}; {}", crate::sudo::shell_function(sudo))
 }
 
 /// The line that makes a lasting shell run `text`.

@@ -2,6 +2,8 @@
 //!
 //! An answer is staged beside the baseline and changes nothing until it is committed.
 
+mod sparse;
+
 use lltop_lustre::stats::Record;
 
 use super::increase::{Earlier, Gain, increase};

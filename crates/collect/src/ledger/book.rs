@@ -24,9 +24,9 @@ pub(super) struct Book {
     pub draft: Draft,
     /// Answers in a row that have not had its exports, or its jobs where there are no exports.
     pub missed_answers: u8,
-    exports_read: Option<Reading>,
+    pub exports_read: Option<Reading>,
     had_locks: bool,
-    jobs_read: Option<Reading>,
+    pub jobs_read: Option<Reading>,
     balance: Balance,
 }
 
@@ -44,9 +44,9 @@ pub(super) struct Draft {
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Reading {
+pub(super) struct Reading {
     moment: Moment,
-    is_whole: bool,
+    pub is_whole: bool,
 }
 
 /// What is the same for all targets of one answer.

@@ -9,6 +9,7 @@ mod packed;
 mod read;
 mod services;
 pub(crate) mod span;
+mod sparse;
 mod untagged;
 
 use std::collections::BTreeSet;

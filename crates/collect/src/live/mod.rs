@@ -1,6 +1,8 @@
 //! Live frames: a sampler for each server, on one tick.
 
+mod intake;
 pub mod plan;
+mod reducer;
 mod restraint;
 mod sampler;
 mod trouble;
@@ -24,6 +26,7 @@ use crate::discover::{self, FileSystem, Topology};
 use crate::ledger::Selection;
 use crate::nid_map::NidMap;
 use crate::pace::{Pace, Start, Step};
+use crate::reduce;
 
 /// Discovery reads only this machine's memory, so it can be repeated often.
 const REDISCOVERY: Duration = Duration::from_secs(10);
@@ -38,6 +41,7 @@ pub struct Options {
     pub selection: Selection,
     /// Job statistics are costly, so a view that cannot show them leaves them alone.
     pub reads_jobs: bool,
+    pub reduce: reduce::Mode,
 }
 
 pub enum Update {
@@ -56,6 +60,8 @@ pub struct Collector {
     troubles: BTreeMap<Arc<str>, Trouble>,
     /// By server: what is to be said about its jobs.
     job_notes: BTreeMap<Arc<str>, String>,
+    /// By server: why its answers are not reduced.
+    plain_notes: BTreeMap<Arc<str>, String>,
     topologies: Option<(mpsc::Receiver<Topology>, JoinSet<()>)>,
 }
 
@@ -69,6 +75,7 @@ impl Collector {
             answering: BTreeSet::new(),
             troubles: BTreeMap::new(),
             job_notes: BTreeMap::new(),
+            plain_notes: BTreeMap::new(),
             topologies: None,
         }
     }
@@ -171,6 +178,7 @@ impl Collector {
                 self.job_notes.remove(&server);
                 self.troubles.insert(server, trouble);
             }
+            Report::Unreduced(why) => drop(self.plain_notes.insert(server, why)),
             Report::JobsFailed(trouble) => drop(
                 self.job_notes
                     .insert(server, format!("no job statistics: {}", trouble.what)),
@@ -189,6 +197,7 @@ impl Collector {
         frame.notes.extend(by_reason(
             self.job_notes
                 .iter()
+                .chain(&self.plain_notes)
                 .map(|(server, note)| (server.as_ref(), note)),
         ));
         frame

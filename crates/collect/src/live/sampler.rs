@@ -5,15 +5,17 @@ use std::time::Duration;
 
 use lltop_model::assemble::{Answer, JobAnswer};
 use lltop_model::target::Target;
-use lltop_transport::{Reply, Script, Session, Sink};
+use lltop_transport::{Fault, Reply, Script, Session};
 use tokio::time::Instant;
 
 use super::Options;
+use super::intake::{Books, Heard, Intake};
 use super::plan::{self, Call};
-use super::restraint::{Cost, rest};
+use super::reducer::{Reducer, Start};
 use super::trouble::Trouble;
-use crate::ledger::{Contents, Ledger, Scope, Window};
+use crate::ledger::{Contents, Ledger, Scope};
 use crate::pace::{self, Outcome};
+use crate::reduce::{self, Decoder};
 
 /// The kernel alone takes 12 to 17 s to print 500,000 jobs, in silence.
 const JOB_PATIENCE: Duration = Duration::from_secs(30);
@@ -28,6 +30,14 @@ pub(super) enum Report {
     Jobs(JobAnswer),
     Failed(Trouble),
     JobsFailed(Trouble),
+    /// Why its answers come as plain text from now on.
+    Unreduced(String),
+}
+
+enum Request<'a> {
+    Script(&'a Script),
+    /// A line for the filter, which is running.
+    Filter(&'a str),
 }
 
 pub(super) struct Sampler {
@@ -41,6 +51,7 @@ pub(super) struct Sampler {
     uuids_read: Option<Instant>,
     jobs_asked: Option<Instant>,
     reads_jobs: bool,
+    reducer: Reducer,
     books: Books,
 }
 
@@ -48,28 +59,6 @@ struct Survey {
     targets: Vec<Target>,
     is_quadratic: bool,
     exports: u64,
-}
-
-/// What a sink needs, apart from the session that feeds it.
-struct Books {
-    ledger: Ledger,
-    origin: Instant,
-    interval: Duration,
-    answers: u32,
-    nids_told: usize,
-    was_server: bool,
-    had_sentinel: bool,
-    clients_cost: Cost,
-    jobs_cost: Cost,
-}
-
-struct Intake<'a> {
-    books: &'a mut Books,
-    report: &'a (dyn Fn(Report) + Sync),
-    is_lasting: bool,
-    asked: Instant,
-    /// What the clients' section held, if it was of use.
-    clients: Option<Result<Contents, ()>>,
 }
 
 impl Sampler {
@@ -87,17 +76,11 @@ impl Sampler {
             uuids_read: None,
             jobs_asked: None,
             reads_jobs: options.reads_jobs,
-            books: Books {
-                ledger: Ledger::new(name, options.selection.clone()),
-                origin: Instant::now(),
-                interval: options.interval,
-                answers: 0,
-                nids_told: 0,
-                was_server: false,
-                had_sentinel: false,
-                clients_cost: Cost::default(),
-                jobs_cost: Cost::default(),
-            },
+            reducer: Reducer::new(options),
+            books: Books::new(
+                Ledger::new(name, options.selection.clone()),
+                options.interval,
+            ),
         }
     }
 
@@ -106,28 +89,70 @@ impl Sampler {
             .min(LONGEST_PATIENCE.max(self.patience))
     }
 
-    /// Runs a script of sections. Each is committed as it ends, whatever becomes of the rest.
+    /// Each section is committed as it ends, whatever becomes of the rest.
     async fn ask(
         &mut self,
-        script: &Script,
+        request: Request<'_>,
         patience: Duration,
         report: &(dyn Fn(Report) + Sync),
-    ) -> (Option<Result<Contents, ()>>, Option<Trouble>) {
-        let mut intake = Intake {
-            books: &mut self.books,
-            report,
-            is_lasting: self.is_lasting,
-            asked: Instant::now(),
-            clients: None,
+    ) -> (Heard, Result<Reply, Fault>) {
+        let mut intake = Intake::new(&mut self.books, report, self.is_lasting);
+        let result = match request {
+            Request::Script(script) => self.session.ask(script, patience, &mut intake).await,
+            Request::Filter(line) => self.session.send_line(line, patience, &mut intake).await,
         };
-        let result = self.session.ask(script, patience, &mut intake).await;
-        let clients = intake.clients;
+        let heard = intake.heard;
         self.books.ledger.abandon();
+        self.reducer.note_answer(heard.plain_bytes);
         self.timeouts = match &result {
             Err(fault) if fault.is_timeout() => self.timeouts + 1,
-            _ => self.timeouts.saturating_sub(u32::from(clients.is_some())),
+            _ => self
+                .timeouts
+                .saturating_sub(u32::from(heard.clients.is_some())),
         };
-        (clients, result.err().map(Trouble::from))
+        (heard, result)
+    }
+
+    /// Reads one section from a lasting shell: through the filter if that is wanted and works.
+    async fn read(
+        &mut self,
+        scope: Scope,
+        commands: &str,
+        patience: Duration,
+        report: &(dyn Fn(Report) + Sync),
+    ) -> (Heard, Option<Trouble>) {
+        let (name, has_baseline) = match scope {
+            Scope::Jobs => (plan::JOBS, self.books.has_read_jobs),
+            _ => (plan::CLIENTS, self.books.answers > 0),
+        };
+        if self.reducer.is_wanted() && self.books.decoder.is_none() {
+            match self.reducer.start(&mut self.session, patience).await {
+                Ok(Start::Running) => self.books.decoder = Some(Decoder::default()),
+                Ok(Start::Failed(why)) => report(Report::Unreduced(why)),
+                Err(fault) => return (Heard::default(), Some(fault.into())),
+            }
+        }
+        if let Some(decoder) = &mut self.books.decoder {
+            let verb = decoder.begin(scope, has_baseline, &mut self.books.ledger);
+            let line = reduce::request(verb, name, commands);
+            let (heard, result) = self.ask(Request::Filter(&line), patience, report).await;
+            if result.as_ref().is_ok_and(|reply| reply.paused) && heard.has_section {
+                return (heard, None);
+            }
+            self.books.lose_filter();
+            match result {
+                Ok(reply) => report(Report::Unreduced(
+                    self.reducer.give_up(&reply, heard.awk_status),
+                )),
+                Err(fault) => return (heard, Some(fault.into())),
+            }
+            if heard.has_section {
+                return (heard, None);
+            }
+        }
+        let script = Script::new("").section(name, commands);
+        let (heard, result) = self.ask(Request::Script(&script), patience, report).await;
+        (heard, result.err().map(Trouble::from))
     }
 
     async fn take_survey(&mut self) -> Result<Survey, Trouble> {
@@ -161,8 +186,20 @@ impl Sampler {
         } else {
             vec![Call::clients(with_uuids)]
         };
-        let script = Script::new("").section(plan::CLIENTS, plan::script(&calls));
-        match self.ask(&script, self.patience(), report).await {
+        if survey.exports > MANY_EXPORTS {
+            self.reducer.note_large_server();
+        }
+        let commands = plan::script(&calls);
+        let (heard, trouble) = self
+            .read(Scope::Clients, &commands, self.patience(), report)
+            .await;
+        // A new survey would end the filter.
+        self.survey = Some(Survey {
+            targets: heard.named,
+            ..survey
+        })
+        .filter(|_| self.books.decoder.is_some());
+        match (heard.clients, trouble) {
             (Some(Ok(contents)), _) => {
                 self.survey = Some(Survey::of(contents));
                 self.uuids_read = Some(Instant::now())
@@ -187,11 +224,8 @@ impl Sampler {
             return;
         }
         let asked = *self.jobs_asked.insert(Instant::now());
-        let script = Script::new("").section(plan::JOBS, Call::jobs().command());
-        if let (_, Some(trouble)) = self
-            .ask(&script, self.patience().max(JOB_PATIENCE), report)
-            .await
-        {
+        let (command, patience) = (Call::jobs().command(), self.patience().max(JOB_PATIENCE));
+        if let (_, Some(trouble)) = self.read(Scope::Jobs, &command, patience, report).await {
             // Twice, so that the next try waits as it would for a read this costly.
             (0..2).for_each(|_| self.books.jobs_cost.note(asked.elapsed()));
             report(Report::JobsFailed(trouble));
@@ -207,10 +241,11 @@ impl Sampler {
             }
             return Ok(has_answered);
         }
-        match self
-            .ask(&plan::fixed_script(), self.patience(), report)
-            .await
-        {
+        let script = plan::fixed_script();
+        let (heard, result) = self
+            .ask(Request::Script(&script), self.patience(), report)
+            .await;
+        match (heard.clients, result.err().map(Trouble::from)) {
             (Some(clients), trouble) => {
                 // One command reads both, so it needs the patience of the slower.
                 if trouble.is_some() && self.timeouts > 0 {
@@ -261,107 +296,5 @@ impl Survey {
             is_quadratic: version >= vec![2, 16, 50],
             exports: contents.exports,
         }
-    }
-}
-
-impl Books {
-    /// Without a lasting shell, one command reads both and they rest together.
-    fn clients_rest(&self, is_lasting: bool) -> Duration {
-        if is_lasting {
-            rest(self.clients_cost.usual(), self.interval)
-        } else {
-            self.jobs_rest()
-        }
-    }
-
-    fn jobs_rest(&self) -> Duration {
-        rest(
-            self.clients_cost.usual() + self.jobs_cost.usual(),
-            self.interval,
-        )
-    }
-}
-
-impl Intake<'_> {
-    fn window(&self) -> Window {
-        let seconds = |moment: Instant| (moment - self.books.origin).as_secs_f64();
-        Window {
-            asked_s: seconds(self.asked),
-            ended_s: seconds(Instant::now()),
-        }
-    }
-
-    /// Refuses an answer that did not come whole.
-    fn check(&mut self, reply: &Reply) -> Result<Contents, Trouble> {
-        let contents = self.books.ledger.contents();
-        if let Some(unusable) = self.books.ledger.unusable() {
-            return Err(unusable.clone().into());
-        }
-        Trouble::of_reply(reply, self.is_lasting).map_or(Ok(()), Err)?;
-        if self.books.had_sentinel && contents.has_params && contents.version.is_none() {
-            return Err(Trouble::cut(reply));
-        }
-        Ok(contents)
-    }
-
-    fn take_clients(&mut self, reply: &Reply) -> Result<Contents, Trouble> {
-        let contents = self.check(reply)?;
-        Trouble::of_contents(&contents, reply, self.books.was_server).map_or(Ok(()), Err)?;
-        let window = self.window();
-        let books = &mut *self.books;
-        let mut answer = books.ledger.commit(Scope::Clients, Some(window))?.clients;
-        books.clients_cost.note(self.asked.elapsed());
-        books.answers += 1;
-        (books.was_server, books.had_sentinel) = (true, contents.version.is_some());
-        answer.fetch_s = Some(window.ended_s - window.asked_s);
-        answer.rest_s = books.clients_rest(self.is_lasting).as_secs_f64();
-        let new_nids: Vec<_> = books
-            .ledger
-            .nids()
-            .iter()
-            .skip(books.nids_told)
-            .cloned()
-            .collect();
-        books.nids_told += new_nids.len();
-        (self.report)(Report::Clients(Box::new(answer), new_nids));
-        Ok(contents)
-    }
-
-    fn take_jobs(&mut self, reply: &Reply) -> Result<(), Trouble> {
-        self.check(reply)?;
-        let mut answer = self
-            .books
-            .ledger
-            .commit(Scope::Jobs, Some(self.window()))?
-            .jobs;
-        self.books.jobs_cost.note(self.asked.elapsed());
-        answer.rest_s = self.books.jobs_rest().as_secs_f64();
-        (self.report)(Report::Jobs(answer));
-        Ok(())
-    }
-}
-
-impl Sink for Intake<'_> {
-    fn lines(&mut self, lines: &[u8]) {
-        self.books.ledger.feed(lines);
-    }
-
-    /// The time starts here, so that connecting is not taken for the cost of a read.
-    fn section_began(&mut self, _name: &str) {
-        self.asked = Instant::now();
-    }
-
-    fn section_ended(&mut self, name: &str, reply: Reply) {
-        if name == plan::CLIENTS {
-            self.clients = Some(
-                self.take_clients(&reply)
-                    .map_err(|trouble| (self.report)(Report::Failed(trouble))),
-            );
-        } else if !matches!(self.clients, Some(Err(())))
-            && let Err(trouble) = self.take_jobs(&reply)
-        {
-            (self.report)(Report::JobsFailed(trouble));
-        }
-        self.books.ledger.abandon();
     }
 }

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use clap::{Args, CommandFactory};
 use lltop_collect::clients;
 use lltop_collect::live::{hosts_of, plan};
+use lltop_collect::reduce;
 use lltop_model::hostlist;
 use lltop_transport::Connector;
 
@@ -78,6 +79,7 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
             &connection.connector,
             &hosts,
             source,
+            args.servers.reduce(&connection)?,
         )?;
     } else {
         present::live(&args.view, &args.record, query, async |purpose| {
@@ -106,6 +108,7 @@ fn describe(
     connector: &Connector,
     hosts: &[String],
     source: Source,
+    mode: reduce::Mode,
 ) -> std::io::Result<()> {
     let options = connector.options();
     let (heading, each, lasting, fixed) = match source {
@@ -147,6 +150,17 @@ fn describe(
             .skip(1)
             .filter(|line| *line != "END")
             .try_for_each(|line| writeln!(out, "{line}"))?;
+        if matches!(source, Source::Servers) && mode != reduce::Mode::Never {
+            let which = match mode {
+                reduce::Mode::Auto => "On a large server",
+                _ => "On every server",
+            };
+            let filter = reduce::script(options.sudo).text();
+            writeln!(
+                out,
+                "\n# {which} they run below this filter, which has no privilege (see --reduce):\n{filter}"
+            )?;
+        }
     } else {
         writeln!(out, "# Each is asked this at every interval:")?;
         hosts

@@ -68,6 +68,7 @@ impl ClusterArgs {
             start: purpose.start(),
             selection: self.reading.selection(),
             reads_jobs: purpose.reads_jobs(),
+            reduce: lltop_collect::reduce::Mode::Never,
         };
         let collector: Collector = match self.reading.source {
             Source::Servers => live::Collector::of_servers(&hosts, options).into(),

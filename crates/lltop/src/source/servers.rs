@@ -6,6 +6,7 @@ use anyhow::bail;
 use clap::Args;
 use lltop_collect::discover::{self, FileSystem, Topology};
 use lltop_collect::live::{self, Collector};
+use lltop_collect::reduce;
 
 use super::clients::Clients;
 use super::finish::Naming;
@@ -23,6 +24,10 @@ pub struct ServerArgs {
     #[command(flatten)]
     pub reading: ReadingArgs,
 
+    /// Filter answers with awk on the server: auto (large servers), always or never [default: auto]
+    #[arg(long, value_name = "WHEN", help_heading = "Reading")]
+    pub reduce: Option<reduce::Mode>,
+
     #[command(flatten)]
     pub connection: ConnectionArgs,
 }
@@ -33,6 +38,16 @@ pub enum Servers {
 }
 
 impl ServerArgs {
+    pub fn reduce(&self, connection: &Connection) -> anyhow::Result<reduce::Mode> {
+        let mode = self.reduce.or(connection.config.reduce).unwrap_or_default();
+        if mode == reduce::Mode::Always && !connection.connector.options().persist {
+            return Err(usage(
+                "reducing needs a lasting connection: drop --no-persist, or use --reduce auto",
+            ));
+        }
+        Ok(mode)
+    }
+
     /// Connects to no server.
     pub async fn find(&self, connection: &Connection) -> anyhow::Result<Servers> {
         let config = &connection.config;
@@ -78,6 +93,7 @@ impl ServerArgs {
             start: purpose.start(),
             selection: self.reading.selection(),
             reads_jobs: purpose.reads_jobs(),
+            reduce: self.reduce(&connection)?,
         };
         if self.reading.source == Source::Clients {
             let clients = Clients::find(self, &connection).await?;

@@ -1,5 +1,7 @@
 //! Every fault that made the Python lltop show a wrong number. The right one is 100 MiB/s a server.
 
+mod reduced;
+
 use serde_json::{Value, json};
 
 use crate::servers::{Servers, Watch};

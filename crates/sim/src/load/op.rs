@@ -35,7 +35,7 @@ impl Op {
     pub(super) const COUNT: usize = Self::GlimpseCallback as usize + 1;
 
     /// In the order of `ldlm_stats`.
-    pub(super) const LOCKS: [Self; 5] = [
+    pub const LOCKS: [Self; 5] = [
         Self::Enqueue,
         Self::Cancel,
         Self::BlockingCallback,

@@ -1,0 +1,83 @@
+//! The filter's bytes beside plain text, and its CPU time beside `gzip -6`.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Result, ensure};
+use lltop_sim::load::Size;
+
+use super::take::{KINDS, Take};
+use crate::usage;
+
+const ROUNDS: usize = 5;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(long, default_value_t = 5000)]
+    clients: usize,
+    #[arg(long, default_value_t = 4)]
+    osts: usize,
+    #[arg(long, default_value_t = 10_000)]
+    jobs: usize,
+    /// Repeatable
+    #[arg(long, default_values = ["gawk", "mawk", "busybox awk"])]
+    awk: Vec<String>,
+}
+
+pub fn run(lltop: &Path, args: &Args) -> Result<()> {
+    println!(
+        "| awk | Busy ones | Answer | Plain | Fewer bytes: first, second, steady | CPU over gzip's: first, second, steady |"
+    );
+    println!("|---|---|---|---|---|---|");
+    for awk in &args.awk {
+        for (only_write, load) in [(false, "move all"), (true, "only write")] {
+            let size = Size {
+                osts: args.osts,
+                clients: args.clients,
+                jobs: Some(args.jobs),
+                only_write,
+                ..Size::default()
+            };
+            let take = Take::record(lltop, awk, size, ROUNDS)?;
+            for (kind, answers) in take.answers.iter().enumerate() {
+                let gzip_s = gzip_cpu_s(&take.last_plain(kind))?;
+                let (mut bytes, mut cpu) = (Vec::new(), Vec::new());
+                for phase in [&answers[..1], &answers[1..2], &answers[2..]] {
+                    let plain: usize = phase.iter().map(|answer| answer.plain_bytes).sum();
+                    let reduced: usize = phase.iter().map(|answer| answer.reduced.len()).sum();
+                    let least_s = phase
+                        .iter()
+                        .map(|answer| answer.awk_cpu_s)
+                        .fold(f64::MAX, f64::min);
+                    bytes.push(format!("{:.0}x", plain as f64 / reduced as f64));
+                    cpu.push(format!("{:.2}", least_s / gzip_s));
+                }
+                let megabytes = answers[ROUNDS - 1].plain_bytes as f64 / 1e6;
+                println!(
+                    "| {awk} | {load} | {} | {megabytes:.0} MB | {} | {} |",
+                    KINDS[kind],
+                    bytes.join(", "),
+                    cpu.join(", ")
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The least of three runs.
+fn gzip_cpu_s(file: &Path) -> Result<f64> {
+    let mut least_s = f64::MAX;
+    for _ in 0..3 {
+        let before_s = usage::family_cpu_s(std::process::id())?;
+        let status = Command::new("gzip")
+            .arg("-6")
+            .stdin(File::open(file)?)
+            .stdout(Stdio::null())
+            .status()?;
+        ensure!(status.success(), "gzip failed");
+        least_s = least_s.min(usage::family_cpu_s(std::process::id())? - before_s);
+    }
+    Ok(least_s)
+}

@@ -1,0 +1,214 @@
+//! Takes a server's answer as it arrives, plain or reduced, and commits each section that is whole.
+
+use std::time::Duration;
+
+use lltop_model::target::Target;
+use lltop_transport::{Reply, Sink};
+use tokio::time::Instant;
+
+use super::plan;
+use super::restraint::{Cost, rest};
+use super::sampler::Report;
+use super::trouble::Trouble;
+use crate::ledger::{Contents, Ledger, Scope, Window};
+use crate::reduce::{self, Decoder};
+
+/// What a sink needs, apart from the session that feeds it.
+pub(super) struct Books {
+    pub ledger: Ledger,
+    /// Set while the filter runs.
+    pub decoder: Option<Decoder>,
+    origin: Instant,
+    pub interval: Duration,
+    pub answers: u32,
+    pub has_read_jobs: bool,
+    nids_told: usize,
+    was_server: bool,
+    had_sentinel: bool,
+    clients_cost: Cost,
+    pub jobs_cost: Cost,
+}
+
+pub(super) struct Intake<'a> {
+    books: &'a mut Books,
+    report: &'a (dyn Fn(Report) + Sync),
+    is_lasting: bool,
+    asked: Instant,
+    pub heard: Heard,
+}
+
+#[derive(Default)]
+pub(super) struct Heard {
+    /// What the clients' section held, if it was of use.
+    pub clients: Option<Result<Contents, ()>>,
+    /// A section has ended, and has been reported on.
+    pub has_section: bool,
+    /// The targets that it names, even if it was of no use.
+    pub named: Vec<Target>,
+    pub plain_bytes: usize,
+    /// Set once the filter has ended.
+    pub awk_status: Option<i32>,
+}
+
+impl Books {
+    pub fn new(ledger: Ledger, interval: Duration) -> Self {
+        Self {
+            ledger,
+            decoder: None,
+            origin: Instant::now(),
+            interval,
+            answers: 0,
+            has_read_jobs: false,
+            nids_told: 0,
+            was_server: false,
+            had_sentinel: false,
+            clients_cost: Cost::default(),
+            jobs_cost: Cost::default(),
+        }
+    }
+
+    /// The filter has ended, and with it the baselines of the records that were idle.
+    pub fn lose_filter(&mut self) {
+        if self.decoder.take().is_some() {
+            self.ledger.lose_unlisted(Scope::Anything);
+        }
+    }
+
+    /// Without a lasting shell, one command reads both and they rest together.
+    pub fn clients_rest(&self, is_lasting: bool) -> Duration {
+        if is_lasting {
+            rest(self.clients_cost.usual(), self.interval)
+        } else {
+            self.jobs_rest()
+        }
+    }
+
+    pub fn jobs_rest(&self) -> Duration {
+        rest(
+            self.clients_cost.usual() + self.jobs_cost.usual(),
+            self.interval,
+        )
+    }
+}
+
+impl<'a> Intake<'a> {
+    pub fn new(
+        books: &'a mut Books,
+        report: &'a (dyn Fn(Report) + Sync),
+        is_lasting: bool,
+    ) -> Self {
+        Self {
+            books,
+            report,
+            is_lasting,
+            asked: Instant::now(),
+            heard: Heard::default(),
+        }
+    }
+
+    fn window(&self) -> Window {
+        let seconds = |moment: Instant| (moment - self.books.origin).as_secs_f64();
+        Window {
+            asked_s: seconds(self.asked),
+            ended_s: seconds(Instant::now()),
+        }
+    }
+
+    /// Refuses an answer that did not come whole.
+    fn check(&mut self, reply: &Reply) -> Result<Contents, Trouble> {
+        let contents = self.books.ledger.contents();
+        self.heard.named.clone_from(&contents.named);
+        if let Some(unusable) = self.books.ledger.unusable() {
+            return Err(unusable.clone().into());
+        }
+        Trouble::of_reply(reply, self.is_lasting).map_or(Ok(()), Err)?;
+        if self.books.had_sentinel && contents.has_params && contents.version.is_none() {
+            return Err(Trouble::cut(reply));
+        }
+        Ok(contents)
+    }
+
+    fn take_clients(&mut self, reply: &Reply) -> Result<Contents, Trouble> {
+        let mut contents = self.check(reply)?;
+        Trouble::of_contents(&contents, reply, self.books.was_server).map_or(Ok(()), Err)?;
+        let window = self.window();
+        let books = &mut *self.books;
+        let mut answer = books.ledger.commit(Scope::Clients, Some(window))?.clients;
+        books.clients_cost.note(self.asked.elapsed());
+        books.answers += 1;
+        (books.was_server, books.had_sentinel) = (true, contents.version.is_some());
+        answer.fetch_s = Some(window.ended_s - window.asked_s);
+        answer.rest_s = books.clients_rest(self.is_lasting).as_secs_f64();
+        let mut new_nids: Vec<_> = books
+            .ledger
+            .nids()
+            .iter()
+            .skip(books.nids_told)
+            .cloned()
+            .collect();
+        books.nids_told += new_nids.len();
+        if let Some(decoder) = &mut books.decoder {
+            decoder.accept();
+            new_nids = decoder.take_nids();
+            // An export is two records.
+            contents.exports = decoder.total().unwrap_or(0) / 2;
+        }
+        (self.report)(Report::Clients(Box::new(answer), new_nids));
+        Ok(contents)
+    }
+
+    fn take_jobs(&mut self, reply: &Reply) -> Result<(), Trouble> {
+        self.check(reply)?;
+        let mut answer = self
+            .books
+            .ledger
+            .commit(Scope::Jobs, Some(self.window()))?
+            .jobs;
+        self.books.jobs_cost.note(self.asked.elapsed());
+        self.books.has_read_jobs = true;
+        self.books.decoder.iter_mut().for_each(Decoder::accept);
+        answer.rest_s = self.books.jobs_rest().as_secs_f64();
+        (self.report)(Report::Jobs(answer));
+        Ok(())
+    }
+}
+
+impl Sink for Intake<'_> {
+    fn lines(&mut self, lines: &[u8]) {
+        match &mut self.books.decoder {
+            Some(decoder) => decoder.feed(lines, &mut self.books.ledger),
+            None => {
+                self.heard.plain_bytes += lines.len();
+                self.books.ledger.feed(lines);
+            }
+        }
+    }
+
+    /// The time starts here, so that connecting is not taken for the cost of a read.
+    fn section_began(&mut self, _name: &str) {
+        self.asked = Instant::now();
+    }
+
+    fn section_ended(&mut self, name: &str, reply: Reply) {
+        if name == reduce::ENDED {
+            self.heard.awk_status = Some(reply.status);
+            return;
+        }
+        let decoder = self.books.decoder.as_ref();
+        if decoder.is_some_and(|decoder| decoder.total().is_none()) {
+            return;
+        }
+        self.heard.has_section = true;
+        if name == plan::CLIENTS {
+            self.heard.clients = Some(
+                self.take_clients(&reply)
+                    .map_err(|trouble| (self.report)(Report::Failed(trouble))),
+            );
+        } else if !matches!(self.heard.clients, Some(Err(())))
+            && let Err(trouble) = self.take_jobs(&reply)
+        {
+            (self.report)(Report::JobsFailed(trouble));
+        }
+        self.books.ledger.abandon();
+    }
+}

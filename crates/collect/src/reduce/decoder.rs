@@ -1,0 +1,206 @@
+//! Turns what the filter prints back into records of plain text, for a ledger.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::edit;
+use crate::ledger::{Ledger, MAX_EXPORTS, MAX_NIDS, Scope};
+
+// The first byte of an order. Lines that start with any other are the text of the order above.
+const RAW: u8 = 0o1;
+const OLD: u8 = 0o2;
+const NEW: u8 = 0o3;
+const EDIT: u8 = 0o4;
+const GONE: u8 = 0o5;
+const DROP: u8 = 0o6;
+const TIMES: u8 = 0o16;
+const NID: u8 = 0o17;
+const TOTAL: u8 = 0o20;
+
+/// Each refused answer that lacks records brings their old text, so starting anew soon costs less.
+const MOST_REFUSALS: u8 = 3;
+/// A record is a few kB.
+const MAX_RECORD_BYTES: usize = 256 << 10;
+/// For an export that comes without its times. The ledger takes no clock from it.
+const NO_TIMES: &[u8] = b"snapshot_time             0.000000000 secs.nsecs\n";
+
+/// The counterpart of one run of the filter.
+#[derive(Debug, Default)]
+pub(crate) struct Decoder {
+    streams: [Stream; 2],
+    is_jobs: bool,
+    /// The answer comes as plain text, and the filter only learns from it.
+    is_full: bool,
+    order: Option<Order>,
+    text: Vec<u8>,
+    times: Vec<u8>,
+    /// How many records the answer has on the server. It follows the last that changed.
+    total: Option<u64>,
+    is_lost: bool,
+    nids: Vec<Arc<str>>,
+}
+
+/// The answers about exports, or those about jobs.
+#[derive(Debug, Default)]
+struct Stream {
+    /// The last text of the records that moved lately.
+    held: HashMap<u64, Vec<u8>>,
+    /// Answers refused since the last one was taken; `None` before the first is.
+    refusals: Option<u8>,
+}
+
+/// An order that has text.
+#[derive(Debug, Clone, Copy)]
+enum Order {
+    Raw,
+    Old(u64),
+    New(u64),
+    Times,
+}
+
+impl Decoder {
+    /// Gets ready for an answer, and gives the verb of its request. With `has_baseline`, the ledger
+    /// has an earlier answer, so a filter that starts must hold nothing back.
+    pub fn begin(&mut self, scope: Scope, has_baseline: bool, ledger: &mut Ledger) -> &'static str {
+        self.is_jobs = scope == Scope::Jobs;
+        (self.order, self.total) = (None, None);
+        let stream = &mut self.streams[usize::from(self.is_jobs)];
+        if stream
+            .refusals
+            .take_if(|count| *count == MOST_REFUSALS)
+            .is_some()
+        {
+            ledger.lose_unlisted(scope);
+        }
+        let verb = match stream.refusals {
+            Some(0) => "keep",
+            Some(_) => "undo",
+            None if has_baseline => "full",
+            None => "start",
+        };
+        if verb != "keep" {
+            stream.held = HashMap::default();
+        }
+        stream.refusals = stream.refusals.map(|count| count + 1);
+        self.is_full = verb == "full";
+        verb
+    }
+
+    /// The ledger has committed the answer.
+    pub fn accept(&mut self) {
+        self.streams[usize::from(self.is_jobs)].refusals = Some(0);
+    }
+
+    /// How many records the answer stands for, if all of it came and made sense.
+    pub fn total(&self) -> Option<u64> {
+        self.total.filter(|_| !self.is_lost)
+    }
+
+    /// The NIDs that the filter has met since the last call, busy or not.
+    pub fn take_nids(&mut self) -> Vec<Arc<str>> {
+        std::mem::take(&mut self.nids)
+    }
+
+    /// `text` is whole lines.
+    pub fn feed(&mut self, mut text: &[u8], ledger: &mut Ledger) {
+        while !text.is_empty() && !self.is_lost {
+            let is_order = |at: &usize| matches!(text.get(*at), Some(RAW..=DROP | TIMES..=TOTAL));
+            let mut line_starts = memchr::memchr_iter(b'\n', text).map(|end| end + 1);
+            let piece;
+            let understood = if is_order(&0) {
+                (piece, text) = text.split_at(line_starts.next().unwrap_or(text.len()));
+                self.finish(ledger).and_then(|()| self.obey(piece, ledger))
+            } else {
+                (piece, text) = text.split_at(line_starts.find(is_order).unwrap_or(text.len()));
+                self.gather(piece, ledger)
+            };
+            self.is_lost = understood.is_none();
+        }
+    }
+
+    fn gather(&mut self, lines: &[u8], ledger: &mut Ledger) -> Option<()> {
+        match self.order? {
+            Order::Raw => ledger.feed(lines),
+            _ => self.text.extend_from_slice(lines),
+        }
+        (self.text.len() <= MAX_RECORD_BYTES).then_some(())
+    }
+
+    /// Carries out the order whose text has ended.
+    fn finish(&mut self, ledger: &mut Ledger) -> Option<()> {
+        let mut text = std::mem::take(&mut self.text);
+        let id = match self.order.take() {
+            None | Some(Order::Raw) => return Some(()),
+            Some(Order::Times) => {
+                self.times = text;
+                return Some(());
+            }
+            Some(Order::Old(id)) => id,
+            Some(Order::New(id)) => {
+                if let Some(old) = self.held().get(&id) {
+                    ledger.recall(old);
+                }
+                self.stage(&text, ledger)?;
+                id
+            }
+        };
+        text.shrink_to_fit();
+        self.held().insert(id, text);
+        (self.held().len() <= MAX_EXPORTS).then_some(())
+    }
+
+    fn obey(&mut self, line: &[u8], ledger: &mut Ledger) -> Option<()> {
+        let (&order, rest) = line.strip_suffix(b"\n")?.split_first()?;
+        let rest = str::from_utf8(rest).ok()?;
+        let (number, edits) = rest.split_at(rest.find(' ').unwrap_or(rest.len()));
+        let number = number.parse::<u64>().ok();
+        match order {
+            RAW => self.order = Some(Order::Raw),
+            OLD => self.order = Some(Order::Old(number?)),
+            NEW => self.order = Some(Order::New(number?)),
+            TIMES => self.order = Some(Order::Times),
+            EDIT => {
+                let old = self.held().remove(&number?)?;
+                let places = if self.is_jobs {
+                    edit::JOB
+                } else {
+                    edit::EXPORT
+                };
+                let new = edit::apply(&old, edits, places)?;
+                ledger.recall(&old);
+                self.stage(&new, ledger)?;
+                self.held().insert(number?, new);
+            }
+            GONE => drop(ledger.recall(&self.held().remove(&number?)?)),
+            DROP => drop(self.held().remove(&number?)),
+            NID if self.nids.len() < MAX_NIDS => self.nids.push(rest.into()),
+            TOTAL => {
+                self.total = Some(number?);
+                match (self.is_full, self.is_jobs) {
+                    (true, _) => {}
+                    (false, true) => ledger.release_unlisted(Scope::Jobs),
+                    (false, false) => ledger.release_unlisted(Scope::Clients),
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn held(&mut self) -> &mut HashMap<u64, Vec<u8>> {
+        &mut self.streams[usize::from(self.is_jobs)].held
+    }
+
+    fn stage(&mut self, text: &[u8], ledger: &mut Ledger) -> Option<()> {
+        let (name, body) = text.split_at(memchr::memchr(b'\n', text)? + 1);
+        let times = std::mem::take(&mut self.times);
+        let times = match times.as_slice() {
+            [] if !self.is_jobs => NO_TIMES,
+            times => times,
+        };
+        ledger.feed(&[name, times, body].concat());
+        ledger.end_block();
+        Some(())
+    }
+}

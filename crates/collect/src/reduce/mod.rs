@@ -1,0 +1,60 @@
+//! Reducing on the server: an awk filter there prints only what changed. See `docs/reduction.md`.
+
+mod decoder;
+mod edit;
+#[cfg(test)]
+mod tests;
+
+use std::str::FromStr;
+
+use lltop_transport::{Script, script};
+
+pub(crate) use self::decoder::Decoder;
+
+const FILTER: &str = include_str!("filter.awk");
+
+/// The section that follows the filter's end, and closes any that it left open.
+pub(crate) const ENDED: &str = "filter-ended";
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// For large servers.
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+impl FromStr for Mode {
+    type Err = &'static str;
+
+    fn from_str(word: &str) -> Result<Self, Self::Err> {
+        match word {
+            "auto" => Ok(Self::Auto),
+            "always" => Ok(Self::Always),
+            "never" => Ok(Self::Never),
+            _ => Err("expected auto, always or never"),
+        }
+    }
+}
+
+/// Starts the filter, which pauses before each request.
+pub fn script(sudo: bool) -> Script {
+    let program: Vec<_> = FILTER
+        .lines()
+        .map(str::trim_start)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .collect();
+    Script::new(format!(
+        "lltop_functions={}\nexport lltop_functions lltop_mark\n{} <&3\nlltop_status=$?",
+        script::quote(&script::functions(sudo)),
+        script::command("awk", &[program.join("\n")]),
+    ))
+    .section(ENDED, "exit $lltop_status")
+}
+
+/// The line that makes the filter run `commands` as the section `name`.
+pub(crate) fn request(verb: &str, name: &str, commands: &str) -> String {
+    let section = Script::new("").section(name, commands.replace('\n', "; "));
+    format!("echo {verb}; {}", section.text())
+}

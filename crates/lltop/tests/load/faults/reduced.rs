@@ -1,0 +1,91 @@
+//! The same right number through the awk filter, and when the filter fails.
+
+use serde_json::Value;
+
+use super::{BOTH, assert_no_wrong_number, is_whole, survives};
+use crate::servers::Servers;
+use crate::{refusal, stdout};
+
+/// The real awk, which leaves its process id.
+const AWK: &str = r#"echo $$ >"$(dirname "$0")/$HOST.awk"
+exec "$(PATH=${PATH#*:}; command -v awk)" "$@""#;
+
+fn with_awk(fault: &str, awk: &str) -> Servers {
+    let servers = Servers::with(fault);
+    servers.put("awk", &format!("#!/bin/sh\n{awk}\n"));
+    servers
+}
+
+fn notes(words: &str) -> impl Fn(&Value) -> bool {
+    move |frame| frame["notices"].to_string().contains(words)
+}
+
+#[test]
+fn a_large_server_is_reduced_unless_the_flag_says_otherwise() {
+    let many_exports = "echo obdfilter.fs-OST0002.num_exports=9000";
+    let long_answer = r#"[ "$round" != 1 ] || yes 'a long answer' | head -n 400000"#;
+    for (size, flags, reduced) in [
+        (many_exports, "", [false, true]),
+        (long_answer, "", [false, true]),
+        (many_exports, "--reduce never", [false, false]),
+        (many_exports, "--no-persist", [false, false]),
+        ("", "--reduce always", [true, true]),
+    ] {
+        let servers = with_awk(size, AWK);
+        let mut watch = servers.watch(&format!("{BOTH} {flags}"));
+        for _ in 0..3 {
+            assert!(!notes("awk")(watch.until(is_whole)));
+        }
+        assert_no_wrong_number(&watch);
+        let ran = ["oss1.awk", "oss2.awk"].map(|file| servers.path(file).exists());
+        assert_eq!(ran, reduced, "{size} {flags}");
+    }
+}
+
+#[test]
+fn without_a_working_awk_answers_come_as_plain_text() {
+    let kill = r#"[ "$round" != 4 ] || kill -9 "$(cat "$folder/oss2.awk")""#;
+    let nonsense = r#"m=$lltop_mark; while echo "$m pause"; read -r _; do
+        printf '%s\n' "$m begin clients" what "$m status 0" "$m end"; done"#;
+    for (fault, awk, note) in [
+        ("", "exit 127", "awk is not installed"),
+        ("", "echo 'awk: syntax error' >&2; exit 2", "syntax error"),
+        ("", nonsense, "made no sense"),
+        (kill, AWK, "awk failed"),
+    ] {
+        let servers = with_awk(fault, awk);
+        let mut watch = servers.watch(&format!("{BOTH} --reduce always"));
+        watch.until(notes(note));
+        watch.until(is_whole);
+        watch.until(is_whole);
+        assert_no_wrong_number(&watch);
+    }
+}
+
+#[test]
+fn cut_answers_and_lost_connections_give_no_wrong_number() {
+    for (fault, cause) in [
+        ("{ answer | head -c -9; exit 0; }", "cut short"),
+        ("{ answer | head -n 3; exit 0; }", "cut short"),
+        ("kill -9 0", "connection lost"),
+    ] {
+        let servers = Servers::with(&format!(r#"[ "$round" != 4 ] || {fault}"#));
+        survives(&servers, "--reduce always", cause);
+    }
+}
+
+#[test]
+fn the_dry_run_shows_the_filter_and_the_same_sudoers_rules() {
+    let servers = Servers::with("");
+    servers.put("never.toml", "reduce = 'never'");
+    let never = format!("--config {}", servers.path("never.toml").display());
+    let [auto, never] = ["", &never].map(|flags| {
+        let mut command = servers.command(&format!("--dry-run {flags} oss1"));
+        stdout(command.output().unwrap())
+    });
+    assert!(auto.contains("\nawk '") && !never.contains("awk"));
+    let rules = |text: &str| text.split_once("sudoers.d").unwrap().1.to_owned();
+    assert_eq!(rules(&auto), rules(&never));
+    let message = refusal(&mut servers.command("--reduce always --no-persist oss1"), 2);
+    assert!(message.contains("lasting connection"), "{message}");
+}
