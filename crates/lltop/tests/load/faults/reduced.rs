@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{BOTH, assert_no_wrong_number, is_whole, survives};
+use super::{BOTH, assert_no_wrong_number, is_whole};
 use crate::servers::Servers;
 use crate::{refusal, stdout};
 
@@ -64,13 +64,18 @@ fn without_a_working_awk_answers_come_as_plain_text() {
 
 #[test]
 fn cut_answers_and_lost_connections_give_no_wrong_number() {
-    for (fault, cause) in [
-        ("{ answer | head -c -9; exit 0; }", "cut short"),
-        ("{ answer | head -n 3; exit 0; }", "cut short"),
-        ("kill -9 0", "connection lost"),
+    for fault in [
+        "{ answer | head -c -9; exit 0; }",
+        "{ answer | head -n 3; exit 0; }",
+        "kill -9 0",
     ] {
-        let servers = Servers::with(&format!(r#"[ "$round" != 4 ] || {fault}"#));
-        survives(&servers, "--reduce always", cause);
+        let once =
+            format!(r#"[ "$round" != 4 ] || {fault}; [ "$round" != 7 ] || : >"$folder/past""#);
+        let servers = Servers::with(&once);
+        let mut watch = servers.watch(&format!("{BOTH} --reduce always"));
+        let last = watch.until(|frame| is_whole(frame) && servers.path("past").exists());
+        assert!(!notes("awk")(last), "{last}");
+        assert_no_wrong_number(&watch);
     }
 }
 
