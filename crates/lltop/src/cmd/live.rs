@@ -63,7 +63,7 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
         let found = runtime::block_on(Clients::find(&args.servers, &connection))?;
         let hosts = Vec::from_iter(found.nodes.into_iter().map(|node| node.host));
         let out = &mut args.view.output.style.stdout();
-        describe(out, &found.connector, &hosts, source)?;
+        describe(out, &found.connector, &hosts, source, reduce::Mode::Never)?;
     } else if args.dry_run {
         let hosts = match runtime::block_on(args.servers.find(&connection))? {
             Servers::Named(hosts) => hosts,
