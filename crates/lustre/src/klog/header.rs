@@ -75,7 +75,9 @@ impl<'a> Header<'a> {
             }
             let token = &rest[..rest.bytes().position(|b| b <= b' ').unwrap_or(rest.len())];
             let stamped = header.stamp != Stamp::default();
-            if matches!(token, "kernel:" | "unknown:") || rest.starts_with("kernel - ") {
+            if matches!(token, "kernel:" | "kernel[0]:" | "kernel[-]:" | "unknown:")
+                || rest.starts_with("kernel - ")
+            {
                 (header.host, header.is_kernel) = (word.take().or(header.host), true);
             } else if let Some(after) = header.read_after_file_name(rest, token) {
                 rest = after.trim_ascii_start();
