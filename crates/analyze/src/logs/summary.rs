@@ -59,6 +59,8 @@ pub struct Summary<'a> {
     pub notes: Vec<String>,
     /// Lines that `--from` and `--to` could not place.
     pub undated: u64,
+    /// Messages with a date before or after the period.
+    pub outside_period: u64,
     /// False if a note says that a count may be wrong.
     pub is_complete: bool,
 }
@@ -149,6 +151,7 @@ impl Tally {
             caveats.undated,
             "left out, as --from and --to need dates; save logs with `dmesg -T`",
         );
+        note(caveats.outside_period, "outside --from and --to");
         note(
             undrawn,
             "not drawn over time, for lack of a date; save logs with `dmesg -T`",
@@ -175,6 +178,7 @@ impl Tally {
             verdicts: verdict::judge(self),
             notes,
             undated: caveats.undated,
+            outside_period: caveats.outside_period,
             is_complete: caveats.unchecked + caveats.undated + caveats.over_limit == 0,
         }
     }

@@ -103,6 +103,7 @@ pub(super) struct Caveats {
     pub same_text: u64,
     pub unchecked: u64,
     pub undated: u64,
+    pub outside_period: u64,
     pub yearless: u64,
     pub over_limit: u64,
 }
@@ -229,6 +230,7 @@ impl Tally {
         let is_event = line.message.skipped.is_none();
         if self.period.is_limited() && !date.is_some_and(|date| self.period.contains(date)) {
             self.caveats.undated += u64::from(is_event && date.is_none());
+            self.caveats.outside_period += u64::from(is_event && date.is_some());
             if let Some(node) = node.filter(|_| is_event) {
                 self.nodes[node].recent.remember(line, None);
             }

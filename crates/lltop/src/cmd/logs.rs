@@ -197,7 +197,7 @@ impl ViewArgs {
             bail!("no log could be read");
         }
         let mut summary = intake.tally.summary(page::CHART_STEPS);
-        if summary.undated > 0 && summary.rows.is_empty() {
+        if summary.undated > 0 && summary.rows.is_empty() && summary.outside_period == 0 {
             return Err(usage(
                 "--from and --to need dates, and these lines have none; \
                  save the log with `dmesg -T` or `journalctl -k`, or leave the flags out",

@@ -123,6 +123,14 @@ fn a_period_selects_lines_and_their_skipped() {
 }
 
 #[test]
+fn a_period_that_misses_every_message_is_not_taken_for_a_clean_log() {
+    let log = syslog("c1", 0, &lost(1)) + &syslog("c1", 60, &lost(2));
+    let page = text(logs().args(["--from", "2025-06-02"]).write_stdin(log));
+    assert!(page.contains("in that period"), "{page}");
+    assert!(page.contains("2 lines outside --from and --to"), "{page}");
+}
+
+#[test]
 fn no_date_is_made_up() {
     let log = format!("[  808.121170] {}\n", lost(1));
     let document = piped(log.clone());

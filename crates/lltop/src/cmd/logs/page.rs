@@ -80,7 +80,9 @@ pub fn write(
         write_wrapped(out, "  ", verdict.advice)?;
     }
     write_rest(out, summary.verdicts.len(), limit, with_header)?;
-    if summary.rows.is_empty() {
+    if summary.rows.is_empty() && summary.outside_period > 0 {
+        writeln!(out, "No message of Lustre or LNet in that period.")?;
+    } else if summary.rows.is_empty() {
         writeln!(out, "No message of Lustre or LNet.")?;
     } else if summary.verdicts.is_empty() {
         writeln!(out, "No verdict: nothing stands out on this much evidence.")?;
