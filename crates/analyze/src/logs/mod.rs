@@ -3,6 +3,7 @@
 //! Logs may come in any order and may overlap. No time is made up: a line that only has the time
 //! since boot is compared with the lines of its own node alone.
 
+mod background;
 mod calendar;
 mod client;
 mod deactivated;

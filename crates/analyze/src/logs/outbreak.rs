@@ -10,6 +10,8 @@ const SPIKE_S: std::ops::RangeInclusive<i64> = 4 * 60..=20 * 60;
 const LASTING_S: i64 = 30 * 60;
 const SPIKE_LINES: u64 = 10;
 const OUTAGE_LINES: u64 = 4;
+/// This many bursts, of as many lines on average, are a stream.
+const BURSTS: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Shape {
@@ -110,7 +112,7 @@ pub(super) fn all<'a>(tally: &'a Tally, faulty: &Nodes) -> Vec<Outbreak<'a>> {
         let episodes = tally.episodes.settled(subject, clock);
         let outbreak = |episode| Outbreak::of(tally, subject, clock, episode);
         if clock == Clock::Wall {
-            outbreaks.extend(episodes.iter().map(outbreak));
+            outbreaks.extend(join_bursts(&Vec::from_iter(episodes.iter().map(outbreak))));
         } else if let Some(busiest) = episodes.iter().max_by_key(|episode| episode.seen.lines) {
             let busiest = outbreak(busiest);
             undated
@@ -152,6 +154,37 @@ pub(super) fn all<'a>(tally: &'a Tally, faulty: &Nodes) -> Vec<Outbreak<'a>> {
         }
     }
     shared
+}
+
+/// Slow replies that keep coming back, as with a job that writes every quarter of an hour, are
+/// one outbreak. Takes those of one target, in order.
+fn join_bursts<'a>(outbreaks: &[Outbreak<'a>]) -> Vec<Outbreak<'a>> {
+    let is_burst = |o: &Outbreak<'_>| o.seen.slow == o.seen.lines && !o.seen.restarted;
+    let runs = outbreaks.chunk_by(|a, b| {
+        let is_near = (a.span.zip(b.span)).is_some_and(|(a, b)| b.0 - a.1 <= LASTING_S);
+        is_near && is_burst(a) && is_burst(b)
+    });
+    let mut joined = Vec::new();
+    for run in runs {
+        let is_stream = |all: &Outbreak<'_>| {
+            run.len() >= BURSTS
+                && all.seen.lines >= (run.len() * BURSTS) as u64
+                // A spike stays one, whatever stray lines are near it.
+                && run.iter().all(|burst| burst.seen.lines * 2 <= all.seen.lines)
+        };
+        match merged(run).filter(is_stream) {
+            Some(stream) => joined.push(stream),
+            None => joined.extend_from_slice(run),
+        }
+    }
+    joined
+}
+
+pub(super) fn merged<'a>(group: &[Outbreak<'a>]) -> Option<Outbreak<'a>> {
+    let (first, rest) = group.split_first()?;
+    let mut all = first.clone();
+    rest.iter().for_each(|outbreak| all.absorb(outbreak));
+    Some(all)
 }
 
 /// Groups those that overlap in time. Those without dates are one group.

@@ -4,18 +4,21 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use lltop_lustre::klog::Kind;
 use lltop_model::{hostlist, text, units, when};
 
 use super::Tally;
+use super::background::Background;
 use super::client::{evicted_client, faulty_clients, targets_troubled_mostly_for};
 use super::episode::Nodes;
-use super::outbreak::{self, Outbreak, Shape, concurrent};
+use super::outbreak::{self, Outbreak, Shape, concurrent, merged};
 
 const NETWORK_LINES: u64 = 10;
 /// "A small set of targets".
 const FEW_TARGETS: usize = 4;
 const HOT_FACTOR: u64 = 3;
+/// So many servers do not fail by themselves within minutes of each other.
+const MANY_SERVERS: usize = 3;
+const AT_ONCE_S: u64 = 5 * 60;
 
 /// In order of importance.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,7 +61,12 @@ pub(super) fn judge(tally: &Tally) -> Vec<Verdict> {
     }
     let mut outbreaks = outbreak::all(tally, &faulty);
     let theirs = targets_troubled_mostly_for(tally, &faulty);
-    outbreaks.retain(|outbreak| !(outbreak.has_faulty && theirs.contains(outbreak.subject)));
+    outbreaks.retain(|outbreak| {
+        let seen = &outbreak.seen;
+        let others_got_through = seen.unsent > seen.slow && seen.cut_off.len() == 0;
+        !(outbreak.has_faulty && (others_got_through || theirs.contains(outbreak.subject)))
+    });
+    let background = Background::of(tally, &outbreaks);
 
     let (unsent, mut rest): (Vec<_>, Vec<_>) = outbreaks
         .into_iter()
@@ -81,15 +89,18 @@ pub(super) fn judge(tally: &Tally) -> Vec<Verdict> {
             by_shape.entry((shape, server)).or_default().push(outbreak);
         }
     }
-    let dates = tally.rows.values().filter_map(|count| count.span);
-    let log_end_s = dates.map(|(_, last)| last).max();
-    let slow_replies = slow_replies_by_target(tally);
+    let log_end_s = background.span.map(|(_, last)| last);
+    let mut outages = Vec::new();
     for ((shape, _), outbreaks) in by_shape {
-        for group in concurrent(outbreaks) {
+        for mut group in concurrent(outbreaks) {
             match shape {
-                Shape::Down => verdicts.extend(server_down(tally, &group)),
-                Shape::Lasting => verdicts.extend(hotspots(tally, &group, &slow_replies)),
+                Shape::Down => outages.extend(server_down(tally, &group).zip(merged(&group))),
+                Shape::Lasting => verdicts.extend(hotspots(tally, &group, &background)),
                 Shape::Spike => {
+                    let usual = background.usual(&group);
+                    group.retain(|spike| {
+                        spike.seen.restarted || background.is_passed_by(spike, usual)
+                    });
                     let each = if group.len() <= FEW_TARGETS {
                         1
                     } else {
@@ -102,18 +113,40 @@ pub(super) fn judge(tally: &Tally) -> Vec<Verdict> {
             }
         }
     }
+    verdicts.extend(apart_or_at_once(tally, outages));
     verdicts.sort_by_key(|verdict| (verdict.kind, Reverse(verdict.span.map(|(_, last)| last))));
     verdicts
 }
 
-fn slow_replies_by_target(tally: &Tally) -> BTreeMap<&str, u64> {
-    let mut slow = BTreeMap::new();
-    for (key, count) in &tally.rows {
-        if let (Kind::SlowReply, Some(target)) = (key.kind, key.target) {
-            *slow.entry(tally.name_of(target)).or_default() += count.lines;
+/// The verdict on each server, or one on the network where many were lost together.
+fn apart_or_at_once(tally: &Tally, mut outages: Vec<(Verdict, Outbreak<'_>)>) -> Vec<Verdict> {
+    outages.sort_by_key(|(_, outage)| outage.span);
+    let at_once = outages.chunk_by(|(_, a), (_, b)| {
+        (a.span.zip(b.span)).is_some_and(|(a, b)| a.0.abs_diff(b.0) <= AT_ONCE_S)
+    });
+    let mut verdicts = Vec::new();
+    for together in at_once {
+        let (apart, outages): (Vec<_>, Vec<_>) = together.iter().cloned().unzip();
+        let servers = BTreeSet::from_iter(outages.iter().filter_map(|outage| outage.nid));
+        match merged(&outages).filter(|all| servers.len() >= MANY_SERVERS && !all.seen.restarted) {
+            None => verdicts.extend(apart),
+            Some(all) => verdicts.push(Verdict {
+                kind: VerdictKind::Network,
+                subject: None,
+                message: format!(
+                    "{} lost {} servers at once ({}): {} lines{}.",
+                    witnesses(tally, &all.seen.cut_off),
+                    servers.len(),
+                    list(servers.iter().copied()),
+                    all.seen.lines,
+                    timing(tally, &all),
+                ),
+                advice: "Check what these servers share: switches, LNet routers, firewall rules, power.",
+                span: all.span,
+            }),
         }
     }
-    slow
+    verdicts
 }
 
 fn network(tally: &Tally, group: &[Outbreak<'_>]) -> Option<Verdict> {
@@ -131,13 +164,13 @@ fn network(tally: &Tally, group: &[Outbreak<'_>]) -> Option<Verdict> {
         .values()
         .max()
         .is_some_and(|most| most * 5 <= all.seen.unsent * 4);
-    let is_wide = by_nid.len() >= 2 && spread && all.seen.nodes.len() >= 2;
+    let is_wide = by_nid.len() >= 2 && spread && all.seen.cut_off.len() >= 2;
     (is_wide && all.seen.unsent >= NETWORK_LINES).then(|| Verdict {
         kind: VerdictKind::Network,
         subject: None,
         message: format!(
             "{} could not get requests through to {} servers at once ({}): {} network errors and sent delays{}.",
-            witnesses(tally, &all.seen.nodes),
+            witnesses(tally, &all.seen.cut_off),
             by_nid.len(),
             list(by_nid.keys().copied()),
             all.seen.unsent,
@@ -184,18 +217,14 @@ fn server_down(tally: &Tally, group: &[Outbreak<'_>]) -> Option<Verdict> {
     })
 }
 
-fn hotspots(tally: &Tally, group: &[Outbreak<'_>], slow: &BTreeMap<&str, u64>) -> Vec<Verdict> {
-    let mut counts = Vec::from_iter(slow.values().copied());
-    counts.sort_unstable();
-    let usual = counts
-        .get(counts.len().saturating_sub(1) / 2)
-        .copied()
-        .unwrap_or(0);
+fn hotspots(tally: &Tally, group: &[Outbreak<'_>], background: &Background<'_>) -> Vec<Verdict> {
     let is_one_server = group.iter().all(|outbreak| outbreak.nid == group[0].nid);
     let is_small_set = group.len() < FEW_TARGETS || is_one_server;
+    let usual = background.usual(if is_small_set { group } else { &[] });
     let hot = group
         .iter()
-        .filter(|outbreak| is_small_set || outbreak.seen.slow >= usual * HOT_FACTOR);
+        .filter(|outbreak| is_small_set || outbreak.seen.slow >= usual * HOT_FACTOR)
+        .filter(|outbreak| background.is_passed_by(outbreak, usual));
     hot.map(|outbreak| Verdict {
         kind: VerdictKind::Hotspot,
         subject: Some(outbreak.subject.to_owned()),
@@ -204,7 +233,7 @@ fn hotspots(tally: &Tally, group: &[Outbreak<'_>], slow: &BTreeMap<&str, u64>) -
             witnesses(tally, &outbreak.seen.nodes),
             outbreak.subject,
             outbreak.seen.slow,
-            counts.iter().sum::<u64>().max(outbreak.seen.slow),
+            background.slow_replies.max(outbreak.seen.slow),
             timing(tally, outbreak),
         ),
         advice: "Find who loads it with `lltop --by job,target`, then stripe wider or rebalance.",
@@ -244,13 +273,6 @@ fn maintenance(tally: &Tally, group: &[Outbreak<'_>], log_end_s: Option<i64>) ->
         advice,
         span: all.span,
     })
-}
-
-fn merged<'a>(group: &[Outbreak<'a>]) -> Option<Outbreak<'a>> {
-    let (first, rest) = group.split_first()?;
-    let mut all = first.clone();
-    rest.iter().for_each(|outbreak| all.absorb(outbreak));
-    Some(all)
 }
 
 fn witnesses(tally: &Tally, nodes: &Nodes) -> String {

@@ -100,7 +100,71 @@ fn ten_minutes_are_maintenance_and_hours_are_a_hot_spot() {
 fn slow_replies_on_every_target_are_no_hot_spot() {
     let everywhere =
         (0..16).map(|ost| on(0..10, (0..10_000).step_by(600), |second| slow(ost, second)));
-    assert_judged(&everywhere.collect::<String>(), &[]);
+    let everywhere = String::from_iter(everywhere);
+    assert_judged(&everywhere, &[]);
+    let a_month_before = syslog("c1", -30 * 86_400, "Lustre: Mounted fs-client");
+    assert_judged(&(a_month_before + &everywhere), &[]);
+}
+
+/// `lines` slow replies in six hours, each at a random time, on 20 nodes and 16 targets.
+fn chatter(lines: i64, seed: u64) -> String {
+    let mut state = seed;
+    let mut below = |bound: u64| {
+        state = state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1);
+        ((state >> 33) % bound) as i64
+    };
+    let line = |number| {
+        let (node, second) = (format!("c{}", below(20)), below(21_600));
+        syslog(&node, second, &slow(below(16), number))
+    };
+    (0..lines).map(line).collect()
+}
+
+#[test]
+fn chance_clumps_of_an_even_background_are_no_verdict_and_hide_none() {
+    let lasting = on(0..10, (0..10_000).step_by(400), |second| slow(3, second));
+    let spike = on(0..20, (15_000..15_600).step_by(40), |second| {
+        slow(9, second)
+    });
+    for seed in 0..4 {
+        for lines in [400, 1000] {
+            assert_eq!(judged(&piped(chatter(lines, seed))), [""; 0]);
+        }
+        assert_eq!(
+            judged(&piped(chatter(400, seed) + &lasting + &spike)),
+            ["hotspot fs-OST0003", "maintenance fs-OST0009"]
+        );
+    }
+}
+
+#[test]
+fn one_client_that_reaches_no_server_is_not_the_network() {
+    let fault = on(7..8, (0..1200).step_by(4), |second| {
+        unsent(second / 4 % 16, second)
+    });
+    for seed in 0..4 {
+        assert_eq!(
+            judged(&piped(chatter(400, seed) + &fault)),
+            ["client_fault c7"]
+        );
+    }
+}
+
+#[test]
+fn bursts_that_keep_coming_back_are_a_hot_spot() {
+    let bursts = on(0..5, (0..14_000).step_by(900), |second| slow(5, second));
+    assert_judged(&bursts, &["hotspot fs-OST0005"]);
+}
+
+#[test]
+fn many_servers_lost_at_once_point_to_the_network() {
+    let all = (0..8).map(|ost| on(0..10, [20_000], |_| lost(ost)));
+    assert_judged(&all.collect::<String>(), &["network -"]);
+    let in_turn = (0..3).map(|turn| on(0..10, [20_000 + turn * 3600], |_| lost(turn * 2)));
+    let each = ["fs-OST0004", "fs-OST0002", "fs-OST0000"].map(|ost| format!("server_down {ost}"));
+    assert_eq!(judged(&piped(in_turn.collect::<String>())), each);
 }
 
 #[test]
