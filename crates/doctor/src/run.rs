@@ -218,7 +218,10 @@ fn judge_file_systems(visited: &[Visited], clients: &[Evidence], plan: &Plan) ->
         for (name, file_system) in all.iter() {
             judge(name, file_system, &plan.thresholds, &mut findings);
         }
-        for node in visited.iter().filter(|node| hides_targets(node, clients)) {
+        for node in visited
+            .iter()
+            .filter(|node| hides_targets(node, clients, &all))
+        {
             findings.node.clone_from(&node.node.name);
             findings.unknown(&node.no_sizes);
         }
@@ -228,9 +231,9 @@ fn judge_file_systems(visited: &[Visited], clients: &[Evidence], plan: &Plan) ->
 }
 
 /// Whether a node may have targets, or a file system, that no other answer covers.
-fn hides_targets(node: &Visited, clients: &[Evidence]) -> bool {
+fn hides_targets(node: &Visited, clients: &[Evidence], seen: &FileSystems) -> bool {
     let is_covered = match node.role.is_known() {
-        true => !clients.is_empty(),
+        true => !clients.is_empty() || (!node.role.has_targets() && !seen.is_empty()),
         false => clients.iter().any(|client| !client.role.is_known()),
     };
     node.unreachable.is_none() && node.served.is_empty() && !is_covered

@@ -45,11 +45,11 @@ fn judge_grants(
     findings: &mut Findings,
 ) -> Result<(), Unread> {
     // Only the MDS of a file system's first MDT is its quota master.
-    let is_master = evidence
+    let may_be_master = evidence
         .devices()
-        .is_ok_and(|devices| devices.contains(" qmt "));
-    let must_answer =
-        is_master || (evidence.insists && evidence.role.is_server() && !evidence.role.is_client());
+        .map_or(evidence.role.is_mds, |devices| devices.contains(" qmt "));
+    let must_answer = may_be_master
+        || (evidence.insists && evidence.role.is_server() && !evidence.role.is_client());
     let params = match evidence.params(&GRANTS) {
         Err(_) if !must_answer => {
             findings.applies = false;

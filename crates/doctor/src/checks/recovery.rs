@@ -10,7 +10,7 @@ use crate::findings::Findings;
 
 pub const CHECK: Definition = Definition::of_nodes(
     "recovery",
-    Role::is_server,
+    Role::has_targets,
     &[STATUS, LUSTRE_CLOCK, DATE],
     judge,
 );

@@ -1,4 +1,4 @@
-//! What a node is: a client, an MDS, an OSS, or several of them.
+//! What a node is: a client, an MGS, an MDS, an OSS, or several of them.
 
 use std::collections::BTreeSet;
 
@@ -27,6 +27,7 @@ pub const DEVICE_LIST: Probe = Probe::new("`lctl dl`", "lctl", &["dl"])
 pub struct Role {
     /// The file systems that it is a client of.
     pub mounted: BTreeSet<String>,
+    pub is_mgs: bool,
     pub is_mds: bool,
     pub is_oss: bool,
 }
@@ -37,6 +38,10 @@ impl Role {
     }
 
     pub fn is_server(&self) -> bool {
+        self.is_mgs || self.has_targets()
+    }
+
+    pub fn has_targets(&self) -> bool {
         self.is_mds || self.is_oss
     }
 
@@ -49,6 +54,7 @@ impl Role {
         for device in devices::parse(&evidence.devices().unwrap_or_default()) {
             let mount = device.mount().filter(|_| device.status == "UP");
             role.mounted.extend(mount.map(|(fs, _)| fs.to_owned()));
+            role.is_mgs |= device.kind == "mgs";
             role.is_mds |= device.kind == "mdt";
             role.is_oss |= device.kind == "obdfilter";
         }

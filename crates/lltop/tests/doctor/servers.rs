@@ -27,6 +27,47 @@ fn the_mds_view_of_the_osts() {
 }
 
 #[test]
+fn a_dedicated_mgs_is_not_asked_for_what_only_other_roles_have() {
+    let cluster = Cluster::new();
+    cluster.node("mgs").params(
+        "version=2.15.8\njobid_var=disable\nhealth_check=healthy\ndevices=\n  \
+         0 UP osd-ldiskfs MGS-osd MGS-osd_UUID 4\n  1 UP mgs MGS MGS 8",
+    );
+    let osd = "osd-ldiskfs.fs-OST0000";
+    cluster.node("oss1").params(&format!(
+        "obdfilter.fs-OST0000.num_exports=1\n{osd}.kbytestotal=100\n{osd}.kbytesfree=90\n{osd}.kbytesavail=90"
+    ));
+    let findings = cluster.json("mgs oss1").findings();
+    for check in [
+        "recovery",
+        "tunables",
+        "quota",
+        "hang",
+        "hsm",
+        "changelog",
+        "ost-fill",
+    ] {
+        let about_mgs = format!("unknown {check} mgs");
+        assert!(
+            !findings.iter().any(|line| line.starts_with(&about_mgs)),
+            "{findings:?}"
+        );
+    }
+    assert_eq!(cluster.json("mgs --check ost-fill").code, 3);
+}
+
+#[test]
+fn an_mds_that_shows_neither_devices_nor_quotas_may_be_the_master() {
+    let cluster = Cluster::new();
+    cluster.node("mds1").params("mdt.fs-MDT0000.num_exports=1");
+    let findings = cluster.json("mds1").findings();
+    assert!(
+        findings.contains(&"unknown quota mds1 -".to_owned()),
+        "{findings:?}"
+    );
+}
+
+#[test]
 fn hsm_coordinators() {
     let cluster = Cluster::new();
     let node = cluster.node("mds1");
