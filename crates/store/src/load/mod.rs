@@ -19,7 +19,7 @@ use crate::{Subject, chunk, pack, unpack};
 
 /// A frame that packs to more gives up its smaller cells. At 10 s, this is 380 MB a day.
 const BUDGET_BYTES: usize = 43_500;
-/// Cells kept in each of the two tables, tried in turn. The last holds whatever its size.
+/// Cells kept in each of the two tables, tried in turn. Past the last, times are rounded.
 const CELL_LIMITS: [usize; 4] = [8192, 1024, 256, 64];
 
 #[derive(Default, Serialize, Deserialize)]
@@ -64,15 +64,15 @@ impl Subject for Frame {
         }
         let table =
             |traffic: &Traffic, most| traffic::Table::of(&traffic.thinned(most), self.span_s);
-        let [larger @ .., least] = CELL_LIMITS;
-        for most in larger {
+        for most in CELL_LIMITS {
             (wire.clients, wire.jobs) = (table(&self.clients, most), table(&self.jobs, most));
             let body = pack(&wire)?;
             if fits(&body) {
                 return Ok(body);
             }
         }
-        (wire.clients, wire.jobs) = (table(&self.clients, least), table(&self.jobs, least));
+        wire.clients.round();
+        wire.jobs.round();
         pack(&wire)
     }
 

@@ -1,5 +1,7 @@
 //! One table of traffic as columns, which pack far better than rows.
 
+mod rounding;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -78,6 +80,9 @@ struct OpFigures<T: Default> {
     count: Vec<Option<T>>,
     timed: Vec<Option<T>>,
     micros: Vec<Option<T>>,
+    /// In place of `micros` in a rounded table: the logarithm of each mean, less that of the last.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    mean_steps: Vec<Option<i32>>,
 }
 
 /// Count, timed and micros.
@@ -97,6 +102,7 @@ impl<T: Copy + Default> Figures<T> {
                     count,
                     timed,
                     micros,
+                    ..
                 } = ops.entry(op).or_default();
                 for (column, figure) in [count, timed, micros].into_iter().zip(triple) {
                     column.resize(at, None);
@@ -178,7 +184,12 @@ impl Table {
         }
     }
 
-    pub fn into_traffic(self, named: fn(Arc<str>) -> Who, span_s: Option<f64>) -> Option<Traffic> {
+    pub fn into_traffic(
+        mut self,
+        named: fn(Arc<str>) -> Who,
+        span_s: Option<f64>,
+    ) -> Option<Traffic> {
+        self.restore_sums();
         let who = |code: i32| match code {
             UNTAGGED => Some(Who::Untagged),
             FOLDED => Some(Who::Folded),

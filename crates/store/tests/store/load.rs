@@ -5,7 +5,7 @@ use lltop_model::op::Op;
 use lltop_model::query::{self, Key, Query, Sort};
 use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::target::Target;
-use lltop_store::Subject;
+use lltop_store::{Subject, pack};
 
 #[test]
 fn a_frame_past_the_budget_keeps_exact_deltas_and_rates_to_a_millionth() {
@@ -53,4 +53,103 @@ fn a_frame_past_the_budget_keeps_exact_deltas_and_rates_to_a_millionth() {
             }
         }
     }
+}
+
+/// 2,500 clients on each of two OSTs, one of them held, with eight timed operations each.
+fn crowded_frame() -> Frame {
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut ops = [
+        "read", "write", "punch", "sync", "getattr", "setattr", "statfs", "destroy",
+    ]
+    .map(Op::named);
+    ops.sort();
+    let mut frame = Frame {
+        span_s: Some(10.0),
+        ..Frame::default()
+    };
+    for ost in 0..2 {
+        let cells = (0..2500).map(|n| Cell {
+            write_bytes: random.u64(1..1 << 40),
+            ops: Vec::from(ops.map(|op| {
+                let count = random.u64(1..60);
+                let timed = if n % 50 == 1 { 0 } else { count };
+                let micros = if n % 50 == 2 {
+                    0
+                } else {
+                    random.u64(1..1 << 24)
+                };
+                OpCount {
+                    op,
+                    count,
+                    timed,
+                    micros: micros * timed.min(1),
+                }
+            })),
+            ..Cell::new(Who::Client(format!("c{}", n + 1000 * ost).into()))
+        });
+        let slice = Slice {
+            cells: cells.collect(),
+            target: Target::new(format!("fs-OST{ost:04x}")),
+            server: format!("oss{ost}").into(),
+            span_s: Some(9.0 + 2.0 * random.f64()),
+            locks_known: true,
+        };
+        frame.clients.slices.push(Shown {
+            slice: Arc::new(slice),
+            fresh: ost == 0,
+        });
+    }
+    frame
+}
+
+#[test]
+fn a_frame_whose_sums_pass_the_budget_keeps_exact_deltas_and_latency_to_a_hundredth() {
+    let frame = crowded_frame();
+    let read = Frame::decode(1, &frame.encode().unwrap()).unwrap();
+    let is_near = |live: f64, read: f64, share: f64| (read - live).abs() <= live * share;
+    let mut rounded = 0;
+    for key in [Key::Client, Key::Target, Key::Op] {
+        let query = Query {
+            sort: Sort::Name,
+            ..Query::by([key])
+        };
+        let (live, read) = (query::run(&frame, &query), query::run(&read, &query));
+        assert_eq!((read.partial, read.rows.len()), (false, live.rows.len()));
+        for (live, read) in live.rows.iter().zip(&read.rows) {
+            let (live, read) = (&live.load, &read.load);
+            assert_eq!(live.bytes().delta, read.bytes().delta);
+            assert!(is_near(live.bytes().rate, read.bytes().rate, 1.1e-4));
+            assert_eq!(live.ops.len(), read.ops.len());
+            for (live, read) in live.ops.iter().zip(&read.ops) {
+                assert_eq!(live.count.delta, read.count.delta);
+                assert!(is_near(live.count.rate, read.count.rate, 1.1e-4));
+                let (live, read) = (live.mean_us(), read.mean_us());
+                assert_eq!(live.is_some(), read.is_some());
+                let (live, read) = (live.unwrap_or(0.0), read.unwrap_or(0.0));
+                assert!(is_near(live, read, 0.01), "{live} became {read}");
+                rounded += usize::from(!is_near(live, read, 1e-3));
+            }
+        }
+    }
+    assert!(rounded > 1000, "the frame is too small to be rounded");
+}
+
+#[test]
+fn format_1_reads_means_as_steps_of_a_logarithm() {
+    let wire = serde_json::json!({"clients": {
+        "ids": ["a", "b", "c"],
+        "slices": {"target": ["fs-OST0000"], "server": ["oss"], "span_s": [10.0],
+                   "fresh": [true], "locks_known": [true], "cells": [3]},
+        "cells": {"who": [0, 1, 2], "extra_span_s": [null, null, null], "counts": {
+            "read_bytes": [0, 0, 0], "write_bytes": [0, 0, 0],
+            "ops": {"sync": {"count": [10, 1, 1000], "timed": [10, 1, 1000],
+                             "micros": [null, 0], "mean_steps": [700, null, -600]}}}},
+    }});
+    let frame = Frame::decode(1, &pack(&wire).unwrap()).unwrap();
+    let cells = frame.clients.slices[0].slice.cells.iter();
+    // 10 e^7 and 1000 e^1.
+    assert_eq!(
+        Vec::from_iter(cells.map(|cell| cell.ops[0].micros)),
+        [10_966, 0, 2718]
+    );
 }
