@@ -138,8 +138,11 @@ fn a_scrape_does_not_wait_for_a_server_that_hangs() {
 fn the_text_file_is_replaced_whole_and_jobs_get_traffic_without_a_scrape() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("lltop.prom");
-    let mut command = lltop(&["demo", "export", "--scenario=steady", "-i0.3"]);
-    command.args(["--textfile", "lltop.prom"]);
+    let script =
+        r#"umask 077; exec "$0" demo export --scenario=steady -i0.3 --textfile lltop.prom"#;
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", script, env!("CARGO_BIN_EXE_lltop")]);
+    command.env("LLTOP_CONFIG", "/dev/null");
     let mut daemon = Daemon::start(command.current_dir(folder.path()));
     let mut first = eventually(|| std::fs::File::open(&path).map_err(|it| it.to_string()));
     let writer = "lustre_job_write_bytes_total{fs=\"demo\",component=\"ost\",jobid=\"1001\"}";

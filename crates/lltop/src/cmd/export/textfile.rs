@@ -62,11 +62,13 @@ impl Textfile {
         tokio::task::spawn_blocking(write).await?
     }
 
-    /// node_exporter reads only `*.prom`, and runs as another user.
+    /// node_exporter reads only `*.prom`, and runs as another user, whom the umask may keep out.
     fn draft(&self) -> io::Result<NamedTempFile> {
-        tempfile::Builder::new()
+        let draft = tempfile::Builder::new()
             .prefix(".lltop-")
-            .permissions(Permissions::from_mode(0o644))
-            .tempfile_in(self.0.parent().unwrap_or(Path::new(".")))
+            .tempfile_in(self.0.parent().unwrap_or(Path::new(".")))?;
+        let readable = Permissions::from_mode(0o644);
+        draft.as_file().set_permissions(readable)?;
+        Ok(draft)
     }
 }
