@@ -43,10 +43,22 @@ pub fn starts_as_recording(path: &Path) -> io::Result<bool> {
     })
 }
 
+/// The command that restores a recording which was compressed as a whole, as by logrotate.
+pub fn unpacker(path: &Path) -> Option<&'static str> {
+    match path.file_name()?.to_str()?.rsplit_once(".mcap.")?.1 {
+        "gz" => Some("gunzip"),
+        "bz2" => Some("bunzip2"),
+        "xz" => Some("unxz"),
+        "zst" => Some("unzstd"),
+        _ => None,
+    }
+}
+
 /// The name speaks for a file whose start is destroyed or may not be read, so that it is reported.
 fn is_recording_file(path: &Path) -> bool {
     // Reading the start of a pipe would take it away from whoever reads it as text.
-    path.is_file() && (topic_in_name(path).is_some() || starts_as_recording(path).unwrap_or(false))
+    let is_named = topic_in_name(path).is_some() || unpacker(path).is_some();
+    path.is_file() && (is_named || starts_as_recording(path).unwrap_or(false))
 }
 
 /// The recordings at `path`, a file or a directory, less those that are `known`.

@@ -174,6 +174,10 @@ impl<F: Subject> Recording<F> {
     /// Gives the file's version if that is too new.
     fn try_scan(&mut self, file: usize, entries: &mut Vec<Entry>) -> io::Result<Option<u8>> {
         let source = &mut self.files[file];
+        if let Some(command) = files::unpacker(&source.path) {
+            let why = format!("left out, since it is compressed; unpack it with {command}");
+            return Err(io::Error::other(why));
+        }
         let mut scanner = Scanner::open(&source.path, source.scanned_to)?;
         if source.size == Some(scanner.size()) {
             return Ok(None);

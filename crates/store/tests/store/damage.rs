@@ -96,3 +96,17 @@ fn a_recording_is_known_by_its_content() {
     assert!(is_recording(&renamed) && is_recording(directory.path()));
     assert_eq!(Vec::from_iter(topics(&[renamed])), ["ticks"]);
 }
+
+#[test]
+fn a_compressed_file_is_named_and_the_others_open() {
+    let directory = tempdir().unwrap();
+    write(Options::new(directory.path()), [10]);
+    let packed = directory.path().join("old.mcap.zst");
+    fs::write(&packed, zstd::bulk::compress(&sound_file(), 1).unwrap()).unwrap();
+    assert!(is_recording(&packed));
+    let told = "left out, since it is compressed; unpack it with unzstd";
+    assert_eq!(
+        read(directory.path()),
+        (vec![10], format!("{}: {told}", packed.display()))
+    );
+}
