@@ -43,6 +43,11 @@ pub trait Timeline<F>: Send {
     /// May read a file. The error is for people.
     fn load(&mut self, position: usize) -> Result<Arc<F>, String>;
 
+    /// Whether a new frame is overdue. Whoever follows takes the newest one for the present.
+    fn is_stalled(&self) -> bool {
+        false
+    }
+
     /// The first frame at or after `time`, else the last.
     fn seek(&self, time: Timestamp) -> Option<usize> {
         let reached =

@@ -297,6 +297,15 @@ impl<F: Subject> Timeline<F> for Recording<F> {
         self.index.positions().end > end
     }
 
+    fn is_stalled(&self) -> bool {
+        let is_old = |mark: Mark| {
+            let age = mark.time.map(|time| Timestamp::now().duration_since(time));
+            age.is_some_and(|age| age.as_secs_f64() > 3.0 * mark.span_s.unwrap_or(10.0) + 5.0)
+        };
+        let newest = self.positions().next_back().and_then(|at| self.mark(at));
+        self.reading.follow && newest.is_some_and(is_old)
+    }
+
     fn positions(&self) -> Range<usize> {
         self.index.positions()
     }

@@ -30,6 +30,7 @@ enum Motion {
 pub struct Player<F> {
     timeline: Box<dyn Timeline<F>>,
     live: bool,
+    is_stalled: bool,
     zone: TimeZone,
     motion: Motion,
     speed: usize,
@@ -43,6 +44,7 @@ pub struct Player<F> {
 impl<F> Player<F> {
     pub(crate) fn new(timeline: Box<dyn Timeline<F>>, start: Start, zone: TimeZone) -> Self {
         let mut player = Self {
+            is_stalled: timeline.is_stalled(),
             timeline,
             live: start == Start::Live,
             zone,
@@ -128,6 +130,7 @@ impl<F> Player<F> {
             },
             (false, Motion::Paused) => "REPLAY paused".to_owned(),
             (false, Motion::Playing { .. }) => format!("REPLAY {} frames/s", SPEEDS[self.speed]),
+            (false, Motion::Following) if self.is_stalled => "RECORDER SILENT".to_owned(),
             (false, Motion::Following) => "REPLAY at the end".to_owned(),
         })
     }
@@ -256,6 +259,8 @@ impl<F> Player<F> {
             if changed {
                 self.catch_up();
             }
+            let is_stalled = self.timeline.is_stalled();
+            changed |= std::mem::replace(&mut self.is_stalled, is_stalled) != is_stalled;
         }
         if matches!(self.motion, Motion::Playing { next } if now >= next) {
             let (stay, stride) = self.pace();

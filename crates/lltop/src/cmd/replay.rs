@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use anyhow::bail;
 use clap::Args;
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use lltop_model::frame::Frame;
 use lltop_model::merge::{Merged, Merger, Width};
@@ -82,15 +81,8 @@ impl ReplayArgs {
     fn show_recorded(&self, paths: &[PathBuf], query: Query) -> anyhow::Result<()> {
         let mut recorded = Recorded::open(paths, &self.period, self.follow, &self.reading)?;
         let zone = TimeZone::system();
-        if self.follow {
-            warn_if_stale(&recorded, &zone);
-        }
         if !self.view.is_batch() {
-            let problems = recorded.problems();
-            recorded.note = problems.first().map(|first| match problems.len() - 1 {
-                0 => first.clone(),
-                more => format!("{first} (+{more} more, on stderr)"),
-            });
+            recorded.go_on_screen();
         }
         if self.summary {
             recorded.progress = progress_bar(recorded.positions().len());
@@ -182,23 +174,5 @@ impl ReplayArgs {
             }
             timeline.refresh();
         }
-    }
-}
-
-/// Whoever follows a recording takes its newest frame for the present.
-fn warn_if_stale(recorded: &Recorded, zone: &TimeZone) {
-    let newest = recorded
-        .positions()
-        .last()
-        .and_then(|last| recorded.mark(last));
-    if let Some(mark) = newest
-        && let Some(time) = mark.time
-        && Timestamp::now().duration_since(time).as_secs_f64()
-            > 3.0 * mark.span_s.unwrap_or(10.0) + 5.0
-    {
-        let time = lltop_model::when::show(time, zone);
-        warn(format_args!(
-            "the newest frame is from {time}; is the recorder running?"
-        ));
     }
 }

@@ -1,5 +1,6 @@
 //! Frames of the past: recordings, and the paths that `replay` and `report` are given.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -65,8 +66,11 @@ pub struct Recorded {
     jobid_formats: Vec<Format>,
     /// Counts the frames that are loaded. It is hidden unless a command shows it.
     pub progress: ProgressBar,
-    /// For a screen, which hides stderr: put in every frame's notes.
-    pub note: Option<String>,
+    /// A screen hides stderr, so there a problem is put in every frame's notes.
+    is_on_screen: bool,
+    note: Option<String>,
+    told: BTreeSet<String>,
+    was_stalled: bool,
 }
 
 impl Recorded {
@@ -106,18 +110,62 @@ impl Recorded {
                 None => bail!(recording.why_empty()),
             }
         }
-        Ok(Self {
+        let mut recorded = Self {
             recording,
             numeric: names.numeric,
             jobid_formats: names.jobid_format.clone(),
             progress: ProgressBar::hidden(),
+            is_on_screen: false,
             note: None,
-        })
+            told: problems.iter().map(|problem| gist(problem)).collect(),
+            was_stalled: false,
+        };
+        recorded.tell_of_stall();
+        Ok(recorded)
+    }
+
+    pub fn go_on_screen(&mut self) {
+        let problems = self.problems();
+        self.is_on_screen = true;
+        self.note = problems.first().map(|first| match problems.len() - 1 {
+            0 => first.clone(),
+            more => format!("{first} (+{more} more, on stderr)"),
+        });
+    }
+
+    fn tell_of_new_problems(&mut self) {
+        for problem in self.problems() {
+            match (self.told.insert(gist(&problem)), self.is_on_screen) {
+                (false, _) => {}
+                (true, false) => warn(problem),
+                (true, true) => self.note = Some(problem),
+            }
+        }
+    }
+
+    /// A screen shows it by itself.
+    fn tell_of_stall(&mut self) {
+        let is_stalled = self.is_stalled();
+        let is_news = is_stalled && !self.was_stalled && !self.is_on_screen;
+        self.was_stalled = is_stalled;
+        let newest = self.positions().next_back().and_then(|at| self.mark(at));
+        if is_news && let Some(time) = newest.and_then(|mark| mark.time) {
+            let time = lltop_model::when::show(time, &TimeZone::system());
+            warn(format_args!(
+                "the newest frame is from {time}; is the recorder running?"
+            ));
+        }
     }
 
     pub fn problems(&self) -> Vec<String> {
         self.recording.problems()
     }
+}
+
+/// A problem up to the end of its stretch, which moves on while two recorders overlap.
+fn gist(problem: &str) -> String {
+    let start = problem.rsplit_once(" to ").map_or(problem, |it| it.0);
+    start.to_owned()
 }
 
 /// Drawn only where stderr is a terminal.
@@ -127,7 +175,14 @@ pub fn progress_bar(length: usize) -> ProgressBar {
 
 impl Timeline<Frame> for Recorded {
     fn refresh(&mut self) -> bool {
-        self.recording.refresh()
+        let has_grown = self.recording.refresh();
+        self.tell_of_new_problems();
+        self.tell_of_stall();
+        has_grown
+    }
+
+    fn is_stalled(&self) -> bool {
+        self.recording.is_stalled()
     }
 
     fn positions(&self) -> Range<usize> {

@@ -1,5 +1,6 @@
 use std::fs;
 
+use lltop_testkit::tmux::Tmux;
 use tempfile::tempdir;
 
 use super::*;
@@ -53,4 +54,36 @@ fn a_directory_that_cannot_be_made_stops_record_and_no_view() {
             .count(),
         2
     );
+}
+
+/// Follows a recording whose recorder has just ended, once it shows a frame.
+fn follow_an_ended_recording(flags: &str) -> Option<Tmux> {
+    let tmux = Tmux::start(200, 50)?;
+    stdout(
+        "demo -i 0.1 -c 2 --record @",
+        &[&tmux.folder().join("past")],
+    );
+    tmux.enter(&format!(
+        "LLTOP_CONFIG=/dev/null '{LLTOP}' replay past --follow -n 3 {flags}"
+    ));
+    tmux.wait_for("Servers: ");
+    Some(tmux)
+}
+
+#[test]
+fn the_screen_says_when_the_recorder_falls_silent() {
+    if let Some(tmux) = follow_an_ended_recording("") {
+        assert!(!tmux.wait_for("RECORDER SILENT").contains("REPLAY"));
+    }
+}
+
+#[test]
+fn trouble_that_begins_while_following_is_told_once() {
+    let Some(tmux) = follow_an_ended_recording("-b") else {
+        return;
+    };
+    fs::write(tmux.folder().join("past/old.mcap.gz"), "").expect("a scratch file");
+    tmux.wait_for("unpack it with gunzip");
+    let screen = tmux.wait_for("is the recorder running?");
+    assert_eq!(screen.matches("gunzip").count(), 1);
 }

@@ -74,6 +74,10 @@ impl<T: Timeline<Frame>> Timeline<Frame> for Merged<T> {
         self.positions().end > end
     }
 
+    fn is_stalled(&self) -> bool {
+        self.frames.is_stalled()
+    }
+
     fn positions(&self) -> Range<usize> {
         let first = self.frames.positions().start;
         let end = self.windows.len().saturating_sub(self.is_growing.into());
