@@ -12,8 +12,8 @@ use crate::stats::Unit;
 pub(crate) type Window = [u8; 144];
 
 /// Where the first number of a `stats` line stands, and that of a job's line.
-const STATS_COLUMN: usize = 26;
-const JOB_COLUMN: usize = 19;
+pub(crate) const STATS_COLUMN: usize = 26;
+pub(crate) const JOB_COLUMN: usize = 19;
 
 pub(crate) struct CounterLine {
     pub unit: Unit,
@@ -28,7 +28,16 @@ fn bytes<const N: usize>(window: &Window, at: usize) -> Option<&[u8; N]> {
 
 #[inline(always)]
 fn has<const N: usize>(window: &Window, at: usize, expected: &[u8; N]) -> bool {
-    bytes(window, at) == Some(expected)
+    // By words, since a long comparison would become a call.
+    let Some(found) = bytes::<N>(window, at) else {
+        return false;
+    };
+    let ((found_words, found_rest), (words, rest)) =
+        (found.as_chunks::<8>(), expected.as_chunks::<8>());
+    let differences = found_words.iter().zip(words).fold(0, |all, (a, b)| {
+        all | (u64::from_ne_bytes(*a) ^ u64::from_ne_bytes(*b))
+    });
+    differences == 0 && found_rest == rest
 }
 
 /// A bit for each of sixteen bytes that is a digit.
@@ -70,11 +79,25 @@ fn number(window: &Window, end: usize, length: usize) -> Option<u64> {
     Some(eight_digits(values as u64) * 100_000_000 + eight_digits((values >> 64) as u64))
 }
 
-#[inline(always)]
-fn is_blank(window: &Window, from: usize, to: usize) -> Option<()> {
-    let blanks = spaces(window, 0)? | spaces(window, 16)? << 16;
-    let wanted = ((1 << to) - 1) >> from << from;
-    (from < to && blanks & wanted == wanted).then_some(())
+/// The start of a line up to its first figure, by which a padded name is known.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Label(u128, u128);
+
+impl Label {
+    pub const SLOTS: usize = 512;
+
+    #[inline(always)]
+    pub fn of(window: &Window, column: usize) -> Option<Self> {
+        let part = |at| Some(u128::from_le_bytes(*bytes(window, at)?));
+        Some(Self(part(0)?, part(column - 16)?))
+    }
+
+    #[inline(always)]
+    pub fn slot(self) -> usize {
+        let mixed = (self.0 as u64 ^ ((self.1 >> 32) as u64).rotate_left(29))
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (mixed >> (64 - Self::SLOTS.ilog2())) as usize
+    }
 }
 
 /// The number that starts at `at`, and where it ends.
@@ -87,10 +110,7 @@ fn leading_number(window: &Window, at: usize) -> Option<(u64, usize)> {
 
 /// `snapshot_time             1798173262.344061001 secs.nsecs`, and its length.
 #[inline(always)]
-pub(crate) fn time_line(window: &Window, name_end: usize, is_of_job: bool) -> Option<(u64, usize)> {
-    let column = if is_of_job { JOB_COLUMN } else { STATS_COLUMN };
-    (!is_of_job || has(window, name_end, b":")).then_some(())?;
-    is_blank(window, name_end + usize::from(is_of_job), column)?;
+pub(crate) fn time_line(window: &Window, column: usize) -> Option<(u64, usize)> {
     let (seconds, point) = leading_number(window, column)?;
     let is_whole = has(window, point, b".")
         && digits(window, point + 1)? & 0x1ff == 0x1ff
@@ -104,8 +124,7 @@ pub(crate) fn time_line(window: &Window, name_end: usize, is_of_job: bool) -> Op
 
 /// `write                     64 samples [usecs] 9923 114832 1605441 54947815645`, and its length.
 #[inline(always)]
-pub(crate) fn counter_line(window: &Window, name_end: usize) -> Option<(CounterLine, usize)> {
-    is_blank(window, name_end, STATS_COLUMN)?;
+pub(crate) fn counter_line(window: &Window) -> Option<(CounterLine, usize)> {
     let (count, at) = leading_number(window, STATS_COLUMN)?;
     let unit = match bytes(window, at)? {
         b" samples [usecs]" => Unit::Micros,
@@ -133,7 +152,8 @@ pub(crate) fn counter_line(window: &Window, name_end: usize) -> Option<(CounterL
         breaks &= breaks.wrapping_sub(1);
         offset
     };
-    let [before_min, before_max, before_sum, after_sum, mut end] = [(); 5].map(|()| next_break());
+    let (before_min, before_max, before_sum) = (next_break(), next_break(), next_break());
+    let (after_sum, mut end) = (next_break(), next_break());
     if has(window, at + after_sum, b"\n") {
         end = after_sum;
     } else if !has(window, at + after_sum, b" ") {
@@ -172,9 +192,12 @@ fn field_length(window: &Window, end: usize, width: usize) -> Option<usize> {
 
 /// A job's counter up to the end of its sum or unit, and where that is. What follows is not read.
 #[inline(always)]
-pub(crate) fn job_counter(window: &Window, name_end: usize) -> Option<(CounterLine, usize)> {
-    is_blank(window, name_end + 1, JOB_COLUMN)?;
-    (has(window, name_end, b":") && has(window, JOB_COLUMN, b"{ samples: ")).then_some(())?;
+pub(crate) fn job_counter(window: &Window) -> Option<(CounterLine, usize)> {
+    // Jobs list every counter, and most are at zero.
+    if has(window, 33, b"       0") && has(window, JOB_COLUMN, b"{ samples:           0, unit: usecs, min:        0, max:        0, sum:                0,") {
+        return Some((CounterLine { unit: Unit::Micros, count: 0, sum: Some(0) }, 107));
+    }
+    has(window, JOB_COLUMN, b"{ samples: ").then_some(())?;
     let count = number(window, 41, field_length(window, 41, 11)?)?;
     let unit = match bytes(window, 41)? {
         b", unit: usecs, min: " => Unit::Micros,
@@ -209,8 +232,9 @@ pub(crate) fn job_counter(window: &Window, name_end: usize) -> Option<(CounterLi
 /// The length of a job's counter line, where it ends right after its sum of squares.
 #[inline(always)]
 pub(crate) fn job_counter_length(window: &Window, sum_end: usize) -> Option<usize> {
-    let is_number =
-        [116, 118].map(|at| Some(digits(window, at)? | spaces(window, at)?)) == [Some(0xffff); 2];
+    let is_number = (digits(window, 116)? | spaces(window, 116)?)
+        & (digits(window, 118)? | spaces(window, 118)?)
+        == 0xffff;
     (sum_end == 107 && has(window, 107, b", sumsq: ") && is_number && has(window, 134, b" }\n"))
         .then_some(137)
 }

@@ -53,11 +53,12 @@ impl Scanner {
 struct Braces;
 
 impl Form for Braces {
-    const IS_OF_JOB: bool = true;
+    const COLUMN: usize = aligned::JOB_COLUMN;
+    const AFTER_NAME: &[u8] = b":";
 
     #[inline(always)]
-    fn aligned(window: &Window, name_end: usize, text: &[u8]) -> Option<(CounterLine, usize)> {
-        let (line, read) = aligned::job_counter(window, name_end)?;
+    fn aligned(window: &Window, text: &[u8]) -> Option<(CounterLine, usize)> {
+        let (line, read) = aligned::job_counter(window)?;
         let length = aligned::job_counter_length(window, read).or_else(|| {
             let mut cursor = Cursor::new(&text[read..]);
             finish_line(&mut cursor).map(|()| text.len() - cursor.rest().len())

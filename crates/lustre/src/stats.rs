@@ -1,6 +1,6 @@
 //! Counter files: `<name> <count> samples [<unit>] <min> <max> <sum> <sumsq>`, below their times.
 
-use crate::aligned::{self, CounterLine, Window};
+use crate::aligned::{self, CounterLine, Label, Window};
 use crate::cursor::Cursor;
 
 /// Clocks below this count from boot; above it they are dates (September 2001).
@@ -66,33 +66,19 @@ const SNAPSHOT: u8 = 0;
 const START: u8 = 1;
 const FIRST_COUNTER: u8 = 3;
 
-/// How much of a line's start identifies its name, padding included.
-const KEY_BYTES: usize = 16;
-const CACHE_SLOTS: usize = 512;
-
-#[derive(Debug, Clone, Copy, Default)]
-struct Known {
-    key: u128,
-    /// What follows the key, for names that are longer than it.
-    tail: u64,
-    tail_mask: u64,
-    name: u8,
-    /// Where the name ends. 0 for an empty slot.
-    end: u8,
-}
-
 /// Reads counter lines, and gives each name a small id.
 #[derive(Debug, Clone)]
 pub struct Scanner {
     names: Vec<Box<str>>,
-    cache: Box<[Known; CACHE_SLOTS]>,
+    /// The names of lines that are padded as the kernel pads them.
+    labels: Box<[(Label, u8); Label::SLOTS]>,
 }
 
 impl Default for Scanner {
     fn default() -> Self {
         Self {
             names: TIME_NAMES.map(Box::from).into(),
-            cache: Box::new([Known::default(); CACHE_SLOTS]),
+            labels: Box::new([(Label::default(), 0); Label::SLOTS]),
         }
     }
 }
@@ -129,19 +115,24 @@ impl Scanner {
     #[inline(always)]
     fn aligned_line<F: Form>(&self, text: &[u8], record: &mut Record) -> Option<usize> {
         let window: &Window = text.first_chunk()?;
-        let (name, name_end) = self.known_name(window)?;
+        let label = Label::of(window, F::COLUMN)?;
+        let (known, name) = self.labels[label.slot()];
+        if known != label || label == Label::default() {
+            return None;
+        }
         if name >= FIRST_COUNTER {
-            let (line, length) = F::aligned(window, name_end, text)?;
+            let (line, length) = F::aligned(window, text)?;
             return push(record, name, line).map(|()| length);
         }
-        let (time_ns, length) = aligned::time_line(window, name_end, F::IS_OF_JOB)?;
+        let (time_ns, length) = aligned::time_line(window, F::COLUMN)?;
         set_time(record, name, time_ns).map(|()| length)
     }
 
     /// Gives what follows the line, unless it is not the record's.
     #[inline(never)]
     fn any_line<'a, F: Form>(&mut self, text: &'a [u8], record: &mut Record) -> Option<&'a [u8]> {
-        let (name, name_end) = self.known_name(text).or_else(|| self.learn_name(text))?;
+        let (name, name_end) = self.name_of(text)?;
+        self.learn_label::<F>(text, name, name_end);
         let mut cursor = Cursor::new(text);
         cursor.skip(name_end);
         let read = match name {
@@ -165,16 +156,22 @@ impl Scanner {
             .starts_with(TIME_NAMES[0].as_bytes())
     }
 
-    #[inline(always)]
-    fn known_name(&self, text: &[u8]) -> Option<(u8, usize)> {
-        let (key, tail) = key_of(text)?;
-        let known = &self.cache[slot(key)];
-        let is_same = known.key == key && (tail & known.tail_mask) == known.tail && known.end != 0;
-        is_same.then_some((known.name, usize::from(known.end & 31)))
+    fn learn_label<F: Form>(&mut self, text: &[u8], name: u8, name_end: usize) {
+        let padding = text
+            .get(name_end..F::COLUMN)
+            .and_then(|after| after.strip_prefix(F::AFTER_NAME));
+        let is_padded = padding.is_some_and(|padding| padding.iter().all(|&byte| byte == b' '));
+        if let Some(label) = text
+            .first_chunk()
+            .filter(|_| is_padded)
+            .and_then(|window| Label::of(window, F::COLUMN))
+        {
+            self.labels[label.slot()] = (label, name);
+        }
     }
 
     /// A name that is known already or has `samples` on its line, and where it ends.
-    fn learn_name(&mut self, text: &[u8]) -> Option<(u8, usize)> {
+    fn name_of(&mut self, text: &[u8]) -> Option<(u8, usize)> {
         let is_in_name = |b: &u8| b.is_ascii_alphanumeric() || *b == b'_';
         let start = text.iter().position(|b| !matches!(b, b' ' | b'\t'))?;
         let length = text[start..]
@@ -192,23 +189,9 @@ impl Scanner {
                 .iter()
                 .any(|sign| memchr::memmem::find(line, sign).is_some())
         })?;
-        // The key must cover the byte after the name, or `read` would match `read_bytes`.
-        if let Some((key, tail)) = key_of(text).filter(|_| end < KEY_BYTES + 8) {
-            let tail_mask = u64::MAX
-                .checked_shr(8 * (KEY_BYTES + 7 - end) as u32)
-                .unwrap_or(0);
-            self.cache[slot(key)] = Known {
-                key,
-                tail: tail & tail_mask,
-                tail_mask,
-                name: id,
-                end: end as u8,
-            };
-        }
         Some((id, end))
     }
 
-    #[cold]
     fn id_of(&mut self, name: &[u8], is_counter: impl Fn() -> bool) -> Option<u8> {
         if let Some(id) = self.names.iter().position(|known| known.as_bytes() == name) {
             return u8::try_from(id).ok();
@@ -219,22 +202,6 @@ impl Scanner {
         self.names.push(String::from_utf8_lossy(name).into());
         Some(id)
     }
-}
-
-#[inline(always)]
-fn key_of(text: &[u8]) -> Option<(u128, u64)> {
-    let (key, rest) = text.split_first_chunk::<KEY_BYTES>()?;
-    Some((
-        u128::from_le_bytes(*key),
-        u64::from_le_bytes(*rest.first_chunk()?),
-    ))
-}
-
-#[inline(always)]
-fn slot(key: u128) -> usize {
-    let mixed =
-        (key as u64 ^ ((key >> 64) as u64).rotate_left(29)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (mixed >> (64 - CACHE_SLOTS.ilog2())) as usize
 }
 
 /// After the name: an optional colon, seconds, an optional fraction and its unit.
@@ -278,10 +245,12 @@ fn set_time(record: &mut Record, name: u8, time_ns: u64) -> Option<()> {
 
 /// How a file writes a counter after its name.
 pub(crate) trait Form {
-    const IS_OF_JOB: bool;
+    /// Where the kernel starts the figures, and what it puts between the name and the padding.
+    const COLUMN: usize;
+    const AFTER_NAME: &[u8];
 
     /// With the line's length. `window` is the start of `text`.
-    fn aligned(window: &Window, name_end: usize, text: &[u8]) -> Option<(CounterLine, usize)>;
+    fn aligned(window: &Window, text: &[u8]) -> Option<(CounterLine, usize)>;
 
     fn any(cursor: &mut Cursor) -> Option<CounterLine>;
 }
@@ -289,11 +258,12 @@ pub(crate) trait Form {
 struct Samples;
 
 impl Form for Samples {
-    const IS_OF_JOB: bool = false;
+    const COLUMN: usize = aligned::STATS_COLUMN;
+    const AFTER_NAME: &[u8] = b" ";
 
     #[inline(always)]
-    fn aligned(window: &Window, name_end: usize, _: &[u8]) -> Option<(CounterLine, usize)> {
-        aligned::counter_line(window, name_end)
+    fn aligned(window: &Window, _: &[u8]) -> Option<(CounterLine, usize)> {
+        aligned::counter_line(window)
     }
 
     fn any(cursor: &mut Cursor) -> Option<CounterLine> {
@@ -434,7 +404,7 @@ mod tests {
             ("parallel_rename_dir".to_owned(), Unit::Count, 8, 0),
         ];
         assert_eq!(counters(body), expected);
-        // The second time round, names come from the cache.
+        // The second time round, names are known.
         assert_eq!(counters(&format!("{body}\n{body}"))[4..], expected);
     }
 
@@ -459,7 +429,11 @@ mod tests {
     #[test]
     fn the_short_cut_agrees_with_the_general_reader_on_every_changed_byte() {
         type Scan = for<'a> fn(&mut Scanner, &'a [u8], &mut Record) -> &'a [u8];
-        let lines: [(Scan, &str); 7] = [
+        let lines: [(Scan, &str); 8] = [
+            (
+                Scanner::scan_job,
+                "  sync:            { samples:           0, unit: usecs, min:        0, max:        0, sum:                0, sumsq:                  0 }\n",
+            ),
             (
                 Scanner::scan,
                 "start_time                1798173130.716334236 secs.nsecs\n",
@@ -495,7 +469,11 @@ mod tests {
                 changed[at] = byte;
                 let read = |padding: usize| {
                     let (mut scanner, mut record) = (Scanner::default(), Record::default());
-                    scan(&mut scanner, line.as_bytes(), &mut Record::default());
+                    scan(
+                        &mut scanner,
+                        format!("{line}{:#<200}", "").as_bytes(),
+                        &mut Record::default(),
+                    );
                     let text = [&changed[..], b"\n", &vec![b'#'; padding]].concat();
                     let left = scan(&mut scanner, &text, &mut record).len() - padding;
                     (record, left)

@@ -115,16 +115,28 @@ impl Load {
         if keep(Op::WRITE) {
             self.write_bytes = self.write_bytes.plus(write);
         }
+        if self.ops.is_empty() {
+            self.ops.reserve_exact(ops.size_hint().0.min(24));
+        }
+        // Operations mostly come in order, so the search goes on from the last one.
+        let mut at = 0;
         for more in ops.filter(|more| keep(more.op)) {
-            match self.ops.binary_search_by_key(&more.op, |held| held.op) {
-                Ok(at) => {
-                    let held = &mut self.ops[at];
+            if at > 0 && self.ops[at - 1].op >= more.op {
+                at = 0;
+            }
+            at += self.ops[at..]
+                .iter()
+                .take_while(|held| held.op < more.op)
+                .count();
+            match self.ops.get_mut(at).filter(|held| held.op == more.op) {
+                Some(held) => {
                     held.count = held.count.plus(more.count);
                     held.timed = held.timed.plus(more.timed);
                     held.micros = held.micros.plus(more.micros);
                 }
-                Err(at) => self.ops.insert(at, more),
+                None => self.ops.insert(at, more),
             }
+            at += 1;
         }
     }
 

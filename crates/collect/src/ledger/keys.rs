@@ -1,13 +1,16 @@
 //! Small ids for NIDs and job ids, which every answer lists in the same order.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use hashbrown::HashTable;
 
 #[derive(Debug, Default)]
 pub(super) struct Keys {
     texts: Vec<Arc<str>>,
-    ids: HashMap<Arc<str>, u32>,
+    /// Each id with its hash, so that growing reads no text.
+    ids: HashTable<(u32, u32)>,
+    hasher: foldhash::fast::RandomState,
     last: usize,
 }
 
@@ -37,22 +40,29 @@ impl Keys {
     }
 
     pub fn intern(&mut self, text: &str) -> usize {
-        self.last = match self.ids.get(text) {
-            Some(&id) => id as usize,
-            None => {
-                let text = Arc::<str>::from(text);
-                self.ids.insert(text.clone(), self.texts.len() as u32);
-                self.texts.push(text);
-                self.texts.len() - 1
-            }
-        };
+        self.intern_as(text, || text.into())
+    }
+
+    fn intern_as(&mut self, text: &str, owned: impl FnOnce() -> Arc<str>) -> usize {
+        let hash = self.hasher.hash_one(text) as u32;
+        let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let is_same =
+            |&(id, known): &(u32, u32)| known == hash && *self.texts[id as usize] == *text;
+        let entry = self
+            .ids
+            .entry(widen(hash), is_same, |&(_, hash)| widen(hash));
+        self.last = entry.or_insert((self.texts.len() as u32, hash)).get().0 as usize;
+        if self.last == self.texts.len() {
+            self.texts.push(owned());
+        }
         self.last
     }
 
     /// Keeps the keys that `keep` accepts, in order. The others' ids close up.
     pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
-        let kept = self.texts.drain(..).enumerate().filter(|(id, _)| keep(*id));
-        self.texts = kept.map(|(_, text)| text).collect();
-        self.ids = self.texts.iter().cloned().zip(0..).collect();
+        let texts = std::mem::take(self).texts.into_iter().enumerate();
+        for (_, text) in texts.filter(|(id, _)| keep(*id)) {
+            self.intern_as(&text, || text.clone());
+        }
     }
 }

@@ -78,5 +78,6 @@ impl Meanings {
             }
         }
         cell.ops.retain(|counted| counted.count > 0);
+        cell.ops.sort_unstable_by_key(|counted| counted.op);
     }
 }

@@ -1,5 +1,6 @@
 //! Finished frames from saved `lctl get_param` text.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,7 +23,8 @@ const NAME_PATIENCE: Duration = Duration::from_secs(1);
 const RECENT: SignedDuration = SignedDuration::from_mins(2);
 
 pub struct SavedFrames {
-    replay: Box<dyn Iterator<Item = Result<Frame, Error>> + Send>,
+    /// The process ends with it, and freeing millions of records one by one would only cost time.
+    replay: ManuallyDrop<Box<dyn Iterator<Item = Result<Frame, Error>> + Send>>,
     naming: Naming,
     judge: Judge,
     patience: Duration,
@@ -42,12 +44,12 @@ impl SavedFrames {
             Naming::of(reading, &config, nid_map.clone())?
         };
         Ok(Self {
-            replay: match reading.source {
+            replay: ManuallyDrop::new(match reading.source {
                 Source::Servers => Box::new(Replay::new(readings, reading.selection())),
                 Source::Clients => {
                     Box::new(clients::Replay::new(readings, reading.selection(), nid_map))
                 }
-            },
+            }),
             naming,
             judge: Judge::default(),
             patience: NAME_PATIENCE,
