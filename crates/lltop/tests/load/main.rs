@@ -1,5 +1,7 @@
 //! The load view of the real binary: on output of real Lustre, and on servers that misbehave.
 
+#![allow(clippy::unwrap_used)]
+
 mod cases;
 mod faults;
 mod field;
