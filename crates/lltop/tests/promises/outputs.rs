@@ -1,6 +1,7 @@
 //! JSON against its schema, and the fields and columns that were released.
 
 use std::collections::BTreeSet;
+use std::process::Command;
 
 use serde_json::Value;
 
@@ -24,7 +25,8 @@ fn check(output: &str) {
             found.extend(steady.map(|path| format!("json {path}")));
         }
     }
-    for mut command in samples.commands(output) {
+    let has_csv = |command: &Command| command.get_args().all(|arg| arg != "--details");
+    for mut command in samples.commands(output).into_iter().filter(has_csv) {
         let text = stdout(command.args(["--format", "csv"]));
         let heading = text.lines().next().unwrap_or_default();
         found.extend(heading.split(',').map(|column| format!("csv {column}")));

@@ -9,6 +9,14 @@ use tempfile::TempDir;
 
 use crate::lltop;
 
+const CLIENT_WITH_CACHE: &str = "\
+llite.fs-ffff888000000001.stats=
+snapshot_time 1800000000.0 secs.nsecs
+open 1 samples [usec] 1 1 1
+llite.fs-ffff888000000001.pcc=
+/cache:
+";
+
 pub struct Samples {
     folder: TempDir,
     programs: Programs,
@@ -52,6 +60,9 @@ impl Samples {
                 "replay --numeric readings/2.17.0/00",
                 "demo -c 3 -i 0.2 --scenario steady --by job",
                 "demo -c 3 -i 0.2 --scenario steady --by client",
+                "demo -c 3 -i 0.2 --scenario steady --source clients --by client,mount",
+                "demo -c 3 -i 0.2 --scenario steady --source clients --by target",
+                "demo -c 2 -i 0.2 --scenario steady --source clients --filter client=n01 --details",
             ]
             .map(lltop),
         );
@@ -66,6 +77,11 @@ impl Samples {
             command.arg(by).args(readings);
             commands.push(command);
         }
+        let client = self.folder.path().join("c1");
+        fs::write(&client, CLIENT_WITH_CACHE).expect("our own folder");
+        let mut command = lltop("replay --numeric --source clients --details");
+        command.arg(client);
+        commands.push(command);
         commands
     }
 

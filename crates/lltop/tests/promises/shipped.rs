@@ -114,7 +114,7 @@ const SUDOERS_HEAD: &str = "\
 
 /// Each example file, with the commands whose rules it holds.
 const SUDOERS: [(&str, &[&str]); 2] = [
-    ("sudoers", &["", "--no-persist"]),
+    ("sudoers", &["", "--no-persist", "--source clients"]),
     ("sudoers-doctor", &["doctor"]),
 ];
 
