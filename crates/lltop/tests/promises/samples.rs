@@ -13,6 +13,9 @@ const CLIENT_WITH_CACHE: &str = "\
 llite.fs-ffff888000000001.stats=
 snapshot_time 1800000000.0 secs.nsecs
 open 1 samples [usec] 1 1 1
+osc.fs-OST0000-osc-ffff888000000001.stats=
+snapshot_time 1800000000.0 secs.nsecs
+req_waittime 1 samples [usec] 1 1 1
 llite.fs-ffff888000000001.pcc=
 /cache:
 ";
