@@ -111,6 +111,7 @@ impl Evidence {
 pub(super) struct Episode {
     pub first: i64,
     pub last: i64,
+    pub first_cut_off: Option<i64>,
     pub last_cut_off: Option<i64>,
     pub last_restored: Option<i64>,
     /// The earliest NID and its time: later ones may be a failover partner's.
@@ -156,6 +157,7 @@ impl Episode {
 
     fn absorb(&mut self, later: Self) {
         self.last = later.last;
+        self.first_cut_off = self.first_cut_off.or(later.first_cut_off);
         self.last_cut_off = self.last_cut_off.max(later.last_cut_off);
         self.last_restored = self.last_restored.max(later.last_restored);
         self.nid = self.nid.or(later.nid);
@@ -233,6 +235,7 @@ impl Episodes {
         ) {
             seen.cut_off.insert(sign.node);
             seen.waiting.insert(sign.node);
+            episode.first_cut_off = Some(episode.first_cut_off.unwrap_or(second).min(second));
             episode.last_cut_off = episode.last_cut_off.max(Some(second));
         }
     }

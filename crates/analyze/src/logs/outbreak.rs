@@ -27,6 +27,8 @@ pub(super) struct Outbreak<'a> {
     /// In epoch seconds. `None` where each node has only its own clock.
     pub span: Option<(i64, i64)>,
     pub length_s: i64,
+    /// When the first node was cut off, in epoch seconds. Stray lines move `span`, and not this.
+    pub cut_off_s: Option<i64>,
     /// From the last node's being cut off to the target's return, or to the last line.
     away_s: i64,
     pub is_restored: bool,
@@ -47,6 +49,7 @@ impl<'a> Outbreak<'a> {
             nid: episode.nid.map(|(_, nid)| tally.name_of(nid)),
             span: (clock == Clock::Wall).then_some((first, last)),
             length_s: last - first,
+            cut_off_s: episode.first_cut_off.filter(|_| clock == Clock::Wall),
             away_s: episode.last_cut_off.map_or(0, |cut_off| last - cut_off),
             is_restored,
             has_faulty: false,
@@ -58,6 +61,7 @@ impl<'a> Outbreak<'a> {
         self.nid = self.nid.or(other.nid);
         self.span = (self.span.zip(other.span)).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)));
         self.length_s = (self.span).map_or(self.length_s.max(other.length_s), |(a, b)| b - a);
+        self.cut_off_s = self.cut_off_s.into_iter().chain(other.cut_off_s).min();
         self.away_s = self.away_s.max(other.away_s);
         self.is_restored |= other.is_restored;
         self.seen.add(&other.seen);

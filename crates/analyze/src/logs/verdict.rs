@@ -120,9 +120,9 @@ pub(super) fn judge(tally: &Tally) -> Vec<Verdict> {
 
 /// The verdict on each server, or one on the network where many were lost together.
 fn apart_or_at_once(tally: &Tally, mut outages: Vec<(Verdict, Outbreak<'_>)>) -> Vec<Verdict> {
-    outages.sort_by_key(|(_, outage)| outage.span);
+    outages.sort_by_key(|(_, outage)| outage.cut_off_s);
     let at_once = outages.chunk_by(|(_, a), (_, b)| {
-        (a.span.zip(b.span)).is_some_and(|(a, b)| a.0.abs_diff(b.0) <= AT_ONCE_S)
+        (a.cut_off_s.zip(b.cut_off_s)).is_some_and(|(a, b)| a.abs_diff(b) <= AT_ONCE_S)
     });
     let mut verdicts = Vec::new();
     for together in at_once {

@@ -161,7 +161,10 @@ fn bursts_that_keep_coming_back_are_a_hot_spot() {
 #[test]
 fn many_servers_lost_at_once_point_to_the_network() {
     let all = (0..8).map(|ost| on(0..10, [20_000], |_| lost(ost)));
-    assert_judged(&all.collect::<String>(), &["network -"]);
+    let all = String::from_iter(all);
+    assert_judged(&all, &["network -"]);
+    let stray = syslog("c1", 19_400, &slow(0, 1));
+    assert_judged(&(stray + &all), &["network -"]);
     let in_turn = (0..3).map(|turn| on(0..10, [20_000 + turn * 3600], |_| lost(turn * 2)));
     let each = ["fs-OST0004", "fs-OST0002", "fs-OST0000"].map(|ost| format!("server_down {ost}"));
     assert_eq!(judged(&piped(in_turn.collect::<String>())), each);
