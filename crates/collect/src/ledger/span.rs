@@ -37,10 +37,14 @@ impl Moment {
         self.by_server(earlier).or_else(by_us)
     }
 
-    /// The server's clock at `earlier`, moved by any step that it has made since.
+    /// The time from which a record's `start_time` means that it is newer than `earlier`. After a
+    /// step back, that is less than the clock read then.
     pub fn clock_at(self, earlier: Self) -> Option<u64> {
         match (self.by_server(earlier), self.since(earlier)) {
-            (None, Some(seconds)) => Some(self.clock_ns?.saturating_sub((seconds * 1e9) as u64)),
+            (None, Some(seconds)) => {
+                let stepped_ns = self.clock_ns?.saturating_sub((seconds * 1e9) as u64);
+                Some(stepped_ns.min(earlier.clock_ns.unwrap_or(u64::MAX)))
+            }
             _ => earlier.clock_ns,
         }
     }

@@ -38,9 +38,9 @@ pub enum Error {
     NoCounters(PathBuf),
     #[error("{}: {}; save the output of `lctl get_param 'llite.*.stats' 'osc.*.stats' 'mdc.*.stats' 'mdc.*.md_stats'` as root on each client", .0.display(), .1)]
     NoClientCounters(PathBuf, String),
-    #[error("{path}: its entries are themselves readings; give them one by one, as {path}/*", path = .0.display())]
+    #[error("{}: its entries are themselves readings; give them one by one, as {}", .0.display(), .0.join("*").display())]
     Nested(PathBuf),
-    #[error("{}: {first} and {second} both hold counters of {target}; if they are readings at different times, give them one by one, as {}/*", .path.display(), .path.display())]
+    #[error("{}: {first} and {second} both hold counters of {target}; if they are readings at different times, give them one by one, as {}", .path.display(), .path.join("*").display())]
     Twice {
         path: PathBuf,
         target: Target,

@@ -13,7 +13,7 @@ fn text(output: &Output) -> String {
 
 #[test]
 fn the_host_key_policy_is_never_weakened() {
-    let (Some(sshd), Some(other)) = (server(&written(0, 1)), server("")) else {
+    let (Some(sshd), Some(other)) = (server(written(0, 1)), server("")) else {
         return;
     };
     let run = || {
@@ -50,7 +50,7 @@ fn the_host_key_policy_is_never_weakened() {
 
 #[test]
 fn a_key_forced_to_the_command_of_dry_run_works_without_persist() {
-    let Some(sshd) = server(&written(0, 1)) else {
+    let Some(sshd) = server(written(0, 1)) else {
         return;
     };
     let plan = text(
@@ -72,7 +72,7 @@ fn a_key_forced_to_the_command_of_dry_run_works_without_persist() {
 
     let mut watch = Watch::start(lltop(&sshd.local).arg("--no-persist"), "oss1");
     watch.until_complete();
-    set(&sshd, &written(0, 4));
+    set(&sshd, written(0, 4));
     watch.expect_bytes("192.0.2.101@tcp", "write_bytes", 3 * MIB);
 
     let lasting = lltop(&sshd.local)
@@ -88,7 +88,7 @@ fn a_key_forced_to_the_command_of_dry_run_works_without_persist() {
 
 #[test]
 fn the_rule_of_dry_run_allows_all_that_runs_and_no_more() {
-    let Some(sshd) = server(&written(0, 1)) else {
+    let Some(sshd) = server(written(0, 1)) else {
         return;
     };
     let plan = text(

@@ -8,8 +8,7 @@ const C1: &str = "192.0.2.101@tcp";
 
 #[test]
 fn a_server_that_is_killed_is_named_and_its_return_makes_no_spike() {
-    let (Some(oss1), Some(mut oss2)) = (server(&written(0, 5000)), server(&written(1, 5000)))
-    else {
+    let (Some(oss1), Some(mut oss2)) = (server(written(0, 5000)), server(written(1, 5000))) else {
         return;
     };
     let programs = Programs::default();
@@ -18,7 +17,7 @@ fn a_server_that_is_killed_is_named_and_its_return_makes_no_spike() {
     watch.until_complete();
 
     oss2.kill();
-    set(&oss1, &written(0, 5003));
+    set(&oss1, written(0, 5003));
     watch.until("oss2 was refused and oss1 went on", |watch, frame| {
         let is_refused = frame["servers"][1]["error"]
             .as_str()
@@ -26,7 +25,7 @@ fn a_server_that_is_killed_is_named_and_its_return_makes_no_spike() {
         is_refused && frame["complete"] == false && watch.sum(C1, "write_bytes") == 3 * MIB
     });
 
-    set(&oss2, &written(1, 5007));
+    set(&oss2, written(1, 5007));
     oss2.restart();
     watch.expect_bytes(C1, "write_bytes", 10 * MIB);
     assert_eq!(
@@ -49,7 +48,7 @@ fn a_mount_point_leads_to_the_bytes_of_the_lab() {
                 .concat()
         };
         let hosts = ["mds1", "oss1", "oss2"];
-        let [Some(mds1), Some(oss1), Some(oss2)] = hosts.map(|host| server(&capture("00", host)))
+        let [Some(mds1), Some(oss1), Some(oss2)] = hosts.map(|host| server(capture("00", host)))
         else {
             return;
         };
@@ -66,9 +65,59 @@ fn a_mount_point_leads_to_the_bytes_of_the_lab() {
         let mut watch = Watch::start(&mut lltop(&programs), "/mnt/labfs");
         watch.until_complete();
         for (host, sshd) in hosts.into_iter().zip([&mds1, &oss1, &oss2]) {
-            set(sshd, &capture("01", host));
+            set(sshd, capture("01", host));
         }
         watch.expect_bytes(C1, "write_bytes", 64 * MIB);
         watch.expect_bytes("192.0.2.102@tcp", "read_bytes", 32 * MIB);
+    }
+}
+
+/// The captures pass faster than they were made, so the server's clock seems to step as well.
+#[test]
+fn real_job_statistics_give_the_same_bytes_with_and_without_the_filter() {
+    let Some(lab) = shared("lab/2.17.0/05-jobstats") else {
+        return;
+    };
+    let capture = |step: &str| {
+        let files = ["exports.txt", "targets.txt", "job_stats.txt"];
+        files
+            .map(|file| std::fs::read(lab.join(step).join("oss1").join(file)).unwrap())
+            .concat()
+    };
+    for reduce in ["always", "never"] {
+        let Some(oss1) = server(capture("01")) else {
+            return;
+        };
+        let programs = Programs::default();
+        route(&programs, &[("oss1", &oss1)]);
+        let mut watch = Watch::start(
+            lltop(&programs).args(["--by", "job", "--reduce", reduce]),
+            "oss1",
+        );
+        watch.until_complete();
+        for (step, job, bytes) in [
+            ("02", "4242", 8 * MIB),
+            ("03", "5000", 8 * MIB),
+            ("04", "bad\\xFF\\xFEutf", 61_440),
+            ("06", "7777", MIB),
+        ] {
+            set(&oss1, capture(step));
+            watch.until(job, |watch, _| {
+                let rows = watch
+                    .frames
+                    .iter()
+                    .flat_map(|frame| frame["rows"].as_array().unwrap());
+                let written = rows
+                    .filter(|row| row["key"]["job"] == job)
+                    .filter_map(|row| row["delta"]["write_bytes"].as_u64());
+                written.sum::<u64>() == bytes
+            });
+        }
+        assert!(
+            watch
+                .frames
+                .iter()
+                .all(|frame| !frame["notices"].to_string().contains("awk"))
+        );
     }
 }

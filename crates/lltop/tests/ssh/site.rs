@@ -19,14 +19,14 @@ exit 2"#;
 pub const MIB: u64 = 1 << 20;
 
 /// An sshd whose `lctl` prints `parameters`.
-pub fn server(parameters: &str) -> Option<Sshd> {
+pub fn server(parameters: impl AsRef<[u8]>) -> Option<Sshd> {
     let sshd = Sshd::start()?;
     sshd.remote.add("lctl", LCTL);
     set(&sshd, parameters);
     Some(sshd)
 }
 
-pub fn set(sshd: &Sshd, parameters: &str) {
+pub fn set(sshd: &Sshd, parameters: impl AsRef<[u8]>) {
     let [next, now] = ["next", "now"].map(|name| sshd.remote.folder().join(name));
     std::fs::write(&next, parameters)
         .and_then(|()| std::fs::rename(next, now))
