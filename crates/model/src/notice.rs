@@ -60,7 +60,7 @@ pub fn unknown_locks(view: &View) -> Option<&'static str> {
     if view.total.locks_known || view.total.unmeasured || rows_have_them {
         None
     } else if view.origin == Origin::JobStats {
-        Some("job statistics count none; only a scheduler's job on nodes of its own has them")
+        Some("job statistics count no locks")
     } else {
         Some("a server gave no ldlm_stats, or a copy of its stats, as Lustre 2.17.0 does")
     }

@@ -92,13 +92,48 @@ impl View {
     }
 }
 
+/// Locks are joined to a job only where rows are by job, so the traffic of a single job is grouped
+/// by that too, unseen.
+fn groups(frame: &Frame, query: &Query) -> group::Groups {
+    let plain = group::group(frame, query);
+    let is_of_a_job =
+        query.filters.iter().any(|filter| filter.key == Key::Job) && !query.by.contains(&Key::Job);
+    if !is_of_a_job || plain.origin != Origin::JobStats || !frame.names.has_running_jobs() {
+        return plain;
+    }
+    let with_job = |by: &[Key]| {
+        group::group(
+            frame,
+            &Query {
+                by: [by, &[Key::Job]].concat(),
+                ..query.clone()
+            },
+        )
+    };
+    match with_job(&[]).rows.as_slice() {
+        [job] if job.locks_known => {
+            let mut groups = with_job(&query.by);
+            groups
+                .rows
+                .iter_mut()
+                .for_each(|row| row.key.truncate(query.by.len()));
+            groups.total = Row {
+                key: Vec::new(),
+                ..job.clone()
+            };
+            groups
+        }
+        _ => plain,
+    }
+}
+
 pub fn run(frame: &Frame, query: &Query) -> View {
     let group::Groups {
         mut rows,
         total,
         origin,
         partial,
-    } = group::group(frame, query);
+    } = groups(frame, query);
     // A hair less, so that a count equal to the threshold survives the division.
     let threshold_rate = query.threshold as f64 / frame.interval_s.unwrap_or(1.0) * (1.0 - 1e-9);
     let all_rows = rows.len();

@@ -220,6 +220,8 @@ fn a_job_gets_the_locks_of_nodes_that_are_its_alone() {
         rows(&frame, &Query::by([Key::User])),
         ["(unknown) 8 ? estimated", "1001 4 ?", "1000 3 ?"]
     );
+    let targets_of_7 = Query::by([Key::Target]).filtered("job=7".parse().unwrap());
+    assert_eq!(rows(&frame, &targets_of_7), ["fs-OST0000 3 5"]);
     let nodes_of_7 = Query::by([Key::Client]).filtered("job=7".parse().unwrap());
     assert_eq!(rows(&frame, &nodes_of_7), ["2@kfi 2 0", "1@kfi 1 5"]);
 }

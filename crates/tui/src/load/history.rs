@@ -3,13 +3,13 @@
 use std::sync::{Arc, Weak};
 
 use lltop_model::frame::{Frame, JobStats};
-use lltop_model::query::{Key, Origin, Query, Row, Sort, View};
+use lltop_model::query::{self, Key, Origin, Query, Row, Sort, View};
 use lltop_model::timeline::Mark;
 use lltop_model::units;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::listing::{self, Listing, RowId};
+use super::listing::{Listing, RowId};
 use crate::Player;
 use crate::graph::{Graph, Point, Series, Window};
 use crate::style::{self, ACCENT, NAME};
@@ -52,7 +52,7 @@ fn can_tell(frame: &Frame, query: &Query, view: &View) -> bool {
 }
 
 fn measure_row(frame: &Frame, (query, id): &(Query, RowId)) -> Points {
-    let view = listing::run(frame, query);
+    let view = query::run(frame, query);
     // A row that is not there was idle, provided that its places were measured.
     let idle = Row {
         locks_known: view.total.locks_known,
@@ -69,7 +69,7 @@ fn measure_row(frame: &Frame, (query, id): &(Query, RowId)) -> Points {
 }
 
 fn measure_total(frame: &Frame, query: &Query) -> Points {
-    let mut view = listing::run(frame, query);
+    let mut view = query::run(frame, query);
     view.total.unmeasured = !can_tell(frame, query, &view);
     points(&view.total, frame.is_complete() && !view.partial)
 }

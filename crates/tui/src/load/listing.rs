@@ -35,46 +35,6 @@ impl RowId {
     }
 }
 
-/// Runs a query. The model finds a job's locks only where it groups by job, so the traffic of a
-/// single job is grouped by that too, unseen.
-pub(super) fn run(frame: &Frame, query: &Query) -> View {
-    let mut view = query::run(frame, query);
-    let of_a_job = query.filters.iter().any(|filter| filter.key == Key::Job);
-    if !of_a_job
-        || view.origin != Origin::JobStats
-        || query.by.contains(&Key::Job)
-        || !frame.names.has_running_jobs()
-    {
-        return view;
-    }
-    let grouped = |by: &[Key]| Query {
-        by: [by, &[Key::Job]].concat(),
-        ..query.clone()
-    };
-    let jobs = query::run(
-        frame,
-        &Query {
-            limit: 0,
-            threshold: 0,
-            ..grouped(&[])
-        },
-    );
-    if let [job] = jobs.rows.as_slice()
-        && job.locks_known
-    {
-        view = query::run(frame, &grouped(&query.by));
-        view.by.pop();
-        view.rows
-            .iter_mut()
-            .for_each(|row| row.key.truncate(query.by.len()));
-        view.total = Row {
-            key: Vec::new(),
-            ..job.clone()
-        };
-    }
-    view
-}
-
 pub(super) struct Listing {
     pub frame: Arc<Frame>,
     pub query: Query,
@@ -93,7 +53,7 @@ pub(super) struct Listing {
 impl Listing {
     pub fn new(frame: Arc<Frame>, query: Query) -> Self {
         Self {
-            view: run(&frame, &query),
+            view: query::run(&frame, &query),
             frame,
             query,
             shown: Vec::new(),
