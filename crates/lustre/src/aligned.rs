@@ -79,24 +79,68 @@ fn number(window: &Window, end: usize, length: usize) -> Option<u64> {
     Some(eight_digits(values as u64) * 100_000_000 + eight_digits((values >> 64) as u64))
 }
 
+/// As [`number`], for one that is nearly always short.
+#[inline(always)]
+fn short_number(window: &Window, end: usize, length: usize) -> Option<u64> {
+    if !(1..=8).contains(&length) {
+        return number(window, end, length);
+    }
+    let values = u64::from_le_bytes(*bytes(window, end.checked_sub(8)?)?);
+    Some(eight_digits(
+        values & u64::from_ne_bytes([0x0f; 8]) << (64 - 8 * length),
+    ))
+}
+
 /// The start of a line up to its first figure, by which a padded name is known.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Label(u128, u128);
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Label([u64; 4]);
 
 impl Label {
-    pub const SLOTS: usize = 512;
-
     #[inline(always)]
     pub fn of(window: &Window, column: usize) -> Option<Self> {
-        let part = |at| Some(u128::from_le_bytes(*bytes(window, at)?));
-        Some(Self(part(0)?, part(column - 16)?))
+        let word = |at| Some(u64::from_le_bytes(*bytes(window, at)?));
+        Some(Self([
+            word(0)?,
+            word(8)?,
+            word(column - 16)?,
+            word(column - 8)?,
+        ]))
     }
 
     #[inline(always)]
-    pub fn slot(self) -> usize {
-        let mixed = (self.0 as u64 ^ ((self.1 >> 32) as u64).rotate_left(29))
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (mixed >> (64 - Self::SLOTS.ilog2())) as usize
+    fn slot(self) -> usize {
+        let mixed = (self.0[0] ^ self.0[1].rotate_left(29)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (mixed >> (64 - SLOTS.ilog2())) as usize
+    }
+}
+
+const SLOTS: usize = 256;
+
+/// Names by label. A slot holds two, since among a file's names two often share one.
+#[derive(Debug, Clone)]
+pub(crate) struct Labels(Box<[[Option<(Label, u8)>; 2]; SLOTS]>);
+
+impl Default for Labels {
+    fn default() -> Self {
+        Self(Box::new([[None; 2]; SLOTS]))
+    }
+}
+
+impl Labels {
+    #[inline(always)]
+    pub fn name(&self, label: Label) -> Option<u8> {
+        self.0[label.slot()]
+            .iter()
+            .flatten()
+            .find(|(known, _)| (0..4).fold(0, |all, at| all | (known.0[at] ^ label.0[at])) == 0)
+            .map(|(_, name)| *name)
+    }
+
+    pub fn learn(&mut self, label: Label, name: u8) {
+        if self.name(label).is_none() {
+            let slot = &mut self.0[label.slot()];
+            *slot = [Some((label, name)), slot[0]];
+        }
     }
 }
 
@@ -104,7 +148,7 @@ impl Label {
 #[inline(always)]
 fn leading_number(window: &Window, at: usize) -> Option<(u64, usize)> {
     let length = digits(window, at)?.trailing_ones() as usize;
-    let value = number(window, at + length, length).filter(|_| (1..16).contains(&length))?;
+    let value = short_number(window, at + length, length).filter(|_| (1..16).contains(&length))?;
     Some((value, at + length))
 }
 
@@ -198,7 +242,7 @@ pub(crate) fn job_counter(window: &Window) -> Option<(CounterLine, usize)> {
         return Some((CounterLine { unit: Unit::Micros, count: 0, sum: Some(0) }, 107));
     }
     has(window, JOB_COLUMN, b"{ samples: ").then_some(())?;
-    let count = number(window, 41, field_length(window, 41, 11)?)?;
+    let count = short_number(window, 41, field_length(window, 41, 11)?)?;
     let unit = match bytes(window, 41)? {
         b", unit: usecs, min: " => Unit::Micros,
         b", unit: bytes, min: " => Unit::Bytes,

@@ -1,6 +1,6 @@
 //! Counter files: `<name> <count> samples [<unit>] <min> <max> <sum> <sumsq>`, below their times.
 
-use crate::aligned::{self, CounterLine, Label, Window};
+use crate::aligned::{self, CounterLine, Label, Labels, Window};
 use crate::cursor::Cursor;
 
 /// Clocks below this count from boot; above it they are dates (September 2001).
@@ -71,14 +71,14 @@ const FIRST_COUNTER: u8 = 3;
 pub struct Scanner {
     names: Vec<Box<str>>,
     /// The names of lines that are padded as the kernel pads them.
-    labels: Box<[(Label, u8); Label::SLOTS]>,
+    labels: Labels,
 }
 
 impl Default for Scanner {
     fn default() -> Self {
         Self {
             names: TIME_NAMES.map(Box::from).into(),
-            labels: Box::new([(Label::default(), 0); Label::SLOTS]),
+            labels: Labels::default(),
         }
     }
 }
@@ -104,6 +104,12 @@ impl Scanner {
             while let Some(length) = self.aligned_line::<F>(text, record) {
                 text = &text[length..];
             }
+            // What nearly always follows is the next record.
+            if matches!(text, [b'-', ..] | [b'm', b'd', b't', b'.', ..])
+                || text.starts_with(b"obdfilter.")
+            {
+                return text;
+            }
             match self.any_line::<F>(text, record) {
                 Some(rest) => text = rest,
                 None => return text,
@@ -115,11 +121,7 @@ impl Scanner {
     #[inline(always)]
     fn aligned_line<F: Form>(&self, text: &[u8], record: &mut Record) -> Option<usize> {
         let window: &Window = text.first_chunk()?;
-        let label = Label::of(window, F::COLUMN)?;
-        let (known, name) = self.labels[label.slot()];
-        if known != label || label == Label::default() {
-            return None;
-        }
+        let name = self.labels.name(Label::of(window, F::COLUMN)?)?;
         if name >= FIRST_COUNTER {
             let (line, length) = F::aligned(window, text)?;
             return push(record, name, line).map(|()| length);
@@ -166,7 +168,7 @@ impl Scanner {
             .filter(|_| is_padded)
             .and_then(|window| Label::of(window, F::COLUMN))
         {
-            self.labels[label.slot()] = (label, name);
+            self.labels.learn(label, name);
         }
     }
 
