@@ -118,7 +118,9 @@ const SLOTS: usize = 256;
 
 /// Names by label. A slot holds two, since among a file's names two often share one.
 #[derive(Debug, Clone)]
-pub(crate) struct Labels(Box<[[Option<(Label, u8)>; 2]; SLOTS]>);
+pub(crate) struct Labels(Box<[Slot; SLOTS]>);
+
+type Slot = [Option<(Label, u8)>; 2];
 
 impl Default for Labels {
     fn default() -> Self {
