@@ -14,6 +14,9 @@ pub const PROCESS_AGES: Probe = Probe::new(
     ],
 );
 
+/// `ps` gives a process that starts while it runs a negative age, which it prints as 130 years.
+const WRAPPED_AGE_S: u64 = 1 << 31;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Leftover {
     pub pid: u32,
@@ -54,7 +57,10 @@ pub fn find(listing: &str, probe: &Probe) -> Option<Leftover> {
         (runs_probe(command) || wrapped.is_some_and(runs_probe)).then_some(())?;
         Some(Leftover {
             pid: pid.parse().ok()?,
-            age_s: age.parse().ok()?,
+            age_s: age
+                .parse()
+                .ok()
+                .map(|age_s| if age_s < WRAPPED_AGE_S { age_s } else { 0 })?,
         })
     });
     leftovers.max_by_key(|leftover| leftover.age_s)
@@ -63,6 +69,12 @@ pub fn find(listing: &str, probe: &Probe) -> Option<Leftover> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_process_that_starts_during_the_listing_is_new() {
+        let found = find("7 4123168608 lfs df\n", &Probe::new("", "lfs", &["df"]));
+        assert_eq!(found, Some(Leftover { pid: 7, age_s: 0 }));
+    }
 
     #[test]
     fn only_the_same_command_counts() {
