@@ -6,7 +6,8 @@ use crate::demo;
 fn steady_jobs_show_their_known_rates() {
     let Some(tmux) = demo("steady") else { return };
     tmux.press(&["Tab"]);
-    // Job 1001 writes 100 MiB/s from each of four nodes; a span's last request may fall outside it.
+    // Each of job 1001's four nodes makes 12.5 writes of 1 MiB a second on each of eight OSTs,
+    // so one second holds 32 times 12 or 13.
     tmux.wait_until("job 1001 at 400 MiB/s", |screen| {
         let row = screen
             .lines()
@@ -19,7 +20,7 @@ fn steady_jobs_show_their_known_rates() {
         row.contains("n[01-04]")
             && figures
                 .next()
-                .is_some_and(|write| (390.0..410.0).contains(&write))
+                .is_some_and(|write| (383.0..=417.0).contains(&write))
     });
 }
 
