@@ -8,7 +8,7 @@ use crate::reply::Tail;
 use crate::script::WHOLE;
 use crate::{Fault, MAX_LINE_BYTES, Reply, Sink};
 
-pub(crate) struct Decoder {
+pub struct Decoder {
     mark: memmem::Finder<'static>,
     max_bytes: u64,
     bytes: u64,

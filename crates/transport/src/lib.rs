@@ -6,7 +6,7 @@
 mod child;
 mod connector;
 mod fault;
-mod framing;
+pub mod framing;
 pub mod hosts;
 mod limits;
 mod link;

@@ -3,7 +3,7 @@
 //! A source that is slow or down costs only its names: nothing here makes a caller wait.
 
 mod queue;
-mod scheduler;
+pub mod scheduler;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -103,7 +103,7 @@ async fn squeue() -> Result<Jobs, Option<String>> {
         .collect())
 }
 
-fn parse_squeue(line: &str) -> Option<(Arc<str>, Job)> {
+pub fn parse_squeue(line: &str) -> Option<(Arc<str>, Job)> {
     let [id, alias, user, uid, account, state, nodes, name] =
         Vec::from_iter(line.splitn(8, '|')).try_into().ok()?;
     let known =
@@ -124,7 +124,7 @@ fn parse_squeue(line: &str) -> Option<(Arc<str>, Job)> {
     Some((id.into(), job))
 }
 
-fn parse_lines(text: &str) -> Jobs {
+pub fn parse_lines(text: &str) -> Jobs {
     let mut jobs = Jobs::new();
     for line in text
         .lines()

@@ -27,7 +27,7 @@ const NO_TIMES: &[u8] = b"snapshot_time             0.000000000 secs.nsecs\n";
 
 /// The counterpart of one run of the filter.
 #[derive(Debug, Default)]
-pub(crate) struct Decoder {
+pub struct Decoder {
     streams: [Stream; 2],
     is_jobs: bool,
     /// The answer comes as plain text, and the filter only learns from it.

@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use lltop_transport::{Script, script};
 
-pub(crate) use self::decoder::Decoder;
+pub use self::decoder::Decoder;
 
 const FILTER: &str = include_str!("filter.awk");
 

@@ -184,7 +184,7 @@ fn files_in(folders: &str, config_folder: &Path, extension: &str) -> Vec<PathBuf
 }
 
 /// Python's `configparser` format: `key: value` or `key = value`, continued by indented lines.
-fn read_ini(text: &str, sections: &mut BTreeMap<String, Keys>) {
+pub fn read_ini(text: &str, sections: &mut BTreeMap<String, Keys>) {
     let (mut section, mut key) = ("", String::new());
     for raw in text.lines() {
         let line = raw.trim();

@@ -1,6 +1,6 @@
 //! ClusterShell node sets, and which host names are safe to hand to ssh.
 
-mod groups;
+pub mod groups;
 mod pattern;
 
 use std::collections::BTreeSet;
@@ -50,7 +50,10 @@ pub fn expand_in_order(pattern: &str) -> Result<Vec<String>, Error> {
     Ok(names)
 }
 
-fn expand_with(expressions: &[impl AsRef<str>], mut groups: Groups) -> Result<Vec<String>, Error> {
+pub fn expand_with(
+    expressions: &[impl AsRef<str>],
+    mut groups: Groups,
+) -> Result<Vec<String>, Error> {
     let mut all = Set::new();
     for expression in expressions {
         let expression = expression.as_ref();
