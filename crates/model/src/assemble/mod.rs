@@ -3,14 +3,18 @@
 //! Slices are kept by target and each target has one owner, so neither a failover nor a server
 //! that was named twice can count a target twice. Each slice is fresh in exactly one frame.
 
+mod changes;
+mod track;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use self::track::Track;
 use crate::frame::{Frame, JobStats, Shown};
 use crate::slice::Slice;
-use crate::status::{Change, Event, Hold, Server, Service, State, TargetStatus};
+use crate::status::{Change, Event, Hold, Service, State, TargetStatus};
 use crate::target::Target;
 
 /// How long an event stays in the header.
@@ -58,22 +62,6 @@ pub struct Assembler {
     /// Numbers the answers, to tell their order.
     answers: u64,
     has_published: bool,
-}
-
-#[derive(Debug)]
-struct Track {
-    server: Server,
-    order: usize,
-    /// A failover partner that serves nothing, as far as discovery knows.
-    is_standby: bool,
-    /// It reports targets at the same time as their owner: one machine under two names.
-    is_alias: bool,
-    is_fresh: bool,
-    failure: Option<String>,
-    hold: Option<Hold>,
-    /// The number of its last answer, and the targets in it.
-    reported: (u64, BTreeSet<Target>),
-    job_stats: JobStats,
 }
 
 #[derive(Debug)]
@@ -324,7 +312,6 @@ impl Assembler {
         let before = std::mem::replace(&mut owned.status, status);
         (owned.answer, owned.is_served) = (answer, true);
         let after = &owned.status;
-        let mut changes = Vec::new();
         if !is_unbroken {
             owned.clients.take_if(|shown| !shown.fresh);
             owned.jobs.take_if(|(shown, _)| !shown.fresh);
@@ -333,39 +320,7 @@ impl Assembler {
         let is_alias = [&before.server, &after.server]
             .iter()
             .any(|name| self.tracks.get(*name).is_some_and(|track| track.is_alias));
-        if before.server != after.server && !is_alias {
-            changes.push(Change::Failover {
-                from: before.server.clone(),
-                to: after.server.clone(),
-            });
-        }
-        if before.is_recovering() && after.recovery.is_some() && !after.is_recovering() {
-            changes.push(Change::Recovered);
-        }
-        let evicted = |status: &TargetStatus| {
-            [
-                status.evictions,
-                status
-                    .recovery
-                    .as_ref()
-                    .and_then(|recovery| recovery.evicted_clients),
-            ]
-        };
-        let earlier = if is_unbroken || is_alias {
-            evicted(&before)
-        } else {
-            [Some(0); 2]
-        };
-        let clients = evicted(after)
-            .into_iter()
-            .zip(earlier)
-            .filter_map(|(now, earlier)| now?.checked_sub(earlier?))
-            .max();
-        changes.extend(
-            clients
-                .filter(|&clients| clients > 0)
-                .map(|clients| Change::Evicted { clients }),
-        );
+        let changes = changes::between(&before, after, is_unbroken, is_alias);
         self.changes
             .extend(changes.into_iter().map(|change| (target.clone(), change)));
     }
@@ -395,65 +350,8 @@ impl Assembler {
 
     fn track(&mut self, name: &Arc<str>) -> &mut Track {
         let order = self.tracks.len();
-        self.tracks.entry(name.clone()).or_insert_with(|| Track {
-            server: Server::new(name.clone(), State::Missing),
-            order,
-            is_standby: false,
-            is_alias: false,
-            is_fresh: false,
-            failure: None,
-            hold: None,
-            reported: Default::default(),
-            job_stats: JobStats::Unread,
-        })
-    }
-}
-
-impl Track {
-    fn take(&mut self, services: Vec<Service>, hold: Option<Hold>) {
-        let earlier = std::mem::replace(&mut self.server.services, services);
-        for service in self.server.services.iter_mut().filter(|_| self.is_fresh) {
-            if let Some(unpublished) = earlier.iter().find(|other| other.name == service.name) {
-                service.extend(unpublished);
-            }
-        }
-        (self.is_fresh, self.failure, self.hold) = (true, None, hold);
-    }
-
-    /// Its last answer still stands.
-    fn vouches(&self, now_s: f64) -> bool {
-        self.is_fresh || self.hold.is_some_and(|hold| hold.lasts(now_s))
-    }
-
-    /// `has_rates` is `None` for a server that serves no target.
-    fn publish(&mut self, has_rates: Option<bool>, now_s: f64) -> Server {
-        let mut server = self.server.clone();
-        server.error = self
-            .failure
-            .clone()
-            .or(server.error)
-            .or(Some("no answer yet".to_owned()));
-        server.state = match (self.is_fresh, has_rates) {
-            (true, Some(false)) => {
-                server.error = Some("its first answer is only a baseline".to_owned());
-                State::Missing
-            }
-            (true, _) => {
-                server.error = None;
-                State::Ok
-            }
-            (false, Some(true)) if self.vouches(now_s) => State::Late,
-            (false, _) => State::Missing,
-        };
-        if !self.is_fresh && self.failure.is_some() {
-            server.fetch_s = None;
-        }
-        if server.state == State::Missing {
-            server.services.clear();
-            server.healthy = None;
-        }
-        (self.is_fresh, self.server.skipped_lines) = (false, 0);
-        server
+        let entry = self.tracks.entry(name.clone());
+        entry.or_insert_with(|| Track::new(name, order))
     }
 }
 
