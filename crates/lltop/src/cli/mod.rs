@@ -2,6 +2,7 @@
 
 pub mod connection;
 pub mod output;
+mod parse;
 pub mod period;
 pub mod reading;
 pub mod record;
@@ -9,6 +10,8 @@ pub mod view;
 
 use clap::{Parser, Subcommand};
 use lltop_model::op::Op;
+
+pub use self::parse::{Invocation, parse, refuse};
 
 /// Shows which client, job and user is loading a Lustre file system.
 #[derive(Debug, Parser)]

@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 use lltop_model::when::Period;
 
 use crate::failure::usage;
+use crate::present::Following;
 
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Time")]
@@ -26,5 +27,14 @@ pub struct PeriodArgs {
 impl PeriodArgs {
     pub fn period(&self, now: Timestamp, zone: &TimeZone) -> anyhow::Result<Period> {
         Period::parse(self.from.as_deref(), self.to.as_deref(), now, zone).map_err(usage)
+    }
+
+    /// What `--follow` means with these flags.
+    pub fn following(&self, follow: bool) -> Following {
+        match (follow, &self.from) {
+            (false, _) => Following::No,
+            (true, Some(_)) => Following::FromFirst,
+            (true, None) => Following::FromNewest,
+        }
     }
 }

@@ -7,7 +7,9 @@ use anyhow::Context;
 use clap::Args;
 use lltop_lustre::layout::size;
 use lltop_model::units::parse_duration;
-use lltop_store::{Options, Recorder, Subject};
+use lltop_store::{Options, Subject};
+
+use crate::source::recorder::Recorder;
 
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Recording")]

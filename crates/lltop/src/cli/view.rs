@@ -1,6 +1,5 @@
 //! Flags of every view of load: live, `demo` and `replay`.
 
-use std::io::IsTerminal;
 use std::num::NonZeroU64;
 
 use clap::Args;
@@ -10,6 +9,7 @@ use lltop_model::target::Kind;
 
 use super::output::{Format, OutputArgs};
 use crate::failure::usage;
+use crate::present::has_terminal;
 
 /// The Python lltop's. A screen shows as many rows as fit.
 const BATCH_LIMIT: usize = 10;
@@ -73,13 +73,11 @@ fn sort_parser() -> impl TypedValueParser<Value = Sort> {
 
 impl ViewArgs {
     pub fn is_batch(&self) -> bool {
-        let is_dumb = std::env::var_os("TERM").is_none_or(|term| term == "dumb");
         self.batch
             || self.details
             || self.count.is_some()
             || self.output.format != Format::Table
-            || !std::io::stdout().is_terminal()
-            || is_dumb
+            || !has_terminal()
     }
 
     /// Whether anything that it shows may come from job statistics.

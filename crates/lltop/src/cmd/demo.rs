@@ -45,7 +45,7 @@ pub fn run(args: DemoArgs) -> anyhow::Result<ExitCode> {
         Some(DemoCommand::Nodes(nodes)) => super::nodes::demo(&nodes),
         None => {
             let query = args.view.query(args.cluster.reading.kind())?;
-            present::live(&args.view, &args.record, query, async |purpose| {
+            present::load::live(&args.view, &args.record, query, async |purpose| {
                 Ok(args.cluster.open(purpose))
             })?;
             Ok(ExitCode::SUCCESS)

@@ -106,17 +106,6 @@ pub fn demo(args: &ReportArgs) -> ExitCode {
     )
 }
 
-/// To a monitoring system, clap's own exit status of 2 would mean critical.
-pub fn refuse_command_line(error: &clap::Error) -> Option<ExitCode> {
-    let mut words = std::env::args_os()
-        .skip(1)
-        .skip_while(|word| word == "demo");
-    (error.use_stderr() && words.next()? == "doctor").then(|| {
-        let _ = error.print();
-        Status::Unknown.code().into()
-    })
-}
-
 fn exit_code(outcome: anyhow::Result<Status>, args: &ReportArgs) -> ExitCode {
     let status = outcome.unwrap_or_else(|error| {
         warn(format_args!("{error:#}"));

@@ -3,14 +3,13 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory};
+use clap::Args;
 use lltop_collect::clients;
 use lltop_collect::live::{hosts_of, plan};
 use lltop_collect::reduce;
 use lltop_model::hostlist;
 use lltop_transport::Connector;
 
-use crate::cli::Cli;
 use crate::cli::reading::Source;
 use crate::cli::record::RecordArgs;
 use crate::cli::view::ViewArgs;
@@ -26,7 +25,7 @@ pub struct LiveArgs {
     dry_run: bool,
 
     #[command(flatten)]
-    servers: ServerArgs,
+    pub servers: ServerArgs,
 
     #[command(flatten)]
     view: ViewArgs,
@@ -36,7 +35,6 @@ pub struct LiveArgs {
 }
 
 pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
-    refuse_misplaced_command(&args.servers.targets)?;
     let query = args.view.query(args.servers.reading.kind())?;
     let connection = args.servers.connection.resolve()?;
     let config = &connection.config;
@@ -82,25 +80,11 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
             args.servers.reduce(&connection)?,
         )?;
     } else {
-        present::live(&args.view, &args.record, query, async |purpose| {
+        present::load::live(&args.view, &args.record, query, async |purpose| {
             args.servers.open(connection, purpose).await
         })?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// `lltop -i 1 demo` would otherwise log in to a host called `demo`.
-fn refuse_misplaced_command(targets: &[String]) -> anyhow::Result<()> {
-    let is_marked_as_host = std::env::args_os().any(|arg| arg == "--");
-    match targets
-        .first()
-        .filter(|first| !is_marked_as_host && Cli::command().find_subcommand(first).is_some())
-    {
-        Some(name) => Err(usage(format!(
-            "put the command first, as in `lltop {name} ...`; for a host of that name, write `-- {name}`"
-        ))),
-        None => Ok(()),
-    }
 }
 
 fn describe(

@@ -17,11 +17,13 @@ pub mod stripe;
 
 use std::process::ExitCode;
 
-use crate::cli::{Cli, Command};
+use crate::cli::{Command, Invocation};
 
-pub fn run(cli: Cli) -> anyhow::Result<ExitCode> {
-    match cli.command {
-        Some(command) => match command {
+pub fn run(invocation: Invocation) -> anyhow::Result<ExitCode> {
+    match invocation {
+        Invocation::Live(args) => live::run(&args),
+        Invocation::NodeReplay(args) => nodes::replay::run(&args),
+        Invocation::Command(command) => match *command {
             Command::Demo(args) => demo::run(*args),
             Command::Record(args) => record::run(*args),
             Command::Report(args) => report::run(&args),
@@ -36,6 +38,5 @@ pub fn run(cli: Cli) -> anyhow::Result<ExitCode> {
             Command::Completions(args) => completions::run(&args),
             Command::Manual(document) => manual::run(&document),
         },
-        None => live::run(&cli.live),
     }
 }

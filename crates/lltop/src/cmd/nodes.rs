@@ -1,6 +1,5 @@
 //! `lltop nodes` and `lltop demo nodes`.
 
-mod live;
 pub mod replay;
 mod view;
 
@@ -16,10 +15,15 @@ use lltop_model::node::Source;
 use lltop_sim::nodes::Story;
 use lltop_transport::{Connector, Responder, Response};
 
-use self::live::LiveArgs;
-use self::view::ViewArgs;
+use self::view::{View, ViewArgs};
 use crate::cli::connection::ConnectionArgs;
+use crate::cli::reading::parse_interval;
+use crate::cli::record::RecordArgs;
 use crate::failure::usage;
+use crate::runtime;
+use crate::source::Purpose;
+use crate::source::nodes::NodeFrames;
+use crate::source::recorder::Recorder;
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(10);
 const DEMO_INTERVAL: Duration = Duration::from_secs(2);
@@ -58,6 +62,16 @@ pub struct DemoArgs {
     view: ViewArgs,
 }
 
+#[derive(Debug, Args)]
+struct LiveArgs {
+    /// Time between readings, such as 0.5, 10 or 2m [default: 10; 2 in the demo]
+    #[arg(short, long, value_name = "TIME", value_parser = parse_interval)]
+    interval: Option<Duration>,
+
+    #[command(flatten)]
+    record: RecordArgs,
+}
+
 fn stories() -> impl TypedValueParser<Value = Story> {
     PossibleValuesParser::new(Story::ALL.map(Story::name)).try_map(|name| {
         Story::ALL
@@ -94,7 +108,7 @@ pub fn run(args: &NodesArgs) -> anyhow::Result<ExitCode> {
         )?;
         return Ok(ExitCode::SUCCESS);
     }
-    live::watch(&connection.connector, &plan, &args.live, view)
+    watch(&connection.connector, &plan, &args.live, &view)
 }
 
 pub fn demo(args: &DemoArgs) -> anyhow::Result<ExitCode> {
@@ -116,12 +130,36 @@ pub fn demo(args: &DemoArgs) -> anyhow::Result<ExitCode> {
         story: args.scenario,
         began: Instant::now(),
     };
-    live::watch(
+    watch(
         &Connector::in_process(Arc::new(cluster)),
         &plan,
         &args.live,
-        view,
+        &view,
     )
+}
+
+fn watch(
+    connector: &Connector,
+    plan: &Plan,
+    args: &LiveArgs,
+    view: &View,
+) -> anyhow::Result<ExitCode> {
+    let mut recorder = args.record.start()?;
+    let presenter = view.presenter();
+    let purpose = match presenter.is_screen() {
+        true => Purpose::Screen,
+        false => Purpose::Batch { shows_jobs: false },
+    };
+    let watched = runtime::block_on(async {
+        let stop = runtime::stop_signal()?;
+        let mut frames = NodeFrames::start(connector, plan, recorder.as_mut(), purpose);
+        let result = presenter.show_live(&mut frames, stop).await;
+        drop(frames);
+        runtime::disconnect(connector).await;
+        result
+    });
+    watched.and(recorder.map_or(Ok(()), Recorder::finish))?;
+    Ok(ExitCode::SUCCESS)
 }
 
 struct Simulated {

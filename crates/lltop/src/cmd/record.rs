@@ -14,8 +14,9 @@ use lltop_model::status::State;
 use crate::cli::record::RetentionArgs;
 use crate::failure::{usage, warn};
 use crate::runtime;
+use crate::source::recorder::Recorder;
 use crate::source::servers::ServerArgs;
-use crate::source::{Frames, Purpose, Update};
+use crate::source::{Feed, Frames, Purpose};
 
 #[derive(Debug, Args)]
 pub struct RecordCommandArgs {
@@ -56,24 +57,16 @@ pub fn run(args: RecordCommandArgs) -> anyhow::Result<ExitCode> {
         let recorder = frames.recorder.take();
         frames.close().await;
         result?;
-        recorder
-            .map_or(Ok(()), |recorder| recorder.finish())
-            .map_err(anyhow::Error::msg)?;
+        recorder.map_or(Ok(()), Recorder::finish)?;
         Ok(ExitCode::SUCCESS)
     })
 }
 
 /// Tells stderr when the set of missing servers changes.
 async fn watch(frames: &mut Frames, count: u64) -> anyhow::Result<()> {
-    let (mut recorded, mut missing) = (0, String::new());
-    while recorded < count {
-        let Update::Frame(frame) = frames.next().await else {
-            continue;
-        };
-        if recorded == 0 {
-            frames.diagnose(&frame).map_or(Ok(()), Err)?;
-        }
-        recorded += 1;
+    let mut missing = String::new();
+    for _ in 0..count {
+        let frame = frames.next_frame().await?;
         let now = hostlist::fold(frame.servers_in(State::Missing).map(|server| &server.name));
         if now != missing {
             warn(coverage(&frame));

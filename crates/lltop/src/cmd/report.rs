@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use clap::Args;
 use jiff::tz::TimeZone;
+use lltop_model::frame::Frame;
 use lltop_model::timeline::Timeline;
 use lltop_output::report::{self, Digest};
 
@@ -16,7 +17,8 @@ use crate::cli::connection::SiteArgs;
 use crate::cli::period::PeriodArgs;
 use crate::cli::reading::ReadingArgs;
 use crate::failure::{usage, warn};
-use crate::source::recorded::{Past, Recorded, progress_bar};
+use crate::source::past::Past;
+use crate::source::recorded::{Recorded, progress_bar};
 use crate::source::saved::SavedFrames;
 
 #[derive(Debug, Args)]
@@ -64,7 +66,7 @@ pub fn run(args: &ReportArgs) -> anyhow::Result<ExitCode> {
     }
     let digest = match Past::at(args.paths.clone(), &args.site, &args.period)? {
         Past::Recordings(paths) => {
-            of_recording(Recorded::open(&paths, &args.period, false, &args.reading)?)
+            of_recording(Recorded::open(&paths, &args.period, false)?.named_by(&args.reading))
         }
         Past::Text(paths) => {
             let mut digest = Digest::new(0.0);
@@ -92,7 +94,7 @@ pub fn run(args: &ReportArgs) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn of_recording(mut recorded: Recorded) -> Digest {
+fn of_recording(mut recorded: Recorded<Frame>) -> Digest {
     let times = || {
         recorded
             .positions()

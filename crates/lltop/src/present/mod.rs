@@ -1,66 +1,54 @@
-//! Shows frames of load: on the screen, or printed one after another.
+//! Shows frames of any subject, live or past: on a screen, or printed one after another.
 
-pub mod batch;
-pub mod screen;
+mod live;
+pub mod load;
+mod past;
 
-use std::ops::ControlFlow;
+use std::io::{self, IsTerminal};
+use std::num::NonZeroU64;
 
-use lltop_model::query::Query;
+use lltop_tui::{Screen, Source};
 
-use self::batch::Printer;
-use crate::cli::record::RecordArgs;
-use crate::cli::view::ViewArgs;
-use crate::runtime;
-use crate::source::{Frames, Purpose, Update};
+pub use self::past::Following;
 
-/// Shows live frames until the user, a signal or `--count` ends it. `open` runs in the runtime.
-pub fn live(
-    view: &ViewArgs,
-    record: &RecordArgs,
-    query: Query,
-    open: impl AsyncFnOnce(Purpose) -> anyhow::Result<Frames>,
-) -> anyhow::Result<()> {
-    let purpose = if view.is_batch() {
-        Purpose::Batch {
-            shows_jobs: view.shows_jobs() || record.record.is_some(),
-        }
-    } else {
-        Purpose::Screen
-    };
-    runtime::block_on(async {
-        let mut stop = std::pin::pin!(runtime::stop_signal()?);
-        let mut frames = tokio::select! {
-            frames = open(purpose) => frames?,
-            () = &mut stop => return Ok(()),
-        };
-        frames.recorder = record.start()?;
-        let result = match purpose {
-            Purpose::Screen => screen::live(&mut frames, view, query, stop).await,
-            Purpose::Batch { .. } => tokio::select! {
-                result = print(&mut frames, Printer::new(view, query)) => result,
-                () = stop => Ok(()),
-            },
-        };
-        frames.close().await;
-        result
-    })
+/// Prints and flushes one frame.
+type Print<F> = Box<dyn FnMut(&F) -> io::Result<()> + Send>;
+
+pub enum Presenter<F> {
+    /// Holds the terminal until the user quits, a signal arrives or the source ends.
+    Screen(Box<dyn FnOnce(Source<F>) -> io::Result<()> + Send>),
+    Batch(Batch<F>),
 }
 
-async fn print(frames: &mut Frames, mut printer: Printer) -> anyhow::Result<()> {
-    let mut is_first = true;
-    loop {
-        let Update::Frame(frame) = frames.next().await else {
-            continue;
-        };
-        if std::mem::take(&mut is_first) {
-            frames.diagnose(&frame).map_or(Ok(()), Err)?;
-        }
-        // On another thread, so that a signal is heard while the reader of a pipe stalls.
-        let flow;
-        (flow, printer) =
-            tokio::task::spawn_blocking(move || (printer.print(&frame), printer)).await?;
-        if flow? == ControlFlow::Break(()) {
-            return Ok(());
-        }
+pub struct Batch<F> {
+    print: Print<F>,
+    /// The most frames to print.
+    count: u64,
+}
+
+impl<F: 'static> Presenter<F> {
+    pub fn screen(screen: impl Screen<F> + Send + 'static, color: bool) -> Self {
+        Self::Screen(Box::new(move |source| {
+            lltop_tui::run(source, screen, color)
+        }))
     }
+
+    pub fn batch(
+        print: impl FnMut(&F) -> io::Result<()> + Send + 'static,
+        count: Option<NonZeroU64>,
+    ) -> Self {
+        Self::Batch(Batch {
+            print: Box::new(print),
+            count: count.map_or(u64::MAX, NonZeroU64::get),
+        })
+    }
+
+    pub fn is_screen(&self) -> bool {
+        matches!(self, Self::Screen(_))
+    }
+}
+
+/// Whether standard output can hold a screen.
+pub fn has_terminal() -> bool {
+    io::stdout().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb")
 }

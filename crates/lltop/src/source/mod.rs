@@ -1,35 +1,22 @@
-//! Finished frames as they come, from real servers or simulated ones.
+//! Finished frames: as they come from real or simulated hosts, or from the past.
 
 pub mod clients;
 mod collector;
 pub mod demo;
-pub mod finish;
+mod finish;
+mod frames;
+pub mod nodes;
+pub mod past;
 pub mod recorded;
+pub mod recorder;
 pub mod saved;
 pub mod servers;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::anyhow;
-use lltop_collect::live;
 use lltop_collect::pace::Start;
-use lltop_model::frame::Frame;
-use lltop_model::notice::by_reason;
-use lltop_store::Recorder;
-use lltop_transport::{Connector, script};
-use tokio::time::{Instant, Interval, MissedTickBehavior, interval};
 
-use self::collector::Collector;
-use self::finish::{Judge, Naming};
-use crate::failure::warn;
-use crate::runtime;
-
-/// Local users are named within this, so that even a single frame has them.
-const USER_NAME_PATIENCE: Duration = Duration::from_millis(50);
-const RENAME_PERIOD: Duration = Duration::from_millis(500);
+pub use self::frames::Frames;
 
 /// What the frames are for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,157 +39,24 @@ impl Purpose {
     }
 }
 
-pub enum Update {
-    Frame(Arc<Frame>),
+pub enum Update<F> {
+    Frame(Arc<F>),
     /// The last frame again, with names that came since. Only a screen gets these.
-    Renamed(Arc<Frame>),
+    Renamed(Arc<F>),
     /// Before the first frame. Only a screen gets these.
     Progress(String),
 }
 
-pub struct Frames {
-    /// The file system's name, where it is known.
-    pub title: String,
-    /// Gets every frame.
-    pub recorder: Option<Recorder<Frame>>,
-    was_recording: bool,
-    collector: Collector,
-    /// The mount point by which the servers were found.
-    mount: Option<PathBuf>,
-    connector: Connector,
-    naming: Naming,
-    judge: Judge,
-    purpose: Purpose,
-    has_started: bool,
-    /// A frame that waits for names. It is kept here so that [`Frames::next`] is safe to cancel.
-    unfinished: Option<Box<Frame>>,
-    renames: Interval,
-    last_progress: Option<Instant>,
-}
+/// Live frames of either subject.
+pub trait Feed<F> {
+    /// Fails if the run begins with nothing to read. Later, that is only an empty frame.
+    async fn next_update(&mut self) -> anyhow::Result<Update<F>>;
 
-impl Frames {
-    fn new(
-        title: String,
-        collector: impl Into<Collector>,
-        connector: Connector,
-        naming: Naming,
-        purpose: Purpose,
-    ) -> Self {
-        let mut renames = interval(RENAME_PERIOD);
-        renames.set_missed_tick_behavior(MissedTickBehavior::Skip);
-        Self {
-            title,
-            recorder: None,
-            was_recording: true,
-            collector: collector.into(),
-            mount: None,
-            connector,
-            naming,
-            judge: Judge::default(),
-            purpose,
-            has_started: false,
-            unfinished: None,
-            renames,
-            last_progress: None,
-        }
-    }
-
-    /// Safe to cancel.
-    pub async fn next(&mut self) -> Update {
+    async fn next_frame(&mut self) -> anyhow::Result<Arc<F>> {
         loop {
-            if let Some(frame) = &self.unfinished {
-                self.naming.prepare(frame, USER_NAME_PATIENCE, false).await;
+            if let Update::Frame(frame) = self.next_update().await? {
+                return Ok(frame);
             }
-            if let Some(mut frame) = self.unfinished.take() {
-                frame
-                    .notes
-                    .extend(self.naming.lookup().and_then(|lookup| lookup.note()));
-                self.has_started = true;
-                frame.notes.extend(self.recording_trouble());
-                let frame = self.judge.finish(*frame, self.naming.names());
-                if let Some(recorder) = &self.recorder {
-                    recorder.record(frame.clone());
-                }
-                return Update::Frame(frame);
-            }
-            tokio::select! {
-                update = self.collector.next() => match update {
-                    live::Update::Frame(frame) => self.unfinished = Some(frame),
-                    live::Update::Heard(nids) => self.naming.lookup().into_iter().for_each(|lookup| lookup.prefetch(&nids)),
-                },
-                _ = self.renames.tick(), if self.purpose == Purpose::Screen => {
-                    if let Some(frame) = self.judge.rename(self.naming.names()) {
-                        return Update::Renamed(frame);
-                    }
-                    self.last_progress = None;
-                }
-            }
-            let is_due = self
-                .last_progress
-                .is_none_or(|told| told.elapsed() > RENAME_PERIOD / 10);
-            if self.purpose == Purpose::Screen && !self.has_started && is_due {
-                self.last_progress = Some(Instant::now());
-                return Update::Progress(self.collector.progress());
-            }
-        }
-    }
-
-    /// Without a screen, stderr is told when recording stops and when it resumes.
-    fn recording_trouble(&mut self) -> Option<String> {
-        let recorder = self.recorder.as_ref()?;
-        let (is_recording, trouble) = (recorder.is_recording(), recorder.trouble()?);
-        if std::mem::replace(&mut self.was_recording, is_recording) != is_recording
-            && self.purpose != Purpose::Screen
-        {
-            warn(&trouble);
-        }
-        Some(trouble)
-    }
-
-    /// Why a frame has no load in it at all, with the remedy. `None` if it has some.
-    pub fn diagnose(&self, frame: &Frame) -> Option<anyhow::Error> {
-        if !frame.targets.is_empty() {
-            return None;
-        }
-        let mut by_remedy: BTreeMap<&str, Vec<(&str, &str)>> = BTreeMap::new();
-        for (server, trouble) in self.collector.troubles() {
-            by_remedy
-                .entry(&trouble.remedy)
-                .or_default()
-                .push((server, &trouble.what));
-        }
-        if by_remedy.is_empty() {
-            let hosts = frame.mounts.as_ref().map_or("servers", |_| "clients");
-            return Some(anyhow!(
-                "nothing could be read: the {hosts} answer, and hold none of the chosen targets; check --ost, --mdt and the {hosts}' names"
-            ));
-        }
-        let explain = |(remedy, causes): (&str, Vec<_>)| {
-            format!("{}\nRemedy: {remedy}", by_reason(causes).join("\n"))
-        };
-        let is_locked_out = self
-            .collector
-            .troubles()
-            .values()
-            .any(|it| it.is_unreachable);
-        let offer = self.mount.as_ref().filter(|_| is_locked_out).map(|mount| {
-            format!(
-                "Where nobody can log in to the servers, as on managed Lustre, read this machine's own counters as root: lltop --source clients {}",
-                script::quote(&mount.to_string_lossy())
-            )
-        });
-        Some(anyhow!(
-            "nothing could be read\n{}",
-            Vec::from_iter(by_remedy.into_iter().map(explain).chain(offer)).join("\n")
-        ))
-    }
-
-    /// Ends every child process.
-    pub async fn close(self) {
-        // Before the samplers go, so that each child gets its orderly end.
-        runtime::disconnect(&self.connector).await;
-        if let Some(Err(loss)) = self.recorder.map(Recorder::finish) {
-            warn(loss);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Frames of the past: recordings, and the paths that `replay` and `report` are given.
+//! A recording of either subject, whose problems reach the user.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -10,60 +10,37 @@ use indicatif::{ProgressBar, ProgressFinish};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use lltop_model::frame::Frame;
-use lltop_model::jobid::Format;
+use lltop_model::node::NodeFrame;
 use lltop_model::timeline::{Mark, Timeline};
 use lltop_store::{Reading, Recording, Subject};
 
-use crate::cli::connection::SiteArgs;
 use crate::cli::period::PeriodArgs;
 use crate::cli::reading::ReadingArgs;
-use crate::failure::{usage, warn};
+use crate::failure::warn;
 
 const MAX_WARNINGS: usize = 20;
 
-pub enum Past {
-    Recordings(Vec<PathBuf>),
-    Text(Vec<PathBuf>),
+pub trait Replayed: Subject + Clone {
+    /// Has the screen say this above the frame.
+    fn annotate(&mut self, note: String);
 }
 
-impl Past {
-    /// With no path, the configuration's `recording`.
-    pub fn at(paths: Vec<PathBuf>, site: &SiteArgs, period: &PeriodArgs) -> anyhow::Result<Self> {
-        if paths.is_empty() {
-            let recording = site.load()?.0.recording.ok_or_else(|| {
-                usage("name a recording or saved text, or with --fs a file system whose configuration has `recording`")
-            })?;
-            return Ok(Self::Recordings(vec![recording]));
-        }
-        let (recordings, others): (Vec<_>, Vec<_>) = paths
-            .into_iter()
-            .partition(|path| lltop_store::is_recording(path));
-        match (recordings.first(), others.first()) {
-            (_, None) => Ok(Self::Recordings(recordings)),
-            (_, Some(absent)) if !absent.exists() => {
-                bail!("{}: no such file or directory", absent.display())
-            }
-            (Some(recording), Some(other)) => Err(usage(format!(
-                "{} is a recording and {} is not; recordings and saved text cannot be mixed",
-                recording.display(),
-                other.display()
-            ))),
-            (None, Some(other)) if period.from.is_some() || period.to.is_some() => {
-                Err(usage(format!(
-                    "--from and --to need a recording, and {} is none; of saved text, name only the readings that you want",
-                    other.display()
-                )))
-            }
-            (None, Some(_)) => Ok(Self::Text(others)),
-        }
+impl Replayed for Frame {
+    fn annotate(&mut self, note: String) {
+        self.notes.push(note);
     }
 }
 
-/// A recording of load, with the flags on names applied.
-pub struct Recorded {
-    recording: Recording<Frame>,
-    numeric: bool,
-    jobid_formats: Vec<Format>,
+impl Replayed for NodeFrame {
+    fn annotate(&mut self, note: String) {
+        self.trouble = Some(note);
+    }
+}
+
+pub struct Recorded<F> {
+    recording: Recording<F>,
+    /// What the flags change in each frame.
+    adjust: Box<dyn Fn(&mut F) + Send>,
     /// Counts the frames that are loaded. It is hidden unless a command shows it.
     pub progress: ProgressBar,
     /// A screen hides stderr, so there a problem is put in every frame's notes.
@@ -73,14 +50,28 @@ pub struct Recorded {
     was_stalled: bool,
 }
 
-impl Recorded {
+impl Recorded<Frame> {
+    /// Applies `--numeric` and `--jobid-format`.
+    pub fn named_by(self, reading: &ReadingArgs) -> Self {
+        let (is_numeric, formats) = (reading.numeric, reading.jobid_format.clone());
+        let adjust = Box::new(move |frame: &mut Frame| {
+            let names = Arc::make_mut(&mut frame.names);
+            if is_numeric {
+                names.hosts.clear();
+                names.users.clear();
+                names.jobs.clear();
+            }
+            if !formats.is_empty() {
+                names.jobid_formats.clone_from(&formats);
+            }
+        });
+        Self { adjust, ..self }
+    }
+}
+
+impl<F: Replayed> Recorded<F> {
     /// Says on stderr what is missing.
-    pub fn open(
-        paths: &[PathBuf],
-        period: &PeriodArgs,
-        follow: bool,
-        names: &ReadingArgs,
-    ) -> anyhow::Result<Self> {
+    pub fn open(paths: &[PathBuf], period: &PeriodArgs, follow: bool) -> anyhow::Result<Self> {
         let zone = TimeZone::system();
         let reading = Reading {
             period: period.period(Timestamp::now(), &zone)?,
@@ -103,17 +94,19 @@ impl Recorded {
         }
         if recording.positions().is_empty() && !follow {
             let topics = lltop_store::topics(paths);
-            match topics.first().filter(|_| !topics.contains(Frame::TOPIC)) {
+            match topics.first().filter(|_| !topics.contains(F::TOPIC)) {
                 Some(topic) => {
-                    bail!("this is a recording of {topic}, not of load; see `lltop {topic} --help`")
+                    bail!(
+                        "this is a recording of {topic}, not of {}; `lltop replay` shows it",
+                        F::TOPIC
+                    )
                 }
                 None => bail!(recording.why_empty()),
             }
         }
         let mut recorded = Self {
             recording,
-            numeric: names.numeric,
-            jobid_formats: names.jobid_format.clone(),
+            adjust: Box::new(|_| {}),
             progress: ProgressBar::hidden(),
             is_on_screen: false,
             note: None,
@@ -173,7 +166,7 @@ pub fn progress_bar(length: usize) -> ProgressBar {
     ProgressBar::new(length as u64).with_finish(ProgressFinish::AndClear)
 }
 
-impl Timeline<Frame> for Recorded {
+impl<F: Replayed> Timeline<F> for Recorded<F> {
     fn refresh(&mut self) -> bool {
         let has_grown = self.recording.refresh();
         self.tell_of_new_problems();
@@ -193,19 +186,13 @@ impl Timeline<Frame> for Recorded {
         self.recording.mark(position)
     }
 
-    fn load(&mut self, position: usize) -> Result<Arc<Frame>, String> {
+    fn load(&mut self, position: usize) -> Result<Arc<F>, String> {
         self.progress.inc(1);
         let mut loaded = self.recording.load(position)?;
         let frame = Arc::make_mut(&mut loaded);
-        frame.notes.extend(self.note.clone());
-        let names = Arc::make_mut(&mut frame.names);
-        if self.numeric {
-            names.hosts.clear();
-            names.users.clear();
-            names.jobs.clear();
-        }
-        if !self.jobid_formats.is_empty() {
-            names.jobid_formats.clone_from(&self.jobid_formats);
+        (self.adjust)(frame);
+        if let Some(note) = &self.note {
+            frame.annotate(note.clone());
         }
         Ok(loaded)
     }

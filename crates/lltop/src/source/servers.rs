@@ -114,7 +114,8 @@ impl ServerArgs {
                 Collector::of_mount(fs, &topology, connection.nid_map, options),
             ),
         };
-        let frames = Frames::new(title, collector, connection.connector, naming, purpose);
-        Ok(Frames { mount, ..frames })
+        let mut frames = Frames::new(title, collector, connection.connector, naming, purpose);
+        frames.mount = mount;
+        Ok(frames)
     }
 }

@@ -49,3 +49,24 @@ fn a_replay_gives_the_frames_that_were_shown_and_answers_new_questions() {
     assert!(String::from_utf8_lossy(&run.get_output().stderr).contains("hold disk, memory"));
     replay("--to 2001-01-01").assert().code(1);
 }
+
+#[test]
+fn a_running_recorder_of_nodes_can_be_followed() {
+    let folder = tempfile::tempdir().unwrap();
+    let record = "demo nodes -c 1 -i 0.2 --record";
+    let first = frames(lltop(record).arg(folder.path())).remove(0);
+    let mut follower = std::process::Command::new(env!("CARGO_BIN_EXE_lltop"))
+        .args([
+            "replay", "--follow", "--from", "-1h", "-c", "2", "--format", "json",
+        ])
+        .arg(folder.path())
+        .stdout(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    let lines = std::io::BufRead::lines(std::io::BufReader::new(follower.stdout.take().unwrap()));
+    let mut followed = lines.map(|line| line.unwrap().parse::<Value>().unwrap());
+    assert_eq!(followed.next(), Some(first));
+    let second = frames(lltop(record).arg(folder.path())).remove(0);
+    assert_eq!(followed.next(), Some(second));
+    assert!(follower.wait().unwrap().success());
+}

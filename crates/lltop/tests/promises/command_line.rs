@@ -63,6 +63,11 @@ fn exit_statuses_are_as_released() {
         (2, "demo doctor --check ost-fill"),
         (3, &format!("doctor {unreachable} c1")),
         (3, "doctor --no-such-flag"),
+        (3, "--color never doctor"),
+        (3, "--fs work doctor --check health"),
+        (3, "demo --seed 2 doctor"),
+        (2, "-i 1 demo"),
+        (2, "logs --no-such-flag doctor"),
     ] {
         let output = lltop(words).env("PATH", programs.path()).output();
         let output = output.expect("lltop");

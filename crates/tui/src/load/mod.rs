@@ -9,7 +9,6 @@ mod listing;
 mod place;
 mod words;
 
-use std::io;
 use std::sync::Arc;
 
 use crossterm::event::KeyCode::Char;
@@ -25,7 +24,7 @@ use self::listing::{Listing, RowId};
 use self::place::Place;
 use crate::keys::{Action, Binding};
 use crate::page::Paragraph;
-use crate::{Player, Reply, Screen, Source};
+use crate::{Player, Reply, Screen};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -33,14 +32,7 @@ pub struct Options {
     pub query: Query,
     /// The file system's name, or nothing.
     pub title: String,
-    pub color: bool,
     pub no_header: bool,
-}
-
-/// Shows load until the user quits, a signal arrives or the sender ends it.
-pub fn run(source: Source<Frame>, options: Options) -> io::Result<()> {
-    let color = options.color;
-    crate::run(source, LoadScreen::new(options), color)
 }
 
 #[rustfmt::skip]

@@ -4,17 +4,15 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{bail, ensure};
+use anyhow::bail;
 use clap::Parser;
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use lltop_model::node::{NodeFrame, Source};
 use lltop_model::timeline::Timeline;
-use lltop_store::{Reading, Recording, Subject};
+use lltop_store::Subject;
 
 use super::view::ViewArgs;
 use crate::cli::period::PeriodArgs;
-use crate::failure::warn;
+use crate::source::recorded::Recorded;
 
 /// Show a recording of `lltop nodes`
 #[derive(Debug, Parser)]
@@ -24,6 +22,10 @@ pub struct ReplayArgs {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
+    /// Show frames as they are recorded, starting with the newest or at --from
+    #[arg(long, conflicts_with = "to")]
+    follow: bool,
+
     #[command(flatten)]
     period: PeriodArgs,
 
@@ -32,18 +34,12 @@ pub struct ReplayArgs {
 }
 
 impl ReplayArgs {
-    /// `None` unless the command line replays nodes. What `-s` and `--filter` may say depends on
-    /// what was recorded, so that is looked at before the flags are.
-    pub fn of_command_line(words: &[OsString]) -> Option<Self> {
-        let after = words
-            .get(1..)
-            .filter(|after| after.first().is_some_and(|word| word == "replay"))?;
-        let topics = lltop_store::topics(&Vec::from_iter(after.iter().skip(1).map(PathBuf::from)));
-        let says_show = after
-            .iter()
-            .any(|word| word.to_string_lossy().starts_with("--show"));
-        let is_nodes = topics.contains(NodeFrame::TOPIC) && (topics.len() == 1 || says_show);
-        is_nodes.then(|| Self::parse_from(after))
+    /// What `-s` and `--filter` may say depends on what was recorded, so that is looked at before
+    /// the flags are. `words` follow `lltop replay`.
+    pub fn are_wanted_by(words: &[OsString]) -> bool {
+        let topics = lltop_store::topics(&Vec::from_iter(words.iter().map(PathBuf::from)));
+        let says_show = |word: &OsString| word.to_string_lossy().starts_with("--show");
+        topics.contains(NodeFrame::TOPIC) && (topics.len() == 1 || words.iter().any(says_show))
     }
 }
 
@@ -51,49 +47,27 @@ pub fn run(args: &ReplayArgs) -> anyhow::Result<ExitCode> {
     if args.view.wants_list() {
         return args.view.list();
     }
-    let zone = TimeZone::system();
-    let reading = Reading {
-        period: args.period.period(Timestamp::now(), &zone)?,
-        follow: false,
-        zone,
-    };
-    let mut recording = Recording::<NodeFrame>::open(&args.paths, reading, |_, _| {})?;
-    recording.problems().into_iter().for_each(warn);
-    ensure!(
-        !recording.positions().is_empty(),
-        "{}",
-        recording.why_empty()
-    );
-
+    let mut recording = Recorded::open(&args.paths, &args.period, args.follow)?;
     let recorded = recorded_sources(&mut recording);
     let view = args.view.resolve(&recorded)?;
-    if !view.sources.iter().any(|source| recorded.contains(source)) {
+    let is_recorded = view.sources.iter().any(|source| recorded.contains(source));
+    if !is_recorded && !recorded.is_empty() {
         let names = Vec::from_iter(recorded.iter().map(|source| source.name()));
         bail!(
             "that was not recorded; these frames hold {}",
             names.join(", ")
         );
     }
-    if let Some(screen) = view.screen() {
-        lltop_tui::run(
-            lltop_tui::Source::replay(Box::new(recording)),
-            screen,
-            view.uses_color(),
-        )?;
-        return Ok(ExitCode::SUCCESS);
+    let presenter = view.presenter();
+    if presenter.is_screen() {
+        recording.go_on_screen();
     }
-    let mut print = view.printer();
-    let frames = recording
-        .positions()
-        .filter_map(|position| recording.load(position).map_err(warn).ok());
-    frames
-        .take(view.count())
-        .try_for_each(|frame| print(&frame))?;
+    presenter.show_timeline(recording, args.period.following(args.follow))?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// From frames spread over the recording, as it may hold several runs with different sources.
-fn recorded_sources(recording: &mut Recording<NodeFrame>) -> Vec<Source> {
+fn recorded_sources(recording: &mut Recorded<NodeFrame>) -> Vec<Source> {
     let positions = recording.positions();
     let spread = positions
         .clone()

@@ -1,7 +1,7 @@
 //! The flags that choose rows and columns, for live nodes and recorded ones alike.
 
-use std::io::{self, IsTerminal, Write};
-use std::num::NonZeroUsize;
+use std::io::{self, Write};
+use std::num::NonZeroU64;
 use std::process::ExitCode;
 
 use clap::Args;
@@ -14,6 +14,7 @@ use lltop_tui::nodes::NodeScreen;
 
 use crate::cli::output::{Format, OutputArgs};
 use crate::failure::usage;
+use crate::present::{Presenter, has_terminal};
 
 const TABLE_ROWS: usize = 20;
 
@@ -65,7 +66,7 @@ pub struct ViewArgs {
 
     /// Stop after N frames
     #[arg(short, long, value_name = "N")]
-    count: Option<NonZeroUsize>,
+    count: Option<NonZeroU64>,
 
     #[command(flatten)]
     output: OutputArgs,
@@ -159,10 +160,6 @@ impl ViewArgs {
 }
 
 impl View<'_> {
-    pub fn count(&self) -> usize {
-        self.args.count.map_or(usize::MAX, NonZeroUsize::get)
-    }
-
     fn limit(&self, usual: usize) -> usize {
         match self.args.limit {
             Some(0) => usize::MAX,
@@ -170,31 +167,21 @@ impl View<'_> {
         }
     }
 
-    pub fn uses_color(&self) -> bool {
-        self.args.output.style.uses_color()
-    }
-
-    /// `None` where plain frames are wanted.
-    pub fn screen(&self) -> Option<NodeScreen> {
+    pub fn presenter(&self) -> Presenter<NodeFrame> {
         let args = self.args;
-        let plain = args.batch
+        let is_plain = args.batch
             || args.one_line
             || args.count.is_some()
             || args.output.format != Format::Table;
-        let dumb = std::env::var_os("TERM").is_none_or(|term| term == "dumb");
-        let screen = || {
-            NodeScreen::new(
-                self.query.clone(),
-                self.limit(usize::MAX),
-                outliers::find,
-                args.outliers,
-            )
-        };
-        (!plain && !dumb && io::stdout().is_terminal()).then(screen)
+        if is_plain || !has_terminal() {
+            return Presenter::batch(self.printer(), args.count);
+        }
+        let (query, limit) = (self.query.clone(), self.limit(usize::MAX));
+        let screen = NodeScreen::new(query, limit, outliers::find, args.outliers);
+        Presenter::screen(screen, args.output.style.uses_color())
     }
 
-    /// Prints and flushes a frame at each call.
-    pub fn printer(&self) -> impl FnMut(&NodeFrame) -> io::Result<()> + use<> {
+    fn printer(&self) -> impl FnMut(&NodeFrame) -> io::Result<()> + use<> {
         let (format, style) = (self.args.output.format, &self.args.output.style);
         let layout = match (self.args.outliers, self.args.one_line) {
             (true, _) => Layout::Outliers(outliers::find),

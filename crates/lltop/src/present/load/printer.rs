@@ -1,7 +1,6 @@
-//! Prints frames to standard output.
+//! Prints frames of load to standard output.
 
 use std::io::{self, Write};
-use std::ops::ControlFlow;
 
 use lltop_model::frame::Frame;
 use lltop_model::notice::{Level, notices};
@@ -30,8 +29,7 @@ impl Printer {
         }
     }
 
-    /// Breaks once `--count` frames are out.
-    pub fn print(&mut self, frame: &Frame) -> io::Result<ControlFlow<()>> {
+    pub fn print(&mut self, frame: &Frame) -> io::Result<()> {
         let view = query::run(frame, &self.query);
         let (format, style) = (self.view.output.format, &self.view.output.style);
         let header = !style.no_header;
@@ -79,9 +77,6 @@ impl Printer {
                 .for_each(warn);
         }
         self.printed += 1;
-        Ok(match self.view.count {
-            Some(count) if self.printed >= count.get() => ControlFlow::Break(()),
-            _ => ControlFlow::Continue(()),
-        })
+        Ok(())
     }
 }

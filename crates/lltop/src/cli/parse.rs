@@ -1,0 +1,59 @@
+//! From the words of a command line to what is to run, or to an exit status.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+use lltop_model::check::Status;
+
+use super::{Cli, Command};
+use crate::cmd::live::LiveArgs;
+use crate::cmd::nodes;
+
+pub enum Invocation {
+    Live(Box<LiveArgs>),
+    Command(Box<Command>),
+    /// `lltop replay` on a recording of nodes, which has flags of its own.
+    NodeReplay(Box<nodes::replay::ReplayArgs>),
+}
+
+pub fn parse(words: &[OsString]) -> Result<Invocation, clap::Error> {
+    if let [_, command, rest @ ..] = words
+        && command == "replay"
+        && nodes::replay::ReplayArgs::are_wanted_by(rest)
+    {
+        return Parser::try_parse_from(&words[1..]).map(Invocation::NodeReplay);
+    }
+    let Cli { command, live } = Cli::try_parse_from(words)?;
+    if let Some(command) = command {
+        return Ok(Invocation::Command(Box::new(command)));
+    }
+    // `lltop -i 1 demo` would otherwise log in to a host called `demo`.
+    let is_marked_as_host = words.iter().any(|word| word == "--");
+    match live.servers.targets.first() {
+        Some(name) if !is_marked_as_host && Cli::command().find_subcommand(name).is_some() => {
+            let advice = format!(
+                "put the command first, as in `lltop {name} ...`; for a host of that name, write `-- {name}`\n"
+            );
+            Err(clap::Error::raw(ErrorKind::InvalidSubcommand, advice))
+        }
+        _ => Ok(Invocation::Live(Box::new(live))),
+    }
+}
+
+/// Prints help, the version or what is wrong. To Nagios, the usual 2 would mean critical.
+pub fn refuse(error: &clap::Error, words: &[OsString]) -> ExitCode {
+    let _ = error.print();
+    let root = Cli::command();
+    let command = words
+        .iter()
+        .skip(1)
+        .take_while(|word| *word != "--")
+        .find(|word| *word != "demo" && root.find_subcommand(word).is_some());
+    match command {
+        _ if !error.use_stderr() => ExitCode::SUCCESS,
+        Some(command) if command == "doctor" => Status::Unknown.code().into(),
+        _ => ExitCode::from(2),
+    }
+}
