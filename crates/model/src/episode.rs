@@ -4,7 +4,6 @@ use jiff::Timestamp;
 
 use crate::finding::Finding;
 use crate::frame::Frame;
-use crate::timeline::Mark;
 
 /// A finding that lapses for this many spans is still the same episode.
 const LAPSE_SPANS: f64 = 6.5;
@@ -14,46 +13,66 @@ const MAX_EPISODES: usize = 1000;
 pub struct Episode {
     /// As it stood in the frame where its share was highest.
     pub finding: Finding,
-    pub from: Timestamp,
-    pub to: Timestamp,
-    pub frames: u64,
+    /// `None` for text that has no date.
+    pub from: Option<Timestamp>,
+    pub to: Option<Timestamp>,
+    /// The numbers of its first and last frames, from 1.
+    pub first: u64,
+    pub last: u64,
+    frames: u64,
+}
+
+impl Episode {
+    /// For how many spans it has lapsed by this frame.
+    fn lapse(&self, frame: &Frame, number: u64) -> f64 {
+        match (self.to, frame.time, frame.span_s) {
+            (Some(to), Some(time), Some(span_s)) => time.duration_since(to).as_secs_f64() / span_s,
+            _ => (number - self.last) as f64,
+        }
+    }
+
+    /// `Frames 2 to 5`, for where there are no dates.
+    pub fn frame_numbers(&self) -> String {
+        match (self.first, self.last) {
+            (first, last) if first == last => format!("Frame {first}"),
+            (first, last) => format!("Frames {first} to {last}"),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct Episodes {
     kept: Vec<Episode>,
     dropped: usize,
+    frames: u64,
 }
 
 impl Episodes {
     pub fn add(&mut self, frame: &Frame) {
-        let Some(time) = frame.time else { return };
-        let mark = Mark {
-            time: frame.time,
-            span_s: frame.span_s,
-            ..Mark::default()
-        };
-        let lapse_s = LAPSE_SPANS * frame.span_s.unwrap_or(0.0);
+        self.frames += 1;
+        let number = self.frames;
         for finding in &frame.judgement.findings {
             let has_culprit = finding.who != Default::default();
             let goes_on = |episode: &&mut Episode| {
                 episode.finding.kind == finding.kind
                     && episode.finding.who == finding.who
                     && (has_culprit || episode.finding.places == finding.places)
-                    && (0.0..=lapse_s).contains(&time.duration_since(episode.to).as_secs_f64())
+                    && (0.0..=LAPSE_SPANS).contains(&episode.lapse(frame, number))
             };
             match self.kept.iter_mut().rev().find(goes_on) {
                 Some(episode) => {
-                    episode.frames += u64::from(episode.to != time);
-                    episode.to = time;
+                    episode.frames += u64::from(episode.last != number);
+                    (episode.to, episode.last) = (frame.time, number);
                     if finding.share > episode.finding.share {
                         episode.finding = finding.clone();
                     }
                 }
                 None => self.kept.push(Episode {
                     finding: finding.clone(),
-                    from: mark.start().unwrap_or(time),
-                    to: time,
+                    from: frame.timing().start().or(frame.time),
+                    to: frame.time,
+                    first: number,
+                    last: number,
                     frames: 1,
                 }),
             }

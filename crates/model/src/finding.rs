@@ -34,6 +34,11 @@ impl FindingKind {
         }
     }
 
+    /// For a sentence.
+    pub fn in_words(self) -> String {
+        self.name().replace('_', " ")
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.name() == name)
     }
@@ -66,4 +71,12 @@ pub struct Judgement {
     pub findings: Vec<Finding>,
     /// The kinds that lacked data.
     pub unchecked: Vec<FindingKind>,
+}
+
+impl Judgement {
+    /// A sentence, unless every kind was checked.
+    pub fn about_unchecked(&self) -> Option<String> {
+        let kinds = Vec::from_iter(self.unchecked.iter().map(|kind| kind.in_words()));
+        (!kinds.is_empty()).then(|| format!("Not checked, for lack of data: {}.", kinds.join(", ")))
+    }
 }

@@ -9,7 +9,7 @@ use crate::finding::Judgement;
 use crate::load::Load;
 use crate::mount::ShownMount;
 use crate::names::Names;
-use crate::query::{self, Query};
+use crate::query::{self, Origin, Query};
 use crate::slice::{Cell, Slice, Who};
 use crate::status::{Event, Server, State, TargetStatus};
 use crate::target::{Kind, Target};
@@ -64,6 +64,42 @@ impl Frame {
             .filter_map(|server| server.fetch_s)
             .reduce(f64::max)
     }
+
+    /// Some answer took longer than the interval.
+    pub fn is_fetch_too_slow(&self) -> bool {
+        let times = self.max_fetch_s().zip(self.interval_s);
+        times.is_some_and(|(fetch_s, interval_s)| fetch_s > interval_s)
+    }
+
+    /// What its `servers` are, as a heading.
+    pub fn hosts_title(&self) -> &'static str {
+        self.mounts.as_ref().map_or("Servers", |_| "Clients")
+    }
+
+    /// The table that a view of this origin is made from.
+    pub fn traffic(&self, origin: Origin) -> &Traffic {
+        match origin {
+            Origin::JobStats => &self.jobs,
+            Origin::Clients | Origin::Scheduler => &self.clients,
+        }
+    }
+
+    /// Its time and span alone, which cost no query.
+    pub fn timing(&self) -> Mark {
+        Mark {
+            time: self.time,
+            span_s: self.span_s,
+            ..Mark::default()
+        }
+    }
+
+    /// What stands in place of findings. It must not pass for a clean bill on what was not seen.
+    pub fn all_clear(&self) -> &'static str {
+        match self.is_complete() {
+            true => "Nothing stands out.",
+            false => "Nothing stands out in what was seen.",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -107,11 +143,10 @@ impl Remembered for Frame {
     fn mark(&self) -> Mark {
         let total = query::run(self, &Query::by([])).total.load;
         Mark {
-            time: self.time,
-            span_s: self.span_s,
             bytes_per_s: total.per_s(total.bytes()),
             req_per_s: total.per_s(total.requests()),
             complete: self.is_complete(),
+            ..self.timing()
         }
     }
 
@@ -121,8 +156,19 @@ impl Remembered for Frame {
         let traffic: usize = cells
             .map(|cell| size_of::<Cell>() + size_of_val(cell.ops.as_slice()))
             .sum();
+        let folded = self.clients.folded.iter().chain(&self.jobs.folded);
+        let folded: usize = folded
+            .map(|folded| size_of::<Folded>() + size_of_val(folded.load.ops.as_slice()))
+            .sum();
         let mounts = self.mounts.iter().flatten();
         let mounts: usize = mounts.map(|shown| shown.mount.size_bytes()).sum();
-        traffic + mounts + size_of_val(self.targets.as_slice())
+        traffic + folded + mounts + size_of_val(self.targets.as_slice())
+    }
+
+    fn size_beside(&self, earlier: &Self) -> usize {
+        match Arc::ptr_eq(&self.names, &earlier.names) {
+            true => self.size_bytes(),
+            false => self.size_bytes() + self.names.size_bytes(),
+        }
     }
 }

@@ -104,6 +104,13 @@ impl Names {
         }
     }
 
+    /// Roughly. Each answer of a scheduler brings all of its jobs anew.
+    pub fn size_bytes(&self) -> usize {
+        const ENTRY: usize = 48;
+        let job = |job: &Arc<Job>| size_of::<Job>() + (4 + job.nodes.len()) * ENTRY;
+        (self.hosts.len() + self.users.len()) * ENTRY + self.jobs.values().map(job).sum::<usize>()
+    }
+
     pub fn has_running_jobs(&self) -> bool {
         self.jobs.values().any(|job| !job.nodes.is_empty())
     }

@@ -162,7 +162,7 @@ fn skipped_lines(frame: &Frame) -> Option<String> {
         .servers
         .iter()
         .map(|server| server.skipped_lines)
-        .sum();
+        .fold(0, u64::saturating_add);
     let servers = frame
         .servers
         .iter()

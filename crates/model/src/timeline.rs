@@ -62,6 +62,11 @@ pub trait Remembered {
 
     /// Roughly the memory that it holds.
     fn size_bytes(&self) -> usize;
+
+    /// With what frames usually share, where this one does not share it with the one before.
+    fn size_beside(&self, _earlier: &Self) -> usize {
+        self.size_bytes()
+    }
 }
 
 /// The recent frames of a live view, within a budget. The newest is always kept.
@@ -87,9 +92,16 @@ impl<F: Remembered> History<F> {
     const MAX_BYTES: usize = 96 << 20;
 
     pub fn push(&mut self, frame: Arc<F>) {
-        let size = frame.size_bytes();
+        self.push_marked(frame.mark(), frame);
+    }
+
+    fn push_marked(&mut self, mark: Mark, frame: Arc<F>) {
+        let size = match self.frames.back() {
+            Some((_, _, earlier)) => frame.size_beside(earlier),
+            None => frame.size_bytes(),
+        };
         self.size_bytes += size;
-        self.frames.push_back((frame.mark(), size, frame));
+        self.frames.push_back((mark, size, frame));
         while self.frames.len() > 1
             && (self.frames.len() > Self::MAX_FRAMES || self.size_bytes > Self::MAX_BYTES)
         {
@@ -100,8 +112,9 @@ impl<F: Remembered> History<F> {
 
     /// Replaces the newest frame by one with the same load, such as when names have arrived.
     pub fn amend(&mut self, frame: Arc<F>) {
-        if let Some((_, _, newest)) = self.frames.back_mut() {
-            *newest = frame;
+        if let Some((mark, size, _)) = self.frames.pop_back() {
+            self.size_bytes -= size;
+            self.push_marked(mark, frame);
         }
     }
 }
@@ -142,6 +155,38 @@ mod tests {
         fn size_bytes(&self) -> usize {
             self.0
         }
+    }
+
+    #[test]
+    fn names_count_once_while_frames_share_them_and_anew_when_they_change() {
+        use crate::frame::Frame;
+        use crate::names::{Job, Names};
+
+        // At 16 bytes for each node alone, 200 such copies hold 153 MiB.
+        let job = Job {
+            nodes: vec!["n1".into(); 50_000],
+            ..Job::default()
+        };
+        let names = Arc::new(Names {
+            jobs: [("1".into(), Arc::new(job))].into(),
+            ..Names::default()
+        });
+        let frame = |names| {
+            Arc::new(Frame {
+                names,
+                ..Frame::default()
+            })
+        };
+        let (mut steady, mut changing) = (History::default(), History::default());
+        for _ in 0..200 {
+            steady.push(frame(names.clone()));
+            let renamed = Arc::new(Names::clone(&names));
+            changing.push(frame(renamed.clone()));
+            changing.amend(frame(Arc::new(Names::clone(&renamed))));
+        }
+        assert_eq!(steady.positions(), 0..200);
+        assert!(changing.positions().len() * 50_000 * 16 <= 96 << 20);
+        assert_eq!(changing.positions().end, 200);
     }
 
     #[test]

@@ -133,12 +133,7 @@ impl Graph<'_> {
 
 /// Whether time passed between two neighbouring frames that neither covers.
 pub(crate) fn is_gap(earlier: Mark, later: Mark) -> bool {
-    match (earlier.time, later.time, later.span_s) {
-        (Some(from), Some(to), Some(span_s)) => {
-            to.duration_since(from).as_secs_f64() > 2.0 * span_s + 1.0
-        }
-        _ => false,
-    }
+    earlier.time.is_some_and(|time| later.is_apart_from(time))
 }
 
 /// The frames of a graph that ends at the frame in hand, oldest first. `None` is a gap in time.

@@ -112,10 +112,7 @@ impl Strip {
                 .positions()
                 .filter_map(|position| Some((position, player.mark(position)?)))
         };
-        let starts = marks().filter_map(|(_, mark)| {
-            let span = std::time::Duration::try_from_secs_f64(mark.span_s.unwrap_or(0.0)).ok()?;
-            mark.time?.checked_sub(span).ok()
-        });
+        let starts = marks().filter_map(|(_, mark)| mark.start());
         let end = marks().filter_map(|(_, mark)| mark.time).max();
         self.period = starts.min().zip(end).filter(|(start, end)| start < end);
         self.columns = vec![Point::Unknown; width];

@@ -24,7 +24,6 @@ use crate::finding::{Finding, Judgement};
 use crate::frame::{Frame, JobStats};
 use crate::status::{Event, Server, State, TargetStatus};
 use crate::target::Target;
-use crate::timeline::Mark;
 use crate::{mount, units, when};
 
 const MAX_FINDINGS: usize = 20;
@@ -52,11 +51,7 @@ pub struct Merger {
 
 impl Merger {
     pub fn add(&mut self, frame: &Frame) {
-        let mark = Mark {
-            time: frame.time,
-            span_s: frame.span_s,
-            ..Mark::default()
-        };
+        let mark = frame.timing();
         self.has_holes |= self
             .merged
             .time
@@ -144,14 +139,15 @@ impl Merger {
         self.gaps.extend(short.cloned());
         let (episodes, left_out) = self.episodes.longest(MAX_FINDINGS);
         notes.extend((left_out > 0).then(|| format!("Shorter findings left out: {left_out}")));
-        let findings = episodes.into_iter().map(|episode| Finding {
-            message: format!(
-                "From {} to {}, at its worst: {}",
-                show(episode.from),
-                show(episode.to),
-                episode.finding.message
-            ),
-            ..episode.finding
+        let findings = episodes.into_iter().map(|episode| {
+            let when = match episode.from.zip(episode.to) {
+                Some((from, to)) => format!("From {} to {}", show(from), show(to)),
+                None => episode.frame_numbers(),
+            };
+            Finding {
+                message: format!("{when}, at its worst: {}", episode.finding.message),
+                ..episode.finding
+            }
         });
         let servers = self.servers.into_iter().map(|(server, silent)| Server {
             error: server

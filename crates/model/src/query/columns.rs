@@ -1,16 +1,12 @@
 //! A view as a table: which columns it has, and what stands in them.
 
-use super::{Key, Label, Row, Sort, View};
+use super::{Key, Row, Sort, View};
 use crate::frame::Frame;
 use crate::hostlist;
 use crate::load::Amount;
 use crate::mount::{self, ApplicationLoad, ClientLoad};
-use crate::names::Job;
-use crate::op::Op;
-use crate::status::{Service, TargetStatus};
+use crate::status::TargetStatus;
 use crate::table::{Column, Table, Unit, Value};
-use crate::target::Kind;
-use crate::units;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Field {
@@ -220,25 +216,9 @@ impl Field {
             Self::Rpcs => view.queue(frame, row).0.into(),
             Self::Wait => view.queue(frame, row).1.into(),
             Self::State => view.state(frame, row).into(),
-            Self::TopOps => view.top_ops(row, false, 3, |op| op.abbreviation()).into(),
+            Self::TopOps => view.top_ops(row).into(),
             Self::Note => row.note().into(),
         }
-    }
-}
-
-impl Row {
-    /// The marks of a row, in words.
-    pub fn note(&self) -> String {
-        let label = self.label.map(|label| match (label, &self.server) {
-            (Label::Loopback, Some(server)) => format!("{server} itself"),
-            _ => label.name().to_owned(),
-        });
-        let marks = [(self.estimated, "estimated"), (self.held, "held")];
-        let marks = marks
-            .into_iter()
-            .filter(|(is_set, _)| *is_set)
-            .map(|(_, mark)| mark.to_owned());
-        Vec::from_iter(label.into_iter().chain(marks)).join(", ")
     }
 }
 
@@ -266,144 +246,5 @@ impl View {
             fields.splice(at..=at, own);
         }
         fields
-    }
-
-    /// No time was measured, so tables show counts in place of rates.
-    pub fn counts_only(&self) -> bool {
-        self.total.load.timeless && !self.total.unmeasured
-    }
-
-    /// The rate, or the count where the view has counts only.
-    pub fn shown(&self, row: &Row, amount: Amount) -> Option<f64> {
-        match self.counts_only() {
-            _ if row.unmeasured => None,
-            true => Some(amount.delta as f64),
-            false => row.load.per_s(amount),
-        }
-    }
-
-    /// `write:90,read:40`: the busiest operations that reach the threshold.
-    pub fn top_ops(
-        &self,
-        row: &Row,
-        locks: bool,
-        most: usize,
-        name: impl Fn(Op) -> &'static str,
-    ) -> String {
-        let named = row
-            .load
-            .busiest(locks)
-            .into_iter()
-            .filter(|op| op.count.rate >= self.threshold_rate)
-            .take(most);
-        let named = named.filter_map(|op| {
-            Some(format!(
-                "{}:{}",
-                name(op.op),
-                units::rate(self.shown(row, op.count)?)
-            ))
-        });
-        Vec::from_iter(named).join(",")
-    }
-
-    pub fn value_of<'r>(&self, row: &'r Row, key: Key) -> Option<&'r str> {
-        row.key
-            .get(self.by.iter().position(|&other| other == key)?)?
-            .as_deref()
-    }
-
-    /// A key for people, with words for the values that have none.
-    pub fn key_text(&self, row: &Row, at: usize) -> String {
-        match (row.key.get(at).and_then(Option::as_deref), self.by.get(at)) {
-            (Some(id), _) if id.trim().is_empty() => "(blank id)".to_owned(),
-            (Some(value), _) => value.to_owned(),
-            (None, Some(key)) if key.is_of_job() && row.label == Some(Label::Shared) => {
-                "(shared)".to_owned()
-            }
-            (None, Some(Key::Job | Key::JobId)) if row.estimated => "(no job id)".to_owned(),
-            (None, _) => "(unknown)".to_owned(),
-        }
-    }
-
-    pub fn name<'f>(&self, frame: &'f Frame, row: &'f Row, at: usize) -> Option<&'f str> {
-        match self.by.get(at)? {
-            Key::Mount => mount::pod(row.key.get(at)?.as_deref()?),
-            Key::Job => self.scheduled_job(frame, row)?.name.as_deref(),
-            key => key.name_of(row.key.get(at)?.as_deref()?, &frame.names),
-        }
-    }
-
-    /// The scheduler's record of a row's job, unless the job's ids name another user.
-    pub fn scheduled_job<'f>(&self, frame: &'f Frame, row: &Row) -> Option<&'f Job> {
-        let job = frame.names.jobs.get(self.value_of(row, Key::Job)?)?;
-        (job.uid.is_none() || job.uid == row.uid).then_some(job)
-    }
-
-    /// The name of the user of a row's job, else the uid.
-    pub fn job_user<'a>(&self, frame: &'a Frame, row: &'a Row) -> Option<&'a str> {
-        let scheduled = self
-            .scheduled_job(frame, row)
-            .and_then(|job| job.user.as_deref());
-        let uid = row.uid.as_deref();
-        scheduled
-            .or_else(|| Key::User.name_of(uid?, &frame.names))
-            .or(uid)
-    }
-
-    /// The targets of a row by target or by server.
-    pub fn targets<'f>(
-        &self,
-        frame: &'f Frame,
-        row: &Row,
-    ) -> impl Iterator<Item = &'f TargetStatus> {
-        let (target, server) = (
-            self.value_of(row, Key::Target),
-            self.value_of(row, Key::Server),
-        );
-        let candidates = match target {
-            Some(name) => {
-                let found = frame
-                    .targets
-                    .binary_search_by(|status| status.target.name().cmp(name));
-                found.map_or(&[][..], |at| &frame.targets[at..=at])
-            }
-            None => &frame.targets,
-        };
-        candidates
-            .iter()
-            .filter(move |status| target.is_some() || Some(status.server.as_ref()) == server)
-    }
-
-    /// RPCs a second and mean queue wait. A server's targets of one kind share their queues.
-    pub fn queue(&self, frame: &Frame, row: &Row) -> (Option<f64>, Option<f64>) {
-        let Some(status) = self.targets(frame, row).next() else {
-            return (None, None);
-        };
-        let kind = self
-            .value_of(row, Key::Target)
-            .map(|_| status.target.kind());
-        let services = frame
-            .servers
-            .iter()
-            .filter(|server| server.name == status.server)
-            .flat_map(|server| &server.services);
-        Service::combined(
-            services.filter(|service| {
-                kind.is_none_or(|kind| service.is_metadata() == (kind == Kind::Mdt))
-            }),
-        )
-    }
-
-    fn state(&self, frame: &Frame, row: &Row) -> Option<String> {
-        let targets: Vec<_> = self.targets(frame, row).collect();
-        let worst = targets
-            .iter()
-            .find(|status| status.is_recovering())
-            .or(targets.first());
-        match worst {
-            None => Some("missing".to_owned()),
-            Some(_) if row.held => Some("late".to_owned()),
-            Some(status) => status.recovery.as_ref().map(ToString::to_string),
-        }
     }
 }

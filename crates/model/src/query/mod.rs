@@ -7,11 +7,13 @@ mod key;
 mod row;
 #[cfg(test)]
 mod tests;
+mod view;
 
 pub use columns::{Field, table};
 pub use group::mounts;
 pub use key::{Filter, Key, ParseError};
 pub use row::{Label, Row, Sort};
+pub use view::{Origin, View};
 
 use crate::frame::Frame;
 use crate::target::Kind;
@@ -55,40 +57,6 @@ impl Query {
             .copied()
             .chain(self.filters.iter().map(|filter| filter.key))
             .any(test)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct View {
-    pub by: Vec<Key>,
-    pub sort: Sort,
-    pub rows: Vec<Row>,
-    /// Over all rows, hidden ones too.
-    pub total: Row,
-    pub hidden_rows: usize,
-    /// The least rate at which an operation is worth naming.
-    pub threshold_rate: f64,
-    pub origin: Origin,
-    /// The counters are the clients' own.
-    pub is_from_clients: bool,
-    /// Rows and total fall short: cells that the query needs were not kept, or not read.
-    pub partial: bool,
-}
-
-/// Which counters a view was made from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
-    Clients,
-    JobStats,
-    /// Client counters, charged to the job that runs on each client.
-    Scheduler,
-}
-
-impl View {
-    /// A row's share of the total, in what the rows are sorted by.
-    pub fn share(&self, row: &Row) -> Option<f64> {
-        let measure = self.sort.shared_measure();
-        crate::load::ratio(row.figure(measure)?, self.total.figure(measure)?)
     }
 }
 

@@ -97,6 +97,20 @@ impl Sort {
 }
 
 impl Row {
+    /// The marks of a row, in words.
+    pub fn note(&self) -> String {
+        let label = self.label.map(|label| match (label, &self.server) {
+            (Label::Loopback, Some(server)) => format!("{server} itself"),
+            _ => label.name().to_owned(),
+        });
+        let marks = [(self.estimated, "estimated"), (self.held, "held")];
+        let marks = marks
+            .into_iter()
+            .filter(|(is_set, _)| *is_set)
+            .map(|(_, mark)| mark.to_owned());
+        Vec::from_iter(label.into_iter().chain(marks)).join(", ")
+    }
+
     pub fn locks(&self) -> Option<Amount> {
         self.locks_known.then(|| self.load.locks())
     }

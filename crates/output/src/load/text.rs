@@ -92,10 +92,7 @@ fn write_status(out: &mut impl Write, frame: &Frame, view: &View) -> io::Result<
     parts.extend(frame.time.map(time));
     parts.extend(notice::unknown_locks(view).map(|why| format!("Locks unknown: {why}")));
     write!(out, "{STATUS}{}{STATUS:#}", parts.join(" | "))?;
-    if fetch_s
-        .zip(frame.interval_s)
-        .is_some_and(|(fetch_s, interval_s)| fetch_s > interval_s)
-    {
+    if frame.is_fetch_too_slow() {
         write!(
             out,
             " {ALARM}[WARNING: Fetch time exceeds interval!]{ALARM:#}"
@@ -116,11 +113,10 @@ fn write_findings(out: &mut impl Write, frame: &Frame) -> io::Result<()> {
         writeln!(out, "  Next: {}", printable(&finding.advice))?;
     }
     if judgement.findings.is_empty() {
-        writeln!(out, "Nothing stands out.")?;
+        writeln!(out, "{}", frame.all_clear())?;
     }
-    if !judgement.unchecked.is_empty() {
-        let kinds: Vec<_> = judgement.unchecked.iter().map(|kind| kind.name()).collect();
-        writeln!(out, "Not checked, for lack of data: {}", kinds.join(", "))?;
+    if let Some(sentence) = judgement.about_unchecked() {
+        writeln!(out, "{sentence}")?;
     }
     Ok(())
 }
@@ -226,12 +222,11 @@ fn operations(view: &View, row: &Row, total: Option<Amount>, locks: bool) -> Cel
         Some(total) => total,
     };
     let mut cell = vec![(TOTAL, whole(total))];
-    let named = row
-        .load
-        .busiest(locks)
+    for (op, before) in view
+        .busiest_ops(row, locks)
         .into_iter()
-        .filter(|op| op.count.rate >= view.threshold_rate);
-    for (op, before) in named.take(if locks { 1 } else { 3 }).zip([" (", ",", ","]) {
+        .zip([" (", ",", ","])
+    {
         let name = if locks {
             op.op.abbreviation()
         } else {

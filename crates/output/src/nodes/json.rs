@@ -8,7 +8,7 @@ use lltop_model::status::State;
 use lltop_model::table::Value;
 use serde::{Serialize, Serializer};
 
-use crate::json::{SCHEMA, write_line};
+use crate::json::{SCHEMA, time, write_line};
 
 #[derive(Serialize)]
 struct Frame<'a> {
@@ -97,7 +97,7 @@ pub fn write(
         .map(|&column| (column, query.across(frame, column).total));
     let document = Frame {
         schema: SCHEMA,
-        time: format!("{:.3}", frame.time),
+        time: time(frame.time),
         interval_s: frame.interval_s,
         complete: frame.complete(),
         nodes: frame.nodes.len(),

@@ -78,7 +78,7 @@ impl NodePrinter {
             .columns
             .insert(0, Column::new("time", "TIME", Unit::Text));
         for row in &mut table.rows {
-            row.insert(0, format!("{:.3}", frame.time).into());
+            row.insert(0, crate::json::time(frame.time).into());
         }
         let names = String::from_iter(table.columns.iter().map(|column| column.name.as_str()));
         let with_heading = self.heading_changes(names);

@@ -94,11 +94,7 @@ impl Digest {
     }
 
     pub fn add(&mut self, frame: &Frame) {
-        let mark = Mark {
-            time: frame.time,
-            span_s: frame.span_s,
-            ..Mark::default()
-        };
+        let mark = frame.timing();
         self.frames += 1;
         self.merger.add(frame);
         self.episodes.add(frame);
@@ -208,7 +204,13 @@ impl Digest {
     }
 }
 
-pub fn rates(row: &Row) -> Pair {
+/// What tells a row from the others in every frame: each server has a `0@lo`, and a job may be
+/// called `(unknown)`.
+pub fn identity(view: &View, row: &Row) -> String {
+    format!("{:?}{:?}{}", row.key, row.server, view.key_text(row, 0))
+}
+
+fn rates(row: &Row) -> Pair {
     [row.load.bytes().rate, row.load.requests().rate]
 }
 
@@ -227,7 +229,7 @@ impl Stack {
         add(&mut self.total, &view.total, seconds);
         for row in &view.rows {
             add(
-                self.parts.entry(super::identity(view, row)).or_default(),
+                self.parts.entry(identity(view, row)).or_default(),
                 row,
                 seconds,
             );

@@ -2,6 +2,7 @@
 
 mod charts;
 mod digest;
+mod top;
 
 use std::collections::BTreeSet;
 
@@ -9,19 +10,17 @@ use askama::Template;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use lltop_model::episode::Episode;
-use lltop_model::frame::{Frame, JobStats};
-use lltop_model::load::ratio;
-use lltop_model::query::{self, Key, Query, Row, Sort, View};
+use lltop_model::query::{self, Key, Query, Sort};
 use lltop_model::status::TargetStatus;
 use lltop_model::target::Kind;
-use lltop_model::text::{printable, shorten};
+use lltop_model::text::printable;
 use lltop_model::{units, when};
 
 use self::charts::{Chart, Plot, Tick};
 pub use self::digest::Digest;
 use self::digest::{Column, Stack};
+use self::top::{Section, section};
 
-const TOP: usize = 8;
 const MAX_FINDINGS: usize = 30;
 const MAX_FILL_ROWS: usize = 24;
 const UNKNOWN: &str = "unknown";
@@ -33,6 +32,7 @@ struct Page {
     period: String,
     tiles: Vec<(&'static str, String)>,
     findings: Vec<Finding>,
+    all_clear: &'static str,
     about_findings: Vec<String>,
     times: Vec<Tick>,
     sections: Vec<Section>,
@@ -51,21 +51,6 @@ struct Finding {
     advice: String,
 }
 
-struct Section {
-    title: &'static str,
-    key: &'static str,
-    remark: Option<&'static str>,
-    charts: Vec<Chart>,
-    rows: Vec<TopRow>,
-    others: usize,
-}
-
-struct TopRow {
-    label: String,
-    detail: String,
-    figures: [String; 5],
-}
-
 struct Fill {
     target: String,
     width: String,
@@ -73,12 +58,6 @@ struct Fill {
     now: String,
     before: String,
     available: String,
-}
-
-/// What tells a row from the others in every frame: each server has a `0@lo`, and a job may be
-/// called `(unknown)`.
-fn identity(view: &View, row: &Row) -> String {
-    format!("{:?}{:?}{}", row.key, row.server, view.key_text(row, 0))
 }
 
 fn shown(text: impl AsRef<str>) -> String {
@@ -104,18 +83,10 @@ pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> 
     let file_systems = BTreeSet::from_iter(frame.targets.iter().map(|status| status.target.fs()));
 
     let (mut episodes, left_out) = digest.episodes.longest(MAX_FINDINGS);
-    episodes.sort_by_key(|episode| episode.from);
-    let unchecked = Vec::from_iter(
-        frame
-            .judgement
-            .unchecked
-            .iter()
-            .map(|kind| kind.name().replace('_', " ")),
-    );
+    episodes.sort_by_key(|episode| episode.first);
     let about_findings = [
         (left_out > 0).then(|| format!("Shorter findings left out: {left_out}.")),
-        (!unchecked.is_empty())
-            .then(|| format!("Not checked, for lack of data: {}.", unchecked.join(", "))),
+        frame.judgement.about_unchecked(),
     ];
 
     let heat = [
@@ -202,6 +173,7 @@ pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> 
             .iter()
             .map(|episode| finding(episode, zone))
             .collect(),
+        all_clear: frame.all_clear(),
         about_findings: about_findings.into_iter().flatten().collect(),
         times: plot
             .iter()
@@ -260,68 +232,12 @@ fn grouped(count: u64) -> String {
 
 fn finding(episode: &Episode, zone: &TimeZone) -> Finding {
     Finding {
-        kind: episode.finding.kind.name().replace('_', " "),
-        when: stretch(Some(episode.from), Some(episode.to), zone),
+        kind: episode.finding.kind.in_words(),
+        when: match episode.to {
+            Some(_) => stretch(episode.from, episode.to, zone),
+            None => episode.frame_numbers(),
+        },
         message: shown(&episode.finding.message),
         advice: shown(&episode.finding.advice),
     }
-}
-
-type Plotted<'a> = (&'a Plot<'a>, fn(&Column) -> &Stack);
-
-/// The top rows are those with the largest share of the bytes or of the requests.
-fn section(frame: &Frame, title: &'static str, key: Key, plotted: Option<Plotted>) -> Section {
-    let mut section = Section {
-        title,
-        key: key.name(),
-        remark: None,
-        charts: Vec::new(),
-        rows: Vec::new(),
-        others: 0,
-    };
-    if key.is_of_job() && frame.job_stats != JobStats::On {
-        section.remark =
-            Some("Unknown: job statistics were off or not read, and no scheduler named any job.");
-        return section;
-    }
-    let view = query::run(frame, &Query::by([key]));
-    section.remark = view
-        .partial
-        .then_some("Some targets gave no job statistics, so these figures fall short.");
-    let counts =
-        |row: &Row| [row.load.bytes().delta, row.load.requests().delta].map(|count| count as f64);
-    let shares =
-        |row: &Row| [0, 1].map(|measure| ratio(counts(row)[measure], counts(&view.total)[measure]));
-    let size = |row: &Row| shares(row).into_iter().flatten().fold(0.0, f64::max);
-    let mut rows = Vec::from_iter(&view.rows);
-    rows.sort_by(|a, b| size(b).total_cmp(&size(a)));
-    section.others = rows.len().saturating_sub(TOP);
-
-    let mut series = Vec::new();
-    for row in rows.into_iter().take(TOP) {
-        let label = shorten(&printable(&view.key_text(row, 0)), 80).into_owned();
-        let user = view.job_user(frame, row).filter(|_| key == Key::Job);
-        let note = Some(row.note()).filter(|note| !note.is_empty());
-        let details = [view.name(frame, row, 0), user, note.as_deref()];
-        let [of_bytes, of_requests] =
-            shares(row).map(|share| share.map_or("-".to_owned(), units::percent));
-        series.push((identity(&view, row), label.clone()));
-        section.rows.push(TopRow {
-            label,
-            detail: shown(Vec::from_iter(details.into_iter().flatten()).join(", ")),
-            figures: [
-                units::bytes(row.load.read_bytes.delta as f64),
-                units::bytes(row.load.write_bytes.delta as f64),
-                of_bytes,
-                grouped(row.load.requests().delta),
-                of_requests,
-            ],
-        });
-    }
-    if let Some((plot, stack)) = plotted {
-        section
-            .charts
-            .extend([0, 1].map(|measure| plot.stacked(stack, &series, measure)));
-    }
-    section
 }

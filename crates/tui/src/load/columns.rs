@@ -332,13 +332,8 @@ fn operations(listing: &Listing, row: &Row, locks: bool, width: usize) -> Line<'
     if width == 0 || total == Value::Unknown || view.value_of(row, Key::Op).is_some() {
         return line;
     }
-    let busiest = row
-        .load
-        .busiest(locks)
-        .into_iter()
-        .filter(|op| op.count.rate >= view.threshold_rate);
     let mut opening = " (";
-    for op in busiest.take(if locks { 1 } else { 3 }) {
+    for op in view.busiest_ops(row, locks) {
         let rate = view.shown(row, op.count).map_or(String::new(), units::rate);
         let detail = [
             Span::raw(opening),

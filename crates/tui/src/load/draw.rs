@@ -246,19 +246,17 @@ impl LoadScreen {
 
 fn facts(frame: &Frame) -> Vec<Fact> {
     let mut facts = vec![Fact::answering(
-        frame.mounts.as_ref().map_or("Servers", |_| "Clients"),
+        frame.hosts_title(),
         frame.servers_in(State::Ok).count(),
         frame.servers.len(),
     )];
     facts.extend(frame.max_fetch_s().map(|fetch_s| {
-        let late = frame
-            .interval_s
-            .is_some_and(|interval_s| fetch_s > interval_s);
-        Fact::new("Max Fetch Time", format!("{fetch_s:.2}s"), 3).styled(if late {
+        let style = if frame.is_fetch_too_slow() {
             ALARM
         } else {
             PLAIN
-        })
+        };
+        Fact::new("Max Fetch Time", format!("{fetch_s:.2}s"), 3).styled(style)
     }));
     let interval = frame
         .interval_s

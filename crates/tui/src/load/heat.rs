@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use lltop_model::query::{self, Key, Origin, Query, Sort};
+use lltop_model::query::{self, Key, Query, Sort};
 use lltop_model::slice::Who;
 use lltop_model::target::{Kind, Target};
 use ratatui::buffer::Buffer;
@@ -134,11 +134,7 @@ fn spread(listing: &mut Listing, at: usize) {
 /// Each target, and whether a row without traffic there is known to have none.
 fn targets(listing: &Listing) -> Vec<(&Target, bool)> {
     let (frame, view) = (&listing.frame, &listing.view);
-    let traffic = if view.origin == Origin::JobStats {
-        &frame.jobs
-    } else {
-        &frame.clients
-    };
+    let traffic = frame.traffic(view.origin);
     let of_locks = view.sort == Sort::Lock;
     let slices = traffic.slices.iter().map(|shown| &shown.slice);
     let whole = slices.clone().filter(|slice| {

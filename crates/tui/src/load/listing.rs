@@ -179,10 +179,7 @@ impl Listing {
     /// All traffic on a row's target, from the same counters as the row; locks are the clients'.
     pub fn everyone(&self, row: &Row) -> Option<&Load> {
         let by_target = self.everyone.get_or_init(|| {
-            let traffic = match self.view.origin {
-                Origin::JobStats => &self.frame.jobs,
-                Origin::Clients | Origin::Scheduler => &self.frame.clients,
-            };
+            let traffic = self.frame.traffic(self.view.origin);
             let mut by_target: HashMap<String, Load> = HashMap::new();
             for shown in &traffic.slices {
                 let load = by_target.entry(shown.slice.target.to_string()).or_default();

@@ -1,6 +1,6 @@
 //! What the screen says in sentences: findings, notices and the glossary.
 
-use lltop_model::finding::{Finding, Judgement};
+use lltop_model::finding::Finding;
 use lltop_model::frame::Frame;
 use lltop_model::mount::details;
 use lltop_model::notice::{self, Level, Notice};
@@ -22,11 +22,7 @@ pub(super) fn notices(listing: &Listing) -> Vec<Notice> {
             text: text.to_owned(),
         })
     };
-    if frame
-        .max_fetch_s()
-        .zip(frame.interval_s)
-        .is_some_and(|(fetch_s, interval_s)| fetch_s > interval_s)
-    {
+    if frame.is_fetch_too_slow() {
         add(Level::Alarm, "WARNING: Fetch time exceeds interval!");
     }
     if view.counts_only() {
@@ -64,24 +60,9 @@ fn advice(finding: &Finding) -> impl Iterator<Item = Paragraph> {
     sentences.map(|(sentence, lead)| Paragraph::new(sentence, PLAIN).led_by(lead, ACCENT))
 }
 
-fn unchecked(judgement: &Judgement) -> Option<String> {
-    let kinds = Vec::from_iter(
-        judgement
-            .unchecked
-            .iter()
-            .map(|kind| kind.name().replace('_', " ")),
-    );
-    (!kinds.is_empty()).then(|| format!("Not checked, for lack of data: {}.", kinds.join(", ")))
-}
-
 fn all_clear(frame: &Frame) -> Paragraph {
-    let seen = if frame.is_complete() {
-        ""
-    } else {
-        " in what was seen"
-    };
-    let unchecked = unchecked(&frame.judgement).unwrap_or_default();
-    Paragraph::new(format!("Nothing stands out{seen}. {unchecked}"), FAINT)
+    let unchecked = frame.judgement.about_unchecked().unwrap_or_default();
+    Paragraph::new(format!("{} {unchecked}", frame.all_clear()), FAINT)
 }
 
 /// The first sentence of the advice. What follows it is long, and no command may show by half.
@@ -143,7 +124,12 @@ pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
     if frame.judgement.findings.is_empty() {
         page.push(all_clear(frame));
     } else {
-        page.extend(unchecked(&frame.judgement).map(|words| Paragraph::new(words, FAINT)));
+        page.extend(
+            frame
+                .judgement
+                .about_unchecked()
+                .map(|words| Paragraph::new(words, FAINT)),
+        );
     }
     let notices = notices(listing);
     if !notices.is_empty() {
@@ -159,12 +145,7 @@ pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
         page.extend([
             Paragraph::default(),
             Paragraph::new(
-                frame
-                    .mounts
-                    .as_ref()
-                    .map_or("Servers", |_| "Clients")
-                    .to_owned()
-                    + " that did not answer",
+                format!("{} that did not answer", frame.hosts_title()),
                 HEADING,
             ),
         ]);

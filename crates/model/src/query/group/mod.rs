@@ -81,11 +81,7 @@ enum Pass {
 
 pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
     let origin = identity::origin(frame, query);
-    let traffic = if origin == Origin::JobStats {
-        &frame.jobs
-    } else {
-        &frame.clients
-    };
+    let traffic = frame.traffic(origin);
     let mut grouper = Grouper::new(frame, query);
     let mut partial = false;
     let by_mount = frame.mounts.is_some() && query.uses(|key| key == Key::Mount);

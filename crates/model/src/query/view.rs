@@ -1,0 +1,180 @@
+//! The result of a query, and what a frame has to say about each of its rows.
+
+use super::{Key, Label, Row, Sort};
+use crate::frame::Frame;
+use crate::load::{Amount, OpLoad};
+use crate::mount;
+use crate::names::Job;
+use crate::status::{Service, TargetStatus};
+use crate::target::Kind;
+use crate::units;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct View {
+    pub by: Vec<Key>,
+    pub sort: Sort,
+    pub rows: Vec<Row>,
+    /// Over all rows, hidden ones too.
+    pub total: Row,
+    pub hidden_rows: usize,
+    /// The least rate at which an operation is worth naming.
+    pub threshold_rate: f64,
+    pub origin: Origin,
+    /// The counters are the clients' own.
+    pub is_from_clients: bool,
+    /// Rows and total fall short: cells that the query needs were not kept, or not read.
+    pub partial: bool,
+}
+
+/// Which counters a view was made from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Clients,
+    JobStats,
+    /// Client counters, charged to the job that runs on each client.
+    Scheduler,
+}
+
+impl View {
+    /// A row's share of the total, in what the rows are sorted by.
+    pub fn share(&self, row: &Row) -> Option<f64> {
+        let measure = self.sort.shared_measure();
+        crate::load::ratio(row.figure(measure)?, self.total.figure(measure)?)
+    }
+
+    /// No time was measured, so tables show counts in place of rates.
+    pub fn counts_only(&self) -> bool {
+        self.total.load.timeless && !self.total.unmeasured
+    }
+
+    /// The rate, or the count where the view has counts only.
+    pub fn shown(&self, row: &Row, amount: Amount) -> Option<f64> {
+        match self.counts_only() {
+            _ if row.unmeasured => None,
+            true => Some(amount.delta as f64),
+            false => row.load.per_s(amount),
+        }
+    }
+
+    /// The busiest lock operation, or the three busiest others, if they reach the threshold.
+    pub fn busiest_ops<'r>(&self, row: &'r Row, locks: bool) -> Vec<&'r OpLoad> {
+        let mut ops = row.load.busiest(locks);
+        ops.retain(|op| op.count.rate >= self.threshold_rate);
+        ops.truncate(if locks { 1 } else { 3 });
+        ops
+    }
+
+    /// `w:90,r:40`.
+    pub(super) fn top_ops(&self, row: &Row) -> String {
+        let named = self.busiest_ops(row, false).into_iter();
+        let named = named.filter_map(|op| {
+            Some(format!(
+                "{}:{}",
+                op.op.abbreviation(),
+                units::rate(self.shown(row, op.count)?)
+            ))
+        });
+        Vec::from_iter(named).join(",")
+    }
+
+    pub fn value_of<'r>(&self, row: &'r Row, key: Key) -> Option<&'r str> {
+        row.key
+            .get(self.by.iter().position(|&other| other == key)?)?
+            .as_deref()
+    }
+
+    /// A key for people, with words for the values that have none.
+    pub fn key_text(&self, row: &Row, at: usize) -> String {
+        match (row.key.get(at).and_then(Option::as_deref), self.by.get(at)) {
+            (Some(id), _) if id.trim().is_empty() => "(blank id)".to_owned(),
+            (Some(value), _) => value.to_owned(),
+            (None, Some(key)) if key.is_of_job() && row.label == Some(Label::Shared) => {
+                "(shared)".to_owned()
+            }
+            (None, Some(Key::Job | Key::JobId)) if row.estimated => "(no job id)".to_owned(),
+            (None, _) => "(unknown)".to_owned(),
+        }
+    }
+
+    pub fn name<'f>(&self, frame: &'f Frame, row: &'f Row, at: usize) -> Option<&'f str> {
+        match self.by.get(at)? {
+            Key::Mount => mount::pod(row.key.get(at)?.as_deref()?),
+            Key::Job => self.scheduled_job(frame, row)?.name.as_deref(),
+            key => key.name_of(row.key.get(at)?.as_deref()?, &frame.names),
+        }
+    }
+
+    /// The scheduler's record of a row's job, unless the job's ids name another user.
+    pub fn scheduled_job<'f>(&self, frame: &'f Frame, row: &Row) -> Option<&'f Job> {
+        let job = frame.names.jobs.get(self.value_of(row, Key::Job)?)?;
+        (job.uid.is_none() || job.uid == row.uid).then_some(job)
+    }
+
+    /// The name of the user of a row's job, else the uid.
+    pub fn job_user<'a>(&self, frame: &'a Frame, row: &'a Row) -> Option<&'a str> {
+        let scheduled = self
+            .scheduled_job(frame, row)
+            .and_then(|job| job.user.as_deref());
+        let uid = row.uid.as_deref();
+        scheduled
+            .or_else(|| Key::User.name_of(uid?, &frame.names))
+            .or(uid)
+    }
+
+    /// The targets of a row by target or by server.
+    pub fn targets<'f>(
+        &self,
+        frame: &'f Frame,
+        row: &Row,
+    ) -> impl Iterator<Item = &'f TargetStatus> {
+        let (target, server) = (
+            self.value_of(row, Key::Target),
+            self.value_of(row, Key::Server),
+        );
+        let candidates = match target {
+            Some(name) => {
+                let found = frame
+                    .targets
+                    .binary_search_by(|status| status.target.name().cmp(name));
+                found.map_or(&[][..], |at| &frame.targets[at..=at])
+            }
+            None => &frame.targets,
+        };
+        candidates
+            .iter()
+            .filter(move |status| target.is_some() || Some(status.server.as_ref()) == server)
+    }
+
+    /// RPCs a second and mean queue wait. A server's targets of one kind share their queues.
+    pub fn queue(&self, frame: &Frame, row: &Row) -> (Option<f64>, Option<f64>) {
+        let Some(status) = self.targets(frame, row).next() else {
+            return (None, None);
+        };
+        let kind = self
+            .value_of(row, Key::Target)
+            .map(|_| status.target.kind());
+        let services = frame
+            .servers
+            .iter()
+            .filter(|server| server.name == status.server)
+            .flat_map(|server| &server.services);
+        Service::combined(
+            services.filter(|service| {
+                kind.is_none_or(|kind| service.is_metadata() == (kind == Kind::Mdt))
+            }),
+        )
+    }
+
+    pub(super) fn state(&self, frame: &Frame, row: &Row) -> Option<String> {
+        let targets: Vec<_> = self.targets(frame, row).collect();
+        let worst = targets
+            .iter()
+            .find(|status| status.is_recovering())
+            .or(targets.first());
+        match worst {
+            None => Some("missing".to_owned()),
+            Some(_) if row.held => Some("late".to_owned()),
+            Some(status) => status.recovery.as_ref().map(ToString::to_string),
+        }
+    }
+}
