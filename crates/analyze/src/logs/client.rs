@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_lustre::klog::Kind;
 
-use super::episode::Nodes;
+use super::nodes::Nodes;
 use super::verdict::list;
 use super::{Tally, Verdict, VerdictKind};
 
@@ -27,21 +27,14 @@ pub(super) fn faulty_clients(tally: &Tally) -> (Nodes, Vec<Verdict>) {
         return (faulty, verdicts);
     };
     let (worst, others) = ranked.split_at(gap + 1);
-    let rows_of = |index: usize| {
-        tally
-            .rows
-            .keys()
-            .filter(move |key| key.node == Some(index as u32))
-    };
-    let named = |index| {
-        BTreeSet::from_iter(
-            rows_of(index)
-                .filter(|key| key.kind != Kind::Other)
-                .filter_map(|key| key.target),
-        )
-    };
+    let mut targets = BTreeMap::from_iter(worst.iter().map(|&(index, _)| (index, BTreeSet::new())));
+    for key in tally.rows.keys().filter(|key| key.kind != Kind::Other) {
+        if let Some(named) = key.node.and_then(|node| targets.get_mut(&(node as usize))) {
+            named.extend(key.target);
+        }
+    }
     // Several nodes with trouble on the same few targets are a job at a hot spot.
-    let shared = BTreeSet::from_iter(worst.iter().flat_map(|&(index, _)| named(index)));
+    let shared = BTreeSet::from_iter(targets.values().flatten());
     let has_peer = others.iter().any(|(_, node)| !node.is_server);
     if worst.len() > 1 && shared.len() <= 2 || !has_peer {
         return (faulty, verdicts);
@@ -55,7 +48,7 @@ pub(super) fn faulty_clients(tally: &Tally) -> (Nodes, Vec<Verdict>) {
                 "{} logged {} timeouts, failures and lost connections, with {}; the worst of the other {} logged {}.",
                 node.label,
                 node.trouble,
-                list(named(index).into_iter().map(|target| tally.name_of(target))),
+                list(targets[&index].iter().map(|&target| tally.name_of(target))),
                 others.len(),
                 others[0].1.trouble,
             ),

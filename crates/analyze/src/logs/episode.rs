@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use lltop_lustre::klog::{Hint, Kind, Message};
 
+use super::nodes::Nodes;
+
 /// Lustre's rate limiter is silent for up to ten minutes while a fault goes on.
 pub(super) const SILENCE_S: i64 = 11 * 60;
 const BIN_S: i64 = 300;
@@ -28,46 +30,6 @@ pub(super) fn is_trouble(message: &Message<'_>) -> bool {
         SlowReply | SentDelay | NetworkError | ConnectionLost | Evicted | Sluggish => true,
         OperationFailed => message.hint != Some(Hint::Answered),
         _ => false,
-    }
-}
-
-/// A set of nodes, by their index.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Nodes(Vec<u64>);
-
-impl Nodes {
-    pub fn insert(&mut self, node: usize) {
-        self.0.resize(self.0.len().max(node / 64 + 1), 0);
-        self.0[node / 64] |= 1 << (node % 64);
-    }
-
-    pub fn take(&mut self, node: usize) {
-        if let Some(bits) = self.0.get_mut(node / 64) {
-            *bits &= !(1 << (node % 64));
-        }
-    }
-
-    pub fn add(&mut self, other: &Self) {
-        self.0.resize(self.0.len().max(other.0.len()), 0);
-        self.0
-            .iter_mut()
-            .zip(&other.0)
-            .for_each(|(bits, more)| *bits |= more);
-    }
-
-    pub fn remove(&mut self, other: &Self) {
-        self.0
-            .iter_mut()
-            .zip(&other.0)
-            .for_each(|(bits, gone)| *bits &= !gone);
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.iter().map(|bits| bits.count_ones() as usize).sum()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = usize> {
-        (0..self.0.len() * 64).filter(|node| self.0[node / 64] >> (node % 64) & 1 == 1)
     }
 }
 

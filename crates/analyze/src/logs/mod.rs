@@ -9,6 +9,7 @@ mod client;
 mod deactivated;
 mod episode;
 mod histogram;
+mod nodes;
 mod outbreak;
 mod overlap;
 mod summary;

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Tally;
-use super::episode::{Clock, Episode, Evidence, Nodes, SILENCE_S};
+use super::episode::{Clock, Episode, Evidence, SILENCE_S};
+use super::nodes::Nodes;
 
 /// "About ten minutes".
 const SPIKE_S: std::ops::RangeInclusive<i64> = 4 * 60..=20 * 60;

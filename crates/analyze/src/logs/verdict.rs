@@ -9,7 +9,7 @@ use lltop_model::{hostlist, text, units, when};
 use super::Tally;
 use super::background::Background;
 use super::client::{evicted_client, faulty_clients, targets_troubled_mostly_for};
-use super::episode::Nodes;
+use super::nodes::Nodes;
 use super::outbreak::{self, Outbreak, Shape, concurrent, merged};
 
 const NETWORK_LINES: u64 = 10;
