@@ -5,6 +5,9 @@ use std::io::{self, Write};
 use lltop_model::table::{Table, Value};
 use lltop_model::text::printable;
 
+/// Spreadsheets in East Asian locales take the full-width forms too.
+const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+
 pub fn write_table(out: &mut impl Write, table: &Table, with_heading: bool) -> io::Result<()> {
     // Through a buffer, since the csv crate hides the kind of an I/O error, such as a closed pipe.
     let mut writer = csv::Writer::from_writer(Vec::new());
@@ -21,8 +24,9 @@ fn field(value: &Value) -> String {
     match value {
         Value::Unknown => String::new(),
         Value::Whole(whole) => whole.to_string(),
+        Value::Real(real) if !real.is_finite() => String::new(),
         Value::Real(real) => real.to_string(),
-        Value::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
+        Value::Text(text) if text.trim_start().starts_with(FORMULA_STARTS) => {
             format!("'{}", printable(text))
         }
         Value::Text(text) => printable(text).into_owned(),
@@ -45,12 +49,13 @@ mod tests {
             rows: vec![
                 vec!["=1+1".into(), Value::Unknown],
                 vec![" @a,b".into(), (-1.5).into()],
+                vec!["＝1".into(), Value::Real(f64::NEG_INFINITY)],
                 vec!["two\nlines".into(), 4096.into()],
             ],
         };
         let mut out = Vec::new();
         write_table(&mut out, &table, true).unwrap();
-        let expected = "job,n\n'=1+1,\n\"' @a,b\",-1.5\ntwo\\x0Alines,4096\n";
+        let expected = "job,n\n'=1+1,\n\"' @a,b\",-1.5\n'＝1,\ntwo\\x0Alines,4096\n";
         assert_eq!(String::from_utf8(out).unwrap(), expected);
     }
 }
