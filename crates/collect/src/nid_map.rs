@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use lltop_lustre::nid::Nid;
-use lltop_transport::{hosts, saved};
+use lltop_transport::{hosts, memory, saved};
 
-/// The most NIDs in a map.
-pub const MAX_NIDS: usize = 1_000_000;
+const MAX_NIDS: usize = 1_000_000;
+const MAX_FILE_BYTES: usize = 64 << 20;
+/// How many NIDs are added between two looks at the memory.
+const NIDS_PER_LOOK: usize = 4096;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -18,27 +21,30 @@ pub enum Error {
     Name(#[from] hosts::Error),
     #[error("{0}")]
     Entry(String),
+    #[error("it is empty or holds no entry; write lines such as `2049@kfi oss1`")]
+    Empty,
     #[error("line {0}: {1}")]
     Line(usize, Box<Error>),
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+/// A clone shares the entries.
+#[derive(Debug, Clone, Default)]
 pub struct NidMap {
-    hosts: HashMap<String, String>,
+    hosts: Arc<HashMap<Box<str>, Box<str>>>,
+    /// With repeats, each of which costs time.
+    nids_written: usize,
 }
 
 impl NidMap {
     /// Reads lines of `NID HOST`. `#` starts a comment.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let mut reader = saved::Reader::open(path)?;
         let mut map = Self::default();
-        let mut number = 0;
-        while let Some(lines) = reader.next_lines()? {
-            for line in String::from_utf8_lossy(lines).lines() {
-                number += 1;
-                map.insert_line(line)
-                    .map_err(|error| Error::Line(number, Box::new(error)))?;
-            }
+        for (number, line) in (1..).zip(saved::read_text(path, MAX_FILE_BYTES)?.lines()) {
+            map.insert_line(line)
+                .map_err(|error| Error::Line(number, Box::new(error)))?;
+        }
+        if map.is_empty() {
+            return Err(Error::Empty);
         }
         Ok(map)
     }
@@ -67,21 +73,25 @@ impl NidMap {
                 hosts.len()
             )));
         }
-        if self.hosts.len() + nids.len() > MAX_NIDS {
+        if self.nids_written + nids.len() > MAX_NIDS {
             return Err(Error::Entry(format!(
                 "the map has more than the limit of {MAX_NIDS} NIDs"
             )));
         }
+        let entries = Arc::make_mut(&mut self.hosts);
         for (nid, host) in nids.iter().zip(hosts.iter().cycle()) {
+            self.nids_written += 1;
+            if self.nids_written.is_multiple_of(NIDS_PER_LOOK) {
+                memory::ensure_room_to_grow()?;
+            }
             let key = canonical(nid).ok_or_else(|| {
                 Error::Entry(format!(
                     "{nid} is not a NID; the NID comes first, with its network, as in 2049@kfi"
                 ))
             })?;
-            if let Some(other) = self
-                .hosts
-                .insert(key, host.clone())
-                .filter(|other| other != host)
+            if let Some(other) = entries
+                .insert(key.into(), host.as_str().into())
+                .filter(|other| **other != **host)
             {
                 return Err(Error::Entry(format!(
                     "{nid} is given to both {other} and {host}"
@@ -93,15 +103,19 @@ impl NidMap {
 
     /// Adds the entries of `other`, which win.
     pub fn extend(&mut self, other: Self) {
-        self.hosts.extend(other.hosts);
+        if self.is_empty() {
+            *self = other;
+        } else {
+            Arc::make_mut(&mut self.hosts).extend(Arc::unwrap_or_clone(other.hosts));
+        }
     }
 
     /// The host as it was written, which may be `user@host`.
     pub fn host_of(&self, nid: &str) -> Option<&str> {
         self.hosts
             .get(nid)
-            .or_else(|| self.hosts.get(&canonical(nid)?))
-            .map(String::as_str)
+            .or_else(|| self.hosts.get(canonical(nid)?.as_str()))
+            .map(AsRef::as_ref)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use lltop_collect::nid_map::NidMap;
 use lltop_collect::reduce;
+use lltop_model::text::shorten;
 use lltop_transport::{hosts, saved};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
@@ -16,6 +17,8 @@ use crate::failure::usage;
 
 const SYSTEM_FILE: &str = "/etc/lltop/config.toml";
 const MAX_FILE_BYTES: usize = 4 << 20;
+/// A message quotes the wrong key or value, however long that is.
+const MAX_MESSAGE_CELLS: usize = 400;
 
 /// The keys of a file's top level, and of each `[fs.NAME]`. A new key needs a field here and a
 /// mention in [`Config::over`].
@@ -54,7 +57,7 @@ impl Config {
         let paths = only.map_or_else(usual_files, |path| vec![path.to_owned()]);
         let mut config = Self::default();
         for path in &paths {
-            let text = match read_text(path) {
+            let text = match saved::read_text(path, MAX_FILE_BYTES) {
                 Err(error) if only.is_none() && is_absent(path, &error) => continue,
                 text => text.map_err(|error| usage(format!("{}: {error}", path.display())))?,
             };
@@ -92,11 +95,13 @@ impl Config {
                 .and_then(|span| text.get(..span.start))
                 .unwrap_or_default();
             let line = before.matches('\n').count() + 1;
-            usage(format!(
-                "{}:{line}: {}",
-                path.display(),
-                error.message().trim()
-            ))
+            let is_curly = |line: &str| line.contains(['‘', '’', '“', '”', '„']);
+            let hint = match text.lines().nth(line - 1).is_some_and(is_curly) {
+                true => "; the line has curly quotes, and TOML takes only \" and '",
+                false => "",
+            };
+            let message = shorten(error.message().trim(), MAX_MESSAGE_CELLS);
+            usage(format!("{}:{line}: {message}{hint}", path.display()))
         })?;
         let folder = path.parent().unwrap_or(Path::new(""));
         let wrong = |place: &str, why: &str| usage(format!("{}: {place} {why}", path.display()));
@@ -189,21 +194,6 @@ fn usual_files() -> Vec<PathBuf> {
 /// A home directory that this user cannot enter, as after `su`, holds no configuration.
 fn is_absent(path: &Path, error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::NotFound || !path.exists()
-}
-
-fn read_text(path: &Path) -> io::Result<String> {
-    let mut reader = saved::Reader::open(path)?;
-    let mut text = Vec::new();
-    while let Some(lines) = reader.next_lines()? {
-        text.extend_from_slice(lines);
-        if text.len() > MAX_FILE_BYTES {
-            return Err(io::Error::other(format!(
-                "it is over the limit of {} MiB",
-                MAX_FILE_BYTES >> 20
-            )));
-        }
-    }
-    Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
 /// A login name that cannot be taken for an option.

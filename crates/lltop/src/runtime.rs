@@ -2,20 +2,15 @@
 
 use std::io;
 
-use lltop_transport::Connector;
+use lltop_transport::{Connector, memory};
 use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::failure::warn;
 
-/// A login node has hundreds of cores, and other users.
-const MAX_THREADS: usize = 8;
-
 pub fn build() -> io::Result<Runtime> {
-    let threads =
-        std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS));
     Builder::new_multi_thread()
-        .worker_threads(threads)
+        .worker_threads(memory::threads())
         .enable_all()
         .build()
 }

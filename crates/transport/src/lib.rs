@@ -11,6 +11,7 @@ pub mod hosts;
 mod limits;
 mod link;
 pub mod local;
+pub mod memory;
 mod reply;
 mod responder;
 pub mod saved;

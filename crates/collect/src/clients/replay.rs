@@ -1,7 +1,6 @@
 //! Frames from the clients' saved `lctl get_param` text.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,15 +9,13 @@ use jiff::Timestamp;
 use lltop_lustre::stats::is_date;
 use lltop_model::frame::Frame;
 use lltop_model::notice::by_reason;
-use lltop_transport::saved;
 
 use super::book::{Answer, Book};
 use super::roster::Roster;
 use super::trouble;
-use crate::ledger::Selection;
+use crate::ledger::{Selection, Unusable};
 use crate::nid_map::NidMap;
-use crate::replay::hosts::Splitter;
-use crate::replay::{Error, MAX_SERVERS, layout};
+use crate::replay::{Error, file, layout};
 
 pub struct Replay {
     readings: Vec<PathBuf>,
@@ -66,7 +63,9 @@ impl Replay {
         if answers.is_empty() && (self.next == 0 || path.is_file() || !troubles.is_empty()) {
             let reasons = by_reason(troubles.iter().map(|(node, why)| (node.as_ref(), why)));
             let why = reasons.into_iter().next();
-            let why = why.unwrap_or_else(|| "no osc or mdc stats of a client".to_owned());
+            let why = why.unwrap_or_else(|| {
+                "it is empty or holds no osc or mdc stats of a client".to_owned()
+            });
             return Err(Error::NoClientCounters(path, why));
         }
         self.check_order(&answers)?;
@@ -118,45 +117,31 @@ impl Replay {
         let sources = layout::sources(reading, self.is_one_node)?;
         for source in &sources {
             for file in &source.files {
-                self.read_file(file, &source.server, file == reading)?;
+                self.read_file(file, &source.server, reading)?;
             }
         }
         Ok(sources.iter().any(|source| source.is_folder))
     }
 
-    fn read_file(&mut self, file: &Path, entry: &str, was_named: bool) -> Result<(), Error> {
-        let unreadable = |cause| Error::Unreadable(file.to_owned(), cause);
-        let mut reader = saved::Reader::open(file).map_err(unreadable)?;
-        let (mut splitter, mut fed) = (Splitter::default(), BTreeSet::new());
-        loop {
-            let is_other_data = !was_named && matches!(splitter, Splitter::Undecided(_));
-            let (text, is_unterminated) = match reader.next_chunk() {
-                Ok(Some(chunk)) => chunk,
-                Ok(None) => break,
-                // An archive or a core file may lie among a node's files.
-                Err(cause) if cause.kind() == ErrorKind::InvalidData && is_other_data => break,
-                Err(cause) => return Err(unreadable(cause)),
-            };
-            splitter.split(text, |host, lines| {
-                let node = Arc::<str>::from(host.unwrap_or(entry));
-                if fed.len() > MAX_SERVERS {
-                    return;
-                }
-                let place = self.books.entry(node.clone());
-                fed.insert(place.index());
-                let is_lifetime = self.readings.len() == 1;
-                let book =
-                    place.or_insert_with(|| Book::new(node, self.selection.clone(), is_lifetime));
-                if is_unterminated {
-                    book.feed_unterminated(lines);
-                } else {
-                    book.feed(lines);
-                }
-            });
-            if fed.len() > MAX_SERVERS {
-                return Err(Error::TooManyHosts(file.to_owned()));
+    fn read_file(&mut self, file: &Path, entry: &str, reading: &Path) -> Result<(), Error> {
+        let mut fed = BTreeSet::new();
+        file::read(file, reading, |piece| {
+            let node = Arc::<str>::from(piece.host.unwrap_or(entry));
+            let place = self.books.entry(node.clone());
+            fed.insert(place.index());
+            let is_lifetime = self.readings.len() == 1;
+            let book =
+                place.or_insert_with(|| Book::new(node, self.selection.clone(), is_lifetime));
+            if piece.is_unterminated {
+                book.feed_unterminated(piece.lines);
+            } else {
+                book.feed(piece.lines);
             }
-        }
+            match &book.reading.unusable {
+                Some(too_many @ Unusable::TooMany { .. }) => Err(too_many.clone()),
+                _ => Ok(()),
+            }
+        })?;
         fed.into_iter().for_each(|at| self.books[at].end_block());
         Ok(())
     }

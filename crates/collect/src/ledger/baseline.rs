@@ -76,6 +76,11 @@ impl Baseline {
         self.sightings
     }
 
+    /// How many of them differ from the baseline.
+    pub fn changes(&self) -> usize {
+        self.staged.len()
+    }
+
     pub fn rows(&self) -> usize {
         self.rows.len()
     }

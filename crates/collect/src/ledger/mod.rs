@@ -155,6 +155,13 @@ impl Ledger {
         self.nids.texts()
     }
 
+    /// The most cells that a commit of the text so far could make.
+    pub fn changed_records(&self) -> usize {
+        let of_book =
+            |book: &Book| book.stats.changes().max(book.locks.changes()) + book.jobs.changes();
+        self.books.values().map(of_book).sum()
+    }
+
     /// Set as soon as the text so far cannot be used, so that the rest need not be read.
     pub fn unusable(&self) -> Option<&Unusable> {
         self.draft.unusable.as_ref()

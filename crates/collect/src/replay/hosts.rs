@@ -5,7 +5,7 @@ use lltop_transport::saved::{Headings, is_rule, split_host_prefix};
 
 /// Settled at the first parameter, since many of Lustre's own lines look like `host: text`.
 #[derive(Debug)]
-pub(crate) enum Splitter {
+pub(super) enum Splitter {
     Undecided(Headings),
     Plain,
     Prefixed,
@@ -20,8 +20,16 @@ impl Default for Splitter {
 }
 
 impl Splitter {
+    pub fn is_decided(&self) -> bool {
+        !matches!(self, Self::Undecided(_))
+    }
+
     /// Hands whole lines to `take`, with their host if the file names one.
-    pub fn split(&mut self, mut text: &[u8], mut take: impl FnMut(Option<&str>, &[u8])) {
+    pub fn split<E>(
+        &mut self,
+        mut text: &[u8],
+        mut take: impl FnMut(Option<&str>, &[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
         while let Some(end) = memchr::memchr(b'\n', text) {
             let (line, rest) = text.split_at(end + 1);
             let bare = &line[..end];
@@ -39,21 +47,22 @@ impl Splitter {
                         *self = Self::Plain;
                         continue;
                     } else {
-                        take(None, line);
+                        take(None, line)?;
                     }
                 }
                 Self::Prefixed => {
                     if let Some((host, own)) = prefixed() {
-                        take(Some(host), own);
+                        take(Some(host), own)?;
                     }
                 }
                 Self::Headed(headings, host) => match headings.feed(bare) {
                     Some(next) => *host = next,
                     None if is_rule(bare) => {}
-                    None => take(Some(host), line),
+                    None => take(Some(host), line)?,
                 },
             }
             text = rest;
         }
+        Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! Which files a reading is made of, and which server each belongs to.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use super::Error;
 
 /// The server of a reading that is one file and names none.
 const UNNAMED: &str = "saved";
+pub(super) const MAX_ENTRIES: usize = 100_000;
 const EXTENSIONS: [&str; 8] = ["gz", "zst", "xz", "bz2", "txt", "log", "out", "text"];
 
 #[derive(Debug)]
@@ -36,17 +38,18 @@ pub(crate) fn sources(reading: &Path, is_one_server: bool) -> Result<Vec<Source>
             is_folder: false,
         }]);
     }
-    let mut sources = Vec::new();
+    let mut sources = BTreeMap::new();
     for folder in folders {
         let (below, files) = entries(&folder)?;
         if !below.is_empty() && files.is_empty() {
             return Err(Error::Nested(reading.to_owned()));
         }
-        sources.push(Source {
+        let source = Source {
             server: name(&folder).into(),
             files,
             is_folder: true,
-        });
+        };
+        sources.insert(name(&folder), source);
     }
     for file in files {
         let mut server = name(&file);
@@ -56,26 +59,37 @@ pub(crate) fn sources(reading: &Path, is_one_server: bool) -> Result<Vec<Source>
         {
             server.truncate(stem.len());
         }
-        match sources.iter_mut().find(|source| *source.server == server) {
-            Some(source) => source.files.push(file),
-            None => sources.push(Source {
-                server: server.into(),
-                files: vec![file],
-                is_folder: false,
-            }),
-        }
+        let source = sources.entry(server).or_insert_with_key(|server| Source {
+            server: server.as_str().into(),
+            files: Vec::new(),
+            is_folder: false,
+        });
+        source.files.push(file);
     }
+    let mut sources = Vec::from_iter(sources.into_values());
     sources.sort_by(|a, b| natural_order(&a.server, &b.server));
     Ok(sources)
 }
 
-/// A directory's folders and files by name, without hidden ones.
+/// A directory's folders and files by name, without hidden ones, pipes and devices.
 fn entries(directory: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>), Error> {
-    let listed = std::fs::read_dir(directory)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let listed = std::fs::read_dir(directory).and_then(|entries| {
+        entries
+            .take(MAX_ENTRIES + 1)
+            .map(|entry| Ok(entry?.path()))
+            .collect()
+    });
     let mut paths: Vec<PathBuf> =
         listed.map_err(|cause| Error::Unreadable(directory.to_owned(), cause))?;
-    paths.retain(|path| !name(path).starts_with('.'));
+    if paths.len() > MAX_ENTRIES {
+        return Err(Error::TooManyEntries(directory.to_owned()));
+    }
+    // A pipe would wait for a writer. A broken link stays, so that it is reported.
+    let is_special = |path: &Path| {
+        path.metadata()
+            .is_ok_and(|it| !it.is_file() && !it.is_dir())
+    };
+    paths.retain(|path| !name(path).starts_with('.') && !is_special(path));
     paths.sort();
     Ok(paths.into_iter().partition(|path| path.is_dir()))
 }

@@ -1,6 +1,7 @@
 //! Frames from saved `lctl get_param` text: one for each pair of neighbouring readings.
 
-pub(crate) mod hosts;
+pub(crate) mod file;
+mod hosts;
 pub(crate) mod layout;
 
 use std::collections::BTreeMap;
@@ -14,14 +15,14 @@ use lltop_lustre::stats::is_date;
 use lltop_model::assemble::Assembler;
 use lltop_model::frame::Frame;
 use lltop_model::target::Target;
-use lltop_transport::saved;
+use lltop_transport::{MAX_ANSWER_BYTES, memory};
 
-use self::hosts::Splitter;
-use self::layout::Source;
+use self::file::{MAX_HOSTS, MAX_PREAMBLE_BYTES};
+use self::layout::{MAX_ENTRIES, Source};
 use crate::ledger::{Contents, Entry, Ledger, Scope, Selection, Unusable};
 
-/// Hosts that one file may name.
-pub(crate) const MAX_SERVERS: usize = 4096;
+/// What a changed record takes in a frame, with a few operations.
+const CELL_BYTES: usize = 256;
 const HOW_TO_SAVE: &str = "save the output of `lctl get_param '*.*.exports.*.stats' '*.*.exports.*.ldlm_stats' '*.*.job_stats'` as root on each server";
 
 #[derive(Debug, thiserror::Error)]
@@ -32,8 +33,14 @@ pub enum Error {
     Unusable(PathBuf, Unusable),
     #[error("{}: it is empty or holds no Lustre parameters; {HOW_TO_SAVE}", .0.display())]
     NoLustreData(PathBuf),
-    #[error("{}: over the limit of {MAX_SERVERS} hosts in one file", .0.display())]
+    #[error("{}: over the limit of {MAX_HOSTS} hosts in one file; give each host a file in a directory", .0.display())]
     TooManyHosts(PathBuf),
+    #[error("{}: over the limit of {MAX_ENTRIES} entries in a directory", .0.display())]
+    TooManyEntries(PathBuf),
+    #[error("{}: over the limit of {} GiB of text for each host", .0.display(), MAX_ANSWER_BYTES >> 30)]
+    TooLong(PathBuf),
+    #[error("{}: no Lustre parameter within the limit of {} MiB from its start", .0.display(), MAX_PREAMBLE_BYTES >> 20)]
+    LongPreamble(PathBuf),
     #[error("{}: no export or job counters of the chosen targets; {HOW_TO_SAVE}, or give --source clients for text from clients", .0.display())]
     NoCounters(PathBuf),
     #[error("{}: {}; save the output of `lctl get_param 'llite.*.stats' 'osc.*.stats' 'mdc.*.stats' 'mdc.*.md_stats'` as root on each client", .0.display(), .1)]
@@ -99,6 +106,13 @@ impl Replay {
         refuse_repeats(&path, &staged)?;
         if !staged.iter().any(|server| server.contents.has_params) {
             return Err(Error::NoLustreData(path));
+        }
+        if self.next > 0 || self.readings.len() == 1 {
+            let ledgers = self.ledgers.values().flat_map(BTreeMap::values);
+            memory::ensure_room_for(|| {
+                ledgers.map(Ledger::changed_records).sum::<usize>() * CELL_BYTES
+            })
+            .map_err(|cause| Error::Unreadable(path.clone(), cause))?;
         }
         let mut entries = Vec::new();
         for server in &staged {
@@ -200,10 +214,7 @@ impl Replay {
                 .iter()
                 .try_for_each(|file| read_file(file, source, path, &mut ledgers, &new_ledger))?;
         };
-        let threads = std::thread::available_parallelism()
-            .map_or(1, usize::from)
-            .min(sources.len())
-            .min(8);
+        let threads = memory::threads().min(sources.len());
         std::thread::scope(|scope| {
             let others: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
             let results = others.into_iter().filter_map(|thread| thread.join().ok());
@@ -257,47 +268,19 @@ fn read_file(
     ledgers: &mut Ledgers,
     new_ledger: &impl Fn(&str) -> Ledger,
 ) -> Result<(), Error> {
-    let unreadable = |cause| Error::Unreadable(file.to_owned(), cause);
-    let mut reader = saved::Reader::open(file).map_err(unreadable)?;
-    let mut splitter = Splitter::default();
-    let mut failure = None;
-    let mut has_params = false;
-    loop {
-        let (text, is_unterminated) = match reader.next_chunk() {
-            Ok(Some(chunk)) => chunk,
-            Ok(None) => break,
-            // An archive or a core file may lie among a server's files.
-            Err(cause)
-                if cause.kind() == io::ErrorKind::InvalidData && file != reading && !has_params =>
-            {
-                break;
-            }
-            Err(cause) => return Err(unreadable(cause)),
+    file::read(file, reading, |piece| {
+        let server = piece.host.unwrap_or(&source.server);
+        let ledger = match ledgers.get_mut(server) {
+            Some(ledger) => ledger,
+            None => ledgers.entry(server.into()).or_insert(new_ledger(server)),
         };
-        splitter.split(text, |host, lines| {
-            let server = host.unwrap_or(&source.server);
-            if !ledgers.contains_key(server) {
-                if ledgers.len() == MAX_SERVERS {
-                    failure = Some(Error::TooManyHosts(file.to_owned()));
-                    return;
-                }
-                ledgers.insert(server.into(), new_ledger(server));
-            }
-            let Some(ledger) = ledgers.get_mut(server) else {
-                return;
-            };
-            if is_unterminated {
-                ledger.feed_unterminated(lines)
-            } else {
-                ledger.feed(lines)
-            }
-            if let Some(why) = ledger.unusable() {
-                failure = Some(Error::Unusable(file.to_owned(), why.clone()));
-            }
-        });
-        has_params |= !matches!(splitter, Splitter::Undecided(_));
-        failure.take().map_or(Ok(()), Err)?;
-    }
+        if piece.is_unterminated {
+            ledger.feed_unterminated(piece.lines);
+        } else {
+            ledger.feed(piece.lines);
+        }
+        ledger.unusable().cloned().map_or(Ok(()), Err)
+    })?;
     ledgers.values_mut().for_each(Ledger::end_block);
     Ok(())
 }

@@ -192,10 +192,13 @@ impl ViewArgs {
     }
 
     fn show(&self, intake: &mut Intake) -> anyhow::Result<()> {
-        intake.coverage.warn_of_new_failures();
         if !intake.coverage.has_read {
-            bail!("no log could be read");
+            let mut causes = intake.coverage.new_failures();
+            let last = causes.pop().map(|cause| format!(": {cause}"));
+            causes.iter().for_each(warn);
+            bail!("no log could be read{}", last.unwrap_or_default());
         }
+        intake.coverage.warn_of_new_failures();
         let mut summary = intake.tally.summary(page::CHART_STEPS);
         if summary.undated > 0 && summary.rows.is_empty() && summary.outside_period == 0 {
             return Err(usage(

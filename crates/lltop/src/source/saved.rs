@@ -1,14 +1,17 @@
 //! Finished frames from saved `lctl get_param` text.
 
+use std::collections::HashSet;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::Context;
 use jiff::{SignedDuration, Timestamp};
 use lltop_collect::clients;
 use lltop_collect::replay::{Error, Replay};
 use lltop_model::frame::Frame;
+use lltop_transport::memory;
 use tokio::runtime::Runtime;
 
 use super::finish::{Judge, Naming};
@@ -21,6 +24,8 @@ use crate::runtime;
 const NAME_PATIENCE: Duration = Duration::from_secs(1);
 /// Where jobs run now says nothing about text that is older than this.
 const RECENT: SignedDuration = SignedDuration::from_mins(2);
+/// What a client or job takes in a view, with a few operations.
+const ROW_BYTES: usize = 1024;
 
 pub struct SavedFrames {
     /// The process ends with it, and freeing millions of records one by one would only cost time.
@@ -72,6 +77,9 @@ impl Iterator for SavedFrames {
                 }));
             }
         };
+        if let Err(error) = memory::ensure_room_for(|| most_rows(&frame) * ROW_BYTES) {
+            return Some(Err(error).context("a table of this text"));
+        }
         if let Some(runtime) = &self.runtime {
             runtime.block_on(self.naming.prepare(&frame, self.patience, true));
             self.patience = NAME_PATIENCE / 20;
@@ -89,6 +97,15 @@ impl Iterator for SavedFrames {
         }
         Some(Ok(self.judge.finish(frame, names)))
     }
+}
+
+/// The clients or the jobs that moved, whichever are more.
+fn most_rows(frame: &Frame) -> usize {
+    let rows = [&frame.clients, &frame.jobs].map(|traffic| {
+        let cells = traffic.slices.iter().flat_map(|shown| &shown.slice.cells);
+        HashSet::<_>::from_iter(cells.map(|cell| &cell.who)).len()
+    });
+    rows[0].max(rows[1])
 }
 
 impl Drop for SavedFrames {

@@ -3,10 +3,15 @@
 //! Sources can run commands, so nothing is read until a node set names a group.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde::Deserialize;
+
+use crate::saved;
+
+const MAX_FILE_BYTES: usize = 4 << 20;
 
 type Keys = BTreeMap<String, String>;
 
@@ -145,9 +150,11 @@ impl Config {
         }
         for path in files("autodir", "yaml") {
             // Sites keep some sources for root alone, and ClusterShell passes over them too.
-            let Ok(text) = read(&path) else { continue };
-            let listed: Option<BTreeMap<String, _>> = serde_saphyr::from_str(&text)
-                .map_err(|error| format!("{}: {error}", path.display()))?;
+            if File::open(&path).is_err() {
+                continue;
+            }
+            let listed: Option<BTreeMap<String, _>> = serde_saphyr::from_str(&read(&path)?)
+                .map_err(|error| format!("{}: {}", path.display(), error.without_snippet()))?;
             sources.extend(
                 listed
                     .into_iter()
@@ -169,7 +176,7 @@ impl Config {
 }
 
 fn read(path: &Path) -> Result<String, String> {
-    std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))
+    saved::read_text(path, MAX_FILE_BYTES).map_err(|error| format!("{}: {error}", path.display()))
 }
 
 fn files_in(folders: &str, config_folder: &Path, extension: &str) -> Vec<PathBuf> {
@@ -177,7 +184,7 @@ fn files_in(folders: &str, config_folder: &Path, extension: &str) -> Vec<PathBuf
     let mut files: Vec<_> = (folders.split_whitespace())
         .flat_map(|folder| std::fs::read_dir(substitute(folder, "CFGDIR", &config_folder)))
         .flat_map(|entries| entries.flatten().map(|entry| entry.path()))
-        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .filter(|path| path.extension().is_some_and(|found| found == extension) && path.is_file())
         .collect();
     files.sort();
     files

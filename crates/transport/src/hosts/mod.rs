@@ -9,7 +9,9 @@ use groups::Groups;
 
 /// The most hosts in a node set.
 pub const MAX_HOSTS: usize = 100_000;
-const MAX_NAME_BYTES: usize = 255;
+pub(crate) const MAX_NAME_BYTES: usize = 255;
+/// Names made on the way to a set, which operators and groups within groups multiply.
+const MAX_NAMES_MADE: usize = 2_000_000;
 /// Groups hold groups, but not without end.
 const MAX_DEPTH: usize = 16;
 
@@ -33,6 +35,12 @@ impl Error {
 
 type Set = BTreeSet<String>;
 
+/// What the node sets of one command line share.
+struct Expansion {
+    groups: Groups,
+    names_made: usize,
+}
+
 /// The hosts of one node set, in ClusterShell's order. It may be empty.
 pub fn expand(expression: &str) -> Result<Vec<String>, Error> {
     expand_all(&[expression])
@@ -50,14 +58,15 @@ pub fn expand_in_order(pattern: &str) -> Result<Vec<String>, Error> {
     Ok(names)
 }
 
-pub fn expand_with(
-    expressions: &[impl AsRef<str>],
-    mut groups: Groups,
-) -> Result<Vec<String>, Error> {
+pub fn expand_with(expressions: &[impl AsRef<str>], groups: Groups) -> Result<Vec<String>, Error> {
+    let mut expansion = Expansion {
+        groups,
+        names_made: 0,
+    };
     let mut all = Set::new();
     for expression in expressions {
         let expression = expression.as_ref();
-        evaluate(expression, None, 0, &mut groups)
+        evaluate(expression, None, 0, &mut expansion)
             .and_then(|set| unite(&mut all, set))
             .map_err(|why| Error::new("node set", expression, why))?;
     }
@@ -117,21 +126,22 @@ fn evaluate(
     expression: &str,
     source: Option<&str>,
     depth: usize,
-    groups: &mut Groups,
+    expansion: &mut Expansion,
 ) -> Result<Set, String> {
     if depth > MAX_DEPTH {
-        return Err("a group contains itself".into());
+        return Err(format!(
+            "a group contains itself, or groups are nested over {MAX_DEPTH} deep"
+        ));
     }
     let mut set = Set::new();
     for (operator, operand) in operands(expression) {
-        let other = resolve(operand.trim(), source, depth, groups)?;
+        let other = resolve(operand.trim(), source, depth, expansion)?;
         match operator {
-            '!' => set.retain(|host| !other.contains(host)),
+            '!' => other.iter().for_each(|host| _ = set.remove(host)),
             '&' => set.retain(|host| other.contains(host)),
             '^' => {
-                let both = &set ^ &other;
-                set.clear();
-                unite(&mut set, both)?;
+                let new = other.into_iter().filter(|host| !set.remove(host)).collect();
+                unite(&mut set, new)?;
             }
             _ => unite(&mut set, other)?,
         }
@@ -161,29 +171,39 @@ fn resolve(
     operand: &str,
     source: Option<&str>,
     depth: usize,
-    groups: &mut Groups,
+    expansion: &mut Expansion,
 ) -> Result<Set, String> {
     if operand.is_empty() {
         return Err("a name is missing".into());
     }
     let mut set = Set::new();
     for name in pattern::expand(operand)? {
+        expansion.names_made += 1;
+        if expansion.names_made > MAX_NAMES_MADE {
+            return Err(format!(
+                "its parts have more than the limit of {MAX_NAMES_MADE} names in all"
+            ));
+        }
         if let Some(listed) = name.strip_prefix("@@") {
             let listed = Some(listed).filter(|listed| !listed.is_empty());
             unite(
                 &mut set,
-                groups.names(listed.or(source))?.into_iter().collect(),
+                expansion
+                    .groups
+                    .names(listed.or(source))?
+                    .into_iter()
+                    .collect(),
             )?;
         } else if let Some(group) = name.strip_prefix('@') {
             let (source, group) = group
                 .split_once(':')
                 .map_or((source, group), |(source, group)| (Some(source), group));
-            for member in groups.members(source, group)? {
-                unite(&mut set, evaluate(&member, source, depth + 1, groups)?)?;
+            for member in expansion.groups.members(source, group)? {
+                unite(&mut set, evaluate(&member, source, depth + 1, expansion)?)?;
             }
         } else if name.contains(['*', '?']) {
             let glob = wildmatch::WildMatch::new(&name);
-            let mut all = resolve("@*", source, depth, groups)?;
+            let mut all = resolve("@*", source, depth, expansion)?;
             all.retain(|host| glob.matches(host));
             unite(&mut set, all)?;
         } else {

@@ -102,7 +102,7 @@ pub fn expand(pattern: &str) -> Result<Vec<String>, String> {
 }
 
 /// ClusterShell sorts by the name with `%s` for each number, then by the numbers, shorter first.
-pub fn order(name: &str) -> (Vec<u8>, Vec<(usize, Vec<u8>)>) {
+pub fn order(name: &str) -> (Vec<u8>, Vec<u8>) {
     let (mut shape, mut numbers) = (Vec::new(), Vec::new());
     for run in name
         .as_bytes()
@@ -110,7 +110,8 @@ pub fn order(name: &str) -> (Vec<u8>, Vec<(usize, Vec<u8>)>) {
     {
         if run[0].is_ascii_digit() {
             shape.extend(b"%s");
-            numbers.push((run.len(), run.to_vec()));
+            numbers.push(u8::try_from(run.len()).unwrap_or(u8::MAX));
+            numbers.extend(run);
         } else {
             shape.extend(run);
         }

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use lltop_analyze::logs::Origin;
+use lltop_lustre::klog::{self, Stamp};
 use lltop_transport::saved::{self, Headings};
 use memchr::memmem;
 
@@ -18,6 +19,11 @@ use crate::failure::usage;
 const POLL: Duration = Duration::from_millis(250);
 /// Lustre is younger, so an earlier file date was made up by an archiver.
 const YEAR_2001_S: i64 = 978_307_200;
+
+/// How far down a time stamp is looked for.
+const SAMPLED_LINES: usize = 4096;
+const NO_LOG: &str = "it is empty, or holds neither a message of Lustre nor a log's time stamps; \
+                      save the output of `dmesg -T` or `journalctl -k`";
 
 /// The oldest first, and without a file that is named twice, under any path.
 pub fn distinct(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
@@ -58,25 +64,36 @@ pub fn follow(path: &Path, intake: &Shared) {
 fn drain(path: &Path, reader: io::Result<saved::Reader>, is_live: bool, intake: &Shared) {
     let origin = origin(path, is_live);
     let name = origin.name.clone();
-    let outcome = reader.and_then(|mut reader| {
+    let outcome = reader.and_then(|reader| {
         let mut stream = Stream::open(intake, origin);
-        let mut sections = Sections::default();
-        let outcome = (|| {
-            while let Some(lines) = reader.next_lines()? {
-                if is_live {
-                    stream.log.was_written(Timestamp::now());
-                }
-                sections.push(lines, &mut stream);
-                if is_live {
-                    stream.pause();
-                }
-            }
-            Ok(())
-        })();
+        let outcome = push_all(reader, &mut stream, is_live);
         stream.pause();
-        outcome
+        outcome?;
+        (stream.is_log || is_live)
+            .then_some(())
+            .ok_or_else(|| io::Error::other(NO_LOG))
     });
     intake.lock().coverage.set_outcome(&name, outcome);
+}
+
+fn push_all(mut reader: saved::Reader, stream: &mut Stream, is_live: bool) -> io::Result<()> {
+    let mut sections = Sections::default();
+    let mut sampled = 0;
+    while let Some(lines) = reader.next_lines()? {
+        let sample = lines
+            .split(|&byte| byte == b'\n')
+            .take(SAMPLED_LINES - sampled);
+        let mut stamps = sample.inspect(|_| sampled += 1).map(klog::stamp);
+        stream.is_log = stream.is_log || is_live || stamps.any(|stamp| stamp != Stamp::default());
+        if is_live {
+            stream.log.was_written(Timestamp::now());
+        }
+        sections.push(lines, stream);
+        if is_live {
+            stream.pause();
+        }
+    }
+    Ok(())
 }
 
 fn origin(path: &Path, is_live: bool) -> Origin {

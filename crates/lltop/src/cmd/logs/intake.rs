@@ -42,15 +42,21 @@ impl Coverage {
     }
 
     pub fn warn_of_new_failures(&mut self) {
+        self.new_failures().into_iter().for_each(warn);
+    }
+
+    /// One line for each cause that has not been told.
+    pub fn new_failures(&mut self) -> Vec<String> {
         let mut by_cause = BTreeMap::<&str, Vec<&str>>::new();
         for (name, cause) in &self.failures {
             if self.warned.insert(name.clone()) {
                 by_cause.entry(cause).or_default().push(name);
             }
         }
-        for (cause, names) in by_cause {
-            warn(format_args!("{}: {cause}", hostlist::fold(names)));
-        }
+        let lines = by_cause.into_iter();
+        lines
+            .map(|(cause, names)| format!("{}: {cause}", hostlist::fold(names)))
+            .collect()
     }
 }
 
@@ -75,6 +81,8 @@ pub struct Stream {
     intake: Shared,
     reader: Reader,
     pub log: Log,
+    /// It has a message of Lustre's, or is otherwise known to be a log.
+    pub is_log: bool,
 }
 
 impl Stream {
@@ -84,6 +92,7 @@ impl Stream {
             intake: intake.clone(),
             reader: Reader::default(),
             log,
+            is_log: false,
         }
     }
 
@@ -112,9 +121,11 @@ impl Stream {
         read(&mut self.reader, &mut |line| {
             intake.tally.add(&mut self.log, line);
             intake.coverage.has_news = true;
+            self.is_log = true;
         });
         intake.coverage.lines += self.reader.lines() - lines;
         intake.coverage.unread += self.reader.unread() - unread;
-        intake.coverage.has_read |= self.reader.lines() > 0;
+        self.is_log |= self.reader.unread() > 0;
+        intake.coverage.has_read |= self.is_log;
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 use lltop_lustre::layout::{Layout, dirstripe, getstripe};
-use lltop_transport::saved::{Reader, split_host_prefix};
+use lltop_transport::saved::{read_text, split_host_prefix};
 
 use super::report::Subject;
 use crate::failure::warn;
@@ -14,7 +14,7 @@ const MAX_TEXT_BYTES: usize = 64 << 20;
 
 pub fn read(file: &Path, size: Option<u64>) -> anyhow::Result<Vec<Subject>> {
     let name = file.display();
-    let text = load(file).with_context(|| format!("cannot read {name}"))?;
+    let text = read_text(file, MAX_TEXT_BYTES).with_context(|| format!("cannot read {name}"))?;
     let text = without_host_prefixes(text);
     let mut layouts = Vec::new();
     let mut problems = Vec::new();
@@ -46,8 +46,12 @@ pub fn read(file: &Path, size: Option<u64>) -> anyhow::Result<Vec<Subject>> {
         }
     }
     if subjects.is_empty() {
-        ensure!(problems.is_empty(), problems.join("\n"));
-        bail!("{name} holds no layout; save the output of `lfs getstripe FILE` in it");
+        match problems.as_slice() {
+            [] => {}
+            [only] => bail!("{only}"),
+            [first, more @ ..] => bail!("{first}; {} more cannot be read either", more.len()),
+        }
+        bail!("{name} is empty or holds no layout; save the output of `lfs getstripe FILE` in it");
     }
     problems.iter().for_each(warn);
     Ok(subjects)
@@ -59,20 +63,6 @@ fn subject(layout: Layout, size: Option<u64>) -> Subject {
         size,
         ..Subject::default()
     }
-}
-
-fn load(file: &Path) -> anyhow::Result<String> {
-    let mut reader = Reader::open(file)?;
-    let mut text = String::new();
-    while let Some(lines) = reader.next_lines()? {
-        text.push_str(&String::from_utf8_lossy(lines));
-        ensure!(
-            text.len() <= MAX_TEXT_BYTES,
-            "it is over the limit of {} MiB; save the layouts of fewer files",
-            MAX_TEXT_BYTES >> 20
-        );
-    }
-    Ok(text)
 }
 
 /// Puts the lines of each host together, where clush or pdsh has put its name before them.

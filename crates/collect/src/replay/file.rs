@@ -1,0 +1,75 @@
+//! One file of a reading, handed out by host and held to the limits on saved text.
+
+use std::io;
+use std::path::Path;
+
+use foldhash::HashSet;
+use lltop_transport::{MAX_ANSWER_BYTES, saved};
+use memchr::memmem;
+
+use super::Error;
+use super::hosts::Splitter;
+use crate::ledger::Unusable;
+
+/// Hosts that one file may name.
+pub(super) const MAX_HOSTS: usize = 4096;
+/// Banners, prompts and whatever else a terminal's log holds above the first parameter.
+pub(super) const MAX_PREAMBLE_BYTES: u64 = 64 << 20;
+
+/// Whole lines of one host.
+pub(crate) struct Piece<'a> {
+    /// `None` unless the file names its hosts.
+    pub host: Option<&'a str>,
+    pub lines: &'a [u8],
+    /// The file's last line, which lacked its newline.
+    pub is_unterminated: bool,
+}
+
+/// `file` is `reading` itself, or lies in it.
+pub(crate) fn read(
+    file: &Path,
+    reading: &Path,
+    mut take: impl FnMut(Piece<'_>) -> Result<(), Unusable>,
+) -> Result<(), Error> {
+    let unreadable = |cause| Error::Unreadable(file.to_owned(), cause);
+    let mut reader = saved::Reader::open(file).map_err(unreadable)?;
+    let mut splitter = Splitter::default();
+    let mut hosts = HashSet::<String>::default();
+    let (mut bytes, mut is_lustres) = (0, false);
+    loop {
+        // An archive, a log or a core file may lie among a host's files.
+        let may_skip = file != reading && !is_lustres;
+        let (text, is_unterminated) = match reader.next_chunk() {
+            Ok(Some(chunk)) => chunk,
+            Ok(None) => return Ok(()),
+            Err(cause) if cause.kind() == io::ErrorKind::InvalidData && may_skip => return Ok(()),
+            Err(cause) => return Err(unreadable(cause)),
+        };
+        splitter.split(text, |host, lines| {
+            if let Some(new) = host.filter(|host| !hosts.contains(*host)) {
+                if hosts.len() == MAX_HOSTS {
+                    return Err(Error::TooManyHosts(file.to_owned()));
+                }
+                hosts.insert(new.to_owned());
+            }
+            let piece = Piece {
+                host,
+                lines,
+                is_unterminated,
+            };
+            take(piece).map_err(|why| Error::Unusable(file.to_owned(), why))
+        })?;
+        // A banner without its newline hides the first name from the splitter.
+        is_lustres =
+            is_lustres || splitter.is_decided() || memmem::find(text, b"snapshot_time").is_some();
+        bytes += text.len() as u64;
+        if bytes > MAX_ANSWER_BYTES * hosts.len().max(1) as u64 {
+            return Err(Error::TooLong(file.to_owned()));
+        }
+        match bytes > MAX_PREAMBLE_BYTES && !is_lustres {
+            true if may_skip => return Ok(()),
+            true => return Err(Error::LongPreamble(file.to_owned())),
+            false => {}
+        }
+    }
+}
