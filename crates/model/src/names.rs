@@ -202,6 +202,11 @@ pub(crate) fn short_name(host: &str) -> &str {
     }
 }
 
+/// What a scheduler most likely calls a host.
+pub fn node_name(host: &str) -> &str {
+    spellings(host).last().unwrap_or(host)
+}
+
 /// The node names that a host name may stand for: `n01-ib0.site` is also `n01`.
 fn spellings(host: &str) -> impl Iterator<Item = &str> {
     const INTERFACES: [&str; 9] = [

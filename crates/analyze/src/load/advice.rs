@@ -1,7 +1,7 @@
 //! Commands for the reader to run. They get pasted into a root shell, so a name goes into one
 //! only if it cannot mean anything there.
 
-use lltop_model::names::Names;
+use lltop_model::names::{Names, node_name};
 use lltop_model::query::Key;
 use lltop_model::target::Kind;
 
@@ -38,13 +38,7 @@ pub(super) fn look(blame: &Blame, names: &Names) -> String {
         (None, Some(uid), None) => format!("See that user's jobs with `squeue -u {uid}`."),
         (None, None, Some(nid)) if nid.contains('@') => format!("See what runs on {nid}."),
         (None, None, Some(host)) => {
-            let node = host
-                .split_once('.')
-                .filter(|_| host.parse::<std::net::IpAddr>().is_err());
-            format!(
-                "See what runs there with `squeue -w {}`.",
-                node.map_or(host, |(node, _)| node)
-            )
+            format!("See what runs there with `squeue -w {}`.", node_name(host))
         }
         (None, None, None) => "See its nodes with `--by client,target`.".to_owned(),
     }

@@ -144,6 +144,15 @@ fn a_storm_names_job_user_and_nodes_with_figures_and_a_rule() {
 }
 
 #[test]
+fn the_scheduler_is_asked_about_a_node_and_not_its_interface() {
+    let mut frame = mdt(vec![stats(client(1), 4000)], Vec::new());
+    let hosts = &mut Arc::make_mut(&mut frame.names).hosts;
+    hosts.insert("192.0.2.1@tcp".into(), "n1-ib0.example.org".into());
+    let advice = only(&frame).advice;
+    assert!(advice.contains("`squeue -w n1`"), "{advice}");
+}
+
+#[test]
 fn a_client_is_named_with_a_job_only_if_it_must_carry_the_jobs_load() {
     let jobs = || vec![stats(job("42"), 5500), stats(Who::Untagged, 4500)];
     let spread = (1..=11).map(|node| stats(client(node), 500));
