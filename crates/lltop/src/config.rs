@@ -17,7 +17,7 @@ use crate::failure::usage;
 
 const SYSTEM_FILE: &str = "/etc/lltop/config.toml";
 const MAX_FILE_BYTES: usize = 4 << 20;
-/// A message quotes the wrong key or value, however long that is.
+/// Messages quote keys and values, which may be of any length.
 const MAX_MESSAGE_CELLS: usize = 400;
 
 /// The keys of a file's top level, and of each `[fs.NAME]`. A new key needs a field here and a
@@ -82,7 +82,7 @@ impl Config {
                 let known: Vec<_> = config.fs.into_keys().collect();
                 Err(usage(format!(
                     "--fs {name}: the configuration has only {}",
-                    known.join(", ")
+                    shorten(&known.join(", "), MAX_MESSAGE_CELLS)
                 )))
             }
         }

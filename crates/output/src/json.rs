@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 
 /// The `schema` field of every document. Fields are only ever added, so it stays 1.
 pub const SCHEMA: u32 = 1;
@@ -13,14 +14,25 @@ pub fn time(time: jiff::Timestamp) -> String {
 }
 
 pub fn write_line(out: &mut impl Write, document: &impl Serialize) -> io::Result<()> {
-    // JSON allows these raw, but a terminal would act on them.
-    let line = serde_json::to_string(document)?;
-    let mut rest = line.as_str();
-    while let Some((at, c)) = rest.char_indices().find(|(_, c)| c.is_control()) {
-        write!(out, "{}\\u{:04x}", &rest[..at], u32::from(c))?;
-        rest = &rest[at + c.len_utf8()..];
+    document.serialize(&mut Serializer::with_formatter(&mut *out, NoControls))?;
+    writeln!(out)
+}
+
+/// JSON allows DEL and the C1 controls raw, but a terminal would act on them.
+struct NoControls;
+
+impl Formatter for NoControls {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        mut rest: &str,
+    ) -> io::Result<()> {
+        while let Some((at, c)) = rest.char_indices().find(|(_, c)| c.is_control()) {
+            write!(out, "{}\\u{:04x}", &rest[..at], u32::from(c))?;
+            rest = &rest[at + c.len_utf8()..];
+        }
+        out.write_all(rest.as_bytes())
     }
-    writeln!(out, "{rest}")
 }
 
 #[cfg(test)]

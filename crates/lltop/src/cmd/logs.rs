@@ -231,7 +231,7 @@ impl ViewArgs {
                     warn("no message of Lustre or LNet");
                 }
                 summary.notes.iter().for_each(warn);
-                lltop_output::csv::write_table(&mut out, &data::table(&summary), with_header)?;
+                data::write_csv(&mut out, &summary, with_header)?;
             }
         }
         Ok(out.flush()?)

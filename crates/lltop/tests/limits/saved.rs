@@ -120,6 +120,21 @@ fn a_log_of_too_many_nodes_with_trouble_of_their_own_still_counts() {
 }
 
 #[test]
+fn a_long_csv_of_a_log_has_every_row_and_one_heading() {
+    let desk = Desk::default();
+    let line = |node| format!("2025-06-01T12:00:00Z c{node} kernel: {LOST}");
+    desk.put("log", String::from_iter((0..2500).map(line)));
+    let csv = desk.text("lltop logs log --format csv");
+    assert_eq!(
+        (
+            csv.matches("\nconnection_lost,c").count(),
+            csv.lines().count()
+        ),
+        (2500, 2501)
+    );
+}
+
+#[test]
 fn the_largest_plan() {
     let desk = Desk::default();
     let (osts, stripes) = (limit("`--osts`"), limit("Stripes of a component"));

@@ -5,11 +5,15 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 use lltop_analyze::logs::{Chart, Clock, Count, Summary};
 use lltop_model::table::{Column, Table, Unit};
+use lltop_output::csv;
 use lltop_output::json::{SCHEMA, write_line};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::intake::Coverage;
+
+/// All rows as cells would take several times the memory of the tally.
+const ROWS_AT_A_TIME: usize = 1024;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -129,11 +133,15 @@ pub fn write_json(
     write_line(out, &document)
 }
 
-pub fn table(summary: &Summary<'_>) -> Table {
+pub fn write_csv(
+    out: &mut impl Write,
+    summary: &Summary<'_>,
+    with_heading: bool,
+) -> io::Result<()> {
     let names = [
         "kind", "node", "target", "nid", "count", "skipped", "first", "last",
     ];
-    let rows = events(summary).map(
+    let mut rows = events(summary).map(
         |Event {
              kind,
              node,
@@ -153,8 +161,16 @@ pub fn table(summary: &Summary<'_>) -> Table {
             ]
         },
     );
-    Table {
+    let mut table = Table {
         columns: names.map(|name| Column::new(name, name, Unit::Text)).into(),
-        rows: rows.collect(),
+        rows: Vec::new(),
+    };
+    csv::write_table(out, &table, with_heading)?;
+    loop {
+        table.rows = rows.by_ref().take(ROWS_AT_A_TIME).collect();
+        if table.rows.is_empty() {
+            return Ok(());
+        }
+        csv::write_table(out, &table, false)?;
     }
 }
