@@ -32,3 +32,14 @@ pub fn warn(message: impl Display) {
     let lines: Vec<_> = message.lines().map(printable).collect();
     let _ = writeln!(io::stderr(), "lltop: {}", lines.join("\n"));
 }
+
+/// As [`warn`], but silent while the message stays the same.
+pub fn warn_of_changes() -> impl FnMut(String) {
+    let mut last = String::new();
+    move |message| {
+        if message != last {
+            warn(&message);
+            last = message;
+        }
+    }
+}

@@ -10,6 +10,8 @@ use lltop_model::timeline::Mark;
 use crate::scan::Found;
 use crate::seal;
 
+const MAX_ODDITIES: usize = 1000;
+
 /// All that stays in memory of a frame. Unknown figures are NaN.
 #[derive(Debug, Clone, Copy)]
 pub struct Entry {
@@ -93,6 +95,7 @@ pub struct Index {
     /// The run of the last frame that was taken, and the latest time that any has reached.
     reach: Option<(u64, u64)>,
     pub oddities: Vec<Oddity>,
+    pub unlisted_oddities: usize,
     pub overlap: Option<Overlap>,
 }
 
@@ -159,6 +162,8 @@ impl Index {
                     from: before,
                     to: now,
                 }));
+            self.unlisted_oddities += self.oddities.len().saturating_sub(MAX_ODDITIES);
+            self.oddities.truncate(MAX_ODDITIES);
         }
         let reach_ns = self.reach.map_or(0, |(_, reach_ns)| reach_ns);
         self.reach = Some((entry.run, reach_ns.max(entry.time_ns)));

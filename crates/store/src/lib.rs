@@ -3,9 +3,11 @@
 //! Files are only ever appended to, and every frame stands alone, so damage costs the frames that
 //! it touches and no others. `docs/recording-format.md` describes the bytes.
 
+mod census;
 mod chunk;
 mod files;
 mod index;
+mod limits;
 mod load;
 mod nodes;
 mod recorder;

@@ -1,6 +1,6 @@
 //! Node frames on the wire. Sources and figures go by name, so the catalogue can grow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -65,7 +65,9 @@ impl Subject for NodeFrame {
 
     fn decode(_version: u8, body: &[u8]) -> Result<Self, String> {
         let frame: Frame = unpack(body)?;
-        let readers = Vec::from_iter(frame.sources.iter().filter_map(SectionReader::new));
+        let mut seen = BTreeSet::new();
+        let readers = frame.sources.iter().filter_map(SectionReader::new);
+        let readers = Vec::from_iter(readers.filter(|reader| seen.insert(reader.source.name())));
         let nodes = frame
             .nodes
             .into_iter()

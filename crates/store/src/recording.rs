@@ -15,6 +15,7 @@ use lltop_model::timeline::{Mark, Timeline};
 use lltop_model::when::{self, Period};
 
 use crate::index::{Entry, Index, Oddity};
+use crate::limits::{FRAME_TOO_LARGE, MAX_FAILED_FRAMES, MAX_FILES, MAX_FRAME_BYTES, MAX_FRAMES};
 use crate::scan::{End, Scanner};
 use crate::{Subject, chunk, files};
 
@@ -33,6 +34,12 @@ pub enum Error {
         version: u8,
         known: u8,
     },
+    #[error("the recording has more than the limit of {MAX_FILES} files; name fewer of them")]
+    TooManyFiles,
+    #[error(
+        "the recording has more than the limit of {MAX_FRAMES} frames; choose a stretch with --from and --to"
+    )]
+    TooManyFrames,
 }
 
 #[derive(Debug, Clone)]
@@ -74,6 +81,8 @@ struct Source {
     damaged_bytes: u64,
     end: End,
     failure: Option<String>,
+    /// The offsets of the frames that could not be unpacked; `None` once one could.
+    failed_frames: Option<BTreeSet<u64>>,
 }
 
 impl<F: Subject> Recording<F> {
@@ -94,6 +103,9 @@ impl<F: Subject> Recording<F> {
                 return Err(Error::NoRecording(path.clone()));
             }
             found.extend(here);
+        }
+        if found.len() > MAX_FILES {
+            return Err(Error::TooManyFiles);
         }
         let mut recording = Self {
             roots: paths.to_vec(),
@@ -135,6 +147,9 @@ impl<F: Subject> Recording<F> {
                 show(to)
             ),
         });
+        let unlisted = Some(self.index.unlisted_oddities)
+            .filter(|&count| count > 0)
+            .map(|count| format!("later holes and steps of the clock, not listed: {count}"));
         let overlap = self.index.overlap.map(|overlap| {
             format!(
                 "recordings overlap from {} to {}; frames left out so that nothing counts twice: {}",
@@ -143,7 +158,11 @@ impl<F: Subject> Recording<F> {
                 overlap.frames
             )
         });
-        of_files.chain(of_order).chain(overlap).collect()
+        of_files
+            .chain(of_order)
+            .chain(unlisted)
+            .chain(overlap)
+            .collect()
     }
 
     /// For a recording without positions.
@@ -158,21 +177,21 @@ impl<F: Subject> Recording<F> {
         }
     }
 
-    /// Only a newer format is an error: any other file's trouble leaves the rest readable.
+    /// Only a newer format or too many frames is an error: any other file's trouble leaves the rest readable.
     fn scan(&mut self, file: usize, entries: &mut Vec<Entry>) -> Result<(), Error> {
         let outcome = self.try_scan(file, entries);
         let source = &mut self.files[file];
         source.failure = None;
         match outcome {
             Ok(None) => {}
-            Ok(Some(version)) => return Err(newer::<F>(&source.path, version)),
+            Ok(Some(refusal)) => return Err(refusal),
             Err(error) => source.failure = Some(error.to_string()),
         }
         Ok(())
     }
 
-    /// Gives the file's version if that is too new.
-    fn try_scan(&mut self, file: usize, entries: &mut Vec<Entry>) -> io::Result<Option<u8>> {
+    /// Gives the reason if the whole recording must be refused.
+    fn try_scan(&mut self, file: usize, entries: &mut Vec<Entry>) -> io::Result<Option<Error>> {
         let source = &mut self.files[file];
         if let Some(command) = files::unpacker(&source.path) {
             let why = format!("left out, since it is compressed; unpack it with {command}");
@@ -195,13 +214,16 @@ impl<F: Subject> Recording<F> {
                 return Ok(None);
             }
             if found.seal.version > F::VERSION {
-                return Ok(Some(found.seal.version));
+                return Ok(Some(newer::<F>(&source.path, found.seal.version)));
             }
             note(time);
             source.scanned_to = scanner.offset();
             source.last_time = Some(time);
             source.damaged_bytes += found.skipped_bytes;
             if period.contains(time) {
+                if entries.len() == MAX_FRAMES {
+                    return Ok(Some(Error::TooManyFrames));
+                }
                 entries.push(Entry::new(file as u32, &found));
             } else if let Some(last) = last_time
                 && (period.to.is_some_and(|to| to < time) || Some(last) < period.from)
@@ -235,6 +257,7 @@ impl Source {
             damaged_bytes: 0,
             end: End::Open(0),
             failure: None,
+            failed_frames: Some(BTreeSet::new()),
         }
     }
 
@@ -316,24 +339,40 @@ impl<F: Subject> Timeline<F> for Recording<F> {
 
     fn load(&mut self, position: usize) -> Result<Arc<F>, String> {
         let entry = self.index.get(position).ok_or("that frame has expired")?;
-        let path = &self.files[entry.file as usize].path;
+        let Source {
+            path,
+            failed_frames,
+            ..
+        } = &mut self.files[entry.file as usize];
+        if failed_frames.as_ref().map(BTreeSet::len) == Some(MAX_FAILED_FRAMES) {
+            return Err(format!(
+                "{}: left out, since none of {MAX_FAILED_FRAMES} frames could be read",
+                path.display()
+            ));
+        }
         let lost = |why: &dyn std::fmt::Display| {
             let time = when::show(entry.time(), &self.reading.zone);
             format!("{}: the frame of {time} is missing: {why}", path.display())
         };
-        if entry.bytes as usize > chunk::MAX_BYTES {
-            return Err(lost(&chunk::TOO_LARGE));
+        if entry.bytes as usize > MAX_FRAME_BYTES {
+            return Err(lost(&FRAME_TOO_LARGE));
         }
         let mut bytes = vec![0; entry.bytes as usize];
-        File::open(path)
+        File::open(&path)
             .and_then(|file| file.read_exact_at(&mut bytes, entry.offset))
             .map_err(|error| lost(&error))?;
-        match chunk::payload(&bytes).map_err(|why| lost(&why))?[..] {
-            [version, ..] if version > F::VERSION => Err(newer::<F>(path, version).to_string()),
-            [version, ref body @ ..] => F::decode(version, body)
-                .map(Arc::new)
-                .map_err(|why| lost(&why)),
-            [] => Err(lost(&"it is empty")),
+        let frame = match chunk::payload(&bytes).as_deref() {
+            Ok(&[version, ..]) if version > F::VERSION => {
+                Err(newer::<F>(path, version).to_string())
+            }
+            Ok([version, body @ ..]) => F::decode(*version, body).map_err(|why| lost(&why)),
+            Ok([]) => Err(lost(&"it is empty")),
+            Err(why) => Err(lost(why)),
+        };
+        match (&frame, failed_frames.as_mut()) {
+            (Err(_), Some(failed)) => _ = failed.insert(entry.offset),
+            _ => *failed_frames = None,
         }
+        frame.map(Arc::new)
     }
 }

@@ -10,12 +10,13 @@ use std::path::Path;
 use mcap::records::op;
 
 use crate::files::HEADER;
+use crate::limits::MAX_DAMAGED_BYTES;
 use crate::seal::{self, PREFIX_BYTES, Seal, take};
 
 /// The record that follows a chunk of one message.
 const MESSAGE_INDEX_BYTES: u64 = 31;
 const DATA_END: &[u8] = &[op::DATA_END, 4, 0, 0, 0, 0, 0, 0, 0];
-const SEARCH_BYTES: usize = 64 << 10;
+const SEARCH_BYTES: usize = 4 << 10;
 
 pub struct Found {
     /// Where the frame's chunk starts.
@@ -130,6 +131,13 @@ impl Scanner {
 
     fn search(&self) -> io::Result<Option<(u64, Seal)>> {
         for start in (self.offset..self.size).step_by(SEARCH_BYTES) {
+            if start - self.offset > MAX_DAMAGED_BYTES {
+                return Err(io::Error::other(format!(
+                    "the rest is left out: no frame follows byte {} within the limit of {} GiB",
+                    self.offset,
+                    MAX_DAMAGED_BYTES >> 30
+                )));
+            }
             let window = self.read(start, SEARCH_BYTES + seal::RECORD_BYTES)?;
             if let Some((at, seal)) = Seal::find(&window) {
                 return Ok(Some((start + at as u64, seal)));

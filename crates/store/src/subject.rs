@@ -1,8 +1,11 @@
 //! What a kind of frame must offer to be recorded.
 
 use lltop_model::timeline::Remembered;
+use rmp_serde::decode::{Deserializer, ReadRefReader};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+use crate::census;
 
 /// A kind of frame. Its payload is the version byte, then what [`Subject::encode`] gives.
 pub trait Subject: Remembered + Sized + Send + Sync + 'static {
@@ -26,7 +29,14 @@ pub fn pack(wire: &impl Serialize) -> Result<Vec<u8>, String> {
 }
 
 pub fn unpack<W: DeserializeOwned>(body: &[u8]) -> Result<W, String> {
-    let mut deserializer = rmp_serde::Deserializer::from_read_ref(body);
+    census::check(body)?;
+    // serde quotes a text that it did not expect, however long.
+    W::deserialize(&mut deserializer(body))
+        .map_err(|error| error.to_string().chars().take(200).collect())
+}
+
+pub(crate) fn deserializer(body: &[u8]) -> Deserializer<ReadRefReader<'_, [u8]>> {
+    let mut deserializer = Deserializer::from_read_ref(body);
     deserializer.set_max_depth(32);
-    W::deserialize(&mut deserializer).map_err(|error| error.to_string())
+    deserializer
 }

@@ -13,8 +13,9 @@ use jiff::Timestamp;
 use mcap::records::MessageHeader;
 use mcap::{Compression, McapError, WriteOptions};
 
+use crate::limits::{FRAME_TOO_LARGE, MAX_FRAME_BYTES};
 use crate::seal::{self, Seal};
-use crate::{Subject, chunk, files, retention};
+use crate::{Subject, census, chunk, files, retention};
 
 /// Recordings name users and jobs.
 const FILE_MODE: u32 = 0o640;
@@ -75,9 +76,10 @@ impl<F: Subject> Writer<F> {
     pub fn write(&mut self, sequence: u32, frame: &F) -> io::Result<()> {
         let mut payload = vec![F::VERSION];
         payload.extend(frame.encode().map_err(io::Error::other)?);
-        if payload.len() > chunk::MAX_BYTES - (256 << 10) {
-            return Err(io::Error::other(chunk::TOO_LARGE));
+        if payload.len() > MAX_FRAME_BYTES - (256 << 10) {
+            return Err(io::Error::other(FRAME_TOO_LARGE));
         }
+        census::check(&payload[1..]).map_err(io::Error::other)?;
         let mark = frame.mark();
         let time = mark.time.unwrap_or_else(Timestamp::now);
         let seal = Seal {

@@ -16,7 +16,7 @@ use lltop_output::report::{self, Digest};
 use crate::cli::connection::SiteArgs;
 use crate::cli::period::PeriodArgs;
 use crate::cli::reading::ReadingArgs;
-use crate::failure::{usage, warn};
+use crate::failure::{usage, warn_of_changes};
 use crate::source::past::Past;
 use crate::source::recorded::{Recorded, progress_bar};
 use crate::source::saved::SavedFrames;
@@ -110,11 +110,12 @@ fn of_recording(mut recorded: Recorded<Frame>) -> Digest {
         .into_iter()
         .for_each(|problem| digest.add_problem(problem));
     recorded.progress = progress_bar(recorded.positions().len());
+    let mut warn = warn_of_changes();
     for position in recorded.positions() {
         match recorded.load(position) {
             Ok(frame) => digest.add(&frame),
             Err(why) => {
-                recorded.progress.suspend(|| warn(&why));
+                recorded.progress.suspend(|| warn(why.clone()));
                 digest.add_problem(why);
             }
         }

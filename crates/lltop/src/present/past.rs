@@ -8,7 +8,7 @@ use lltop_model::timeline::{History, Remembered, Timeline};
 use lltop_tui::Source;
 
 use super::{Batch, Presenter};
-use crate::failure::warn;
+use crate::failure::warn_of_changes;
 
 const FOLLOW_PERIOD: Duration = Duration::from_millis(250);
 
@@ -62,11 +62,11 @@ impl<F> Batch<F> {
             Following::FromNewest => timeline.positions().end.saturating_sub(1),
             Following::No | Following::FromFirst => 0,
         };
-        let mut printed = 0;
+        let (mut printed, mut warn) = (0, warn_of_changes());
         loop {
             let positions = timeline.positions();
             let frames = (positions.start.max(next)..positions.end)
-                .filter_map(|position| timeline.load(position).map_err(warn).ok());
+                .filter_map(|position| timeline.load(position).map_err(&mut warn).ok());
             for frame in frames {
                 (self.print)(&frame)?;
                 printed += 1;

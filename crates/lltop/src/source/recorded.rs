@@ -79,11 +79,14 @@ impl<F: Replayed> Recorded<F> {
             zone,
         };
         let bar = progress_bar(0);
-        let recording = Recording::open(paths, reading, |done, files| {
+        let mut recording = Recording::open(paths, reading, |done, files| {
             bar.set_length(files as u64);
             bar.set_position(done as u64);
         })?;
         drop(bar);
+        if !follow && let Some(why) = why_unreadable(&mut recording) {
+            bail!("no frame of the recording could be read: {why}");
+        }
         let problems = recording.problems();
         problems.iter().take(MAX_WARNINGS).for_each(warn);
         if problems.len() > MAX_WARNINGS {
@@ -153,6 +156,15 @@ impl<F: Replayed> Recorded<F> {
     pub fn problems(&self) -> Vec<String> {
         self.recording.problems()
     }
+}
+
+/// The first frame's cause, where there are frames and none can be read.
+fn why_unreadable<F: Subject>(recording: &mut Recording<F>) -> Option<String> {
+    let mut first = None;
+    for position in recording.positions() {
+        first.get_or_insert(recording.load(position).err()?);
+    }
+    first
 }
 
 /// A problem up to the end of its stretch, which moves on while two recorders overlap.

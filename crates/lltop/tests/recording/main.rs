@@ -4,6 +4,7 @@ mod faults;
 mod format;
 mod replay;
 mod report;
+mod unreadable;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

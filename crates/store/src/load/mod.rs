@@ -15,6 +15,7 @@ use lltop_model::op::Op;
 use lltop_model::target::Target;
 use serde::{Deserialize, Serialize};
 
+use crate::limits::{self, MAX_JOBID_FORMATS, MAX_OPS};
 use crate::{Subject, chunk, pack, unpack};
 
 /// A frame that packs to more gives up its smaller cells. At 10 s, this is 380 MB a day.
@@ -54,6 +55,7 @@ impl Subject for Frame {
     fn encode(&self) -> Result<Vec<u8>, String> {
         let mut wire = Wire::of(self);
         if let Some(all) = &self.mounts {
+            wire.check_limits()?;
             wire.mounts = Some(mounts::of(all, true));
             let body = pack(&wire)?;
             if fits(&body) {
@@ -67,17 +69,20 @@ impl Subject for Frame {
         for most in CELL_LIMITS {
             (wire.clients, wire.jobs) = (table(&self.clients, most), table(&self.jobs, most));
             let body = pack(&wire)?;
-            if fits(&body) {
+            if fits(&body) && wire.check_limits().is_ok() {
                 return Ok(body);
             }
         }
+        wire.check_limits()?;
         wire.clients.round();
         wire.jobs.round();
         pack(&wire)
     }
 
     fn decode(_: u8, body: &[u8]) -> Result<Self, String> {
-        let frame = unpack::<Wire>(body)?.into_frame();
+        let wire: Wire = unpack(body)?;
+        wire.check_limits()?;
+        let frame = wire.into_frame();
         frame.ok_or_else(|| "its columns do not fit together".to_owned())
     }
 }
@@ -117,9 +122,18 @@ impl Wire {
         }
     }
 
+    /// Those that multiply with the number of rows.
+    fn check_limits(&self) -> Result<(), String> {
+        limits::check(self.op_order.len(), MAX_OPS, "operations")?;
+        let formats = self.names.jobid_formats.len();
+        limits::check(formats, MAX_JOBID_FORMATS, "job id formats")?;
+        self.clients.check_limits()?;
+        self.jobs.check_limits()
+    }
+
     fn into_frame(self) -> Option<Frame> {
         for name in &self.op_order {
-            Op::named(name);
+            op(name);
         }
         let span_s = positive(self.span_s);
         let targets = self.targets.into_statuses()?;
@@ -166,6 +180,13 @@ impl Wire {
 fn fits(body: &[u8]) -> bool {
     let packed = zstd::bulk::compress(body, chunk::ZSTD_LEVEL.into());
     packed.is_ok_and(|packed| packed.len() <= BUDGET_BYTES)
+}
+
+/// An operation's name stays in memory for good and is printed as it is, so it must be one that
+/// a counter could have.
+fn op(name: &str) -> Op {
+    let is_plain = name.len() <= 64 && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+    Op::named(if is_plain { name } else { "other" })
 }
 
 fn positive(seconds: Option<f64>) -> Option<f64> {

@@ -4,15 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use lltop_model::mount::{self as model, ShownMount};
-use lltop_model::op::Op;
 use lltop_model::slice::{Cell, OpCount, Who};
 use lltop_model::target::Target;
 use serde::{Deserialize, Serialize};
 
 use super::{column, positive};
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Serialize, Deserialize)]
 pub struct Mount {
     node: Arc<str>,
     instance: Arc<str>,
@@ -36,8 +34,7 @@ struct Application {
     pcc_opened_bytes: Option<u64>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Serialize, Deserialize)]
 struct Connection {
     target: Arc<str>,
     span_s: Option<f64>,
@@ -53,8 +50,7 @@ struct Connection {
     dirty_bytes: Option<u64>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Serialize, Deserialize)]
 struct Histogram {
     title: String,
     pid: Option<u32>,
@@ -119,9 +115,9 @@ impl Connection {
     }
 
     fn to_model(&self, node: &Arc<str>) -> model::Connection {
-        let counted = |(name, &count): (&String, _)| OpCount::untimed(Op::named(name), count);
+        let counted = |(name, &count): (&String, _)| OpCount::untimed(super::op(name), count);
         let timed = |(name, &[timed, micros]): (&String, &[u64; 2])| OpCount {
-            op: Op::named(name),
+            op: super::op(name),
             count: 0,
             timed,
             micros,

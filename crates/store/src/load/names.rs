@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Names {
-    jobid_formats: Vec<String>,
+    pub jobid_formats: Vec<String>,
     /// Two columns, which pack better than pairs.
     nids: Vec<Arc<str>>,
     hosts: Vec<Arc<str>>,

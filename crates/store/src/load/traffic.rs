@@ -14,6 +14,7 @@ use lltop_model::target::{Kind, Target};
 use serde::{Deserialize, Serialize};
 
 use super::{column, positive};
+use crate::limits::{self, MAX_ID_BYTES, MAX_OPS, MAX_ROWS};
 
 /// In a `who` column, the others are places in `ids`.
 const UNTAGGED: i32 = -1;
@@ -125,7 +126,7 @@ impl<T: Copy + Default> Figures<T> {
         let mut ops = Vec::from_iter(
             self.ops
                 .iter()
-                .map(|(name, columns)| (Op::named(name), columns)),
+                .map(|(name, columns)| (super::op(name), columns)),
         );
         ops.sort_by_key(|(op, _)| *op);
         ops
@@ -182,6 +183,16 @@ impl Table {
             folded: Loads::of(folded, column(folded, |folded| code(&folded.who)), span_s),
             ids,
         }
+    }
+
+    pub fn check_limits(&self) -> Result<(), String> {
+        let rows = self.slices.cells.len() + self.cells.who.len() + self.folded.who.len();
+        limits::check(rows, MAX_ROWS, "rows in a table")?;
+        for figures in [&self.cells.counts, &self.folded.counts] {
+            limits::check(figures.ops.len(), MAX_OPS, "operations")?;
+        }
+        let longest = self.ids.iter().map(|id| id.len()).max();
+        limits::check(longest.unwrap_or(0), MAX_ID_BYTES, "bytes in an id")
     }
 
     pub fn into_traffic(
@@ -285,7 +296,7 @@ impl Loads {
             .counts
             .ops
             .iter()
-            .map(|(name, counts)| Some((Op::named(name), counts, self.skews.ops.get(name)?)));
+            .map(|(name, counts)| Some((super::op(name), counts, self.skews.ops.get(name)?)));
         let mut ops: Vec<_> = ops.collect::<Option<_>>()?;
         ops.sort_by_key(|(op, ..)| *op);
         let folded = |(at, &code): (usize, &i32)| {

@@ -1,0 +1,94 @@
+//! Counts the values in a frame's MessagePack, before any memory is spent on them.
+
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+
+use crate::limits::{self, MAX_NUMBERS, MAX_TEXTS_AND_LISTS};
+use crate::subject::deserializer;
+
+pub fn check(body: &[u8]) -> Result<(), String> {
+    // Each value takes a byte at least.
+    if body.len() <= MAX_NUMBERS.min(MAX_TEXTS_AND_LISTS) {
+        return Ok(());
+    }
+    let counted = (&mut Census::default()).deserialize(&mut deserializer(body));
+    counted.map_err(|error| error.to_string())
+}
+
+#[derive(Default)]
+struct Census {
+    numbers: usize,
+    texts_and_lists: usize,
+}
+
+impl Census {
+    fn number<E: Error>(&mut self) -> Result<(), E> {
+        self.numbers += 1;
+        limits::check(self.numbers, MAX_NUMBERS, "numbers").map_err(E::custom)
+    }
+
+    fn text_or_list<E: Error>(&mut self) -> Result<(), E> {
+        self.texts_and_lists += 1;
+        limits::check(self.texts_and_lists, MAX_TEXTS_AND_LISTS, "texts and lists")
+            .map_err(E::custom)
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Census {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Census {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a number, a text, a list or a map")
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<(), E> {
+        self.number()
+    }
+
+    fn visit_bool<E: Error>(self, _: bool) -> Result<(), E> {
+        self.number()
+    }
+
+    fn visit_i64<E: Error>(self, _: i64) -> Result<(), E> {
+        self.number()
+    }
+
+    fn visit_u64<E: Error>(self, _: u64) -> Result<(), E> {
+        self.number()
+    }
+
+    fn visit_f64<E: Error>(self, _: f64) -> Result<(), E> {
+        self.number()
+    }
+
+    fn visit_str<E: Error>(self, _: &str) -> Result<(), E> {
+        self.text_or_list()
+    }
+
+    /// serde reads bytes as a list of numbers where it expects one.
+    fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<(), E> {
+        self.numbers += bytes.len();
+        self.number().and(self.text_or_list())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        while list.next_element_seed(&mut *self)?.is_some() {}
+        self.text_or_list()
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while map.next_key_seed(&mut *self)?.is_some() {
+            map.next_value_seed(&mut *self)?;
+        }
+        self.text_or_list()
+    }
+}
