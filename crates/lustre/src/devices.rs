@@ -10,6 +10,8 @@ pub struct Device<'a> {
     /// `osc`, `mdt`, `obdfilter` and so on.
     pub kind: &'a str,
     pub name: &'a str,
+    /// The server of a device that has one, with `-t`.
+    pub nid: Option<&'a str>,
 }
 
 impl<'a> Device<'a> {
@@ -35,6 +37,7 @@ pub fn parse(text: &str) -> impl Iterator<Item = Device<'_>> {
             status: words.next().filter(|status| status.len() == 2)?,
             kind: words.next()?,
             name: words.next()?,
+            nid: words.nth(2),
         })
     })
 }

@@ -172,9 +172,11 @@ impl Table {
     }
 
     fn read_figure(&mut self, word: &str) -> Option<u64> {
-        if let Ok(count) = word.parse::<u64>() {
-            let in_blocks = self.unit == Unit::Bytes && !self.rounded;
-            return count.checked_mul(if in_blocks { 1024 } else { 1 });
+        if self.unit == Unit::Bytes && !self.rounded {
+            return word.parse::<u64>().ok()?.checked_mul(1024);
+        }
+        if let Ok(count) = word.parse() {
+            return Some(count);
         }
         let (number, power) = ["K", "M", "G", "T", "P", "E"]
             .into_iter()
@@ -280,8 +282,10 @@ filesystem_summary:      8000000     6000000     2000000  75% /mnt/my [fs]
 
     #[test]
     fn impossible_figures_give_no_row() {
-        for figure in ["18446744073709551615", "-1.0T", "NaNT", "99.0E", "é"] {
-            let text = format!("UUID 1K-blocks\nfs-OST0000_UUID {figure} 1 1 50% /fs[OST:0]");
+        let rounded = ["-1.0T", "NaNT", "99.0E", "é"].map(|figure| ("bytes", figure));
+        let blocks = ["18446744073709551615", "1.0T"].map(|figure| ("1K-blocks", figure));
+        for (unit, figure) in rounded.into_iter().chain(blocks) {
+            let text = format!("UUID {unit}\nfs-OST0000_UUID {figure} 1 1 50% /fs[OST:0]");
             assert_eq!(parse(&text)[0].rows, [], "{figure}");
         }
     }

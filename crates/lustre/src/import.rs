@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 
+use crate::devices;
 use crate::mounts::is_instance;
 use crate::name::TargetName;
 use crate::nid::Nid;
@@ -194,11 +195,12 @@ pub fn parse(text: &str) -> Vec<Import> {
             open =
                 split_parameter(name).map(|(device, file)| (place_of(device, &mut imports), file));
             line = value;
-        } else if let Some((status, device, server)) = device_list_row(line) {
-            let place = place_of(device, &mut imports);
+        } else if let Some(device) = devices::parse(line).find(|it| DEVICE_TYPES.contains(&it.kind))
+        {
+            let place = place_of(device.name, &mut imports);
             let import = &mut imports[place];
-            import.deactivated |= status == "IN";
-            import.conn_uuid = server.or(import.conn_uuid.take());
+            import.deactivated |= device.status == "IN";
+            import.conn_uuid = device.nid.and_then(nid).or(import.conn_uuid.take());
             open = None;
         }
         if let Some((place, file)) = open {
@@ -219,16 +221,6 @@ fn split_parameter(name: &str) -> Option<(&str, &str)> {
             || file.ends_with("server_uuid")
     };
     rest.rsplit_once('.').filter(|(_, file)| is_read(file))
-}
-
-/// `5 UP osc DEVICE UUID 5 192.0.2.21@tcp`; without `-t` there is no NID.
-fn device_list_row(line: &str) -> Option<(&str, &str, Option<String>)> {
-    let mut words = line.split_whitespace();
-    words.next()?.parse::<u32>().ok()?;
-    let (status, kind, device) = (words.next()?, words.next()?, words.next()?);
-    DEVICE_TYPES
-        .contains(&kind)
-        .then(|| (status, device, words.nth(2).and_then(nid)))
 }
 
 fn list(value: &str) -> impl Iterator<Item = &str> {

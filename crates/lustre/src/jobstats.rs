@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use crate::aligned::{self, CounterLine, Window};
 use crate::cursor::Cursor;
-use crate::stats::{self, Form, Record, Scanner};
+use crate::stats::line::{Form, unit};
+use crate::stats::{Record, Scanner};
 
 /// The id, if `line` starts a job's record.
 #[inline]
@@ -73,7 +74,7 @@ impl Form for Braces {
         field(cursor, b"samples:")?;
         let count = cursor.number()?;
         field(cursor, b"unit:")?;
-        let unit = stats::unit(cursor);
+        let unit = unit(cursor);
         let mut sum = None;
         if cursor.rest().starts_with(b",") && field(cursor, b"min:").is_some() {
             cursor.skip_number()?;

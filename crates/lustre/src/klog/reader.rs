@@ -220,7 +220,7 @@ pub(super) fn front(line: &[u8]) -> Cow<'_, str> {
 
 /// How many bytes at the start of `text` are the wrapped rest of the message before it.
 fn continuation(text: &[u8], most_lines: usize) -> usize {
-    if Header::starts_with_stamp(text) {
+    if Header::starts_with_stamp(&text[..memchr(b'\n', text).unwrap_or(text.len())]) {
         return 0;
     }
     let continues = |line: &&[u8]| {

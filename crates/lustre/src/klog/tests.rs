@@ -209,3 +209,12 @@ fn chunks_and_cuts_change_nothing_and_never_panic() {
         assert!(events(&[before, "\u{e9}".as_bytes(), after].concat()).len() <= 3);
     }
 }
+
+#[test]
+fn a_wrapped_line_does_not_borrow_a_stamp_from_the_next() {
+    let log = b"4,1,5,-;Lustre: sizes\n1,2,3 and many more than these\n4,2,6,-;Lustre: next\n";
+    assert_eq!(
+        events(log)[0].text,
+        "Lustre: sizes 1,2,3 and many more than these"
+    );
+}

@@ -16,12 +16,21 @@ pub struct Unreadable {
     pub problem: String,
 }
 
+/// In one text.
+const MAX_LAYOUTS_AND_COMPONENTS: usize = 200_000;
+/// In one layout. The 64 KiB in which Lustre keeps one hold fewer than 1,000.
+const MAX_COMPONENTS: usize = 2000;
+
 /// Every layout in `text`. A file that "has no stripe info" has no components.
 pub fn parse(text: &str) -> Vec<Result<Layout, Unreadable>> {
     let mut reader = Reader::default();
     for (number, line) in (1..).zip(text.lines()) {
         reader.line = number;
         reader.read(line.trim());
+        if let Some(problem) = reader.excess() {
+            let line = number;
+            return vec![Err(Unreadable { line, problem })];
+        }
     }
     let finish = |draft: Draft| {
         let line = draft.line;
@@ -35,6 +44,7 @@ pub fn parse(text: &str) -> Vec<Result<Layout, Unreadable>> {
 #[derive(Default)]
 struct Reader<'a> {
     drafts: Vec<Draft<'a>>,
+    entries: usize,
     line: usize,
     /// These come before the key that shows whether a new layout begins.
     path: Option<&'a str>,
@@ -74,7 +84,34 @@ const KEY_STARTS: [&str; 12] = [
     "sub_layout:",
 ];
 
+/// The keys that [`Entry::component`] reads, less any `lmm_`.
+const FIELDS: [&str; 13] = [
+    "lcme_id",
+    "lcme_mirror_id",
+    "lcme_flags",
+    "lcme_extent.e_start",
+    "lcme_extent.e_end",
+    "lfm_magic",
+    "pattern",
+    "stripe_count",
+    "stripe_size",
+    "stripe_offset",
+    "extension_size",
+    "mdt_index",
+    "pool",
+];
+
 impl<'a> Reader<'a> {
+    fn excess(&self) -> Option<String> {
+        if self.drafts.len() + self.entries > MAX_LAYOUTS_AND_COMPONENTS {
+            return Some(format!(
+                "is over the limit of {MAX_LAYOUTS_AND_COMPONENTS} layouts and components; save fewer"
+            ));
+        }
+        (self.drafts.last()?.entries.len() > MAX_COMPONENTS)
+            .then(|| format!("is over the limit of {MAX_COMPONENTS} components"))
+    }
+
     fn read(&mut self, line: &'a str) {
         let bare = line.trim_start_matches(|c: char| {
             c.is_whitespace() || c.is_ascii_digit() || "-:{".contains(c)
@@ -102,7 +139,10 @@ impl<'a> Reader<'a> {
         match name {
             "lcm_layout_gen" => self.begin(true),
             "lcm_entry_count" => self.composite().entry_count = value.parse().ok(),
-            "lcme_id" => self.composite().entries.push(Entry::default()),
+            "lcme_id" => {
+                self.composite();
+                self.begin_entry();
+            }
             "fid" => self.fid = Some(value),
             "l_ost_idx" => self.ost = value.parse().ok(),
             "l_fid" => self.ost.take().into_iter().for_each(|ost| self.object(ost)),
@@ -112,9 +152,7 @@ impl<'a> Reader<'a> {
                 });
                 if !expected {
                     self.begin(false);
-                    if let Some(draft) = self.drafts.last_mut() {
-                        draft.entries.push(Entry::default());
-                    }
+                    self.begin_entry();
                 }
                 if let Some(draft) = self.drafts.last_mut() {
                     draft.layout.is_default = key == "stripe_count";
@@ -125,7 +163,7 @@ impl<'a> Reader<'a> {
             }
             _ => {}
         }
-        if let Some(entry) = self.entry() {
+        if let Some(entry) = self.entry().filter(|_| FIELDS.contains(&name)) {
             entry.fields.entry(name).or_insert(value);
         }
     }
@@ -141,6 +179,13 @@ impl<'a> Reader<'a> {
             composite,
             ..Draft::default()
         });
+    }
+
+    fn begin_entry(&mut self) {
+        if let Some(draft) = self.drafts.last_mut() {
+            draft.entries.push(Entry::default());
+            self.entries += 1;
+        }
     }
 
     fn composite(&mut self) -> &mut Draft<'a> {
@@ -272,6 +317,8 @@ impl Entry<'_> {
                 return Err("has objects but a stripe size of 0".to_owned());
             }
             component.osts = self.osts;
+        } else if !is_default && !self.osts.is_empty() {
+            return Err(format!("lists objects without the flag init; {SAVE_AGAIN}"));
         }
         Ok(component)
     }
@@ -309,6 +356,18 @@ mod tests {
         for text in [table, yaml] {
             assert!(problem(&text).contains("2 stripes but lists 1 objects"));
         }
+    }
+
+    #[test]
+    fn objects_are_not_dropped_for_a_flag_that_was_spoilt() {
+        let text = std::fs::read_to_string(lltop_testkit::fixture("layouts/pfl_yaml.txt")).unwrap();
+        assert!(problem(&text.replace("init", "Init")).contains("without the flag init"));
+    }
+
+    #[test]
+    fn endless_layouts_and_components_are_refused() {
+        assert!(problem(&"lcme_id: 1\n".repeat(2001)).contains("limit of 2000 components"));
+        assert!(problem(&"stripe_count: 1\n".repeat(100_001)).contains("limit of 200000 layouts"));
     }
 
     #[test]

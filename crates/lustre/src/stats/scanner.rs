@@ -1,0 +1,201 @@
+//! Takes a record's lines one after another, each by the short cut or else by the general reader.
+
+use super::line::{Form, Samples, time_line};
+use super::{Counter, Record, Unit};
+use crate::aligned::{self, CounterLine, Label, Labels, Window};
+use crate::cursor::Cursor;
+
+/// As many as there are ids of names. The longest real file has about 60.
+const MAX_COUNTERS: usize = 256;
+
+/// The names of the three time lines take the first ids.
+const TIME_NAMES: [&str; 3] = ["snapshot_time", "start_time", "elapsed_time"];
+const SNAPSHOT: u8 = 0;
+const START: u8 = 1;
+const FIRST_COUNTER: u8 = 3;
+
+/// Reads counter lines, and gives each name a small id.
+#[derive(Debug, Clone)]
+pub struct Scanner {
+    names: Vec<Box<str>>,
+    /// The names of lines that are padded as the kernel pads them.
+    labels: Labels,
+}
+
+impl Default for Scanner {
+    fn default() -> Self {
+        Self {
+            names: TIME_NAMES.map(Box::from).into(),
+            labels: Labels::default(),
+        }
+    }
+}
+
+impl Scanner {
+    pub fn name(&self, id: u8) -> &str {
+        self.names.get(usize::from(id)).map_or("", |name| name)
+    }
+
+    /// Reads lines into `record` and gives what is left, from the first line that is not its own.
+    /// That line may be noise: the caller skips it and calls again.
+    pub fn scan<'a>(&mut self, text: &'a [u8], record: &mut Record) -> &'a [u8] {
+        self.scan_as::<Samples>(text, record)
+    }
+
+    #[inline(always)]
+    pub(crate) fn scan_as<'a, F: Form>(
+        &mut self,
+        mut text: &'a [u8],
+        record: &mut Record,
+    ) -> &'a [u8] {
+        loop {
+            while let Some(length) = self.aligned_line::<F>(text, record) {
+                text = &text[length..];
+            }
+            // What nearly always follows is the next record.
+            if starts_record(text) {
+                return text;
+            }
+            match self.any_line::<F>(text, record) {
+                Some(rest) => text = rest,
+                None => return text,
+            }
+        }
+    }
+
+    /// Gives the line's length, or changes nothing.
+    #[inline(always)]
+    fn aligned_line<F: Form>(&self, text: &[u8], record: &mut Record) -> Option<usize> {
+        let window: &Window = text.first_chunk()?;
+        let name = self.labels.name(Label::of(window, F::COLUMN)?)?;
+        if name >= FIRST_COUNTER {
+            let (line, length) = F::aligned(window, text)?;
+            return push(record, name, line).map(|()| length);
+        }
+        let (time_ns, length) = aligned::time_line(window, F::COLUMN)?;
+        set_time(record, name, time_ns).map(|()| length)
+    }
+
+    /// Gives what follows the line, unless it is not the record's.
+    #[inline(never)]
+    fn any_line<'a, F: Form>(&mut self, text: &'a [u8], record: &mut Record) -> Option<&'a [u8]> {
+        let Some((name, name_end)) = self.name_of(text) else {
+            return is_counter_line(Cursor::new(text).line()).then(|| skip_damaged(text, record));
+        };
+        self.learn_label::<F>(text, name, name_end);
+        let mut cursor = Cursor::new(text);
+        cursor.skip(name_end);
+        let read = match name {
+            SNAPSHOT if record.snapshot_ns.is_some() => return None,
+            ..FIRST_COUNTER => {
+                time_line(&mut cursor).and_then(|time_ns| set_time(record, name, time_ns))
+            }
+            _ => F::any(&mut cursor).and_then(|line| push(record, name, line)),
+        };
+        Some(read.map_or_else(|| skip_damaged(text, record), |()| cursor.rest()))
+    }
+
+    /// Whether `line` starts a file's counters.
+    pub fn is_snapshot_line(line: &[u8]) -> bool {
+        line.trim_ascii_start()
+            .starts_with(TIME_NAMES[0].as_bytes())
+    }
+
+    fn learn_label<F: Form>(&mut self, text: &[u8], name: u8, name_end: usize) {
+        let padding = text
+            .get(name_end..F::COLUMN)
+            .and_then(|after| after.strip_prefix(F::AFTER_NAME));
+        let is_padded = padding.is_some_and(|padding| padding.iter().all(|&byte| byte == b' '));
+        if let Some(label) = text
+            .first_chunk()
+            .filter(|_| is_padded)
+            .and_then(|window| Label::of(window, F::COLUMN))
+        {
+            self.labels.learn(label, name);
+        }
+    }
+
+    /// A name that is known already or has `samples` on its line, and where it ends.
+    fn name_of(&mut self, text: &[u8]) -> Option<(u8, usize)> {
+        let is_in_name = |b: &u8| b.is_ascii_alphanumeric() || *b == b'_';
+        let start = text.iter().position(|b| !matches!(b, b' ' | b'\t'))?;
+        let length = text[start..]
+            .iter()
+            .take(48)
+            .take_while(|b| is_in_name(b))
+            .count();
+        let end = start + length;
+        if length == 0 || !matches!(text.get(end), Some(b' ' | b'\t' | b':')) {
+            return None;
+        }
+        let is_counter = || is_counter_line(Cursor::new(text).line());
+        let id = self.id_of(&text[start..end], is_counter)?;
+        Some((id, end))
+    }
+
+    fn id_of(&mut self, name: &[u8], is_counter: impl Fn() -> bool) -> Option<u8> {
+        if let Some(id) = self.names.iter().position(|known| known.as_bytes() == name) {
+            return u8::try_from(id).ok();
+        }
+        let id = u8::try_from(self.names.len())
+            .ok()
+            .filter(|_| is_counter())?;
+        self.names.push(String::from_utf8_lossy(name).into());
+        Some(id)
+    }
+}
+
+#[inline(always)]
+fn starts_record(text: &[u8]) -> bool {
+    matches!(text, [b'-', ..] | [b'm', b'd', b't', b'.', ..]) || text.starts_with(b"obdfilter.")
+}
+
+fn skip_damaged<'a>(text: &'a [u8], record: &mut Record) -> &'a [u8] {
+    record.damaged_lines = record.damaged_lines.saturating_add(1);
+    let mut cursor = Cursor::new(text);
+    cursor.line();
+    cursor.rest()
+}
+
+/// Such a line is never noise, even where its name cannot be read or is one too many.
+fn is_counter_line(line: &[u8]) -> bool {
+    let is_sign = |at: usize| matches!(line[at..].trim_ascii_start(), [b'[' | b':', ..]);
+    !starts_record(line.trim_ascii_start())
+        && !line.contains(&b'=')
+        && memchr::memmem::find_iter(line, b"samples").any(|at| is_sign(at + b"samples".len()))
+}
+
+/// A second `snapshot_time` is another record's.
+#[inline(always)]
+fn set_time(record: &mut Record, name: u8, time_ns: u64) -> Option<()> {
+    match name {
+        SNAPSHOT if record.snapshot_ns.is_some() => return None,
+        SNAPSHOT => record.snapshot_ns = Some(time_ns),
+        START => record.start_ns = time_ns,
+        _ => record.elapsed_ns = time_ns,
+    }
+    Some(())
+}
+
+#[inline(always)]
+fn push(
+    record: &mut Record,
+    name: u8,
+    CounterLine { unit, count, sum }: CounterLine,
+) -> Option<()> {
+    if count != 0 {
+        (record.counters.len() < MAX_COUNTERS).then_some(())?;
+        let (unit, sum) = match sum {
+            Some(sum) => (unit, sum),
+            None if unit == Unit::Bytes => return None,
+            None => (Unit::Count, 0),
+        };
+        record.counters.push(Counter {
+            name,
+            unit,
+            count,
+            sum,
+        });
+    }
+    Some(())
+}
