@@ -34,6 +34,7 @@ impl State {
     pub fn reset(&mut self) {
         self.block = Block::Unneeded;
         self.prefix.0.clear();
+        self.value.clear();
     }
 }
 
