@@ -47,6 +47,8 @@ pub fn shorten(text: &str, cells: usize) -> Cow<'_, str> {
             used < cells
         })
         .collect();
+    // A variation selector makes the character before it wider.
+    while width(&short) >= cells && short.pop().is_some() {}
     if cells > 0 {
         short.push('~');
     }
@@ -82,6 +84,7 @@ mod tests {
         assert_eq!(shorten("日本語", 6), "日本語");
         assert_eq!(shorten("日本語", 4), "日~");
         assert_eq!(shorten("abc", 0), "");
+        assert_eq!(shorten("a❤\u{fe0f}bc", 3), "a❤~");
     }
 
     #[test]
