@@ -1,0 +1,69 @@
+//! The short outputs of `lctl`, `lfs` and `lnetctl`, and the mount table. A table of `lfs df`
+//! that is cut gives no other figure than the whole one.
+
+#![no_main]
+
+use std::path::Path;
+
+use lltop_collect::discover::{FileSystem, Topology};
+use lltop_collect::nid_map::NidMap;
+use lltop_lustre::client::{self, MountParam};
+use lltop_lustre::param::{self, ServerParam};
+use lltop_lustre::recovery::RecoveryStatus;
+use lltop_lustre::{changelog, devices, df, health, hsm, import, lnetctl, mounts, quota};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let text = &*String::from_utf8_lossy(input);
+    for param in param::parse(text) {
+        ServerParam::parse(&param.name);
+        MountParam::parse(&param.name);
+    }
+    changelog::parse_readers(text);
+    client::buckets(text);
+    client::rpcs_in_flight(text);
+    client::cache_folders(text);
+    devices::parse(text).for_each(|device| _ = device.mount());
+    health::parse(text);
+    hsm::parse_actions(text);
+    hsm::count_agents(text);
+    quota::parse_reports(text);
+    quota::parse_grants(text);
+    RecoveryStatus::parse(text);
+    mounts::parse_getname(text);
+    match text.split(':').next() {
+        Some("net") => drop(lnetctl::parse_interfaces(text)),
+        Some("peer") => drop(lnetctl::parse_peers(text)),
+        Some("route") => drop(lnetctl::parse_routes(text)),
+        Some("statistics") => drop(lnetctl::parse_counters(text)),
+        _ => {}
+    }
+    topology(text);
+    space(text);
+});
+
+fn topology(text: &str) {
+    let table = mounts::parse(text);
+    mounts::containing(&table, Path::new("/mnt/labfs/a"));
+    let client = table.iter().find_map(mounts::Mount::client);
+    let fs = FileSystem {
+        name: "labfs".into(),
+        mount: "/mnt/labfs".into(),
+        instance: None,
+        mgs: client.map(|client| client.mgs).unwrap_or_default(),
+    };
+    let _ = Topology::new(&fs, &fs.devices(import::parse(text)), &NidMap::default()).hosts();
+}
+
+fn space(text: &str) {
+    let usages = |text| {
+        let rows = df::parse(text).into_iter().flat_map(|table| table.rows);
+        Vec::from_iter(rows.filter_map(|row| row.usage()))
+    };
+    let whole = usages(text);
+    for usage in &whole {
+        assert!(usage.fill().is_none_or(|fill| (0.0..=1.0).contains(&fill)));
+    }
+    if let Some(cut) = text.get(..text.len() * 3 / 4) {
+        assert!(whole.starts_with(&usages(cut)));
+    }
+}

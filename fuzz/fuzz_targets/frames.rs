@@ -1,0 +1,34 @@
+//! A recorded frame of load or of nodes, as it is behind the checksums. What can be read can be
+//! shown, and recorded again.
+
+#![no_main]
+
+use lltop_fuzz::show;
+use lltop_model::frame::Frame;
+use lltop_model::node::NodeFrame;
+use lltop_model::query::{self, Query};
+use lltop_model::timeline::Remembered;
+use lltop_store::Subject;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    // A mutation that changes the length nearly always breaks the frame, so content picks the view.
+    let picker = &input[..crc32fast::hash(input) as usize % (input.len() + 1)];
+    if let Ok(frame) = Frame::decode(1, input) {
+        show::load(picker, &frame);
+        let again = recorded_again(&frame);
+        let bytes = |frame| {
+            let load = query::run(frame, &Query::default()).total.load;
+            (load.read_bytes.delta, load.write_bytes.delta)
+        };
+        assert_eq!(bytes(&frame), bytes(&again));
+    }
+    if let Ok(frame) = NodeFrame::decode(1, input) {
+        show::nodes(picker, &frame);
+        assert_eq!(recorded_again(&frame).nodes.len(), frame.nodes.len());
+    }
+});
+
+fn recorded_again<F: Subject + Remembered>(frame: &F) -> F {
+    let _ = (frame.mark(), frame.size_bytes());
+    F::decode(1, &frame.encode().unwrap()).unwrap()
+}

@@ -1,0 +1,72 @@
+//! `lfs getstripe` and its kin, and the options of `lfs setstripe`. A mirror places every byte of
+//! a file once, and a size reads as it was spelt.
+
+#![no_main]
+
+use std::collections::BTreeMap;
+
+use lltop_analyze::stripe::{Bandwidth, Case, Ceiling, advise};
+use lltop_fuzz::pick;
+use lltop_lustre::layout::setstripe::{self, Flag};
+use lltop_lustre::layout::{Layout, Spread, dirstripe, getstripe, size, state};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let text = String::from_utf8_lossy(input);
+    dirstripe::parse(&text);
+    let _ = (state::fid(&text), state::hsm(&text), state::cache(&text));
+
+    let words = Vec::from_iter(text.split(' ').take(32));
+    let options = words
+        .windows(2)
+        .filter_map(|it| Some((flag(it[0])?, it[1])));
+    let requested = setstripe::request(&Vec::from_iter(options));
+    let file_bytes = pick(input, &[0, 1, 5 << 20, (1 << 40) + 1, i64::MAX as u64]);
+    let ost_count = pick(input, &[None, Some(1), Some(8), Some(65_504)]);
+    for mut layout in getstripe::parse(&text)
+        .into_iter()
+        .flatten()
+        .chain(requested)
+    {
+        explain(&layout, file_bytes, ost_count);
+        if setstripe::allocate(&mut layout, 0, ost_count).is_ok() {
+            explain(&layout, file_bytes, ost_count);
+        }
+    }
+    for bytes in words.into_iter().flat_map(size::parse) {
+        assert_eq!(size::parse(&size::spell(bytes)), Ok(bytes));
+    }
+});
+
+fn flag(word: &str) -> Option<Flag> {
+    Some(match word {
+        "-E" => Flag::End,
+        "-c" => Flag::Count,
+        "-C" => Flag::OverstripeCount,
+        "-S" => Flag::StripeSize,
+        "-L" => Flag::Pattern,
+        "-i" => Flag::Index,
+        _ => return None,
+    })
+}
+
+fn explain(layout: &Layout, file_bytes: u64, ost_count: Option<u32>) {
+    for mirror in layout.mirrors() {
+        let spread = Spread::of(mirror, file_bytes);
+        let on_osts: u64 = spread.bytes_by_ost.values().sum();
+        assert_eq!(
+            on_osts + spread.mdt_bytes + spread.unplaced_bytes,
+            file_bytes
+        );
+    }
+    layout.locate(file_bytes);
+    let (ost, client) = (500 << 20, 12 << 30);
+    Ceiling::of(layout, file_bytes, Bandwidth { ost, client });
+    advise(&Case {
+        layout,
+        exists: !layout.is_default,
+        size: Some(file_bytes),
+        transfer_size: Some(47_008),
+        ost_count,
+        room: &BTreeMap::new(),
+    });
+}

@@ -1,0 +1,34 @@
+//! What the filter on a server prints, answer after answer. Chunks change nothing.
+
+#![no_main]
+
+use lltop_collect::ledger::{Ledger, Scope, Selection};
+use lltop_collect::reduce::Decoder;
+use lltop_fuzz::{lines, parts, whole_lines};
+use lltop_model::assemble::{Answer, JobAnswer};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    for scope in [Scope::Clients, Scope::Jobs] {
+        let whole = read(input, scope, |answer| vec![answer]);
+        assert_eq!(whole, read(input, scope, |answer| lines(answer).collect()));
+    }
+});
+
+fn read(input: &[u8], scope: Scope, split: fn(&[u8]) -> Vec<&[u8]>) -> Vec<(Answer, JobAnswer)> {
+    let mut ledger = Ledger::new("oss".into(), Selection::default());
+    let (mut decoder, mut taken) = (Decoder::default(), Vec::new());
+    for answer in parts(input).map(whole_lines) {
+        decoder.begin(scope, !taken.is_empty(), &mut ledger);
+        for chunk in split(answer) {
+            decoder.feed(chunk, &mut ledger);
+        }
+        if decoder.total().is_some()
+            && let Ok(entry) = ledger.commit(scope, None)
+        {
+            decoder.accept();
+            taken.push((entry.clients, entry.jobs));
+        }
+        ledger.abandon();
+    }
+    taken
+}
