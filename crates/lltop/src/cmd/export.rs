@@ -17,6 +17,7 @@ use tokio::net::TcpListener;
 use self::board::Board;
 use self::journal::Journal;
 use self::textfile::Textfile;
+use crate::cli::record::RecordArgs;
 use crate::failure::warn;
 use crate::runtime;
 use crate::source::demo::ClusterArgs;
@@ -63,6 +64,9 @@ struct MetricsArgs {
     /// Split the series of clients, jobs and users by target, which multiplies their number
     #[arg(long)]
     per_target: bool,
+
+    #[command(flatten)]
+    record: RecordArgs,
 }
 
 fn parse_address(text: &str) -> Result<String, String> {
@@ -96,6 +100,7 @@ impl MetricsArgs {
             frames = open => frames?,
             () = &mut stop => return Ok(ExitCode::SUCCESS),
         };
+        frames.recorder = self.record.start()?;
         let outcome = tokio::select! {
             Err(error) = self.publish(&mut frames, textfile) => Err(error),
             () = stop => Ok(ExitCode::SUCCESS),
