@@ -41,19 +41,33 @@ pub(super) struct Builder {
 
 impl Cluster {
     pub fn new(spec: Spec) -> Self {
-        let scenario = spec.scenario;
-        let mut builder = Builder::new(spec);
-        builder.servers_poll_each_other();
-        scenario.tell(&mut builder);
-        let mut cluster = builder.cluster;
-        for target in &mut cluster.targets {
-            target.flows.sort_by_key(|flow| (flow.job, flow.client));
-        }
-        cluster
+        Builder::telling(spec).finish()
+    }
+
+    /// The same story and, for so many seconds, ten short jobs a second beside it.
+    pub fn with_passing_jobs(spec: Spec, seconds: usize) -> Self {
+        let mut builder = Builder::telling(spec);
+        builder.passing_jobs(seconds);
+        builder.finish()
     }
 }
 
 impl Builder {
+    fn telling(spec: Spec) -> Self {
+        let scenario = spec.scenario;
+        let mut builder = Self::new(spec);
+        builder.servers_poll_each_other();
+        scenario.tell(&mut builder);
+        builder
+    }
+
+    fn finish(mut self) -> Cluster {
+        for target in &mut self.cluster.targets {
+            target.flows.sort_by_key(|flow| (flow.job, flow.client));
+        }
+        self.cluster
+    }
+
     fn new(mut spec: Spec) -> Self {
         let mut random = fastrand::Rng::with_seed(spec.seed);
         let (least_clients, least_osts, least_oss) = spec.scenario.least_size();

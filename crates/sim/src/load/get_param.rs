@@ -7,7 +7,7 @@ use super::services::{OF_MDS, OF_OSS, Service};
 use super::stats::Text;
 use super::status::FILL_FILES;
 use super::tally::Tally;
-use super::{Cluster, Version};
+use super::{Cluster, Job, Version};
 
 /// How `lctl` ended.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -194,7 +194,11 @@ impl Reading<'_> {
                 continue;
             }
             let (since, stays) = (cluster.counting_since(target, now), cluster.stays(target));
-            let mut flows: Vec<_> = about.flows.iter().collect();
+            let has_run = |job: &Job| job.start < now && job.end > since;
+            let flows = about.flows.iter();
+            let mut flows: Vec<_> = flows
+                .filter(|flow| flow.job.is_none_or(|job| has_run(&cluster.jobs[job])))
+                .collect();
             flows.sort_by_key(|flow| flow.client);
             for (place, client) in cluster.exports(target).enumerate() {
                 let nid = cluster.clients[client].nid.as_str();

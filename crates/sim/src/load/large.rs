@@ -110,6 +110,26 @@ impl Builder {
         }
     }
 
+    /// Each runs for 4 s on one target, and expires 10 s later.
+    pub(super) fn passing_jobs(&mut self, seconds: usize) {
+        const PER_S: usize = 10;
+        self.cluster.job_cleanup_s = 10.0;
+        let [on_ost, on_mdt] = [ALL_ON_OST, ALL_ON_MDT].map(|steps| self.mix(steps));
+        for turn in 0..seconds * PER_S {
+            let job = self.job("task", 0..0);
+            let start = (turn as f64 + 0.5) / PER_S as f64 - 4.0;
+            (self.cluster.jobs[job].start, self.cluster.jobs[job].end) = (start, start + 4.0);
+            let (client, target) = (self.random.usize(..self.login), turn % self.osts.end);
+            let is_mdt = self.mdts.contains(&target);
+            self.run(
+                Some(job),
+                client,
+                target,
+                if is_mdt { on_mdt } else { on_ost },
+            );
+        }
+    }
+
     fn run(&mut self, job: Option<usize>, client: usize, target: usize, mix: usize) {
         if let Some(nodes) = job.map(|job| &mut self.cluster.jobs[job].nodes)
             && !nodes.contains(&client)

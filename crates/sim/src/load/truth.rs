@@ -20,22 +20,28 @@ pub struct Traffic {
 impl Cluster {
     /// All traffic between two times, whether or not a counter kept it. A key may repeat: add up.
     pub fn truth(&self, from: f64, to: f64) -> Vec<Traffic> {
+        let targets = 0..self.targets.len();
+        targets
+            .flat_map(|target| self.truth_on(target, from, to))
+            .collect()
+    }
+
+    /// The same, on one target.
+    pub fn truth_on(&self, target: usize, from: f64, to: f64) -> Vec<Traffic> {
         let mut all = Vec::new();
-        for (target, about) in self.targets.iter().enumerate() {
-            let stays = self.stays(target);
-            for flow in &about.flows {
-                self.work(target, flow, &stays, &(from..to), |work| {
-                    all.push(Traffic {
-                        target,
-                        client: flow.client,
-                        job: flow.job,
-                        op: work.op,
-                        count: work.count,
-                        bytes: work.count * work.bytes_each,
-                        usecs: work.usecs,
-                    });
+        let stays = self.stays(target);
+        for flow in &self.targets[target].flows {
+            self.work(target, flow, &stays, &(from..to), |work| {
+                all.push(Traffic {
+                    target,
+                    client: flow.client,
+                    job: flow.job,
+                    op: work.op,
+                    count: work.count,
+                    bytes: work.count * work.bytes_each,
+                    usecs: work.usecs,
                 });
-            }
+            });
         }
         all
     }
