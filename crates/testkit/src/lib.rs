@@ -1,5 +1,6 @@
 //! What the tests of every crate share: where their data lies, and how they skip.
 
+pub mod process;
 pub mod slurm;
 pub mod stand_in;
 

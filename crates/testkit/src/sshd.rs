@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::{Programs, program, skip};
+use crate::{Programs, process, program, skip};
 
 /// The ordinary user that `.ci/run` makes. sudo lets it run `lctl get_param` and nothing else.
 pub const TEST_USER: &str = "lltop-test";
@@ -94,15 +94,15 @@ impl Sshd {
             return;
         };
         // Stopped first, so that it admits nobody while its children are listed.
-        let signal = |name: &str, pids: &[String]| {
+        let signal = |name: &str, pids: &[u32]| {
             Command::new("sh")
                 .args(["-c", r#"kill "$@""#, "sh", name])
-                .args(pids)
+                .args(pids.iter().map(u32::to_string))
                 .stderr(Stdio::null())
                 .status()
         };
-        let _ = signal("-STOP", &[listener.id().to_string()]);
-        let _ = signal("-KILL", &family(listener.id().to_string()));
+        let _ = signal("-STOP", &[listener.id()]);
+        let _ = signal("-KILL", &process::family(listener.id()));
         let _ = listener.wait();
     }
 
@@ -175,16 +175,16 @@ impl Drop for Sshd {
     }
 }
 
-/// A process and all its descendants.
-fn family(pid: String) -> Vec<String> {
-    let children =
-        std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
-    std::iter::once(pid)
-        .chain(
-            children
-                .split_whitespace()
-                .map(String::from)
-                .flat_map(family),
-        )
-        .collect()
+/// Adds an `ssh` that takes each of these hosts to its sshd on loopback, and no other anywhere.
+pub fn route(programs: &Programs, hosts: &[(&str, &Sshd)]) {
+    let arm = |(host, sshd): &(&str, &Sshd)| {
+        format!("{host}) exec {} \"$@\" ;;\n", sshd.file("ssh").display())
+    };
+    programs.add(
+        "ssh",
+        &format!(
+            "for word; do case $word in\n{}esac; done; exit 255",
+            hosts.iter().map(arm).collect::<String>()
+        ),
+    );
 }

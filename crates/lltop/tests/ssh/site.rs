@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use lltop_testkit::Programs;
+pub use lltop_testkit::sshd::route;
 use lltop_testkit::sshd::{Sshd, TEST_USER};
 use serde_json::Value;
 
@@ -42,20 +43,6 @@ pub fn written(ost: u16, mib: u64) -> String {
          version=2.15.8\n",
         mib * MIB
     )
-}
-
-/// Adds an `ssh` that takes each of these hosts to its sshd on loopback, and no other anywhere.
-pub fn route(programs: &Programs, hosts: &[(&str, &Sshd)]) {
-    let arm = |(host, sshd): &(&str, &Sshd)| {
-        format!("{host}) exec {} \"$@\" ;;\n", sshd.file("ssh").display())
-    };
-    programs.add(
-        "ssh",
-        &format!(
-            "for word; do case $word in\n{}esac; done; exit 255",
-            hosts.iter().map(arm).collect::<String>()
-        ),
-    );
 }
 
 /// lltop as the ordinary user, with `programs` first on `PATH`.
