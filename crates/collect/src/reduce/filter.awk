@@ -12,6 +12,8 @@ BEGIN {
     DROP = "\006"; TIMES = "\016"; NID = "\017"; TOTAL = "\020"
     MOST_BYTES = 1073741824
     CONVFMT = "%.0f"; ORS = ""
+    bytes = numbers = names = 0
+    split("", key_of); split("", held); split("", was); split("", server_nids)
     mark = ENVIRON["lltop_mark"]
     if (gain("18446744073709551615", "18446000000000000001") "" != "744073709551614")
         fail("its arithmetic is not exact")
@@ -21,10 +23,12 @@ BEGIN {
         print mark " pause\n"
         fflush()
         RS = "\n"
-        if ((feed | getline verb) <= 0 || (feed | getline opening) <= 0)
-            exit
-        answer()
+        is_asked = (feed | getline verb) > 0 && (feed | getline opening) > 0
+        if (is_asked)
+            answer()
         close(feed)
+        if (!is_asked)
+            exit
     }
 }
 
@@ -72,6 +76,11 @@ function settle(    id) {
                 forget(id)
             delete was[id]
         }
+    # NIDs come and go without end, and one that is named again does no harm.
+    if (names > known[0] + 100) {
+        split("", named)
+        names = 0
+    }
     if (verb == "keep")
         return
     for (id in held)
@@ -150,7 +159,7 @@ function take_parameter(elapsed,    own, body, at, nid, file, id, is_sample) {
     if (seen[id = number(own)] == round)
         return 0
     if (!(nid in named)) {
-        named[nid] = 1
+        named[nid] = ++names
         print NID nid "\n"
     }
     # The first record of a target has its clock, and one with counters shows if locks are real.
@@ -192,8 +201,12 @@ function read_jobs(    id, following, more) {
             seen[id = following] = round
             if (++count % 4096 == 0)
                 show_life()
-        } else
+        } else {
+            # Looking at a forgotten job has made an element for it.
+            if (id && !(following in key_of))
+                delete last[following]
             id = take_job(id)
+        }
     }
 }
 
@@ -207,6 +220,7 @@ function take_job(previous,    at, rest, id, key, lines, i) {
     if (is_full && text != "")
         pass(joint text)
     at = index(text, "\n")
+    rest = ""
     if (joint == "" || target == "" || substr(text, 1, 8) != " job_id:")
         rest = text == "" ? "" : joint text
     else {
@@ -273,6 +287,7 @@ function number(key,    id) {
     # As a string, or busybox would format it at every use.
     id = (2 * ++numbers + is_jobs) ""
     key_of[id] = key
+    after[id] = 0
     known[is_jobs]++
     return number_of[key] = id
 }
@@ -367,6 +382,7 @@ function edits_between(old, new,    lines) {
 
 # NAME COUNT samples [UNIT] MIN MAX SUM SQUARES
 function export_edits(lines,    i, words, edits) {
+    edits = ""
     for (i = 2; i < lines; i++)
         if (news[i] == olds[i])
             edits = edits " "
@@ -379,6 +395,7 @@ function export_edits(lines,    i, words, edits) {
 
 # NAME: { samples: COUNT, unit: UNIT, min: MIN, max: MAX, sum: SUM, and a histogram that grows }
 function job_edits(lines,    i, at, parts, edits) {
+    edits = ""
     for (i = 2; i < lines; i++)
         if (news[i] == olds[i])
             edits = edits " "
