@@ -35,8 +35,15 @@ pub(super) struct Gained {
     pub span_s: Option<f64>,
     /// It was cleared, or another mount took the name: some of the span is lost.
     pub is_short: bool,
-    /// It covers answers that lacked it, too.
-    pub is_long: bool,
+    /// How many answers that lacked it, or had it damaged, it covers too.
+    pub missed_answers: u64,
+}
+
+impl Gained {
+    /// It is all that happened since the last answer, and no more.
+    pub fn is_whole(&self) -> bool {
+        !self.is_short && self.missed_answers == 0
+    }
 }
 
 impl Baselines {
@@ -94,9 +101,10 @@ impl Baselines {
             record: gained,
             span_s: then.and_then(|then| now.since(then)),
             is_short: gain == Gain::Reset,
-            is_long: kept.is_some_and(is_stale),
+            missed_answers: kept.map_or(0, |kept| self.answers - kept.answer - 1),
         };
-        if gain != Gain::Damaged {
+        // Damage that lasts is how the file really is now.
+        if gain != Gain::Damaged || gained.missed_answers > 0 {
             let kept = Kept {
                 record,
                 moment: now,

@@ -39,7 +39,7 @@ pub(super) struct Book {
     pub reading: Reading,
     baselines: Baselines,
     /// The last answer's mounts and their targets. `None` if it may have had more.
-    listed: Option<BTreeMap<Arc<str>, Vec<Target>>>,
+    listed: Option<BTreeMap<Arc<str>, BTreeSet<Target>>>,
     were_down: BTreeSet<Target>,
 }
 
@@ -62,14 +62,17 @@ impl Book {
         self.reading.feed(lines, &mut self.scanner);
     }
 
-    /// A file's last line, which lacked its newline. Only a sum that ends it can be cut unseen.
+    /// A file's last line, which lacked its newline. Cut in its name or in a sum, a counter would
+    /// seem to be gone or to have fallen, and so to have been reset.
     pub fn feed_unterminated(&mut self, line: &[u8]) {
         self.feed(line);
         let line = String::from_utf8_lossy(line);
         let figures = line
             .rsplit_once(']')
             .filter(|(name, _)| name.contains(" samples ["));
-        if figures.is_some_and(|(_, figures)| figures.split_whitespace().count() == 3) {
+        let ends_in_sum = figures.is_some_and(|(_, it)| it.split_whitespace().count() == 3);
+        let is_part_of_a_name = !line.trim().contains([' ', '=']);
+        if ends_in_sum || is_part_of_a_name {
             self.reading.cut();
         }
     }
@@ -93,22 +96,29 @@ impl Book {
         };
         let mut listed = BTreeMap::new();
         for (instance, text) in reading.mounts {
-            listed.insert(instance.clone(), text.devices.keys().cloned().collect());
+            let counted = text.devices.iter().filter(|(_, it)| it.rpcs.is_some());
+            let targets = BTreeSet::from_iter(counted.map(|(target, _)| target.clone()));
+            listed.insert(instance.clone(), targets);
             let mount = self.mount(instance, text, &mut answer);
             answer.mounts.push(mount);
         }
+        // What a connection did between the last answer and its end is lost.
+        for (instance, targets) in self.listed.take().into_iter().flatten() {
+            let present = listed.get(&instance);
+            let is_gone = |target: &Target| present.is_none_or(|it| !it.contains(target));
+            answer.gaps.extend(targets.into_iter().filter(is_gone));
+        }
+        self.listed = (!reading.is_cut).then_some(listed);
+
         let callbacks = reading.callbacks;
+        // With a gap, some of the waits may be those of requests that were not counted.
         if let Some(gained) = callbacks.and_then(|it| self.baselines.advance(it, false))
-            && !gained.is_long
+            && gained.missed_answers == 0
+            && answer.gaps.is_empty()
         {
             let waits = find(&gained.record, "ldlm_cp_callback", &self.scanner);
             share_out_waits(&mut answer.mounts, waits.map_or(0, |it| it.count));
         }
-        // What a mount did between the last answer and its end is lost.
-        let earlier = self.listed.take().into_iter().flatten();
-        let gone = earlier.filter(|(instance, _)| !listed.contains_key(instance));
-        answer.gaps.extend(gone.flat_map(|(_, targets)| targets));
-        self.listed = (!reading.is_cut).then_some(listed);
 
         let down = answer.outages.keys().cloned().collect();
         let were_down = std::mem::replace(&mut self.were_down, down);
@@ -193,9 +203,9 @@ impl Book {
             dirty_bytes: device.dirty_bytes,
         };
         let unnamed = meaning::add_rpcs(&mut connection, &rpcs.record, &self.scanner);
-        let mut is_whole = !rpcs.is_short && !rpcs.is_long;
+        let mut is_whole = rpcs.is_whole();
         match changes {
-            Some(Some(changes)) if changes.is_long == rpcs.is_long => {
+            Some(Some(changes)) if changes.missed_answers == rpcs.missed_answers => {
                 meaning::add_changes(&mut connection, &changes.record, &self.scanner);
                 is_whole &= !changes.is_short;
             }
@@ -222,7 +232,7 @@ impl Book {
             read_bytes,
             write_bytes: sum("write_bytes").unwrap_or(0),
             cached_bytes: wire_read_bytes
-                .filter(|_| !calls.is_short && !calls.is_long)
+                .filter(|_| calls.is_whole())
                 .map(|wire| read_bytes.saturating_sub(wire)),
             read_ahead: read_ahead.map(|pages| ["hits", "misses"].map(|name| count(&pages, name))),
             pcc_attaches: count(calls, "pcc_attach"),

@@ -86,6 +86,7 @@ impl Roster {
         let span_s = connections.filter_map(|it| it.span_s).fold(0.0, f64::max);
         let hold = self.interval_s.map(|it| Hold::new(now_s, it, span_s));
         let node = self.node(name);
+        answer.skipped_lines += node.answer.skipped_lines;
         for unshown in node.mounts.iter().filter(|_| node.is_fresh) {
             match mounts.iter_mut().find(|it| it.instance == unshown.instance) {
                 Some(mount) => mount.prepend(unshown),

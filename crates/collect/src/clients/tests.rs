@@ -6,9 +6,11 @@ use lltop_model::names::{Job, Names};
 use lltop_model::op::Op;
 use lltop_model::query::{self, Key, Query, View};
 use lltop_model::status::State;
+use lltop_model::target::Target;
 use lltop_sim::load::{self as sim, Cluster, Role, Scenario, Spec};
 
 use super::book::Book;
+use super::reading::CALLBACKS;
 use super::roster::Roster;
 use crate::ledger::Selection;
 use crate::nid_map::NidMap;
@@ -231,5 +233,92 @@ fn every_story_gives_each_node_its_true_load() {
                 [sim::Op::Read, sim::Op::Write].map(|op| sum(op, |it| it.bytes)),
             );
         }
+    }
+}
+
+#[test]
+fn text_that_ends_inside_a_line_never_gives_too_much() {
+    let whole = mount(1, None, 110, 5100);
+    let inside = (1..whole.len()).filter(|&end| !whole[..end].ends_with('\n'));
+    for end in inside {
+        let (lines, last) = whole[..end].split_at(whole[..end].rfind('\n').map_or(0, |it| it + 1));
+        // A line that has all its figures may be whole, and then so may the file.
+        if last.starts_with("write_bytes") && last.split_whitespace().count() == 8 {
+            continue;
+        }
+        let mut site = Site::new(["c1"]);
+        site.step(100, &mount(1, None, 100, 5000));
+        site.books[0].1.feed(lines.as_bytes());
+        site.books[0]
+            .1
+            .feed_unterminated(format!("{last}\n").as_bytes());
+        let frame = site.step(110, "");
+        let outcome = (written(&frame).0, frame.gaps.len());
+        assert!([(100, 0), (0, 1)].contains(&outcome), "{last}: {outcome:?}");
+    }
+}
+
+#[test]
+fn a_connection_that_one_answer_lacks_is_a_gap() {
+    let other = |now| mount(1, Some(1), now, now).replace("OST0000", "OST0001");
+    let mut site = Site::new(["c1"]);
+    site.step(100, &(mount(1, Some(1), 100, 100) + &other(100)));
+    let frame = site.step(110, &mount(1, Some(1), 110, 110));
+    assert_eq!(frame.gaps, [Target::new("fs-OST0001")]);
+}
+
+#[test]
+fn a_counter_that_is_gone_for_good_costs_two_answers() {
+    let mut site = Site::new(["c1"]);
+    site.step(
+        100,
+        &(mount(1, Some(1), 100, 100) + "ost_punch 1 samples [usecs] 1 1 1 1\n"),
+    );
+    let bytes = [110, 120, 130].map(|now| written(&site.step(now, &mount(1, Some(1), now, now))).0);
+    assert_eq!(bytes, [0, 0, 10]);
+}
+
+#[test]
+fn waits_for_locks_go_to_nobody_while_a_connection_is_unread() {
+    let text = |now: u64| {
+        let locks = format!("ldlm_extent_enqueue {now} samples [usecs] 1 1 {now} 1\n");
+        let own = mount(1, Some(1), now, 1) + &locks;
+        let time = format!("snapshot_time {}.0 secs.nsecs", EPOCH + now);
+        let waits = format!("{CALLBACKS}=\n{time}\nldlm_cp_callback {now} samples [reqs]\n");
+        [own.replace("OST0000", "OST0001"), own, waits]
+    };
+    let mut site = Site::new(["c1"]);
+    site.step(100, &text(100).concat());
+    let frame = site.step(110, &text(110)[1..].concat());
+    let mount = &frame.mounts.unwrap()[0].mount;
+    assert_eq!(mount.connections[0].lock_waits, None);
+}
+
+#[test]
+fn changes_to_an_mdt_count_once_however_its_two_files_are_damaged() {
+    let text = |now: u64, damage: u8| {
+        let head =
+            |file| format!("mdc.fs-MDT0000-mdc-ffff888000000001.{file}=\nsnapshot_time {now}.0\n");
+        let files = [
+            head("stats") + &format!("req_waittime {now} samples [usecs] 1 1 {now} 1\n"),
+            head("md_stats") + &format!("unlink {now} samples [reqs]\n"),
+        ];
+        let spoil = |file: usize| {
+            if damage >> file & 1 == 1 {
+                "x y samples [\n"
+            } else {
+                ""
+            }
+        };
+        [&files[0], spoil(0), &files[1], spoil(1)].concat()
+    };
+    for damages in 0..64 {
+        let mut site = Site::new(["c1"]);
+        let damages = [0, damages & 3, damages >> 2 & 3, damages >> 4, 0];
+        let frames = (100..)
+            .zip(damages)
+            .map(|(now, it)| site.step(now, &text(now, it)));
+        let requests = frames.map(|frame| by(&frame, Key::Client).total.load.requests().delta);
+        assert_eq!(requests.sum::<u64>(), 4, "{damages:?}");
     }
 }
