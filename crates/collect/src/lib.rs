@@ -1,5 +1,6 @@
 //! The only place where bytes become rates.
 
+mod attendance;
 pub mod clients;
 pub mod discover;
 pub mod ledger;

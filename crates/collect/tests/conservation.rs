@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lltop_collect::ledger::{Ledger, Scope, Selection, Window};
 use lltop_model::assemble::Assembler;
-use lltop_model::frame::Frame;
+use lltop_model::frame::{Frame, JobStats};
 use lltop_model::query::{self, Key, Query};
 use lltop_sim::load::{Cluster, Event, Scenario, Size, Spec, Version};
 use proptest::prelude::*;
@@ -236,4 +236,33 @@ fn two_names_of_one_machine_that_answer_in_turn_are_no_failover() {
         assembler.answered(&name.into(), answer, 0.0);
     }
     assert_eq!(assembler.frame(0.0, None).events, []);
+}
+
+#[test]
+fn jobs_that_end_and_expire_between_two_readings_are_a_gap() {
+    let cluster = Cluster::with_passing_jobs(cluster(Scenario::Steady, 1, Version::V2_15).spec, 40);
+    let mut ledger = Ledger::new("oss1".into(), Selection::default());
+    let mut gaps_at = |now_s: u8| {
+        ledger.feed(&text(&cluster, 1, now_s.into()));
+        ledger
+            .commit(Scope::Anything, None)
+            .unwrap()
+            .jobs
+            .gaps
+            .len()
+    };
+    // An ended job is listed for 10 s.
+    assert_eq!((0..=20).map(&mut gaps_at).sum::<usize>(), 0);
+    assert_eq!(gaps_at(35), 2);
+}
+
+#[test]
+fn jobs_whose_lines_have_a_prefix_are_damage_and_not_an_empty_list() {
+    let mut ledger = Ledger::new("oss1".into(), Selection::default()).for_lifetime();
+    ledger.feed(b"> obdfilter.fs-OST0000.job_stats=\n> - job_id: 7\n>   punch: { samples: 1 }\n");
+    let entry = ledger.commit(Scope::Anything, None).unwrap();
+    assert_eq!(
+        (entry.jobs.stats, entry.clients.skipped_lines),
+        (JobStats::On, 1)
+    );
 }

@@ -13,15 +13,15 @@ mod sampler;
 mod tests;
 mod trouble;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use lltop_model::notice::by_reason;
 
 pub use self::replay::Replay;
 use self::roster::Roster;
 use self::sampler::Sampler;
+use crate::attendance::Attendance;
 use crate::live::{Options, Trouble, Update};
 use crate::nid_map::NidMap;
 use crate::pace::{Pace, Step};
@@ -47,8 +47,7 @@ pub struct Collector {
     pace: Pace<Sampler>,
     roster: Roster,
     asked: usize,
-    answering: BTreeSet<Arc<str>>,
-    troubles: BTreeMap<Arc<str>, Trouble>,
+    attendance: Attendance,
 }
 
 impl Collector {
@@ -66,8 +65,7 @@ impl Collector {
             pace,
             roster,
             asked: nodes.len(),
-            answering: BTreeSet::new(),
-            troubles: BTreeMap::new(),
+            attendance: Attendance::default(),
         }
     }
 
@@ -84,13 +82,11 @@ impl Collector {
         match report {
             Ok((answer, fetch_s)) => {
                 self.roster.answered(&host, answer, Some(fetch_s), now_s);
-                self.troubles.remove(&host);
-                self.answering.insert(host);
+                self.attendance.answered(host);
             }
             Err(trouble) => {
                 self.roster.failed(&host, trouble.what.clone());
-                self.answering.remove(&host);
-                self.troubles.insert(host, trouble);
+                self.attendance.failed(host, trouble);
             }
         }
         Update::Heard(Vec::new())
@@ -98,15 +94,11 @@ impl Collector {
 
     /// What a screen shows before the first rates.
     pub fn progress(&self) -> String {
-        let (answering, asked) = (self.answering.len(), self.asked);
-        let count = format!("Reading the baseline: {answering} of {asked} clients have answered");
-        let troubles = self.troubles.iter();
-        let reasons = by_reason(troubles.map(|(node, trouble)| (node.as_ref(), &trouble.what)));
-        [vec![count], reasons].concat().join("\n")
+        self.attendance.progress(self.asked, "clients")
     }
 
     /// The clients that give no counters now.
     pub fn troubles(&self) -> &BTreeMap<Arc<str>, Trouble> {
-        &self.troubles
+        self.attendance.troubles()
     }
 }

@@ -228,11 +228,41 @@ impl Baseline {
 
     /// Frees the keys of rows that are gone, once they are many. Job ids churn without end.
     pub fn forget_expired(&mut self, keys: &mut Keys) {
-        let live = self.rows.iter().filter(|row| row.length > 0).count();
-        if keys.len() > live + live / 4 + 64 && self.unknown.is_empty() {
-            keys.retain(|id| self.rows.get(id).is_some_and(|row| row.length > 0));
-            self.rows.retain(|row| row.length > 0);
+        let live = self.rows.iter().filter(|row| row.length > 0).count() + self.unknown.len();
+        if keys.len() > live + live / 4 + 64 {
+            let mut kept = vec![false; keys.len()];
+            self.mark_held(&mut kept);
+            self.retain(&kept);
+            keys.retain(&kept);
         }
+    }
+
+    /// The last answer lacked a record that it had before.
+    pub fn is_missed(&self, row: usize) -> bool {
+        self.rows.get(row).is_some_and(|row| row.missed_answers > 0)
+    }
+
+    /// Marks the rows of which it knows something. `held` has a place for every key.
+    pub fn mark_held(&self, held: &mut [bool]) {
+        for (row, is_held) in self.rows.iter().zip(&mut *held) {
+            *is_held |= row.length > 0;
+        }
+        for &row in &self.unknown {
+            held[row as usize] = true;
+        }
+    }
+
+    /// Closes up the rows as [`Keys::retain`] does their keys. Nothing may be staged.
+    pub fn retain(&mut self, kept: &[bool]) {
+        let old_ids = (0u32..).zip(kept).filter(|(_, is_kept)| **is_kept);
+        let mut moves = old_ids.map(|(old, _)| old).zip(0..);
+        for row in &mut self.unknown {
+            *row = moves
+                .find(|(old, _)| old == row)
+                .map_or(*row, |(_, new)| new);
+        }
+        let mut kept = kept.iter();
+        self.rows.retain(|_| kept.next() == Some(&true));
     }
 }
 

@@ -14,6 +14,9 @@ use super::meaning::Meanings;
 use super::span::{Moment, Window};
 use super::untagged::Balance;
 
+/// How long an idle job stays in `job_stats`, unless `job_cleanup_interval` was changed.
+const USUAL_JOB_LIFE_S: f64 = 600.0;
+
 #[derive(Debug)]
 pub(super) struct Book {
     pub target: Target,
@@ -21,6 +24,8 @@ pub(super) struct Book {
     pub locks: Baseline,
     pub jobs: Baseline,
     pub job_ids: Keys,
+    /// The jobs that moved in the last answer.
+    busy_jobs: Vec<Arc<str>>,
     pub draft: Draft,
     /// Answers in a row that have not had its exports, or its jobs where there are no exports.
     pub missed_answers: u8,
@@ -118,6 +123,7 @@ impl Book {
             locks: Baseline::default(),
             jobs: Baseline::default(),
             job_ids: Keys::default(),
+            busy_jobs: Vec::new(),
             missed_answers: 0,
             exports_read: None,
             had_locks: false,
@@ -251,14 +257,23 @@ impl Book {
         let is_timed = self
             .jobs_read
             .is_some_and(|read| moment.by_server(read.moment).is_some());
+        let were_busy = std::mem::take(&mut self.busy_jobs);
         let mut cells = Vec::new();
         let losses = self
             .jobs
             .commit(earlier, span_s.unwrap_or(0.0) as f32, |gained| {
-                let mut cell = Cell::new(Who::Job(self.job_ids.text(gained.row).clone()));
+                let id = self.job_ids.text(gained.row);
+                let mut cell = Cell::new(Who::Job(id.clone()));
                 closing.add(&mut cell, &gained);
-                cells.extend(Some(cell).filter(|cell| !cell.is_idle()));
+                if !cell.is_idle() {
+                    cells.push(cell);
+                    self.busy_jobs.push(id.clone());
+                }
             });
+        // A job can do its last work and expire within a span that is longer than its idle life.
+        let is_gone = |id: &Arc<str>| self.jobs.is_missed(self.job_ids.intern(id));
+        let has_lost_jobs = losses.has_vanished
+            && (span_s > Some(USUAL_JOB_LIFE_S) || were_busy.iter().any(is_gone));
         self.jobs.forget_expired(&mut self.job_ids);
         self.jobs_read = Some(Reading {
             moment,
@@ -274,7 +289,7 @@ impl Book {
         };
         self.balance.settle(&mut slice, is_timed);
         let is_measured = is_listed && is_present && earlier.is_some();
-        let has_gap = is_listed && is_present && losses.has_gap;
+        let has_gap = is_listed && is_present && (losses.has_gap || has_lost_jobs);
         Closed {
             slice: is_measured.then_some(slice),
             has_gap,

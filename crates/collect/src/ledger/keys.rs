@@ -58,10 +58,10 @@ impl Keys {
         self.last
     }
 
-    /// Keeps the keys that `keep` accepts, in order. The others' ids close up.
-    pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
-        let texts = std::mem::take(self).texts.into_iter().enumerate();
-        for (_, text) in texts.filter(|(id, _)| keep(*id)) {
+    /// Keeps the keys that are marked, in order. Their ids close up.
+    pub fn retain(&mut self, kept: &[bool]) {
+        let texts = std::mem::take(self).texts.into_iter().zip(kept);
+        for (text, _) in texts.filter(|(_, is_kept)| **is_kept) {
             self.intern_as(&text, || text.clone());
         }
     }

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod book;
+mod departed;
 pub(crate) mod increase;
 mod keys;
 mod meaning;
@@ -33,6 +34,7 @@ pub const MAX_TARGETS: usize = 8192;
 pub const MAX_NIDS: usize = 500_000;
 pub const MAX_EXPORTS: usize = 4_000_000;
 pub const MAX_JOBS: usize = 1_500_000;
+pub const MAX_JOB_ID_TEXT: usize = 64 << 20;
 
 /// Why an answer cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -73,7 +75,6 @@ pub struct Entry {
     pub jobs: JobAnswer,
     /// The server's first `snapshot_time`, which may count from boot.
     pub clock_ns: Option<u64>,
-    pub contents: Contents,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -102,6 +103,9 @@ pub struct Ledger {
     scanner: Scanner,
     meanings: Meanings,
     nids: Keys,
+    /// How many of them were there after the last sweep, and how many have been handed out.
+    nids_swept: usize,
+    nids_told: usize,
     books: IndexMap<Box<str>, Book, foldhash::fast::RandomState>,
     services: Services,
     /// Lustre 2.17.0 prints a copy of `stats` as `ldlm_stats`.
@@ -119,8 +123,10 @@ struct Draft {
     server_nids: BTreeSet<Arc<str>>,
     client_nids: BTreeSet<Arc<str>>,
     skipped_lines: u64,
-    export_rows: usize,
+    /// New ones, for `stats` and for `ldlm_stats`.
+    export_rows: [usize; 2],
     jobs: usize,
+    job_id_bytes: usize,
     is_cut: bool,
     unusable: Option<Unusable>,
 }
@@ -134,6 +140,8 @@ impl Ledger {
             scanner: Scanner::default(),
             meanings: Meanings::default(),
             nids: Keys::default(),
+            nids_swept: 0,
+            nids_told: 0,
             books: IndexMap::default(),
             services: Services::default(),
             locks_are_copies: false,
@@ -150,9 +158,10 @@ impl Ledger {
         }
     }
 
-    /// Every client that it has met, in that order.
-    pub fn nids(&self) -> &[Arc<str>] {
-        self.nids.texts()
+    /// The clients that it has met since the last call.
+    pub fn take_new_nids(&mut self) -> Vec<Arc<str>> {
+        let told = std::mem::replace(&mut self.nids_told, self.nids.len());
+        self.nids.texts()[told..].to_vec()
     }
 
     /// The most cells that a commit of the text so far could make.
@@ -175,6 +184,7 @@ impl Ledger {
         self.books.values_mut().for_each(Book::abandon);
         self.books
             .retain(|_, book| !book.is_blank() && book.missed_answers <= ANSWERS_KEPT);
+        self.forget_departed_clients();
     }
 
     /// What the text since the last commit holds.
@@ -215,16 +225,16 @@ impl Ledger {
 
     /// Takes the text since the last commit as a whole answer.
     pub fn commit(&mut self, scope: Scope, window: Option<Window>) -> Result<Entry, Unusable> {
-        let contents = self.contents();
+        self.end_block();
         let entry = match self.draft.unusable.take() {
             Some(unusable) => Err(unusable),
-            None => Ok(self.close(scope, window, contents)),
+            None => Ok(self.close(scope, window)),
         };
         self.abandon();
         entry
     }
 
-    fn close(&mut self, scope: Scope, window: Option<Window>, contents: Contents) -> Entry {
+    fn close(&mut self, scope: Scope, window: Option<Window>) -> Entry {
         let draft = &self.draft;
         let mut closing = Closing {
             server: &self.server,
@@ -244,7 +254,8 @@ impl Ledger {
                 .collect(),
             ..Answer::default()
         };
-        let is_listed = !contents.with_jobs.is_empty();
+        let is_listed = self.books.values().any(|book| book.draft.has_job_stats);
+        let has_exports = self.books.values().any(|book| book.stats.sightings() > 0);
         let stats = match draft.jobs {
             _ if !is_listed => JobStats::Unread,
             0 => JobStats::Off,
@@ -259,7 +270,7 @@ impl Ledger {
             if scope != Scope::Jobs {
                 let is_served = book.stats.sightings() > 0
                     || book.draft.status.is_recovering()
-                    || (book.draft.has_job_stats && contents.with_exports.is_empty());
+                    || (book.draft.has_job_stats && !has_exports);
                 book.missed_answers = if is_served {
                     0
                 } else {
@@ -289,7 +300,7 @@ impl Ledger {
             clients.skipped_lines = skipped_lines;
             clients.services =
                 self.services
-                    .commit(window, &self.scanner, contents.has_other_targets);
+                    .commit(window, &self.scanner, draft.contents.has_other_targets);
             // The server may be upgraded while we run.
             self.locks_are_copies = false;
         }
@@ -297,7 +308,6 @@ impl Ledger {
             clients,
             jobs,
             clock_ns: draft.clock_ns,
-            contents,
         }
     }
 }

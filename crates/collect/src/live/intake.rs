@@ -22,7 +22,6 @@ pub(super) struct Books {
     pub interval: Duration,
     pub answers: u32,
     pub has_read_jobs: bool,
-    nids_told: usize,
     was_server: bool,
     had_sentinel: bool,
     clients_cost: Cost,
@@ -59,7 +58,6 @@ impl Books {
             interval,
             answers: 0,
             has_read_jobs: false,
-            nids_told: 0,
             was_server: false,
             had_sentinel: false,
             clients_cost: Cost::default(),
@@ -139,14 +137,7 @@ impl<'a> Intake<'a> {
         (books.was_server, books.had_sentinel) = (true, contents.version.is_some());
         answer.fetch_s = Some(window.ended_s - window.asked_s);
         answer.rest_s = books.clients_rest(self.is_lasting).as_secs_f64();
-        let mut new_nids: Vec<_> = books
-            .ledger
-            .nids()
-            .iter()
-            .skip(books.nids_told)
-            .cloned()
-            .collect();
-        books.nids_told += new_nids.len();
+        let mut new_nids = books.ledger.take_new_nids();
         if let Some(decoder) = &mut books.decoder {
             decoder.accept();
             new_nids = decoder.take_nids();
@@ -185,8 +176,11 @@ impl Sink for Intake<'_> {
     }
 
     /// The time starts here, so that connecting is not taken for the cost of a read.
-    fn section_began(&mut self, _name: &str) {
+    fn section_began(&mut self, name: &str) {
         self.asked = Instant::now();
+        if name == plan::JOBS {
+            (self.report)(Report::JobsAsked);
+        }
     }
 
     fn section_ended(&mut self, name: &str, reply: Reply) {

@@ -15,6 +15,7 @@ use jiff::Timestamp;
 use lltop_model::assemble::Assembler;
 use lltop_model::frame::Frame;
 use lltop_model::notice::by_reason;
+use lltop_model::status::State;
 use lltop_model::target::Target;
 use lltop_transport::Connector;
 use tokio::sync::mpsc;
@@ -22,6 +23,7 @@ use tokio::task::JoinSet;
 
 use self::sampler::{Report, Sampler};
 pub use self::trouble::Trouble;
+use crate::attendance::Attendance;
 use crate::discover::{self, FileSystem, Topology};
 use crate::ledger::Selection;
 use crate::nid_map::NidMap;
@@ -56,8 +58,8 @@ pub struct Collector {
     pace: Pace<Sampler>,
     assembler: Assembler,
     servers: BTreeSet<Arc<str>>,
-    answering: BTreeSet<Arc<str>>,
-    troubles: BTreeMap<Arc<str>, Trouble>,
+    attendance: Attendance,
+    reading_jobs: BTreeSet<Arc<str>>,
     /// By server: what is to be said about its jobs.
     job_notes: BTreeMap<Arc<str>, String>,
     /// By server: why its answers are not reduced.
@@ -72,8 +74,8 @@ impl Collector {
             assembler: Assembler::new(Some(options.interval.as_secs_f64())),
             options,
             servers: BTreeSet::new(),
-            answering: BTreeSet::new(),
-            troubles: BTreeMap::new(),
+            attendance: Attendance::default(),
+            reading_jobs: BTreeSet::new(),
             job_notes: BTreeMap::new(),
             plain_notes: BTreeMap::new(),
             topologies: None,
@@ -152,13 +154,14 @@ impl Collector {
 
     fn take(&mut self, server: Arc<str>, report: Report) -> Vec<Arc<str>> {
         let now_s = self.pace.now_s();
+        self.reading_jobs.remove(&server);
         match report {
             Report::Clients(answer, new_nids) => {
                 self.assembler.answered(&server, *answer, now_s);
-                self.troubles.remove(&server);
-                self.answering.insert(server);
+                self.attendance.answered(server);
                 return new_nids;
             }
+            Report::JobsAsked => drop(self.reading_jobs.insert(server)),
             Report::Jobs(answer) => {
                 self.job_notes.remove(&server);
                 if answer.rest_s > 0.0 {
@@ -174,9 +177,8 @@ impl Collector {
             }
             Report::Failed(trouble) => {
                 self.assembler.failed(&server, trouble.what.clone());
-                self.answering.remove(&server);
                 self.job_notes.remove(&server);
-                self.troubles.insert(server, trouble);
+                self.attendance.failed(server, trouble);
             }
             Report::Unreduced(why) => drop(self.plain_notes.insert(server, why)),
             Report::JobsFailed(trouble) => drop(
@@ -194,6 +196,16 @@ impl Collector {
         let mut frame = self
             .assembler
             .frame(self.pace.now_s(), Some(Timestamp::now()));
+        for server in &mut frame.servers {
+            let is_waiting =
+                server.state != State::Ok && !self.troubles().contains_key(&server.name);
+            if let Some(error) = &mut server.error
+                && is_waiting
+                && self.reading_jobs.contains(&server.name)
+            {
+                *error += ", while it reads job_stats";
+            }
+        }
         frame.notes.extend(by_reason(
             self.job_notes
                 .iter()
@@ -205,22 +217,12 @@ impl Collector {
 
     /// What a screen shows before the first rates.
     pub fn progress(&self) -> String {
-        let reasons = by_reason(
-            self.troubles
-                .iter()
-                .map(|(server, trouble)| (server.as_ref(), &trouble.what)),
-        );
-        let count = format!(
-            "Reading the baseline: {} of {} servers have answered",
-            self.answering.len(),
-            self.servers.len()
-        );
-        Vec::from_iter([count].into_iter().chain(reasons)).join("\n")
+        self.attendance.progress(self.servers.len(), "servers")
     }
 
     /// The servers that give no counters now.
     pub fn troubles(&self) -> &BTreeMap<Arc<str>, Trouble> {
-        &self.troubles
+        self.attendance.troubles()
     }
 }
 

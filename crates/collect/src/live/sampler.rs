@@ -27,6 +27,8 @@ const MANY_EXPORTS: u64 = 10_000;
 pub(super) enum Report {
     /// With the NIDs that are new to this server.
     Clients(Box<Answer>, Vec<Arc<str>>),
+    /// Until the next report, it is the job statistics that take their time.
+    JobsAsked,
     Jobs(JobAnswer),
     Failed(Trouble),
     JobsFailed(Trouble),
@@ -51,6 +53,8 @@ pub(super) struct Sampler {
     uuids_read: Option<Instant>,
     jobs_asked: Option<Instant>,
     reads_jobs: bool,
+    /// Their read timed out, and nothing has come since.
+    jobs_hung: bool,
     reducer: Reducer,
     books: Books,
 }
@@ -76,6 +80,7 @@ impl Sampler {
             uuids_read: None,
             jobs_asked: None,
             reads_jobs: options.reads_jobs,
+            jobs_hung: false,
             reducer: Reducer::new(options),
             books: Books::new(
                 Ledger::new(name, options.selection.clone()),
@@ -104,6 +109,7 @@ impl Sampler {
         let heard = intake.heard;
         self.books.ledger.abandon();
         self.reducer.note_answer(heard.plain_bytes);
+        self.jobs_hung &= !heard.has_section;
         self.timeouts = match &result {
             Err(fault) if fault.is_timeout() => self.timeouts + 1,
             _ => self
@@ -225,7 +231,9 @@ impl Sampler {
         }
         let asked = *self.jobs_asked.insert(Instant::now());
         let (command, patience) = (Call::jobs().command(), self.patience().max(JOB_PATIENCE));
+        let timeouts = self.timeouts;
         if let (_, Some(trouble)) = self.read(Scope::Jobs, &command, patience, report).await {
+            self.jobs_hung = self.timeouts > timeouts;
             // Twice, so that the next try waits as it would for a read this costly.
             (0..2).for_each(|_| self.books.jobs_cost.note(asked.elapsed()));
             report(Report::JobsFailed(trouble));
@@ -276,7 +284,10 @@ impl pace::Sampler for Sampler {
                 rest: self.books.clients_rest(self.is_lasting),
             },
             Ok(false) => Outcome::Failed,
-            Err(trouble) => {
+            Err(mut trouble) => {
+                if self.jobs_hung {
+                    trouble.what += ", since a read of job_stats hung";
+                }
                 report(Report::Failed(trouble));
                 Outcome::Failed
             }

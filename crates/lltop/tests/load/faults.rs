@@ -131,6 +131,18 @@ fn without_a_lasting_shell_slow_job_statistics_time_out_only_once() {
 }
 
 #[test]
+fn a_server_that_hangs_in_its_job_statistics_says_so() {
+    let servers =
+        Servers::with(r#"case "$*" in *job_stats*) [ ! -e "$folder/hang" ] || sleep 600; esac"#);
+    let mut watch = servers.watch("--by job oss[1-2]");
+    watch.until(is_whole);
+    servers.put("hang", "");
+    watch.until(|frame| {
+        oss2(frame)["state"] == "missing" && says("while it reads job_stats")(frame)
+    });
+}
+
+#[test]
 fn a_server_that_misses_the_first_round_has_ssh_say_why() {
     let servers = Servers::with("");
     servers.put(

@@ -2,7 +2,7 @@
 
 mod server;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use lltop_model::assemble::{Answer, JobAnswer};
@@ -269,8 +269,8 @@ async fn idle_records_are_only_named_and_busy_ones_take_few_bytes() {
             }
         }
         let told = BTreeSet::from_iter(twins.decoder.take_nids());
-        assert_eq!(told, twins.plain.nids().iter().cloned().collect());
-        assert!(twins.reduced.nids().len() < 60);
+        assert_eq!(told, BTreeSet::from_iter(twins.plain.take_new_nids()));
+        assert!(twins.reduced.take_new_nids().len() < 60);
     }
 }
 
@@ -311,4 +311,65 @@ async fn a_filter_that_starts_anew_takes_no_old_count_for_new() {
         let counts: Vec<_> = cells.iter().map(|cell| cell.ops[0].count).collect();
         assert_eq!((counts, answer.gaps.len()), (vec![10], 1));
     }
+}
+
+/// gawk can check a program as it runs, and list its variables at the end.
+#[tokio::test]
+async fn the_filter_passes_lint_and_keeps_nothing_of_what_has_gone() {
+    if program("gawk").is_none() {
+        return;
+    }
+    let flags = r#"--posix --lint --dump-variables="$0.variables" 2>"$0.lint""#;
+    let mut twins = Twins::new(("gawk", flags));
+    for round in 1..=40 {
+        let (mut exports, mut jobs) = (String::new(), String::new());
+        for id in 10 * round..10 * round + 20 {
+            let name = format!("obdfilter.fs-OST0000.exports.{id}@kfi.stats");
+            exports += &format!(
+                "{name}=\nsnapshot_time {round}.0 secs.nsecs\npunch {round} samples [reqs]\n"
+            );
+        }
+        // The job at the end leaves, and later another takes its place.
+        for id in [0, 1].into_iter().chain((round % 3 == 0).then_some(round)) {
+            jobs += &format!(
+                "- job_id: {id}\n  snapshot_time: 1\n  punch: {{ samples: 1, unit: reqs }}\n"
+            );
+        }
+        let jobs = format!("obdfilter.fs-OST0000.job_stats=\njob_stats:\n{jobs}");
+        for (scope, text) in [(Scope::Clients, exports), (Scope::Jobs, jobs)] {
+            let text = text + "version=2.12.9\n";
+            twins
+                .read(scope, text.as_bytes(), round.into(), "churn")
+                .await;
+        }
+    }
+    // A request that prints nothing ends the filter.
+    let ended = twins
+        .session
+        .send_line(":", PATIENCE, &mut Vec::new())
+        .await;
+    assert!(ended.is_ok_and(|reply| !reply.paused));
+    let read = |name| std::fs::read_to_string(twins.programs.folder().join(name)).unwrap();
+    let variables = read("awk.variables");
+    let arrays = variables
+        .lines()
+        .filter(|it| it.starts_with(char::is_lowercase));
+    let sizes = arrays.filter_map(|it| it.split_once(": array, "));
+    let number = |size: &str| size.trim_end_matches(" elements").parse::<usize>().unwrap();
+    let sizes = BTreeMap::from_iter(sizes.map(|(name, size)| (name, number(size))));
+    assert!(sizes["last"] <= sizes["key_of"] + 1, "{sizes:?}");
+    assert!(sizes.values().all(|&size| size < 150), "{sizes:?}");
+    // POSIX says what these do, and the filter saves time by them.
+    let idioms = [
+        "uninitialized element",
+        "substr: length",
+        "delete: index",
+        "changed size",
+    ];
+    let lint = read("awk.lint");
+    let mut warnings = lint.lines();
+    assert_eq!(
+        warnings.find(|line| !idioms.iter().any(|it| line.contains(it))),
+        None
+    );
 }

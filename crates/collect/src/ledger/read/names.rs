@@ -1,0 +1,109 @@
+//! From a parameter's name or a job's id to the book and the row that it belongs in.
+
+use lltop_lustre::param::{self, ServerParam};
+use lltop_model::jobid;
+use lltop_model::target::Target;
+
+use super::Block;
+use super::status::StatusFile;
+use crate::ledger::book::Book;
+use crate::ledger::{Ledger, MAX_JOB_ID_TEXT, MAX_JOBS, MAX_NIDS, MAX_TARGETS};
+
+/// A real one has 31.
+const MAX_JOB_ID_BYTES: usize = 256;
+
+impl Ledger {
+    pub(super) fn begin_block(&mut self, name: &str) -> Option<Block> {
+        Some(match ServerParam::parse(name)? {
+            ServerParam::Export {
+                target,
+                nid,
+                file: file @ ("stats" | "ldlm_stats"),
+            } => {
+                let book = self.book(target);
+                self.draft.contents.has_other_targets |= book.is_none();
+                let prefix = &name[..name.len() - nid.len() - file.len() - 1];
+                self.reader.prefix.1 = book?;
+                self.reader.prefix.0.clear();
+                self.reader.prefix.0.extend_from_slice(prefix.as_bytes());
+                self.limit(self.nids.len(), MAX_NIDS, "client NIDs");
+                Block::Export {
+                    book: book?,
+                    nid: self.nids.intern(nid),
+                    is_locks: file != "stats",
+                }
+            }
+            ServerParam::Export {
+                nid, file: "uuid", ..
+            } => Block::Uuids(nid.into()),
+            ServerParam::Export { .. } => return None,
+            ServerParam::Target { target, file } => {
+                let file = match file {
+                    "job_stats" => {
+                        let book = self.book(target)?;
+                        self.books[book].draft.has_job_stats = true;
+                        return Some(Block::Jobs { book, job: None });
+                    }
+                    "stats" | "md_stats" => {
+                        return Some(Block::TargetStats {
+                            book: self.book(target)?,
+                        });
+                    }
+                    _ => StatusFile::named(file)?,
+                };
+                Block::Status {
+                    book: self.book(target)?,
+                    file,
+                }
+            }
+            ServerParam::Service(name) => Block::Service(name.into()),
+            ServerParam::Health => Block::Health,
+            ServerParam::Version => Block::Version,
+        })
+    }
+
+    fn book(&mut self, name: &str) -> Option<usize> {
+        self.draft.contents.is_server = true;
+        if let Some(book) = self.books.get_index_of(name) {
+            return Some(book);
+        }
+        let target = Some(Target::new(name)).filter(|target| self.selection.keeps(target))?;
+        self.limit(self.books.len(), MAX_TARGETS, "targets");
+        Some(
+            self.books
+                .insert_full(name.into(), Book::new(target, &self.server))
+                .0,
+        )
+    }
+
+    pub(super) fn job(&mut self, book: usize, id: &[u8]) -> Option<usize> {
+        self.limit(self.draft.jobs, MAX_JOBS, "job records");
+        self.draft.jobs += 1;
+        if id.len() > MAX_JOB_ID_BYTES {
+            self.draft.skipped_lines += 1;
+            return None;
+        }
+        self.limit(self.draft.job_id_bytes, MAX_JOB_ID_TEXT, "bytes of job ids");
+        self.draft.job_id_bytes += id.len();
+        let ids = &mut self.books[book].job_ids;
+        Some(match std::str::from_utf8(id) {
+            Ok(text) if !id.contains(&b'\\') => ids.predict(id).unwrap_or_else(|| ids.intern(text)),
+            _ => ids.intern(&jobid::to_text(id)),
+        })
+    }
+}
+
+/// A parameter's name and what stands beside it, even behind a banner that lacked its newline.
+pub(super) fn header(line: &[u8]) -> Option<(&str, &[u8])> {
+    let name_end = memchr::memchr(b'=', line)?;
+    let starts = [&b"obdfilter."[..], b"mdt."]
+        .into_iter()
+        .filter_map(|kind| memchr::memmem::rfind(&line[..name_end], kind));
+    let mut candidates = [0]
+        .into_iter()
+        .chain(starts)
+        .filter_map(|start| param::header(&line[start..]));
+    candidates
+        .find(|(name, _)| ServerParam::parse(name).is_some())
+        .or_else(|| param::header(line))
+}

@@ -1,0 +1,106 @@
+//! The parameters that are no client's or job's counters: fill, recovery, queues, health, uuids.
+
+use lltop_lustre::recovery::RecoveryStatus;
+use lltop_model::status::Recovery;
+
+use super::Block;
+use crate::ledger::{Ledger, MAX_NIDS};
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum StatusFile {
+    TotalKib,
+    FreeKib,
+    AvailableKib,
+    TotalInodes,
+    FreeInodes,
+    Exports,
+    Evictions,
+    Recovery,
+}
+
+impl StatusFile {
+    pub fn named(file: &str) -> Option<Self> {
+        Some(match file {
+            "kbytestotal" => Self::TotalKib,
+            "kbytesfree" => Self::FreeKib,
+            "kbytesavail" => Self::AvailableKib,
+            "filestotal" => Self::TotalInodes,
+            "filesfree" => Self::FreeInodes,
+            "num_exports" => Self::Exports,
+            "eviction_count" => Self::Evictions,
+            "recovery_status" => Self::Recovery,
+            _ => return None,
+        })
+    }
+}
+
+impl Ledger {
+    #[cold]
+    pub(super) fn end_status(&mut self, block: Block) {
+        let record = &self.reader.record;
+        let value = String::from_utf8_lossy(&self.reader.value);
+        let mut lines = value.lines().map(str::trim).filter(|line| !line.is_empty());
+        match block {
+            Block::TargetStats { book } => {
+                let clock_ns = &mut self.books[book].draft.target_clock_ns;
+                *clock_ns = clock_ns.or(record.snapshot_ns);
+            }
+            Block::Service(name) if !record.is_garbled() => self.services.stage(name, record),
+            Block::Status { book, file } => {
+                let status = &mut self.books[book].draft.status;
+                let number = lines.next().and_then(|line| line.parse().ok());
+                match file {
+                    StatusFile::TotalKib => status.total_kib = number,
+                    StatusFile::FreeKib => status.free_kib = number,
+                    StatusFile::AvailableKib => status.available_kib = number,
+                    StatusFile::TotalInodes => status.total_inodes = number,
+                    StatusFile::FreeInodes => status.free_inodes = number,
+                    StatusFile::Exports => status.exports = number,
+                    StatusFile::Evictions => status.evictions = number,
+                    StatusFile::Recovery => {
+                        status.recovery = RecoveryStatus::parse(&value).map(recovery)
+                    }
+                }
+                self.draft.contents.lacks_exports |=
+                    status.exports.is_some_and(|exports| exports > 0) && !status.is_recovering();
+            }
+            // A client's uuid is 36 random characters; a server's ends in `_UUID`.
+            Block::Uuids(nid)
+                if self.draft.client_nids.len() + self.draft.server_nids.len() < MAX_NIDS =>
+            {
+                for uuid in lines {
+                    if uuid.ends_with("_UUID") {
+                        self.draft.server_nids.insert(nid.clone());
+                    } else if uuid.len() == 36 {
+                        self.draft.client_nids.insert(nid.clone());
+                    }
+                }
+            }
+            Block::Health => {
+                let is_sick = lines
+                    .clone()
+                    .any(|line| matches!(line, "NOT HEALTHY" | "LBUG"));
+                let healthy = if is_sick {
+                    Some(false)
+                } else {
+                    lines.any(|line| line == "healthy").then_some(true)
+                };
+                self.draft.healthy = self.draft.healthy.or(healthy);
+            }
+            Block::Version => self.draft.contents.version = lines.next().map(str::to_owned),
+            _ => {}
+        }
+        self.reader.value.clear();
+    }
+}
+
+fn recovery(read: RecoveryStatus) -> Recovery {
+    Recovery {
+        status: read.status,
+        connected_clients: read.connected_clients,
+        completed_clients: read.completed_clients,
+        expected_clients: read.expected_clients,
+        evicted_clients: read.evicted_clients,
+        remaining_s: read.remaining_s,
+    }
+}
