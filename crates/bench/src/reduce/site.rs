@@ -14,7 +14,6 @@ use super::Watch;
 use super::take::{KINDS, STEP_S, Take};
 use crate::usage;
 
-const CLIENTS: usize = 10_000;
 const OSTS_EACH: usize = 8;
 /// A server has one client in a hundred busy, and this many servers have no such client in common.
 const SHIFTS: usize = 10;
@@ -38,6 +37,11 @@ pub struct Args {
     /// Each has 8 OSTs
     #[arg(long, default_value_t = 163)]
     servers: usize,
+    #[arg(long, default_value_t = 10_000)]
+    clients: usize,
+    /// Seconds between frames; less plays the same answers faster
+    #[arg(long, default_value_t = STEP_S as f64)]
+    interval: f64,
     /// Job records on all servers
     #[arg(long, default_value_t = 500_000)]
     jobs: usize,
@@ -48,7 +52,7 @@ pub struct Args {
 pub fn run(lltop: &Path, args: &Args) -> Result<()> {
     let size = Size {
         osts: OSTS_EACH,
-        clients: CLIENTS,
+        clients: args.clients,
         // The MDT, which is not read, gets its share.
         jobs: Some(args.jobs.div_ceil(args.servers.max(1)) * (OSTS_EACH + 1) / OSTS_EACH),
         busy_share: 0.1 / SHIFTS as f64,
@@ -65,7 +69,8 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
         write_answers(&take, server, &folder)?;
     }
     println!(
-        "{CLIENTS} clients x {} OSTs, {} job records",
+        "{} clients x {} OSTs, {} job records",
+        args.clients,
         args.servers * OSTS_EACH,
         args.jobs
     );
@@ -73,7 +78,7 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
     let mut watch = Watch::start(
         lltop,
         &programs,
-        &format!("-i {STEP_S} oss[1-{}]", args.servers),
+        &format!("-i {} oss[1-{}]", args.interval, args.servers),
     )?;
     let (pid, mut last) = (watch.child.id(), (Instant::now(), 0.0));
     for number in 1..=args.frames {
