@@ -1,0 +1,240 @@
+//! Holds the recording against the truth, and the exporter against the recording.
+//!
+//! A slice must be, in every figure of every client or job, the truth between two readings of its
+//! target, and begin where the one before it ended. Only a reported gap excuses either, and what
+//! is counted around a gap must stay within the truth.
+
+use lltop_sim::load::Op;
+
+use crate::lustre::{Story, View};
+use crate::metrics::Metrics;
+use crate::recorded::{Amounts, Recording, Slice, add};
+
+/// A frame's date and the story's clock are set apart.
+const CLOCK_SLACK_S: f64 = 1.0;
+
+/// One view of one target, followed through the frames.
+struct Account<'a> {
+    story: &'a Story,
+    target: usize,
+    view: View,
+    /// When a server that held it was read.
+    readings: Vec<f64>,
+    /// Where the last exact slice ended.
+    checked_s: f64,
+    has_gap: bool,
+    /// What has been counted since then.
+    inexact: Amounts,
+}
+
+#[derive(Debug, Default)]
+struct Score {
+    exact_slices: u64,
+    /// Exact ones whose rates are over just the time between the two readings.
+    exact_spans: u64,
+    gaps: u64,
+    true_requests: u64,
+    exact_requests: u64,
+    inexact_requests: u64,
+    untagged_requests: u64,
+}
+
+fn requests(amounts: &Amounts) -> u64 {
+    let counts = amounts
+        .iter()
+        .filter(|((_, it), _)| !it.ends_with("_bytes"));
+    counts.map(|(_, count)| count).sum()
+}
+
+/// Adds `more`, under the names that `rename` gives.
+fn merge<'a>(sum: &mut Amounts, more: &'a Amounts, rename: impl Fn(&'a str) -> &'a str) {
+    for ((who, figure), &amount) in more {
+        add(sum, rename(who), figure, amount);
+    }
+}
+
+#[track_caller]
+fn assert_within(part: &Amounts, whole: &Amounts, context: &str) {
+    for (key, amount) in part {
+        let most = whole.get(key).unwrap_or(&0);
+        assert!(
+            amount <= most,
+            "{context}: {key:?} is {amount}, over {most}"
+        );
+    }
+}
+
+impl<'a> Account<'a> {
+    fn new(story: &'a Story, target: usize, view: View) -> Self {
+        let mut readings = Vec::new();
+        for (place, server) in story.servers.iter().enumerate() {
+            let holds = |at_s| story.cluster.holder(target, at_s) == Some(place);
+            let of_target = server
+                .readings
+                .iter()
+                .filter(|it| it.0 == view && holds(it.1));
+            readings.extend(of_target.map(|&(_, at_s)| at_s));
+        }
+        readings.sort_by(f64::total_cmp);
+        Self {
+            story,
+            target,
+            view,
+            checked_s: readings[0],
+            readings,
+            // A run starts at whichever answer first gets through.
+            has_gap: true,
+            inexact: Amounts::new(),
+        }
+    }
+
+    fn truth(&self, from_s: f64, to_s: f64) -> Amounts {
+        let (cluster, mut amounts) = (&self.story.cluster, Amounts::new());
+        for traffic in cluster.truth_on(self.target, from_s, to_s) {
+            let who = match self.view {
+                View::Clients => cluster.clients[traffic.client].nid.clone(),
+                View::Jobs if traffic.op.is_lock() => continue,
+                View::Jobs => {
+                    let id = traffic
+                        .job
+                        .and_then(|job| cluster.job_id(job, traffic.client));
+                    String::from_utf8(id.expect("a job")).expect("ASCII")
+                }
+            };
+            add(&mut amounts, &who, traffic.op.name(), traffic.count);
+            let is_read = traffic.op == Op::Read;
+            let bytes = if is_read { "read_bytes" } else { "write_bytes" };
+            add(&mut amounts, &who, bytes, traffic.bytes);
+        }
+        amounts
+    }
+
+    /// The two readings between which just this happened.
+    fn explain(&self, slice: &Slice, until_s: f64) -> Option<(f64, f64)> {
+        let first = self.readings.partition_point(|&at_s| at_s < self.checked_s);
+        let open = &self.readings[first..self.readings.partition_point(|&at_s| at_s <= until_s)];
+        let ends = |&from_s: &f64| open.iter().map(move |&to_s| (from_s, to_s));
+        let mut pairs = Vec::from_iter(open.iter().flat_map(ends).filter(|it| it.0 < it.1));
+        let misfit = |(from_s, to_s): &(f64, f64)| (to_s - from_s - slice.span_s).abs();
+        pairs.sort_by(|a, b| misfit(a).total_cmp(&misfit(b)));
+        pairs
+            .into_iter()
+            .find(|it| self.truth(it.0, it.1) == slice.amounts)
+    }
+
+    fn context(&self, until_s: f64) -> String {
+        let name = &self.story.cluster.targets[self.target].name;
+        format!(
+            "{:?} of {name} from {} to {until_s} s",
+            self.view, self.checked_s
+        )
+    }
+
+    fn take(&mut self, slice: &Slice, is_gap: bool, until_s: f64, score: &mut Score) {
+        self.has_gap |= is_gap;
+        score.gaps += u64::from(is_gap);
+        score.untagged_requests += requests(&slice.untagged);
+        if slice.amounts.is_empty() {
+            return;
+        }
+        let Some((from_s, to_s)) = self.explain(slice, until_s) else {
+            let context = self.context(until_s);
+            assert!(
+                is_gap,
+                "{context}: no gap, and not the truth: {:?}",
+                slice.amounts
+            );
+            merge(&mut self.inexact, &slice.amounts, |who| who);
+            score.inexact_requests += requests(&slice.amounts);
+            return;
+        };
+        self.skip_to(from_s);
+        (self.checked_s, self.has_gap) = (to_s, is_gap);
+        score.exact_slices += 1;
+        score.exact_spans += u64::from((to_s - from_s - slice.span_s).abs() < 1e-3);
+        score.exact_requests += requests(&slice.amounts);
+    }
+
+    /// Passes over a time that no exact slice covers.
+    fn skip_to(&mut self, until_s: f64) {
+        let (truth, context) = (self.truth(self.checked_s, until_s), self.context(until_s));
+        assert!(
+            self.has_gap || truth.is_empty(),
+            "{context}: lost, and no gap"
+        );
+        assert_within(&std::mem::take(&mut self.inexact), &truth, &context);
+    }
+}
+
+pub fn recording(recording: &Recording, story: &Story) {
+    let end_s = story.now_s();
+    for (&view, frames) in &recording.0 {
+        let mut score = Score::default();
+        for (place, target) in story.cluster.targets.iter().enumerate() {
+            let mut account = Account::new(story, place, view);
+            score.true_requests += requests(&account.truth(account.checked_s, end_s));
+            for frame in frames {
+                let time_s = frame.time_ms() as f64 / 1e3 - story.cluster.spec.epoch;
+                let (slice, is_gap) =
+                    (frame.slice(&target.name), frame.gaps.contains(&target.name));
+                account.take(&slice, is_gap, time_s + CLOCK_SLACK_S, &mut score);
+            }
+            account.skip_to(end_s);
+        }
+        println!("{view:?}: {score:?}");
+        assert!(
+            score.gaps > 0 && score.inexact_requests > 0,
+            "nothing was reset"
+        );
+        // A lost connection takes the filter with it, and a short run has little between faults.
+        assert!(score.exact_requests > score.true_requests / 3);
+        assert!(score.exact_requests + score.inexact_requests > score.true_requests / 2);
+        // The server's clock is set aside where a stall of ours seems to contradict it.
+        assert!(score.exact_spans > score.exact_slices * 3 / 4);
+    }
+}
+
+pub fn exporter(metrics: &Metrics, recording: &Recording) {
+    let (mut targets, mut clients, mut jobs) = <(Amounts, Amounts, Amounts)>::default();
+    let (mut scrapes, mut equal) = (metrics.frames.iter().peekable(), 0);
+    for frame in &recording.0[&View::Clients] {
+        for target in frame.targets() {
+            let slice = frame.slice(target);
+            merge(&mut targets, &slice.amounts, |_| target);
+            merge(&mut clients, &slice.amounts, |client| client);
+        }
+        // New series hold their first traffic back until they have been scraped.
+        if let Some((_, scraped)) = scrapes.next_if(|scrape| scrape.0 == frame.time_ms()) {
+            assert_within(scraped, &targets, "a scrape");
+            equal += usize::from(*scraped == targets);
+        }
+    }
+    assert!(scrapes.next().is_none(), "a scraped frame was not recorded");
+    println!(
+        "{equal} of {} scraped frames equal the recording",
+        metrics.frames.len()
+    );
+    assert!(equal > metrics.frames.len() / 2);
+    assert_eq!(metrics.gained["target"], targets);
+
+    for frame in &recording.0[&View::Jobs] {
+        for slice in frame.targets().into_iter().map(|it| frame.slice(it)) {
+            merge(&mut jobs, &slice.amounts, |id| {
+                id.split(':').next().unwrap_or(id)
+            });
+            merge(&mut jobs, &slice.untagged, |nobody| nobody);
+        }
+    }
+    for (label, recorded) in [("client", clients), ("jobid", jobs)] {
+        let mut own = metrics.gained[label].clone();
+        let sums = [&own, &recorded].map(|amounts| {
+            let mut sum = Amounts::new();
+            merge(&mut sum, amounts, |_| "");
+            sum
+        });
+        assert_eq!(sums[0], sums[1], "the sum over each {label}");
+        own.retain(|(who, _), _| !who.is_empty());
+        assert!(!own.is_empty(), "no {label} had series");
+        assert_within(&own, &recorded, label);
+    }
+}
