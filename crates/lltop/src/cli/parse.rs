@@ -57,3 +57,49 @@ pub fn refuse(error: &clap::Error, words: &[OsString]) -> ExitCode {
         _ => ExitCode::from(2),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The words of each `lltop` command in a page's code blocks, up to a pipe or a comment.
+    fn commands(page: &str) -> Vec<Vec<String>> {
+        let blocks = page.split("```").skip(1).step_by(2);
+        let shell = blocks.filter(|block| block.starts_with("sh") || block.starts_with("console"));
+        let shell = String::from_iter(shell).replace("\\\n", " ");
+        let command = |line: &str| {
+            let line = line.trim_start_matches(['$', ' ']);
+            let line = line.strip_prefix("sudo ").unwrap_or(line);
+            let words = shlex::split(line).filter(|_| line.starts_with("lltop "))?;
+            let ends = |word: &String| word.starts_with(['|', '>', '<', '&']);
+            Some(words.into_iter().take_while(|word| !ends(word)).collect())
+        };
+        shell.lines().filter_map(command).collect()
+    }
+
+    #[test]
+    fn every_command_in_the_docs_is_understood() {
+        let root = lltop_testkit::project_root();
+        let pages = root
+            .join("docs")
+            .read_dir()
+            .unwrap()
+            .map(|it| it.unwrap().path());
+        let pages = pages.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+        let mut count = 0;
+        for page in pages.chain([root.join("README.md")]) {
+            for words in commands(&std::fs::read_to_string(&page).unwrap()) {
+                count += 1;
+                let is_of_nodes = words.get(1).is_some_and(|word| word == "replay")
+                    && nodes::replay::ReplayArgs::try_parse_from(&words[1..]).is_ok();
+                if let Err(error) = parse(&Vec::from_iter(words.iter().map(OsString::from))) {
+                    assert!(
+                        is_of_nodes || !error.use_stderr(),
+                        "{page:?}: {words:?}: {error}"
+                    );
+                }
+            }
+        }
+        assert!(count > 50, "{count}");
+    }
+}

@@ -9,6 +9,7 @@ use std::process::ExitCode;
 
 use clap::{Arg, Command, CommandFactory, Subcommand};
 
+use super::nodes;
 use crate::cli::Cli;
 
 const EXIT_STATUS: &str = "0 on success, also with partial data; 1 for a failure at run time; \
@@ -40,6 +41,10 @@ pub fn run(document: &Document) -> anyhow::Result<ExitCode> {
                 for word in command.get_arguments().flat_map(words) {
                     writeln!(out, "{name} {word}")?;
                 }
+            }
+            let of_nodes = nodes::replay::ReplayArgs::command();
+            for word in of_nodes.get_arguments().flat_map(words) {
+                writeln!(out, "lltop replay OF-NODES {word}")?;
             }
         }
     }

@@ -21,6 +21,9 @@ use crate::source::recorded::{Recorded, progress_bar};
 use crate::source::saved::SavedFrames;
 
 #[derive(Debug, Args)]
+#[command(after_help = "\
+A recording of nodes takes --from, --to, --follow and the view flags of `lltop nodes`.
+`lltop replay PATH --help` lists them.")]
 pub struct ReplayArgs {
     /// Recordings (files or directories), or saved `lctl get_param` text, oldest first: each a file, or a directory with an entry per server
     #[arg(value_name = "PATH")]

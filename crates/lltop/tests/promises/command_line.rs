@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use lltop_model::node::Source;
 use lltop_model::query::Key;
 use lltop_testkit::Programs;
 
@@ -12,7 +13,22 @@ fn no_command_flag_or_value_is_gone() {
     let words = stdout(&mut lltop("manual words"));
     // These are parsed by lltop, so the definition of the command line does not list them.
     let keys = Key::ALL.map(|key| format!("lltop --by={}", key.name()));
-    golden::hold("command-line", words.lines().map(str::to_owned).chain(keys));
+    let sources = Source::ALL.map(|source| format!("lltop nodes --show={}", source.name()));
+    let words = words.lines().map(str::to_owned);
+    golden::hold("command-line", words.chain(keys).chain(sources));
+}
+
+#[test]
+fn the_free_form_flags_still_take_their_words() {
+    for flags in [
+        "--reduce auto --scheduler auto",
+        "--reduce always --scheduler slurm",
+        "--reduce never --scheduler none",
+        "-i 0.5 --jobid-format %j:%u:%H --filter job!=1*",
+        "-i 2m",
+    ] {
+        stdout(lltop(flags).args(["--dry-run", "oss1"]));
+    }
 }
 
 #[test]

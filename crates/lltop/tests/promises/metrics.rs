@@ -34,7 +34,7 @@ struct Exporter {
 
 impl Exporter {
     fn start(flags: &str) -> Self {
-        let mut command = lltop("demo export --scenario steady -i 1 --listen 127.0.0.1:0");
+        let mut command = lltop("demo export -i 1 --listen 127.0.0.1:0");
         command.args(flags.split(' ')).stderr(Stdio::piped());
         let mut child = command.spawn().expect("lltop");
         let mut exporter = Self {
@@ -86,15 +86,40 @@ fn no_metric_or_label_of_the_exporter_is_gone() {
         catalogue.chain(names_and_labels(scrape)).collect()
     };
     // Jobs are the last to get series.
-    let scrape = Exporter::start("--per-target").get("/metrics", |scrape| {
+    let scrape = Exporter::start("--scenario steady --per-target").get("/metrics", |scrape| {
         scrape.contains("\nlustre_job_") && golden::broken("metrics", &found(scrape)).is_empty()
     });
     golden::hold("metrics", found(&scrape));
 }
 
 #[test]
+fn no_label_of_a_mount_or_a_finding_is_gone() {
+    for (list, flags, prefix) in [
+        (
+            "mount-metrics",
+            "--scenario steady --source clients",
+            "lustre_mount_",
+        ),
+        (
+            "finding-metrics",
+            "--scenario metadata-storm",
+            "lltop_finding",
+        ),
+    ] {
+        let found = |scrape: &str| -> BTreeSet<String> {
+            let all = names_and_labels(scrape).into_iter();
+            all.filter(|name| name.starts_with(prefix)).collect()
+        };
+        let scrape = Exporter::start(flags).get("/metrics", |scrape| {
+            scrape.contains("\nlustre_client_") && golden::broken(list, &found(scrape)).is_empty()
+        });
+        golden::hold(list, found(&scrape));
+    }
+}
+
+#[test]
 fn the_routes_answer_and_the_rest_has_its_label() {
-    let exporter = Exporter::start("--top 1");
+    let exporter = Exporter::start("--scenario steady --top 1");
     for (route, wanted) in [
         ("/", "/metrics"),
         ("/healthz", ""),

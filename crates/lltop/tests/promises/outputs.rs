@@ -9,20 +9,16 @@ use crate::samples::Samples;
 use crate::schema::Schema;
 use crate::{golden, stdout};
 
-/// A demo prints these only when the machine is too busy to keep time.
-const BY_CHANCE: [&str; 1] = [".rows[].held"];
-
 fn check(output: &str) {
     let (samples, schema) = (Samples::new(), Schema::read(output));
-    let mut found = BTreeSet::new();
+    let mut found = BTreeSet::from_iter(schema.words().map(|word| format!("word {word}")));
     for mut command in samples.commands(output) {
         for line in stdout(command.args(["--format", "json"])).lines() {
             let document: Value = serde_json::from_str(line).expect("JSON");
             let faults = schema.faults(&document);
             assert!(faults.is_empty(), "{command:?}: {faults:#?}");
             let fields = schema.fields(&document).described.into_iter();
-            let steady = fields.filter(|path| !BY_CHANCE.contains(&path.as_str()));
-            found.extend(steady.map(|path| format!("json {path}")));
+            found.extend(fields.map(|path| format!("json {path}")));
         }
     }
     let has_csv = |command: &Command| command.get_args().all(|arg| arg != "--details");
@@ -62,4 +58,37 @@ fn stripe() {
 #[test]
 fn map() {
     check("map");
+}
+
+/// No sample prints every kind.
+#[test]
+fn each_kind_has_the_name_that_its_schema_gives() {
+    use lltop_analyze::logs::VerdictKind as Verdict;
+    use lltop_lustre::klog::Kind::*;
+    use lltop_model::finding::FindingKind;
+
+    #[rustfmt::skip]
+    let events = [
+        SlowReply, SentDelay, NetworkError, ConnectionLost, ConnectionRestored, OperationFailed,
+        Evicted, EvictedByRestart, Evicting, Sluggish, DataLost, RecoveryStarted, RecoveryFinished,
+        Watchdog, Lbug, OutOfDevices, UnknownOst, Other,
+    ];
+    #[rustfmt::skip]
+    let verdicts = [
+        Verdict::ClientFault, Verdict::Maintenance, Verdict::Hotspot, Verdict::ServerDown, Verdict::Network,
+    ];
+    for (output, list, names) in [
+        (
+            "load",
+            "findings",
+            &FindingKind::ALL.map(FindingKind::name)[..],
+        ),
+        ("logs", "events", &events.map(|kind| kind.name())),
+        ("logs", "verdicts", &verdicts.map(Verdict::name)),
+    ] {
+        let field = format!("/properties/{list}/items/properties/kind=");
+        let words = Vec::from_iter(Schema::read(output).words());
+        let promised = words.iter().filter_map(|word| word.strip_prefix(&field));
+        assert_eq!(Vec::from_iter(promised), names);
+    }
 }

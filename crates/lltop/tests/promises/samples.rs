@@ -61,6 +61,8 @@ impl Samples {
                 "replay --numeric -t 0 readings/2.15.8/00 readings/2.15.8/01",
                 "replay --numeric -t 0 readings/2.17.0/00 readings/2.17.0/01",
                 "replay --numeric readings/2.17.0/00",
+                "replay recordings/load-format-1.mcap --by job,mount",
+                "replay recordings/load-format-1.mcap",
                 "demo -c 3 -i 0.2 --scenario steady --by job",
                 "demo -c 3 -i 0.2 --scenario steady --by client",
                 "demo -c 3 -i 0.2 --scenario steady --source clients --by client,mount",

@@ -30,6 +30,17 @@ impl Schema {
         faults
     }
 
+    /// `POINTER=WORD` for each fixed word that it lists.
+    pub fn words(&self) -> impl Iterator<Item = String> + use<> {
+        let (mut nodes, mut words) = (vec![(String::new(), &self.root)], Vec::new());
+        while let Some((pointer, node)) = nodes.pop() {
+            words.extend(listed(node).map(|word| format!("{pointer}={word}")));
+            let below = node.as_object().into_iter().flatten();
+            nodes.extend(below.map(|(key, node)| (format!("{pointer}/{key}"), node)));
+        }
+        words.into_iter()
+    }
+
     pub fn fields(&self, document: &Value) -> Fields {
         let mut fields = Fields::default();
         self.walk(&self.root, document, "", &mut fields);
@@ -65,9 +76,25 @@ impl Schema {
                     fields.described.insert(path);
                 }
             }
+            // Lustre's own words may be any.
+            Value::String(word) if !path.ends_with(".status") && !path.ends_with(".name") => {
+                let words = Vec::from_iter(listed(node));
+                if !words.is_empty() && !words.contains(&word.as_str()) {
+                    fields.undescribed.insert(format!("{path}={word}"));
+                }
+            }
             _ => {}
         }
     }
+}
+
+fn listed(node: &Value) -> impl Iterator<Item = &str> {
+    let lists = ["enum", "examples"].map(|key| node[key].as_array());
+    lists
+        .into_iter()
+        .flatten()
+        .flatten()
+        .flat_map(Value::as_str)
 }
 
 /// Paths such as `.rows[].ops.*.per_s`, where `*` is a key that is data.
@@ -78,7 +105,7 @@ pub struct Fields {
 }
 
 #[test]
-fn a_wrong_type_a_lost_field_and_a_new_field_are_each_a_fault() {
+fn a_wrong_type_a_lost_field_a_new_field_and_a_new_word_are_each_a_fault() {
     let document =
         serde_json::json!({"schema": 1, "fs": 7, "servers": [], "targets": [], "new": 1});
     let faults = Schema::read("map").faults(&document);
@@ -86,4 +113,6 @@ fn a_wrong_type_a_lost_field_and_a_new_field_are_each_a_fault() {
     for word in ["/fs", "\"mount\"", ".new"] {
         assert!(faults.concat().contains(word), "{faults:?}");
     }
+    let faults = Schema::read("stripe").faults(&serde_json::json!({"kind": "folder"}));
+    assert!(faults.contains(&".kind=folder is not described".to_owned()));
 }
