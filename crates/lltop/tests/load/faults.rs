@@ -43,10 +43,15 @@ fn assert_no_wrong_number(watch: &Watch) {
     }
 }
 
-/// The fault shows with `cause`, and then passes.
-fn survives(servers: &Servers, flags: &str, cause: &str) {
+/// The fault shows with `cause`, and then passes. It lasts until a frame has shown it, since on a
+/// busy machine the next answer may come first.
+fn survives(fault: &str, flags: &str, cause: &str) {
+    let servers = Servers::with(&format!(
+        r#"[ "$round" -lt 3 ] || [ -e "$folder/seen" ] || {{ {fault}; }}"#
+    ));
     let mut watch = servers.watch(&format!("{BOTH} {flags}"));
     assert_eq!(watch.until(says(cause))["complete"], false);
+    servers.put("seen", "");
     watch.until(is_whole);
     assert_no_wrong_number(&watch);
 }
@@ -161,36 +166,20 @@ fn a_server_that_misses_the_first_round_has_ssh_say_why() {
 
 #[test]
 fn a_server_that_dies_in_a_later_round() {
-    survives(
-        &Servers::with(r#"[ "$round" != 3 ] || kill -9 0"#),
-        "",
-        "connection lost",
-    );
+    survives("kill -9 0", "", "connection lost");
 }
 
 #[test]
 fn output_that_is_cut_inside_a_sum_or_between_lines() {
     for flags in ["", "--no-persist"] {
-        survives(
-            &Servers::with(r#"[ "$round" != 3 ] || { answer | head -c -9; exit 0; }"#),
-            flags,
-            "cut short",
-        );
-        survives(
-            &Servers::with(r#"[ "$round" != 3 ] || { answer | head -n 3; exit 0; }"#),
-            flags,
-            "cut short",
-        );
+        survives("answer | head -c -9; exit 0", flags, "cut short");
+        survives("answer | head -n 3; exit 0", flags, "cut short");
     }
 }
 
 #[test]
 fn lctl_that_finds_nothing() {
-    survives(
-        &Servers::with(r#"[ "$round" != 3 ] || exit 2"#),
-        "",
-        "finds no MDT or OST",
-    );
+    survives("exit 2", "", "finds no MDT or OST");
 }
 
 #[test]

@@ -74,6 +74,7 @@ fn write_status(out: &mut impl Write, frame: &Frame, view: &View) -> io::Result<
     let fetch_s = frame.max_fetch_s();
     let interval = match frame.interval_s {
         Some(seconds) => format!("{}s", (seconds * 100.0).round() / 100.0),
+        None if view.total.unmeasured => UNKNOWN.to_owned(),
         None => "none, so these are counts and not rates".to_owned(),
     };
     let mut parts = vec![
