@@ -19,13 +19,16 @@ pub enum Invocation {
 }
 
 pub fn parse(words: &[OsString]) -> Result<Invocation, clap::Error> {
+    let parsed = Cli::try_parse_from(words);
+    let has_foreign_flag =
+        matches!(&parsed, Err(error) if error.kind() == ErrorKind::UnknownArgument);
     if let [_, command, rest @ ..] = words
         && command == "replay"
-        && nodes::replay::ReplayArgs::are_wanted_by(rest)
+        && nodes::replay::ReplayArgs::are_wanted_by(rest, has_foreign_flag)
     {
         return Parser::try_parse_from(&words[1..]).map(Invocation::NodeReplay);
     }
-    let Cli { command, live } = Cli::try_parse_from(words)?;
+    let Cli { command, live } = parsed?;
     if let Some(command) = command {
         return Ok(Invocation::Command(Box::new(command)));
     }

@@ -70,3 +70,23 @@ fn a_running_recorder_of_nodes_can_be_followed() {
     assert_eq!(followed.next(), Some(second));
     assert!(follower.wait().unwrap().success());
 }
+
+#[test]
+fn beside_recorded_load_a_flag_of_nodes_picks_the_nodes() {
+    let folder = tempfile::tempdir().unwrap();
+    for demo in ["demo", "demo nodes"] {
+        stdout(
+            lltop(demo)
+                .args(["-c", "1", "-i", "0.2", "--record"])
+                .arg(folder.path()),
+        );
+    }
+    for (flags, own_field) in [
+        ("", "servers"),
+        ("--outliers", "outliers"),
+        ("--show slab", "nodes"),
+    ] {
+        let frame = frames(lltop(&format!("replay {flags}")).arg(folder.path())).remove(0);
+        assert!(frame.get(own_field).is_some(), "{flags}: {frame}");
+    }
+}

@@ -35,11 +35,11 @@ pub struct ReplayArgs {
 
 impl ReplayArgs {
     /// What `-s` and `--filter` may say depends on what was recorded, so that is looked at before
-    /// the flags are. `words` follow `lltop replay`.
-    pub fn are_wanted_by(words: &[OsString]) -> bool {
+    /// the flags are. `words` follow `lltop replay`. Where load was recorded too, it takes a flag
+    /// that load does not have.
+    pub fn are_wanted_by(words: &[OsString], has_foreign_flag: bool) -> bool {
         let topics = lltop_store::topics(&Vec::from_iter(words.iter().map(PathBuf::from)));
-        let says_show = |word: &OsString| word.to_string_lossy().starts_with("--show");
-        topics.contains(NodeFrame::TOPIC) && (topics.len() == 1 || words.iter().any(says_show))
+        topics.contains(NodeFrame::TOPIC) && (topics.len() == 1 || has_foreign_flag)
     }
 }
 
