@@ -86,7 +86,7 @@ fn beside_recorded_load_a_flag_of_nodes_picks_the_nodes() {
         ("--outliers", "outliers"),
         ("--show slab", "nodes"),
     ] {
-        let frame = frames(lltop(&format!("replay {flags}")).arg(folder.path())).remove(0);
+        let frame = frames(lltop(format!("replay {flags}").trim()).arg(folder.path())).remove(0);
         assert!(frame.get(own_field).is_some(), "{flags}: {frame}");
     }
 }
