@@ -10,6 +10,7 @@ mod outputs;
 mod samples;
 mod schema;
 mod shipped;
+mod stored;
 
 use std::process::Command;
 

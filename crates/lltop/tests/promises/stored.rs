@@ -1,0 +1,73 @@
+//! What users stored with a released lltop. Never make these fixtures anew.
+//! `tests/recording/format.rs` has the recording of servers.
+
+use serde_json::Value;
+
+use crate::{lltop, stdout};
+
+const MIB: f64 = 1_048_576.0;
+
+fn frames(words: &str) -> Vec<Value> {
+    let text = stdout(lltop(words).args(["--format", "json"]));
+    let frames = text.lines().map(|line| line.parse().expect("JSON"));
+    frames.collect()
+}
+
+#[track_caller]
+fn assert_near(value: &Value, expected: f64) {
+    let ratio = value.as_f64().expect("a number") / expected;
+    assert!((0.99..1.01).contains(&ratio), "{value} is not {expected}");
+}
+
+/// Two frames of `lltop demo --scenario steady --source clients`, whose rates `docs/demo.md` gives.
+#[test]
+fn a_recording_of_clients_in_format_1_opens() {
+    let replayed = frames("replay recordings/clients-format-1.mcap --by job --details");
+    assert_eq!(replayed.len(), 2);
+    for frame in replayed {
+        let (writer, reader) = (&frame["rows"][0], &frame["rows"][1]);
+        assert_eq!(writer["key"]["job"], "1001");
+        assert_eq!(writer["names"]["nodes"], "n[01-04]");
+        assert_near(&writer["write_bytes_per_s"], 400.0 * MIB);
+        assert_near(&writer["app"]["write_bytes_per_s"], 400.0 * MIB);
+        assert_near(&writer["lock_per_s"], 32.0);
+        assert_near(&reader["read_bytes_per_s"], 160.0 * MIB);
+        assert_eq!(frame["mounts"].as_array().map(Vec::len), Some(64));
+    }
+}
+
+/// Two frames of `lltop demo nodes --scenario slow-disk --show disk,memory`.
+#[test]
+fn a_recording_of_nodes_in_format_1_opens() {
+    let replayed = frames("replay recordings/nodes-format-1.mcap");
+    assert_eq!(replayed.len(), 2);
+    for frame in replayed {
+        let slowest = &frame["rows"][0];
+        assert_eq!([&slowest["node"], &slowest["item"]], ["store17", "sdh"]);
+        assert_near(&slowest["values"]["await_ms"], 180.0);
+        assert_eq!(frame["rows"].as_array().map(Vec::len), Some(288 + 24));
+    }
+}
+
+#[test]
+fn a_configuration_in_format_1_means_what_it_meant() {
+    for (words, said) in [
+        ("--dry-run", "# Servers: mds[1-2],oss[01-16]\n"),
+        ("--dry-run", "ssh -T -J gateway monitor@mds1 "),
+        ("--dry-run", "\nmonitor ALL=(root) NOPASSWD: "),
+        (
+            "--dry-run --source clients",
+            "# Clients: c[001-004],login1\n",
+        ),
+        (
+            "--dry-run --fs home",
+            "# Servers: admin@home-oss[1-2],home-mds\n",
+        ),
+        ("--dry-run --fs home", "restrict,command="),
+        ("doctor --dry-run --fs scratch c1", "monitor@c1"),
+        ("replay --by job", "ada"),
+    ] {
+        let text = stdout(lltop(words).env("LLTOP_CONFIG", "configuration/format-1.toml"));
+        assert!(text.contains(said), "{words}: {said}: {text}");
+    }
+}
