@@ -105,19 +105,29 @@ impl Connector {
 
     /// What [`Session::ask`] would run, as text for sh.
     pub fn describe(&self, host: &str, script: &Script) -> String {
-        let line = |remote: &str| {
-            let (program, args) = self.words(host, remote, false);
-            script::command(&program, &args)
-        };
-        if !self.options.persist {
-            return line(&self.fixed_command(script));
+        let line = self.command_line(host, script);
+        if self.options.persist {
+            format!("{line} <<'END'\n{}\nEND", self.shell_input(script))
+        } else {
+            line
         }
+    }
+
+    /// The command that reaches `host`. Only without `persist` is `script` part of it.
+    pub fn command_line(&self, host: &str, script: &Script) -> String {
+        let remote = if self.options.persist {
+            LASTING_SHELL.to_owned()
+        } else {
+            self.fixed_command(script)
+        };
+        let (program, args) = self.words(host, &remote, false);
+        script::command(&program, &args)
+    }
+
+    /// What a lasting shell is sent: a line of functions, then `script`.
+    pub fn shell_input(&self, script: &Script) -> String {
         let preamble = script::preamble("RANDOM", self.options.sudo);
-        format!(
-            "{} <<'END'\n{preamble}\n{}\nEND",
-            line(LASTING_SHELL),
-            script.text()
-        )
+        format!("{preamble}\n{}", script.text())
     }
 
     /// The remote command without `persist`, which a forced-command key must run.

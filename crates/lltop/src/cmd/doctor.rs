@@ -221,12 +221,8 @@ fn print_plan(connector: &Connector, nodes: &[Node], plan: &Plan) -> io::Result<
         lltop_model::hostlist::fold(nodes.iter().map(|node| &node.name))
     )?;
     if options.persist {
-        let shell = connector.describe(&first.host, &Script::default());
-        writeln!(
-            out,
-            "# Reached by: {}",
-            shell.split(" <<").next().unwrap_or_default()
-        )?;
+        let shell = connector.command_line(&first.host, &Script::default());
+        writeln!(out, "# Reached by: {shell}")?;
     }
     write!(
         out,

@@ -113,27 +113,13 @@ fn describe(
     if options.persist {
         writeln!(out, "# Each gets one lasting shell:")?;
         for host in hosts {
-            let described = connector.describe(host, &lasting);
-            writeln!(
-                out,
-                "{}",
-                described
-                    .lines()
-                    .next()
-                    .unwrap_or_default()
-                    .trim_end_matches(" <<'END'")
-            )?;
+            writeln!(out, "{}", connector.command_line(host, &lasting))?;
         }
         writeln!(
             out,
-            "\n# It is sent these functions once, and then only these commands:"
+            "\n# It is sent these functions once, and then only these commands:\n{}",
+            connector.shell_input(&lasting)
         )?;
-        let described = connector.describe(hosts.first().map_or("", String::as_str), &lasting);
-        described
-            .lines()
-            .skip(1)
-            .filter(|line| *line != "END")
-            .try_for_each(|line| writeln!(out, "{line}"))?;
         if matches!(source, Source::Servers) && mode != reduce::Mode::Never {
             let which = match mode {
                 reduce::Mode::Auto => "On a large server",
@@ -149,7 +135,7 @@ fn describe(
         writeln!(out, "# Each is asked this at every interval:")?;
         hosts
             .iter()
-            .try_for_each(|host| writeln!(out, "{}", connector.describe(host, &fixed)))?;
+            .try_for_each(|host| writeln!(out, "{}", connector.command_line(host, &fixed)))?;
         let command = connector.fixed_command(&fixed).replace('"', "\\\"");
         writeln!(
             out,
