@@ -4,6 +4,7 @@
 
 mod queue;
 pub mod scheduler;
+mod slurm;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -19,8 +20,8 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
 use self::queue::Queue;
-use self::scheduler::Jobs;
 pub use self::scheduler::Scheduler;
+use self::scheduler::{Jobs, Listing};
 use crate::nid_map::NidMap;
 
 /// Slurm's manual warns against calling `squeue` in a tight loop.
@@ -30,11 +31,13 @@ const PLACEMENT_LIFE: Duration = Duration::from_secs(75);
 /// Ended jobs stay in job statistics for 10 minutes.
 const NAME_LIFE: Duration = Duration::from_secs(900);
 
+const NO_ANSWER: &str = "No answer from the scheduler, so its names may be missing";
+
 #[derive(Default)]
 struct Known {
     names: Arc<Names>,
     scheduler_has_answered: bool,
-    scheduler_trouble: Option<String>,
+    scheduler_note: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -109,10 +112,7 @@ impl Lookup {
     }
 
     pub fn note(&self) -> Option<String> {
-        Some(format!(
-            "No answer from the scheduler, so its names may be missing: {}",
-            self.shared.lock().scheduler_trouble.as_ref()?
-        ))
+        self.shared.lock().scheduler_note.clone()
     }
 
     /// Clients that may matter later.
@@ -162,23 +162,23 @@ impl Lookup {
 async fn follow(scheduler: Scheduler, shared: Shared) {
     let mut seen: BTreeMap<Arc<str>, (Instant, Arc<Job>)> = BTreeMap::new();
     loop {
-        let answer = match scheduler.ask().await {
+        let (answer, note) = match scheduler.ask().await {
             Ok(None) => break,
-            Ok(Some(jobs)) => tokio::task::spawn_blocking(|| with_uids(jobs))
-                .await
-                .map_err(|error| error.to_string()),
-            Err(why) => Err(why),
+            Ok(Some(Listing { jobs, caveat })) => (
+                tokio::task::spawn_blocking(|| with_uids(jobs)).await.ok(),
+                caveat.map(str::to_owned),
+            ),
+            Err(why) => (None, Some(format!("{NO_ANSWER}: {why}"))),
         };
         let now = Instant::now();
         seen.retain(|_, (listed, _)| now - *listed < NAME_LIFE);
         for (listed, job) in seen.values_mut().filter(|(_, job)| !job.nodes.is_empty()) {
-            if answer.is_ok() || now - *listed > PLACEMENT_LIFE - SCHEDULER_PERIOD {
+            if answer.is_some() || now - *listed > PLACEMENT_LIFE - SCHEDULER_PERIOD {
                 Arc::make_mut(job).nodes.clear();
             }
         }
-        let trouble = answer
-            .map(|jobs| seen.extend(jobs.into_iter().map(|(id, job)| (id, (now, Arc::new(job))))))
-            .err();
+        let listed = answer.into_iter().flatten();
+        seen.extend(listed.map(|(id, job)| (id, (now, Arc::new(job)))));
         let jobs: BTreeMap<_, _> = seen
             .iter()
             .map(|(id, (_, job))| (id.clone(), job.clone()))
@@ -193,7 +193,7 @@ async fn follow(scheduler: Scheduler, shared: Shared) {
                 );
                 names.jobs = jobs;
             }
-            (known.scheduler_has_answered, known.scheduler_trouble) = (true, trouble);
+            (known.scheduler_has_answered, known.scheduler_note) = (true, note);
         }
         sleep(SCHEDULER_PERIOD).await;
     }

@@ -1,8 +1,13 @@
 //! Names from the user database, from a site's own command, and from real Slurm.
 
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::Command;
 
+use lltop_testkit::skip;
 use lltop_testkit::slurm::Slurm;
+use lltop_testkit::sshd::{TEST_LCTL, TEST_USER};
 use serde_json::{Value, json};
 
 use crate::row;
@@ -92,6 +97,47 @@ fn a_scheduler_that_hangs_or_fails_costs_only_the_names() {
     });
 }
 
+fn run_client(slurm: &Slurm, program: &str, args: &[&str]) {
+    let mut client = Command::new(program);
+    client.env("SLURM_CONF", slurm.configuration()).args(args);
+    assert!(client.status().unwrap().success());
+}
+
+#[test]
+fn a_user_from_whom_slurm_hides_jobs_is_charged_no_nodes_traffic() {
+    let is_prepared = Path::new(TEST_LCTL).exists() && nix::unistd::getuid().is_root();
+    let slurm = is_prepared.then(|| Slurm::start("n1"));
+    let Some(slurm) = slurm.unwrap_or_else(|| skip("it needs root and `.ci/run setup`")) else {
+        return;
+    };
+    let configuration = slurm.configuration();
+    let lines = fs::read_to_string(&configuration).unwrap();
+    fs::write(&configuration, lines + "PrivateData=jobs\n").unwrap();
+    run_client(&slurm, "scontrol", &["reconfigure"]);
+    let servers = Servers::with("");
+    servers.put("hosts", "192.0.2.1@tcp n1\n");
+    for (file, mode) in [(&configuration, 0o755), (&servers.path("hosts"), 0o777)] {
+        fs::set_permissions(file.parent().unwrap(), PermissionsExt::from_mode(mode)).unwrap();
+    }
+    slurm.submit(&[]);
+    let own = slurm
+        .submit(&["--uid", TEST_USER, "--chdir", "/"])
+        .to_string();
+    slurm.wait_until_running(2);
+
+    // By a descriptor, since the user may not be let into the checkout.
+    let as_user = format!(r#"exec setpriv --reuid {TEST_USER} /proc/self/fd/9 "$@" 9<"$0""#);
+    let lltop = command(&servers, "--by job --scheduler slurm");
+    let mut command = Command::new("sh");
+    command.args(["-c", &as_user]).arg(lltop.get_program());
+    command.args(lltop.get_args()).current_dir("/");
+    command.env("LLTOP_CONFIG", "/dev/null");
+    let mut watch = Watch::start(command.env("SLURM_CONF", &configuration));
+    watch.until(|frame| frame["notices"].to_string().contains("PrivateData"));
+    let frame = watch.until(|frame| frame["complete"] == true);
+    assert!(row(frame, &*own).is_null(), "{frame}");
+}
+
 #[test]
 fn real_slurm_names_a_plain_job_and_an_array() {
     let Some(slurm) = Slurm::start("n1") else {
@@ -101,12 +147,15 @@ fn real_slurm_names_a_plain_job_and_an_array() {
         "--job-name",
         "plain|one\n1|1|forged|0|x|RUNNING|n1|x",
         "--account",
-        "physics",
+        "physics|running|n[1-9]|x\n",
     ]);
     let array = slurm.submit(&["--job-name", "sweep", "--array", "1-2"]);
     slurm.wait_until_running(3);
     // The last task keeps the array's number, and the first gets the next.
     assert_eq!((plain, array), (1, 2));
+    // Its state becomes STOPPED, though its batch script runs on.
+    run_client(&slurm, "scancel", &["--signal=STOP", "1"]);
+    slurm.wait_until_running(2);
     let servers = with_jobs(&["1", "2", "3"]);
     let mut command = command(&servers, "--by job --scheduler slurm");
     let mut watch = Watch::start(
@@ -118,7 +167,7 @@ fn real_slurm_names_a_plain_job_and_an_array() {
     let user = crate::stdout(Command::new("id").arg("-un").output().unwrap());
     assert_eq!(
         row(frame, "1")["names"],
-        json!({"user": user.trim(), "account": "physics", "nodes": "n1", "job": "plain|one"})
+        json!({"user": user.trim(), "account": "physics|running|n[1-9]|x", "nodes": "n1", "job": "plain|one"})
     );
     for (id, alias) in [("3", "2_1"), ("2", "2_2")] {
         assert_eq!(
