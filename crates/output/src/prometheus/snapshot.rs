@@ -56,8 +56,9 @@ impl Labels {
         self
     }
 
+    /// To Prometheus an empty label is none, so it could make two series of one.
     pub fn with_known(self, name: &'static str, value: Option<&str>) -> Self {
-        match value {
+        match value.filter(|value| !value.is_empty()) {
             Some(value) => self.with(name, value),
             None => self,
         }

@@ -82,8 +82,12 @@ impl Board {
         self.newest.subscribe()
     }
 
+    pub fn page(&self) -> Arc<Page> {
+        self.newest.borrow().clone()
+    }
+
     pub fn scrape(&self, scraper: u64) -> Arc<Page> {
-        let page = self.newest.borrow().clone();
+        let page = self.page();
         self.audience()
             .scraped(scraper, page.snapshot.number(), self.now_s());
         page

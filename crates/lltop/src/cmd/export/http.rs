@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::Full;
-use hyper::body::{Bytes, Incoming};
+use hyper::body::Bytes;
 use hyper::header::{self, HeaderMap, HeaderName, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -59,13 +59,13 @@ async fn converse(stream: TcpStream, peer: IpAddr, board: Arc<Board>) {
         .half_close(true)
         .serve_connection(
             TokioIo::new(stream),
-            service_fn(|request| answer(request, peer, &board)),
+            service_fn(|request| answer(request.map(drop), peer, &board)),
         );
     // A client that breaks off harms only itself.
     let _ = tokio::time::timeout(CONNECTION_TIMEOUT, connection).await;
 }
 
-async fn answer(request: Request<Incoming>, peer: IpAddr, board: &Board) -> io::Result<Response> {
+async fn answer(request: Request<()>, peer: IpAddr, board: &Board) -> io::Result<Response> {
     if ![Method::GET, Method::HEAD].contains(request.method()) {
         let mut response = plain(StatusCode::METHOD_NOT_ALLOWED, "use GET\n");
         set(&mut response, header::ALLOW, "GET, HEAD");
@@ -73,7 +73,7 @@ async fn answer(request: Request<Incoming>, peer: IpAddr, board: &Board) -> io::
     }
     let guide = "lltop serves /metrics and /healthz\n";
     Ok(match request.uri().path() {
-        "/metrics" => metrics(request.headers(), peer, board).await?,
+        "/metrics" => metrics(&request, peer, board).await?,
         "/healthz" => match board.health(board.now_s()) {
             Ok(text) => plain(StatusCode::OK, text),
             Err(text) => plain(StatusCode::SERVICE_UNAVAILABLE, text),
@@ -83,7 +83,8 @@ async fn answer(request: Request<Incoming>, peer: IpAddr, board: &Board) -> io::
     })
 }
 
-async fn metrics(headers: &HeaderMap, peer: IpAddr, board: &Board) -> io::Result<Response> {
+async fn metrics(request: &Request<()>, peer: IpAddr, board: &Board) -> io::Result<Response> {
+    let headers = request.headers();
     let wanted = |media_type| quality(headers, header::ACCEPT, media_type);
     let open_metrics = wanted("application/openmetrics-text");
     let format = if open_metrics > 0.0 && open_metrics >= wanted("text/plain") {
@@ -92,7 +93,11 @@ async fn metrics(headers: &HeaderMap, peer: IpAddr, board: &Board) -> io::Result
         Format::Prometheus
     };
     let gzip = quality(headers, header::ACCEPT_ENCODING, "gzip") > 0.0;
-    let page = board.scrape(scraper(headers, peer));
+    // A probe sees no series, so new ones must not wait for it.
+    let page = match *request.method() {
+        Method::HEAD => board.page(),
+        _ => board.scrape(scraper(headers, peer)),
+    };
     let mut response = Response::new(page.body(format, gzip).await?.into());
     set(&mut response, header::CONTENT_TYPE, format.content_type());
     set(&mut response, header::VARY, "Accept, Accept-Encoding");
@@ -140,4 +145,25 @@ fn plain(status: StatusCode, text: impl Into<Full<Bytes>>) -> Response {
 fn set(response: &mut Response, name: HeaderName, value: &'static str) {
     let value = HeaderValue::from_static(value);
     response.headers_mut().insert(name, value);
+}
+
+#[cfg(test)]
+mod tests {
+    use lltop_model::frame::Frame;
+    use lltop_output::prometheus::{Limits, Totals};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn new_series_wait_for_a_scraper_and_not_for_a_probe() {
+        for (method, seen) in [(Method::GET, 0), (Method::HEAD, 1)] {
+            let (board, frame) = (Board::new(false), Frame::default());
+            let request = Request::builder().method(method).uri("/metrics").body(());
+            let peer = IpAddr::from([127, 0, 0, 1]);
+            answer(request.unwrap(), peer, &board).await.unwrap();
+            let snapshot = Totals::new(Limits::default()).add(&frame, 0.0, board.seen());
+            board.post(snapshot, &frame);
+            assert_eq!(board.seen().once, seen);
+        }
+    }
 }

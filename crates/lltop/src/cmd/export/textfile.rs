@@ -32,6 +32,9 @@ impl Textfile {
             let path = textfile.0.display();
             format!("cannot write {path} (its folder must exist, and be writable)")
         })?;
+        if textfile.0.extension().is_none_or(|ending| ending != "prom") {
+            warn("node_exporter reads only files whose names end in .prom");
+        }
         Ok(textfile)
     }
 
