@@ -7,7 +7,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::child::{Child, Registry};
 use crate::{
-    Fault, Responder, Script, Session, Survivor, TooManyHosts, hosts, limits, script, ssh,
+    Fault, Responder, Script, Session, Survivor, TooManyHosts, hosts, limits, overdue, script, ssh,
 };
 
 /// The remote command of a lasting session. Every login shell can run it.
@@ -50,6 +50,7 @@ pub struct Connector {
     slots: Arc<Semaphore>,
     /// Hosts that failed queue apart, so that they never keep the others waiting.
     retry_slots: Arc<Semaphore>,
+    overdue_places: Arc<Semaphore>,
 }
 
 impl Connector {
@@ -58,6 +59,7 @@ impl Connector {
         Self {
             slots: slots(),
             retry_slots: slots(),
+            overdue_places: Arc::new(Semaphore::new(overdue::MAX_KEPT)),
             responder: None,
             registry: Arc::default(),
             options: Arc::new(options),
@@ -99,7 +101,12 @@ impl Connector {
         match (&self.responder, self.options.persist) {
             (Some(_), _) => Ok(()),
             (None, true) => limits::make_room(hosts),
-            (None, false) => limits::make_room(hosts.min(self.options.fanout.saturating_mul(2))),
+            (None, false) => {
+                let at_once = hosts.min(self.options.fanout.saturating_mul(2));
+                // Room for reads that hang is taken if it can be had.
+                limits::make_room(at_once + overdue::MAX_KEPT)
+                    .or_else(|_| limits::make_room(at_once))
+            }
         }
     }
 
@@ -120,7 +127,7 @@ impl Connector {
         } else {
             self.fixed_command(script)
         };
-        let (program, args) = self.words(host, &remote, false);
+        let (program, args) = self.words(host, &remote, &[]);
         script::command(&program, &args)
     }
 
@@ -154,6 +161,10 @@ impl Connector {
         slots.clone().acquire_owned().await.ok()
     }
 
+    pub(crate) fn place_for_overdue(&self) -> Option<OwnedSemaphorePermit> {
+        self.overdue_places.clone().try_acquire_owned().ok()
+    }
+
     pub(crate) fn is_local(&self, host: &str) -> bool {
         host == "localhost" && self.options.remote_shell.is_none()
     }
@@ -162,18 +173,14 @@ impl Connector {
         self.options.user.as_deref().filter(|_| !host.contains('@'))
     }
 
-    pub(crate) fn spawn(
-        &self,
-        host: &str,
-        remote: &str,
-        accept_new_key: bool,
-    ) -> Result<Child, Fault> {
+    pub(crate) fn spawn(&self, host: &str, remote: &str, cures: &[&str]) -> Result<Child, Fault> {
         hosts::check(host)
             .and_then(|()| self.login(host).map_or(Ok(()), hosts::check_user))
             .map_err(|error| Fault::BadHost(error.to_string()))?;
-        let (program, args) = self.words(host, remote, accept_new_key);
+        let (program, args) = self.words(host, remote, cures);
         let mut command = Command::new(program);
-        // BatchMode does not reach the ssh of a jump host; this keeps that one from prompting too.
+        // BatchMode does not reach the ssh of a jump host; from OpenSSH 8.4 this keeps that
+        // one from prompting too.
         command
             .args(args)
             .env("SSH_ASKPASS", "false")
@@ -181,12 +188,15 @@ impl Connector {
         Child::spawn(command, host, &self.registry)
     }
 
-    fn words(&self, host: &str, remote: &str, accept_new_key: bool) -> (String, Vec<String>) {
+    fn words(&self, host: &str, remote: &str, cures: &[&str]) -> (String, Vec<String>) {
         let (mut words, destination) = match (&self.options.remote_shell, self.login(host)) {
             _ if self.is_local(host) => (vec!["sh".to_owned()], "-c".to_owned()),
             (Some(shell), Some(user)) => (shell.clone(), format!("{user}@{host}")),
             (Some(shell), None) => (shell.clone(), host.to_owned()),
-            (None, user) => (ssh::command(user, accept_new_key), host.to_owned()),
+            (None, user) => (
+                ssh::command(user, self.options.persist, cures),
+                host.to_owned(),
+            ),
         };
         let program = if words.is_empty() {
             String::new()

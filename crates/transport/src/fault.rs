@@ -26,6 +26,9 @@ pub enum Fault {
     /// A read that timed out has not ended, so no other was started.
     #[error("timed out: an earlier read still hangs (pid {pid})")]
     Stuck { pid: u32 },
+    /// The same without a lasting shell, where no pid is known.
+    #[error("timed out: earlier reads still hang")]
+    Overdue,
     #[error("the answer is over the limit of {} MiB", .0 >> 20)]
     AnswerTooLong(u64),
     #[error("a line is over the limit of {} MiB", crate::MAX_LINE_BYTES >> 20)]
@@ -52,11 +55,12 @@ impl Fault {
             }
             Self::Lost(_) => "check whether the host restarted or the network failed",
             Self::ConnectTimeout(_) => {
-                "check that `ssh HOST true` returns at once; \
+                "check that `ssh HOST true` returns at once, or raise --timeout; \
                  a remote shell that does not pass on its input needs --no-persist"
             }
             Self::Timeout(_) => "the host is overloaded or hung; --timeout waits longer",
             Self::Stuck { .. } => "look at that process's children on the host with `ps`",
+            Self::Overdue => "look at this login's processes on the host with `ps`",
             Self::AnswerTooLong(_) | Self::LineTooLong => {
                 "run the command that --dry-run shows on the host, and look at what it prints"
             }
@@ -67,7 +71,7 @@ impl Fault {
     pub fn is_timeout(&self) -> bool {
         matches!(
             self,
-            Self::ConnectTimeout(_) | Self::Timeout(_) | Self::Stuck { .. }
+            Self::ConnectTimeout(_) | Self::Timeout(_) | Self::Stuck { .. } | Self::Overdue
         )
     }
 }

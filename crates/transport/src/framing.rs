@@ -17,8 +17,8 @@ pub struct Decoder {
     asked_at: Instant,
     /// All before the answer begins is a banner.
     began: bool,
-    /// A terminal on the way turns each `\n` into `\r\n`.
-    crlf: bool,
+    /// A terminal on the way shows by turning each `\n` into `\r\n`.
+    has_terminal: bool,
     section: Option<(String, Instant)>,
     unterminated: bool,
     /// Set while standard error is read.
@@ -35,7 +35,7 @@ impl Decoder {
             partial: Vec::new(),
             asked_at: Instant::now(),
             began: false,
-            crlf: false,
+            has_terminal: false,
             section: None,
             unterminated: false,
             status: None,
@@ -98,7 +98,7 @@ impl Decoder {
                 continue;
             };
             self.deliver(&lines[..start], sink);
-            self.crlf = lines[..end].ends_with(b"\r");
+            self.has_terminal = lines[..end].ends_with(b"\r");
             if let Some(reply) = self.obey(marker, sink) {
                 return Some(reply);
             }
@@ -116,12 +116,14 @@ impl Decoder {
             return self.stderr.push(text);
         }
         self.unterminated = !text.ends_with(b"\n");
-        if !self.crlf && !self.unterminated {
+        if !self.has_terminal && !self.unterminated {
             return sink.lines(text);
         }
         let mut mended = text.to_vec();
-        if self.crlf {
-            mended.retain(|&byte| byte != b'\r');
+        if self.has_terminal {
+            // There, `lctl` of Lustre 2.17 puts a colour code right after each value's last digit.
+            let length = crate::saved::clean(&mut mended, &mut false);
+            mended.truncate(length);
         }
         if self.unterminated {
             mended.push(b'\n');

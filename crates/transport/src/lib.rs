@@ -12,6 +12,7 @@ mod limits;
 mod link;
 pub mod local;
 pub mod memory;
+mod overdue;
 mod reply;
 mod responder;
 pub mod saved;

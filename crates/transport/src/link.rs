@@ -108,6 +108,12 @@ impl Link {
         }
     }
 
+    /// Reads what is left of an answer that was given up, however long it takes.
+    pub async fn discard_answer(mut self) {
+        while let Some(Ok(None)) = self.read_stdout(&mut |_: &[u8]| ()).await {}
+        self.retire();
+    }
+
     async fn read_stdout<S: Sink + ?Sized>(
         &mut self,
         sink: &mut S,

@@ -19,6 +19,14 @@ pub struct Reply {
 }
 
 impl Reply {
+    pub const FIRST_FATAL_STATUS: i32 = 124;
+
+    /// Whether its output may lack its end. From 124 up a status is that of `timeout`, the shell or
+    /// a signal. Below, it may be an errno: `lctl` exits with the first that it met, and reads on.
+    pub fn was_cut(&self) -> bool {
+        self.unterminated || self.status >= Self::FIRST_FATAL_STATUS
+    }
+
     /// The last line of standard error, or else the status.
     pub fn complaint(&self) -> String {
         match self

@@ -8,13 +8,15 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::connector::LASTING_SHELL;
 use crate::framing::Decoder;
 use crate::link::Link;
+use crate::overdue::{CAUTION, Overdue};
 use crate::{Connector, Fault, Reply, Script, Sink, responder, script, ssh};
 
 /// After this a connection that is still being set up counts as hung, and frees its slot.
 const SLOT_TIME: Duration = Duration::from_secs(3);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
-/// How long a hung read keeps another from starting.
-const CAUTION: Duration = Duration::from_secs(600);
+/// From OpenSSH 9.8, each refused login counts 5 s towards shutting out this whole machine
+/// (`PerSourcePenalties`). At this pace they never add up.
+const AFTER_REFUSALS: Duration = Duration::from_secs(10);
 const CONNECT_TRIES: u32 = 4;
 
 /// Prints the shell's pid and, to tell a restarted host, the boot id.
@@ -28,8 +30,10 @@ pub struct Session {
     shell: Option<RemoteShell>,
     /// The shell whose script timed out, and when.
     abandoned: Option<(Option<RemoteShell>, Instant)>,
+    overdue: Overdue,
     outage: Option<Outage>,
-    accept_new_key: bool,
+    /// The further options that this host needs of ssh.
+    cures: Vec<&'static str>,
 }
 
 #[derive(Clone)]
@@ -52,8 +56,9 @@ impl Session {
             link: None,
             shell: None,
             abandoned: None,
+            overdue: Overdue::default(),
             outage: None,
-            accept_new_key: false,
+            cures: Vec::new(),
         }
     }
 
@@ -162,6 +167,9 @@ impl Session {
         if let Some(pid) = self.hung_read(None, patience).await? {
             return Err(Fault::Stuck { pid });
         }
+        if self.overdue.forbids_another() {
+            return Err(Fault::Overdue);
+        }
         let _slot = self.connector.slot(self.outage.is_some()).await;
         let command = self.connector.fixed_command(script);
         let (link, reply) = self
@@ -213,9 +221,7 @@ impl Session {
     ) -> Result<(Link, Reply), Fault> {
         let mut tries = 0;
         loop {
-            let child = self
-                .connector
-                .spawn(&self.host, remote, self.accept_new_key)?;
+            let child = self.connector.spawn(&self.host, remote, &self.cures)?;
             let decoder = Decoder::new(
                 &script::mark(nonce),
                 self.connector.options().max_answer_bytes,
@@ -228,22 +234,35 @@ impl Session {
                 Ok(reply) => return Ok((link, reply)),
                 Err(fault) => fault,
             };
+            let is_remote_command =
+                !self.connector.options().persist && !self.connector.is_local(&self.host);
+            if is_remote_command && matches!(fault, Fault::Timeout(_)) {
+                self.overdue.keep(link, &self.connector);
+                return Err(fault);
+            }
             tries += 1;
             if tries == CONNECT_TRIES || !matches!(fault, Fault::Unreachable(_)) {
                 return Err(fault);
             }
             if ssh::was_turned_away(&link.farewell) && self.outage.is_none() {
                 sleep(jitter(Duration::from_millis(300) * tries)).await;
-            } else if ssh::is_unknown_host_key(&link.farewell)
-                && !self.accept_new_key
-                && self.connector.options().remote_shell.is_none()
-                && ssh::would_ask(self.connector.login(&self.host), &self.host).await
-            {
-                self.accept_new_key = true;
             } else {
-                return Err(fault);
+                let cure = self.untried_cure(&link.farewell).await.ok_or(fault)?;
+                self.cures.push(cure);
             }
         }
+    }
+
+    async fn untried_cure(&mut self, stderr: &str) -> Option<&'static str> {
+        if !self.uses_ssh() {
+            return None;
+        }
+        let cure = ssh::cure(stderr, self.connector.login(&self.host), &self.host).await;
+        cure.filter(|cure| !self.cures.contains(cure))
+    }
+
+    fn uses_ssh(&self) -> bool {
+        self.connector.options().remote_shell.is_none()
     }
 
     /// The pid behind a read that timed out and is still there.
@@ -289,11 +308,15 @@ impl Session {
                 self.abandoned = Some((self.shell.take(), now));
             }
             // The wait grows with the outage, so a host that is soon back is soon seen.
-            let since = earlier.map_or(now, |outage| outage.since);
-            let retry_at = now + jitter(((now - since) / 4).min(LONGEST_BACKOFF));
+            let since = earlier.as_ref().map_or(now, |outage| outage.since);
+            let mut wait = jitter(((now - since) / 4).min(LONGEST_BACKOFF));
+            let is_refused = matches!(fault, Fault::Unreachable(words) if ssh::was_refused(words));
+            if is_refused && earlier.is_some() && self.uses_ssh() {
+                wait = wait.max(AFTER_REFUSALS);
+            }
             self.outage = Some(Outage {
                 since,
-                retry_at,
+                retry_at: now + wait,
                 fault: fault.clone(),
             });
         }

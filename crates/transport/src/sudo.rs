@@ -28,13 +28,15 @@ impl Obstacle {
         if reply.status == 0 {
             return None;
         }
+        // sudo refuses with status 1. With any other, its words were a warning, and the command ran.
+        let may_be_refused = reply.status == 1 || reply.sudo_attempt.is_some();
         reply
             .stderr
             .lines()
             .find_map(|line| match missing_program(line) {
                 Some("sudo") => Some(Self::NoSudo),
                 Some(program) => Some(Self::NotFound(program.to_owned())),
-                None if is_refusal(line) => {
+                None if may_be_refused && is_refusal(line) => {
                     let words = line.trim().trim_start_matches("sudo: ");
                     Some(Self::SudoRefused(format!("sudo: {words:.200}")))
                 }
@@ -67,9 +69,36 @@ fn is_refusal(line: &str) -> bool {
         || refusals.iter().any(|words| line.contains(words))
 }
 
+/// The next step after a refusal that no [`sudoers_line`] would mend.
+pub fn remedy_beyond_rules(reply: &Reply) -> Option<String> {
+    let says = |words: &str| reply.stderr.contains(words);
+    let of_sudo_rs = [
+        "sudo-rs:",
+        "interactive authentication is required",
+        "I'm afraid I can't do that",
+    ];
+    if says("must have a tty") {
+        let user = reply.sudo_attempt.as_ref().map_or("LOGIN", |it| &it.user);
+        Some(format!(
+            "put `Defaults:{} !requiretty` in /etc/sudoers.d/lltop there, above the rules that --dry-run prints",
+            sudoers_user(user)
+        ))
+    } else if says("no new privileges") || says("effective uid is not 0") {
+        Some("sudo cannot become root in a sandbox such as lltop's systemd units: reach this host through ssh, by its name".to_owned())
+    } else if of_sudo_rs.into_iter().any(says) {
+        Some("this is sudo-rs, whose rules cannot name an argument with `*`: use the original sudo there, or log in as root".to_owned())
+    } else {
+        None
+    }
+}
+
 /// A sudoers rule that lets `user` run exactly this command as root, and no other.
 pub fn sudoers_line(user: &str, path: &str, args: &[impl AsRef<str>]) -> String {
-    let mut line = format!("{user} ALL=(root) NOPASSWD: {}", escape(path));
+    let mut line = format!(
+        "{} ALL=(root) NOPASSWD: {}",
+        sudoers_user(user),
+        escape(path)
+    );
     // A rule without arguments would allow any.
     if args.is_empty() {
         line.push_str(" \"\"");
@@ -79,6 +108,15 @@ pub fn sudoers_line(user: &str, path: &str, args: &[impl AsRef<str>]) -> String 
         line.push_str(&escape(arg.as_ref()));
     }
     line
+}
+
+/// A name in capitals would be an alias, and those of a Windows domain hold `\` and blanks.
+fn sudoers_user(user: &str) -> String {
+    if user.contains(char::is_lowercase) {
+        user.replace('\\', r"\\").replace(' ', r"\ ")
+    } else {
+        format!("\"{user}\"")
+    }
 }
 
 fn escape(word: &str) -> String {

@@ -1,7 +1,7 @@
 //! Why a client gave no counters, and what to do about it.
 
 use lltop_transport::Reply;
-use lltop_transport::sudo::Obstacle;
+use lltop_transport::sudo::{self, Obstacle};
 
 use super::plan;
 use super::reading::Reading;
@@ -12,8 +12,7 @@ const BECOME_ROOT: &str = "a client's counters need root: run lltop or log in as
 /// A command that did not run, or did not run to its end.
 pub(super) fn of_reply(reply: &Reply) -> Option<Trouble> {
     let Some(obstacle) = Obstacle::of(reply) else {
-        // Statuses this high are signals and time-outs, never an errno of lctl's.
-        return (reply.unterminated || reply.status > 99).then(|| cut(reply));
+        return reply.was_cut().then(|| cut(reply));
     };
     let remedy = match (&obstacle, &reply.sudo_attempt) {
         (Obstacle::NotFound(_), _) => {
@@ -25,6 +24,7 @@ pub(super) fn of_reply(reply: &Reply) -> Option<Trouble> {
         ),
         (_, None) => BECOME_ROOT.to_owned(),
     };
+    let remedy = sudo::remedy_beyond_rules(reply).unwrap_or(remedy);
     Some(Trouble::new(obstacle.to_string(), remedy))
 }
 

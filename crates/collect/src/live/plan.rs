@@ -5,7 +5,7 @@
 
 use lltop_lustre::name::{TargetKind, TargetName};
 use lltop_model::target::Target;
-use lltop_transport::{Script, script, sudo};
+use lltop_transport::{Reply, Script, script, sudo};
 
 pub(super) const CLIENTS: &str = "clients";
 pub(super) const JOBS: &str = "jobs";
@@ -118,8 +118,9 @@ impl Call {
 pub(super) fn script(calls: &[Call]) -> String {
     let checked = |call: &Call| {
         format!(
-            "{}; s=$?; [ $s = 1 ] || [ $s -gt 99 ] && exit $s",
-            call.command()
+            "{}; s=$?; [ $s = 1 ] || [ $s -ge {} ] && exit $s",
+            call.command(),
+            Reply::FIRST_FATAL_STATUS
         )
     };
     let (last, earlier) = calls

@@ -1,6 +1,6 @@
 //! Why a server gave no counters, and what to do about it.
 
-use lltop_transport::sudo::Obstacle;
+use lltop_transport::sudo::{self, Obstacle};
 use lltop_transport::{Fault, Reply};
 
 use super::plan;
@@ -29,22 +29,21 @@ impl Trouble {
     /// A command that did not run, or did not run to its end.
     pub(super) fn of_reply(reply: &Reply, is_lasting: bool) -> Option<Self> {
         let Some(obstacle) = Obstacle::of(reply) else {
-            // Statuses this high are signals and time-outs, never an errno of lctl's.
-            return (reply.unterminated || reply.status > 99).then(|| Self::cut(reply));
+            return reply.was_cut().then(|| Self::cut(reply));
         };
         let remedy = match &obstacle {
-            Obstacle::SudoRefused(_) => {
+            Obstacle::SudoRefused(_) => sudo::remedy_beyond_rules(reply).unwrap_or_else(|| {
                 let (user, lctl) = reply
                     .sudo_attempt
                     .as_ref()
-                    .map_or(("USER", "/usr/sbin/lctl"), |attempt| {
+                    .map_or(("lltop", "/usr/sbin/lctl"), |attempt| {
                         (&attempt.user, &attempt.path)
                     });
                 let rules = plan::sudoers(user, lctl, is_lasting).join("\n");
                 format!(
                     "log in as root, or use --no-sudo (Lustre up to 2.16), or put these NOPASSWD rules in /etc/sudoers.d/lltop on each server:\n{rules}"
                 )
-            }
+            }),
             Obstacle::NoSudo => {
                 "log in as root (-l root), or use --no-sudo (Lustre up to 2.16)".to_owned()
             }

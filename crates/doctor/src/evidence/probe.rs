@@ -73,7 +73,8 @@ impl Probe {
         script::command(self.program, self.args)
     }
 
-    /// The node enforces the deadline itself, so that it holds even if lltop is killed.
+    /// The node enforces the deadline itself, so that it holds even if lltop is killed. Under sudo
+    /// it only ends the wait, since the login may not kill root's process.
     pub fn script(&self, deadline: Duration, with_sudo: bool) -> String {
         let program = self.program;
         let sudo = if with_sudo { "sudo -n " } else { "" };

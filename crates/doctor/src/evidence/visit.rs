@@ -1,10 +1,11 @@
 //! Running probes on one node, each within its deadline and all within the run's.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use lltop_model::units::duration;
-use lltop_transport::sudo::Obstacle;
+use lltop_transport::sudo::{self, Obstacle};
 use lltop_transport::{Connector, Fault, Reply, Script, Session};
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -16,6 +17,8 @@ const GRACE: Duration = Duration::from_secs(3);
 const LEFTOVER_POLL: Duration = Duration::from_millis(250);
 /// What `timeout` ends with when it had to step in.
 const KILLED: [i32; 2] = [124, 137];
+/// Up to SIGTERM. Above lie negated errnos, with which `lnetctl` may exit.
+const SIGNALLED: RangeInclusive<i32> = 129..=143;
 
 const FIND_THE_WAIT: &str = "find the target that it waits for with `lltop doctor --check imports \
      --check hang`; if the node is only slow, --timeout waits longer";
@@ -85,7 +88,7 @@ struct Visit {
     timing: Timing,
     may_sudo: bool,
     /// By program. Each refusal is logged on the node, so sudo is not asked twice.
-    refusals: BTreeMap<&'static str, String>,
+    refusals: BTreeMap<&'static str, Unread>,
     /// By program. `lctl` and `lnetctl` wait on the local kernel, so one that hung would again.
     hung: BTreeMap<&'static str, Unread>,
     processes: String,
@@ -145,11 +148,7 @@ impl Visit {
         if let (Ending::Failed(unread), Some(refusal)) =
             (&mut answer.ending, self.refusals.get(probe.program))
         {
-            *unread = Unread::new(
-                format!("`{}` may need root, which the node refused", probe.program),
-                "log in as root, or install the sudoers lines that --dry-run prints",
-            )
-            .with_detail(refusal);
+            unread.clone_from(refusal);
         }
         answer
     }
@@ -186,8 +185,13 @@ impl Visit {
             }
             Ok(Ok(reply)) if KILLED.contains(&reply.status) => hung(probe, deadline),
             Ok(Ok(reply)) if reply.status == 0 => Ending::Succeeded,
+            // What it printed until then must not pass for all there is.
+            Ok(Ok(reply)) if SIGNALLED.contains(&reply.status) => {
+                let cause = format!("{} was ended by a signal", probe.name);
+                Ending::Lost(Unread::new(cause, RUN_BY_HAND).with_detail(reply.complaint()))
+            }
             Ok(Ok(reply)) => {
-                if let Some(refusal) = refusal(&reply).filter(|_| with_sudo) {
+                if let Some(refusal) = refusal(probe, &reply).filter(|_| with_sudo) {
                     self.refusals.insert(probe.program, refusal);
                 }
                 Ending::Failed(failure(probe, &reply))
@@ -218,15 +222,18 @@ fn hung(probe: &Probe, deadline: Duration) -> Ending {
     Ending::Hung(Unread::new(cause, FIND_THE_WAIT))
 }
 
-fn refusal(reply: &Reply) -> Option<String> {
-    match Obstacle::of(reply) {
-        Some(Obstacle::SudoRefused(words)) => Some(words),
+fn refusal(probe: &Probe, reply: &Reply) -> Option<Unread> {
+    let words = match Obstacle::of(reply) {
+        Some(Obstacle::SudoRefused(words)) => words,
         // `timeout` words it in its own way.
-        _ if reply.status == 127 && reply.stderr.contains("'sudo'") => {
-            Some(Obstacle::NoSudo.to_string())
-        }
-        _ => None,
-    }
+        _ if reply.status == 127 && reply.stderr.contains("'sudo'") => Obstacle::NoSudo.to_string(),
+        _ => return None,
+    };
+    let cause = format!("`{}` may need root, which the node refused", probe.program);
+    let advice = sudo::remedy_beyond_rules(reply).unwrap_or_else(|| {
+        "log in as root, or install the sudoers lines that --dry-run prints".to_owned()
+    });
+    Some(Unread::new(cause, advice).with_detail(words))
 }
 
 fn failure(probe: &Probe, reply: &Reply) -> Unread {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::Args;
 use lltop_collect::nid_map::NidMap;
 use lltop_transport::{Connector, Options, hosts};
+use nix::unistd;
 
 use crate::config::{Config, NidMapSource, RemoteShell, User, parse_timeout};
 use crate::failure::usage;
@@ -133,4 +134,17 @@ impl Connection {
         self.connector.make_room_for(hosts.len())?;
         Ok(hosts)
     }
+}
+
+/// The login that printed sudoers rules are for. Root needs none, so it gets the packages' account.
+pub fn sudo_login<'a>(options: &Options, hosts: impl IntoIterator<Item = &'a String>) -> String {
+    // As for ssh, the host starts after the last `@`.
+    let named = hosts.into_iter().find_map(|host| host.rsplit_once('@'));
+    let own = || Some(unistd::User::from_uid(unistd::getuid()).ok()??.name);
+    named
+        .map(|(user, _)| user.to_owned())
+        .or_else(|| options.user.clone())
+        .or_else(own)
+        .filter(|user| user != "root")
+        .unwrap_or_else(|| "lltop".to_owned())
 }

@@ -16,7 +16,7 @@ use lltop_output::checkup;
 use lltop_sim::sick::{Outcome, SickCluster};
 use lltop_transport::{Connector, Options, Responder, Response, Script, hosts};
 
-use crate::cli::connection::{Connection, ConnectionArgs};
+use crate::cli::connection::{Connection, ConnectionArgs, sudo_login};
 use crate::cli::output::StyleArgs;
 use crate::failure::{usage, warn};
 use crate::runtime;
@@ -209,11 +209,7 @@ fn print_plan(connector: &Connector, nodes: &[Node], plan: &Plan) -> io::Result<
         return Ok(());
     };
     let options = connector.options();
-    let own = nix::unistd::User::from_uid(nix::unistd::getuid())
-        .ok()
-        .flatten();
-    let login = first.host.split_once('@').map(|(user, _)| user.to_owned());
-    let login = login.or(options.user.clone()).or(own.map(|user| user.name));
+    let login = sudo_login(options, nodes.iter().map(|node| &node.host));
     let mut out = io::stdout().lock();
     writeln!(
         out,
@@ -224,11 +220,7 @@ fn print_plan(connector: &Connector, nodes: &[Node], plan: &Plan) -> io::Result<
         let shell = connector.command_line(&first.host, &Script::default());
         writeln!(out, "# Reached by: {shell}")?;
     }
-    write!(
-        out,
-        "{}",
-        plan.describe(login.as_deref().unwrap_or("LOGIN"), options.sudo)
-    )
+    write!(out, "{}", plan.describe(&login, options.sudo))
 }
 
 fn check_and_print(

@@ -2,6 +2,8 @@
 
 use std::process::{Command, Stdio};
 
+use lltop_testkit::Programs;
+
 use crate::cluster::Cluster;
 use crate::space::df;
 
@@ -44,6 +46,19 @@ fn a_probe_stuck_from_an_earlier_run_is_not_started_again() {
         node.calls().iter().filter(|call| *call == "lfs df").count(),
         1
     );
+}
+
+#[test]
+fn an_lctl_that_is_ended_half_way_passes_no_check() {
+    let cluster = Cluster::new();
+    cluster.node("c1");
+    let programs = Programs::default();
+    programs.add("lctl", "echo health_check=healthy; kill -TERM $$");
+    let lctl = cluster.path("bin/lctl");
+    std::fs::remove_file(&lctl).unwrap();
+    std::os::unix::fs::symlink(programs.folder().join("lctl"), lctl).unwrap();
+    let run = cluster.json("c1 --check health");
+    assert_eq!(run.says("was ended by a signal").code, 3);
 }
 
 #[test]

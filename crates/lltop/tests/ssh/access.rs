@@ -2,14 +2,11 @@
 
 use std::process::Output;
 
+use lltop_testkit::Programs;
 use lltop_testkit::sshd::{TEST_LCTL, TEST_USER};
 use lltop_testkit::sudoers::Sudoers;
 
-use crate::site::{MIB, Watch, lltop, server, set, written};
-
-fn text(output: &Output) -> String {
-    String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned()
-}
+use crate::site::{MIB, Watch, lltop, server, set, text, written};
 
 #[test]
 fn the_host_key_policy_is_never_weakened() {
@@ -124,4 +121,17 @@ fn the_rule_of_dry_run_allows_all_that_runs_and_no_more() {
         );
     }
     assert!(!sudoers.allows(TEST_LCTL, &["set_param", "timeout=1"]));
+}
+
+/// Sites have this line in `authorized_keys`, or hold `SSH_ORIGINAL_COMMAND` against it.
+#[test]
+fn the_fixed_command_is_the_released_one() {
+    let programs = Programs::default();
+    let mut command = lltop(&programs);
+    let plan = command.args(["--dry-run", "--no-persist", "oss1"]).output();
+    let plan = text(&plan.unwrap());
+    assert!(
+        plan.contains(include_str!("released-forced-command.txt")),
+        "{plan}"
+    );
 }

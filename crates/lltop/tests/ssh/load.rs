@@ -121,3 +121,17 @@ fn real_job_statistics_give_the_same_bytes_with_and_without_the_filter() {
         );
     }
 }
+
+#[test]
+fn a_target_that_is_being_mounted_costs_no_answer() {
+    let Some(sshd) = server(written(0, 1)) else {
+        return;
+    };
+    let lctl = std::fs::read_to_string(sshd.remote.folder().join("lctl")).unwrap();
+    // EINPROGRESS, which `kbytesfree` gives meanwhile.
+    sshd.remote.add("lctl", &lctl.replace("exit 2", "exit 115"));
+    let mut watch = Watch::start(&mut lltop(&sshd.local), "oss1");
+    watch.until_complete();
+    set(&sshd, written(0, 4));
+    watch.expect_bytes(C1, "write_bytes", 3 * MIB);
+}

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Lines};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
 
 use lltop_testkit::Programs;
 pub use lltop_testkit::sshd::route;
@@ -65,6 +65,10 @@ pub fn lltop(programs: &Programs) -> Command {
         "0",
     ]);
     command
+}
+
+pub fn text(output: &Output) -> String {
+    String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned()
 }
 
 /// A run whose frames are read as they come.

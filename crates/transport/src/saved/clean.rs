@@ -7,7 +7,7 @@ const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Gives the new length. `after_return` carries a CRLF that is split between two chunks.
-pub(super) fn clean(text: &mut [u8], after_return: &mut bool) -> usize {
+pub(crate) fn clean(text: &mut [u8], after_return: &mut bool) -> usize {
     let length = drop_terminal_codes(text, after_return);
     drop_invisibles(&mut text[..length])
 }

@@ -12,7 +12,7 @@ use liblzma::read::XzDecoder;
 use memchr::memrchr2;
 use niffler::send::compression::Format;
 
-use self::clean::clean;
+pub(crate) use self::clean::clean;
 pub use self::labels::{Headings, is_rule, split_host_prefix};
 use crate::{MAX_LINE_BYTES, memory};
 

@@ -3,3 +3,4 @@
 mod saved;
 mod sessions;
 mod sshd;
+mod sudo;

@@ -87,8 +87,16 @@ async fn check_framing(options: Options) {
 
 #[tokio::test]
 async fn sections_survive_banners_and_any_login_shell() {
-    for login in ["sh", "bash", "tcsh"].into_iter().filter_map(program) {
-        for persist in [true, false] {
+    for login in ["sh", "bash", "tcsh", "zsh", "fish"]
+        .into_iter()
+        .filter_map(program)
+    {
+        // fish reads a backslash between single quotes in its own way.
+        let takes_fixed_command = !login.ends_with("fish");
+        for persist in [true, false]
+            .into_iter()
+            .filter(|&persist| persist || takes_fixed_command)
+        {
             let stand_in = format!(
                 "printf 'Welcome\\nno newline'; exec {} -c \"$2\"",
                 login.display()
@@ -115,6 +123,20 @@ async fn a_terminal_on_the_way_changes_nothing() {
             true,
         ))
         .await;
+    }
+}
+
+#[tokio::test]
+async fn the_colours_that_a_terminal_invites_are_left_out() {
+    if program("script").is_none() {
+        return;
+    }
+    let lctl = r"[ -t 1 ] && printf '\033[1;96mosc\033[0m\nkbytesfree=12\033[0m\n'";
+    for persist in [true, false] {
+        let options = through("SHELL=/bin/sh exec script -qec \"$2\" /dev/null", persist);
+        let mut session = Connector::new(options).session("oss1");
+        let (stdout, _) = ask(&mut session, lctl).await.unwrap();
+        assert_eq!(stdout, "osc\nkbytesfree=12\n");
     }
 }
 

@@ -1,6 +1,6 @@
 //! Sessions through real sshd and real sudo.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use lltop_testkit::sshd::{Sshd, TEST_LCTL, TEST_USER};
 use lltop_testkit::sudoers::Sudoers;
@@ -113,6 +113,34 @@ async fn no_read_starts_while_an_earlier_one_hangs() {
         Err(Fault::Timeout(patience))
     );
     assert_eq!(ask(&mut session, "true").await, Err(Fault::Stuck { pid }));
+    std::fs::remove_file(gate).unwrap();
+    ask_until(&mut session, Result::is_ok).await;
+}
+
+#[tokio::test]
+async fn without_a_lasting_shell_no_third_read_starts_while_two_hang() {
+    let Some(sshd) = Sshd::start() else { return };
+    let mut session = connector(&sshd, false).session("oss1");
+    let gate = sshd.file("gate");
+    std::fs::write(&gate, "").unwrap();
+    let hang = Script::new(format!(
+        "while [ -e {} ]; do sleep 0.1; done",
+        gate.display()
+    ));
+    let (mut patience, mut hung) = (Duration::from_secs(1), 0);
+    loop {
+        let asked = Instant::now();
+        match session.ask(&hang, patience, &mut Vec::new()).await {
+            Err(Fault::Overdue) => break,
+            // While it backs off, it repeats its last fault at once.
+            Err(Fault::Timeout(_)) => hung += usize::from(asked.elapsed() >= patience),
+            Err(Fault::ConnectTimeout(waited)) => patience = waited * 2,
+            other => panic!("{other:?}"),
+        }
+        assert!(hung <= 2);
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    assert_eq!(hung, 2);
     std::fs::remove_file(gate).unwrap();
     ask_until(&mut session, Result::is_ok).await;
 }
