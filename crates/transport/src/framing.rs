@@ -122,7 +122,7 @@ impl Decoder {
         let mut mended = text.to_vec();
         if self.has_terminal {
             // There, `lctl` of Lustre 2.17 puts a colour code right after each value's last digit.
-            let length = crate::saved::clean(&mut mended, &mut false);
+            let length = crate::saved::drop_terminal_codes(&mut mended, &mut false);
             mended.truncate(length);
         }
         if self.unterminated {

@@ -102,6 +102,11 @@ impl Session {
         self.note(result)
     }
 
+    /// Lets the next script start whatever still hangs, for a caller that does not repeat itself.
+    pub fn forget_hung_reads(&mut self) {
+        (self.abandoned, self.overdue) = (None, Overdue::default());
+    }
+
     /// Whether a script has printed [`script::PAUSE`] and waits for [`Session::send_line`].
     pub fn is_paused(&self) -> bool {
         self.link.as_ref().is_some_and(|link| link.paused)

@@ -173,7 +173,11 @@ impl Visit {
             .ask(&script, deadline.saturating_add(GRACE), &mut stdout);
         let ending = match timeout_at(end, asking).await {
             Err(_) => out_of_time,
-            Ok(Err(Fault::Timeout(_))) => hung(probe, deadline),
+            Ok(Err(Fault::Timeout(_))) => {
+                // The other probes may tell why, and `leftover` keeps this one from piling up.
+                self.session.forget_hung_reads();
+                hung(probe, deadline)
+            }
             Ok(Err(fault)) => {
                 let cause = match fault {
                     Fault::AnswerTooLong(_) | Fault::LineTooLong => {

@@ -7,7 +7,7 @@ const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Gives the new length. `after_return` carries a CRLF that is split between two chunks.
-pub(crate) fn clean(text: &mut [u8], after_return: &mut bool) -> usize {
+pub(super) fn clean(text: &mut [u8], after_return: &mut bool) -> usize {
     let length = drop_terminal_codes(text, after_return);
     drop_invisibles(&mut text[..length])
 }
@@ -38,7 +38,7 @@ fn drop_invisibles(text: &mut [u8]) -> usize {
 }
 
 /// Also makes every line end one `\n`.
-fn drop_terminal_codes(text: &mut [u8], after_return: &mut bool) -> usize {
+pub(crate) fn drop_terminal_codes(text: &mut [u8], after_return: &mut bool) -> usize {
     let (mut from, mut to) = (0, 0);
     loop {
         if *after_return && text.get(from) == Some(&b'\n') {

@@ -12,7 +12,8 @@ use liblzma::read::XzDecoder;
 use memchr::memrchr2;
 use niffler::send::compression::Format;
 
-pub(crate) use self::clean::clean;
+use self::clean::clean;
+pub(crate) use self::clean::drop_terminal_codes;
 pub use self::labels::{Headings, is_rule, split_host_prefix};
 use crate::{MAX_LINE_BYTES, memory};
 
