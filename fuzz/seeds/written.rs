@@ -33,7 +33,7 @@ pub const ALL: [(&str, &[&str]); 6] = [
         "hosts",
         &[
             "# servers\n[9,4-5]@kfi oss[01-03]\n2001:db8::[1-2]@TCP0 mds1\n",
-            "37|36_1|ann|1000|(null)|RUNNING|n[08-10],gpu1|a|b\n",
+            "<37|36_1|ann|1000|RUNNING|n[08-10],gpu1|(null)|>a|b\n",
             "n1 7.pbs ann\nn[2-3] 8 1001\n",
         ],
     ),

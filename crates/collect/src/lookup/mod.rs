@@ -4,7 +4,7 @@
 
 mod queue;
 pub mod scheduler;
-mod slurm;
+pub mod slurm;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

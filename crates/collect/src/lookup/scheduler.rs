@@ -90,7 +90,7 @@ pub(super) async fn run(program: &str, args: &[String]) -> Result<String, Failur
     }
 }
 
-fn parse_lines(text: &str) -> Jobs {
+pub fn parse_lines(text: &str) -> Jobs {
     let mut jobs = Jobs::new();
     for line in text
         .lines()

@@ -43,9 +43,9 @@ async fn sees_only_own(jobs: &Jobs) -> bool {
 
 /// A job's name and account are any text that its user likes, newlines included. No user can guess
 /// these, and so forge a field or another's job.
-struct Marks {
-    job: String,
-    name: String,
+pub struct Marks {
+    pub job: String,
+    pub name: String,
 }
 
 impl Marks {
@@ -59,7 +59,7 @@ impl Marks {
         format!("{}%A|%i|%u|%U|%T|%N|%a|{}%j", self.job, self.name)
     }
 
-    fn parse(&self, text: &str) -> Jobs {
+    pub fn parse(&self, text: &str) -> Jobs {
         let mut jobs = Jobs::new();
         let records = text.split(&self.job).skip(1);
         for (id, mut job) in records.filter_map(|record| self.parse_job(record)) {
