@@ -11,6 +11,7 @@ pub const MAX_TEXTS_AND_LISTS: usize = 1_500_000;
 
 /// In one table of traffic.
 pub const MAX_ROWS: usize = 200_000;
+pub const MAX_OP_COUNTS: usize = 1_000_000;
 pub const MAX_OPS: usize = 256;
 /// A job id of 256 bytes, each written as four.
 pub const MAX_ID_BYTES: usize = 1024;
@@ -21,7 +22,7 @@ pub const MAX_FRAMES: usize = 4_000_000;
 pub const MAX_FILES: usize = 500_000;
 
 /// How far the next frame is searched for. A sparse file can claim terabytes.
-pub const MAX_DAMAGED_BYTES: u64 = 1 << 30;
+pub const MAX_DAMAGED_BYTES: u64 = 256 << 20;
 /// A file is given up after this many of its frames failed and none could be read.
 pub const MAX_FAILED_FRAMES: usize = 16;
 

@@ -133,9 +133,9 @@ impl Scanner {
         for start in (self.offset..self.size).step_by(SEARCH_BYTES) {
             if start - self.offset > MAX_DAMAGED_BYTES {
                 return Err(io::Error::other(format!(
-                    "the rest is left out: no frame follows byte {} within the limit of {} GiB",
+                    "the rest is left out: no frame follows byte {} within the limit of {} MiB",
                     self.offset,
-                    MAX_DAMAGED_BYTES >> 30
+                    MAX_DAMAGED_BYTES >> 20
                 )));
             }
             let window = self.read(start, SEARCH_BYTES + seal::RECORD_BYTES)?;

@@ -88,13 +88,6 @@ impl<F: Replayed> Recorded<F> {
             bail!("no frame of the recording could be read: {why}");
         }
         let problems = recording.problems();
-        problems.iter().take(MAX_WARNINGS).for_each(warn);
-        if problems.len() > MAX_WARNINGS {
-            warn(format_args!(
-                "and {} more such; --from and --to narrow the list",
-                problems.len() - MAX_WARNINGS
-            ));
-        }
         if recording.positions().is_empty() && !follow {
             let topics = lltop_store::topics(paths);
             match topics.first().filter(|_| !topics.contains(F::TOPIC)) {
@@ -104,8 +97,18 @@ impl<F: Replayed> Recorded<F> {
                         F::TOPIC
                     )
                 }
-                None => bail!(recording.why_empty()),
+                None => match problems.first() {
+                    Some(problem) => bail!("{}; {problem}", recording.why_empty()),
+                    None => bail!(recording.why_empty()),
+                },
             }
+        }
+        problems.iter().take(MAX_WARNINGS).for_each(warn);
+        if problems.len() > MAX_WARNINGS {
+            warn(format_args!(
+                "and {} more such; --from and --to narrow the list",
+                problems.len() - MAX_WARNINGS
+            ));
         }
         let mut recorded = Self {
             recording,

@@ -14,7 +14,7 @@ use lltop_model::target::{Kind, Target};
 use serde::{Deserialize, Serialize};
 
 use super::{column, positive};
-use crate::limits::{self, MAX_ID_BYTES, MAX_OPS, MAX_ROWS};
+use crate::limits::{self, MAX_ID_BYTES, MAX_OP_COUNTS, MAX_OPS, MAX_ROWS};
 
 /// In a `who` column, the others are places in `ids`.
 const UNTAGGED: i32 = -1;
@@ -188,9 +188,17 @@ impl Table {
     pub fn check_limits(&self) -> Result<(), String> {
         let rows = self.slices.cells.len() + self.cells.who.len() + self.folded.who.len();
         limits::check(rows, MAX_ROWS, "rows in a table")?;
+        let mut counts = 0;
         for figures in [&self.cells.counts, &self.folded.counts] {
             limits::check(figures.ops.len(), MAX_OPS, "operations")?;
+            counts += figures
+                .ops
+                .values()
+                .flat_map(|op| &op.count)
+                .flatten()
+                .count();
         }
+        limits::check(counts, MAX_OP_COUNTS, "counts of operations in a table")?;
         let longest = self.ids.iter().map(|id| id.len()).max();
         limits::check(longest.unwrap_or(0), MAX_ID_BYTES, "bytes in an id")
     }

@@ -44,6 +44,10 @@ fn what_multiplies_with_the_rows_is_limited() {
             json!({"clients": {"folded": {"counts": {"ops": ops}}}}),
             "256 operations",
         ),
+        (
+            json!({"jobs": {"cells": {"counts": {"ops": {"a": {"count": vec![1; 1_000_001]}}}}}}),
+            "1000000 counts",
+        ),
         (json!({"op_order": vec!["a"; 257]}), "256 operations"),
         (
             json!({"jobs": {"ids": ["a".repeat(1025)]}}),
@@ -82,11 +86,11 @@ fn a_sparse_file_is_not_searched_to_its_end() {
     write(Options::new(directory.path()), [10, 20]);
     let path = &files_in(directory.path())[0];
     let file = File::options().write(true).open(path).unwrap();
-    file.set_len(3 << 29).unwrap();
+    file.set_len(300 << 20).unwrap();
     let (times, said) = read(path);
     fs::remove_file(path).unwrap();
     assert_eq!(times, [10, 20]);
-    assert!(said.contains("within the limit of 1 GiB"), "{said}");
+    assert!(said.contains("within the limit of 256 MiB"), "{said}");
 }
 
 #[test]
