@@ -45,6 +45,8 @@ enum Form {
 pub struct Reader {
     form: Form,
     has_json_lines: bool,
+    /// A message has come as a plain line, which settles the form.
+    has_plain_message: bool,
     /// A message at the end of the last chunk, which the next chunk may continue.
     held: Vec<u8>,
     lines: u64,
@@ -109,18 +111,21 @@ impl Reader {
         let numbered = (self.lines..SAMPLED_LINES).zip(lines.split_inclusive(|&b| b == b'\n'));
         for (number, whole) in numbered {
             let line = whole.trim_ascii();
-            if number < SNIFFED_LINES && self.held.is_empty() {
+            if number < SNIFFED_LINES && !self.has_plain_message {
+                self.has_plain_message = marker(line).is_some();
                 let form = if opens_document(line) {
                     Some((Form::Json(JsonRecords::default()), start))
+                } else if self.has_plain_message || Header::starts_with_stamp(line) {
+                    None
                 } else {
                     CsvRecords::under(line).map(|csv| (Form::Csv(csv.into()), start + whole.len()))
                 };
-                if let Some((form, from)) = form.filter(|_| marker(&lines[..start]).is_none()) {
+                if let Some((form, from)) = form {
                     self.form = form;
                     return &lines[from..];
                 }
-                self.has_json_lines |= line.starts_with(b"{");
             }
+            self.has_json_lines |= number < SNIFFED_LINES && line.starts_with(b"{");
             if let Some(node) = Header::parse(&front(line)).any_node() {
                 self.sampled_nodes.insert(node.to_owned());
             }

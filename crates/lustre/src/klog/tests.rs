@@ -218,3 +218,14 @@ fn a_wrapped_line_does_not_borrow_a_stamp_from_the_next() {
         "Lustre: sizes 1,2,3 and many more than these"
     );
 }
+
+#[test]
+fn a_line_of_the_log_is_no_heading_of_csv() {
+    for (first, count) in [
+        ("Lustre: @@@ job:'a,message,b'", 2),
+        ("Jan 15 07:00:00 n1 mailer[7]: queued, message, 1", 1),
+    ] {
+        let log = format!("{first}\nJan 15 07:00:01 n1 kernel: LustreError: LBUG\n");
+        assert_eq!(events(log.as_bytes()).len(), count, "{first}");
+    }
+}
