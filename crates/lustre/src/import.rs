@@ -61,14 +61,6 @@ impl Health {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Rpcs {
-    pub inflight: Option<u64>,
-    pub unregistering: Option<u64>,
-    pub timeouts: Option<u64>,
-    pub mean_wait_us: Option<u64>,
-}
-
 /// One device. Whatever the text did not say is `None` or empty.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Import {
@@ -78,21 +70,14 @@ pub struct Import {
     pub state: Option<String>,
     /// Earlier states with their Unix times, oldest first.
     pub history: Vec<(i64, String)>,
-    pub flags: Vec<String>,
-    pub connect_flags: Vec<String>,
     /// Switched off by an administrator, which is no outage.
     pub deactivated: bool,
-    pub target_version: Option<String>,
     /// The servers that may hold the target, the current one included.
     pub failover_nids: Vec<String>,
     /// While disconnected, only the candidate being tried.
     pub current_connection: Option<String>,
     /// The connection's label, which may be on a network that this node is not on.
     pub conn_uuid: Option<String>,
-    pub connection_attempts: Option<u64>,
-    pub generation: Option<u64>,
-    pub idle_s: Option<u64>,
-    pub rpcs: Rpcs,
 }
 
 impl Import {
@@ -141,24 +126,11 @@ impl Import {
             return;
         };
         let value = value.trim();
-        let number = || value.split(' ').next()?.parse().ok();
         match key {
             "state" => self.state = Some(value.to_owned()),
-            "target_version" => self.target_version = Some(value.to_owned()),
-            "connect_flags" => self.connect_flags = list(value).map(String::from).collect(),
-            "import_flags" => {
-                self.flags = list(value).map(String::from).collect();
-                self.deactivated |= list(value).any(|flag| flag == "deactive");
-            }
+            "import_flags" => self.deactivated |= list(value).any(|flag| flag == "deactive"),
             "failover_nids" => self.failover_nids = list(value).filter_map(nid).collect(),
             "current_connection" => self.current_connection = nid(value),
-            "connection_attempts" => self.connection_attempts = number(),
-            "generation" => self.generation = number(),
-            "idle" => self.idle_s = number(),
-            "inflight" => self.rpcs.inflight = number(),
-            "unregistering" => self.rpcs.unregistering = number(),
-            "timeouts" => self.rpcs.timeouts = number(),
-            "avg_waittime" => self.rpcs.mean_wait_us = number(),
             _ => {}
         }
     }
@@ -285,10 +257,6 @@ mgc.MGC192.0.2.10@tcp.conn_uuid=<none>
         assert_eq!(
             (ost.nid(), ost.conn_uuid.as_deref()),
             (Some("2001:db8::22@tcp2"), Some("192.0.2.21@tcp"))
-        );
-        assert_eq!(
-            (ost.idle_s, ost.rpcs.timeouts, ost.rpcs.mean_wait_us),
-            (Some(461), Some(3), Some(68410))
         );
         assert_eq!((mgc.target(), mgc.nid()), ("MGC192.0.2.10@tcp", None));
         assert_eq!(mgc.history, [(1_798_173_000, "EVICTED".to_owned())]);

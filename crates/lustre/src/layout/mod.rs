@@ -14,7 +14,7 @@ pub use spread::{Location, Place, Spread};
 pub const EOF: u64 = u64::MAX;
 /// Stripe sizes and component ends are multiples of this.
 pub const STRIPE_UNIT: u64 = 64 << 10;
-pub const MAX_STRIPES: u32 = 2000;
+const MAX_STRIPES: u32 = 2000;
 
 /// A plain layout is one component from 0 to [`EOF`].
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
