@@ -12,7 +12,11 @@ pub fn write_table(out: &mut impl Write, table: &Table, with_heading: bool) -> i
     // Through a buffer, since the csv crate hides the kind of an I/O error, such as a closed pipe.
     let mut writer = csv::Writer::from_writer(Vec::new());
     if with_heading {
-        writer.write_record(table.columns.iter().map(|column| &column.name))?;
+        let names = table
+            .columns
+            .iter()
+            .map(|column| printable(&column.name).into_owned());
+        writer.write_record(names)?;
     }
     for row in &table.rows {
         writer.write_record(row.iter().map(field))?;
@@ -44,7 +48,7 @@ mod tests {
         let table = Table {
             columns: vec![
                 Column::new("job", "JOB", Unit::Text),
-                Column::new("n", "N", Unit::Bytes),
+                Column::new("n\x1b", "N", Unit::Bytes),
             ],
             rows: vec![
                 vec!["=1+1".into(), Value::Unknown],
@@ -55,7 +59,7 @@ mod tests {
         };
         let mut out = Vec::new();
         write_table(&mut out, &table, true).unwrap();
-        let expected = "job,n\n'=1+1,\n\"' @a,b\",-1.5\n'＝1,\ntwo\\x0Alines,4096\n";
+        let expected = "job,n\\x1B\n'=1+1,\n\"' @a,b\",-1.5\n'＝1,\ntwo\\x0Alines,4096\n";
         assert_eq!(String::from_utf8(out).unwrap(), expected);
     }
 }
