@@ -12,6 +12,8 @@ use lltop_lustre::param::{self, ServerParam};
 use lltop_lustre::recovery::RecoveryStatus;
 use lltop_lustre::{changelog, devices, df, health, hsm, import, lnetctl, mounts, quota};
 
+lltop_fuzz::mutate_numbers!();
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let text = &*String::from_utf8_lossy(input);
     for param in param::parse(text) {

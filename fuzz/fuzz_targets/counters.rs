@@ -8,6 +8,8 @@ use lltop_lustre::stats::{Record, Scanner};
 
 type Scan = for<'a> fn(&mut Scanner, &'a [u8], &mut Record) -> &'a [u8];
 
+lltop_fuzz::mutate_numbers!();
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     // No line that is indented so far is taken for a padded one.
     let indented = Vec::from_iter(lines(input).map(|line| [&[b' '; 32], line].concat())).concat();

@@ -7,6 +7,8 @@ use lltop_fuzz::show::{assert_harmless, assert_json_line, printed};
 use lltop_fuzz::{checkup, lines, parts};
 use lltop_output::checkup::{nagios, prometheus, table, write_csv, write_json};
 
+lltop_fuzz::mutate_numbers!();
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let input = input.to_vec();
     let checkup = checkup::run(move |script, stdout| {

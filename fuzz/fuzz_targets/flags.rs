@@ -13,6 +13,8 @@ use lltop_model::text::{natural_order, printable, shorten, width};
 use lltop_model::units;
 use lltop_model::when::{self, Period};
 
+lltop_fuzz::mutate_numbers!();
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let text = jobid::to_text(input);
     let (first, second) = text.split_once('\n').unwrap_or((&text, ""));

@@ -3,12 +3,16 @@
 
 #![no_main]
 
-use lltop_fuzz::show;
+use lltop_fuzz::{mutate, show};
 use lltop_model::frame::Frame;
 use lltop_model::node::NodeFrame;
 use lltop_model::query::{self, Query};
 use lltop_model::timeline::Remembered;
 use lltop_store::Subject;
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    mutate::by(mutate::value, data, size, most, seed)
+});
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     // A mutation that changes the length nearly always breaks the frame, so content picks the view.

@@ -13,6 +13,8 @@ use lltop_fuzz::{parts, scratch_file};
 use lltop_model::hostlist::fold;
 use lltop_transport::hosts::{self, groups};
 
+lltop_fuzz::mutate_numbers!();
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| -> Corpus {
     let mut parts = parts(input);
     let text = &*String::from_utf8_lossy(parts.next().unwrap_or_default());

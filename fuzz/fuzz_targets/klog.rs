@@ -8,6 +8,8 @@ use lltop_fuzz::{lines, now, parts};
 use lltop_lustre::klog::{self, Line, Reader};
 use lltop_model::when::Period;
 
+lltop_fuzz::mutate_numbers!();
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut tally = Tally::new(Period::default(), TimeZone::UTC, true);
     for text in parts(input) {

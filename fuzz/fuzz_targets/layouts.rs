@@ -10,6 +10,8 @@ use lltop_fuzz::pick;
 use lltop_lustre::layout::setstripe::{self, Flag};
 use lltop_lustre::layout::{Layout, Spread, dirstripe, getstripe, size, state};
 
+lltop_fuzz::mutate_numbers!();
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let text = String::from_utf8_lossy(input);
     dirstripe::parse(&text);

@@ -8,8 +8,18 @@ use lltop_fuzz::{lines, now, parts, show, whole_lines};
 use lltop_model::assemble::Assembler;
 use lltop_model::slice::Who;
 
+lltop_fuzz::mutate_numbers!();
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let new = || Ledger::new("oss".into(), Selection::default());
+    // A spoilt line is damage only if its name is known, so both know all names from the start.
+    let new = || {
+        let mut ledger = Ledger::new("oss".into(), Selection::default());
+        for answer in parts(input).map(whole_lines) {
+            ledger.feed(answer);
+            ledger.abandon();
+        }
+        ledger
+    };
     let (mut whole, mut by_line, mut assembler) = (new(), new(), Assembler::new(Some(10.0)));
     let (mut now_s, mut last) = (0.0, None);
     for answer in parts(input).map(whole_lines) {

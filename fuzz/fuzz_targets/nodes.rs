@@ -6,6 +6,8 @@ use lltop_collect::nodes::NodeReader;
 use lltop_fuzz::{node_frame, parts, show};
 use lltop_model::node::Source;
 
+lltop_fuzz::mutate_numbers!();
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut reader = NodeReader::new(&Source::ALL);
     let answers = (0..).zip(parts(input));

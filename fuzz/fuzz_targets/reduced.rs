@@ -7,6 +7,8 @@ use lltop_collect::reduce::Decoder;
 use lltop_fuzz::{lines, parts, whole_lines};
 use lltop_model::assemble::{Answer, JobAnswer};
 
+lltop_fuzz::mutate_numbers!();
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for scope in [Scope::Clients, Scope::Jobs] {
         let whole = read(input, scope, |answer| vec![answer]);

@@ -11,6 +11,8 @@ use lltop_collect::{clients, replay};
 use lltop_fuzz::{parts, pick, scratch_file, show};
 use lltop_transport::saved::Reader;
 
+lltop_fuzz::mutate_numbers!();
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let whole = text(input, usize::MAX);
     assert_eq!(whole, text(input, pick(input, &[1, 7, 64, 501])));

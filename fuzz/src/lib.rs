@@ -1,6 +1,7 @@
 //! What the targets and their seeds share.
 
 pub mod checkup;
+pub mod mutate;
 pub mod show;
 
 use std::path::PathBuf;
