@@ -127,7 +127,8 @@ function read_exports(    id, previous, following, at, rest) {
 function take_parameter(elapsed,    own, body, at, nid, file, id, is_sample) {
     if (index(text, mark)) {
         text = before_ending(text)
-        state = substr(state, 1, index(state, mark) - 1)
+        # Cut inside a line, the answer will be refused, and the mark may be among its times.
+        state = text ~ /\n$/ ? substr(state, 1, index(state, mark) - 1) : ""
     }
     own = name
     name = last_line(text)

@@ -313,6 +313,30 @@ async fn a_filter_that_starts_anew_takes_no_old_count_for_new() {
     }
 }
 
+#[tokio::test]
+async fn an_answer_that_is_cut_among_its_times_leaves_the_filter_running() {
+    let answer = |now_s: usize| {
+        let times = ["snapshot_time", "start_time", "elapsed_time"]
+            .into_iter()
+            .zip([now_s, 1, now_s - 1]);
+        let times =
+            String::from_iter(times.map(|(name, it)| format!("{name} {it}.0 secs.nsecs\n")));
+        format!(
+            "mdt.a-MDT0000.exports.0@lo.stats=\n{times}open {now_s} samples [reqs]\nversion=2.15.8\n"
+        )
+    };
+    for mut twins in Twins::under_each_awk() {
+        for end in (30..answer(100).len()).step_by(4) {
+            let text = answer(100 + end).into_bytes();
+            twins.stage(Scope::Clients, &text[..end], true).await;
+            twins.refuse();
+            twins
+                .read(Scope::Clients, &text, 100.0 + end as f64, "cut")
+                .await;
+        }
+    }
+}
+
 /// gawk can check a program as it runs, and list its variables at the end.
 #[tokio::test]
 async fn the_filter_passes_lint_and_keeps_nothing_of_what_has_gone() {
