@@ -1,0 +1,245 @@
+//! A reading of servers: which ledger each file goes to, and which readings are refused.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use lltop_model::assemble::Assembler;
+use lltop_model::frame::Frame;
+use lltop_model::target::Target;
+use lltop_transport::memory;
+
+use super::layout::{self, Source};
+use super::series::{Hosts, Place, Series};
+use super::{Error, file};
+use crate::ledger::{Contents, Ledger, Scope, Selection};
+
+/// What a changed record takes in a frame, with a few operations.
+const CELL_BYTES: usize = 256;
+/// Ledgers by server. A source has its own, so that sources can be read side by side.
+type Ledgers = BTreeMap<Arc<str>, Ledger>;
+
+pub struct Servers {
+    selection: Selection,
+    is_one_server: bool,
+    ledgers: BTreeMap<Arc<str>, Ledgers>,
+    assembler: Assembler,
+}
+
+impl Series<Servers> {
+    pub fn new(readings: Vec<PathBuf>, selection: Selection) -> Self {
+        let servers = Servers {
+            selection,
+            is_one_server: false,
+            ledgers: BTreeMap::new(),
+            assembler: Assembler::new(None),
+        };
+        Self::of(servers, readings)
+    }
+}
+
+impl Hosts for Servers {
+    fn take(&mut self, place: &mut Place) -> Result<Frame, Error> {
+        let path = place.path().to_owned();
+        let mut staged = self.stage(place)?;
+        if place.is_first() && holds_parts_of_one_answer(&staged) {
+            (self.is_one_server, self.ledgers) = (true, BTreeMap::new());
+            staged = self.stage(place)?;
+        }
+        refuse_repeats(&path, &staged)?;
+        if !staged.iter().any(|server| server.contents.has_params) {
+            return Err(Error::NoLustreData(path));
+        }
+        if !place.is_first() || place.is_alone() {
+            let ledgers = self.ledgers.values().flat_map(BTreeMap::values);
+            memory::ensure_room_for(|| {
+                ledgers.map(Ledger::changed_records).sum::<usize>() * CELL_BYTES
+            })
+            .map_err(|cause| Error::Unreadable(path.clone(), cause))?;
+        }
+        let mut entries = Vec::new();
+        for server in &staged {
+            let Some(ledger) = self
+                .ledgers
+                .get_mut(&server.source)
+                .and_then(|ledgers| ledgers.get_mut(&server.name))
+            else {
+                continue;
+            };
+            let is_silent =
+                server.contents.with_exports.is_empty() && server.contents.with_jobs.is_empty();
+            // One that has given up its last target still answers.
+            if is_silent
+                && !(server.contents.has_params
+                    && place.knows(&server.name)
+                    && !server.contents.lacks_exports)
+            {
+                ledger.abandon();
+            } else {
+                let entry = ledger
+                    .commit(Scope::Anything, None)
+                    .map_err(|why| Error::Unusable(path.clone(), why))?;
+                entries.push((server.name.clone(), entry));
+            }
+        }
+        let has_targets = entries
+            .iter()
+            .any(|(_, entry)| !entry.clients.targets.is_empty());
+        if !has_targets && (place.is_first() || path.is_file()) {
+            return Err(Error::NoCounters(path));
+        }
+        let time = place.note_clocks(
+            entries
+                .iter()
+                .map(|(server, entry)| (server, entry.clock_ns)),
+        )?;
+        let now_s = time.map_or(60.0 * place.number() as f64, |time| {
+            time.as_duration().as_secs_f64()
+        });
+        for (server, why) in place.absences() {
+            self.assembler.failed(&server, why);
+        }
+        for (server, entry) in entries {
+            self.assembler.answered(&server, entry.clients, now_s);
+            self.assembler.jobs_answered(&server, entry.jobs, now_s);
+        }
+        Ok(self.assembler.frame(now_s, time))
+    }
+}
+
+impl Servers {
+    /// Reads a reading's sources side by side.
+    fn stage(&mut self, place: &Place) -> Result<Vec<Staged>, Error> {
+        let path = place.path();
+        let sources = layout::sources(path, self.is_one_server)?;
+        let work: Vec<_> = sources
+            .iter()
+            .map(|source| Mutex::new(self.ledgers.remove(&source.server).unwrap_or_default()))
+            .collect();
+        let new_ledger = |server: &str| {
+            let ledger = Ledger::new(server.into(), self.selection.clone());
+            if place.is_alone() {
+                ledger.for_lifetime()
+            } else {
+                ledger
+            }
+        };
+        let next = AtomicUsize::new(0);
+        let worker = || loop {
+            let at = next.fetch_add(1, Ordering::Relaxed);
+            let Some((source, Ok(mut ledgers))) =
+                sources.get(at).zip(work.get(at).map(Mutex::lock))
+            else {
+                return Ok(());
+            };
+            source
+                .files
+                .iter()
+                .try_for_each(|file| read_file(file, source, path, &mut ledgers, &new_ledger))?;
+        };
+        let threads = memory::threads().min(sources.len());
+        std::thread::scope(|scope| {
+            let others: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
+            let results = others.into_iter().filter_map(|thread| thread.join().ok());
+            [worker()]
+                .into_iter()
+                .chain(results)
+                .collect::<Result<(), Error>>()
+        })?;
+        let mut staged = Vec::new();
+        for (source, ledgers) in sources.iter().zip(work) {
+            let mut ledgers = ledgers.into_inner().unwrap_or_default();
+            staged.extend(ledgers.iter_mut().map(|(name, ledger)| Staged {
+                source: source.server.clone(),
+                name: name.clone(),
+                is_bare_file: !source.is_folder && *name == source.server,
+                contents: ledger.contents(),
+            }));
+            self.ledgers.insert(source.server.clone(), ledgers);
+        }
+        Ok(staged)
+    }
+}
+
+/// One server's part of a reading, read and not yet committed.
+struct Staged {
+    source: Arc<str>,
+    name: Arc<str>,
+    is_bare_file: bool,
+    contents: Contents,
+}
+
+fn read_file(
+    file: &Path,
+    source: &Source,
+    reading: &Path,
+    ledgers: &mut Ledgers,
+    new_ledger: &impl Fn(&str) -> Ledger,
+) -> Result<(), Error> {
+    file::read(file, reading, |piece| {
+        let server = piece.host.unwrap_or(&source.server);
+        let ledger = match ledgers.get_mut(server) {
+            Some(ledger) => ledger,
+            None => ledgers.entry(server.into()).or_insert(new_ledger(server)),
+        };
+        if piece.is_unterminated {
+            ledger.feed_unterminated(piece.lines);
+        } else {
+            ledger.feed(piece.lines);
+        }
+        ledger.unusable().cloned().map_or(Ok(()), Err)
+    })?;
+    ledgers.values_mut().for_each(Ledger::end_block);
+    Ok(())
+}
+
+/// `exports.txt` beside `job_stats.txt`: one server's folder was given as the reading.
+fn holds_parts_of_one_answer(staged: &[Staged]) -> bool {
+    let servers = || staged.iter().filter(|server| server.contents.is_server);
+    let has_exports = |target: &Target| {
+        servers()
+            .filter(|server| server.contents.with_exports.contains(target))
+            .count()
+            == 1
+    };
+    let is_part = |server: &Staged| {
+        server.contents.with_exports.is_empty() && server.contents.named.iter().any(has_exports)
+    };
+    servers().all(|server| server.is_bare_file) && servers().any(is_part)
+}
+
+fn refuse_repeats(path: &Path, staged: &[Staged]) -> Result<(), Error> {
+    let mut holders: BTreeMap<(bool, &Target), &Staged> = BTreeMap::new();
+    for server in staged {
+        let exports = server
+            .contents
+            .with_exports
+            .iter()
+            .map(|target| (false, target));
+        for (is_jobs, target) in exports.chain(
+            server
+                .contents
+                .with_jobs
+                .iter()
+                .map(|target| (true, target)),
+        ) {
+            if let Some(first) = holders.insert((is_jobs, target), server) {
+                let name = |server: &Staged| {
+                    if first.name == server.name {
+                        server.source.clone()
+                    } else {
+                        server.name.clone()
+                    }
+                };
+                return Err(Error::Twice {
+                    path: path.to_owned(),
+                    target: target.clone(),
+                    first: name(first),
+                    second: name(server),
+                });
+            }
+        }
+    }
+    Ok(())
+}
