@@ -266,3 +266,18 @@ fn jobs_whose_lines_have_a_prefix_are_damage_and_not_an_empty_list() {
         (JobStats::On, 1)
     );
 }
+
+#[test]
+fn a_target_of_which_only_the_jobs_were_saved_keeps_them() {
+    let mut ledger = Ledger::new("both".into(), Selection::default()).for_lifetime();
+    ledger.feed(
+        b"obdfilter.fs-OST0000.exports.0@lo.stats=\nsnapshot_time 9.0\n\
+          mdt.fs-MDT0000.job_stats=\n- job_id: 7\n  open: { samples: 5, unit: reqs }\n",
+    );
+    let entry = ledger.commit(Scope::Anything, None).unwrap();
+    let (mut assembler, server) = (Assembler::new(None), Arc::from("both"));
+    assembler.answered(&server, entry.clients, 0.0);
+    assembler.jobs_answered(&server, entry.jobs, 0.0);
+    let sums = shown(&[assembler.frame(0.0, None)], Key::JobId);
+    assert_eq!(sums, [(("fs-MDT0000".into(), "7".into()), (0, 5))].into());
+}

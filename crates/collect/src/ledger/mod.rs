@@ -270,7 +270,7 @@ impl Ledger {
             if scope != Scope::Jobs {
                 let is_served = book.stats.sightings() > 0
                     || book.draft.status.is_recovering()
-                    || (book.draft.has_job_stats && !has_exports);
+                    || (book.draft.has_job_stats && !(has_exports && book.has_exports()));
                 book.missed_answers = if is_served {
                     0
                 } else {

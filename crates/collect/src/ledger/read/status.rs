@@ -1,5 +1,6 @@
 //! The parameters that are no client's or job's counters: fill, recovery, queues, health, uuids.
 
+use lltop_lustre::health;
 use lltop_lustre::recovery::RecoveryStatus;
 use lltop_model::status::Recovery;
 
@@ -77,14 +78,9 @@ impl Ledger {
                 }
             }
             Block::Health => {
-                let is_sick = lines
-                    .clone()
-                    .any(|line| matches!(line, "NOT HEALTHY" | "LBUG"));
-                let healthy = if is_sick {
-                    Some(false)
-                } else {
-                    lines.any(|line| line == "healthy").then_some(true)
-                };
+                let health = health::parse(&value);
+                let is_sick = health.says_unhealthy || health.lbug;
+                let healthy = (is_sick || health.says_healthy).then_some(!is_sick);
                 self.draft.healthy = self.draft.healthy.or(healthy);
             }
             Block::Version => self.draft.contents.version = lines.next().map(str::to_owned),
