@@ -13,8 +13,8 @@ use lltop_model::target::Target;
 
 use crate::ledger::Unusable;
 
-/// On one node: 8,192 devices, which was Lustre's limit, have about 60,000.
-const MAX_PARAMS: usize = 500_000;
+/// On one node: 8,192 devices, which was Lustre's limit, have about 60,000. Each takes 1 kB here.
+const MAX_PARAMS: usize = 150_000;
 /// The longest real one, of ten processes' extents, has about 15 kB.
 const MAX_BODY_BYTES: usize = 1 << 20;
 const MAX_HISTOGRAMS: usize = 32;

@@ -5,6 +5,7 @@ use lltop_transport::sudo::{self, Obstacle};
 
 use super::plan;
 use super::reading::Reading;
+use crate::ledger::Unusable;
 use crate::live::Trouble;
 
 const BECOME_ROOT: &str = "a client's counters need root: run lltop or log in as root, or allow `sudo lctl` by the rule that `lltop --source clients --dry-run` prints and drop --no-sudo";
@@ -39,7 +40,13 @@ pub(super) fn cut(reply: &Reply) -> Trouble {
 /// nothing else says that Lustre is mounted.
 pub(super) fn of_reading(reading: &Reading, may_be_unmounted: bool) -> Option<Trouble> {
     if let Some(unusable) = &reading.unusable {
-        return Some(Trouble::new(unusable.to_string(), BECOME_ROOT));
+        let remedy = match unusable {
+            Unusable::Garbled => BECOME_ROOT,
+            Unusable::TooMany { .. } => {
+                "run the command that --source clients --dry-run shows on the node, and look at what it prints"
+            }
+        };
+        return Some(Trouble::new(unusable.to_string(), remedy));
     }
     if reading.has_rpc_counters() {
         None
