@@ -10,4 +10,5 @@ pub mod nid_map;
 pub mod nodes;
 pub mod pace;
 pub mod reduce;
+mod refusal;
 pub mod replay;

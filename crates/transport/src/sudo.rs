@@ -2,7 +2,8 @@
 
 use crate::Reply;
 
-const ATTEMPT: &str = "lltop-sudo-attempt ";
+/// Starts the line that follows a command for which sudo exited with 1.
+pub const ATTEMPT: &str = "lltop-sudo-attempt ";
 
 /// The login and the program's full path, as the host knows them.
 #[derive(Debug, Clone, PartialEq, Eq)]

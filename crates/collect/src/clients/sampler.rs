@@ -12,6 +12,7 @@ use super::{plan, trouble};
 use crate::ledger::Window;
 use crate::live::{Options, Trouble};
 use crate::pace::{self, Outcome};
+use crate::refusal::Refusals;
 
 const PATIENCE: [Duration; 2] = [Duration::from_secs(7), Duration::from_secs(120)];
 const GETNAME_PATIENCE: Duration = Duration::from_secs(3);
@@ -33,6 +34,7 @@ pub(super) struct Sampler {
     getname_rest: Duration,
     has_answered: bool,
     had_sentinel: bool,
+    refusals: Refusals,
 }
 
 struct Intake<'a> {
@@ -56,10 +58,12 @@ impl Sampler {
             getname_rest: GETNAME_REST,
             has_answered: false,
             had_sentinel: false,
+            refusals: Refusals::default(),
         }
     }
 
     async fn round(&mut self) -> Report {
+        self.refusals.check()?;
         self.book.abandon();
         let mut intake = Intake {
             book: &mut self.book,
@@ -103,6 +107,7 @@ impl Sampler {
         let trouble = trouble::of_reply(reply)
             .or_else(|| is_cut.then(|| trouble::cut(reply)))
             .or_else(|| trouble::of_reading(reading, may_be_unmounted));
+        self.refusals.note(reply, trouble.as_ref());
         self.had_sentinel |= has_sentinel;
         trouble.map_or(Ok(()), Err)
     }

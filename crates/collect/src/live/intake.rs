@@ -12,6 +12,7 @@ use super::sampler::Report;
 use super::trouble::Trouble;
 use crate::ledger::{Contents, Ledger, Scope, Window};
 use crate::reduce::{self, Decoder};
+use crate::refusal::Refusals;
 
 /// What a sink needs, apart from the session that feeds it.
 pub(super) struct Books {
@@ -26,6 +27,7 @@ pub(super) struct Books {
     had_sentinel: bool,
     clients_cost: Cost,
     pub jobs_cost: Cost,
+    pub refusals: Refusals,
 }
 
 pub(super) struct Intake<'a> {
@@ -62,6 +64,7 @@ impl Books {
             had_sentinel: false,
             clients_cost: Cost::default(),
             jobs_cost: Cost::default(),
+            refusals: Refusals::default(),
         }
     }
 
@@ -194,10 +197,10 @@ impl Sink for Intake<'_> {
         }
         self.heard.has_section = true;
         if name == plan::CLIENTS {
-            self.heard.clients = Some(
-                self.take_clients(&reply)
-                    .map_err(|trouble| (self.report)(Report::Failed(trouble))),
-            );
+            let taken = self.take_clients(&reply);
+            self.books.refusals.note(&reply, taken.as_ref().err());
+            self.heard.clients =
+                Some(taken.map_err(|trouble| (self.report)(Report::Failed(trouble))));
         } else if !matches!(self.heard.clients, Some(Err(())))
             && let Err(trouble) = self.take_jobs(&reply)
         {

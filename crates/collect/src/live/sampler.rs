@@ -175,7 +175,12 @@ impl Sampler {
         let contents = ledger.contents();
         ledger.abandon();
         self.timeouts += u32::from(result.as_ref().is_err_and(|fault| fault.is_timeout()));
-        Trouble::of_reply(&result?, true).map_or(Ok(Survey::of(contents)), Err)
+        let reply = result?;
+        let Some(trouble) = Trouble::of_reply(&reply, true) else {
+            return Ok(Survey::of(contents));
+        };
+        self.books.refusals.note(&reply, Some(&trouble));
+        Err(trouble)
     }
 
     async fn read_clients(&mut self, report: &(dyn Fn(Report) + Sync)) -> Result<bool, Trouble> {
@@ -242,6 +247,7 @@ impl Sampler {
 
     /// `Ok(false)`: the trouble has been reported already.
     async fn round(&mut self, report: &(dyn Fn(Report) + Sync)) -> Result<bool, Trouble> {
+        self.books.refusals.check()?;
         if self.is_lasting {
             let has_answered = self.read_clients(report).await?;
             if has_answered {

@@ -1,8 +1,9 @@
 //! One node over time: the command to send it, and what its answers mean.
 
 use lltop_model::node::{Sample, Section, Source};
+use lltop_transport::Reply;
 use lltop_transport::script::{self, Script};
-use lltop_transport::{Reply, sudo::Obstacle};
+use lltop_transport::sudo::{self, Obstacle};
 
 use super::answer::{Answer, leading_real};
 use super::meter::{Baseline, Meter};
@@ -221,7 +222,9 @@ impl Moment {
 
 /// Why sudo did not run the command under `heading`. It says so before anything else is printed.
 fn refusal(answer: &Answer, heading: &str) -> Option<String> {
-    let opening = Vec::from_iter(answer.lines(heading).ok()?.iter().copied().take(3));
+    let lines = answer.lines(heading).ok()?;
+    let opening = Vec::from_iter(lines.iter().copied().take(3));
+    let has_failed = lines.iter().any(|line| line.starts_with(sudo::ATTEMPT));
     let reply = Reply {
         status: 1,
         stderr: opening.join("\n"),
@@ -229,6 +232,8 @@ fn refusal(answer: &Answer, heading: &str) -> Option<String> {
     };
     match Obstacle::of(&reply)? {
         Obstacle::NotFound(_) => None,
+        // It only warned, and ran the command.
+        Obstacle::SudoRefused(_) if !has_failed => None,
         obstacle => Some(obstacle.to_string()),
     }
 }

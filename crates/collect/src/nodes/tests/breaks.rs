@@ -184,7 +184,10 @@ fn what_a_node_lacks_has_a_cause_and_no_rows() {
 fn sudo_is_asked_once_and_its_refusal_is_remembered() {
     let mut reader = NodeReader::new(&[Source::Slab, Source::Lustre]);
     assert_eq!(reader.script().text().matches("lltop_root").count(), 2);
-    let no = "sudo: a password is required";
+    let warning = [("=lctl", "sudo: unable to open log file")];
+    reader.take(&answer("a", 0.5, &warning), 0.0);
+    assert_eq!(reader.script().text().matches("lltop_root").count(), 2);
+    let no = "sudo: a password is required\nlltop-sudo-attempt monitor /usr/sbin/lctl";
     reader.take(&answer("a", 1.0, &[("=slabinfo", no), ("=lctl", no)]), 0.0);
     assert!(!reader.script().text().contains("lltop_root"));
     let sample = reader.take(&answer("a", 2.0, &[]), 0.0).unwrap();
