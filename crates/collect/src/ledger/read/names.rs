@@ -26,10 +26,11 @@ impl Ledger {
                 self.reader.prefix.1 = book?;
                 self.reader.prefix.0.clear();
                 self.reader.prefix.0.extend_from_slice(prefix.as_bytes());
-                self.limit(self.nids.len(), MAX_NIDS, "client NIDs");
+                let nid = self.nids.intern(nid);
+                self.limit(nid, MAX_NIDS, "client NIDs");
                 Block::Export {
                     book: book?,
-                    nid: self.nids.intern(nid),
+                    nid,
                     is_locks: file != "stats",
                 }
             }
