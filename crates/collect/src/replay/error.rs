@@ -7,7 +7,7 @@ use std::sync::Arc;
 use lltop_model::target::Target;
 use lltop_transport::MAX_ANSWER_BYTES;
 
-use super::file::{MAX_HOSTS, MAX_PREAMBLE_BYTES};
+use super::file::{MAX_HOSTS, MAX_NOISE_BYTES};
 use super::layout::MAX_ENTRIES;
 use crate::ledger::Unusable;
 
@@ -27,8 +27,8 @@ pub enum Error {
     TooManyEntries(PathBuf),
     #[error("{}: over the limit of {} GiB of text for each host", .0.display(), MAX_ANSWER_BYTES >> 30)]
     TooLong(PathBuf),
-    #[error("{}: no Lustre parameter within the limit of {} MiB from its start", .0.display(), MAX_PREAMBLE_BYTES >> 20)]
-    LongPreamble(PathBuf),
+    #[error("{}: over the limit of {} MiB of text with no Lustre parameter in it", .0.display(), MAX_NOISE_BYTES >> 20)]
+    Noise(PathBuf),
     #[error("{}: no export or job counters of the chosen targets; {HOW_TO_SAVE}, or give --source clients for text from clients", .0.display())]
     NoCounters(PathBuf),
     #[error("{}: {}; save the output of `lctl get_param 'llite.*.stats' 'osc.*.stats' 'mdc.*.stats' 'mdc.*.md_stats'` as root on each client", .0.display(), .1)]

@@ -13,8 +13,8 @@ use crate::ledger::Unusable;
 
 /// Hosts that one file may name.
 pub(super) const MAX_HOSTS: usize = 4096;
-/// Banners, prompts and whatever else a terminal's log holds above the first parameter.
-pub(super) const MAX_PREAMBLE_BYTES: u64 = 64 << 20;
+/// In a row: banners, prompts and whatever else a terminal's log holds beside the parameters.
+pub(super) const MAX_NOISE_BYTES: u64 = 16 << 20;
 
 /// Whole lines of one host.
 pub(crate) struct Piece<'a> {
@@ -35,7 +35,7 @@ pub(crate) fn read(
     let mut reader = saved::Reader::open(file).map_err(unreadable)?;
     let mut splitter = Splitter::default();
     let mut hosts = HashSet::<String>::default();
-    let (mut bytes, mut is_lustres) = (0, false);
+    let (mut bytes, mut noise_bytes, mut is_lustres) = (0, 0, false);
     loop {
         // An archive, a log or a core file may lie among a host's files.
         let may_skip = file != reading && !is_lustres;
@@ -60,15 +60,19 @@ pub(crate) fn read(
             take(piece).map_err(|why| Error::Unusable(file.to_owned(), why))
         })?;
         // A banner without its newline hides the first name from the splitter.
-        is_lustres =
-            is_lustres || splitter.is_decided() || memmem::find(text, b"snapshot_time").is_some();
+        let has_record = || memmem::find(text, b"snapshot_time").is_some();
+        is_lustres = is_lustres || splitter.is_decided() || has_record();
+        noise_bytes = match is_lustres && (has_record() || text.contains(&b'=')) {
+            true => 0,
+            false => noise_bytes + text.len() as u64,
+        };
         bytes += text.len() as u64;
         if bytes > MAX_ANSWER_BYTES * hosts.len().max(1) as u64 {
             return Err(Error::TooLong(file.to_owned()));
         }
-        match bytes > MAX_PREAMBLE_BYTES && !is_lustres {
+        match noise_bytes > MAX_NOISE_BYTES {
             true if may_skip => return Ok(()),
-            true => return Err(Error::LongPreamble(file.to_owned())),
+            true => return Err(Error::Noise(file.to_owned())),
             false => {}
         }
     }

@@ -4,13 +4,17 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::Context;
 use clap::Args;
 use lltop_collect::nid_map::NidMap;
-use lltop_transport::{Connector, Options, hosts};
+use lltop_transport::{Connector, Options, hosts, memory};
 use nix::unistd;
 
 use crate::config::{Config, NidMapSource, RemoteShell, User, parse_timeout};
 use crate::failure::usage;
+
+/// What a host takes before it has answered, with its share of the threads' heaps.
+const HOST_BYTES: usize = 48 << 10;
 
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Connection")]
@@ -132,6 +136,8 @@ impl Connection {
             )));
         }
         self.connector.make_room_for(hosts.len())?;
+        memory::ensure_room_for(|| hosts.len() * HOST_BYTES)
+            .with_context(|| format!("asking {} hosts", hosts.len()))?;
         Ok(hosts)
     }
 }

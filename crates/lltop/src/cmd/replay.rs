@@ -96,7 +96,7 @@ impl ReplayArgs {
         if self.reading.interval.is_some() {
             warn("-i merges only recordings; of saved text, name readings that lie that far apart");
         }
-        let frames = SavedFrames::open(paths, &self.reading, &self.site)?;
+        let frames = SavedFrames::open(paths, &self.reading, &self.site, &self.view.by)?;
         if !self.summary {
             return presenter.show_each(frames);
         }

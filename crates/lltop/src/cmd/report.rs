@@ -74,6 +74,7 @@ pub fn run(args: &ReportArgs) -> anyhow::Result<ExitCode> {
                 paths,
                 &args.reading,
                 &args.site,
+                &[],
             )?) {
                 digest.add(&*frame?);
             }

@@ -11,6 +11,7 @@ use jiff::{SignedDuration, Timestamp};
 use lltop_collect::clients;
 use lltop_collect::replay::{Error, Replay};
 use lltop_model::frame::Frame;
+use lltop_model::query::Key;
 use lltop_transport::memory;
 use tokio::runtime::Runtime;
 
@@ -33,6 +34,8 @@ pub struct SavedFrames {
     naming: Naming,
     judge: Judge,
     patience: Duration,
+    /// The view has a row for each client or job at each place.
+    has_row_a_cell: bool,
     runtime: Option<Runtime>,
 }
 
@@ -41,6 +44,7 @@ impl SavedFrames {
         readings: Vec<PathBuf>,
         reading: &ReadingArgs,
         site: &SiteArgs,
+        by: &[Key],
     ) -> anyhow::Result<Self> {
         let (config, nid_map) = site.load()?;
         let runtime = (!reading.numeric).then(runtime::build).transpose()?;
@@ -58,6 +62,10 @@ impl SavedFrames {
             naming,
             judge: Judge::default(),
             patience: NAME_PATIENCE,
+            has_row_a_cell: by.iter().any(|key| key.is_who())
+                && by
+                    .iter()
+                    .any(|key| matches!(key, Key::Target | Key::Server | Key::Op)),
             runtime,
         })
     }
@@ -77,7 +85,9 @@ impl Iterator for SavedFrames {
                 }));
             }
         };
-        if let Err(error) = memory::ensure_room_for(|| most_rows(&frame) * ROW_BYTES) {
+        if let Err(error) =
+            memory::ensure_room_for(|| most_rows(&frame, self.has_row_a_cell) * ROW_BYTES)
+        {
             return Some(Err(error).context("a table of this text"));
         }
         if let Some(runtime) = &self.runtime {
@@ -99,11 +109,14 @@ impl Iterator for SavedFrames {
     }
 }
 
-/// The clients or the jobs that moved, whichever are more.
-fn most_rows(frame: &Frame) -> usize {
+/// Of the clients or of the jobs that moved, whichever are more.
+fn most_rows(frame: &Frame, has_row_a_cell: bool) -> usize {
     let rows = [&frame.clients, &frame.jobs].map(|traffic| {
         let cells = traffic.slices.iter().flat_map(|shown| &shown.slice.cells);
-        HashSet::<_>::from_iter(cells.map(|cell| &cell.who)).len()
+        match has_row_a_cell {
+            true => cells.count(),
+            false => HashSet::<_>::from_iter(cells.map(|cell| &cell.who)).len(),
+        }
     });
     rows[0].max(rows[1])
 }

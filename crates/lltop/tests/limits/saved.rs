@@ -78,7 +78,7 @@ fn endless_text_ends_every_command_that_keeps_it() {
     let desk = Desk::default();
     let endless = format!("yes '#{}' |", "x".repeat(20_000));
     for (command, status, what) in [
-        ("replay", 1, "Text above a saved file's first parameter"),
+        ("replay", 1, "Saved text in a row with no parameter"),
         ("stripe --layout", 1, "Saved layouts"),
         ("map --nid-map", 2, "A map file"),
         ("map --config", 2, "A configuration or group file"),
@@ -90,6 +90,17 @@ fn endless_text_ends_every_command_that_keeps_it() {
             &cause,
         );
     }
+}
+
+#[test]
+fn endless_text_below_a_parameter() {
+    let desk = Desk::default();
+    desk.put("start", export(0));
+    let script = format!(
+        "yes '#{}' | cat start - | {REPLAY} /dev/stdin",
+        "x".repeat(20_000)
+    );
+    desk.refuses(&script, 1, "no Lustre parameter in it");
 }
 
 #[test]

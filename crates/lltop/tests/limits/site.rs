@@ -21,6 +21,12 @@ fn hosts_in_a_node_set() {
 }
 
 #[test]
+fn more_hosts_than_the_memory_holds() {
+    let script = "lltop --numeric --no-persist --remote-shell false -c 1 'n[1-20000]'";
+    Desk::default().refuses(script, 1, "20000 hosts: it needs more memory");
+}
+
+#[test]
 fn a_host_name() {
     let (desk, most) = (Desk::default(), limit("A host name"));
     let name = "n".repeat(most);
