@@ -76,7 +76,7 @@ impl Reader {
             Form::Lines if self.held.is_empty() => self.scan(lines, false, take),
             Form::Lines => {
                 let mut held = std::mem::take(&mut self.held);
-                let continued = continuation(lines, MAX_WRAPPED_LINES);
+                let continued = continuation(lines);
                 held.extend_from_slice(&lines[..continued]);
                 self.scan(&held, continued < lines.len(), take);
                 self.scan(&lines[continued..], false, take);
@@ -165,7 +165,7 @@ impl Reader {
             let Some(at) = marker(&text[hit..end]).map(|at| hit - start + at) else {
                 continue;
             };
-            done += continuation(&text[end..], MAX_WRAPPED_LINES);
+            done += continuation(&text[end..]);
             if done == text.len() && !is_final && done - start < MAX_MESSAGE_BYTES {
                 self.held = text[start..].to_vec();
             } else if done == end {
@@ -224,11 +224,11 @@ pub(super) fn front(line: &[u8]) -> Cow<'_, str> {
 }
 
 /// How many bytes at the start of `text` are the wrapped rest of the message before it.
-fn continuation(text: &[u8], most_lines: usize) -> usize {
-    if Header::starts_with_stamp(&text[..memchr(b'\n', text).unwrap_or(text.len())]) {
-        return 0;
-    }
-    let continues = |line: &&[u8]| {
+fn continuation(text: &[u8]) -> usize {
+    let continues = |line: &[u8]| {
+        if Header::starts_with_stamp(line) {
+            return false;
+        }
         let (front, trimmed) = (front(line), line.trim_ascii());
         let header = Header::parse(&front);
         !trimmed.is_empty()
@@ -238,8 +238,16 @@ fn continuation(text: &[u8], most_lines: usize) -> usize {
             && !trimmed.starts_with(b"---")
             && !line.starts_with(b" SUBSYSTEM=")
     };
-    let lines = text.split_inclusive(|&b| b == b'\n').take(most_lines);
-    lines.take_while(continues).map(<[u8]>::len).sum()
+    let mut length = 0;
+    for _ in 0..MAX_WRAPPED_LINES {
+        let rest = &text[length..];
+        let line = &rest[..memchr(b'\n', rest).map_or(rest.len(), |at| at + 1)];
+        if !continues(line) {
+            break;
+        }
+        length += line.len();
+    }
+    length
 }
 
 /// Joins a wrapped message. A terminal cuts anywhere and an editor at a blank, which it drops;

@@ -229,3 +229,9 @@ fn a_line_of_the_log_is_no_heading_of_csv() {
         assert_eq!(events(log.as_bytes()).len(), count, "{first}");
     }
 }
+
+#[test]
+fn a_stamp_ends_a_wrapped_message_even_where_its_line_is_cut() {
+    let log = b"[ 1.5] Lustre: it\nwas wrapped at a blank\n[ 2.5\n";
+    assert_eq!(events(log)[0].text, "Lustre: it was wrapped at a blank");
+}
