@@ -281,3 +281,24 @@ fn a_target_of_which_only_the_jobs_were_saved_keeps_them() {
     let sums = shown(&[assembler.frame(0.0, None)], Key::JobId);
     assert_eq!(sums, [(("fs-MDT0000".into(), "7".into()), (0, 5))].into());
 }
+
+#[test]
+fn jobs_that_come_while_every_server_is_missing_still_count() {
+    let cluster = cluster(Scenario::Steady, 1, Version::V2_15);
+    let (mut assembler, server) = (Assembler::new(Some(1.0)), Arc::<str>::from("mds1"));
+    let mut ledger = Ledger::new(server.clone(), Selection::default());
+    let frames = [0.0, 1.0, 60.0].map(|now_s| {
+        ledger.feed(&text(&cluster, 0, now_s));
+        let entry = ledger.commit(Scope::Anything, None).unwrap();
+        if now_s < 60.0 {
+            assembler.answered(&server, entry.clients, now_s);
+        }
+        assembler.jobs_answered(&server, entry.jobs, now_s);
+        assembler.frame(now_s, None)
+    });
+    assert!(!frames[2].is_complete());
+    assert_eq!(
+        Vec::from_iter(shown(&frames, Key::JobId).into_values()),
+        [(0, 60 * 200)]
+    );
+}

@@ -257,8 +257,10 @@ impl Assembler {
         tracks.sort_by_key(|track| track.order);
         for track in tracks {
             let has_rates = serving.get(&track.server.name).copied();
-            if track.vouches(now_s)
-                && has_rates.is_some()
+            // Slow job statistics may come when the server's last answer has ceased to stand.
+            let mut job_slices = frame.jobs.slices.iter();
+            if (track.vouches(now_s) && has_rates.is_some()
+                || job_slices.any(|shown| shown.slice.server == track.server.name))
                 && frame.job_stats != JobStats::On
                 && track.job_stats != JobStats::Unread
             {
