@@ -1,6 +1,7 @@
 //! The only place where bytes become rates.
 
 mod attendance;
+mod banner;
 pub mod clients;
 pub mod discover;
 pub mod ledger;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use lltop_lustre::client::{self, MountParam};
 use lltop_lustre::import::Health;
 use lltop_lustre::nid::Nid;
-use lltop_lustre::param;
 use lltop_lustre::stats::{Record, Scanner};
 use lltop_model::mount::Histogram;
 use lltop_model::target::Target;
 
+use crate::banner;
 use crate::ledger::Unusable;
 
 /// On one node: 8,192 devices, which was Lustre's limit, have about 60,000. Each takes 1 kB here.
@@ -65,7 +65,9 @@ impl Reading {
     /// Takes whole lines.
     pub fn feed(&mut self, lines: &[u8], scanner: &mut Scanner) {
         for line in lines.split_inclusive(|&byte| byte == b'\n') {
-            if let Some((name, body)) = param::header(line) {
+            let is_known = |name: &str| MountParam::parse(name).is_some();
+            if let Some((name, body)) = banner::header(line, &["llite.", "osc.", "mdc."], is_known)
+            {
                 self.end_block(scanner);
                 self.has_params = true;
                 self.block = Some((name.to_owned(), body.to_vec()));

@@ -322,3 +322,11 @@ fn changes_to_an_mdt_count_once_however_its_two_files_are_damaged() {
         assert_eq!(requests.sum::<u64>(), 4, "{damages:?}");
     }
 }
+
+#[test]
+fn a_banner_without_its_newline_hides_no_parameter() {
+    let text = |now| format!("Authorised use only.{}", mount(1, Some(1), now, now));
+    let mut site = Site::new(["c1"]);
+    site.step(100, &text(100));
+    assert_eq!(written(&site.step(110, &text(110))), (10, 1.0));
+}

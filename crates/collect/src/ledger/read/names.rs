@@ -1,11 +1,12 @@
 //! From a parameter's name or a job's id to the book and the row that it belongs in.
 
-use lltop_lustre::param::{self, ServerParam};
+use lltop_lustre::param::ServerParam;
 use lltop_model::jobid;
 use lltop_model::target::Target;
 
 use super::Block;
 use super::status::StatusFile;
+use crate::banner;
 use crate::ledger::book::Book;
 use crate::ledger::{Ledger, MAX_JOB_ID_TEXT, MAX_JOBS, MAX_NIDS, MAX_TARGETS};
 
@@ -94,17 +95,8 @@ impl Ledger {
     }
 }
 
-/// A parameter's name and what stands beside it, even behind a banner that lacked its newline.
 pub(super) fn header(line: &[u8]) -> Option<(&str, &[u8])> {
-    let name_end = memchr::memchr(b'=', line)?;
-    let starts = [&b"obdfilter."[..], b"mdt."]
-        .into_iter()
-        .filter_map(|kind| memchr::memmem::rfind(&line[..name_end], kind));
-    let mut candidates = [0]
-        .into_iter()
-        .chain(starts)
-        .filter_map(|start| param::header(&line[start..]));
-    candidates
-        .find(|(name, _)| ServerParam::parse(name).is_some())
-        .or_else(|| param::header(line))
+    banner::header(line, &["obdfilter.", "mdt."], |name| {
+        ServerParam::parse(name).is_some()
+    })
 }
