@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use crate::limits::{self, MAX_NUMBERS, MAX_TEXTS_AND_LISTS};
+use crate::limits::{self, MAX_KEYS, MAX_NUMBERS, MAX_TEXTS_AND_LISTS};
 use crate::subject::deserializer;
 
 pub fn check(body: &[u8]) -> Result<(), String> {
@@ -20,6 +20,8 @@ pub fn check(body: &[u8]) -> Result<(), String> {
 struct Census {
     numbers: usize,
     texts_and_lists: usize,
+    keys: usize,
+    is_at_key: bool,
 }
 
 impl Census {
@@ -71,7 +73,11 @@ impl<'de> Visitor<'de> for &mut Census {
     }
 
     fn visit_str<E: Error>(self, _: &str) -> Result<(), E> {
-        self.text_or_list()
+        if !std::mem::take(&mut self.is_at_key) {
+            return self.text_or_list();
+        }
+        self.keys += 1;
+        limits::check(self.keys, MAX_KEYS, "keys").map_err(E::custom)
     }
 
     /// serde reads bytes as a list of numbers where it expects one.
@@ -86,8 +92,14 @@ impl<'de> Visitor<'de> for &mut Census {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        while map.next_key_seed(&mut *self)?.is_some() {
-            map.next_value_seed(&mut *self)?;
+        loop {
+            self.is_at_key = true;
+            let key = map.next_key_seed(&mut *self)?;
+            self.is_at_key = false;
+            match key {
+                Some(()) => map.next_value_seed(&mut *self)?,
+                None => break,
+            }
         }
         self.text_or_list()
     }

@@ -8,6 +8,8 @@ pub const FRAME_TOO_LARGE: &str = "it is larger than the limit of 32 MiB a frame
 /// A value of one byte takes dozens in memory, so the limit on bytes is not enough.
 pub const MAX_NUMBERS: usize = 5_000_000;
 pub const MAX_TEXTS_AND_LISTS: usize = 1_500_000;
+/// Most keys name a field, and take no memory. 32 MiB of clients' connections have 2.5 million.
+pub const MAX_KEYS: usize = 3_000_000;
 
 /// In one table of traffic.
 pub const MAX_ROWS: usize = 200_000;

@@ -32,6 +32,27 @@ fn values_are_counted_before_they_are_kept() {
     }
 }
 
+/// 400 clients that are busy on 300 OSTs fill most of the 32 MiB, and format 1 has always held them.
+#[test]
+fn a_large_frame_of_clients_connections_opens() {
+    let connection = json!({
+        "target": "fs-OST0000", "span_s": 10.0, "read_bytes": 1, "write_bytes": 1,
+        "ops": {"read": 1, "write": 1}, "round_trips": {"read": [1, 9], "write": [1, 9]},
+        "rpcs": 2, "rpc_micros": 18, "lock_waits": 0, "in_flight": [0, 8], "dirty_bytes": 0,
+    });
+    let mount = json!({
+        "node": "c1", "instance": "fs-1", "path": null, "fresh": true, "application": null,
+        "connections": vec![connection; 300], "caches": [], "histograms": [],
+    });
+    let body = pack(&std::collections::BTreeMap::from([(
+        "mounts",
+        vec![&mount; 400],
+    )]))
+    .unwrap();
+    let frame = Frame::decode(1, &body).unwrap();
+    assert_eq!(frame.clients.cell_count(), 400 * 300);
+}
+
 #[test]
 fn what_multiplies_with_the_rows_is_limited() {
     let ops = Map::from_iter((0..257).map(|number| (format!("op{number}"), json!({}))));
