@@ -157,7 +157,7 @@ fn events(frame: &Frame) -> Option<String> {
     (!frame.events.is_empty()).then(|| first_few(said.collect(), 3, "; "))
 }
 
-fn skipped_lines(frame: &Frame) -> Option<String> {
+pub fn skipped_lines(frame: &Frame) -> Option<String> {
     let skipped: u64 = frame
         .servers
         .iter()
@@ -168,9 +168,13 @@ fn skipped_lines(frame: &Frame) -> Option<String> {
         .iter()
         .filter(|server| server.skipped_lines > 0)
         .map(|server| &server.name);
+    let cause = match frame.max_fetch_s() {
+        Some(_) => "",
+        None => "; saved text must not be wrapped, cut or quoted",
+    };
     (skipped > 0).then(|| {
         format!(
-            "Damaged counter lines skipped: {skipped}, from {}",
+            "Damaged counter lines skipped: {skipped}, from {}{cause}",
             hostlist::fold(servers)
         )
     })

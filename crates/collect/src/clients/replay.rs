@@ -102,7 +102,7 @@ impl Clients {
 
     fn read_file(&mut self, file: &Path, entry: &str, place: &Place) -> Result<(), Error> {
         let mut fed = BTreeSet::new();
-        file::read(file, place.path(), |piece| {
+        file::read(file, place, |piece| {
             let node = Arc::<str>::from(piece.host.unwrap_or(entry));
             let slot = self.books.entry(node.clone());
             fed.insert(slot.index());

@@ -85,6 +85,14 @@ impl Baseline {
         self.rows.len()
     }
 
+    /// In the staged answer.
+    #[inline]
+    pub fn has_seen(&self, row: usize) -> bool {
+        self.rows
+            .get(row)
+            .is_some_and(|row| row.sighting != Sighting::None)
+    }
+
     /// A record that is seen twice counts once. `active_ns` is a job's last activity.
     #[inline]
     pub fn stage(

@@ -86,6 +86,8 @@ pub struct Contents {
     pub has_other_targets: bool,
     /// It names a selected target, but has no export counters at all.
     pub lacks_exports: bool,
+    /// It repeats an export, as read at another time.
+    pub has_later_copies: bool,
     /// The selected targets that it or an earlier answer says anything about.
     pub named: Vec<Target>,
     pub with_exports: Vec<Target>,

@@ -16,6 +16,7 @@ use super::{Ledger, MAX_EXPORTS, Unusable};
 /// A status value is a few lines.
 const MAX_VALUE_BYTES: usize = 16 << 10;
 const MAX_SHORT_BODY_BYTES: usize = 512;
+const SECOND_NS: u64 = 1_000_000_000;
 
 #[derive(Debug, Default)]
 pub(super) struct State {
@@ -168,7 +169,6 @@ impl Ledger {
         }
     }
 
-    /// Call it at the end of each file, so that the next starts afresh.
     #[inline]
     pub fn end_block(&mut self) {
         match std::mem::take(&mut self.reader.block) {
@@ -230,6 +230,10 @@ impl Ledger {
             }
             &mut book.stats
         };
+        if baseline.has_seen(nid) {
+            let first_ns = self.draft.clock_ns.unwrap_or(snapshot_ns);
+            self.draft.contents.has_later_copies |= snapshot_ns.abs_diff(first_ns) > SECOND_NS;
+        }
         // Rows are laid out by NID, so a new one costs the room of all before it.
         let rows = &mut self.draft.export_rows[usize::from(is_locks)];
         let earlier_rows = *rows;

@@ -31,6 +31,8 @@ pub enum Error {
     Noise(PathBuf),
     #[error("{}: no export or job counters of the chosen targets; {HOW_TO_SAVE}, or give --source clients for text from clients", .0.display())]
     NoCounters(PathBuf),
+    #[error("{}: no counter line in it can be read; if something stands before each line, such as `> ` or a time, take that off", .0.display())]
+    Illegible(PathBuf),
     #[error("{}: {}; save the output of `lctl get_param 'llite.*.stats' 'osc.*.stats' 'mdc.*.stats' 'mdc.*.md_stats'` as root on each client", .0.display(), .1)]
     NoClientCounters(PathBuf, String),
     #[error("{}: its entries are themselves readings; give them one by one, as {}", .0.display(), .0.join("*").display())]

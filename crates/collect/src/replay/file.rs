@@ -9,6 +9,7 @@ use memchr::memmem;
 
 use super::Error;
 use super::hosts::Splitter;
+use super::series::Place;
 use crate::ledger::Unusable;
 
 /// Hosts that one file may name.
@@ -25,24 +26,30 @@ pub(crate) struct Piece<'a> {
     pub is_unterminated: bool,
 }
 
-/// `file` is `reading` itself, or lies in it.
+/// `file` is the reading at `place`, or lies in it.
 pub(crate) fn read(
     file: &Path,
-    reading: &Path,
+    place: &Place,
     mut take: impl FnMut(Piece<'_>) -> Result<(), Unusable>,
 ) -> Result<(), Error> {
     let unreadable = |cause| Error::Unreadable(file.to_owned(), cause);
+    let pass_over = |why: Error| {
+        place.note(format!("Not read, so any load in it is unknown: {why}"));
+        Ok(())
+    };
     let mut reader = saved::Reader::open(file).map_err(unreadable)?;
     let mut splitter = Splitter::default();
     let mut hosts = HashSet::<String>::default();
     let (mut bytes, mut noise_bytes, mut is_lustres) = (0, 0, false);
     loop {
         // An archive, a log or a core file may lie among a host's files.
-        let may_skip = file != reading && !is_lustres;
+        let may_skip = file != place.path() && !is_lustres;
         let (text, is_unterminated) = match reader.next_chunk() {
             Ok(Some(chunk)) => chunk,
             Ok(None) => return Ok(()),
-            Err(cause) if cause.kind() == io::ErrorKind::InvalidData && may_skip => return Ok(()),
+            Err(cause) if cause.kind() == io::ErrorKind::InvalidData && may_skip => {
+                return pass_over(unreadable(cause));
+            }
             Err(cause) => return Err(unreadable(cause)),
         };
         splitter.split(text, |host, lines| {
@@ -71,7 +78,7 @@ pub(crate) fn read(
             return Err(Error::TooLong(file.to_owned()));
         }
         match noise_bytes > MAX_NOISE_BYTES {
-            true if may_skip => return Ok(()),
+            true if may_skip => return pass_over(Error::Noise(file.to_owned())),
             true => return Err(Error::Noise(file.to_owned())),
             false => {}
         }

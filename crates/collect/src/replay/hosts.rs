@@ -1,6 +1,7 @@
 //! Tells whose lines a file holds: its own server's, or those of the hosts that clush or pdsh name.
 
 use lltop_lustre::param;
+use lltop_lustre::stats::starts_with_figures;
 use lltop_transport::saved::{Headings, is_rule, split_host_prefix};
 
 /// Settled at the first parameter, since many of Lustre's own lines look like `host: text`.
@@ -8,7 +9,8 @@ use lltop_transport::saved::{Headings, is_rule, split_host_prefix};
 pub(super) enum Splitter {
     Undecided(Headings),
     Plain,
-    Prefixed,
+    /// With the host of the last line.
+    Prefixed(String),
     /// `clush -b` or `dshbak`, below this heading.
     Headed(Headings, String),
 }
@@ -41,7 +43,7 @@ impl Splitter {
                     if let Some(host) = headings.feed(bare) {
                         *self = Self::Headed(Headings::default(), host);
                     } else if prefixed().is_some_and(|(_, own)| param::header(own).is_some()) {
-                        *self = Self::Prefixed;
+                        *self = Self::Prefixed(String::new());
                         continue;
                     } else if param::header(bare).is_some() {
                         *self = Self::Plain;
@@ -50,11 +52,15 @@ impl Splitter {
                         take(None, line)?;
                     }
                 }
-                Self::Prefixed => {
-                    if let Some((host, own)) = prefixed() {
+                Self::Prefixed(last) => match prefixed() {
+                    Some((host, own)) => {
+                        host.clone_into(last);
                         take(Some(host), own)?;
                     }
-                }
+                    // What a terminal wrapped has no prefix, and tells that the line before is short.
+                    None if starts_with_figures(bare) => take(Some(last), line)?,
+                    None => {}
+                },
                 Self::Headed(headings, host) => match headings.feed(bare) {
                     Some(next) => *host = next,
                     None if is_rule(bare) => {}

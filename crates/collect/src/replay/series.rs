@@ -1,14 +1,17 @@
 //! Readings in their order, whether of servers or of clients.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::Timestamp;
 use lltop_lustre::stats::is_date;
 use lltop_model::frame::Frame;
+use lltop_model::notice;
 
 use super::Error;
+
+const MAX_NOTES: usize = 8;
 
 /// The baselines of one kind of host.
 pub trait Hosts {
@@ -29,6 +32,8 @@ pub struct Place {
     next: usize,
     /// Each host's clock at its last reading.
     clocks: BTreeMap<Arc<str>, Option<u64>>,
+    /// For the next frame. Files are read side by side.
+    notes: Mutex<BTreeSet<String>>,
 }
 
 impl<H: Hosts> Series<H> {
@@ -37,6 +42,7 @@ impl<H: Hosts> Series<H> {
             readings,
             next: 0,
             clocks: BTreeMap::new(),
+            notes: Mutex::default(),
         };
         Self { hosts, place }
     }
@@ -50,12 +56,23 @@ impl<H: Hosts> Iterator for Series<H> {
         while place.next < place.readings.len() {
             let is_baseline = place.is_first() && !place.is_alone();
             let frame = self.hosts.take(place);
+            if is_baseline && let Some(damage) = frame.as_ref().ok().and_then(notice::skipped_lines)
+            {
+                place.note(format!("{}: {damage}", place.path().display()));
+            }
             place.next = match frame {
                 Ok(_) => place.next + 1,
                 Err(_) => place.readings.len(),
             };
             if !is_baseline || frame.is_err() {
-                return Some(frame);
+                let notes = place
+                    .notes
+                    .get_mut()
+                    .unwrap_or_else(PoisonError::into_inner);
+                return Some(frame.map(|mut frame| {
+                    frame.notes.extend(std::mem::take(notes));
+                    frame
+                }));
             }
         }
         None
@@ -65,6 +82,13 @@ impl<H: Hosts> Iterator for Series<H> {
 impl Place {
     pub(crate) fn path(&self) -> &Path {
         &self.readings[self.next]
+    }
+
+    pub(crate) fn note(&self, note: String) {
+        let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        if notes.len() < MAX_NOTES {
+            notes.insert(note);
+        }
     }
 
     /// From 1.

@@ -58,7 +58,7 @@ impl Hosts for Servers {
             })
             .map_err(|cause| Error::Unreadable(path.clone(), cause))?;
         }
-        let mut entries = Vec::new();
+        let (mut entries, mut illegible) = (Vec::new(), 0);
         for server in &staged {
             let Some(ledger) = self
                 .ledgers
@@ -80,8 +80,22 @@ impl Hosts for Servers {
                 let entry = ledger
                     .commit(Scope::Anything, None)
                     .map_err(|why| Error::Unusable(path.clone(), why))?;
+                let has_exports = !server.contents.with_exports.is_empty();
+                if has_exports && entry.clock_ns.is_none() && entry.clients.skipped_lines > 0 {
+                    illegible += 1;
+                }
+                if server.contents.has_later_copies {
+                    place.note(format!(
+                        "{} has several readings of {}, and only the first counts; give each a file of its own",
+                        path.display(),
+                        server.name
+                    ));
+                }
                 entries.push((server.name.clone(), entry));
             }
+        }
+        if illegible > 0 && illegible == entries.len() && place.is_first() {
+            return Err(Error::Illegible(path));
         }
         let has_targets = entries
             .iter()
@@ -136,7 +150,7 @@ impl Servers {
             source
                 .files
                 .iter()
-                .try_for_each(|file| read_file(file, source, path, &mut ledgers, &new_ledger))?;
+                .try_for_each(|file| read_file(file, source, place, &mut ledgers, &new_ledger))?;
         };
         let threads = memory::threads().min(sources.len());
         std::thread::scope(|scope| {
@@ -173,11 +187,11 @@ struct Staged {
 fn read_file(
     file: &Path,
     source: &Source,
-    reading: &Path,
+    place: &Place,
     ledgers: &mut Ledgers,
     new_ledger: &impl Fn(&str) -> Ledger,
 ) -> Result<(), Error> {
-    file::read(file, reading, |piece| {
+    file::read(file, place, |piece| {
         let server = piece.host.unwrap_or(&source.server);
         let ledger = match ledgers.get_mut(server) {
             Some(ledger) => ledger,
@@ -190,7 +204,7 @@ fn read_file(
         }
         ledger.unusable().cloned().map_or(Ok(()), Err)
     })?;
-    ledgers.values_mut().for_each(Ledger::end_block);
+    ledgers.values_mut().for_each(Ledger::end_file);
     Ok(())
 }
 

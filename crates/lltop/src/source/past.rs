@@ -22,7 +22,10 @@ impl Past {
             })?;
             return Ok(Self::Recordings(vec![recording]));
         }
-        if let Some(absent) = paths.iter().find(|path| !path.exists()) {
+        if let Some(absent) = paths
+            .iter()
+            .find(|path| !path.exists() && path.as_os_str() != "-")
+        {
             bail!("{}: no such file or directory", absent.display());
         }
         let (recordings, others): (Vec<_>, Vec<_>) = paths

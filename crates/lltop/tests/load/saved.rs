@@ -243,3 +243,113 @@ fn readings_that_cannot_be_used_name_the_cause() {
         assert!(refused(&[&before, &after], 1).contains(cause), "{text}");
     }
 }
+
+fn wrapped(text: &str, columns: usize) -> Vec<u8> {
+    let pieces = text
+        .lines()
+        .flat_map(|line| line.as_bytes().chunks(columns));
+    pieces
+        .flat_map(|piece| [piece, b"\n"])
+        .flatten()
+        .copied()
+        .collect()
+}
+
+#[test]
+fn text_wrapped_by_a_terminal_reads_alike_or_says_so_and_never_gives_more() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["a", "b"].map(|name| folder.path().join(name));
+    let mut said = 0;
+    for prefix in ["", "oss1: "] {
+        let [before, after] = ["00", "01"].map(|step| {
+            let text = by_line(&exports(step, "oss1"), |line| format!("{prefix}{line}\n"));
+            String::from_utf8(text).unwrap()
+        });
+        // The first reading holds the 64 MiB too, so a sum that is cut there would show as traffic.
+        let later = after.replace(
+            "snapshot_time             17",
+            "snapshot_time             18",
+        );
+        for columns in (62..=84).step_by(2).map(|columns| columns + prefix.len()) {
+            for (first, second, truth) in [
+                (
+                    before.clone().into_bytes(),
+                    wrapped(&after, columns),
+                    64 * MIB,
+                ),
+                (wrapped(&after, columns), later.clone().into_bytes(), 0),
+            ] {
+                fs::write(&paths[0], first).unwrap();
+                fs::write(&paths[1], second).unwrap();
+                let frame = replay(&paths, "").remove(0);
+                let written = delta(&frame["total"], "write_bytes");
+                let says_so = frame["notices"].to_string().contains("must not be wrapped");
+                said += usize::from(says_so);
+                assert!(
+                    written == truth || (written == 0 && says_so),
+                    "{prefix}{columns}: {frame}"
+                );
+            }
+        }
+    }
+    assert!(said > 0);
+}
+
+#[test]
+fn a_cut_sum_is_no_baseline_though_an_editor_has_ended_its_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["a", "b"].map(|name| folder.path().join(name));
+    let text = |second, count, sum: &str| {
+        format!(
+            "obdfilter.fs-OST0000.exports.192.0.2.1@tcp.stats=\nsnapshot_time {second}.0 secs.nsecs\n\
+             write_bytes {count} samples [bytes] 1000 1000 {sum}\n"
+        )
+    };
+    fs::write(&paths[1], text(1_800_000_010, 9010, "9010000")).unwrap();
+    for (sum, written, skipped) in [("9000000", 10_000, false), ("900000", 0, true)] {
+        fs::write(&paths[0], text(1_800_000_000, 9000, sum)).unwrap();
+        let frame = replay(&paths, "").remove(0);
+        assert_eq!(delta(&frame["total"], "write_bytes"), written);
+        assert_eq!(frame["notices"].to_string().contains("Damaged"), skipped);
+    }
+}
+
+#[test]
+fn quoted_text_is_refused_and_is_no_idle_file_system() {
+    let folder = tempfile::tempdir().unwrap();
+    for prefix in ["> ", "[12:00:01] "] {
+        let readings = saved_as(folder.path(), |_, text| {
+            by_line(text, |line| format!("{prefix}{line}\n"))
+        });
+        let message = refusal(&mut replay_command(&readings, ""), 1);
+        assert!(message.contains("before each line"), "{message}");
+    }
+}
+
+#[test]
+fn what_is_left_out_of_a_reading_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let readings = ["00", "01"].map(|step| {
+        let reading = folder.path().join(step);
+        fs::create_dir(&reading).unwrap();
+        fs::write(reading.join("oss1"), exports(step, "oss1")).unwrap();
+        reading
+    });
+    let appended = exports("00", "oss2") + &exports("01", "oss2");
+    fs::write(readings[1].join("oss2"), appended).unwrap();
+    fs::write(readings[0].join("mds1"), "x".repeat(2 << 20)).unwrap();
+    let notices = replay(&readings, "")[0]["notices"].to_string();
+    for words in ["several readings of oss2", "Not read", "00/mds1"] {
+        assert!(notices.contains(words), "{notices}");
+    }
+}
+
+#[test]
+fn any_reading_may_come_from_standard_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let [before, after] = saved_as(folder.path(), |_, text| text.into());
+    let mut command = replay_command(&[before.as_path(), Path::new("-")], "--format json");
+    let output = command.stdin(fs::File::open(after).unwrap()).output();
+    let frame = crate::frames(output.unwrap()).remove(0);
+    assert_eq!(delta(&frame["total"], "write_bytes"), 64 * MIB);
+}

@@ -1,10 +1,12 @@
 //! Counter files: `<name> <count> samples [<unit>] <min> <max> <sum> <sumsq>`, below their times.
 
 pub(crate) mod line;
+mod open_sum;
 mod scanner;
 #[cfg(test)]
 mod tests;
 
+pub use self::open_sum::{OpenSum, starts_with_figures};
 pub use self::scanner::Scanner;
 use crate::cursor::Cursor;
 

@@ -1,6 +1,7 @@
 //! Takes a record's lines one after another, each by the short cut or else by the general reader.
 
 use super::line::{Form, Samples, time_line};
+use super::open_sum::{OpenSum, starts_with_figures};
 use super::{Counter, Record, Unit};
 use crate::aligned::{self, CounterLine, Label, Labels, Window};
 use crate::cursor::Cursor;
@@ -20,6 +21,8 @@ pub struct Scanner {
     names: Vec<Box<str>>,
     /// The names of lines that are padded as the kernel pads them.
     labels: Labels,
+    /// Of the line just read, unless the next record follows it.
+    open_sum: Option<OpenSum>,
 }
 
 impl Default for Scanner {
@@ -27,6 +30,7 @@ impl Default for Scanner {
         Self {
             names: TIME_NAMES.map(Box::from).into(),
             labels: Labels::default(),
+            open_sum: None,
         }
     }
 }
@@ -39,7 +43,28 @@ impl Scanner {
     /// Reads lines into `record` and gives what is left, from the first line that is not its own.
     /// That line may be noise: the caller skips it and calls again.
     pub fn scan<'a>(&mut self, text: &'a [u8], record: &mut Record) -> &'a [u8] {
-        self.scan_as::<Samples>(text, record)
+        let rest = self.scan_as::<Samples>(text, record);
+        if starts_record(rest) {
+            self.open_sum = None;
+        } else {
+            self.mind_last_line(&text[..text.len() - rest.len()], rest, record);
+        }
+        rest
+    }
+
+    #[cold]
+    fn mind_last_line(&mut self, read: &[u8], rest: &[u8], record: &mut Record) {
+        if !read.is_empty() {
+            self.open_sum = OpenSum::of_last_line(read);
+        }
+        if !rest.is_empty() && self.open_sum.take().is_some() && starts_with_figures(rest) {
+            record.damaged_lines = record.damaged_lines.saturating_add(1);
+        }
+    }
+
+    /// If the last line of the text so far ends in its sum.
+    pub fn open_sum(&self) -> Option<OpenSum> {
+        self.open_sum
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! A file's last line, which had no newline: either an editor dropped it, or the file was cut.
+//! A file's last line, which may have been cut. Editors both drop and add a last newline.
 
 use lltop_lustre::stats::Unit;
 
@@ -13,33 +13,46 @@ impl Ledger {
             return;
         };
         let record = &mut self.reader.record;
-        let numbers: Vec<u64> = line
-            .rsplit(|&b| b == b']')
-            .next()
-            .map_or_else(Vec::new, |tail| {
-                String::from_utf8_lossy(tail)
-                    .split_whitespace()
-                    .filter_map(|word| word.parse().ok())
-                    .collect()
-            });
-        let sum_is_cut = record
+        let is_of_bytes = record
             .counters
             .last()
-            .zip(numbers.first_chunk())
-            .is_some_and(|(counter, &[least, most, sum])| {
+            .is_some_and(|it| it.unit == Unit::Bytes);
+        let is_export = matches!(self.reader.block, Block::Export { .. });
+        let sum_is_cut = self
+            .scanner
+            .open_sum()
+            .filter(|_| is_export)
+            .is_some_and(|open| {
+                let count = record.counters.last().map_or(0, |it| it.count);
                 // Versions that print a `start_time` also print a sum of squares.
-                let lacks_squares = numbers.len() == 3 && record.start_ns != 0;
-                counter.unit == Unit::Bytes
-                    && (lacks_squares || sum < most || sum < counter.count.saturating_mul(least))
+                is_of_bytes
+                    && (record.start_ns != 0
+                        || open.sum < open.most
+                        || open.sum < count.saturating_mul(open.least))
             });
         let is_part_of_a_name = !line.contains(&b' ') && !line.trim_ascii().ends_with(b":");
-        let has_lost_lines =
-            record.snapshot_ns.is_none() && matches!(self.reader.block, Block::Export { .. });
+        let has_lost_lines = record.snapshot_ns.is_none() && is_export;
         if sum_is_cut || is_part_of_a_name || has_lost_lines || record.damaged_lines > 0 {
-            record.damaged_lines = record.damaged_lines.max(1);
-            record.snapshot_ns.get_or_insert(0);
-            self.books[book].draft.is_cut = true;
-            self.draft.is_cut = true;
+            self.mark_cut(book);
         }
+    }
+
+    /// Call it at the end of each file, so that the next starts afresh.
+    pub fn end_file(&mut self) {
+        let open_sum = self.scanner.open_sum();
+        if let Block::Export { book, .. } = self.reader.block
+            && open_sum.is_some_and(|sum| sum.has_lost_digits(&self.reader.record))
+        {
+            self.mark_cut(book);
+        }
+        self.end_block();
+    }
+
+    fn mark_cut(&mut self, book: usize) {
+        let record = &mut self.reader.record;
+        record.damaged_lines = record.damaged_lines.max(1);
+        record.snapshot_ns.get_or_insert(0);
+        self.books[book].draft.is_cut = true;
+        self.draft.is_cut = true;
     }
 }
