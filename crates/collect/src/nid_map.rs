@@ -21,7 +21,7 @@ pub enum Error {
     Name(#[from] hosts::Error),
     #[error("{0}")]
     Entry(String),
-    #[error("it is empty or holds no entry; write lines such as `2049@kfi oss1`")]
+    #[error("it is empty; write lines such as `2049@kfi oss1`")]
     Empty,
     #[error("line {0}: {1}")]
     Line(usize, Box<Error>),
@@ -39,11 +39,13 @@ impl NidMap {
     /// Reads lines of `NID HOST`. `#` starts a comment.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let mut map = Self::default();
-        for (number, line) in (1..).zip(saved::read_text(path, MAX_FILE_BYTES)?.lines()) {
+        let text = saved::read_text(path, MAX_FILE_BYTES)?;
+        for (number, line) in (1..).zip(text.lines()) {
             map.insert_line(line)
                 .map_err(|error| Error::Line(number, Box::new(error)))?;
         }
-        if map.is_empty() {
+        // Comments alone are a site's placeholder; no text at all is more likely a failed copy.
+        if text.trim().is_empty() {
             return Err(Error::Empty);
         }
         Ok(map)

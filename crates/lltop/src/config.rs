@@ -1,6 +1,7 @@
 //! The TOML configuration: the system's file, then the user's.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::io;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -49,6 +50,9 @@ pub struct Config {
     pub doctor: Option<lltop_doctor::Thresholds>,
     #[serde(default)]
     fs: BTreeMap<String, Config>,
+    /// Those that were read.
+    #[serde(skip)]
+    files: Vec<String>,
 }
 
 impl Config {
@@ -62,6 +66,7 @@ impl Config {
                 text => text.map_err(|error| usage(format!("{}: {error}", path.display())))?,
             };
             config = Self::parse(&text, path)?.over(config);
+            config.files.push(path.display().to_string());
         }
         let Some(name) = fs else {
             return Ok(config);
@@ -86,6 +91,11 @@ impl Config {
                 )))
             }
         }
+    }
+
+    /// For a value that only the command which uses it can judge.
+    pub fn fault(&self, key: &str, why: impl Display) -> anyhow::Error {
+        usage(format!("{}: {key}: {why:#}", self.files.join(" or ")))
     }
 
     fn parse(text: &str, path: &Path) -> anyhow::Result<Self> {
@@ -171,6 +181,7 @@ impl Config {
             recording: self.recording.or(base.recording),
             doctor: self.doctor.or(base.doctor),
             fs,
+            files: base.files,
         }
     }
 }
@@ -288,8 +299,5 @@ fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duratio
 }
 
 pub fn parse_timeout(text: &str) -> Result<Duration, String> {
-    match lltop_model::units::parse_duration(text) {
-        Ok(timeout) if timeout.is_zero() => Err("a time-out must be longer than 0".into()),
-        timeout => timeout.map_err(|error| error.to_string()),
-    }
+    lltop_model::units::parse_duration(text).map_err(|error| error.to_string())
 }

@@ -62,7 +62,9 @@ pub fn duration(seconds: f64) -> String {
 }
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
-#[error("`{0}` is no length of time above zero; write it as 10, 0.5, 90s, 2m, 1h30m or 7d")]
+#[error(
+    "`{0}` is no length of time from 1 ms to a century; write it as 10, 0.5, 90s, 2m, 1h30m or 7d"
+)]
 pub struct DurationError(String);
 
 /// Bare seconds, or a length with units up to weeks.

@@ -10,7 +10,6 @@ use lltop_model::target::Kind;
 use lltop_model::units::parse_duration;
 
 use crate::config::Config;
-use crate::failure::usage;
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(10);
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(50);
@@ -97,7 +96,7 @@ impl ReadingArgs {
             .map(|pattern| pattern.parse());
         parsed
             .collect::<Result<_, _>>()
-            .map_err(|error| usage(format!("jobid_formats in the configuration: {error}")))
+            .map_err(|error| config.fault("jobid_formats", error))
     }
 
     pub fn scheduler(&self, config: &Config) -> anyhow::Result<Scheduler> {
@@ -105,7 +104,7 @@ impl ReadingArgs {
             (Some(scheduler), _) => Ok(scheduler.clone()),
             (None, Some(text)) => text
                 .parse()
-                .map_err(|error| usage(format!("scheduler in the configuration: {error}"))),
+                .map_err(|error| config.fault("scheduler", error)),
             (None, None) => Ok(Scheduler::Auto),
         }
     }

@@ -124,7 +124,7 @@ fn examine(args: &DoctorArgs) -> anyhow::Result<Status> {
     let thresholds = connection.config.doctor.clone().unwrap_or_default();
     thresholds
         .validate()
-        .map_err(|why| usage(format!("[doctor] in the configuration: {why}")))?;
+        .map_err(|why| connection.config.fault("[doctor]", why))?;
     let timeout = connection.timeout.unwrap_or(PROBE_TIMEOUT);
     let (connector, nodes) = reach(args, &connection)?;
     let further_rounds = (nodes.len().saturating_sub(1) / MAX_NODES_AT_ONCE) as u32;

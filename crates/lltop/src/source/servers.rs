@@ -13,7 +13,7 @@ use super::finish::Naming;
 use super::{Frames, Purpose};
 use crate::cli::connection::{Connection, ConnectionArgs};
 use crate::cli::reading::{ReadingArgs, Source};
-use crate::failure::usage;
+use crate::failure::{Usage, usage};
 
 #[derive(Debug, Clone, Args)]
 pub struct ServerArgs {
@@ -56,7 +56,13 @@ impl ServerArgs {
             (several, ..) if several.iter().any(|target| target.starts_with('/')) => {
                 return Err(usage("give one mount point, or only servers"));
             }
-            ([], Some(servers), _) => return Ok(Servers::Named(connection.hosts(servers)?)),
+            ([], Some(servers), _) => {
+                let hosts = connection.hosts(servers).map(Servers::Named);
+                return hosts.map_err(|why| match why.is::<Usage>() {
+                    true => config.fault("servers", why),
+                    false => why,
+                });
+            }
             ([], None, Some(mount)) => mount.clone(),
             ([], None, None) => {
                 return Err(usage(

@@ -35,6 +35,33 @@ fn each_names_the_cause() {
 }
 
 #[test]
+fn saved_counters_are_no_quiet_log() {
+    let desk = Desk::default();
+    desk.put("oss1", export(0));
+    desk.refuses("lltop logs oss1", 1, "neither a message of Lustre");
+}
+
+#[test]
+fn a_wrong_value_of_the_configuration_names_its_file() {
+    let desk = Desk::default();
+    desk.put("oss1", export(0));
+    for (text, command, key) in [
+        ("servers = 'oss[1-'", "--dry-run", "servers"),
+        (
+            "jobid_formats = '%z'",
+            "replay --numeric oss1",
+            "jobid_formats",
+        ),
+        ("doctor.fill_warning_percent = 800", "doctor", "[doctor]"),
+    ] {
+        desk.put("site.toml", text);
+        let status = if command == "doctor" { 3 } else { 2 };
+        let command = format!("lltop {command} --config site.toml");
+        desk.refuses(&command, status, &format!("site.toml: {key}: "));
+    }
+}
+
+#[test]
 fn a_directory_is_no_file() {
     let desk = Desk::default();
     for (command, status) in [

@@ -84,7 +84,7 @@ fn beside_recorded_load_a_flag_of_nodes_picks_the_nodes() {
     for (flags, own_field) in [
         ("", "servers"),
         ("--outliers", "outliers"),
-        ("--show slab", "nodes"),
+        ("-s slab_bytes -n 3 --show memory", "nodes"),
     ] {
         let frame = frames(lltop(format!("replay {flags}").trim()).arg(folder.path())).remove(0);
         assert!(frame.get(own_field).is_some(), "{flags}: {frame}");

@@ -83,7 +83,10 @@ fn push_all(mut reader: saved::Reader, stream: &mut Stream, is_live: bool) -> io
         let sample = lines
             .split(|&byte| byte == b'\n')
             .take(SAMPLED_LINES - sampled);
-        let mut stamps = sample.inspect(|_| sampled += 1).map(klog::stamp);
+        let mut stamps = sample
+            .inspect(|_| sampled += 1)
+            .filter(|line| !is_time_of_counters(line))
+            .map(klog::stamp);
         stream.is_log = stream.is_log || is_live || stamps.any(|stamp| stamp != Stamp::default());
         if is_live {
             stream.log.was_written(Timestamp::now());
@@ -94,6 +97,15 @@ fn push_all(mut reader: saved::Reader, stream: &mut Stream, is_live: bool) -> io
         }
     }
     Ok(())
+}
+
+/// `snapshot_time` and its like, in saved parameters.
+fn is_time_of_counters(line: &[u8]) -> bool {
+    let name = line
+        .trim_ascii_start()
+        .split(|byte| b" \t:".contains(byte))
+        .next();
+    name.is_some_and(|name| name.ends_with(b"_time"))
 }
 
 fn origin(path: &Path, is_live: bool) -> Origin {

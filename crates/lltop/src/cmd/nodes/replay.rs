@@ -39,7 +39,9 @@ impl ReplayArgs {
     /// that load does not have.
     pub fn are_wanted_by(words: &[OsString], has_foreign_flag: bool) -> bool {
         let topics = lltop_store::topics(&Vec::from_iter(words.iter().map(PathBuf::from)));
-        topics.contains(NodeFrame::TOPIC) && (topics.len() == 1 || has_foreign_flag)
+        let says_show = |word: &OsString| word.to_string_lossy().starts_with("--show");
+        let is_asked_for = has_foreign_flag || words.iter().any(says_show);
+        topics.contains(NodeFrame::TOPIC) && (topics.len() == 1 || is_asked_for)
     }
 }
 
