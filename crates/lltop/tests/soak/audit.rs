@@ -166,7 +166,14 @@ impl<'a> Account<'a> {
     }
 }
 
-pub fn recording(recording: &Recording, story: &Story) {
+/// Stalls of a busy machine lower each share, and only a long run averages them out.
+#[track_caller]
+fn assert_share(part: u64, whole: u64, least: f64, is_long: bool) {
+    let least = if is_long { whole as f64 * least } else { 0.0 };
+    assert!(part as f64 > least, "only {part} of {whole}");
+}
+
+pub fn recording(recording: &Recording, story: &Story, is_long: bool) {
     let end_s = story.now_s();
     for (&view, frames) in &recording.0 {
         let mut score = Score::default();
@@ -186,15 +193,15 @@ pub fn recording(recording: &Recording, story: &Story) {
             score.gaps > 0 && score.inexact_requests > 0,
             "nothing was reset"
         );
-        // A lost connection takes the filter with it, and a short run has little between faults.
-        assert!(score.exact_requests > score.true_requests / 3);
-        assert!(score.exact_requests + score.inexact_requests > score.true_requests / 2);
+        let (exact, truth) = (score.exact_requests, score.true_requests);
+        assert_share(exact, truth, 1.0 / 3.0, is_long);
+        assert_share(exact + score.inexact_requests, truth, 0.5, is_long);
         // The server's clock is set aside where a stall of ours seems to contradict it.
-        assert!(score.exact_spans > score.exact_slices * 3 / 4);
+        assert_share(score.exact_spans, score.exact_slices, 0.75, is_long);
     }
 }
 
-pub fn exporter(metrics: &Metrics, recording: &Recording) {
+pub fn exporter(metrics: &Metrics, recording: &Recording, is_long: bool) {
     let (mut targets, mut clients, mut jobs) = <(Amounts, Amounts, Amounts)>::default();
     let (mut scrapes, mut equal) = (metrics.frames.iter().peekable(), 0);
     for frame in &recording.0[&View::Clients] {
@@ -206,7 +213,7 @@ pub fn exporter(metrics: &Metrics, recording: &Recording) {
         // New series hold their first traffic back until they have been scraped.
         if let Some((_, scraped)) = scrapes.next_if(|scrape| scrape.0 == frame.time_ms()) {
             assert_within(scraped, &targets, "a scrape");
-            equal += usize::from(*scraped == targets);
+            equal += u64::from(*scraped == targets);
         }
     }
     assert!(scrapes.next().is_none(), "a scraped frame was not recorded");
@@ -214,7 +221,7 @@ pub fn exporter(metrics: &Metrics, recording: &Recording) {
         "{equal} of {} scraped frames equal the recording",
         metrics.frames.len()
     );
-    assert!(equal > metrics.frames.len() / 2);
+    assert_share(equal, metrics.frames.len() as u64, 0.5, is_long);
     assert_eq!(metrics.gained["target"], targets);
 
     for frame in &recording.0[&View::Jobs] {

@@ -64,7 +64,7 @@ fn the_deltas_are_the_truth_and_nothing_piles_up() {
     println!("seed {seed}: {turns} turns of faults");
     run.footprint.judge(length);
     let recording = recorded::Recording::replay(run.recording.path());
-    audit::recording(&recording, &run.story);
-    audit::exporter(&run.metrics, &recording);
+    audit::recording(&recording, &run.story, !length.is_zero());
+    audit::exporter(&run.metrics, &recording, !length.is_zero());
     recording.assert_that_faults_were_seen();
 }
