@@ -5,9 +5,9 @@ use super::{Record, Unit};
 /// The figures of such a line. Most versions print a sum of squares after them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct OpenSum {
-    pub least: u64,
-    pub most: u64,
-    pub sum: u64,
+    least: u64,
+    most: u64,
+    sum: u64,
 }
 
 impl OpenSum {
@@ -27,9 +27,21 @@ impl OpenSum {
 
     /// A lost digit takes nine tenths. The count may run a little ahead of the sum in a sound line.
     pub fn has_lost_digits(self, record: &Record) -> bool {
-        record.counters.last().is_some_and(|counter| {
-            counter.unit == Unit::Bytes && self.sum < counter.count.saturating_mul(self.least) / 4
-        })
+        self.least_bytes(record)
+            .is_some_and(|least| self.sum < least / 4)
+    }
+
+    /// The stricter test, for a line that also lacks its newline.
+    pub fn may_be_cut(self, record: &Record) -> bool {
+        // Versions that print a `start_time` also print a sum of squares.
+        self.least_bytes(record)
+            .is_some_and(|least| record.start_ns != 0 || self.sum < least.max(self.most))
+    }
+
+    /// What the line's count and minimum come to, if it counts bytes.
+    fn least_bytes(self, record: &Record) -> Option<u64> {
+        let counter = record.counters.last().filter(|it| it.unit == Unit::Bytes)?;
+        Some(counter.count.saturating_mul(self.least))
     }
 }
 

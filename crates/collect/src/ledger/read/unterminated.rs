@@ -1,7 +1,5 @@
 //! A file's last line, which may have been cut. Editors both drop and add a last newline.
 
-use lltop_lustre::stats::Unit;
-
 use super::Block;
 use crate::ledger::Ledger;
 
@@ -12,24 +10,10 @@ impl Ledger {
         let (Block::Export { book, .. } | Block::Jobs { book, .. }) = self.reader.block else {
             return;
         };
-        let record = &mut self.reader.record;
-        let is_of_bytes = record
-            .counters
-            .last()
-            .is_some_and(|it| it.unit == Unit::Bytes);
+        let record = &self.reader.record;
         let is_export = matches!(self.reader.block, Block::Export { .. });
-        let sum_is_cut = self
-            .scanner
-            .open_sum()
-            .filter(|_| is_export)
-            .is_some_and(|open| {
-                let count = record.counters.last().map_or(0, |it| it.count);
-                // Versions that print a `start_time` also print a sum of squares.
-                is_of_bytes
-                    && (record.start_ns != 0
-                        || open.sum < open.most
-                        || open.sum < count.saturating_mul(open.least))
-            });
+        let open_sum = self.scanner.open_sum();
+        let sum_is_cut = is_export && open_sum.is_some_and(|sum| sum.may_be_cut(record));
         let is_part_of_a_name = !line.contains(&b' ') && !line.trim_ascii().ends_with(b":");
         let has_lost_lines = record.snapshot_ns.is_none() && is_export;
         if sum_is_cut || is_part_of_a_name || has_lost_lines || record.damaged_lines > 0 {
