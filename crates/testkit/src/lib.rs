@@ -1,18 +1,28 @@
-//! What the tests of every crate share: where their data lies, and how they skip.
+//! What the tests of every crate share: their data, how they skip and wait, and what they run.
 
+pub mod exporter;
+pub mod http;
 pub mod process;
+pub mod run;
 pub mod slurm;
-pub mod stand_in;
-
-mod programs;
 pub mod sshd;
+pub mod stand_in;
 pub mod sudoers;
 pub mod tmux;
+
+mod daemon;
+mod port;
+mod programs;
+mod wait;
+mod watch;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+pub use daemon::Daemon;
 pub use programs::Programs;
+pub use wait::{PATIENCE, eventually, wait_until};
+pub use watch::Watch;
 
 /// The root of the checkout.
 pub fn project_root() -> PathBuf {
@@ -30,7 +40,7 @@ pub fn shared(path: &str) -> Option<PathBuf> {
     if path.exists() {
         Some(path)
     } else {
-        skip("../shared is not there")
+        skip(&format!("{} is not there", path.display()))
     }
 }
 

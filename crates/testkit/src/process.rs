@@ -1,17 +1,23 @@
-//! What `/proc` says of a process. One that is gone has nothing.
+//! A process by its id. One that is gone has nothing.
 
 use std::fs;
 
-/// A process and all its descendants, zombies too.
-pub fn family(pid: u32) -> Vec<u32> {
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+/// Zombies too.
+pub fn children(pid: u32) -> Vec<u32> {
     let threads = fs::read_dir(format!("/proc/{pid}/task"));
     let lists = threads.into_iter().flatten().flatten();
     let lists = lists.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok());
     let children: String = lists.collect();
-    let children = children
-        .split_whitespace()
-        .filter_map(|pid| pid.parse().ok());
-    [pid].into_iter().chain(children.flat_map(family)).collect()
+    children.split_whitespace().flat_map(str::parse).collect()
+}
+
+/// A process and all its descendants.
+pub fn family(pid: u32) -> Vec<u32> {
+    let descendants = children(pid).into_iter().flat_map(family);
+    [pid].into_iter().chain(descendants).collect()
 }
 
 /// The first word of a line of its `status`, such as `VmRSS`.
@@ -24,4 +30,12 @@ pub fn status(pid: u32, field: &str) -> Option<String> {
 
 pub fn descriptors(pid: u32) -> usize {
     fs::read_dir(format!("/proc/{pid}/fd")).map_or(0, Iterator::count)
+}
+
+pub fn is_running(pid: u32) -> bool {
+    status(pid, "State").is_some_and(|state| state != "Z")
+}
+
+pub fn signal(pid: u32, signal: Signal) {
+    let _ = kill(Pid::from_raw(pid.cast_signed()), signal);
 }

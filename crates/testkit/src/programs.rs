@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct Programs(tempfile::TempDir);
 
@@ -48,10 +48,21 @@ impl Programs {
                 r#"printf '#!/bin/sh\n%s\n' "$2" >"$1" && chmod 755 "$1""#,
                 "sh",
             ])
-            .arg(self.folder().join(name))
+            .arg(self.file(name))
             .arg(script)
             .status();
         assert!(status.expect("sh").success(), "cannot write {name}");
+    }
+
+    /// Writes a file for them to read, which none sees half written.
+    pub fn put(&self, name: &str, content: impl AsRef<[u8]>) {
+        let draft = self.file(&format!("{name}.draft"));
+        std::fs::write(&draft, content).expect("our own folder");
+        std::fs::rename(draft, self.file(name)).expect("our own folder");
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder().join(name)
     }
 
     pub fn folder(&self) -> &Path {

@@ -1,17 +1,18 @@
 //! A real Slurm of one node on loopback, with a throwaway key. It runs as whoever runs the tests.
 
 use std::fs;
-use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::program;
+use crate::port::Port;
+use crate::{PATIENCE, program, wait_until};
 
 pub struct Slurm {
     folder: tempfile::TempDir,
     daemons: Vec<Child>,
+    ports: [Port; 2],
 }
 
 impl Slurm {
@@ -26,15 +27,14 @@ impl Slurm {
         let mut slurm = Self {
             folder: tempfile::tempdir().expect("a temporary folder"),
             daemons: Vec::new(),
+            ports: [Port::reserve(), Port::reserve()],
         };
         let folder = slurm.folder.path().display().to_string();
         let key = format!("{folder}/munge.key");
         fs::write(&key, folder.repeat(8)).expect("a writable folder");
         fs::set_permissions(&key, PermissionsExt::from_mode(0o600)).expect("our own file");
         let user = output(Command::new("id").arg("-un"));
-        let listeners = [0; 2].map(|_| TcpListener::bind("127.0.0.1:0").expect("a free port"));
-        let [control_port, node_port] =
-            listeners.map(|listener| listener.local_addr().expect("its address").port());
+        let [control_port, node_port] = slurm.ports.each_ref().map(Port::number);
         let configuration = format!(
             "ClusterName=test\nSlurmctldHost=localhost(127.0.0.1)\nSlurmctldPort={control_port}\nSlurmdPort={node_port}\n\
              CommunicationParameters=NoInAddrAny,NoCtldInAddrAny\nSlurmUser={user}\nSlurmdUser={user}\n\
@@ -54,12 +54,12 @@ impl Slurm {
                 .args(["--foreground", "--force", "--key-file", &key])
                 .args(files),
         );
-        wait_for("munge", || {
+        wait_until("munge listens", || {
             slurm.folder.path().join("munge.socket").exists()
         });
         slurm.spawn(Command::new(slurmctld).arg("-D"));
         slurm.spawn(Command::new(slurmd).args(["-D", "-N", node]));
-        wait_for("an idle node", || {
+        wait_until("the node is idle", || {
             slurm.ask("sinfo", &["-h", "-o", "%t"]) == "idle"
         });
         Some(slurm)
@@ -81,7 +81,7 @@ impl Slurm {
     }
 
     pub fn wait_until_running(&self, jobs: usize) {
-        wait_for("running jobs", || {
+        wait_until("the jobs run", || {
             self.ask("squeue", &["-h", "-t", "RUNNING", "-o", "%A"])
                 .lines()
                 .count()
@@ -111,7 +111,11 @@ impl Drop for Slurm {
     fn drop(&mut self) {
         if self.daemons.len() == 3 {
             self.ask("scancel", &["--partition", "all"]);
-            has_become(|| self.ask("squeue", &["-h"]).is_empty());
+            // A panic here, in a test that is failing already, would leave the daemons running.
+            let began = Instant::now();
+            while !self.ask("squeue", &["-h"]).is_empty() && began.elapsed() < PATIENCE {
+                std::thread::sleep(Duration::from_millis(100));
+            }
         }
         for daemon in self.daemons.iter_mut().rev() {
             let _ = daemon.kill();
@@ -123,19 +127,4 @@ impl Drop for Slurm {
 fn output(command: &mut Command) -> String {
     let output = command.output().expect("a program that starts");
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
-}
-
-fn has_become(is_so: impl Fn() -> bool) -> bool {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !is_so() {
-        if Instant::now() > deadline {
-            return false;
-        }
-        std::thread::sleep(Duration::from_millis(100));
-    }
-    true
-}
-
-fn wait_for(what: &str, is_so: impl Fn() -> bool) {
-    assert!(has_become(is_so), "waited a minute for {what}");
 }

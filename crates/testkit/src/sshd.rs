@@ -1,11 +1,12 @@
 //! The system's sshd on loopback, with throwaway keys and a configuration of its own.
 
-use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
-use crate::{Programs, process, program, skip};
+use nix::sys::signal::Signal;
+
+use crate::port::Port;
+use crate::{Programs, eventually, process, program, skip};
 
 /// The ordinary user that `.ci/run` makes. sudo lets it run `lctl get_param` and nothing else.
 pub const TEST_USER: &str = "lltop-test";
@@ -13,15 +14,13 @@ pub const TEST_USER: &str = "lltop-test";
 /// The `lctl` that sudo allows, which `.ci/run` installs. It runs `lctl` in `$LLTOP_TEST_PROGRAMS`.
 pub const TEST_LCTL: &str = "/opt/lltop-test/sbin/lctl";
 
-pub const BANNER: &str = "Authorised use only\n";
-
 pub struct Sshd {
     /// Programs that logins find: put a stand-in `lctl` here. It lies behind [`TEST_LCTL`].
     pub remote: Programs,
     /// Holds an `ssh` that takes every host name to this server, and the keys.
     pub local: Programs,
     program: PathBuf,
-    port: u16,
+    port: Port,
     listener: Option<Child>,
 }
 
@@ -32,14 +31,14 @@ impl Sshd {
         if !Path::new(TEST_LCTL).exists() || !Path::new("/run/sshd").exists() {
             return skip("`.ci/run setup` has not prepared this machine");
         }
-        if Command::new("id").arg("-u").output().expect("id").stdout != b"0\n" {
+        if !nix::unistd::geteuid().is_root() {
             return skip("only root's sshd can log in another user");
         }
         let mut sshd = Self {
             remote: Programs::default(),
             local: Programs::default(),
             program,
-            port: 0,
+            port: Port::reserve(),
             listener: None,
         };
         for key in ["host_key", "key"] {
@@ -49,7 +48,7 @@ impl Sshd {
                 .status();
             assert!(made.expect("ssh-keygen").success());
         }
-        sshd.write("banner", BANNER);
+        sshd.local.put("banner", "Authorised use only\n");
         sshd.authorize("");
         sshd.local.add(
             "ssh",
@@ -59,14 +58,7 @@ impl Sshd {
                 sshd.file("ssh_config").display()
             ),
         );
-        // Another test may take the port before sshd does.
-        let started = (0..10).any(|_| {
-            let socket =
-                TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|socket| socket.local_addr());
-            sshd.port = socket.expect("a free port").port();
-            sshd.listen()
-        });
-        assert!(started, "sshd did not start: {}", sshd.log());
+        sshd.listen();
         sshd.set_host_key_policy("ask");
         Some(sshd)
     }
@@ -74,18 +66,19 @@ impl Sshd {
     /// Replaces the options, such as `command="..."`, of the one authorised key.
     pub fn authorize(&self, options: &str) {
         let key = std::fs::read_to_string(self.file("key.pub")).expect("the public key");
-        self.write("authorized_keys", format!("{options} {key}").trim_start());
+        self.local
+            .put("authorized_keys", format!("{options} {key}").trim_start());
     }
 
     /// Sets the site's `StrictHostKeyChecking`. The server's key starts out unknown.
     pub fn set_host_key_policy(&self, policy: &str) {
-        let (folder, port) = (self.local.folder().display(), self.port);
+        let (folder, port) = (self.local.folder().display(), self.port.number());
         let config = format!(
             "HostName 127.0.0.1\nPort {port}\nIdentityFile {folder}/key\nIdentitiesOnly yes\nIdentityAgent none\n\
              UserKnownHostsFile {folder}/known_hosts\nGlobalKnownHostsFile /dev/null\n\
              StrictHostKeyChecking {policy}\nKexAlgorithms curve25519-sha256\n"
         );
-        self.write("ssh_config", &config);
+        self.local.put("ssh_config", config);
     }
 
     /// Ends the server and every connection, as a crash would.
@@ -94,22 +87,17 @@ impl Sshd {
             return;
         };
         // Stopped first, so that it admits nobody while its children are listed.
-        let signal = |name: &str, pids: &[u32]| {
-            Command::new("sh")
-                .args(["-c", r#"kill "$@""#, "sh", name])
-                .args(pids.iter().map(u32::to_string))
-                .stderr(Stdio::null())
-                .status()
-        };
-        let _ = signal("-STOP", &[listener.id()]);
-        let _ = signal("-KILL", &process::family(listener.id()));
+        process::signal(listener.id(), Signal::SIGSTOP);
+        for pid in process::family(listener.id()) {
+            process::signal(pid, Signal::SIGKILL);
+        }
         let _ = listener.wait();
     }
 
     /// Starts it again, with the same port and key.
     pub fn restart(&mut self) {
         self.kill();
-        assert!(self.listen(), "sshd did not start again: {}", self.log());
+        self.listen();
     }
 
     /// What the server has logged since it last started.
@@ -118,18 +106,14 @@ impl Sshd {
     }
 
     pub fn file(&self, name: &str) -> PathBuf {
-        self.local.folder().join(name)
+        self.local.file(name)
     }
 
-    fn write(&self, name: &str, text: &str) {
-        std::fs::write(self.file(name), text).expect("a writable temporary folder");
-    }
-
-    fn listen(&mut self) -> bool {
+    fn listen(&mut self) {
         let (folder, remote, port) = (
             self.local.folder().display(),
             self.remote.folder().display(),
-            self.port,
+            self.port.number(),
         );
         let config = format!(
             "ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host_key\nAuthorizedKeysFile {folder}/authorized_keys\n\
@@ -137,8 +121,8 @@ impl Sshd {
              AllowUsers root {TEST_USER}\n\
              SetEnv PATH=/opt/lltop-test/sbin:{remote}:/usr/bin:/bin LLTOP_TEST_PROGRAMS={remote}\n"
         );
-        self.write("sshd_config", &config);
-        self.write("log", "");
+        self.local.put("sshd_config", config);
+        self.local.put("log", "");
         let mut command = Command::new(&self.program);
         command
             .args(["-D", "-f"])
@@ -153,19 +137,10 @@ impl Sshd {
                 .spawn()
                 .expect("sshd"),
         );
-        let deadline = Instant::now() + Duration::from_secs(60);
-        while !self.log().contains("Server listening") {
-            if self
-                .listener
-                .take_if(|listener| !matches!(listener.try_wait(), Ok(None)))
-                .is_some()
-            {
-                return false;
-            }
-            assert!(Instant::now() < deadline, "sshd is silent: {}", self.log());
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        true
+        eventually(|| match self.log() {
+            log if log.contains("Server listening") => Ok(()),
+            log => Err(format!("sshd did not start: {log}")),
+        });
     }
 }
 

@@ -3,7 +3,6 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
@@ -73,18 +72,10 @@ impl Tmux {
     /// Returns the first screen for which `holds` does.
     #[track_caller]
     pub fn wait_until(&self, what: &str, holds: impl Fn(&str) -> bool) -> String {
-        let deadline = Instant::now() + Duration::from_secs(60);
-        loop {
-            let screen = self.screen();
-            if holds(&screen) {
-                return screen;
-            }
-            assert!(
-                Instant::now() < deadline,
-                "never saw {what:?} in:\n{screen}"
-            );
-            std::thread::sleep(Duration::from_millis(50));
-        }
+        crate::eventually(|| match self.screen() {
+            screen if holds(&screen) => Ok(screen),
+            screen => Err(format!("never saw {what:?} in:\n{screen}")),
+        })
     }
 }
 

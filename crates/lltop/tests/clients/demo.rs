@@ -1,11 +1,10 @@
 //! The simulated clients: on the screen, in recordings and as metrics.
 
-use std::process::Stdio;
-use std::time::{Duration, Instant};
-
+use lltop_testkit::run::lltop;
 use lltop_testkit::tmux::Tmux;
+use lltop_testkit::{Daemon, eventually};
 
-use crate::{MIB, frames, lltop, row};
+use crate::{MIB, frames, row};
 
 const DEMO: &str = "--source clients --scenario steady -i 1";
 
@@ -30,14 +29,13 @@ fn metrics_have_mounts_jobs_and_round_trips_and_no_handler_times() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("lltop.prom");
     let mut command = lltop(&format!("demo export {DEMO} --textfile"));
-    let mut exporter = command.arg(&file).stderr(Stdio::null()).spawn().unwrap();
-    let (began, mut text) = (Instant::now(), String::new());
-    while !text.contains("lustre_mount_") && began.elapsed() < Duration::from_secs(60) {
-        std::thread::sleep(Duration::from_millis(50));
-        text = std::fs::read_to_string(&file).unwrap_or_default();
-    }
-    exporter.kill().unwrap();
-    exporter.wait().unwrap();
+    let _exporter = Daemon::start(command.arg(&file));
+    let text = eventually(
+        || match std::fs::read_to_string(&file).unwrap_or_default() {
+            text if text.contains("lustre_mount_") => Ok(text),
+            text => Err(text),
+        },
+    );
     for series in [
         r#"lustre_mount_app_write_bytes_total{client="n01",fs="demo",mount="/mnt/demo""#,
         "lustre_round_trip_seconds_total{",

@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::process::Command;
 
+use lltop_testkit::run::{lltop, refusal, stdout};
 use lltop_testkit::shared;
 use serde_json::json;
 
-use crate::{MIB, failure, frames, lltop, row, stdout};
+use crate::{MIB, frames, row};
 
 const VERSIONS: [&str; 2] = ["2.15.8", "2.17.0"];
 
@@ -107,7 +108,7 @@ fn counters_read_without_root_are_never_shown() {
             return;
         };
         for steps in [&["02"][..], &["01", "02"]] {
-            let said = failure(&mut replay(&lab, steps, ""));
+            let said = refusal(&mut replay(&lab, steps, ""), 1);
             assert!(said.contains("c1: ") && said.contains("root"), "{said}");
         }
     }

@@ -2,11 +2,12 @@
 
 use std::process::Command;
 
+use lltop_testkit::run::{lltop, refusal, stdout};
 use lltop_testkit::sshd::{TEST_LCTL, TEST_USER};
 use lltop_testkit::sudoers::Sudoers;
 use lltop_testkit::{Programs, shared};
 
-use crate::{MIB, failure, frames, lltop, row, stdout};
+use crate::{MIB, frames, row};
 
 const POD_PATH: &str = "/var/lib/kubelet/pods/5c1e-77/volumes/kubernetes.io~csi/pv/mount";
 
@@ -74,7 +75,7 @@ fn this_machine_is_the_default_and_a_getname_that_hangs_costs_only_the_paths() {
     let programs = nodes();
     programs.add("lfs", r#"echo >>"$0.runs"; exec sleep 600"#);
     let frame = &frames(&mut live(&programs, "--by mount"))[0];
-    assert!(row(frame, "mount", "fsx-ffff888000000002")["delta"]["write_bytes"] != 0);
+    assert!(row(frame, "mount", "fsx-ffff888000000002")["delta"]["write_bytes"].as_u64() > Some(0));
     let runs = std::fs::read(programs.folder().join("lfs.runs")).unwrap_or_default();
     assert!(runs.len() <= 1);
 }
@@ -103,7 +104,7 @@ fn without_root_it_says_so() {
             "lctl",
             r#"cd "$LAB" && cat ./*_stats.txt conn_uuid.txt; exit 2"#,
         );
-        let said = failure(live(&programs, "--no-sudo").env("LAB", lab));
+        let said = refusal(live(&programs, "--no-sudo").env("LAB", lab), 1);
         assert!(said.contains("need root"), "{said}");
     }
 }
@@ -116,7 +117,7 @@ fn servers_that_refuse_ssh_lead_to_this_source() {
     let programs = Programs::lab_client(&lab);
     programs.add("rsh", "echo 'ssh: Connection refused' >&2; exit 255");
     let mut command = lltop("/mnt/labfs --remote-shell rsh --numeric -c 1");
-    let said = failure(command.env("PATH", programs.path()));
+    let said = refusal(command.env("PATH", programs.path()), 1);
     assert!(said.contains("lltop --source clients /mnt/labfs"), "{said}");
 }
 
@@ -124,7 +125,7 @@ fn servers_that_refuse_ssh_lead_to_this_source() {
 fn the_printed_rule_allows_what_is_run_and_no_more() {
     let programs = nodes();
     programs.add("lctl", r#"printf '%s\n' "$@" >"$0.arguments""#);
-    failure(&mut live(&programs, "c1 --remote-shell rsh"));
+    refusal(&mut live(&programs, "c1 --remote-shell rsh"), 1);
     let arguments = std::fs::read_to_string(programs.folder().join("lctl.arguments")).unwrap();
     let described = stdout(&mut lltop(&format!(
         "--source clients c1 --dry-run -l {TEST_USER}"

@@ -1,5 +1,9 @@
 //! Faults of clients that the lab does not have.
 
+use std::process::Command;
+
+use lltop_testkit::Daemon;
+
 use crate::cluster::{Cluster, INSTANCE, NONE};
 
 fn devices(count: usize) -> String {
@@ -294,23 +298,17 @@ fn only_recent_or_lasting_log_events_count() {
 
 #[test]
 fn a_process_that_keeps_waking_is_not_stuck() {
-    let mut busy = std::process::Command::new("sh")
-        .args(["-c", "while :; do sleep 0.01; done"])
-        .spawn()
-        .unwrap();
+    let busy = Daemon::start(Command::new("sh").args(["-c", "while :; do sleep 0.01; done"]));
     let cluster = Cluster::new();
     let node = cluster.node("c1");
     let listing = format!(
         "{} I cl_sync_io_wait dd\n 4194305 S ptlrpc_set_wait [ptlrpcd_00]\n",
-        busy.id()
+        busy.pid()
     );
     // The second count of wake-ups is taken only after the process has woken again.
     node.answers("ps -eo pid,stat,wchan:30,cmd", &listing).file("lfs getname", "sh", &format!(
         "woken() {{ grep ^voluntary /proc/{}/status; }}; was=$(woken); while [ \"$(woken)\" = \"$was\" ]; do sleep 0.01; done",
-        busy.id()
+        busy.pid()
     ));
-    let run = cluster.json("c1 --check hang");
-    busy.kill().unwrap();
-    busy.wait().unwrap();
-    assert_eq!(run.findings(), NONE);
+    assert_eq!(cluster.json("c1 --check hang").findings(), NONE);
 }

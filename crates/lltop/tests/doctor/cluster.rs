@@ -1,10 +1,11 @@
 //! Stand-in nodes, and a run of the real binary on them.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use lltop_testkit::run::{labels, list, lltop};
 use serde_json::Value;
 
 const PROGRAMS: [&str; 14] = [
@@ -31,14 +32,7 @@ impl Cluster {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path();
         let scripts = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/doctor");
-        assert_ne!(
-            fs::metadata(scripts.join("program.sh"))
-                .unwrap()
-                .permissions()
-                .mode()
-                & 0o100,
-            0
-        );
+
         fs::create_dir(root.join("bin")).unwrap();
         for program in PROGRAMS {
             symlink(scripts.join("program.sh"), root.join("bin").join(program)).unwrap();
@@ -64,11 +58,8 @@ impl Cluster {
     }
 
     pub fn command(&self, words: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_lltop"));
-        command
-            .arg("doctor")
-            .arg("--remote-shell")
-            .arg(self.path("remote-shell"));
+        let mut command = lltop("doctor --remote-shell");
+        command.arg(self.path("remote-shell"));
         command.env("LLTOP_CONFIG", self.path("config.toml"));
         for (flag, value) in [("--wait", "0.01"), ("--timeout", "60")] {
             if !words.contains(flag) {
@@ -140,17 +131,13 @@ impl Run {
 
     pub fn list(&self, key: &str) -> Vec<Value> {
         let document: Value = serde_json::from_str(&self.stdout).expect(&self.stderr);
-        document[key].as_array().unwrap().clone()
+        list(&document, key).to_vec()
     }
 
     /// `severity check nodes subject` of each finding, sorted.
     pub fn findings(&self) -> Vec<String> {
-        let line = |finding: &Value| {
-            ["severity", "check", "nodes", "subject"]
-                .map(|key| finding[key].as_str().unwrap_or("-"))
-                .join(" ")
-        };
-        let mut lines = Vec::from_iter(self.list("findings").iter().map(line));
+        let keys = ["severity", "check", "nodes", "subject"];
+        let mut lines = labels(&self.list("findings"), &keys);
         lines.sort();
         lines
     }

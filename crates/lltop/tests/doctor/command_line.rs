@@ -1,7 +1,6 @@
 //! Flags, configuration and `--dry-run`.
 
-use std::process::Command;
-
+use lltop_testkit::run::lltop;
 use lltop_testkit::sshd::{Sshd, TEST_LCTL, TEST_USER};
 use lltop_testkit::sudoers::Sudoers;
 
@@ -43,20 +42,8 @@ fn this_machine_is_the_default() {
     let node = cluster.node("here");
     node.params("health_check=NOT HEALTHY");
     let path = format!("{}:/usr/bin:/bin", cluster.path("bin").display());
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lltop"));
-    command.args([
-        "doctor",
-        "--check",
-        "health",
-        "--format",
-        "json",
-        "--timeout",
-        "60",
-    ]);
-    command
-        .env("PATH", path)
-        .env("NODE", &node.0)
-        .env("LLTOP_CONFIG", cluster.path("config.toml"));
+    let mut command = lltop("doctor --check health --format json --timeout 60");
+    command.env("PATH", path).env("NODE", &node.0);
     let name = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
     assert_eq!(
         Run::of(&mut command).findings(),
@@ -125,19 +112,9 @@ fn through_real_ssh_and_sudo() {
         r#"[ "$(id -u)" = 0 ] && echo 'health_check=NOT HEALTHY'"#,
     );
     sshd.remote.add("lnetctl", "exit 1");
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lltop"));
-    command.args([
-        "doctor",
-        "c[1-2]",
-        "--check",
-        "health,lnet",
-        "--format",
-        "json",
-        "--timeout",
-        "60",
-    ]);
+    let mut command = lltop("doctor c[1-2] --check health,lnet --format json --timeout 60");
     command
-        .args(["--user", TEST_USER, "--config", "/dev/null"])
+        .args(["--user", TEST_USER])
         .env("PATH", sshd.local.path());
     let run = Run::of(&mut command);
     assert_eq!(

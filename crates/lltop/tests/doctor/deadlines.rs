@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use lltop_testkit::Programs;
+use lltop_testkit::{Daemon, Programs, process, wait_until};
 
 use crate::cluster::Cluster;
 use crate::space::df;
@@ -19,8 +19,8 @@ fn a_hung_lfs_df_is_killed_and_is_a_finding() {
     let run = cluster.json("c1 --check hang --timeout 3");
     assert_eq!(run.says("`lfs df` hung: no answer in 3s").code, 2);
     let pid = std::fs::read_to_string(node.0.join("pid")).unwrap();
-    let command_line = std::fs::read(format!("/proc/{}/cmdline", pid.trim())).unwrap_or_default();
-    assert_eq!(command_line, b"");
+    let pid = pid.trim().parse().unwrap();
+    wait_until("lfs is gone", || !process::is_running(pid));
 }
 
 #[test]
@@ -30,17 +30,12 @@ fn a_probe_stuck_from_an_earlier_run_is_not_started_again() {
     node.mounts("fs")
         .file("lfs df", "sh", "read -r never")
         .answers("lfs df --lazy", &df("fs", &[(80, 20)]));
-    let mut stuck = Command::new(cluster.path("bin/lfs"))
-        .arg("df")
-        .env("NODE", &node.0)
-        .stdin(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut lfs = Command::new(cluster.path("bin/lfs"));
+    let stuck = Daemon::start(lfs.arg("df").env("NODE", &node.0).stdin(Stdio::piped()));
+    wait_until("lfs has begun", || !node.calls().is_empty());
     let run = cluster.json("c1 --check hang,ost-fill --timeout 3");
-    stuck.kill().unwrap();
-    stuck.wait().unwrap();
     run.says("from an earlier run is still stuck")
-        .says(&format!("pid {}", stuck.id()))
+        .says(&format!("pid {}", stuck.pid()))
         .says("80.0% full");
     assert_eq!(
         node.calls().iter().filter(|call| *call == "lfs df").count(),

@@ -1,20 +1,12 @@
 //! `lltop demo doctor` finds the faults that the simulator was given, and no others.
 
-use std::process::Command;
+use lltop_testkit::run::lltop;
 
 use crate::cluster::Run;
 
-fn demo(flags: &[&str]) -> Run {
-    Run::of(
-        Command::new(env!("CARGO_BIN_EXE_lltop"))
-            .args(["demo", "doctor"])
-            .args(flags),
-    )
-}
-
 #[test]
 fn every_fault_of_the_story() {
-    let run = demo(&["--format", "json"]);
+    let run = Run::of(&mut lltop("demo doctor --format json"));
     let mut expected = [
         "critical hang n01 -",
         "critical imports mds[1-2],n[01-63] demo-OST0004",
@@ -36,5 +28,5 @@ fn every_fault_of_the_story() {
     expected.sort_unstable();
     assert_eq!(run.alarms(), expected);
     assert_eq!(run.code, 2);
-    assert_eq!(demo(&["--check", "nonsense"]).code, 3);
+    assert_eq!(Run::of(&mut lltop("demo doctor --check nonsense")).code, 3);
 }

@@ -1,8 +1,7 @@
 //! Every form of the output, on one client with an OST that is 80% full.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-
+use lltop_testkit::exporter::assert_promtool_accepts;
+use lltop_testkit::run::json_lines;
 use serde_json::{Value, json};
 
 use crate::cluster::{Cluster, Run};
@@ -60,31 +59,13 @@ fn prometheus_text_passes_promtool() {
     ] {
         run.says(sample);
     }
-    let Some(promtool) = lltop_testkit::program("promtool") else {
-        return;
-    };
-    let mut check = Command::new(promtool)
-        .args(["check", "metrics"])
-        .stdin(Stdio::piped())
-        .spawn()
-        .unwrap();
-    check
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(run.stdout.as_bytes())
-        .unwrap();
-    assert!(check.wait().unwrap().success());
+    assert_promtool_accepts(&run.stdout);
 }
 
 #[test]
 fn every_emf_document_holds_what_its_directive_names() {
     let run = print("--format emf --instance-id i-0abc");
-    let documents = Vec::from_iter(
-        run.stdout
-            .lines()
-            .map(|line| serde_json::from_str::<Value>(line).unwrap()),
-    );
+    let documents = json_lines(&run.stdout);
     for document in &documents {
         assert!(document["_aws"]["Timestamp"].as_u64().unwrap() > 1_700_000_000_000);
         let directive = &document["_aws"]["CloudWatchMetrics"][0];

@@ -2,9 +2,11 @@
 
 mod reduced;
 
+use lltop_testkit::{Watch, wait_until};
+use nix::sys::signal::Signal::{SIGHUP, SIGINT, SIGTERM};
 use serde_json::{Value, json};
 
-use crate::servers::{Servers, Watch};
+use crate::servers::Servers;
 use crate::{MIB, refusal, row, rows};
 
 const BOTH: &str = "--by server oss[1-2]";
@@ -250,20 +252,16 @@ fn one_machine_under_two_names_counts_once() {
 
 #[test]
 fn signals_and_a_closed_pipe_end_it_cleanly_and_leave_no_process() {
-    for ending in ["INT", "TERM", "HUP", "pipe"] {
+    for signal in [Some(SIGINT), Some(SIGTERM), Some(SIGHUP), None] {
         let servers = Servers::with(r#"[ "$round" -lt 3 ] || sleep 600"#);
         let mut watch = servers.watch(BOTH);
         watch.until(|frame| oss2(frame)["state"] == "late");
-        if ending == "pipe" {
-            watch.lines = None
-        } else {
-            watch.signal(ending)
-        }
-        assert_eq!(
-            (watch.child.wait().unwrap().code(), servers.processes()),
-            (Some(0), 0),
-            "{ending}"
-        );
+        let status = match signal {
+            Some(signal) => watch.lltop.stop(signal),
+            None => watch.close_pipe(),
+        };
+        assert_eq!(status.code(), Some(0), "{signal:?}");
+        wait_until("the killed are gone", || servers.processes() == 0);
     }
 }
 
@@ -291,14 +289,12 @@ fn when_nothing_can_be_read_it_names_the_cause_and_the_remedy() {
         );
     }
     let servers = Servers::with("");
-    servers.put(
-        "id",
-        "#!/bin/sh\n[ \"$1\" = -u ] && echo 1000 || echo monitor\n",
-    );
-    servers.put(
-        "sudo",
-        "#!/bin/sh\necho 'sudo: a password is required' >&2\nexit 1\n",
-    );
+    servers
+        .0
+        .add("id", r#"[ "$1" = -u ] && echo 1000 || echo monitor"#);
+    servers
+        .0
+        .add("sudo", "echo 'sudo: a password is required' >&2; exit 1");
     let message = refusal(&mut servers.command("--numeric oss1"), 1);
     let rule = format!(
         "monitor ALL=(root) NOPASSWD: {} get_param mdt.\\*.exports",

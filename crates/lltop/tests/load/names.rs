@@ -5,13 +5,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use lltop_testkit::skip;
 use lltop_testkit::slurm::Slurm;
 use lltop_testkit::sshd::{TEST_LCTL, TEST_USER};
+use lltop_testkit::{Watch, skip};
 use serde_json::{Value, json};
 
 use crate::row;
-use crate::servers::{Servers, Watch};
+use crate::servers::Servers;
 
 /// Servers on which each of these job ids opens a file every round.
 fn with_jobs(ids: &[&str]) -> Servers {
@@ -134,7 +134,7 @@ fn a_user_from_whom_slurm_hides_jobs_is_charged_no_nodes_traffic() {
     command.env("LLTOP_CONFIG", "/dev/null");
     let mut watch = Watch::start(command.env("SLURM_CONF", &configuration));
     watch.until(|frame| frame["notices"].to_string().contains("PrivateData"));
-    let frame = watch.until(|frame| frame["complete"] == true);
+    let frame = watch.until_complete();
     assert!(row(frame, &*own).is_null(), "{frame}");
 }
 

@@ -69,6 +69,7 @@ fn three_forms_of_one_log_count_as_one() {
         let [plain, dated, device] =
             ["dmesg.txt", "dmesg_T.txt", "kmsg.txt"].map(|form| folder.join(form));
         let once = counted(&json(logs().arg(&plain)), "");
+        assert!(once.0 > 0);
         assert_eq!(
             counted(&json(logs().args([&plain, &dated, &device])), ""),
             once

@@ -1,58 +1,35 @@
 //! This machine, other nodes and following, with a stand-in `dmesg` and remote shell.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io::Write;
 use std::path::Path;
-use std::process::{Child, Command as Process, Stdio};
-use std::sync::mpsc;
-use std::time::Duration;
+use std::process::Command;
 
-use tempfile::TempDir;
+use lltop_testkit::run::{json, lltop, refusal};
+use lltop_testkit::{Programs, Watch};
 
 use super::*;
 
 /// A node's kernel log is the file of its name; `down` is unreachable.
-fn cluster() -> TempDir {
-    let folder = TempDir::new().expect("a folder");
-    for (name, script) in [
-        (
-            "dmesg",
-            r#"cat "${NODE:-here}" 2>/dev/null || { echo "dmesg: Operation not permitted" >&2; exit 1; }"#,
-        ),
-        (
-            "rsh",
-            r#"[ "$1" = down ] && { echo "no route" >&2; exit 255; }; NODE=$1 exec sh -c "$2""#,
-        ),
-    ] {
-        let path = folder.path().join(name);
-        fs::write(&path, format!("#!/bin/sh\n{script}\n")).expect("a script");
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).expect("a mode");
-    }
-    folder
+fn cluster() -> Programs {
+    let programs = Programs::default();
+    programs.add(
+        "dmesg",
+        r#"cat "${NODE:-here}" 2>/dev/null || { echo "dmesg: Operation not permitted" >&2; exit 1; }"#,
+    );
+    programs.add(
+        "rsh",
+        r#"[ "$1" = down ] && { echo "no route" >&2; exit 255; }; NODE=$1 exec sh -c "$2""#,
+    );
+    programs
 }
 
-fn within(folder: &Path, args: &str) -> Process {
-    let mut command = Process::new(env!("CARGO_BIN_EXE_lltop"));
+fn within(cluster: &Programs, args: &str) -> Command {
+    let mut command = lltop(&format!("logs --no-sudo --remote-shell rsh {args}"));
     command
-        .args([
-            "logs",
-            "--format",
-            "json",
-            "--no-sudo",
-            "--remote-shell",
-            "rsh",
-        ])
-        .args(args.split_whitespace())
-        .current_dir(folder)
-        .env("PATH", format!("{}:/usr/bin:/bin", folder.display()))
-        .env("LLTOP_CONFIG", "/dev/null")
-        .stdin(Stdio::null());
+        .current_dir(cluster.folder())
+        .env("PATH", cluster.path());
     command
-}
-
-fn answer(mut command: Process) -> Value {
-    serde_json::from_slice(&command.output().expect("a run").stdout).expect("one document")
 }
 
 fn append(path: &Path, text: &str) {
@@ -61,60 +38,23 @@ fn append(path: &Path, text: &str) {
         .expect("a file");
 }
 
-struct Follower(Child, mpsc::Receiver<String>);
-
-impl Follower {
-    fn start(mut command: Process) -> Self {
-        let mut child = command
-            .arg("--follow")
-            .stdout(Stdio::piped())
-            .spawn()
-            .expect("a run");
-        let stdout = BufReader::new(child.stdout.take().expect("a pipe"));
-        let (send, receive) = mpsc::channel();
-        std::thread::spawn(move || {
-            stdout
-                .lines()
-                .map_while(Result::ok)
-                .try_for_each(|line| send.send(line))
-        });
-        Self(child, receive)
-    }
-
-    /// The first document with an event of this kind.
-    fn until(&self, kind: &str) -> Value {
-        loop {
-            let line = self
-                .1
-                .recv_timeout(Duration::from_secs(120))
-                .expect("another document");
-            let document = serde_json::from_str(&line).expect("JSON");
-            if counted(&document, kind).0 > 0 {
-                return document;
-            }
-        }
-    }
+fn follow(cluster: &Programs, args: &str) -> Watch {
+    Watch::start(within(cluster, args).args(["--follow", "--format", "json"]))
 }
 
-impl Drop for Follower {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
+fn has(kind: &str) -> impl Fn(&Value) -> bool {
+    move |document| counted(document, kind).0 > 0
 }
 
 #[test]
 fn this_machine_is_the_default_and_its_lines_get_dates() {
-    let folder = cluster();
-    assert_eq!(
-        within(folder.path(), "").output().unwrap().status.code(),
-        Some(1)
-    );
+    let cluster = cluster();
+    refusal(&mut within(&cluster, ""), 1);
     append(
-        &folder.path().join("here"),
+        &cluster.file("here"),
         &format!("[    0.500000] {}\n", lost(1)),
     );
-    let document = answer(within(folder.path(), ""));
+    let document = json(&mut within(&cluster, ""));
     let logged: Timestamp = document["events"][0]["first"]
         .as_str()
         .unwrap()
@@ -127,14 +67,14 @@ fn this_machine_is_the_default_and_its_lines_get_dates() {
 
 #[test]
 fn nodes_that_cannot_be_read_are_named() {
-    let folder = cluster();
+    let cluster = cluster();
     for node in ["c1", "c2"] {
         append(
-            &folder.path().join(node),
+            &cluster.file(node),
             &format!("[1.5] {}\n[1.6] {}\n", lost(1), skipped(4)),
         );
     }
-    let document = answer(within(folder.path(), "--nodes c[1-3],down"));
+    let document = json(&mut within(&cluster, "--nodes c[1-3],down"));
     assert_eq!(counted(&document, "connection_lost"), (2, 8));
     assert_eq!(document["complete"], false);
     let failures = document["failures"].to_string();
@@ -146,27 +86,24 @@ fn nodes_that_cannot_be_read_are_named() {
 
 #[test]
 fn following_a_node_counts_its_ring_buffer_once() {
-    let folder = cluster();
-    let ring = folder.path().join("c1");
+    let cluster = cluster();
+    let ring = cluster.file("c1");
     append(&ring, &format!("[1.5] {}\n", lost(1)));
-    let follower = Follower::start(within(folder.path(), "--nodes c1"));
-    follower.until("connection_lost");
+    let mut watch = follow(&cluster, "--nodes c1");
+    watch.until(has("connection_lost"));
     append(&ring, &format!("[2.5] {}\n", slow(1, 1)));
-    assert_eq!(counted(&follower.until("slow_reply"), ""), (2, 0));
+    assert_eq!(counted(watch.until(has("slow_reply")), ""), (2, 0));
 }
 
 #[test]
 fn following_a_file_goes_on_after_rotation() {
-    let folder = cluster();
-    let (path, rotated) = (
-        folder.path().join("messages"),
-        folder.path().join("messages.1"),
-    );
+    let cluster = cluster();
+    let (path, rotated) = (cluster.file("messages"), cluster.file("messages.1"));
     append(&path, &syslog("c1", 0, &lost(1)));
-    let follower = Follower::start(within(folder.path(), "messages"));
-    follower.until("connection_lost");
+    let mut watch = follow(&cluster, "messages");
+    watch.until(has("connection_lost"));
     fs::rename(&path, &rotated).unwrap();
     append(&rotated, &syslog("c1", 1, &lost(1)));
     append(&path, &syslog("c1", 2, &slow(1, 1)));
-    assert_eq!(counted(&follower.until("slow_reply"), ""), (3, 0));
+    assert_eq!(counted(watch.until(has("slow_reply")), ""), (3, 0));
 }

@@ -108,13 +108,8 @@ fn slow_replies_on_every_target_are_no_hot_spot() {
 
 /// `lines` slow replies in six hours, each at a random time, on 20 nodes and 16 targets.
 fn chatter(lines: i64, seed: u64) -> String {
-    let mut state = seed;
-    let mut below = |bound: u64| {
-        state = state
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1);
-        ((state >> 33) % bound) as i64
-    };
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut below = |bound| random.i64(0..bound);
     let line = |number| {
         let (node, second) = (format!("c{}", below(20)), below(21_600));
         syslog(&node, second, &slow(below(16), number))

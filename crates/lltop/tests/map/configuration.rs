@@ -1,6 +1,8 @@
 //! The configuration and the NID map, seen through `lltop map --servers`.
 
-use crate::{map, slingshot, stdout};
+use lltop_testkit::run::{refusal, stdout};
+
+use crate::{map, slingshot};
 
 const CONFIG: &str = "timeout = 2.5\n\n[fs.scratch]\nmount = \"/mnt/my-fs\"\nnid_map = \"nids\"\n";
 
@@ -77,16 +79,7 @@ fn a_mistake_exits_2_and_says_where() {
         ("[fs.b]", "the configuration has only b"),
     ] {
         std::fs::write(&path, config).unwrap();
-        let output = map(&programs)
-            .args(["--fs", "a", "--config"])
-            .arg(&path)
-            .assert()
-            .code(2)
-            .get_output()
-            .clone();
-        assert!(
-            String::from_utf8_lossy(&output.stderr).contains(words),
-            "{config}: {output:?}"
-        );
+        let said = refusal(map(&programs).args(["--fs", "a", "--config"]).arg(&path), 2);
+        assert!(said.contains(words), "{config}: {said}");
     }
 }

@@ -3,34 +3,24 @@
 mod configuration;
 
 use std::collections::BTreeMap;
+use std::process::Command;
 
-use assert_cmd::Command;
+use lltop_testkit::run::{json, list, lltop, refusal, stdout};
 use lltop_testkit::{Programs, shared};
 use serde_json::{Value, json};
 
 fn map(programs: &Programs) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lltop"));
+    let mut command = lltop("map");
     command
-        .arg("map")
         .env("PATH", programs.path())
         .env("XDG_CONFIG_HOME", programs.folder())
         .env_remove("LLTOP_CONFIG");
     command
 }
 
-fn stdout(command: &mut Command) -> String {
-    String::from_utf8(command.assert().success().get_output().stdout.clone()).expect("UTF-8")
-}
-
-fn document(programs: &Programs, mount: &str) -> Value {
-    serde_json::from_str(&stdout(map(programs).args([mount, "--format", "json"]))).expect("JSON")
-}
-
 /// One field of every target.
 fn column(document: &Value, field: &str) -> Value {
-    document["targets"]
-        .as_array()
-        .expect("targets")
+    list(document, "targets")
         .iter()
         .map(|target| target[field].clone())
         .collect()
@@ -101,16 +91,8 @@ fn a_path_that_is_not_lustre_and_a_nid_that_is_no_address_are_errors() {
         (&["/tmp"][..], "/tmp is not on a Lustre file system"),
         (&["/mnt/my-fs", "--servers"], "`18@kfi HOST`"),
     ] {
-        let output = map(&slingshot())
-            .args(args)
-            .assert()
-            .code(1)
-            .get_output()
-            .clone();
-        assert!(
-            String::from_utf8_lossy(&output.stderr).contains(words),
-            "{output:?}"
-        );
+        let said = refusal(map(&slingshot()).args(args), 1);
+        assert!(said.contains(words), "{said}");
     }
 }
 
@@ -125,7 +107,7 @@ fn every_lab_client_sees_three_servers() {
         ("2.17.0/12-client-healthy/02/c1", "192.0.2.10"),
     ] {
         let Some(programs) = lab(client) else { return };
-        let document = document(&programs, "/mnt/labfs");
+        let document = json(map(&programs).arg("/mnt/labfs"));
         let (oss1, oss2) = ("192.0.2.21", "192.0.2.22");
         assert_eq!(
             column(&document, "server"),
@@ -167,7 +149,7 @@ fn lab_outages_show_on_their_targets() {
     ] {
         let Some(programs) = lab(client) else { return };
         assert_eq!(
-            column(&document(&programs, "/mnt/labfs"), "state"),
+            column(&json(map(&programs).arg("/mnt/labfs")), "state"),
             json!(states),
             "{client}"
         );

@@ -1,5 +1,7 @@
 //! Recording, and replaying.
 
+use lltop_testkit::Watch;
+
 use super::*;
 
 #[test]
@@ -45,9 +47,8 @@ fn a_replay_gives_the_frames_that_were_shown_and_answers_new_questions() {
         partly.contains("thermal: not recorded (on store[01-24])"),
         "{partly}"
     );
-    let run = replay("--show thermal").assert().code(1);
-    assert!(String::from_utf8_lossy(&run.get_output().stderr).contains("hold disk, memory"));
-    replay("--to 2001-01-01").assert().code(1);
+    assert!(refusal(&mut replay("--show thermal"), 1).contains("hold disk, memory"));
+    refusal(&mut replay("--to 2001-01-01"), 1);
 }
 
 #[test]
@@ -55,20 +56,12 @@ fn a_running_recorder_of_nodes_can_be_followed() {
     let folder = tempfile::tempdir().unwrap();
     let record = "demo nodes -c 1 -i 0.2 --record";
     let first = frames(lltop(record).arg(folder.path())).remove(0);
-    let mut follower = std::process::Command::new(env!("CARGO_BIN_EXE_lltop"))
-        .args([
-            "replay", "--follow", "--from", "-1h", "-c", "2", "--format", "json",
-        ])
-        .arg(folder.path())
-        .stdout(std::process::Stdio::piped())
-        .spawn()
-        .unwrap();
-    let lines = std::io::BufRead::lines(std::io::BufReader::new(follower.stdout.take().unwrap()));
-    let mut followed = lines.map(|line| line.unwrap().parse::<Value>().unwrap());
-    assert_eq!(followed.next(), Some(first));
+    let mut follow = lltop("replay --follow --from -1h -c 2 --format json");
+    let mut watch = Watch::start(follow.arg(folder.path()));
+    assert_eq!(*watch.until(|_| true), first);
     let second = frames(lltop(record).arg(folder.path())).remove(0);
-    assert_eq!(followed.next(), Some(second));
-    assert!(follower.wait().unwrap().success());
+    assert_eq!(*watch.until(|_| true), second);
+    assert!(watch.lltop.wait().success());
 }
 
 #[test]
@@ -86,7 +79,7 @@ fn beside_recorded_load_a_flag_of_nodes_picks_the_nodes() {
         ("--outliers", "outliers"),
         ("-s slab_bytes -n 3 --show memory", "nodes"),
     ] {
-        let frame = frames(lltop(format!("replay {flags}").trim()).arg(folder.path())).remove(0);
+        let frame = frames(lltop(&format!("replay {flags}")).arg(folder.path())).remove(0);
         assert!(frame.get(own_field).is_some(), "{flags}: {frame}");
     }
 }

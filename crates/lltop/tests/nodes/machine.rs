@@ -133,7 +133,7 @@ fn a_process_with_an_odd_name_is_charged_with_what_it_copied() {
     let name = "a) R\n(\x1b[2J";
     let odd = folder.path().join(name);
     std::os::unix::fs::symlink("/bin/sh", &odd).unwrap();
-    let mut command = std::process::Command::new(odd);
+    let mut command = Command::new(odd);
     command.args(["-c", r#"while read -r line; do echo "$line"; done"#]);
     let mut child = command
         .stdin(Stdio::piped())

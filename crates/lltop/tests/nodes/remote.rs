@@ -45,11 +45,8 @@ fn dead_and_hung_nodes_are_missing_and_the_rest_are_shown() {
 #[test]
 fn it_fails_when_no_node_answers() {
     let (_folder, shell) = far_side("echo 'no route' >&2; exit 255", &[]);
-    let run = lltop("nodes -c 1 -i 0.2 c[1-3]")
-        .arg(shell)
-        .assert()
-        .code(1);
-    assert!(String::from_utf8_lossy(&run.get_output().stderr).contains("no route (on c[1-3])"));
+    let said = refusal(lltop("nodes -c 1 -i 0.2 c[1-3]").arg(shell), 1);
+    assert!(said.contains("no route (on c[1-3])"), "{said}");
 }
 
 #[test]

@@ -32,9 +32,12 @@ fn the_slow_disk_is_followed_from_the_ranking_to_its_history_and_into_the_replay
     tmux.press(&["q"]);
     tmux.wait_for("ended 0");
 
-    tmux.enter(&format!("'{lltop}' replay past --outliers"));
+    tmux.enter(&format!(
+        "'{lltop}' replay past --outliers; echo replayed $?"
+    ));
     tmux.wait_until("the replayed outlier", |screen| {
         screen.contains("REPLAY") && slow_disk_leads(screen)
     });
     tmux.press(&["q"]);
+    tmux.wait_for("replayed 0");
 }

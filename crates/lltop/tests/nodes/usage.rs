@@ -26,8 +26,7 @@ fn a_wrong_command_line_exits_2_and_says_what_would_do() {
         ("--show cpu", "name the nodes"),
         ("-- -oProxyCommand=x", "bad"),
     ] {
-        let run = lltop(&format!("nodes {flags}")).assert().code(2);
-        let said = String::from_utf8_lossy(&run.get_output().stderr);
+        let said = refusal(&mut lltop(&format!("nodes {flags}")), 2);
         assert!(said.contains(hint), "{flags}: {said}");
     }
 }
@@ -40,7 +39,6 @@ fn too_few_descriptors_are_refused_at_the_start_with_the_numbers() {
         r#"ulimit -n 256; exec "$0" nodes --remote-shell false 'n[1-2000]'"#,
         env!("CARGO_BIN_EXE_lltop"),
     ]);
-    let run = command.assert().code(1).stdout("");
-    let said = String::from_utf8_lossy(&run.get_output().stderr);
+    let said = refusal(command.env("LLTOP_CONFIG", "/dev/null"), 1);
     assert!(said.contains("2000") && said.contains("256"), "{said}");
 }

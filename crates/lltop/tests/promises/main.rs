@@ -14,21 +14,24 @@ mod stored;
 
 use std::process::Command;
 
-const LLTOP: &str = env!("CARGO_BIN_EXE_lltop");
+use lltop_testkit::{fixture, run};
 
-/// The real binary, in `fixtures/` and with no configuration.
+/// The real binary, in `fixtures/`.
 fn lltop(words: &str) -> Command {
-    let mut command = Command::new(LLTOP);
-    command
-        .args(words.split_whitespace())
-        .current_dir(lltop_testkit::fixture(""))
-        .env("LLTOP_CONFIG", "/dev/null");
+    let mut command = run::lltop(words);
+    command.current_dir(fixture(""));
     command
 }
 
-/// What a command prints, which must be something. `doctor` has several good exit statuses.
+/// What a command prints, which must be something. The doctor's demo finds faults, and says so.
+#[track_caller]
 fn stdout(command: &mut Command) -> String {
+    let finds_faults = command.get_args().take(2).eq(["demo", "doctor"]);
     let output = command.output().expect("a program");
-    assert!(!output.stdout.is_empty(), "{command:?}: {output:?}");
+    let has_worked = output.status.success() || finds_faults;
+    assert!(
+        has_worked && !output.stdout.is_empty(),
+        "{command:?}: {output:?}"
+    );
     String::from_utf8(output.stdout).expect("UTF-8")
 }

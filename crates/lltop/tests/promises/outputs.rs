@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use serde_json::Value;
+use lltop_testkit::run::json_lines;
 
 use crate::samples::Samples;
 use crate::schema::Schema;
@@ -13,8 +13,7 @@ fn check(output: &str) {
     let (samples, schema) = (Samples::new(), Schema::read(output));
     let mut found = BTreeSet::from_iter(schema.words().map(|word| format!("word {word}")));
     for mut command in samples.commands(output) {
-        for line in stdout(command.args(["--format", "json"])).lines() {
-            let document: Value = serde_json::from_str(line).expect("JSON");
+        for document in json_lines(&stdout(command.args(["--format", "json"]))) {
             let faults = schema.faults(&document);
             assert!(faults.is_empty(), "{command:?}: {faults:#?}");
             let fields = schema.fields(&document).described.into_iter();

@@ -1,17 +1,12 @@
 //! What users stored with a released lltop. Never make these fixtures anew.
 //! `tests/recording/format.rs` has the recording of servers.
 
+use lltop_testkit::run::frames;
 use serde_json::Value;
 
 use crate::{lltop, stdout};
 
 const MIB: f64 = 1_048_576.0;
-
-fn frames(words: &str) -> Vec<Value> {
-    let text = stdout(lltop(words).args(["--format", "json"]));
-    let frames = text.lines().map(|line| line.parse().expect("JSON"));
-    frames.collect()
-}
 
 #[track_caller]
 fn assert_near(value: &Value, expected: f64) {
@@ -22,7 +17,9 @@ fn assert_near(value: &Value, expected: f64) {
 /// Two frames of `lltop demo --scenario steady --source clients`, whose rates `docs/demo.md` gives.
 #[test]
 fn a_recording_of_clients_in_format_1_opens() {
-    let replayed = frames("replay recordings/clients-format-1.mcap --by job --details");
+    let replayed = frames(&mut lltop(
+        "replay recordings/clients-format-1.mcap --by job --details",
+    ));
     assert_eq!(replayed.len(), 2);
     for frame in replayed {
         let (writer, reader) = (&frame["rows"][0], &frame["rows"][1]);
@@ -39,7 +36,7 @@ fn a_recording_of_clients_in_format_1_opens() {
 /// Two frames of `lltop demo nodes --scenario slow-disk --show disk,memory`.
 #[test]
 fn a_recording_of_nodes_in_format_1_opens() {
-    let replayed = frames("replay recordings/nodes-format-1.mcap");
+    let replayed = frames(&mut lltop("replay recordings/nodes-format-1.mcap"));
     assert_eq!(replayed.len(), 2);
     for frame in replayed {
         let slowest = &frame["rows"][0];

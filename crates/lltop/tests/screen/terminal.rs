@@ -1,19 +1,17 @@
 //! The terminal is as it was, however lltop leaves it.
 
-use std::process::Command;
-
 use lltop_testkit::tmux::Tmux;
+use lltop_testkit::{process, wait_until};
+use nix::sys::signal::Signal::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::{demo, demo_with};
 
-fn pid(tmux: &Tmux) -> String {
+fn pid(tmux: &Tmux) -> u32 {
     let text = std::fs::read_to_string(tmux.folder().join("pid"));
-    text.expect("the pid was written").trim().to_owned()
-}
-
-fn kill(signal: &str, pid: &str) -> bool {
-    let output = Command::new("kill").args(["-s", signal, pid]).output();
-    output.expect("kill starts").status.success()
+    text.expect("the pid was written")
+        .trim()
+        .parse()
+        .expect("a number")
 }
 
 /// Returns lltop's exit status, as the shell has it.
@@ -46,24 +44,20 @@ fn keys_that_quit_restore_the_terminal() {
 
 #[test]
 fn signals_restore_the_terminal() {
-    for signal in ["TERM", "HUP", "INT"] {
+    for signal in [SIGTERM, SIGHUP, SIGINT] {
         let Some(tmux) = demo("steady") else { return };
-        assert!(kill(signal, &pid(&tmux)));
-        assert_restored(&tmux);
+        process::signal(pid(&tmux), signal);
+        assert_eq!(assert_restored(&tmux), "0", "{signal}");
     }
 }
 
 #[test]
 fn closing_the_terminal_ends_the_process() {
     let Some(tmux) = demo("steady") else { return };
-    let stat = format!("/proc/{}/stat", pid(&tmux));
+    let pid = pid(&tmux);
     tmux.run(&["new-window", "sh"]);
     tmux.run(&["kill-window", "-t", ":0"]);
-    tmux.wait_until("lltop gone", |_| {
-        std::fs::read_to_string(&stat)
-            .ok()
-            .is_none_or(|stat| stat.contains(") Z "))
-    });
+    wait_until("lltop is gone", || !process::is_running(pid));
 }
 
 #[test]

@@ -50,7 +50,7 @@ pub fn adopt_orphans() {
 
 /// All that this process has started, and all that those have, as long as they run.
 pub fn others() -> Vec<u32> {
-    let is_running = |&pid: &u32| process::status(pid, "State").is_some_and(|state| state != "Z");
+    let is_running = |&pid: &u32| process::is_running(pid);
     let family = process::family(std::process::id());
     family.into_iter().skip(1).filter(is_running).collect()
 }

@@ -5,12 +5,12 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::Command;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Instant, SystemTime};
 
 use lltop_sim::load::{Cluster, Scenario, Size, Spec};
 use lltop_testkit::Programs;
+use nix::sys::stat::Mode;
 
 /// The answer is the exit status on a line, and then the text.
 const LCTL: &str = r#"answer=${0%/*}/answer.$$
@@ -101,9 +101,8 @@ impl Lustre {
 
     pub fn install(&self, server: usize, programs: &Programs) {
         programs.add("lctl", LCTL);
-        let path = programs.folder().join("requests");
-        let made = Command::new("mkfifo").arg(&path).status();
-        assert!(made.expect("mkfifo").success());
+        let path = programs.file("requests");
+        nix::unistd::mkfifo(&path, Mode::S_IRWXU).expect("our own folder");
         // Open for writing too, or it would end with each `lctl`.
         let requests = File::options().read(true).write(true).open(path);
         let requests = BufReader::new(requests.expect("our own pipe"));

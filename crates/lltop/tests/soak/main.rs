@@ -5,7 +5,7 @@
 //! makes the run longer.
 
 mod audit;
-mod daemon;
+
 mod fault;
 mod footprint;
 mod lustre;

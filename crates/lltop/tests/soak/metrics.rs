@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::daemon::TOP;
 use crate::recorded::{Amounts, add};
-use crate::site::SERVERS;
+use crate::site::{SERVERS, TOP};
 
 /// The families of traffic counters, by prefix, and the label that says whose a series is.
 const FAMILIES: [(&str, &str); 3] = [

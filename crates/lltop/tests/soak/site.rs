@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use lltop_testkit::Programs;
-use lltop_testkit::sshd::{Sshd, route};
+use lltop_testkit::exporter::Exporter;
+use lltop_testkit::sshd::{Sshd, TEST_USER, route};
+use lltop_testkit::{Programs, eventually, http};
 use tempfile::TempDir;
 
-use crate::daemon::Daemon;
 use crate::footprint::{self, Footprint};
+use crate::lltop;
 use crate::lustre::{Lustre, Story, View};
 use crate::metrics::Metrics;
 
@@ -16,13 +17,16 @@ pub const SERVERS: [&str; 3] = ["mds1", "oss1", "oss2"];
 /// It has no awk, and so answers in plain text.
 pub const PLAIN_SERVER: usize = 2;
 
+/// How many jobs have series at once.
+pub const TOP: usize = 50;
+
 const SCRAPE_PERIOD: Duration = Duration::from_millis(200);
 const PATIENCE: Duration = Duration::from_secs(300);
 
 pub struct Site {
     pub lustre: Lustre,
     pub metrics: Metrics,
-    daemon: Daemon,
+    exporter: Exporter,
     pub sshds: [Sshd; 3],
     footprint: Footprint,
     recording: TempDir,
@@ -50,10 +54,18 @@ impl Site {
         let programs = Programs::default();
         route(&programs, &Vec::from_iter(SERVERS.into_iter().zip(&sshds)));
         let recording = tempfile::tempdir().expect("a temporary folder");
+        let mut command = lltop();
+        command
+            .env("PATH", programs.path())
+            .args(["export", &format!("--top={TOP}")])
+            .args(["--numeric", "-i0.5", "--timeout=3", "--reduce=always"])
+            .args(["--user", TEST_USER, "--rotate=20s", "--record"])
+            .arg(recording.path())
+            .args(SERVERS);
         let mut site = Self {
             lustre,
             metrics: Metrics::default(),
-            daemon: Daemon::start(&programs, recording.path()),
+            exporter: Exporter::start(&mut command),
             sshds,
             footprint: Footprint::default(),
             recording,
@@ -77,14 +89,17 @@ impl Site {
                 !is_late,
                 "waited in vain until {what}; {:?}\n{}",
                 self.footprint.newest(),
-                self.daemon.log()
+                self.exporter.daemon.log()
             );
             std::thread::sleep(SCRAPE_PERIOD);
-            if let Some(text) = self.daemon.scrape() {
-                self.metrics.take(&text);
+            let Exporter { daemon, address } = &mut self.exporter;
+            assert_eq!(daemon.status(), None, "{}", daemon.log());
+            // A request that took us too long to send gets no reply.
+            if let Some(reply) = http::send(address, "GET /metrics HTTP/1.0\r\n\r\n") {
+                self.metrics.take(&reply.text());
             }
             let series = self.metrics.series();
-            self.footprint.measure(self.daemon.pid(), series);
+            self.footprint.measure(daemon.pid(), series);
         }
     }
 
@@ -120,13 +135,12 @@ impl Site {
         // The second time lets the exporter publish what it held back for new series.
         (0..2).for_each(|_| self.settle());
 
-        let status = self.daemon.terminate();
-        assert!(status.success(), "{status}: {}", self.daemon.log());
-        let deadline = Instant::now() + PATIENCE;
-        while footprint::others().len() > self.sshds.len() {
-            assert!(Instant::now() < deadline, "left: {:?}", footprint::others());
-            std::thread::sleep(SCRAPE_PERIOD);
-        }
+        let status = self.exporter.daemon.terminate();
+        assert!(status.success(), "{status}: {}", self.exporter.daemon.log());
+        eventually(|| match footprint::others() {
+            left if left.len() > self.sshds.len() => Err(format!("left: {left:?}")),
+            _ => Ok(()),
+        });
         Run {
             story: self.lustre.story().clone(),
             metrics: self.metrics,

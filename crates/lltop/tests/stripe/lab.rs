@@ -5,9 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use lltop_lustre::layout::{Place, getstripe};
+use lltop_testkit::run::json;
 use lltop_testkit::shared;
 
-use crate::{bytes_by_ost, json, stripe};
+use crate::{bytes_by_ost, stripe};
 
 const VERSIONS: [&str; 2] = ["2.15.8", "2.17.0"];
 
@@ -89,7 +90,9 @@ fn the_layouts_of_the_manual_read() {
     let Some(manual) = shared("field/manual-ccbysa") else {
         return;
     };
-    for (name, path) in files(&manual, "2.x-lfs-getstripe-") {
+    let examples = files(&manual, "2.x-lfs-getstripe-");
+    assert!(!examples.is_empty());
+    for (name, path) in examples {
         let text = read(&path);
         let (read, refused): (Vec<_>, Vec<_>) =
             getstripe::parse(&text).into_iter().partition(Result::is_ok);

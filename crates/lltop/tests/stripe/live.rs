@@ -2,13 +2,14 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
+use std::process::Command;
 
-use assert_cmd::Command;
 use lltop_testkit::fixture;
+use lltop_testkit::run::{json, refusal};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{MIB, bytes_by_ost, failure, json, stripe};
+use crate::{MIB, bytes_by_ost, stripe};
 
 /// A folder in which `lfs SUBCOMMAND` prints the file `SUBCOMMAND`, and fails without it.
 fn client(answers: &[(&str, &str)]) -> TempDir {
@@ -112,6 +113,6 @@ fn a_directory_has_its_default_and_its_mdts() {
 
 #[test]
 fn a_path_outside_lustre_fails_with_what_lfs_said() {
-    let said = failure(&mut explain(&client(&[]), "./-my file"), 1);
+    let said = refusal(&mut explain(&client(&[]), "./-my file"), 1);
     assert!(said.contains("Inappropriate ioctl"), "{said}");
 }

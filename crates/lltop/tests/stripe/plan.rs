@@ -1,6 +1,9 @@
+//! Layouts that are planned with the options of `lfs setstripe`.
+
+use lltop_testkit::run::{json, refusal, stdout};
 use serde_json::json;
 
-use crate::{MIB, bytes_by_ost, failure, json, stripe, text};
+use crate::{MIB, bytes_by_ost, stripe};
 
 #[test]
 fn indexes_wrap_at_the_number_of_osts() {
@@ -92,7 +95,7 @@ fn what_lfs_refuses_exits_2_with_the_reason() {
         ("-E 4M", "add `-E -1`"),
         ("--ost-bw 0", "above zero"),
     ] {
-        let said = failure(&mut stripe(&format!("--size 1G {args}")), 2);
+        let said = refusal(&mut stripe(&format!("--size 1G {args}")), 2);
         assert!(said.contains(reason), "{args}: {said}");
     }
 }
@@ -123,9 +126,9 @@ fn each_suggested_layout_is_accepted_and_needs_no_more_advice() {
 
 #[test]
 fn tables_and_csv_show_each_ost() {
-    let csv = text(&mut stripe("--size 3M -c 2 --format csv"));
+    let csv = stdout(&mut stripe("--size 3M -c 2 --format csv"));
     assert_eq!(csv, "ost,bytes,path\n0,2097152,\n1,1048576,\n");
-    let table = text(&mut stripe("--size 3M -c 2"));
+    let table = stdout(&mut stripe("--size 3M -c 2"));
     for part in [
         "0-EOF",
         "2 x 1M",

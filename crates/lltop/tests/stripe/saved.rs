@@ -1,7 +1,10 @@
+//! Saved output of `lfs getstripe`.
+
 use lltop_testkit::fixture;
+use lltop_testkit::run::{frames, json, pipe_of, refusal};
 use serde_json::{Value, json};
 
-use crate::{MIB, bytes_by_ost, failure, json, stripe, text};
+use crate::{MIB, bytes_by_ost, stripe};
 
 fn explain(name: &str, args: &str) -> Value {
     json(
@@ -89,7 +92,7 @@ fn pasted_text_reads_like_clean_text() {
         four.lines().map(|line| format!("c1: {line}\n")).collect(),
     ] {
         assert_eq!(
-            json(stripe("--size 6M --layout -").write_stdin(pasted)),
+            json(stripe("--size 6M --layout -").stdin(pipe_of(pasted))),
             clean
         );
     }
@@ -98,25 +101,25 @@ fn pasted_text_reads_like_clean_text() {
 #[test]
 fn several_layouts_give_a_line_each() {
     let both = read("four") + &read("pfl");
-    let lines = text(stripe("--size 1M --layout - --format json").write_stdin(both));
-    assert_eq!(lines.lines().count(), 2);
+    let documents = frames(stripe("--size 1M --layout -").stdin(pipe_of(both)));
+    assert_eq!(documents.len(), 2);
 }
 
 #[test]
 fn missing_parts_are_never_passed_over() {
     let pfl = read("pfl");
     let two_components = &pfl[..pfl.rfind("lcme_id").expect("a component")];
-    let file = json(stripe("--size 20M --layout -").write_stdin(two_components));
+    let file = json(stripe("--size 20M --layout -").stdin(pipe_of(two_components)));
     assert_eq!(file["complete"], false);
     let cut = &pfl[..pfl.rfind("l_ost_idx").expect("an object")];
-    assert!(failure(stripe("--layout -").write_stdin(cut), 1).contains("lists 3 objects"));
-    assert!(failure(stripe("--layout -").write_stdin("hello\n"), 1).contains("lfs getstripe"));
+    assert!(refusal(stripe("--layout -").stdin(pipe_of(cut)), 1).contains("lists 3 objects"));
+    assert!(refusal(stripe("--layout -").stdin(pipe_of("hello\n")), 1).contains("lfs getstripe"));
 }
 
 #[test]
 fn a_planned_file_grows_into_its_extensions() {
     let default = read("sel").replace("lmm_", "");
-    let dir = json(stripe("--size 256M --osts 8 --layout -").write_stdin(default));
+    let dir = json(stripe("--size 256M --osts 8 --layout -").stdin(pipe_of(default)));
     assert_eq!(
         bytes_by_ost(&dir),
         [(3, 128 * MIB), (4, 64 * MIB), (5, 64 * MIB)]

@@ -12,7 +12,7 @@ exec "$(PATH=${PATH#*:}; command -v awk)" "$@""#;
 
 fn with_awk(fault: &str, awk: &str) -> Servers {
     let servers = Servers::with(fault);
-    servers.put("awk", &format!("#!/bin/sh\n{awk}\n"));
+    servers.0.add("awk", awk);
     servers
 }
 
