@@ -5,11 +5,10 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::usage::least_cpu_s;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::usage;
+use crate::usage::{self, least_cpu_s};
 
 const NODES: u64 = 2000;
 const TARGETS: u64 = 200;

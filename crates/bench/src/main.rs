@@ -1,6 +1,7 @@
 //! The benchmarks behind `docs/performance.md`, one subcommand each.
 
 mod export;
+mod live;
 mod logs;
 mod nodes;
 mod parse;

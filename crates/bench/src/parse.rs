@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use lltop_sim::load::{Cluster, Scenario, Size, Spec};
-use lltop_testkit::Programs;
+use lltop_testkit::{Programs, process};
+use nix::sys::signal::Signal;
 
 use crate::usage::{self, least_cpu_s, peak_of_run_mib};
 
@@ -182,11 +183,8 @@ fn python_lltop(script: &Path, cluster: &Cluster, folder: &Path) -> Result<(f64,
         .stderr(Stdio::null())
         .spawn()?;
     let with_worker = |measure: fn(u32) -> Result<f64>| {
-        usage::children(child.id())?
-            .into_iter()
-            .chain([child.id()])
-            .map(measure)
-            .sum::<Result<f64>>()
+        let family = process::family(child.id());
+        family.into_iter().map(measure).sum::<Result<f64>>()
     };
     std::thread::sleep(INTERVAL.mul_f64(0.95));
     let first_s = with_worker(usage::own_cpu_s)?;
@@ -195,11 +193,8 @@ fn python_lltop(script: &Path, cluster: &Cluster, folder: &Path) -> Result<(f64,
         with_worker(usage::own_cpu_s)? - first_s,
         with_worker(usage::peak_rss_mib)?,
     );
-    for pid in usage::children(child.id())?.into_iter().chain([child.id()]) {
-        let _ = nix::sys::signal::kill(
-            nix::unistd::Pid::from_raw(pid.cast_signed()),
-            nix::sys::signal::SIGKILL,
-        );
+    for pid in process::family(child.id()) {
+        process::signal(pid, Signal::SIGKILL);
     }
     child.wait()?;
     Ok(figures)

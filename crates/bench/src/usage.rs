@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 
@@ -18,7 +18,9 @@ pub fn least_cpu_s(command: &mut Command) -> Result<(f64, String)> {
     let (mut least_s, mut printed) = (f64::MAX, Vec::new());
     for _ in 0..3 {
         let before_s = spent_s()?;
-        printed = command.output()?.stdout;
+        let output = command.output()?;
+        ensure!(output.status.success(), "{command:?} failed");
+        printed = output.stdout;
         least_s = least_s.min(spent_s()? - before_s);
     }
     Ok((least_s, String::from_utf8(printed)?))
@@ -92,32 +94,14 @@ fn mebibytes(pid: u32, file: &str, label: &str) -> Result<f64> {
     Ok(kib / 1024.0)
 }
 
-pub fn children(pid: u32) -> Result<Vec<u32>> {
-    let mut children = Vec::new();
-    for thread in fs::read_dir(format!("/proc/{pid}/task"))? {
-        let list = fs::read_to_string(thread?.path().join("children")).unwrap_or_default();
-        children.extend(
-            list.split_whitespace()
-                .filter_map(|child| child.parse::<u32>().ok()),
-        );
-    }
-    Ok(children)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn sees_a_child_and_memory_that_was_touched() {
+    fn sees_memory_that_was_touched() {
         let me = std::process::id();
         let touched = std::hint::black_box(vec![1u8; 64 << 20]);
         assert!(peak_rss_mib(me).unwrap() >= (touched.len() >> 20) as f64);
-        let mut child = std::process::Command::new("cat")
-            .stdin(std::process::Stdio::piped())
-            .spawn()
-            .unwrap();
-        assert!(children(me).unwrap().contains(&child.id()));
-        child.wait().unwrap();
     }
 }

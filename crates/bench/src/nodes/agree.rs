@@ -1,6 +1,5 @@
 //! lltop, collectl and sar watch this machine at once, while it carries a steady known load.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
@@ -10,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::{Frames, Running, rows};
+use super::{rows, watch_nodes};
+use crate::live::Running;
 
 const KIB: f64 = 1024.0;
 const WRITE_BYTES: usize = 1 << 20;
@@ -54,22 +54,10 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
     let mut collectl = start(
         Command::new(&args.collectl).args(["-scmsDN", "-P", "-o2", "-i", "1", "-c", &seconds]),
     )?;
-    let mut sar = start(Command::new("sar").args([
-        "-u",
-        "-w",
-        "-q",
-        "-r",
-        "ALL",
-        "-I",
-        "SUM",
-        "-d",
-        "-n",
-        "DEV,TCP,SOCK",
-        &seconds,
-        "1",
-    ]))?;
+    let all = "-u -w -q -r ALL -I SUM -d -n DEV,TCP,SOCK".split(' ');
+    let mut sar = start(Command::new("sar").args(all).args([&seconds, "1"]))?;
     let show = "cpu,memory,disk,net,tcp,sockets";
-    let frame = Frames::start(lltop, &["--show", show, "-i", &seconds, "localhost"])?.next()?;
+    let frame = watch_nodes(lltop, &["--show", show, "-i", &seconds, "localhost"])?.next()?;
     let (collectl, sar) = (collectl_values(&mut collectl)?, sar_values(&mut sar)?);
 
     let per_s = |bytes: usize| (bytes >> 20) * STEPS_PER_S as usize;
@@ -122,7 +110,7 @@ fn start_load() -> Result<()> {
             std::hint::spin_loop();
         }
     });
-    let (mut file, block): (File, _) = (tempfile::tempfile_in(".")?, vec![1; WRITE_BYTES]);
+    let (mut file, block) = (tempfile::tempfile_in(".")?, vec![1; WRITE_BYTES]);
     repeat(move || file.write_all(&block).and_then(|()| file.sync_data()));
     let listener = TcpListener::bind("127.0.0.1:0")?;
     let (mut sender, block) = (

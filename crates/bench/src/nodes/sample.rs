@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use lltop_testkit::process;
 
-use super::{Frames, answering};
+use super::{answering, watch_nodes};
 use crate::usage;
 
 /// The same figures, as lltop and as collectl name them.
@@ -46,13 +47,13 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
 
 /// Of the shell that stands on the node, with all that it starts.
 fn lltop_sample(lltop: &Path, show: &str, samples: usize) -> Result<(f64, f64)> {
-    let mut frames = Frames::start(lltop, &["--show", show, "-i", "0.1", "localhost"])?;
+    let mut frames = watch_nodes(lltop, &["--show", show, "-i", "0.1", "localhost"])?;
     frames.next()?;
-    let shells = usage::children(frames.lltop.pid())?;
+    let shells = process::children(frames.lltop.pid());
     let mut shell = *shells.first().context("no shell")?;
     // A shell that does not replace itself by its last command leaves the work to a child.
     if std::fs::read(format!("/proc/{shell}/cmdline"))? != b"sh\0" {
-        shell = *usage::children(shell)?.first().context("no inner shell")?;
+        shell = *process::children(shell).first().context("no inner shell")?;
     }
     let before = usage::family_cpu_s(shell)?;
     let mut taken = 0;

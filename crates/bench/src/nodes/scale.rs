@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::{Frames, answering};
+use super::{answering, watch_nodes};
 use crate::usage;
 
 /// Of every twenty nodes one refuses, and one takes the connection and never answers.
@@ -39,7 +39,7 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
         format!("n[0001-{:04}]", args.nodes),
     );
     let started = Instant::now();
-    let mut frames = Frames::start(
+    let mut frames = watch_nodes(
         lltop,
         &[
             "--show",

@@ -4,9 +4,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use lltop_testkit::process;
 use lltop_testkit::sshd::Sshd;
 
-use super::{Frames, answering};
+use super::{answering, watch_nodes};
 use crate::usage;
 
 #[derive(clap::Args)]
@@ -23,7 +24,7 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
     sshd.set_host_key_policy("accept-new");
     let shell = format!("{} -T -o BatchMode=yes", sshd.file("ssh").display());
     let nodes = format!("n[1-{}]", args.nodes);
-    let mut frames = Frames::start(
+    let mut frames = watch_nodes(
         lltop,
         &[
             "-i",
@@ -40,7 +41,7 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
         .find_map(|_| all_answer().map(|all| all.then_some(())).transpose())
         .context("some nodes never answered")??;
 
-    let clients = usage::children(frames.lltop.pid())?;
+    let clients = process::children(frames.lltop.pid());
     let mean = |of: fn(u32) -> Result<f64>| {
         Ok::<_, anyhow::Error>(
             clients.iter().map(|&pid| of(pid)).sum::<Result<f64>>()? / clients.len() as f64,

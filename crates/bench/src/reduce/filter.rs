@@ -1,10 +1,9 @@
 //! The filter's bytes beside plain text, and its CPU time beside `gzip -6`.
 
-use std::fs::File;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use lltop_sim::load::Size;
 
 use super::take::{KINDS, Take};
@@ -41,7 +40,9 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
             };
             let take = Take::record(lltop, awk, size, ROUNDS)?;
             for (kind, answers) in take.answers.iter().enumerate() {
-                let gzip_s = gzip_cpu_s(&take.last_plain(kind))?;
+                let mut gzip = Command::new("gzip");
+                gzip.args(["-6", "-c"]).arg(take.last_plain(kind));
+                let (gzip_s, _) = usage::least_cpu_s(gzip.stdout(Stdio::null()))?;
                 let (mut bytes, mut cpu) = (Vec::new(), Vec::new());
                 for phase in [&answers[..1], &answers[1..2], &answers[2..]] {
                     let plain: usize = phase.iter().map(|answer| answer.plain_bytes).sum();
@@ -64,20 +65,4 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The least of three runs.
-fn gzip_cpu_s(file: &Path) -> Result<f64> {
-    let mut least_s = f64::MAX;
-    for _ in 0..3 {
-        let before_s = usage::family_cpu_s(std::process::id())?;
-        let status = Command::new("gzip")
-            .arg("-6")
-            .stdin(File::open(file)?)
-            .stdout(Stdio::null())
-            .status()?;
-        ensure!(status.success(), "gzip failed");
-        least_s = least_s.min(usage::family_cpu_s(std::process::id())? - before_s);
-    }
-    Ok(least_s)
 }

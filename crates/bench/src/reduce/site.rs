@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use lltop_sim::load::{Role, Size};
+use lltop_sim::load::Size;
 use lltop_testkit::Programs;
 
 use super::Watch;
@@ -80,7 +80,7 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
         &programs,
         &format!("-i {} oss[1-{}]", args.interval, args.servers),
     )?;
-    let (pid, mut last) = (watch.child.id(), (Instant::now(), 0.0));
+    let (pid, mut last) = (watch.frames.lltop.pid(), (Instant::now(), 0.0));
     for number in 1..=args.frames {
         let frame = watch.frame()?;
         let now = (Instant::now(), usage::own_cpu_s(pid)?);
@@ -108,11 +108,7 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
 }
 
 fn write_answers(take: &Take, server: usize, folder: &Path) -> Result<()> {
-    let nodes = take
-        .cluster
-        .clients
-        .iter()
-        .filter(|client| client.role == Role::Node);
+    let nodes = take.cluster.nodes();
     let nids: Vec<_> = nodes.map(|client| client.nid.as_str()).collect();
     let shifted = nids.iter().copied().cycle().skip(server % SHIFTS);
     let shifted: HashMap<_, _> = nids.iter().copied().zip(shifted).collect();

@@ -155,9 +155,7 @@ fn stand_in(lltop: &Path, spec: &Spec, host: &str) -> String {
 fn truth(cluster: &Cluster, rounds: usize) -> [u64; 2] {
     let all = cluster.truth(0.0, ((rounds - 1) * STEP_S) as f64);
     all.iter()
-        .filter(|traffic| {
-            !cluster.targets[traffic.target].is_mdt && !Op::LOCKS.contains(&traffic.op)
-        })
+        .filter(|traffic| !cluster.targets[traffic.target].is_mdt && !traffic.op.is_lock())
         .fold([0, 0], |[written, requests], traffic| {
             let bytes = if traffic.op == Op::Write {
                 traffic.bytes
