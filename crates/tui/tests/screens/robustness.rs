@@ -1,3 +1,5 @@
+//! Odd sizes, odd text and plain terminals.
+
 use std::sync::Arc;
 
 use lltop_model::frame::Frame;

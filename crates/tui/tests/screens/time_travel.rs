@@ -1,3 +1,5 @@
+//! Pausing, graphs and replay.
+
 use std::sync::Arc;
 
 use lltop_model::frame::Frame;

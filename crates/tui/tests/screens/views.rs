@@ -1,3 +1,5 @@
+//! Each view of a live frame, and its keys.
+
 use std::sync::Arc;
 
 use lltop_model::finding::FindingKind;

@@ -1,22 +1,17 @@
 //! Whatever happens to the answers, summed deltas equal what unbroken counters gained.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use lltop_collect::ledger::{Ledger, Scope, Selection, Window};
 use lltop_model::assemble::Assembler;
-use lltop_model::frame::{Frame, JobStats};
-use lltop_model::query::{self, Key, Query};
-use lltop_sim::load::{Cluster, Event, Scenario, Size, Spec, Version};
+use lltop_model::frame::Frame;
+use lltop_model::query::Key;
+use lltop_sim::load::{Cluster, Event, Scenario, Version};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-const PATTERNS: [&str; 4] = [
-    "*.*.exports.*.stats",
-    "*.*.exports.*.ldlm_stats",
-    "*.*.job_stats",
-    "*.*.recovery_status",
-];
+use crate::{Sums, cluster, shown, text};
+
 const INTERVAL_S: f64 = 5.0;
 const ROUNDS: usize = 8;
 const SERVERS: usize = 3;
@@ -28,30 +23,6 @@ fn seeded(cases: u32) -> Config {
         failure_persistence: None,
         ..Config::default()
     }
-}
-
-fn cluster(scenario: Scenario, seed: u64, version: Version) -> Cluster {
-    let size = Size {
-        mds: 1,
-        mdts: 1,
-        oss: 2,
-        osts: 4,
-        clients: 8,
-        ..Size::default()
-    };
-    Cluster::new(Spec {
-        version,
-        size,
-        ..Spec::new(scenario, seed)
-    })
-}
-
-fn text(cluster: &Cluster, server: usize, now_s: f64) -> Vec<u8> {
-    let mut text = Vec::new();
-    cluster
-        .get_param(&cluster.servers[server].name, &PATTERNS, now_s, &mut text)
-        .expect("text in memory");
-    text
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -67,9 +38,6 @@ fn fates() -> impl Strategy<Value = Vec<Fate>> {
     let fate = prop_oneof![3 => (0.0..0.9).prop_map(Fate::Answers), 1 => Just(Fate::Silent), 1 => (0.0..1.0).prop_map(Fate::Cut)];
     prop::collection::vec(fate, ROUNDS * SERVERS)
 }
-
-/// (bytes, requests) by target and client.
-type Sums = BTreeMap<(String, String), (u64, u64)>;
 
 /// The frames of a run whose first and last rounds are whole, and the time of the last.
 fn run(cluster: &Cluster, fates: &[Fate], frames_skipped: u8) -> (Vec<Frame>, f64) {
@@ -89,7 +57,7 @@ fn run(cluster: &Cluster, fates: &[Fate], frames_skipped: u8) -> (Vec<Frame>, f6
             let fate = if round % ROUNDS == 0 {
                 Fate::Answers(0.0)
             } else {
-                fates[round * SERVERS + server % SERVERS]
+                fates[round * SERVERS + server]
             };
             match fate {
                 Fate::Answers(delay) => {
@@ -123,25 +91,6 @@ fn run(cluster: &Cluster, fates: &[Fate], frames_skipped: u8) -> (Vec<Frame>, f6
         }
     }
     (frames, ROUNDS as f64 * INTERVAL_S)
-}
-
-fn shown(frames: &[Frame], who: Key) -> Sums {
-    let mut sums = Sums::new();
-    for row in frames
-        .iter()
-        .flat_map(|frame| query::run(frame, &Query::by([Key::Target, who])).rows)
-    {
-        if let ([Some(target), Some(who)], 1..) = (&row.key[..], row.load.requests().delta) {
-            let sum = sums
-                .entry((target.to_string(), who.to_string()))
-                .or_default();
-            *sum = (
-                sum.0 + row.load.bytes().delta,
-                sum.1 + row.load.requests().delta,
-            );
-        }
-    }
-    sums
 }
 
 fn truth(cluster: &Cluster, end_s: f64, who: Key) -> Sums {
@@ -219,86 +168,4 @@ proptest! {
             }
         }
     }
-}
-
-#[test]
-fn two_names_of_one_machine_that_answer_in_turn_are_no_failover() {
-    use lltop_model::assemble::Answer;
-    use lltop_model::status::TargetStatus;
-
-    let mut assembler = Assembler::new(Some(1.0));
-    for name in ["oss1", "oss1-ib", "oss1-ib", "oss1"] {
-        let target = lltop_model::target::Target::new("fs-OST0000");
-        let answer = Answer {
-            targets: vec![TargetStatus::new(target, name.into())],
-            ..Answer::default()
-        };
-        assembler.answered(&name.into(), answer, 0.0);
-    }
-    assert_eq!(assembler.frame(0.0, None).events, []);
-}
-
-#[test]
-fn jobs_that_end_and_expire_between_two_readings_are_a_gap() {
-    let cluster = Cluster::with_passing_jobs(cluster(Scenario::Steady, 1, Version::V2_15).spec, 40);
-    let mut ledger = Ledger::new("oss1".into(), Selection::default());
-    let mut gaps_at = |now_s: u8| {
-        ledger.feed(&text(&cluster, 1, now_s.into()));
-        ledger
-            .commit(Scope::Anything, None)
-            .unwrap()
-            .jobs
-            .gaps
-            .len()
-    };
-    // An ended job is listed for 10 s.
-    assert_eq!((0..=20).map(&mut gaps_at).sum::<usize>(), 0);
-    assert_eq!(gaps_at(35), 2);
-}
-
-#[test]
-fn jobs_whose_lines_have_a_prefix_are_damage_and_not_an_empty_list() {
-    let mut ledger = Ledger::new("oss1".into(), Selection::default()).for_lifetime();
-    ledger.feed(b"> obdfilter.fs-OST0000.job_stats=\n> - job_id: 7\n>   punch: { samples: 1 }\n");
-    let entry = ledger.commit(Scope::Anything, None).unwrap();
-    assert_eq!(
-        (entry.jobs.stats, entry.clients.skipped_lines),
-        (JobStats::On, 1)
-    );
-}
-
-#[test]
-fn a_target_of_which_only_the_jobs_were_saved_keeps_them() {
-    let mut ledger = Ledger::new("both".into(), Selection::default()).for_lifetime();
-    ledger.feed(
-        b"obdfilter.fs-OST0000.exports.0@lo.stats=\nsnapshot_time 9.0\n\
-          mdt.fs-MDT0000.job_stats=\n- job_id: 7\n  open: { samples: 5, unit: reqs }\n",
-    );
-    let entry = ledger.commit(Scope::Anything, None).unwrap();
-    let (mut assembler, server) = (Assembler::new(None), Arc::from("both"));
-    assembler.answered(&server, entry.clients, 0.0);
-    assembler.jobs_answered(&server, entry.jobs, 0.0);
-    let sums = shown(&[assembler.frame(0.0, None)], Key::JobId);
-    assert_eq!(sums, [(("fs-MDT0000".into(), "7".into()), (0, 5))].into());
-}
-
-#[test]
-fn jobs_that_come_while_every_server_is_missing_still_count() {
-    let cluster = cluster(Scenario::Steady, 1, Version::V2_15);
-    let (mut assembler, server) = (Assembler::new(Some(1.0)), Arc::<str>::from("mds1"));
-    let mut ledger = Ledger::new(server.clone(), Selection::default());
-    let frames = [0.0, 1.0, 60.0].map(|now_s| {
-        ledger.feed(&text(&cluster, 0, now_s));
-        let entry = ledger.commit(Scope::Anything, None).unwrap();
-        if now_s < 60.0 {
-            assembler.answered(&server, entry.clients, now_s);
-        }
-        assembler.jobs_answered(&server, entry.jobs, now_s);
-        assembler.frame(now_s, None)
-    });
-    assert!(!frames[2].is_complete());
-    assert_eq!(
-        Vec::from_iter(shown(&frames, Key::JobId).into_values()),
-        [(0, 60 * 200)]
-    );
 }
