@@ -120,9 +120,25 @@ pub(crate) fn fixed_command(script: &Script, sudo: bool) -> String {
         preamble(FIXED_NONCE, sudo)
     );
     let text = script.text();
-    let args: Vec<_> = ["-c", &runner, "lltop"]
-        .into_iter()
-        .chain(text.split('\n'))
-        .collect();
-    command("sh", &args)
+    let words = ["sh", "-c", &runner, "lltop"].into_iter();
+    Vec::from_iter(words.chain(text.split('\n')).map(quote_for_login)).join(" ")
+}
+
+/// As [`quote`], and for fish too, which takes `\\` and `\'` between single quotes for escapes.
+/// So a backslash that would start either stands outside the quotes.
+fn quote_for_login(word: &str) -> Cow<'_, str> {
+    if !word.contains('\\') {
+        return quote(word);
+    }
+    let mut quoted = String::from("'");
+    let mut characters = word.chars().peekable();
+    while let Some(character) = characters.next() {
+        match (character, characters.peek()) {
+            ('\'' | '!', _) | ('\\', None | Some('\\' | '\'' | '!')) => {
+                quoted.extend(['\'', '\\', character, '\'']);
+            }
+            _ => quoted.push(character),
+        }
+    }
+    (quoted + "'").into()
 }

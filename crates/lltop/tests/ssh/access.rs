@@ -123,15 +123,28 @@ fn the_rule_of_dry_run_allows_all_that_runs_and_no_more() {
     assert!(!sudoers.allows(TEST_LCTL, &["set_param", "timeout=1"]));
 }
 
-/// Sites have this line in `authorized_keys`, or hold `SSH_ORIGINAL_COMMAND` against it.
+/// Sites have this line in `authorized_keys`.
+const RELEASED: &str = include_str!("released-forced-command.txt");
+
 #[test]
-fn the_fixed_command_is_the_released_one() {
+fn a_key_forced_to_the_released_command_still_works() {
+    let Some(sshd) = server(written(0, 1)) else {
+        return;
+    };
+    sshd.authorize(RELEASED.trim_end());
+    let mut watch = Watch::start(lltop(&sshd.local).arg("--no-persist"), "oss1");
+    watch.until_complete();
+    set(&sshd, written(0, 4));
+    watch.expect_bytes("192.0.2.101@tcp", "write_bytes", 3 * MIB);
+}
+
+/// A site may hold `SSH_ORIGINAL_COMMAND` against it.
+#[test]
+fn the_fixed_command_is_the_released_one_with_backslashes_that_fish_reads() {
     let programs = Programs::default();
     let mut command = lltop(&programs);
     let plan = command.args(["--dry-run", "--no-persist", "oss1"]).output();
     let plan = text(&plan.unwrap());
-    assert!(
-        plan.contains(include_str!("released-forced-command.txt")),
-        "{plan}"
-    );
+    let expected = RELEASED.replace(r"'\''\'\''", r"'\'''\\''\''");
+    assert!(plan.contains(&expected), "{plan}");
 }

@@ -85,24 +85,36 @@ async fn check_framing(options: Options) {
     }
 }
 
+/// Stand-ins that print a banner, then hand the command to a login shell as sshd does.
+fn login_shells() -> impl Iterator<Item = String> {
+    let shells = ["sh", "bash", "tcsh", "zsh", "fish"].into_iter();
+    shells.filter_map(program).map(|login| {
+        let login = login.display();
+        format!("printf 'Welcome\\nno newline'; exec {login} -c \"$2\"")
+    })
+}
+
 #[tokio::test]
 async fn sections_survive_banners_and_any_login_shell() {
-    for login in ["sh", "bash", "tcsh", "zsh", "fish"]
-        .into_iter()
-        .filter_map(program)
-    {
-        // fish reads a backslash between single quotes in its own way.
-        let takes_fixed_command = !login.ends_with("fish");
-        for persist in [true, false]
-            .into_iter()
-            .filter(|&persist| persist || takes_fixed_command)
-        {
-            let stand_in = format!(
-                "printf 'Welcome\\nno newline'; exec {} -c \"$2\"",
-                login.display()
-            );
+    for stand_in in login_shells() {
+        for persist in [true, false] {
             check_framing(through(&stand_in, persist)).await;
         }
+    }
+}
+
+#[tokio::test]
+async fn any_login_shell_passes_on_backslashes_beside_quotes() {
+    let signs = ["", "\\", "'", "!", "\"", "n"];
+    let lines = signs.iter().flat_map(|first| {
+        let ends = move |second| signs.map(|third| format!("{first}{second}{third}\n"));
+        signs.into_iter().flat_map(ends)
+    });
+    let lines = String::from_iter(lines);
+    for stand_in in login_shells() {
+        let mut session = Connector::new(through(&stand_in, false)).session("oss1");
+        let answer = ask(&mut session, &format!("cat <<'END'\n{lines}END")).await;
+        assert_eq!(answer.expect(&stand_in).0, lines, "{stand_in}");
     }
 }
 
