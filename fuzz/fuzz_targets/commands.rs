@@ -5,12 +5,12 @@
 
 use std::path::Path;
 
-use lltop_collect::discover::{FileSystem, Topology};
+use lltop_collect::discover::{FileSystem, Topology, parse_kbytes};
 use lltop_collect::nid_map::NidMap;
 use lltop_lustre::client::{self, MountParam};
 use lltop_lustre::param::{self, ServerParam};
 use lltop_lustre::recovery::RecoveryStatus;
-use lltop_lustre::{changelog, devices, df, health, hsm, import, lnetctl, mounts, quota};
+use lltop_lustre::{changelog, devices, df, health, hsm, import, lnetctl, mounts, pools, quota};
 
 lltop_fuzz::mutate_numbers!();
 
@@ -28,6 +28,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     health::parse(text);
     hsm::parse_actions(text);
     hsm::count_agents(text);
+    pools::parse_names(text, "labfs").for_each(drop);
+    pools::parse_members(text).for_each(drop);
     quota::parse_reports(text);
     quota::parse_grants(text);
     RecoveryStatus::parse(text);
@@ -53,7 +55,13 @@ fn topology(text: &str) {
         instance: None,
         mgs: client.map(|client| client.mgs).unwrap_or_default(),
     };
-    let _ = Topology::new(&fs, &fs.devices(import::parse(text)), &NidMap::default()).hosts();
+    let topology = Topology::new(&fs, &fs.devices(import::parse(text)), &NidMap::default());
+    let _ = topology.hosts();
+    for (_, answer) in parse_kbytes(text.as_bytes(), &Vec::from_iter(&topology.targets)) {
+        if let df::Answer::Usage(usage, _) = answer {
+            assert!(usage.fill().is_none_or(|fill| (0.0..=1.0).contains(&fill)));
+        }
+    }
 }
 
 fn space(text: &str) {

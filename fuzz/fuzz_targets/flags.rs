@@ -1,9 +1,14 @@
-//! Values of flags, and job ids. A split id is made of its own pieces, and text that was made
-//! printable holds no control character and fits its cells.
+//! Command lines, values of flags, the configuration and job ids. A split id is made of its own
+//! pieces, and text that was made printable holds no control character and fits its cells.
 
 #![no_main]
 
+use std::cell::RefCell;
+use std::path::Path;
+
+use clap::{Command, CommandFactory, FromArgMatches};
 use jiff::tz::TimeZone;
+use lltop::parsers::{Cli, Config};
 use lltop_collect::lookup::Scheduler;
 use lltop_fuzz::{now, pick};
 use lltop_model::jobid::{self, Format};
@@ -16,6 +21,11 @@ use lltop_model::when::{self, Period};
 lltop_fuzz::mutate_numbers!();
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    match String::from_utf8_lossy(input) {
+        text if text.starts_with("lltop ") => command_line(&text),
+        text => configuration(&text),
+    }
+
     let text = jobid::to_text(input);
     let (first, second) = text.split_once('\n').unwrap_or((&text, ""));
 
@@ -33,6 +43,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let _ = (first.parse::<Key>(), first.parse::<Filter>());
     let _ = (first.parse::<Source>(), first.parse::<NodeFilter>());
     let _ = first.parse::<Scheduler>();
+    lltop_store::topic_in_name(Path::new(first));
+    lltop_model::mount::pod(first);
     let _ = Column::choose(first, &Vec::from_iter(Source::Cpu.columns()));
 
     let parts = jobid::split(second, &Vec::from_iter(first.parse::<Format>()));
@@ -45,3 +57,19 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     assert!(width(&shorten(&shown, cells)) <= cells);
     assert_eq!(natural_order(first, second).is_eq(), first == second);
 });
+
+/// Nothing is run, and no file that it names is opened.
+fn command_line(text: &str) {
+    thread_local! {
+        static COMMAND: RefCell<Command> = RefCell::new(Cli::command());
+    }
+    let matches = COMMAND.with_borrow_mut(|it| it.try_get_matches_from_mut(text.split(' ')));
+    let _ = matches.and_then(|matches| Cli::from_arg_matches(&matches));
+}
+
+fn configuration(text: &str) {
+    if let Ok(config) = Config::parse(text, Path::new("config.toml")) {
+        assert!(config.user.is_none_or(|user| !user.0.starts_with('-')));
+        let _ = config.doctor.map(|thresholds| thresholds.validate());
+    }
+}

@@ -1,4 +1,5 @@
-//! The frame around an answer, with `M` for its mark, and what sudo says. Chunks change nothing.
+//! The frame around an answer, with `M` for its mark, and what sudo and ssh say. Chunks change
+//! nothing.
 
 #![no_main]
 
@@ -6,8 +7,8 @@ use std::time::Duration;
 
 use lltop_fuzz::pick;
 use lltop_transport::framing::Decoder;
-use lltop_transport::sudo::Obstacle;
-use lltop_transport::{Reply, Sink};
+use lltop_transport::sudo::{Obstacle, remedy_beyond_rules};
+use lltop_transport::{Reply, Sink, ssh};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let whole = read(input, usize::MAX);
@@ -15,7 +16,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for (_, reply) in whole.ended {
         reply.complaint();
         Obstacle::of(&reply).map(|obstacle| obstacle.to_string());
+        remedy_beyond_rules(&reply);
     }
+    let stderr = String::from_utf8_lossy(input);
+    ssh::was_turned_away(&stderr);
+    assert!(ssh::last_words(&stderr).is_none_or(|words| !words.contains('\n')));
 });
 
 fn read(input: &[u8], step: usize) -> Heard {

@@ -1,24 +1,55 @@
-//! Kernel logs of any form, up to the verdicts. Chunks change nothing.
+//! Kernel logs of any form, up to the verdicts: as text, as files, and as a node's answers in a row.
+//! Chunks change nothing.
 
 #![no_main]
 
 use jiff::tz::TimeZone;
+use lltop::parsers::intake::{Shared, Stream};
+use lltop::parsers::{Ring, files};
 use lltop_analyze::logs::{Origin, Tally};
-use lltop_fuzz::{lines, now, parts};
+use lltop_fuzz::{lines, now, parts, pick, scratch_file, whole_lines};
 use lltop_lustre::klog::{self, Line, Reader};
 use lltop_model::when::Period;
+use lltop_transport::Sink;
 
 lltop_fuzz::mutate_numbers!();
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let mut tally = Tally::new(Period::default(), TimeZone::UTC, true);
+    let tally = Tally::new(Period::default(), TimeZone::UTC, true);
+    pick(input, &[as_text, as_text, as_files, as_answers])(input, tally);
+});
+
+fn origin(boot_s: Option<i64>) -> Origin {
+    Origin {
+        name: "log".into(),
+        node: None,
+        written: now(),
+        boot_s,
+    }
+}
+
+fn as_files(input: &[u8], tally: Tally) {
+    let intake = Shared::new(tally);
     for text in parts(input) {
-        let mut log = tally.open(Origin {
-            name: "log".into(),
-            node: None,
-            written: now(),
-            boot_s: text.len().is_multiple_of(2).then_some(1_799_000_000),
-        });
+        files::read(&scratch_file("log", text), &intake);
+    }
+    intake.lock().tally.summary(60);
+}
+
+fn as_answers(input: &[u8], tally: Tally) {
+    let intake = Shared::new(tally);
+    let mut ring = Ring::new(Stream::open(&intake, origin(None)));
+    for answer in parts(input) {
+        ring.lines(whole_lines(answer));
+        ring.end_answer(answer.ends_with(b"\n"));
+    }
+    intake.lock().tally.summary(60);
+}
+
+fn as_text(input: &[u8], mut tally: Tally) {
+    for text in parts(input) {
+        let boot_s = text.len().is_multiple_of(3).then_some(1_799_000_000);
+        let mut log = tally.open(origin(boot_s));
         let (mut whole, mut by_line) = (Vec::new(), Vec::new());
         read([text], |line| {
             whole.push(format!("{line:?}"));
@@ -33,7 +64,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         klog::events(text);
     }
     tally.summary(60);
-});
+}
 
 fn read<'a>(chunks: impl IntoIterator<Item = &'a [u8]>, mut take: impl FnMut(&Line<'_>)) {
     let mut reader = Reader::default();

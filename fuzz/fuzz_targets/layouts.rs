@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use lltop::parsers::without_host_prefixes;
 use lltop_analyze::stripe::{Bandwidth, Case, Ceiling, advise};
 use lltop_fuzz::pick;
 use lltop_lustre::layout::setstripe::{self, Flag};
@@ -13,7 +14,7 @@ use lltop_lustre::layout::{Layout, Spread, dirstripe, getstripe, size, state};
 lltop_fuzz::mutate_numbers!();
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let text = String::from_utf8_lossy(input);
+    let text = without_host_prefixes(String::from_utf8_lossy(input).into_owned());
     dirstripe::parse(&text);
     let _ = (state::fid(&text), state::hsm(&text), state::cache(&text));
 

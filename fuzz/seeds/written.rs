@@ -1,6 +1,6 @@
 //! Forms that neither the fixtures nor the simulator have.
 
-pub const ALL: [(&str, &[&str]); 6] = [
+pub const ALL: [(&str, &[&str]); 7] = [
     (
         "flags",
         &[
@@ -13,10 +13,28 @@ pub const ALL: [(&str, &[&str]); 6] = [
             "user!=10*",
             "item=sd?",
             "util_pct",
+            "lltop-load-20270115T080000Z-00000000-1.mcap",
+            "/var/lib/kubelet/pods/a-1/volumes/b",
             "'my jobs' --all",
             "%j:%u:%H\n4242:1000:n001",
             "%j?%.9e.%u\ndd.1000",
             "données\n日本語\u{202e}\x1b[31m❤\u{fe0f}",
+            "lltop -i 0.5 -s read --by job,user --timeout 5 -l ann --remote-shell 'rsh' oss1",
+            "lltop export --listen :9723 --record d --max-size 20G --keep 30d --rotate 1h oss1",
+            "lltop demo export --listen [::1]:9723 --top 5",
+            "lltop stripe --size 1G -E 1M -L mdt -E -1 -c 4 --start -1 --osts 8 --ost-bw 500M",
+            "lltop doctor --check lnet,ena --wait 2s n1",
+            "servers = ['oss[1-2]']\nuser = 'ann'\nremote_shell = 'ssh -J \"a b\"'\ntimeout = 1.5\n",
+            "timeout = '2m'\nreduce = 'auto'\nfanout = 8\n[fs.a]\nmount = '~/a'\nnid_map = 'map'\n",
+            "[nid_map]\n'[1-2]@kfi' = 'oss[1-2]'\n",
+            "[doctor]\nspread_points = 20\ndevices_warning = 7\naccept = ['ena:*']\n",
+        ],
+    ),
+    (
+        "request",
+        &[
+            "application/openmetrics-text;version=1.0.0;q=0.5,text/plain;version=0.0.4;q=0.2,*/*;q=0.1",
+            "deflate, gzip; q=0\ntext/plain",
         ],
     ),
     (
@@ -27,6 +45,9 @@ pub const ALL: [(&str, &[&str]); 6] = [
             "M begin -\nM status 1\nSorry, user a is not allowed to execute '/sbin/lctl' as root on b.\nM end\n",
             "M begin -\nM status 127\nsh: lctl: not found\nM end\n",
             "M begin -\none\nM pause\n",
+            "M begin -\nM status 1\nsudo: sorry, you must have a tty\nlltop-sudo-attempt A /sbin/lctl\nM end\n",
+            "ssh: connect to host a port 22: Connection refused\r\n",
+            "channel 0: open failed: no route\nkex_exchange_identification: closed\n",
         ],
     ),
     (
@@ -41,6 +62,7 @@ pub const ALL: [(&str, &[&str]); 6] = [
         "layouts",
         &[
             "-E 1M -L mdt -E 1.5G -c 4 -S 4MiB -E -1 -C -2 -i 0x3",
+            "n1: /a\nn1: lmm_stripe_count: 1\nn2: lmm_stripe_count: 2\nn1: lmm_stripe_size: 65536\n",
             "/a: (0x00000009) exists archived, archive_id:1",
             "file: /a, type: readonly, flags: 0 [0x2:0x1:0x0]",
         ],
@@ -50,6 +72,11 @@ pub const ALL: [(&str, &[&str]); 6] = [
         &[
             "route:\n  - net: o2ib1\n    gateway: 192.0.2.1@tcp\n    state: down\n",
             "extents  calls % cum% | calls % cum%\nPID: 8\n1M - 2M+: 0 0 0 | 8 100 100\n",
+            "Pools from labfs:\nlabfs.flash\nPool: labfs.flash\nlabfs-OST0000_UUID\n",
+            "osc.labfs-OST0000-osc-ffff000000000001.active=1\n\
+             osc.labfs-OST0000-osc-ffff000000000001.kbytestotal=100\n\
+             osc.labfs-OST0000-osc-ffff000000000001.kbytesfree=60\n\
+             osc.labfs-OST0000-osc-ffff000000000001.kbytesavail=50\n",
             "pcc:\n  -\n    pccpath: /mnt/pcc\n",
             "UUID bytes Used Available Use%\nfs-OST0000_UUID 1.5T 3.0G 1.4T 1% /fs[OST:0] D\n",
         ],
@@ -58,6 +85,8 @@ pub const ALL: [(&str, &[&str]); 6] = [
         "klog",
         &[
             "[  12.345678] Lustre: fs-OST0001-osc-ffff0000: Connection to fs-OST0001 (at 192.0.2.3@tcp)\n was lost\n[  12.4] Lustre: Skipped 3 previous similar messages\n",
+            "lltop-clock 1800000000 50.5 9\n[ 1.0] LNet: LBUG\n\x0clltop-clock 1800000005 5.5 9\n[ 2.0] LNet: LBUG\n",
+            "-----\nn[1-2] (2)\n-----\n[ 1.0] LNet: LBUG\n-----\nn3\n-----\nsnapshot_time 1.5\n",
             "4,416,1180564083,-;LustreError: 11-0: fs-MDT0000-mdc-ffff0000: operation ldlm_enqueue to node 192.0.2.1@tcp failed: rc = -107\n",
             "n1: [Fri Jan 15 07:00:00 2027] LNetError: 1:0:(a.c:1:f()) LBUG\n",
             "<4>1 2027-01-15T07:00:00.5+01:00 n1 kernel - - - Lustre: Evicted from MGS\n",

@@ -98,7 +98,7 @@ impl Config {
         usage(format!("{}: {key}: {why:#}", self.files.join(" or ")))
     }
 
-    fn parse(text: &str, path: &Path) -> anyhow::Result<Self> {
+    pub fn parse(text: &str, path: &Path) -> anyhow::Result<Self> {
         let mut config: Self = toml::from_str(text).map_err(|error| {
             let before = error
                 .span()

@@ -17,6 +17,7 @@ pub mod mounts;
 pub mod name;
 pub mod nid;
 pub mod param;
+pub mod pools;
 pub mod quota;
 pub mod recovery;
 pub mod stats;

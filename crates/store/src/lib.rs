@@ -18,7 +18,7 @@ mod seal;
 mod subject;
 mod writer;
 
-pub use files::{is_recording, topics};
+pub use files::{is_recording, topic_in_name, topics};
 pub use recorder::{Recorder, check_directory};
 pub use recording::{Error, Reading, Recording};
 pub use subject::{Subject, pack, unpack};

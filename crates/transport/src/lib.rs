@@ -18,7 +18,7 @@ mod responder;
 pub mod saved;
 pub mod script;
 mod session;
-mod ssh;
+pub mod ssh;
 pub mod sudo;
 
 pub use child::Survivor;

@@ -62,7 +62,7 @@ pub(crate) async fn cure(stderr: &str, user: Option<&str>, host: &str) -> Option
 
 /// Whether sshd hung up before the key exchange, as it does at random past `MaxStartups`. Newer
 /// clients say only that the connection was closed.
-pub(crate) fn was_turned_away(stderr: &str) -> bool {
+pub fn was_turned_away(stderr: &str) -> bool {
     let is_bare_hang_up = stderr.starts_with("Connection closed by ") && !stderr.contains('\n');
     (is_bare_hang_up || stderr.contains("_exchange_identification"))
         && stderr.lines().all(|line| cause(line).is_none())
@@ -75,7 +75,7 @@ pub(crate) fn was_refused(words: &str) -> bool {
 
 /// The line of a remote shell's standard error that says why it ended. After a jump host's or
 /// PAM's reason, ssh adds that the connection was closed.
-pub(crate) fn last_words(stderr: &str) -> Option<String> {
+pub fn last_words(stderr: &str) -> Option<String> {
     let lines = stderr.lines().map(|line| line.trim().trim_end_matches('.'));
     let mut lines = lines.rev().filter(|line| !line.is_empty());
     let words = match lines.clone().find_map(cause) {

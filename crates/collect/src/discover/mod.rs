@@ -18,7 +18,7 @@ use lltop_transport::{Fault, local};
 
 use crate::nid_map::NidMap;
 pub use pools::{Pools, pools};
-pub use space::{Space, space};
+pub use space::{Space, parse_kbytes, space};
 pub use topology::{Server, Target, Topology};
 
 const DEADLINE: Duration = Duration::from_secs(5);

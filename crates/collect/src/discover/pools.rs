@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lltop_lustre::name::TargetName;
+use lltop_lustre::pools::{parse_members, parse_names};
 use lltop_transport::local;
 
 use super::{DEADLINE, FileSystem};
@@ -13,17 +13,10 @@ pub type Pools = BTreeMap<String, BTreeSet<String>>;
 /// The pools of `fs`, or why they cannot be read.
 pub async fn pools(fs: &FileSystem) -> Result<Pools, String> {
     let mut pools = Pools::new();
-    let prefix = format!("{}.", fs.name);
     let names = pool_list(&fs.name).await?;
-    for (pool, name) in names
-        .lines()
-        .filter_map(|line| Some((line.trim(), line.trim().strip_prefix(&prefix)?)))
-    {
-        let members = pool_list(pool).await?;
-        let targets = members
-            .lines()
-            .filter_map(|line| line.trim().strip_suffix("_UUID"));
-        for target in targets.filter(|target| TargetName::parse(target).is_some()) {
+    for name in parse_names(&names, &fs.name) {
+        let members = pool_list(&format!("{}.{name}", fs.name)).await?;
+        for target in parse_members(&members) {
             pools
                 .entry(target.to_owned())
                 .or_default()

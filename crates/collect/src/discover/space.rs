@@ -71,7 +71,12 @@ async fn from_parameters(targets: &[&Target]) -> Vec<(String, Answer)> {
     let mut stdout = Vec::new();
     // Whatever came before a fault is still right.
     let _ = local::run_into("lctl", &args, DEADLINE, &mut stdout).await;
-    let text = whole_lines(&stdout);
+    parse_kbytes(&stdout, targets)
+}
+
+/// The space of each target whose device's three `kbytes` parameters are in `stdout`.
+pub fn parse_kbytes(stdout: &[u8], targets: &[&Target]) -> Vec<(String, Answer)> {
+    let text = whole_lines(stdout);
     let values: HashMap<_, _> = text
         .lines()
         .filter_map(|line| line.split_once('.')?.1.split_once('='))

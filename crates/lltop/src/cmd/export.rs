@@ -1,7 +1,7 @@
 //! `lltop export`: frames as Prometheus metrics, over HTTP or in a file.
 
 mod board;
-mod http;
+pub mod http;
 mod journal;
 mod textfile;
 

@@ -1,9 +1,9 @@
 //! `lltop logs`: Lustre's events in kernel logs, and what they point to.
 
 mod data;
-mod files;
-mod hosts;
-mod intake;
+pub mod files;
+pub mod hosts;
+pub mod intake;
 mod page;
 
 use std::io::{self, IsTerminal, Write};

@@ -5,7 +5,7 @@ mod export;
 mod live;
 mod options;
 mod report;
-mod saved;
+pub mod saved;
 
 use std::io::Write;
 use std::path::PathBuf;

@@ -66,7 +66,7 @@ fn the_format_and_the_compression_are_what_the_client_asks_for() {
 
     let reply = fetch(&[
         "Accept: application/openmetrics-text;q=0.2, text/plain",
-        "Accept-Encoding: gzip;q=0",
+        "Accept-Encoding: gzip;Q=0",
     ]);
     assert!(reply.head.contains("type: text/plain; version=0.0.4"));
     assert!(

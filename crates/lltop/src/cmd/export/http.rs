@@ -85,14 +85,7 @@ async fn answer(request: Request<()>, peer: IpAddr, board: &Board) -> io::Result
 
 async fn metrics(request: &Request<()>, peer: IpAddr, board: &Board) -> io::Result<Response> {
     let headers = request.headers();
-    let wanted = |media_type| quality(headers, header::ACCEPT, media_type);
-    let open_metrics = wanted("application/openmetrics-text");
-    let format = if open_metrics > 0.0 && open_metrics >= wanted("text/plain") {
-        Format::OpenMetrics
-    } else {
-        Format::Prometheus
-    };
-    let gzip = quality(headers, header::ACCEPT_ENCODING, "gzip") > 0.0;
+    let (format, gzip) = negotiate(headers);
     // A probe sees no series, so new ones must not wait for it.
     let page = match *request.method() {
         Method::HEAD => board.page(),
@@ -105,6 +98,19 @@ async fn metrics(request: &Request<()>, peer: IpAddr, board: &Board) -> io::Resu
         set(&mut response, header::CONTENT_ENCODING, "gzip");
     }
     Ok(response)
+}
+
+/// The format that a request asks for, and whether it takes gzip.
+pub fn negotiate(headers: &HeaderMap) -> (Format, bool) {
+    let wanted = |media_type| quality(headers, header::ACCEPT, media_type);
+    let open_metrics = wanted("application/openmetrics-text");
+    let format = if open_metrics > 0.0 && open_metrics >= wanted("text/plain") {
+        Format::OpenMetrics
+    } else {
+        Format::Prometheus
+    };
+    let gzip = quality(headers, header::ACCEPT_ENCODING, "gzip") > 0.0;
+    (format, gzip)
 }
 
 /// Tells scrapers apart, even two on one host or behind one proxy.
@@ -124,7 +130,7 @@ fn quality(headers: &HeaderMap, name: HeaderName, item: &str) -> f32 {
     let of_entry = |entry: &str| {
         let mut parts = entry.split(';').map(str::trim);
         parts.next().filter(|it| it.eq_ignore_ascii_case(item))?;
-        let weight = parts.find_map(|part| part.strip_prefix("q="));
+        let weight = parts.find_map(|part| part.strip_prefix(['q', 'Q'])?.strip_prefix('='));
         weight.map_or(Some(1.0), |weight| weight.parse().ok())
     };
     let values = headers.get_all(name).into_iter();

@@ -87,7 +87,7 @@ impl Readers {
 }
 
 /// Takes one node's ring buffer again and again, and passes on what is new in it.
-struct Ring {
+pub struct Ring {
     stream: Stream,
     /// The node's uptime at its last answer, in seconds.
     uptime_s: f64,
@@ -98,7 +98,7 @@ struct Ring {
 }
 
 impl Ring {
-    fn new(stream: Stream) -> Self {
+    pub fn new(stream: Stream) -> Self {
         Self {
             stream,
             uptime_s: 0.0,
@@ -118,7 +118,7 @@ impl Ring {
         Some(())
     }
 
-    fn end_answer(&mut self, is_whole: bool) {
+    pub fn end_answer(&mut self, is_whole: bool) {
         // A node that did not answer is no witness that all is well.
         if is_whole || self.newest_us.is_some() {
             self.stream.pause();

@@ -66,7 +66,7 @@ fn subject(layout: Layout, size: Option<u64>) -> Subject {
 }
 
 /// Puts the lines of each host together, where clush or pdsh has put its name before them.
-fn without_host_prefixes(text: String) -> String {
+pub fn without_host_prefixes(text: String) -> String {
     let prefixed = || {
         text.lines()
             .filter_map(|line| split_host_prefix(line.as_bytes()))
