@@ -4,11 +4,8 @@ use std::path::Path;
 use std::process::Command;
 
 use jiff::Timestamp;
-use lltop_testkit::project_root;
+use lltop_testkit::{Daemon, http, project_root};
 use serde_json::Value;
-
-use crate::exporter::Daemon;
-use crate::http;
 
 pub struct Prometheus {
     _daemon: Daemon,
@@ -41,7 +38,8 @@ impl Prometheus {
             "--web.listen-address=127.0.0.1:0",
         ]));
         Self {
-            address: daemon.address_after("msg=\"Listening on\" address="),
+            // The one place where Prometheus 2 and 3 log it alike.
+            address: daemon.address_after("http2=false address="),
             _daemon: daemon,
             _folder: folder,
             began: Timestamp::now(),
