@@ -1,8 +1,8 @@
 //! Output of real Lustre, before and after a known workload.
 
+use lltop_testkit::exporter::{Exporter, values};
+use lltop_testkit::run::lltop;
 use lltop_testkit::{Programs, shared};
-
-use crate::exporter::{Exporter, values};
 
 #[test]
 fn a_write_of_64_mib_and_a_read_of_32_are_counted_once() {
@@ -28,9 +28,8 @@ fn a_write_of_64_mib_and_a_read_of_32_are_counted_once() {
         };
         show("00");
         let shell = programs.folder().join("shell").display().to_string();
-        let flags = ["export", "-i0.3", "--timeout=100", "--numeric", "--no-sudo"];
-        let servers = ["--remote-shell", &shell, "mds1,oss[1-2]"];
-        let exporter = Exporter::start(&[&flags[..], &servers].concat());
+        let mut command = lltop("export -i0.3 --timeout=100 --numeric --no-sudo mds1,oss[1-2]");
+        let exporter = Exporter::start(command.args(["--remote-shell", &shell]));
         exporter.scrape_until(|text| values(text, "lltop_server_up{") == [1.0; 3]);
         show("01");
         let expected = [

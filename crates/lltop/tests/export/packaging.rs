@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 use lltop_output::prometheus::Metric;
-use lltop_testkit::{program, project_root};
+use lltop_testkit::{eventually, program, project_root};
 use serde_json::Value;
 
-use crate::eventually;
 use crate::prometheus::Prometheus;
 
 fn shipped(path: &str) -> String {

@@ -5,30 +5,18 @@ use std::net::TcpStream;
 use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
-use assert_cmd::assert::OutputAssertExt;
 use flate2::read::GzDecoder;
-use lltop_testkit::{Programs, program};
-
-use crate::eventually;
-use crate::exporter::{Daemon, Exporter, lltop, values};
-use crate::http::{get, send};
+use lltop_testkit::exporter::{Exporter, assert_promtool_accepts, values};
+use lltop_testkit::http::{get, send};
+use lltop_testkit::run::{lltop, refusal};
+use lltop_testkit::{Daemon, Programs, eventually};
 
 fn demo(scenario: &str, more: &[&str]) -> Exporter {
     Exporter::start(
-        &[
-            &["demo", "export", "--scenario", scenario, "-i0.5"][..],
-            more,
-        ]
-        .concat(),
+        lltop("demo export -i0.5 --scenario")
+            .arg(scenario)
+            .args(more),
     )
-}
-
-fn promtool_accepts(text: &str) {
-    if let Some(promtool) = program("promtool") {
-        let mut command = assert_cmd::Command::new(promtool);
-        command.args(["check", "metrics"]).write_stdin(text);
-        command.assert().success();
-    }
 }
 
 #[test]
@@ -43,7 +31,7 @@ fn awkward_job_ids_stay_text_and_pass_promtool() {
         assert!(text.contains(label), "{label}");
     }
     assert!(!text.contains(|c: char| c.is_control() && c != '\n'));
-    promtool_accepts(&text);
+    assert_promtool_accepts(&text);
 }
 
 #[test]
@@ -109,8 +97,8 @@ fn with_no_server_it_keeps_serving_and_invents_nothing() {
     let programs = Programs::default();
     programs.add("shell", "echo 'ssh: Connection refused' >&2; exit 255");
     let shell = programs.folder().join("shell").display().to_string();
-    let flags = ["export", "-i0.2", "--numeric", "--remote-shell", &shell];
-    let mut exporter = Exporter::start(&[&flags[..], &["oss[1-2]"]].concat());
+    let mut command = lltop("export -i0.2 --numeric oss[1-2] --remote-shell");
+    let mut exporter = Exporter::start(command.arg(shell));
     let text = exporter.scrape_until(|text| values(text, "lltop_server_up{") == [0.0, 0.0]);
     assert!(!text.contains("lustre_") && !text.contains("lltop_findings"));
     let clock = |text: &str| values(text, "lltop_last_reading")[0];
@@ -118,7 +106,7 @@ fn with_no_server_it_keeps_serving_and_invents_nothing() {
     let health = get(&exporter.address, "/healthz", &[]);
     assert_eq!(health.status, 200);
     assert_eq!(health.text(), "ok: 0 of 2 servers answer\n");
-    assert!(exporter.daemon.stop().success());
+    assert!(exporter.daemon.terminate().success());
     let log = exporter.daemon.log();
     assert_eq!(log.matches("Connection refused").count(), 1, "{log}");
 }
@@ -128,9 +116,9 @@ fn a_scrape_does_not_wait_for_a_server_that_hangs() {
     let programs = Programs::default();
     programs.add("shell", "exec sleep 1000");
     let shell = programs.folder().join("shell").display().to_string();
-    let flags = ["export", "--timeout=900", "--numeric", "--remote-shell"];
-    let exporter = Exporter::start(&[&flags[..], &[shell.as_str(), "oss1"]].concat());
-    let text = get(&exporter.address, "/metrics", &[]).text();
+    let mut command = lltop("export --timeout=900 --numeric oss1 --remote-shell");
+    let exporter = Exporter::start(command.arg(shell));
+    let text = exporter.scrape();
     assert_eq!(values(&text, "l"), [1.0], "only the version: {text}");
 }
 
@@ -152,14 +140,14 @@ fn the_text_file_is_replaced_whole_and_jobs_get_traffic_without_a_scrape() {
         let has_moved = values(&text, writer).iter().any(|&bytes| bytes > 0.0);
         has_moved.then(|| text.clone()).ok_or(text)
     });
-    promtool_accepts(&text);
+    assert_promtool_accepts(&text);
     assert_ne!(std::io::read_to_string(&mut first).unwrap(), text);
     assert_ne!(
         path.metadata().unwrap().mode() & 0o004,
         0,
         "for all to read"
     );
-    assert!(daemon.stop().success());
+    assert!(daemon.terminate().success());
     assert!(!daemon.log().contains("listening"));
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }
@@ -175,9 +163,11 @@ fn a_place_that_will_not_do_is_refused_at_the_start() {
         ("--textfile", ".", 2, "a plain file"),
         ("--textfile", "nowhere/lltop.prom", 1, "must exist"),
     ] {
-        let mut command = lltop(&["demo", "export", flag, value]);
-        let outcome = command.current_dir(folder.path()).assert().code(status);
-        let stderr = String::from_utf8_lossy(&outcome.get_output().stderr);
+        let mut command = lltop("demo export");
+        let stderr = refusal(
+            command.args([flag, value]).current_dir(folder.path()),
+            status,
+        );
         assert!(stderr.contains(message), "{stderr}");
     }
 }

@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use lltop_sim::load::{Cluster, Event, Scenario, Spec, Traffic};
-use lltop_testkit::Programs;
 use lltop_testkit::stand_in::StandIn;
+use lltop_testkit::{Programs, eventually};
 
-use crate::{LLTOP, eventually};
+const LLTOP: &str = env!("CARGO_BIN_EXE_lltop");
 
 pub struct Story {
     pub cluster: Cluster,

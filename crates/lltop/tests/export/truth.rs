@@ -1,12 +1,13 @@
 //! Prometheus scrapes one exporter and three through a reset and a failover, and gets the truth.
 
 use lltop_sim::load::{Op, Traffic};
-use lltop_testkit::program;
+use lltop_testkit::exporter::Exporter;
+use lltop_testkit::run::lltop;
+use lltop_testkit::{eventually, program};
 
-use crate::exporter::Exporter;
+use crate::packaging;
 use crate::prometheus::Prometheus;
 use crate::story::Story;
-use crate::{eventually, packaging};
 
 const JOBS: [&str; 2] = ["one", "three"];
 
@@ -47,10 +48,10 @@ fn prometheus_gets_the_truth_through_a_reset_and_a_failover() {
     let mut story = Story::new();
     let shell = story.remote_shell();
     let exporters = ["mds[1-2],oss[1-4]", "mds[1-2]", "oss[1-2]", "oss[3-4]"].map(|servers| {
-        let patient = ["export", "-i1", "--timeout=100", "--numeric"];
-        Exporter::start(&[&patient[..], &["--remote-shell", &shell, servers]].concat())
+        let mut patient = lltop("export -i1 --timeout=100 --numeric");
+        Exporter::start(patient.args(["--remote-shell", &shell, servers]))
     });
-    let demo = Exporter::start(&["demo", "export", "--scenario=steady", "--per-target"]);
+    let demo = Exporter::start(&mut lltop("demo export --scenario=steady --per-target"));
     let addresses = Vec::from_iter(exporters.iter().map(|it| it.address.as_str()));
     let jobs = [
         ("one", addresses[..1].to_vec()),

@@ -6,7 +6,7 @@ use lltop_testkit::Programs;
 use lltop_testkit::sshd::{TEST_LCTL, TEST_USER};
 use lltop_testkit::sudoers::Sudoers;
 
-use crate::site::{MIB, Watch, lltop, server, set, text, written};
+use crate::site::{MIB, expect_bytes, lltop, server, set, text, watch, written};
 
 #[test]
 fn the_host_key_policy_is_never_weakened() {
@@ -67,10 +67,10 @@ fn a_key_forced_to_the_command_of_dry_run_works_without_persist() {
         command.replace('"', "\\\"")
     ));
 
-    let mut watch = Watch::start(lltop(&sshd.local).arg("--no-persist"), "oss1");
+    let mut watch = watch(lltop(&sshd.local).arg("--no-persist"), "oss1");
     watch.until_complete();
     set(&sshd, written(0, 4));
-    watch.expect_bytes("192.0.2.101@tcp", "write_bytes", 3 * MIB);
+    expect_bytes(&mut watch, "192.0.2.101@tcp", "write_bytes", 3 * MIB);
 
     let lasting = lltop(&sshd.local)
         .args(["--count", "1", "oss1"])
@@ -132,10 +132,10 @@ fn a_key_forced_to_the_released_command_still_works() {
         return;
     };
     sshd.authorize(RELEASED.trim_end());
-    let mut watch = Watch::start(lltop(&sshd.local).arg("--no-persist"), "oss1");
+    let mut watch = watch(lltop(&sshd.local).arg("--no-persist"), "oss1");
     watch.until_complete();
     set(&sshd, written(0, 4));
-    watch.expect_bytes("192.0.2.101@tcp", "write_bytes", 3 * MIB);
+    expect_bytes(&mut watch, "192.0.2.101@tcp", "write_bytes", 3 * MIB);
 }
 
 /// A site may hold `SSH_ORIGINAL_COMMAND` against it.

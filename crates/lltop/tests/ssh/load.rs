@@ -1,8 +1,9 @@
 //! The figures that come through ssh are exact.
 
+use lltop_testkit::run::summed;
 use lltop_testkit::{Programs, shared};
 
-use crate::site::{MIB, Watch, lltop, route, server, set, written};
+use crate::site::{MIB, expect_bytes, lltop, route, server, set, watch, written};
 
 const C1: &str = "192.0.2.101@tcp";
 
@@ -13,21 +14,24 @@ fn a_server_that_is_killed_is_named_and_its_return_makes_no_spike() {
     };
     let programs = Programs::default();
     route(&programs, &[("oss1", &oss1), ("oss2", &oss2)]);
-    let mut watch = Watch::start(&mut lltop(&programs), "oss[1-2]");
+    let mut watch = watch(&mut lltop(&programs), "oss[1-2]");
     watch.until_complete();
 
     oss2.kill();
     set(&oss1, written(0, 5003));
-    watch.until("oss2 was refused and oss1 went on", |watch, frame| {
+    watch.until_all(|frames| {
+        let frame = frames.last().unwrap();
         let is_refused = frame["servers"][1]["error"]
             .as_str()
             .is_some_and(|error| error.contains("ssh: Connection refused"));
-        is_refused && frame["complete"] == false && watch.sum(C1, "write_bytes") == 3 * MIB
+        is_refused
+            && frame["complete"] == false
+            && summed(frames, "client", C1, "write_bytes") == 3 * MIB
     });
 
     set(&oss2, written(1, 5007));
     oss2.restart();
-    watch.expect_bytes(C1, "write_bytes", 10 * MIB);
+    expect_bytes(&mut watch, C1, "write_bytes", 10 * MIB);
     assert_eq!(
         oss1.log().matches("Accepted publickey").count(),
         1,
@@ -62,13 +66,13 @@ fn a_mount_point_leads_to_the_bytes_of_the_lab() {
             ],
         );
 
-        let mut watch = Watch::start(&mut lltop(&programs), "/mnt/labfs");
+        let mut watch = watch(&mut lltop(&programs), "/mnt/labfs");
         watch.until_complete();
         for (host, sshd) in hosts.into_iter().zip([&mds1, &oss1, &oss2]) {
             set(sshd, capture("01", host));
         }
-        watch.expect_bytes(C1, "write_bytes", 64 * MIB);
-        watch.expect_bytes("192.0.2.102@tcp", "read_bytes", 32 * MIB);
+        expect_bytes(&mut watch, C1, "write_bytes", 64 * MIB);
+        expect_bytes(&mut watch, "192.0.2.102@tcp", "read_bytes", 32 * MIB);
     }
 }
 
@@ -90,7 +94,7 @@ fn real_job_statistics_give_the_same_bytes_with_and_without_the_filter() {
         };
         let programs = Programs::default();
         route(&programs, &[("oss1", &oss1)]);
-        let mut watch = Watch::start(
+        let mut watch = watch(
             lltop(&programs).args(["--by", "job", "--reduce", reduce]),
             "oss1",
         );
@@ -102,16 +106,7 @@ fn real_job_statistics_give_the_same_bytes_with_and_without_the_filter() {
             ("06", "7777", MIB),
         ] {
             set(&oss1, capture(step));
-            watch.until(job, |watch, _| {
-                let rows = watch
-                    .frames
-                    .iter()
-                    .flat_map(|frame| frame["rows"].as_array().unwrap());
-                let written = rows
-                    .filter(|row| row["key"]["job"] == job)
-                    .filter_map(|row| row["delta"]["write_bytes"].as_u64());
-                written.sum::<u64>() == bytes
-            });
+            watch.until_all(|frames| summed(frames, "job", job, "write_bytes") == bytes);
         }
         assert!(
             watch
@@ -130,8 +125,8 @@ fn a_target_that_is_being_mounted_costs_no_answer() {
     let lctl = std::fs::read_to_string(sshd.remote.folder().join("lctl")).unwrap();
     // EINPROGRESS, which `kbytesfree` gives meanwhile.
     sshd.remote.add("lctl", &lctl.replace("exit 2", "exit 115"));
-    let mut watch = Watch::start(&mut lltop(&sshd.local), "oss1");
+    let mut watch = watch(&mut lltop(&sshd.local), "oss1");
     watch.until_complete();
     set(&sshd, written(0, 4));
-    watch.expect_bytes(C1, "write_bytes", 3 * MIB);
+    expect_bytes(&mut watch, C1, "write_bytes", 3 * MIB);
 }
