@@ -20,6 +20,7 @@ pub(super) struct Baselines {
     /// Of the last answer as a whole, and of the one in hand.
     last: Option<Moment>,
     now: Moment,
+    last_seems_cut: bool,
     pub damaged_lines: u64,
 }
 
@@ -47,7 +48,8 @@ impl Gained {
 }
 
 impl Baselines {
-    pub fn begin(&mut self, window: Option<Window>) {
+    pub fn begin(&mut self, window: Option<Window>, last_seems_cut: bool) {
+        self.last_seems_cut = last_seems_cut;
         self.now = Moment {
             clock_ns: None,
             window,
@@ -68,6 +70,10 @@ impl Baselines {
             _ => self.now,
         });
         clock_ns
+    }
+
+    pub fn knows(&self, counters: &Counters) -> bool {
+        self.kept.contains_key(&counters.name)
     }
 
     pub fn is_first(&self) -> bool {
@@ -94,6 +100,7 @@ impl Baselines {
         let earlier = Earlier {
             clock_ns: then.and_then(|then| now.clock_at(then)),
             was_whole: is_new_mount || self.is_lifetime,
+            seems_cut: self.last_seems_cut,
         };
         let mut gained = record.clone();
         let gain = increase(kept.map(|kept| &kept.record), &mut gained, None, earlier);

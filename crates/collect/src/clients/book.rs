@@ -81,6 +81,11 @@ impl Book {
         self.reading.end_block(&mut self.scanner);
     }
 
+    /// Call it at the end of each saved file, in place of [`Book::end_block`].
+    pub fn end_file(&mut self) {
+        self.reading.end_file(&mut self.scanner);
+    }
+
     /// Forgets the text since the last commit: a cut answer changes no baseline.
     pub fn abandon(&mut self) {
         self.reading = Reading::default();
@@ -89,7 +94,7 @@ impl Book {
     /// Takes the text since the last commit as a whole answer.
     pub fn commit(&mut self, window: Option<Window>) -> Answer {
         let reading = std::mem::take(&mut self.reading);
-        self.baselines.begin(window);
+        self.baselines.begin(window, self.last_seems_cut(&reading));
         let mut answer = Answer {
             is_baseline: self.baselines.is_first(),
             ..Answer::default()
@@ -127,6 +132,13 @@ impl Book {
         answer.clock_ns = self.baselines.end();
         self.select(&mut answer);
         answer
+    }
+
+    /// A mount of the last answer has counter files now that it lacked then.
+    fn last_seems_cut(&self, reading: &Reading) -> bool {
+        let instances = self.listed.iter().flat_map(BTreeMap::keys);
+        let mounts = instances.filter_map(|instance| reading.mounts.get(instance));
+        (mounts.flat_map(MountText::counter_files)).any(|file| !self.baselines.knows(file))
     }
 
     fn select(&self, answer: &mut Answer) {

@@ -93,6 +93,14 @@ impl Reading {
     }
 
     pub fn end_block(&mut self, scanner: &mut Scanner) {
+        self.sort_block(scanner, false);
+    }
+
+    pub fn end_file(&mut self, scanner: &mut Scanner) {
+        self.sort_block(scanner, true);
+    }
+
+    fn sort_block(&mut self, scanner: &mut Scanner, ends_file: bool) {
         let Some((name, body)) = self.block.take() else {
             return;
         };
@@ -107,7 +115,10 @@ impl Reading {
             return;
         }
         let mut counters = || {
-            let record = record(&body, scanner);
+            let record = Record {
+                ends_file,
+                ..record(&body, scanner)
+            };
             if record.is_garbled() {
                 self.unusable = Some(Unusable::Garbled);
             }
@@ -162,6 +173,11 @@ impl Reading {
 }
 
 impl MountText {
+    pub fn counter_files(&self) -> impl Iterator<Item = &Counters> {
+        let of_devices = self.devices.values().flat_map(|it| [&it.rpcs, &it.changes]);
+        of_devices.chain([&self.calls, &self.read_ahead]).flatten()
+    }
+
     fn add_buckets(&mut self, text: &str) {
         for bucket in client::buckets(text) {
             let is_its = |it: &Histogram| it.title == bucket.table && it.pid == bucket.pid;

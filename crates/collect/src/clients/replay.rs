@@ -118,7 +118,7 @@ impl Clients {
                 _ => Ok(()),
             }
         })?;
-        fed.into_iter().for_each(|at| self.books[at].end_block());
+        fed.into_iter().for_each(|at| self.books[at].end_file());
         Ok(())
     }
 }

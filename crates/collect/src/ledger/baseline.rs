@@ -6,7 +6,7 @@ mod sparse;
 
 use lltop_lustre::stats::Record;
 
-use super::increase::{Earlier, Gain, increase};
+use super::increase::{Earlier, Gain, increase, is_before};
 use super::keys::Keys;
 use super::packed;
 
@@ -91,6 +91,16 @@ impl Baseline {
         self.rows
             .get(row)
             .is_some_and(|row| row.sighting != Sighting::None)
+    }
+
+    /// Whether the staged answer brings a record that already existed at `clock_ns`.
+    pub fn has_old_newcomer(&self, clock_ns: u64) -> bool {
+        let mut record = Record::default();
+        let is_newcomer = |staged: &&Staged| self.rows[staged.row as usize].length == 0;
+        self.staged.iter().filter(is_newcomer).any(|staged| {
+            packed::unpack(bytes(&self.arena, staged.at, staged.length), &mut record);
+            is_before(record.start_ns, Some(clock_ns)) == Some(true)
+        })
     }
 
     /// A record that is seen twice counts once. `active_ns` is a job's last activity.

@@ -65,6 +65,7 @@ pub(super) struct Closing<'a> {
     /// A first answer counts from zero, in place of being a baseline.
     pub is_lifetime: bool,
     pub is_cut: bool,
+    pub last_seems_cut: bool,
 }
 
 #[derive(Debug, Default)]
@@ -96,6 +97,7 @@ impl Closing<'_> {
                 Some(Earlier {
                     clock_ns: now.clock_at(earlier.moment),
                     was_whole: earlier.is_whole,
+                    seems_cut: self.last_seems_cut,
                 }),
             ),
             None => (
@@ -103,6 +105,7 @@ impl Closing<'_> {
                 self.is_lifetime.then_some(Earlier {
                     clock_ns: None,
                     was_whole: true,
+                    seems_cut: false,
                 }),
             ),
         }

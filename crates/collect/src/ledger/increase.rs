@@ -9,6 +9,15 @@ pub(crate) struct Earlier {
     pub clock_ns: Option<u64>,
     /// It listed every record, so one that it lacked is new.
     pub was_whole: bool,
+    /// It lacked records that existed then, as a file does that was cut between two lines.
+    pub seems_cut: bool,
+}
+
+/// Whether `time_ns` lies before `clock_ns`, if the two can be compared. Some builds count
+/// `start_time` from boot and `snapshot_time` from 1970.
+pub(crate) fn is_before(time_ns: u64, clock_ns: Option<u64>) -> Option<bool> {
+    let clock_ns = clock_ns.filter(|&it| time_ns != 0 && is_date(it) == is_date(time_ns))?;
+    Some(time_ns < clock_ns)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,13 +42,7 @@ pub(crate) fn increase(
     earlier: Earlier,
 ) -> Gain {
     keep_first_of_each_name(&mut new.counters);
-    // Some builds count `start_time` from boot and `snapshot_time` from 1970.
-    let before_earlier = |time_ns: u64| {
-        let clock_ns = earlier
-            .clock_ns
-            .filter(|&clock_ns| time_ns != 0 && is_date(clock_ns) == is_date(time_ns))?;
-        Some(time_ns < clock_ns)
-    };
+    let before_earlier = |time_ns| is_before(time_ns, earlier.clock_ns);
     // Old servers round a job's last activity down to the second.
     let is_idle = active_ns
         .and_then(|time_ns| before_earlier(time_ns.saturating_add(1_000_000_000)))
@@ -56,7 +59,10 @@ pub(crate) fn increase(
                 Gain::Reset
             }
         }
-        Some(old) => compare(old, new),
+        Some(old) => match compare(old, new) {
+            Gain::Unbroken if has_lost_lines(old, new, earlier) => Gain::Baseline,
+            gain => gain,
+        },
     };
     match (gain, old) {
         (Gain::Unbroken, Some(old)) => {
@@ -88,14 +94,30 @@ fn compare(old: &Record, new: &Record) -> Gain {
             None => is_lacking = true,
         }
     }
-    // Clearing a record would have renewed its `start_time`.
-    let is_plainly_unbroken =
-        || new.start_ns != 0 && new.counters.iter().any(|now| find(old, now.name).is_some());
-    match is_lacking {
-        false => Gain::Unbroken,
-        true if is_plainly_unbroken() => Gain::Damaged,
-        true => Gain::Reset,
+    if !is_lacking {
+        return Gain::Unbroken;
     }
+    let has_kept_some = new.counters.iter().any(|now| find(old, now.name).is_some());
+    // Clearing a record would have renewed its `start_time`.
+    let is_plainly_unbroken = new.start_ns != 0 && has_kept_some;
+    let may_be_cut =
+        new.ends_file && goes_on_after(old, new) && (has_kept_some || old.start_ns != 0);
+    match is_plainly_unbroken || may_be_cut {
+        true => Gain::Damaged,
+        false => Gain::Reset,
+    }
+}
+
+/// Lines that `old` lost with the end of its file would seem new, and count their whole past.
+fn has_lost_lines(old: &Record, new: &Record, earlier: Earlier) -> bool {
+    let has_lost_start = old.start_ns == 0 && new.start_ns != 0;
+    old.ends_file && (earlier.seems_cut || has_lost_start) && goes_on_after(new, old)
+}
+
+/// Whether the last line of `long` is one that `short` lacks.
+fn goes_on_after(long: &Record, short: &Record) -> bool {
+    let last = long.counters.last();
+    last.is_some_and(|last| find(short, last.name).is_none())
 }
 
 fn find(record: &Record, name: u8) -> Option<&Counter> {

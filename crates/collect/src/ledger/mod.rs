@@ -112,6 +112,8 @@ pub struct Ledger {
     services: Services,
     /// Lustre 2.17.0 prints a copy of `stats` as `ldlm_stats`.
     locks_are_copies: bool,
+    /// The first `snapshot_time` of the last answer.
+    last_clock_ns: Option<u64>,
     reader: read::State,
     draft: Draft,
 }
@@ -147,6 +149,7 @@ impl Ledger {
             books: IndexMap::default(),
             services: Services::default(),
             locks_are_copies: false,
+            last_clock_ns: None,
             reader: read::State::default(),
             draft: Draft::default(),
         }
@@ -236,8 +239,17 @@ impl Ledger {
         entry
     }
 
+    /// The text so far has a record that the last answer lacked, though it existed then.
+    fn has_old_newcomer(&self) -> bool {
+        let books = self.books.values();
+        let mut baselines = books.flat_map(|book| [&book.stats, &book.locks, &book.jobs]);
+        (self.last_clock_ns).is_some_and(|then_ns| baselines.any(|it| it.has_old_newcomer(then_ns)))
+    }
+
     fn close(&mut self, scope: Scope, window: Option<Window>) -> Entry {
+        let last_seems_cut = scope == Scope::Anything && self.has_old_newcomer();
         let draft = &self.draft;
+        self.last_clock_ns = draft.clock_ns;
         let mut closing = Closing {
             server: &self.server,
             scanner: &self.scanner,
@@ -246,6 +258,7 @@ impl Ledger {
             clock_ns: draft.clock_ns,
             is_lifetime: self.is_lifetime,
             is_cut: draft.is_cut,
+            last_seems_cut,
         };
         let mut clients = Answer {
             healthy: draft.healthy,

@@ -1,7 +1,8 @@
 //! A record in few bytes, since a large site has millions: about 10 a counter.
 //!
 //! The start time, then per counter its name, its unit, the lengths of its count and sum, and
-//! those two without their high zero bytes. Equal records have equal bytes.
+//! those two without their high zero bytes. One that ends a file has a byte more. Equal records
+//! have equal bytes.
 
 use lltop_lustre::stats::{Counter, Record, Unit};
 
@@ -10,7 +11,7 @@ const MOST_PER_COUNTER: usize = 3 + 8 + 8;
 /// Packs into the start of `scratch`, and gives those bytes.
 #[inline]
 pub(super) fn pack<'a>(record: &Record, scratch: &'a mut Vec<u8>) -> &'a [u8] {
-    let room = 8 + MOST_PER_COUNTER * record.counters.len();
+    let room = 8 + 1 + MOST_PER_COUNTER * record.counters.len();
     if scratch.len() < room {
         scratch.resize(room, 0);
     }
@@ -29,7 +30,8 @@ pub(super) fn pack<'a>(record: &Record, scratch: &'a mut Vec<u8>) -> &'a [u8] {
         bytes[3 + count_length..11 + count_length].copy_from_slice(&counter.sum.to_le_bytes());
         end += 3 + count_length + sum_length;
     }
-    &scratch[..end]
+    scratch[end] = 0;
+    &scratch[..end + usize::from(record.ends_file)]
 }
 
 pub(super) fn unpack(packed: &[u8], record: &mut Record) {
@@ -56,4 +58,5 @@ pub(super) fn unpack(packed: &[u8], record: &mut Record) {
             sum: number(sum),
         });
     }
+    record.ends_file = !rest.is_empty();
 }

@@ -1,8 +1,8 @@
 //! Sorts the text of `lctl get_param` into a ledger's staged answer, in chunks of whole lines.
 
+mod file_end;
 mod names;
 mod status;
-mod unterminated;
 
 use std::sync::Arc;
 
@@ -28,6 +28,8 @@ pub(super) struct State {
     prefix: (Vec<u8>, usize),
     /// By counter name: whether it starts with `ldlm_`.
     is_lock: Vec<bool>,
+    /// How many counter lines the job before had, in this parameter.
+    job_lines: usize,
 }
 
 impl State {
@@ -127,6 +129,7 @@ impl Ledger {
         if let Some((name, body)) = header(line) {
             self.end_block();
             self.draft.contents.has_params = true;
+            self.reader.job_lines = 0;
             self.reader.block = self.begin_block(name).unwrap_or_default();
             // Lustre puts a body of one short line beside the name.
             if (1..MAX_SHORT_BODY_BYTES).contains(&body.len()) {
@@ -183,6 +186,7 @@ impl Ledger {
                 job: Some(job),
             } => {
                 let record = &self.reader.record;
+                self.reader.job_lines = record.counter_lines();
                 self.draft.skipped_lines += u64::from(record.damaged_lines);
                 self.books[book].jobs.stage(
                     job,

@@ -61,6 +61,7 @@ impl Services {
                 Earlier {
                     clock_ns: None,
                     was_whole: true,
+                    seems_cut: false,
                 },
             );
             let counter = |wanted: &str| {

@@ -1,5 +1,7 @@
 //! Saved text as people save it, and as they should not.
 
+mod cut;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -168,31 +170,6 @@ fn clush_and_pdsh_name_the_servers() {
 }
 
 #[test]
-fn a_file_cut_at_any_byte_never_gives_more_than_the_truth() {
-    let folder = tempfile::tempdir().unwrap();
-    let (before, after) = (exports("00", "oss1"), exports("01", "oss1"));
-    let paths = ["a", "b", "c"].map(|name| folder.path().join(name));
-    let later = after.replace(
-        "snapshot_time             17",
-        "snapshot_time             18",
-    );
-    let line = after.find("write_bytes").unwrap();
-    for cut in (line - 40..line + 90).step_by(3) {
-        for (path, text) in paths.iter().zip([&before, &after[..cut], &later]) {
-            fs::write(path, text).unwrap();
-        }
-        let written: Vec<_> = replay(&paths, "")
-            .iter()
-            .map(|frame| delta(&frame["total"], "write_bytes"))
-            .collect();
-        assert!(
-            [[0, 0], [0, 64 * MIB], [64 * MIB, 0]].contains(&[written[0], written[1]]),
-            "cut at {cut}: {written:?}"
-        );
-    }
-}
-
-#[test]
 fn one_servers_folder_is_one_server() {
     let Some(lab) = lltop_testkit::shared("lab/2.17.0/05-jobstats") else {
         return;
@@ -241,76 +218,6 @@ fn readings_that_cannot_be_used_name_the_cause() {
     ] {
         fs::write(&after, text).unwrap();
         assert!(refused(&[&before, &after], 1).contains(cause), "{text}");
-    }
-}
-
-fn wrapped(text: &str, columns: usize) -> Vec<u8> {
-    let pieces = text
-        .lines()
-        .flat_map(|line| line.as_bytes().chunks(columns));
-    pieces
-        .flat_map(|piece| [piece, b"\n"])
-        .flatten()
-        .copied()
-        .collect()
-}
-
-#[test]
-fn text_wrapped_by_a_terminal_reads_alike_or_says_so_and_never_gives_more() {
-    let folder = tempfile::tempdir().unwrap();
-    let paths = ["a", "b"].map(|name| folder.path().join(name));
-    let mut said = 0;
-    for prefix in ["", "oss1: "] {
-        let [before, after] = ["00", "01"].map(|step| {
-            let text = by_line(&exports(step, "oss1"), |line| format!("{prefix}{line}\n"));
-            String::from_utf8(text).unwrap()
-        });
-        // The first reading holds the 64 MiB too, so a sum that is cut there would show as traffic.
-        let later = after.replace(
-            "snapshot_time             17",
-            "snapshot_time             18",
-        );
-        for columns in (62..=84).step_by(2).map(|columns| columns + prefix.len()) {
-            for (first, second, truth) in [
-                (
-                    before.clone().into_bytes(),
-                    wrapped(&after, columns),
-                    64 * MIB,
-                ),
-                (wrapped(&after, columns), later.clone().into_bytes(), 0),
-            ] {
-                fs::write(&paths[0], first).unwrap();
-                fs::write(&paths[1], second).unwrap();
-                let frame = replay(&paths, "").remove(0);
-                let written = delta(&frame["total"], "write_bytes");
-                let says_so = frame["notices"].to_string().contains("must not be wrapped");
-                said += usize::from(says_so);
-                assert!(
-                    written == truth || (written == 0 && says_so),
-                    "{prefix}{columns}: {frame}"
-                );
-            }
-        }
-    }
-    assert!(said > 0);
-}
-
-#[test]
-fn a_cut_sum_is_no_baseline_though_an_editor_has_ended_its_line() {
-    let folder = tempfile::tempdir().unwrap();
-    let paths = ["a", "b"].map(|name| folder.path().join(name));
-    let text = |second, count, sum: &str| {
-        format!(
-            "obdfilter.fs-OST0000.exports.192.0.2.1@tcp.stats=\nsnapshot_time {second}.0 secs.nsecs\n\
-             write_bytes {count} samples [bytes] 1000 1000 {sum}\n"
-        )
-    };
-    fs::write(&paths[1], text(1_800_000_010, 9010, "9010000")).unwrap();
-    for (sum, written, skipped) in [("9000000", 10_000, false), ("900000", 0, true)] {
-        fs::write(&paths[0], text(1_800_000_000, 9000, sum)).unwrap();
-        let frame = replay(&paths, "").remove(0);
-        assert_eq!(delta(&frame["total"], "write_bytes"), written);
-        assert_eq!(frame["notices"].to_string().contains("Damaged"), skipped);
     }
 }
 

@@ -47,6 +47,10 @@ pub struct Record {
     pub counters: Vec<Counter>,
     /// Lines that began as counters or times and could not be read.
     pub damaged_lines: u32,
+    /// Counter lines that were read as zero.
+    pub zero_lines: u32,
+    /// Nothing follows it in a saved file, so it may have lost its last lines.
+    pub ends_file: bool,
 }
 
 impl Record {
@@ -58,6 +62,11 @@ impl Record {
             self.elapsed_ns,
             self.damaged_lines,
         ) = (None, 0, 0, 0);
+        (self.zero_lines, self.ends_file) = (0, false);
+    }
+
+    pub fn counter_lines(&self) -> usize {
+        self.counters.len() + self.zero_lines as usize
     }
 
     /// Without root, `lctl` of 2.17.0 prints counters under wrong names, and this is the sign.

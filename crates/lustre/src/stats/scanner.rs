@@ -221,6 +221,8 @@ fn push(
             count,
             sum,
         });
+    } else {
+        record.zero_lines = record.zero_lines.wrapping_add(1);
     }
     Some(())
 }

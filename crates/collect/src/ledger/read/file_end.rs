@@ -1,7 +1,10 @@
-//! A file's last line, which may have been cut. Editors both drop and add a last newline.
+//! The end of a file, which may have been cut. Editors both drop and add a last newline.
 
 use super::Block;
 use crate::ledger::Ledger;
+
+/// Servers list every counter of each job, and have more than this. Shorter lists were edited.
+const LEAST_JOB_LINES: usize = 10;
 
 impl Ledger {
     /// Marks the open record as damaged if the line shows signs of a cut.
@@ -23,12 +26,20 @@ impl Ledger {
 
     /// Call it at the end of each file, so that the next starts afresh.
     pub fn end_file(&mut self) {
+        let (record, usual_lines) = (&self.reader.record, self.reader.job_lines);
         let open_sum = self.scanner.open_sum();
-        if let Block::Export { book, .. } = self.reader.block
-            && open_sum.is_some_and(|sum| sum.has_lost_digits(&self.reader.record))
-        {
-            self.mark_cut(book);
+        match self.reader.block {
+            Block::Export { book, .. } if open_sum.is_some_and(|it| it.has_lost_digits(record)) => {
+                self.mark_cut(book);
+            }
+            Block::Jobs { book, job: Some(_) }
+                if usual_lines >= LEAST_JOB_LINES && record.counter_lines() < usual_lines =>
+            {
+                self.mark_cut(book);
+            }
+            _ => {}
         }
+        self.reader.record.ends_file = true;
         self.end_block();
     }
 

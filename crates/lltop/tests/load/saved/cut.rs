@@ -1,0 +1,196 @@
+//! Saved text that has lost its end, or the ends of its lines.
+
+use std::fs;
+
+use lltop_testkit::shared;
+use serde_json::Value;
+
+use super::{by_line, exports};
+use crate::{MIB, delta, replay};
+
+#[test]
+fn a_file_cut_at_any_byte_never_gives_more_than_the_truth() {
+    let folder = tempfile::tempdir().unwrap();
+    let (before, after) = (exports("00", "oss1"), exports("01", "oss1"));
+    let paths = ["a", "b", "c"].map(|name| folder.path().join(name));
+    let later = after.replace(
+        "snapshot_time             17",
+        "snapshot_time             18",
+    );
+    let line = after.find("write_bytes").unwrap();
+    for cut in (line - 40..line + 90).step_by(3) {
+        for (path, text) in paths.iter().zip([&before, &after[..cut], &later]) {
+            fs::write(path, text).unwrap();
+        }
+        let written: Vec<_> = replay(&paths, "")
+            .iter()
+            .map(|frame| delta(&frame["total"], "write_bytes"))
+            .collect();
+        assert!(
+            [[0, 0], [0, 64 * MIB], [64 * MIB, 0]].contains(&[written[0], written[1]]),
+            "cut at {cut}: {written:?}"
+        );
+    }
+}
+
+fn wrapped(text: &str, columns: usize) -> Vec<u8> {
+    let pieces = text
+        .lines()
+        .flat_map(|line| line.as_bytes().chunks(columns));
+    pieces
+        .flat_map(|piece| [piece, b"\n"])
+        .flatten()
+        .copied()
+        .collect()
+}
+
+#[test]
+fn text_wrapped_by_a_terminal_reads_alike_or_says_so_and_never_gives_more() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["a", "b"].map(|name| folder.path().join(name));
+    let mut said = 0;
+    for prefix in ["", "oss1: "] {
+        let [before, after] = ["00", "01"].map(|step| {
+            let text = by_line(&exports(step, "oss1"), |line| format!("{prefix}{line}\n"));
+            String::from_utf8(text).unwrap()
+        });
+        // The first reading holds the 64 MiB too, so a sum that is cut there would show as traffic.
+        let later = after.replace(
+            "snapshot_time             17",
+            "snapshot_time             18",
+        );
+        for columns in (62..=84).step_by(2).map(|columns| columns + prefix.len()) {
+            for (first, second, truth) in [
+                (
+                    before.clone().into_bytes(),
+                    wrapped(&after, columns),
+                    64 * MIB,
+                ),
+                (wrapped(&after, columns), later.clone().into_bytes(), 0),
+            ] {
+                fs::write(&paths[0], first).unwrap();
+                fs::write(&paths[1], second).unwrap();
+                let frame = replay(&paths, "").remove(0);
+                let written = delta(&frame["total"], "write_bytes");
+                let says_so = frame["notices"].to_string().contains("must not be wrapped");
+                said += usize::from(says_so);
+                assert!(
+                    written == truth || (written == 0 && says_so),
+                    "{prefix}{columns}: {frame}"
+                );
+            }
+        }
+    }
+    assert!(said > 0);
+}
+
+#[test]
+fn a_cut_sum_is_no_baseline_though_an_editor_has_ended_its_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["a", "b"].map(|name| folder.path().join(name));
+    let text = |second, count, sum: &str| {
+        format!(
+            "obdfilter.fs-OST0000.exports.192.0.2.1@tcp.stats=\nsnapshot_time {second}.0 secs.nsecs\n\
+             write_bytes {count} samples [bytes] 1000 1000 {sum}\n"
+        )
+    };
+    fs::write(&paths[1], text(1_800_000_010, 9010, "9010000")).unwrap();
+    for (sum, written, skipped) in [("9000000", 10_000, false), ("900000", 0, true)] {
+        fs::write(&paths[0], text(1_800_000_000, 9000, sum)).unwrap();
+        let frame = replay(&paths, "").remove(0);
+        assert_eq!(delta(&frame["total"], "write_bytes"), written);
+        assert_eq!(frame["notices"].to_string().contains("Damaged"), skipped);
+    }
+}
+
+/// The same counters at a later time: nothing has happened in between.
+fn later(text: &str, leading_digits: &str) -> String {
+    let stamp = |digits| format!("snapshot_time             {digits}");
+    text.replace(&stamp("17"), &stamp(leading_digits))
+}
+
+/// The starts of `text` that end with a line, and hold `least`.
+fn cuts<'a>(text: &'a str, least: &str) -> impl Iterator<Item = &'a str> {
+    let starts = text.match_indices('\n').map(|(at, _)| &text[..=at]);
+    starts.filter(move |start| start.contains(least))
+}
+
+fn assert_idle(readings: &[&str], flags: &str) -> Vec<Value> {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = Vec::from_iter(readings.iter().zip(0..).map(|(text, number)| {
+        let path = folder.path().join(format!("{number}"));
+        fs::write(&path, text).unwrap();
+        path
+    }));
+    let frames = replay(&paths, flags);
+    assert_eq!(frames.len(), readings.len() - 1);
+    for frame in &frames {
+        let gained =
+            ["write_bytes", "read_bytes", "req", "lock"].map(|it| delta(&frame["total"], it));
+        let lines = Vec::from_iter(readings.iter().map(|text| text.lines().count()));
+        assert_eq!(gained, [0; 4], "readings of {lines:?} lines");
+    }
+    frames
+}
+
+#[test]
+fn lines_lost_from_a_first_reading_are_no_traffic() {
+    let whole = exports("01", "oss1");
+    for cut in cuts(&whole, "snapshot_time") {
+        assert_idle(&[cut, &later(&whole, "18")], "");
+    }
+    let before_writes = &whole[..whole.find("write_bytes").unwrap()];
+    let frames = assert_idle(&[before_writes, &later(&whole, "18")], "");
+    assert!(frames[0]["gaps"].to_string().contains("labfs-OST0000"));
+}
+
+#[test]
+fn lines_lost_from_a_later_reading_are_no_reset() {
+    let whole = exports("01", "oss1");
+    let lines = whole.split_inclusive('\n');
+    let without_start = String::from_iter(lines.filter(|line| !line.starts_with("start_time")));
+    for (whole, least) in [(&whole, "snapshot_time"), (&without_start, "write_bytes")] {
+        let first_record = &whole[..whole.find("\nobdfilter").unwrap() + 1];
+        for cut in cuts(&later(first_record, "18"), least) {
+            assert_idle(&[whole, cut, &later(whole, "19")], "");
+        }
+    }
+}
+
+#[test]
+fn a_job_with_fewer_lines_than_the_one_above_was_cut() {
+    let Some(saved) = shared("lab/2.17.0/05-jobstats/02/oss1/job_stats.txt") else {
+        return;
+    };
+    let whole = fs::read_to_string(saved).unwrap();
+    let job = whole.find("- job_id:          4242").unwrap();
+    let last_line = whole[job..].find("  prealloc").unwrap();
+    for cut in cuts(&whole[..job + last_line], "- job_id:          4242") {
+        let frames = assert_idle(&[cut, &whole], "--by job");
+        assert!(frames[0]["gaps"].to_string().contains("labfs-OST0000"));
+    }
+}
+
+#[test]
+fn lines_lost_from_a_clients_reading_are_no_traffic() {
+    let Some(saved) = shared("lab/2.15.8/02-write64-read32/01/c1/osc_stats.txt") else {
+        return;
+    };
+    let whole = fs::read_to_string(saved).unwrap();
+    let last_file = whole.rfind("\nosc.").unwrap();
+    for cut in cuts(&whole[..=last_file], "samples") {
+        assert_idle(&[cut, &later(&whole, "18")], "--source clients");
+    }
+}
+
+#[test]
+fn a_new_line_at_the_end_of_a_whole_file_counts() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["a", "b"].map(|name| folder.path().join(name));
+    let idle = exports("01", "oss1");
+    let idle = &idle[..idle.find("write_bytes").unwrap()];
+    let busy = later(idle, "18") + "write_bytes 2 samples [bytes] 512 512 1024 524288\n";
+    fs::write(&paths[0], idle).unwrap();
+    fs::write(&paths[1], busy).unwrap();
+    assert_eq!(delta(&replay(&paths, "")[0]["total"], "write_bytes"), 1024);
+}
