@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use lltop_model::median::middle_pair;
 use lltop_model::node::{Column, Node, NodeFrame, NodeQuery, Notable, Outlier, Source};
 use lltop_model::text::natural_order;
 
@@ -167,9 +168,7 @@ fn stand_out<'a>(points: &[Point<'a>], notable: Notable) -> Vec<Far<'a>> {
 
 /// Of at least one value.
 fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values = Vec::from_iter(values);
-    values.sort_unstable_by(f64::total_cmp);
-    f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
+    middle_pair(values).map_or(f64::NAN, |[lower, upper]| lower.midpoint(upper))
 }
 
 #[cfg(test)]

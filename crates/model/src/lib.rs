@@ -8,6 +8,7 @@ pub mod frame;
 pub mod hostlist;
 pub mod jobid;
 pub mod load;
+pub mod median;
 pub mod merge;
 pub mod mount;
 pub mod names;

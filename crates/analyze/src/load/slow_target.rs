@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use lltop_model::finding::Culprit;
 use lltop_model::frame::Frame;
+use lltop_model::median;
 use lltop_model::mount;
 use lltop_model::op::Op;
 use lltop_model::target::{Kind, Target};
@@ -111,13 +112,13 @@ fn peers_median_us(sample: &Sample, all: &[Sample]) -> Option<f64> {
             && other.fs == sample.fs
             && other.target != sample.target
     };
-    let mut times: Vec<f64> = all
+    let times: Vec<f64> = all
         .iter()
         .filter(is_peer)
         .map(|peer| peer.mean_us)
         .collect();
-    let middle = times.len() / 2;
-    (times.len() >= LEAST_PEERS).then(|| *times.select_nth_unstable_by(middle, f64::total_cmp).1)
+    let has_enough = times.len() >= LEAST_PEERS;
+    median::upper(times).filter(|_| has_enough)
 }
 
 fn is_slow(sample: &Sample, usual_us: f64) -> bool {

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use lltop_lustre::nid::Nid;
 use lltop_model::frame::Frame;
 use lltop_model::hostlist;
+use lltop_model::median;
 use lltop_model::mount::{self, Mount, ShownMount};
 use lltop_model::notice::{by_reason, list_targets};
 use lltop_model::status::{Hold, Server, State, TargetStatus};
@@ -185,9 +186,7 @@ fn server_name(nid: &str, nid_map: &NidMap) -> String {
 
 fn median_span(mounts: &[ShownMount]) -> Option<f64> {
     let connections = mounts.iter().flat_map(|shown| &shown.mount.connections);
-    let mut spans: Vec<f64> = connections.filter_map(|it| it.span_s).collect();
-    spans.sort_by(f64::total_cmp);
-    spans.get(spans.len().saturating_sub(1) / 2).copied()
+    median::lower(connections.filter_map(|it| it.span_s))
 }
 
 /// A target that is down has no traffic, which must not pass for calm.

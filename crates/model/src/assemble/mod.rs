@@ -13,6 +13,7 @@ use jiff::Timestamp;
 
 use self::track::Track;
 use crate::frame::{Frame, JobStats, Shown};
+use crate::median;
 use crate::slice::Slice;
 use crate::status::{Change, Event, Hold, Service, State, TargetStatus};
 use crate::target::Target;
@@ -382,11 +383,5 @@ fn median_span(frame: &Frame) -> Option<f64> {
     } else {
         &frame.clients
     };
-    let mut spans: Vec<f64> = traffic
-        .slices
-        .iter()
-        .filter_map(|shown| shown.slice.span_s)
-        .collect();
-    spans.sort_by(f64::total_cmp);
-    spans.get(spans.len().saturating_sub(1) / 2).copied()
+    median::lower(traffic.slices.iter().filter_map(|shown| shown.slice.span_s))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::frame::{Frame, Traffic};
+use crate::median;
 use crate::mount::{Mount, ShownMount};
 use crate::status::State;
 
@@ -70,10 +71,7 @@ impl MountSum {
 
     /// Of the nodes, if every frame was the clients'.
     pub fn median_span_s(&self) -> Option<f64> {
-        let mut spans = Vec::from_iter(self.spans.values().flatten().copied());
-        spans.sort_by(f64::total_cmp);
-        let median = spans.get(spans.len() / 2).copied();
-        median.filter(|_| !self.has_server_frames)
+        median::upper(self.spans.values().flatten().copied()).filter(|_| !self.has_server_frames)
     }
 
     /// `None` unless every frame was the clients'.

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use crate::frame::{Folded, Shown, Traffic};
 use crate::load::{Amount, Load, OpLoad, Weight, ratio};
+use crate::median;
 use crate::slice::{Cell, OpCount, Slice, Who};
 use crate::target::{Kind, Target};
 use crate::thin::{beyond_largest, can_fold};
@@ -116,9 +117,7 @@ impl Sum {
     }
 
     pub fn median_span_s(&self) -> Option<f64> {
-        let mut spans: Vec<f64> = self.targets.values().filter_map(|sum| sum.span_s).collect();
-        spans.sort_by(f64::total_cmp);
-        spans.get(spans.len() / 2).copied()
+        median::upper(self.targets.values().filter_map(|sum| sum.span_s))
     }
 
     pub fn finish(self) -> Traffic {
