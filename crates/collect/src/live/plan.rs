@@ -7,6 +7,9 @@ use lltop_lustre::name::{TargetKind, TargetName};
 use lltop_model::target::Target;
 use lltop_transport::{Reply, Script, script, sudo};
 
+/// Where Lustre's packages put it, for rules that are printed before a server has said.
+pub const USUAL_LCTL: &str = "/usr/sbin/lctl";
+
 pub(super) const CLIENTS: &str = "clients";
 pub(super) const JOBS: &str = "jobs";
 

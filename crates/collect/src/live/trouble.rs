@@ -36,7 +36,7 @@ impl Trouble {
                 let (user, lctl) = reply
                     .sudo_attempt
                     .as_ref()
-                    .map_or(("lltop", "/usr/sbin/lctl"), |attempt| {
+                    .map_or(("lltop", plan::USUAL_LCTL), |attempt| {
                         (&attempt.user, &attempt.path)
                     });
                 let rules = plan::sudoers(user, lctl, is_lasting).join("\n");

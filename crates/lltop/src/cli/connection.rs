@@ -11,7 +11,7 @@ use lltop_transport::{Connector, Options, hosts, memory};
 use nix::unistd;
 
 use crate::config::{Config, NidMapSource, RemoteShell, User, parse_timeout};
-use crate::failure::usage;
+use crate::failure::{Usage, usage};
 
 /// What a host takes before it has answered, with its share of the threads' heaps.
 const HOST_BYTES: usize = 48 << 10;
@@ -139,6 +139,15 @@ impl Connection {
         memory::ensure_room_for(|| hosts.len() * HOST_BYTES)
             .with_context(|| format!("asking {} hosts", hosts.len()))?;
         Ok(hosts)
+    }
+
+    /// As [`Connection::hosts`], for the node sets under `key` in the configuration.
+    pub fn configured_hosts(&self, key: &str, node_sets: &[String]) -> anyhow::Result<Vec<String>> {
+        self.hosts(node_sets)
+            .map_err(|why| match why.is::<Usage>() {
+                true => self.config.fault(key, why),
+                false => why,
+            })
     }
 }
 

@@ -23,7 +23,7 @@ impl Clients {
     /// Connects to no node.
     pub async fn find(args: &ServerArgs, connection: &Connection) -> anyhow::Result<Self> {
         let config = &connection.config;
-        let sets = match (args.targets.as_slice(), &config.clients) {
+        let hosts = match (args.targets.as_slice(), &config.clients) {
             ([only], _) if only.starts_with('/') => {
                 return Self::this_machine(Some(Path::new(only)), args, connection).await;
             }
@@ -35,15 +35,11 @@ impl Clients {
             ([], None) => {
                 return Self::this_machine(config.mount.as_deref(), args, connection).await;
             }
-            ([], Some(sets)) => sets,
-            (sets, _) => sets,
+            ([], Some(sets)) => connection.configured_hosts("clients", sets)?,
+            (sets, _) => connection.hosts(sets)?,
         };
         Ok(Self {
-            nodes: connection
-                .hosts(sets)?
-                .into_iter()
-                .map(Node::from)
-                .collect(),
+            nodes: hosts.into_iter().map(Node::from).collect(),
             connector: connection.connector.clone(),
             fs: None,
         })

@@ -13,7 +13,7 @@ use super::finish::Naming;
 use super::{Frames, Purpose};
 use crate::cli::connection::{Connection, ConnectionArgs};
 use crate::cli::reading::{ReadingArgs, Source};
-use crate::failure::{Usage, usage};
+use crate::failure::usage;
 
 #[derive(Debug, Clone, Args)]
 pub struct ServerArgs {
@@ -57,11 +57,7 @@ impl ServerArgs {
                 return Err(usage("give one mount point, or only servers"));
             }
             ([], Some(servers), _) => {
-                let hosts = connection.hosts(servers).map(Servers::Named);
-                return hosts.map_err(|why| match why.is::<Usage>() {
-                    true => config.fault("servers", why),
-                    false => why,
-                });
+                return (connection.configured_hosts("servers", servers)).map(Servers::Named);
             }
             ([], None, Some(mount)) => mount.clone(),
             ([], None, None) => {

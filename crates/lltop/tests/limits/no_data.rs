@@ -47,6 +47,7 @@ fn a_wrong_value_of_the_configuration_names_its_file() {
     desk.put("oss1", export(0));
     for (text, command, key) in [
         ("servers = 'oss[1-'", "--dry-run", "servers"),
+        ("clients = 'c[1-'", "--dry-run --source clients", "clients"),
         (
             "jobid_formats = '%z'",
             "replay --numeric oss1",

@@ -13,8 +13,6 @@ use crate::runtime;
 use crate::source::clients::Clients;
 use crate::source::servers::{ServerArgs, Servers};
 
-const LCTL: &str = "/usr/sbin/lctl";
-
 /// What is asked of one kind of host.
 struct Plan {
     heading: &'static str,
@@ -40,7 +38,7 @@ pub fn print(
             lasting: clients::plan::lasting_script(),
             fixed: clients::plan::fixed_script(),
             reduce: reduce::Mode::Never,
-            sudoers: |login, _| vec![clients::plan::sudoers(login, LCTL)],
+            sudoers: |login, _| vec![clients::plan::sudoers(login, plan::USUAL_LCTL)],
         };
         return Ok(plan.write(out, &found.connector)?);
     }
@@ -58,7 +56,7 @@ pub fn print(
         lasting: plan::lasting_script(),
         fixed: plan::fixed_script(),
         reduce: args.reduce(connection)?,
-        sudoers: |login, is_lasting| plan::sudoers(login, LCTL, is_lasting),
+        sudoers: |login, is_lasting| plan::sudoers(login, plan::USUAL_LCTL, is_lasting),
     };
     Ok(plan.write(out, &connection.connector)?)
 }
