@@ -77,13 +77,15 @@ impl Frames {
                 frame
                     .notes
                     .extend(self.naming.lookup().and_then(|lookup| lookup.note()));
+                // That ends a recorder, and a service would leave a file at each restart.
+                let is_false_start = !self.has_started && frame.targets.is_empty();
                 self.has_started = true;
                 let recorder = self.recorder.as_mut();
                 frame
                     .notes
                     .extend(recorder.and_then(|it| it.trouble(self.purpose)));
                 let frame = self.judge.finish(*frame, self.naming.names());
-                if let Some(recorder) = &self.recorder {
+                if let Some(recorder) = self.recorder.as_ref().filter(|_| !is_false_start) {
                     recorder.record(frame.clone());
                 }
                 return Update::Frame(frame);

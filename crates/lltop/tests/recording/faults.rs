@@ -56,6 +56,18 @@ fn a_directory_that_cannot_be_made_stops_record_and_no_view() {
     );
 }
 
+#[test]
+fn a_recorder_that_reaches_no_server_leaves_no_file() {
+    let directory = tempdir().unwrap();
+    let recorder = run(
+        "record -o @ --numeric --remote-shell false oss1",
+        &[directory.path()],
+    );
+    assert_eq!(recorder.status.code(), Some(1));
+    assert!(stderr(&recorder).contains("nothing could be read"));
+    assert_eq!(files_in(directory.path()), [] as [PathBuf; 0]);
+}
+
 /// Follows a recording whose recorder has just ended, once it shows a frame.
 fn follow_an_ended_recording(flags: &str) -> Option<Tmux> {
     let tmux = Tmux::start(200, 50)?;
