@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
+use tokio::runtime::Builder;
 
 use crate::child::Child;
 use crate::reply::Tail;
@@ -38,6 +39,21 @@ pub async fn run(
     let mut stdout = Vec::new();
     let reply = run_into(program, args, deadline, &mut stdout).await?;
     Ok(Output { stdout, reply })
+}
+
+/// As [`run`], for a caller that cannot await. It has a thread, since runtimes do not nest.
+pub fn run_blocking(program: &str, args: &[&str], deadline: Duration) -> Result<Output, Fault> {
+    let lost = |error: std::io::Error| Fault::Lost(error.to_string());
+    let work = || {
+        let runtime = Builder::new_current_thread().enable_all().build();
+        runtime
+            .map_err(lost)?
+            .block_on(run(program, args, deadline))
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().spawn_scoped(scope, work);
+        (thread.map_err(lost)?.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 /// As [`run`], but what was printed before a fault stays in `stdout`.

@@ -88,7 +88,9 @@ pub fn run(mut args: LogsArgs) -> anyhow::Result<ExitCode> {
     }
     let intake = args.view.intake(paths.len() + readers.len() > 1)?;
     if !args.follow {
-        paths.iter().for_each(|path| files::read(path, &intake));
+        paths
+            .iter()
+            .try_for_each(|path| files::read(path, &intake))?;
     }
     if args.follow || !readers.is_empty() {
         let followed = if args.follow { &paths[..] } else { &[] };

@@ -24,6 +24,21 @@ fn a_small_archive_of_a_huge_line() {
 }
 
 #[test]
+fn a_line_in_the_middle_of_a_log() {
+    let (desk, most) = (Desk::default(), limit("A line of a log"));
+    let with_line = |length: usize| format!("{LOST}{}\n{LOST}", "\0".repeat(length - 1));
+    desk.put("at", with_line(most))
+        .put("past", with_line(most + 1));
+    assert_eq!(desk.json("lltop logs at")["events"][0]["count"], 2);
+    desk.refuses("lltop logs at past", 1, "cut -b -4096");
+    let shortened = desk.json("cut -b -4096 past | lltop logs");
+    assert_eq!(shortened["events"][0]["count"], 2);
+
+    desk.put("no-log", "x".repeat(most + 1));
+    assert_eq!(desk.json("lltop logs at no-log")["complete"], false);
+}
+
+#[test]
 fn targets() {
     let (desk, most) = (Desk::default(), limit("Targets on one server"));
     desk.put("at", String::from_iter((0..most).map(export)));

@@ -56,6 +56,21 @@ fn groups_within_groups() {
 }
 
 #[test]
+fn a_group_command_that_fails_or_never_stops_printing() {
+    let desk = Desk::default();
+    for (command, cause) in [
+        ("echo no controller >&2; false", "no controller"),
+        ("yes", "128 MiB"),
+    ] {
+        desk.put(
+            "groups.conf",
+            format!("[Main]\ndefault: site\n[site]\nmap: {command}\n"),
+        );
+        desk.refuses(&format!("{DRY_RUN} @oss"), 2, cause);
+    }
+}
+
+#[test]
 fn parts_that_cancel_out_are_not_expanded_without_end() {
     let most = limit("Names in all parts of the node sets, with those of groups");
     let same_name = format!("n[{0}]m[{0}]", ["1"; 100].join(","));

@@ -5,13 +5,15 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::saved;
+use crate::{local, saved, script};
 
 const MAX_FILE_BYTES: usize = 4 << 20;
+/// `sinfo` gives up on a controller sooner, and `doctor` must answer its monitor within a minute.
+const COMMAND_DEADLINE: Duration = Duration::from_secs(30);
 
 type Keys = BTreeMap<String, String>;
 
@@ -245,20 +247,14 @@ fn run(
         .fold(template.replace("$$", "$"), |text, (name, value)| {
             substitute(&text, name, value)
         });
-    let output = (Command::new("sh")
-        .args(["-c", &command])
-        .current_dir(&folder)
-        .stdin(Stdio::null())
-        .output())
-    .map_err(|error| failed(&error))?;
-    if !output.status.success() {
-        return Err(failed(&format!(
-            "failed: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        )));
+    let command = format!(
+        "cd {} || exit\n{command}",
+        script::quote(&folder.to_string_lossy())
+    );
+    let output = local::run_blocking("sh", &["-c", &command], COMMAND_DEADLINE)
+        .map_err(|fault| failed(&format!("failed: {fault}")))?;
+    if output.reply.status != 0 {
+        return Err(failed(&format!("failed: {}", output.reply.stderr.trim())));
     }
-    Ok(String::from_utf8_lossy(&output.stdout)
-        .split_whitespace()
-        .map(String::from)
-        .collect())
+    Ok(output.text().split_whitespace().map(String::from).collect())
 }

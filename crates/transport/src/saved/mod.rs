@@ -21,6 +21,11 @@ const BUFFER_BYTES: usize = 128 << 10;
 /// niffler refuses anything shorter than its longest magic number.
 const MAGIC_BYTES: usize = 5;
 
+/// The cause within an [`io::Error`] of a [`Reader`].
+#[derive(Debug, thiserror::Error)]
+#[error("a line is over the limit of {} MiB; is this a text file?", MAX_LINE_BYTES >> 20)]
+pub struct LineTooLong;
+
 /// A whole file of at most `max_bytes`, which is a number of MiB. Errors do not name the file.
 pub fn read_text(path: &Path, max_bytes: usize) -> io::Result<String> {
     let mut reader = Reader::open(path)?;
@@ -125,10 +130,7 @@ impl Reader {
         loop {
             if self.end == self.buffer.len() {
                 if self.end >= MAX_LINE_BYTES {
-                    let limit = MAX_LINE_BYTES >> 20;
-                    let message =
-                        format!("a line is over the limit of {limit} MiB; is this a text file?");
-                    return Err(io::Error::new(io::ErrorKind::InvalidData, message));
+                    return Err(io::Error::new(io::ErrorKind::InvalidData, LineTooLong));
                 }
                 self.buffer.resize(self.end * 2, 0);
             }

@@ -7,9 +7,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use anyhow::bail;
 use jiff::Timestamp;
 use lltop_analyze::logs::Origin;
 use lltop_lustre::klog::{self, Stamp};
+use lltop_transport::MAX_LINE_BYTES;
 use lltop_transport::saved::{self, Headings};
 use memchr::memmem;
 
@@ -41,8 +43,28 @@ pub fn distinct(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-pub fn read(path: &Path, intake: &Shared) {
-    drain(path, saved::Reader::open(path), false, intake);
+/// A file that cannot be read is only noted. A log that passes a limit is refused, since verdicts on
+/// its start would pass for those on all of it.
+pub fn read(path: &Path, intake: &Shared) -> anyhow::Result<()> {
+    let (mut is_log, origin) = (false, origin(path, false));
+    let name = origin.name.clone();
+    let outcome = saved::Reader::open(path).and_then(|reader| {
+        let mut stream = Stream::open(intake, origin);
+        let outcome = push_all(reader, &mut stream, false);
+        stream.pause();
+        is_log = stream.is_log;
+        outcome?;
+        is_log.then_some(()).ok_or_else(|| io::Error::other(NO_LOG))
+    });
+    let cause = outcome.as_ref().err().and_then(io::Error::get_ref);
+    if is_log && cause.is_some_and(|cause| cause.is::<saved::LineTooLong>()) {
+        let limit = MAX_LINE_BYTES >> 20;
+        bail!(
+            "{name}: a line is over the limit of {limit} MiB; pass the log through `cut -b -4096`"
+        );
+    }
+    intake.lock().coverage.set_outcome(&name, outcome);
+    Ok(())
 }
 
 /// Returns only at a failure, or at the end of a pipe.
@@ -58,21 +80,9 @@ pub fn follow(path: &Path, intake: &Shared) {
     } else {
         saved::Reader::open(path)
     };
-    drain(path, reader, true, intake);
-}
-
-fn drain(path: &Path, reader: io::Result<saved::Reader>, is_live: bool, intake: &Shared) {
-    let origin = origin(path, is_live);
+    let origin = origin(path, true);
     let name = origin.name.clone();
-    let outcome = reader.and_then(|reader| {
-        let mut stream = Stream::open(intake, origin);
-        let outcome = push_all(reader, &mut stream, is_live);
-        stream.pause();
-        outcome?;
-        (stream.is_log || is_live)
-            .then_some(())
-            .ok_or_else(|| io::Error::other(NO_LOG))
-    });
+    let outcome = reader.and_then(|it| push_all(it, &mut Stream::open(intake, origin), true));
     intake.lock().coverage.set_outcome(&name, outcome);
 }
 
