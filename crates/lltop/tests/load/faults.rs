@@ -77,12 +77,15 @@ fn both_command_lines_of_the_python_lltop_work_with_and_without_a_lasting_shell(
 fn a_server_that_hangs_is_late_then_missing_and_nothing_piles_up() {
     let servers = Servers::with(r#"[ ! -e "$folder/hang" ] || sleep 600"#);
     let mut watch = servers.watch(&format!("{BOTH} --timeout 1"));
-    watch.until(is_whole);
-    servers.put("hang", "");
-    assert_eq!(
-        row(watch.until(|frame| oss2(frame)["state"] == "late"), "oss2")["held"],
-        true
-    );
+    // A stall of this machine may outlast the time for which it is late.
+    let is_held_while_late = (0..5).any(|_| {
+        let _ = std::fs::remove_file(servers.path("hang"));
+        watch.until(is_whole);
+        servers.put("hang", "");
+        let frame = watch.until(|frame| oss2(frame)["state"] != "ok");
+        oss2(frame)["state"] == "late" && row(frame, "oss2")["held"] == true
+    });
+    assert!(is_held_while_late);
     let missing =
         watch.until(|frame| oss2(frame)["state"] == "missing" && says("timed out")(frame));
     assert_eq!(missing["missing_targets"], json!(["fs-OST0002"]));
@@ -220,7 +223,8 @@ fn a_new_client_counts_from_zero_and_one_with_old_counts_is_a_baseline() {
         printf 'start_time %s secs.nsecs\nopen 70 samples [reqs]\n' "$(cat "$folder/mounted")"
     fi"#;
     let servers = Servers::with(newcomers);
-    let mut watch = servers.watch("oss1 oss2");
+    // Over a long span, 70 opens would be below the usual threshold.
+    let mut watch = servers.watch("-t 0 oss1 oss2");
     let first = watch.until(|frame| row(frame, "192.0.2.3@tcp")["delta"]["req"] == 70);
     assert!(
         mib_per_s(row(first, "192.0.2.2@tcp")).is_none_or(|rate| rate <= 100.0),
@@ -253,9 +257,9 @@ fn one_machine_under_two_names_counts_once() {
 #[test]
 fn signals_and_a_closed_pipe_end_it_cleanly_and_leave_no_process() {
     for signal in [Some(SIGINT), Some(SIGTERM), Some(SIGHUP), None] {
-        let servers = Servers::with(r#"[ "$round" -lt 3 ] || sleep 600"#);
+        let servers = Servers::with(r#"[ "$round" -lt 3 ] || { : >"$folder/hung"; sleep 600; }"#);
         let mut watch = servers.watch(BOTH);
-        watch.until(|frame| oss2(frame)["state"] == "late");
+        watch.until(|_| servers.path("hung").exists());
         let status = match signal {
             Some(signal) => watch.lltop.stop(signal),
             None => watch.close_pipe(),

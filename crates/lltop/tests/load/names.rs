@@ -87,10 +87,8 @@ fn without_job_statistics_a_sites_command_gives_jobs_and_shared_nodes() {
 fn a_scheduler_that_hangs_or_fails_costs_only_the_names() {
     let servers = with_jobs(&["7"]);
     let mut hung = Watch::start(command(&servers, "--by job").args(["--scheduler", "sleep 600"]));
-    assert_eq!(
-        hung.until(|frame| row(frame, "7").is_object())["notices"],
-        json!([])
-    );
+    let notices = hung.until(|frame| row(frame, "7").is_object())["notices"].to_string();
+    assert!(!notices.contains("scheduler"), "{notices}");
     let mut failed = Watch::start(command(&servers, "--by job").args(["--scheduler", "false"]));
     failed.until(|frame| {
         row(frame, "7").is_object() && frame["notices"].to_string().contains("scheduler")

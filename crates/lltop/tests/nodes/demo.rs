@@ -80,10 +80,18 @@ fn columns_are_chosen_by_name_or_number_in_either_direction() {
 fn one_line_has_a_line_an_interval_and_a_total() {
     let flags = "demo nodes --scenario slab-leak --filter node=c1? --one-line --columns cpus,open_files -c 2 -i 0.5";
     let text = stdout(&mut lltop(flags));
-    let lines = Vec::from_iter(text.lines().map(|line| line.replace('*', "")));
-    assert_eq!(lines.len(), 4, "{text}");
-    assert!(lines[1].contains("c10") && lines[1].ends_with("SUM"));
-    let words = Vec::from_iter(lines[2].split_whitespace());
+    let heading = text.lines().nth(1).unwrap();
+    assert!(
+        heading.contains("c10") && heading.ends_with("SUM"),
+        "{text}"
+    );
+    // A node that is late gets a star, and a note between the lines.
+    let timed = text
+        .lines()
+        .filter(|line| line.starts_with(char::is_numeric));
+    let lines = Vec::from_iter(timed.map(|line| line.replace('*', "")));
+    assert_eq!(lines.len(), 2, "{text}");
+    let words = Vec::from_iter(lines[0].split_whitespace());
     assert_eq!(
         [words[2], words[12], words[14], words[24]],
         ["16", "160", "2976", "29760"]
