@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
+use std::io;
 use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::process::Command;
+use tokio::process::{ChildStderr, ChildStdout, Command};
 use tokio::runtime::Builder;
 
 use crate::child::Child;
@@ -41,14 +43,25 @@ pub async fn run(
     Ok(Output { stdout, reply })
 }
 
-/// As [`run`], for a caller that cannot await. It has a thread, since runtimes do not nest.
-pub fn run_blocking(program: &str, args: &[&str], deadline: Duration) -> Result<Output, Fault> {
-    let lost = |error: std::io::Error| Fault::Lost(error.to_string());
+/// Runs a site's own command, which shares this process's terminal, environment and Ctrl-C.
+/// It blocks, and has a thread of its own, since runtimes do not nest.
+pub(crate) fn run_in_foreground(mut command: Command, deadline: Duration) -> Result<Output, Fault> {
+    command.stdin(Stdio::null()).kill_on_drop(true);
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let run = async {
+        let mut process = command.spawn().map_err(lost)?;
+        let pipes = process.stdout.take().zip(process.stderr.take());
+        let (mut out, mut err) = pipes.ok_or_else(|| lost(io::ErrorKind::BrokenPipe.into()))?;
+        let mut stdout = Vec::new();
+        let reply = finish(&mut process, (&mut out, &mut err), deadline, &mut stdout).await?;
+        Ok(Output { stdout, reply })
+    };
     let work = || {
-        let runtime = Builder::new_current_thread().enable_all().build();
-        runtime
-            .map_err(lost)?
-            .block_on(run(program, args, deadline))
+        (Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(lost)?)
+        .block_on(run)
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().spawn_scoped(scope, work);
@@ -68,22 +81,25 @@ pub async fn run_into(
     let mut command = Command::new(program);
     command.args(args).env("PATH", path).env("LC_ALL", "C");
 
-    let started = Instant::now();
     let mut child = Child::spawn(command, "localhost", &Arc::default())?;
     child.close_input();
+    let pipes = (&mut child.stdout, &mut child.stderr);
+    finish(&mut child.process, pipes, deadline, stdout).await
+}
+
+async fn finish(
+    process: &mut tokio::process::Child,
+    (out, err): (&mut ChildStdout, &mut ChildStderr),
+    deadline: Duration,
+    stdout: &mut Vec<u8>,
+) -> Result<Reply, Fault> {
+    let started = Instant::now();
     let mut stderr = Vec::new();
-    let finish = async {
-        tokio::try_join!(
-            read_all(&mut child.stdout, stdout),
-            read_all(&mut child.stderr, &mut stderr)
-        )?;
-        child
-            .process
-            .wait()
-            .await
-            .map_err(|error| Fault::Lost(error.to_string()))
+    let end = async {
+        tokio::try_join!(read_all(out, stdout), read_all(err, &mut stderr))?;
+        process.wait().await.map_err(lost)
     };
-    let status = tokio::time::timeout(deadline, finish)
+    let status = tokio::time::timeout(deadline, end)
         .await
         .map_err(|_| Fault::Timeout(deadline))??;
     let mut tail = Tail::default();
@@ -103,6 +119,10 @@ async fn read_all(pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) -> Result<(
     match pipe.take(MAX_OUTPUT_BYTES).read_to_end(bytes).await {
         Ok(read) if (read as u64) < MAX_OUTPUT_BYTES => Ok(()),
         Ok(_) => Err(Fault::AnswerTooLong(MAX_OUTPUT_BYTES)),
-        Err(error) => Err(Fault::Lost(error.to_string())),
+        Err(error) => Err(lost(error)),
     }
+}
+
+fn lost(error: io::Error) -> Fault {
+    Fault::Lost(error.to_string())
 }

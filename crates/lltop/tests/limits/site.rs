@@ -61,6 +61,7 @@ fn a_group_command_that_fails_or_never_stops_printing() {
     for (command, cause) in [
         ("echo no controller >&2; false", "no controller"),
         ("yes", "128 MiB"),
+        ("yes n | head -n 9000000", "2000000 names"),
     ] {
         desk.put(
             "groups.conf",

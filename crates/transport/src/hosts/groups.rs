@@ -8,8 +8,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
+use tokio::process::Command;
 
-use crate::{local, saved, script};
+use super::MAX_NAMES_MADE;
+use crate::{local, saved};
 
 const MAX_FILE_BYTES: usize = 4 << 20;
 /// `sinfo` gives up on a controller sooner, and `doctor` must answer its monitor within a minute.
@@ -247,14 +249,18 @@ fn run(
         .fold(template.replace("$$", "$"), |text, (name, value)| {
             substitute(&text, name, value)
         });
-    let command = format!(
-        "cd {} || exit\n{command}",
-        script::quote(&folder.to_string_lossy())
-    );
-    let output = local::run_blocking("sh", &["-c", &command], COMMAND_DEADLINE)
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &command]).current_dir(&folder);
+    let output = local::run_in_foreground(shell, COMMAND_DEADLINE)
         .map_err(|fault| failed(&format!("failed: {fault}")))?;
     if output.reply.status != 0 {
         return Err(failed(&format!("failed: {}", output.reply.stderr.trim())));
     }
-    Ok(output.text().split_whitespace().map(String::from).collect())
+    let text = output.text();
+    if text.split_whitespace().count() > MAX_NAMES_MADE {
+        return Err(failed(&format!(
+            "prints more than the limit of {MAX_NAMES_MADE} names"
+        )));
+    }
+    Ok(text.split_whitespace().map(String::from).collect())
 }
