@@ -82,7 +82,7 @@ impl Baselines {
 
     /// `None` where nothing can be told. `is_new_mount`: the last answer surely lacked its mount.
     pub fn advance(&mut self, counters: Counters, is_new_mount: bool) -> Option<Gained> {
-        let Counters { name, record } = counters;
+        let Counters { name, mut record } = counters;
         let now = Moment {
             clock_ns: record.snapshot_ns,
             ..self.now
@@ -104,6 +104,7 @@ impl Baselines {
         };
         let mut gained = record.clone();
         let gain = increase(kept.map(|kept| &kept.record), &mut gained, None, earlier);
+        record.ending = gained.ending;
         let gained = Gained {
             record: gained,
             span_s: then.and_then(|then| now.since(then)),
@@ -111,7 +112,7 @@ impl Baselines {
             missed_answers: kept.map_or(0, |kept| self.answers - kept.answer - 1),
         };
         // Damage that lasts is how the file really is now.
-        if gain != Gain::Damaged || gained.missed_answers > 0 {
+        if !gain.is_damage() || gained.missed_answers > 0 {
             let kept = Kept {
                 record,
                 moment: now,
@@ -119,6 +120,6 @@ impl Baselines {
             };
             self.kept.insert(name, kept);
         }
-        (!matches!(gain, Gain::Baseline | Gain::Damaged)).then_some(gained)
+        (gain != Gain::Baseline && !gain.is_damage()).then_some(gained)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lltop_lustre::client::{self, MountParam};
 use lltop_lustre::import::Health;
 use lltop_lustre::nid::Nid;
-use lltop_lustre::stats::{Record, Scanner};
+use lltop_lustre::stats::{Ending, Record, Scanner};
 use lltop_model::mount::Histogram;
 use lltop_model::target::Target;
 
@@ -93,14 +93,14 @@ impl Reading {
     }
 
     pub fn end_block(&mut self, scanner: &mut Scanner) {
-        self.sort_block(scanner, false);
+        self.sort_block(scanner, Ending::Whole);
     }
 
     pub fn end_file(&mut self, scanner: &mut Scanner) {
-        self.sort_block(scanner, true);
+        self.sort_block(scanner, Ending::Last);
     }
 
-    fn sort_block(&mut self, scanner: &mut Scanner, ends_file: bool) {
+    fn sort_block(&mut self, scanner: &mut Scanner, ending: Ending) {
         let Some((name, body)) = self.block.take() else {
             return;
         };
@@ -116,7 +116,7 @@ impl Reading {
         }
         let mut counters = || {
             let record = Record {
-                ends_file,
+                ending,
                 ..record(&body, scanner)
             };
             if record.is_garbled() {

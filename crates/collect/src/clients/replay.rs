@@ -45,6 +45,7 @@ impl Hosts for Clients {
             (self.is_one_node, self.books) = (true, IndexMap::new());
             self.stage(place)?;
         }
+        let has_params = self.books.values().any(|book| book.reading.has_params);
         let (mut answers, mut troubles) = (Vec::new(), Vec::new());
         for (node, book) in &mut self.books {
             let is_known = place.knows(node);
@@ -56,7 +57,8 @@ impl Hosts for Clients {
             }
             book.abandon();
         }
-        if answers.is_empty() && (place.is_first() || path.is_file() || !troubles.is_empty()) {
+        let needs_answers = place.is_first() || path.is_file() || !has_params;
+        if answers.is_empty() && (needs_answers || !troubles.is_empty()) {
             let reasons = by_reason(troubles.iter().map(|(node, why)| (node.as_ref(), why)));
             let why = reasons.into_iter().next();
             let why = why.unwrap_or_else(|| {

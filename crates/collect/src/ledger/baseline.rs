@@ -4,7 +4,7 @@
 
 mod sparse;
 
-use lltop_lustre::stats::Record;
+use lltop_lustre::stats::{Ending, Record};
 
 use super::increase::{Earlier, Gain, increase, is_before};
 use super::keys::Keys;
@@ -182,15 +182,19 @@ impl Baseline {
                     // A job that expired and came back has lost nothing.
                     Gain::Reset => !was_missed,
                     Gain::Baseline => had_counts,
-                    Gain::Damaged => true,
+                    Gain::Damaged | Gain::Shortened => true,
                 };
                 // Damage that lasts is how the record really is now.
-                if gain == Gain::Damaged && !was_missed {
+                if gain.is_damage() && !was_missed {
                     losses.damaged += 1;
                     row.sighting = Sighting::Damaged;
                     continue;
                 }
-                let extra_span_s = if gain == Gain::Unbroken {
+                if new.ending == Ending::Short {
+                    let at = staged.at as usize;
+                    packed::mark_short(&mut self.arena[at..at + usize::from(staged.length)]);
+                }
+                let extra_span_s = if matches!(gain, Gain::Unbroken | Gain::Shortened) {
                     row.missed_s
                 } else {
                     0.0

@@ -1,6 +1,6 @@
 //! What one record gained between two readings. Where in doubt it falls short, never over.
 
-use lltop_lustre::stats::{Counter, Record, Unit, is_date};
+use lltop_lustre::stats::{Counter, Ending, Record, Unit, is_date};
 
 /// What is known of the reading before this one.
 #[derive(Debug, Clone, Copy)]
@@ -32,9 +32,19 @@ pub(crate) enum Gain {
     Baseline,
     /// The new reading lacks something that no reset explains. The old one stays the baseline.
     Damaged,
+    /// It has lost its last lines, to the end of its file or to a reset. The old one stays the
+    /// baseline; if that lasts, what its other lines gained is a lower bound either way.
+    Shortened,
 }
 
-/// Turns `new` into its increase over `old`. `active_ns` is a job's last activity.
+impl Gain {
+    pub fn is_damage(self) -> bool {
+        matches!(self, Self::Damaged | Self::Shortened)
+    }
+}
+
+/// Turns `new` into its increase over `old`, with the ending that it has as a baseline.
+/// `active_ns` is a job's last activity.
 pub(crate) fn increase(
     old: Option<&Record>,
     new: &mut Record,
@@ -64,8 +74,12 @@ pub(crate) fn increase(
             gain => gain,
         },
     };
+    let was_short = old.is_some_and(|old| old.ending == Ending::Short) && gain != Gain::Reset;
+    if new.ending == Ending::Last && (was_short || gain == Gain::Shortened) {
+        new.ending = Ending::Short;
+    }
     match (gain, old) {
-        (Gain::Unbroken, Some(old)) => {
+        (Gain::Unbroken | Gain::Shortened, Some(old)) => {
             for counter in &mut new.counters {
                 if let Some(before) = find(old, counter.name) {
                     counter.count = counter.count.wrapping_sub(before.count);
@@ -81,7 +95,7 @@ pub(crate) fn increase(
 
 fn compare(old: &Record, new: &Record) -> Gain {
     let fell = |now: u64, before: u64| now.wrapping_sub(before).cast_signed() < 0;
-    let mut is_lacking = false;
+    let (mut is_lacking, mut has_fewer_bytes) = (false, false);
     for before in old
         .counters
         .iter()
@@ -90,28 +104,34 @@ fn compare(old: &Record, new: &Record) -> Gain {
         match find(new, before.name) {
             Some(now) if fell(now.count, before.count) => return Gain::Reset,
             // A sum of times can fall by wrapping or by a clock step; a sum of bytes cannot.
-            Some(now) => is_lacking |= now.unit == Unit::Bytes && fell(now.sum, before.sum),
+            Some(now) => has_fewer_bytes |= now.unit == Unit::Bytes && fell(now.sum, before.sum),
             None => is_lacking = true,
         }
     }
-    if !is_lacking {
-        return Gain::Unbroken;
-    }
-    let has_kept_some = new.counters.iter().any(|now| find(old, now.name).is_some());
-    // Clearing a record would have renewed its `start_time`.
-    let is_plainly_unbroken = new.start_ns != 0 && has_kept_some;
-    let may_be_cut =
-        new.ends_file && goes_on_after(old, new) && (has_kept_some || old.start_ns != 0);
-    match is_plainly_unbroken || may_be_cut {
-        true => Gain::Damaged,
-        false => Gain::Reset,
+    let has_kept_some = || new.counters.iter().any(|now| find(old, now.name).is_some());
+    let may_be_cut = || new.ending != Ending::Whole && goes_on_after(old, new);
+    match is_lacking || has_fewer_bytes {
+        false => Gain::Unbroken,
+        true if !has_fewer_bytes
+            && may_be_cut()
+            && (has_kept_some() || new.counters.is_empty()) =>
+        {
+            Gain::Shortened
+        }
+        // Clearing a record would have renewed its `start_time`.
+        true if new.start_ns != 0 && has_kept_some() => Gain::Damaged,
+        true => Gain::Reset,
     }
 }
 
 /// Lines that `old` lost with the end of its file would seem new, and count their whole past.
 fn has_lost_lines(old: &Record, new: &Record, earlier: Earlier) -> bool {
-    let has_lost_start = old.start_ns == 0 && new.start_ns != 0;
-    old.ends_file && (earlier.seems_cut || has_lost_start) && goes_on_after(new, old)
+    let is_suspect = match old.ending {
+        Ending::Whole => false,
+        Ending::Last => earlier.seems_cut || (old.start_ns == 0 && new.start_ns != 0),
+        Ending::Short => true,
+    };
+    is_suspect && goes_on_after(new, old)
 }
 
 /// Whether the last line of `long` is one that `short` lacks.

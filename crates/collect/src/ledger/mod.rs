@@ -241,9 +241,15 @@ impl Ledger {
 
     /// The text so far has a record that the last answer lacked, though it existed then.
     fn has_old_newcomer(&self) -> bool {
-        let books = self.books.values();
-        let mut baselines = books.flat_map(|book| [&book.stats, &book.locks, &book.jobs]);
-        (self.last_clock_ns).is_some_and(|then_ns| baselines.any(|it| it.has_old_newcomer(then_ns)))
+        let Some(then_ns) = self.last_clock_ns else {
+            return false;
+        };
+        self.books.values().any(|book| {
+            // Copies are not kept, so one that was staged is always a newcomer.
+            let locks = Some(&book.locks).filter(|_| !self.locks_are_copies);
+            let mut baselines = [&book.stats, &book.jobs].into_iter().chain(locks);
+            baselines.any(|baseline| baseline.has_old_newcomer(then_ns))
+        })
     }
 
     fn close(&mut self, scope: Scope, window: Option<Window>) -> Entry {

@@ -4,7 +4,7 @@
 //! those two without their high zero bytes. One that ends a file has a byte more. Equal records
 //! have equal bytes.
 
-use lltop_lustre::stats::{Counter, Record, Unit};
+use lltop_lustre::stats::{Counter, Ending, Record, Unit};
 
 const MOST_PER_COUNTER: usize = 3 + 8 + 8;
 
@@ -30,8 +30,15 @@ pub(super) fn pack<'a>(record: &Record, scratch: &'a mut Vec<u8>) -> &'a [u8] {
         bytes[3 + count_length..11 + count_length].copy_from_slice(&counter.sum.to_le_bytes());
         end += 3 + count_length + sum_length;
     }
-    scratch[end] = 0;
-    &scratch[..end + usize::from(record.ends_file)]
+    scratch[end] = record.ending as u8;
+    &scratch[..end + usize::from(record.ending != Ending::Whole)]
+}
+
+/// `packed` must be of a record that ends its file.
+pub(super) fn mark_short(packed: &mut [u8]) {
+    if let Some(ending) = packed.last_mut() {
+        *ending = Ending::Short as u8;
+    }
 }
 
 pub(super) fn unpack(packed: &[u8], record: &mut Record) {
@@ -58,5 +65,9 @@ pub(super) fn unpack(packed: &[u8], record: &mut Record) {
             sum: number(sum),
         });
     }
-    record.ends_file = !rest.is_empty();
+    record.ending = match *rest {
+        [] => Ending::Whole,
+        [ending] if ending == Ending::Last as u8 => Ending::Last,
+        _ => Ending::Short,
+    };
 }

@@ -42,6 +42,14 @@ fn saved_counters_are_no_quiet_log() {
 }
 
 #[test]
+fn a_later_reading_of_clients_that_is_empty() {
+    let desk = Desk::default();
+    let counters = "osc.fs-OST0000-osc-ffff8800.stats=\nsnapshot_time 1798174409.5 secs.nsecs\n";
+    desk.put("a/c1", counters).put("b/c1", "");
+    desk.refuses("lltop replay --numeric --source clients a b", 1, "b: ");
+}
+
+#[test]
 fn a_wrong_value_of_the_configuration_names_its_file() {
     let desk = Desk::default();
     desk.put("oss1", export(0));

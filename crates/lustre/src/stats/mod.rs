@@ -49,8 +49,19 @@ pub struct Record {
     pub damaged_lines: u32,
     /// Counter lines that were read as zero.
     pub zero_lines: u32,
-    /// Nothing follows it in a saved file, so it may have lost its last lines.
-    pub ends_file: bool,
+    pub ending: Ending,
+}
+
+/// Whether a record may have lost its last lines with the end of a saved file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Ending {
+    #[default]
+    Whole,
+    /// Nothing follows it in its file.
+    Last,
+    /// It is last, and lacks lines that an earlier reading had.
+    Short,
 }
 
 impl Record {
@@ -62,7 +73,7 @@ impl Record {
             self.elapsed_ns,
             self.damaged_lines,
         ) = (None, 0, 0, 0);
-        (self.zero_lines, self.ends_file) = (0, false);
+        (self.zero_lines, self.ending) = (0, Ending::Whole);
     }
 
     pub fn counter_lines(&self) -> usize {

@@ -1,5 +1,7 @@
 //! The end of a file, which may have been cut. Editors both drop and add a last newline.
 
+use lltop_lustre::stats::Ending;
+
 use super::Block;
 use crate::ledger::Ledger;
 
@@ -32,14 +34,13 @@ impl Ledger {
             Block::Export { book, .. } if open_sum.is_some_and(|it| it.has_lost_digits(record)) => {
                 self.mark_cut(book);
             }
-            Block::Jobs { book, job: Some(_) }
-                if usual_lines >= LEAST_JOB_LINES && record.counter_lines() < usual_lines =>
-            {
-                self.mark_cut(book);
+            Block::Jobs { book, job: Some(_) } if usual_lines >= LEAST_JOB_LINES => {
+                if record.counter_lines() < usual_lines {
+                    self.mark_cut(book);
+                }
             }
-            _ => {}
+            _ => self.reader.record.ending = Ending::Last,
         }
-        self.reader.record.ends_file = true;
         self.end_block();
     }
 

@@ -115,14 +115,18 @@ fn cuts<'a>(text: &'a str, least: &str) -> impl Iterator<Item = &'a str> {
     starts.filter(move |start| start.contains(least))
 }
 
-fn assert_idle(readings: &[&str], flags: &str) -> Vec<Value> {
+fn replay_texts(readings: &[&str], flags: &str) -> Vec<Value> {
     let folder = tempfile::tempdir().unwrap();
     let paths = Vec::from_iter(readings.iter().zip(0..).map(|(text, number)| {
         let path = folder.path().join(format!("{number}"));
         fs::write(&path, text).unwrap();
         path
     }));
-    let frames = replay(&paths, flags);
+    replay(&paths, flags)
+}
+
+fn assert_idle(readings: &[&str], flags: &str) -> Vec<Value> {
+    let frames = replay_texts(readings, flags);
     assert_eq!(frames.len(), readings.len() - 1);
     for frame in &frames {
         let gained =
@@ -149,12 +153,70 @@ fn lines_lost_from_a_later_reading_are_no_reset() {
     let whole = exports("01", "oss1");
     let lines = whole.split_inclusive('\n');
     let without_start = String::from_iter(lines.filter(|line| !line.starts_with("start_time")));
-    for (whole, least) in [(&whole, "snapshot_time"), (&without_start, "write_bytes")] {
+    for whole in [&whole, &without_start] {
         let first_record = &whole[..whole.find("\nobdfilter").unwrap() + 1];
-        for cut in cuts(&later(first_record, "18"), least) {
-            assert_idle(&[whole, cut, &later(whole, "19")], "");
+        for cut in cuts(first_record, "snapshot_time") {
+            assert_idle_however_often_cut(whole, cut, "");
         }
     }
+}
+
+fn assert_idle_however_often_cut(whole: &str, cut: &str, flags: &str) {
+    for times in 1..=3 {
+        let mut readings = vec![whole.to_owned()];
+        readings.extend((0..times).map(|step| later(cut, &format!("{}", 18 + step))));
+        readings.push(later(whole, "21"));
+        assert_idle(&Vec::from_iter(readings.iter().map(String::as_str)), flags);
+    }
+}
+
+fn written_by_frame(readings: &[String], flags: &str) -> Vec<u64> {
+    let frames = replay_texts(&Vec::from_iter(readings.iter().map(String::as_str)), flags);
+    Vec::from_iter(
+        frames
+            .iter()
+            .map(|frame| delta(&frame["total"], "write_bytes")),
+    )
+}
+
+#[test]
+fn a_reset_that_looks_like_a_cut_costs_only_what_it_hides() {
+    let reading = |second: u64, writes: u64, last_line: &str| {
+        format!(
+            "obdfilter.fs-OST0000.exports.192.0.2.1@tcp.stats=\nsnapshot_time {second}.0 secs.nsecs\n\
+             write_bytes {writes} samples [bytes] 1 1 {writes}\n{last_line}"
+        )
+    };
+    let readings = [
+        reading(1_800_000_000, 10, "punch 1 samples [reqs]\n"),
+        reading(1_800_000_010, 50, ""),
+        reading(1_800_000_020, 70, ""),
+        reading(1_800_000_030, 75, ""),
+    ];
+    // Cut or cleared, at least 60 of the first 70 are new.
+    assert_eq!(written_by_frame(&readings, ""), [0, 60, 5]);
+}
+
+#[test]
+fn copies_in_place_of_lock_counters_are_no_sign_of_a_cut() {
+    let reading = |second: u64, written: u64| {
+        let times =
+            format!("snapshot_time {second}.0 secs.nsecs\nstart_time 1700000000.0 secs.nsecs\n");
+        let mut text = String::new();
+        for file in ["stats", "ldlm_stats"] {
+            for (host, counters) in [(1, ""), (2, "statfs 1 samples [reqs]\n")] {
+                text += &format!(
+                    "obdfilter.fs-OST0000.exports.192.0.2.{host}@tcp.{file}=\n{times}{counters}"
+                );
+            }
+        }
+        text + &format!(
+            "obdfilter.fs-OST0000.job_stats=\njob_stats:\n- job_id: 4242\n  snapshot_time: {second}\n  \
+             write_bytes: {{ samples: {written}, unit: bytes, min: 1, max: 1, sum: {written} }}\n"
+        )
+    };
+    let readings = [reading(1_800_000_000, 0), reading(1_800_000_010, 7)];
+    assert_eq!(written_by_frame(&readings, "--by job"), [7]);
 }
 
 #[test]
@@ -181,16 +243,14 @@ fn lines_lost_from_a_clients_reading_are_no_traffic() {
     for cut in cuts(&whole[..=last_file], "samples") {
         assert_idle(&[cut, &later(&whole, "18")], "--source clients");
     }
+    let before_writes = &whole[..whole.find("write_bytes").unwrap()];
+    assert_idle_however_often_cut(&whole, before_writes, "--source clients");
 }
 
 #[test]
 fn a_new_line_at_the_end_of_a_whole_file_counts() {
-    let folder = tempfile::tempdir().unwrap();
-    let paths = ["a", "b"].map(|name| folder.path().join(name));
     let idle = exports("01", "oss1");
     let idle = &idle[..idle.find("write_bytes").unwrap()];
     let busy = later(idle, "18") + "write_bytes 2 samples [bytes] 512 512 1024 524288\n";
-    fs::write(&paths[0], idle).unwrap();
-    fs::write(&paths[1], busy).unwrap();
-    assert_eq!(delta(&replay(&paths, "")[0]["total"], "write_bytes"), 1024);
+    assert_eq!(written_by_frame(&[idle.to_owned(), busy], ""), [1024]);
 }
