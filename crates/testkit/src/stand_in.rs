@@ -52,9 +52,4 @@ impl StandIn {
     pub fn remote_shell(&self) -> PathBuf {
         self.programs.file("remote-shell")
     }
-
-    /// The folder that comes first on the far side's `PATH`; a test may add programs to it.
-    pub fn folder(&self) -> &Path {
-        self.programs.folder()
-    }
 }

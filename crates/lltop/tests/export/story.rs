@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use lltop_sim::load::{Cluster, Event, Scenario, Spec, Traffic};
+use lltop_testkit::eventually;
 use lltop_testkit::stand_in::StandIn;
-use lltop_testkit::{Programs, eventually};
 
 const LLTOP: &str = env!("CARGO_BIN_EXE_lltop");
 
@@ -18,14 +18,13 @@ pub struct Story {
 impl Story {
     pub fn new() -> Self {
         let stand_in = StandIn::new(LLTOP, &["--scenario", "metadata-storm", "--clients", "32"]);
-        let folder = stand_in.folder();
-        let wrapper = Programs::default();
-        wrapper.add(
+        let programs = &stand_in.programs;
+        std::fs::rename(programs.file("lctl"), programs.file("lctl.plain"))
+            .expect("our own folder");
+        programs.add(
             "lctl",
             r#"read -r flags <"$0.flags"; exec "$0.plain" $flags "$@""#,
         );
-        std::fs::rename(folder.join("lctl"), folder.join("lctl.plain")).expect("our own folder");
-        std::fs::rename(wrapper.folder().join("lctl"), folder.join("lctl")).expect("one disk");
         let mut spec = Spec::new(Scenario::MetadataStorm, 1);
         spec.size.clients = 32;
         let mut story = Self {
@@ -45,9 +44,8 @@ impl Story {
     /// Servers show this moment until the next call.
     pub fn skip_to(&mut self, now_s: f64) {
         self.now_s = now_s;
-        let [draft, flags] = ["draft", "lctl.flags"].map(|name| self.stand_in.folder().join(name));
-        std::fs::write(&draft, format!("--at {now_s}{}\n", self.events)).expect("our own folder");
-        std::fs::rename(draft, flags).expect("our own folder");
+        let flags = format!("--at {now_s}{}\n", self.events);
+        self.stand_in.programs.put("lctl.flags", flags);
     }
 
     /// Lets time pass at its real pace until `attempt` succeeds.

@@ -1,11 +1,6 @@
 //! A server past a limit costs only its own answer.
 
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
-
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
-use serde_json::Value;
+use lltop_testkit::Watch;
 
 use crate::{Desk, export, limit};
 
@@ -17,19 +12,13 @@ fn assert_costs_one_server(desk: &Desk, answer: &str, cause: &str) {
         "lctl",
         &format!("case $HOST in oss1) cat sound ;; *) {answer} ;; esac"),
     );
-    let flags = "--numeric --no-sudo --remote-shell rsh --format json -i 0.5 --timeout 60 -c 240";
-    let mut command = desk.command(&format!("lltop {flags} oss1 oss2"));
-    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
-    let mut frames = BufReader::new(child.stdout.as_mut().unwrap())
-        .lines()
-        .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-    let found = frames.find(|frame| {
+    let flags = "--numeric --no-sudo --remote-shell rsh --format json -i 0.5 --timeout 60 ";
+    let mut watch = Watch::start(&mut desk.command(&format!("lltop {flags} oss1 oss2")));
+    let frame = watch.until(|frame| {
         let servers = &frame["servers"];
         servers[0]["state"] == "ok" && servers[1]["error"].to_string().contains(cause)
     });
-    kill(Pid::from_raw(child.id() as i32), Signal::SIGTERM).unwrap();
-    child.wait_with_output().unwrap();
-    let frame = found.expect(cause);
+
     assert_eq!(frame["servers"][1]["state"], "missing");
     assert_eq!(frame["complete"], false);
 }

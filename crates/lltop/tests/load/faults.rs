@@ -2,12 +2,13 @@
 
 mod reduced;
 
+use lltop_testkit::run::refusal;
 use lltop_testkit::{Watch, wait_until};
 use nix::sys::signal::Signal::{SIGHUP, SIGINT, SIGTERM};
 use serde_json::{Value, json};
 
 use crate::servers::Servers;
-use crate::{MIB, refusal, row, rows};
+use crate::{MIB, row, rows};
 
 const BOTH: &str = "--by server oss[1-2]";
 

@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use crate::{lltop, refusal, replay_command, stdout};
+use lltop_testkit::run::{lltop, refusal, stdout};
+
+use crate::replay_command;
 
 fn printed(flags: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
@@ -56,7 +58,7 @@ fn printed(flags: &str) -> String {
         fs::write(&path, text.concat()).unwrap();
         path
     });
-    stdout(replay_command(&readings, flags).output().unwrap())
+    stdout(&mut replay_command(&readings, flags))
 }
 
 #[test]
@@ -92,7 +94,7 @@ fn csv_has_unscaled_rates_and_deltas() {
 
 #[test]
 fn help_lists_the_abbreviations_and_wrong_command_lines_exit_2() {
-    assert!(stdout(lltop().arg("--help").output().unwrap()).contains("blc : ldlm_bl_callback"));
+    assert!(stdout(&mut lltop("--help")).contains("blc : ldlm_bl_callback"));
     for (line, cause) in [
         ("", "name a mount point"),
         ("/mnt/a /mnt/b", "one mount point"),
@@ -102,9 +104,6 @@ fn help_lists_the_abbreviations_and_wrong_command_lines_exit_2() {
         ("oss[5-1]", "5-1"),
         ("-i 1 demo", "command first"),
     ] {
-        assert!(
-            refusal(lltop().args(line.split_whitespace()), 2).contains(cause),
-            "{line}"
-        );
+        assert!(refusal(&mut lltop(line), 2).contains(cause), "{line}");
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use lltop_testkit::run::{refusal, stdout};
 use lltop_testkit::{fixture, shared};
 use serde_json::{Value, json};
 
-use crate::{MIB, delta, replay, row, rows};
+use crate::{MIB, delta, replay, replay_command, row, rows};
 
 const C1: &str = "192.0.2.101@tcp";
 const C2: &str = "192.0.2.102@tcp";
@@ -272,7 +273,7 @@ fn counters_garbled_without_root_are_refused() {
     let Some(garbled) = steps("2.17.0/13-paths-and-errors", [2]) else {
         return;
     };
-    assert!(crate::refusal(&mut crate::replay_command(&garbled, ""), 1).contains("without root"));
+    assert!(refusal(&mut replay_command(&garbled, ""), 1).contains("without root"));
 }
 
 #[test]
@@ -356,11 +357,8 @@ fn awkward_ids_show_whole_and_harmless() {
         assert_eq!(delta(row(frame, id), "write_bytes"), 4096 * pages, "{id}");
     }
     for format in ["table", "csv"] {
-        let text = crate::stdout(
-            crate::replay_command(&steps, &format!("--by jobid -n 0 --why --format {format}"))
-                .output()
-                .unwrap(),
-        );
+        let flags = format!("--by jobid -n 0 --why --format {format}");
+        let text = stdout(&mut replay_command(&steps, &flags));
         assert!(
             text.contains("esc\\x1B[31mred") && !text.contains('\x1b'),
             "{text}"

@@ -12,54 +12,26 @@ mod saved;
 mod servers;
 
 use std::ffi::OsStr;
-use std::process::{Command, Output};
+use std::process::Command;
 
+use lltop_testkit::run::{frames, list, lltop};
 use serde_json::Value;
 
 const MIB: u64 = 1 << 20;
 
-fn lltop() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lltop"));
-    command.env("LLTOP_CONFIG", "/dev/null");
-    command
-}
-
-fn stdout(output: Output) -> String {
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    String::from_utf8(output.stdout).unwrap()
-}
-
-fn frames(output: Output) -> Vec<Value> {
-    stdout(output)
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
-}
-
 fn replay_command(readings: &[impl AsRef<OsStr>], flags: &str) -> Command {
-    let mut command = lltop();
-    command
-        .args(["replay", "--numeric"])
-        .args(flags.split_whitespace())
-        .args(readings);
+    let mut command = lltop(&format!("replay --numeric {flags}"));
+    command.args(readings);
     command
 }
 
 /// Every row of every frame.
 fn replay(readings: &[impl AsRef<OsStr>], flags: &str) -> Vec<Value> {
-    frames(
-        replay_command(readings, &format!("--format json -n 0 -t 0 {flags}"))
-            .output()
-            .unwrap(),
-    )
+    frames(replay_command(readings, flags).args(["-n0", "-t0"]))
 }
 
 fn rows(frame: &Value) -> &[Value] {
-    frame["rows"].as_array().unwrap()
+    list(frame, "rows")
 }
 
 /// The row whose first key has this value; `Null` if there is none.
@@ -76,12 +48,4 @@ fn delta(row: &Value, figure: &str) -> u64 {
     row.pointer(&format!("/delta/{figure}"))
         .and_then(Value::as_u64)
         .unwrap_or(0)
-}
-
-/// The message of a run that must end with `status`.
-fn refusal(command: &mut Command, status: i32) -> String {
-    let output = command.output().unwrap();
-    let message = String::from_utf8_lossy(&output.stderr).into_owned();
-    assert_eq!(output.status.code(), Some(status), "{message}");
-    message
 }

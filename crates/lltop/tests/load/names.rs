@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
+use lltop_testkit::run::stdout;
 use lltop_testkit::slurm::Slurm;
 use lltop_testkit::sshd::{TEST_LCTL, TEST_USER};
 use lltop_testkit::{Watch, skip};
@@ -97,8 +98,7 @@ fn a_scheduler_that_hangs_or_fails_costs_only_the_names() {
 
 fn run_client(slurm: &Slurm, program: &str, args: &[&str]) {
     let mut client = Command::new(program);
-    client.env("SLURM_CONF", slurm.configuration()).args(args);
-    assert!(client.status().unwrap().success());
+    stdout(client.env("SLURM_CONF", slurm.configuration()).args(args));
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn real_slurm_names_a_plain_job_and_an_array() {
             .env("SQUEUE_PARTITION", "none"),
     );
     let frame = watch.until(has_names("1"));
-    let user = crate::stdout(Command::new("id").arg("-un").output().unwrap());
+    let user = stdout(Command::new("id").arg("-un"));
     assert_eq!(
         row(frame, "1")["names"],
         json!({"user": user.trim(), "account": "physics|running|n[1-9]|x", "nodes": "n1", "job": "plain|one"})

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use lltop_testkit::fixture;
+use lltop_testkit::run::{json, refusal, stdout};
 use serde_json::{Value, json};
 
-use crate::{MIB, delta, refusal, replay, replay_command, row};
+use crate::{MIB, delta, replay, replay_command, row};
 
 const SERVERS: [&str; 3] = ["mds1", "oss1", "oss2"];
 
@@ -116,13 +117,7 @@ fn byte_order_marks_compression_and_a_lost_last_newline() {
     );
     assert_reads_alike(&rewritten(|text| text.trim_end().into()), "no last newline");
     let plain = rewritten(String::into_bytes);
-    assert!(
-        Command::new("gzip")
-            .args(&plain)
-            .status()
-            .unwrap()
-            .success()
-    );
+    stdout(Command::new("gzip").args(&plain));
     assert_reads_alike(&plain.map(|path| path.with_extension("gz")), "gzip");
 }
 
@@ -255,8 +250,7 @@ fn what_is_left_out_of_a_reading_is_named() {
 fn any_reading_may_come_from_standard_input() {
     let folder = tempfile::tempdir().unwrap();
     let [before, after] = saved_as(folder.path(), |_, text| text.into());
-    let mut command = replay_command(&[before.as_path(), Path::new("-")], "--format json");
-    let output = command.stdin(fs::File::open(after).unwrap()).output();
-    let frame = crate::frames(output.unwrap()).remove(0);
+    let mut command = replay_command(&[before.as_path(), Path::new("-")], "");
+    let frame = json(command.stdin(fs::File::open(after).unwrap()));
     assert_eq!(delta(&frame["total"], "write_bytes"), 64 * MIB);
 }

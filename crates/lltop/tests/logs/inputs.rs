@@ -54,7 +54,7 @@ fn json_and_csv_keep_skipped_apart() {
                 "count": 2, "skipped": 7, "first": "2025-06-01T12:00:00Z", "last": "2025-06-01T12:01:30Z"}])
     );
     assert_eq!(
-        text(logs().args(["--format", "csv"]).write_stdin(log)),
+        stdout(logs().args(["--format", "csv"]).stdin(pipe_of(log))),
         "kind,node,target,nid,count,skipped,first,last\n\
          connection_lost,c1,fs-OST0001,192.0.2.21@tcp,2,7,2025-06-01T12:00:00Z,2025-06-01T12:01:30Z\n"
     );
@@ -117,7 +117,7 @@ fn a_period_selects_lines_and_their_skipped() {
     let document = json(
         logs()
             .args(period)
-            .write_stdin((0..5).map(hour).collect::<String>()),
+            .stdin(pipe_of(String::from_iter((0..5).map(hour)))),
     );
     assert_eq!(counted(&document, ""), (2, 4));
 }
@@ -125,7 +125,7 @@ fn a_period_selects_lines_and_their_skipped() {
 #[test]
 fn a_period_that_misses_every_message_is_not_taken_for_a_clean_log() {
     let log = syslog("c1", 0, &lost(1)) + &syslog("c1", 60, &lost(2));
-    let page = text(logs().args(["--from", "2025-06-02"]).write_stdin(log));
+    let page = stdout(logs().args(["--from", "2025-06-02"]).stdin(pipe_of(log)));
     assert!(page.contains("in that period"), "{page}");
     assert!(page.contains("2 lines outside --from and --to"), "{page}");
 }
@@ -136,12 +136,8 @@ fn no_date_is_made_up() {
     let document = piped(log.clone());
     assert_eq!(document["events"][0]["first"], Value::Null);
     assert_eq!(document["timeline"]["start_uptime_s"], 808);
-    let refusal = logs()
-        .args(["--from", "-2h"])
-        .write_stdin(log)
-        .assert()
-        .code(2);
-    assert!(String::from_utf8_lossy(&refusal.get_output().stderr).contains("dmesg -T"));
+    let said = refusal(logs().args(["--from", "-2h"]).stdin(pipe_of(log)), 2);
+    assert!(said.contains("dmesg -T"), "{said}");
 
     let document = of_files(&[(
         "messages",
@@ -173,8 +169,8 @@ fn one_bad_file_makes_the_answer_partial_and_only_bad_files_fail() {
         ((1, 0), &json!(false))
     );
     assert_eq!(document["failures"][0]["log"], "absent");
-    logs().arg("/absent/log").assert().code(1).stdout("");
-    logs().arg("/").assert().code(2).stdout("");
+    refusal(logs().arg("/absent/log"), 1);
+    refusal(logs().arg("/"), 2);
 }
 
 #[test]
@@ -184,7 +180,7 @@ fn the_table_draws_time_and_keeps_job_ids_as_text() {
     let log: String = seconds
         .map(|second| syslog("c1", second, &hostile))
         .concat();
-    let page = text(logs().write_stdin(log));
+    let page = stdout(logs().stdin(pipe_of(log)));
     assert!(
         page.contains("slow_reply      8        0  |#  .|"),
         "{page}"

@@ -46,7 +46,7 @@ fn every_form_counts_what_a_plain_search_counts() {
                 .lines()
                 .filter(|line| prefixes.iter().any(|prefix| line.contains(prefix)))
                 .count();
-            let page = text(logs().write_stdin(log.clone()));
+            let page = stdout(logs().stdin(pipe_of(log.clone())));
             let nodes = fs::read_dir(&step).unwrap().count();
             assert!(page.contains(&format!("Nodes: {nodes}\n")), "{page}");
             let skipped = log.split("Skipped ").skip(1);
@@ -110,7 +110,7 @@ fn the_wrapped_samples_of_the_fsx_guide_are_classified() {
     let Some(guide) = shared("background/client-monitoring-on-fsx.txt") else {
         return;
     };
-    let csv = text(logs().args(["--format", "csv", "--no-header"]).arg(guide));
+    let csv = stdout(logs().args(["--format", "csv", "--no-header"]).arg(guide));
     assert_eq!(
         Vec::from_iter(csv.lines()),
         [

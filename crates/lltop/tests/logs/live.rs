@@ -3,9 +3,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::Path;
-use std::process::Command;
 
-use lltop_testkit::run::{json, lltop, refusal};
 use lltop_testkit::{Programs, Watch};
 
 use super::*;

@@ -5,36 +5,21 @@ mod lab;
 mod live;
 mod verdicts;
 
-use assert_cmd::Command;
+use std::process::Command;
+
 use jiff::Timestamp;
+use lltop_testkit::run::{json, labels, list, lltop, pipe_of, refusal, stdout};
 use serde_json::Value;
 
 /// 2025-06-01 12:00:00 UTC.
 const NOON: i64 = 1_748_779_200;
 
 fn logs() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lltop"));
-    command
-        .arg("logs")
-        .env("TZ", "UTC")
-        .env("LLTOP_CONFIG", "/dev/null");
-    command
-}
-
-fn text(command: &mut Command) -> String {
-    String::from_utf8_lossy(&command.assert().success().get_output().stdout).into_owned()
-}
-
-fn json(command: &mut Command) -> Value {
-    serde_json::from_str(&text(command.args(["--format", "json"]))).expect("one document")
+    lltop("logs")
 }
 
 fn piped(log: impl Into<Vec<u8>>) -> Value {
-    json(logs().write_stdin(log))
-}
-
-fn list<'a>(document: &'a Value, name: &str) -> &'a [Value] {
-    document[name].as_array().expect("a list")
+    json(logs().stdin(pipe_of(log)))
 }
 
 /// Lines and skipped messages of one kind, or of all for `""`.
@@ -52,11 +37,7 @@ fn counted(document: &Value, kind: &str) -> (u64, u64) {
 
 /// `kind subject`, in order.
 fn judged(document: &Value) -> Vec<String> {
-    let word = |value: &Value| value.as_str().unwrap_or("-").to_owned();
-    let verdicts = list(document, "verdicts").iter();
-    verdicts
-        .map(|verdict| format!("{} {}", word(&verdict["kind"]), word(&verdict["subject"])))
-        .collect()
+    labels(list(document, "verdicts"), &["kind", "subject"])
 }
 
 /// A line of syslog, so many seconds after noon.

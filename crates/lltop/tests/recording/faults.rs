@@ -1,3 +1,5 @@
+//! Damaged files, writes that fail, and recorders that stop.
+
 use std::fs;
 
 use lltop_testkit::tmux::Tmux;
@@ -24,6 +26,8 @@ fn writes_that_fail_stop_no_view_and_damage_no_frame() {
         r#"trap '' XFSZ; ulimit -f 40; exec "$0" demo -i 0.1 -c 10 --format json --record "$1""#;
     let live = Command::new("sh")
         .args(["-c", script, LLTOP])
+        .env("LLTOP_CONFIG", "/dev/null")
+        .env("TZ", "UTC")
         .arg(directory.path())
         .output()
         .unwrap();
@@ -32,8 +36,8 @@ fn writes_that_fail_stop_no_view_and_damage_no_frame() {
         "{}",
         stderr(&live)
     );
-    let live = frames(&String::from_utf8(live.stdout).unwrap());
-    let replayed = frames(&stdout("replay @ --format json", &[directory.path()]));
+    let live = json_lines(&String::from_utf8(live.stdout).unwrap());
+    let replayed = json_lines(&stdout("replay @ --format json", &[directory.path()]));
     assert_eq!(live.len(), 10);
     assert!(
         files_in(directory.path()).len() > 1,

@@ -13,7 +13,7 @@ use super::*;
 
 #[test]
 fn format_1_gives_its_known_figures() {
-    let replayed = frames(&stdout("replay @ --format json", &[&format_1()]));
+    let replayed = json_lines(&stdout("replay @ --format json", &[&format_1()]));
     for (frame, writes) in replayed.iter().zip([600, 600, 300]) {
         let row = &frame["rows"][0];
         assert_eq!(
@@ -28,7 +28,7 @@ fn format_1_gives_its_known_figures() {
         assert_eq!(frame["findings"][0]["kind"], "bandwidth_hog");
     }
     assert_eq!(replayed[2]["servers"][1]["state"], "late");
-    let summary = frames(&stdout(
+    let summary = json_lines(&stdout(
         "replay @ --summary --by user --format json",
         &[&format_1()],
     ));
@@ -81,7 +81,7 @@ fn pypis_mcap_reads_a_recording() {
         return;
     }
     let directory = tempfile::tempdir().unwrap();
-    let live = frames(&stdout(
+    let live = json_lines(&stdout(
         "demo -i 0.1 -c 3 --format json --rotate 1000w --record @",
         &[directory.path()],
     ));

@@ -9,14 +9,14 @@ mod unreadable;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use lltop_testkit::run::{json_lines, lltop};
 use serde_json::Value;
 
 const LLTOP: &str = env!("CARGO_BIN_EXE_lltop");
 
 /// `words` are split at spaces, and each `@` is the next of `paths`.
 fn command(words: &str, paths: &[&Path]) -> Command {
-    let mut command = Command::new(LLTOP);
-    command.env("TZ", "UTC").env("LLTOP_CONFIG", "/dev/null");
+    let mut command = lltop("");
     let mut paths = paths.iter();
     for word in words.split(' ') {
         match word {
@@ -32,20 +32,11 @@ fn run(words: &str, paths: &[&Path]) -> Output {
 }
 
 fn stdout(words: &str, paths: &[&Path]) -> String {
-    let output = run(words, paths);
-    assert!(output.status.success(), "{words}: {}", stderr(&output));
-    String::from_utf8_lossy(&output.stdout).into_owned()
+    lltop_testkit::run::stdout(&mut command(words, paths))
 }
 
 fn stderr(output: &Output) -> String {
     String::from_utf8_lossy(&output.stderr).into_owned()
-}
-
-fn frames(lines: &str) -> Vec<Value> {
-    lines
-        .lines()
-        .map(|line| serde_json::from_str(line).expect("a line of JSON"))
-        .collect()
 }
 
 fn files_in(directory: &Path) -> Vec<PathBuf> {

@@ -1,6 +1,10 @@
+//! A replay gives what was shown live.
+
 use std::collections::BTreeMap;
 
+use lltop_testkit::Daemon;
 use lltop_testkit::stand_in::StandIn;
+use nix::sys::signal::Signal;
 use tempfile::tempdir;
 
 use super::*;
@@ -38,10 +42,10 @@ fn replay_gives_the_live_json_and_merging_keeps_its_deltas() {
             live,
             "{scenario}"
         );
-        let expected = requests_by_key(&frames(&live));
+        let expected = requests_by_key(&json_lines(&live));
         assert!(expected.len() > 1);
         for merging in ["--summary", "-i 0.5"] {
-            let merged = frames(&stdout(
+            let merged = json_lines(&stdout(
                 &format!("replay @ {merging} {view}"),
                 &[directory.path()],
             ));
@@ -64,14 +68,10 @@ fn a_team_follows_one_recorder_by_the_file_systems_name() {
     std::fs::create_dir(&recording).unwrap();
     let record =
         "record --config @ --fs work -i 0.2 --rotate 1s --numeric --remote-shell @ mds1 oss1";
-    let mut recorder = command(record, &[&config, &servers.remote_shell()])
-        .spawn()
-        .unwrap();
-    let followed = run("--config @ --fs work -c 7 --format json", &[&config]);
-    recorder.kill().unwrap();
-    recorder.wait().unwrap();
+    let mut recorder = Daemon::start(&mut command(record, &[&config, &servers.remote_shell()]));
+    let followed = stdout("--config @ --fs work -c 7 --format json", &[&config]);
+    recorder.stop(Signal::SIGKILL);
 
-    let followed = String::from_utf8(followed.stdout).unwrap();
     assert_eq!(followed.lines().count(), 7);
     assert!(files_in(&recording).len() > 1);
     let after_the_kill = stdout("replay --config @ --fs work --format json", &[&config]);

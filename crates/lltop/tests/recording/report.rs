@@ -1,3 +1,5 @@
+//! The HTML page.
+
 use std::fs;
 
 use tempfile::tempdir;
@@ -30,7 +32,8 @@ fn job_ids_stay_text_and_nothing_is_loaded() {
     let readings = ["0", "10"].map(|second| {
         let server = "stand-in --scenario awkward-ids --epoch 1800000000 --host mds1";
         let patterns = "mdt.*.job_stats mdt.*.exports.*.stats";
-        let text = stdout(&format!("{server} --at {second} get_param {patterns}"), &[]);
+        let answer = run(&format!("{server} --at {second} get_param {patterns}"), &[]);
+        let text = String::from_utf8_lossy(&answer.stdout);
         let reading = directory.path().join(second);
         fs::write(
             &reading,

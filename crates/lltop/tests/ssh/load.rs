@@ -1,9 +1,10 @@
 //! The figures that come through ssh are exact.
 
 use lltop_testkit::run::summed;
+use lltop_testkit::sshd::route;
 use lltop_testkit::{Programs, shared};
 
-use crate::site::{MIB, expect_bytes, lltop, route, server, set, watch, written};
+use crate::site::{MIB, expect_bytes, lltop, server, set, watch, written};
 
 const C1: &str = "192.0.2.101@tcp";
 

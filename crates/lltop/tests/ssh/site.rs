@@ -2,7 +2,6 @@
 
 use std::process::{Command, Output};
 
-pub use lltop_testkit::sshd::route;
 use lltop_testkit::sshd::{Sshd, TEST_USER};
 use lltop_testkit::{Programs, Watch, run};
 use serde_json::Value;
@@ -26,10 +25,7 @@ pub fn server(parameters: impl AsRef<[u8]>) -> Option<Sshd> {
 }
 
 pub fn set(sshd: &Sshd, parameters: impl AsRef<[u8]>) {
-    let [next, now] = ["next", "now"].map(|name| sshd.remote.folder().join(name));
-    std::fs::write(&next, parameters)
-        .and_then(|()| std::fs::rename(next, now))
-        .expect("a writable folder");
+    sshd.remote.put("now", parameters);
 }
 
 /// One OST to which one client has written so many MiB.

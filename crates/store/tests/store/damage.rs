@@ -1,3 +1,5 @@
+//! Files that are cut, damaged, compressed or newer.
+
 use std::fs;
 
 use lltop_store::{is_recording, topics};

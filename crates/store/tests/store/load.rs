@@ -1,3 +1,5 @@
+//! What a frame of load keeps when it is too large to keep whole.
+
 use std::sync::Arc;
 
 use lltop_model::frame::{Frame, Shown};

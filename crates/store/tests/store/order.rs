@@ -1,3 +1,5 @@
+//! Several files, clocks that step, and following.
+
 use std::fs;
 
 use lltop_model::when::Period;

@@ -1,21 +1,21 @@
+//! The writing thread, and expiry.
+
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use lltop_store::Recorder;
+use lltop_testkit::{eventually, wait_until};
 use tempfile::tempdir;
 
 use super::*;
 
-fn wait_for(what: impl Fn() -> bool) {
-    for _ in 0..6000 {
-        if what() {
-            return;
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    panic!("it never happened");
+fn wait_for_trouble(recorder: &Recorder<impl Subject>, words: &str) {
+    eventually(|| match recorder.trouble().unwrap_or_default() {
+        line if line.contains(words) => Ok(()),
+        line => Err(format!("no {words:?} in {line:?}")),
+    });
 }
 
 #[test]
@@ -24,22 +24,16 @@ fn recording_resumes_when_the_directory_is_back() {
     let (directory, moved) = (parent.path().join("rec"), parent.path().join("moved"));
     let recorder = Recorder::<Tick>::start(Options::new(&directory)).unwrap();
     recorder.record(Arc::new(Tick(10)));
-    wait_for(|| !lltop_store::topics(std::slice::from_ref(&directory)).is_empty());
+    wait_until("a frame is written", || {
+        !lltop_store::topics(std::slice::from_ref(&directory)).is_empty()
+    });
     fs::rename(&directory, &moved).unwrap();
     fs::write(&directory, "in the way").unwrap();
     recorder.record(Arc::new(Tick(20)));
-    wait_for(|| {
-        recorder
-            .trouble()
-            .is_some_and(|line| line.starts_with("Not recording to"))
-    });
+    wait_for_trouble(&recorder, "Not recording to");
     fs::remove_file(&directory).unwrap();
     recorder.record(Arc::new(Tick(30)));
-    wait_for(|| {
-        recorder
-            .trouble()
-            .is_some_and(|line| line.contains("frames lost: 1"))
-    });
+    wait_for_trouble(&recorder, "frames lost: 1");
     assert!(recorder.finish().unwrap_err().starts_with("1 of 3 frames"));
 
     assert_eq!((read(&moved).0, read(&directory).0), (vec![10], vec![30]));
@@ -85,11 +79,7 @@ fn a_hung_write_holds_up_neither_frames_nor_the_end() {
     let frame = Arc::new(Stuck(gate.clone()));
     (0..1000).for_each(|_| recorder.record(frame.clone()));
     assert!(Arc::strong_count(&frame) <= 4, "the queue is bounded");
-    wait_for(|| {
-        recorder
-            .trouble()
-            .is_some_and(|line| line.ends_with("does not answer"))
-    });
+    wait_for_trouble(&recorder, "does not answer");
     assert!(recorder.finish().unwrap_err().contains("does not answer"));
 }
 

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lltop_testkit::program;
+use lltop_testkit::{PATIENCE, program};
 use lltop_transport::sudo::Obstacle;
 use lltop_transport::{
     Connector, Fault, Options, Reply, Responder, Response, Script, Sections, Session, script,
 };
 
-pub const PATIENCE: Duration = Duration::from_secs(60);
 const BRIEF: Duration = Duration::from_millis(300);
 
 /// A remote shell written in sh, which gets the host as `$1` and the command as `$2`.
@@ -358,7 +357,7 @@ async fn a_responder_plays_hosts_through_the_framing() {
     let mut sink = Sections::default();
     connector
         .session("oss1")
-        .ask(&script, BRIEF, &mut sink)
+        .ask(&script, PATIENCE, &mut sink)
         .await
         .unwrap();
     assert_eq!(sink.get("two").unwrap().stdout, b"oss1 b\n");

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use lltop_testkit::sshd::{Sshd, TEST_LCTL, TEST_USER};
 use lltop_testkit::sudoers::Sudoers;
+use lltop_testkit::{process, wait_until};
 use lltop_transport::sudo::{Attempt, Obstacle, sudoers_line};
 use lltop_transport::{Connector, Fault, Options, Script, script};
 
@@ -150,21 +151,10 @@ async fn the_remote_shell_ends_with_its_input() {
     let Some(sshd) = Sshd::start() else { return };
     let connector = connector(&sshd, true);
     let mut session = connector.session("oss1");
-    let stat = format!(
-        "/proc/{}/stat",
-        ask(&mut session, "echo $$").await.unwrap().0.trim()
-    );
+    let (pid, _) = ask(&mut session, "echo $$").await.unwrap();
+    let pid = pid.trim().parse().unwrap();
     assert_eq!(connector.shutdown().await, []);
-    let gone = async {
-        while std::fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z ")) {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
-    };
-    assert!(
-        tokio::time::timeout(crate::sessions::PATIENCE, gone)
-            .await
-            .is_ok()
-    );
+    wait_until("the shell is gone", || !process::is_running(pid));
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! The same right number through the awk filter, and when the filter fails.
 
+use lltop_testkit::run::{refusal, stdout};
 use serde_json::Value;
 
 use super::{BOTH, assert_no_wrong_number, is_whole};
 use crate::servers::Servers;
-use crate::{refusal, stdout};
 
 /// The real awk, which leaves its process id.
 const AWK: &str = r#"echo $$ >"$(dirname "$0")/$HOST.awk"
@@ -84,10 +84,8 @@ fn the_dry_run_shows_the_filter_and_the_same_sudoers_rules() {
     let servers = Servers::with("");
     servers.put("never.toml", "reduce = 'never'");
     let never = format!("--config {}", servers.path("never.toml").display());
-    let [auto, never] = ["", &never].map(|flags| {
-        let mut command = servers.command(&format!("--dry-run {flags} oss1"));
-        stdout(command.output().unwrap())
-    });
+    let [auto, never] =
+        ["", &never].map(|flags| stdout(&mut servers.command(&format!("--dry-run {flags} oss1"))));
     assert!(auto.contains("\nawk '") && !never.contains("awk"));
     let rules = |text: &str| text.split_once("sudoers.d").unwrap().1.to_owned();
     assert_eq!(rules(&auto), rules(&never));
