@@ -55,6 +55,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 fn commit(ledger: &mut Ledger, now_s: f64) -> Option<Entry> {
     let window = Window {
         asked_s: now_s,
+        began_s: now_s,
         ended_s: now_s + 0.1,
     };
     ledger.commit(Scope::Anything, Some(window)).ok()

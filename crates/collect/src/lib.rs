@@ -13,3 +13,4 @@ pub mod pace;
 pub mod reduce;
 mod refusal;
 pub mod replay;
+mod stopwatch;

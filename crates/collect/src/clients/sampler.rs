@@ -9,10 +9,10 @@ use tokio::time::Instant;
 use super::book::{Answer, Book};
 use super::paths::Paths;
 use super::{plan, trouble};
-use crate::ledger::Window;
 use crate::live::{Options, Trouble};
 use crate::pace::{self, Outcome};
 use crate::refusal::Refusals;
+use crate::stopwatch::Stopwatch;
 
 const PATIENCE: [Duration; 2] = [Duration::from_secs(7), Duration::from_secs(120)];
 const GETNAME_PATIENCE: Duration = Duration::from_secs(3);
@@ -26,7 +26,6 @@ pub(super) type Report = Result<(Answer, f64), Trouble>;
 pub(super) struct Sampler {
     session: Session,
     patience: Duration,
-    origin: Instant,
     book: Book,
     paths: Paths,
     /// From when `lfs getname` may be run; never where the command must not change.
@@ -40,8 +39,8 @@ pub(super) struct Sampler {
 struct Intake<'a> {
     book: &'a mut Book,
     table: Vec<u8>,
-    /// When the counters began to come.
-    began: Option<Instant>,
+    stopwatch: Stopwatch,
+    has_begun_counters: bool,
     reply: Option<Reply>,
 }
 
@@ -51,7 +50,6 @@ impl Sampler {
         Self {
             session,
             patience: options.timeout.unwrap_or(usual),
-            origin: Instant::now(),
             book: Book::new(name, options.selection.clone(), false),
             paths: Paths::default(),
             getname_from: options.connector.options().persist.then(Instant::now),
@@ -68,7 +66,8 @@ impl Sampler {
         let mut intake = Intake {
             book: &mut self.book,
             table: Vec::new(),
-            began: None,
+            stopwatch: Stopwatch::start(),
+            has_begun_counters: false,
             reply: None,
         };
         let script = plan::fixed_script();
@@ -76,16 +75,13 @@ impl Sampler {
             .ask(&script, self.patience, &mut intake)
             .await?;
         let table = String::from_utf8_lossy(&intake.table).into_owned();
-        let (began, reply) = intake.began.zip(intake.reply).ok_or_else(|| {
+        let reply = intake.reply.ok_or_else(|| {
             Trouble::new(
                 "it ran another command",
                 "give its key the forced command that --source clients --dry-run --no-persist prints",
             )
         })?;
-        let window = Window {
-            asked_s: (began - self.origin).as_secs_f64(),
-            ended_s: self.origin.elapsed().as_secs_f64(),
-        };
+        let window = intake.stopwatch.window();
         self.check(&reply, &table)?;
         let mut answer = self.book.commit(Some(window));
         self.has_answered = true;
@@ -95,7 +91,7 @@ impl Sampler {
         for mount in &mut answer.mounts {
             mount.path = self.paths.of(&mount.instance);
         }
-        Ok((answer, window.ended_s - window.asked_s))
+        Ok((answer, window.fetch().as_secs_f64()))
     }
 
     fn check(&mut self, reply: &Reply, table: &str) -> Result<(), Trouble> {
@@ -152,7 +148,7 @@ impl pace::Sampler for Sampler {
 
 impl Sink for Intake<'_> {
     fn lines(&mut self, lines: &[u8]) {
-        if self.began.is_some() {
+        if self.has_begun_counters {
             self.book.feed(lines);
         } else if self.table.len() < MAX_TABLE_BYTES {
             self.table.extend_from_slice(lines);
@@ -161,7 +157,8 @@ impl Sink for Intake<'_> {
 
     fn section_began(&mut self, name: &str) {
         if name == plan::COUNTERS {
-            self.began = Some(Instant::now());
+            self.has_begun_counters = true;
+            self.stopwatch.note_beginning();
         }
     }
 

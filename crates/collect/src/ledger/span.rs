@@ -1,10 +1,20 @@
 //! The time between two readings: by the server's clock, where ours does not contradict it.
 
-/// When, by our monotonic clock in seconds, an answer was asked for and when it ended.
+use std::time::Duration;
+
+/// When, by our clock in seconds, an answer was asked for, began to arrive and ended.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Window {
     pub asked_s: f64,
+    pub began_s: f64,
     pub ended_s: f64,
+}
+
+impl Window {
+    /// Connecting is no part of it.
+    pub(crate) fn fetch(self) -> Duration {
+        Duration::try_from_secs_f64(self.ended_s - self.began_s).unwrap_or_default()
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -21,7 +31,8 @@ impl Moment {
             .checked_sub(earlier.clock_ns?)
             .filter(|&elapsed| elapsed > 0)?;
         let seconds = elapsed_ns as f64 / 1e9;
-        // The counters were read somewhere within each window. Clocks drift, and may be coarse.
+        // The counters were read somewhere within each window, and before `began_s` if the
+        // answer was held up on its way. Clocks drift, and may be coarse.
         let is_plausible = self.window.zip(earlier.window).is_none_or(|(now, then)| {
             ((now.asked_s - then.ended_s) * 0.95 - 1.0..=(now.ended_s - then.asked_s) * 1.05 + 1.0)
                 .contains(&seconds)
@@ -30,7 +41,7 @@ impl Moment {
     }
 
     pub fn since(self, earlier: Self) -> Option<f64> {
-        let middle = |window: Window| f64::midpoint(window.asked_s, window.ended_s);
+        let middle = |window: Window| f64::midpoint(window.began_s, window.ended_s);
         let by_us = || {
             Some(middle(self.window?) - middle(earlier.window?)).filter(|&seconds| seconds > 0.0)
         };

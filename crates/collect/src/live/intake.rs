@@ -4,22 +4,21 @@ use std::time::Duration;
 
 use lltop_model::target::Target;
 use lltop_transport::{Reply, Sink};
-use tokio::time::Instant;
 
 use super::plan;
 use super::restraint::{Cost, rest};
 use super::sampler::Report;
 use super::trouble::Trouble;
-use crate::ledger::{Contents, Ledger, Scope, Window};
+use crate::ledger::{Contents, Ledger, Scope};
 use crate::reduce::{self, Decoder};
 use crate::refusal::Refusals;
+use crate::stopwatch::Stopwatch;
 
 /// What a sink needs, apart from the session that feeds it.
 pub(super) struct Books {
     pub ledger: Ledger,
     /// Set while the filter runs.
     pub decoder: Option<Decoder>,
-    origin: Instant,
     pub interval: Duration,
     pub answers: u32,
     pub has_read_jobs: bool,
@@ -34,7 +33,7 @@ pub(super) struct Intake<'a> {
     books: &'a mut Books,
     report: &'a (dyn Fn(Report) + Sync),
     is_lasting: bool,
-    asked: Instant,
+    stopwatch: Stopwatch,
     pub heard: Heard,
 }
 
@@ -56,7 +55,6 @@ impl Books {
         Self {
             ledger,
             decoder: None,
-            origin: Instant::now(),
             interval,
             answers: 0,
             has_read_jobs: false,
@@ -102,16 +100,8 @@ impl<'a> Intake<'a> {
             books,
             report,
             is_lasting,
-            asked: Instant::now(),
+            stopwatch: Stopwatch::start(),
             heard: Heard::default(),
-        }
-    }
-
-    fn window(&self) -> Window {
-        let seconds = |moment: Instant| (moment - self.books.origin).as_secs_f64();
-        Window {
-            asked_s: seconds(self.asked),
-            ended_s: seconds(Instant::now()),
         }
     }
 
@@ -132,13 +122,13 @@ impl<'a> Intake<'a> {
     fn take_clients(&mut self, reply: &Reply) -> Result<Contents, Trouble> {
         let mut contents = self.check(reply)?;
         Trouble::of_contents(&contents, reply, self.books.was_server).map_or(Ok(()), Err)?;
-        let window = self.window();
+        let window = self.stopwatch.window();
         let books = &mut *self.books;
         let mut answer = books.ledger.commit(Scope::Clients, Some(window))?.clients;
-        books.clients_cost.note(self.asked.elapsed());
+        books.clients_cost.note(window.fetch());
         books.answers += 1;
         (books.was_server, books.had_sentinel) = (true, contents.version.is_some());
-        answer.fetch_s = Some(window.ended_s - window.asked_s);
+        answer.fetch_s = Some(window.fetch().as_secs_f64());
         answer.rest_s = books.clients_rest(self.is_lasting).as_secs_f64();
         let mut new_nids = books.ledger.take_new_nids();
         if let Some(decoder) = &mut books.decoder {
@@ -153,12 +143,9 @@ impl<'a> Intake<'a> {
 
     fn take_jobs(&mut self, reply: &Reply) -> Result<(), Trouble> {
         self.check(reply)?;
-        let mut answer = self
-            .books
-            .ledger
-            .commit(Scope::Jobs, Some(self.window()))?
-            .jobs;
-        self.books.jobs_cost.note(self.asked.elapsed());
+        let window = self.stopwatch.window();
+        let mut answer = self.books.ledger.commit(Scope::Jobs, Some(window))?.jobs;
+        self.books.jobs_cost.note(window.fetch());
         self.books.has_read_jobs = true;
         self.books.decoder.iter_mut().for_each(Decoder::accept);
         answer.rest_s = self.books.jobs_rest().as_secs_f64();
@@ -178,9 +165,8 @@ impl Sink for Intake<'_> {
         }
     }
 
-    /// The time starts here, so that connecting is not taken for the cost of a read.
     fn section_began(&mut self, name: &str) {
-        self.asked = Instant::now();
+        self.stopwatch.note_beginning();
         if name == plan::JOBS {
             (self.report)(Report::JobsAsked);
         }

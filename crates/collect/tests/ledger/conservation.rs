@@ -68,6 +68,7 @@ fn run(cluster: &Cluster, fates: &[Fate], frames_skipped: u8) -> (Vec<Frame>, f6
                             Scope::Anything,
                             Some(Window {
                                 asked_s: tick_s,
+                                began_s: tick_s,
                                 ended_s: now_s,
                             }),
                         )

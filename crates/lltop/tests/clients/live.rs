@@ -71,6 +71,27 @@ fn named_nodes_give_rows_by_mount_and_server_and_a_dead_one_is_missing() {
 }
 
 #[test]
+fn an_answer_that_is_held_up_on_its_way_is_timed_by_the_nodes_clock() {
+    let programs = nodes();
+    programs.add(
+        "slow-rsh",
+        r#"rsh "$@" | while IFS= read -r line; do
+            case $line in *"begin counters") answers=$((answers + 1))
+                [ "$answers" != 2 ] || sleep 2
+            esac
+            printf '%s\n' "$line"
+        done"#,
+    );
+    programs.add("date", r#"command -p date "$@" | tee -a "$0.log""#);
+    let frame = &frames(&mut live(&programs, "c1 --remote-shell slow-rsh"))[0];
+    let log = std::fs::read_to_string(programs.file("date.log")).unwrap();
+    let times = Vec::from_iter(log.lines().map(|time| time.parse::<f64>().unwrap()));
+    let span_s = frame["span_s"].as_f64().unwrap();
+    let is_true = |mount: usize| (times[2 + mount] - times[mount] - span_s).abs() < 0.002;
+    assert!(is_true(0) || is_true(1), "{span_s} of {times:?}");
+}
+
+#[test]
 fn this_machine_is_the_default_and_a_getname_that_hangs_costs_only_the_paths() {
     let programs = nodes();
     programs.add("lfs", r#"echo >>"$0.runs"; exec sleep 600"#);

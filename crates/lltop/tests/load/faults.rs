@@ -112,6 +112,25 @@ fn a_slow_server_gives_its_true_rate_and_is_asked_less_often() {
     assert_no_wrong_number(&watch);
 }
 
+#[test]
+fn an_answer_that_is_held_up_on_its_way_gives_its_true_rate() {
+    let servers = Servers::with("");
+    let slow_network = r#"sh -c "$2" | while IFS= read -r line; do
+        case $line in *"begin clients") echo >>"$folder/answers"
+            [ "$(wc -l <"$folder/answers")" != 3 ] || sleep 2
+        esac
+        printf '%s\n' "$line"
+    done; exit"#;
+    servers.put("oss2.login", slow_network);
+    for flags in ["", "--no-persist"] {
+        servers.put("answers", "");
+        let mut watch = servers.watch(&format!("{BOTH} {flags}"));
+        watch.until(|_| std::fs::read(servers.path("answers")).unwrap().len() > 5);
+        watch.until(is_whole);
+        assert_no_wrong_number(&watch);
+    }
+}
+
 /// Adds job 7, which makes all of the writes.
 const WITH_A_JOB: &str = r#"case "$*" in *job_stats*)
     count=$(($(date +%s%N) / 10000000 - born))

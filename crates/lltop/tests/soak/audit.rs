@@ -196,8 +196,7 @@ pub fn recording(recording: &Recording, story: &Story, is_long: bool) {
         let (exact, truth) = (score.exact_requests, score.true_requests);
         assert_share(exact, truth, 1.0 / 3.0, is_long);
         assert_share(exact + score.inexact_requests, truth, 0.5, is_long);
-        // The server's clock is set aside where a stall of ours seems to contradict it.
-        assert_share(score.exact_spans, score.exact_slices, 0.75, is_long);
+        assert_eq!(score.exact_spans, score.exact_slices, "{view:?}");
     }
 }
 

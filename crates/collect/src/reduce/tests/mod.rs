@@ -114,6 +114,7 @@ impl Twins {
         let [plain, reduced] = [&mut self.plain, &mut self.reduced].map(|ledger| {
             let window = Window {
                 asked_s: now_s,
+                began_s: now_s,
                 ended_s: now_s + 0.1,
             };
             let entry = ledger.commit(scope, Some(window)).unwrap();

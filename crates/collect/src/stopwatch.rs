@@ -1,0 +1,42 @@
+//! Notes when one answer was asked for and when it came.
+
+use std::time::Duration;
+
+use nix::time::ClockId;
+
+use crate::ledger::Window;
+
+pub(crate) struct Stopwatch {
+    asked_s: f64,
+    began_s: f64,
+}
+
+impl Stopwatch {
+    /// Call it before connecting.
+    pub fn start() -> Self {
+        let asked_s = now_s();
+        Self {
+            asked_s,
+            began_s: asked_s,
+        }
+    }
+
+    pub fn note_beginning(&mut self) {
+        self.began_s = now_s();
+    }
+
+    /// Of an answer that has just ended.
+    pub fn window(&self) -> Window {
+        Window {
+            asked_s: self.asked_s,
+            began_s: self.began_s,
+            ended_s: now_s(),
+        }
+    }
+}
+
+/// `Instant` stands still while a laptop sleeps, and the servers' clocks would seem to have stepped.
+fn now_s() -> f64 {
+    let now = ClockId::CLOCK_BOOTTIME.now();
+    now.map_or(f64::NAN, |now| Duration::from(now).as_secs_f64())
+}
