@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::process::Stdio;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::process::{ChildStderr, ChildStdout, Command};
+use tokio::process::Command;
 use tokio::runtime::Builder;
 
 use crate::child::Child;
@@ -43,25 +43,25 @@ pub async fn run(
     Ok(Output { stdout, reply })
 }
 
-/// Runs a site's own command, which shares this process's terminal, environment and Ctrl-C.
-/// It blocks, and has a thread of its own, since runtimes do not nest.
-pub(crate) fn run_in_foreground(mut command: Command, deadline: Duration) -> Result<Output, Fault> {
-    command.stdin(Stdio::null()).kill_on_drop(true);
-    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+/// Ends the process group once our end of its input closes, even if a signal has killed us.
+const WATCHDOG: &str = r#"exec 3<&0 </dev/null; { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & exec sh -c "$1" 3<&-"#;
+
+/// Runs a site's own shell command, in our environment. It blocks, and has a thread of its own,
+/// since runtimes do not nest.
+pub(crate) fn run_shell(text: &str, folder: &Path, deadline: Duration) -> Result<Output, Fault> {
+    let mut command = Command::new("sh");
+    command
+        .args(["-c", WATCHDOG, "sh", text])
+        .current_dir(folder);
     let run = async {
-        let mut process = command.spawn().map_err(lost)?;
-        let pipes = process.stdout.take().zip(process.stderr.take());
-        let (mut out, mut err) = pipes.ok_or_else(|| lost(io::ErrorKind::BrokenPipe.into()))?;
+        let mut child = Child::spawn(command, "localhost", &Arc::default())?;
         let mut stdout = Vec::new();
-        let reply = finish(&mut process, (&mut out, &mut err), deadline, &mut stdout).await?;
+        let reply = finish(&mut child, deadline, &mut stdout).await?;
         Ok(Output { stdout, reply })
     };
     let work = || {
-        (Builder::new_current_thread()
-            .enable_all()
-            .build()
-            .map_err(lost)?)
-        .block_on(run)
+        let runtime = Builder::new_current_thread().enable_all().build();
+        runtime.map_err(lost)?.block_on(run)
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().spawn_scoped(scope, work);
@@ -83,21 +83,22 @@ pub async fn run_into(
 
     let mut child = Child::spawn(command, "localhost", &Arc::default())?;
     child.close_input();
-    let pipes = (&mut child.stdout, &mut child.stderr);
-    finish(&mut child.process, pipes, deadline, stdout).await
+    finish(&mut child, deadline, stdout).await
 }
 
 async fn finish(
-    process: &mut tokio::process::Child,
-    (out, err): (&mut ChildStdout, &mut ChildStderr),
+    child: &mut Child,
     deadline: Duration,
     stdout: &mut Vec<u8>,
 ) -> Result<Reply, Fault> {
     let started = Instant::now();
     let mut stderr = Vec::new();
     let end = async {
-        tokio::try_join!(read_all(out, stdout), read_all(err, &mut stderr))?;
-        process.wait().await.map_err(lost)
+        tokio::try_join!(
+            read_all(&mut child.stdout, stdout),
+            read_all(&mut child.stderr, &mut stderr)
+        )?;
+        child.process.wait().await.map_err(lost)
     };
     let status = tokio::time::timeout(deadline, end)
         .await

@@ -1,5 +1,7 @@
 //! The limits on node sets, groups and the NID map.
 
+use lltop_testkit::wait_until;
+
 use crate::{Desk, export, limit};
 
 const DRY_RUN: &str = "lltop --dry-run --no-persist";
@@ -69,6 +71,23 @@ fn a_group_command_that_fails_or_never_stops_printing() {
         );
         desk.refuses(&format!("{DRY_RUN} @oss"), 2, cause);
     }
+}
+
+#[test]
+fn a_group_command_ends_with_lltop() {
+    let desk = Desk::default();
+    let command = "sleep 600 & echo $! >child; kill -KILL $PPID; wait";
+    desk.put(
+        "groups.conf",
+        format!("[Main]\ndefault: site\n[site]\nmap: {command}\n"),
+    );
+    let ended = desk.command(&format!("{DRY_RUN} @oss")).output().unwrap();
+    assert!(!ended.status.success());
+    let child = std::fs::read_to_string(desk.0.file("child")).unwrap();
+    let state = || std::fs::read_to_string(format!("/proc/{}/stat", child.trim()));
+    wait_until("its child is gone", || {
+        !state().is_ok_and(|it| !it.contains(") Z "))
+    });
 }
 
 #[test]

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
-use tokio::process::Command;
 
 use super::MAX_NAMES_MADE;
 use crate::{local, saved};
@@ -249,9 +248,7 @@ fn run(
         .fold(template.replace("$$", "$"), |text, (name, value)| {
             substitute(&text, name, value)
         });
-    let mut shell = Command::new("sh");
-    shell.args(["-c", &command]).current_dir(&folder);
-    let output = local::run_in_foreground(shell, COMMAND_DEADLINE)
+    let output = local::run_shell(&command, &folder, COMMAND_DEADLINE)
         .map_err(|fault| failed(&format!("failed: {fault}")))?;
     if output.reply.status != 0 {
         return Err(failed(&format!("failed: {}", output.reply.stderr.trim())));
