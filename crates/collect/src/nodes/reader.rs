@@ -14,6 +14,8 @@ use super::{
 
 const UPTIME: &str = "/proc/uptime";
 const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
+/// Stands above the uptime after `lctl`, which sudo may have kept waiting for seconds.
+const AFTER_LCTL: &str = "=uptime";
 
 type Read = fn(&Answer, &mut Meter, &mut Section) -> Result<(), String>;
 
@@ -50,6 +52,8 @@ pub struct NodeReader {
 struct Moment {
     boot_id: Option<String>,
     uptime_s: f64,
+    /// NaN if the answer lacks it.
+    lctl_uptime_s: f64,
     received_s: f64,
 }
 
@@ -121,7 +125,9 @@ impl NodeReader {
                 script::as_root("lctl", &args)
             ),
         };
-        (args.len() > 1).then(|| format!("echo {heading}; {{ {command}; }} 2>&1"))
+        (args.len() > 1).then(|| {
+            format!("echo {heading}; {{ {command}; }} 2>&1; echo {AFTER_LCTL}; grep -as ^ {UPTIME}")
+        })
     }
 
     /// After a gap, so that the next rates are not an average over it.
@@ -135,6 +141,7 @@ impl NodeReader {
         let mut answer = Answer::split(&text);
         let now = Moment {
             uptime_s: leading_real(Some(answer.first_line(UPTIME)?)),
+            lctl_uptime_s: leading_real(answer.first_line(AFTER_LCTL)),
             boot_id: answer.first_line(BOOT_ID).map(str::to_owned),
             received_s,
         };
@@ -157,10 +164,16 @@ impl NodeReader {
         let (span_s, since_s) = last.as_ref().map_or((f64::NAN, f64::NAN), |last| {
             (now.since(last), last.uptime_s)
         });
+        let lctl_span_s = last
+            .as_ref()
+            .ok()
+            .and_then(|last| span(last.lctl_uptime_s, now.lctl_uptime_s));
         self.last = Some(now);
 
         let sections = self.sources.iter_mut().map(|(source, baseline)| {
             let before = Some(std::mem::take(baseline)).filter(|_| last.is_ok());
+            let is_lctls = matches!(source, Source::Lustre | Source::Lnet);
+            let span_s = lctl_span_s.filter(|_| is_lctls).unwrap_or(span_s);
             let mut meter = Meter::new(before.unwrap_or_default(), span_s, since_s);
             let mut section = Section::new(*source);
             let refusal = match source {
@@ -211,13 +224,13 @@ impl Moment {
 
     /// By the node's own clock, which a slow network cannot disturb, unless that stood still.
     fn since(&self, last: &Self) -> f64 {
-        let span_s = ((self.uptime_s - last.uptime_s) * 100.0).round() / 100.0;
-        if span_s > 0.0 {
-            span_s
-        } else {
-            self.received_s - last.received_s
-        }
+        span(last.uptime_s, self.uptime_s).unwrap_or(self.received_s - last.received_s)
     }
+}
+
+/// Between two uptimes, which have hundredths of a second.
+fn span(earlier_s: f64, later_s: f64) -> Option<f64> {
+    Some(((later_s - earlier_s) * 100.0).round() / 100.0).filter(|&span_s| span_s > 0.0)
 }
 
 /// Why sudo did not run the command under `heading`. It says so before anything else is printed.

@@ -181,6 +181,22 @@ fn what_a_node_lacks_has_a_cause_and_no_rows() {
 }
 
 #[test]
+fn an_lctl_that_starts_late_is_timed_by_the_uptime_after_it() {
+    let written = |bytes: u64| {
+        format!(
+            "llite.fs-ffff.stats=\nsnapshot_time 1.0 secs.nsecs\nwrite_bytes 1 samples [bytes] 1 1 {bytes} 1"
+        )
+    };
+    let sample = super::pair(
+        Source::Lustre,
+        &[("=lctl", &written(1000)), ("=uptime", "100.10 0.00")],
+        &[("=lctl", &written(7000)), ("=uptime", "106.10 0.00")],
+    );
+    let rate = super::get(&sample, "fs", "lustre_write_bytes_per_s");
+    assert_eq!((rate, sample.span_s), (Some(1000.0), Some(2.0)));
+}
+
+#[test]
 fn sudo_is_asked_once_and_its_refusal_is_remembered() {
     let mut reader = NodeReader::new(&[Source::Slab, Source::Lustre]);
     assert_eq!(reader.script().text().matches("lltop_root").count(), 2);
