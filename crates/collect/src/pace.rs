@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 
 /// How soon a screen takes its second reading.
 const EARLY: Duration = Duration::from_secs(1);
@@ -121,12 +121,17 @@ impl<S: Sampler> Pace<S> {
             is_settled: false,
         });
         self.unsettled += 1;
+        // An answer may come just before a tick, and a rate over that moment would be noise.
+        let least_span = (self.interval / 4).min(EARLY);
         self.tasks.spawn(async move {
             loop {
                 let outcome = sampler
                     .sample(&|report| drop(outbox.send(Message::Report(at, report))))
                     .await;
                 drop(outbox.send(Message::Done(at, outcome)));
+                if outcome != Outcome::Failed {
+                    sleep(least_span).await;
+                }
                 wake.notified().await;
             }
         });
@@ -311,6 +316,12 @@ mod tests {
             frame_times(Start::Early, &[(0.2, false), (999.0, true)]).await,
             [1.4, 11.4, 21.4, 31.4]
         );
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_baseline_just_before_the_tick_is_a_second_old_when_the_next_read_starts() {
+        let first_frame_s = frame_times(Start::Whole, &[(9.9, false)]).await[0];
+        assert_eq!(first_frame_s, 20.8);
     }
 
     #[tokio::test(start_paused = true)]

@@ -39,8 +39,6 @@ impl NodeFeed {
                 reader,
                 timeout: plan.timeout,
                 origin: Instant::now(),
-                least_span: (plan.interval / 4).min(Duration::from_secs(1)),
-                not_before: Instant::now(),
             };
             pace.add(host.as_str().into(), sampler);
         }
@@ -69,9 +67,6 @@ struct NodeSampler {
     fixed_script: Option<Script>,
     timeout: Duration,
     origin: Instant,
-    /// An answer may come just before a tick, and a rate over that moment would be noise.
-    least_span: Duration,
-    not_before: Instant,
 }
 
 impl NodeSampler {
@@ -95,11 +90,7 @@ impl Sampler for NodeSampler {
     type Report = (usize, Result<Sample, String>);
 
     async fn sample(&mut self, report: &(dyn Fn(Self::Report) + Sync)) -> Outcome {
-        tokio::time::sleep_until(self.not_before.into()).await;
         let read = self.read().await;
-        if read.is_ok() {
-            self.not_before = Instant::now() + self.least_span;
-        }
         let outcome = match &read {
             Ok(sample) if sample.span_s.is_some() => Outcome::Rates {
                 rest: Duration::ZERO,
