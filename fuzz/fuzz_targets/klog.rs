@@ -31,7 +31,7 @@ fn origin(boot_s: Option<i64>) -> Origin {
 fn as_files(input: &[u8], tally: Tally) {
     let intake = Shared::new(tally);
     for text in parts(input) {
-        files::read(&scratch_file("log", text), &intake);
+        let _ = files::read(&scratch_file("log", text), &intake);
     }
     intake.lock().tally.summary(60);
 }

@@ -93,8 +93,12 @@ impl Baseline {
             .is_some_and(|row| row.sighting != Sighting::None)
     }
 
-    /// Whether the staged answer brings a record that already existed at `clock_ns`.
+    /// Whether the staged answer has a record that the last lacked, though it existed at `clock_ns`.
     pub fn has_old_newcomer(&self, clock_ns: u64) -> bool {
+        let has_returned = |row: &Row| row.missed_answers > 0 && row.sighting == Sighting::Read;
+        if self.rows.iter().any(has_returned) {
+            return true;
+        }
         let mut record = Record::default();
         let is_newcomer = |staged: &&Staged| self.rows[staged.row as usize].length == 0;
         self.staged.iter().filter(is_newcomer).any(|staged| {

@@ -32,6 +32,8 @@ pub(super) struct Book {
     pub exports_read: Option<Reading>,
     had_locks: bool,
     pub jobs_read: Option<Reading>,
+    /// When its jobs were last read, if one of them showed it.
+    jobs_stamped: Option<Moment>,
     balance: Balance,
 }
 
@@ -43,6 +45,8 @@ pub(super) struct Draft {
     pub exports_clock_ns: Option<u64>,
     /// That of its own `stats`, which stand in for the time at which its jobs were read.
     pub target_clock_ns: Option<u64>,
+    /// The latest activity of any of its jobs.
+    pub newest_job_ns: Option<u64>,
     pub has_job_stats: bool,
     /// The text ended in the middle of this target.
     pub is_cut: bool,
@@ -82,6 +86,7 @@ impl Draft {
             status,
             exports_clock_ns: None,
             target_clock_ns: None,
+            newest_job_ns: None,
             has_job_stats: false,
             is_cut: false,
         }
@@ -131,6 +136,7 @@ impl Book {
             exports_read: None,
             had_locks: false,
             jobs_read: None,
+            jobs_stamped: None,
             balance: Balance::default(),
         }
     }
@@ -257,6 +263,13 @@ impl Book {
         };
         let is_present = self.missed_answers == 0 || self.draft.has_job_stats;
         let (span_s, earlier) = closing.since(self.jobs_read, moment);
+        // Other targets' jobs are read in between, and may take longer than they did last time.
+        let stamped = moment.moved_to(self.draft.newest_job_ns);
+        let was_stamped = std::mem::replace(&mut self.jobs_stamped, stamped);
+        let stamped_span_s = stamped
+            .zip(was_stamped)
+            .and_then(|(now, then)| now.by_server(then));
+        let span_s = stamped_span_s.or(span_s);
         let is_timed = self
             .jobs_read
             .is_some_and(|read| moment.by_server(read.moment).is_some());

@@ -188,6 +188,8 @@ impl Ledger {
                 let record = &self.reader.record;
                 self.reader.job_lines = record.counter_lines();
                 self.draft.skipped_lines += u64::from(record.damaged_lines);
+                let newest_ns = &mut self.books[book].draft.newest_job_ns;
+                *newest_ns = record.snapshot_ns.max(*newest_ns);
                 self.books[book].jobs.stage(
                     job,
                     record,

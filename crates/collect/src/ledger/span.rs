@@ -15,6 +15,13 @@ impl Window {
     pub(crate) fn fetch(self) -> Duration {
         Duration::try_from_secs_f64(self.ended_s - self.began_s).unwrap_or_default()
     }
+
+    /// Whether it took so much more or less time than `earlier` that records which were read late
+    /// in the two may have a span well off their target's.
+    pub(crate) fn is_uneven(self, earlier: Self) -> bool {
+        let change_s = self.fetch().abs_diff(earlier.fetch()).as_secs_f64();
+        change_s > ((self.began_s - earlier.began_s) / 10.0).max(0.5)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -38,6 +45,15 @@ impl Moment {
                 .contains(&seconds)
         });
         is_plausible.then_some(seconds)
+    }
+
+    /// A later moment of the same live answer, if `clock_ns` lies within it.
+    pub fn moved_to(self, clock_ns: Option<u64>) -> Option<Self> {
+        let (later_s, window) = (
+            clock_ns?.checked_sub(self.clock_ns?)? as f64 / 1e9,
+            self.window?,
+        );
+        (later_s <= window.ended_s - window.asked_s).then_some(Self { clock_ns, ..self })
     }
 
     pub fn since(self, earlier: Self) -> Option<f64> {

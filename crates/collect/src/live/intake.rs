@@ -9,7 +9,7 @@ use super::plan;
 use super::restraint::{Cost, rest};
 use super::sampler::Report;
 use super::trouble::Trouble;
-use crate::ledger::{Contents, Ledger, Scope};
+use crate::ledger::{Contents, Ledger, Scope, Window};
 use crate::reduce::{self, Decoder};
 use crate::refusal::Refusals;
 use crate::stopwatch::Stopwatch;
@@ -24,6 +24,8 @@ pub(super) struct Books {
     pub has_read_jobs: bool,
     was_server: bool,
     had_sentinel: bool,
+    /// Of the last answers about clients and about jobs.
+    last_windows: [Option<Window>; 2],
     clients_cost: Cost,
     pub jobs_cost: Cost,
     pub refusals: Refusals,
@@ -60,6 +62,7 @@ impl Books {
             has_read_jobs: false,
             was_server: false,
             had_sentinel: false,
+            last_windows: [None; 2],
             clients_cost: Cost::default(),
             jobs_cost: Cost::default(),
             refusals: Refusals::default(),
@@ -105,6 +108,12 @@ impl<'a> Intake<'a> {
         }
     }
 
+    fn report_timing(&mut self, is_jobs: bool, window: Window) {
+        let last = self.books.last_windows[usize::from(is_jobs)].replace(window);
+        let is_uneven = last.is_some_and(|last| window.is_uneven(last));
+        (self.report)(Report::Timing { is_jobs, is_uneven });
+    }
+
     /// Refuses an answer that did not come whole.
     fn check(&mut self, reply: &Reply) -> Result<Contents, Trouble> {
         let contents = self.books.ledger.contents();
@@ -137,6 +146,7 @@ impl<'a> Intake<'a> {
             // An export is two records.
             contents.exports = decoder.total().unwrap_or(0) / 2;
         }
+        self.report_timing(false, window);
         (self.report)(Report::Clients(Box::new(answer), new_nids));
         Ok(contents)
     }
@@ -149,6 +159,7 @@ impl<'a> Intake<'a> {
         self.books.has_read_jobs = true;
         self.books.decoder.iter_mut().for_each(Decoder::accept);
         answer.rest_s = self.books.jobs_rest().as_secs_f64();
+        self.report_timing(true, window);
         (self.report)(Report::Jobs(answer));
         Ok(())
     }

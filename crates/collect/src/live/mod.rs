@@ -64,6 +64,8 @@ pub struct Collector {
     job_notes: BTreeMap<Arc<str>, String>,
     /// By server: why its answers are not reduced.
     plain_notes: BTreeMap<Arc<str>, String>,
+    /// Servers whose last read of clients, or of jobs (`true`), was uneven.
+    uneven: BTreeSet<(Arc<str>, bool)>,
     topologies: Option<(mpsc::Receiver<Topology>, JoinSet<()>)>,
 }
 
@@ -78,6 +80,7 @@ impl Collector {
             reading_jobs: BTreeSet::new(),
             job_notes: BTreeMap::new(),
             plain_notes: BTreeMap::new(),
+            uneven: BTreeSet::new(),
             topologies: None,
         }
     }
@@ -175,7 +178,13 @@ impl Collector {
                 }
                 self.assembler.jobs_answered(&server, answer, now_s);
             }
+            Report::Timing {
+                is_jobs,
+                is_uneven: true,
+            } => drop(self.uneven.insert((server, is_jobs))),
+            Report::Timing { is_jobs, .. } => drop(self.uneven.remove(&(server, is_jobs))),
             Report::Failed(trouble) => {
+                self.uneven.retain(|(name, _)| *name != server);
                 self.assembler.failed(&server, trouble.what.clone());
                 self.job_notes.remove(&server);
                 self.attendance.failed(server, trouble);
@@ -212,6 +221,14 @@ impl Collector {
                 .chain(&self.plain_notes)
                 .map(|(server, note)| (server.as_ref(), note)),
         ));
+        frame
+            .notes
+            .extend(by_reason(self.uneven.iter().map(|(server, is_jobs)| {
+                let what = if *is_jobs { "jobs" } else { "clients" };
+                let note =
+                    format!("its {what} were read at an uneven pace, so their rates may be off");
+                (server.as_ref(), note)
+            })));
         frame
     }
 

@@ -30,6 +30,11 @@ pub(super) enum Report {
     /// Until the next report, it is the job statistics that take their time.
     JobsAsked,
     Jobs(JobAnswer),
+    /// Of the answer that is reported next: whether it took far more or less time than the last.
+    Timing {
+        is_jobs: bool,
+        is_uneven: bool,
+    },
     Failed(Trouble),
     JobsFailed(Trouble),
     /// Why its answers come as plain text from now on.

@@ -147,6 +147,40 @@ fn the_first_frame_has_the_jobs_of_a_slow_server() {
 }
 
 #[test]
+fn jobs_that_are_read_late_have_their_true_rate_and_a_notice() {
+    let servers = Servers::with(
+        r#"case "$*" in *job_stats*)
+        printf 'obdfilter.fs-OST0002.stats=\nsnapshot_time %s secs.nsecs\n' "$(date +%s.%N)"
+        echo >>"$folder/job_reads"
+        [ "$(wc -l <"$folder/job_reads")" != 3 ] || sleep 2
+        now_ns=$(date +%s%N)
+        count=$((now_ns / 1000 - born * 10000))
+        printf 'obdfilter.fs-OST0002.job_stats=\njob_stats:\n- job_id: 7\n'
+        printf '  snapshot_time: %d.%09d secs.nsecs\n' $((now_ns / 1000000000)) $((now_ns % 1000000000))
+        echo "  write_bytes: { samples: $count, unit: bytes, min: 1, max: 1, sum: $count }"
+    esac"#,
+    );
+    let mut watch = servers.watch("--by job oss2");
+    let is_uneven = |frame: &Value| {
+        frame["notices"]
+            .to_string()
+            .contains("jobs were read at an uneven")
+    };
+    watch.until(is_uneven);
+    watch.until(|frame| !is_uneven(frame));
+    let rates = watch
+        .frames
+        .iter()
+        .map(|frame| &row(frame, "7")["write_bytes_per_s"]);
+    let rates = Vec::from_iter(rates.filter_map(Value::as_f64));
+    // A byte each microsecond.
+    assert!(
+        rates.len() > 1 && rates.iter().all(|rate| (rate - 1e6).abs() < 100.0),
+        "{rates:?}"
+    );
+}
+
+#[test]
 fn without_a_lasting_shell_slow_job_statistics_time_out_only_once() {
     let servers = Servers::with(
         r#"case "$*" in *job_stats*) echo >>"$folder/begun"; sleep 1.6; echo >>"$folder/ended"; esac"#,

@@ -161,6 +161,23 @@ fn lines_lost_from_a_later_reading_are_no_reset() {
     }
 }
 
+#[test]
+fn a_cut_before_the_locks_and_then_one_among_them() {
+    let whole = exports("01", "mds1");
+    let ends = [
+        whole.find("ldlm_stats="),
+        whole.find("ldlm_enqueue"),
+        Some(whole.len()),
+    ];
+    let start = |end: Option<usize>| &whole[..=whole[..end.unwrap()].rfind('\n').unwrap()];
+    let cut = Vec::from_iter(
+        ends.iter()
+            .zip(["18", "19", "20"])
+            .map(|(end, at)| later(start(*end), at)),
+    );
+    assert_idle(&[&whole, &cut[0], &cut[1], &cut[2]], "");
+}
+
 fn assert_idle_however_often_cut(whole: &str, cut: &str, flags: &str) {
     for times in 1..=3 {
         let mut readings = vec![whole.to_owned()];
