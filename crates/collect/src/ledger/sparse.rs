@@ -35,6 +35,19 @@ impl Ledger {
         Some(())
     }
 
+    /// Takes a `snapshot_time` line, below the name of a target's `job_stats`, as a job's.
+    pub(crate) fn note_newest_job(&mut self, text: &[u8]) -> Option<()> {
+        let (name, line) = split_line(text)?;
+        let ServerParam::Target { target, .. } = ServerParam::parse(param::header(name)?.0)? else {
+            return None;
+        };
+        let mut record = Record::default();
+        self.scanner.scan_job(line, &mut record);
+        let newest_ns = &mut self.books.get_mut(target)?.draft.newest_job_ns;
+        *newest_ns = record.snapshot_ns.max(*newest_ns);
+        Some(())
+    }
+
     /// The records that the staged answer has not listed are as they were, unless recalled later.
     pub(crate) fn release_unlisted(&mut self, scope: Scope) {
         self.end_block();

@@ -17,6 +17,7 @@ const DROP: u8 = 0o6;
 const TIMES: u8 = 0o16;
 const NID: u8 = 0o17;
 const TOTAL: u8 = 0o20;
+const NEWEST: u8 = 0o21;
 
 /// Each refused answer that lacks records brings their old text, so starting anew soon costs less.
 const MOST_REFUSALS: u8 = 3;
@@ -57,6 +58,7 @@ enum Order {
     Old(u64),
     New(u64),
     Times,
+    Newest,
 }
 
 impl Decoder {
@@ -105,7 +107,7 @@ impl Decoder {
     /// `text` is whole lines.
     pub fn feed(&mut self, mut text: &[u8], ledger: &mut Ledger) {
         while !text.is_empty() && !self.is_lost {
-            let is_order = |at: &usize| matches!(text.get(*at), Some(RAW..=DROP | TIMES..=TOTAL));
+            let is_order = |at: &usize| matches!(text.get(*at), Some(RAW..=DROP | TIMES..=NEWEST));
             let mut line_starts = memchr::memchr_iter(b'\n', text).map(|end| end + 1);
             let piece;
             let understood = if is_order(&0) {
@@ -136,6 +138,10 @@ impl Decoder {
                 self.times = text;
                 return Some(());
             }
+            Some(Order::Newest) => {
+                ledger.note_newest_job(&text);
+                return Some(());
+            }
             Some(Order::Old(id)) => id,
             Some(Order::New(id)) => {
                 if let Some(old) = self.held().get(&id) {
@@ -160,6 +166,7 @@ impl Decoder {
             OLD => self.order = Some(Order::Old(number?)),
             NEW => self.order = Some(Order::New(number?)),
             TIMES => self.order = Some(Order::Times),
+            NEWEST => self.order = Some(Order::Newest),
             EDIT => {
                 let old = self.held().remove(&number?)?;
                 let places = if self.is_jobs {

@@ -9,7 +9,7 @@
 
 BEGIN {
     RAW = "\001"; OLD = "\002"; NEW = "\003"; EDIT = "\004"; GONE = "\005"
-    DROP = "\006"; TIMES = "\016"; NID = "\017"; TOTAL = "\020"
+    DROP = "\006"; TIMES = "\016"; NID = "\017"; TOTAL = "\020"; NEWEST = "\021"
     MOST_BYTES = 1073741824
     CONVFMT = "%.0f"; ORS = ""
     bytes = numbers = names = 0
@@ -194,7 +194,7 @@ function file_of(parameter,    size) {
 # Split at each `-` that starts a line, a piece is one job. An idle job's times stand still.
 function read_jobs(    id, following, more) {
     RS = "-"
-    id = 0; joint = ""; target = ""
+    id = 0; joint = ""; target = ""; newest = ""
     while (ending == "" && (feed | getline text) > 0) {
         while (substr(text, length(text)) != "\n" && (feed | getline more) > 0)
             text = text "-" more
@@ -236,14 +236,19 @@ function take_job(previous,    at, rest, id, key, lines, i) {
         sub(/^ +/, "", key); sub(/ +$/, "", key)
         if (key ~ /^"[^"]*"$/)
             key = substr(key, 2, length(key) - 2)
-        if (seen[id = number(target "\n" key)] != round)
+        if (seen[id = number(target "\n" key)] != round) {
+            note_activity()
             take(id, text, 0, count == 0, "")
+        }
         if (previous)
             after[previous] = id
     }
     joint = "-"
     if (rest == "")
         return id
+    if (!is_full && newest != "")
+        print NEWEST "\n" target "=\nsnapshot_time:" newest
+    newest = ""
     if (!is_full)
         pass(rest)
     for (i = split(rest, lines, "\n"); i > 0; i--)
@@ -252,6 +257,15 @@ function take_job(previous,    at, rest, id, key, lines, i) {
             break
         }
     return 0
+}
+
+# A target's latest activity tells when its jobs were read, and edits leave it out.
+function note_activity(    at, time) {
+    if ((at = index(text, "snapshot_time:")) == 0)
+        return
+    time = substr(text, at + 14, 64)
+    if (time + 0 > newest + 0 && (at = index(time, "\n")) > 0)
+        newest = substr(time, 1, at)
 }
 
 # Keeps the mark, the status and standard error for last.

@@ -160,24 +160,27 @@ fn jobs_that_are_read_late_have_their_true_rate_and_a_notice() {
         echo "  write_bytes: { samples: $count, unit: bytes, min: 1, max: 1, sum: $count }"
     esac"#,
     );
-    let mut watch = servers.watch("--by job oss2");
-    let is_uneven = |frame: &Value| {
-        frame["notices"]
-            .to_string()
-            .contains("jobs were read at an uneven")
-    };
-    watch.until(is_uneven);
-    watch.until(|frame| !is_uneven(frame));
-    let rates = watch
-        .frames
-        .iter()
-        .map(|frame| &row(frame, "7")["write_bytes_per_s"]);
-    let rates = Vec::from_iter(rates.filter_map(Value::as_f64));
-    // A byte each microsecond.
-    assert!(
-        rates.len() > 1 && rates.iter().all(|rate| (rate - 1e6).abs() < 100.0),
-        "{rates:?}"
-    );
+    for reduce in ["never", "always"] {
+        servers.put("job_reads", "");
+        let mut watch = servers.watch(&format!("--by job --reduce {reduce} oss2"));
+        let is_uneven = |frame: &Value| {
+            frame["notices"]
+                .to_string()
+                .contains("jobs were read at an uneven")
+        };
+        watch.until(is_uneven);
+        watch.until(|frame| !is_uneven(frame));
+        let rates = watch
+            .frames
+            .iter()
+            .map(|frame| &row(frame, "7")["write_bytes_per_s"]);
+        let rates = Vec::from_iter(rates.filter_map(Value::as_f64));
+        // A byte each microsecond.
+        assert!(
+            rates.len() > 1 && rates.iter().all(|rate| (rate - 1e6).abs() < 100.0),
+            "{reduce}: {rates:?}"
+        );
+    }
 }
 
 #[test]
