@@ -44,7 +44,8 @@ pub async fn run(
 }
 
 /// Ends the process group once our end of its input closes, even if a signal has killed us.
-const WATCHDOG: &str = r#"exec 3<&0 </dev/null; { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & exec sh -c "$1" 3<&-"#;
+/// It is an orphan, since the command may wait for all of its children.
+const WATCHDOG: &str = r#"exec 3<&0 </dev/null; ( { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & ); exec sh -c "$1" 3<&-"#;
 
 /// Runs a site's own shell command, in our environment. It blocks, and has a thread of its own,
 /// since runtimes do not nest.

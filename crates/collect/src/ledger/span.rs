@@ -47,8 +47,10 @@ impl Moment {
         is_plausible.then_some(seconds)
     }
 
-    /// A later moment of the same live answer, if `clock_ns` lies within it.
+    /// A later moment of the same live answer, if `clock_ns` lies within it. The whole seconds of
+    /// old servers would add more error than they take away.
     pub fn moved_to(self, clock_ns: Option<u64>) -> Option<Self> {
+        let clock_ns = clock_ns.filter(|time_ns| time_ns % 1_000_000_000 != 0);
         let (later_s, window) = (
             clock_ns?.checked_sub(self.clock_ns?)? as f64 / 1e9,
             self.window?,
@@ -74,5 +76,28 @@ impl Moment {
             }
             _ => earlier.clock_ns,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_moment_moves_only_to_a_fine_time_within_its_answer() {
+        let window = Window {
+            asked_s: 0.0,
+            began_s: 0.1,
+            ended_s: 2.0,
+        };
+        let moment = Moment {
+            clock_ns: Some(10_500_000_000),
+            window: Some(window),
+        };
+        let moves = |ms: u64| moment.moved_to(Some(ms * 1_000_000)).is_some();
+        assert_eq!(
+            [10_400, 11_000, 11_200, 12_600].map(moves),
+            [false, false, true, false]
+        );
     }
 }

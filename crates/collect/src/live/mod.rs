@@ -190,10 +190,11 @@ impl Collector {
                 self.attendance.failed(server, trouble);
             }
             Report::Unreduced(why) => drop(self.plain_notes.insert(server, why)),
-            Report::JobsFailed(trouble) => drop(
-                self.job_notes
-                    .insert(server, format!("no job statistics: {}", trouble.what)),
-            ),
+            Report::JobsFailed(trouble) => {
+                self.uneven.remove(&(server.clone(), true));
+                let note = format!("no job statistics: {}", trouble.what);
+                self.job_notes.insert(server, note);
+            }
         }
         Vec::new()
     }

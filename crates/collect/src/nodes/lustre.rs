@@ -49,8 +49,9 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
             CHANGES.map(count).into_iter().fold(0, u64::saturating_add),
         ];
         let rates = meter.rates(&param.name, stats.record.start_ns, counters.map(Some));
+        let correction = meter.correction(&param.name, stats.record.snapshot_ns);
         for (total, rate) in by_fs.entry(fs).or_default().iter_mut().zip(rates) {
-            *total += rate;
+            *total += rate * correction;
         }
     }
     if by_fs.is_empty() {

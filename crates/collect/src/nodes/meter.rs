@@ -21,6 +21,8 @@ pub struct Meter {
     now: Baseline,
     /// NaN where there is no earlier answer.
     pub span_s: f64,
+    /// How far the true span may lie from it; NaN if unknown.
+    pub slack_s: f64,
     /// The node's uptime at the earlier answer.
     pub since_s: f64,
     /// Why some value is unknown.
@@ -33,6 +35,7 @@ impl Meter {
             before,
             now: Baseline::default(),
             span_s,
+            slack_s: f64::NAN,
             since_s,
             cause: None,
         }
@@ -61,6 +64,21 @@ impl Meter {
         self.now.0.insert(name, Reading { identity, counters });
         let before = before.filter(|before| before.identity == identity)?;
         (*before.counters).try_into().ok()
+    }
+
+    /// What turns the rates of `item` into those over the time between its own clock's readings.
+    /// It is 1 where that clock is absent or has stepped.
+    pub fn correction(&mut self, item: &str, clock_ns: Option<u64>) -> f64 {
+        let before_ns = self
+            .swap(&format!("{item}\nclock"), 0, [clock_ns])
+            .and_then(|[it]| it);
+        let own_ns = clock_ns
+            .zip(before_ns)
+            .and_then(|(now, then)| now.checked_sub(then));
+        let own_s = own_ns.map(|own_ns| own_ns as f64 / 1e9);
+        own_s
+            .filter(|&own_s| own_s > 0.0 && (own_s - self.span_s).abs() <= self.slack_s)
+            .map_or(1.0, |own_s| self.span_s / own_s)
     }
 
     /// The gain per second of each counter.

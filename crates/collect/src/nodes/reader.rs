@@ -168,6 +168,8 @@ impl NodeReader {
             .as_ref()
             .ok()
             .and_then(|last| span(last.lctl_uptime_s, now.lctl_uptime_s));
+        let lctl_s = |moment: &Moment| moment.lctl_uptime_s - moment.uptime_s;
+        let lctl_slack_s = last.as_ref().map_or(f64::NAN, lctl_s) + lctl_s(&now);
         self.last = Some(now);
 
         let sections = self.sources.iter_mut().map(|(source, baseline)| {
@@ -175,6 +177,7 @@ impl NodeReader {
             let is_lctls = matches!(source, Source::Lustre | Source::Lnet);
             let span_s = lctl_span_s.filter(|_| is_lctls).unwrap_or(span_s);
             let mut meter = Meter::new(before.unwrap_or_default(), span_s, since_s);
+            meter.slack_s = if is_lctls { lctl_slack_s } else { 0.0 };
             let mut section = Section::new(*source);
             let refusal = match source {
                 Source::Slab => self.slab_refusal.as_deref(),

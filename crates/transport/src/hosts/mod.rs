@@ -267,6 +267,14 @@ mod tests {
     }
 
     #[test]
+    fn a_command_has_no_child_that_it_did_not_start() {
+        let folder = tempfile::tempdir().unwrap();
+        let config = "[s]\nmap: read -r children </proc/thread-self/children; echo n${children}x\n";
+        std::fs::write(folder.path().join("groups.conf"), config).unwrap();
+        assert_eq!(expand_in(folder.path(), "@any").unwrap(), "nx");
+    }
+
+    #[test]
     fn huge_sets_are_refused_before_they_are_made() {
         for expression in [
             "oss[1-99999999999]",

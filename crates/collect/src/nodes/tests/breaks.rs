@@ -181,19 +181,28 @@ fn what_a_node_lacks_has_a_cause_and_no_rows() {
 }
 
 #[test]
-fn an_lctl_that_starts_late_is_timed_by_the_uptime_after_it() {
-    let written = |bytes: u64| {
+fn a_slow_lctl_is_timed_by_its_counters_or_else_by_the_uptime_after_it() {
+    let written = |second: u64, bytes: u64| {
         format!(
-            "llite.fs-ffff.stats=\nsnapshot_time 1.0 secs.nsecs\nwrite_bytes 1 samples [bytes] 1 1 {bytes} 1"
+            "llite.fs-ffff.stats=\nsnapshot_time {second}.0 secs.nsecs\nwrite_bytes 1 samples [bytes] 1 1 {bytes} 1"
         )
     };
-    let sample = super::pair(
-        Source::Lustre,
-        &[("=lctl", &written(1000)), ("=uptime", "100.10 0.00")],
-        &[("=lctl", &written(7000)), ("=uptime", "106.10 0.00")],
-    );
-    let rate = super::get(&sample, "fs", "lustre_write_bytes_per_s");
-    assert_eq!((rate, sample.span_s), (Some(1000.0), Some(2.0)));
+    // It starts 4 s late, ends 4 s late, or starts late while the clock steps by an hour.
+    for (second, bytes) in [(506, 7000), (502, 3000), (4106, 7000)] {
+        let sample = super::pair(
+            Source::Lustre,
+            &[("=lctl", &written(500, 1000)), ("=uptime", "100.10 0.00")],
+            &[
+                ("=lctl", &written(second, bytes)),
+                ("=uptime", "106.10 0.00"),
+            ],
+        );
+        let rate = super::get(&sample, "fs", "lustre_write_bytes_per_s");
+        assert_eq!(
+            (rate.map(f64::round), sample.span_s),
+            (Some(1000.0), Some(2.0))
+        );
+    }
 }
 
 #[test]
