@@ -30,8 +30,6 @@ struct Account<'a> {
 #[derive(Debug, Default)]
 struct Score {
     exact_slices: u64,
-    /// Exact ones whose rates are over just the time between the two readings.
-    exact_spans: u64,
     gaps: u64,
     true_requests: u64,
     exact_requests: u64,
@@ -148,10 +146,17 @@ impl<'a> Account<'a> {
             score.inexact_requests += requests(&slice.amounts);
             return;
         };
+        // After a restart the span includes the time in which the server was down.
+        let is_timed = (slice.span_s - (to_s - from_s)).abs() < 1e-3;
+        assert!(
+            is_timed || is_gap,
+            "{}: a span of {} s",
+            self.context(until_s),
+            slice.span_s
+        );
         self.skip_to(from_s);
         (self.checked_s, self.has_gap) = (to_s, is_gap);
         score.exact_slices += 1;
-        score.exact_spans += u64::from((to_s - from_s - slice.span_s).abs() < 1e-3);
         score.exact_requests += requests(&slice.amounts);
     }
 
@@ -196,7 +201,6 @@ pub fn recording(recording: &Recording, story: &Story, is_long: bool) {
         let (exact, truth) = (score.exact_requests, score.true_requests);
         assert_share(exact, truth, 1.0 / 3.0, is_long);
         assert_share(exact + score.inexact_requests, truth, 0.5, is_long);
-        assert_eq!(score.exact_spans, score.exact_slices, "{view:?}");
     }
 }
 
