@@ -146,10 +146,11 @@ impl<'a> Account<'a> {
             score.inexact_requests += requests(&slice.amounts);
             return;
         };
-        // After a restart the span includes the time in which the server was down.
-        let is_timed = (slice.span_s - (to_s - from_s)).abs() < 1e-3;
+        // After a gap the span may include the time in which the target was down.
+        let excess_s = slice.span_s - (to_s - from_s);
+        let is_timed = excess_s > -1e-3 && (self.has_gap || excess_s < 1e-3);
         assert!(
-            is_timed || is_gap,
+            is_timed,
             "{}: a span of {} s",
             self.context(until_s),
             slice.span_s
