@@ -1,6 +1,6 @@
 //! The limits on node sets, groups and the NID map.
 
-use lltop_testkit::wait_until;
+use lltop_testkit::{process, wait_until};
 
 use crate::{Desk, export, limit};
 
@@ -84,10 +84,8 @@ fn a_group_command_ends_with_lltop() {
     let ended = desk.command(&format!("{DRY_RUN} @oss")).output().unwrap();
     assert!(!ended.status.success());
     let child = std::fs::read_to_string(desk.0.file("child")).unwrap();
-    let state = || std::fs::read_to_string(format!("/proc/{}/stat", child.trim()));
-    wait_until("its child is gone", || {
-        !state().is_ok_and(|it| !it.contains(") Z "))
-    });
+    let child = child.trim().parse().unwrap();
+    wait_until("its child is gone", || !process::is_running(child));
 }
 
 #[test]
