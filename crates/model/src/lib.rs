@@ -24,4 +24,5 @@ pub mod text;
 mod thin;
 pub mod timeline;
 pub mod units;
+pub mod version;
 pub mod when;

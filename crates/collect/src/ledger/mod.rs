@@ -20,7 +20,9 @@ use indexmap::IndexMap;
 use lltop_lustre::stats::Scanner;
 use lltop_model::assemble::{Answer, JobAnswer};
 use lltop_model::frame::JobStats;
+use lltop_model::status::Nrs;
 use lltop_model::target::{Kind, Target};
+use lltop_model::version::Version;
 
 use self::baseline::ANSWERS_KEPT;
 use self::book::{Book, Closing};
@@ -124,6 +126,7 @@ struct Draft {
     contents: Contents,
     clock_ns: Option<u64>,
     healthy: Option<bool>,
+    nrs: Nrs,
     server_nids: BTreeSet<Arc<str>>,
     client_nids: BTreeSet<Arc<str>>,
     skipped_lines: u64,
@@ -268,6 +271,8 @@ impl Ledger {
         };
         let mut clients = Answer {
             healthy: draft.healthy,
+            version: draft.contents.version.as_deref().and_then(Version::parse),
+            nrs: draft.nrs.clone(),
             server_nids: draft
                 .server_nids
                 .difference(&draft.client_nids)

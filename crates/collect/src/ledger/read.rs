@@ -63,6 +63,9 @@ enum Block {
         file: StatusFile,
     },
     Uuids(Arc<str>),
+    NrsPolicies {
+        is_mdt: bool,
+    },
     Health,
     Version,
 }
@@ -138,7 +141,11 @@ impl Ledger {
             return;
         }
         match self.reader.block {
-            Block::Status { .. } | Block::Uuids(_) | Block::Health | Block::Version
+            Block::Status { .. }
+            | Block::NrsPolicies { .. }
+            | Block::Uuids(_)
+            | Block::Health
+            | Block::Version
                 if self.reader.value.len() < MAX_VALUE_BYTES =>
             {
                 self.reader.value.extend_from_slice(line);

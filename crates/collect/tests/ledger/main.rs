@@ -2,6 +2,7 @@
 
 mod cases;
 mod conservation;
+mod setup;
 
 use std::collections::BTreeMap;
 

@@ -15,8 +15,9 @@ use self::track::Track;
 use crate::frame::{Frame, JobStats, Shown};
 use crate::median;
 use crate::slice::Slice;
-use crate::status::{Change, Event, Hold, Service, State, TargetStatus};
+use crate::status::{Change, Event, Hold, Nrs, Service, State, TargetStatus};
 use crate::target::Target;
+use crate::version::Version;
 
 /// How long an event stays in the header.
 const EVENT_LIFE_S: f64 = 300.0;
@@ -33,6 +34,8 @@ pub struct Answer {
     pub gaps: Vec<Target>,
     pub services: Vec<Service>,
     pub healthy: Option<bool>,
+    pub version: Option<Version>,
+    pub nrs: Nrs,
     pub server_nids: Vec<Arc<str>>,
     pub skipped_lines: u64,
 }
@@ -123,6 +126,7 @@ impl Assembler {
         track.take(answer.services, hold);
         track.server.fetch_s = answer.fetch_s;
         track.server.healthy = answer.healthy;
+        (track.server.version, track.server.nrs) = (answer.version, answer.nrs);
         track.server.skipped_lines += answer.skipped_lines;
         track.server.error = (answer.rest_s > 0.0)
             .then(|| format!("asked only every {:.0}s, to spare it", answer.rest_s));

@@ -74,6 +74,9 @@ impl From<Server> for model::Server {
                 writes: service.writes,
             }),
             skipped_lines: server.skipped_lines,
+            // Only advice uses them, and that is recorded.
+            version: None,
+            nrs: model::Nrs::default(),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The parameters that are no client's or job's counters: fill, recovery, queues, health, uuids.
 
-use lltop_lustre::health;
 use lltop_lustre::recovery::RecoveryStatus;
-use lltop_model::status::Recovery;
+use lltop_lustre::{health, nrs};
+use lltop_model::status::{NrsPolicies, Recovery};
 
 use super::Block;
 use crate::ledger::{Ledger, MAX_NIDS};
@@ -76,6 +76,18 @@ impl Ledger {
                         self.draft.client_nids.insert(nid.clone());
                     }
                 }
+            }
+            Block::NrsPolicies { is_mdt } => {
+                let nrs = &mut self.draft.nrs;
+                let service = if is_mdt {
+                    &mut nrs.mdt
+                } else {
+                    &mut nrs.ost_io
+                };
+                *service = nrs::Policies::parse(&value).map(|read| NrsPolicies {
+                    regular: read.regular,
+                    high_priority: read.high_priority,
+                });
             }
             Block::Health => {
                 let health = health::parse(&value);
