@@ -47,6 +47,8 @@ pub(crate) struct Link {
     pub farewell: String,
     connected: bool,
     pub paused: bool,
+    /// Its input is closed after the first request.
+    pub is_single_use: bool,
 }
 
 impl Link {
@@ -59,6 +61,7 @@ impl Link {
             farewell: String::new(),
             connected: false,
             paused: false,
+            is_single_use: false,
         }
     }
 
@@ -66,7 +69,7 @@ impl Link {
         matches!(self.child.process.try_wait(), Ok(None))
     }
 
-    pub fn close_input(&self) {
+    fn close_input(&self) {
         self.child.close_input();
     }
 
@@ -93,6 +96,9 @@ impl Link {
             .is_err()
         {
             return Err(self.timed_out(patience));
+        }
+        if self.is_single_use {
+            self.close_input();
         }
         loop {
             match timeout(patience, self.read_stdout(sink)).await {

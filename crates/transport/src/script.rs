@@ -38,14 +38,23 @@ const FRAME: &str = concat!(
 pub struct Script {
     pub(crate) opening: String,
     pub(crate) sections: Vec<(String, String)>,
+    pub(crate) input: Option<String>,
 }
 
 impl Script {
     pub fn new(text: impl Into<String>) -> Self {
         Self {
             opening: text.into(),
-            sections: Vec::new(),
+            ..Self::default()
         }
+    }
+
+    /// Without a lasting shell, sends one line that the script can read from descriptor 3. The
+    /// line is not part of the command, so it reaches a forced command too.
+    #[must_use]
+    pub fn with_input(mut self, line: impl Into<String>) -> Self {
+        self.input = Some(line.into());
+        self
     }
 
     /// Adds a part with an end marker, status and standard error of its own. It runs in a
@@ -115,8 +124,9 @@ pub(crate) fn request(text: &str) -> String {
 
 /// One line for any login shell. csh allows no newline in a word, so each line is an argument.
 pub(crate) fn fixed_command(script: &Script, sudo: bool) -> String {
+    let input = script.input.as_ref().map_or("", |_| "3<&0 ");
     let runner = format!(
-        r#"{}; lltop_frame {WHOLE} "$(printf "%s\n" "$@")" </dev/null"#,
+        r#"{}; lltop_frame {WHOLE} "$(printf "%s\n" "$@")" {input}</dev/null"#,
         preamble(FIXED_NONCE, sudo)
     );
     let text = script.text();

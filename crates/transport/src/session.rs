@@ -177,8 +177,9 @@ impl Session {
         }
         let _slot = self.connector.slot(self.outage.is_some()).await;
         let command = self.connector.fixed_command(script);
+        let input = String::from_iter(script.input.iter().flat_map(|line| [line, "\n"]));
         let (link, reply) = self
-            .open(&command, script::FIXED_NONCE, "", patience, sink)
+            .open(&command, script::FIXED_NONCE, &input, patience, sink)
             .await?;
         link.retire();
         Ok(reply)
@@ -232,9 +233,7 @@ impl Session {
                 self.connector.options().max_answer_bytes,
             );
             let mut link = Link::new(child, decoder);
-            if request.is_empty() {
-                link.close_input();
-            }
+            link.is_single_use = !self.connector.options().persist;
             let fault = match link.exchange(request, patience, sink).await {
                 Ok(reply) => return Ok((link, reply)),
                 Err(fault) => fault,

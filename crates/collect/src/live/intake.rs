@@ -5,6 +5,7 @@ use std::time::Duration;
 use lltop_model::target::Target;
 use lltop_transport::{Reply, Sink};
 
+use super::details;
 use super::plan;
 use super::restraint::{Cost, rest};
 use super::sampler::Report;
@@ -48,6 +49,7 @@ pub(super) struct Heard {
     /// The targets that it names, even if it was of no use.
     pub named: Vec<Target>,
     pub plain_bytes: usize,
+    pub details: details::Section,
     /// Set once the filter has ended.
     pub awk_status: Option<i32>,
 }
@@ -133,6 +135,8 @@ impl<'a> Intake<'a> {
         Trouble::of_contents(&contents, reply, self.books.was_server).map_or(Ok(()), Err)?;
         let window = self.stopwatch.window();
         let books = &mut *self.books;
+        // Only now, so that it cannot make a bad answer look good.
+        books.ledger.feed(self.heard.details.text());
         let mut answer = books.ledger.commit(Scope::Clients, Some(window))?.clients;
         books.clients_cost.note(window.fetch());
         books.answers += 1;
@@ -168,6 +172,7 @@ impl<'a> Intake<'a> {
 impl Sink for Intake<'_> {
     fn lines(&mut self, lines: &[u8]) {
         match &mut self.books.decoder {
+            _ if self.heard.details.is_open => self.heard.details.push(lines),
             Some(decoder) => decoder.feed(lines, &mut self.books.ledger),
             None => {
                 self.heard.plain_bytes += lines.len();
@@ -178,12 +183,16 @@ impl Sink for Intake<'_> {
 
     fn section_began(&mut self, name: &str) {
         self.stopwatch.note_beginning();
+        self.heard.details.is_open = name == plan::DETAILS;
         if name == plan::JOBS {
             (self.report)(Report::JobsAsked);
         }
     }
 
     fn section_ended(&mut self, name: &str, reply: Reply) {
+        if name == plan::DETAILS {
+            return self.heard.details.end(reply);
+        }
         if name == reduce::ENDED {
             self.heard.awk_status = Some(reply.status);
             return;

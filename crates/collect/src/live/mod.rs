@@ -1,5 +1,6 @@
 //! Live frames: a sampler for each server, on one tick.
 
+mod details;
 mod intake;
 pub mod plan;
 mod reducer;
@@ -32,6 +33,9 @@ use crate::reduce;
 
 /// Discovery reads only this machine's memory, so it can be repeated often.
 const REDISCOVERY: Duration = Duration::from_secs(10);
+
+/// How long a screen shows a notice that other views print once.
+const NOTICE_LIFE_S: f64 = 60.0;
 
 #[derive(Clone)]
 pub struct Options {
@@ -66,6 +70,8 @@ pub struct Collector {
     plain_notes: BTreeMap<Arc<str>, String>,
     /// Servers whose last read of clients, or of jobs (`true`), was uneven.
     uneven: BTreeSet<(Arc<str>, bool)>,
+    /// Said once: the server, the text, and when it was reported.
+    notices: Vec<(Arc<str>, String, f64)>,
     topologies: Option<(mpsc::Receiver<Topology>, JoinSet<()>)>,
 }
 
@@ -81,6 +87,7 @@ impl Collector {
             job_notes: BTreeMap::new(),
             plain_notes: BTreeMap::new(),
             uneven: BTreeSet::new(),
+            notices: Vec::new(),
             topologies: None,
         }
     }
@@ -190,6 +197,7 @@ impl Collector {
                 self.attendance.failed(server, trouble);
             }
             Report::Unreduced(why) => drop(self.plain_notes.insert(server, why)),
+            Report::Notice(text) => self.notices.push((server, text, now_s)),
             Report::JobsFailed(trouble) => {
                 self.uneven.remove(&(server.clone(), true));
                 let note = format!("no job statistics: {}", trouble.what);
@@ -230,6 +238,13 @@ impl Collector {
                     format!("its {what} were read at an uneven pace, so their rates may be off");
                 (server.as_ref(), note)
             })));
+        let notices = self.notices.iter();
+        frame.notes.extend(by_reason(
+            notices.map(|(server, text, _)| (server.as_ref(), text)),
+        ));
+        let (is_screen, now_s) = (self.options.start == Start::Early, self.pace.now_s());
+        self.notices
+            .retain(|(.., since_s)| is_screen && now_s - since_s < NOTICE_LIFE_S);
         frame
     }
 

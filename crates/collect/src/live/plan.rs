@@ -12,6 +12,7 @@ pub const USUAL_LCTL: &str = "/usr/sbin/lctl";
 
 pub(super) const CLIENTS: &str = "clients";
 pub(super) const JOBS: &str = "jobs";
+pub(super) const DETAILS: &str = "details";
 
 const EXPORTS: [&str; 4] = [
     "mdt.*.exports.*.stats",
@@ -39,6 +40,13 @@ const JOB_STATS: [&str; 4] = [
     "obdfilter.*.stats",
     "mdt.*.job_stats",
     "obdfilter.*.job_stats",
+];
+/// Where `obdfilter` has `brw_stats`, it is a link to the file of the same target's OSD.
+const DISKS_AND_POLICIES: [&str; 4] = [
+    "osd-*.*.brw_stats",
+    "obdfilter.*.brw_stats",
+    "mds.MDS.mdt.nrs_policies",
+    "ost.OSS.ost_io.nrs_policies",
 ];
 /// Asked for last, so that an answer without it was cut.
 const SENTINEL: &str = "version";
@@ -73,6 +81,10 @@ impl Call {
 
     pub fn jobs() -> Self {
         Self::ending_in_sentinel(&[&JOB_STATS])
+    }
+
+    pub fn details() -> Self {
+        Self(DISKS_AND_POLICIES.map(str::to_owned).into())
     }
 
     fn one_target(kind: TargetKind, index: &str, with_uuids: bool) -> Self {
@@ -112,6 +124,13 @@ impl Call {
             .collect()
     }
 
+    /// The rule that allows this call on the server whose sudo gave `refusal`.
+    pub fn rule_for(&self, refusal: &Reply) -> String {
+        let attempt = refusal.sudo_attempt.as_ref();
+        let (user, lctl) = attempt.map_or(("lltop", USUAL_LCTL), |it| (&it.user, &it.path));
+        sudo::sudoers_line(user, lctl, &self.arguments())
+    }
+
     pub fn command(&self) -> String {
         script::as_root("lctl", &self.arguments())
     }
@@ -134,9 +153,27 @@ pub(super) fn script(calls: &[Call]) -> String {
 
 /// The one command of `--no-persist`, which no other flag changes.
 pub fn fixed_script() -> Script {
-    Script::new("")
-        .section(CLIENTS, Call::clients(true).command())
-        .section(JOBS, Call::jobs().command())
+    fixed_script_for(&[], false)
+}
+
+/// The same command, with the names of the sections to run as its input. `in_command` puts them
+/// into the command too, for a remote shell that does not pass on its input.
+pub(super) fn fixed_script_for(reads: &[&str], in_command: bool) -> Script {
+    let reads = reads.join(" ");
+    let choice = match in_command {
+        true => format!("lltop_reads={}", script::quote(&reads)),
+        false => "[ -t 3 ] || read -r lltop_reads <&3".to_owned(),
+    };
+    let sections = [
+        (DETAILS, Call::details()),
+        (CLIENTS, Call::clients(true)),
+        (JOBS, Call::jobs()),
+    ];
+    let lines = sections.map(|(name, call)| {
+        let section = Script::new("").section(name, call.command()).text();
+        format!("case ${{lltop_reads:-{CLIENTS},{JOBS}}} in *{name}*) {section};; esac")
+    });
+    Script::new(format!("{choice}\n{}", lines.join("\n"))).with_input(reads)
 }
 
 fn every_call(is_lasting: bool) -> Vec<(&'static str, Call)> {
@@ -146,6 +183,7 @@ fn every_call(is_lasting: bool) -> Vec<(&'static str, Call)> {
             Call::clients(true),
         ),
         ("jobs", Call::jobs()),
+        ("optional: disk latency and NRS policies", Call::details()),
     ];
     if is_lasting {
         calls.insert(0, ("on connecting: targets and version", Call::status()));

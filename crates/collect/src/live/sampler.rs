@@ -9,6 +9,7 @@ use lltop_transport::{Fault, Reply, Script, Session};
 use tokio::time::Instant;
 
 use super::Options;
+use super::details::Details;
 use super::intake::{Books, Heard, Intake};
 use super::plan::{self, Call};
 use super::reducer::{Reducer, Start};
@@ -39,6 +40,8 @@ pub(super) enum Report {
     JobsFailed(Trouble),
     /// Why its answers come as plain text from now on.
     Unreduced(String),
+    /// Something to tell the user once.
+    Notice(String),
 }
 
 enum Request<'a> {
@@ -61,6 +64,7 @@ pub(super) struct Sampler {
     /// Their read timed out, and nothing has come since.
     jobs_hung: bool,
     reducer: Reducer,
+    details: Details,
     books: Books,
 }
 
@@ -87,6 +91,7 @@ impl Sampler {
             reads_jobs: options.reads_jobs,
             jobs_hung: false,
             reducer: Reducer::new(options),
+            details: Details::default(),
             books: Books::new(
                 Ledger::new(name, options.selection.clone()),
                 options.interval,
@@ -113,6 +118,15 @@ impl Sampler {
         };
         let heard = intake.heard;
         self.books.ledger.abandon();
+        if matches!(heard.clients, Some(Ok(_))) {
+            let notice = self.details.note_answer(&heard.details);
+            notice.into_iter().for_each(|it| report(Report::Notice(it)));
+        } else if heard.details.is_open && matches!(result, Err(Fault::Timeout(_))) {
+            self.details.note_hang();
+            self.session.forget_hung_reads();
+        } else {
+            self.details.note_failed_counters();
+        }
         self.reducer.note_answer(heard.plain_bytes);
         self.jobs_hung &= !heard.has_section;
         self.timeouts = match &result {
@@ -136,6 +150,8 @@ impl Sampler {
             Scope::Jobs => (plan::JOBS, self.books.has_read_jobs),
             _ => (plan::CLIENTS, self.books.answers > 0),
         };
+        let details =
+            (scope != Scope::Jobs && self.details.is_due()).then(|| Call::details().command());
         if self.reducer.is_wanted() && self.books.decoder.is_none() {
             match self.reducer.start(&mut self.session, patience).await {
                 Ok(Start::Running) => self.books.decoder = Some(Decoder::default()),
@@ -145,7 +161,10 @@ impl Sampler {
         }
         if let Some(decoder) = &mut self.books.decoder {
             let verb = decoder.begin(scope, has_baseline, &mut self.books.ledger);
-            let line = reduce::request(verb, name, commands);
+            let before = details
+                .iter()
+                .map(|it| reduce::unfiltered(plan::DETAILS, it));
+            let line = String::from_iter(before) + &reduce::request(verb, name, commands);
             let (heard, result) = self.ask(Request::Filter(&line), patience, report).await;
             if result.as_ref().is_ok_and(|reply| reply.paused) && heard.has_section {
                 return (heard, None);
@@ -161,7 +180,8 @@ impl Sampler {
                 return (heard, None);
             }
         }
-        let script = Script::new("").section(name, commands);
+        let before = details.map(|it| Script::default().section(plan::DETAILS, it));
+        let script = before.unwrap_or_default().section(name, commands);
         let (heard, result) = self.ask(Request::Script(&script), patience, report).await;
         (heard, result.err().map(Trouble::from))
     }
@@ -260,7 +280,9 @@ impl Sampler {
             }
             return Ok(has_answered);
         }
-        let script = plan::fixed_script();
+        let reads = [plan::DETAILS, plan::CLIENTS, plan::JOBS];
+        let reads = &reads[usize::from(!self.details.is_due())..];
+        let script = plan::fixed_script_for(reads, false);
         let (heard, result) = self
             .ask(Request::Script(&script), self.patience(), report)
             .await;

@@ -46,11 +46,16 @@ pub fn script(sudo: bool) -> Script {
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .collect();
     Script::new(format!(
-        "lltop_functions={}\nexport lltop_functions lltop_mark\n{} <&3\nlltop_status=$?",
+        "lltop_functions={}\nexport lltop_functions lltop_mark\n{} <&3 5>&1\nlltop_status=$?",
         script::quote(&script::functions(sudo)),
         script::command("awk", &[program.join("\n")]),
     ))
     .section(ENDED, "exit $lltop_status")
+}
+
+/// Goes before a [`request`], and runs `commands` as a section that does not pass through awk.
+pub(crate) fn unfiltered(name: &str, commands: &str) -> String {
+    format!("{} >&5; ", Script::new("").section(name, commands).text())
 }
 
 /// The line that makes the filter run `commands` as the section `name`.

@@ -1,5 +1,6 @@
 //! Every fault that made the Python lltop show a wrong number. The right one is 100 MiB/s a server.
 
+mod optional;
 mod reduced;
 
 use lltop_testkit::run::refusal;

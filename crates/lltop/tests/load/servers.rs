@@ -39,6 +39,25 @@ impl Servers {
         self.0.put(name, text);
     }
 
+    /// The number of lines in a file that a stand-in appends to.
+    pub fn lines(&self, name: &str) -> usize {
+        fs::read_to_string(self.path(name)).map_or(0, |text| text.lines().count())
+    }
+
+    /// Logs in as `monitor`, whose sudo refuses the commands that match a `case` pattern, and
+    /// lists them in the file `refusals`.
+    pub fn refuse(&self, pattern: &str) {
+        let sudo = format!(
+            r#"shift; case "$*" in {pattern})
+            echo "$*" >>"$(dirname "$0")/refusals"
+            echo 'sudo: a password is required' >&2; exit 1
+        esac; exec "$@""#
+        );
+        self.0.add("sudo", &sudo);
+        self.0
+            .add("id", r#"[ "$1" = -u ] && echo 1000 || echo monitor"#);
+    }
+
     pub fn command(&self, flags: &str) -> Command {
         let mut command = lltop("--format json -i 0.4 --remote-shell");
         command.arg(self.path("remote-shell"));

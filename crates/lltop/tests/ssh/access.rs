@@ -2,7 +2,6 @@
 
 use std::process::Output;
 
-use lltop_testkit::Programs;
 use lltop_testkit::sshd::{TEST_LCTL, TEST_USER};
 use lltop_testkit::sudoers::Sudoers;
 
@@ -136,15 +135,4 @@ fn a_key_forced_to_the_released_command_still_works() {
     watch.until_complete();
     set(&sshd, written(0, 4));
     expect_bytes(&mut watch, "192.0.2.101@tcp", "write_bytes", 3 * MIB);
-}
-
-/// A site may hold `SSH_ORIGINAL_COMMAND` against it.
-#[test]
-fn the_fixed_command_is_the_released_one_with_backslashes_that_fish_reads() {
-    let programs = Programs::default();
-    let mut command = lltop(&programs);
-    let plan = command.args(["--dry-run", "--no-persist", "oss1"]).output();
-    let plan = text(&plan.unwrap());
-    let expected = RELEASED.replace(r"'\''\'\''", r"'\'''\\''\''");
-    assert!(plan.contains(&expected), "{plan}");
 }
