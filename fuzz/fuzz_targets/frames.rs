@@ -34,5 +34,5 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
 fn recorded_again<F: Subject + Remembered>(frame: &F) -> F {
     let _ = (frame.mark(), frame.size_bytes());
-    F::decode(1, &frame.encode().unwrap()).unwrap()
+    F::decode(F::VERSION, &frame.encode().unwrap()).unwrap()
 }

@@ -4,6 +4,7 @@ mod cli;
 mod cmd;
 mod config;
 mod failure;
+mod memory;
 mod present;
 mod runtime;
 mod source;
@@ -20,6 +21,7 @@ pub mod parsers {
 }
 
 pub fn run() -> ExitCode {
+    memory::restart_with_fewer_heaps();
     let words = Vec::from_iter(std::env::args_os());
     match cli::parse(&words) {
         Ok(invocation) => cmd::run(invocation).unwrap_or_else(|error| failure::report(&error)),

@@ -1,9 +1,13 @@
 //! Findings over many frames: each stretch in which one held is an episode.
 
+mod intensity;
+
 use jiff::Timestamp;
 
+use self::intensity::intensity;
 use crate::finding::Finding;
 use crate::frame::Frame;
+use crate::mount;
 
 /// A finding that lapses for this many spans is still the same episode.
 const LAPSE_SPANS: f64 = 6.5;
@@ -11,7 +15,7 @@ const MAX_EPISODES: usize = 1000;
 
 #[derive(Debug, Clone)]
 pub struct Episode {
-    /// As it stood in the frame where its share was highest.
+    /// As it stood in the frame where it was worst.
     pub finding: Finding,
     /// `None` for text that has no date.
     pub from: Option<Timestamp>,
@@ -20,6 +24,8 @@ pub struct Episode {
     pub first: u64,
     pub last: u64,
     frames: u64,
+    /// The intensity of `finding`, and its share to break a tie.
+    worst: (f64, Option<f64>),
 }
 
 impl Episode {
@@ -51,7 +57,11 @@ impl Episodes {
     pub fn add(&mut self, frame: &Frame) {
         self.frames += 1;
         let number = self.frames;
-        for finding in &frame.judgement.findings {
+        let findings = &frame.judgement.findings;
+        let as_judged = findings.first().and_then(|_| mount::for_findings(frame));
+        for finding in findings {
+            let judged = as_judged.as_ref().unwrap_or(frame);
+            let worst = (intensity(finding, judged), finding.share);
             let has_culprit = finding.who != Default::default();
             let goes_on = |episode: &&mut Episode| {
                 episode.finding.kind == finding.kind
@@ -63,7 +73,8 @@ impl Episodes {
                 Some(episode) => {
                     episode.frames += u64::from(episode.last != number);
                     (episode.to, episode.last) = (frame.time, number);
-                    if finding.share > episode.finding.share {
+                    if worst > episode.worst {
+                        episode.worst = worst;
                         episode.finding = finding.clone();
                     }
                 }
@@ -74,6 +85,7 @@ impl Episodes {
                     first: number,
                     last: number,
                     frames: 1,
+                    worst,
                 }),
             }
         }

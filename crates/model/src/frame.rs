@@ -10,7 +10,7 @@ use crate::load::Load;
 use crate::mount::ShownMount;
 use crate::names::Names;
 use crate::query::{self, Origin, Query};
-use crate::slice::{Cell, Slice, Who};
+use crate::slice::{Cell, OpCount, Slice, Who};
 use crate::status::{Event, Server, State, TargetStatus};
 use crate::target::{Kind, Target};
 use crate::timeline::{Mark, Remembered};
@@ -128,7 +128,7 @@ pub struct Shown {
 }
 
 /// One client's or job's cells that were left out, added up over targets. The same cells, added
-/// up over clients, are each slice's [`Who::Folded`] cell, so totals by either side stay exact.
+/// up over clients, are each slice's [folded](Who::is_folded) cells, so both totals stay exact.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Folded {
     pub who: Who,
@@ -151,14 +151,16 @@ impl Remembered for Frame {
     }
 
     fn size_bytes(&self) -> usize {
+        /// The allocator's share, and an id that no other frame may have.
+        const OVERHEAD: usize = 48;
         let slices = self.clients.slices.iter().chain(&self.jobs.slices);
         let cells = slices.flat_map(|shown| &shown.slice.cells);
         let traffic: usize = cells
-            .map(|cell| size_of::<Cell>() + size_of_val(cell.ops.as_slice()))
+            .map(|cell| size_of::<Cell>() + cell.ops.capacity() * size_of::<OpCount>() + OVERHEAD)
             .sum();
         let folded = self.clients.folded.iter().chain(&self.jobs.folded);
         let folded: usize = folded
-            .map(|folded| size_of::<Folded>() + size_of_val(folded.load.ops.as_slice()))
+            .map(|folded| size_of::<Folded>() + size_of_val(&*folded.load.ops) + OVERHEAD)
             .sum();
         let mounts = self.mounts.iter().flatten();
         let mounts: usize = mounts.map(|shown| shown.mount.size_bytes()).sum();

@@ -5,6 +5,7 @@ pub mod check;
 pub mod episode;
 pub mod finding;
 pub mod frame;
+pub mod group;
 pub mod hostlist;
 pub mod jobid;
 pub mod load;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use crate::group::Group;
 use crate::op::Op;
 use crate::target::Target;
 
@@ -29,6 +30,8 @@ pub enum Who {
     Client(Arc<str>),
     /// A whole job id, as [`crate::jobid::to_text`] writes it.
     Job(Arc<str>),
+    /// Several job ids, added up to save space.
+    Group(Arc<Group>),
     /// The exports' traffic less the jobs': an estimate.
     Untagged,
     /// The sum of the cells that were left out to save space; see [`crate::frame::Folded`].

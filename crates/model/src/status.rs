@@ -100,7 +100,7 @@ impl Server {
 }
 
 /// The increase in one request queue, such as `mdt` or `ost_io`, which a server's targets share.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Service {
     pub name: Arc<str>,
     pub span_s: Option<f64>,

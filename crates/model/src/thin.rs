@@ -1,13 +1,22 @@
-//! Keeps a frame's largest cells and folds the rest, so that totals by one key stay exact.
+//! Makes a frame smaller by adding up its small cells. No total changes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
+
 use crate::frame::{Folded, Frame, Shown, Traffic};
+use crate::group::{Detail, Grouping};
 use crate::load::{Load, Weight, ratio};
 use crate::names::Names;
-use crate::slice::{Cell, LOOPBACK_NID, Slice, Who};
+use crate::slice::{Cell, Slice, Who};
 use crate::target::Kind;
+
+/// Combinations of user, account and program that one table keeps apart.
+pub(crate) const MAX_GROUPS: usize = 25_000;
+
+/// A slice's position, and a cell's position in it.
+type Position = (usize, usize);
 
 impl Traffic {
     pub fn cell_count(&self) -> usize {
@@ -15,60 +24,177 @@ impl Traffic {
         slices.map(|shown| shown.slice.cells.len()).sum()
     }
 
-    fn whos(&self) -> impl Iterator<Item = &Who> {
-        let cells = self.slices.iter().flat_map(|shown| &shown.slice.cells);
-        let folded = self.folded.iter().map(|folded| &folded.who);
-        cells.map(|cell| &cell.who).chain(folded)
+    /// The number of different clients or job ids.
+    pub fn id_count(&self) -> usize {
+        HashSet::from_iter(self.whos()).len()
     }
 
-    /// With at most `most_cells` cells, besides those that cannot be folded.
-    pub fn thinned(&self, most_cells: usize) -> Self {
-        let foldable = self.slices.iter().enumerate().flat_map(|(slice, shown)| {
-            let cells = shown.slice.cells.iter().enumerate();
-            // A cell with a span of its own would give the slice's folded cell a wrong rate.
+    fn cells(&self) -> impl Iterator<Item = (Position, Kind, &Cell)> {
+        self.slices.iter().enumerate().flat_map(|(slice, shown)| {
+            let (kind, cells) = (shown.slice.target.kind(), shown.slice.cells.iter());
             cells
-                .filter(|(_, cell)| can_fold(&cell.who) && cell.extra_span_s == 0.0)
-                .map(move |(at, cell)| ((slice, at), shown.slice.target.kind(), cell))
-        });
-        let mut small = beyond_largest(foldable, most_cells);
+                .enumerate()
+                .map(move |(at, cell)| ((slice, at), kind, cell))
+        })
+    }
+
+    fn whos(&self) -> impl Iterator<Item = &Who> {
+        let folded = self.folded.iter().map(|folded| &folded.who);
+        self.cells().map(|(.., cell)| &cell.who).chain(folded)
+    }
+
+    /// With one cell for all nodes of a job on each target. With `keeps_ids`, each node's total
+    /// over the targets is kept too.
+    pub fn with_nodes_summed(&self, keeps_ids: bool, grouping: &mut Grouping) -> Self {
+        let ids = HashSet::from_iter(self.whos()).into_iter();
+        let ids = Vec::from_iter(ids.filter_map(|who| Some((who, grouping.job_part(who)?))));
+        let mut nodes: HashMap<&str, u32> = HashMap::default();
+        for (_, job) in &ids {
+            *nodes.entry(job).or_default() += 1;
+        }
+        let wide = ids.into_iter().filter(|(_, job)| nodes[job] > 1);
+        let groups: HashMap<&Who, Who> = wide
+            .map(|(who, _)| (who, grouping.group(who, Detail::Job, keeps_ids)))
+            .collect();
+        match keeps_ids {
+            true => self.summed(|_, who| groups.get(who).cloned(), |_| None),
+            false => self.renamed(|who| groups.get(who).cloned()),
+        }
+    }
+
+    /// With at most `most` clients or jobs. The smaller jobs are summed by user, account and
+    /// program on each target.
+    pub fn with_largest_ids(&self, most: usize, grouping: &mut Grouping) -> Self {
+        let mut traffic = self.clone();
+        for (level, most, detail) in [
+            (Detail::Job, most, Detail::Program),
+            (Detail::Program, MAX_GROUPS, Detail::User),
+            (Detail::User, MAX_GROUPS, Detail::Nothing),
+        ] {
+            if traffic.cell_count() + traffic.folded.len() <= most {
+                continue;
+            }
+            let cells = traffic.cells().filter(|(.., cell)| !cell.who.is_folded());
+            let cells = cells.map(|(_, kind, cell)| (&cell.who, kind, figures(cell)));
+            let folded = traffic.folded.iter().map(
+                |Folded {
+                     who, kind, load, ..
+                 }| {
+                    let amounts = [load.requests(), load.locks(), load.bytes()];
+                    (who, *kind, amounts.map(|amount| amount.delta as f64))
+                },
+            );
+            let at_level = |who: &Who| who.detail().map(|it| it.min(Detail::Job)) == Some(level);
+            let mut sizes: HashMap<&Who, f64> = HashMap::default();
+            for (size, who) in sized(cells.chain(folded).filter(|(who, ..)| at_level(who))) {
+                *sizes.entry(who).or_default() += size;
+            }
+            let sizes = sizes.into_iter().map(|(who, size)| (size, who));
+            let small: HashMap<&Who, Who> = smallest(sizes.collect(), most)
+                .map(|who| (who, grouping.group(who, detail, false)))
+                .collect();
+            traffic = traffic.renamed(|who| small.get(who).cloned());
+        }
+        traffic
+    }
+
+    /// Keeps the `most` largest cells. The others are summed twice: for each client or job over
+    /// the targets, and for each target by group, as far as there is room for groups.
+    pub fn thinned(&self, most: usize, grouping: &mut Grouping) -> Self {
+        let mut traffic = self.with_small_cells_summed(
+            |who| !who.is_folded() && who.detail().is_some(),
+            most,
+            |who| match who {
+                // Without job statistics, this is all that tells which job used which target.
+                Who::Client(_) => grouping.group(who, Detail::Job, true),
+                _ => grouping.group(who, Detail::Program, true),
+            },
+        );
+        for (level, most) in [
+            (Detail::Job, most.max(MAX_GROUPS)),
+            (Detail::Program, most / 4),
+            (Detail::User, most / 4),
+        ] {
+            traffic = traffic.with_small_cells_summed(
+                |who| who.is_folded() && who.detail() == Some(level),
+                most,
+                |who| grouping.coarser(who, true),
+            );
+        }
+        traffic
+    }
+
+    fn with_small_cells_summed(
+        &self,
+        applies: impl Fn(&Who) -> bool,
+        most: usize,
+        mut group: impl FnMut(&Who) -> Who,
+    ) -> Self {
+        let cells = self.cells().filter(|(.., cell)| applies(&cell.who));
+        let small = HashSet::from_iter(beyond_largest(cells, most));
         if small.is_empty() {
             return self.clone();
         }
-        small.sort_unstable();
-        let mut small = small.into_iter().peekable();
+        let mut groups: HashMap<&Who, Who> = HashMap::default();
+        let sum_as = |at, who| {
+            let known = small.contains(&at).then(|| groups.entry(who))?;
+            Some(known.or_insert_with(|| group(who)).clone())
+        };
+        self.summed(sum_as, |_| None)
+    }
 
-        let mut loads: BTreeMap<(&str, Kind, &Who), (Load, bool)> = BTreeMap::new();
+    pub(crate) fn renamed(&self, new: impl Fn(&Who) -> Option<Who>) -> Self {
+        if self.whos().all(|who| new(who).is_none()) {
+            return self.clone();
+        }
+        self.summed(|_, who| new(who), &new)
+    }
+
+    /// Adds each cell for which `of_cell` gives a new owner to that owner's cell, and likewise
+    /// each folded load.
+    fn summed<'a>(
+        &'a self,
+        mut of_cell: impl FnMut(Position, &'a Who) -> Option<Who>,
+        of_folded: impl Fn(&Who) -> Option<Who>,
+    ) -> Self {
+        let mut loads: BTreeMap<(&str, Kind, Who), (Load, bool)> = BTreeMap::new();
         for folded in &self.folded {
-            let key = (&*folded.fs, folded.kind, &folded.who);
-            loads.insert(key, (folded.load.clone(), folded.held));
+            let who = of_folded(&folded.who).unwrap_or_else(|| folded.who.clone());
+            let (load, held) = loads.entry((&folded.fs, folded.kind, who)).or_default();
+            load.add(&folded.load, |_| true);
+            *held |= folded.held;
         }
         let mut slices = Vec::new();
         for (position, Shown { slice, fresh }) in self.slices.iter().enumerate() {
-            let (mut cells, mut rest) = (Vec::new(), Cell::new(Who::Folded));
+            let (mut cells, mut sums) = (Vec::new(), Sums::new(slice));
             for (at, cell) in slice.cells.iter().enumerate() {
-                if small.next_if_eq(&(position, at)).is_some() {
-                    let key = (slice.target.fs(), slice.target.kind(), &cell.who);
-                    let (load, held) = loads.entry(key).or_default();
-                    load.add_cell(cell, Weight::of(cell, slice.span_s, *fresh), |_| true);
-                    *held |= !fresh;
-                    rest.add(cell);
-                } else if cell.who == Who::Folded {
-                    rest.add(cell);
-                } else {
-                    cells.push(cell.clone());
+                match of_cell((position, at), &cell.who) {
+                    Some(group) => {
+                        if group.is_folded() && !cell.who.is_folded() {
+                            let key = (slice.target.fs(), slice.target.kind(), cell.who.clone());
+                            let (load, held) = loads.entry(key).or_default();
+                            load.add_cell(cell, Weight::of(cell, slice.span_s, *fresh), |_| true);
+                            *held |= !fresh;
+                        }
+                        sums.add(group, cell);
+                    }
+                    None if matches!(cell.who, Who::Group(_) | Who::Folded) => {
+                        sums.add(cell.who.clone(), cell);
+                    }
+                    None => cells.push(cell.clone()),
                 }
             }
-            cells.extend((!rest.is_idle()).then_some(rest));
-            let slice = Arc::new(slice.with_cells(cells));
+            cells.extend(sums.cells.into_values());
+            cells.shrink_to_fit();
             slices.push(Shown {
-                slice,
+                slice: Arc::new(slice.with_cells(cells)),
                 fresh: *fresh,
             });
         }
         let folded = loads
             .into_iter()
             .map(|((fs, kind, who), (load, held))| Folded {
-                who: who.clone(),
+                who,
                 fs: fs.into(),
                 kind,
                 load,
@@ -78,6 +204,43 @@ impl Traffic {
             slices,
             folded: folded.collect(),
         }
+    }
+}
+
+/// The summed cells of one slice. Counts over different spans have no common rate, so cells are
+/// added up only if their spans differ by less than one part in [`Sums::STEPS`].
+struct Sums {
+    span_s: f64,
+    cells: BTreeMap<(Who, Option<i32>), Cell>,
+}
+
+impl Sums {
+    const STEPS: f64 = 100.0;
+
+    fn new(slice: &Slice) -> Self {
+        Self {
+            span_s: slice.span_s.unwrap_or(1.0),
+            cells: BTreeMap::new(),
+        }
+    }
+
+    fn add(&mut self, who: Who, cell: &Cell) {
+        let span = |cell: &Cell| self.span_s + f64::from(cell.extra_span_s);
+        let step = (span(cell) > 0.0).then(|| (span(cell) / self.span_s).ln() * Self::STEPS);
+        let step = step.map(|step| step.round() as i32);
+        let sum = self.cells.entry((who.clone(), step)).or_insert(Cell {
+            extra_span_s: cell.extra_span_s,
+            ..Cell::new(who)
+        });
+        if step.is_some() && sum.extra_span_s != cell.extra_span_s {
+            // The span over which the summed operations have the sum of the two rates.
+            let count = |cell: &Cell| cell.ops.iter().map(|op| op.count as f64).sum::<f64>();
+            let (a, b) = (count(sum), count(cell));
+            if let Some(span_s) = ratio(a + b, a / span(sum) + b / span(cell)) {
+                sum.extra_span_s = (span_s - self.span_s) as f32;
+            }
+        }
+        sum.add(cell);
     }
 }
 
@@ -92,64 +255,99 @@ impl Slice {
     }
 }
 
-/// `0@lo` is another machine on each server, and the untagged cell is an estimate.
-pub(crate) fn can_fold(who: &Who) -> bool {
-    match who {
-        Who::Client(nid) => &**nid != LOOPBACK_NID,
-        Who::Job(_) => true,
-        Who::Untagged | Who::Folded => false,
+/// Requests, lock operations and bytes.
+fn figures(cell: &Cell) -> [f64; 3] {
+    let mut figures = [0.0, 0.0, cell.read_bytes as f64 + cell.write_bytes as f64];
+    for counted in &cell.ops {
+        figures[usize::from(counted.op.is_lock())] += counted.count as f64;
     }
+    figures
 }
 
-/// The keys of all but the `most` largest cells. A cell's size is its share of the bytes, requests
-/// and locks of its kind of target, so that a flood of one sort cannot crowd out the others.
+/// A size is the share of the bytes, requests and locks of one kind of target, so that a flood of
+/// one sort cannot crowd out the others.
+fn sized<K>(all: impl Iterator<Item = (K, Kind, [f64; 3])>) -> Vec<(f64, K)> {
+    let all = Vec::from_iter(all);
+    let mut totals = [[0.0; 3]; 2];
+    for (_, kind, figures) in &all {
+        let sums = totals[*kind as usize].iter_mut();
+        sums.zip(figures).for_each(|(sum, figure)| *sum += figure);
+    }
+    let size = |(key, kind, figures): (K, Kind, [f64; 3])| {
+        let parts = figures.into_iter().zip(totals[kind as usize]);
+        let shares = parts.filter_map(|(part, whole)| ratio(part, whole));
+        (shares.sum(), key)
+    };
+    all.into_iter().map(size).collect()
+}
+
+fn smallest<K: Ord>(mut sized: Vec<(f64, K)>, kept: usize) -> impl Iterator<Item = K> {
+    if sized.len() > kept {
+        sized.select_nth_unstable_by(kept, |a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+    }
+    sized.into_iter().skip(kept).map(|(_, key)| key)
+}
+
+/// The keys of all but the `most` largest cells.
 pub(crate) fn beyond_largest<'a, K: Ord>(
     cells: impl Iterator<Item = (K, Kind, &'a Cell)>,
     most: usize,
 ) -> Vec<K> {
-    let mut totals = [[0.0; 3]; 2];
-    let measure = |(key, kind, cell): (K, Kind, &Cell)| {
-        let mut figures = [0.0, 0.0, cell.read_bytes as f64 + cell.write_bytes as f64];
-        for counted in &cell.ops {
-            figures[usize::from(counted.op.is_lock())] += counted.count as f64;
-        }
-        let sums = totals[kind as usize].iter_mut();
-        sums.zip(figures).for_each(|(sum, figure)| *sum += figure);
-        (key, kind, figures)
-    };
-    let measured: Vec<_> = cells.map(measure).collect();
-    if measured.len() <= most {
-        return Vec::new();
-    }
-    let size = |(key, kind, figures): (K, Kind, [f64; 3])| {
-        let parts = figures.into_iter().zip(totals[kind as usize]);
-        (
-            parts.filter_map(|(part, whole)| ratio(part, whole)).sum(),
-            key,
-        )
-    };
-    let mut sized: Vec<(f64, K)> = measured.into_iter().map(size).collect();
-    sized.select_nth_unstable_by(most, |a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
-    sized.drain(most..).map(|(_, key)| key).collect()
+    let cells = cells.map(|(key, kind, cell)| (key, kind, figures(cell)));
+    smallest(sized(cells), most).collect()
 }
 
 impl Frame {
+    /// With about `most_cells` cells and at most `most_ids` jobs in each table, or `None` if it
+    /// is within those limits already.
+    pub fn reduced(&self, most_cells: usize, most_ids: usize) -> Option<Self> {
+        let fits = |traffic: &Traffic| {
+            let cells = traffic.cell_count();
+            cells <= most_cells && (cells <= most_ids || traffic.id_count() <= most_ids)
+        };
+        // Where there are mounts, views and recordings make the table of clients from them.
+        let clients_fit = self.mounts.is_some() || self.clients.cell_count() <= most_cells;
+        let jobs_fit = fits(&self.jobs);
+        if clients_fit && jobs_fit {
+            return None;
+        }
+        let (mut frame, grouping) = (self.clone(), &mut Grouping::of(self));
+        if !clients_fit {
+            frame.clients = self.clients.thinned(most_cells / 2, grouping);
+        }
+        if !jobs_fit {
+            frame.jobs = self.jobs.with_nodes_summed(false, grouping);
+            frame.jobs = frame.jobs.with_largest_ids(most_ids, grouping);
+        }
+        if frame.jobs.cell_count() > most_cells {
+            frame.jobs = frame.jobs.thinned(most_cells / 2, grouping);
+        }
+        Some(frame)
+    }
+
     /// The part of its names on which any view of it can depend.
     pub fn used_names(&self) -> Names {
-        let whos: foldhash::HashSet<&Who> = self.clients.whos().chain(self.jobs.whos()).collect();
-        let (mut clients, mut ids) = (BTreeSet::new(), BTreeSet::new());
+        let whos: HashSet<&Who> = self.clients.whos().chain(self.jobs.whos()).collect();
+        let (mut clients, mut ids, mut uids) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
         for who in whos {
             match who {
-                Who::Client(nid) => clients.insert(&**nid),
-                Who::Job(id) => ids.insert(&**id),
-                Who::Untagged | Who::Folded => continue,
-            };
+                Who::Client(nid) => clients.extend([&**nid]),
+                Who::Job(id) => ids.extend([&**id]),
+                Who::Group(group) => {
+                    ids.extend(group.job.as_deref());
+                    uids.extend(&group.uid);
+                }
+                Who::Untagged | Who::Folded => {}
+            }
         }
         clients.extend(self.mounts.iter().flatten().map(|it| &*it.mount.node));
         for finding in &self.judgement.findings {
             clients.extend(finding.who.client.as_deref());
             ids.extend(finding.who.job.as_deref());
         }
-        self.names.needed_for(&clients, &ids)
+        let mut names = self.names.needed_for(&clients, &ids);
+        let user = |uid: &Arc<str>| Some((uid.clone(), self.names.users.get(uid)?.clone()));
+        names.users.extend(uids.into_iter().filter_map(user));
+        names
     }
 }

@@ -16,27 +16,21 @@ pub fn write_table(out: &mut impl Write, table: &Table, with_heading: bool) -> i
         .iter()
         .map(|column| column.title.clone())
         .collect();
-    let rows: Vec<Vec<String>> = table
-        .rows
-        .iter()
-        .map(|row| {
-            row.iter()
-                .zip(&table.columns)
-                .map(|(value, column)| value.show(column.unit))
-                .collect()
-        })
-        .collect();
+    // Formatted twice, since the text of a long table would double its memory.
+    let mut rows = table.rows.iter().map(|row| {
+        let cells = row.iter().zip(&table.columns);
+        Vec::from_iter(cells.map(|(value, column)| value.show(column.unit)))
+    });
     let mut widths: Vec<usize> = titles.iter().map(|title| width(title)).collect();
-    for row in &rows {
-        for (widest, cell) in widths.iter_mut().zip(row) {
+    for row in rows.clone() {
+        for (widest, cell) in widths.iter_mut().zip(&row) {
             *widest = width(cell).max(*widest);
         }
     }
     if with_heading {
         writeln!(out, "{HEADING}{}{HEADING:#}", line(table, &widths, &titles))?;
     }
-    rows.iter()
-        .try_for_each(|row| writeln!(out, "{}", line(table, &widths, row)))
+    rows.try_for_each(|row| writeln!(out, "{}", line(table, &widths, &row)))
 }
 
 fn line(table: &Table, widths: &[usize], cells: &[String]) -> String {

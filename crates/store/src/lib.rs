@@ -15,11 +15,13 @@ mod recording;
 mod retention;
 mod scan;
 mod seal;
+mod space;
 mod subject;
 mod writer;
 
 pub use files::{is_recording, topic_in_name, topics};
 pub use recorder::{Recorder, check_directory};
 pub use recording::{Error, Reading, Recording};
+pub use space::DiskSpace;
 pub use subject::{Subject, pack, unpack};
 pub use writer::{Options, Writer};

@@ -10,7 +10,6 @@ use crate::Subject;
 use crate::writer::{self, Options, Writer};
 
 const MAX_QUEUED_FRAMES: usize = 256;
-const MAX_QUEUED_BYTES: usize = 256 << 20;
 /// A write that takes this long counts as hung.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -25,6 +24,7 @@ pub fn check_directory(directory: &Path) -> io::Result<()> {
 /// Dropping it is [`Recorder::finish`] without the answer.
 pub struct Recorder<F> {
     directory: PathBuf,
+    max_queued_bytes: usize,
     shared: Arc<Shared<F>>,
 }
 
@@ -64,12 +64,16 @@ impl<F: Subject> Recorder<F> {
             }),
             changed: Condvar::new(),
         });
-        let directory = options.directory.clone();
+        let (directory, max_queued_bytes) = (options.directory.clone(), options.max_queued_bytes);
         let theirs = shared.clone();
         std::thread::Builder::new()
             .name("recorder".into())
             .spawn(move || theirs.drain(Writer::new(options)))?;
-        Ok(Self { directory, shared })
+        Ok(Self {
+            directory,
+            max_queued_bytes,
+            shared,
+        })
     }
 
     /// Never blocks: a frame that finds the queue full is lost, and counted.
@@ -79,7 +83,7 @@ impl<F: Subject> Recorder<F> {
         let sequence = state.offered;
         state.offered = sequence.wrapping_add(1);
         let queued_bytes: usize = state.queue.iter().map(|(_, size, _)| size).sum();
-        if state.queue.len() >= MAX_QUEUED_FRAMES || queued_bytes >= MAX_QUEUED_BYTES {
+        if state.queue.len() >= MAX_QUEUED_FRAMES || queued_bytes >= self.max_queued_bytes {
             state.lose("the disk does not keep up".into());
         } else {
             state.queue.push_back((sequence, size, frame));

@@ -19,6 +19,11 @@ pub trait Subject: Remembered + Sized + Send + Sync + 'static {
     /// Runs on the recorder's thread.
     fn encode(&self) -> Result<Vec<u8>, String>;
 
+    /// As [`Subject::encode`], but it may give up detail to compress to about `bytes`.
+    fn encode_within(&self, _bytes: usize) -> Result<Vec<u8>, String> {
+        self.encode()
+    }
+
     /// `version` is at most [`Subject::VERSION`].
     fn decode(version: u8, body: &[u8]) -> Result<Self, String>;
 }

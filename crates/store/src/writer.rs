@@ -15,12 +15,15 @@ use mcap::{Compression, McapError, WriteOptions};
 
 use crate::limits::{FRAME_TOO_LARGE, MAX_FRAME_BYTES};
 use crate::seal::{self, Seal};
+use crate::space::{Budget, DEFAULT_DAILY_BYTES, DiskSpace};
 use crate::{Subject, census, chunk, files, retention};
 
 /// Recordings name users and jobs.
 const FILE_MODE: u32 = 0o640;
 /// MCAP's writer keeps an index of the open file in memory.
 const MAX_FRAMES_IN_FILE: u32 = 20_000;
+/// That index is written when the file is closed.
+const SUMMARY_BYTES_PER_FRAME: u64 = 100;
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -30,6 +33,12 @@ pub struct Options {
     pub keep: Option<Duration>,
     /// For all of the subject's files in the directory.
     pub max_bytes: Option<u64>,
+    /// Frames give up detail to stay within about this size a day.
+    pub daily_bytes: u64,
+    /// The memory for frames that wait for a slow disk.
+    pub max_queued_bytes: usize,
+    /// Measures the file system that holds a directory.
+    pub disk_space: fn(&Path) -> Option<DiskSpace>,
 }
 
 impl Options {
@@ -40,6 +49,9 @@ impl Options {
             rotate: Duration::from_secs(3600),
             keep: None,
             max_bytes: None,
+            daily_bytes: DEFAULT_DAILY_BYTES,
+            max_queued_bytes: 256 << 20,
+            disk_space: DiskSpace::at,
         }
     }
 
@@ -52,6 +64,7 @@ impl Options {
 /// It blocks on the disk; a live view uses a [`crate::Recorder`].
 pub struct Writer<F> {
     options: Options,
+    budget: Budget,
     run: u64,
     files_started: u32,
     open: Option<OpenFile>,
@@ -62,6 +75,7 @@ pub struct Writer<F> {
 impl<F: Subject> Writer<F> {
     pub fn new(options: Options) -> Self {
         Self {
+            budget: Budget::new(options.daily_bytes),
             options,
             run: fastrand::u64(..),
             files_started: 0,
@@ -74,13 +88,15 @@ impl<F: Subject> Writer<F> {
     /// `sequence` rises with each frame; readers report the numbers that are left out.
     /// After an error the frame is lost, and the next one starts a new file.
     pub fn write(&mut self, sequence: u32, frame: &F) -> io::Result<()> {
+        let mark = frame.mark();
         let mut payload = vec![F::VERSION];
-        payload.extend(frame.encode().map_err(io::Error::other)?);
+        let body = frame.encode_within(self.budget.allow(&mark));
+        payload.extend(body.map_err(io::Error::other)?);
         if payload.len() > MAX_FRAME_BYTES - (256 << 10) {
             return Err(io::Error::other(FRAME_TOO_LARGE));
         }
         census::check(&payload[1..]).map_err(io::Error::other)?;
-        let mark = frame.mark();
+        self.check_space(payload.len())?;
         let time = mark.time.unwrap_or_else(Timestamp::now);
         let seal = Seal {
             version: F::VERSION,
@@ -97,13 +113,29 @@ impl<F: Subject> Writer<F> {
             _ => self.start_file(time)?,
         };
         match file.append(seal, &payload) {
-            Ok(()) => self.open = Some(file),
+            Ok(bytes) => {
+                self.budget.spend(bytes);
+                self.open = Some(file);
+            }
             Err(error) => {
                 file.abandon();
                 return Err(to_io(error));
             }
         }
         Ok(())
+    }
+
+    fn check_space(&mut self, payload_bytes: usize) -> io::Result<()> {
+        create_directory(&self.options.directory)?;
+        let Some(space) = (self.options.disk_space)(&self.options.directory) else {
+            return Ok(());
+        };
+        let frames = self.open.as_ref().map_or(0, |open| open.frames);
+        let checked =
+            space.check(payload_bytes as u64 + u64::from(frames) * SUMMARY_BYTES_PER_FRAME);
+        // No file is started while the disk is full, but files still reach their age limit.
+        self.expiry_due |= checked.is_err();
+        checked
     }
 
     /// Waits until what was written would outlast a power cut.
@@ -139,7 +171,6 @@ impl<F: Subject> Writer<F> {
         self.expiry_due = true;
         self.files_started = self.files_started.wrapping_add(1);
         let directory = &self.options.directory;
-        create_directory(directory)?;
         let path = directory.join(files::name(F::TOPIC, time, self.run, self.files_started));
         let file = File::options()
             .write(true)
@@ -214,7 +245,8 @@ impl OpenFile {
             && self.frames < MAX_FRAMES_IN_FILE
     }
 
-    fn append(&mut self, mut seal: Seal, payload: &[u8]) -> Result<(), McapError> {
+    /// Returns the number of bytes written.
+    fn append(&mut self, mut seal: Seal, payload: &[u8]) -> Result<u64, McapError> {
         self.mcap.flush()?;
         let start = self.file.stream_position()?;
         let metadata = BTreeMap::new();
@@ -232,7 +264,7 @@ impl OpenFile {
         self.mcap.flush()?;
         self.last_time = seal.time;
         self.frames += 1;
-        Ok(())
+        Ok(self.file.stream_position()? - start)
     }
 
     /// Writes nothing more. A full disk would otherwise collect an empty file for each frame.

@@ -1,9 +1,13 @@
 //! Keeping within `ulimit -v`, as login nodes set it. A failed allocation aborts, so whatever
 //! grows with its input asks here first. Without such a cap, nothing is refused.
 
+mod limit;
+
 use std::io;
 
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
+
+pub use self::limit::Limit;
 
 /// The program itself, its libraries and its stacks.
 const FIXED_BYTES: u64 = 64 << 20;

@@ -1,9 +1,11 @@
 //! Takes the terminal over, and gives it back however the run ends.
 
+mod guard;
+
 use std::io::{self, BufWriter, Stdout};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 use std::{panic, thread};
 
@@ -17,9 +19,11 @@ use ratatui::buffer::Buffer;
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::{Handle, Signals};
 
+use self::guard::Guard;
 use crate::source::Event;
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
+static GUARD: Mutex<Option<Guard>> = Mutex::new(None);
 
 pub(crate) struct Terminal {
     /// Never dropped: ratatui's drop panics once the terminal has hung up.
@@ -102,8 +106,10 @@ impl Drop for Terminal {
 }
 
 fn take() -> io::Result<()> {
+    let before = guard::modes();
     terminal::enable_raw_mode()?;
     if !TAKEN.swap(true, Ordering::SeqCst) {
+        set_guard(before.and_then(|modes| Guard::start(&modes)));
         execute!(io::stdout(), EnterAlternateScreen)?;
     }
     Ok(())
@@ -113,7 +119,12 @@ fn give_back() {
     if TAKEN.swap(false, Ordering::SeqCst) {
         let _ = execute!(io::stdout(), LeaveAlternateScreen, cursor::Show);
         let _ = terminal::disable_raw_mode();
+        set_guard(None);
     }
+}
+
+fn set_guard(guard: Option<Guard>) {
+    *GUARD.lock().unwrap_or_else(PoisonError::into_inner) = guard;
 }
 
 fn forward_signals(waker: mpsc::Sender<Event>) -> io::Result<Handle> {

@@ -74,7 +74,7 @@ impl Blame {
         match who {
             Who::Job(id) => self.ids.contains(id),
             Who::Client(nid) => self.clients.contains(nid),
-            Who::Untagged | Who::Folded => false,
+            Who::Group(_) | Who::Untagged | Who::Folded => false,
         }
     }
 }

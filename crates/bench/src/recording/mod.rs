@@ -99,9 +99,7 @@ fn record(directory: &Path, day: &Day, args: &Args) -> Result<(u64, usize)> {
     let cells = slices.flat_map(|shown| &shown.slice.cells);
     Ok((
         all_requests,
-        cells
-            .filter(|cell| cell.who != lltop_model::slice::Who::Folded)
-            .count(),
+        cells.filter(|cell| !cell.who.is_folded()).count(),
     ))
 }
 

@@ -127,7 +127,7 @@ impl Lookup {
             cells
                 .filter_map(|cell| match &cell.who {
                     Who::Client(text) | Who::Job(text) => Some(text.as_ref()),
-                    Who::Untagged | Who::Folded => None,
+                    Who::Group(_) | Who::Untagged | Who::Folded => None,
                 })
                 .collect()
         }

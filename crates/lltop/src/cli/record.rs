@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use anyhow::Context;
 use clap::Args;
-use lltop_lustre::layout::size;
 use lltop_model::units::parse_duration;
 use lltop_store::{Options, Subject};
+use lltop_transport::memory::Limit;
 
 use crate::source::recorder::Recorder;
 
@@ -15,7 +15,7 @@ use crate::source::recorder::Recorder;
 #[command(next_help_heading = "Recording")]
 #[command(group(
     clap::ArgGroup::new("retention")
-        .args(["rotate", "keep", "max_size"])
+        .args(["rotate", "keep", "max_size", "daily_size"])
         .multiple(true)
         .requires("record")
 ))]
@@ -43,34 +43,113 @@ pub struct RetentionArgs {
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     rotate: Option<Duration>,
 
-    /// Delete recorded files older than this, such as 30d [default: keep all]
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    /// Delete recorded files older than this, with a unit: 30d, 12h or 90min [default: keep all]
+    #[arg(long, value_name = "DURATION", value_parser = parse_age)]
     keep: Option<Duration>,
 
-    /// Delete the oldest recorded files to stay within this size, such as 20G [default: no limit]
+    /// Delete the oldest recorded files to stay within this size, with a unit: 500M or 20G [default: no limit]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_size: Option<u64>,
+
+    /// Record up to about this much a day; larger frames keep their totals and lose detail [default: 3 GB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    daily_size: Option<u64>,
 }
 
 impl RetentionArgs {
     pub fn start<F: Subject>(&self, directory: PathBuf) -> anyhow::Result<Recorder<F>> {
         let defaults = Options::new(directory);
+        let room = Limit::lowest().map_or(usize::MAX, |limit| (limit.bytes / 16) as usize);
         let options = Options {
             rotate: self.rotate.unwrap_or(defaults.rotate),
             keep: self.keep,
             max_bytes: self.max_size,
+            daily_bytes: self.daily_size.unwrap_or(defaults.daily_bytes),
+            max_queued_bytes: defaults.max_queued_bytes.min(room),
             ..defaults
         };
         Recorder::start(options).context("cannot start the recorder")
     }
 }
 
-/// A forgotten unit would delete every recording.
+/// `1.5` and `G` of `1.5G`.
+fn split_number(text: &str) -> (&str, &str) {
+    let text = text.trim().trim_start_matches('+');
+    let end = text.find(|c: char| !c.is_ascii_digit() && c != '.' && c != ',');
+    let (number, unit) = text.split_at(end.unwrap_or(text.len()));
+    (number, unit.trim())
+}
+
+/// Files are deleted by this value, so any form that could mean a longer time is refused.
+fn parse_age(text: &str) -> Result<Duration, String> {
+    const EXAMPLES: &str = "as in 30d (days), 8w (weeks), 12h (hours) or 90min (minutes)";
+    if text.trim().parse::<f64>().is_ok() || text.contains(':') {
+        return Err(format!("add a unit, {EXAMPLES}"));
+    }
+    // In `1h30m`, the hours show that minutes are meant.
+    let units = text.split(|c: char| !c.is_alphabetic());
+    let mut units = units.filter(|unit| !unit.is_empty());
+    if units.next().is_some_and(|it| it.eq_ignore_ascii_case("m")) {
+        return Err(format!(
+            "'m' could mean minutes or months; use another unit, {EXAMPLES}"
+        ));
+    }
+    parse_duration(text).map_err(|_| format!("write a number and a unit, {EXAMPLES}"))
+}
+
+/// Files are deleted by this value too. Unlike `lfs`, this takes no bare bytes, blocks or octal.
 fn parse_size(text: &str) -> Result<u64, String> {
-    match size::parse(text)? {
-        ..4096 => Err(format!(
-            "{text} bytes hold no recording; add a unit, as in 500M or 20G"
-        )),
-        bytes => Ok(bytes),
+    let (number, unit) = split_number(text);
+    let unit = unit.to_ascii_uppercase();
+    let power = (1..).zip("KMGTPE".chars()).find_map(|(power, letter)| {
+        matches!(unit.strip_prefix(letter)?, "" | "B" | "I" | "IB").then_some(power)
+    });
+    match number.parse::<f64>().ok().zip(power) {
+        None => Err("write a number and a unit (K, M, G or T), as in 500M or 20G".into()),
+        Some((number, power)) => match (number * 1024_f64.powi(power)) as u64 {
+            ..4096 => Err("that is too small for a recording; try 500M or 20G".into()),
+            bytes => Ok(bytes),
+        },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_age_needs_a_unit_that_has_one_meaning() {
+        for (text, seconds) in [
+            ("30d", 2_592_000),
+            ("2w", 1_209_600),
+            ("90min", 5400),
+            ("1h30m", 5400),
+            ("45s", 45),
+        ] {
+            assert_eq!(parse_age(text), Ok(Duration::from_secs(seconds)), "{text}");
+        }
+        for text in [
+            "30", " 30 ", "0.5", "1e3", "6m", "6M", "6 m", "1.5m", "6m15s", "6mo", "1y", "0d",
+            "-1d", "00:30:00", "",
+        ] {
+            assert!(parse_age(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_size_needs_a_unit_and_is_decimal() {
+        for (text, bytes) in [
+            ("20G", 20 << 30),
+            ("020G", 20 << 30),
+            ("1.5 GiB", 3 << 29),
+            ("500mb", 500 << 20),
+        ] {
+            assert_eq!(parse_size(text), Ok(bytes), "{text}");
+        }
+        for text in [
+            "20", "50000", "5000b", "5000c", "0x5000", "1,000G", "0G", "-1G", "1e9", "G",
+        ] {
+            assert!(parse_size(text).is_err(), "{text}");
+        }
     }
 }

@@ -17,7 +17,7 @@ const BATCH_LIMIT: usize = 10;
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "View")]
 pub struct ViewArgs {
-    /// Group by client, job, jobid, user, program, target, server, fs, op or mount; several with commas
+    /// Group by client, job, jobid, user, program, account, target, server, fs, op or mount; several with commas
     #[arg(
         long,
         value_name = "KEY",

@@ -130,7 +130,7 @@ impl MetricsArgs {
         });
         let mut journal = Journal::default();
         loop {
-            if let Update::Frame(frame) = frames.next().await {
+            if let Update::Frame(frame) = frames.next().await? {
                 let snapshot = totals.add(&frame, board.now_s(), board.seen());
                 board.post(snapshot, &frame);
                 let news = journal.news(&frame, frames.diagnose(&frame));

@@ -13,10 +13,10 @@ use lltop_model::status::State;
 
 use crate::cli::record::RetentionArgs;
 use crate::failure::{usage, warn};
-use crate::runtime;
 use crate::source::recorder::Recorder;
 use crate::source::servers::ServerArgs;
 use crate::source::{Feed, Frames, Purpose};
+use crate::{memory, runtime};
 
 #[derive(Debug, Args)]
 pub struct RecordCommandArgs {
@@ -52,6 +52,7 @@ pub fn run(args: RecordCommandArgs) -> anyhow::Result<ExitCode> {
         frames.recorder = Some(args.retention.start(directory)?);
         let result = tokio::select! {
             result = watch(&mut frames, args.count.map_or(u64::MAX, NonZeroU64::get)) => result,
+            error = memory::exhausted() => Err(error),
             () = stop => Ok(()),
         };
         let recorder = frames.recorder.take();

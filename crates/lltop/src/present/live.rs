@@ -7,6 +7,7 @@ use lltop_tui::Source;
 use tokio::task::spawn_blocking;
 
 use super::{Batch, Presenter};
+use crate::memory;
 use crate::source::{Feed, Update};
 
 impl<F: Remembered + Send + Sync + 'static> Presenter<F> {
@@ -20,6 +21,7 @@ impl<F: Remembered + Send + Sync + 'static> Presenter<F> {
             Self::Screen(screen) => on_screen(screen, feed, stop).await,
             Self::Batch(batch) => tokio::select! {
                 result = in_batches(batch, feed) => result,
+                error = memory::exhausted() => Err(error),
                 () = stop => Ok(()),
             },
         }
@@ -59,6 +61,7 @@ async fn on_screen<F: Remembered + Send + Sync + 'static>(
     let result = tokio::select! {
         closed = &mut shown => return Ok(closed??),
         error = feeding => Err(error),
+        error = memory::exhausted() => Err(error),
         () = stop => Ok(()),
     };
     sender.end();

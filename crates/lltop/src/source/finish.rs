@@ -10,6 +10,7 @@ use lltop_model::names::Names;
 
 use crate::cli::reading::ReadingArgs;
 use crate::config::Config;
+use crate::memory;
 
 /// `slow_target` needs a few frames.
 const FRAMES_REMEMBERED: usize = 5;
@@ -61,26 +62,36 @@ impl Naming {
 
 #[derive(Default)]
 pub struct Judge {
-    /// Oldest first; the last is the newest frame.
+    /// Oldest first; the last is the newest frame. Each is reduced to fit the memory limit.
     recent: Vec<Arc<Frame>>,
+    whole_newest: Option<Arc<Frame>>,
 }
 
 impl Judge {
     pub fn finish(&mut self, mut frame: Frame, names: Arc<Names>) -> Arc<Frame> {
+        self.whole_newest = None;
         frame.names = names;
         frame.judgement = lltop_analyze::load::judge(&frame, &self.recent);
         let frame = Arc::new(frame);
         self.recent
             .drain(..self.recent.len().saturating_sub(FRAMES_REMEMBERED - 1));
-        self.recent.push(frame.clone());
+        self.recent.push(memory::reduced(&frame));
+        self.whole_newest = Some(frame.clone());
         frame
+    }
+
+    /// The newest frame in the form that may be kept for long.
+    pub fn reduced_newest(&self) -> Option<Arc<Frame>> {
+        self.recent.last().cloned()
     }
 
     /// The newest frame again, if `names` are not the ones that it has.
     pub fn rename(&mut self, names: Arc<Names>) -> Option<Arc<Frame>> {
         let newest = self
-            .recent
-            .pop_if(|newest| !Arc::ptr_eq(&newest.names, &names) && newest.names != names)?;
-        Some(self.finish(Arc::unwrap_or_clone(newest), names))
+            .whole_newest
+            .take_if(|newest| !Arc::ptr_eq(&newest.names, &names) && newest.names != names)?;
+        self.recent.pop();
+        self.finish(Arc::unwrap_or_clone(newest), names);
+        self.reduced_newest()
     }
 }

@@ -16,7 +16,7 @@ use super::finish::{Judge, Naming};
 use super::recorder::Recorder;
 use super::{Feed, Purpose, Update};
 use crate::failure::warn;
-use crate::runtime;
+use crate::{memory, runtime};
 
 /// Local users are named within this, so that even a single frame has them.
 const USER_NAME_PATIENCE: Duration = Duration::from_millis(50);
@@ -67,8 +67,8 @@ impl Frames {
         }
     }
 
-    /// Safe to cancel.
-    pub async fn next(&mut self) -> Update<Frame> {
+    /// Safe to cancel. It fails only if a frame is too large for the memory limit.
+    pub async fn next(&mut self) -> anyhow::Result<Update<Frame>> {
         loop {
             if let Some(frame) = &self.unfinished {
                 self.naming.prepare(frame, USER_NAME_PATIENCE, false).await;
@@ -85,19 +85,24 @@ impl Frames {
                     .notes
                     .extend(recorder.and_then(|it| it.trouble(self.purpose)));
                 let frame = self.judge.finish(*frame, self.naming.names());
+                let reduced = self.judge.reduced_newest().unwrap_or_else(|| frame.clone());
                 if let Some(recorder) = self.recorder.as_ref().filter(|_| !is_false_start) {
-                    recorder.record(frame.clone());
+                    recorder.record(reduced.clone());
                 }
-                return Update::Frame(frame);
+                let is_kept = self.purpose == Purpose::Screen;
+                return Ok(Update::Frame(if is_kept { reduced } else { frame }));
             }
             tokio::select! {
                 update = self.collector.next() => match update {
-                    live::Update::Frame(frame) => self.unfinished = Some(frame),
+                    live::Update::Frame(frame) => {
+                        memory::check_jobs(&frame)?;
+                        self.unfinished = Some(frame);
+                    }
                     live::Update::Heard(nids) => self.naming.lookup().into_iter().for_each(|lookup| lookup.prefetch(&nids)),
                 },
                 _ = self.renames.tick(), if self.purpose == Purpose::Screen => {
                     if let Some(frame) = self.judge.rename(self.naming.names()) {
-                        return Update::Renamed(frame);
+                        return Ok(Update::Renamed(frame));
                     }
                     self.last_progress = None;
                 }
@@ -107,7 +112,7 @@ impl Frames {
                 .is_none_or(|told| told.elapsed() > RENAME_PERIOD / 10);
             if self.purpose == Purpose::Screen && !self.has_started && is_due {
                 self.last_progress = Some(Instant::now());
-                return Update::Progress(self.collector.progress());
+                return Ok(Update::Progress(self.collector.progress()));
             }
         }
     }
@@ -163,7 +168,7 @@ impl Frames {
 impl Feed<Frame> for Frames {
     async fn next_update(&mut self) -> anyhow::Result<Update<Frame>> {
         let is_first = !self.has_started;
-        match self.next().await {
+        match self.next().await? {
             Update::Frame(frame) if is_first => {
                 self.diagnose(&frame).map_or(Ok(Update::Frame(frame)), Err)
             }

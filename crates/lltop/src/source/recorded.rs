@@ -55,13 +55,11 @@ impl Recorded<Frame> {
     pub fn named_by(self, reading: &ReadingArgs) -> Self {
         let (is_numeric, formats) = (reading.numeric, reading.jobid_format.clone());
         let adjust = Box::new(move |frame: &mut Frame| {
-            let names = Arc::make_mut(&mut frame.names);
             if is_numeric {
-                names.hosts.clear();
-                names.users.clear();
-                names.jobs.clear();
+                frame.forget_names();
             }
             if !formats.is_empty() {
+                let names = Arc::make_mut(&mut frame.names);
                 names.jobid_formats.clone_from(&formats);
             }
         });

@@ -103,3 +103,26 @@ fn trouble_that_begins_while_following_is_told_once() {
     let screen = tmux.wait_for("is the recorder running?");
     assert_eq!(screen.matches("gunzip").count(), 1);
 }
+
+#[test]
+fn a_limit_without_a_clear_unit_is_refused_and_deletes_nothing() {
+    let directory = tempdir().unwrap();
+    let old = directory
+        .path()
+        .join("lltop-load-20200101T000000Z-00000000-1.mcap");
+    fs::copy(format_1(), &old).unwrap();
+    let yesterday = std::time::SystemTime::now() - std::time::Duration::from_secs(86_400);
+    fs::File::open(&old)
+        .unwrap()
+        .set_modified(yesterday)
+        .unwrap();
+    for flag in ["--keep 30", "--keep 6m", "--max-size 5000"] {
+        let output = run(
+            &format!("demo -i 0.1 -c 1 --record @ {flag}"),
+            &[directory.path()],
+        );
+        assert_eq!(output.status.code(), Some(2), "{flag}");
+        assert!(stderr(&output).contains("unit"), "{}", stderr(&output));
+        assert_eq!(files_in(directory.path()), std::slice::from_ref(&old));
+    }
+}

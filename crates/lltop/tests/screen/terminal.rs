@@ -2,7 +2,7 @@
 
 use lltop_testkit::tmux::Tmux;
 use lltop_testkit::{process, wait_until};
-use nix::sys::signal::Signal::{SIGHUP, SIGINT, SIGTERM};
+use nix::sys::signal::Signal::{SIGABRT, SIGHUP, SIGINT, SIGKILL, SIGTERM};
 
 use crate::{demo, demo_with};
 
@@ -48,6 +48,28 @@ fn signals_restore_the_terminal() {
         let Some(tmux) = demo("steady") else { return };
         process::signal(pid(&tmux), signal);
         assert_eq!(assert_restored(&tmux), "0", "{signal}");
+    }
+}
+
+#[test]
+fn an_abort_or_a_kill_restores_the_terminal() {
+    for signal in [SIGABRT, SIGKILL] {
+        let Some(tmux) = demo("steady") else { return };
+        process::signal(pid(&tmux), signal);
+        tmux.wait_for("lltop: aborted or killed");
+        let state = tmux.run(&[
+            "display",
+            "-p",
+            "#{alternate_on} #{cursor_flag} #{pane_tty}",
+        ]);
+        let tty = state.trim().strip_prefix("0 1 ").expect(&state);
+        let before = std::fs::read(tmux.folder().join("before")).expect("the saved modes");
+        wait_until("the same modes", || {
+            let stty = std::process::Command::new("stty")
+                .args(["-g", "-F", tty])
+                .output();
+            stty.is_ok_and(|output| output.stdout == before)
+        });
     }
 }
 

@@ -3,6 +3,8 @@
 //! Each fresh slice counts once. A target's span is the sum of its slices' spans, so time in which
 //! nothing was recorded lowers no rate. The frame's span is the median of those.
 
+#[cfg(test)]
+mod churn_tests;
 mod mounts;
 mod naming;
 mod sum;
@@ -22,6 +24,7 @@ use self::{mounts::MountSum, naming::Naming, sum::Sum};
 use crate::episode::Episodes;
 use crate::finding::{Finding, Judgement};
 use crate::frame::{Frame, JobStats};
+use crate::group::Grouping;
 use crate::status::{Event, Server, State, TargetStatus};
 use crate::target::Target;
 use crate::{mount, units, when};
@@ -60,20 +63,28 @@ impl Merger {
         self.merged.time = frame.time;
         self.frames += 1;
 
-        self.clients.add(&frame.clients);
+        let reused = self.naming.reused(&frame.names);
+        if !reused.is_empty() {
+            let before = self.naming.names();
+            let is_reused = |id: &str| reused.contains(before.owner(id).job);
+            self.jobs.fix_owners(is_reused, &mut Grouping::new(before));
+        }
+        self.naming.add(&frame.names, self.frames == 1);
+        let grouping = &mut Grouping::new(self.naming.names());
+        self.clients.add(&frame.clients, grouping);
         self.mounts.add(frame);
         // Nodes pass from job to job, so they are charged frame by frame.
         if let Some(jobs) = naming::jobs_by_nodes(frame) {
-            self.jobs.add(&jobs);
+            self.jobs.add(&jobs, grouping);
             self.jobs_by_nodes = true;
             self.merged.job_stats = JobStats::On;
         } else {
-            self.jobs.add(&frame.jobs);
+            self.jobs.add(&frame.jobs, grouping);
             if self.merged.job_stats != JobStats::On && frame.job_stats != JobStats::Unread {
                 self.merged.job_stats = frame.job_stats;
             }
         }
-        self.naming.add(&frame.names, self.frames == 1);
+        self.naming.clean_up(self.jobs.whos(), &frame.names);
 
         frame
             .servers
@@ -130,7 +141,7 @@ impl Merger {
         }
         if self.clients.lost_names || self.jobs.lost_names {
             notes.push(
-                "Too many ids to keep: the smallest count as (unknown), so rows may fall short"
+                "Too many ids to list: the smallest are summed as (others), and still count for their user, account and program"
                     .into(),
             );
         }

@@ -5,20 +5,58 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use crate::frame::{Folded, Frame, JobStats, Shown, Traffic};
-use crate::names::{Names, Placement, short_name};
+use crate::jobid;
+use crate::names::{Job, Names, Placement, short_name};
 use crate::slice::{Cell, Who};
 
-/// Later jobs go by their ids alone.
-const MAX_JOBS: usize = 500_000;
+/// After this many new jobs, the names of those that were summed are dropped.
+const JOBS_BETWEEN_CLEANUPS: usize = if cfg!(test) { 100 } else { 50_000 };
 
 #[derive(Default)]
 pub(super) struct Naming {
     names: Names,
     /// Jobs that were on the same nodes in every frame, and never beside one that was not.
     steady: HashSet<Arc<str>>,
+    jobs_after_cleanup: usize,
 }
 
 impl Naming {
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// The job numbers that now belong to another user or account.
+    pub fn reused<'a>(&self, names: &'a Names) -> HashSet<&'a str> {
+        let is_reused = |(id, job): &(&Arc<str>, &Arc<Job>)| {
+            self.names.jobs.get(*id).is_some_and(|before| {
+                (before.uid.is_some() && before.uid != job.uid)
+                    || (before.account.is_some() && before.account != job.account)
+            })
+        };
+        let reused = names.jobs.iter().filter(is_reused);
+        reused.map(|(id, _)| &**id).collect()
+    }
+
+    /// Now and then, forgets the jobs that are neither in `whos` nor in the `latest` names.
+    pub fn clean_up<'a>(&mut self, whos: impl Iterator<Item = &'a Who>, latest: &Names) {
+        if self.names.jobs.len() < self.jobs_after_cleanup + JOBS_BETWEEN_CLEANUPS {
+            return;
+        }
+        let Names {
+            jobs,
+            jobid_formats,
+            ..
+        } = &mut self.names;
+        let job = |who: &'a Who| match who {
+            Who::Job(id) => Some(jobid::split(id, jobid_formats).job.unwrap_or(id)),
+            Who::Group(group) => group.job.as_deref(),
+            _ => None,
+        };
+        let used: HashSet<&str> = whos.filter_map(job).collect();
+        jobs.retain(|id, _| used.contains(&**id) || latest.jobs.contains_key(id));
+        self.jobs_after_cleanup = jobs.len();
+    }
+
     pub fn add(&mut self, names: &Names, is_first: bool) {
         if is_first {
             self.names = names.clone();
@@ -28,7 +66,7 @@ impl Naming {
         let known = &mut self.names;
         let stays = |id: &Arc<str>| {
             let both = names.jobs.get(id).zip(known.jobs.get(id));
-            both.is_some_and(|(now, before)| now.nodes == before.nodes)
+            both.is_some_and(|(now, before)| now.nodes == before.nodes && now.uid == before.uid)
         };
         let ids = self.steady.iter().chain(names.jobs.keys());
         let changed = ids.filter(|id| !(self.steady.contains(*id) && stays(id)));
@@ -50,12 +88,8 @@ impl Naming {
         known.users.extend(names.users.clone());
         for (id, job) in &names.jobs {
             let mut job = job.clone();
-            match known.jobs.get(id) {
-                // The number was used again, and its traffic is no one user's.
-                Some(before) if before.uid != job.uid => job = Arc::default(),
-                None if known.jobs.len() >= MAX_JOBS => continue,
-                _ if !self.steady.contains(id) => Arc::make_mut(&mut job).nodes = Vec::new(),
-                _ => {}
+            if !self.steady.contains(id) && !job.nodes.is_empty() {
+                Arc::make_mut(&mut job).nodes = Vec::new();
             }
             known.jobs.insert(id.clone(), job);
         }

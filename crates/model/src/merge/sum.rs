@@ -6,45 +6,118 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::frame::{Folded, Shown, Traffic};
+use crate::group::{Detail, Grouping};
 use crate::load::{Amount, Load, OpLoad, Weight, ratio};
 use crate::median;
 use crate::slice::{Cell, OpCount, Slice, Who};
 use crate::target::{Kind, Target};
-use crate::thin::{beyond_largest, can_fold};
+use crate::thin::{MAX_GROUPS, beyond_largest};
 
-/// Past either, the smaller half is folded.
+/// Past either, the smaller half is summed. Groups come on top of these.
 const MAX_CELLS: usize = if cfg!(test) { 40 } else { 100_000 };
-const MAX_FOLDED: usize = if cfg!(test) { 400 } else { 250_000 };
+const MAX_FOLDED: usize = if cfg!(test) { 400 } else { 100_000 };
+/// The groups that are kept of each level of detail. A level is given up only if it has too many
+/// groups itself, so no number of jobs can displace a user.
+const GROUP_LIMITS: [(Detail, usize); 3] = [
+    (Detail::Job, MAX_CELLS / 2),
+    (Detail::Program, MAX_GROUPS),
+    (Detail::User, MAX_GROUPS),
+];
 
+type Cells = HashMap<Who, Cell>;
 type Side = (Arc<str>, Kind);
 
 #[derive(Default)]
 pub(super) struct Sum {
     targets: BTreeMap<Target, TargetSum>,
     /// What the slices' folded cells hold, by whose it is.
-    folded: HashMap<Side, HashMap<Who, Cell>>,
+    folded: HashMap<Side, FoldedSum>,
+    /// The folded cells in `targets`, when they were last counted.
+    folded_cells: usize,
     /// The last table, as long as none had a fresh slice.
     held: Traffic,
     pub lost_names: bool,
+}
+
+#[derive(Default)]
+struct FoldedSum {
+    cells: Cells,
+    /// The groups among them, when they were last counted.
+    groups: usize,
 }
 
 struct TargetSum {
     span_s: Option<f64>,
     locks_known: bool,
     /// By server, so that a failover moves no earlier traffic to the new one.
-    cells: BTreeMap<Arc<str>, HashMap<Who, Cell>>,
+    cells: BTreeMap<Arc<str>, Cells>,
+    previous: Option<Arc<Slice>>,
 }
 
-fn add_to<'a>(cells: &'a mut HashMap<Who, Cell>, who: &Who, more: &Cell) -> &'a mut Cell {
-    let cell = cells
-        .entry(who.clone())
-        .or_insert_with(|| Cell::new(who.clone()));
+fn add_to(cells: &mut Cells, who: &Who, more: &Cell) {
+    let cell = cells.entry(who.clone()).or_insert_with(|| Cell {
+        // A vector would start with room for four.
+        ops: Vec::with_capacity(more.ops.len()),
+        ..Cell::new(who.clone())
+    });
     cell.add(more);
-    cell
+}
+
+/// A record that is read late in one frame has a shorter span in the next, so the differences from
+/// the slices' spans add up. Time in which a record was absent is covered by the slices' spans.
+fn add_extra_spans(cells: &mut Cells, previous: Option<&Slice>, slice: &Slice, earlier_s: f32) {
+    fn extras(slice: &Slice) -> HashMap<&Who, f32> {
+        let is_timed = |cell: &&Cell| {
+            let span_s = slice.span_s.unwrap_or(0.0) + f64::from(cell.extra_span_s);
+            span_s > 0.0 && !cell.who.is_folded()
+        };
+        // Where one owner has several cells, the first counts.
+        let timed = slice.cells.iter().rev().filter(is_timed);
+        timed.map(|cell| (&cell.who, cell.extra_span_s)).collect()
+    }
+    let mut all = previous.into_iter().chain([slice]).flat_map(|it| &it.cells);
+    if all.all(|cell| cell.extra_span_s == 0.0) {
+        return;
+    }
+    let (before, now) = (previous.map(extras).unwrap_or_default(), extras(slice));
+    for (&who, &extra_s) in &now {
+        if let Some(sum) = cells.get_mut(who) {
+            sum.extra_span_s += match previous.is_none() || before.contains_key(who) {
+                true => extra_s,
+                false => (extra_s - earlier_s).max(0.0),
+            };
+        }
+    }
+    let span_s = slice.span_s.unwrap_or(0.0) as f32;
+    for &who in before.keys().filter(|who| !now.contains_key(*who)) {
+        if let Some(sum) = cells.get_mut(who) {
+            sum.extra_span_s = (sum.extra_span_s - span_s).max(0.0);
+        }
+    }
+}
+
+/// Keeps the `most` largest of the cells to which `applies` holds, and adds each of the others to
+/// the cell that `sum_as` names. That is also given the position of the cell's table.
+fn sum_small_cells(
+    tables: &mut [(Kind, &mut Cells)],
+    applies: impl Fn(&Who) -> bool,
+    most: usize,
+    mut sum_as: impl FnMut(usize, &Cell) -> Who,
+) {
+    let all = tables.iter().enumerate().flat_map(|(at, (kind, cells))| {
+        let cells = cells.values().filter(|cell| applies(&cell.who));
+        cells.map(move |cell| ((at, cell.who.clone()), *kind, cell))
+    });
+    for (at, who) in beyond_largest(all, most) {
+        let cells = &mut *tables[at].1;
+        if let Some(cell) = cells.remove(&who) {
+            add_to(cells, &sum_as(at, &cell), &cell);
+        }
+    }
 }
 
 impl Sum {
-    pub fn add(&mut self, traffic: &Traffic) {
+    pub fn add(&mut self, traffic: &Traffic, grouping: &mut Grouping) {
         for Shown { slice, .. } in traffic.slices.iter().filter(|shown| shown.fresh) {
             let sum = self
                 .targets
@@ -53,13 +126,15 @@ impl Sum {
                     span_s: Some(0.0),
                     locks_known: true,
                     cells: BTreeMap::new(),
+                    previous: None,
                 });
-            let earlier_s = sum.span_s.unwrap_or(0.0) as f32;
             let cells = sum.cells.entry(slice.server.clone()).or_default();
             for cell in &slice.cells {
-                let merged = add_to(cells, &cell.who, cell);
-                merged.extra_span_s = merged.extra_span_s.max(cell.extra_span_s - earlier_s);
+                add_to(cells, &cell.who, cell);
             }
+            let earlier_s = sum.span_s.unwrap_or(0.0);
+            add_extra_spans(cells, sum.previous.as_deref(), slice, earlier_s as f32);
+            sum.previous = Some(slice.clone());
             sum.span_s = sum.span_s.zip(slice.span_s).map(|(a, b)| a + b);
             sum.locks_known &= slice.locks_known;
         }
@@ -68,45 +143,74 @@ impl Sum {
                 .folded
                 .entry((folded.fs.clone(), folded.kind))
                 .or_default();
-            add_to(side, &folded.who, &deltas(&folded.load));
+            add_to(&mut side.cells, &folded.who, &deltas(&folded.load));
         }
         if self.targets.is_empty() && !traffic.slices.is_empty() {
             self.held = traffic.clone();
         }
         let tables = self.targets.values().flat_map(|sum| sum.cells.values());
-        if tables.map(HashMap::len).sum::<usize>() > MAX_CELLS {
-            self.fold_small_cells();
+        if tables.map(HashMap::len).sum::<usize>() > MAX_CELLS + self.folded_cells {
+            self.fold_small_cells(grouping);
         }
         for (&(_, kind), side) in &mut self.folded {
-            if side.len() > MAX_FOLDED {
-                let named = side.values().filter(|cell| can_fold(&cell.who));
-                let named = named.map(|cell| (cell.who.clone(), kind, cell));
-                for who in beyond_largest(named, MAX_FOLDED / 2) {
-                    if let Some(cell) = side.remove(&who) {
-                        add_to(side, &Who::Folded, &cell);
-                    }
-                }
-                self.lost_names = true;
+            if side.cells.len() <= MAX_FOLDED + side.groups {
+                continue;
             }
+            for (level, most) in [(Detail::Id, MAX_FOLDED / 2)].iter().chain(&GROUP_LIMITS) {
+                sum_small_cells(
+                    &mut [(kind, &mut side.cells)],
+                    |who| who.detail() == Some(*level),
+                    *most,
+                    |_, cell| grouping.coarser(&cell.who, false),
+                );
+            }
+            let whos = side.cells.keys();
+            side.groups = whos.filter(|who| matches!(who, Who::Group(_))).count();
+            self.lost_names = true;
         }
     }
 
-    fn fold_small_cells(&mut self) {
-        let mut tables: Vec<_> = self
-            .targets
-            .iter_mut()
-            .flat_map(|(target, sum)| sum.cells.values_mut().map(move |cells| (target, cells)))
-            .collect();
-        let all = tables.iter().enumerate().flat_map(|(at, (target, cells))| {
-            let foldable = cells.values().filter(|cell| can_fold(&cell.who));
-            foldable.map(move |cell| ((at, cell.who.clone()), target.kind(), cell))
+    fn fold_small_cells(&mut self, grouping: &mut Grouping) {
+        let (mut sides, mut tables) = (Vec::<Side>::new(), Vec::new());
+        for (target, sum) in &mut self.targets {
+            for cells in sum.cells.values_mut() {
+                sides.push((target.fs().into(), target.kind()));
+                tables.push((target.kind(), cells));
+            }
+        }
+        let is_whole = |who: &Who| !who.is_folded() && who.detail().is_some();
+        sum_small_cells(&mut tables, is_whole, MAX_CELLS / 2, |at, cell| {
+            let side = self.folded.entry(sides[at].clone()).or_default();
+            add_to(&mut side.cells, &cell.who, cell);
+            match &cell.who {
+                Who::Group(group) => grouping.group(&cell.who, group.detail, true),
+                who => grouping.coarser(who, true),
+            }
         });
-        for (at, who) in beyond_largest(all, MAX_CELLS / 2) {
-            let (target, cells) = &mut tables[at];
-            if let Some(cell) = cells.remove(&who) {
-                add_to(cells, &Who::Folded, &cell);
-                let side = self.folded.entry((target.fs().into(), target.kind()));
-                add_to(side.or_default(), &who, &cell);
+        for (level, most) in GROUP_LIMITS {
+            let applies = |who: &Who| who.is_folded() && who.detail() == Some(level);
+            sum_small_cells(&mut tables, applies, most, |_, cell| {
+                grouping.coarser(&cell.who, true)
+            });
+        }
+        let whos = tables.iter().flat_map(|(_, cells)| cells.keys());
+        self.folded_cells = whos.filter(|who| who.is_folded()).count();
+    }
+
+    pub fn whos(&self) -> impl Iterator<Item = &Who> {
+        let on_targets = self.targets.values().flat_map(|sum| sum.cells.values());
+        let tables = on_targets.chain(self.folded.values().map(|side| &side.cells));
+        tables.flat_map(HashMap::keys)
+    }
+
+    /// Fixes the present owner of some job ids, before their names change.
+    pub fn fix_owners(&mut self, applies: impl Fn(&str) -> bool, grouping: &mut Grouping) {
+        let on_targets = self.targets.values_mut();
+        let on_targets = on_targets.flat_map(|sum| sum.cells.values_mut());
+        for cells in on_targets.chain(self.folded.values_mut().map(|side| &mut side.cells)) {
+            let taken = cells.extract_if(|who, _| matches!(who, Who::Job(id) if applies(id)));
+            for (who, cell) in Vec::from_iter(taken) {
+                add_to(cells, &grouping.group(&who, Detail::Job, false), &cell);
             }
         }
     }
@@ -129,7 +233,7 @@ impl Sum {
         for (target, sum) in self.targets {
             let span_s = sum.span_s.filter(|&span_s| span_s > 0.0);
             for (server, cells) in sum.cells {
-                if let Some(rest) = cells.get(&Who::Folded) {
+                for rest in cells.values().filter(|cell| cell.who.is_folded()) {
                     let total = totals
                         .entry((target.fs().into(), target.kind()))
                         .or_default();
@@ -150,7 +254,7 @@ impl Sum {
                 });
             }
         }
-        for (side, cells) in self.folded {
+        for (side, FoldedSum { cells, .. }) in self.folded {
             let Some(total) = totals.get(&side) else {
                 continue;
             };

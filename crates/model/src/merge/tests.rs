@@ -98,7 +98,7 @@ fn thinning_and_folding_keep_totals_by_one_key() {
         )
     };
     let mut thin = whole(20);
-    thin.clients = thin.clients.thinned(6);
+    thin.clients = thin.clients.thinned(6, &mut Grouping::new(&thin.names));
     assert_eq!(thin.clients.cell_count(), 6 + 3);
     assert!(query::run(&thin, &Query::by([Key::Client, Key::Target])).partial);
     for (frame, frames) in [(thin.clone(), 1), (merge([whole(10), thin, whole(30)]), 3)] {
@@ -120,7 +120,7 @@ fn thinning_and_folding_keep_totals_by_one_key() {
 fn endless_new_ids_keep_the_total_in_bounded_memory() {
     let ids = |n: u64| n * 100 + 1..n * 100 + 101;
     let merged = merge((0..20).map(|n| frame(10 * n as i64, vec![shown(0, "oss1", 10, ids(n))])));
-    assert!(merged.clients.cell_count() + merged.clients.folded.len() <= 440);
+    assert!(merged.clients.cell_count() + merged.clients.folded.len() <= 442);
     let total = query::run(&merged, &Query::by([Key::Client])).total;
     assert_eq!(total.load.requests().delta, 10 * 2000 * 2001 / 2);
     assert!(

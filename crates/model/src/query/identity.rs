@@ -15,6 +15,9 @@ pub(super) struct Identity<'a> {
     pub jobid: Option<&'a str>,
     pub user: Option<&'a str>,
     pub program: Option<&'a str>,
+    pub account: Option<&'a str>,
+    /// A sum over several values of a key that rows are grouped by.
+    pub summed: bool,
     /// A node with several jobs.
     pub shared: bool,
 }
@@ -28,6 +31,7 @@ impl<'a> Identity<'a> {
             Key::JobId => self.jobid,
             Key::User => self.user,
             Key::Program => self.program,
+            Key::Account => self.account,
             Key::Target | Key::Server | Key::Fs | Key::Op => None,
         }
     }
@@ -39,14 +43,16 @@ pub(super) fn origin(frame: &Frame, query: &Query) -> Origin {
         return Origin::Clients;
     }
     let ids_name_hosts = || {
-        let mut cells = frame
+        let cells = frame
             .jobs
             .slices
             .iter()
             .flat_map(|shown| &shown.slice.cells);
-        cells.any(
-            |cell| matches!(&cell.who, Who::Job(id) if frame.names.owner(id).parts.host.is_some()),
-        )
+        let folded = frame.jobs.folded.iter().map(|folded| &folded.who);
+        cells
+            .map(|cell| &cell.who)
+            .chain(folded)
+            .any(|who| matches!(who, Who::Job(id) if frame.names.owner(id).parts.host.is_some()))
     };
     let needs_ids = query.uses(|key| matches!(key, Key::JobId | Key::Program));
     let ids_will_do = frame.job_stats == JobStats::On
@@ -81,6 +87,13 @@ impl<'a> Resolver<'a> {
         match who {
             Who::Client(nid) => self.client(nid),
             Who::Job(id) => self.job(id),
+            Who::Group(group) => Identity {
+                job: group.job.as_deref(),
+                user: group.uid.as_deref(),
+                program: group.program.as_deref(),
+                account: group.account.as_deref(),
+                ..Identity::default()
+            },
             Who::Untagged | Who::Folded => Identity::default(),
         }
     }
@@ -95,7 +108,9 @@ impl<'a> Resolver<'a> {
                 [] => {}
                 [job] => {
                     identity.job = Some(job);
-                    identity.user = self.names.jobs.get(*job).and_then(|job| job.uid.as_deref());
+                    let scheduled = self.names.jobs.get(*job);
+                    identity.user = scheduled.and_then(|job| job.uid.as_deref());
+                    identity.account = scheduled.and_then(|job| job.account.as_deref());
                 }
                 _ => identity.shared = true,
             }
@@ -117,6 +132,8 @@ impl<'a> Resolver<'a> {
             jobid: Some(id),
             user: owner.uid,
             program: owner.parts.program,
+            account: owner.scheduled.and_then(|job| job.account.as_deref()),
+            summed: false,
             shared: false,
         }
     }

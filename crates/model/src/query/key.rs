@@ -15,6 +15,7 @@ pub enum Key {
     JobId,
     User,
     Program,
+    Account,
     Target,
     Server,
     Fs,
@@ -23,12 +24,13 @@ pub enum Key {
 }
 
 impl Key {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Client,
         Self::Job,
         Self::JobId,
         Self::User,
         Self::Program,
+        Self::Account,
         Self::Target,
         Self::Server,
         Self::Fs,
@@ -43,6 +45,7 @@ impl Key {
             Self::JobId => "jobid",
             Self::User => "user",
             Self::Program => "program",
+            Self::Account => "account",
             Self::Target => "target",
             Self::Server => "server",
             Self::Fs => "fs",
@@ -53,7 +56,10 @@ impl Key {
 
     /// It comes from a job id.
     pub fn is_of_job(self) -> bool {
-        matches!(self, Self::Job | Self::JobId | Self::User | Self::Program)
+        matches!(
+            self,
+            Self::Job | Self::JobId | Self::User | Self::Program | Self::Account
+        )
     }
 
     /// It says who made the traffic.
@@ -122,6 +128,11 @@ impl Filter {
             test: Test::Exactly(value),
             negated: false,
         }
+    }
+
+    /// Whether it selects a row whose key is unknown.
+    pub(super) fn wants_unknown(&self) -> bool {
+        self.test == Test::Exactly(None)
     }
 
     /// A glob also matches what people see in place of the key: a name, or a bare address.

@@ -101,6 +101,7 @@ pub fn run(frame: &Frame, query: &Query) -> View {
         total,
         origin,
         partial,
+        total_is_partial,
     } = groups(frame, query);
     // A hair less, so that a count equal to the threshold survives the division.
     let threshold_rate = query.threshold as f64 / frame.interval_s.unwrap_or(1.0) * (1.0 - 1e-9);
@@ -117,5 +118,6 @@ pub fn run(frame: &Frame, query: &Query) -> View {
         origin,
         is_from_clients: frame.mounts.is_some(),
         partial,
+        total_is_partial,
     }
 }

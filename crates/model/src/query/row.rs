@@ -37,6 +37,8 @@ pub enum Label {
     Loopback,
     /// Nodes that run several jobs, whose traffic cannot be split.
     Shared,
+    /// Small clients or jobs that were added up to save space.
+    Summed,
 }
 
 impl Label {
@@ -45,6 +47,7 @@ impl Label {
             Self::Server => "server",
             Self::Loopback => "loopback",
             Self::Shared => "shared",
+            Self::Summed => "summed",
         }
     }
 }

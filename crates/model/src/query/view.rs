@@ -22,8 +22,10 @@ pub struct View {
     pub origin: Origin,
     /// The counters are the clients' own.
     pub is_from_clients: bool,
-    /// Rows and total fall short: cells that the query needs were not kept, or not read.
+    /// Rows may be too low: cells that the query needs were summed, or not read.
     pub partial: bool,
+    /// The total may be too low as well, since a filter cannot be applied to summed cells.
+    pub total_is_partial: bool,
 }
 
 /// Which counters a view was made from.
@@ -39,7 +41,11 @@ impl View {
     /// A row's share of the total, in what the rows are sorted by.
     pub fn share(&self, row: &Row) -> Option<f64> {
         let measure = self.sort.shared_measure();
-        crate::load::ratio(row.figure(measure)?, self.total.figure(measure)?)
+        let total = self
+            .total
+            .figure(measure)
+            .filter(|_| !self.total_is_partial);
+        crate::load::ratio(row.figure(measure)?, total?)
     }
 
     /// No time was measured, so tables show counts in place of rates.
@@ -91,6 +97,7 @@ impl View {
             (None, Some(key)) if key.is_of_job() && row.label == Some(Label::Shared) => {
                 "(shared)".to_owned()
             }
+            (None, _) if row.label == Some(Label::Summed) => "(others)".to_owned(),
             (None, Some(Key::Job | Key::JobId)) if row.estimated => "(no job id)".to_owned(),
             (None, _) => "(unknown)".to_owned(),
         }

@@ -3,10 +3,13 @@
 use std::io::{self, Write};
 
 use lltop_model::frame::Frame;
-use lltop_model::query::{self, Field, View};
-use lltop_model::table::{Column, Unit, Value};
+use lltop_model::query::{Field, Row, View};
+use lltop_model::table::{Column, Table, Unit, Value};
 
 use crate::json::time;
+
+/// A table of hundreds of thousands of rows would take as many kilobytes.
+const ROWS_AT_A_TIME: usize = 1000;
 
 pub fn write(
     out: &mut impl Write,
@@ -14,9 +17,25 @@ pub fn write(
     view: &View,
     with_heading: bool,
 ) -> io::Result<()> {
+    let mut parts = view.rows.chunks(ROWS_AT_A_TIME);
+    write_rows(out, frame, view, parts.next().unwrap_or(&[]), with_heading)?;
+    parts.try_for_each(|rows| write_rows(out, frame, view, rows, false))
+}
+
+fn write_rows(
+    out: &mut impl Write,
+    frame: &Frame,
+    view: &View,
+    rows: &[Row],
+    with_heading: bool,
+) -> io::Result<()> {
     let fields = view.fields();
-    let mut table = query::table(frame, view, &fields);
-    for (values, row) in table.rows.iter_mut().zip(&view.rows) {
+    let values = |row| Vec::from_iter(fields.iter().map(|field| field.value(frame, view, row)));
+    let mut table = Table {
+        columns: fields.iter().map(|field| field.column(view)).collect(),
+        rows: rows.iter().map(values).collect(),
+    };
+    for (values, row) in table.rows.iter_mut().zip(rows) {
         let load = &row.load;
         let own = row.client_load.as_deref().copied().unwrap_or_default();
         let application = own.application();

@@ -11,13 +11,15 @@ use lltop_model::notice::notices;
 use lltop_model::query::{Key, Label, Query, Row, View};
 use lltop_model::status::{Event, Server, Service, TargetStatus};
 use lltop_model::target::Target;
+use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::mounts;
 use crate::json::{SCHEMA, time, write_line};
 
 pub fn write(out: &mut impl Write, frame: &Frame, query: &Query, view: &View) -> io::Result<()> {
-    write_line(out, &document(frame, query, view))
+    let fields = document(frame, query, view);
+    write_line(out, &WithRows(&fields, Rows(frame, view)))
 }
 
 pub fn write_with_details(
@@ -28,7 +30,32 @@ pub fn write_with_details(
 ) -> io::Result<()> {
     let mut document = document(frame, query, view);
     document["mounts"] = mounts::details(frame, query);
-    write_line(out, &document)
+    write_line(out, &WithRows(&document, Rows(frame, view)))
+}
+
+/// A document whose rows are made one at a time, since each takes kilobytes as a [`Value`].
+struct WithRows<'a>(&'a Value, Rows<'a>);
+
+struct Rows<'a>(&'a Frame, &'a View);
+
+impl Serialize for WithRows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        for (name, value) in self.0.as_object().into_iter().flatten() {
+            match name.as_str() {
+                "rows" => map.serialize_entry(name, &self.1)?,
+                _ => map.serialize_entry(name, value)?,
+            }
+        }
+        map.end()
+    }
+}
+
+impl Serialize for Rows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(frame, view) = self;
+        serializer.collect_seq(view.rows.iter().map(|shown| row(frame, view, shown)))
+    }
 }
 
 fn document(frame: &Frame, query: &Query, view: &View) -> Value {
@@ -55,11 +82,7 @@ fn document(frame: &Frame, query: &Query, view: &View) -> Value {
     // Moved in, since the macro would copy them.
     document["servers"] = frame.servers.iter().map(server).collect();
     document["total"] = figures(&view.total).into();
-    document["rows"] = view
-        .rows
-        .iter()
-        .map(|shown| row(frame, view, shown))
-        .collect();
+    document["rows"] = Value::Null;
     document["findings"] = frame.judgement.findings.iter().map(finding).collect();
     document["events"] = frame.events.iter().map(event).collect();
     document["notices"] = notices(frame, query, view)

@@ -15,6 +15,9 @@ use lltop_model::timeline::Mark;
 const COLUMNS: f64 = 180.0;
 /// Of each column, by bytes and by requests. The others would be too thin to see.
 const KEPT_IN_COLUMN: usize = 64;
+/// While a column fills, it is cut back to the first number whenever it reaches the second.
+const KEPT_WHILE_FILLING: usize = 10_000;
+const MAX_PARTS: usize = 50_000;
 const MAX_GAPS: usize = 200;
 
 /// Bytes, then requests.
@@ -175,8 +178,8 @@ impl Digest {
         let has_room = |column: &Column| (0.0..self.column_s).contains(&(from_s - column.from_s));
         if !self.columns.last().is_some_and(has_room) {
             if let Some(full) = self.columns.last_mut() {
-                full.jobs.prune();
-                full.clients.prune();
+                full.jobs.prune(KEPT_IN_COLUMN);
+                full.clients.prune(KEPT_IN_COLUMN);
             }
             self.columns.push(Column {
                 from_s,
@@ -233,14 +236,17 @@ impl Stack {
                 row,
                 seconds,
             );
+            if self.parts.len() >= MAX_PARTS {
+                self.prune(KEPT_WHILE_FILLING);
+            }
         }
     }
 
-    fn prune(&mut self) {
+    fn prune(&mut self, kept: usize) {
         let least = [0, 1].map(|measure| {
             let mut sums = Vec::from_iter(self.parts.values().map(|pair| pair[measure]));
             sums.sort_by(|a, b| b.total_cmp(a));
-            sums.get(KEPT_IN_COLUMN).copied().unwrap_or(0.0)
+            sums.get(kept).copied().unwrap_or(0.0)
         });
         self.parts
             .retain(|_, pair| pair[0] > least[0] || pair[1] > least[1]);

@@ -2,7 +2,7 @@
 
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::load::ratio;
-use lltop_model::query::{self, Key, Query, Row};
+use lltop_model::query::{self, Key, Label, Query, Row};
 use lltop_model::text::{printable, shorten};
 use lltop_model::units;
 
@@ -45,9 +45,14 @@ pub fn section(frame: &Frame, title: &'static str, key: Key, plotted: Option<Plo
         return section;
     }
     let view = query::run(frame, &Query::by([key]));
-    section.remark = view
-        .partial
-        .then_some("Some targets gave no job statistics, so these figures fall short.");
+    section.remark = if view.rows.iter().any(|it| it.label == Some(Label::Summed)) {
+        Some(
+            "There were too many to list, so the row (others) holds the smallest. It may include a part of the listed ones.",
+        )
+    } else {
+        view.partial
+            .then_some("Some targets gave no job statistics, so these values may be too low.")
+    };
     let counts =
         |row: &Row| [row.load.bytes().delta, row.load.requests().delta].map(|count| count as f64);
     let shares =

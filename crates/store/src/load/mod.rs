@@ -1,6 +1,8 @@
-//! The load frame's payload, format 1. It must stay readable for ever: add fields, with
+//! The load frame's payload, formats 1 and 2. Both must stay readable for ever: add fields, with
 //! `#[serde(default)]`, and never rename one or change its meaning.
 
+mod advice;
+mod fit;
 mod mounts;
 mod names;
 mod status;
@@ -9,19 +11,15 @@ mod traffic;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use lltop_model::frame::{Frame, JobStats, Traffic};
+use lltop_model::frame::{Frame, JobStats};
 use lltop_model::mount::{self, ShownMount};
 use lltop_model::op::Op;
 use lltop_model::target::Target;
 use serde::{Deserialize, Serialize};
 
 use crate::limits::{self, MAX_JOBID_FORMATS, MAX_OPS};
-use crate::{Subject, chunk, pack, unpack};
-
-/// A frame that packs to more gives up its smaller cells. At 10 s, this is 380 MB a day.
-const BUDGET_BYTES: usize = 43_500;
-/// Cells kept in each of the two tables, tried in turn. Past the last, times are rounded.
-const CELL_LIMITS: [usize; 4] = [8192, 1024, 256, 64];
+use crate::space::DEFAULT_FRAME_BYTES;
+use crate::{Subject, unpack};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -50,40 +48,26 @@ struct Wire {
 
 impl Subject for Frame {
     const TOPIC: &'static str = "load";
-    const VERSION: u8 = 1;
+    const VERSION: u8 = 2;
 
     fn encode(&self) -> Result<Vec<u8>, String> {
-        let mut wire = Wire::of(self);
-        if let Some(all) = &self.mounts {
-            wire.check_limits()?;
-            wire.mounts = Some(mounts::of(all, true));
-            let body = pack(&wire)?;
-            if fits(&body) {
-                return Ok(body);
-            }
-            wire.mounts = Some(mounts::of(all, false));
-            return pack(&wire);
-        }
-        let table =
-            |traffic: &Traffic, most| traffic::Table::of(&traffic.thinned(most), self.span_s);
-        for most in CELL_LIMITS {
-            (wire.clients, wire.jobs) = (table(&self.clients, most), table(&self.jobs, most));
-            let body = pack(&wire)?;
-            if fits(&body) && wire.check_limits().is_ok() {
-                return Ok(body);
-            }
-        }
-        wire.check_limits()?;
-        wire.clients.round();
-        wire.jobs.round();
-        pack(&wire)
+        self.encode_within(DEFAULT_FRAME_BYTES)
     }
 
-    fn decode(_: u8, body: &[u8]) -> Result<Self, String> {
+    fn encode_within(&self, bytes: usize) -> Result<Vec<u8>, String> {
+        fit::encode(self, bytes)
+    }
+
+    fn decode(version: u8, body: &[u8]) -> Result<Self, String> {
         let wire: Wire = unpack(body)?;
         wire.check_limits()?;
-        let frame = wire.into_frame();
-        frame.ok_or_else(|| "its columns do not fit together".to_owned())
+        let mut frame = wire.into_frame().ok_or("its columns do not fit together")?;
+        if version < 2 {
+            for finding in &mut frame.judgement.findings {
+                finding.advice = advice::generic(finding.kind).to_owned();
+            }
+        }
+        Ok(frame)
     }
 }
 
@@ -175,11 +159,6 @@ impl Wire {
             judgement: status::judgement(self.findings, &self.unchecked),
         })
     }
-}
-
-fn fits(body: &[u8]) -> bool {
-    let packed = zstd::bulk::compress(body, chunk::ZSTD_LEVEL.into());
-    packed.is_ok_and(|packed| packed.len() <= BUDGET_BYTES)
 }
 
 /// An operation's name stays in memory for good and is printed as it is, so it must be one that

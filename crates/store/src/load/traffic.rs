@@ -1,6 +1,7 @@
 //! One table of traffic as columns, which pack far better than rows.
 
-mod rounding;
+mod groups;
+mod rounded;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -13,18 +14,22 @@ use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::target::{Kind, Target};
 use serde::{Deserialize, Serialize};
 
+use self::groups::Groups;
 use super::{column, positive};
 use crate::limits::{self, MAX_ID_BYTES, MAX_OP_COUNTS, MAX_OPS, MAX_ROWS};
 
-/// In a `who` column, the others are places in `ids`.
+/// In a `who` column. Higher numbers are positions in `ids`, and lower ones in `groups`.
 const UNTAGGED: i32 = -1;
 const FOLDED: i32 = -2;
+const FIRST_GROUP: i32 = -3;
 const MILLION: f64 = 1e6;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Table {
     ids: Vec<Arc<str>>,
+    #[serde(skip_serializing_if = "Groups::is_empty")]
+    groups: Groups,
     slices: Slices,
     /// Those of the first slice, then those of the second.
     cells: Cells,
@@ -81,8 +86,8 @@ struct OpFigures<T: Default> {
     count: Vec<Option<T>>,
     timed: Vec<Option<T>>,
     micros: Vec<Option<T>>,
-    /// In place of `micros` in a rounded table: the logarithm of each mean, less that of the last.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// Format 1 only, in place of `micros`: the logarithm of each mean, less that of the last.
+    #[serde(skip_serializing)]
     mean_steps: Vec<Option<i32>>,
 }
 
@@ -148,13 +153,21 @@ impl Table {
             .iter()
             .map(|cell| &cell.who)
             .chain(folded.iter().map(|folded| &folded.who));
-        let ids = whos.filter_map(|who| match who {
-            Who::Client(id) | Who::Job(id) => Some(id),
-            Who::Untagged | Who::Folded => None,
-        });
-        let ids = Vec::from_iter(BTreeSet::from_iter(ids).into_iter().cloned());
+        let (mut ids, mut groups) = (BTreeSet::new(), BTreeSet::new());
+        for who in whos {
+            match who {
+                Who::Client(id) | Who::Job(id) => ids.insert(id),
+                Who::Group(group) => groups.insert(group),
+                Who::Untagged | Who::Folded => continue,
+            };
+        }
+        let (ids, groups) = (
+            Vec::from_iter(ids.into_iter().cloned()),
+            Vec::from_iter(groups),
+        );
         let code = |who: &Who| match who {
             Who::Client(id) | Who::Job(id) => ids.partition_point(|other| other < id) as i32,
+            Who::Group(group) => FIRST_GROUP - groups.partition_point(|it| *it < group) as i32,
             Who::Untagged => UNTAGGED,
             Who::Folded => FOLDED,
         };
@@ -181,6 +194,7 @@ impl Table {
                 })),
             },
             folded: Loads::of(folded, column(folded, |folded| code(&folded.who)), span_s),
+            groups: Groups::of(&groups),
             ids,
         }
     }
@@ -188,6 +202,7 @@ impl Table {
     pub fn check_limits(&self) -> Result<(), String> {
         let rows = self.slices.cells.len() + self.cells.who.len() + self.folded.who.len();
         limits::check(rows, MAX_ROWS, "rows in a table")?;
+        limits::check(self.groups.len(), MAX_ROWS, "groups in a table")?;
         let mut counts = 0;
         for figures in [&self.cells.counts, &self.folded.counts] {
             limits::check(figures.ops.len(), MAX_OPS, "operations")?;
@@ -199,7 +214,12 @@ impl Table {
                 .count();
         }
         limits::check(counts, MAX_OP_COUNTS, "counts of operations in a table")?;
-        let longest = self.ids.iter().map(|id| id.len()).max();
+        let longest = self
+            .ids
+            .iter()
+            .chain(self.groups.texts())
+            .map(|id| id.len())
+            .max();
         limits::check(longest.unwrap_or(0), MAX_ID_BYTES, "bytes in an id")
     }
 
@@ -209,9 +229,13 @@ impl Table {
         span_s: Option<f64>,
     ) -> Option<Traffic> {
         self.restore_sums();
+        let groups = self.groups.to_model()?;
         let who = |code: i32| match code {
             UNTAGGED => Some(Who::Untagged),
             FOLDED => Some(Who::Folded),
+            ..=FIRST_GROUP => Some(Who::Group(
+                groups.get(code.abs_diff(FIRST_GROUP) as usize)?.clone(),
+            )),
             place => Some(named(self.ids.get(usize::try_from(place).ok()?)?.clone())),
         };
         let ops = self.cells.counts.sorted_ops();
@@ -231,7 +255,12 @@ impl Table {
                 read_bytes: read_bytes?,
                 write_bytes: write_bytes?,
                 ops: ops.collect(),
-                extra_span_s: self.cells.extra_span_s.get(at)?.unwrap_or(0.0).max(0.0),
+                extra_span_s: self
+                    .cells
+                    .extra_span_s
+                    .get(at)?
+                    .filter(|it| it.is_finite())
+                    .unwrap_or(0.0),
             })
         });
         let columns = &self.slices;

@@ -9,6 +9,10 @@ use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::target::Target;
 use lltop_store::{Subject, pack};
 
+pub fn recorded(frame: &Frame, budget: usize) -> Frame {
+    Frame::decode(Frame::VERSION, &frame.encode_within(budget).unwrap()).unwrap()
+}
+
 #[test]
 fn a_frame_past_the_budget_keeps_exact_deltas_and_rates_to_a_millionth() {
     let mut random = fastrand::Rng::with_seed(1);
@@ -36,7 +40,7 @@ fn a_frame_past_the_budget_keeps_exact_deltas_and_rates_to_a_millionth() {
             fresh: ost % 7 != 0,
         });
     }
-    let read = Frame::decode(1, &frame.encode().unwrap()).unwrap();
+    let read = recorded(&frame, 40_000);
     assert!(query::run(&read, &Query::by([Key::Client, Key::Target])).partial);
     for key in [Key::Client, Key::Target, Key::Server, Key::Op] {
         let query = Query {
@@ -105,11 +109,10 @@ fn crowded_frame() -> Frame {
 }
 
 #[test]
-fn a_frame_whose_sums_pass_the_budget_keeps_exact_deltas_and_latency_to_a_hundredth() {
+fn a_frame_whose_sums_pass_the_budget_is_not_rounded() {
     let frame = crowded_frame();
-    let read = Frame::decode(1, &frame.encode().unwrap()).unwrap();
+    let read = recorded(&frame, 40_000);
     let is_near = |live: f64, read: f64, share: f64| (read - live).abs() <= live * share;
-    let mut rounded = 0;
     for key in [Key::Client, Key::Target, Key::Op] {
         let query = Query {
             sort: Sort::Name,
@@ -120,20 +123,19 @@ fn a_frame_whose_sums_pass_the_budget_keeps_exact_deltas_and_latency_to_a_hundre
         for (live, read) in live.rows.iter().zip(&read.rows) {
             let (live, read) = (&live.load, &read.load);
             assert_eq!(live.bytes().delta, read.bytes().delta);
-            assert!(is_near(live.bytes().rate, read.bytes().rate, 1.1e-4));
+            assert!(is_near(live.bytes().rate, read.bytes().rate, 1e-6));
             assert_eq!(live.ops.len(), read.ops.len());
             for (live, read) in live.ops.iter().zip(&read.ops) {
                 assert_eq!(live.count.delta, read.count.delta);
-                assert!(is_near(live.count.rate, read.count.rate, 1.1e-4));
+                assert_eq!(live.micros.delta, read.micros.delta);
+                assert!(is_near(live.count.rate, read.count.rate, 1e-6));
                 let (live, read) = (live.mean_us(), read.mean_us());
                 assert_eq!(live.is_some(), read.is_some());
                 let (live, read) = (live.unwrap_or(0.0), read.unwrap_or(0.0));
-                assert!(is_near(live, read, 0.01), "{live} became {read}");
-                rounded += usize::from(!is_near(live, read, 1e-3));
+                assert!(is_near(live, read, 2e-6), "{live} became {read}");
             }
         }
     }
-    assert!(rounded > 1000, "the frame is too small to be rounded");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod damage;
+mod jobs;
 mod limits;
 mod load;
 mod order;

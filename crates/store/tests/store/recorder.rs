@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use lltop_store::Recorder;
+use lltop_store::{DiskSpace, Recorder};
 use lltop_testkit::{eventually, wait_until};
 use tempfile::tempdir;
 
@@ -128,4 +128,58 @@ fn expiry_by_size_keeps_the_newest() {
     let total: u64 = sizes.map(|path| fs::metadata(path).unwrap().len()).sum();
     assert!((12_000..=21_000).contains(&total), "{total}");
     assert_eq!(read(directory.path()).0.last(), Some(&3000));
+}
+
+/// A disk of 2 MB that holds nothing but the directory, in which a file `other` takes 1,880 kB.
+fn small_disk(directory: &Path) -> Option<DiskSpace> {
+    let size = |path: PathBuf| match path.ends_with("other") {
+        true => 1_880_000,
+        false => fs::metadata(path).unwrap().len(),
+    };
+    Some(DiskSpace {
+        total_bytes: 2_000_000,
+        available_bytes: 2_000_000 - files_in(directory).into_iter().map(size).sum::<u64>(),
+    })
+}
+
+#[test]
+fn a_recorder_leaves_a_twentieth_of_the_disk_free_and_deletes_nothing() {
+    let directory = tempdir().unwrap();
+    let other = directory.path().join("other");
+    fs::write(&other, "somebody's data").unwrap();
+    let recorder = Recorder::start(Options {
+        disk_space: small_disk,
+        ..Options::new(directory.path())
+    })
+    .unwrap();
+    (1..=200).for_each(|number| recorder.record(Arc::new(Tick::<1>(number))));
+    wait_for_trouble(&recorder, "the disk is almost full");
+    let loss = recorder.finish().unwrap_err();
+
+    let free = small_disk(directory.path()).unwrap().available_bytes;
+    assert!((99_000..105_000).contains(&free), "{free}");
+    let times = read(directory.path()).0;
+    assert_eq!(times, Vec::from_iter(1..=times.len() as i64));
+    assert!(loss.starts_with(&format!("{} of 200", 200 - times.len())));
+    assert!(other.exists());
+}
+
+#[test]
+fn recording_resumes_when_there_is_space() {
+    let directory = tempdir().unwrap();
+    let (other, filler) = (
+        directory.path().join("other"),
+        directory.path().join("filler"),
+    );
+    fs::write(other, "somebody's data").unwrap();
+    fs::write(&filler, [1; 30_000]).unwrap();
+    let mut writer = Writer::<Tick>::new(Options {
+        disk_space: small_disk,
+        ..Options::new(directory.path())
+    });
+    assert!(writer.write(0, &Tick(10)).is_err());
+    fs::remove_file(filler).unwrap();
+    writer.write(1, &Tick(20)).unwrap();
+    writer.close().unwrap();
+    assert_eq!(read(directory.path()).0, [20]);
 }

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use lltop_model::query::{self, Key, Query, Sort};
-use lltop_model::slice::Who;
 use lltop_model::target::{Kind, Target};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -138,7 +137,9 @@ fn targets(listing: &Listing) -> Vec<(&Target, bool)> {
     let of_locks = view.sort == Sort::Lock;
     let slices = traffic.slices.iter().map(|shown| &shown.slice);
     let whole = slices.clone().filter(|slice| {
-        (slice.locks_known || !of_locks) && slice.cells.iter().all(|cell| cell.who != Who::Folded)
+        let mut whos = slice.cells.iter().map(|cell| &cell.who);
+        (slice.locks_known || !of_locks)
+            && !whos.any(|who| listing.query.uses(|key| who.has_lost(key)))
     });
     let measured = BTreeSet::from_iter(whole.map(|slice| &slice.target));
     let reported = frame.targets.iter().map(|status| &status.target);

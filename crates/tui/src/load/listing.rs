@@ -16,7 +16,7 @@ use lltop_model::table::Value;
 pub(super) struct RowId {
     key: Vec<Option<Arc<str>>>,
     server: Option<Arc<str>>,
-    shared: bool,
+    label: Option<Label>,
 }
 
 impl RowId {
@@ -24,14 +24,18 @@ impl RowId {
         Self {
             key: row.key.clone(),
             server: row.server.clone(),
-            shared: row.label == Some(Label::Shared),
+            label: Self::label(row),
         }
     }
 
+    /// The labels that tell two rows with the same key apart.
+    fn label(row: &Row) -> Option<Label> {
+        row.label
+            .filter(|label| matches!(label, Label::Shared | Label::Summed))
+    }
+
     pub fn is(&self, row: &Row) -> bool {
-        self.key == row.key
-            && self.server == row.server
-            && self.shared == (row.label == Some(Label::Shared))
+        self.key == row.key && self.server == row.server && self.label == Self::label(row)
     }
 }
 

@@ -53,7 +53,7 @@ fn culprit_key(frame: &Frame) -> Key {
 /// Whether splitting by `key` can still give several rows.
 fn is_open(key: Key, fixed: &[Key]) -> bool {
     let settled_by: &[Key] = match key {
-        Key::User => &[Key::Job, Key::JobId],
+        Key::User | Key::Account => &[Key::Job, Key::JobId],
         Key::Job | Key::Program => &[Key::JobId],
         Key::Server => &[Key::Target],
         _ => &[],
@@ -68,7 +68,9 @@ pub(super) fn next_keys(keys: &[Key], frame: &Frame) -> Vec<Key> {
     let culprit = culprit_key(frame);
     let order = match keys.last() {
         Some(Key::Target | Key::Op) => [culprit, Key::Client, Key::Target, Key::Op],
-        Some(Key::User | Key::Program) => [Key::Job, Key::Target, Key::Client, Key::Op],
+        Some(Key::User | Key::Program | Key::Account) => {
+            [Key::Job, Key::Target, Key::Client, Key::Op]
+        }
         Some(Key::Server | Key::Fs | Key::Client) => [Key::Target, culprit, Key::Client, Key::Op],
         _ => [Key::Target, Key::Client, Key::Op, culprit],
     };

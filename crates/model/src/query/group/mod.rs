@@ -16,11 +16,15 @@ use crate::slice::{LOOPBACK_NID, Who};
 use crate::status::State;
 use crate::target::{Kind, Target};
 
+/// Splitting an id again costs less than the memory for hundreds of thousands of them.
+const MAX_CACHED_IDENTITIES: usize = 28_000;
+
 pub(super) struct Groups {
     pub rows: Vec<Row>,
     pub total: Row,
     pub origin: Origin,
     pub partial: bool,
+    pub total_is_partial: bool,
 }
 
 /// Where traffic went, as far as is known.
@@ -55,6 +59,7 @@ struct RowId<'a> {
     key: Vec<Option<&'a str>>,
     loopback_server: Option<&'a str>,
     shared: bool,
+    summed: bool,
 }
 
 struct Grouper<'a> {
@@ -69,6 +74,8 @@ struct Grouper<'a> {
     rows: Vec<Row>,
     /// Per row: whether every cell in it is of a job whose locks the scheduler can tell.
     locks_joinable: Vec<bool>,
+    /// A summed cell was left out, although a part of it may pass the filters.
+    skipped_a_sum: bool,
 }
 
 /// What one pass over a table takes from it.
@@ -90,6 +97,7 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
     } else {
         partial = grouper.add(traffic, Pass::Everything);
     }
+    let total_is_partial = grouper.skipped_a_sum;
     // A merged frame charges jobs frame by frame, which its mounts no longer tell.
     let knows_mounts = by_mount || (frame.mounts.is_some() && origin != Origin::JobStats);
     let client_load = knows_mounts.then(|| grouper.add_client_loads());
@@ -124,6 +132,7 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
         total,
         origin,
         partial,
+        total_is_partial,
     }
 }
 
@@ -145,6 +154,7 @@ impl<'a> Grouper<'a> {
             wanted: RowId::default(),
             rows: Vec::new(),
             locks_joinable: Vec::new(),
+            skipped_a_sum: false,
         }
     }
 
@@ -183,18 +193,30 @@ impl<'a> Grouper<'a> {
         if let Some(&known) = self.identities.get(who) {
             return known;
         }
-        let identity = Some(self.resolver.identify(who))
-            .filter(|identity| self.passes(Key::is_who, |key| identity.get(key)));
-        self.identities.insert(who, identity);
+        let identity = Identity {
+            summed: self.query.by.iter().any(|&key| who.has_lost(key)),
+            ..self.resolver.identify(who)
+        };
+        let is_known = |key: Key| key.is_who() && !who.has_lost(key);
+        let mut passes = self.passes(is_known, |key| identity.get(key));
+        let mut filters = self.query.filters.iter();
+        if passes && filters.any(|filter| who.has_lost(filter.key) && !filter.wants_unknown()) {
+            (passes, self.skipped_a_sum) = (false, true);
+        }
+        let identity = passes.then_some(identity);
+        if self.identities.len() < MAX_CACHED_IDENTITIES {
+            self.identities.insert(who, identity);
+        }
         identity
     }
 
-    /// Tells whether cells that the query needs were folded away.
+    /// Tells whether cells that the query needs were summed with others.
     fn add(&mut self, traffic: &'a Traffic, pass: Pass) -> bool {
         let by_who_and_target = self.by_who
             && self
                 .query
                 .uses(|key| matches!(key, Key::Target | Key::Server));
+        let uses_folded = self.by_who && !by_who_and_target;
         let mut partial = false;
         for (shown, place) in Vec::from_iter(self.in_scope(traffic)) {
             if !self.by_who && !self.query.by.contains(&Key::Op) {
@@ -204,10 +226,10 @@ impl<'a> Grouper<'a> {
                 self.rows[at].load.timeless |= shown.slice.span_s.is_none();
             }
             for cell in &shown.slice.cells {
-                if self.by_who && cell.who == Who::Folded {
-                    partial |= by_who_and_target;
+                if uses_folded && cell.who.is_folded() {
                     continue;
                 }
+                partial |= self.is_too_coarse(&cell.who);
                 let weight = Weight::of(cell, shown.slice.span_s, shown.fresh);
                 let ops = cell.ops.iter().map(|counted| counted.op);
                 self.add_share(&cell.who, place, ops, !shown.fresh, pass, |load, keep| {
@@ -215,13 +237,14 @@ impl<'a> Grouper<'a> {
                 });
             }
         }
-        if self.by_who && !by_who_and_target {
+        if uses_folded {
             for folded in &traffic.folded {
                 let place = Place {
                     fs: Some(&folded.fs),
                     ..Place::default()
                 };
                 if self.keeps_place(folded.kind, place) {
+                    partial |= self.is_too_coarse(&folded.who);
                     let ops = folded.load.ops.iter().map(|held| held.op);
                     self.add_share(&folded.who, place, ops, folded.held, pass, |load, keep| {
                         load.add(&folded.load, keep)
@@ -230,6 +253,13 @@ impl<'a> Grouper<'a> {
             }
         }
         partial
+    }
+
+    /// Whether the query needs a key that this cell is summed over.
+    fn is_too_coarse(&mut self, who: &'a Who) -> bool {
+        matches!(who, Who::Group(_) | Who::Folded)
+            && self.query.uses(|key| who.has_lost(key))
+            && (self.identify(who).is_some() || self.skipped_a_sum)
     }
 
     /// Puts one client's or job's traffic at one place into its row, or its rows by operation.
@@ -286,11 +316,13 @@ impl<'a> Grouper<'a> {
         }));
         self.wanted.loopback_server = place.server.filter(|_| client == Some(LOOPBACK_NID));
         self.wanted.shared = identity.shared && by.iter().any(|key| key.is_of_job());
+        self.wanted.summed = identity.summed;
         if let Some(&at) = self.positions.get(&self.wanted) {
             return at;
         }
         let label = match client {
             _ if self.wanted.shared => Some(Label::Shared),
+            _ if self.wanted.summed => Some(Label::Summed),
             Some(LOOPBACK_NID) => Some(Label::Loopback),
             Some(nid) if self.frame.server_nids.contains(nid) => Some(Label::Server),
             _ => None,

@@ -1,0 +1,85 @@
+//! How bad a finding is in one frame. It is measured from the frame, so it also works for
+//! recordings, which hold a finding's figures only as text.
+
+use crate::finding::{Finding, FindingKind};
+use crate::frame::{Frame, Shown};
+use crate::load::{Load, Weight};
+use crate::op::Op;
+use crate::status::Service;
+use crate::target::{Kind, Target};
+
+/// The bytes that load an OST about as much as one request does.
+const BYTES_PER_REQUEST: f64 = 200.0 * 1024.0;
+/// The mean wait of fewer requests says little about a queue.
+const LEAST_QUEUED_REQUESTS: u64 = 30;
+
+/// Higher is worse. Values can be compared only between findings of one kind.
+pub(super) fn intensity(finding: &Finding, frame: &Frame) -> f64 {
+    let is_place = |name: &str| finding.places.iter().any(|place| place == name);
+    let highest = |measure: fn(&Load) -> f64| {
+        let loads = loads(frame, |target| is_place(target.name()));
+        loads.map(|load| measure(&load)).fold(0.0, f64::max)
+    };
+    // These findings' shares are of all OSTs of a file system.
+    let on_all_osts = |measure: fn(&Load) -> f64| {
+        let place = finding.places.first().map(|name| Target::new(&**name));
+        let fs = place.as_ref().map(Target::fs);
+        let loads = loads(frame, |it| it.kind() == Kind::Ost && Some(it.fs()) == fs);
+        loads.map(|load| measure(&load)).sum::<f64>()
+    };
+    let share = finding.share.unwrap_or(1.0);
+    match finding.kind {
+        FindingKind::MetadataStorm => share * highest(metadata_requests),
+        FindingKind::BandwidthHog => share * on_all_osts(|load| load.bytes().rate),
+        FindingKind::SmallIo => share * on_all_osts(io_requests),
+        FindingKind::HotTarget => {
+            highest(|load| io_requests(load).max(load.bytes().rate / BYTES_PER_REQUEST))
+        }
+        FindingKind::LockFight => highest(|load| match load.locks().rate > 0.0 {
+            true => load.count(Op::COMPLETION_CALLBACK).rate,
+            // Lustre 2.17 counts no locks by client.
+            false => load.count(Op::WRITE).rate,
+        }),
+        FindingKind::SlowTarget => highest(|load| {
+            let io = load
+                .ops
+                .iter()
+                .filter(|it| matches!(it.op, Op::READ | Op::WRITE));
+            io.filter_map(|it| it.mean_us()).fold(0.0, f64::max)
+        }),
+        FindingKind::Queueing => {
+            let servers = frame.servers.iter().filter(|it| is_place(&it.name));
+            let services = servers.flat_map(|server| &server.services);
+            services
+                .filter(|service| service.requests >= LEAST_QUEUED_REQUESTS)
+                .filter_map(|service| Service::combined([service]).1)
+                .fold(0.0, f64::max)
+        }
+    }
+}
+
+fn loads(frame: &Frame, wanted: impl Fn(&Target) -> bool) -> impl Iterator<Item = Load> {
+    // Saved text may hold nothing but job statistics.
+    let traffic = match frame.clients.slices.is_empty() {
+        true => &frame.jobs,
+        false => &frame.clients,
+    };
+    let load = |Shown { slice, fresh }: &Shown| {
+        let mut load = Load::default();
+        for cell in &slice.cells {
+            load.add_cell(cell, Weight::of(cell, slice.span_s, *fresh), |_| true);
+        }
+        load
+    };
+    let slices = traffic.slices.iter();
+    slices.filter(move |it| wanted(&it.slice.target)).map(load)
+}
+
+/// A failed lookup is counted only as a lock request.
+fn metadata_requests(load: &Load) -> f64 {
+    load.requests().rate.max(load.count(Op::ENQUEUE).rate)
+}
+
+fn io_requests(load: &Load) -> f64 {
+    load.count(Op::READ).rate + load.count(Op::WRITE).rate
+}

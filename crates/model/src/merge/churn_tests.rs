@@ -1,0 +1,185 @@
+//! Merges of many short jobs, and of findings that change. Tests have limits of 40 cells and 400 ids.
+
+use super::*;
+use crate::finding::FindingKind;
+use crate::frame::Shown;
+use crate::names::{Job, Names};
+use crate::op::Op;
+use crate::query::{self, Key, Query};
+use crate::slice::{Cell, OpCount, Slice, Who};
+use crate::status::Service;
+
+const OST: &str = "fs-OST0000";
+
+fn writes(id: &str, count: u64) -> Cell {
+    Cell {
+        ops: vec![OpCount::untimed(Op::WRITE, count)],
+        ..Cell::new(Who::Job(id.into()))
+    }
+}
+
+fn frame(number: u64, cells: impl IntoIterator<Item = Cell>) -> Frame {
+    let mut frame = Frame {
+        time: Timestamp::from_second(10 * number as i64).ok(),
+        span_s: Some(10.0),
+        job_stats: JobStats::On,
+        ..Frame::default()
+    };
+    let slice = Slice {
+        target: Target::new(OST),
+        server: "oss1".into(),
+        span_s: Some(10.0),
+        locks_known: false,
+        cells: cells.into_iter().collect(),
+    };
+    frame.jobs.slices.push(Shown {
+        slice: Arc::new(slice),
+        fresh: true,
+    });
+    frame
+}
+
+fn scheduled(jobs: impl IntoIterator<Item = u64>, uid: &str, account: &str) -> Arc<Names> {
+    let job = Arc::new(Job {
+        uid: Some(uid.into()),
+        account: Some(account.into()),
+        ..Job::default()
+    });
+    let jobs = jobs
+        .into_iter()
+        .map(|id| (id.to_string().into(), job.clone()));
+    Arc::new(Names {
+        jobid_formats: vec!["%j:%u:%e".parse().unwrap()],
+        jobs: jobs.collect(),
+        ..Names::default()
+    })
+}
+
+fn merge(frames: impl IntoIterator<Item = Frame>) -> Frame {
+    let mut merger = Merger::default();
+    frames.into_iter().for_each(|frame| merger.add(&frame));
+    merger.finish(&TimeZone::UTC)
+}
+
+/// Each row of a view that is not partial, as `key requests/s`.
+fn rates(frame: &Frame, by: &[Key]) -> Vec<String> {
+    let view = query::run(frame, &Query::by(by));
+    assert!(!view.partial, "{by:?}");
+    let line =
+        |row: &query::Row| format!("{} {:.3}", view.key_text(row, 0), row.load.requests().rate);
+    view.rows.iter().map(line).collect()
+}
+
+#[test]
+fn totals_by_user_account_and_program_are_exact_at_any_churn() {
+    // Each frame has 100 new jobs of 6 writes, and one long job of 400.
+    let merged = merge((0..100).map(|number| {
+        let jobs = 100 + number * 100..200 + number * 100;
+        let short = jobs
+            .clone()
+            .map(|job| writes(&format!("{job}:1000:blast"), 6));
+        Frame {
+            names: scheduled(jobs, "1000", "bio"),
+            ..frame(number, short.chain([writes("7:1001:wrf", 400)]))
+        }
+    }));
+    assert_eq!(rates(&merged, &[Key::User]), ["1000 60.000", "1001 40.000"]);
+    assert_eq!(
+        rates(&merged, &[Key::Program]),
+        ["blast 60.000", "wrf 40.000"]
+    );
+    assert_eq!(
+        rates(&merged, &[Key::Account]),
+        ["bio 60.000", "(unknown) 40.000"]
+    );
+    assert_eq!(
+        rates(&merged, &[Key::User, Key::Target]),
+        ["1000 60.000", "1001 40.000"]
+    );
+    assert!(query::run(&merged, &Query::by([Key::Job])).partial);
+    assert!(merged.jobs.cell_count() + merged.jobs.folded.len() < 600);
+    assert!(merged.names.jobs.len() < 800);
+}
+
+#[test]
+fn a_job_number_that_is_used_again_counts_for_each_of_its_owners() {
+    let owners = [(1, "1000", "sea", 30), (2, "1001", "sky", 10)];
+    let merged = merge(owners.map(|(number, uid, account, count)| Frame {
+        names: scheduled([7], uid, account),
+        ..frame(number, [writes("7", count)])
+    }));
+    assert_eq!(rates(&merged, &[Key::User]), ["1000 1.500", "1001 0.500"]);
+    assert_eq!(rates(&merged, &[Key::Account]), ["sea 1.500", "sky 0.500"]);
+}
+
+#[test]
+fn a_stall_within_the_stretch_changes_no_mean() {
+    // Both write 10 times a second. Job 8 stops after the frame with the stall.
+    let stalled = |id, extra_span_s: f32| Cell {
+        extra_span_s,
+        ..writes(id, (100.0 + 10.0 * extra_span_s) as u64)
+    };
+    let merged = merge([
+        frame(1, [stalled("7", 8.0), stalled("8", 8.0)]),
+        frame(2, [stalled("7", -8.0)]),
+    ]);
+    assert_eq!(rates(&merged, &[Key::Job]), ["7 10.000", "8 9.000"]);
+}
+
+#[test]
+fn a_reduced_frame_keeps_its_totals_by_user() {
+    let ids = (1..=300).map(|job| writes(&format!("{job}:{}:n1", 1000 + job % 2), job));
+    let reduced = frame(1, ids).reduced(100, 20).unwrap();
+    assert_eq!(reduced.jobs.cell_count(), 22);
+    assert_eq!(
+        rates(&reduced, &[Key::User]),
+        ["1000 2265.000", "1001 2250.000"]
+    );
+}
+
+#[test]
+fn a_finding_is_quoted_at_its_worst() {
+    use FindingKind::*;
+    // The second frame has the most load, the longest times and the lowest share.
+    for (kind, place, has_share) in [
+        (MetadataStorm, OST, true),
+        (BandwidthHog, OST, true),
+        (SmallIo, OST, true),
+        (LockFight, OST, false),
+        (HotTarget, OST, false),
+        (SlowTarget, OST, false),
+        (Queueing, "oss1", false),
+    ] {
+        let merged = merge(
+            [(1, 1, 1.0), (2, 9, 0.8), (3, 2, 0.9)].map(|(number, size, share)| {
+                let mut cell = writes("7", 1000 * size);
+                cell.write_bytes = size << 30;
+                (cell.ops[0].timed, cell.ops[0].micros) = (1000, 1_000_000 * size);
+                let mut frame = frame(number, [cell]);
+                frame.servers.push(Server {
+                    services: vec![Service {
+                        span_s: Some(10.0),
+                        requests: 1000,
+                        wait_us: 1_000_000 * size,
+                        ..Service::default()
+                    }],
+                    ..Server::new("oss1".into(), State::Ok)
+                });
+                frame.judgement.findings.push(Finding {
+                    kind,
+                    who: Default::default(),
+                    places: vec![place.into()],
+                    share: has_share.then_some(share),
+                    message: format!("size {size}"),
+                    advice: String::new(),
+                });
+                frame
+            }),
+        );
+        let findings = merged.judgement.findings;
+        assert!(
+            findings[0].message.ends_with("at its worst: size 9"),
+            "{findings:?}"
+        );
+    }
+}

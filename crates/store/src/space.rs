@@ -1,0 +1,125 @@
+//! How much a recorder may write: its daily size, and the free space that it leaves.
+
+use std::io;
+use std::path::Path;
+
+use jiff::Timestamp;
+use lltop_model::timeline::Mark;
+use lltop_model::units;
+
+pub const DEFAULT_DAILY_BYTES: u64 = 3_000_000_000;
+/// A frame's share of the default size, at the default interval.
+pub const DEFAULT_FRAME_BYTES: usize = (DEFAULT_DAILY_BYTES as f64 * USUAL_SPAN_S / DAY_S) as usize;
+
+const DAY_S: f64 = 86_400.0;
+const USUAL_SPAN_S: f64 = 10.0;
+/// How much of the daily size can be saved up.
+const SAVED_S: f64 = 3600.0;
+
+/// A recorder leaves this part of its file system free, within the two bounds.
+const RESERVED_PART: u64 = 20;
+const LEAST_RESERVED_BYTES: u64 = 64 << 10;
+const MOST_RESERVED_BYTES: u64 = 2 << 30;
+
+/// Spreads the daily size over the frames. Frames at a short interval get as much as those at the
+/// usual one while the savings last, so a short, close look loses no detail.
+pub struct Budget {
+    bytes_per_s: f64,
+    saved_bytes: f64,
+    last_time: Option<Timestamp>,
+}
+
+impl Budget {
+    pub fn new(daily_bytes: u64) -> Self {
+        let bytes_per_s = daily_bytes as f64 / DAY_S;
+        Self {
+            bytes_per_s,
+            saved_bytes: bytes_per_s * SAVED_S,
+            last_time: None,
+        }
+    }
+
+    /// The bytes that the next frame may take.
+    pub fn allow(&mut self, mark: &Mark) -> usize {
+        let last_time = std::mem::replace(&mut self.last_time, mark.time);
+        let passed = mark
+            .time
+            .zip(last_time)
+            .map(|(now, last)| now.duration_since(last));
+        // The span of a slow server is longer than the time between two frames.
+        let span_s = mark.span_s.unwrap_or(USUAL_SPAN_S);
+        let seconds = passed.map_or(span_s, |passed| span_s.min(passed.as_secs_f64().abs()));
+        let share = self.bytes_per_s * seconds;
+        self.saved_bytes = (self.saved_bytes + share).min(self.bytes_per_s * SAVED_S);
+        share.max(self.saved_bytes.min(self.bytes_per_s * USUAL_SPAN_S)) as usize
+    }
+
+    pub fn spend(&mut self, bytes: u64) {
+        self.saved_bytes = (self.saved_bytes - bytes as f64).max(0.0);
+    }
+}
+
+/// The size of a file system, and what an ordinary user may still write to it.
+#[derive(Debug, Clone, Copy)]
+pub struct DiskSpace {
+    pub total_bytes: u64,
+    pub available_bytes: u64,
+}
+
+impl DiskSpace {
+    /// `None` where the file system does not tell.
+    pub fn at(path: &Path) -> Option<Self> {
+        let about = nix::sys::statvfs::statvfs(path).ok()?;
+        let bytes = |blocks: u64| blocks.saturating_mul(about.fragment_size());
+        (about.blocks() > 0).then(|| Self {
+            total_bytes: bytes(about.blocks()),
+            available_bytes: bytes(about.blocks_available()),
+        })
+    }
+
+    /// Fails if writing `bytes` would use up the reserve.
+    pub(crate) fn check(self, bytes: u64) -> io::Result<()> {
+        let reserved =
+            (self.total_bytes / RESERVED_PART).clamp(LEAST_RESERVED_BYTES, MOST_RESERVED_BYTES);
+        if self.available_bytes >= reserved.saturating_add(bytes) {
+            return Ok(());
+        }
+        Err(io::Error::new(
+            io::ErrorKind::StorageFull,
+            format!(
+                "the disk is almost full ({} free, and lltop leaves {} free); recording resumes when there is space, and --keep or --max-size deletes old recordings",
+                units::bytes(self.available_bytes as f64),
+                units::bytes(reserved as f64),
+            ),
+        ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first frame's allowance, and the bytes in a day if every frame takes all of its own.
+    fn day(interval_s: i64) -> (usize, usize) {
+        let mut budget = Budget::new(DEFAULT_DAILY_BYTES);
+        let sizes = Vec::from_iter((0..86_400 / interval_s).map(|number| {
+            let bytes = budget.allow(&Mark {
+                time: Timestamp::from_second(number * interval_s).ok(),
+                span_s: Some(interval_s as f64),
+                ..Mark::default()
+            });
+            budget.spend(bytes as u64);
+            bytes
+        }));
+        (sizes[0], sizes.iter().sum())
+    }
+
+    #[test]
+    fn a_day_takes_the_daily_size_at_any_interval() {
+        for (interval_s, first) in [(1, 347_222), (10, 347_222), (60, 2_083_333)] {
+            let day = day(interval_s);
+            assert_eq!(day.0, first);
+            assert!((2_999_000_000..=3_125_000_000).contains(&day.1), "{day:?}");
+        }
+    }
+}
