@@ -36,7 +36,7 @@ impl Stopwatch {
 }
 
 /// `Instant` stands still while a laptop sleeps, and the servers' clocks would seem to have stepped.
-fn now_s() -> f64 {
+pub(crate) fn now_s() -> f64 {
     let now = ClockId::CLOCK_BOOTTIME.now();
     now.map_or(f64::NAN, |now| Duration::from(now).as_secs_f64())
 }

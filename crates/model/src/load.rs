@@ -56,7 +56,7 @@ pub struct Weight {
 impl Weight {
     pub fn of(cell: &Cell, slice_span_s: Option<f64>, fresh: bool) -> Self {
         Self {
-            span_s: slice_span_s.map(|span| span + f64::from(cell.extra_span_s)),
+            span_s: cell.span_s(slice_span_s),
             fresh,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::group::Group;
 use crate::op::Op;
@@ -21,6 +21,7 @@ pub struct Slice {
     /// False for job statistics, and for the exports of Lustre 2.17.0.
     pub locks_known: bool,
     /// Only those that moved, each `who` once or, from the clients' counters, once for each mount.
+    /// A client's locks have a cell of their own if they were read over a different span.
     pub cells: Vec<Cell>,
 }
 
@@ -45,7 +46,8 @@ pub struct Cell {
     pub write_bytes: u64,
     /// Each operation once.
     pub ops: Vec<OpCount>,
-    /// Seconds that this cell covers beyond the slice's span, since earlier answers skipped it.
+    /// This cell's span less the slice's, in seconds: the server stalled partway through an answer,
+    /// or earlier answers skipped the record. It may be negative, or [`Cell::UNTIMED`].
     pub extra_span_s: f32,
 }
 
@@ -81,6 +83,9 @@ impl OpCount {
 }
 
 impl Cell {
+    /// The extra span of a cell whose counts are known, but not the time that they took.
+    pub const UNTIMED: f32 = f32::MIN;
+
     pub fn new(who: Who) -> Self {
         Self {
             who,
@@ -88,6 +93,21 @@ impl Cell {
             write_bytes: 0,
             ops: Vec::new(),
             extra_span_s: 0.0,
+        }
+    }
+
+    /// The time that it covers, if that is known.
+    pub fn span_s(&self, slice_span_s: Option<f64>) -> Option<f64> {
+        let span_s = slice_span_s? + f64::from(self.extra_span_s);
+        (span_s > 0.0 || self.extra_span_s == 0.0).then_some(span_s)
+    }
+
+    /// Moves its lock operations into a cell of their own.
+    fn take_locks(&mut self) -> Self {
+        Self {
+            ops: self.ops.extract_if(.., |it| it.op.is_lock()).collect(),
+            extra_span_s: self.extra_span_s,
+            ..Self::new(self.who.clone())
         }
     }
 
@@ -117,22 +137,35 @@ impl Slice {
     /// Takes in the same target's next span.
     pub fn extend(&mut self, later: &Self) {
         let earlier_span_s = self.span_s.unwrap_or(0.0) as f32;
-        let mut positions: HashMap<Who, usize> = self
-            .cells
-            .iter()
-            .enumerate()
-            .map(|(at, cell)| (cell.who.clone(), at))
-            .collect();
-        for cell in &later.cells {
-            let at = *positions
-                .entry(cell.who.clone())
-                .or_insert(self.cells.len());
-            if at == self.cells.len() {
-                self.cells.push(Cell::new(cell.who.clone()));
+        // A client's requests and locks are read at different times, so their spans add up apart.
+        let all = self.cells.iter().chain(&later.cells);
+        let off_span = all.filter(|cell| cell.extra_span_s != 0.0);
+        let apart: HashSet<Who> = off_span.map(|cell| cell.who.clone()).collect();
+        let parts = |mut cell: Cell| {
+            let locks = apart.contains(&cell.who).then(|| cell.take_locks());
+            let locks = locks.filter(|it| !it.is_idle());
+            let rest = Some(cell).filter(|it| locks.is_none() || !it.is_idle());
+            rest.into_iter().chain(locks)
+        };
+        let key = |cell: &Cell| {
+            let is_locks = apart.contains(&cell.who) && cell.ops.iter().any(|it| it.op.is_lock());
+            (cell.who.clone(), is_locks)
+        };
+        self.cells = self.cells.drain(..).flat_map(parts).collect();
+        let mut positions: HashMap<_, usize> = self.cells.iter().map(key).zip(0..).collect();
+        for cell in later.cells.iter().cloned().flat_map(parts) {
+            let at = *positions.entry(key(&cell)).or_insert(self.cells.len());
+            if let Some(merged) = self.cells.get_mut(at) {
+                merged.add(&cell);
+                merged.extra_span_s = (merged.extra_span_s + cell.extra_span_s).max(Cell::UNTIMED);
+            } else {
+                // If the earlier answer skipped it, its extra span is that answer's.
+                let skipped_s = cell.extra_span_s.min(earlier_span_s).max(0.0);
+                self.cells.push(Cell {
+                    extra_span_s: cell.extra_span_s - skipped_s,
+                    ..cell
+                });
             }
-            let merged = &mut self.cells[at];
-            merged.add(cell);
-            merged.extra_span_s = merged.extra_span_s.max(cell.extra_span_s - earlier_span_s);
         }
         self.span_s = self.span_s.zip(later.span_s).map(|(a, b)| a + b);
         self.locks_known &= later.locks_known;

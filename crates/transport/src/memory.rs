@@ -21,10 +21,20 @@ fn cap() -> Option<u64> {
     (soft != RLIM_INFINITY).then_some(soft)
 }
 
-fn in_use() -> Option<u64> {
+fn status_bytes(field: &str) -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let (_, line) = status.split_once("VmData:")?;
+    let (_, line) = status.split_once(field)?;
     Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+}
+
+fn in_use() -> Option<u64> {
+    status_bytes("VmData:")
+}
+
+/// Whether this process holds less than `bytes` in memory, and less than a quarter of any cap.
+pub fn uses_less_than(bytes: u64) -> bool {
+    let limit = cap().map_or(bytes, |cap| bytes.min(cap / 4));
+    status_bytes("VmRSS:").unwrap_or(0) < limit
 }
 
 /// Fails unless the bytes that `more` estimates would fit. It is given the bytes in use.

@@ -124,12 +124,9 @@ impl<'a> TargetLoad<'a> {
 
     /// Each cell, with the seconds that it covers.
     pub fn cells(&self) -> impl Iterator<Item = (&'a Cell, f64)> {
-        let span_s = self.shown.slice.span_s.unwrap_or(f64::INFINITY);
-        self.shown
-            .slice
-            .cells
-            .iter()
-            .map(move |cell| (cell, span_s + f64::from(cell.extra_span_s)))
+        let slice = &self.shown.slice;
+        let cells = slice.cells.iter();
+        cells.map(|cell| (cell, cell.span_s(slice.span_s).unwrap_or(f64::INFINITY)))
     }
 }
 

@@ -97,6 +97,8 @@ impl Baselines {
         let kept = self.kept.get(&name);
         let kept = kept.filter(|kept| !is_stale(kept) || kept.record.start_ns == record.start_ns);
         let then = kept.map(|kept| kept.moment).or(self.last);
+        // A first answer may have skipped the mount, and saved text may have been cut before it.
+        let is_new_mount = is_new_mount && self.answers > 2 && self.now.window.is_some();
         let earlier = Earlier {
             clock_ns: then.and_then(|then| now.clock_at(then)),
             was_whole: is_new_mount || self.is_lifetime,

@@ -9,6 +9,7 @@ use lltop_lustre::stats::{Ending, Record};
 use super::increase::{Earlier, Gain, increase, is_before};
 use super::keys::Keys;
 use super::packed;
+use super::timeline::{Delay, Mark, Times};
 
 /// A reading can skip a live record, so one that is gone is kept for this many answers.
 pub(super) const ANSWERS_KEPT: u8 = 3;
@@ -20,7 +21,24 @@ struct Row {
     length: u16,
     missed_answers: u8,
     sighting: Sighting,
-    missed_s: f32,
+    /// Where the staged answer has it.
+    mark: Mark,
+    /// When it was read, from the base time of the last answer: negative if that answer lacked it.
+    delay_s: f32,
+    is_rough: bool,
+}
+
+impl Row {
+    fn delay(self) -> Delay {
+        Delay {
+            seconds: self.delay_s,
+            is_rough: self.is_rough,
+        }
+    }
+
+    fn set_delay(&mut self, delay: Delay) {
+        (self.delay_s, self.is_rough) = (delay.seconds, delay.is_rough);
+    }
 }
 
 /// What the staged answer says of a row.
@@ -30,6 +48,8 @@ enum Sighting {
     None,
     Read,
     Damaged,
+    /// The filter says that it is gone.
+    Gone,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -51,14 +71,44 @@ pub(super) struct Baseline {
     sightings: usize,
     /// Rows that were damaged when first seen: how much they had then is unknown.
     unknown: Vec<u32>,
+    /// How many staged rows come before the last known record in the text.
+    staged_before_tail: usize,
+    /// The staged answer came through the filter, so the rows that it leaves out are unchanged.
+    lists_only_changes: bool,
+}
+
+/// How one answer relates to the one before it.
+#[derive(Clone, Copy)]
+pub(super) struct Step<'a> {
+    /// `None` for a first answer, which gives no increases.
+    pub earlier: Option<Earlier>,
+    /// The last answer's list ended with a saved file, and may have been cut there.
+    pub was_open_ended: bool,
+    /// Between the two base times.
+    pub span_s: f32,
+    pub clock_ns: Option<u64>,
+    pub base_ns: Option<i128>,
+    pub times: &'a Times,
 }
 
 /// One record's increase.
 pub(super) struct Gained<'a> {
     pub row: usize,
     pub record: &'a Record,
-    /// How much longer than the answer's span it has been since this record was read.
-    pub extra_span_s: f32,
+    pub origin: Origin,
+    /// The delay of its last reading. `None` if its counts have begun since the last answer.
+    pub then: Option<Delay>,
+    pub now: Delay,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Known,
+    New,
+    /// The last answer lacked it, and nothing shows whether it existed then.
+    Unproven,
+    /// The same, and it lies where the last reading may have been cut off.
+    PastTheEnd,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -114,6 +164,7 @@ impl Baseline {
         row: usize,
         record: &Record,
         active_ns: Option<u64>,
+        mark: Mark,
         scratch: &mut Vec<u8>,
     ) {
         if row >= self.rows.len() {
@@ -132,7 +183,7 @@ impl Baseline {
             known.sighting = Sighting::Damaged;
             return;
         };
-        known.sighting = Sighting::Read;
+        (known.sighting, known.mark) = (Sighting::Read, mark);
         if bytes(&self.arena, known.at, known.length) != packed {
             self.arena.extend_from_slice(packed);
             let active_s = active_ns
@@ -145,9 +196,16 @@ impl Baseline {
                 active_s,
             });
         }
+        if known.length > 0 {
+            self.staged_before_tail = self.staged.len();
+        }
     }
 
     pub fn abandon(&mut self) {
+        if !std::mem::take(&mut self.lists_only_changes) && self.sightings == 0 {
+            return;
+        }
+        self.staged_before_tail = 0;
         self.arena.truncate(self.committed_bytes);
         (self.staged, self.sightings) = (Vec::new(), 0);
         self.rows
@@ -155,31 +213,50 @@ impl Baseline {
             .for_each(|row| row.sighting = Sighting::None);
     }
 
-    /// Makes the staged answer the baseline, and hands each increase to `gained`. Without an
-    /// `earlier` reading there is none.
-    pub fn commit(
-        &mut self,
-        earlier: Option<Earlier>,
-        span_s: f32,
-        mut gained: impl FnMut(Gained),
-    ) -> Losses {
+    /// Whether the staged list ends in a record whose `start_time` is later than `clock_ns`.
+    fn ends_in_new_record(&self, clock_ns: Option<u64>) -> bool {
+        let mut record = Record::default();
+        self.staged.get(self.staged_before_tail).is_some_and(|it| {
+            packed::unpack(bytes(&self.arena, it.at, it.length), &mut record);
+            is_before(record.start_ns, clock_ns) == Some(false)
+        })
+    }
+
+    /// Makes the staged answer the baseline, and hands each increase to `gained`.
+    pub fn commit(&mut self, step: Step, mut gained: impl FnMut(Gained)) -> Losses {
         let mut losses = Losses::default();
         let (mut old, mut new) = (Record::default(), Record::default());
-        for staged in std::mem::take(&mut self.staged) {
+        let has_grown = self.ends_in_new_record(step.earlier.and_then(|it| it.clock_ns));
+        for (place, staged) in std::mem::take(&mut self.staged).into_iter().enumerate() {
             let row = &mut self.rows[staged.row as usize];
-            if let Some(mut earlier) = earlier {
+            if let Some(earlier) = step.earlier {
                 packed::unpack(bytes(&self.arena, row.at, row.length), &mut old);
                 packed::unpack(bytes(&self.arena, staged.at, staged.length), &mut new);
-                earlier.was_whole &= self.unknown.binary_search(&staged.row).is_err();
+                new.snapshot_ns = step.clock_ns;
                 let active_ns =
                     (staged.active_s > 0).then(|| u64::from(staged.active_s) * 1_000_000_000);
                 let had_counts = !new.counters.is_empty();
+                let was_unreadable = self.unknown.binary_search(&staged.row).is_ok();
+                let is_followed_now = old.ending == Ending::Last && new.ending == Ending::Whole;
                 let gain = increase(
                     Some(&old).filter(|_| row.length > 0),
                     &mut new,
                     active_ns,
-                    earlier,
+                    Earlier {
+                        was_whole: !was_unreadable,
+                        seems_cut: earlier.seems_cut || (is_followed_now && !has_grown),
+                        ..earlier
+                    },
                 );
+                let origin = match gain {
+                    Gain::New if is_before(new.start_ns, earlier.clock_ns).is_some() => Origin::New,
+                    Gain::New if step.was_open_ended && place >= self.staged_before_tail => {
+                        Origin::PastTheEnd
+                    }
+                    Gain::New if earlier.was_whole => Origin::New,
+                    Gain::New => Origin::Unproven,
+                    _ => Origin::Known,
+                };
                 let was_missed = row.missed_answers > 0;
                 losses.has_gap |= match gain {
                     Gain::Unbroken | Gain::New => false,
@@ -198,48 +275,57 @@ impl Baseline {
                     let at = staged.at as usize;
                     packed::mark_short(&mut self.arena[at..at + usize::from(staged.length)]);
                 }
-                let extra_span_s = if matches!(gain, Gain::Unbroken | Gain::Shortened) {
-                    row.missed_s
-                } else {
-                    0.0
-                };
+                let is_continued = matches!(gain, Gain::Unbroken | Gain::Shortened);
                 gained(Gained {
                     row: staged.row as usize,
                     record: &new,
-                    extra_span_s,
+                    origin,
+                    then: (is_continued || (row.length > 0 && !was_missed)).then(|| row.delay()),
+                    now: step.times.delay(row.mark, step.base_ns),
                 });
             }
             (row.at, row.length) = (staged.at, staged.length);
         }
-        self.age_rows(span_s, &mut losses);
+        self.age_rows(step, &mut losses);
         losses
     }
 
-    fn age_rows(&mut self, span_s: f32, losses: &mut Losses) {
-        self.unknown.clear();
+    fn age_rows(&mut self, step: Step, losses: &mut Losses) {
+        let lists_only_changes = std::mem::take(&mut self.lists_only_changes);
+        let is_unlisted = |row: &u32| self.rows[*row as usize].sighting == Sighting::None;
+        self.unknown
+            .retain(|row| lists_only_changes && is_unlisted(row));
         let mut live_bytes = 0;
         for (row, id) in self.rows.iter_mut().zip(0..) {
             match std::mem::take(&mut row.sighting) {
-                Sighting::Read => (row.missed_answers, row.missed_s) = (0, 0.0),
+                Sighting::Read => {
+                    row.missed_answers = 0;
+                    row.set_delay(step.times.delay(row.mark, step.base_ns));
+                }
+                // It stood still from its last reading to this one, and the base time lies between.
+                Sighting::None if lists_only_changes && row.missed_answers == 0 => {
+                    row.set_delay(Delay::default());
+                }
                 Sighting::Damaged if row.length == 0 => {
                     losses.has_gap = true;
                     self.unknown.push(id);
                 }
                 Sighting::Damaged => {
                     losses.has_gap = true;
-                    (row.missed_answers, row.missed_s) = (1, row.missed_s + span_s);
+                    row.missed_answers = 1;
+                    row.delay_s -= step.span_s;
                 }
-                Sighting::None if row.length == 0 || row.missed_answers == ANSWERS_KEPT => {
-                    *row = Row::default()
-                }
-                Sighting::None => {
+                _ if row.length == 0 || row.missed_answers == ANSWERS_KEPT => *row = Row::default(),
+                Sighting::None | Sighting::Gone => {
                     losses.has_vanished |= row.missed_answers == 0;
-                    (row.missed_answers, row.missed_s) =
-                        (row.missed_answers + 1, row.missed_s + span_s);
+                    row.missed_answers += 1;
+                    row.delay_s -= step.span_s;
                 }
             }
             live_bytes += usize::from(row.length);
         }
+        self.unknown.sort_unstable();
+        self.staged_before_tail = 0;
         if self.arena.len() > live_bytes + live_bytes / 4 + 4096 {
             let mut arena = Vec::with_capacity(live_bytes + live_bytes / 2);
             for row in &mut self.rows {

@@ -2,6 +2,9 @@
 
 use lltop_lustre::stats::{Counter, Ending, Record, Unit, is_date};
 
+/// A faster start of a new last line is more likely the past of a line that was cut off.
+const MOST_NEW_REQUESTS_PER_S: f64 = 1000.0;
+
 /// What is known of the reading before this one.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Earlier {
@@ -128,10 +131,22 @@ fn compare(old: &Record, new: &Record) -> Gain {
 fn has_lost_lines(old: &Record, new: &Record, earlier: Earlier) -> bool {
     let is_suspect = match old.ending {
         Ending::Whole => false,
-        Ending::Last => earlier.seems_cut || (old.start_ns == 0 && new.start_ns != 0),
+        Ending::Last => {
+            earlier.seems_cut
+                || (old.start_ns == 0 && new.start_ns != 0)
+                || has_implausible_line(old, new, earlier)
+        }
         Ending::Short => true,
     };
     is_suspect && goes_on_after(new, old)
+}
+
+fn has_implausible_line(old: &Record, new: &Record, earlier: Earlier) -> bool {
+    let times = new.snapshot_ns.zip(earlier.clock_ns);
+    let span_s = times.map_or(0.0, |(now, then)| now.saturating_sub(then) as f64 / 1e9);
+    let last_lines = new.counters.iter().rev();
+    let mut new_lines = last_lines.take_while(|line| find(old, line.name).is_none());
+    new_lines.any(|line| line.count as f64 > MOST_NEW_REQUESTS_PER_S * span_s.max(1.0))
 }
 
 /// Whether the last line of `long` is one that `short` lacks.

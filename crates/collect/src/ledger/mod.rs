@@ -2,15 +2,18 @@
 
 mod baseline;
 mod book;
+mod clock;
 mod departed;
 pub(crate) mod increase;
 mod keys;
 mod meaning;
+mod newcomers;
 mod packed;
 mod read;
 mod services;
 pub(crate) mod span;
 mod sparse;
+mod timeline;
 mod untagged;
 
 use std::collections::BTreeSet;
@@ -26,10 +29,14 @@ use lltop_model::version::Version;
 
 use self::baseline::ANSWERS_KEPT;
 use self::book::{Book, Closing};
+use self::clock::Clock;
 use self::keys::Keys;
 use self::meaning::Meanings;
 use self::services::Services;
 pub use self::span::Window;
+pub(crate) use self::sparse::Recalled;
+pub(crate) use self::timeline::Mark;
+use self::timeline::{Timeline, Times};
 
 /// Limits on one server. The largest known have 50,000 clients on 16 targets, and 500,000 jobs.
 pub const MAX_TARGETS: usize = 8192;
@@ -68,6 +75,23 @@ pub enum Scope {
     Jobs,
     /// Saved text, which may have either or both.
     Anything,
+}
+
+impl Scope {
+    /// Answers about jobs have a history of their own.
+    pub(crate) fn index(self) -> usize {
+        usize::from(self == Self::Jobs)
+    }
+}
+
+/// What is kept of the answers of one scope.
+#[derive(Debug, Default)]
+struct History {
+    clock: Clock,
+    /// Of the last answer.
+    times: Times,
+    /// Only the filter has the counters of some idle records.
+    lacks_idle: bool,
 }
 
 /// What a committed answer held.
@@ -116,6 +140,7 @@ pub struct Ledger {
     locks_are_copies: bool,
     /// The first `snapshot_time` of the last answer.
     last_clock_ns: Option<u64>,
+    history: [History; 2],
     reader: read::State,
     draft: Draft,
 }
@@ -125,6 +150,11 @@ pub struct Ledger {
 struct Draft {
     contents: Contents,
     clock_ns: Option<u64>,
+    /// The latest activity of any job.
+    newest_job_ns: Option<u64>,
+    timeline: Timeline,
+    /// The book whose `job_stats` is being read.
+    open_job_list: Option<usize>,
     healthy: Option<bool>,
     nrs: Nrs,
     server_nids: BTreeSet<Arc<str>>,
@@ -153,6 +183,7 @@ impl Ledger {
             services: Services::default(),
             locks_are_copies: false,
             last_clock_ns: None,
+            history: Default::default(),
             reader: read::State::default(),
             draft: Draft::default(),
         }
@@ -257,7 +288,10 @@ impl Ledger {
 
     fn close(&mut self, scope: Scope, window: Option<Window>) -> Entry {
         let last_seems_cut = scope == Scope::Anything && self.has_old_newcomer();
+        self.end_job_list();
         let draft = &self.draft;
+        let history = &mut self.history[scope.index()];
+        history.times = draft.timeline.resolve(&mut history.clock, window);
         self.last_clock_ns = draft.clock_ns;
         let mut closing = Closing {
             server: &self.server,
@@ -265,6 +299,8 @@ impl Ledger {
             meanings: &mut self.meanings,
             window,
             clock_ns: draft.clock_ns,
+            newest_job_ns: draft.newest_job_ns,
+            times: &history.times,
             is_lifetime: self.is_lifetime,
             is_cut: draft.is_cut,
             last_seems_cut,
@@ -324,9 +360,11 @@ impl Ledger {
             jobs.skipped_lines = skipped_lines;
         } else {
             clients.skipped_lines = skipped_lines;
-            clients.services =
-                self.services
-                    .commit(window, &self.scanner, draft.contents.has_other_targets);
+            clients.services = self.services.commit(
+                &history.times,
+                &self.scanner,
+                draft.contents.has_other_targets,
+            );
             // The server may be upgraded while we run.
             self.locks_are_copies = false;
         }

@@ -30,6 +30,10 @@ pub(super) struct State {
     is_lock: Vec<bool>,
     /// How many counter lines the job before had, in this parameter.
     job_lines: usize,
+    /// When the text in hand arrived, by our clock. `None` for saved text.
+    pub arrived_s: Option<f64>,
+    /// When the open record's `snapshot_time` arrived, if that was earlier.
+    stamp_arrived_s: Option<f64>,
 }
 
 impl State {
@@ -37,6 +41,12 @@ impl State {
         self.block = Block::Unneeded;
         self.prefix.0.clear();
         self.value.clear();
+        self.record.clear();
+        (self.arrived_s, self.stamp_arrived_s) = (None, None);
+    }
+
+    fn record_arrived_s(&self) -> Option<f64> {
+        self.stamp_arrived_s.or(self.arrived_s)
     }
 }
 
@@ -71,6 +81,15 @@ enum Block {
 }
 
 impl Ledger {
+    /// The text that is fed from now on arrived at `now_s`, on the clock of [`super::Window`].
+    pub fn note_arrival(&mut self, now_s: f64) {
+        let reader = &mut self.reader;
+        if reader.record.snapshot_ns.is_some() || !reader.record.counters.is_empty() {
+            reader.stamp_arrived_s = reader.record_arrived_s();
+        }
+        reader.arrived_s = Some(now_s);
+    }
+
     /// `text` is whole lines.
     pub fn feed(&mut self, mut text: &[u8]) {
         while !text.is_empty() && self.draft.unusable.is_none() {
@@ -191,22 +210,42 @@ impl Ledger {
             Block::Jobs {
                 book,
                 job: Some(job),
-            } => {
-                let record = &self.reader.record;
-                self.reader.job_lines = record.counter_lines();
-                self.draft.skipped_lines += u64::from(record.damaged_lines);
-                let newest_ns = &mut self.books[book].draft.newest_job_ns;
-                *newest_ns = record.snapshot_ns.max(*newest_ns);
-                self.books[book].jobs.stage(
-                    job,
-                    record,
-                    record.snapshot_ns,
-                    &mut self.reader.scratch,
-                );
-            }
+            } => self.end_job(book, job),
+            Block::TargetStats { book } => self.end_target_stats(book),
             other => self.end_status(other),
         }
         self.reader.record.clear();
+        self.reader.stamp_arrived_s = None;
+    }
+
+    /// The jobs of the last `job_stats` have all been read.
+    pub(super) fn end_job_list(&mut self) {
+        if let Some(book) = self.draft.open_job_list.take() {
+            self.books[book].draft.jobs_end = Some(self.draft.timeline.latest());
+        }
+    }
+
+    #[inline]
+    fn end_job(&mut self, book: usize, job: usize) {
+        let (record, arrived_s) = (&self.reader.record, self.reader.record_arrived_s());
+        self.reader.job_lines = record.counter_lines();
+        self.draft.skipped_lines += u64::from(record.damaged_lines);
+        self.draft.newest_job_ns = record.snapshot_ns.max(self.draft.newest_job_ns);
+        let active_ns = record.snapshot_ns.unwrap_or(0);
+        let is_coarse = record.start_ns == 0 && active_ns.is_multiple_of(SECOND_NS);
+        let mark = (self.draft.timeline).note_activity(active_ns, is_coarse, arrived_s);
+        let scratch = &mut self.reader.scratch;
+        (self.books[book].jobs).stage(job, record, record.snapshot_ns, mark, scratch);
+    }
+
+    fn end_target_stats(&mut self, book: usize) {
+        let (record, book) = (&self.reader.record, &mut self.books[book]);
+        book.totals.stage(record);
+        if let Some(time_ns) = record.snapshot_ns {
+            let arrived_s = self.reader.record_arrived_s();
+            let mark = self.draft.timeline.note_read(time_ns, arrived_s, true);
+            book.draft.target_clock.get_or_insert((time_ns, mark));
+        }
     }
 
     #[inline]
@@ -224,6 +263,9 @@ impl Ledger {
         }
         self.draft.skipped_lines += u64::from(record.damaged_lines);
         let book = &mut self.books[book];
+        let is_base = !is_locks && snapshot_ns != 0 && book.draft.exports_clock.is_none();
+        let arrived_s = self.reader.record_arrived_s();
+        let mark = (self.draft.timeline).note_read(snapshot_ns, arrived_s, is_base);
         let baseline = if is_locks {
             let is_lock = &mut self.reader.is_lock;
             for name in record.counters.iter().map(|counter| counter.name) {
@@ -237,8 +279,8 @@ impl Ledger {
             }
             &mut book.locks
         } else {
-            if snapshot_ns != 0 {
-                book.draft.exports_clock_ns.get_or_insert(snapshot_ns);
+            if is_base {
+                book.draft.exports_clock = Some((snapshot_ns, mark));
                 self.draft.clock_ns.get_or_insert(snapshot_ns);
             }
             &mut book.stats
@@ -251,7 +293,7 @@ impl Ledger {
         let rows = &mut self.draft.export_rows[usize::from(is_locks)];
         let earlier_rows = *rows;
         *rows += (nid + 1).saturating_sub(baseline.rows());
-        baseline.stage(nid, record, None, &mut self.reader.scratch);
+        baseline.stage(nid, record, None, mark, &mut self.reader.scratch);
         self.limit(earlier_rows, MAX_EXPORTS, "exports");
     }
 }

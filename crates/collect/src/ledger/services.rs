@@ -7,22 +7,22 @@ use lltop_lustre::stats::{Record, Scanner};
 use lltop_model::status::Service;
 
 use super::increase::{Earlier, Gain, increase};
-use super::span::{Moment, Window};
+use super::timeline::{Mark, Times, seconds_between};
 
 /// Lustre has about a dozen.
 const MAX_SERVICES: usize = 64;
 
 #[derive(Debug, Default)]
 pub(super) struct Services {
-    staged: BTreeMap<Arc<str>, Record>,
-    last: BTreeMap<Arc<str>, Record>,
-    last_window: Option<Window>,
+    staged: BTreeMap<Arc<str>, (Record, Option<Mark>)>,
+    /// With the time of reading, free of clock steps.
+    last: BTreeMap<Arc<str>, (Record, Option<i128>)>,
 }
 
 impl Services {
-    pub fn stage(&mut self, name: Arc<str>, record: &Record) {
+    pub fn stage(&mut self, name: Arc<str>, record: &Record, mark: Option<Mark>) {
         if record.damaged_lines == 0 && self.staged.len() < MAX_SERVICES {
-            self.staged.entry(name).or_insert_with(|| record.clone());
+            (self.staged.entry(name)).or_insert_with(|| (record.clone(), mark));
         }
     }
 
@@ -35,24 +35,15 @@ impl Services {
     }
 
     /// `is_shared`: the queues also serve targets that were not selected.
-    pub fn commit(
-        &mut self,
-        window: Option<Window>,
-        scanner: &Scanner,
-        is_shared: bool,
-    ) -> Vec<Service> {
-        let earlier = std::mem::replace(&mut self.last, std::mem::take(&mut self.staged));
-        let earlier_window = std::mem::replace(&mut self.last_window, window);
-        let gained = |(name, new): (&Arc<str>, &Record)| {
-            let old = earlier.get(name)?;
-            let span_s = Moment {
-                clock_ns: new.snapshot_ns,
-                window,
-            }
-            .since(Moment {
-                clock_ns: old.snapshot_ns,
-                window: earlier_window,
-            });
+    pub fn commit(&mut self, times: &Times, scanner: &Scanner, is_shared: bool) -> Vec<Service> {
+        let staged = std::mem::take(&mut self.staged).into_iter();
+        let timed = staged.map(|(name, (record, mark))| {
+            (name, (record, mark.and_then(|mark| times.at_ns(mark))))
+        });
+        let earlier = std::mem::replace(&mut self.last, timed.collect());
+        let gained = |(name, (new, now_ns)): (&Arc<str>, &(Record, Option<i128>))| {
+            let (old, then_ns) = earlier.get(name)?;
+            let span_s = seconds_between(*then_ns, *now_ns);
             let mut gained = new.clone();
             let gain = increase(
                 Some(old),

@@ -2,6 +2,21 @@
 
 use std::time::Duration;
 
+use lltop_model::slice::Cell;
+
+use super::timeline::Delay;
+
+/// A record whose span is this close to its slice's takes the slice's, which keeps recordings small.
+const SAME_SPAN: f64 = 0.01;
+/// From here on, an error of a second is at most a tenth.
+const LEAST_ROUGH_SPAN_S: f64 = 10.0;
+
+/// By how much a server's clock may differ from ours over `elapsed_s` without having stepped.
+pub(super) fn tolerance_s(clock_ns: u64, elapsed_s: f64) -> f64 {
+    let is_coarse = clock_ns.is_multiple_of(1_000_000_000);
+    elapsed_s.abs() / 1000.0 + if is_coarse { 1.0 } else { 0.1 }
+}
+
 /// When, by our clock in seconds, an answer was asked for, began to arrive and ended.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Window {
@@ -39,23 +54,13 @@ impl Moment {
             .filter(|&elapsed| elapsed > 0)?;
         let seconds = elapsed_ns as f64 / 1e9;
         // The counters were read somewhere within each window, and before `began_s` if the
-        // answer was held up on its way. Clocks drift, and may be coarse.
+        // answer was held up on its way.
+        let slack_s = tolerance_s(self.clock_ns?, seconds);
         let is_plausible = self.window.zip(earlier.window).is_none_or(|(now, then)| {
-            ((now.asked_s - then.ended_s) * 0.95 - 1.0..=(now.ended_s - then.asked_s) * 1.05 + 1.0)
+            (now.asked_s - then.ended_s - slack_s..=now.ended_s - then.asked_s + slack_s)
                 .contains(&seconds)
         });
         is_plausible.then_some(seconds)
-    }
-
-    /// A later moment of the same live answer, if `clock_ns` lies within it. The whole seconds of
-    /// old servers would add more error than they take away.
-    pub fn moved_to(self, clock_ns: Option<u64>) -> Option<Self> {
-        let clock_ns = clock_ns.filter(|time_ns| time_ns % 1_000_000_000 != 0);
-        let (later_s, window) = (
-            clock_ns?.checked_sub(self.clock_ns?)? as f64 / 1e9,
-            self.window?,
-        );
-        (later_s <= window.ended_s - window.asked_s).then_some(Self { clock_ns, ..self })
     }
 
     pub fn since(self, earlier: Self) -> Option<f64> {
@@ -79,25 +84,48 @@ impl Moment {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// The spans of one slice.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Spans {
+    /// Between the target's base times, from which the delays of its records count.
+    pub base_s: f64,
+    pub slice_s: f64,
+}
 
-    #[test]
-    fn a_moment_moves_only_to_a_fine_time_within_its_answer() {
-        let window = Window {
-            asked_s: 0.0,
-            began_s: 0.1,
-            ended_s: 2.0,
-        };
-        let moment = Moment {
-            clock_ns: Some(10_500_000_000),
-            window: Some(window),
-        };
-        let moves = |ms: u64| moment.moved_to(Some(ms * 1_000_000)).is_some();
-        assert_eq!(
-            [10_400, 11_000, 11_200, 12_600].map(moves),
-            [false, false, true, false]
-        );
+impl Spans {
+    pub fn new(base_s: f64) -> Self {
+        Self {
+            base_s,
+            slice_s: base_s,
+        }
+    }
+
+    /// The span of a record that was read with these two delays, if it is known well enough.
+    pub fn of_record(self, then: Delay, now: Delay) -> Option<f64> {
+        let own_s = self.base_s + f64::from(now.seconds - then.seconds);
+        if !then.is_rough && !now.is_rough {
+            return Some(own_s).filter(|&own_s| own_s > 0.0);
+        }
+        // Whole seconds are too rough to improve on a span that they agree with.
+        let error_s = |span_s: &f64| (span_s - own_s).abs();
+        let agreeing = [self.slice_s, self.base_s]
+            .into_iter()
+            .filter(|span_s| error_s(span_s) <= (span_s / 5.0).min(1.0));
+        let nearest_s = agreeing.min_by(|a, b| error_s(a).total_cmp(&error_s(b)));
+        nearest_s.or((own_s >= LEAST_ROUGH_SPAN_S).then_some(own_s))
+    }
+
+    /// See [`Cell::extra_span_s`].
+    pub fn extra_s(self, then: Delay, now: Delay) -> f32 {
+        match self.of_record(then, now).map(|own_s| own_s - self.slice_s) {
+            Some(extra_s) if extra_s.abs() <= self.slice_s * SAME_SPAN => 0.0,
+            Some(extra_s) => extra_s as f32,
+            None => Cell::UNTIMED,
+        }
+    }
+
+    /// Whether two cells with these extra spans may be one.
+    pub fn are_alike(self, a_s: f32, b_s: f32) -> bool {
+        f64::from(a_s - b_s).abs() <= self.slice_s * SAME_SPAN
     }
 }

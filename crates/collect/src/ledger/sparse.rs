@@ -5,14 +5,23 @@ use lltop_lustre::param::{self, ServerParam};
 use lltop_lustre::stats::Record;
 use lltop_model::jobid;
 
-use super::{Ledger, Scope};
+use super::timeline::Mark;
+use super::{Ledger, MAX_EXPORTS, MAX_NIDS, Scope};
+
+/// What the filter says of a record, besides its text in the last answer.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Recalled {
+    /// Its place in the last answer, if that is known.
+    pub mark: Option<Mark>,
+    pub is_gone: bool,
+}
 
 impl Ledger {
     /// Takes one export's or job's text, below its parameter's name, as that of the last answer.
-    pub(crate) fn recall(&mut self, text: &[u8]) -> Option<()> {
+    pub(crate) fn recall(&mut self, text: &[u8], recalled: Recalled) -> Option<()> {
         let (name, body) = split_line(text)?;
         let mut record = Record::default();
-        let (baseline, row) = match ServerParam::parse(param::header(name)?.0)? {
+        let (baseline, row, reading, scope) = match ServerParam::parse(param::header(name)?.0)? {
             ServerParam::Export { target, nid, file } => {
                 let book = self.books.get_mut(target)?;
                 read_all(body, |text| self.scanner.scan(text, &mut record));
@@ -20,54 +29,81 @@ impl Ledger {
                     "stats" => &mut book.stats,
                     _ => &mut book.locks,
                 };
-                (baseline, self.nids.intern(nid))
+                let rows = &mut self.draft.export_rows[usize::from(file != "stats")];
+                (self.nids.len() < MAX_NIDS && *rows < MAX_EXPORTS).then_some(())?;
+                let row = self.nids.intern(nid);
+                *rows += (row + 1).saturating_sub(baseline.rows());
+                (baseline, row, book.exports_read, Scope::Clients)
             }
             ServerParam::Target { target, .. } => {
                 let book = self.books.get_mut(target)?;
                 let (id, body) = split_line(body)?;
                 let id = jobid::to_text(&jobstats::job_id(id)?);
                 read_all(body, |text| self.scanner.scan_job(text, &mut record));
-                (&mut book.jobs, book.job_ids.intern(&id))
+                let row = book.job_ids.intern(&id);
+                (&mut book.jobs, row, book.jobs_read, Scope::Jobs)
             }
             _ => return None,
         };
-        baseline.recall(row, &record, &mut Vec::new());
+        let times = &self.history[scope.index()].times;
+        let delay =
+            (recalled.mark).map(|mark| times.delay(mark, reading.and_then(|it| it.base_ns)));
+        baseline.recall(row, &record, delay, &mut Vec::new());
+        if recalled.is_gone {
+            baseline.note_gone(row);
+        }
         Some(())
     }
 
-    /// Takes a `snapshot_time` line, below the name of a target's `job_stats`, as a job's.
-    pub(crate) fn note_newest_job(&mut self, text: &[u8]) -> Option<()> {
-        let (name, line) = split_line(text)?;
-        let ServerParam::Target { target, .. } = ServerParam::parse(param::header(name)?.0)? else {
-            return None;
-        };
+    /// Takes the value of a `snapshot_time` line as the time of the records that follow, and returns
+    /// their place. An empty one changes nothing.
+    pub(crate) fn note_time(&mut self, value: &str, scope: Scope) -> Mark {
         let mut record = Record::default();
-        self.scanner.scan_job(line, &mut record);
-        let newest_ns = &mut self.books.get_mut(target)?.draft.newest_job_ns;
-        *newest_ns = record.snapshot_ns.max(*newest_ns);
-        Some(())
+        (self.scanner).scan(format!("snapshot_time {value}\n").as_bytes(), &mut record);
+        let (timeline, arrived_s) = (&mut self.draft.timeline, self.reader.arrived_s);
+        match (record.snapshot_ns, scope) {
+            (None, _) => timeline.latest(),
+            (Some(time_ns), Scope::Jobs) => {
+                timeline.note_activity(time_ns, !value.contains('.'), arrived_s)
+            }
+            (Some(time_ns), _) => timeline.note_read(time_ns, arrived_s, false),
+        }
     }
 
-    /// The records that the staged answer has not listed are as they were, unless recalled later.
-    pub(crate) fn release_unlisted(&mut self, scope: Scope) {
+    /// The staged answer is complete, and the records that it has not listed are as they were.
+    /// Unless `keeps_idle`, their counters are left to the filter.
+    pub(crate) fn end_changes(&mut self, scope: Scope, keeps_idle: bool) {
         self.end_block();
         for book in self.books.values_mut() {
-            if scope == Scope::Jobs {
-                book.jobs.release_unlisted();
-            } else {
-                book.stats.release_unlisted();
-                book.locks.release_unlisted();
+            let baselines = match scope {
+                Scope::Jobs => vec![&mut book.jobs],
+                _ => vec![&mut book.stats, &mut book.locks],
+            };
+            for baseline in baselines {
+                baseline.keep_unlisted();
+                if !keeps_idle {
+                    baseline.release_unlisted();
+                }
             }
         }
     }
 
-    /// Nothing more can be recalled, so a record without a baseline need not be a new one.
+    /// Notes whether only the filter has the counters of some records.
+    pub(crate) fn set_lacks_idle(&mut self, scope: Scope, lacks_idle: bool) {
+        self.history[scope.index()].lacks_idle = lacks_idle;
+    }
+
+    /// The filter is gone. If it alone had some counters, a record without a baseline may be old.
     pub(crate) fn lose_unlisted(&mut self, scope: Scope) {
+        let [lost_exports, lost_jobs] = [Scope::Clients, Scope::Jobs].map(|own| {
+            (scope == own || scope == Scope::Anything)
+                && std::mem::take(&mut self.history[own.index()].lacks_idle)
+        });
         for book in self.books.values_mut() {
-            let exports = book.exports_read.as_mut().filter(|_| scope != Scope::Jobs);
-            let jobs = book.jobs_read.as_mut().filter(|_| scope != Scope::Clients);
+            let exports = book.exports_read.as_mut().filter(|_| lost_exports);
+            let jobs = book.jobs_read.as_mut().filter(|_| lost_jobs);
             for reading in exports.into_iter().chain(jobs) {
-                reading.is_whole = false;
+                (reading.is_whole, reading.whole_answers) = (false, 0);
             }
         }
     }

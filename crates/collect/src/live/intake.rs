@@ -171,6 +171,7 @@ impl<'a> Intake<'a> {
 
 impl Sink for Intake<'_> {
     fn lines(&mut self, lines: &[u8]) {
+        self.books.ledger.note_arrival(crate::stopwatch::now_s());
         match &mut self.books.decoder {
             _ if self.heard.details.is_open => self.heard.details.push(lines),
             Some(decoder) => decoder.feed(lines, &mut self.books.ledger),

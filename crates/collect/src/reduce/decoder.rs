@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use lltop_transport::memory;
 
 use super::edit;
-use crate::ledger::{Ledger, MAX_EXPORTS, MAX_NIDS, Scope};
+use crate::ledger::{Ledger, MAX_EXPORTS, MAX_NIDS, Mark, Recalled, Scope};
 
 // The first byte of an order. Lines that start with any other are the text of the order above.
 const RAW: u8 = 0o1;
@@ -17,12 +18,19 @@ const DROP: u8 = 0o6;
 const TIMES: u8 = 0o16;
 const NID: u8 = 0o17;
 const TOTAL: u8 = 0o20;
-const NEWEST: u8 = 0o21;
+const TICK: u8 = 0o21;
+const SINCE: u8 = 0o22;
+const IDLE: u8 = 0o23;
+const ALL_SENT: u8 = 0o24;
 
 /// Each refused answer that lacks records brings their old text, so starting anew soon costs less.
 const MOST_REFUSALS: u8 = 3;
 /// A record is a few kB.
 const MAX_RECORD_BYTES: usize = 256 << 10;
+/// At a hundred a second, no answer lasts this long.
+const MAX_TICKS: usize = 1 << 20;
+/// The counters of idle records are taken only while lltop uses less memory than this.
+const MEMORY_FOR_IDLE: u64 = 256 << 20;
 /// For an export that comes without its times. The ledger takes no clock from it.
 const NO_TIMES: &[u8] = b"snapshot_time             0.000000000 secs.nsecs\n";
 
@@ -33,6 +41,14 @@ pub struct Decoder {
     is_jobs: bool,
     /// The answer comes as plain text, and the filter only learns from it.
     is_full: bool,
+    /// The filter has no earlier answer.
+    is_first: bool,
+    /// Tests set it, to stand for a process that is short of memory.
+    pub(super) is_always_lean: bool,
+    ticks: Ticks,
+    /// The tick at which the records that follow were last read.
+    since: u64,
+    idle_records: usize,
     order: Option<Order>,
     text: Vec<u8>,
     times: Vec<u8>,
@@ -49,6 +65,42 @@ struct Stream {
     held: HashMap<u64, Vec<u8>>,
     /// Answers refused since the last one was taken; `None` before the first is.
     refusals: Option<u8>,
+    /// Of the last answer that was taken.
+    ticks: Ticks,
+    idle: Idle,
+}
+
+/// What the ledger has of the records that do not move. It needs them only if the filter is lost.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Idle {
+    #[default]
+    Arriving,
+    Complete,
+    /// Memory was short, so only the filter has them.
+    Dropped,
+}
+
+/// The place in the ledger's timeline of each tick of one answer.
+#[derive(Debug, Default)]
+struct Ticks {
+    first: u64,
+    marks: Vec<Mark>,
+}
+
+impl Ticks {
+    fn push(&mut self, tick: u64, mark: Mark) {
+        if self.marks.is_empty() {
+            self.first = tick;
+        }
+        if self.marks.len() < MAX_TICKS {
+            self.marks.push(mark);
+        }
+    }
+
+    fn mark(&self, tick: u64) -> Option<Mark> {
+        let at = usize::try_from(tick.checked_sub(self.first)?).ok()?;
+        self.marks.get(at).copied()
+    }
 }
 
 /// An order that has text.
@@ -58,7 +110,7 @@ enum Order {
     Old(u64),
     New(u64),
     Times,
-    Newest,
+    Idle,
 }
 
 impl Decoder {
@@ -67,6 +119,8 @@ impl Decoder {
     pub fn begin(&mut self, scope: Scope, has_baseline: bool, ledger: &mut Ledger) -> &'static str {
         self.is_jobs = scope == Scope::Jobs;
         (self.order, self.total) = (None, None);
+        (self.ticks, self.since) = (Ticks::default(), 0);
+        let has_memory = self.has_memory();
         let stream = &mut self.streams[usize::from(self.is_jobs)];
         if stream
             .refusals
@@ -75,23 +129,32 @@ impl Decoder {
         {
             ledger.lose_unlisted(scope);
         }
-        let verb = match stream.refusals {
-            Some(0) => "keep",
-            Some(_) => "undo",
-            None if has_baseline => "full",
-            None => "start",
+        self.is_first = stream.refusals.is_none();
+        self.is_full = self.is_first && has_baseline;
+        if self.is_first {
+            stream.idle = Idle::Arriving;
+        }
+        if stream.idle == Idle::Arriving && !has_memory {
+            stream.idle = Idle::Dropped;
+        }
+        let verbs = match stream.refusals {
+            Some(0) => ["keep", "keep lean"],
+            Some(_) => ["undo", "undo lean"],
+            None if has_baseline => ["full", "full lean"],
+            None => ["start", "start lean"],
         };
-        if verb != "keep" {
+        if stream.refusals != Some(0) {
             stream.held = HashMap::default();
         }
         stream.refusals = stream.refusals.map(|count| count + 1);
-        self.is_full = verb == "full";
-        verb
+        verbs[usize::from(stream.idle == Idle::Dropped)]
     }
 
     /// The ledger has committed the answer.
     pub fn accept(&mut self) {
-        self.streams[usize::from(self.is_jobs)].refusals = Some(0);
+        let ticks = std::mem::take(&mut self.ticks);
+        let stream = self.stream();
+        (stream.refusals, stream.ticks) = (Some(0), ticks);
     }
 
     /// How many records the answer stands for, if all of it came and made sense.
@@ -107,7 +170,8 @@ impl Decoder {
     /// `text` is whole lines.
     pub fn feed(&mut self, mut text: &[u8], ledger: &mut Ledger) {
         while !text.is_empty() && !self.is_lost {
-            let is_order = |at: &usize| matches!(text.get(*at), Some(RAW..=DROP | TIMES..=NEWEST));
+            let is_order =
+                |at: &usize| matches!(text.get(*at), Some(RAW..=DROP | TIMES..=ALL_SENT));
             let mut line_starts = memchr::memchr_iter(b'\n', text).map(|end| end + 1);
             let piece;
             let understood = if is_order(&0) {
@@ -138,14 +202,12 @@ impl Decoder {
                 self.times = text;
                 return Some(());
             }
-            Some(Order::Newest) => {
-                ledger.note_newest_job(&text);
-                return Some(());
-            }
+            Some(Order::Idle) => return self.take_idle(&text, ledger),
             Some(Order::Old(id)) => id,
             Some(Order::New(id)) => {
+                let recalled = self.recalled(false);
                 if let Some(old) = self.held().get(&id) {
-                    ledger.recall(old);
+                    ledger.recall(old, recalled);
                 }
                 self.stage(&text, ledger)?;
                 id
@@ -166,7 +228,13 @@ impl Decoder {
             OLD => self.order = Some(Order::Old(number?)),
             NEW => self.order = Some(Order::New(number?)),
             TIMES => self.order = Some(Order::Times),
-            NEWEST => self.order = Some(Order::Newest),
+            IDLE => self.order = Some(Order::Idle),
+            TICK => {
+                let mark = ledger.note_time(edits.trim(), self.scope());
+                self.ticks.push(number?, mark);
+            }
+            SINCE => self.since = number?,
+            ALL_SENT if self.stream().idle == Idle::Arriving => self.stream().idle = Idle::Complete,
             EDIT => {
                 let old = self.held().remove(&number?)?;
                 let places = if self.is_jobs {
@@ -175,19 +243,19 @@ impl Decoder {
                     edit::EXPORT
                 };
                 let new = edit::apply(&old, edits, places)?;
-                ledger.recall(&old);
+                ledger.recall(&old, self.recalled(false));
                 self.stage(&new, ledger)?;
                 self.held().insert(number?, new);
             }
-            GONE => drop(ledger.recall(&self.held().remove(&number?)?)),
+            GONE => drop(ledger.recall(&self.held().remove(&number?)?, self.recalled(true))),
             DROP => drop(self.held().remove(&number?)),
             NID if self.nids.len() < MAX_NIDS => self.nids.push(rest.into()),
             TOTAL => {
                 self.total = Some(number?);
-                match (self.is_full, self.is_jobs) {
-                    (true, _) => {}
-                    (false, true) => ledger.release_unlisted(Scope::Jobs),
-                    (false, false) => ledger.release_unlisted(Scope::Clients),
+                let (scope, idle) = (self.scope(), self.stream().idle);
+                if !self.is_full {
+                    ledger.set_lacks_idle(scope, idle != Idle::Complete);
+                    ledger.end_changes(scope, idle != Idle::Dropped);
                 }
             }
             _ => {}
@@ -195,8 +263,47 @@ impl Decoder {
         Some(())
     }
 
+    fn scope(&self) -> Scope {
+        match self.is_jobs {
+            true => Scope::Jobs,
+            false => Scope::Clients,
+        }
+    }
+
+    fn stream(&mut self) -> &mut Stream {
+        &mut self.streams[usize::from(self.is_jobs)]
+    }
+
     fn held(&mut self) -> &mut HashMap<u64, Vec<u8>> {
-        &mut self.streams[usize::from(self.is_jobs)].held
+        &mut self.stream().held
+    }
+
+    fn recalled(&self, is_gone: bool) -> Recalled {
+        let mark = self.streams[usize::from(self.is_jobs)]
+            .ticks
+            .mark(self.since);
+        Recalled { mark, is_gone }
+    }
+
+    fn has_memory(&self) -> bool {
+        !self.is_always_lean && memory::uses_less_than(MEMORY_FOR_IDLE)
+    }
+
+    fn take_idle(&mut self, text: &[u8], ledger: &mut Ledger) -> Option<()> {
+        // Many servers answer at once, so a check at the start of each answer is not enough.
+        self.idle_records += 1;
+        if self.idle_records.is_multiple_of(512) && !self.has_memory() {
+            self.stream().idle = Idle::Dropped;
+        }
+        match (self.stream().idle, self.is_first) {
+            (Idle::Dropped, _) => {}
+            (_, true) => self.stage(text, ledger)?,
+            (_, false) => {
+                let (mark, is_gone) = (None, false);
+                ledger.recall(text, Recalled { mark, is_gone });
+            }
+        }
+        Some(())
     }
 
     fn stage(&mut self, text: &[u8], ledger: &mut Ledger) -> Option<()> {

@@ -2,17 +2,19 @@
 #
 # A record is one export's `stats` or `ldlm_stats`, or one job on one target. By its number:
 #   key_of    its name              last   its last text, or "" if it has none
-#   seen      its last answer       after  the record that followed it then
+#   seen      its last tick         after  the record that followed it then
 #   held      the answer in which lltop, which has its text, last needed it
-#   was       its text before the last answer, in case lltop refuses that answer
+#   was       its text before the last answer, in case lltop refuses that answer (and was_seen)
+# A tick is a numbered time within an answer, so that lltop knows when each record was read.
 # Exports have even numbers and jobs odd ones. Whole-line comments and indents are not sent.
 
 BEGIN {
     RAW = "\001"; OLD = "\002"; NEW = "\003"; EDIT = "\004"; GONE = "\005"
-    DROP = "\006"; TIMES = "\016"; NID = "\017"; TOTAL = "\020"; NEWEST = "\021"
+    DROP = "\006"; TIMES = "\016"; NID = "\017"; TOTAL = "\020"; TICK = "\021"
+    SINCE = "\022"; IDLE = "\023"; ALL_SENT = "\024"
     MOST_BYTES = 1073741824
     CONVFMT = "%.0f"; ORS = ""
-    bytes = numbers = names = 0
+    bytes = numbers = names = tick = 0
     split("", key_of); split("", held); split("", was); split("", server_nids)
     mark = ENVIRON["lltop_mark"]
     if (gain("18446744073709551615", "18446000000000000001") "" != "744073709551614")
@@ -38,10 +40,14 @@ function fail(why) {
 }
 
 function answer(    id) {
-    print opening "\n" RAW "\n"
-    fflush()
+    print RAW "\n"
     is_jobs = opening ~ /jobs$/
+    wants_idle = !sub(/ lean$/, "", verb)
     settle()
+    first_tick = tick + 1; since = 0
+    note_time("")
+    # The bytes of idle records that this answer may carry.
+    room = !wants_idle ? 0 : is_first ? 1048576 : 32768 + bytes / 200
     round = ++rounds[is_jobs]
     count = 0; ending = ""; name = ""
     if (is_jobs)
@@ -50,10 +56,11 @@ function answer(    id) {
         read_exports()
     if (ending == "")
         fail("its shell ended early")
+    send_idle_records()
     print TOTAL count "\n"
     if (count != known[is_jobs])
         for (id in key_of)
-            if (id % 2 == is_jobs && seen[id] != round)
+            if (id % 2 == is_jobs && seen[id] < first_tick)
                 vanish(id)
     for (id in held)
         if (id % 2 == is_jobs && round - held[id] > (is_crowded() ? 1 : 30))
@@ -63,6 +70,7 @@ function answer(    id) {
 }
 
 # The verb says what became of the last answer: `keep` or `undo`. `start` and `full` begin anew.
+# With `lean` after it, lltop has no memory to spare for idle records.
 function settle(    id) {
     is_first = verb == "start" || verb == "full"
     is_full = verb == "full"
@@ -70,11 +78,12 @@ function settle(    id) {
         if (id % 2 == is_jobs) {
             if (verb == "undo") {
                 store(id, was[id])
+                seen[id] = was_seen[id]
                 after[id] = 0
             }
             if (last[id] == "")
                 forget(id)
-            delete was[id]
+            delete was[id]; delete was_seen[id]
         }
     # NIDs come and go without end, and one that is named again does no harm.
     if (names > known[0] + 100) {
@@ -87,16 +96,18 @@ function settle(    id) {
         if (id % 2 == is_jobs)
             delete held[id]
     holding[is_jobs] = 0
-    if (is_first)
-        for (id in key_of)
-            if (id % 2 == is_jobs)
-                forget(id)
+    if (!is_first)
+        return
+    unsent[is_jobs] = last_unsent[is_jobs] = 0
+    for (id in key_of)
+        if (id % 2 == is_jobs)
+            forget(id)
 }
 
 # Split at `=`, a piece is one parameter's value and then the next one's name.
 function read_exports(    id, previous, following, at, rest) {
     RS = "="
-    id = previous = 0; group = ""; joint = ""; has_lock_sample = 0
+    id = previous = 0; group = ""; joint = ""; has_lock_sample = 0; stamp = "?"
     while (ending == "" && (feed | getline text) > 0) {
         # The two times that change by themselves are left out.
         from = index(text, "secs\n") + 4
@@ -105,8 +116,10 @@ function read_exports(    id, previous, following, at, rest) {
             state = substr(text, from, at - from) substr(rest, index(rest, "\n"))
         } else
             state = substr(text, from)
-        if (state == last[id] && seen[id] != round && (following = after[id])) {
-            seen[previous = id] = round
+        if (state == last[id] && seen[id] < first_tick && (following = after[id])) {
+            if (index(text, stamp) != 1)
+                note_reading()
+            seen[previous = id] = tick
             id = following
             if (++count % 4096 == 0)
                 show_life()
@@ -157,8 +170,10 @@ function take_parameter(elapsed,    own, body, at, nid, file, id, is_sample) {
             pass(body)
         return 0
     }
-    if (seen[id = number(own)] == round)
+    if (seen[id = number(own)] >= first_tick)
         return 0
+    if (index(text, stamp) != 1)
+        note_reading()
     if (!(nid in named)) {
         named[nid] = ++names
         print NID nid "\n"
@@ -173,6 +188,21 @@ function take_parameter(elapsed,    own, body, at, nid, file, id, is_sample) {
     if (group == substr(name, 1, at - 1) file_of(name) && (has_lock_sample || file == ".stats"))
         after[id] = number(name)
     return after[id]
+}
+
+# The stamp is the start of an export's text up to its milliseconds, or in a long answer its
+# hundredths of a second. A tick lasts until the stamp changes.
+function note_reading(    time) {
+    time = substr(text, 1, from - 1)
+    stamp = index(time, ".") ? substr(time, 1, index(time, ".") + (tick - first_tick < 50 ? 3 : 2)) : time
+    sub(/^.?snapshot_time[ :]*/, "", time)
+    note_time(time)
+}
+
+# It is sent at once, since its arrival tells lltop about the server's clock.
+function note_time(time) {
+    print TICK (++tick) " " time "\n"
+    fflush()
 }
 
 function starts_with_time(    at) {
@@ -194,12 +224,12 @@ function file_of(parameter,    size) {
 # Split at each `-` that starts a line, a piece is one job. An idle job's times stand still.
 function read_jobs(    id, following, more) {
     RS = "-"
-    id = 0; joint = ""; target = ""; newest = ""
+    id = 0; joint = ""; target = ""; newest = 0
     while (ending == "" && (feed | getline text) > 0) {
         while (substr(text, length(text)) != "\n" && (feed | getline more) > 0)
             text = text "-" more
-        if (id && text == last[following = after[id]] && seen[following] != round) {
-            seen[id = following] = round
+        if (id && text == last[following = after[id]] && seen[following] < first_tick) {
+            seen[id = following] = tick
             if (++count % 4096 == 0)
                 show_life()
         } else {
@@ -236,7 +266,7 @@ function take_job(previous,    at, rest, id, key, lines, i) {
         sub(/^ +/, "", key); sub(/ +$/, "", key)
         if (key ~ /^"[^"]*"$/)
             key = substr(key, 2, length(key) - 2)
-        if (seen[id = number(target "\n" key)] != round) {
+        if (seen[id = number(target "\n" key)] < first_tick) {
             note_activity()
             take(id, text, 0, count == 0, "")
         }
@@ -246,11 +276,10 @@ function take_job(previous,    at, rest, id, key, lines, i) {
     joint = "-"
     if (rest == "")
         return id
-    if (!is_full && newest != "")
-        print NEWEST "\n" target "=\nsnapshot_time:" newest
-    newest = ""
     if (!is_full)
         pass(rest)
+    # That text may have had a time of its own.
+    note_time("")
     for (i = split(rest, lines, "\n"); i > 0; i--)
         if ((at = index(lines[i], "=")) > 0) {
             target = lines[i] ~ /^[^ ]*\.job_stats=/ ? substr(lines[i], 1, at - 1) : ""
@@ -259,13 +288,17 @@ function take_job(previous,    at, rest, id, key, lines, i) {
     return 0
 }
 
-# A target's latest activity tells when its jobs were read, and edits leave it out.
+# The latest activity so far tells when a job was read. Edits leave it out.
 function note_activity(    at, time) {
-    if ((at = index(text, "snapshot_time:")) == 0)
+    if ((at = index(text, "snapshot_time")) == 0)
         return
-    time = substr(text, at + 14, 64)
-    if (time + 0 > newest + 0 && (at = index(time, "\n")) > 0)
-        newest = substr(time, 1, at)
+    time = substr(text, at + 13, 64)
+    time = substr(time, 1, index(time, "\n") - 1)
+    sub(/^[ :]+/, "", time)
+    if (time - newest > (tick - first_tick < 50 ? 0 : 0.005)) {
+        newest = time + 0
+        note_time(time)
+    }
 }
 
 # Keeps the mark, the status and standard error for last.
@@ -302,7 +335,7 @@ function number(key,    id) {
     # As a string, or busybox would format it at every use.
     id = (2 * ++numbers + is_jobs) ""
     key_of[id] = key
-    after[id] = 0
+    after[id] = seen[id] = 0
     known[is_jobs]++
     return number_of[key] = id
 }
@@ -333,21 +366,35 @@ function title(id) {
     return (is_jobs ? substr(key_of[id], 1, index(key_of[id], "\n") - 1) : key_of[id]) "="
 }
 
-function take(id, piece, name_length, is_sample, times,    old, new, edits) {
-    seen[id] = round
+function take(id, piece, name_length, is_sample, times,    old, new, edits, then) {
+    then = seen[id]
+    seen[id] = tick
     if (++count % 4096 == 0)
         show_life()
     if (is_full || (is_first && !is_sample)) {
         store(id, piece)
+        if (is_full)
+            return
+        if (room > 0)
+            send_idle(id)
+        else {
+            last_unsent[is_jobs] = id + 0
+            if (!unsent[is_jobs])
+                unsent[is_jobs] = id + 0
+        }
         return
     }
     old = last[id] == "" ? "" : stored_body(id)
     new = body_of(piece, name_length)
-    if (new != old)
+    if (new != old) {
         was[id] = last[id]
+        was_seen[id] = then
+    }
     store(id, piece)
     if (new == old && !is_sample)
         return
+    if (old != "")
+        send_since(then)
     if (old != "" && !(id in held))
         print OLD id "\n" title(id) old
     if (is_sample && !is_jobs)
@@ -364,8 +411,45 @@ function take(id, piece, name_length, is_sample, times,    old, new, edits) {
     }
 }
 
+# The tick at which the next records were last read.
+function send_since(then) {
+    if (then != since)
+        print SINCE (since = then) "\n"
+}
+
+# lltop needs the counters of idle records too, in case the connection is lost. Those that did not
+# fit into the first answer follow a few at a time. Their numbers run from unsent to last_unsent.
+function send_idle_records(    id) {
+    while (!is_first && room > 0 && unsent[is_jobs] && unsent[is_jobs] <= last_unsent[is_jobs]) {
+        id = unsent[is_jobs] ""
+        unsent[is_jobs] += 2
+        if ((id in key_of) && !(id in was) && seen[id] >= first_tick && last[id] != "")
+            send_idle(id)
+    }
+    if (!unsent[is_jobs] || unsent[is_jobs] > last_unsent[is_jobs])
+        print ALL_SENT "\n"
+}
+
+# Leaves out the padding, and the lines and figures that lltop does not use.
+function send_idle(id,    lines, i, short) {
+    lines = split(stored_body(id), news, "\n")
+    short = title(id) news[1] "\n"
+    for (i = 2; i < lines; i++)
+        if (is_jobs && i == 2)
+            short = short news[i] "\n"
+        else if (!is_jobs && split(news[i], a, " ") >= 7 && a[3] == "samples")
+            short = short a[1] " " a[2] " samples " a[4] " 0 0 " a[7] "\n"
+        else if (!is_jobs || !index(news[i], "samples:           0,")) {
+            gsub(/  +/, " ", news[i])
+            short = short news[i] "\n"
+        }
+    room -= length(short)
+    print IDLE "\n" short
+}
+
 function vanish(id) {
     if (last[id] != "") {
+        send_since(seen[id])
         if (!(id in held))
             print OLD id "\n" title(id) stored_body(id)
         print GONE id "\n"
@@ -373,6 +457,7 @@ function vanish(id) {
     if (id in held)
         drop(id)
     was[id] = last[id]
+    was_seen[id] = seen[id]
     store(id, "")
 }
 

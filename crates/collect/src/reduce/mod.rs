@@ -61,5 +61,8 @@ pub(crate) fn unfiltered(name: &str, commands: &str) -> String {
 /// The line that makes the filter run `commands` as the section `name`.
 pub(crate) fn request(verb: &str, name: &str, commands: &str) -> String {
     let section = Script::new("").section(name, commands.replace('\n', "; "));
-    format!("echo {verb}; {}", section.text())
+    // mawk would hold the opening line back until its input buffer is full, and the read would seem
+    // to take no time. So the line goes around awk.
+    let opening = format!(r#"echo "$lltop_mark begin {name}" >&5"#);
+    format!("{opening}; echo {verb}; {}", section.text())
 }

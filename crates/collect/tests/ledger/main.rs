@@ -2,7 +2,10 @@
 
 mod cases;
 mod conservation;
+mod newcomers;
 mod setup;
+mod text;
+mod timing;
 
 use std::collections::BTreeMap;
 

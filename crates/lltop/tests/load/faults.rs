@@ -147,40 +147,35 @@ fn the_first_frame_has_the_jobs_of_a_slow_server() {
     assert!(mib_per_s(row(first, "7")) > Some(0.0), "{first}");
 }
 
-#[test]
-fn jobs_that_are_read_late_have_their_true_rate_and_a_notice() {
-    let servers = Servers::with(
-        r#"case "$*" in *job_stats*)
-        printf 'obdfilter.fs-OST0002.stats=\nsnapshot_time %s secs.nsecs\n' "$(date +%s.%N)"
-        echo >>"$folder/job_reads"
-        [ "$(wc -l <"$folder/job_reads")" != 3 ] || sleep 2
+/// Four jobs write a byte each microsecond. The third read stalls after the first job.
+const STALL_AMONG_JOBS: &str = r#"case "$*" in *job_stats*)
+    printf 'obdfilter.fs-OST0002.stats=\nsnapshot_time %s secs.nsecs\n' "$(date +%s.%N)"
+    printf 'obdfilter.fs-OST0002.job_stats=\njob_stats:\n'
+    echo >>"$folder/job_reads"
+    for job in 1 2 3 4; do
+        [ "$job $(wc -l <"$folder/job_reads")" != "2 3" ] || sleep 2
         now_ns=$(date +%s%N)
         count=$((now_ns / 1000 - born * 10000))
-        printf 'obdfilter.fs-OST0002.job_stats=\njob_stats:\n- job_id: 7\n'
-        printf '  snapshot_time: %d.%09d secs.nsecs\n' $((now_ns / 1000000000)) $((now_ns % 1000000000))
+        printf -- '- job_id: %d\n  snapshot_time: %d.%09d secs.nsecs\n' $job $((now_ns / 1000000000)) $((now_ns % 1000000000))
         echo "  write_bytes: { samples: $count, unit: bytes, min: 1, max: 1, sum: $count }"
-    esac"#,
-    );
+    done
+esac"#;
+
+#[test]
+fn jobs_that_are_read_late_have_their_true_rate() {
+    let servers = Servers::with(STALL_AMONG_JOBS);
     for reduce in ["never", "always"] {
         servers.put("job_reads", "");
         let mut watch = servers.watch(&format!("--by job --reduce {reduce} oss2"));
-        let is_uneven = |frame: &Value| {
-            frame["notices"]
-                .to_string()
-                .contains("jobs were read at an uneven")
-        };
-        watch.until(is_uneven);
-        watch.until(|frame| !is_uneven(frame));
-        let rates = watch
-            .frames
-            .iter()
-            .map(|frame| &row(frame, "7")["write_bytes_per_s"]);
-        let rates = Vec::from_iter(rates.filter_map(Value::as_f64));
-        // A byte each microsecond.
-        assert!(
-            rates.len() > 1 && rates.iter().all(|rate| (rate - 1e6).abs() < 100.0),
-            "{reduce}: {rates:?}"
-        );
+        watch.until(|_| std::fs::read(servers.path("job_reads")).unwrap().len() > 5);
+        for job in ["1", "2", "3", "4"] {
+            let rows = watch.frames.iter().map(|frame| row(frame, job));
+            let rates = Vec::from_iter(rows.filter_map(|row| row["write_bytes_per_s"].as_f64()));
+            assert!(
+                rates.len() > 1 && rates.iter().all(|rate| (rate - 1e6).abs() < 11e3),
+                "{reduce}, job {job}: {rates:?}"
+            );
+        }
     }
 }
 

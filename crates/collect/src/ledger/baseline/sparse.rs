@@ -1,13 +1,20 @@
-//! A baseline that holds only the rows that move, because the server keeps the others.
+//! A baseline whose answers come through the filter, and list only the rows that move.
 
 use lltop_lustre::stats::Record;
 
 use super::{Baseline, Row, Sighting};
 use crate::ledger::packed;
+use crate::ledger::timeline::Delay;
 
 impl Baseline {
-    /// Takes `record` as what the last answer had for `row`.
-    pub fn recall(&mut self, row: usize, record: &Record, scratch: &mut Vec<u8>) {
+    /// Takes `record` as what the last answer had for `row`, read with `delay`.
+    pub fn recall(
+        &mut self,
+        row: usize,
+        record: &Record,
+        delay: Option<Delay>,
+        scratch: &mut Vec<u8>,
+    ) {
         if row >= self.rows.len() {
             self.rows.resize(row + 1, Row::default());
         }
@@ -31,9 +38,26 @@ impl Baseline {
             }
             _ => {}
         }
+        if let Some(delay) = delay.filter(|_| known.missed_answers == 0) {
+            known.set_delay(delay);
+        }
     }
 
-    /// Lets go of the rows that the staged answer leaves out, so that they do not seem to vanish.
+    /// The rows that the staged answer leaves out are as they were.
+    pub fn keep_unlisted(&mut self) {
+        self.lists_only_changes = true;
+    }
+
+    /// Call it after [`Baseline::keep_unlisted`], for a row that the server no longer has.
+    pub fn note_gone(&mut self, row: usize) {
+        let row = self.rows.get_mut(row);
+        if let Some(row) = row.filter(|it| self.lists_only_changes && it.sighting == Sighting::None)
+        {
+            row.sighting = Sighting::Gone;
+        }
+    }
+
+    /// Frees the rows that the staged answer leaves out. The filter sends them when they move.
     pub fn release_unlisted(&mut self) {
         for row in &mut self.rows {
             if row.sighting == Sighting::None && row.missed_answers == 0 {

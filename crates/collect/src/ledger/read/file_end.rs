@@ -31,6 +31,11 @@ impl Ledger {
         let (record, usual_lines) = (&self.reader.record, self.reader.job_lines);
         let open_sum = self.scanner.open_sum();
         match self.reader.block {
+            Block::Export { book, .. } => self.books[book].draft.exports_end_file = true,
+            Block::Jobs { book, .. } => self.books[book].draft.jobs_end_file = true,
+            _ => {}
+        }
+        match self.reader.block {
             Block::Export { book, .. } if open_sum.is_some_and(|it| it.has_lost_digits(record)) => {
                 self.mark_cut(book);
             }

@@ -15,6 +15,7 @@ const MAX_JOB_ID_BYTES: usize = 256;
 
 impl Ledger {
     pub(super) fn begin_block(&mut self, name: &str) -> Option<Block> {
+        self.end_job_list();
         Some(match ServerParam::parse(name)? {
             ServerParam::Export {
                 target,
@@ -44,6 +45,7 @@ impl Ledger {
                     "job_stats" => {
                         let book = self.book(target)?;
                         self.books[book].draft.has_job_stats = true;
+                        self.draft.open_job_list = Some(book);
                         return Some(Block::Jobs { book, job: None });
                     }
                     "stats" | "md_stats" => {

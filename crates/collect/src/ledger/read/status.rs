@@ -42,11 +42,13 @@ impl Ledger {
         let value = String::from_utf8_lossy(&self.reader.value);
         let mut lines = value.lines().map(str::trim).filter(|line| !line.is_empty());
         match block {
-            Block::TargetStats { book } => {
-                let clock_ns = &mut self.books[book].draft.target_clock_ns;
-                *clock_ns = clock_ns.or(record.snapshot_ns);
+            Block::Service(name) if !record.is_garbled() => {
+                let (timeline, arrived_s) =
+                    (&mut self.draft.timeline, self.reader.record_arrived_s());
+                let time_ns = record.snapshot_ns.filter(|&it| it != 0);
+                let mark = time_ns.map(|it| timeline.note_read(it, arrived_s, true));
+                self.services.stage(name, record, mark);
             }
-            Block::Service(name) if !record.is_garbled() => self.services.stage(name, record),
             Block::Status { book, file } => {
                 let status = &mut self.books[book].draft.status;
                 let number = lines.next().and_then(|line| line.parse().ok());

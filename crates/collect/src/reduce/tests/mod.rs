@@ -1,5 +1,6 @@
 //! Whatever a server prints, the filter under each real awk gives the slices that plain text does.
 
+mod recovery;
 mod server;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -157,6 +158,7 @@ async fn random_servers_give_the_same_slices_both_ways() {
         let mut cells = 0;
         for seed in 0..12 {
             twins.meet_a_new_server();
+            twins.decoder.is_always_lean = seed % 3 == 0;
             let mut random = fastrand::Rng::with_seed(seed);
             let mut server = Server::new(seed);
             let (plain_rounds, mut cuts) = (random.usize(..3), [0; 2]);
@@ -244,7 +246,7 @@ async fn simulated_servers_of_every_version_give_the_same_slices_both_ways() {
 }
 
 #[tokio::test]
-async fn idle_records_are_only_named_and_busy_ones_take_few_bytes() {
+async fn without_spare_memory_idle_records_are_only_named_and_busy_ones_take_few_bytes() {
     let size = Size {
         oss: 1,
         osts: 2,
@@ -258,6 +260,7 @@ async fn idle_records_are_only_named_and_busy_ones_take_few_bytes() {
     });
     let host = &cluster.servers.last().unwrap().name;
     for mut twins in Twins::under_each_awk() {
+        twins.decoder.is_always_lean = true;
         for (now_s, least_ratio) in [(0.0, 30), (10.0, 5), (20.0, 50)] {
             for scope in [Scope::Clients, Scope::Jobs] {
                 let text = text_of(&cluster, host, scope, now_s);
@@ -276,7 +279,7 @@ async fn idle_records_are_only_named_and_busy_ones_take_few_bytes() {
 }
 
 #[tokio::test]
-async fn a_filter_that_starts_anew_takes_no_old_count_for_new() {
+async fn a_filter_that_starts_anew_loses_no_count() {
     let answer = |now_s: u32, [steady, late]: [u32; 2]| {
         let export = |nid, count| {
             format!(
@@ -310,7 +313,7 @@ async fn a_filter_that_starts_anew_takes_no_old_count_for_new() {
         let answer = twins.reduced.commit(Scope::Clients, None).unwrap().clients;
         let cells = &answer.slices[0].cells;
         let counts: Vec<_> = cells.iter().map(|cell| cell.ops[0].count).collect();
-        assert_eq!((counts, answer.gaps.len()), (vec![10], 1));
+        assert_eq!((counts, answer.gaps.len()), (vec![10, 1], 0));
     }
 }
 

@@ -1,6 +1,7 @@
 //! The same right number through the awk filter, and when the filter fails.
 
-use lltop_testkit::run::{refusal, stdout};
+use lltop_testkit::program;
+use lltop_testkit::run::{refusal, stdout, summed};
 use serde_json::Value;
 
 use super::{BOTH, assert_no_wrong_number, is_whole};
@@ -77,6 +78,37 @@ fn cut_answers_and_lost_connections_give_no_wrong_number() {
         assert!(!notes("awk")(last), "{last}");
         assert_no_wrong_number(&watch);
     }
+}
+
+#[test]
+fn a_slow_read_has_its_true_duration_under_mawk() {
+    if program("mawk").is_none() {
+        return;
+    }
+    let servers = with_awk(r#"[ "$round" = 0 ] || sleep 2"#, r#"exec mawk "$@""#);
+    let mut watch = servers.watch("--reduce always oss2");
+    let fetch_s = watch.until(is_whole)["servers"][0]["fetch_s"].as_f64();
+    assert!(fetch_s > Some(1.0), "{fetch_s:?}");
+}
+
+#[test]
+fn a_burst_of_an_idle_client_during_a_lost_connection_counts_in_full() {
+    let servers = Servers::with(
+        r#"[ "$round" != 4 ] || kill -9 0
+        [ "$round" -lt 7 ] || : >"$folder/past"
+        writes=$((round < 4 ? 500 : 12500))
+        [ "$round" = 0 ] || {
+            export_stats 192.0.2.1@tcp
+            printf 'obdfilter.fs-OST0002.exports.192.0.2.2@tcp.stats=\nsnapshot_time %s secs.nsecs\n' "$(date +%s.%N)"
+            echo "write_bytes $writes samples [bytes] 1048576 1048576 $((writes * 1048576))"
+        }"#,
+    );
+    let mut watch = servers.watch("--reduce always oss2");
+    watch.until(|_| servers.path("past").exists());
+    watch.until(is_whole);
+    watch.until(is_whole);
+    let written = summed(&watch.frames, "client", "192.0.2.2@tcp", "write_bytes");
+    assert_eq!(written, 12_000 * crate::MIB);
 }
 
 #[test]
