@@ -3,6 +3,7 @@
 //! All hosts are asked on one tick, each with at most one request outstanding. A frame is due when
 //! they have answered, or at half the interval; later answers join the next frame.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,6 +23,14 @@ pub trait Sampler: Send + 'static {
         &mut self,
         report: &(dyn Fn(Self::Report) + Sync),
     ) -> impl Future<Output = Outcome> + Send;
+
+    /// Reports on reads that outlast their round. It is cancelled when the next round begins.
+    fn between_rounds(
+        &mut self,
+        _report: &(dyn Fn(Self::Report) + Sync),
+    ) -> impl Future<Output = ()> + Send {
+        std::future::pending()
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -124,15 +133,20 @@ impl<S: Sampler> Pace<S> {
         // An answer may come just before a tick, and a rate over that moment would be noise.
         let least_span = (self.interval / 4).min(EARLY);
         self.tasks.spawn(async move {
+            let report = |report| drop(outbox.send(Message::Report(at, report)));
             loop {
-                let outcome = sampler
-                    .sample(&|report| drop(outbox.send(Message::Report(at, report))))
-                    .await;
+                let outcome = sampler.sample(&report).await;
                 drop(outbox.send(Message::Done(at, outcome)));
-                if outcome != Outcome::Failed {
-                    sleep(least_span).await;
+                let mut next_round = pin!(async {
+                    if outcome != Outcome::Failed {
+                        sleep(least_span).await;
+                    }
+                    wake.notified().await;
+                });
+                tokio::select! {
+                    () = &mut next_round => {}
+                    () = sampler.between_rounds(&report) => next_round.await,
                 }
-                wake.notified().await;
             }
         });
     }

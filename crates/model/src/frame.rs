@@ -35,6 +35,8 @@ pub struct Frame {
     pub clients: Traffic,
     pub jobs: Traffic,
     pub job_stats: JobStats,
+    /// Targets whose jobs were read at another time than their clients, by name.
+    pub late_jobs: Vec<Target>,
     /// `Some` where the clients' own counters were read. `clients` is made from these.
     pub mounts: Option<Vec<ShownMount>>,
     /// NIDs of Lustre servers, whose traffic is no user's doing.
@@ -84,6 +86,26 @@ impl Frame {
         }
     }
 
+    /// Whether a slice of `jobs` covers the same period as its target's clients. Only then
+    /// may its values be joined with theirs, or a job be blamed for their load.
+    pub fn is_current(&self, jobs: &Shown) -> bool {
+        let (target, clients) = (&jobs.slice.target, &self.clients.slices);
+        let at = clients.binary_search_by(|shown| shown.slice.target.cmp(target));
+        // Both may be held, as between the reads of a server that is asked less often.
+        let is_alike = |clients: &Shown| {
+            let spans = clients.slice.span_s.zip(jobs.slice.span_s);
+            clients.fresh == jobs.fresh
+                && spans.is_none_or(|(a, b)| (a - b).abs() <= period_tolerance_s(a))
+        };
+        self.late_jobs.binary_search(target).is_err()
+            && at.map_or(jobs.fresh, |at| is_alike(&clients[at]))
+    }
+
+    /// The slices of `jobs` that are [current](Frame::is_current).
+    pub fn current_jobs(&self) -> impl Iterator<Item = &Shown> {
+        self.jobs.slices.iter().filter(|it| self.is_current(it))
+    }
+
     /// Its time and span alone, which cost no query.
     pub fn timing(&self) -> Mark {
         Mark {
@@ -100,6 +122,12 @@ impl Frame {
             false => "Nothing stands out in what was seen.",
         }
     }
+}
+
+/// By how much two periods of about `span_s` may differ and still count as the same. Jobs are
+/// always read a moment after clients.
+pub(crate) fn period_tolerance_s(span_s: f64) -> f64 {
+    (span_s / 4.0).max(0.25)
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

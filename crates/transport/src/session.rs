@@ -34,6 +34,7 @@ pub struct Session {
     outage: Option<Outage>,
     /// The further options that this host needs of ssh.
     cures: Vec<&'static str>,
+    is_slow: bool,
 }
 
 #[derive(Clone)]
@@ -59,6 +60,7 @@ impl Session {
             overdue: Overdue::default(),
             outage: None,
             cures: Vec::new(),
+            is_slow: false,
         }
     }
 
@@ -105,6 +107,12 @@ impl Session {
     /// Lets the next script start whatever still hangs, for a caller that does not repeat itself.
     pub fn forget_hung_reads(&mut self) {
         (self.abandoned, self.overdue) = (None, Overdue::default());
+    }
+
+    /// From now on it waits for a connection slot among the hosts that failed, so that its slow
+    /// scripts never keep the others waiting.
+    pub fn queue_apart(&mut self) {
+        self.is_slow = true;
     }
 
     /// Whether a script has printed [`script::PAUSE`] and waits for [`Session::send_line`].
@@ -175,7 +183,10 @@ impl Session {
         if self.overdue.forbids_another() {
             return Err(Fault::Overdue);
         }
-        let _slot = self.connector.slot(self.outage.is_some()).await;
+        let _slot = self
+            .connector
+            .slot(self.is_slow || self.outage.is_some())
+            .await;
         let command = self.connector.fixed_command(script);
         let input = String::from_iter(script.input.iter().flat_map(|line| [line, "\n"]));
         let (link, reply) = self
@@ -186,7 +197,10 @@ impl Session {
     }
 
     async fn connect(&mut self, patience: Duration) -> Result<Link, Fault> {
-        let slot = self.connector.slot(self.outage.is_some()).await;
+        let slot = self
+            .connector
+            .slot(self.is_slow || self.outage.is_some())
+            .await;
         let nonce = format!("{:032x}", fastrand::u128(..));
         // A remote shell that gives us a terminal would echo and prompt.
         let greeting = format!(

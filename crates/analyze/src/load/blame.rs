@@ -43,10 +43,10 @@ impl Blame {
 
     /// The targets in `scope` that take a real part of its load: a tenth of the busiest one's.
     pub fn places(&self, scene: &Scene, scope: &Scope, measure: Measure) -> Vec<String> {
-        let traffic = if self.ids.is_empty() {
-            &scene.frame.clients
+        let slices: Vec<_> = if self.ids.is_empty() {
+            scene.frame.clients.slices.iter().collect()
         } else {
-            &scene.frame.jobs
+            scene.frame.current_jobs().collect()
         };
         let amount = |shown: &Shown| {
             let mut load = Load::default();
@@ -55,9 +55,8 @@ impl Blame {
             }
             (shown.slice.target.to_string(), measure(&load))
         };
-        let slices = traffic
-            .slices
-            .iter()
+        let slices = slices
+            .into_iter()
             .filter(|shown| scope.holds(&shown.slice.target));
         let amounts: Vec<_> = slices.map(amount).collect();
         let most = amounts
@@ -209,9 +208,7 @@ fn leader(key: Key, parties: &[Party], total: f64) -> Option<Blame> {
 fn find_ids(blame: &mut Blame, scene: &Scene, scope: &Scope) {
     let slices = scene
         .frame
-        .jobs
-        .slices
-        .iter()
+        .current_jobs()
         .filter(|shown| scope.holds(&shown.slice.target));
     let job = blame.who.job.as_deref();
     let ids = slices

@@ -24,6 +24,7 @@ use lltop_model::finding::{Culprit, Finding, FindingKind, Judgement};
 use lltop_model::frame::Frame;
 use lltop_model::mount;
 use lltop_model::status::State;
+use lltop_model::target::{Kind, Target};
 
 use scene::Scene;
 
@@ -78,6 +79,9 @@ pub fn judge(frame: &Frame, earlier: &[Arc<Frame>]) -> Judgement {
             judgement.unchecked.push(kind);
             continue;
         };
+        if drafts.is_empty() && may_miss_a_job(kind, frame) {
+            judgement.unchecked.push(kind);
+        }
         for draft in merge(drafts) {
             if !is_part_of_a_fight(kind, &draft, &judgement.findings) {
                 judgement.findings.push(finish(kind, draft, frame));
@@ -88,6 +92,22 @@ pub fn judge(frame: &Frame, earlier: &[Arc<Frame>]) -> Judgement {
     put_painful_first(&mut judgement.findings, &scene);
     judgement.findings.truncate(MAX_FINDINGS);
     judgement
+}
+
+/// The targets whose job statistics cover another period than their load.
+fn with_outdated_jobs(frame: &Frame) -> impl Iterator<Item = &Target> {
+    let outdated = frame.jobs.slices.iter().filter(|it| !frame.is_current(it));
+    outdated.map(|shown| &shown.slice.target)
+}
+
+/// These kinds need a culprit, and a job on many nodes shows only in job statistics.
+fn may_miss_a_job(kind: FindingKind, frame: &Frame) -> bool {
+    let place = match kind {
+        FindingKind::MetadataStorm => Kind::Mdt,
+        FindingKind::SmallIo | FindingKind::BandwidthHog => Kind::Ost,
+        _ => return false,
+    };
+    with_outdated_jobs(frame).any(|target| target.kind() == place)
 }
 
 /// One culprit doing the same on several targets is one finding, with the figures of the first.
@@ -135,6 +155,10 @@ fn finish(kind: FindingKind, draft: Draft, frame: &Frame) -> Finding {
     } = draft;
     if held || (frame.mounts.is_some() && frame.servers_in(State::Late).next().is_some()) {
         message += "; some figures are held from an earlier answer";
+    }
+    let is_its_place = |target: &Target| places.iter().any(|name| name == target.name());
+    if who.job.is_none() && who.client.is_some() && with_outdated_jobs(frame).any(is_its_place) {
+        message += "; no job is named, since the job statistics cover another period";
     }
     if frame.mounts.is_some() {
         message += "; of the asked clients only";

@@ -165,7 +165,7 @@ impl<'a> Scope<'a> {
             .get_or_init(|| query::run(self.frame, &self.query(Key::Client)))
     }
 
-    /// By job statistics alone, without the estimated row.
+    /// By job statistics of the clients' period alone, without the estimated row.
     pub fn jobs(&self) -> &View {
         self.jobs
             .get_or_init(|| query::run(self.frame, &only_tagged(self.query(Key::Job))))
@@ -176,6 +176,7 @@ impl<'a> Scope<'a> {
 /// they carry would look like failed lookups.
 fn only_tagged(query: Query) -> Query {
     Query {
+        only_current_jobs: true,
         filters: [query.filters, Vec::from_iter("jobid=*".parse().ok())].concat(),
         ..query
     }

@@ -166,6 +166,36 @@ fn a_client_is_named_with_a_job_only_if_it_must_carry_the_jobs_load() {
 }
 
 #[test]
+fn job_figures_of_another_period_accuse_no_job() {
+    let faults: [fn(&mut Frame); 3] = [
+        |frame| frame.jobs.slices[0].fresh = false,
+        |frame| frame.late_jobs.push(Target::new("fs-MDT0000")),
+        |frame| Arc::make_mut(&mut frame.jobs.slices[0].slice).span_s = Some(1.5),
+    ];
+    for fault in faults {
+        let mut frame = mdt(vec![stats(client(1), 9000)], vec![stats(job("42"), 13_000)]);
+        assert_eq!(only(&frame).who.job.as_deref(), Some("42"));
+        fault(&mut frame);
+        assert_eq!(only(&frame).who, who(Some("192.0.2.1@tcp"), None, None));
+        assert!(only(&frame).message.contains("cover another period"));
+    }
+}
+
+#[test]
+fn a_job_on_many_nodes_is_named_while_both_tables_are_held_and_unchecked_when_they_differ() {
+    let nodes = (1..=4).map(|node| stats(client(node), 9000)).collect();
+    let mut frame = mdt(nodes, vec![stats(job("42"), 36_000)]);
+    frame.clients.slices[0].fresh = false;
+    frame.jobs.slices[0].fresh = false;
+    assert_eq!(only(&frame).who.job.as_deref(), Some("42"));
+
+    frame.clients.slices[0].fresh = true;
+    assert_eq!(kinds(&frame), []);
+    let unchecked = judge(&frame, &[]).unchecked;
+    assert!(unchecked.contains(&FindingKind::MetadataStorm));
+}
+
+#[test]
 fn trivial_and_even_loads_have_no_findings() {
     assert_eq!(kinds(&mdt(vec![stats(client(1), 300)], vec![])), []);
     assert_eq!(

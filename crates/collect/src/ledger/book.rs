@@ -51,6 +51,8 @@ pub(super) struct Draft {
     /// That of its own `stats`, which are read just before the jobs.
     pub target_clock: Option<(u64, Mark)>,
     pub jobs_end: Option<Mark>,
+    /// The latest activity of any of its jobs.
+    pub newest_job_ns: Option<u64>,
     /// A saved file ends with its exports, or with its jobs.
     pub exports_end_file: bool,
     pub jobs_end_file: bool,
@@ -105,6 +107,7 @@ impl Draft {
             exports_clock: None,
             target_clock: None,
             jobs_end: None,
+            newest_job_ns: None,
             exports_end_file: false,
             jobs_end_file: false,
             has_job_stats: false,
@@ -221,6 +224,21 @@ impl Book {
 
     pub fn is_blank(&self) -> bool {
         self.exports_read.is_none() && self.jobs_read.is_none()
+    }
+
+    /// Takes over what the jobs need from the same target's book in the clients' ledger.
+    pub fn follow(&mut self, clients: &mut Self) {
+        (self.exports_read, self.missed_answers) = (clients.exports_read, clients.missed_answers);
+        self.balance.take_exports(&mut clients.balance);
+        if let Some(gain) = clients
+            .exports_gain
+            .take()
+            .filter(|_| self.jobs_read.is_some())
+        {
+            self.exports_gain
+                .get_or_insert(Cell::new(Who::Folded))
+                .add(&gain);
+        }
     }
 
     /// Forgets whatever is still staged.

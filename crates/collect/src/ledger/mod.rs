@@ -197,6 +197,23 @@ impl Ledger {
         }
     }
 
+    /// For a ledger that reads only jobs, just before it does: takes over which targets the server
+    /// has, and what their exports have gained, from the ledger of the same server's clients.
+    pub fn follow(&mut self, clients: &mut Self) {
+        for (name, book) in &mut self.books {
+            if !clients.books.contains_key(name) {
+                book.missed_answers = book.missed_answers.saturating_add(1);
+            }
+        }
+        for (name, theirs) in &mut clients.books {
+            let new = || Book::new(theirs.target.clone(), &self.server);
+            self.books
+                .entry(name.clone())
+                .or_insert_with(new)
+                .follow(theirs);
+        }
+    }
+
     /// The clients that it has met since the last call.
     pub fn take_new_nids(&mut self) -> Vec<Arc<str>> {
         let told = std::mem::replace(&mut self.nids_told, self.nids.len());

@@ -33,6 +33,16 @@ impl Totals {
 
     /// What they have gained since the last commit.
     pub fn gain(&self) -> Option<Record> {
+        let (gain, gained) = self.compare()?;
+        matches!(gain, Gain::Unbroken | Gain::Reset).then_some(gained)
+    }
+
+    /// They have not been cleared since the last commit.
+    pub fn is_unbroken(&self) -> bool {
+        matches!(self.compare(), Some((Gain::Unbroken, _)))
+    }
+
+    fn compare(&self) -> Option<(Gain, Record)> {
         let mut gained = self.staged.clone()?;
         let earlier = Earlier {
             clock_ns: None,
@@ -40,7 +50,7 @@ impl Totals {
             seems_cut: false,
         };
         let gain = increase(Some(self.last.as_ref()?), &mut gained, None, earlier);
-        matches!(gain, Gain::Unbroken | Gain::Reset).then_some(gained)
+        Some((gain, gained))
     }
 }
 

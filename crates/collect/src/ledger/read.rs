@@ -231,6 +231,8 @@ impl Ledger {
         self.reader.job_lines = record.counter_lines();
         self.draft.skipped_lines += u64::from(record.damaged_lines);
         self.draft.newest_job_ns = record.snapshot_ns.max(self.draft.newest_job_ns);
+        let newest_ns = &mut self.books[book].draft.newest_job_ns;
+        *newest_ns = record.snapshot_ns.max(*newest_ns);
         let active_ns = record.snapshot_ns.unwrap_or(0);
         let is_coarse = record.start_ns == 0 && active_ns.is_multiple_of(SECOND_NS);
         let mark = (self.draft.timeline).note_activity(active_ns, is_coarse, arrived_s);

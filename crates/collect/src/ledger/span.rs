@@ -30,13 +30,6 @@ impl Window {
     pub(crate) fn fetch(self) -> Duration {
         Duration::try_from_secs_f64(self.ended_s - self.began_s).unwrap_or_default()
     }
-
-    /// Whether it took so much more or less time than `earlier` that records which were read late
-    /// in the two may have a span well off their target's.
-    pub(crate) fn is_uneven(self, earlier: Self) -> bool {
-        let change_s = self.fetch().abs_diff(earlier.fetch()).as_secs_f64();
-        change_s > ((self.began_s - earlier.began_s) / 10.0).max(0.5)
-    }
 }
 
 #[derive(Debug, Clone, Copy, Default)]

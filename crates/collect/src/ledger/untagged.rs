@@ -1,14 +1,22 @@
-//! Traffic with no job id: one target's exports less its jobs.
+//! Traffic with no job id: all of one target's traffic, less that of its jobs.
 //!
-//! Jobs are read after exports, so they lead by a moment's traffic. That lead is carried as a
-//! debt, or the next answer would show it as untagged. The lead of the baseline was never counted,
-//! so when the lead falls below it, the difference is taken off at the jobs' present rate.
+//! Jobs are read later than the total, so they lead it by some traffic. The resulting negative
+//! remainder is carried forward until the total catches up. At a baseline, the lead is traffic that
+//! the total will count and the jobs never will, so it is subtracted.
+//!
+//! Live, the total is the target's own counters, which are read just before its jobs and count the
+//! same events as its exports. Otherwise it is the sum of the exports.
 
 use std::collections::BTreeMap;
 
 use lltop_model::load::ratio;
 use lltop_model::op::Op;
 use lltop_model::slice::{Cell, OpCount, Slice, Who};
+
+use super::Window;
+
+/// The usual delay between two reads. Its traffic is too small to estimate from a mean rate.
+const SHORT_LEAD_S: f64 = 0.25;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Figure {
@@ -17,8 +25,9 @@ enum Figure {
     Requests(Op),
 }
 
-fn figures(slice: &Slice) -> BTreeMap<Figure, i128> {
-    let total = slice.total();
+type Figures = BTreeMap<Figure, i128>;
+
+fn figures(total: &Cell) -> Figures {
     let requests = total
         .ops
         .iter()
@@ -30,121 +39,168 @@ fn figures(slice: &Slice) -> BTreeMap<Figure, i128> {
     ];
     requests
         .chain(bytes)
+        .filter(|(_, amount)| *amount > 0)
         .map(|(figure, amount)| (figure, i128::from(amount)))
         .collect()
 }
 
+fn add(sum: &mut Figures, more: &Figures, sign: i128) {
+    for (&figure, amount) in more {
+        *sum.entry(figure).or_default() += sign * amount;
+    }
+}
+
+/// What the exports have gained since the jobs were last read.
+#[derive(Debug, Default)]
+struct Exports {
+    gained: Figures,
+    span_s: f64,
+    has_gap: bool,
+}
+
+/// What a read of jobs gave, besides their slice.
+#[derive(Debug)]
+pub(super) struct JobRead {
+    pub has_gap: bool,
+    /// `None` for saved text.
+    pub window: Option<Window>,
+    /// By the server's clock, how much later the jobs were read than the target's first counters in
+    /// the same answer. `None` if it has no job.
+    pub delay_s: Option<f64>,
+    /// What the target's own counters gained, if they were read live and were not cleared.
+    pub totals: Option<Cell>,
+}
+
+/// By how many seconds, at most, the jobs were read later than each kind of total.
+#[derive(Debug, Clone, Copy, Default)]
+struct Lead {
+    over_exports_s: f64,
+    over_totals_s: f64,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Balance {
-    amounts: BTreeMap<Figure, i128>,
-    /// What the exports have covered since the jobs were last read.
-    exports_span_s: f64,
-    /// By how much the lead is above its least so far.
-    lead_s: f64,
+    exports: Exports,
+    exports_window: Option<Window>,
+    /// The remainder that has not been shown.
+    carried: Figures,
+    /// A remainder up to this size may be only a short lead, so it is not shown yet.
+    margins: Figures,
+    /// Set from the jobs' baseline until their first span.
+    baseline_lead: Option<Lead>,
+    used_totals: bool,
 }
 
 impl Balance {
-    pub fn add_exports(&mut self, slice: &Slice) {
-        for (figure, amount) in figures(slice) {
-            *self.amounts.entry(figure).or_default() += amount;
+    /// `slice` is `None` for a baseline.
+    pub fn add_exports(&mut self, slice: Option<&Slice>, has_gap: bool, window: Option<Window>) {
+        if let Some(slice) = slice {
+            add(&mut self.exports.gained, &figures(&slice.total()), 1);
+            self.exports.span_s += slice.span_s.unwrap_or(0.0);
         }
-        self.exports_span_s += slice.span_s.unwrap_or(0.0);
+        self.exports.has_gap |= has_gap;
+        self.exports_window = window;
     }
 
-    /// Takes the jobs' traffic off, and adds what is left over to their slice. Only the server's
-    /// own clock (`is_timed`) can tell how the lead has changed.
-    pub fn settle(&mut self, jobs: &mut Slice, is_timed: bool) {
-        let tagged = figures(jobs);
-        let span_s = jobs.span_s.unwrap_or(0.0);
-        let exports_span_s = std::mem::take(&mut self.exports_span_s);
-        let lead_s = if is_timed {
-            self.lead_s + span_s - exports_span_s
-        } else {
-            0.0
+    /// Moves over what was given to `other`'s [`Balance::add_exports`].
+    pub fn take_exports(&mut self, other: &mut Self) {
+        let more = std::mem::take(&mut other.exports);
+        add(&mut self.exports.gained, &more.gained, 1);
+        self.exports.span_s += more.span_s;
+        self.exports.has_gap |= more.has_gap;
+        self.exports_window = other.exports_window;
+    }
+
+    /// Adds the remainder to the jobs' slice, which is `None` for a baseline. Returns whether some
+    /// traffic was left out because it may or may not have had a job id.
+    pub fn settle(&mut self, jobs: Option<&mut Slice>, read: &JobRead) -> bool {
+        let exports = std::mem::take(&mut self.exports);
+        let lead = self.lead(read);
+        let Some(jobs) = jobs else {
+            (self.carried, self.margins) = Default::default();
+            (self.baseline_lead, self.used_totals) = (Some(lead), false);
+            return false;
         };
-        self.lead_s = lead_s.max(0.0).min(span_s);
-        let unmatched = ratio((-lead_s).max(0.0), span_s).unwrap_or(0.0);
-        for (&figure, &amount) in &tagged {
-            let balance = self.amounts.entry(figure).or_default();
-            *balance -= amount;
-            *balance -= ((amount as f64 * unmatched).round() as i128).min((*balance).max(0));
+        let by_totals = read.totals.as_ref().map(figures);
+        let uses_totals = by_totals.is_some();
+        // The exports would repeat what the totals counted between the two reads.
+        let has_lost_totals = std::mem::replace(&mut self.used_totals, uses_totals) && !uses_totals;
+        let pick = |lead: Lead| match uses_totals {
+            true => lead.over_totals_s,
+            false => lead.over_exports_s,
+        };
+        let (tagged, span_s) = (figures(&jobs.total()), jobs.span_s.unwrap_or(0.0));
+
+        let mut is_unknown = read.has_gap || has_lost_totals;
+        if let Some(lead_s) = self.baseline_lead.take().map(pick) {
+            // The jobs' later rate says little about what they did during a long lead.
+            is_unknown |= lead_s > SHORT_LEAD_S.max(span_s / 10.0);
+            self.allow_for_lead(lead_s, &tagged, span_s);
         }
+        add(&mut self.carried, &by_totals.unwrap_or(exports.gained), 1);
+        add(&mut self.carried, &tagged, -1);
+        let untagged = self.take_remainder();
+        if is_unknown || (exports.has_gap && !uses_totals) {
+            (self.carried, self.margins) = Default::default();
+            self.allow_for_lead(pick(lead), &tagged, span_s);
+        }
+        if untagged.is_idle() || is_unknown {
+            return !untagged.is_idle();
+        }
+        let own_span_s = if uses_totals { span_s } else { exports.span_s };
+        push(jobs, untagged, own_span_s);
+        false
+    }
+
+    fn lead(&self, read: &JobRead) -> Lead {
+        let Some(delay_s) = read.delay_s else {
+            return Lead::default();
+        };
+        let since = |first: Option<Window>| Some(read.window?.ended_s - first?.asked_s);
+        Lead {
+            over_exports_s: since(self.exports_window).unwrap_or(delay_s),
+            over_totals_s: since(read.window).map_or(delay_s, |most_s| most_s.min(delay_s)),
+        }
+    }
+
+    /// Sets aside what the jobs do in `lead_s`, given that they did `tagged` in `span_s`.
+    fn allow_for_lead(&mut self, lead_s: f64, tagged: &Figures, span_s: f64) {
+        let share = ratio(lead_s, span_s).unwrap_or(0.0);
+        let part = |share: f64| {
+            let scaled = |amount: &i128| (*amount as f64 * share).ceil() as i128;
+            Figures::from_iter(tagged.iter().map(|(figure, it)| (*figure, scaled(it))))
+        };
+        if lead_s > SHORT_LEAD_S {
+            add(&mut self.carried, &part(share), -1);
+        } else {
+            self.margins = part(2.0 * share);
+        }
+    }
+
+    fn take_remainder(&mut self) -> Cell {
         let mut untagged = Cell::new(Who::Untagged);
-        for (figure, balance) in &mut self.amounts {
-            let left = u64::try_from((*balance).max(0)).unwrap_or(u64::MAX);
-            // The lead lies within the jobs' last span. More than that is traffic that the exports lost.
-            *balance = (*balance).clamp(-tagged.get(figure).unwrap_or(&0), 0);
+        for (figure, carried) in &mut self.carried {
+            if *carried <= self.margins.get(figure).copied().unwrap_or(0) {
+                continue;
+            }
+            self.margins.remove(figure);
+            let amount = u64::try_from(std::mem::take(carried)).unwrap_or(u64::MAX);
             match *figure {
-                Figure::ReadBytes => untagged.read_bytes = left,
-                Figure::WriteBytes => untagged.write_bytes = left,
-                Figure::Requests(op) if left > 0 => untagged.add_op(OpCount::untimed(op, left)),
-                Figure::Requests(_) => {}
+                Figure::ReadBytes => untagged.read_bytes = amount,
+                Figure::WriteBytes => untagged.write_bytes = amount,
+                Figure::Requests(op) => untagged.add_op(OpCount::untimed(op, amount)),
             }
         }
-        if untagged.is_idle() {
-            return;
-        }
-        // It was gathered over the exports' span.
-        if jobs.cells.is_empty() && exports_span_s > 0.0 {
-            jobs.span_s = jobs.span_s.and(Some(exports_span_s));
-        } else {
-            untagged.extra_span_s = (exports_span_s - span_s).max(0.0) as f32;
-        }
-        jobs.cells.push(untagged);
+        untagged
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use lltop_model::target::Target;
-
-    use super::*;
-
-    fn slice(span_ms: u64, bytes_per_ms: u64) -> Slice {
-        let cell = Cell {
-            write_bytes: span_ms * bytes_per_ms,
-            ..Cell::new(Who::Folded)
-        };
-        Slice {
-            target: Target::new("fs-OST0000"),
-            server: "oss1".into(),
-            span_s: Some(span_ms as f64 / 1e3),
-            locks_known: false,
-            cells: vec![cell],
-        }
+/// Adds a cell that was gathered over `own_span_s`.
+fn push(jobs: &mut Slice, mut untagged: Cell, own_span_s: f64) {
+    if jobs.cells.is_empty() && own_span_s > 0.0 {
+        jobs.span_s = jobs.span_s.and(Some(own_span_s));
+    } else {
+        untagged.extra_span_s = (own_span_s - jobs.span_s.unwrap_or(0.0)).max(0.0) as f32;
     }
-
-    /// Exports are read every second, and jobs, which write 100 bytes a millisecond, that much later.
-    fn untagged(leads_ms: &[u64], bytes_per_ms: u64) -> Vec<u64> {
-        let mut balance = Balance::default();
-        let settle = |leads: &[u64]| {
-            balance.add_exports(&slice(1000, 100 + bytes_per_ms));
-            let mut jobs = slice(1000 + leads[1] - leads[0], 100);
-            balance.settle(&mut jobs, true);
-            jobs.cells.get(1).map_or(0, |cell| cell.write_bytes)
-        };
-        leads_ms.windows(2).map(settle).collect()
-    }
-
-    #[test]
-    fn a_changing_delay_between_the_two_reads_invents_nothing_and_hides_nothing() {
-        let leads_ms = [400, 100, 300, 50, 50, 50];
-        assert_eq!(untagged(&leads_ms, 0), [0; 5]);
-        assert_eq!(
-            untagged(&leads_ms, 50),
-            [50_000, 30_000, 70_000, 50_000, 50_000]
-        );
-    }
-
-    #[test]
-    fn with_job_statistics_off_the_rate_is_that_of_the_exports() {
-        let (mut balance, mut jobs) = (Balance::default(), slice(1300, 0));
-        jobs.cells.clear();
-        balance.add_exports(&slice(1000, 70));
-        balance.settle(&mut jobs, true);
-        assert_eq!(
-            (jobs.cells[0].write_bytes, jobs.span_s),
-            (70_000, Some(1.0))
-        );
-    }
+    jobs.cells.push(untagged);
 }

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::plan::Call;
 
 /// sudo logs each refusal, and may mail it to root.
-pub(super) const RETRY_AFTER_REFUSAL: Duration = Duration::from_secs(3600);
+const RETRY_AFTER_REFUSAL: Duration = Duration::from_secs(3600);
 const RETRY_AFTER_HANG: Duration = Duration::from_secs(600);
 /// A real answer has about 10 kB for each target.
 const MAX_BYTES: usize = 16 << 20;

@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use lltop_model::target::Target;
+use lltop_transport::sudo::Obstacle;
 use lltop_transport::{Reply, Sink};
 
 use super::details;
 use super::plan;
+use super::report::{Report, Reporter};
 use super::restraint::{Cost, rest};
-use super::sampler::Report;
 use super::trouble::Trouble;
-use crate::ledger::{Contents, Ledger, Scope, Window};
+use crate::ledger::{Contents, Ledger, Scope};
 use crate::reduce::{self, Decoder};
 use crate::refusal::Refusals;
 use crate::stopwatch::Stopwatch;
@@ -25,19 +26,21 @@ pub(super) struct Books {
     pub has_read_jobs: bool,
     was_server: bool,
     had_sentinel: bool,
-    /// Of the last answers about clients and about jobs.
-    last_windows: [Option<Window>; 2],
     clients_cost: Cost,
     pub jobs_cost: Cost,
     pub refusals: Refusals,
+    /// If sudo refuses the next read of clients, another call will be tried at once.
+    pub has_fallback: bool,
 }
 
 pub(super) struct Intake<'a> {
     books: &'a mut Books,
-    report: &'a (dyn Fn(Report) + Sync),
+    /// Those of the jobs, in case they follow the clients in one answer. Then the two swap.
+    other_books: Option<&'a mut Books>,
+    report: Reporter<'a>,
     is_lasting: bool,
     stopwatch: Stopwatch,
-    pub heard: Heard,
+    heard: Heard,
 }
 
 #[derive(Default)]
@@ -52,6 +55,22 @@ pub(super) struct Heard {
     pub details: details::Section,
     /// Set once the filter has ended.
     pub awk_status: Option<i32>,
+    /// sudo refused the read of clients.
+    pub is_refused: bool,
+    /// Job statistics followed the clients.
+    pub has_jobs: bool,
+    pub has_timed_out: bool,
+    /// The sum of the targets' `eviction_count`.
+    pub evictions: u64,
+}
+
+impl Heard {
+    pub fn refused() -> Self {
+        Self {
+            is_refused: true,
+            ..Self::default()
+        }
+    }
 }
 
 impl Books {
@@ -64,10 +83,10 @@ impl Books {
             has_read_jobs: false,
             was_server: false,
             had_sentinel: false,
-            last_windows: [None; 2],
             clients_cost: Cost::default(),
             jobs_cost: Cost::default(),
             refusals: Refusals::default(),
+            has_fallback: false,
         }
     }
 
@@ -78,16 +97,14 @@ impl Books {
         }
     }
 
-    /// Without a lasting shell, one command reads both and they rest together.
-    pub fn clients_rest(&self, is_lasting: bool) -> Duration {
-        if is_lasting {
-            rest(self.clients_cost.usual(), self.interval)
-        } else {
-            self.jobs_rest()
-        }
+    /// Gives the jobs' books what the clients' books know.
+    pub fn follow(&mut self, clients: &mut Self) {
+        self.ledger.follow(&mut clients.ledger);
+        (self.had_sentinel, self.clients_cost) = (clients.had_sentinel, clients.clients_cost);
     }
 
-    pub fn jobs_rest(&self) -> Duration {
+    /// The clients' books have a cost of jobs only where one command reads both.
+    pub fn rest(&self) -> Duration {
         rest(
             self.clients_cost.usual() + self.jobs_cost.usual(),
             self.interval,
@@ -98,11 +115,13 @@ impl Books {
 impl<'a> Intake<'a> {
     pub fn new(
         books: &'a mut Books,
-        report: &'a (dyn Fn(Report) + Sync),
+        other_books: Option<&'a mut Books>,
+        report: Reporter<'a>,
         is_lasting: bool,
     ) -> Self {
         Self {
             books,
+            other_books,
             report,
             is_lasting,
             stopwatch: Stopwatch::start(),
@@ -110,10 +129,13 @@ impl<'a> Intake<'a> {
         }
     }
 
-    fn report_timing(&mut self, is_jobs: bool, window: Window) {
-        let last = self.books.last_windows[usize::from(is_jobs)].replace(window);
-        let is_uneven = last.is_some_and(|last| window.is_uneven(last));
-        (self.report)(Report::Timing { is_jobs, is_uneven });
+    /// Drops whatever was not committed.
+    pub fn finish(self) -> Heard {
+        self.books.ledger.abandon();
+        if let Some(clients) = self.other_books.filter(|_| self.heard.has_jobs) {
+            clients.jobs_cost = self.books.jobs_cost;
+        }
+        self.heard
     }
 
     /// Refuses an answer that did not come whole.
@@ -140,9 +162,11 @@ impl<'a> Intake<'a> {
         let mut answer = books.ledger.commit(Scope::Clients, Some(window))?.clients;
         books.clients_cost.note(window.fetch());
         books.answers += 1;
+        let evictions = answer.targets.iter().filter_map(|status| status.evictions);
+        self.heard.evictions = evictions.fold(0, u64::saturating_add);
         (books.was_server, books.had_sentinel) = (true, contents.version.is_some());
         answer.fetch_s = Some(window.fetch().as_secs_f64());
-        answer.rest_s = books.clients_rest(self.is_lasting).as_secs_f64();
+        answer.rest_s = books.rest().as_secs_f64();
         let mut new_nids = books.ledger.take_new_nids();
         if let Some(decoder) = &mut books.decoder {
             decoder.accept();
@@ -150,7 +174,6 @@ impl<'a> Intake<'a> {
             // An export is two records.
             contents.exports = decoder.total().unwrap_or(0) / 2;
         }
-        self.report_timing(false, window);
         (self.report)(Report::Clients(Box::new(answer), new_nids));
         Ok(contents)
     }
@@ -162,8 +185,8 @@ impl<'a> Intake<'a> {
         self.books.jobs_cost.note(window.fetch());
         self.books.has_read_jobs = true;
         self.books.decoder.iter_mut().for_each(Decoder::accept);
-        answer.rest_s = self.books.jobs_rest().as_secs_f64();
-        self.report_timing(true, window);
+        answer.rest_s = self.books.rest().as_secs_f64();
+        answer.age_s = window.fetch().as_secs_f64();
         (self.report)(Report::Jobs(answer));
         Ok(())
     }
@@ -185,8 +208,13 @@ impl Sink for Intake<'_> {
     fn section_began(&mut self, name: &str) {
         self.stopwatch.note_beginning();
         self.heard.details.is_open = name == plan::DETAILS;
-        if name == plan::JOBS {
+        let has_clients = self.heard.clients.is_some() || self.heard.is_refused;
+        if name == plan::JOBS && has_clients && !std::mem::replace(&mut self.heard.has_jobs, true) {
             (self.report)(Report::JobsAsked);
+            if let Some(other) = &mut self.other_books {
+                other.follow(self.books);
+                std::mem::swap(&mut self.books, other);
+            }
         }
     }
 
@@ -205,10 +233,14 @@ impl Sink for Intake<'_> {
         self.heard.has_section = true;
         if name == plan::CLIENTS {
             let taken = self.take_clients(&reply);
-            self.books.refusals.note(&reply, taken.as_ref().err());
-            self.heard.clients =
-                Some(taken.map_err(|trouble| (self.report)(Report::Failed(trouble))));
-        } else if !matches!(self.heard.clients, Some(Err(())))
+            self.heard.is_refused = matches!(Obstacle::of(&reply), Some(Obstacle::SudoRefused(_)));
+            if !(self.heard.is_refused && self.books.has_fallback) {
+                self.books.refusals.note(&reply, taken.as_ref().err());
+                self.heard.clients =
+                    Some(taken.map_err(|trouble| (self.report)(Report::Failed(trouble))));
+            }
+        } else if (!self.heard.has_jobs
+            || self.other_books.is_some() && matches!(self.heard.clients, Some(Ok(_))))
             && let Err(trouble) = self.take_jobs(&reply)
         {
             (self.report)(Report::JobsFailed(trouble));

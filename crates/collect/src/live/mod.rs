@@ -1,9 +1,15 @@
 //! Live frames: a sampler for each server, on one tick.
 
+mod background;
+mod clients;
 mod details;
+mod health;
 mod intake;
+mod jobs;
 pub mod plan;
+mod reader;
 mod reducer;
+mod report;
 mod restraint;
 mod sampler;
 mod trouble;
@@ -22,7 +28,8 @@ use lltop_transport::Connector;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use self::sampler::{Report, Sampler};
+use self::report::Report;
+use self::sampler::Sampler;
 pub use self::trouble::Trouble;
 use crate::attendance::Attendance;
 use crate::discover::{self, FileSystem, Topology};
@@ -45,9 +52,19 @@ pub struct Options {
     pub timeout: Option<Duration>,
     pub start: Start,
     pub selection: Selection,
-    /// Job statistics are costly, so a view that cannot show them leaves them alone.
-    pub reads_jobs: bool,
+    pub jobs: JobUse,
     pub reduce: reduce::Mode,
+}
+
+/// What job statistics are needed for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum JobUse {
+    /// They are costly, so a view that cannot show them leaves them alone.
+    None,
+    /// Findings, or views that may be chosen later.
+    Extra,
+    /// The first frame would be empty without them, so it waits for them.
+    Rows,
 }
 
 pub enum Update {
@@ -68,8 +85,10 @@ pub struct Collector {
     job_notes: BTreeMap<Arc<str>, String>,
     /// By server: why its answers are not reduced.
     plain_notes: BTreeMap<Arc<str>, String>,
-    /// Servers whose last read of clients, or of jobs (`true`), was uneven.
-    uneven: BTreeSet<(Arc<str>, bool)>,
+    /// By server: the last result of `health_check`, and until when it holds.
+    health: BTreeMap<Arc<str>, (bool, f64)>,
+    /// By server: why its health is unknown.
+    health_notes: BTreeMap<Arc<str>, String>,
     /// Said once: the server, the text, and when it was reported.
     notices: Vec<(Arc<str>, String, f64)>,
     topologies: Option<(mpsc::Receiver<Topology>, JoinSet<()>)>,
@@ -86,7 +105,8 @@ impl Collector {
             reading_jobs: BTreeSet::new(),
             job_notes: BTreeMap::new(),
             plain_notes: BTreeMap::new(),
-            uneven: BTreeSet::new(),
+            health: BTreeMap::new(),
+            health_notes: BTreeMap::new(),
             notices: Vec::new(),
             topologies: None,
         }
@@ -127,9 +147,8 @@ impl Collector {
         let name = Arc::<str>::from(host);
         self.assembler.add_server(&name, is_standby);
         if self.servers.insert(name.clone()) {
-            let session = self.options.connector.session(host);
             self.pace
-                .add(name.clone(), Sampler::new(name, session, &self.options));
+                .add(name.clone(), Sampler::new(&name, &self.options));
         }
     }
 
@@ -185,21 +204,39 @@ impl Collector {
                 }
                 self.assembler.jobs_answered(&server, answer, now_s);
             }
-            Report::Timing {
-                is_jobs,
-                is_uneven: true,
-            } => drop(self.uneven.insert((server, is_jobs))),
-            Report::Timing { is_jobs, .. } => drop(self.uneven.remove(&(server, is_jobs))),
             Report::Failed(trouble) => {
-                self.uneven.retain(|(name, _)| *name != server);
                 self.assembler.failed(&server, trouble.what.clone());
                 self.job_notes.remove(&server);
+                self.health_notes.remove(&server);
                 self.attendance.failed(server, trouble);
             }
             Report::Unreduced(why) => drop(self.plain_notes.insert(server, why)),
+            Report::JobsOverdue(waited) => {
+                let note = format!(
+                    "job figures are not current: job_stats has not answered for {:.0}s",
+                    waited.as_secs_f64()
+                );
+                self.job_notes.insert(server, note);
+            }
+            Report::Health {
+                is_healthy,
+                valid_for,
+            } => {
+                self.health_notes.remove(&server);
+                let until_s = now_s + valid_for.as_secs_f64();
+                self.health.insert(server, (is_healthy, until_s));
+            }
+            Report::HealthUnknown(why) => {
+                if let Some((_, until_s)) = self.health.get_mut(&server) {
+                    *until_s = 0.0;
+                }
+                match why.map(|why| format!("health is unknown: health_check: {why}")) {
+                    Some(note) => self.health_notes.insert(server, note),
+                    None => self.health_notes.remove(&server),
+                };
+            }
             Report::Notice(text) => self.notices.push((server, text, now_s)),
             Report::JobsFailed(trouble) => {
-                self.uneven.remove(&(server.clone(), true));
                 let note = format!("no job statistics: {}", trouble.what);
                 self.job_notes.insert(server, note);
             }
@@ -215,6 +252,14 @@ impl Collector {
             .assembler
             .frame(self.pace.now_s(), Some(Timestamp::now()));
         for server in &mut frame.servers {
+            // "Not healthy" stands until the server says otherwise.
+            let health = self
+                .health
+                .get(&server.name)
+                .filter(|(is_healthy, until_s)| {
+                    server.state != State::Missing && (!is_healthy || self.pace.now_s() <= *until_s)
+                });
+            server.healthy = server.healthy.or(health.map(|(is_healthy, _)| *is_healthy));
             let is_waiting =
                 server.state != State::Ok && !self.troubles().contains_key(&server.name);
             if let Some(error) = &mut server.error
@@ -227,17 +272,10 @@ impl Collector {
         frame.notes.extend(by_reason(
             self.job_notes
                 .iter()
+                .chain(&self.health_notes)
                 .chain(&self.plain_notes)
                 .map(|(server, note)| (server.as_ref(), note)),
         ));
-        frame
-            .notes
-            .extend(by_reason(self.uneven.iter().map(|(server, is_jobs)| {
-                let what = if *is_jobs { "jobs" } else { "clients" };
-                let note =
-                    format!("its {what} were read at an uneven pace, so their rates may be off");
-                (server.as_ref(), note)
-            })));
         let notices = self.notices.iter();
         frame.notes.extend(by_reason(
             notices.map(|(server, text, _)| (server.as_ref(), text)),

@@ -13,6 +13,10 @@ pub const USUAL_LCTL: &str = "/usr/sbin/lctl";
 pub(super) const CLIENTS: &str = "clients";
 pub(super) const JOBS: &str = "jobs";
 pub(super) const DETAILS: &str = "details";
+pub(super) const HEALTH: &str = "health";
+pub(super) const HEALTH_AS_ROOT: &str = "health-as-root";
+/// Selects the clients' section in the form that older sudoers rules allow.
+pub(super) const CLIENTS_WITH_HEALTH: &str = "clients-with-health";
 
 const EXPORTS: [&str; 4] = [
     "mdt.*.exports.*.stats",
@@ -21,9 +25,8 @@ const EXPORTS: [&str; 4] = [
     "obdfilter.*.exports.*.ldlm_stats",
 ];
 const UUIDS: [&str; 2] = ["mdt.*.exports.*.uuid", "obdfilter.*.exports.*.uuid"];
-const STATUS: [&str; 11] = [
-    "mds.MDS.*.stats",
-    "ost.OSS.*.stats",
+const QUEUES: [&str; 2] = ["mds.MDS.*.stats", "ost.OSS.*.stats"];
+const STATUS: [&str; 8] = [
     "osd-*.*.kbytes*",
     "osd-*.*.files*",
     "mdt.*.recovery_status",
@@ -32,8 +35,9 @@ const STATUS: [&str; 11] = [
     "obdfilter.*.num_exports",
     "mdt.*.eviction_count",
     "obdfilter.*.eviction_count",
-    "health_check",
 ];
+const HEALTH_CHECK: &str = "health_check";
+const HEALTH_WRITE: &str = "enable_health_write";
 /// A target's own counters carry the time at which its jobs are read.
 const JOB_STATS: [&str; 4] = [
     "mdt.*.md_stats",
@@ -71,12 +75,29 @@ impl Call {
     }
 
     pub fn status() -> Self {
-        Self::ending_in_sentinel(&[&STATUS])
+        Self::ending_in_sentinel(&[&QUEUES, &STATUS])
+    }
+
+    /// The part of the status that needs no root.
+    pub fn public_status() -> Self {
+        Self::ending_in_sentinel(&[&STATUS, &[HEALTH_WRITE]])
+    }
+
+    pub fn health() -> Self {
+        Self(vec![HEALTH_WRITE.to_owned(), HEALTH_CHECK.to_owned()])
+    }
+
+    /// The form of this call that older sudoers rules allow.
+    pub fn with_health(mut self) -> Self {
+        let before_sentinel = self.0.len().saturating_sub(1);
+        self.0.insert(before_sentinel, HEALTH_CHECK.to_owned());
+        self
     }
 
     /// The uuids tell servers from clients, and seldom change.
     pub fn clients(with_uuids: bool) -> Self {
-        Self::ending_in_sentinel(&[&EXPORTS, if with_uuids { &UUIDS } else { &[] }, &STATUS])
+        let uuids: &[&str] = if with_uuids { &UUIDS } else { &[] };
+        Self::ending_in_sentinel(&[&EXPORTS, uuids, &QUEUES, &STATUS])
     }
 
     pub fn jobs() -> Self {
@@ -102,7 +123,7 @@ impl Call {
         )
     }
 
-    /// As [`Call::clients`], for an `lctl` whose cost is the square of a pattern's matches.
+    /// The exports of [`Call::clients`], for an `lctl` whose cost is the square of a pattern's matches.
     pub fn target_by_target(targets: &[Target], with_uuids: bool) -> Vec<Self> {
         let mut picks: Vec<_> = targets
             .iter()
@@ -114,7 +135,7 @@ impl Call {
         let calls = picks
             .iter()
             .map(|(kind, index)| Self::one_target(*kind, &format!("{index:04x}"), with_uuids));
-        calls.chain([Self::status()]).collect()
+        calls.collect()
     }
 
     fn arguments(&self) -> Vec<&str> {
@@ -134,10 +155,14 @@ impl Call {
     pub fn command(&self) -> String {
         script::as_root("lctl", &self.arguments())
     }
+
+    pub fn unprivileged(&self) -> String {
+        script::command("lctl", &self.arguments())
+    }
 }
 
 /// One script that fails if any call does. `lctl` exits with an errno after a good read too.
-pub(super) fn script(calls: &[Call]) -> String {
+pub(super) fn script(calls: &[Call], last: String) -> String {
     let checked = |call: &Call| {
         format!(
             "{}; s=$?; [ $s = 1 ] || [ $s -ge {} ] && exit $s",
@@ -145,10 +170,7 @@ pub(super) fn script(calls: &[Call]) -> String {
             Reply::FIRST_FATAL_STATUS
         )
     };
-    let (last, earlier) = calls
-        .split_last()
-        .map_or((None, calls), |(last, earlier)| (Some(last), earlier));
-    Vec::from_iter(earlier.iter().map(checked).chain(last.map(Call::command))).join("\n")
+    Vec::from_iter(calls.iter().map(checked).chain([last])).join("\n")
 }
 
 /// The one command of `--no-persist`, which no other flag changes.
@@ -159,19 +181,26 @@ pub fn fixed_script() -> Script {
 /// The same command, with the names of the sections to run as its input. `in_command` puts them
 /// into the command too, for a remote shell that does not pass on its input.
 pub(super) fn fixed_script_for(reads: &[&str], in_command: bool) -> Script {
-    let reads = reads.join(" ");
+    let reads = reads.join(",");
     let choice = match in_command {
         true => format!("lltop_reads={}", script::quote(&reads)),
         false => "[ -t 3 ] || read -r lltop_reads <&3".to_owned(),
     };
     let sections = [
-        (DETAILS, Call::details()),
-        (CLIENTS, Call::clients(true)),
-        (JOBS, Call::jobs()),
+        (DETAILS, DETAILS, Call::details().command()),
+        (CLIENTS, CLIENTS, Call::clients(true).command()),
+        (
+            CLIENTS_WITH_HEALTH,
+            CLIENTS,
+            Call::clients(true).with_health().command(),
+        ),
+        (JOBS, JOBS, Call::jobs().command()),
+        (HEALTH, HEALTH, Call::health().unprivileged()),
+        (HEALTH_AS_ROOT, HEALTH, Call::health().command()),
     ];
-    let lines = sections.map(|(name, call)| {
-        let section = Script::new("").section(name, call.command()).text();
-        format!("case ${{lltop_reads:-{CLIENTS},{JOBS}}} in *{name}*) {section};; esac")
+    let lines = sections.map(|(word, name, command)| {
+        let section = Script::new("").section(name, command).text();
+        format!("case ,${{lltop_reads:-{CLIENTS},{JOBS}}}, in *,{word},*) {section};; esac")
     });
     Script::new(format!("{choice}\n{}", lines.join("\n"))).with_input(reads)
 }
@@ -184,6 +213,10 @@ fn every_call(is_lasting: bool) -> Vec<(&'static str, Call)> {
         ),
         ("jobs", Call::jobs()),
         ("optional: disk latency and NRS policies", Call::details()),
+        (
+            "optional: health, if it cannot be read without sudo",
+            Call::health(),
+        ),
     ];
     if is_lasting {
         calls.insert(0, ("on connecting: targets and version", Call::status()));
@@ -206,7 +239,14 @@ pub fn lasting_script() -> Script {
     let described = every_call(true)
         .into_iter()
         .map(|(purpose, call)| format!("# {purpose}\n{}", call.command()));
-    Script::new(Vec::from_iter(described).join("\n"))
+    let older = [Call::status(), Call::clients(false), Call::clients(true)];
+    let others = [
+        format!("# health\n{}", Call::health().unprivileged()),
+        "# only where sudo refuses the calls above, and has the rules of an older lltop".to_owned(),
+        Call::public_status().unprivileged(),
+    ];
+    let older = older.map(|call| call.with_health().command());
+    Script::new(Vec::from_iter(described.chain(others).chain(older)).join("\n"))
 }
 
 /// The rules that allow those commands and no others.

@@ -7,7 +7,7 @@ const HARMLESS: Duration = Duration::from_millis(400);
 const LONGEST_REST: Duration = Duration::from_secs(300);
 
 /// The cost of one kind of read.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Cost {
     last_two: [Duration; 2],
 }

@@ -6,6 +6,7 @@ mod newcomers;
 mod setup;
 mod text;
 mod timing;
+mod untagged;
 
 use std::collections::BTreeMap;
 

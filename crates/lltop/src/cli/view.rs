@@ -119,6 +119,7 @@ impl ViewArgs {
                 .unwrap_or(if self.is_batch() { BATCH_LIMIT } else { 0 }),
             threshold: self.threshold,
             list_unknown: self.output.format == Format::Table,
+            only_current_jobs: false,
         })
     }
 }

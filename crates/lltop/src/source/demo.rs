@@ -67,7 +67,7 @@ impl ClusterArgs {
             timeout: None,
             start: purpose.start(),
             selection: self.reading.selection(),
-            reads_jobs: purpose.reads_jobs(),
+            jobs: purpose.job_use(),
             reduce: lltop_collect::reduce::Mode::Never,
         };
         let collector: Collector = match self.reading.source {

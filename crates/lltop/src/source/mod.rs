@@ -14,6 +14,7 @@ pub mod servers;
 
 use std::sync::Arc;
 
+use lltop_collect::live::JobUse;
 use lltop_collect::pace::Start;
 
 pub use self::frames::Frames;
@@ -22,7 +23,11 @@ pub use self::frames::Frames;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Screen,
-    Batch { shows_jobs: bool },
+    Batch {
+        shows_jobs: bool,
+    },
+    /// Batch output whose rows come from job statistics.
+    BatchByJob,
 }
 
 impl Purpose {
@@ -34,8 +39,12 @@ impl Purpose {
         }
     }
 
-    fn reads_jobs(self) -> bool {
-        self != Self::Batch { shows_jobs: false }
+    fn job_use(self) -> JobUse {
+        match self {
+            Self::Batch { shows_jobs: false } => JobUse::None,
+            Self::Batch { shows_jobs: true } | Self::Screen => JobUse::Extra,
+            Self::BatchByJob => JobUse::Rows,
+        }
     }
 }
 

@@ -94,7 +94,7 @@ impl ServerArgs {
             timeout: connection.timeout,
             start: purpose.start(),
             selection: self.reading.selection(),
-            reads_jobs: purpose.reads_jobs(),
+            jobs: purpose.job_use(),
             reduce: self.reduce(&connection)?,
         };
         if self.reading.source == Source::Clients {

@@ -1,7 +1,9 @@
 //! Every fault that made the Python lltop show a wrong number. The right one is 100 MiB/s a server.
 
+mod health;
 mod optional;
 mod reduced;
+mod slow_jobs;
 
 use lltop_testkit::run::refusal;
 use lltop_testkit::{Watch, wait_until};
@@ -12,6 +14,14 @@ use crate::servers::Servers;
 use crate::{MIB, row, rows};
 
 const BOTH: &str = "--by server oss[1-2]";
+
+const WAYS: [&str; 3] = ["--reduce never", "--reduce always", "--no-persist"];
+
+/// How many frames have a notice with these words.
+fn count(frames: &[Value], words: &str) -> usize {
+    let says = |frame: &&Value| frame["notices"].to_string().contains(words);
+    frames.iter().filter(says).count()
+}
 
 fn mib_per_s(row: &Value) -> Option<f64> {
     Some((row["write_bytes_per_s"].as_f64()? / MIB as f64 * 1e3).round() / 1e3)
@@ -191,18 +201,6 @@ fn without_a_lasting_shell_slow_job_statistics_time_out_only_once() {
         reads("begun") <= reads("ended") + 2,
         "one timed out, and one is under way"
     );
-}
-
-#[test]
-fn a_server_that_hangs_in_its_job_statistics_says_so() {
-    let servers =
-        Servers::with(r#"case "$*" in *job_stats*) [ ! -e "$folder/hang" ] || sleep 600; esac"#);
-    let mut watch = servers.watch("--by job oss[1-2]");
-    watch.until(is_whole);
-    servers.put("hang", "");
-    watch.until(|frame| {
-        oss2(frame)["state"] == "missing" && says("while it reads job_stats")(frame)
-    });
 }
 
 #[test]

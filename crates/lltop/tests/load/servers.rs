@@ -58,6 +58,15 @@ impl Servers {
             .add("id", r#"[ "$1" = -u ] && echo 1000 || echo monitor"#);
     }
 
+    /// As [`Servers::refuse`], for every command that the released sudoers rules do not name.
+    pub fn install_released_rules(&self) {
+        let rules = include_str!("released-sudoers.txt").lines();
+        let calls = rules.filter_map(|rule| Some(rule.split_once("/usr/sbin/lctl ")?.1));
+        let patterns = Vec::from_iter(calls.map(|call| format!("*/lctl {call}")));
+        let allowed = patterns.join("|").replace(' ', "\\ ");
+        self.refuse(&format!("{allowed}) ;; *"));
+    }
+
     pub fn command(&self, flags: &str) -> Command {
         let mut command = lltop("--format json -i 0.4 --remote-shell");
         command.arg(self.path("remote-shell"));

@@ -136,6 +136,13 @@ fn the_sudoers_examples_are_what_dry_run_prints() {
 }
 
 #[test]
+fn the_optional_rule_in_the_manual_is_the_packaged_one() {
+    let rules = packaged("sudoers");
+    let rule = rules.lines().find(|rule| rule.contains("brw_stats"));
+    assert!(include_str!("../../../../docs/security.md").contains(rule.unwrap()));
+}
+
+#[test]
 fn real_sudo_lets_the_examples_read_and_not_write() {
     let rules = SUDOERS.map(|(name, _)| packaged(name)).concat();
     let rules = rules

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use self::track::Track;
-use crate::frame::{Frame, JobStats, Shown};
+use crate::frame::{Frame, JobStats, Shown, period_tolerance_s};
 use crate::median;
 use crate::slice::Slice;
 use crate::status::{Change, Event, Hold, Nrs, Service, State, TargetStatus};
@@ -43,6 +43,8 @@ pub struct Answer {
 /// A server's whole answer about its jobs.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct JobAnswer {
+    /// How long ago it was asked for.
+    pub age_s: f64,
     pub rest_s: f64,
     pub stats: JobStats,
     pub slices: Vec<Slice>,
@@ -76,6 +78,19 @@ struct Owned {
     is_served: bool,
     clients: Option<Shown>,
     jobs: Option<(Shown, Option<Hold>)>,
+    /// When its clients last answered.
+    clients_read_s: f64,
+    /// Its jobs were last read between these times.
+    jobs_read_s: [f64; 2],
+}
+
+impl Owned {
+    fn has_late_jobs(&self) -> bool {
+        let span_s = self.clients.as_ref().and_then(|shown| shown.slice.span_s);
+        let tolerance_s = period_tolerance_s(span_s.unwrap_or(0.0));
+        let is_apart = |at_s: &f64| (at_s - self.clients_read_s).abs() > tolerance_s;
+        self.jobs.is_some() && self.jobs_read_s.iter().any(is_apart)
+    }
 }
 
 impl Assembler {
@@ -155,6 +170,7 @@ impl Assembler {
         for slice in answer.slices {
             if let Some(owned) = self.owned_by(&slice.target, server) {
                 owned.clients = Some(joined(owned.clients.take(), slice));
+                owned.clients_read_s = now_s;
             }
         }
         // A run starts at the first answers, so nothing was lost before them.
@@ -181,6 +197,7 @@ impl Assembler {
                     joined(owned.jobs.take().map(|(shown, _)| shown), slice),
                     hold,
                 ));
+                owned.jobs_read_s = [now_s - answer.age_s, now_s];
             }
         }
         self.note_gaps(server, answer.gaps);
@@ -227,6 +244,8 @@ impl Assembler {
                 .extend(owned.jobs.as_mut().map(|(shown, _)| show(shown)));
             if self.interval_s.is_none() {
                 owned.clients = None;
+            } else if owned.has_late_jobs() {
+                frame.late_jobs.push(target.clone());
             }
         }
         frame.missing_targets.extend(
@@ -312,6 +331,8 @@ impl Assembler {
                     is_served: true,
                     clients: None,
                     jobs: None,
+                    clients_read_s: 0.0,
+                    jobs_read_s: [0.0; 2],
                 },
             );
             return;

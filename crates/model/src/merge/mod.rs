@@ -48,6 +48,8 @@ pub struct Merger {
     targets: BTreeMap<Target, TargetStatus>,
     missing_targets: BTreeSet<Target>,
     gaps: BTreeSet<Target>,
+    /// In how many frames each target's jobs were read at another time than its clients.
+    late_jobs: BTreeMap<Target, u64>,
     has_holes: bool,
     episodes: Episodes,
 }
@@ -97,6 +99,9 @@ impl Merger {
         self.missing_targets
             .extend(frame.missing_targets.iter().cloned());
         self.gaps.extend(frame.gaps.iter().cloned());
+        for target in &frame.late_jobs {
+            *self.late_jobs.entry(target.clone()).or_default() += 1;
+        }
         if !frame.server_nids.is_subset(&self.merged.server_nids) {
             Arc::make_mut(&mut self.merged.server_nids).extend(frame.server_nids.iter().cloned());
         }
@@ -176,7 +181,10 @@ impl Merger {
             Some(mounts) => mount::traffic(mounts, &targets),
             None => self.clients.finish(),
         };
+        // A few late reads hardly move the ends of a long period.
+        self.late_jobs.retain(|_, late| *late * 4 > self.frames);
         Frame {
+            late_jobs: self.late_jobs.into_keys().collect(),
             span_s,
             interval_s: span_s,
             servers: servers.collect(),

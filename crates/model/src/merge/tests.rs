@@ -197,3 +197,14 @@ fn findings_of_frames_without_dates_are_kept_and_told_by_frame() {
         ]
     );
 }
+
+#[test]
+fn a_late_read_of_jobs_matters_only_to_a_short_period() {
+    let late = Frame {
+        late_jobs: vec![Target::new("fs-OST0000")],
+        ..frame(0, Vec::new())
+    };
+    assert_eq!(merge([late.clone()]).late_jobs, late.late_jobs);
+    let timely = (1..10).map(|at| frame(10 * at, Vec::new()));
+    assert_eq!(merge([late].into_iter().chain(timely)).late_jobs, []);
+}

@@ -34,6 +34,8 @@ pub struct Query {
     pub threshold: u64,
     /// Also list targets and servers whose load is unknown, in views by those keys alone.
     pub list_unknown: bool,
+    /// Leave out job statistics that are not [current](Frame::is_current).
+    pub only_current_jobs: bool,
 }
 
 impl Query {

@@ -36,6 +36,8 @@ struct Wire {
     clients: traffic::Table,
     jobs: traffic::Table,
     job_stats: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    late_jobs: Vec<Arc<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mounts: Option<Vec<mounts::Mount>>,
     server_nids: Vec<Arc<str>>,
@@ -85,6 +87,7 @@ impl Wire {
             targets: status::Targets::of(&frame.targets),
             missing_targets: names(&frame.missing_targets),
             gaps: names(&frame.gaps),
+            late_jobs: names(&frame.late_jobs),
             job_stats: match frame.job_stats {
                 JobStats::Unread => "unread",
                 JobStats::Off => "off",
@@ -148,6 +151,7 @@ impl Wire {
                 "off" => JobStats::Off,
                 _ => JobStats::Unread,
             },
+            late_jobs: self.late_jobs.into_iter().map(Target::new).collect(),
             server_nids: Arc::new(self.server_nids.into_iter().collect()),
             events: self
                 .events

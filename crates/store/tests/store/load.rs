@@ -14,6 +14,16 @@ pub fn recorded(frame: &Frame, budget: usize) -> Frame {
 }
 
 #[test]
+fn jobs_of_another_period_stay_apart_in_a_replay() {
+    let frame = Frame {
+        late_jobs: vec![Target::new("fs-MDT0000")],
+        ..Frame::default()
+    };
+    let read = Frame::decode(1, &frame.encode().unwrap()).unwrap();
+    assert_eq!(read.late_jobs, frame.late_jobs);
+}
+
+#[test]
 fn a_frame_past_the_budget_keeps_exact_deltas_and_rates_to_a_millionth() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut frame = Frame {

@@ -79,11 +79,7 @@ impl Book {
             cells: cells.filter(|cell| !cell.is_idle()).collect(),
         };
         let slice = Some(slice).filter(|_| is_present && step.earlier.is_some());
-        if let Some(slice) = slice
-            .as_ref()
-            .filter(|_| self.jobs_read.is_some() || closing.is_lifetime)
-        {
-            self.balance.add_exports(slice);
+        if let Some(slice) = &slice {
             let gain = self.exports_gain.get_or_insert(Cell::new(Who::Folded));
             gain.add(&slice.total());
         }
@@ -94,6 +90,8 @@ impl Book {
                 || locks.has_gap
                 || has_unproven_locks
                 || self.draft.is_cut);
+        self.balance
+            .add_exports(slice.as_ref(), has_gap, closing.window);
         Closed {
             slice,
             has_gap,

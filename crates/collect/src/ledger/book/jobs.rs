@@ -8,9 +8,12 @@ use super::{Book, Closed, Closing, Reading};
 use crate::ledger::baseline::Origin;
 use crate::ledger::newcomers::Remainder;
 use crate::ledger::timeline::Delay;
+use crate::ledger::untagged::JobRead;
 
 /// How long an idle job stays in `job_stats`, unless `job_cleanup_interval` was changed.
 const USUAL_JOB_LIFE_S: f64 = 600.0;
+/// A longer delay in saved text means that the two times come from different clocks.
+const LONGEST_DELAY_S: f64 = 3600.0;
 
 impl Book {
     fn jobs_reading(&self, closing: &Closing, is_whole: bool) -> Reading {
@@ -26,13 +29,24 @@ impl Book {
         reading
     }
 
+    /// See [`JobRead::delay_s`]. `end` is the delay at the end of its list.
+    fn jobs_delay_s(&self, closing: &Closing, end: Delay) -> f64 {
+        if closing.window.is_some() {
+            return f64::from(end.seconds).max(0.0) + f64::from(u8::from(end.is_rough));
+        }
+        // Saved files may have been read in any order, so only a job's activity shows a delay.
+        let times = self.draft.newest_job_ns.zip(self.draft.exports_clock);
+        let delay_s =
+            times.map(|(job_ns, (exports_ns, _))| job_ns.saturating_sub(exports_ns) as f64 / 1e9);
+        delay_s.filter(|&it| it < LONGEST_DELAY_S).unwrap_or(0.0)
+    }
+
     /// `is_listed`: the answer has some target's `job_stats`, so one that it lacks is empty.
     pub fn close_jobs(&mut self, closing: &mut Closing, is_listed: bool) -> Closed {
         let is_present = self.missed_answers == 0 || self.draft.has_job_stats;
         let reading = self.jobs_reading(closing, is_listed && is_present);
         let last = self.jobs_read.replace(reading);
         let (mut spans, step) = closing.step(last, reading);
-        let is_timed = last.is_some_and(|last| reading.moment.by_server(last.moment).is_some());
 
         // The slice runs from the end of one list to the end of the next.
         let end = self.draft.jobs_end;
@@ -45,6 +59,7 @@ impl Book {
         }
         let span_s = spans.map(|spans| spans.slice_s);
 
+        let has_jobs = self.jobs.sightings() > 0;
         let (mut cells, mut unproven) = (Vec::new(), Vec::new());
         let mut losses = self.jobs.commit(step, |gained| {
             let who = Who::Job(self.job_ids.text(gained.row).clone());
@@ -56,8 +71,11 @@ impl Book {
             }
         });
         let exports_gain = self.exports_gain.take();
+        // In saved text, the totals may have been read at any other time.
+        let has_totals = closing.window.is_some() && self.totals.is_unbroken();
+        let totals_gain = closing.totals_gain(&self.totals);
         if !unproven.is_empty() {
-            let totals = closing.totals_gain(&self.totals).into_iter();
+            let totals = totals_gain.clone().into_iter();
             let mut remainder = Remainder::new(totals.chain(exports_gain).collect(), cells.iter());
             for (cell, origin) in unproven {
                 match remainder.admit(&cell, origin) {
@@ -86,12 +104,20 @@ impl Book {
             locks_known: false,
             cells,
         };
-        self.balance.settle(&mut slice, is_timed);
         let is_measured = is_listed && is_present && step.earlier.is_some();
         let has_gap = is_listed && is_present && (losses.has_gap || has_lost_jobs);
+        let read = JobRead {
+            has_gap,
+            window: closing.window,
+            delay_s: has_jobs.then(|| self.jobs_delay_s(closing, end)),
+            totals: totals_gain.filter(|_| has_totals),
+        };
+        let has_left_out = self
+            .balance
+            .settle(is_measured.then_some(&mut slice), &read);
         Closed {
             slice: is_measured.then_some(slice),
-            has_gap,
+            has_gap: has_gap || has_left_out,
             damaged: losses.damaged,
         }
     }

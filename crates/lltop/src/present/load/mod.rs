@@ -34,7 +34,9 @@ pub fn live(
     query: Query,
     open: impl AsyncFnOnce(Purpose) -> anyhow::Result<Frames>,
 ) -> anyhow::Result<()> {
-    let purpose = if view.is_batch() {
+    let purpose = if view.is_batch() && query.uses(lltop_model::query::Key::is_of_job) {
+        Purpose::BatchByJob
+    } else if view.is_batch() {
         Purpose::Batch {
             shows_jobs: view.shows_jobs() || record.record.is_some(),
         }

@@ -1,16 +1,7 @@
 //! The optional read of `brw_stats` and `nrs_policies` can fail without harm to the counters.
 
-use serde_json::Value;
-
-use super::{BOTH, assert_no_wrong_number, is_whole};
+use super::{BOTH, WAYS, assert_no_wrong_number, count, is_whole};
 use crate::servers::Servers;
-
-const WAYS: [&str; 3] = ["--reduce never", "--reduce always", "--no-persist"];
-
-fn count(frames: &[Value], words: &str) -> usize {
-    let says = |frame: &&Value| frame["notices"].to_string().contains(words);
-    frames.iter().filter(says).count()
-}
 
 #[test]
 fn it_is_read_with_each_answer_and_its_failure_costs_nothing() {

@@ -104,7 +104,8 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
     let joins_locks = origin == Origin::JobStats
         && frame.names.has_running_jobs()
         && query.by.contains(&Key::Job)
-        && !query.uses(|key| matches!(key, Key::JobId | Key::Program));
+        && !query.uses(|key| matches!(key, Key::JobId | Key::Program))
+        && (grouper.in_scope(traffic)).all(|(shown, _)| frame.is_current(shown));
     if joins_locks && grouper.add(&frame.clients, Pass::LocksOfJobs) {
         grouper.locks_joinable.fill(false);
     }
@@ -183,7 +184,11 @@ impl<'a> Grouper<'a> {
                 Place::of(&shown.slice.target, Some(&shown.slice.server)),
             )
         });
-        placed.filter(|(shown, place)| self.keeps_place(shown.slice.target.kind(), *place))
+        let only_current = self.query.only_current_jobs && std::ptr::eq(traffic, &self.frame.jobs);
+        placed.filter(move |(shown, place)| {
+            self.keeps_place(shown.slice.target.kind(), *place)
+                && (!only_current || self.frame.is_current(shown))
+        })
     }
 
     fn identify(&mut self, who: &'a Who) -> Option<Identity<'a>> {
