@@ -75,6 +75,22 @@ tests:
         eval_time: 25m
         exp_samples: []
 
+  - name: connections that a failover explains raise no alert of their own
+    interval: 1m
+    input_series:
+      - series: 'lustre_failovers_total{fs="f", target="a"}'
+        values: 0x4 1x30
+      - series: 'lustre_dropped_connections_total{fs="f", target="m"}'
+        values: 0x4 2x30
+      - series: 'lustre_dropped_connections_total{fs="g", target="n"}'
+        values: 0x4 1x30
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="LustreTargetFailedOver", target="a"}', value: 1}
+          - {labels: '{alertname="LustreConnectionsDropped"}', value: 1}
+
   - name: fill leaves the reserve out, as lfs df does
     interval: 1m
     input_series:

@@ -62,6 +62,18 @@ groups:
             client's fault; many clients on one target point to the server. Jobs on those clients
             may have lost unwritten data.
 
+      - alert: LustreConnectionsDropped
+        expr: >-
+          sum by (fs) (increase(lustre_dropped_connections_total[15m])) > 0
+          unless sum by (fs) (increase(lustre_failovers_total[20m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Targets of {{ $labels.fs }} dropped connections of servers or clients
+          runbook: >-
+            This is expected after a server has died or restarted. Otherwise clients may have
+            been evicted: `lltop logs --nodes SERVERS` shows whose connections they were.
+
       - alert: LustreTargetFull
         expr: >-
           max by (fs, target) (

@@ -1,6 +1,7 @@
 //! Lustre text in, records out. No I/O and no clock.
 
 mod aligned;
+pub mod brw;
 pub mod changelog;
 pub mod client;
 mod cursor;

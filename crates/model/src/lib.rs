@@ -8,6 +8,7 @@ pub mod frame;
 pub mod group;
 pub mod hostlist;
 pub mod jobid;
+pub mod latency;
 pub mod load;
 pub mod median;
 pub mod merge;

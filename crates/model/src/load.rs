@@ -19,6 +19,13 @@ impl Amount {
             rate: self.rate + other.rate,
         }
     }
+
+    pub fn times(self, factor: f64) -> Self {
+        Self {
+            delta: (self.delta as f64 * factor).round() as u64,
+            rate: self.rate * factor,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -170,15 +177,13 @@ impl Load {
 
     /// Bytes per read or write request.
     pub fn mean_request_bytes(&self) -> Option<f64> {
-        ratio(
-            self.bytes().rate,
-            self.sum(|op| op == Op::READ || op == Op::WRITE).rate,
-        )
+        ratio(self.bytes().rate, self.sum(Op::is_io).rate)
     }
 
-    /// Time in the server's handler, over all operations that are timed.
-    pub fn mean_us(&self) -> Option<f64> {
-        let sum = |part: fn(&OpLoad) -> f64| self.ops.iter().map(part).sum();
+    /// The mean time of the timed operations that `keep` accepts.
+    pub fn mean_us(&self, keep: impl Fn(Op) -> bool) -> Option<f64> {
+        let ops = || self.ops.iter().filter(|held| keep(held.op));
+        let sum = |part: fn(&OpLoad) -> f64| ops().map(part).sum();
         ratio(sum(|held| held.micros.rate), sum(|held| held.timed.rate))
     }
 

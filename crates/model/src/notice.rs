@@ -45,6 +45,7 @@ pub fn notices(frame: &Frame, query: &Query, view: &View) -> Vec<Notice> {
     let notes = source(frame, query)
         .into_iter()
         .chain(job_source(frame, query, view))
+        .chain(view.unknown_latency(frame))
         .chain(frame.notes.iter().cloned());
     let leveled = |level| move |text| Notice { level, text };
     alarms

@@ -91,6 +91,10 @@ impl Op {
             .map_or_else(|| self.name(), |(_, short)| short)
     }
 
+    pub fn is_io(self) -> bool {
+        self == Self::READ || self == Self::WRITE
+    }
+
     pub fn is_lock(self) -> bool {
         self < Self::READ
     }

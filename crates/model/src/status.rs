@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use crate::latency::IoTimes;
 use crate::load::ratio;
 use crate::target::Target;
 use crate::version::Version;
@@ -112,6 +113,8 @@ pub struct Service {
     /// Lock requests on files and names. `None` where targets out of view add to them.
     pub inode_enqueues: Option<u64>,
     pub writes: u64,
+    /// Its `ost_read` and `ost_write` requests, from the start of their handling to the reply.
+    pub io: IoTimes,
 }
 
 impl Service {
@@ -151,6 +154,7 @@ impl Service {
         let inode_enqueues = self.inode_enqueues.zip(later.inode_enqueues);
         self.inode_enqueues = inode_enqueues.map(|(a, b)| a.saturating_add(b));
         self.writes = self.writes.saturating_add(later.writes);
+        self.io = self.io.plus(later.io);
     }
 }
 
@@ -167,8 +171,31 @@ pub struct TargetStatus {
     pub recovery: Option<Recovery>,
     /// Live connections, other servers' included.
     pub exports: Option<u64>,
-    /// Since the target was mounted. Lustre counts them from 2.16.
+    /// Connections dropped by force since the target was mounted, other servers' included.
+    /// Lustre counts them from 2.16.
     pub evictions: Option<u64>,
+    /// Disk I/O since the last answer, with times estimated from `brw_stats`. It is held while
+    /// the server is late. ZFS times no writes.
+    pub disk: Option<IoTimes>,
+}
+
+/// Another target's connection to a target.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ServerConnection {
+    pub nid: Arc<str>,
+    /// Such as `fs-MDT0000-mdtlov_UUID` or `fs-MDT0000-lwp-OST0001_UUID`.
+    pub uuid: Box<str>,
+}
+
+impl ServerConnection {
+    /// The target that made the connection.
+    pub fn peer(&self) -> Target {
+        let name = self.uuid.trim_end_matches("_UUID");
+        match name.rsplit_once("-lwp-") {
+            Some((mdt, peer)) => Target::new(format!("{}-{peer}", Target::new(mdt).fs())),
+            None => Target::new(name.trim_end_matches("-mdtlov")),
+        }
+    }
 }
 
 impl TargetStatus {
@@ -184,6 +211,7 @@ impl TargetStatus {
             recovery: None,
             exports: None,
             evictions: None,
+            disk: None,
         }
     }
 
@@ -244,9 +272,18 @@ pub struct Event {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Change {
-    Failover { from: Arc<str>, to: Arc<str> },
+    Failover {
+        from: Arc<str>,
+        to: Arc<str>,
+    },
     Recovered,
-    Evicted { clients: u64 },
+    Evicted {
+        clients: u64,
+    },
+    /// Connections that were dropped by force, and may have been other servers'.
+    Dropped {
+        connections: u64,
+    },
 }
 
 impl Change {
@@ -255,6 +292,7 @@ impl Change {
             Self::Failover { .. } => "failover",
             Self::Recovered => "recovered",
             Self::Evicted { .. } => "eviction",
+            Self::Dropped { .. } => "connections_dropped",
         }
     }
 }
@@ -266,6 +304,15 @@ impl fmt::Display for Change {
             Self::Recovered => f.write_str("finished recovery"),
             Self::Evicted { clients: 1 } => f.write_str("evicted 1 client"),
             Self::Evicted { clients } => write!(f, "evicted {clients} clients"),
+            Self::Dropped { connections: 1 } => {
+                f.write_str("dropped 1 connection (of a server or a client)")
+            }
+            Self::Dropped { connections } => {
+                write!(
+                    f,
+                    "dropped {connections} connections (of servers or clients)"
+                )
+            }
         }
     }
 }

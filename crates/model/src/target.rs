@@ -38,6 +38,13 @@ impl Target {
             Kind::Ost
         }
     }
+
+    /// Within a file system, every MDT is connected to every other target, in both directions.
+    pub fn connects_to(&self, other: &Self) -> bool {
+        self != other
+            && self.fs() == other.fs()
+            && (self.kind() == Kind::Mdt || other.kind() == Kind::Mdt)
+    }
 }
 
 impl AsRef<str> for Target {

@@ -1,9 +1,13 @@
 //! An OST answers far slower than its peers do like requests at like load, frame after frame.
+//!
+//! Writes are judged only by times that include the disk.
 
 use std::sync::Arc;
 
 use lltop_model::finding::Culprit;
 use lltop_model::frame::Frame;
+use lltop_model::latency::Timing;
+use lltop_model::load::ratio;
 use lltop_model::median;
 use lltop_model::mount;
 use lltop_model::op::Op;
@@ -18,6 +22,9 @@ const FRAMES: usize = 3;
 
 /// Timed requests in each frame. Fewer, and one straggler decides the mean.
 const LEAST_SAMPLES: u64 = 30;
+
+/// So many slow requests do not prove a slow target, but do rule out an all-clear.
+const LEAST_SUSPECT_SAMPLES: u64 = 3;
 
 const LEAST_PEERS: usize = 2;
 
@@ -36,10 +43,21 @@ const LIKE_LOAD: f64 = 0.5;
 /// Bounds the cost of comparing each with all.
 const SLOWEST: usize = 32;
 
+/// What a time covers. Only times of one kind are compared.
+#[derive(Clone, Copy, PartialEq)]
+enum Measure {
+    Disk,
+    /// Of reads only, where it includes the disk and the transfer.
+    Handler,
+    RoundTrip,
+}
+
 #[derive(Clone, Copy)]
 struct Sample<'a> {
     target: &'a Target,
     fs: &'a str,
+    measure: Measure,
+    count: u64,
     mean_us: f64,
     mean_bytes: f64,
     bytes_per_s: f64,
@@ -53,10 +71,15 @@ pub(super) fn check(scene: &Scene, earlier: &[Arc<Frame>]) -> Verdict {
     let before =
         std::cell::LazyCell::new(|| Vec::from_iter(earlier.iter().map(|it| Scene::new(it))));
     let mut verdict: Verdict = None;
+    let mut is_in_doubt = false;
     for op in [Op::WRITE, Op::READ] {
         let mut all = samples(scene, op);
         all.sort_by(|a, b| b.mean_us.total_cmp(&a.mean_us));
+        is_in_doubt |= has_untimed(scene, op) || has_slow_server(scene.frame, op);
         for sample in all.iter().take(SLOWEST) {
+            let others = all.iter().filter(|other| is_like(sample, other));
+            is_in_doubt |= median::upper(others.map(|other| other.mean_us))
+                .is_some_and(|usual_us| is_slow(sample.mean_us, usual_us));
             let Some(usual_us) = peers_median_us(sample, &all) else {
                 continue;
             };
@@ -64,71 +87,117 @@ pub(super) fn check(scene: &Scene, earlier: &[Arc<Frame>]) -> Verdict {
             let was_slow = |scene: &Scene| {
                 let all = samples(scene, op);
                 let same = all.iter().find(|other| other.target == sample.target);
-                same.is_some_and(|it| peers_median_us(it, &all).is_some_and(|us| is_slow(it, us)))
+                same.is_some_and(|it| {
+                    peers_median_us(it, &all).is_some_and(|us| is_slow(it.mean_us, us))
+                })
             };
             let is_new = !drafts
                 .iter()
                 .any(|draft| draft.places == [sample.target.name()]);
-            if is_new && is_slow(sample, usual_us) && before.iter().all(was_slow) {
+            if is_new && is_slow(sample.mean_us, usual_us) && before.iter().all(was_slow) {
                 drafts.push(describe(sample, op, usual_us, scene.frame));
             }
         }
     }
-    verdict
+    verdict.filter(|drafts| !drafts.is_empty() || !is_in_doubt)
 }
 
-/// A held slice has no new samples, so it never counts as another frame.
+fn serving_osts<'s, 'a>(scene: &'s Scene<'a>) -> impl Iterator<Item = &'s TargetLoad<'a>> {
+    let is_serving =
+        |it: &&TargetLoad| it.target.kind() == Kind::Ost && !scene.is_recovering(it.target);
+    scene.targets.iter().filter(is_serving)
+}
+
+/// The new reads or writes of an OST, by the best measure there is. Held ones are not new.
+fn timing(frame: &Frame, ost: &TargetLoad, op: Op) -> Option<(Measure, Timing)> {
+    let status = frame.status_of(ost.target);
+    if let Some(disk) = status.and_then(|status| frame.new_disk_times(status)) {
+        // Reads may all come from the cache, but writes that never reach the disk are not timed.
+        return (op == Op::READ || disk.write.count > 0).then(|| (Measure::Disk, disk.of(op)));
+    }
+    let measure = match frame.mounts {
+        Some(_) => Measure::RoundTrip,
+        None if op == Op::READ => Measure::Handler,
+        None => return None,
+    };
+    let timed = ost.load.ops.iter().find(|it| it.op == op)?;
+    let (count, micros) = (timed.timed.delta, timed.micros.delta);
+    (count > 0).then_some((measure, Timing { count, micros }))
+}
+
+/// `brw_stats` is read a moment before the counters, so it may miss a request or two.
+fn has_untimed(scene: &Scene, op: Op) -> bool {
+    serving_osts(scene).any(|ost| {
+        let count = ost.load.count(op);
+        let is_held = count.delta == 0 && count.rate > 0.0;
+        (is_held || count.delta >= LEAST_SUSPECT_SAMPLES) && timing(scene.frame, ost, op).is_none()
+    })
+}
+
+/// One OSS takes far longer than the others. That does not tell which of its OSTs is slow, if any.
+fn has_slow_server(frame: &Frame, op: Op) -> bool {
+    let services = frame.servers.iter().flat_map(|server| &server.services);
+    let times = services
+        .filter(|service| !service.is_metadata())
+        .map(|service| service.io.of(op))
+        .filter(|timing| timing.count >= LEAST_SUSPECT_SAMPLES)
+        .filter_map(Timing::mean_us);
+    median::lower(times.clone())
+        .is_some_and(|usual_us| times.into_iter().any(|us| is_slow(us, usual_us)))
+}
+
 fn samples<'a>(scene: &Scene<'a>, op: Op) -> Vec<Sample<'a>> {
     let sample = |ost: &TargetLoad<'a>| {
-        let timed = ost
-            .load
-            .ops
-            .iter()
-            .find(|it| it.op == op && it.timed.delta >= LEAST_SAMPLES)?;
+        let (measure, timing) = timing(scene.frame, ost, op)?;
         Some(Sample {
             target: ost.target,
             fs: ost.target.fs(),
-            mean_us: timed.mean_us()?,
-            mean_bytes: bytes_of(&ost.load, op) / timed.count.rate,
+            measure,
+            count: Some(timing.count).filter(|&count| count >= LEAST_SUSPECT_SAMPLES)?,
+            mean_us: timing.mean_us()?,
+            mean_bytes: ratio(bytes_of(&ost.load, op), ost.load.count(op).rate)?,
             bytes_per_s: bytes(&ost.load),
             requests_per_s: io_requests(&ost.load),
         })
     };
-    let is_serving =
-        |it: &&TargetLoad| it.target.kind() == Kind::Ost && !scene.is_recovering(it.target);
-    scene
-        .targets
-        .iter()
-        .filter(is_serving)
-        .filter_map(sample)
-        .collect()
+    serving_osts(scene).filter_map(sample).collect()
+}
+
+fn is_like(sample: &Sample, other: &Sample) -> bool {
+    (1.0 / LIKE_SIZE..=LIKE_SIZE).contains(&(other.mean_bytes / sample.mean_bytes))
+        && other.measure == sample.measure
+        && other.fs == sample.fs
+        && other.target != sample.target
 }
 
 fn peers_median_us(sample: &Sample, all: &[Sample]) -> Option<f64> {
     let is_peer = |other: &&Sample| {
-        (1.0 / LIKE_SIZE..=LIKE_SIZE).contains(&(other.mean_bytes / sample.mean_bytes))
+        is_like(sample, other)
+            && other.count >= LEAST_SAMPLES
             && other.bytes_per_s >= LIKE_LOAD * sample.bytes_per_s
             && other.requests_per_s >= LIKE_LOAD * sample.requests_per_s
-            && other.fs == sample.fs
-            && other.target != sample.target
     };
     let times: Vec<f64> = all
         .iter()
         .filter(is_peer)
         .map(|peer| peer.mean_us)
         .collect();
-    let has_enough = times.len() >= LEAST_PEERS;
+    let has_enough = sample.count >= LEAST_SAMPLES && times.len() >= LEAST_PEERS;
     median::upper(times).filter(|_| has_enough)
 }
 
-fn is_slow(sample: &Sample, usual_us: f64) -> bool {
-    sample.mean_us >= (FACTOR * usual_us).max(usual_us + LEAST_EXCESS_US)
+fn is_slow(mean_us: f64, usual_us: f64) -> bool {
+    mean_us >= (FACTOR * usual_us).max(usual_us + LEAST_EXCESS_US)
 }
 
 fn describe(sample: &Sample, op: Op, usual_us: f64, frame: &Frame) -> Draft {
-    let measure = frame.mounts.as_ref().map_or("", |_| " there and back");
+    let (about, measure) = match sample.measure {
+        Measure::Disk => ("about ", " on disk"),
+        Measure::Handler => ("", ""),
+        Measure::RoundTrip => ("", " there and back"),
+    };
     let message = format!(
-        "{} takes {}{measure} to {} {} where its peers take {}, at no more load ({}), {FRAMES} frames running",
+        "{} takes {about}{}{measure} to {} {} where its peers take {about}{}, at no more load ({}), {FRAMES} frames running",
         sample.target,
         units::micros(sample.mean_us),
         op.name(),

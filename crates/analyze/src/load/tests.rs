@@ -7,7 +7,7 @@ use lltop_model::frame::{Frame, JobStats, Shown};
 use lltop_model::names::{Job, Names};
 use lltop_model::op::Op;
 use lltop_model::slice::{Cell, OpCount, Slice, Who};
-use lltop_model::status::{Server, Service, State};
+use lltop_model::status::{Server, Service, State, TargetStatus};
 use lltop_model::target::Target;
 
 use super::judge;
@@ -86,13 +86,22 @@ fn mdt(clients: Vec<Cell>, jobs: Vec<Cell>) -> Frame {
 
 /// Four OSTs, each with one writer's (count, bytes, microseconds).
 fn osts(first: (u64, u64, u64), others: (u64, u64, u64)) -> Frame {
-    frame((0..4).map(|index| {
+    let mut targets = Vec::new();
+    let mut frame = frame((0..4).map(|index| {
         let (count, bytes, micros) = if index == 0 { first } else { others };
-        slice(
+        let shown = slice(
             &format!("OST000{index}"),
-            vec![writes(client(index), count, bytes, micros)],
-        )
-    }))
+            vec![writes(client(index), count, bytes, 500)],
+        );
+        targets.push(TargetStatus {
+            disk: Some([(0, 0), (count, count * micros)].into()),
+            ..TargetStatus::new(shown.slice.target.clone(), "s1".into())
+        });
+        shown
+    }));
+    frame.targets = targets;
+    frame.servers.push(Server::new("s1".into(), State::Ok));
+    frame
 }
 
 fn kinds(frame: &Frame) -> Vec<FindingKind> {
@@ -299,6 +308,7 @@ fn without_lock_counters_failed_lookups_are_told_by_the_service_or_unchecked() {
             extent_enqueues: 0,
             inode_enqueues,
             writes: 0,
+            io: Default::default(),
         };
         frame.servers.push(Server {
             services: vec![service],
@@ -418,6 +428,37 @@ fn a_slow_target_needs_samples_frames_like_sizes_and_like_load() {
 }
 
 #[test]
+fn what_looks_slow_but_cannot_be_pinned_on_a_target_is_unchecked() {
+    let is_unchecked = |frame: Frame| {
+        let frame = Arc::new(frame);
+        let judgement = judge(&frame, &[frame.clone(), frame.clone()]);
+        judgement.unchecked.contains(&FindingKind::SlowTarget)
+    };
+    let sound = (100, MIB, 3000);
+    assert!(!is_unchecked(osts(sound, sound)));
+    assert!(
+        is_unchecked(osts((5, MIB, 2_000_000), sound)),
+        "too slow for many samples"
+    );
+    let mut one_unread = osts(sound, sound);
+    one_unread.targets[0].disk = None;
+    assert!(is_unchecked(one_unread));
+    let mut slow_server = osts(sound, sound);
+    for (name, micros) in [("s2", 4000), ("s3", 1_000_000)] {
+        let service = Service {
+            name: "ost_io".into(),
+            io: [(0, 0), (100, 100 * micros)].into(),
+            ..Service::default()
+        };
+        slow_server.servers.push(Server {
+            services: vec![service],
+            ..Server::new(name.into(), State::Ok)
+        });
+    }
+    assert!(is_unchecked(slow_server));
+}
+
+#[test]
 fn without_lock_counters_small_files_are_not_taken_for_a_fight() {
     let blind = |opens: u64, services: bool| {
         let both = |make: &dyn Fn(Who) -> Cell| vec![make(client(1)), make(client(2))];
@@ -436,6 +477,7 @@ fn without_lock_counters_small_files_are_not_taken_for_a_fight() {
             extent_enqueues: 200,
             inode_enqueues: Some(0),
             writes: 200,
+            io: Default::default(),
         };
         let services = Vec::from_iter(services.then_some(service));
         frame.servers.push(Server {

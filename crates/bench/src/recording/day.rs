@@ -151,6 +151,7 @@ impl Day {
                 extent_enqueues: random.u64(..1000),
                 inode_enqueues: None,
                 writes: random.u64(..10_000),
+                io: Default::default(),
             };
             let services = ["ost", "ost_io"].map(service).into();
             frame.servers.push(Server {

@@ -190,10 +190,7 @@ fn two_answers_in_one_frame_are_joined() {
     let frame = site.step(120, &mount(1, Some(1), 120, 50));
     assert_eq!(written(&frame), (40, 2.0));
     let write = &by(&frame, Key::Op).rows[0];
-    assert_eq!(
-        (write.round_trip_us(), write.load.mean_us()),
-        (Some(5.0), None)
-    );
+    assert_eq!((write.round_trip_us(), write.mean_us()), (Some(5.0), None));
 }
 
 #[test]

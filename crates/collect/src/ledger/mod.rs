@@ -4,6 +4,7 @@ mod baseline;
 mod book;
 mod clock;
 mod departed;
+mod disks;
 pub(crate) mod increase;
 mod keys;
 mod meaning;
@@ -16,20 +17,21 @@ mod sparse;
 mod timeline;
 mod untagged;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use lltop_lustre::stats::Scanner;
 use lltop_model::assemble::{Answer, JobAnswer};
 use lltop_model::frame::JobStats;
-use lltop_model::status::Nrs;
+use lltop_model::status::{Nrs, ServerConnection};
 use lltop_model::target::{Kind, Target};
 use lltop_model::version::Version;
 
 use self::baseline::ANSWERS_KEPT;
 use self::book::{Book, Closing};
 use self::clock::Clock;
+use self::disks::Disks;
 use self::keys::Keys;
 use self::meaning::Meanings;
 use self::services::Services;
@@ -136,6 +138,7 @@ pub struct Ledger {
     nids_told: usize,
     books: IndexMap<Box<str>, Book, foldhash::fast::RandomState>,
     services: Services,
+    disks: Disks,
     /// Lustre 2.17.0 prints a copy of `stats` as `ldlm_stats`.
     locks_are_copies: bool,
     /// The first `snapshot_time` of the last answer.
@@ -159,6 +162,8 @@ struct Draft {
     nrs: Nrs,
     server_nids: BTreeSet<Arc<str>>,
     client_nids: BTreeSet<Arc<str>>,
+    server_connections: BTreeMap<Target, BTreeSet<ServerConnection>>,
+    server_uuids: usize,
     skipped_lines: u64,
     /// New ones, for `stats` and for `ldlm_stats`.
     export_rows: [usize; 2],
@@ -181,6 +186,7 @@ impl Ledger {
             nids_told: 0,
             books: IndexMap::default(),
             services: Services::default(),
+            disks: Disks::default(),
             locks_are_copies: false,
             last_clock_ns: None,
             history: Default::default(),
@@ -237,6 +243,7 @@ impl Ledger {
         self.reader.reset();
         self.draft = Draft::default();
         self.services.abandon();
+        self.disks.abandon();
         self.books.values_mut().for_each(Book::abandon);
         self.books
             .retain(|_, book| !book.is_blank() && book.missed_answers <= ANSWERS_KEPT);
@@ -326,6 +333,7 @@ impl Ledger {
             healthy: draft.healthy,
             version: draft.contents.version.as_deref().and_then(Version::parse),
             nrs: draft.nrs.clone(),
+            server_connections: draft.server_connections.clone(),
             server_nids: draft
                 .server_nids
                 .difference(&draft.client_nids)
@@ -381,7 +389,9 @@ impl Ledger {
                 &history.times,
                 &self.scanner,
                 draft.contents.has_other_targets,
+                self.is_lifetime,
             );
+            self.disks.commit(&mut clients.targets, self.is_lifetime);
             // The server may be upgraded while we run.
             self.locks_are_copies = false;
         }

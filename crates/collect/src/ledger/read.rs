@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use lltop_lustre::jobstats;
 use lltop_lustre::stats::{Record, Scanner};
+use lltop_model::target::Target;
 
 use self::names::header;
 use self::status::StatusFile;
@@ -72,7 +73,7 @@ enum Block {
         book: usize,
         file: StatusFile,
     },
-    Uuids(Arc<str>),
+    Uuids(Target, Arc<str>),
     NrsPolicies {
         is_mdt: bool,
     },
@@ -162,7 +163,7 @@ impl Ledger {
         match self.reader.block {
             Block::Status { .. }
             | Block::NrsPolicies { .. }
-            | Block::Uuids(_)
+            | Block::Uuids(..)
             | Block::Health
             | Block::Version
                 if self.reader.value.len() < MAX_VALUE_BYTES =>

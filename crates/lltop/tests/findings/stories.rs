@@ -8,7 +8,8 @@ use lltop_model::frame::{Frame, JobStats};
 use lltop_model::names::{Job, Names};
 use lltop_sim::load::{Cluster, JobIds, Reach, Scenario, Size, Spec, Version};
 
-const PATTERNS: [&str; 6] = [
+const PATTERNS: [&str; 7] = [
+    "osd-*.*.brw_stats",
     "*.*.exports.*.stats",
     "*.*.exports.*.ldlm_stats",
     "*.*.exports.*.uuid",
@@ -197,18 +198,14 @@ fn queueing() {
 }
 
 #[test]
-fn slow_target_from_the_third_frame_where_latencies_are_kept() {
+fn slow_target_from_the_third_frame() {
     for seed in seeds() {
         let cluster = cluster(Scenario::SlowTarget, seed);
         let frames = frames(&cluster, &times(seed, 4), |_| {});
         let is_unchecked =
             |frame: &Frame| frame.judgement.unchecked.contains(&FindingKind::SlowTarget);
         assert!(is_unchecked(&frames[1]));
-        if cluster.spec.version == Version::V2_12 {
-            assert!(is_unchecked(&frames[2]));
-        } else {
-            assert_first_finding(&cluster, &frames[2]);
-        }
+        assert_first_finding(&cluster, &frames[2]);
     }
 }
 

@@ -3,10 +3,12 @@
 #![allow(clippy::unwrap_used)]
 
 mod cases;
+mod evictions;
 mod faults;
 mod field;
 mod formats;
 mod lab;
+mod latency;
 mod names;
 mod saved;
 mod servers;

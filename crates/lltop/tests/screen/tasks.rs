@@ -48,5 +48,5 @@ fn a_job_opens_to_its_latency_beside_everyones() {
         return;
     };
     tmux.press(&["Tab", "s", "3", "Enter"]);
-    tmux.wait_for("LATENCY EVERYONE");
+    tmux.wait_for("HANDLER EVERYONE");
 }

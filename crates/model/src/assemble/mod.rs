@@ -4,6 +4,7 @@
 //! that was named twice can count a target twice. Each slice is fresh in exactly one frame.
 
 mod changes;
+mod evictions;
 mod track;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,11 +12,13 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use self::evictions::Evictions;
 use self::track::Track;
 use crate::frame::{Frame, JobStats, Shown, period_tolerance_s};
+use crate::latency::IoTimes;
 use crate::median;
 use crate::slice::Slice;
-use crate::status::{Change, Event, Hold, Nrs, Service, State, TargetStatus};
+use crate::status::{Change, Event, Hold, Nrs, ServerConnection, Service, State, TargetStatus};
 use crate::target::Target;
 use crate::version::Version;
 
@@ -37,6 +40,8 @@ pub struct Answer {
     pub version: Option<Version>,
     pub nrs: Nrs,
     pub server_nids: Vec<Arc<str>>,
+    /// For the targets whose uuids were read.
+    pub server_connections: BTreeMap<Target, BTreeSet<ServerConnection>>,
     pub skipped_lines: u64,
 }
 
@@ -63,6 +68,7 @@ pub struct Assembler {
     claims: Vec<TargetStatus>,
     gaps: BTreeSet<Target>,
     changes: Vec<(Target, Change)>,
+    evictions: Evictions,
     events: Vec<(f64, Event)>,
     server_nids: Arc<BTreeSet<Arc<str>>>,
     /// Numbers the answers, to tell their order.
@@ -167,6 +173,7 @@ impl Assembler {
                 _ => self.accept(status, false),
             }
         }
+        self.evictions.note_connections(answer.server_connections);
         for slice in answer.slices {
             if let Some(owned) = self.owned_by(&slice.target, server) {
                 owned.clients = Some(joined(owned.clients.take(), slice));
@@ -260,6 +267,13 @@ impl Assembler {
         frame.span_s = median_span(&frame);
         frame.interval_s = self.interval_s.or(frame.span_s);
 
+        let evictions = self
+            .evictions
+            .changes(&frame, now_s, self.interval_s.is_some());
+        self.changes.extend(evictions);
+        // Notices show the last events first, and a failover matters more than what it drops.
+        self.changes
+            .sort_by_key(|(_, change)| !matches!(change, Change::Dropped { .. }));
         self.events.retain(|(at_s, _)| now_s - at_s < EVENT_LIFE_S);
         self.events
             .extend(self.changes.drain(..).map(|(target, change)| {
@@ -339,6 +353,9 @@ impl Assembler {
         };
         let before = std::mem::replace(&mut owned.status, status);
         (owned.answer, owned.is_served) = (answer, true);
+        if owned.clients.as_ref().is_some_and(|shown| shown.fresh) {
+            owned.status.disk = IoTimes::sum([before.disk, owned.status.disk]);
+        }
         let after = &owned.status;
         if !is_unbroken {
             owned.clients.take_if(|shown| !shown.fresh);
@@ -348,7 +365,9 @@ impl Assembler {
         let is_alias = [&before.server, &after.server]
             .iter()
             .any(|name| self.tracks.get(*name).is_some_and(|track| track.is_alias));
-        let changes = changes::between(&before, after, is_unbroken, is_alias);
+        let has_moved = before.server != after.server && !is_alias;
+        self.evictions.compare(&before, after, has_moved);
+        let changes = changes::between(&before, after, has_moved);
         self.changes
             .extend(changes.into_iter().map(|change| (target.clone(), change)));
     }

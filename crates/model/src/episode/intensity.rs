@@ -3,6 +3,7 @@
 
 use crate::finding::{Finding, FindingKind};
 use crate::frame::{Frame, Shown};
+use crate::latency::Timing;
 use crate::load::{Load, Weight};
 use crate::op::Op;
 use crate::status::Service;
@@ -40,13 +41,19 @@ pub(super) fn intensity(finding: &Finding, frame: &Frame) -> f64 {
             // Lustre 2.17 counts no locks by client.
             false => load.count(Op::WRITE).rate,
         }),
-        FindingKind::SlowTarget => highest(|load| {
-            let io = load
-                .ops
-                .iter()
-                .filter(|it| matches!(it.op, Op::READ | Op::WRITE));
-            io.filter_map(|it| it.mean_us()).fold(0.0, f64::max)
-        }),
+        FindingKind::SlowTarget => {
+            let targets = frame.targets.iter();
+            let disks = targets.filter(|it| is_place(it.target.name()));
+            let times = disks.filter_map(|status| status.disk);
+            let handler_us = highest(|load| {
+                let io = load.ops.iter().filter(|it| it.op.is_io());
+                io.filter_map(|it| it.mean_us()).fold(0.0, f64::max)
+            });
+            times
+                .flat_map(|times| [times.read, times.write])
+                .filter_map(Timing::mean_us)
+                .fold(handler_us, f64::max)
+        }
         FindingKind::Queueing => {
             let servers = frame.servers.iter().filter(|it| is_place(&it.name));
             let services = servers.flat_map(|server| &server.services);

@@ -183,3 +183,27 @@ fn a_finding_is_quoted_at_its_worst() {
         );
     }
 }
+
+#[test]
+fn a_slow_target_is_quoted_at_its_disks_worst() {
+    let frames = [(1, 100, 9), (2, 380, 8), (3, 200, 10)].map(|(number, disk_ms, handler_ms)| {
+        let mut cell = writes("7", 1);
+        (cell.ops[0].timed, cell.ops[0].micros) = (1, 1000 * handler_ms);
+        let mut frame = frame(number, [cell]);
+        frame.targets = vec![TargetStatus {
+            disk: Some([(0, 0), (1, 1000 * disk_ms)].into()),
+            ..TargetStatus::new(Target::new(OST), "oss1".into())
+        }];
+        frame.judgement.findings.push(Finding {
+            kind: FindingKind::SlowTarget,
+            who: Default::default(),
+            places: vec![OST.into()],
+            share: None,
+            message: format!("{disk_ms} ms"),
+            advice: String::new(),
+        });
+        frame
+    });
+    let findings = merge(frames).judgement.findings;
+    assert!(findings[0].message.ends_with(" 380 ms"), "{findings:?}");
+}

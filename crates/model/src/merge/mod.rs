@@ -25,6 +25,7 @@ use crate::episode::Episodes;
 use crate::finding::{Finding, Judgement};
 use crate::frame::{Frame, JobStats};
 use crate::group::Grouping;
+use crate::latency::IoTimes;
 use crate::status::{Event, Server, State, TargetStatus};
 use crate::target::Target;
 use crate::{mount, units, when};
@@ -93,9 +94,15 @@ impl Merger {
             .iter()
             .enumerate()
             .for_each(|(at, server)| self.add_server(at, server));
-        let statuses = frame.targets.iter();
-        self.targets
-            .extend(statuses.map(|status| (status.target.clone(), status.clone())));
+        for status in &frame.targets {
+            let earlier = self.targets.get(&status.target).and_then(|it| it.disk);
+            let disk = IoTimes::sum([earlier, frame.new_disk_times(status)]);
+            let status = TargetStatus {
+                disk,
+                ..status.clone()
+            };
+            self.targets.insert(status.target.clone(), status);
+        }
         self.missing_targets
             .extend(frame.missing_targets.iter().cloned());
         self.gaps.extend(frame.gaps.iter().cloned());

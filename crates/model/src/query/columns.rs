@@ -1,10 +1,11 @@
 //! A view as a table: which columns it has, and what stands in them.
 
-use super::{Key, Row, Sort, View};
+use super::{Key, LatencySource, Row, Sort, View};
 use crate::frame::Frame;
 use crate::hostlist;
 use crate::load::Amount;
 use crate::mount::{self, ApplicationLoad, ClientLoad};
+use crate::op::Op;
 use crate::status::TargetStatus;
 use crate::table::{Column, Table, Unit, Value};
 
@@ -25,6 +26,10 @@ pub enum Field {
     Share,
     Size,
     Latency,
+    /// A target's time on disk, for reads or for writes.
+    Disk(Op),
+    /// A server's time for whole reads or writes.
+    Service(Op),
     /// From here to `Dirty`: what only clients know.
     RoundTrip,
     ApplicationWrite,
@@ -88,6 +93,8 @@ impl Field {
             Self::Latency,
         ]);
         if matches!(by, [Key::Target | Key::Server]) {
+            fields.extend([Op::WRITE, Op::READ].map(Self::Disk));
+            fields.extend([Op::WRITE, Op::READ].map(Self::Service));
             fields.extend([Self::Fill, Self::Rpcs, Self::Wait, Self::State]);
         }
         fields.extend([Self::Note, Self::TopOps]);
@@ -135,7 +142,14 @@ impl Field {
             Self::Lock => ("lock_per_s", "LOCK/s", Unit::Number),
             Self::Share => ("share", "SHARE", Unit::Fraction),
             Self::Size => ("mean_request_bytes", "SIZE", Unit::Bytes),
+            Self::Latency if view.latency == LatencySource::Handler => {
+                ("mean_us", "HANDLER", Unit::Micros)
+            }
             Self::Latency => ("mean_us", "LATENCY", Unit::Micros),
+            Self::Disk(Op::READ) => ("disk_read_us", "DISK R", Unit::Micros),
+            Self::Disk(_) => ("disk_write_us", "DISK W", Unit::Micros),
+            Self::Service(Op::READ) => ("service_read_us", "SRV R", Unit::Micros),
+            Self::Service(_) => ("service_write_us", "SRV W", Unit::Micros),
             Self::RoundTrip => ("round_trip_us", "RTT", Unit::Micros),
             Self::ApplicationWrite if view.counts_only() => {
                 ("app_write_bytes", "APP W", Unit::Mebibytes)
@@ -194,7 +208,9 @@ impl Field {
             Self::Size if !row.unmeasured && row.load.bytes().rate == 0.0 => "-".into(),
             Self::Latency if !row.unmeasured && row.load.requests().rate == 0.0 => "-".into(),
             Self::Size => row.load.mean_request_bytes().into(),
-            Self::Latency => row.load.mean_us().into(),
+            Self::Latency => view.latency_cell(row),
+            Self::Disk(op) => view.disk_cell(frame, row, op),
+            Self::Service(op) => view.service_cell(frame, row, op),
             Self::RoundTrip
                 if own.is_some_and(|own| own.rpcs.rate == 0.0) && row.load.ops.is_empty() =>
             {
@@ -242,6 +258,7 @@ impl View {
             own.extend([Field::InFlight, Field::Dirty]);
         }
         fields.retain(|it| !matches!(it, Field::Fill | Field::Rpcs | Field::Wait | Field::State));
+        fields.retain(|it| !matches!(it, Field::Disk(_) | Field::Service(_)));
         if let Some(at) = fields.iter().position(|it| *it == Field::Latency) {
             fields.splice(at..=at, own);
         }

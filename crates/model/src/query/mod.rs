@@ -4,6 +4,7 @@ mod columns;
 mod group;
 mod identity;
 mod key;
+mod latency;
 mod row;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ mod view;
 pub use columns::{Field, table};
 pub use group::mounts;
 pub use key::{Filter, Key, ParseError};
+pub use latency::LatencySource;
 pub use row::{Label, Row, Sort};
 pub use view::{Origin, View};
 
@@ -100,11 +102,15 @@ fn groups(frame: &Frame, query: &Query) -> group::Groups {
 pub fn run(frame: &Frame, query: &Query) -> View {
     let group::Groups {
         mut rows,
-        total,
+        mut total,
         origin,
         partial,
         total_is_partial,
     } = groups(frame, query);
+    let latency = LatencySource::of(frame, query);
+    for row in rows.iter_mut().chain([&mut total]) {
+        latency.drop_partial_write_time(&mut row.load);
+    }
     // A hair less, so that a count equal to the threshold survives the division.
     let threshold_rate = query.threshold as f64 / frame.interval_s.unwrap_or(1.0) * (1.0 - 1e-9);
     let all_rows = rows.len();
@@ -118,6 +124,7 @@ pub fn run(frame: &Frame, query: &Query) -> View {
         total,
         threshold_rate,
         origin,
+        latency,
         is_from_clients: frame.mounts.is_some(),
         partial,
         total_is_partial,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::load::{Amount, Load};
 use crate::mount::ClientLoad;
+use crate::op::Op;
 use crate::text::natural_order;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -19,6 +20,8 @@ pub struct Row {
     pub load: Load,
     /// What only clients know, where they were asked.
     pub client_load: Option<Box<ClientLoad>>,
+    /// Some of its traffic went to an OST.
+    pub has_osts: bool,
     /// Where false, `load` has no lock operations.
     pub locks_known: bool,
     /// Part of it is the exports' traffic less the jobs'.
@@ -118,6 +121,29 @@ impl Row {
         self.locks_known.then(|| self.load.locks())
     }
 
+    /// The mean time of its reads and writes, so that quick operations do not dilute it. On MDTs
+    /// alone, a little file data must not hide slow metadata, so only `statfs` is left out.
+    pub fn mean_us(&self) -> Option<f64> {
+        let load = &self.load;
+        if !self.has(Op::READ) && !self.has(Op::WRITE) {
+            load.mean_us(|_| true)
+        } else if !self.has_osts {
+            load.mean_us(|op| op != Op::STATFS)
+        } else if self.lacks_time(Op::READ) || self.lacks_time(Op::WRITE) {
+            None
+        } else {
+            load.mean_us(Op::is_io)
+        }
+    }
+
+    pub(super) fn has(&self, op: Op) -> bool {
+        self.load.count(op).rate > 0.0
+    }
+
+    pub(super) fn lacks_time(&self, op: Op) -> bool {
+        self.has(op) && self.load.mean_us(|other| other == op).is_none()
+    }
+
     pub fn round_trip_us(&self) -> Option<f64> {
         self.client_load.as_ref()?.round_trip_us()
     }
@@ -137,7 +163,7 @@ impl Row {
             Sort::Rw => Some(load.bytes().rate),
             Sort::Lock => self.locks().map(|locks| locks.rate),
             Sort::Size => load.mean_request_bytes(),
-            Sort::Latency => load.mean_us().or_else(|| self.round_trip_us()),
+            Sort::Latency => self.mean_us().or_else(|| self.round_trip_us()),
             Sort::Name => None,
         };
         figure.filter(|_| !self.unmeasured)

@@ -1,6 +1,6 @@
 //! The result of a query, and what a frame has to say about each of its rows.
 
-use super::{Key, Label, Row, Sort};
+use super::{Key, Label, LatencySource, Row, Sort};
 use crate::frame::Frame;
 use crate::load::{Amount, OpLoad};
 use crate::mount;
@@ -20,6 +20,7 @@ pub struct View {
     /// The least rate at which an operation is worth naming.
     pub threshold_rate: f64,
     pub origin: Origin,
+    pub latency: LatencySource,
     /// The counters are the clients' own.
     pub is_from_clients: bool,
     /// Rows may be too low: cells that the query needs were summed, or not read.

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use lltop_model::frame::Frame;
+use lltop_model::latency::Timing;
 use lltop_model::query::{Field, Row, View};
 use lltop_model::table::{Column, Table, Unit, Value};
 
@@ -29,7 +30,9 @@ fn write_rows(
     rows: &[Row],
     with_heading: bool,
 ) -> io::Result<()> {
-    let fields = view.fields();
+    // Programs may read columns by position, so the disk and service times come last.
+    let (times, fields): (Vec<_>, Vec<_>) = (view.fields().into_iter())
+        .partition(|field| matches!(field, Field::Disk(_) | Field::Service(_)));
     let values = |row| Vec::from_iter(fields.iter().map(|field| field.value(frame, view, row)));
     let mut table = Table {
         columns: fields.iter().map(|field| field.column(view)).collect(),
@@ -48,7 +51,7 @@ fn write_rows(
                 Field::Req => load.per_s(load.requests()).into(),
                 Field::Lock => row.locks().and_then(|locks| load.per_s(locks)).into(),
                 Field::Size => load.mean_request_bytes().into(),
-                Field::Latency => load.mean_us().into(),
+                Field::Latency => row.mean_us().into(),
                 Field::RoundTrip => own.round_trip_us().into(),
                 Field::ApplicationWrite => {
                     application.and_then(|it| load.per_s(it.write_bytes)).into()
@@ -79,6 +82,14 @@ fn write_rows(
             row.locks(),
         ];
         values.extend(deltas.map(|amount| Value::from(amount.map(|amount| amount.delta))));
+        values.extend(times.iter().map(|field| {
+            let timing = match *field {
+                Field::Disk(op) => view.disk_times(frame, row).map(|times| times.of(op)),
+                Field::Service(op) => view.service_times(frame, row).map(|times| times.of(op)),
+                _ => None,
+            };
+            Value::from(timing.and_then(Timing::mean_us))
+        }));
     }
     for (column, field) in table.columns.iter_mut().zip(&fields) {
         if view.counts_only()
@@ -108,5 +119,8 @@ fn write_rows(
         ]
         .map(column),
     );
+    table
+        .columns
+        .extend(times.iter().map(|field| field.column(view)));
     crate::csv::write_table(out, &table, with_heading)
 }

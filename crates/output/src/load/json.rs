@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use lltop_model::finding::Finding;
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::hostlist;
+use lltop_model::latency::IoTimes;
 use lltop_model::load::Amount;
 use lltop_model::notice::notices;
 use lltop_model::query::{Key, Label, Query, Row, View};
@@ -72,6 +73,7 @@ fn document(frame: &Frame, query: &Query, view: &View) -> Value {
         "by": Value::from_iter(view.by.iter().map(|key| key.name())),
         "complete": frame.is_complete(),
         "source": if view.is_from_clients { "clients" } else { "servers" },
+        "latency_source": (!view.is_from_clients).then(|| view.latency.name()),
         "partial": view.partial,
         "missing_targets": names(&frame.missing_targets),
         "gaps": names(&frame.gaps),
@@ -94,6 +96,8 @@ fn document(frame: &Frame, query: &Query, view: &View) -> Value {
 
 fn server(server: &Server) -> Value {
     let (rpc_per_s, wait_us) = Service::combined(&server.services);
+    let io = IoTimes::sum(server.services.iter().map(|service| Some(service.io)));
+    let [read_us, write_us] = means(io);
     json!({
         "name": server.name,
         "state": server.state.name(),
@@ -101,8 +105,16 @@ fn server(server: &Server) -> Value {
         "error": server.error,
         "rpc_per_s": rpc_per_s,
         "wait_us": wait_us,
+        "service_read_us": read_us,
+        "service_write_us": write_us,
         "skipped_lines": server.skipped_lines,
     })
+}
+
+/// Of reads, then of writes.
+fn means(times: Option<IoTimes>) -> [Option<f64>; 2] {
+    let times = times.unwrap_or_default();
+    [times.read.mean_us(), times.write.mean_us()]
 }
 
 fn object<const N: usize>(fields: [(&str, Value); N]) -> Map<String, Value> {
@@ -142,7 +154,7 @@ fn figures(row: &Row) -> Map<String, Value> {
         ("req_per_s", per_s(Some(load.requests()))),
         ("lock_per_s", per_s(row.locks())),
         ("mean_request_bytes", load.mean_request_bytes().into()),
-        ("mean_us", load.mean_us().into()),
+        ("mean_us", row.mean_us().into()),
         ("ops", rates.collect()),
         ("delta", delta.into()),
     ]);
@@ -172,10 +184,16 @@ fn row(frame: &Frame, view: &View, row: &Row) -> Value {
     fields.extend(figures(row));
     if matches!(view.by[..], [Key::Target | Key::Server]) {
         let (rpc_per_s, wait_us) = view.queue(frame, row);
+        let [disk_read_us, disk_write_us] = means(view.disk_times(frame, row));
+        let [read_us, write_us] = means(view.service_times(frame, row));
         fields.extend(object([
             ("fill", TargetStatus::fill(view.targets(frame, row)).into()),
             ("rpc_per_s", rpc_per_s.into()),
             ("wait_us", wait_us.into()),
+            ("disk_read_us", disk_read_us.into()),
+            ("disk_write_us", disk_write_us.into()),
+            ("service_read_us", read_us.into()),
+            ("service_write_us", write_us.into()),
             ("targets", view.targets(frame, row).map(target).collect()),
         ]));
     }

@@ -92,7 +92,9 @@ impl LoadMetrics {
             } else if let Some(locks) = self.locks {
                 visit(locks, op, of_op.count);
             }
-            if of_op.timed.rate > 0.0 {
+            // In a sum over operations, `statfs` and the like would dilute an OST's I/O time.
+            let is_summed = self.latency_by_op || kind == Kind::Mdt || of_op.op.is_io();
+            if of_op.timed.rate > 0.0 && is_summed {
                 let op = op.filter(|_| self.latency_by_op);
                 visit(self.latency, op, of_op.micros);
                 visit(self.timed, op, of_op.timed);

@@ -7,9 +7,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use lltop_model::frame::Frame;
-use lltop_model::load::{Load, Weight};
+use lltop_model::latency::IoTimes;
+use lltop_model::load::Load;
 use lltop_model::mount::ClientLoad;
 use lltop_model::op::Op;
+use lltop_model::query::LatencySource;
 use lltop_model::status::{Change, State};
 use lltop_model::target::Target;
 
@@ -68,6 +70,7 @@ impl Lingering {
 impl Targets {
     pub fn add(&mut self, frame: &Frame, tick: Tick) {
         self.add_traffic(frame, tick);
+        self.add_disks(frame, tick);
         self.add_round_trips(frame, tick);
         self.add_events(frame, tick);
         self.add_servers(frame, tick);
@@ -81,10 +84,10 @@ impl Targets {
     fn add_traffic(&mut self, frame: &Frame, tick: Tick) {
         for shown in &frame.clients.slices {
             let slice = &shown.slice;
-            let mut load = Load::default();
-            for cell in slice.cells.iter().filter(|_| shown.fresh) {
-                load.add_cell(cell, Weight::of(cell, slice.span_s, true), |_| true);
-            }
+            let load = match shown.fresh {
+                true => LatencySource::Disk.total(frame, shown),
+                false => Load::default(),
+            };
             let tally = self.placed(&slice.target, &slice.server, tick);
             OF_TARGETS.count(&load, slice.target.kind(), tally, tick);
             if slice.locks_known {
@@ -96,6 +99,15 @@ impl Targets {
             if self.by_server.contains_key(&status.target) || !tick.is_start {
                 let tally = self.placed(&status.target, &status.server, tick);
                 OF_TARGETS.announce(&Load::default(), status.target.kind(), tally, tick);
+            }
+        }
+    }
+
+    fn add_disks(&mut self, frame: &Frame, tick: Tick) {
+        for status in &frame.targets {
+            if let Some(times) = frame.new_disk_times(status) {
+                let tally = self.placed(&status.target, &status.server, tick);
+                add_times(tally, [Metric::DiskTime, Metric::DiskIos], times, tick);
             }
         }
     }
@@ -122,6 +134,7 @@ impl Targets {
             tally.add(Metric::Gaps, None, 0, tick);
             if status.evictions.is_some() {
                 tally.add(Metric::Evictions, None, 0, tick);
+                tally.add(Metric::Dropped, None, 0, tick);
             }
         }
         for target in &frame.gaps {
@@ -133,6 +146,7 @@ impl Targets {
             let (metric, amount) = match event.change {
                 Change::Failover { .. } => (Metric::Failovers, 1),
                 Change::Evicted { clients } => (Metric::Evictions, clients),
+                Change::Dropped { connections } => (Metric::Dropped, connections),
                 Change::Recovered => continue,
             };
             let tally = self.other(Labels::of_target(&event.target), tick);
@@ -150,6 +164,12 @@ impl Targets {
                 let tally = self.other(labels.clone().with("service", &service.name), tick);
                 tally.add(Metric::ServiceRequests, None, service.requests, tick);
                 tally.add(Metric::ServiceWait, None, service.wait_us, tick);
+                add_times(
+                    tally,
+                    [Metric::ServiceIoTime, Metric::ServiceIos],
+                    service.io,
+                    tick,
+                );
             }
         }
     }
@@ -184,6 +204,16 @@ impl Targets {
             if series.is_published(now_s) {
                 series.tally.publish(&series.labels, snapshot);
             }
+        }
+    }
+}
+
+/// A series starts with its first sample, so what Lustre does not time has none.
+fn add_times(tally: &mut Tally, [seconds, samples]: [Metric; 2], times: IoTimes, tick: Tick) {
+    for (op, timing) in [(Op::READ, times.read), (Op::WRITE, times.write)] {
+        if timing.count > 0 {
+            tally.add(seconds, Some(op), timing.micros, tick);
+            tally.add(samples, Some(op), timing.count, tick);
         }
     }
 }

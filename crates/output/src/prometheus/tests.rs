@@ -150,6 +150,7 @@ fn a_held_slice_and_a_late_server_add_nothing() {
         extent_enqueues: 0,
         inode_enqueues: None,
         writes: 0,
+        io: Default::default(),
     });
     let mut run = Run::new(Limits::default());
     run.add(&frame);
@@ -393,4 +394,58 @@ fn what_is_unknown_has_no_sample() {
     assert_eq!(findings("bandwidth_hog"), Some(2.0));
     let named = format!("jobid=\"7\",target=\"{OST}\"");
     assert_eq!(scrape.sum("lltop_finding", &named), Some(1.0));
+}
+
+#[test]
+fn disk_and_service_times_count_once_and_statfs_is_no_part_of_a_jobs_time() {
+    let mut frame = frame("oss1", &[("7", 5)]);
+    let timed = |op, count, micros| OpCount {
+        op,
+        count,
+        timed: count,
+        micros,
+    };
+    Arc::make_mut(&mut frame.jobs.slices[0].slice).cells[0].ops =
+        vec![timed(Op::WRITE, 5, 45_000), timed(Op::STATFS, 100, 100)];
+    // ZFS: reads are timed on disk, and writes only by the service.
+    frame.targets[0].disk = Some([(2, 50_000), (0, 0)].into());
+    frame.servers[0].services.push(Service {
+        name: "ost_io".into(),
+        io: [(0, 0), (5, 2_000_000)].into(),
+        ..Service::default()
+    });
+    let mut run = Run::new(Limits::default());
+    run.add(&frame);
+    frame.jobs.slices[0].fresh = false;
+    frame.servers[0].state = State::Late;
+    let scrape = run.add(&frame).scrape(1);
+    for (name, part, expected) in [
+        ("lustre_disk_io_seconds_total", "\"read\"", Some(0.05)),
+        ("lustre_disk_io_samples_total", "\"read\"", Some(2.0)),
+        ("lustre_disk_io_seconds_total", "\"write\"", None),
+        ("lustre_service_io_seconds_total", "\"write\"", Some(2.0)),
+        ("lustre_service_io_samples_total", "\"write\"", Some(5.0)),
+        ("lustre_job_latency_samples_total", "", Some(5.0)),
+    ] {
+        assert_eq!(scrape.sum(name, part), expected, "{name} {part}");
+    }
+}
+
+#[test]
+fn a_targets_write_latency_is_its_disks_or_absent() {
+    for (disk, expected) in [(Some([(0, 0), (5, 2_000_000)]), Some(2.0)), (None, None)] {
+        let mut frame = frame("oss1", &[("7", 5)]);
+        Arc::make_mut(&mut frame.clients.slices[0].slice).cells[0].ops = vec![OpCount {
+            op: Op::WRITE,
+            count: 5,
+            timed: 5,
+            micros: 45_000,
+        }];
+        frame.targets[0].disk = disk.map(Into::into);
+        let scrape = Run::new(Limits::default()).add(&frame).scrape(1);
+        assert_eq!(
+            scrape.sum("lustre_latency_seconds_total", "\"write\""),
+            expected
+        );
+    }
 }

@@ -2,6 +2,7 @@
 
 mod charts;
 mod digest;
+mod latency;
 mod top;
 
 use std::collections::BTreeSet;
@@ -37,6 +38,7 @@ struct Page {
     times: Vec<Tick>,
     sections: Vec<Section>,
     heat: Vec<Chart>,
+    latency: Vec<latency::Table>,
     fill: Vec<Fill>,
     targets_with_fill: usize,
     events: Vec<(String, String)>,
@@ -190,6 +192,7 @@ pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> 
             ),
         ],
         heat: heat.collect(),
+        latency: latency::tables(&frame),
         targets_with_fill: fill.len(),
         fill: fill.iter().take(MAX_FILL_ROWS).map(fill_row).collect(),
         events: frame

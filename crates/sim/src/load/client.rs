@@ -160,7 +160,7 @@ impl Node<'_> {
         let holder = cluster.holder(target, self.now);
         let beyond_handler_us = NETWORK_US + cluster.servers[about.server].wait_us;
         let round_trips = |op| {
-            let served = tally.of(op);
+            let served = tally.whole(op);
             let sum = served.sum + served.count * beyond_handler_us;
             Counter::scattered(served.count, sum / served.count.max(1), sum)
         };

@@ -45,7 +45,7 @@ pub struct Target {
     pub is_mdt: bool,
     /// Where it is mounted until it fails over.
     pub server: usize,
-    /// Its latency, as a multiple of a sound target's.
+    /// The time of its requests, as a multiple of a sound target's. The disk takes the excess.
     pub slowness: u64,
     /// The share of its space that is used.
     pub fill: f64,

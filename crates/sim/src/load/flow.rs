@@ -75,8 +75,11 @@ pub(super) struct Work {
     pub op: Op,
     pub count: u64,
     pub bytes_each: u64,
+    /// One request's usual time, and the time of all, as exports and jobs count them.
     pub usual_usecs: u64,
     pub usecs: u64,
+    /// One request's time on the disk. A write's is not part of `usecs`.
+    pub disk_usecs: u64,
 }
 
 impl Cluster {
@@ -101,7 +104,12 @@ impl Cluster {
             let progress = [from, to].map(|at| flow.wave.integral(at) - origin);
             for step in &self.mixes[flow.mix] {
                 let per_s = step.per_s * flow.scale;
-                let usual_usecs = step.usecs * self.targets[target].slowness;
+                let whole_usecs = step.usecs * self.targets[target].slowness;
+                let transfer_usecs = step.usecs / 4;
+                let usual_usecs = match step.op {
+                    Op::Write => transfer_usecs,
+                    _ => whole_usecs,
+                };
                 // Rounding up makes a job's first request coincide with its `start_time`.
                 let counts = progress.map(|seconds| (seconds * per_s).ceil() as u64);
                 let usecs = counts.map(|count| flow.wave.total_usecs(count, usual_usecs, per_s));
@@ -112,6 +120,7 @@ impl Cluster {
                         bytes_each: step.bytes,
                         usual_usecs,
                         usecs: usecs[1].saturating_sub(usecs[0]),
+                        disk_usecs: whole_usecs - transfer_usecs,
                     });
                 }
             }

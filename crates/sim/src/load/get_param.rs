@@ -29,6 +29,7 @@ enum Param {
     Value(String),
     TargetStats(usize),
     JobStats(usize),
+    BrwStats(usize),
     Service(&'static Service),
 }
 
@@ -144,6 +145,10 @@ impl Reading<'_> {
             if cluster.spec.version == Version::V2_17 {
                 add("eviction_count", value(&cluster.evictions(target, now)));
             }
+            params.push((
+                format!("osd-ldiskfs.{name}.brw_stats"),
+                Param::BrwStats(target),
+            ));
             for file in FILL_FILES {
                 let fill = value(&cluster.fill(target, file));
                 params.push((format!("osd-ldiskfs.{name}.{file}"), fill));
@@ -159,6 +164,9 @@ impl Reading<'_> {
             Param::Value(ref value) => text.param(&[name], |text| _ = text.put(value)),
             Param::JobStats(target) => {
                 cluster.job_stats(target, now, text.put(name).put("="), self.out)?;
+            }
+            Param::BrwStats(target) => {
+                text.param(&[name], |text| cluster.brw_stats(target, now, text));
             }
             Param::TargetStats(target) => {
                 let (since, stays) = (cluster.counting_since(target, now), cluster.stays(target));

@@ -3,6 +3,7 @@
 //! A [`Cluster`] is a pure function of its [`Spec`] and the time. Times are seconds since the
 //! story began; its jobs were running before that, so a negative time is as good as any.
 
+mod brw_stats;
 mod builder;
 mod client;
 mod cluster;

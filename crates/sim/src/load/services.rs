@@ -136,7 +136,7 @@ impl Cluster {
             if op == Op::Enqueue || name.starts_with("mds_reint_") {
                 text.counter(name, "reqs", Counter::exact(served.of(op).count, 1), 4);
             } else {
-                text.counter(name, usecs, served.of(op), 4);
+                text.counter(name, usecs, served.whole(op), 4);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! What a target tells beside its counters: fill, recovery, and who is connected.
 
-use super::{Cluster, Role};
+use super::{Cluster, Event, Role};
 
 pub(super) const FILL_FILES: [&str; 5] = [
     "filesfree",
@@ -29,9 +29,20 @@ impl Cluster {
         }
     }
 
+    /// The client that a recovery gave up on and, on an MDT, the replaced connection of each OST
+    /// that failed over.
     pub(super) fn evictions(&self, target: usize, now: f64) -> usize {
-        let stay = self.stay(target, now);
-        usize::from(stay.is_some_and(|stay| stay.follows_failover() && now >= stay.recovered))
+        let Some(stay) = self.stay(target, now) else {
+            return 0;
+        };
+        let is_replaced = |event: &&Event| {
+            matches!(**event, Event::Failover { target: peer, mounted, .. }
+                if self.targets[target].is_mdt
+                    && !self.targets[peer].is_mdt
+                    && (stay.mounted..=now).contains(&mounted))
+        };
+        let replaced = self.events.iter().filter(is_replaced).count();
+        replaced + usize::from(stay.follows_failover() && now >= stay.recovered)
     }
 
     pub(super) fn recovery_status(&self, target: usize, now: f64) -> String {

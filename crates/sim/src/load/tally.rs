@@ -64,6 +64,8 @@ pub(super) struct Tally {
     usecs: [Counter; Op::COUNT],
     /// Read, then write.
     pub bytes: [Counter; 2],
+    /// The time on disk that the `write` counter leaves out.
+    write_disk_usecs: u64,
 }
 
 impl Tally {
@@ -73,10 +75,23 @@ impl Tally {
         if let Some(bytes) = self.bytes.get_mut(op) {
             bytes.add(Counter::exact(work.count, work.bytes_each));
         }
+        if work.op == Op::Write {
+            self.write_disk_usecs += work.count * work.disk_usecs;
+        }
     }
 
     pub fn of(&self, op: Op) -> Counter {
         self.usecs[op as usize]
+    }
+
+    /// The time of whole requests, as a service counts it.
+    pub fn whole(&self, op: Op) -> Counter {
+        let handler = self.of(op);
+        if op != Op::Write {
+            return handler;
+        }
+        let sum = handler.sum + self.write_disk_usecs;
+        Counter::scattered(handler.count, sum / handler.count.max(1), sum)
     }
 
     pub fn line(&self, line: &Line) -> Counter {
@@ -107,6 +122,7 @@ impl Cluster {
                 bytes_each: step.bytes,
                 usual_usecs,
                 usecs,
+                disk_usecs: 0,
             });
         }
     }

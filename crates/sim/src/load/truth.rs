@@ -14,7 +14,10 @@ pub struct Traffic {
     pub op: Op,
     pub count: u64,
     pub bytes: u64,
+    /// As exports and jobs count it: a write's leaves out the disk.
     pub usecs: u64,
+    /// For reads and writes, the time on the disk.
+    pub disk_usecs: u64,
 }
 
 impl Cluster {
@@ -40,6 +43,7 @@ impl Cluster {
                     count: work.count,
                     bytes: work.count * work.bytes_each,
                     usecs: work.usecs,
+                    disk_usecs: work.count * work.disk_usecs,
                 });
             });
         }

@@ -2,6 +2,7 @@
 //! `#[serde(default)]`, and never rename one or change its meaning.
 
 mod advice;
+mod evictions;
 mod fit;
 mod mounts;
 mod names;
@@ -65,6 +66,7 @@ impl Subject for Frame {
         wire.check_limits()?;
         let mut frame = wire.into_frame().ok_or("its columns do not fit together")?;
         if version < 2 {
+            evictions::reclassify(&mut frame);
             for finding in &mut frame.judgement.findings {
                 finding.advice = advice::generic(finding.kind).to_owned();
             }

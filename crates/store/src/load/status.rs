@@ -28,7 +28,12 @@ struct Service {
     wait_us: u64,
     extent_enqueues: u64,
     writes: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    io: Option<IoTimes>,
 }
+
+/// The count and the microseconds of reads, then of writes.
+type IoTimes = [(u64, u64); 2];
 
 impl From<&model::Server> for Server {
     fn from(server: &model::Server) -> Self {
@@ -45,6 +50,7 @@ impl From<&model::Server> for Server {
                 wait_us: service.wait_us,
                 extent_enqueues: service.extent_enqueues,
                 writes: service.writes,
+                io: (service.io != Default::default()).then(|| service.io.into()),
             }),
             skipped_lines: server.skipped_lines,
         }
@@ -72,6 +78,7 @@ impl From<Server> for model::Server {
                 wait_us: service.wait_us,
                 extent_enqueues: service.extent_enqueues,
                 writes: service.writes,
+                io: service.io.unwrap_or_default().into(),
             }),
             skipped_lines: server.skipped_lines,
             // Only advice uses them, and that is recorded.
@@ -93,6 +100,7 @@ pub struct Targets {
     free_inodes: Vec<Option<u64>>,
     exports: Vec<Option<u64>>,
     evictions: Vec<Option<u64>>,
+    disk: Vec<Option<Box<IoTimes>>>,
     recovery: Vec<Option<Box<Recovery>>>,
 }
 
@@ -128,6 +136,7 @@ impl Targets {
             free_inodes: column(all, |status| status.free_inodes),
             exports: column(all, |status| status.exports),
             evictions: column(all, |status| status.evictions),
+            disk: column(all, |status| status.disk.map(|it| Box::new(it.into()))),
             recovery: column(all, |status| status.recovery.as_ref().map(recovery)),
         }
     }
@@ -144,6 +153,10 @@ impl Targets {
                 free_inodes: *self.free_inodes.get(at)?,
                 exports: *self.exports.get(at)?,
                 evictions: *self.evictions.get(at)?,
+                disk: self
+                    .disk
+                    .get(at)
+                    .and_then(|it| Some((**it.as_ref()?).into())),
                 recovery: self
                     .recovery
                     .get(at)?
@@ -178,6 +191,7 @@ impl From<&model::Event> for Event {
             Change::Failover { from, to } => (Some(from.clone()), Some(to.clone()), None),
             Change::Recovered => (None, None, None),
             Change::Evicted { clients } => (None, None, Some(*clients)),
+            Change::Dropped { connections } => (None, None, Some(*connections)),
         };
         Self {
             time_ns: event.time.and_then(to_nanoseconds),
@@ -203,6 +217,9 @@ impl Event {
                 "recovered" => Change::Recovered,
                 "eviction" => Change::Evicted {
                     clients: self.clients?,
+                },
+                "connections_dropped" => Change::Dropped {
+                    connections: self.clients?,
                 },
                 _ => return None,
             },

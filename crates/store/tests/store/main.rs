@@ -8,6 +8,7 @@ mod limits;
 mod load;
 mod order;
 mod recorder;
+mod status;
 
 use std::path::{Path, PathBuf};
 

@@ -114,7 +114,7 @@ fn draw_table(part: &Listing, area: Rect, buffer: &mut Buffer) {
     let columns = [
         column(count(part).to_uppercase(), Fit::Text(18), 0),
         column(view.sort.name().to_uppercase(), Fit::Number(10), 2),
-        column("LATENCY".into(), Fit::Number(0), 3),
+        column(Field::Latency.column(view).title, Fit::Number(0), 3),
         column("SHARE".into(), Fit::Number(0), 1),
         column(
             String::new(),

@@ -2,6 +2,7 @@
 
 use lltop_model::load::ratio;
 use lltop_model::mount::pod;
+use lltop_model::op::Op;
 use lltop_model::query::{Field, Key, Row, Sort};
 use lltop_model::table::{Unit, Value};
 use lltop_model::target::Kind;
@@ -26,7 +27,7 @@ pub(super) enum Content {
     Key(usize, bool),
     /// The scheduler's job on a client.
     JobOn,
-    /// A target's latency for everyone, beside that of the filtered traffic.
+    /// The handler time of everyone on a target, beside that of the filtered traffic.
     AllLatency,
     /// The filtered traffic's part of all on a target.
     OfTarget,
@@ -45,6 +46,9 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
     let of_servers = by_place && !query.uses(Key::is_who);
     let locks_known = view.total.locks_known || view.rows.iter().any(|row| row.locks_known);
     let pick = |condition: bool, then: u8, otherwise: u8| if condition { then } else { otherwise };
+
+    let moves_data = query.kind != Some(Kind::Mdt);
+    let by_server = view.by == [Key::Server];
 
     let fields = view.fields();
     let field = |field: Field, priority: u8| {
@@ -97,6 +101,10 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         ),
         (compares && !view.is_from_clients).then_some((Content::AllLatency, 3)),
         compares.then_some((Content::OfTarget, 5)),
+        field(Field::Disk(Op::WRITE), pick(compares, 4, 7)).filter(|_| moves_data && !by_server),
+        field(Field::Disk(Op::READ), 8).filter(|_| moves_data && !by_server),
+        field(Field::Service(Op::WRITE), pick(of_servers, 5, 8)).filter(|_| moves_data),
+        field(Field::Service(Op::READ), pick(by_server, 5, 14)).filter(|_| moves_data),
         field(Field::Wait, pick(of_servers, 5, 9)),
         field(Field::Rpcs, pick(view.by == [Key::Server], 6, 10)),
         field(Field::Share, pick(compares, 10, 4)),
@@ -214,6 +222,12 @@ pub(super) fn cell(
 ) -> Line<'static> {
     let (frame, view) = (listing.frame.as_ref(), &listing.view);
     let figures = row.unwrap_or(&view.total);
+    let everyone = |row: &Row| {
+        listing.everyone(row).map(|load| Row {
+            load: load.clone(),
+            ..row.clone()
+        })
+    };
     match (content, row) {
         (Content::Key(0, _), None) => span("total", STRONG).into(),
         (Content::Key(at, familiar), Some(row)) => key(listing, row, at, familiar),
@@ -252,16 +266,13 @@ pub(super) fn cell(
             }
         }
         (Content::JobOn, Some(row)) => span(listing.job_on(row), PLAIN).into(),
-        (Content::AllLatency, Some(row)) => table::cell(
-            &listing.everyone(row).and_then(|all| all.mean_us()).into(),
-            Unit::Micros,
-        ),
+        (Content::AllLatency, Some(row)) => {
+            let all = everyone(row).and_then(|all| all.mean_us());
+            table::cell(&all.into(), Unit::Micros)
+        }
         (Content::OfTarget, Some(row)) => {
             let measure = view.sort.shared_measure();
-            let all = listing.everyone(row).map(|load| Row {
-                load: load.clone(),
-                ..row.clone()
-            });
+            let all = everyone(row);
             let share = all.and_then(|all| ratio(row.figure(measure)?, all.figure(measure)?));
             table::cell(&share.into(), Unit::Fraction)
         }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use lltop_model::frame::{Frame, JobStats};
-use lltop_model::query::{self, Key, Origin, Query, Row, Sort, View};
+use lltop_model::query::{self, Key, LatencySource, Origin, Query, Row, Sort, View};
 use lltop_model::timeline::Mark;
 use lltop_model::units;
 use ratatui::buffer::Buffer;
@@ -142,7 +142,12 @@ impl Graphs {
         };
 
         let (reach, show) = (window.reach(), |value| show(measure, value, true));
-        let total_name = format!("total {}", measure.name());
+        let is_handler_time =
+            listing.view.latency == LatencySource::Handler && !listing.view.is_from_clients;
+        let total_name = match measure {
+            Sort::Latency if is_handler_time => "total handler".to_owned(),
+            _ => format!("total {}", measure.name()),
+        };
         let graph = Graph {
             name: &total_name,
             points: &total,

@@ -199,14 +199,26 @@ pub(super) fn glossary() -> Vec<Paragraph> {
         ("SIZE", "Mean size of a read or write"),
         (
             "LATENCY",
-            "Mean time in the server's handler, without the queue",
+            "Mean time of reads and writes, disk included; else of the rest",
+        ),
+        (
+            "HANDLER",
+            "The same by client or job, where writes leave out the disk",
+        ),
+        (
+            "DISK W R",
+            "A target's time on disk, without the journal; an estimate",
+        ),
+        (
+            "SRV W R",
+            "Its server's mean time for a whole write or read",
         ),
         ("RTT", "From clients: an RPC's mean time there and back"),
         (
             "APP W R, CACHE",
             "What programs moved; the reads' share from the cache",
         ),
-        ("EVERYONE", "That target's latency for all its traffic"),
+        ("EVERYONE", "The handler time of all traffic on that target"),
         ("OF TARGET", "This traffic's share of all on that target"),
         ("RPC/s WAIT", "The server's queue, which its targets share"),
         ("?", "Unknown, which is not zero; in a graph, also a gap"),

@@ -89,7 +89,7 @@ fn a_jobs_latency_stands_beside_everyones() {
         &after(&mut shell, "\t\n"),
         &[
             "all > job 41 (alice)",
-            "LATENCY EVERYONE OF TARGET",
+            "HANDLER EVERYONE OF TARGET",
             "9 ms 3 ms 25%",
             "2 ops getattr 98% write 2%",
         ],
@@ -272,7 +272,7 @@ fn a_jobs_locks_are_known_on_each_target_while_it_owns_its_nodes() {
         &screen,
         &[
             "all > job 41 (alice)",
-            "50 us 20 (enq:20) 500",
+            "50 us - 20 (enq:20) 500",
             "1 client n1 100%",
         ],
     );

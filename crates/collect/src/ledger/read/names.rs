@@ -37,8 +37,10 @@ impl Ledger {
                 }
             }
             ServerParam::Export {
-                nid, file: "uuid", ..
-            } => Block::Uuids(nid.into()),
+                target,
+                nid,
+                file: "uuid",
+            } => Block::Uuids(Target::new(target), nid.into()),
             ServerParam::Export { .. } => return None,
             ServerParam::Target { target, file } => {
                 let file = match file {

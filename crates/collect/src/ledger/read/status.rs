@@ -1,11 +1,14 @@
-//! The parameters that are no client's or job's counters: fill, recovery, queues, health, uuids.
+//! The parameters that are no client's or job's counters: fill, recovery, queues, disk times,
+//! health, uuids.
 
 use lltop_lustre::recovery::RecoveryStatus;
 use lltop_lustre::{health, nrs};
-use lltop_model::status::{NrsPolicies, Recovery};
+use lltop_model::status::{NrsPolicies, Recovery, ServerConnection};
 
 use super::Block;
-use crate::ledger::{Ledger, MAX_NIDS};
+use crate::ledger::{Ledger, MAX_NIDS, MAX_TARGETS};
+
+const MAX_UUID_BYTES: usize = 40;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum StatusFile {
@@ -17,6 +20,7 @@ pub(super) enum StatusFile {
     Exports,
     Evictions,
     Recovery,
+    BrwStats,
 }
 
 impl StatusFile {
@@ -30,6 +34,7 @@ impl StatusFile {
             "num_exports" => Self::Exports,
             "eviction_count" => Self::Evictions,
             "recovery_status" => Self::Recovery,
+            "brw_stats" => Self::BrwStats,
             _ => return None,
         })
     }
@@ -63,17 +68,23 @@ impl Ledger {
                     StatusFile::Recovery => {
                         status.recovery = RecoveryStatus::parse(&value).map(recovery)
                     }
+                    StatusFile::BrwStats => self.disks.stage(&status.target, &value),
                 }
                 self.draft.contents.lacks_exports |=
                     status.exports.is_some_and(|exports| exports > 0) && !status.is_recovering();
             }
             // A client's uuid is 36 random characters; a server's ends in `_UUID`.
-            Block::Uuids(nid)
-                if self.draft.client_nids.len() + self.draft.server_nids.len() < MAX_NIDS =>
+            Block::Uuids(target, nid)
+                if self.draft.client_nids.len() + self.draft.server_uuids < MAX_NIDS
+                    && self.draft.server_connections.len() <= MAX_TARGETS =>
             {
+                let connections = self.draft.server_connections.entry(target).or_default();
                 for uuid in lines {
-                    if uuid.ends_with("_UUID") {
+                    if uuid.ends_with("_UUID") && uuid.len() <= MAX_UUID_BYTES {
                         self.draft.server_nids.insert(nid.clone());
+                        let (nid, uuid) = (nid.clone(), uuid.into());
+                        let is_new = connections.insert(ServerConnection { nid, uuid });
+                        self.draft.server_uuids += usize::from(is_new);
                     } else if uuid.len() == 36 {
                         self.draft.client_nids.insert(nid.clone());
                     }

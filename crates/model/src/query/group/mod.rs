@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::identity::{self, Identity, Resolver};
-use super::{Key, Label, Origin, Query, Row};
+use super::{Key, Label, LatencySource, Origin, Query, Row};
 use crate::frame::{Frame, Shown, Traffic};
 use crate::load::{Load, Weight};
 use crate::mount::ShownMount;
@@ -33,6 +33,7 @@ struct Place<'a> {
     target: Option<&'a str>,
     server: Option<&'a str>,
     fs: Option<&'a str>,
+    kind: Option<Kind>,
 }
 
 impl<'a> Place<'a> {
@@ -41,6 +42,7 @@ impl<'a> Place<'a> {
             target: Some(target.name()),
             server: server.filter(|server| !server.is_empty()),
             fs: Some(target.fs()),
+            kind: Some(target.kind()),
         }
     }
 
@@ -230,6 +232,19 @@ impl<'a> Grouper<'a> {
                 self.rows[at].held |= !shown.fresh;
                 self.rows[at].load.timeless |= shown.slice.span_s.is_none();
             }
+            if !self.by_who && !shown.slice.cells.is_empty() {
+                let total = LatencySource::of(self.frame, self.query).total(self.frame, shown);
+                let ops = total.ops.iter().map(|held| held.op);
+                self.add_share(
+                    &Who::Folded,
+                    place,
+                    ops,
+                    !shown.fresh,
+                    pass,
+                    |load, keep| load.add(&total, keep),
+                );
+                continue;
+            }
             for cell in &shown.slice.cells {
                 if uses_folded && cell.who.is_folded() {
                     continue;
@@ -246,6 +261,7 @@ impl<'a> Grouper<'a> {
             for folded in &traffic.folded {
                 let place = Place {
                     fs: Some(&folded.fs),
+                    kind: Some(folded.kind),
                     ..Place::default()
                 };
                 if self.keeps_place(folded.kind, place) {
@@ -298,6 +314,7 @@ impl<'a> Grouper<'a> {
             let row = &mut this.rows[at];
             add(&mut row.load, keep);
             row.held |= held;
+            row.has_osts |= place.kind == Some(Kind::Ost);
             row.uid.take_if(|uid| identity.user != Some(uid));
             row.estimated |= *who == Who::Untagged;
         };
@@ -402,6 +419,7 @@ impl<'a> Grouper<'a> {
                 .load
                 .add(&row.load, |op| total.locks_known || !op.is_lock());
             total.held |= row.held;
+            total.has_osts |= row.has_osts;
         }
         total
     }

@@ -1,0 +1,168 @@
+//! Which latency a view shows. Only Lustre's handler time is known by client and job. Every other
+//! row gets a time that includes the disk, or none.
+
+use super::{Key, Query, Row, View};
+use crate::frame::{Frame, Shown};
+use crate::latency::IoTimes;
+use crate::load::{Amount, Load, Weight};
+use crate::op::Op;
+use crate::table::Value;
+use crate::target::Kind;
+use crate::units;
+
+/// A mean of fewer of a row's writes does not stand for the row. It is not 1, because `brw_stats`
+/// is read a moment before the counters and can miss a nearly idle target's only write.
+const LEAST_TIMED_SHARE: f64 = 0.95;
+
+/// Where the times of a view's reads and writes come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LatencySource {
+    /// The counters of exports and jobs. A write's time leaves out the disk.
+    Handler,
+    /// A write's handler time plus its target's time on disk. A read's handler time has the disk.
+    Disk,
+    /// Reads and writes from each server's I/O service.
+    Service,
+}
+
+impl LatencySource {
+    pub(super) fn of(frame: &Frame, query: &Query) -> Self {
+        if query.uses(Key::is_who) || frame.mounts.is_some() {
+            Self::Handler
+        } else if query.by.contains(&Key::Server) && !query.uses(|key| key == Key::Target) {
+            Self::Service
+        } else {
+            Self::Disk
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Handler => "handler",
+            Self::Disk => "disk",
+            Self::Service => "service",
+        }
+    }
+
+    /// All of a target's traffic, with this source's times in place of the handler's.
+    pub fn total(self, frame: &Frame, shown: &Shown) -> Load {
+        let (slice, mut load) = (&shown.slice, Load::default());
+        for cell in &slice.cells {
+            load.add_cell(cell, Weight::of(cell, slice.span_s, shown.fresh), |_| true);
+        }
+        let times = match self {
+            Self::Handler => return load,
+            Self::Disk => frame.status_of(&slice.target).and_then(|it| it.disk),
+            Self::Service => frame.service_times(&slice.server, Some(slice.target.kind())),
+        };
+        for held in &mut load.ops {
+            let mean_us = times.and_then(|times| times.of(held.op).mean_us());
+            let is_replaced = held.op == Op::WRITE
+                || (held.op == Op::READ && self == Self::Service && mean_us.is_some());
+            if is_replaced {
+                let before_disk_us = held.mean_us().filter(|_| self == Self::Disk);
+                let mean_us = mean_us.map(|us| us + before_disk_us.unwrap_or(0.0));
+                held.timed = mean_us.map_or(Amount::default(), |_| held.count);
+                held.micros = held.count.times(mean_us.unwrap_or(0.0));
+            }
+        }
+        load
+    }
+
+    /// In a sum over targets, the timed ones must not pass for the others.
+    pub(super) fn drop_partial_write_time(self, load: &mut Load) {
+        let writes = load.ops.iter_mut().find(|held| held.op == Op::WRITE);
+        if let Some(writes) = writes
+            && self != Self::Handler
+            && writes.timed.rate < LEAST_TIMED_SHARE * writes.count.rate
+        {
+            (writes.timed, writes.micros) = Default::default();
+        }
+    }
+}
+
+impl View {
+    /// The disk times of a row by target or by server.
+    pub fn disk_times(&self, frame: &Frame, row: &Row) -> Option<IoTimes> {
+        IoTimes::sum(self.targets(frame, row).map(|status| status.disk))
+    }
+
+    /// The service times of a row's server, which its targets of one kind share.
+    pub fn service_times(&self, frame: &Frame, row: &Row) -> Option<IoTimes> {
+        let status = self.targets(frame, row).next()?;
+        let kind = self
+            .value_of(row, Key::Target)
+            .map(|_| status.target.kind());
+        frame.service_times(&status.server, kind)
+    }
+
+    pub(super) fn latency_cell(&self, row: &Row) -> Value {
+        let is_estimate = self.latency == LatencySource::Disk && row.has(Op::WRITE);
+        match row.mean_us() {
+            Some(us) if is_estimate && row.has_osts => estimate(us),
+            Some(us) if is_estimate => format!("~{}", units::micros(us)).into(),
+            mean_us => mean_us.into(),
+        }
+    }
+
+    pub(super) fn disk_cell(&self, frame: &Frame, row: &Row, op: Op) -> Value {
+        let timing = self.disk_times(frame, row).map(|times| times.of(op));
+        match timing.map(|timing| timing.mean_us()) {
+            Some(Some(mean_us)) => estimate(mean_us),
+            // The cache served every read.
+            Some(None) if op == Op::READ => "-".into(),
+            _ => none_or_unknown(row, op),
+        }
+    }
+
+    pub(super) fn service_cell(&self, frame: &Frame, row: &Row, op: Op) -> Value {
+        let times = self.service_times(frame, row);
+        let mean_us = times.and_then(|times| times.of(op).mean_us());
+        mean_us.map_or_else(|| none_or_unknown(row, op), Value::from)
+    }
+
+    /// Why a row that is not a client's or job's has reads or writes but no time for them.
+    pub fn unknown_latency(&self, frame: &Frame) -> Option<String> {
+        if self.latency == LatencySource::Handler {
+            return None;
+        }
+        let lacking = |op| {
+            let mut rows = self.rows.iter().chain([&self.total]);
+            rows.find(|row| row.lacks_time(op))
+        };
+        let Some(row) = lacking(Op::WRITE) else {
+            let why = "Read latency unknown: the counters have no times, as before Lustre 2.14";
+            return lacking(Op::READ).map(|_| why.to_owned());
+        };
+        let is_unread = match self.value_of(row, Key::Target) {
+            Some(_) => self.disk_times(frame, row).is_none(),
+            None => (frame.targets.iter())
+                .any(|status| status.target.kind() == Kind::Ost && status.disk.is_none()),
+        };
+        let why = match self.latency {
+            LatencySource::Service => "ost_io.stats was not read, or was reset",
+            _ if is_unread => "brw_stats was not read, or was reset",
+            _ => "brw_stats timed no writes (on ZFS it never does)",
+        };
+        Some(format!("Write latency unknown: {why}"))
+    }
+}
+
+/// With no request there is no mean, which is not the same as not knowing it.
+fn none_or_unknown(row: &Row, op: Op) -> Value {
+    if row.unmeasured || row.has(op) {
+        Value::Unknown
+    } else {
+        "-".into()
+    }
+}
+
+/// A mean from the histogram of `brw_stats`, whose first row is everything below 2 ms.
+fn estimate(mean_us: f64) -> Value {
+    if mean_us < 2000.0 {
+        // The most that it can be.
+        format!("<{} ms", ((mean_us * 4.0 + 2000.0) / 3000.0).ceil()).into()
+    } else {
+        format!("~{}", units::micros(mean_us)).into()
+    }
+}

@@ -1,0 +1,62 @@
+//! The latencies and events of a recorded frame.
+
+use lltop_model::frame::Frame;
+use lltop_model::status::{Change, Event, Server, Service, State, TargetStatus};
+use lltop_model::target::Target;
+use lltop_store::Subject;
+
+fn frame() -> Frame {
+    let status = |name: &str| TargetStatus::new(Target::new(name), "server".into());
+    Frame {
+        servers: vec![Server::new("server".into(), State::Ok)],
+        targets: vec![status("fs-MDT0000"), status("fs-OST0000")],
+        ..Frame::default()
+    }
+}
+
+fn event(target: &str, change: Change) -> Event {
+    Event {
+        time: None,
+        target: Target::new(target),
+        change,
+    }
+}
+
+#[test]
+fn disk_times_service_times_and_events_are_kept() {
+    let mut frame = frame();
+    frame.targets[1].disk = Some([(1, 1000), (2, 770_000)].into());
+    frame.servers[0].services.push(Service {
+        io: [(3, 4), (5, 6)].into(),
+        ..Service::default()
+    });
+    frame.missing_targets.push(Target::new("fs-OST0001"));
+    frame.events = vec![
+        event("fs-MDT0000", Change::Dropped { connections: 1 }),
+        event("fs-MDT0000", Change::Evicted { clients: 2 }),
+    ];
+    let read = Frame::decode(2, &frame.encode().unwrap()).unwrap();
+    assert_eq!(
+        (read.targets, read.servers, read.events),
+        (frame.targets, frame.servers, frame.events)
+    );
+}
+
+#[test]
+fn an_eviction_in_format_1_is_doubted_only_beside_a_failover() {
+    let read_as_older = |frame: &Frame| {
+        let body = frame.encode().unwrap();
+        Frame::decode(1, &body).unwrap().events.remove(0).change
+    };
+    let mut frame = frame();
+    frame
+        .events
+        .push(event("fs-MDT0000", Change::Evicted { clients: 2 }));
+    assert_eq!(read_as_older(&frame), Change::Evicted { clients: 2 });
+    let failover = Change::Failover {
+        from: "other".into(),
+        to: "server".into(),
+    };
+    frame.events.push(event("fs-OST0000", failover));
+    assert_eq!(read_as_older(&frame), Change::Dropped { connections: 2 });
+}
