@@ -10,7 +10,7 @@ use lltop_model::node::{NodeFrame, NodeQuery};
 use lltop_model::query::{self, Key, Query};
 use lltop_output::load::{csv, json, mounts, text};
 use lltop_output::nodes::{Layout, NodePrinter};
-use lltop_output::prometheus::{Format, Limits, Seen, Totals};
+use lltop_output::prometheus::{Format, Limits, Totals};
 use lltop_output::report::{self, Digest};
 
 use crate::pick;
@@ -53,9 +53,9 @@ pub fn load(input: &[u8], frame: &Frame) {
             view(&merger.finish(&TimeZone::UTC), &Query::by([first]));
         }
         5 => {
-            let (mut totals, seen) = (Totals::new(Limits::default()), Seen { once: 1, twice: 1 });
-            totals.add(frame, 0.0, seen);
-            let snapshot = std::sync::Arc::new(totals.add(frame, 10.0, seen));
+            let mut totals = Totals::new(Limits::default());
+            totals.add(frame, 0.0);
+            let snapshot = std::sync::Arc::new(totals.add(frame, 10.0));
             assert_harmless(&snapshot.text(Format::Prometheus));
         }
         _ => {

@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use clap::Args;
-use lltop_output::prometheus::{Limits, Totals};
+use lltop_model::units::parse_duration;
+use lltop_output::prometheus::{LINGER_S, Limits, Totals};
 use tokio::net::TcpListener;
 
 use self::board::Board;
@@ -65,6 +66,10 @@ struct MetricsArgs {
     #[arg(long)]
     per_target: bool,
 
+    /// The longest time between two scrapes; new series stay at 0 this long [default: 6 intervals, at most 1m]
+    #[arg(long, value_name = "TIME", value_parser = parse_scrape_interval)]
+    scrape_interval: Option<f64>,
+
     #[command(flatten)]
     record: RecordArgs,
 }
@@ -77,6 +82,15 @@ fn parse_address(text: &str) -> Result<String, String> {
             "give an address and a port, as in {DEFAULT_ADDRESS} or [::1]:9723"
         )),
     }
+}
+
+fn parse_scrape_interval(text: &str) -> anyhow::Result<f64> {
+    let seconds = parse_duration(text)?.as_secs_f64();
+    anyhow::ensure!(
+        seconds <= LINGER_S,
+        "the limit is 5m, because the series of a finished job are removed after that time"
+    );
+    Ok(seconds)
 }
 
 pub fn run(args: &ExportArgs) -> anyhow::Result<ExitCode> {
@@ -111,7 +125,7 @@ impl MetricsArgs {
 
     /// Ends only with an error.
     async fn publish(&self, frames: &mut Frames, textfile: Option<Textfile>) -> anyhow::Result<()> {
-        let board = Arc::new(Board::new(textfile.is_some()));
+        let board = Arc::new(Board::new());
         let unasked = textfile.is_none().then_some(DEFAULT_ADDRESS);
         if let Some(address) = self.listen.as_deref().or(unasked) {
             let listener = TcpListener::bind(address).await.with_context(|| {
@@ -127,11 +141,12 @@ impl MetricsArgs {
         let mut totals = Totals::new(Limits {
             top: self.top,
             per_target: self.per_target,
+            scrape_interval_s: self.scrape_interval,
         });
         let mut journal = Journal::default();
         loop {
             if let Update::Frame(frame) = frames.next().await? {
-                let snapshot = totals.add(&frame, board.now_s(), board.seen());
+                let snapshot = totals.add(&frame, board.now_s());
                 board.post(snapshot, &frame);
                 let news = journal.news(&frame, frames.diagnose(&frame));
                 news.into_iter().for_each(warn);

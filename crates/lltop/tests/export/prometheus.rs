@@ -31,6 +31,19 @@ impl Prometheus {
                 "  - {{job_name: {name}, scrape_interval: 500ms, static_configs: [{{targets: {addresses:?}}}]}}\n"
             );
         }
+        Self::start_in(program, folder, &config)
+    }
+
+    /// With one job, `lltop`, that has these further `settings`, as entries of a YAML map.
+    pub fn scraping(program: &Path, address: &str, settings: &str) -> Self {
+        let config = format!(
+            "scrape_configs: [{{job_name: lltop, static_configs: [{{targets: ['{address}']}}], {settings}}}]"
+        );
+        let folder = tempfile::tempdir().expect("a temporary folder");
+        Self::start_in(program, folder, &config)
+    }
+
+    fn start_in(program: &Path, folder: tempfile::TempDir, config: &str) -> Self {
         std::fs::write(folder.path().join("prometheus.yml"), config).expect("our own folder");
         let daemon = Daemon::start(Command::new(program).current_dir(folder.path()).args([
             "--config.file=prometheus.yml",

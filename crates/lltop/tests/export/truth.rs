@@ -137,8 +137,7 @@ fn prometheus_gets_the_truth_through_a_reset_and_a_failover() {
     });
     for job in JOBS {
         let own = format!("lustre_job_stats_total{{job='{job}',jobid='{id}',operation='getattr'}}");
-        let own = prometheus.value(&rise(&own)).unwrap();
-        assert!(0.0 < own && own < truth, "{own} of {truth}");
+        settles(&rise(&own), truth, 0.0);
         packaging::every_dashboard_query_has_data(&prometheus, job);
     }
     packaging::the_dashboard_shows_names(&prometheus);

@@ -214,7 +214,7 @@ pub fn exporter(metrics: &Metrics, recording: &Recording, is_long: bool) {
             merge(&mut targets, &slice.amounts, |_| target);
             merge(&mut clients, &slice.amounts, |client| client);
         }
-        // New series hold their first traffic back until they have been scraped.
+        // New series hold their first traffic back for one scrape interval.
         if let Some((_, scraped)) = scrapes.next_if(|scrape| scrape.0 == frame.time_ms()) {
             assert_within(scraped, &targets, "a scrape");
             equal += u64::from(*scraped == targets);

@@ -76,9 +76,9 @@ impl Metrics {
 
     fn count(&mut self, series: &str, value: f64) {
         let before = self.counters.insert(series.to_owned(), value);
-        // One that lost its place starts anew, where a target's goes on from where it was.
+        // One that lost its place starts again at 0, unless it is back within a scrape interval.
         let is_anew = !self.values.contains_key(series) && label(series, "target").is_none();
-        let before = before.filter(|_| !is_anew).unwrap_or(0.0);
+        let before = before.filter(|_| !is_anew || value > 0.0).unwrap_or(0.0);
         assert!(value >= before, "{series} fell from {before} to {value}");
         if let Some((key, figure)) = traffic(series) {
             let who = label(series, key).unwrap_or("");

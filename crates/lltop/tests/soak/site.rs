@@ -57,7 +57,8 @@ impl Site {
         let mut command = lltop();
         command
             .env("PATH", programs.path())
-            .args(["export", &format!("--top={TOP}")])
+            .env("XDG_STATE_HOME", programs.folder())
+            .args(["export", "--scrape-interval=0.2", &format!("--top={TOP}")])
             .args(["--numeric", "-i0.5", "--timeout=3", "--reduce=always"])
             .args(["--user", TEST_USER, "--rotate=20s", "--record"])
             .arg(recording.path())

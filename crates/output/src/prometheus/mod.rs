@@ -3,7 +3,6 @@
 //! The counters are lltop's own running totals of fresh slices, never Lustre's values, so no reset,
 //! failover or expired job can make one fall. Nothing here reads a clock: time is an argument.
 
-mod audience;
 mod catalogue;
 mod gauges;
 mod load;
@@ -19,7 +18,6 @@ mod who;
 use lltop_model::frame::Frame;
 use lltop_model::merge::jobs_by_nodes;
 
-pub use audience::{Audience, Seen};
 pub use catalogue::{Metric, Type};
 pub use gauges::is_up;
 pub use snapshot::{Format, Snapshot};
@@ -30,7 +28,15 @@ use self::targets::Targets;
 use self::who::Shares;
 
 /// How long a series stands still before it goes, so that every scraper sees its last value.
-const LINGER_S: f64 = 300.0;
+pub const LINGER_S: f64 = 300.0;
+
+/// Unless it is given, the scrape interval is taken to be at most this many readings, and at most
+/// Prometheus's default.
+const READINGS_PER_SCRAPE: f64 = 6.0;
+const DEFAULT_SCRAPE_INTERVAL_S: f64 = 60.0;
+
+/// Scrapes are not exactly on time.
+const SCRAPE_MARGIN: f64 = 1.05;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
@@ -38,6 +44,8 @@ pub struct Limits {
     pub top: usize,
     /// Whether their series are split by target.
     pub per_target: bool,
+    /// The longest time between two scrapes.
+    pub scrape_interval_s: Option<f64>,
 }
 
 impl Default for Limits {
@@ -45,6 +53,7 @@ impl Default for Limits {
         Self {
             top: 200,
             per_target: false,
+            scrape_interval_s: None,
         }
     }
 }
@@ -53,6 +62,7 @@ impl Default for Limits {
 #[derive(Debug)]
 pub struct Totals {
     frames: u64,
+    scrape_interval_s: Option<f64>,
     has_client_traffic: bool,
     has_job_traffic: bool,
     targets: Targets,
@@ -64,6 +74,7 @@ impl Totals {
     pub fn new(limits: Limits) -> Self {
         Self {
             frames: 0,
+            scrape_interval_s: limits.scrape_interval_s,
             has_client_traffic: false,
             has_job_traffic: false,
             targets: Targets::default(),
@@ -73,12 +84,15 @@ impl Totals {
     }
 
     /// Adds a frame, and gives what to publish. `now_s` is monotonic.
-    pub fn add(&mut self, frame: &Frame, now_s: f64, seen: Seen) -> Snapshot {
+    pub fn add(&mut self, frame: &Frame, now_s: f64) -> Snapshot {
         self.frames += 1;
+        let assumed_s = (READINGS_PER_SCRAPE * frame.interval_s.unwrap_or(f64::INFINITY))
+            .min(DEFAULT_SCRAPE_INTERVAL_S);
+        let hold_s = SCRAPE_MARGIN * self.scrape_interval_s.unwrap_or(assumed_s);
         let tick = |has_traffic: bool| Tick {
             number: self.frames,
             now_s,
-            seen,
+            hold_s,
             is_start: !has_traffic,
         };
         let (of_clients, of_jobs) = (tick(self.has_client_traffic), tick(self.has_job_traffic));
@@ -92,7 +106,7 @@ impl Totals {
         self.shares.add_jobs(jobs, &frame.names, of_jobs);
         self.mounts.add(frame, of_clients);
 
-        let mut snapshot = Snapshot::numbered(self.frames);
+        let mut snapshot = Snapshot::default();
         self.targets.publish(now_s, &mut snapshot);
         self.shares.publish(&frame.names, &mut snapshot);
         self.mounts.publish(&mut snapshot);

@@ -1,8 +1,8 @@
 //! Which clients, jobs or users have series of their own, within a limit.
 //!
-//! A member's series start at 0 and take traffic once they have been scraped twice. They stand
-//! still for five minutes before they go, and count against the limit until then. All other traffic
-//! goes to the rest, so each byte is in exactly one series, where `rate()` sees it.
+//! A member's series take all its traffic. They stand still for five minutes before they go, and
+//! count against the limit until then. All other traffic goes to the rest, so each byte is in
+//! exactly one series, where `rate()` sees it.
 
 use std::collections::BTreeMap;
 
@@ -66,9 +66,9 @@ pub(super) struct Roster {
     metrics: &'static LoadMetrics,
     limit: usize,
     members: BTreeMap<Box<str>, Member>,
-    /// Former members, with the first snapshot that lacks them. One that came back at 0 before it
-    /// was seen to be gone would seem to fall.
-    gone: BTreeMap<Box<str>, u64>,
+    /// Members that a scrape may not yet have seen to be gone, and until when. If one came back at
+    /// 0, it would seem to fall.
+    gone: BTreeMap<Box<str>, (f64, BTreeMap<Labels, Tally>)>,
     rest: BTreeMap<Labels, Tally>,
     last_frame_s: f64,
 }
@@ -76,8 +76,6 @@ pub(super) struct Roster {
 #[derive(Debug)]
 struct Member {
     tallies: BTreeMap<Labels, Tally>,
-    /// The first snapshot that has it.
-    since: u64,
     moved_s: f64,
     /// Its recent share of the load; while it is leaving, the share that it had then.
     weight: f64,
@@ -100,7 +98,7 @@ impl Roster {
     pub fn add(&mut self, loads: &Loads, tick: Tick) {
         let shares = shares(loads);
         self.reweigh(&shares, tick);
-        self.gone.retain(|_, since| *since > tick.seen.once);
+        self.gone.retain(|_, (until_s, _)| tick.now_s < *until_s);
         let waiting = self.admit(&shares, tick);
         self.make_room(&waiting);
         self.count(loads, tick);
@@ -115,7 +113,9 @@ impl Roster {
             }
             let stays = tick.now_s - member.moved_s <= LINGER_S;
             if !stays {
-                self.gone.insert(id.clone(), tick.number);
+                let tallies = std::mem::take(&mut member.tallies);
+                self.gone
+                    .insert(id.clone(), (tick.now_s + tick.hold_s, tallies));
             }
             stays
         });
@@ -142,15 +142,16 @@ impl Roster {
     fn admit(&mut self, shares: &HashMap<&str, f64>, tick: Tick) -> Vec<f64> {
         let mut outsiders: Vec<_> = shares
             .iter()
-            .filter(|&(id, &share)| share > 0.0 && !self.has(id) && !self.gone.contains_key(*id))
+            .filter(|&(id, &share)| share > 0.0 && !self.has(id))
             .collect();
         outsiders.sort_unstable_by(|a, b| b.1.total_cmp(a.1).then(a.0.cmp(b.0)));
         let mut waiting = Vec::new();
         for (&id, &share) in outsiders {
             if self.has_place_for(share) {
+                let (_, mut tallies) = self.gone.remove(id).unwrap_or_default();
+                tallies.values_mut().for_each(|tally| tally.reappear(tick));
                 let member = Member {
-                    tallies: BTreeMap::new(),
-                    since: tick.number,
+                    tallies,
                     moved_s: tick.now_s,
                     weight: share,
                     is_leaving: false,
@@ -197,14 +198,10 @@ impl Roster {
             if let Some((id, member)) = staying {
                 let labels = place.labels().with(self.label, id);
                 let tally = member.tallies.entry(labels).or_default();
-                if member.since <= tick.seen.twice {
-                    self.metrics.count(load, place.kind, tally, tick);
-                    continue;
-                }
-                self.metrics.announce(load, place.kind, tally, tick);
-                member.moved_s = tick.now_s;
+                self.metrics.count(load, place.kind, tally, tick);
+            } else {
+                rest.entry(place).or_default().add(load, |_| true);
             }
-            rest.entry(place).or_default().add(load, |_| true);
         }
         for (place, load) in rest {
             let tally = self.rest.entry(place.rest_labels()).or_default();

@@ -83,33 +83,22 @@ struct Sample {
 
 #[derive(Debug)]
 pub struct Snapshot {
-    number: u64,
     families: BTreeMap<Metric, Vec<Sample>>,
 }
 
 impl Default for Snapshot {
     /// What there is to say before the first frame.
     fn default() -> Self {
-        Self::numbered(0)
-    }
-}
-
-impl Snapshot {
-    pub(super) fn numbered(number: u64) -> Self {
         let mut snapshot = Self {
-            number,
             families: BTreeMap::new(),
         };
         let version = Labels::default().with("version", env!("CARGO_PKG_VERSION"));
         snapshot.gauge(Metric::BuildInfo, &version, Some(1.0));
         snapshot
     }
+}
 
-    /// How many frames it has in it.
-    pub fn number(&self) -> u64 {
-        self.number
-    }
-
+impl Snapshot {
     pub(super) fn counter(&mut self, metric: Metric, labels: &Labels, op: Option<Op>, total: u64) {
         let value = match metric.of_type() {
             Type::Seconds => Value::Real(total as f64 / 1e6),

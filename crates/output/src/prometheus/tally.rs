@@ -1,11 +1,18 @@
-//! Counters that start at 0 in sight of every scraper, and only rise.
+//! Counters that only rise, and that stay at 0 long enough for Prometheus to see them start.
+//!
+//! `rate()` and `increase()` miss the first value of a series. So the readings of a new counter are
+//! held for one scrape interval. They are then published in order, one at a time, because all of
+//! them at once would look like a spike.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use lltop_model::op::Op;
 
+use super::Metric;
 use super::snapshot::{Labels, Snapshot};
-use super::{Metric, Seen};
+
+/// A counter that is behind publishes one more reading once in this many frames.
+const CATCH_UP_PERIOD: u64 = 10;
 
 /// One frame's place in the run.
 #[derive(Debug, Clone, Copy)]
@@ -13,18 +20,20 @@ pub(super) struct Tick {
     /// Of the snapshot that is being made.
     pub number: u64,
     pub now_s: f64,
-    pub seen: Seen,
+    /// How long a value must be published before a scrape is sure to have seen it.
+    pub hold_s: f64,
     /// Nothing was counted before, so there is no running rate that a missed first value lowers.
     pub is_start: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Counter {
     published: u64,
-    /// Held back until the scrapers have seen the series.
-    waiting: u64,
-    /// The first snapshot that has it.
-    since: u64,
+    /// What the current frame has added.
+    added: u64,
+    /// The increases of earlier frames that are not published yet, oldest first.
+    backlog: VecDeque<u64>,
+    held_until_s: f64,
 }
 
 /// The counters that share a set of labels.
@@ -36,22 +45,20 @@ pub(super) struct Tally {
 impl Tally {
     /// Adding 0 starts a series. Nothing shows before [`Self::settle`].
     pub fn add(&mut self, metric: Metric, op: Option<Op>, amount: u64, tick: Tick) {
+        let hold_s = if tick.is_start { 0.0 } else { tick.hold_s };
         let counter = self.counters.entry((metric, op)).or_insert(Counter {
-            published: 0,
-            waiting: 0,
-            since: if tick.is_start { 0 } else { tick.number },
+            held_until_s: tick.now_s + hold_s,
+            ..Counter::default()
         });
-        counter.waiting = counter.waiting.saturating_add(amount);
+        counter.added = counter.added.saturating_add(amount);
     }
 
-    /// Tells whether any counter moved, or still has to.
+    /// Ends a frame. Tells whether any counter moved, or still has to.
     pub fn settle(&mut self, tick: Tick) -> bool {
         let mut is_moving = false;
         for counter in self.counters.values_mut() {
-            is_moving |= counter.waiting > 0;
-            if counter.since <= tick.seen.once {
-                counter.release();
-            }
+            is_moving |= counter.added > 0 || !counter.backlog.is_empty();
+            counter.settle(tick);
         }
         is_moving
     }
@@ -60,8 +67,11 @@ impl Tally {
     /// range finds it and a short one sees no spike.
     pub fn reappear(&mut self, tick: Tick) {
         for counter in self.counters.values_mut() {
-            counter.release();
-            counter.since = tick.number;
+            counter
+                .backlog
+                .push_back(std::mem::take(&mut counter.added));
+            counter.release(usize::MAX);
+            counter.held_until_s = tick.now_s + tick.hold_s;
         }
     }
 
@@ -82,8 +92,24 @@ impl Tally {
 }
 
 impl Counter {
-    fn release(&mut self) {
-        let waiting = std::mem::take(&mut self.waiting);
-        self.published = self.published.saturating_add(waiting);
+    fn settle(&mut self, tick: Tick) {
+        let added = std::mem::take(&mut self.added);
+        let is_held = tick.now_s < self.held_until_s;
+        if self.backlog.is_empty() && (added == 0 || !is_held) {
+            self.published = self.published.saturating_add(added);
+            return;
+        }
+        self.backlog.push_back(added);
+        if !is_held {
+            self.release(1 + usize::from(tick.number.is_multiple_of(CATCH_UP_PERIOD)));
+        }
+    }
+
+    fn release(&mut self, readings: usize) {
+        let due = self.backlog.drain(..readings.min(self.backlog.len()));
+        self.published = due.fold(self.published, u64::saturating_add);
+        if self.backlog.iter().all(|&amount| amount == 0) {
+            self.backlog = VecDeque::new();
+        }
     }
 }

@@ -37,7 +37,7 @@ impl Scrape {
 /// An exporter with a frame every 10 s.
 struct Run {
     totals: Totals,
-    audience: Audience,
+    now_s: f64,
     newest: Arc<Snapshot>,
 }
 
@@ -45,25 +45,25 @@ impl Run {
     fn new(limits: Limits) -> Self {
         Self {
             totals: Totals::new(limits),
-            audience: Audience::new(false),
+            now_s: 0.0,
             newest: Arc::default(),
         }
     }
 
-    fn now_s(&self) -> f64 {
-        self.newest.number() as f64 * 10.0
-    }
-
     fn add(&mut self, frame: &Frame) -> &mut Self {
-        let now_s = self.now_s() + 10.0;
-        let seen = self.audience.seen(self.newest.number(), now_s);
-        self.newest = Arc::new(self.totals.add(frame, now_s, seen));
+        self.now_s += 10.0;
+        self.newest = Arc::new(self.totals.add(frame, self.now_s));
         self
     }
 
-    fn scrape(&mut self, scraper: u64) -> Scrape {
-        let (number, now_s) = (self.newest.number(), self.now_s());
-        self.audience.scraped(scraper, number, now_s);
+    /// Adds idle frames until nothing is held back.
+    fn drain(&mut self, increase: &mut Increase) {
+        for _ in 0..8 {
+            increase.take(self.add(&idle("oss1")).scrape(), JOB_BYTES);
+        }
+    }
+
+    fn scrape(&self) -> Scrape {
         let mut scrape = Scrape::default();
         let text = self.newest.text(Format::Prometheus);
         for line in text.lines().filter(|line| !line.starts_with('#')) {
@@ -157,7 +157,7 @@ fn a_held_slice_and_a_late_server_add_nothing() {
     frame.clients.slices[0].fresh = false;
     frame.jobs.slices[0].fresh = false;
     frame.servers[0].state = State::Late;
-    let scrape = run.add(&frame).add(&frame).add(&frame).scrape(1);
+    let scrape = run.add(&frame).add(&frame).add(&frame).scrape();
     for name in [TARGET_BYTES, JOB_BYTES, "lustre_client_write_bytes_total"] {
         assert_eq!(scrape.sum(name, ""), mib(5), "{name}");
     }
@@ -167,43 +167,95 @@ fn a_held_slice_and_a_late_server_add_nothing() {
 }
 
 #[test]
-fn a_job_is_seen_twice_at_zero_and_stands_still_for_five_minutes() {
+fn a_new_job_is_at_zero_for_a_minute_and_stands_still_for_five() {
     let mut run = Run::new(Limits::default());
+    run.add(&idle("oss1"));
     let busy = frame("oss1", &[("7:1000:n1", 2), ("7:1000:n2", 3)]);
-    for (own, rest) in [(0, 5), (0, 10), (5, 10), (10, 10)] {
-        let scrape = run.add(&busy).scrape(1);
+    let quiet = idle("oss1");
+    let frames = [&busy, &busy].into_iter().chain(std::iter::repeat(&quiet));
+    let expected = [[0; 7].as_slice(), &[5], &[10; 31]].concat();
+    for (frame, own) in frames.zip(expected) {
+        let scrape = run.add(frame).scrape();
         assert_eq!(scrape.sum(JOB_BYTES, "jobid=\"7\""), mib(own));
-        assert_eq!(scrape.sum(JOB_BYTES, REST), mib(rest));
+        assert_eq!(scrape.sum(JOB_BYTES, REST), mib(0));
         let of_user = scrape.sum("lustre_user_write_bytes_total", "user=\"1000\"");
         assert_eq!(of_user, mib(own));
         let info = scrape.sum("lustre_job_info", "jobid=\"7\",user=\"1000\"");
         assert_eq!(info, Some(1.0));
     }
-    for _ in 0..30 {
-        let scrape = run.add(&idle("oss1")).scrape(1);
-        assert_eq!(scrape.sum(JOB_BYTES, "jobid"), mib(10));
-    }
-    let scrape = run.add(&idle("oss1")).scrape(1);
+    let scrape = run.add(&quiet).scrape();
     assert!(!scrape.0.keys().any(|series| series.contains("jobid")));
-    assert_eq!(scrape.sum(JOB_BYTES, REST), mib(10));
+}
+
+#[test]
+fn the_hold_follows_the_reading_interval_unless_the_scrape_interval_is_given() {
+    for (interval_s, scrape_interval_s, held_s) in [
+        (1.0, None, 7.0),
+        (10.0, None, 70.0),
+        (30.0, None, 90.0),
+        (10.0, Some(15.0), 20.0),
+        (1.0, Some(30.0), 32.0),
+    ] {
+        let mut run = Run::new(Limits {
+            scrape_interval_s,
+            ..Limits::default()
+        });
+        run.totals.add(&idle("oss1"), 0.0);
+        let mut busy = frame("oss1", &[("7", 5)]);
+        busy.interval_s = Some(interval_s);
+        let mut ages_s = (0..100).map(|turn| f64::from(turn) * interval_s);
+        let first_rise_s = ages_s.find(|age_s| {
+            run.newest = Arc::new(run.totals.add(&busy, 1.0 + age_s));
+            run.scrape().sum(JOB_BYTES, "jobid") > mib(0)
+        });
+        assert_eq!(first_rise_s, Some(held_s));
+    }
+}
+
+#[test]
+fn a_scrape_every_minute_sees_all_of_a_new_job_and_no_spike() {
+    for (length, phase) in [1, 3, 100]
+        .into_iter()
+        .flat_map(|n| (0..6).map(move |at| (n, at)))
+    {
+        let mut run = Run::new(Limits::default());
+        run.add(&idle("oss1"));
+        let mut values = Vec::new();
+        for turn in 0..length + 14 {
+            let jobs = [("7", 5)];
+            run.add(&frame("oss1", &jobs[..usize::from(turn < length)]));
+            if turn % 6 == phase {
+                values.extend(run.scrape().sum(JOB_BYTES, "jobid"));
+            }
+            if turn == 99 {
+                assert_eq!(run.scrape().sum(JOB_BYTES, "jobid"), mib(500), "caught up");
+            }
+        }
+        assert_eq!(values.first().copied(), mib(0));
+        assert_eq!(values.last().copied(), mib(5 * length));
+        // A minute has six readings, and one more while the series catches up.
+        assert!(values.windows(2).all(|it| Some(it[1] - it[0]) <= mib(35)));
+    }
 }
 
 #[test]
 fn a_job_that_wakes_up_just_after_it_went_is_never_seen_to_fall() {
-    for idle_frames in 25..45 {
+    for idle_frames in 25..55 {
         let mut run = Run::new(Limits::default());
         let mut frames = vec![idle("oss1"); 7];
         frames.extend(vec![frame("oss1", &[("7", 5)]); 20]);
         frames.extend(vec![idle("oss1"); idle_frames]);
         frames.extend(vec![frame("oss1", &[("7", 5)]); 30]);
+        frames.extend(vec![idle("oss1"); 8]);
         let mut increase = Increase::default();
         for (turn, frame) in frames.iter().enumerate() {
             run.add(frame);
             if turn % 6 == 0 || turn == frames.len() - 1 {
-                increase.take(run.scrape(1), JOB_BYTES);
+                increase.take(run.scrape(), JOB_BYTES);
             }
         }
         assert_eq!(Some(increase.total), mib(50 * 5), "{idle_frames}");
+        assert_eq!(increase.last.sum(JOB_BYTES, REST), mib(0));
     }
 }
 
@@ -222,7 +274,7 @@ fn a_failover_loses_nothing_for_a_fast_and_a_slow_scraper() {
     for (turn, frame) in frames.iter().enumerate() {
         run.add(frame);
         for every in [1, 6].into_iter().filter(|every| turn % every == 0) {
-            let scrape = run.scrape(every as u64);
+            let scrape = run.scrape();
             for name in [TARGET_BYTES, JOB_BYTES] {
                 let increase = increases.entry((every, name)).or_default();
                 increase.take(scrape.clone(), name);
@@ -232,7 +284,7 @@ fn a_failover_loses_nothing_for_a_fast_and_a_slow_scraper() {
     for (key, increase) in increases {
         assert_eq!(Some(increase.total), mib(12 * 5 + 20 * 6), "{key:?}");
     }
-    let scrape = run.scrape(1);
+    let scrape = run.scrape();
     assert_eq!(scrape.sum(TARGET_BYTES, "server=\"oss1\""), None);
     assert_eq!(scrape.sum(TARGET_BYTES, "server=\"oss2\""), mib(120));
 }
@@ -247,13 +299,13 @@ fn a_long_lost_target_has_no_sample_and_returns_without_a_spike() {
         ..Frame::default()
     };
     for turn in 0..40 {
-        let scrape = run.add(&lost).scrape(1);
+        let scrape = run.add(&lost).scrape();
         assert_eq!(scrape.sum(TARGET_BYTES, ""), mib(5).filter(|_| turn < 30));
         assert_eq!(scrape.sum("lltop_server_up", ""), Some(0.0));
         assert_eq!(scrape.sum("lltop_target_missing", OST), Some(1.0));
         assert_eq!(scrape.sum("lltop_findings", ""), None);
     }
-    let scrape = run.add(&frame("oss1", &[("7", 200)])).scrape(1);
+    let scrape = run.add(&frame("oss1", &[("7", 200)])).scrape();
     assert_eq!(scrape.sum(TARGET_BYTES, ""), mib(205));
 }
 
@@ -261,7 +313,7 @@ fn a_long_lost_target_has_no_sample_and_returns_without_a_spike() {
 fn a_hundred_thousand_jobs_leave_the_series_flat_and_the_sum_true() {
     let mut run = Run::new(Limits::default());
     let mut increase = Increase::default();
-    increase.take(run.add(&idle("oss1")).scrape(1), JOB_BYTES);
+    increase.take(run.add(&idle("oss1")).scrape(), JOB_BYTES);
     let (mut truth, mut sizes, mut named) = (0, Vec::new(), BTreeSet::new());
     // A thousand start in each frame. One in 50 runs for four frames, and the others for one.
     for turn in 0..104_usize {
@@ -270,31 +322,33 @@ fn a_hundred_thousand_jobs_leave_the_series_flat_and_the_sum_true() {
         let size = |job: usize| if job.is_multiple_of(50) { 9 } else { 1 };
         let jobs: Vec<_> = running.map(|job| (job.to_string(), size(job))).collect();
         truth += jobs.iter().map(|job| job.1).sum::<u64>();
-        let scrape = run.add(&frame("oss1", &jobs)).scrape(1);
+        let scrape = run.add(&frame("oss1", &jobs)).scrape();
         assert!(scrape.of(JOB_BYTES, "jobid").count() <= 200);
         let moved = scrape.of(JOB_BYTES, "jobid").filter(|it| it.1 > 0.0);
         named.extend(moved.map(|(series, _)| series.clone()));
         sizes.push(format!("{:?}", run.totals).len());
         increase.take(scrape, JOB_BYTES);
     }
+    run.drain(&mut increase);
     assert_eq!(Some(increase.total), mib(truth));
     assert!(named.len() > 40, "places change hands: {}", named.len());
-    let (early, all) = (sizes[..10].iter().max(), sizes.iter().max());
+    let (early, all) = (sizes[..50].iter().max(), sizes.iter().max());
     assert!(all.unwrap() * 10 < early.unwrap() * 11, "{sizes:?}");
 }
 
 #[test]
 fn a_sudden_hog_finds_a_place_in_a_full_roster_and_the_reserve_refills() {
-    let mut run = Run::new(Limits::default());
+    let mut run = Run::new(Limits {
+        scrape_interval_s: Some(15.0),
+        ..Limits::default()
+    });
     let mut jobs: Vec<_> = (0..300).map(|job| (job.to_string(), 10)).collect();
     for hog in 0..30 {
         jobs.push((format!("hog{hog}"), 3000));
         let busy = frame("oss1", &jobs);
-        run.add(&busy).scrape(1);
-        run.add(&busy).scrape(1);
-        let scrape = run.add(&busy).scrape(1);
+        let scrape = run.add(&busy).add(&busy).add(&busy).scrape();
         let own = scrape.sum(JOB_BYTES, &format!("jobid=\"hog{hog}\""));
-        assert_eq!(own, mib(3000), "hog {hog}");
+        assert!(own >= mib(3000), "hog {hog}");
         assert!(scrape.of(JOB_BYTES, "jobid").count() <= 200);
         jobs.pop();
     }
@@ -307,15 +361,16 @@ fn a_busier_job_displaces_a_light_one_without_a_fall() {
         ..Limits::default()
     });
     let mut increase = Increase::default();
-    increase.take(run.add(&idle("oss1")).scrape(1), JOB_BYTES);
+    increase.take(run.add(&idle("oss1")).scrape(), JOB_BYTES);
     for turn in 0..50 {
         let jobs = [("light", 1), ("middle", 30), ("heavy", 50)];
         let jobs = &jobs[..if turn < 5 { 2 } else { 3 }];
-        increase.take(run.add(&frame("oss1", jobs)).scrape(1), JOB_BYTES);
+        increase.take(run.add(&frame("oss1", jobs)).scrape(), JOB_BYTES);
     }
+    run.drain(&mut increase);
     assert_eq!(Some(increase.total), mib(50 * 31 + 45 * 50));
     assert_eq!(increase.last.sum(JOB_BYTES, "light"), None);
-    assert_eq!(increase.last.sum(JOB_BYTES, "middle"), mib(48 * 30));
+    assert_eq!(increase.last.sum(JOB_BYTES, "middle"), mib(50 * 30));
     assert!(increase.last.sum(JOB_BYTES, "heavy") > mib(0));
 }
 
@@ -325,7 +380,7 @@ fn with_no_places_everything_is_the_rest() {
         top: 0,
         ..Limits::default()
     });
-    let scrape = run.add(&frame("oss1", &[("7", 5)])).scrape(1);
+    let scrape = run.add(&frame("oss1", &[("7", 5)])).scrape();
     assert_eq!(scrape.of(JOB_BYTES, "").count(), 1);
     assert_eq!(scrape.sum(JOB_BYTES, REST), mib(5));
 }
@@ -350,11 +405,11 @@ fn ids_stay_text_and_stay_apart() {
     jobs.push(("", 1));
     let busy = frame("oss1", &jobs);
     let mut run = Run::new(Limits::default());
-    let scrape = run.add(&busy).add(&busy).add(&busy).scrape(1);
+    let scrape = run.add(&busy).add(&busy).add(&busy).scrape();
     assert_eq!(scrape.of(JOB_BYTES, "jobid").count(), ids.len());
     for (_, label) in ids {
         let own = scrape.sum(JOB_BYTES, &format!("jobid=\"{label}\"}}"));
-        assert_eq!(own, mib(1), "{label}");
+        assert_eq!(own, mib(3), "{label}");
     }
     assert_eq!(scrape.sum(JOB_BYTES, ""), mib(3 * 13));
 }
@@ -376,7 +431,7 @@ fn what_is_unknown_has_no_sample() {
         advice: String::new(),
     };
     frame.judgement.findings = vec![finding; 2];
-    let scrape = Run::new(Limits::default()).add(&frame).scrape(1);
+    let scrape = Run::new(Limits::default()).add(&frame).scrape();
     assert_eq!(scrape.sum("lustre_capacity_bytes", OST), Some(8192.0));
     for name in [
         "lustre_free_bytes",

@@ -1,14 +1,14 @@
 //! Where the newest snapshot is posted. Its readers never wait for a server.
 
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use hyper::body::Bytes;
 use lltop_model::frame::Frame;
-use lltop_output::prometheus::{Audience, Format, Seen, Snapshot, is_up};
+use lltop_output::prometheus::{Format, Snapshot, is_up};
 use tokio::sync::{OnceCell, watch};
 
 /// Frames come whether or not servers answer, so this long without one is a fault of lltop's.
@@ -18,7 +18,6 @@ const LEAST_STALL_S: f64 = 60.0;
 pub struct Board {
     began: Instant,
     newest: watch::Sender<Arc<Page>>,
-    audience: Mutex<Audience>,
 }
 
 /// A snapshot. Each of its four encodings is made once, however many ask for it.
@@ -55,11 +54,10 @@ impl Page {
 }
 
 impl Board {
-    pub fn new(has_textfile: bool) -> Self {
+    pub fn new() -> Self {
         Self {
             began: Instant::now(),
             newest: watch::Sender::default(),
-            audience: Mutex::new(Audience::new(has_textfile)),
         }
     }
 
@@ -86,18 +84,6 @@ impl Board {
         self.newest.borrow().clone()
     }
 
-    pub fn scrape(&self, scraper: u64) -> Arc<Page> {
-        let page = self.page();
-        self.audience()
-            .scraped(scraper, page.snapshot.number(), self.now_s());
-        page
-    }
-
-    pub fn seen(&self) -> Seen {
-        let newest = self.newest.borrow().snapshot.number();
-        self.audience().seen(newest, self.now_s())
-    }
-
     /// Of the exporter, not of Lustre: a restart would mend no server, and lose the counters.
     pub fn health(&self, now_s: f64) -> Result<String, String> {
         let page = self.newest.borrow();
@@ -108,10 +94,6 @@ impl Board {
             Some(_) => Ok(format!("ok: {up} of {all} servers answer\n")),
         }
     }
-
-    fn audience(&self) -> MutexGuard<'_, Audience> {
-        self.audience.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 #[cfg(test)]
@@ -120,7 +102,7 @@ mod tests {
 
     #[test]
     fn five_intervals_without_a_frame_are_a_stall() {
-        let board = Board::new(false);
+        let board = Board::new();
         let frame = Frame {
             interval_s: Some(100.0),
             ..Frame::default()

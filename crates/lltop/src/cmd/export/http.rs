@@ -1,9 +1,7 @@
 //! `/metrics` and `/healthz`, with a limit on everything that a client can use up.
 
 use std::collections::VecDeque;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -35,7 +33,7 @@ type Response = hyper::Response<Full<Bytes>>;
 pub async fn serve(listener: TcpListener, board: Arc<Board>) {
     let mut open: VecDeque<JoinHandle<()>> = VecDeque::new();
     loop {
-        let Ok((stream, peer)) = listener.accept().await else {
+        let Ok((stream, _)) = listener.accept().await else {
             tokio::time::sleep(ACCEPT_PAUSE).await;
             continue;
         };
@@ -46,11 +44,11 @@ pub async fn serve(listener: TcpListener, board: Arc<Board>) {
         {
             oldest.abort();
         }
-        open.push_back(tokio::spawn(converse(stream, peer.ip(), board.clone())));
+        open.push_back(tokio::spawn(converse(stream, board.clone())));
     }
 }
 
-async fn converse(stream: TcpStream, peer: IpAddr, board: Arc<Board>) {
+async fn converse(stream: TcpStream, board: Arc<Board>) {
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(HEAD_TIMEOUT)
@@ -59,13 +57,13 @@ async fn converse(stream: TcpStream, peer: IpAddr, board: Arc<Board>) {
         .half_close(true)
         .serve_connection(
             TokioIo::new(stream),
-            service_fn(|request| answer(request.map(drop), peer, &board)),
+            service_fn(|request| answer(request.map(drop), &board)),
         );
     // A client that breaks off harms only itself.
     let _ = tokio::time::timeout(CONNECTION_TIMEOUT, connection).await;
 }
 
-async fn answer(request: Request<()>, peer: IpAddr, board: &Board) -> io::Result<Response> {
+async fn answer(request: Request<()>, board: &Board) -> io::Result<Response> {
     if ![Method::GET, Method::HEAD].contains(request.method()) {
         let mut response = plain(StatusCode::METHOD_NOT_ALLOWED, "use GET\n");
         set(&mut response, header::ALLOW, "GET, HEAD");
@@ -73,7 +71,7 @@ async fn answer(request: Request<()>, peer: IpAddr, board: &Board) -> io::Result
     }
     let guide = "lltop serves /metrics and /healthz\n";
     Ok(match request.uri().path() {
-        "/metrics" => metrics(&request, peer, board).await?,
+        "/metrics" => metrics(&request, board).await?,
         "/healthz" => match board.health(board.now_s()) {
             Ok(text) => plain(StatusCode::OK, text),
             Err(text) => plain(StatusCode::SERVICE_UNAVAILABLE, text),
@@ -83,15 +81,10 @@ async fn answer(request: Request<()>, peer: IpAddr, board: &Board) -> io::Result
     })
 }
 
-async fn metrics(request: &Request<()>, peer: IpAddr, board: &Board) -> io::Result<Response> {
+async fn metrics(request: &Request<()>, board: &Board) -> io::Result<Response> {
     let headers = request.headers();
     let (format, gzip) = negotiate(headers);
-    // A probe sees no series, so new ones must not wait for it.
-    let page = match *request.method() {
-        Method::HEAD => board.page(),
-        _ => board.scrape(scraper(headers, peer)),
-    };
-    let mut response = Response::new(page.body(format, gzip).await?.into());
+    let mut response = Response::new(board.page().body(format, gzip).await?.into());
     set(&mut response, header::CONTENT_TYPE, format.content_type());
     set(&mut response, header::VARY, "Accept, Accept-Encoding");
     if gzip {
@@ -111,18 +104,6 @@ pub fn negotiate(headers: &HeaderMap) -> (Format, bool) {
     };
     let gzip = quality(headers, header::ACCEPT_ENCODING, "gzip") > 0.0;
     (format, gzip)
-}
-
-/// Tells scrapers apart, even two on one host or behind one proxy.
-fn scraper(headers: &HeaderMap, peer: IpAddr) -> u64 {
-    let traits = [
-        "user-agent",
-        "x-forwarded-for",
-        "x-prometheus-scrape-timeout-seconds",
-    ];
-    let mut hasher = DefaultHasher::new();
-    (peer, traits.map(|name| headers.get(name))).hash(&mut hasher);
-    hasher.finish()
 }
 
 /// The highest `q` that a header such as `Accept` gives to `item`; 0 if it does not name it.
@@ -151,25 +132,4 @@ fn plain(status: StatusCode, text: impl Into<Full<Bytes>>) -> Response {
 fn set(response: &mut Response, name: HeaderName, value: &'static str) {
     let value = HeaderValue::from_static(value);
     response.headers_mut().insert(name, value);
-}
-
-#[cfg(test)]
-mod tests {
-    use lltop_model::frame::Frame;
-    use lltop_output::prometheus::{Limits, Totals};
-
-    use super::*;
-
-    #[tokio::test]
-    async fn new_series_wait_for_a_scraper_and_not_for_a_probe() {
-        for (method, seen) in [(Method::GET, 0), (Method::HEAD, 1)] {
-            let (board, frame) = (Board::new(false), Frame::default());
-            let request = Request::builder().method(method).uri("/metrics").body(());
-            let peer = IpAddr::from([127, 0, 0, 1]);
-            answer(request.unwrap(), peer, &board).await.unwrap();
-            let snapshot = Totals::new(Limits::default()).add(&frame, 0.0, board.seen());
-            board.post(snapshot, &frame);
-            assert_eq!(board.seen().once, seen);
-        }
-    }
 }
