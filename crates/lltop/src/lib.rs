@@ -4,6 +4,7 @@ mod cli;
 mod cmd;
 mod config;
 mod failure;
+mod host_key_notice;
 mod memory;
 mod present;
 mod runtime;
@@ -24,7 +25,8 @@ pub fn run() -> ExitCode {
     memory::restart_with_fewer_heaps();
     let words = Vec::from_iter(std::env::args_os());
     match cli::parse(&words) {
-        Ok(invocation) => cmd::run(invocation).unwrap_or_else(|error| failure::report(&error)),
+        Ok(invocation) => host_key_notice::during(|| cmd::run(invocation))
+            .unwrap_or_else(|error| failure::report(&error)),
         Err(error) => cli::refuse(&error, &words),
     }
 }

@@ -1,11 +1,13 @@
 //! How hosts are reached, and what all sessions share.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::process::Command;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::child::{Child, Registry};
+use crate::ssh::HostKeys;
 use crate::{
     Fault, Responder, Script, Session, Survivor, TooManyHosts, hosts, limits, overdue, script, ssh,
 };
@@ -130,7 +132,7 @@ impl Connector {
         } else {
             self.fixed_command(script)
         };
-        let (program, args) = self.words(host, &remote, &[]);
+        let (program, args) = self.words(host, &remote, &HostKeys::default(), &[]);
         script::command(&program, &args)
     }
 
@@ -176,14 +178,39 @@ impl Connector {
         self.options.user.as_deref().filter(|_| !host.contains('@'))
     }
 
-    pub(crate) fn spawn(&self, host: &str, remote: &str, cures: &[&str]) -> Result<Child, Fault> {
+    fn check(&self, host: &str) -> Result<(), Fault> {
         hosts::check(host)
             .and_then(|()| self.login(host).map_or(Ok(()), hosts::check_user))
-            .map_err(|error| Fault::BadHost(error.to_string()))?;
-        let (program, args) = self.words(host, remote, cures);
+            .map_err(|error| Fault::BadHost(error.to_string()))
+    }
+
+    pub(crate) async fn host_keys(
+        &self,
+        host: &str,
+        patience: Duration,
+    ) -> Result<HostKeys, Fault> {
+        if self.options.remote_shell.is_some() || self.is_local(host) {
+            return Ok(HostKeys::default());
+        }
+        self.check(host)?;
+        match self.login(host) {
+            Some(user) => HostKeys::find(&["-l", user, host], patience).await,
+            None => HostKeys::find(&[host], patience).await,
+        }
+    }
+
+    pub(crate) fn spawn(
+        &self,
+        host: &str,
+        remote: &str,
+        keys: &HostKeys,
+        cures: &[&str],
+    ) -> Result<Child, Fault> {
+        self.check(host)?;
+        let (program, args) = self.words(host, remote, keys, cures);
         let mut command = Command::new(program);
-        // BatchMode does not reach the ssh of a jump host; from OpenSSH 8.4 this keeps that
-        // one from prompting too.
+        // BatchMode does not reach an ssh in the site's ProxyCommand; from OpenSSH 8.4 this keeps
+        // that one from prompting too.
         command
             .args(args)
             .env("SSH_ASKPASS", "false")
@@ -191,13 +218,19 @@ impl Connector {
         Child::spawn(command, host, &self.registry)
     }
 
-    fn words(&self, host: &str, remote: &str, cures: &[&str]) -> (String, Vec<String>) {
+    fn words(
+        &self,
+        host: &str,
+        remote: &str,
+        keys: &HostKeys,
+        cures: &[&str],
+    ) -> (String, Vec<String>) {
         let (mut words, destination) = match (&self.options.remote_shell, self.login(host)) {
             _ if self.is_local(host) => (vec!["sh".to_owned()], "-c".to_owned()),
             (Some(shell), Some(user)) => (shell.clone(), format!("{user}@{host}")),
             (Some(shell), None) => (shell.clone(), host.to_owned()),
             (None, user) => (
-                ssh::command(user, self.options.persist, cures),
+                ssh::command(user, self.options.persist, keys, cures),
                 host.to_owned(),
             ),
         };

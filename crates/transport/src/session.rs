@@ -35,6 +35,8 @@ pub struct Session {
     /// The further options that this host needs of ssh.
     cures: Vec<&'static str>,
     is_slow: bool,
+    /// Looked up again after a failed login, which the user may answer by adding a key.
+    host_keys: Option<ssh::HostKeys>,
 }
 
 #[derive(Clone)]
@@ -61,6 +63,7 @@ impl Session {
             outage: None,
             cures: Vec::new(),
             is_slow: false,
+            host_keys: None,
         }
     }
 
@@ -239,17 +242,28 @@ impl Session {
         patience: Duration,
         sink: &mut S,
     ) -> Result<(Link, Reply), Fault> {
+        let keys = match self.host_keys.take() {
+            Some(keys) => keys,
+            None => Box::pin(self.connector.host_keys(&self.host, patience)).await?,
+        };
         let mut tries = 0;
         loop {
-            let child = self.connector.spawn(&self.host, remote, &self.cures)?;
+            let child = self
+                .connector
+                .spawn(&self.host, remote, &keys, &self.cures)?;
             let decoder = Decoder::new(
                 &script::mark(nonce),
                 self.connector.options().max_answer_bytes,
             );
             let mut link = Link::new(child, decoder);
             link.is_single_use = !self.connector.options().persist;
-            let fault = match link.exchange(request, patience, sink).await {
-                Ok(reply) => return Ok((link, reply)),
+            let outcome = link.exchange(request, patience, sink).await;
+            ssh::known_hosts::report_new_key();
+            let fault = match outcome {
+                Ok(reply) => {
+                    self.host_keys = Some(keys);
+                    return Ok((link, reply));
+                }
                 Err(fault) => fault,
             };
             let is_remote_command =
@@ -265,17 +279,20 @@ impl Session {
             if ssh::was_turned_away(&link.farewell) && self.outage.is_none() {
                 sleep(jitter(Duration::from_millis(300) * tries)).await;
             } else {
-                let cure = self.untried_cure(&link.farewell).await.ok_or(fault)?;
+                let cure = self
+                    .untried_cure(&link.farewell, &keys)
+                    .await
+                    .ok_or(fault)?;
                 self.cures.push(cure);
             }
         }
     }
 
-    async fn untried_cure(&mut self, stderr: &str) -> Option<&'static str> {
+    async fn untried_cure(&mut self, stderr: &str, keys: &ssh::HostKeys) -> Option<&'static str> {
         if !self.uses_ssh() {
             return None;
         }
-        let cure = ssh::cure(stderr, self.connector.login(&self.host), &self.host).await;
+        let cure = ssh::cure(stderr, keys, &self.host).await;
         cure.filter(|cure| !self.cures.contains(cure))
     }
 

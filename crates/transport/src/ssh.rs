@@ -4,7 +4,12 @@
 //! site's configuration. An option that it does not know ends it, so those that are always passed
 //! are all in OpenSSH 7.4, as in RHEL 7.
 
+mod host_keys;
+pub mod known_hosts;
+
 use std::time::Duration;
+
+pub(crate) use host_keys::HostKeys;
 
 const HOST_KEY_FAILED: &str = "Host key verification failed";
 const NO_KEY_FITS: &str = "Permission denied (";
@@ -24,11 +29,17 @@ const OPTIONS: [&str; 7] = [
 ];
 
 /// The command up to, but without, the host. `cures` come from [`cure`].
-pub(crate) fn command(user: Option<&str>, is_lasting: bool, cures: &[&str]) -> Vec<String> {
+pub(crate) fn command(
+    user: Option<&str>,
+    is_lasting: bool,
+    keys: &HostKeys,
+    cures: &[&str],
+) -> Vec<String> {
     // As a master it would take the user's own logins along when it is killed, or outlive lltop.
     // Single commands are what a master is good for.
     let no_master = is_lasting.then_some(&"ControlMaster=no");
-    let options = cures.iter().chain(&OPTIONS).chain(no_master);
+    let others = cures.iter().chain(&OPTIONS).chain(no_master).copied();
+    let options = keys.options.iter().map(String::as_str).chain(others);
     let mut words = vec!["ssh", "-T", "-a", "-x"];
     words.extend(options.flat_map(|option| ["-o", option]));
     words.extend(user.iter().flat_map(|user| ["-l", user]));
@@ -36,25 +47,23 @@ pub(crate) fn command(user: Option<&str>, is_lasting: bool, cures: &[&str]) -> V
 }
 
 /// An option that gets past this failure, and that cannot be passed before it is needed.
-pub(crate) async fn cure(stderr: &str, user: Option<&str>, host: &str) -> Option<&'static str> {
+pub(crate) async fn cure(stderr: &str, keys: &HostKeys, host: &str) -> Option<&'static str> {
     if stderr.contains("Cannot execute command-line and remote command") {
         // Known from 7.6.
         Some("RemoteCommand=none")
     } else if stderr.contains("timed out during banner exchange") {
         // `ConnectTimeout` also covers a jump host's login and a busy sshd. Our own time-out stays.
         Some("ConnectTimeout=600")
-    } else if stderr.contains(HOST_KEY_FAILED) && !stderr.contains("HAS CHANGED") {
-        // Only `ask` may be overridden, and `accept-new` is known from 7.6.
-        let has_policy = async |policy: &str, options: &[&str]| {
-            let mut args = [&["-G"], options].concat();
-            args.extend(user.iter().flat_map(|user| ["-l", user]));
-            args.push(host);
-            let wanted = format!("stricthostkeychecking {policy}");
-            let output = crate::local::run("ssh", &args, Duration::from_secs(5)).await;
-            output.is_ok_and(|output| output.text().lines().any(|line| line == wanted))
-        };
-        (has_policy("ask", &[]).await && has_policy("accept-new", &["-o", ACCEPT_NEW_KEY]).await)
-            .then_some(ACCEPT_NEW_KEY)
+    } else if keys.may_accept_new
+        && stderr.contains(HOST_KEY_FAILED)
+        && !stderr.contains("HAS CHANGED")
+    {
+        // `accept-new` is known from 7.6.
+        let args = ["-G", "-o", ACCEPT_NEW_KEY, host];
+        let output = crate::local::run("ssh", &args, Duration::from_secs(5)).await;
+        let is_known =
+            output.is_ok_and(|it| it.text().contains("stricthostkeychecking accept-new"));
+        is_known.then_some(ACCEPT_NEW_KEY)
     } else {
         None
     }

@@ -47,6 +47,7 @@ fn the_bytes_of_the_lab_come_through_even_from_a_node_that_was_cut_off() {
 
         let words = "--source clients c[1-2] --numeric --timeout 60 -i 0.3 -t0 -n0";
         let mut command = lltop(&format!("{words} --format json --user {TEST_USER}"));
+        command.env("XDG_STATE_HOME", programs.folder());
         let mut watch = Watch::start(command.env("PATH", programs.path()));
         watch.until_complete();
         sshds[1].kill();

@@ -115,6 +115,7 @@ fn through_real_ssh_and_sudo() {
     let mut command = lltop("doctor c[1-2] --check health,lnet --format json --timeout 60");
     command
         .args(["--user", TEST_USER])
+        .env("XDG_STATE_HOME", sshd.local.folder())
         .env("PATH", sshd.local.path());
     let run = Run::of(&mut command);
     assert_eq!(

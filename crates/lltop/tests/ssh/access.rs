@@ -1,48 +1,9 @@
-//! What a security review asks: host keys, forced commands and the sudoers rule.
-
-use std::process::Output;
+//! What a security review asks: forced commands and the sudoers rule.
 
 use lltop_testkit::sshd::{TEST_LCTL, TEST_USER};
 use lltop_testkit::sudoers::Sudoers;
 
 use crate::site::{MIB, expect_bytes, lltop, server, set, text, watch, written};
-
-#[test]
-fn the_host_key_policy_is_never_weakened() {
-    let (Some(sshd), Some(other)) = (server(written(0, 1)), server("")) else {
-        return;
-    };
-    let run = || {
-        lltop(&sshd.local)
-            .args(["--count", "1", "oss1"])
-            .output()
-            .unwrap()
-    };
-    let assert_refused = |output: Output| {
-        assert_eq!(output.status.code(), Some(1), "{}", text(&output));
-        assert!(
-            text(&output).contains("Host key verification failed"),
-            "{}",
-            text(&output)
-        );
-    };
-    sshd.set_host_key_policy("yes");
-    assert_refused(run());
-    assert!(!sshd.file("known_hosts").exists());
-
-    sshd.set_host_key_policy("ask");
-    let output = run();
-    assert!(output.status.success(), "{}", text(&output));
-
-    let known = std::fs::read_to_string(sshd.file("known_hosts")).unwrap();
-    let other_key = std::fs::read_to_string(other.file("host_key.pub")).unwrap();
-    std::fs::write(
-        sshd.file("known_hosts"),
-        format!("{} {other_key}", known.split(' ').next().unwrap()),
-    )
-    .unwrap();
-    assert_refused(run());
-}
 
 #[test]
 fn a_key_forced_to_the_command_of_dry_run_works_without_persist() {

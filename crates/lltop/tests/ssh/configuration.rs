@@ -7,7 +7,7 @@ use lltop_testkit::sshd::Sshd;
 
 use crate::site::{lltop, server, text, written};
 
-fn configure(sshd: &Sshd, lines: &str) {
+pub fn configure(sshd: &Sshd, lines: &str) {
     let mut options = std::fs::File::options();
     let mut file = options
         .append(true)

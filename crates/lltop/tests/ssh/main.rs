@@ -2,6 +2,7 @@
 
 mod access;
 mod configuration;
+mod host_keys;
 mod load;
 mod names;
 mod site;

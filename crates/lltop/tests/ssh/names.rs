@@ -8,7 +8,8 @@ use lltop_testkit::Programs;
 use crate::site::text;
 
 /// Keeps its arguments and its input, and runs the command here.
-const SSH: &str = r#"folder=$(dirname "$0")
+const SSH: &str = r#"[ "$1" != -G ] || exit
+folder=$(dirname "$0")
 for command; do :; done
 printf '%s\n' "$command" >>"$folder/sent"
 tee -a "$folder/sent" | sh -c "$command""#;

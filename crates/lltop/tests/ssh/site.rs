@@ -39,11 +39,12 @@ pub fn written(ost: u16, mib: u64) -> String {
     )
 }
 
-/// lltop as the ordinary user, with `programs` first on `PATH`.
+/// lltop as the ordinary user, with `programs` first on `PATH` and as its state directory.
 pub fn lltop(programs: &Programs) -> Command {
     let mut command = run::lltop("--numeric -i 0.5 --timeout 60 -n 0 -t 0");
     command.args(["--user", TEST_USER]);
     command.env("PATH", programs.path());
+    command.env("XDG_STATE_HOME", programs.folder());
     command
 }
 
