@@ -9,6 +9,10 @@ rule_files:
 
 scrape_configs:
   - job_name: lltop
+    # For an exporter with --web.config.file:
+    # scheme: https
+    # tls_config: {ca_file: lltop-ca.crt}
+    # basic_auth: {username: prometheus, password_file: lltop-password}
     static_configs:
       - targets: ["127.0.0.1:9723"]
 

@@ -1,9 +1,14 @@
 //! `lltop export`: frames as Prometheus metrics, over HTTP or in a file.
 
+mod acl;
 mod board;
+mod guard;
 pub mod http;
 mod journal;
+mod peer;
+mod readers;
 mod textfile;
+mod web_config;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -16,10 +21,12 @@ use lltop_output::prometheus::{LINGER_S, Limits, Totals};
 use tokio::net::TcpListener;
 
 use self::board::Board;
+use self::guard::Guard;
 use self::journal::Journal;
+use self::readers::{ReaderArgs, Readers};
 use self::textfile::Textfile;
 use crate::cli::record::RecordArgs;
-use crate::failure::warn;
+use crate::failure::{usage, warn};
 use crate::runtime;
 use crate::source::demo::ClusterArgs;
 use crate::source::servers::ServerArgs;
@@ -70,6 +77,13 @@ struct MetricsArgs {
     #[arg(long, value_name = "TIME", value_parser = parse_scrape_interval)]
     scrape_interval: Option<f64>,
 
+    /// Prometheus's web configuration file, for TLS and basic authentication
+    #[arg(long = "web.config.file", value_name = "FILE", help_heading = "Access")]
+    web_config: Option<PathBuf>,
+
+    #[command(flatten)]
+    readers: ReaderArgs,
+
     #[command(flatten)]
     record: RecordArgs,
 }
@@ -109,31 +123,56 @@ impl MetricsArgs {
         open: impl Future<Output = anyhow::Result<Frames>>,
     ) -> anyhow::Result<ExitCode> {
         let mut stop = std::pin::pin!(runtime::stop_signal()?);
-        let textfile = self.textfile.clone().map(Textfile::new).transpose()?;
+        if self.web_config.is_some() && self.address().is_none() {
+            return Err(usage(
+                "--web.config.file does not protect --textfile; add --listen, or give the file to node_exporter",
+            ));
+        }
+        let readers = Arc::new(Readers::new(&self.readers, self.record.record.as_deref()));
+        let guard = Guard::new(readers.clone(), self.web_config.clone())?;
+        let textfile = self.textfile.clone();
+        let textfile = textfile
+            .map(|path| Textfile::new(path, readers))
+            .transpose()?;
         let mut frames = tokio::select! {
             frames = open => frames?,
             () = &mut stop => return Ok(ExitCode::SUCCESS),
         };
         frames.recorder = self.record.start()?;
         let outcome = tokio::select! {
-            Err(error) = self.publish(&mut frames, textfile) => Err(error),
+            Err(error) = self.publish(&mut frames, guard, textfile) => Err(error),
             () = stop => Ok(ExitCode::SUCCESS),
         };
         frames.close().await;
         outcome
     }
 
+    fn address(&self) -> Option<&str> {
+        let default = self.textfile.is_none().then_some(DEFAULT_ADDRESS);
+        self.listen.as_deref().or(default)
+    }
+
     /// Ends only with an error.
-    async fn publish(&self, frames: &mut Frames, textfile: Option<Textfile>) -> anyhow::Result<()> {
+    async fn publish(
+        &self,
+        frames: &mut Frames,
+        guard: Guard,
+        textfile: Option<Textfile>,
+    ) -> anyhow::Result<()> {
         let board = Arc::new(Board::new());
-        let unasked = textfile.is_none().then_some(DEFAULT_ADDRESS);
-        if let Some(address) = self.listen.as_deref().or(unasked) {
+        if let Some(address) = self.address() {
             let listener = TcpListener::bind(address).await.with_context(|| {
                 format!("cannot listen on {address} (--listen takes another address)")
             })?;
             let address = listener.local_addr()?;
-            warn(format_args!("listening on http://{address}/metrics"));
-            tokio::spawn(http::serve(listener, board.clone()));
+            let scheme = guard.initial.tls.as_ref().map_or("http", |_| "https");
+            warn(format_args!("listening on {scheme}://{address}/metrics"));
+            if !address.ip().to_canonical().is_loopback() && !guard.initial.authenticates() {
+                warn(
+                    "other machines can read job and user names from this address; --web.config.file can require a password",
+                );
+            }
+            tokio::spawn(http::serve(listener, board.clone(), Arc::new(guard)));
         }
         if let Some(textfile) = textfile {
             tokio::spawn(textfile.follow(board.subscribe()));

@@ -1,5 +1,6 @@
 //! `lltop export`, as Prometheus, node_exporter and a person with curl meet it.
 
+mod access;
 mod lab;
 mod new_job;
 mod packaging;
@@ -7,3 +8,4 @@ mod prometheus;
 mod serving;
 mod story;
 mod truth;
+mod web_config;

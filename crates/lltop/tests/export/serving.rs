@@ -142,11 +142,7 @@ fn the_text_file_is_replaced_whole_and_jobs_get_traffic_without_a_scrape() {
     });
     assert_promtool_accepts(&text);
     assert_ne!(std::io::read_to_string(&mut first).unwrap(), text);
-    assert_ne!(
-        path.metadata().unwrap().mode() & 0o004,
-        0,
-        "for all to read"
-    );
+    assert_eq!(path.metadata().unwrap().mode() & 0o777, 0o640);
     assert!(daemon.terminate().success());
     assert!(!daemon.log().contains("listening"));
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);

@@ -59,6 +59,10 @@ impl HostKeys {
         if let Some(jumps) = config.get("proxyjump").filter(|&jumps| jumps != "none") {
             let command = Box::pin(proxy_command(jumps, patience, jumps_left)).await?;
             keys.options.push(format!("ProxyCommand={command}"));
+            // The name of a shared connection may depend on `ProxyJump`, which this replaces.
+            let path = config.get("controlpath").and_then(quoted);
+            keys.options
+                .extend(path.map(|it| format!("ControlPath={it}")));
         }
         Ok(keys)
     }

@@ -1,8 +1,8 @@
 //! The file for node_exporter's textfile collector. A reader sees the old one or the new one, whole.
 
-use std::fs::Permissions;
+use std::fs::{File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,15 +11,20 @@ use lltop_output::prometheus::Format;
 use tempfile::NamedTempFile;
 use tokio::sync::watch;
 
+use super::acl;
 use super::board::Page;
+use super::readers::Readers;
 use crate::failure::{usage, warn};
 
 #[derive(Clone)]
-pub struct Textfile(PathBuf);
+pub struct Textfile {
+    path: PathBuf,
+    readers: Arc<Readers>,
+}
 
 impl Textfile {
     /// Fails now if it could not be written later.
-    pub fn new(path: PathBuf) -> anyhow::Result<Self> {
+    pub fn new(path: PathBuf, readers: Arc<Readers>) -> anyhow::Result<Self> {
         let is_special = path.symlink_metadata().is_ok_and(|it| !it.is_file());
         if is_special || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
             return Err(usage(format!(
@@ -27,12 +32,23 @@ impl Textfile {
                 path.display()
             )));
         }
-        let textfile = Self(path);
-        textfile.draft().with_context(|| {
-            let path = textfile.0.display();
+        let textfile = Self { path, readers };
+        let draft = textfile.draft().with_context(|| {
+            let path = textfile.path.display();
             format!("cannot write {path} (its folder must exist, and be writable)")
         })?;
-        if textfile.0.extension().is_none_or(|ending| ending != "prom") {
+        if let Err(error) = textfile.share(draft.as_file()) {
+            warn(format_args!(
+                "cannot set an ACL on {}: {error}. Only its owner and group can read it; \
+                 give its directory node_exporter's group and the setgid bit, or use --allow-all-users",
+                textfile.path.display()
+            ));
+        }
+        if textfile
+            .path
+            .extension()
+            .is_none_or(|ending| ending != "prom")
+        {
             warn("node_exporter reads only files whose names end in .prom");
         }
         Ok(textfile)
@@ -44,7 +60,7 @@ impl Textfile {
         while pages.changed().await.is_ok() {
             let page = pages.borrow_and_update().clone();
             let outcome = self.clone().replace(page).await;
-            let path = self.0.display();
+            let path = self.path.display();
             match &outcome {
                 Err(error) if !was_failing => warn(format_args!("cannot write {path}: {error}")),
                 Ok(()) if was_failing => warn(format_args!("writing {path} again")),
@@ -58,20 +74,43 @@ impl Textfile {
         let text = page.body(Format::Prometheus, false).await?;
         let write = move || {
             let mut draft = self.draft()?;
+            // A file system without ACLs was reported at the start.
+            let _ = self.share(draft.as_file());
             draft.write_all(&text)?;
-            draft.persist(&self.0)?;
+            draft.persist(&self.path)?;
             Ok(())
         };
         tokio::task::spawn_blocking(write).await?
     }
 
-    /// node_exporter reads only `*.prom`, and runs as another user, whom the umask may keep out.
+    fn folder(&self) -> &Path {
+        let parent = self.path.parent().filter(|it| *it != Path::new(""));
+        parent.unwrap_or(Path::new("."))
+    }
+
+    /// Its name does not end in `.prom`, so node_exporter does not read it.
     fn draft(&self) -> io::Result<NamedTempFile> {
         let draft = tempfile::Builder::new()
             .prefix(".lltop-")
-            .tempfile_in(self.0.parent().unwrap_or(Path::new(".")))?;
-        let readable = Permissions::from_mode(0o644);
-        draft.as_file().set_permissions(readable)?;
+            .tempfile_in(self.folder())?;
+        let mode = if self.readers.is_everyone {
+            0o644
+        } else {
+            0o640
+        };
+        draft
+            .as_file()
+            .set_permissions(Permissions::from_mode(mode))?;
         Ok(draft)
+    }
+
+    /// node_exporter runs as a system account, or as the owner of its directory.
+    fn share(&self, file: &File) -> io::Result<()> {
+        if self.readers.is_everyone {
+            return Ok(());
+        }
+        let mut users = Vec::from_iter(self.readers.listed_users());
+        users.push(self.folder().metadata()?.uid());
+        acl::let_read(file, &users, &self.readers.groups)
     }
 }
