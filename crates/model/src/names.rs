@@ -17,6 +17,9 @@ pub struct Names {
     pub users: BTreeMap<Arc<str>, Arc<str>>,
     /// The scheduler's jobs, by the id that job statistics carry.
     pub jobs: BTreeMap<Arc<str>, Arc<Job>>,
+    /// Nodes on which a job is not known to have run for the whole of the frame's period. Their
+    /// clients' traffic is assigned to no job.
+    pub uncertain_nodes: BTreeSet<Arc<str>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -82,6 +85,11 @@ impl Names {
         jobs.extend(neighbours.flatten());
         let running = self.jobs.iter().find(|(_, job)| !job.nodes.is_empty());
         jobs.extend(running.map(|(id, _)| &**id));
+        let kept = jobs.iter().filter_map(|id| self.jobs.get(*id));
+        let uncertain_nodes = (kept.flat_map(|job| &job.nodes))
+            .filter(|node| self.uncertain_nodes.contains(*node))
+            .cloned()
+            .collect();
         let nids = nodes
             .iter()
             .filter_map(|node| placement.nids_by_node.get(node));
@@ -101,6 +109,7 @@ impl Names {
             hosts: only(&self.hosts, nids),
             users: only(&self.users, uids),
             jobs: only(&self.jobs, jobs),
+            uncertain_nodes,
         }
     }
 
@@ -108,7 +117,8 @@ impl Names {
     pub fn size_bytes(&self) -> usize {
         const ENTRY: usize = 48;
         let job = |job: &Arc<Job>| size_of::<Job>() + (4 + job.nodes.len()) * ENTRY;
-        (self.hosts.len() + self.users.len()) * ENTRY + self.jobs.values().map(job).sum::<usize>()
+        (self.hosts.len() + self.users.len() + self.uncertain_nodes.len()) * ENTRY
+            + self.jobs.values().map(job).sum::<usize>()
     }
 
     pub fn has_running_jobs(&self) -> bool {
@@ -138,6 +148,9 @@ impl<'a> Placement<'a> {
                     .or_default()
                     .push(id);
             }
+        }
+        for node in &names.uncertain_nodes {
+            placement.jobs_by_node.remove(short_name(node));
         }
         for (nid, host) in &names.hosts {
             for node in spellings(host) {

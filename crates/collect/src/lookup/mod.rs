@@ -1,43 +1,53 @@
 //! Host names, user names and the scheduler's jobs, looked up in the background.
 //!
-//! A source that is slow or down costs only its names: nothing here makes a caller wait.
+//! A source that is slow or down costs only its names: every wait for one has a limit.
 
+mod history;
+mod poll;
 mod queue;
 pub mod scheduler;
 pub mod slurm;
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use lltop_lustre::nid::Nid;
 use lltop_model::frame::{Frame, Traffic};
 use lltop_model::jobid::Format;
-use lltop_model::names::{Job, Names};
+use lltop_model::names::Names;
 use lltop_model::slice::Who;
 use nix::unistd::{Uid, User};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
+use self::history::History;
+pub use self::poll::Polling;
 use self::queue::Queue;
 pub use self::scheduler::Scheduler;
-use self::scheduler::{Jobs, Listing};
 use crate::nid_map::NidMap;
 
-/// Slurm's manual warns against calling `squeue` in a tight loop.
-const SCHEDULER_PERIOD: Duration = Duration::from_secs(30);
-/// After this, where jobs ran says nothing about where they run.
-const PLACEMENT_LIFE: Duration = Duration::from_secs(75);
-/// Ended jobs stay in job statistics for 10 minutes.
-const NAME_LIFE: Duration = Duration::from_secs(900);
-
-const NO_ANSWER: &str = "No answer from the scheduler, so its names may be missing";
+const LATE: &str =
+    "The scheduler did not answer in time, so no traffic is assigned to jobs by node";
 
 #[derive(Default)]
 struct Known {
+    /// Its jobs have no nodes.
     names: Arc<Names>,
-    scheduler_has_answered: bool,
-    scheduler_note: Option<String>,
+    history: History,
+    scheduler: poll::Status,
+    /// How many calls to the scheduler have ended.
+    calls: u64,
+    placed: Option<Placed>,
+}
+
+/// The last result of [`Lookup::names_during`], and what it was made from.
+struct Placed {
+    names: Arc<Names>,
+    inputs: (Range<Instant>, u64),
+    unplaced: Arc<Names>,
 }
 
 #[derive(Clone, Default)]
@@ -66,11 +76,17 @@ pub struct Lookup {
     shared: Shared,
     hosts: Queue,
     users: Queue,
+    wanted: watch::Sender<Option<Instant>>,
     _scheduler: JoinSet<()>,
 }
 
 impl Lookup {
-    pub fn new(jobid_formats: Vec<Format>, nid_map: NidMap, scheduler: Scheduler) -> Self {
+    pub fn new(
+        jobid_formats: Vec<Format>,
+        nid_map: NidMap,
+        scheduler: Scheduler,
+        polling: Polling,
+    ) -> Self {
         let shared = Shared::default();
         shared.lock().names = Arc::new(Names {
             jobid_formats,
@@ -98,21 +114,74 @@ impl Lookup {
             for_users.learn(|names| &mut names.users, uid, user.map(|user| user.name));
         });
         let mut task = JoinSet::new();
-        task.spawn(follow(scheduler, shared.clone()));
+        let (wanted, receiver) = watch::channel(None);
+        task.spawn(poll::follow(scheduler, polling, receiver, shared.clone()));
         Self {
             shared,
             hosts,
             users,
+            wanted,
             _scheduler: task,
         }
     }
 
+    /// Names for traffic of an unknown time, so no job has nodes.
     pub fn names(&self) -> Arc<Names> {
         self.shared.lock().names.clone()
     }
 
-    pub fn note(&self) -> Option<String> {
-        self.shared.lock().scheduler_note.clone()
+    /// The same, with the nodes that the jobs held during `period`.
+    pub fn names_during(&self, period: &Range<Instant>) -> Arc<Names> {
+        let known = &mut *self.shared.lock();
+        if known.history.is_empty() {
+            return known.names.clone();
+        }
+        let inputs = (period.clone(), known.calls);
+        let last = known.placed.take();
+        let names = match last {
+            Some(last) if last.inputs == inputs && Arc::ptr_eq(&last.unplaced, &known.names) => {
+                last.names
+            }
+            _ => {
+                let mut names = Names::clone(&known.names);
+                known.history.place(&mut names, period);
+                let same = last.map(|last| last.names).filter(|last| **last == names);
+                same.unwrap_or_else(|| Arc::new(names))
+            }
+        };
+        known.placed = Some(Placed {
+            names: names.clone(),
+            inputs,
+            unplaced: known.names.clone(),
+        });
+        names
+    }
+
+    /// Asks the scheduler, as soon as the limit on calls allows, who still holds which node.
+    pub fn confirm(&self, period_end: Instant) {
+        self.wanted.send_replace(Some(period_end));
+    }
+
+    /// Whether an answer that confirms a period is still to come, and worth waiting for.
+    pub fn will_confirm(&self, period_end: Instant) -> bool {
+        let known = self.shared.lock();
+        !known.history.reaches(period_end) && known.history.has_held_nodes() && known.scheduler.expects_answer()
+    }
+
+    /// `period_end` is that of a frame which needed the scheduler.
+    pub fn note(&self, period_end: Option<Instant>) -> Option<String> {
+        let known = self.shared.lock();
+        let is_late =
+            period_end.is_some_and(|end| !known.history.reaches(end)) && known.history.has_held_nodes();
+        (known.scheduler.note.clone()).or_else(|| is_late.then(|| LATE.to_owned()))
+    }
+
+    /// Waits at most `timeout` for the scheduler's first answer.
+    pub async fn wait_for_scheduler(&self, timeout: Duration) {
+        let deadline = Instant::now() + timeout;
+        while !self.shared.lock().scheduler.has_started && Instant::now() < deadline {
+            sleep(Duration::from_millis(2)).await;
+        }
     }
 
     /// Clients that may matter later.
@@ -151,64 +220,10 @@ impl Lookup {
         let is_settled = || {
             self.users.is_idle()
                 && (!everything
-                    || (self.hosts.is_idle() && self.shared.lock().scheduler_has_answered))
+                    || (self.hosts.is_idle() && self.shared.lock().scheduler.has_started))
         };
         while !is_settled() && Instant::now() < deadline {
             sleep(Duration::from_millis(2)).await;
         }
     }
-}
-
-async fn follow(scheduler: Scheduler, shared: Shared) {
-    let mut seen: BTreeMap<Arc<str>, (Instant, Arc<Job>)> = BTreeMap::new();
-    loop {
-        let (answer, note) = match scheduler.ask().await {
-            Ok(None) => break,
-            Ok(Some(Listing { jobs, caveat })) => (
-                tokio::task::spawn_blocking(|| with_uids(jobs)).await.ok(),
-                caveat.map(str::to_owned),
-            ),
-            Err(why) => (None, Some(format!("{NO_ANSWER}: {why}"))),
-        };
-        let now = Instant::now();
-        seen.retain(|_, (listed, _)| now - *listed < NAME_LIFE);
-        for (listed, job) in seen.values_mut().filter(|(_, job)| !job.nodes.is_empty()) {
-            if answer.is_some() || now - *listed > PLACEMENT_LIFE - SCHEDULER_PERIOD {
-                Arc::make_mut(job).nodes.clear();
-            }
-        }
-        let listed = answer.into_iter().flatten();
-        seen.extend(listed.map(|(id, job)| (id, (now, Arc::new(job)))));
-        let jobs: BTreeMap<_, _> = seen
-            .iter()
-            .map(|(id, (_, job))| (id.clone(), job.clone()))
-            .collect();
-        {
-            let mut known = shared.lock();
-            if known.names.jobs != jobs {
-                let names = Arc::make_mut(&mut known.names);
-                names.users.extend(
-                    jobs.values()
-                        .filter_map(|job| job.uid.clone().zip(job.user.clone())),
-                );
-                names.jobs = jobs;
-            }
-            (known.scheduler_has_answered, known.scheduler_note) = (true, note);
-        }
-        sleep(SCHEDULER_PERIOD).await;
-    }
-    shared.lock().scheduler_has_answered = true;
-}
-
-/// Traffic is charged by uid, and a site's command may give only a name.
-fn with_uids(mut jobs: Jobs) -> Jobs {
-    let mut uids: BTreeMap<Arc<str>, Option<Arc<str>>> = BTreeMap::new();
-    for job in jobs.values_mut().filter(|job| job.uid.is_none()) {
-        let Some(name) = job.user.clone() else {
-            continue;
-        };
-        let look_up = |name: &Arc<str>| Some(User::from_name(name).ok()??.uid.to_string().into());
-        job.uid = uids.entry(name).or_insert_with_key(look_up).clone();
-    }
-    jobs
 }

@@ -1,12 +1,14 @@
 //! Gives a frame its names and its findings.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lltop_collect::lookup::Lookup;
+use lltop_collect::lookup::{Lookup, Polling};
 use lltop_collect::nid_map::NidMap;
 use lltop_model::frame::Frame;
 use lltop_model::names::Names;
+use tokio::time::Instant;
 
 use crate::cli::reading::ReadingArgs;
 use crate::config::Config;
@@ -23,11 +25,21 @@ pub enum Naming {
 
 impl Naming {
     /// Call it inside the runtime.
-    pub fn of(reading: &ReadingArgs, config: &Config, nid_map: NidMap) -> anyhow::Result<Self> {
+    pub fn of(
+        reading: &ReadingArgs,
+        config: &Config,
+        nid_map: NidMap,
+        polling: Polling,
+    ) -> anyhow::Result<Self> {
         let (jobid_formats, scheduler) =
             (reading.jobid_formats(config)?, reading.scheduler(config)?);
         if !reading.numeric {
-            return Ok(Self::Lookup(Lookup::new(jobid_formats, nid_map, scheduler)));
+            return Ok(Self::Lookup(Lookup::new(
+                jobid_formats,
+                nid_map,
+                scheduler,
+                polling,
+            )));
         }
         let names = Arc::new(Names {
             jobid_formats,
@@ -46,6 +58,13 @@ impl Naming {
     pub fn names(&self) -> Arc<Names> {
         match self {
             Self::Lookup(lookup) => lookup.names(),
+            Self::Known(names) => names(),
+        }
+    }
+
+    pub fn names_during(&self, period: &Range<Instant>) -> Arc<Names> {
+        match self {
+            Self::Lookup(lookup) => lookup.names_during(period),
             Self::Known(names) => names(),
         }
     }

@@ -1,7 +1,9 @@
 //! Live frames of load: collected, named, judged and recorded.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
@@ -9,17 +11,19 @@ use lltop_collect::live;
 use lltop_model::frame::Frame;
 use lltop_model::notice::by_reason;
 use lltop_transport::{Connector, script};
-use tokio::time::{Instant, Interval, MissedTickBehavior, interval};
+use tokio::time::{Instant, Interval, MissedTickBehavior, interval, sleep};
 
 use super::collector::Collector;
 use super::finish::{Judge, Naming};
 use super::recorder::Recorder;
+use super::waiting::{Unfinished, Waiting};
 use super::{Feed, Purpose, Update};
 use crate::failure::warn;
 use crate::{memory, runtime};
 
 /// Local users are named within this, so that even a single frame has them.
 const USER_NAME_PATIENCE: Duration = Duration::from_millis(50);
+const CONFIRMATION_POLL: Duration = Duration::from_millis(10);
 const RENAME_PERIOD: Duration = Duration::from_millis(500);
 
 pub struct Frames {
@@ -35,8 +39,10 @@ pub struct Frames {
     judge: Judge,
     purpose: Purpose,
     has_started: bool,
-    /// A frame that waits for names. It is kept here so that [`Frames::next`] is safe to cancel.
-    unfinished: Option<Box<Frame>>,
+    /// Frames that wait for names. They are kept here so that [`Frames::next`] is safe to cancel.
+    waiting: Waiting,
+    /// That of the last finished frame.
+    period: Range<Instant>,
     renames: Interval,
     last_progress: Option<Instant>,
 }
@@ -61,7 +67,8 @@ impl Frames {
             judge: Judge::default(),
             purpose,
             has_started: false,
-            unfinished: None,
+            waiting: Waiting::new(),
+            period: Instant::now()..Instant::now(),
             renames,
             last_progress: None,
         }
@@ -70,38 +77,18 @@ impl Frames {
     /// Safe to cancel. It fails only if a frame is too large for the memory limit.
     pub async fn next(&mut self) -> anyhow::Result<Update<Frame>> {
         loop {
-            if let Some(frame) = &self.unfinished {
-                self.naming.prepare(frame, USER_NAME_PATIENCE, false).await;
-            }
-            if let Some(mut frame) = self.unfinished.take() {
-                frame
-                    .notes
-                    .extend(self.naming.lookup().and_then(|lookup| lookup.note()));
-                // That ends a recorder, and a service would leave a file at each restart.
-                let is_false_start = !self.has_started && frame.targets.is_empty();
-                self.has_started = true;
-                let recorder = self.recorder.as_mut();
-                frame
-                    .notes
-                    .extend(recorder.and_then(|it| it.trouble(self.purpose)));
-                let frame = self.judge.finish(*frame, self.naming.names());
-                let reduced = self.judge.reduced_newest().unwrap_or_else(|| frame.clone());
-                if let Some(recorder) = self.recorder.as_ref().filter(|_| !is_false_start) {
-                    recorder.record(reduced.clone());
+            let oldest = self.waiting.frames.front();
+            if let Some(ready) = oldest.filter(|it| !self.should_wait(it)) {
+                (self.naming.prepare(&ready.frame, USER_NAME_PATIENCE, false)).await;
+                if let Some(frame) = self.finish_oldest() {
+                    return Ok(Update::Frame(frame));
                 }
-                let is_kept = self.purpose == Purpose::Screen;
-                return Ok(Update::Frame(if is_kept { reduced } else { frame }));
             }
             tokio::select! {
-                update = self.collector.next() => match update {
-                    live::Update::Frame(frame) => {
-                        memory::check_jobs(&frame)?;
-                        self.unfinished = Some(frame);
-                    }
-                    live::Update::Heard(nids) => self.naming.lookup().into_iter().for_each(|lookup| lookup.prefetch(&nids)),
-                },
+                update = self.collector.next() => self.take(update)?,
+                () = sleep(CONFIRMATION_POLL), if !self.waiting.frames.is_empty() => continue,
                 _ = self.renames.tick(), if self.purpose == Purpose::Screen => {
-                    if let Some(frame) = self.judge.rename(self.naming.names()) {
+                    if let Some(frame) = self.judge.rename(self.naming.names_during(&self.period)) {
                         return Ok(Update::Renamed(frame));
                     }
                     self.last_progress = None;
@@ -115,6 +102,59 @@ impl Frames {
                 return Ok(Update::Progress(self.collector.progress()));
             }
         }
+    }
+
+    fn take(&mut self, update: live::Update) -> anyhow::Result<()> {
+        let lookup = self.naming.lookup();
+        match update {
+            live::Update::Heard(nids) => {
+                self.waiting.note_answer();
+                lookup.inspect(|lookup| lookup.prefetch(&nids));
+            }
+            live::Update::Frame(frame) => {
+                memory::check_jobs(&frame)?;
+                let newest = self.waiting.push(frame, self.purpose.reads_jobs());
+                if let Some(lookup) = lookup.filter(|_| newest.needs_scheduler) {
+                    lookup.confirm(newest.period.end);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn should_wait(&self, unfinished: &Unfinished) -> bool {
+        let end = unfinished.period.end;
+        unfinished.needs_scheduler
+            && end.elapsed() < self.purpose.scheduler_limits().confirmation
+            && self.naming.lookup().is_some_and(|it| it.will_confirm(end))
+    }
+
+    /// Names, judges and records it.
+    fn finish_oldest(&mut self) -> Option<Arc<Frame>> {
+        let Unfinished {
+            mut frame,
+            period,
+            needs_scheduler,
+        } = self.waiting.frames.pop_front()?;
+        let end = needs_scheduler.then_some(period.end);
+        frame
+            .notes
+            .extend(self.naming.lookup().and_then(|lookup| lookup.note(end)));
+        // That ends a recorder, and a service would leave a file at each restart.
+        let is_false_start = !self.has_started && frame.targets.is_empty();
+        self.has_started = true;
+        let recorder = self.recorder.as_mut();
+        frame
+            .notes
+            .extend(recorder.and_then(|it| it.trouble(self.purpose)));
+        let frame = self.judge.finish(*frame, self.naming.names_during(&period));
+        self.period = period;
+        let reduced = self.judge.reduced_newest().unwrap_or_else(|| frame.clone());
+        if let Some(recorder) = self.recorder.as_ref().filter(|_| !is_false_start) {
+            recorder.record(reduced.clone());
+        }
+        let is_kept = self.purpose == Purpose::Screen;
+        Some(if is_kept { reduced } else { frame })
     }
 
     /// Why a frame has no load in it at all, with the remedy. `None` if it has some.
@@ -143,9 +183,14 @@ impl Frames {
             .troubles()
             .values()
             .any(|it| it.is_unreachable);
+        let as_root = if nix::unistd::geteuid().is_root() {
+            ""
+        } else {
+            " as root"
+        };
         let offer = self.mount.as_ref().filter(|_| is_locked_out).map(|mount| {
             format!(
-                "Where nobody can log in to the servers, as on managed Lustre, read this machine's own counters as root: lltop --source clients {}",
+                "Where nobody can log in to the servers, as on managed Lustre, read this machine's own counters{as_root}: lltop --source clients {}",
                 script::quote(&mount.to_string_lossy())
             )
         });
@@ -156,7 +201,9 @@ impl Frames {
     }
 
     /// Ends every child process.
-    pub async fn close(self) {
+    pub async fn close(mut self) {
+        // Frames that still wait for the scheduler must not be missing from a recording.
+        while self.recorder.is_some() && self.finish_oldest().is_some() {}
         // Before the samplers go, so that each child gets its orderly end.
         runtime::disconnect(&self.connector).await;
         if let Some(Err(loss)) = self.recorder.map(Recorder::finish) {

@@ -11,8 +11,10 @@ pub mod recorded;
 pub mod recorder;
 pub mod saved;
 pub mod servers;
+mod waiting;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use lltop_collect::live::JobUse;
 use lltop_collect::pace::Start;
@@ -30,6 +32,15 @@ pub enum Purpose {
     BatchByJob,
 }
 
+struct SchedulerLimits {
+    /// The least time between two calls.
+    min_gap: Duration,
+    /// The longest wait before the baseline reading.
+    first_answer: Duration,
+    /// The longest wait of a frame.
+    confirmation: Duration,
+}
+
 impl Purpose {
     fn start(self) -> Start {
         if self == Self::Screen {
@@ -44,6 +55,20 @@ impl Purpose {
             Self::Batch { shows_jobs: false } => JobUse::None,
             Self::Batch { shows_jobs: true } | Self::Screen => JobUse::Extra,
             Self::BatchByJob => JobUse::Rows,
+        }
+    }
+
+    /// Someone is watching a screen, so it waits less for the scheduler.
+    fn scheduler_limits(self) -> SchedulerLimits {
+        let [min_gap, first_answer, confirmation] = match self {
+            Self::Screen => [2, 1, 3],
+            Self::Batch { .. } | Self::BatchByJob => [5, 3, 15],
+        }
+        .map(Duration::from_secs);
+        SchedulerLimits {
+            min_gap,
+            first_answer,
+            confirmation,
         }
     }
 }

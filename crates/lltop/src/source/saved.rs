@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use jiff::{SignedDuration, Timestamp};
 use lltop_collect::clients;
+use lltop_collect::lookup::Polling;
 use lltop_collect::replay::{Error, Replay};
 use lltop_model::frame::Frame;
 use lltop_model::query::Key;
@@ -23,8 +22,6 @@ use crate::runtime;
 
 /// No tick is waiting, so the first frame may wait a little for its names.
 const NAME_PATIENCE: Duration = Duration::from_secs(1);
-/// Where jobs run now says nothing about text that is older than this.
-const RECENT: SignedDuration = SignedDuration::from_mins(2);
 /// What a client or job takes in a view, with a few operations.
 const ROW_BYTES: usize = 1024;
 
@@ -50,7 +47,7 @@ impl SavedFrames {
         let runtime = (!reading.numeric).then(runtime::build).transpose()?;
         let naming = {
             let _inside = runtime.as_ref().map(Runtime::enter);
-            Naming::of(reading, &config, nid_map.clone())?
+            Naming::of(reading, &config, nid_map.clone(), Polling::default())?
         };
         Ok(Self {
             replay: ManuallyDrop::new(match reading.source {
@@ -94,18 +91,8 @@ impl Iterator for SavedFrames {
             runtime.block_on(self.naming.prepare(&frame, self.patience, true));
             self.patience = NAME_PATIENCE / 20;
         }
-        let mut names = self.naming.names();
-        if names.has_running_jobs()
-            && frame
-                .time
-                .is_none_or(|time| Timestamp::now().duration_since(time) > RECENT)
-        {
-            Arc::make_mut(&mut names)
-                .jobs
-                .values_mut()
-                .for_each(|job| Arc::make_mut(job).nodes.clear());
-        }
-        Some(Ok(self.judge.finish(frame, names)))
+        // Where jobs run now does not prove where they ran when the text was saved.
+        Some(Ok(self.judge.finish(frame, self.naming.names())))
     }
 }
 

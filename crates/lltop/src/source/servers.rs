@@ -6,6 +6,7 @@ use anyhow::bail;
 use clap::Args;
 use lltop_collect::discover::{self, FileSystem, Topology};
 use lltop_collect::live::{self, Collector};
+use lltop_collect::lookup::Polling;
 use lltop_collect::reduce;
 
 use super::clients::Clients;
@@ -83,11 +84,20 @@ impl ServerArgs {
 
     /// Starts reading. Call it inside the runtime.
     pub async fn open(&self, connection: Connection, purpose: Purpose) -> anyhow::Result<Frames> {
+        let limits = purpose.scheduler_limits();
         let naming = Naming::of(
             &self.reading,
             &connection.config,
             connection.nid_map.clone(),
+            Polling {
+                interval: self.reading.interval(),
+                min_gap: limits.min_gap,
+            },
         )?;
+        // The first frame can name a node's job only if the scheduler listed it before the baseline.
+        if let Some(lookup) = naming.lookup().filter(|_| purpose.reads_jobs()) {
+            lookup.wait_for_scheduler(limits.first_answer).await;
+        }
         let options = live::Options {
             connector: connection.connector.clone(),
             interval: self.reading.interval(),

@@ -96,6 +96,105 @@ fn a_scheduler_that_hangs_or_fails_costs_only_the_names() {
     });
 }
 
+/// The job that a frame gives the only client's traffic to.
+fn job_of(frame: &Value) -> Option<&str> {
+    crate::rows(frame).first()?["key"]["job"].as_str()
+}
+
+fn time_of(frame: &Value) -> jiff::Timestamp {
+    frame["time"].as_str().unwrap().parse().unwrap()
+}
+
+/// Watches until `new` is named. `change` moves n1 from `old` to `new`, and returns a time at
+/// which `old` had ended and `new` had not started.
+fn assert_handover(
+    watch: &mut Watch,
+    old: &str,
+    change: impl FnOnce() -> jiff::Timestamp,
+    new: &str,
+) {
+    assert_eq!(job_of(watch.until(|_| true)), Some(old));
+    let changed = change();
+    watch.until(|frame| job_of(frame) == Some(new));
+    for pair in watch.frames.windows(2) {
+        match job_of(&pair[1]) {
+            Some(job) if job == old => assert!(time_of(&pair[1]) <= changed, "{}", pair[1]),
+            Some(_) => assert!(time_of(&pair[0]) >= changed, "{}", pair[1]),
+            None => {}
+        }
+    }
+}
+
+#[test]
+fn traffic_after_a_change_of_jobs_never_goes_to_the_old_job_live_or_recorded() {
+    let servers = Servers::with("");
+    servers.put("hosts", "192.0.2.1@tcp n1\n");
+    servers.put("jobs", "n1 7 root\n");
+    (servers.0).add("scheduler", r#"echo >>"$0.calls"; cat "${0%/*}/jobs""#);
+    let mut command = command(&servers, "--by job");
+    command.arg("--scheduler").arg(servers.path("scheduler"));
+    let started = std::time::Instant::now();
+    let mut watch = Watch::start(command.arg("--record").arg(servers.path("past")));
+    let change = || {
+        servers.put("jobs", "");
+        let between = jiff::Timestamp::now();
+        servers.put("jobs", "n1 8 root\n");
+        between
+    };
+    assert_handover(&mut watch, "7", change, "8");
+    let calls = fs::read(servers.path("scheduler.calls")).unwrap().len() as u64;
+    assert!(calls <= 2 + started.elapsed().as_secs() / 5, "{calls}");
+
+    let live = std::mem::take(&mut watch.frames);
+    watch.close_pipe();
+    let recorded = crate::replay(&[servers.path("past")], "--by job");
+    let jobs =
+        |frames: &[Value]| Vec::from_iter(frames.iter().map(|it| job_of(it).map(String::from)));
+    assert_eq!(jobs(&recorded[..live.len()]), jobs(&live));
+}
+
+#[test]
+fn a_scheduler_that_stops_answering_confirms_no_job() {
+    for fault in ["exit 1", "exec sleep 600"] {
+        let servers = Servers::with("");
+        servers.put("hosts", "192.0.2.1@tcp n1\n");
+        let script = format!(r#"[ ! -e "$0.asked" ] || {fault}; : >"$0.asked"; echo n1 7 root"#);
+        servers.0.add("scheduler", &script);
+        let mut command = command(&servers, "--by job");
+        let mut watch = Watch::start(command.arg("--scheduler").arg(servers.path("scheduler")));
+        let frame = watch.until(|_| true);
+        assert_eq!((crate::rows(frame).len(), job_of(frame)), (1, None));
+        assert!(
+            frame["notices"].to_string().contains("scheduler"),
+            "{frame}"
+        );
+    }
+}
+
+#[test]
+fn real_slurm_gives_a_node_to_its_next_job() {
+    let Some(slurm) = Slurm::start("n1") else {
+        return;
+    };
+    let old = slurm.submit(&["--exclusive"]).to_string();
+    slurm.wait_until_running(1);
+    let servers = Servers::with("");
+    servers.put("hosts", "192.0.2.1@tcp n1\n");
+    let mut command = command(&servers, "--by job --scheduler slurm");
+    let mut watch = Watch::start(command.env("SLURM_CONF", slurm.configuration()));
+    let change = || {
+        run_client(&slurm, "scancel", &[&old]);
+        lltop_testkit::wait_until("the job has left", || {
+            let mut squeue = Command::new("squeue");
+            stdout(squeue.arg("-h").env("SLURM_CONF", slurm.configuration())).is_empty()
+        });
+        let between = jiff::Timestamp::now();
+        assert_eq!(slurm.submit(&["--exclusive"]), 2);
+        between
+    };
+    assert_handover(&mut watch, &old, change, "2");
+}
+
 fn run_client(slurm: &Slurm, program: &str, args: &[&str]) {
     let mut client = Command::new(program);
     stdout(client.env("SLURM_CONF", slurm.configuration()).args(args));

@@ -86,6 +86,7 @@ impl Naming {
         known.jobid_formats.clone_from(&names.jobid_formats);
         known.hosts.extend(names.hosts.clone());
         known.users.extend(names.users.clone());
+        known.uncertain_nodes.extend(names.uncertain_nodes.clone());
         for (id, job) in &names.jobs {
             let mut job = job.clone();
             if !self.steady.contains(id) && !job.nodes.is_empty() {

@@ -1,6 +1,6 @@
 //! Host, user and job names, as they were when the frame was made.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use lltop_model::names as model;
@@ -15,6 +15,8 @@ pub struct Names {
     hosts: Vec<Arc<str>>,
     users: BTreeMap<Arc<str>, Arc<str>>,
     jobs: Vec<Job>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    uncertain_nodes: BTreeSet<Arc<str>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -56,6 +58,7 @@ impl From<model::Names> for Names {
             hosts,
             users: names.users,
             jobs: jobs.collect(),
+            uncertain_nodes: names.uncertain_nodes,
         }
     }
 }
@@ -93,6 +96,7 @@ impl From<Names> for model::Names {
             hosts: names.nids.into_iter().zip(names.hosts).collect(),
             users: names.users,
             jobs: jobs.collect(),
+            uncertain_nodes: names.uncertain_nodes,
         }
     }
 }
