@@ -159,7 +159,8 @@ impl Decoder {
     }
 
     fn reply(&mut self, status: i32, since: Instant) -> Reply {
-        let (stderr, sudo_attempt) = crate::sudo::split_attempt(&self.stderr.take());
+        let text = self.stderr.take();
+        let (stderr, sudo_attempt) = crate::sudo::split_attempt(&text);
         Reply {
             status,
             stderr,
@@ -167,6 +168,7 @@ impl Decoder {
             paused: false,
             elapsed: since.elapsed(),
             sudo_attempt,
+            tried_root: text.lines().any(|line| line == crate::sudo::TRIED_ROOT),
         }
     }
 }

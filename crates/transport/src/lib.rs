@@ -5,6 +5,7 @@
 
 mod child;
 mod connector;
+pub mod denial;
 mod fault;
 pub mod framing;
 pub mod hosts;

@@ -16,6 +16,8 @@ pub struct Reply {
     pub elapsed: Duration,
     /// Who ran which program, where `sudo` ended with status 1.
     pub sudo_attempt: Option<crate::sudo::Attempt>,
+    /// The login is root, or sudo was called; see [`Reply::ran_as_root`].
+    pub tried_root: bool,
 }
 
 impl Reply {

@@ -5,6 +5,9 @@ use crate::Reply;
 /// Starts the line that follows a command for which sudo exited with 1.
 pub const ATTEMPT: &str = "lltop-sudo-attempt ";
 
+/// The line that follows a command that ran as root, or that was given to sudo.
+pub const TRIED_ROOT: &str = "lltop-tried-root";
+
 /// The login and the program's full path, as the host knows them.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Attempt {
@@ -139,22 +142,24 @@ pub(crate) fn shell_function(sudo: bool) -> String {
     let find =
         r#"lltop_path=$(command -v "$1") || { echo "$1: not found" >&2; return 127; }; shift"#;
     let run = r#""$lltop_path" "$@""#;
-    if !sudo {
-        return format!("lltop_root() {{ {find}; {run}; }}");
+    let mut others = format!("{run}; return");
+    if sudo {
+        others = format!(
+            "sudo -n {run}; lltop_status=$?; \
+             [ $lltop_status = 1 ] && echo \"{ATTEMPT}$(id -un) $lltop_path\" >&2"
+        );
     }
     format!(
         "lltop_uid=$(id -u); lltop_root() {{ {find}; \
-         if [ \"$lltop_uid\" = 0 ]; then {run}; return; fi; \
-         sudo -n {run}; lltop_status=$?; \
-         [ $lltop_status = 1 ] && echo \"{ATTEMPT}$(id -un) $lltop_path\" >&2; \
-         return $lltop_status; }}"
+         if [ \"$lltop_uid\" = 0 ]; then {run}; lltop_status=$?; else {others}; fi; \
+         echo {TRIED_ROOT} >&2; return $lltop_status; }}"
     )
 }
 
 /// Takes the shell function's own notes out of a script's standard error.
 pub(crate) fn split_attempt(stderr: &str) -> (String, Option<Attempt>) {
-    let (notes, rest): (Vec<_>, Vec<_>) =
-        stderr.lines().partition(|line| line.starts_with(ATTEMPT));
+    let (notes, rest): (Vec<_>, Vec<_>) = (stderr.lines().filter(|line| *line != TRIED_ROOT))
+        .partition(|line| line.starts_with(ATTEMPT));
     let attempt = notes.first().and_then(|note| {
         let (user, path) = note.strip_prefix(ATTEMPT)?.split_once(' ')?;
         Some(Attempt {

@@ -9,6 +9,7 @@ use lltop_lustre::nid::Nid;
 use lltop_lustre::stats::{Ending, Record, Scanner};
 use lltop_model::mount::Histogram;
 use lltop_model::target::Target;
+use lltop_transport::denial;
 
 use crate::banner;
 use crate::ledger::Unusable;
@@ -36,6 +37,8 @@ pub(super) struct Reading {
     pub names: BTreeSet<String>,
     pub has_params: bool,
     pub is_cut: bool,
+    /// Saved text may hold `lctl`'s errors too.
+    pub shows_lockdown: bool,
     pub unusable: Option<Unusable>,
     block: Option<(String, Vec<u8>)>,
 }
@@ -65,6 +68,10 @@ impl Reading {
     /// Takes whole lines.
     pub fn feed(&mut self, lines: &[u8], scanner: &mut Scanner) {
         for line in lines.split_inclusive(|&byte| byte == b'\n') {
+            if line.starts_with(b"error:") {
+                self.shows_lockdown |=
+                    denial::shows_lockdown([&*String::from_utf8_lossy(line)], false);
+            }
             let is_known = |name: &str| MountParam::parse(name).is_some();
             if let Some((name, body)) = banner::header(line, &["llite.", "osc.", "mdc."], is_known)
             {

@@ -49,10 +49,10 @@ impl Hosts for Clients {
         let (mut answers, mut troubles) = (Vec::new(), Vec::new());
         for (node, book) in &mut self.books {
             let is_known = place.knows(node);
-            match trouble::of_reading(&book.reading, is_known) {
+            match trouble::of_reading(&book.reading, is_known, None) {
                 None => answers.push((node.clone(), book.commit(None))),
                 // A server, or a file of something else.
-                Some(_) if book.reading.mounts.is_empty() => {}
+                Some(_) if book.reading.mounts.is_empty() && !book.reading.shows_lockdown => {}
                 Some(trouble) => troubles.push((node.clone(), trouble.what)),
             }
             book.abandon();

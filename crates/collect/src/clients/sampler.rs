@@ -102,7 +102,7 @@ impl Sampler {
         let may_be_unmounted = self.has_answered && !table.contains(":/");
         let trouble = trouble::of_reply(reply)
             .or_else(|| is_cut.then(|| trouble::cut(reply)))
-            .or_else(|| trouble::of_reading(reading, may_be_unmounted));
+            .or_else(|| trouble::of_reading(reading, may_be_unmounted, Some(reply)));
         self.refusals.note(reply, trouble.as_ref());
         self.had_sentinel |= has_sentinel;
         trouble.map_or(Ok(()), Err)

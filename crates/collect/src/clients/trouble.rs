@@ -1,7 +1,7 @@
 //! Why a client gave no counters, and what to do about it.
 
-use lltop_transport::Reply;
 use lltop_transport::sudo::{self, Obstacle};
+use lltop_transport::{Reply, denial};
 
 use super::plan;
 use super::reading::Reading;
@@ -37,11 +37,25 @@ pub(super) fn cut(reply: &Reply) -> Trouble {
 }
 
 /// Text that came whole and has no counters to use. `may_be_unmounted`: it had some before, and
-/// nothing else says that Lustre is mounted.
-pub(super) fn of_reading(reading: &Reading, may_be_unmounted: bool) -> Option<Trouble> {
+/// nothing else says that Lustre is mounted. Saved text has no `reply`.
+pub(super) fn of_reading(
+    reading: &Reading,
+    may_be_unmounted: bool,
+    reply: Option<&Reply>,
+) -> Option<Trouble> {
+    let is_locked_down = reading.shows_lockdown || reply.is_some_and(Reply::shows_lockdown);
+    if is_locked_down && !reading.has_rpc_counters() {
+        return Some(Trouble::lockdown());
+    }
+    let is_root = reply.is_some_and(Reply::ran_as_root);
+    let root_remedy = if is_root {
+        denial::ROOT_REMEDY
+    } else {
+        BECOME_ROOT
+    };
     if let Some(unusable) = &reading.unusable {
         let remedy = match unusable {
-            Unusable::Garbled => BECOME_ROOT,
+            Unusable::Garbled => root_remedy,
             Unusable::TooMany { .. } => {
                 "run the command that --source clients --dry-run shows on the node, and look at what it prints"
             }
@@ -51,14 +65,22 @@ pub(super) fn of_reading(reading: &Reading, may_be_unmounted: bool) -> Option<Tr
     if reading.has_rpc_counters() {
         None
     } else if !reading.mounts.is_empty() {
-        let what = "it shows no osc or mdc stats, which need root";
-        Some(Trouble::new(what, BECOME_ROOT))
+        let hint = if is_root { "" } else { ", which need root" };
+        Some(Trouble::new(
+            format!("it shows no osc or mdc stats{hint}"),
+            root_remedy,
+        ))
     } else if may_be_unmounted && reading.has_params {
         None
     } else {
+        let hint = if is_root {
+            "debugfs is missing"
+        } else {
+            "they need root"
+        };
         Some(Trouble::new(
-            "lctl finds no client counters: Lustre is not mounted, or they need root",
-            format!("name nodes that mount Lustre; {BECOME_ROOT}"),
+            format!("lctl finds no client counters: Lustre is not mounted, or {hint}"),
+            format!("name nodes that mount Lustre; {root_remedy}"),
         ))
     }
 }

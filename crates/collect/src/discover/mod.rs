@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use lltop_lustre::import::{self, Import};
 use lltop_lustre::mounts::{self, Mount};
-use lltop_transport::{Fault, local};
+use lltop_transport::{Fault, denial, local};
 
 use crate::nid_map::NidMap;
 pub use pools::{Pools, pools};
@@ -162,13 +162,36 @@ pub async fn discover(fs: &FileSystem, nid_map: &NidMap) -> Result<Topology, Err
         if !topology.servers.is_empty() {
             return Ok(topology);
         }
-        if !output.reply.stderr.is_empty() {
+        if shows_lockdown(&output.reply.stderr) {
+            complaint = Some(lockdown());
+        } else if !output.reply.stderr.is_empty() {
             complaint.get_or_insert_with(|| output.reply.complaint());
         }
     }
     Err(no_servers(complaint.unwrap_or_else(|| {
         "lctl shows no connection to it".to_owned()
     })))
+}
+
+fn shows_lockdown(stderr: &str) -> bool {
+    denial::shows_lockdown(stderr.lines(), nix::unistd::geteuid().is_root())
+}
+
+fn lockdown() -> String {
+    format!("{}; {}", denial::LOCKDOWN, denial::LOCKDOWN_REMEDY)
+}
+
+/// Why the local `lctl` shows no `import`, which alone names the failover partners.
+pub async fn why_no_imports() -> String {
+    let output = local::run("lctl", &["get_param", "osc.*.import"], DEADLINE).await;
+    if output.is_ok_and(|output| shows_lockdown(&output.reply.stderr)) {
+        return lockdown();
+    }
+    let hint = match nix::unistd::geteuid().is_root() {
+        true => denial::ROOT_REMEDY,
+        false => "Lustre 2.17 keeps it for root",
+    };
+    format!("`lctl get_param osc.*.import` shows nothing; {hint}")
 }
 
 impl FileSystem {

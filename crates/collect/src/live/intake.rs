@@ -143,7 +143,7 @@ impl<'a> Intake<'a> {
         let contents = self.books.ledger.contents();
         self.heard.named.clone_from(&contents.named);
         if let Some(unusable) = self.books.ledger.unusable() {
-            return Err(unusable.clone().into());
+            return Err(Trouble::from(unusable.clone()).considering(reply));
         }
         Trouble::of_reply(reply, self.is_lasting).map_or(Ok(()), Err)?;
         if self.books.had_sentinel && contents.has_params && contents.version.is_none() {

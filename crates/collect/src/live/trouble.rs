@@ -1,7 +1,7 @@
 //! Why a server gave no counters, and what to do about it.
 
 use lltop_transport::sudo::{self, Obstacle};
-use lltop_transport::{Fault, Reply};
+use lltop_transport::{Fault, Reply, denial};
 
 use super::plan;
 use crate::ledger::{Contents, Unusable};
@@ -23,6 +23,19 @@ impl Trouble {
             what: what.into(),
             remedy: remedy.into(),
             is_unreachable: false,
+        }
+    }
+
+    pub(crate) fn lockdown() -> Self {
+        Self::new(denial::LOCKDOWN, denial::LOCKDOWN_REMEDY)
+    }
+
+    /// Corrects a trouble that blames the lack of root, where `lctl` had it.
+    pub(crate) fn considering(self, reply: &Reply) -> Self {
+        match self.remedy == NEEDS_ROOT {
+            true if reply.shows_lockdown() => Self::lockdown(),
+            true if reply.ran_as_root() => Self::new(self.what, denial::ROOT_REMEDY),
+            _ => self,
         }
     }
 
@@ -64,15 +77,22 @@ impl Trouble {
         if !contents.with_exports.is_empty() || contents.has_other_targets {
             return None;
         }
+        if reply.shows_lockdown() {
+            return Some(Self::lockdown());
+        }
+        let (root_hint, root_remedy) = match reply.ran_as_root() {
+            true => ("", denial::ROOT_REMEDY),
+            false => ("; from Lustre 2.17 they need root", NEEDS_ROOT),
+        };
         let is_denied = ["Permission denied", "Operation not permitted"]
             .into_iter()
             .find(|words| reply.stderr.contains(words));
         if let Some(words) = is_denied {
-            Some(Self::new(format!("lctl: {words}"), NEEDS_ROOT))
+            Some(Self::new(format!("lctl: {words}"), root_remedy))
         } else if contents.lacks_exports {
             Some(Self::new(
-                "its export counters cannot be read; from Lustre 2.17 they need root",
-                NEEDS_ROOT,
+                format!("its export counters cannot be read{root_hint}"),
+                root_remedy,
             ))
         } else if contents.is_server || (was_server && contents.has_params) {
             None
@@ -87,7 +107,7 @@ impl Trouble {
             Some(Self::new(
                 what,
                 format!(
-                    "name the servers (MDS and OSS) or a mount point, and check that their targets are mounted; from Lustre 2.17 {NEEDS_ROOT}"
+                    "name the servers (MDS and OSS) or a mount point, and check that their targets are mounted; from Lustre 2.17 on, {root_remedy}"
                 ),
             ))
         }

@@ -6,17 +6,26 @@
 
 use std::collections::BTreeMap;
 
+use lltop_transport::sudo::TRIED_ROOT;
+
 pub struct Answer<'a> {
     files: BTreeMap<&'a str, Vec<&'a str>>,
     /// The node's page size, which only its first answer holds; NaN if unknown.
     pub page_bytes: f64,
+    /// The headings of the commands that ran as root, or were given to sudo.
+    pub tried_root: Vec<&'a str>,
 }
 
 impl<'a> Answer<'a> {
     pub fn split(text: &'a str) -> Self {
         let mut runs: Vec<(&str, Vec<&str>)> = Vec::new();
         let mut command = None;
+        let mut tried_root = Vec::new();
         for line in text.lines() {
+            if line == TRIED_ROOT {
+                tried_root.extend(command);
+                continue;
+            }
             if line.starts_with('=') {
                 command = Some(line);
                 runs.push((line, Vec::new()));
@@ -34,6 +43,7 @@ impl<'a> Answer<'a> {
         Self {
             files: runs.into_iter().collect(),
             page_bytes: f64::NAN,
+            tried_root,
         }
     }
 

@@ -20,7 +20,7 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
             .copied(),
         same_line => same_line,
     };
-    let fields = Numbers::of(fields.ok_or_else(|| lustre::absence(lines, "no LNet counters"))?);
+    let fields = Numbers::of(fields.ok_or_else(|| lustre::absence(answer, "no LNet counters"))?);
     // Three lengths, then four counts, which have 32 bits.
     let counters = [7, 8, 9, 3, 4, 6, 2].map(|position| fields.at(position));
     let rates = meter.rates_with_wrap("", 0, counters, 3);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use lltop_lustre::param;
 use lltop_lustre::stats::Stats;
 use lltop_model::node::Section;
+use lltop_transport::denial::{self, LOCKDOWN, LOCKDOWN_REMEDY};
 
 use super::answer::Answer;
 use super::meter::Meter;
@@ -55,7 +56,7 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
         }
     }
     if by_fs.is_empty() {
-        return Err(absence(lines, "no Lustre client counters"));
+        return Err(absence(answer, "no Lustre client counters"));
     }
     for (fs, rates) in by_fs {
         section.push(fs, rates);
@@ -64,7 +65,11 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
 }
 
 /// Why `lctl` printed nothing of use: in its own words, if it had any.
-pub fn absence(lines: &[&str], what: &str) -> String {
+pub fn absence(answer: &Answer, what: &str) -> String {
+    let lines = answer.lines(HEADING).unwrap_or_default();
+    if denial::shows_lockdown(lines.iter().copied(), answer.tried_root.contains(&HEADING)) {
+        return format!("{LOCKDOWN}; {LOCKDOWN_REMEDY}");
+    }
     let complaint = lines
         .iter()
         .find(|line| line.starts_with("error:") || line.ends_with("not found"));

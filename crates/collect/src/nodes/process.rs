@@ -51,7 +51,8 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
             continue;
         }
         if (io.is_empty() && !status.is_empty()) || faults_of_children > 0.0 {
-            meter.cause = Some("the I/O of some is for root only, or is mixed with a child's");
+            meter.cause =
+                Some("the I/O of some is not readable by this login, or is mixed with a child's");
         }
         // A process inherits the lifetime I/O of each child that it reaps, which would be a spike.
         let own = |rate| {

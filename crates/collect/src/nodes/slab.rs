@@ -19,6 +19,8 @@ pub fn read(answer: &Answer, _: &mut Meter, section: &mut Section) -> Result<(),
         let absent = lines.iter().any(|line| line.contains("No such file"));
         let why = if absent {
             "is absent"
+        } else if answer.tried_root.contains(&HEADING) {
+            "is refused even to root, as in a container"
         } else {
             "is for root only"
         };

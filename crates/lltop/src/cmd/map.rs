@@ -109,9 +109,8 @@ async fn print_map(args: &MapArgs, fs: &FileSystem, topology: &Topology) -> anyh
         .iter()
         .all(|target| target.partners.is_none())
     {
-        warn(
-            "failover partners are unknown (`lctl get_param osc.*.import` shows nothing; Lustre 2.17 keeps it for root)",
-        );
+        let why = discover::why_no_imports().await;
+        warn(format_args!("failover partners are unknown ({why})"));
     }
     Ok(())
 }

@@ -125,6 +125,7 @@ fn without_root_it_says_so() {
             "lctl",
             r#"cd "$LAB" && cat ./*_stats.txt conn_uuid.txt; exit 2"#,
         );
+        programs.add("id", "echo 1000");
         let said = refusal(live(&programs, "--no-sudo").env("LAB", lab), 1);
         assert!(said.contains("need root"), "{said}");
     }

@@ -68,6 +68,11 @@ impl Readers {
                 loop {
                     let outcome = match session.ask(&script, patience, &mut ring).await {
                         Ok(reply) if reply.status == 0 => Ok(()),
+                        // Lockdown leaves the log alone, so it is not the cause here.
+                        Ok(reply) if reply.ran_as_root() => Err(format!(
+                            "{}; dmesg already ran as root, so a container without CAP_SYSLOG or a security module may be blocking it: read the log on the host itself, or give a saved log",
+                            reply.complaint()
+                        )),
                         Ok(reply) => Err(format!(
                             "{}; reading the kernel log takes root, sudo for dmesg, or a saved log",
                             reply.complaint()
