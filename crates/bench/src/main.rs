@@ -1,5 +1,6 @@
 //! The benchmarks behind `docs/performance.md`, one subcommand each.
 
+mod doctor;
 mod export;
 mod live;
 mod logs;
@@ -27,6 +28,8 @@ struct Cli {
 enum Benchmark {
     /// A recorded day: its size, a jump beside reading it all, and memory
     Recording(recording::Args),
+    /// The memory of `lltop doctor` on thousands of stand-in nodes
+    Doctor(doctor::Args),
     /// The series and memory of `lltop export` while 100,000 jobs come and go
     Export,
     /// `lltop replay` of many exports and jobs beside `wc -l`, and beside the Python lltop
@@ -51,6 +54,7 @@ fn main() -> anyhow::Result<()> {
     let Cli { lltop, benchmark } = Cli::parse();
     match benchmark {
         Benchmark::Recording(args) => recording::run(&lltop, &args),
+        Benchmark::Doctor(args) => doctor::run(&lltop, &args),
         Benchmark::Export => export::run(&lltop),
         Benchmark::Parse(args) => parse::run(&lltop, &args),
         Benchmark::Logs(args) => logs::run(&lltop, &args),

@@ -78,6 +78,9 @@ impl Definition {
     }
 }
 
+/// Its answer can be many megabytes and it needs no other, so it is judged first and then dropped.
+pub const JUDGED_FIRST: &str = kernel_log::CHECK.name;
+
 pub static ALL: [Definition; 18] = [
     ost_fill::CHECK,
     ost_imbalance::CHECK,

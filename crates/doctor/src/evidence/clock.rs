@@ -18,7 +18,7 @@ impl Evidence {
         let seconds = |text: &str| text.trim().split(['.', ' ']).next()?.parse::<u64>().ok();
         let stats = self
             .answer(&LUSTRE_CLOCK)
-            .map_or("", |answer| &answer.stdout);
+            .map_or("", |answer| &*answer.stdout);
         let lustre = stats
             .split_once("snapshot_time")
             .and_then(|(_, rest)| seconds(rest));

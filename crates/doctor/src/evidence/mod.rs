@@ -2,6 +2,7 @@
 
 mod clock;
 mod leftovers;
+mod output;
 mod params;
 mod probe;
 mod role;
@@ -10,12 +11,15 @@ mod visit;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use lltop_transport::denial;
+
 pub use clock::{DATE, LUSTRE_CLOCK};
 pub use leftovers::PROCESS_AGES;
+pub use output::Output;
 pub use params::{Param, Params};
 pub use probe::Probe;
 pub use role::{DEVICE_LIST, IDENTITY, Role};
-pub use visit::{Timing, visit};
+pub use visit::{Timing, Visit};
 
 use crate::Plan;
 
@@ -44,6 +48,10 @@ impl Unread {
         )
     }
 
+    pub fn lockdown() -> Self {
+        Self::new(denial::LOCKDOWN, denial::LOCKDOWN_REMEDY)
+    }
+
     fn with_detail(self, detail: impl Into<String>) -> Self {
         Self {
             detail: detail.into(),
@@ -67,10 +75,12 @@ pub enum Ending {
 
 #[derive(Debug, Clone)]
 pub struct Answer {
-    pub stdout: String,
+    pub stdout: Output,
     pub ending: Ending,
     /// It wanted root, and ran without.
     pub lacked_root: bool,
+    /// Kernel lockdown hid some or all of what it asked for.
+    pub met_lockdown: bool,
 }
 
 impl Answer {
@@ -82,7 +92,7 @@ impl Answer {
     }
 
     pub fn text(&self) -> Result<&str, Unread> {
-        self.trouble().cloned().map_or(Ok(&self.stdout), Err)
+        self.trouble().cloned().map_or(Ok(&*self.stdout), Err)
     }
 
     /// The parameters of a `lctl get_param` that ran to its end, if it printed any.
@@ -159,6 +169,17 @@ impl Evidence {
             Ending::Hung(unread) => Some(unread),
             _ => None,
         }
+    }
+
+    /// Drops an answer that has been judged.
+    pub fn forget(&mut self, probe: &Probe) {
+        self.first.remove(probe.name);
+    }
+
+    /// Call it before waiting for anything.
+    fn compact(&mut self) {
+        let answers = self.first.values_mut().chain(self.second.values_mut());
+        answers.for_each(|answer| answer.stdout.compact());
     }
 
     fn not_run(&self, probe: &Probe) -> Unread {

@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use lltop_model::units::duration;
 use lltop_transport::sudo::{self, Obstacle};
-use lltop_transport::{Connector, Fault, Reply, Script, Session};
+use lltop_transport::{Connector, Fault, Reply, Script, Session, denial};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::leftovers::{self, Leftover, PROCESS_AGES};
-use super::{Answer, DEVICE_LIST, Ending, Evidence, IDENTITY, Probe, RUN_BY_HAND, Role, Unread};
+use super::{
+    Answer, DEVICE_LIST, Ending, Evidence, IDENTITY, Output, Probe, RUN_BY_HAND, Role, Unread,
+};
 
 /// The time that a node gets to report that it killed a probe.
 const GRACE: Duration = Duration::from_secs(3);
@@ -30,60 +32,7 @@ pub struct Timing {
     pub end: Instant,
 }
 
-/// `choose` is asked again as answers come in, since they decide the role and so the probes.
-pub async fn visit(
-    connector: &Connector,
-    host: &str,
-    mut evidence: Evidence,
-    timing: Timing,
-    choose: impl Fn(&Evidence) -> Vec<Probe>,
-) -> Evidence {
-    let mut visit = Visit {
-        session: connector.session(host),
-        timing,
-        may_sudo: connector.options().sudo,
-        refusals: BTreeMap::new(),
-        hung: BTreeMap::new(),
-        processes: String::new(),
-    };
-    match visit.ask(&PROCESS_AGES, false).await {
-        Answer {
-            ending: Ending::Lost(unread),
-            ..
-        } => {
-            evidence.unreachable = Some(unread);
-            return evidence;
-        }
-        answer => visit.processes = answer.stdout,
-    }
-
-    let mut considered = BTreeSet::new();
-    let mut first_done = Vec::new();
-    while let Some(probe) = choose(&evidence)
-        .into_iter()
-        .find(|probe| considered.insert(probe.name))
-    {
-        if (probe.wanted)(&evidence) {
-            evidence.first.insert(probe.name, visit.run(&probe).await);
-            first_done.push(probe);
-            if [IDENTITY.name, DEVICE_LIST.name].contains(&probe.name) {
-                evidence.role = Role::of(&evidence);
-            }
-        }
-    }
-
-    first_done.retain(|probe| (probe.wanted_again)(&evidence));
-    if !first_done.is_empty() {
-        let _ = timeout_at(timing.end, sleep(timing.wait)).await;
-        evidence.waited = timing.wait;
-        for probe in first_done.iter().rev() {
-            evidence.second.insert(probe.name, visit.run(probe).await);
-        }
-    }
-    evidence
-}
-
-struct Visit {
+pub struct Visit {
     session: Session,
     timing: Timing,
     may_sudo: bool,
@@ -92,9 +41,69 @@ struct Visit {
     /// By program. `lctl` and `lnetctl` wait on the local kernel, so one that hung would again.
     hung: BTreeMap<&'static str, Unread>,
     processes: String,
+    considered: BTreeSet<&'static str>,
 }
 
 impl Visit {
+    /// Connects, or notes in `evidence` why it could not.
+    pub async fn open(
+        connector: &Connector,
+        host: &str,
+        timing: Timing,
+        evidence: &mut Evidence,
+    ) -> Self {
+        let mut visit = Self {
+            session: connector.session(host),
+            timing,
+            may_sudo: connector.options().sudo,
+            refusals: BTreeMap::new(),
+            hung: BTreeMap::new(),
+            processes: String::new(),
+            considered: BTreeSet::new(),
+        };
+        let answer = visit.ask(&PROCESS_AGES, false).await;
+        match answer.ending {
+            Ending::Lost(unread) => evidence.unreachable = Some(unread),
+            _ => visit.processes = answer.stdout.to_string(),
+        }
+        visit
+    }
+
+    /// Runs the probes that it has not yet run. `choose` is asked again as answers come in, since
+    /// they decide the role and so the probes.
+    pub async fn gather(
+        &mut self,
+        evidence: &mut Evidence,
+        choose: impl Fn(&Evidence) -> Vec<Probe>,
+    ) {
+        if evidence.unreachable.is_some() {
+            return;
+        }
+        let mut done = Vec::new();
+        while let Some(probe) =
+            (choose(evidence).into_iter()).find(|probe| self.considered.insert(probe.name))
+        {
+            if (probe.wanted)(evidence) {
+                evidence.compact();
+                evidence.first.insert(probe.name, self.run(&probe).await);
+                done.push(probe);
+                if [IDENTITY.name, DEVICE_LIST.name].contains(&probe.name) {
+                    evidence.role = Role::of(evidence);
+                }
+            }
+        }
+
+        done.retain(|probe| (probe.wanted_again)(evidence));
+        evidence.compact();
+        if !done.is_empty() {
+            let _ = timeout_at(self.timing.end, sleep(self.timing.wait)).await;
+            evidence.waited = self.timing.wait;
+            for probe in done.iter().rev() {
+                evidence.second.insert(probe.name, self.run(probe).await);
+            }
+        }
+    }
+
     async fn run(&mut self, probe: &Probe) -> Answer {
         if let Some(unread) = self.hung.get(probe.program) {
             return unanswered(Ending::Lost(unread.clone()));
@@ -167,7 +176,9 @@ impl Visit {
             return unanswered(out_of_time);
         }
         let script = Script::new(probe.script(deadline, with_sudo));
-        let mut stdout = Vec::new();
+        let mut stdout = Output::default();
+        let is_root = with_sudo || leftovers::login_is_root(&self.processes);
+        let mut met_lockdown = false;
         let asking = self
             .session
             .ask(&script, deadline.saturating_add(GRACE), &mut stdout);
@@ -198,21 +209,29 @@ impl Visit {
                 if let Some(refusal) = refusal(probe, &reply).filter(|_| with_sudo) {
                     self.refusals.insert(probe.program, refusal);
                 }
-                Ending::Failed(failure(probe, &reply))
+                met_lockdown = probe.program == "lctl"
+                    && denial::shows_lockdown(reply.stderr.lines(), is_root);
+                Ending::Failed(match met_lockdown {
+                    true => Unread::lockdown(),
+                    false => failure(probe, &reply, is_root),
+                })
             }
         };
+        stdout.compact();
         Answer {
-            stdout: String::from_utf8_lossy(&stdout).into_owned(),
+            stdout,
             ending,
             lacked_root: false,
+            met_lockdown,
         }
     }
 }
 
 fn unanswered(ending: Ending) -> Answer {
     Answer {
-        stdout: String::new(),
+        stdout: Output::default(),
         ending,
+        met_lockdown: false,
         lacked_root: false,
     }
 }
@@ -240,7 +259,7 @@ fn refusal(probe: &Probe, reply: &Reply) -> Option<Unread> {
     Some(Unread::new(cause, advice).with_detail(words))
 }
 
-fn failure(probe: &Probe, reply: &Reply) -> Unread {
+fn failure(probe: &Probe, reply: &Reply, is_root: bool) -> Unread {
     if let Some(Obstacle::NotFound(program)) = Obstacle::of(reply) {
         return Unread::new(
             format!("`{program}` is not installed"),
@@ -249,9 +268,14 @@ fn failure(probe: &Probe, reply: &Reply) -> Unread {
     }
     // ENOENT, which is also what debugfs looks like without root.
     if probe.args.first() == Some(&"get_param") && reply.status == 2 {
+        let access = if is_root {
+            "debugfs is mounted"
+        } else {
+            "the login may use root"
+        };
         return Unread::new(
             format!("{} found none", probe.name),
-            "check that Lustre is loaded and has this role on the node, and that the login may use root",
+            format!("check that Lustre is loaded and has this role on the node, and that {access}"),
         );
     }
     // `lnetctl` reports in YAML, with the reason in the middle.

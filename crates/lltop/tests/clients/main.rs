@@ -3,6 +3,7 @@
 mod demo;
 mod lab;
 mod live;
+mod lockdown;
 mod ssh;
 
 use std::process::Command;
