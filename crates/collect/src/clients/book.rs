@@ -10,6 +10,7 @@ use lltop_model::slice::{Cell, Who};
 use lltop_model::target::{Kind, Target};
 
 use super::baselines::{Baselines, Gained};
+use super::identity::Identity;
 use super::meaning::{self, find};
 use super::reading::{DeviceText, MountText, Reading};
 use crate::ledger::{Selection, Window};
@@ -21,6 +22,7 @@ pub(super) type Birth = (Arc<str>, u64);
 pub(super) struct Answer {
     pub mounts: Vec<Mount>,
     pub births: Vec<Birth>,
+    pub identities: Vec<Identity>,
     /// Those that it has counters for, with the server's NID.
     pub targets: BTreeMap<Target, Option<String>>,
     pub gaps: BTreeSet<Target>,
@@ -159,6 +161,9 @@ impl Book {
         let is_new = listed.is_some_and(|listed| !listed.contains_key(&instance));
         let start_ns = text.calls.as_ref().map_or(0, |it| it.record.start_ns);
         answer.births.push((instance.clone(), start_ns));
+        answer
+            .identities
+            .push(Identity::of(instance.clone(), &text));
 
         let mut connections = Vec::new();
         let mut is_wire_whole = text.devices.keys().any(|it| it.kind() == Kind::Ost);

@@ -2,6 +2,7 @@
 
 mod baselines;
 mod book;
+mod identity;
 mod meaning;
 mod paths;
 pub mod plan;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use self::identity::Sightings;
 pub use self::replay::Replay;
 use self::roster::Roster;
 use self::sampler::Sampler;
@@ -55,11 +57,15 @@ impl Collector {
     pub fn new(nodes: &[Node], nid_map: NidMap, options: &Options) -> Self {
         let mut pace = Pace::new(options.interval, options.start);
         let mut roster = Roster::new(Some(options.interval.as_secs_f64()), nid_map);
+        let sightings = Sightings::default();
         for node in nodes {
             let name = Arc::<str>::from(node.name.as_str());
             let session = options.connector.session(&node.host);
             roster.add(&name);
-            pace.add(name.clone(), Sampler::new(name, session, options));
+            pace.add(
+                name.clone(),
+                Sampler::new(name, session, options, sightings.clone()),
+            );
         }
         Self {
             pace,

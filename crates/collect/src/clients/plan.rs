@@ -8,6 +8,8 @@ pub(super) const COUNTERS: &str = "counters";
 const MOUNT_TABLE: &str = "grep ' lustre ' /proc/mounts";
 /// Needs no root.
 pub(super) const GETNAME: &str = "lfs getname";
+/// Needs no root.
+pub(super) const UUIDS: &str = "lctl get_param 'llite.*.uuid'";
 
 /// `version` comes last, so that an answer without it was cut.
 const ARGUMENTS: [&str; 20] = [
@@ -44,7 +46,8 @@ pub fn fixed_script() -> Script {
 pub fn lasting_script() -> Script {
     Script::new(format!(
         "# the mounts' paths\n{MOUNT_TABLE}\n# counters\n{}\n\
-         # for a new mount whose path is in doubt\n{GETNAME}",
+         # for a new mount whose path is in doubt\n{GETNAME}\n\
+         # for a new mount that another node seems to show too\n{UUIDS}",
         script::as_root("lctl", &ARGUMENTS)
     ))
 }

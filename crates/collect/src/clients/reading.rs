@@ -45,6 +45,7 @@ pub(super) struct Reading {
 
 #[derive(Debug, Default)]
 pub(super) struct MountText {
+    pub uuid: Option<Arc<str>>,
     pub calls: Option<Counters>,
     pub read_ahead: Option<Counters>,
     pub caches: Vec<String>,
@@ -144,6 +145,7 @@ impl Reading {
             match param.file {
                 "stats" => mount.calls = counters(),
                 "read_ahead_stats" => mount.read_ahead = counters().map(forgiving),
+                "uuid" => mount.uuid = text.split_whitespace().next().map(Arc::from),
                 "pcc" => mount.caches = client::cache_folders(&text),
                 "extents_stats" | "extents_stats_per_process" => mount.add_buckets(&text),
                 _ => {}

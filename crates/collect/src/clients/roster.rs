@@ -14,7 +14,8 @@ use lltop_model::notice::{by_reason, list_targets};
 use lltop_model::status::{Hold, Server, State, TargetStatus};
 use lltop_model::target::Target;
 
-use super::book::{Answer, Birth};
+use super::book::Answer;
+use super::identity::{Identity, name_rank};
 use crate::nid_map::NidMap;
 
 /// Of one kind, so that a thousand nodes make no thousand lines.
@@ -41,6 +42,12 @@ struct Node {
     /// No frame has shown its last answer yet.
     is_fresh: bool,
     hold: Option<Hold>,
+    /// The last frame had a new answer from it.
+    was_fresh: bool,
+    /// Its mounts that the last frame counted under another name.
+    repeated: BTreeSet<Arc<str>>,
+    /// The last frame counted some mount under this name.
+    was_counted: bool,
 }
 
 impl Roster {
@@ -102,6 +109,8 @@ impl Roster {
             has_failed: false,
             is_fresh: true,
             hold,
+            repeated: std::mem::take(&mut node.repeated),
+            ..*node
         };
     }
 
@@ -110,13 +119,27 @@ impl Roster {
         let (mut servers, mut mounts) = (Vec::new(), Vec::new());
         let mut seen: BTreeMap<&Target, Option<&str>> = BTreeMap::new();
         let (mut unseen, mut present) = (BTreeSet::new(), Vec::new());
-        for (name, node) in &self.nodes {
+        let (mut repeated, repeat_notes) = self.find_repeats(now_s);
+        for ((name, node), repeated) in self.nodes.iter().zip(&repeated) {
             let server = node.status(name, now_s);
             if server.state != State::Missing {
-                mounts.extend(node.mounts.iter().map(|mount| ShownMount {
-                    mount: mount.clone(),
-                    fresh: node.is_fresh,
-                }));
+                for mount in node
+                    .mounts
+                    .iter()
+                    .filter(|it| !repeated.contains(&it.instance))
+                {
+                    // Another name counted it until now. What that name missed is lost, and an
+                    // increase over several frames may include what it counted.
+                    let takes_over = node.repeated.contains(&mount.instance);
+                    if takes_over && (self.interval_s.is_some() || !node.was_fresh) {
+                        self.gaps
+                            .extend(mount.connections.iter().map(|it| it.target.clone()));
+                    }
+                    mounts.push(ShownMount {
+                        mount: mount.clone(),
+                        fresh: node.is_fresh && (node.was_fresh || !takes_over),
+                    });
+                }
                 present.push((name.as_ref(), &node.answer));
             }
             for (target, nid) in &node.answer.targets {
@@ -149,13 +172,51 @@ impl Roster {
             clients: mount::traffic(&mounts, &targets),
             targets,
             mounts: Some(mounts),
-            notes: [outages(&present), twins(&present)].concat(),
+            notes: [outages(&present), repeat_notes].concat(),
             ..Frame::default()
         };
-        for node in self.nodes.values_mut() {
+        let states = frame.servers.iter().map(|server| server.state);
+        for ((node, repeated), state) in self.nodes.values_mut().zip(&mut repeated).zip(states) {
+            node.was_fresh = node.is_fresh;
+            node.was_counted = state != State::Missing && repeated.len() < node.mounts.len();
+            if state != State::Missing {
+                node.repeated = std::mem::take(repeated);
+            }
             (node.is_fresh, node.answer.skipped_lines) = (false, 0);
         }
         frame
+    }
+
+    /// For each node, the mounts that another node already shows; and notes that say so. A mount
+    /// stays with one name while that answers, since two names' spans overlap.
+    fn find_repeats(&self, now_s: f64) -> (Vec<BTreeSet<Arc<str>>>, Vec<String>) {
+        let mut order = Vec::from_iter(self.nodes.iter().enumerate());
+        order.retain(|(_, (name, node))| node.status(name, now_s).state != State::Missing);
+        order.sort_by_cached_key(|(_, (name, node))| (!node.was_counted, name_rank(name)));
+        let mut repeated = vec![BTreeSet::new(); self.nodes.len()];
+        let mut counted: BTreeMap<&str, Vec<(&str, &Identity)>> = BTreeMap::new();
+        let mut aliases: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+        for (at, (name, node)) in order {
+            for identity in &node.answer.identities {
+                let namesakes = counted.entry(&identity.instance).or_default();
+                let mut owners = namesakes.iter();
+                match owners.find(|(owner, theirs)| identity.is_same(theirs, [name, owner])) {
+                    Some((owner, _)) => {
+                        aliases.entry(owner).or_default().insert(name);
+                        repeated[at].insert(identity.instance.clone());
+                    }
+                    None => namesakes.push((name, identity)),
+                }
+            }
+        }
+        let note = |(owner, names)| {
+            let names = hostlist::fold(names);
+            format!("{names}: same mounts as {owner}, so they are counted once, under that name")
+        };
+        (
+            repeated,
+            aliases.into_iter().take(MAX_NOTES).map(note).collect(),
+        )
     }
 }
 
@@ -197,21 +258,4 @@ fn outages(nodes: &[(&str, &Answer)]) -> Vec<String> {
         (*node, format!("not connected to {targets}"))
     });
     by_reason(reasons).into_iter().take(MAX_NOTES).collect()
-}
-
-fn twins(nodes: &[(&str, &Answer)]) -> Vec<String> {
-    let mut holders: BTreeMap<&Birth, Vec<&str>> = BTreeMap::new();
-    for (node, answer) in nodes {
-        for birth in answer.births.iter().filter(|(_, start_ns)| *start_ns != 0) {
-            holders.entry(birth).or_default().push(node);
-        }
-    }
-    let groups = BTreeSet::from_iter(holders.into_values().filter(|names| names.len() > 1));
-    let note = |names| {
-        let names = hostlist::fold(names);
-        format!(
-            "{names} show the very same mount: if they are one machine, it is counted for each name"
-        )
-    };
-    groups.into_iter().take(MAX_NOTES).map(note).collect()
 }

@@ -1,12 +1,15 @@
 //! Reads one client, a round at a time.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use lltop_lustre::param;
 use lltop_transport::{Reply, Script, Session, Sink};
 use tokio::time::Instant;
 
-use super::book::{Answer, Book};
+use super::book::{Answer, Birth, Book};
+use super::identity::{Identity, Sightings};
 use super::paths::Paths;
 use super::{plan, trouble};
 use crate::live::{Options, Trouble};
@@ -31,6 +34,10 @@ pub(super) struct Sampler {
     /// From when `lfs getname` may be run; never where the command must not change.
     getname_from: Option<Instant>,
     getname_rest: Duration,
+    sightings: Sightings,
+    births: Vec<Birth>,
+    /// By parameter name; `None` until they are asked for.
+    uuids: Option<BTreeMap<String, Arc<str>>>,
     has_answered: bool,
     had_sentinel: bool,
     refusals: Refusals,
@@ -45,7 +52,7 @@ struct Intake<'a> {
 }
 
 impl Sampler {
-    pub fn new(name: Arc<str>, session: Session, options: &Options) -> Self {
+    pub fn new(name: Arc<str>, session: Session, options: &Options, sightings: Sightings) -> Self {
         let usual = options.interval.clamp(PATIENCE[0], PATIENCE[1]);
         Self {
             session,
@@ -54,6 +61,9 @@ impl Sampler {
             paths: Paths::default(),
             getname_from: options.connector.options().persist.then(Instant::now),
             getname_rest: GETNAME_REST,
+            sightings,
+            births: Vec::new(),
+            uuids: None,
             has_answered: false,
             had_sentinel: false,
             refusals: Refusals::default(),
@@ -85,6 +95,7 @@ impl Sampler {
         self.check(&reply, &table)?;
         let mut answer = self.book.commit(Some(window));
         self.has_answered = true;
+        self.identify(&mut answer.identities).await;
         if self.paths.update(&answer.births, &table) {
             self.ask_for_paths(&answer).await;
         }
@@ -106,6 +117,34 @@ impl Sampler {
         self.refusals.note(reply, trouble.as_ref());
         self.had_sentinel |= has_sentinel;
         trouble.map_or(Ok(()), Err)
+    }
+
+    /// Adds the mounts' UUIDs where another node shows a mount that looks the same.
+    async fn identify(&mut self, identities: &mut [Identity]) {
+        let births = Vec::from_iter(identities.iter().map(Identity::birth));
+        let is_in_doubt = self.sightings.replace(&self.births, &births);
+        if births != self.births {
+            (self.births, self.uuids) = (births, None);
+        }
+        let may_vary_commands = self.getname_from.is_some();
+        if is_in_doubt && may_vary_commands && self.uuids.is_none() {
+            let (script, mut text) = (Script::new(plan::UUIDS), Vec::new());
+            if self
+                .session
+                .ask(&script, self.patience, &mut text)
+                .await
+                .is_ok()
+            {
+                let params = param::parse(&String::from_utf8_lossy(&text)).into_iter();
+                let uuids = params.filter(|param| param.name.ends_with(".uuid"));
+                self.uuids = Some(uuids.map(|it| (it.name, it.value.trim().into())).collect());
+            }
+        }
+        for identity in identities {
+            let name = format!("llite.{}.uuid", identity.instance);
+            let uuid = self.uuids.as_ref().and_then(|uuids| uuids.get(&name));
+            identity.uuid = uuid.filter(|uuid| !uuid.is_empty()).cloned();
+        }
     }
 
     async fn ask_for_paths(&mut self, answer: &Answer) {

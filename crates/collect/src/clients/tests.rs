@@ -15,6 +15,8 @@ use super::roster::Roster;
 use crate::ledger::Selection;
 use crate::nid_map::NidMap;
 
+mod repeats;
+
 const EPOCH: u64 = 1_800_000_000;
 
 /// A mount, made at second `start`, that has written `bytes` to OST0000 by second `now`.

@@ -163,3 +163,23 @@ fn the_printed_rule_allows_what_is_run_and_no_more() {
     assert!(sudoers.allows(TEST_LCTL, &Vec::from_iter(arguments.lines())));
     assert!(!sudoers.allows(TEST_LCTL, &["set_param", "osc.*.stats=0"]));
 }
+
+#[test]
+fn a_client_under_several_names_counts_once_even_without_start_times() {
+    let programs = nodes();
+    programs.add(
+        "lctl",
+        r#"case $NODE in c2) uuid=two ;; *) uuid=one ;; esac
+        [ "$2" != 'llite.*.uuid' ] || { echo "llite.fsx-ffff888000000001.uuid=$uuid"; exit; }
+        echo >>"$0.$NODE"; n=$(wc -l <"$0.$NODE")
+        echo osc.fsx-OST0000-osc-ffff888000000001.stats=
+        echo "snapshot_time $(date +%s.%N) secs.nsecs"
+        echo "write_bytes $n samples [bytes] 1 1 $((n * 1048576)) 1"; echo version=2.12.9"#,
+    );
+    let words = "c1 c2 root@c1 c1.example.org 192.0.2.1 localhost --remote-shell rsh";
+    let frame = &frames(&mut live(&programs, words))[0];
+    let rows = frame["rows"].as_array().unwrap().iter();
+    let mut clients = Vec::from_iter(rows.map(|row| row["key"]["client"].as_str().unwrap()));
+    clients.sort_unstable();
+    assert_eq!(clients, ["c1", "c2"]);
+}
