@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use lltop::parsers::without_host_prefixes;
 use lltop_analyze::stripe::{Bandwidth, Case, Ceiling, advise};
 use lltop_fuzz::pick;
-use lltop_lustre::layout::setstripe::{self, Flag};
+use lltop_lustre::layout::setstripe::{self, Defaults, Flag};
 use lltop_lustre::layout::{Layout, Spread, dirstripe, getstripe, size, state};
 
 lltop_fuzz::mutate_numbers!();
@@ -22,7 +22,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let options = words
         .windows(2)
         .filter_map(|it| Some((flag(it[0])?, it[1])));
-    let requested = setstripe::request(&Vec::from_iter(options));
+    let requested = setstripe::request(&Vec::from_iter(options), Defaults::default());
+    let requested = requested.map(|mut layout| {
+        setstripe::apply_defaults(&mut layout, Defaults::default());
+        layout
+    });
     let file_bytes = pick(input, &[0, 1, 5 << 20, (1 << 40) + 1, i64::MAX as u64]);
     let ost_count = pick(input, &[None, Some(1), Some(8), Some(65_504)]);
     for mut layout in getstripe::parse(&text)

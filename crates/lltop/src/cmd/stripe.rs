@@ -1,5 +1,6 @@
 //! `lltop stripe`: where a file's bytes lie, or would lie.
 
+mod defaults;
 mod draw;
 mod export;
 mod live;
@@ -8,11 +9,12 @@ mod report;
 pub mod saved;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
 use lltop_analyze::stripe::Bandwidth;
+use lltop_lustre::layout::setstripe::Defaults;
 use lltop_lustre::layout::{Pattern, setstripe, size};
 
 use self::options::SetstripeArgs;
@@ -33,7 +35,7 @@ const USUAL_MDT_LIMIT: u64 = 1 << 20;
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub struct StripeArgs {
-    /// A file or directory on Lustre to explain
+    /// A file or directory on Lustre to explain, or on whose file system to plan a layout
     path: Option<PathBuf>,
 
     /// Explain saved `lfs getstripe` text or YAML; `-` is standard input
@@ -52,7 +54,7 @@ pub struct StripeArgs {
     #[arg(long, value_name = "SIZE", value_parser = above_zero)]
     transfer_size: Option<u64>,
 
-    /// OSTs in the file system or pool [default: as many as the count needs]
+    /// OSTs in the file system or pool [default: those of PATH's file system, or as many as the count needs]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=0xffe0))]
     osts: Option<u32>,
 
@@ -87,10 +89,12 @@ fn first_ost(text: &str) -> Result<u32, String> {
 }
 
 pub fn run(args: &StripeArgs) -> anyhow::Result<ExitCode> {
-    let subjects = match (&args.path, &args.layout) {
-        (Some(path), _) => vec![live::read(path, args.size)?],
-        (_, Some(file)) => saved::read(file, args.size)?,
-        (None, None) => vec![plan(args)?],
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let subjects = match &args.layout {
+        Some(file) => saved::read(file, args.size)?,
+        None => vec![runtime.block_on(explain_or_plan(args))?],
     };
     let question = Question {
         bandwidth: Bandwidth {
@@ -125,14 +129,46 @@ pub fn run(args: &StripeArgs) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn plan(args: &StripeArgs) -> anyhow::Result<Subject> {
-    let mut layout = setstripe::request(&args.setstripe.in_order()).map_err(usage)?;
+async fn explain_or_plan(args: &StripeArgs) -> anyhow::Result<Subject> {
+    let has_layout = !args.setstripe.in_order().is_empty();
+    if let Some(path) = args.path.as_ref().filter(|_| !has_layout) {
+        return live::read(path, args.size).await;
+    }
+    // Nothing is asked of a file system for options that `lfs` would refuse on any.
+    let layout =
+        setstripe::request(&args.setstripe.in_order(), Defaults::default()).map_err(usage)?;
     if args.size.is_none() && args.offset.is_none() {
         return Err(usage(
             "name a file, or saved text with --layout, or plan with --size: \
              `lltop stripe --size 1G -c 16`",
         ));
     }
+    let is_complete =
+        setstripe::apply_defaults(&mut layout.clone(), Defaults::default()).is_empty();
+    let site = match &args.path {
+        Some(path) => Some(std::path::absolute(path)?),
+        None => defaults::only_mount().filter(|_| !is_complete),
+    };
+    // A file that is made without options gets the whole default layout.
+    if let Some(mount) = site.as_ref().filter(|_| !has_layout && args.size.is_some())
+        && let Ok(subject) = live::read(mount, args.size).await
+    {
+        return Ok(subject);
+    }
+    plan(args, site.as_deref()).await
+}
+
+/// `site` is a path on the file system whose defaults apply.
+async fn plan(args: &StripeArgs, site: Option<&Path>) -> anyhow::Result<Subject> {
+    let (mut defaults, mut ost_count) = (Defaults::default(), args.osts);
+    if let Some(site) = site {
+        defaults = defaults::read(site).await;
+        if args.path.is_some() && ost_count.is_none() {
+            ost_count = live::ost_count(site).await;
+        }
+    }
+    let mut layout = setstripe::request(&args.setstripe.in_order(), defaults).map_err(usage)?;
+    let assumed = setstripe::apply_defaults(&mut layout, defaults);
     let end = layout.components.last().map_or(0, |last| last.end);
     if args.size.is_some_and(|size| size > end) {
         return Err(usage(format_args!(
@@ -140,8 +176,18 @@ fn plan(args: &StripeArgs) -> anyhow::Result<Subject> {
             size::spell(end)
         )));
     }
-    setstripe::allocate(&mut layout, args.start.unwrap_or(0), args.osts).map_err(usage)?;
+    setstripe::allocate(&mut layout, args.start.unwrap_or(0), ost_count).map_err(usage)?;
     let mut notes = Vec::new();
+    if let Some(site) = site.filter(|_| defaults.stripe_size.is_some()) {
+        notes.push(format!(
+            "What the options leave out is the default of {}.",
+            site.display()
+        ));
+    }
+    notes.extend(assumed.iter().map(|&field| match field {
+        "stripe_size" => "The stripe size is assumed: Lustre's default is 1M up to 2.15 and 4M from 2.16, and a site may set its own. Give -S, or a path on the file system.",
+        _ => "The stripe count is assumed, and a site may set its own. Give -c, or a path on the file system.",
+    }.to_owned()));
     for component in &layout.components {
         let (asked, given) = (component.stripe_count, component.osts.len());
         if usize::try_from(asked).is_ok_and(|asked| asked > given) {
@@ -158,6 +204,8 @@ fn plan(args: &StripeArgs) -> anyhow::Result<Subject> {
     Ok(Subject {
         layout,
         planned: true,
+        assumed,
+        ost_count,
         size: args.size,
         notes,
         ..Subject::default()

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::process::Command;
 
 use lltop_testkit::fixture;
-use lltop_testkit::run::{json, refusal};
+use lltop_testkit::run::{json, list, refusal};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -115,4 +115,86 @@ fn a_directory_has_its_default_and_its_mdts() {
 fn a_path_outside_lustre_fails_with_what_lfs_said() {
     let said = refusal(&mut explain(&client(&[]), "./-my file"), 1);
     assert!(said.contains("Inappropriate ioctl"), "{said}");
+}
+
+/// A client of a file system whose default is 3 stripes of 4 MiB.
+fn site(version: &str, answers: &[(&str, &str)]) -> TempDir {
+    let params = format!(
+        "lov.old-clilov-ffff888000000002.stripesize=1048576\n\
+         lov.fs-clilov-ffff888000000001.stripesize=4194304\n\
+         lov.fs-clilov-ffff888000000001.stripecount=3\nversion={version}\n"
+    );
+    let usual = [
+        ("getname", "fs-ffff888000000001 /\n"),
+        ("df", DF),
+        ("get_param", &params),
+    ];
+    let client = client(&[&usual, answers].concat());
+    symlink(fixture("layouts/lfs"), client.path().join("lctl")).expect("a link");
+    client
+}
+
+/// The stripe size in MiB and the number of objects of each component.
+fn stripes(document: &serde_json::Value) -> Vec<(u64, usize)> {
+    let components = list(document, "components").iter();
+    let striped = components
+        .filter_map(|it| Some((it["stripe_size"].as_u64()? / MIB, list(it, "osts").len())));
+    striped.collect()
+}
+
+#[test]
+fn a_plan_takes_what_it_leaves_out_from_the_file_system() {
+    for (version, options, expected) in [
+        ("2.16.1", "-c 2", &[(4, 2)][..]),
+        ("2.16.1", "-S 2M", &[(2, 3)]),
+        // The sizes are those of fixtures/layouts/pfl_uninit.txt, which real Lustre made of this.
+        (
+            "2.16.1",
+            "-E 2M -c 1 -E 10M -c 2 -E -1 -c -1",
+            &[(2, 1), (2, 2), (4, 4)],
+        ),
+        ("2.16.1", "-E 1M -L mdt -E -1 -c 2", &[(1, 2)]),
+        ("2.17.0", "-E 1M -L mdt -E -1 -c 2", &[(4, 2)]),
+    ] {
+        let client = site(version, &[]);
+        let plan = json(
+            explain(&client, ".")
+                .args(["--size", "13M"])
+                .args(options.split(' ')),
+        );
+        assert_eq!(stripes(&plan), expected, "{version} {options}");
+        assert_eq!(plan["assumed"], json!([]));
+    }
+}
+
+#[test]
+fn a_directory_that_inherits_its_stripes_gets_those_of_the_file_system() {
+    let inherits = "stripe_count: 0 stripe_size: 0 pattern: raid0 stripe_offset: -1\n";
+    let client = site("2.16.1", &[("getstripe", inherits)]);
+    let dir = json(explain(&client, ".").args(["--size", "13M"]));
+    assert_eq!(
+        bytes_by_ost(&dir),
+        [(0, 5 * MIB), (1, 4 * MIB), (2, 4 * MIB)]
+    );
+}
+
+#[test]
+fn a_default_that_cannot_be_read_is_marked_as_assumed() {
+    let client = client(&[]);
+    let plan = json(explain(&client, ".").args(["--size", "13M", "-c", "2"]));
+    assert_eq!(plan["assumed"], json!(["stripe_size"]));
+    assert!(plan["notes"].to_string().contains("stripe size is assumed"));
+}
+
+#[test]
+fn a_symbolic_link_is_followed() {
+    let client = client(&[("getstripe", FOUR)]);
+    symlink("-my file", client.path().join("link")).expect("a link");
+    let file = json(&mut explain(&client, "link"));
+    assert!(
+        file["path"]
+            .as_str()
+            .expect("a path")
+            .ends_with("/-my file")
+    );
 }

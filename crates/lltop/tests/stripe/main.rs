@@ -13,7 +13,11 @@ use serde_json::Value;
 const MIB: u64 = 1 << 20;
 
 fn stripe(args: &str) -> Command {
-    lltop(&format!("stripe {args}"))
+    // These stand-ins fail, so a file system that this machine mounts gives a plan no defaults.
+    let mut command = lltop(&format!("stripe {args}"));
+    let stand_ins = lltop_testkit::fixture("layouts");
+    command.env("PATH", format!("{}:/usr/bin:/bin", stand_ins.display()));
+    command
 }
 
 fn bytes_by_ost(document: &Value) -> Vec<(u64, u64)> {

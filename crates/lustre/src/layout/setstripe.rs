@@ -1,10 +1,12 @@
 //! The layout that `lfs setstripe` would make of its options, or why it would refuse them.
 
+use std::collections::BTreeSet;
+
 use super::size::{self, spell};
 use super::{Component, EOF, Layout, MAX_STRIPES, Pattern, STRIPE_UNIT};
 
-/// Lustre's own default up to 2.15.
-const DEFAULT_STRIPE_SIZE: u64 = 1 << 20;
+/// Lustre's own default up to 2.15. It is 4 MiB from 2.16, and a site may set any other.
+const ASSUMED_STRIPE_SIZE: u64 = 1 << 20;
 const MAX_MDT_END: u64 = 1 << 30;
 const MAX_STRIPES_PER_OST: i32 = 32;
 
@@ -24,8 +26,18 @@ pub enum Flag {
     Index,
 }
 
-/// The layout that the options ask for, in their order. It has no objects until [`allocate`].
-pub fn request(options: &[(Flag, &str)]) -> Result<Layout, String> {
+/// What a file system gives a component that leaves something out. `None` is unknown.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Defaults {
+    pub stripe_size: Option<u64>,
+    pub stripe_count: Option<i32>,
+    /// Up to 2.16, `lfs` carries the extent of a Data-on-MDT component over as a stripe size.
+    pub inherits_mdt_extent: Option<bool>,
+}
+
+/// The layout that the options ask for, in their order. What they leave out is 0 until
+/// [`apply_defaults`], and it has no objects until [`allocate`].
+pub fn request(options: &[(Flag, &str)], defaults: Defaults) -> Result<Layout, String> {
     let mut layout = Layout::default();
     let mut open = Component::default();
     for &(flag, value) in options {
@@ -37,7 +49,11 @@ pub fn request(options: &[(Flag, &str)]) -> Result<Layout, String> {
                     let next = Component {
                         start: open.end,
                         stripe_count: open.stripe_count,
-                        stripe_size: if on_mdt { 0 } else { open.stripe_size },
+                        stripe_size: match (on_mdt, defaults.inherits_mdt_extent) {
+                            (true, Some(true)) => open.end,
+                            (true, _) => 0,
+                            (false, _) => open.stripe_size,
+                        },
                         ..Component::default()
                     };
                     layout.components.push(close(open)?);
@@ -148,19 +164,33 @@ fn close(mut component: Component) -> Result<Component, String> {
         component.stripe_size = end;
         return Ok(component);
     }
-    if stripe_size == 0 {
-        component.stripe_size = DEFAULT_STRIPE_SIZE;
-    } else if end != EOF && !end.is_multiple_of(stripe_size) {
+    if stripe_size != 0 && end != EOF && !end.is_multiple_of(stripe_size) {
         return Err(format!(
             "the component end {} is not a multiple of its stripe size {}",
             spell(end),
             spell(stripe_size)
         ));
     }
-    if component.stripe_count == 0 {
-        component.stripe_count = 1;
-    }
     Ok(component)
+}
+
+/// Fills in what the components leave out, and names the fields for which it had to assume a value.
+pub fn apply_defaults(layout: &mut Layout, defaults: Defaults) -> BTreeSet<&'static str> {
+    let mut assumed = BTreeSet::new();
+    let may_inherit = defaults.inherits_mdt_extent.is_none()
+        && layout.components.iter().any(|c| c.pattern == Pattern::Mdt);
+    for component in layout.components.iter_mut().filter(|c| c.is_striped()) {
+        if component.stripe_size == 0 {
+            component.stripe_size = defaults.stripe_size.unwrap_or(ASSUMED_STRIPE_SIZE);
+            assumed
+                .extend((defaults.stripe_size.is_none() || may_inherit).then_some("stripe_size"));
+        }
+        if component.stripe_count == 0 {
+            component.stripe_count = defaults.stripe_count.unwrap_or(1);
+            assumed.extend(defaults.stripe_count.is_none().then_some("stripe_count"));
+        }
+    }
+    assumed
 }
 
 /// Gives each component its objects as an MDS does while the OSTs are evenly filled: in turn

@@ -20,6 +20,7 @@ pub fn json(report: &Report) -> Value {
         "kind": report.kind(),
         "path": subject.layout.path,
         "complete": subject.gaps.is_empty(),
+        "assumed": subject.assumed,
         "size": subject.size,
         "osts": Value::from_iter(osts),
         "osts_used": spread.map(|spread| spread.bytes_by_ost.len()),

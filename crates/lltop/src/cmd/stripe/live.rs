@@ -3,29 +3,40 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use lltop_analyze::stripe::Room;
 use lltop_lustre::df::{self, Answer};
-use lltop_lustre::layout::{dirstripe, getstripe, state};
+use lltop_lustre::layout::{dirstripe, getstripe, setstripe, state};
 use lltop_lustre::name::TargetKind;
 use lltop_transport::local;
 
+use super::defaults;
 use super::report::Subject;
 
-const DEADLINE: Duration = Duration::from_secs(10);
+pub const DEADLINE: Duration = Duration::from_secs(10);
 
-pub fn read(path: &Path, size: Option<u64>) -> anyhow::Result<Subject> {
+pub async fn read(path: &Path, size: Option<u64>) -> anyhow::Result<Subject> {
     // Being absolute, it cannot pass for an option.
     let path = std::path::absolute(path)?;
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    runtime
-        .block_on(explain(&path, size))
-        .with_context(|| path.display().to_string())
+    // `lfs getstripe` does not follow a link, and says that it has no layout.
+    let real = local::run("readlink", &[OsStr::new("-e"), path.as_os_str()], DEADLINE).await;
+    let real = real.ok().filter(|output| output.reply.status == 0);
+    let real = real.and_then(|output| Some(PathBuf::from(output.text().strip_suffix('\n')?)));
+    let real = real.filter(|real| !real.to_string_lossy().contains(char::REPLACEMENT_CHARACTER));
+    let subject = explain(real.as_ref().unwrap_or(&path), size).await;
+    subject.with_context(|| path.display().to_string())
+}
+
+/// How many OSTs can take a new file's objects.
+pub async fn ost_count(path: &Path) -> Option<u32> {
+    let room = ask("lfs", &["df", "--lazy"], path, room_by_ost)
+        .await
+        .ok()?;
+    let count = room.values().filter(|room| room.takes_objects).count();
+    u32::try_from(count).ok().filter(|&count| count > 0)
 }
 
 async fn explain(path: &Path, size: Option<u64>) -> anyhow::Result<Subject> {
@@ -56,6 +67,24 @@ async fn explain(path: &Path, size: Option<u64>) -> anyhow::Result<Subject> {
     };
     if size.is_none() && !is_directory {
         subject.size = known(&mut subject.gaps, "size", inode).map(|(size, _)| size);
+    }
+    if is_directory {
+        let mut striped = subject
+            .layout
+            .components
+            .iter()
+            .filter(|it| it.is_striped());
+        if striped.any(|it| it.stripe_size == 0 || it.stripe_count == 0) {
+            let mut filled = subject.layout.clone();
+            if setstripe::apply_defaults(&mut filled, defaults::read(path).await).is_empty() {
+                subject.layout = filled;
+            }
+        }
+        // A pool has only some of the OSTs.
+        let has_pool = subject.layout.components.iter().any(|it| it.pool.is_some());
+        if size.is_some() && !has_pool {
+            subject.ost_count = ost_count(path).await;
+        }
     }
     add_states(&mut subject, path).await;
     Ok(subject)

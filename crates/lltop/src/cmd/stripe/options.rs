@@ -6,9 +6,9 @@ use lltop_lustre::layout::setstripe::Flag;
 /// Meaning, letter, long name in `lfs`, value name and help.
 #[rustfmt::skip]
 const FLAGS: [(Flag, char, &str, &str, &str); 6] = [
-    (Flag::Count, 'c', "stripe-count", "N", "OSTs to stripe over; -1 for all [default: 1]"),
+    (Flag::Count, 'c', "stripe-count", "N", "OSTs to stripe over; -1 for all [default: the file system's; without one, 1 is assumed]"),
     (Flag::OverstripeCount, 'C', "overstripe-count", "N", "Stripes, of which an OST may hold several"),
-    (Flag::StripeSize, 'S', "stripe-size", "SIZE", "Bytes on one OST before the next [default: 1M]"),
+    (Flag::StripeSize, 'S', "stripe-size", "SIZE", "Bytes on one OST before the next [default: the file system's; without one, 1M is assumed]"),
     (Flag::End, 'E', "component-end", "END", "Begin a component that ends here; -1 for the end of the file"),
     (Flag::Pattern, 'L', "pattern", "mdt", "Keep this component on the MDT"),
     (Flag::Index, 'i', "stripe-index", "OST", "First OST of this component"),
@@ -38,7 +38,7 @@ impl Args for SetstripeArgs {
                 .help_heading("Layout to plan, as for `lfs setstripe`")
                 .action(ArgAction::Append)
                 .allow_negative_numbers(true)
-                .conflicts_with_all(["path", "layout"])
+                .conflicts_with("layout")
         }))
     }
 

@@ -1,6 +1,6 @@
 //! One layout with all that is known and worked out about it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_analyze::stripe::{self, Advice, Bandwidth, Case, Ceiling, Room};
 use lltop_lustre::layout::dirstripe::DirStripes;
@@ -12,6 +12,8 @@ pub struct Subject {
     pub layout: Layout,
     /// Its OSTs are lltop's guess at the MDS's choice.
     pub planned: bool,
+    /// The components' fields whose values are neither given nor read from a file system.
+    pub assumed: BTreeSet<&'static str>,
     pub size: Option<u64>,
     pub ost_count: Option<u32>,
     pub directory: Option<DirStripes>,
