@@ -69,7 +69,9 @@ fn peer_groups<'a>(
 ) -> Vec<Group<'a>> {
     let source = column.source;
     let was_read = |node: &&Node| node.rows(source).next().is_some();
-    let nodes: Vec<&Node> = query.nodes(frame).filter(was_read).collect();
+    let nodes: Vec<&Node> = (query.machines(frame, source).into_iter())
+        .filter(was_read)
+        .collect();
     let mut by_item: BTreeMap<&str, Vec<Point>> = BTreeMap::new();
     for node in &nodes {
         for row in query.rows(node, source) {

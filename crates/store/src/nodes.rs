@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use lltop_model::node::{Node, NodeFrame, Sample, Section, Source};
+use lltop_model::node::{Node, NodeFrame, Sample, Section, Source, Stacking, stacking_by_name};
 use lltop_model::status::State;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +40,12 @@ struct WireSection {
     items: Vec<String>,
     /// Item after item, in the order of the source's `figures`.
     values: Vec<Option<f64>>,
+    /// Only where another node has the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    scope: Option<u64>,
+    /// Only where it differs from what the items' names tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    stacking: Option<Stacking>,
 }
 
 impl Subject for NodeFrame {
@@ -55,11 +61,20 @@ impl Subject for NodeFrame {
                 .map(|figure| figure.name.to_owned())
                 .collect(),
         };
+        let shared = self
+            .sources
+            .iter()
+            .flat_map(|&source| self.same_machines(source).into_keys());
+        let shared = BTreeSet::from_iter(shared);
         pack(&Frame {
             time_ms: self.time.as_millisecond(),
             interval_s: self.interval_s,
             sources: self.sources.iter().map(layout).collect(),
-            nodes: self.nodes.iter().map(wire_node).collect(),
+            nodes: self
+                .nodes
+                .iter()
+                .map(|node| wire_node(node, &shared))
+                .collect(),
         })
     }
 
@@ -82,14 +97,18 @@ impl Subject for NodeFrame {
     }
 }
 
-fn wire_node(node: &Node) -> WireNode {
+fn wire_node(node: &Node, shared_scopes: &BTreeSet<u64>) -> WireNode {
     let section = |section: &Section| {
         let values = section
             .rows()
             .flat_map(|row| row.source.columns().map(move |column| row.get(column)));
+        let items = Vec::from_iter(section.rows().map(|row| row.item));
+        let is_usual = section.stacking == stacking_by_name(section.source, &items);
         let wire = WireSection {
+            scope: section.scope.filter(|scope| shared_scopes.contains(scope)),
+            stacking: (!is_usual).then(|| section.stacking.clone()),
             cause: section.cause.clone(),
-            items: section.rows().map(|row| row.item.to_owned()).collect(),
+            items: items.into_iter().map(str::to_owned).collect(),
             values: values.collect(),
         };
         (section.source.name().to_owned(), wire)
@@ -155,7 +174,13 @@ impl SectionReader {
             ));
         }
         let mut section = Section::new(self.source);
-        section.cause = wire.cause;
+        (section.cause, section.scope) = (wire.cause, wire.scope);
+        section.stacking = wire.stacking.unwrap_or_else(|| {
+            stacking_by_name(
+                self.source,
+                &Vec::from_iter(wire.items.iter().map(String::as_str)),
+            )
+        });
         for (item, row) in wire
             .items
             .into_iter()
@@ -185,6 +210,8 @@ mod tests {
             cause: None,
             items: vec!["sda".to_owned()],
             values,
+            scope: None,
+            stacking: None,
         };
         let frame = Frame {
             time_ms: 1500,

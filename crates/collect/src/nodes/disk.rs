@@ -1,12 +1,13 @@
 //! `/proc/diskstats`, as the kernel's `Documentation/admin-guide/iostats.rst` describes it.
 
 use foldhash::HashSet;
-use lltop_model::node::Section;
+use lltop_model::node::{Section, Source, Stacking, stacking_by_name};
 
 use super::answer::{Answer, Numbers};
 use super::meter::Meter;
 
 pub const FILES: &str = "/proc/diskstats";
+pub const TOPOLOGY: &str = "/sys/block/*/slaves/*/dev";
 
 /// Whatever the device's own sectors are.
 const SECTOR_BYTES: f64 = 512.0;
@@ -18,7 +19,7 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
     );
     let names = HashSet::from_iter(devices.iter().map(|(name, _)| *name));
     for (name, line) in devices {
-        if is_partition(name, &names) {
+        if disk_of_partition(name, &names).is_some() {
             continue;
         }
         let fields = Numbers::of(line);
@@ -53,15 +54,38 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
             );
         }
     }
+    let shown = Vec::from_iter(section.rows().map(|row| row.item));
+    section.stacking = stacking(answer, &shown, &names);
     Ok(())
 }
 
-/// `sda1` of `sda`, or `nvme0n1p1` of `nvme0n1`. Its traffic is in its disk's line too.
-fn is_partition(name: &str, names: &HashSet<&str>) -> bool {
+fn stacking(answer: &Answer, shown: &[&str], all: &HashSet<&str>) -> Stacking {
+    let mut stacking = stacking_by_name(Source::Disk, shown);
+    let mut linked = Stacking::new();
+    for (path, _) in answer.below("/sys/block/") {
+        if let Some((upper, lower)) = path.trim_end_matches("/dev").split_once("/slaves/") {
+            let lower = disk_of_partition(lower, all).unwrap_or(lower);
+            linked.entry(upper.into()).or_default().push(lower.into());
+        }
+    }
+    let shown = HashSet::from_iter(shown.iter().copied());
+    for (upper, lowers) in linked {
+        // Some devices, such as persistent memory, keep no statistics.
+        if lowers.iter().any(|lower| shown.contains(&**lower)) {
+            stacking.insert(upper, lowers);
+        } else {
+            stacking.remove(&upper);
+        }
+    }
+    stacking
+}
+
+/// `sda` for `sda1`, or `nvme0n1` for `nvme0n1p1`. A partition's traffic is in its disk's line too.
+fn disk_of_partition<'a>(name: &'a str, names: &HashSet<&str>) -> Option<&'a str> {
     let is_digit = |c: char| c.is_ascii_digit();
     let stem = name.trim_end_matches(is_digit);
     let numbered_disk = stem
         .strip_suffix('p')
         .filter(|disk| disk.ends_with(is_digit));
-    stem != name && names.contains(numbered_disk.unwrap_or(stem))
+    Some(numbered_disk.unwrap_or(stem)).filter(|disk| stem != name && names.contains(disk))
 }

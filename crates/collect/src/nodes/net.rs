@@ -1,11 +1,14 @@
-//! `/proc/net/dev`.
+//! `/proc/net/dev`, and how `/sys/class/net` says that the interfaces are stacked.
 
-use lltop_model::node::Section;
+use std::collections::BTreeSet;
+
+use lltop_model::node::{Section, Source, Stacking, stacking_by_name};
 
 use super::answer::{Answer, Numbers};
 use super::meter::Meter;
 
 pub const FILES: &str = "/proc/net/dev";
+pub const TOPOLOGY: &str = "/sys/class/net/*/device/uevent /sys/class/net/*/lower_*/ifindex";
 
 pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result<(), String> {
     for (name, fields) in answer
@@ -37,5 +40,41 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
             ],
         );
     }
+    section.stacking = stacking(answer, &Vec::from_iter(section.rows().map(|row| row.item)));
     Ok(())
+}
+
+fn stacking(answer: &Answer, names: &[&str]) -> Stacking {
+    let (mut with_hardware, mut links) = (BTreeSet::new(), Vec::new());
+    for (path, _) in answer.below("/sys/class/net/") {
+        let mut parts = path.split('/');
+        match (parts.next(), parts.next()) {
+            (Some(name), Some("device")) => _ = with_hardware.insert(name),
+            (Some(upper), Some(link)) => {
+                links.extend(link.strip_prefix("lower_").map(|lower| (upper, lower)));
+            }
+            _ => {}
+        }
+    }
+    // A container has no hardware, and its `eth0` is all the network that it has.
+    let mut stacking = match names.iter().any(|name| with_hardware.contains(name)) {
+        true => (names.iter().filter(|name| !with_hardware.contains(*name)))
+            .map(|&name| (name.into(), Vec::new()))
+            .collect(),
+        false => stacking_by_name(Source::Net, names),
+    };
+    links.retain(|(upper, lower)| names.contains(upper) && names.contains(lower));
+    for (upper, lower) in links {
+        // Azure's `eth0` counts its own traffic and that of the virtual function beneath it.
+        let (repeats, counts) = match with_hardware.contains(upper) {
+            true if upper.starts_with("ib") => continue,
+            true => (lower, upper),
+            false => (upper, lower),
+        };
+        stacking
+            .entry(repeats.into())
+            .or_default()
+            .push(counts.into());
+    }
+    stacking
 }

@@ -1,5 +1,7 @@
 //! One node over time: the command to send it, and what its answers mean.
 
+use std::hash::BuildHasher;
+
 use lltop_model::node::{Sample, Section, Source};
 use lltop_transport::Reply;
 use lltop_transport::script::{self, Script};
@@ -16,6 +18,14 @@ const UPTIME: &str = "/proc/uptime";
 const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
 /// Stands above the uptime after `lctl`, which sudo may have kept waiting for seconds.
 const AFTER_LCTL: &str = "=uptime";
+/// Containers share a boot id, and may each have their own network and processes.
+const NAMESPACES: [(&str, &[Source]); 2] = [
+    (
+        "/proc/self/ns/net",
+        &[Source::Net, Source::Tcp, Source::Sockets, Source::Nfs],
+    ),
+    ("/proc/self/ns/pid", &[Source::Process]),
+];
 
 type Read = fn(&Answer, &mut Meter, &mut Section) -> Result<(), String>;
 
@@ -44,6 +54,8 @@ pub struct NodeReader {
     sources: Vec<(Source, Baseline)>,
     last: Option<Moment>,
     page_bytes: Option<u64>,
+    /// Of [`NAMESPACES`]. They are asked for once on each connection.
+    namespaces: [Option<String>; 2],
     /// Sudo is not asked again after a refusal, as each one is logged and may be mailed.
     slab_refusal: Option<String>,
     lctl_refusal: Option<String>,
@@ -66,6 +78,7 @@ impl NodeReader {
                 .collect(),
             last: None,
             page_bytes: None,
+            namespaces: [None, None],
             slab_refusal: None,
             lctl_refusal: None,
         }
@@ -82,13 +95,20 @@ impl NodeReader {
         sources.sort_by_key(|source| {
             matches!(source, Source::Slab | Source::Thermal | Source::Process)
         });
-        let files = Vec::from_iter(sources.iter().map(|&source| recipe(source).0));
+        let mut files = Vec::from_iter(sources.iter().map(|&source| recipe(source).0));
+        files.extend(self.reads(Source::Disk).then_some(disk::TOPOLOGY));
+        files.extend(self.reads(Source::Net).then_some(net::TOPOLOGY));
         let mut lines = vec![format!(
             "grep -asH ^ {BOOT_ID} {UPTIME} {}",
             files.join(" ")
         )];
         if self.reads(Source::Process) {
             lines.push(process::COMMAND.to_owned());
+        }
+        for ((link, sources), known) in NAMESPACES.iter().zip(&self.namespaces) {
+            if known.is_none() && sources.iter().any(|&source| self.reads(source)) {
+                lines.push(format!(r#"echo "{link}:$(readlink {link} 2>/dev/null)""#));
+            }
         }
         if self.page_bytes.is_none() && (self.reads(Source::Slab) || self.reads(Source::Buddy)) {
             lines.push(r#"echo "page_size:$(getconf PAGESIZE)""#.to_owned());
@@ -133,6 +153,7 @@ impl NodeReader {
     /// After a gap, so that the next rates are not an average over it.
     pub fn forget(&mut self) {
         self.last = None;
+        self.namespaces = [None, None];
     }
 
     /// `received_s` is on this machine's monotonic clock. `None` if `output` is no answer at all.
@@ -147,6 +168,10 @@ impl NodeReader {
         };
         self.page_bytes = self.page_bytes.or(answer.numbers("page_size").at(0));
         answer.page_bytes = self.page_bytes.map_or(f64::NAN, |bytes| bytes as f64);
+        for ((link, _), known) in NAMESPACES.iter().zip(&mut self.namespaces) {
+            *known = answer.first_line(link).map(str::to_owned).or(known.take());
+        }
+        let boot_id = answer.first_line(BOOT_ID);
         self.slab_refusal = self
             .slab_refusal
             .take()
@@ -179,6 +204,11 @@ impl NodeReader {
             let mut meter = Meter::new(before.unwrap_or_default(), span_s, since_s);
             meter.slack_s = if is_lctls { lctl_slack_s } else { 0.0 };
             let mut section = Section::new(*source);
+            let mut namespaces = NAMESPACES.iter().zip(&self.namespaces);
+            let namespace = namespaces.find(|((_, sources), _)| sources.contains(source));
+            let namespace = namespace.and_then(|(_, known)| known.as_deref());
+            let hasher = foldhash::quality::FixedState::default();
+            section.scope = boot_id.map(|id| hasher.hash_one((id, namespace)));
             let refusal = match source {
                 Source::Slab => self.slab_refusal.as_deref(),
                 Source::Lustre | Source::Lnet => self.lctl_refusal.as_deref(),

@@ -104,3 +104,17 @@ fn busybox_alone_is_enough() {
             .any(|row| row["values"]["uid"].is_u64())
     );
 }
+
+#[test]
+fn a_machine_under_several_names_counts_once_live_and_recorded() {
+    let (far, shell) = far_side("", &[]);
+    let meminfo = std::fs::read_to_string("/proc/meminfo").unwrap();
+    let kib: u64 = meminfo.split_whitespace().nth(1).unwrap().parse().unwrap();
+    let mut command = lltop("nodes --show memory c1 root@c1 alias localhost --record");
+    let live = frame(command.arg(far.file("past")).arg(shell));
+    let recorded = json(lltop("replay --show memory").arg(far.file("past")));
+    for frame in [live, recorded] {
+        assert_eq!(frame["total"]["total_bytes"], kib * 1024);
+        assert!(frame["causes"].to_string().contains("the same machine"));
+    }
+}

@@ -170,7 +170,7 @@ const INODES: &[Figure] = &[
 #[rustfmt::skip]
 const PROCESS: &[Figure] = &[
     figure("cpu_pct", "CPU%", Percent, Sum, by(80.0, 1.5), "CPU time; 100 is one CPU"),
-    figure("rss_bytes", "RSS", Bytes, Sum, by(4.0 * GIB, 2.0), "Resident memory"),
+    figure("rss_bytes", "RSS", Bytes, Max, by(4.0 * GIB, 2.0), "Resident memory, with pages that other processes share"),
     figure("process_read_bytes_per_s", "PREAD/s", BytesPerSecond, Sum, by(50.0 * MIB, 3.0), "Returned by read calls, on any file or pipe"),
     figure("process_write_bytes_per_s", "PWRITE/s", BytesPerSecond, Sum, by(50.0 * MIB, 3.0), "Passed to write calls, on any file or pipe"),
     figure("major_faults_per_s", "MAJFLT/s", PerSecond, Sum, by(200.0, 3.0), "Page faults that had to read"),

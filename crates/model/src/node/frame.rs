@@ -1,12 +1,13 @@
 //! All nodes at one moment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::figure::{Combine, Measure};
 use super::source::{Column, Source};
+use super::stacking::{self, Stacking};
 use crate::hostlist::fold;
 use crate::status::State;
 use crate::timeline::{Mark, Remembered};
@@ -46,6 +47,9 @@ pub struct Section {
     pub source: Source,
     /// Why the rows, or some of their values, are unknown.
     pub cause: Option<String>,
+    /// Equal on nodes that show the same counters, such as one machine under two names.
+    pub scope: Option<u64>,
+    pub stacking: Stacking,
     items: Vec<Arc<str>>,
     /// Row after row, NaN for unknown: a frame can have millions of values.
     values: Vec<f64>,
@@ -62,7 +66,7 @@ pub struct Row<'a> {
 /// One reason for a gap in a frame, with all the nodes that it holds for.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Cause<'a> {
-    /// `None` where the nodes gave no answer at all.
+    /// `None` where it concerns the nodes as a whole.
     pub source: Option<Source>,
     /// Folded.
     pub nodes: String,
@@ -74,6 +78,8 @@ impl Section {
         Self {
             source,
             cause: None,
+            scope: None,
+            stacking: Stacking::new(),
             items: Vec::new(),
             values: Vec::new(),
         }
@@ -95,8 +101,22 @@ impl Section {
         })
     }
 
+    /// Those of `rows` that add up with no traffic counted twice.
+    pub(super) fn distinct<'a>(
+        &self,
+        rows: impl Iterator<Item = Row<'a>>,
+        with_loopback: bool,
+    ) -> Vec<Row<'a>> {
+        let is_loopback = |row: &Row| self.source == Source::Net && row.item == stacking::LOOPBACK;
+        let rows = rows.filter(|row| with_loopback || !is_loopback(row));
+        stacking::distinct(rows.collect(), &self.stacking)
+    }
+
     fn size_bytes(&self) -> usize {
-        size_of::<Self>() + self.items.capacity() * 48 + self.values.capacity() * size_of::<f64>()
+        size_of::<Self>()
+            + self.stacking.len() * 96
+            + self.items.capacity() * 48
+            + self.values.capacity() * size_of::<f64>()
     }
 }
 
@@ -124,7 +144,38 @@ impl Node {
     }
 }
 
+/// `nodes` without those that repeat the counters of another. One with a new answer is preferred.
+pub(super) fn each_machine_once<'a>(
+    nodes: impl Iterator<Item = &'a Node>,
+    source: Source,
+) -> Vec<&'a Node> {
+    let mut nodes = Vec::from_iter(nodes);
+    let rank = |node: &Node| {
+        let has_gaps = node.section(source).is_none_or(|it| it.cause.is_some());
+        (node.state != State::Ok, has_gaps)
+    };
+    nodes.sort_by_key(|node| rank(node));
+    let mut seen = BTreeSet::new();
+    nodes.retain(|node| {
+        let scope = node.section(source).and_then(|section| section.scope);
+        scope.is_none_or(|scope| seen.insert(scope))
+    });
+    nodes
+}
+
 impl NodeFrame {
+    /// The groups of nodes that show the same counters of `source`, by their scope.
+    pub fn same_machines(&self, source: Source) -> BTreeMap<u64, Vec<&str>> {
+        let mut groups: BTreeMap<u64, Vec<&str>> = BTreeMap::new();
+        for node in &self.nodes {
+            if let Some(scope) = node.section(source).and_then(|section| section.scope) {
+                groups.entry(scope).or_default().push(&node.name);
+            }
+        }
+        groups.retain(|_, names| names.len() > 1);
+        groups
+    }
+
     pub fn count(&self, state: State) -> usize {
         self.nodes.iter().filter(|node| node.state == state).count()
     }
@@ -162,7 +213,16 @@ impl NodeFrame {
             nodes: fold::<&str>(nodes),
             message,
         };
-        groups.into_iter().map(cause).collect()
+        let repeats = sources
+            .iter()
+            .flat_map(|&source| self.same_machines(source).into_values());
+        let repeats = BTreeSet::from_iter(repeats.flatten());
+        let repeats = (!repeats.is_empty()).then(|| Cause {
+            source: None,
+            nodes: fold(repeats),
+            message: "several names reach the same machine, and totals count it once",
+        });
+        groups.into_iter().map(cause).chain(repeats).collect()
     }
 
     /// All that is known to pass through disks and networks, to draw a recording's ups and downs.
@@ -172,13 +232,19 @@ impl NodeFrame {
             .into_iter()
             .flat_map(Source::columns)
             .filter(moves_bytes);
-        Combine::Sum.apply(columns.flat_map(|column| {
-            let rows = self
-                .nodes
-                .iter()
-                .flat_map(move |node| node.rows(column.source));
-            rows.filter_map(move |row| row.get(column))
-        }))
+        let mut values = Vec::new();
+        for column in columns {
+            for node in each_machine_once(self.nodes.iter(), column.source) {
+                // The ports count IP over InfiniBand too.
+                let has_ports =
+                    column.source == Source::Net && node.rows(Source::Ib).next().is_some();
+                let section = node.section(column.source).into_iter();
+                let rows = section.flat_map(|section| section.distinct(section.rows(), false));
+                let rows = rows.filter(|row| !(has_ports && row.item.starts_with("ib")));
+                values.extend(rows.filter_map(|row| row.get(column)));
+            }
+        }
+        Combine::Sum.apply(values)
     }
 
     /// `Nodes: 61 of 64 | Interval: 10s | Late: c3 | Missing: c[7-8]`

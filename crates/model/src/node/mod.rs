@@ -7,6 +7,7 @@ mod outlier;
 mod query;
 mod side_by_side;
 mod source;
+mod stacking;
 
 pub use figure::{Combine, Figure, Measure, Notable};
 pub use frame::{Cause, Node, NodeFrame, Row, Sample, Section};
@@ -14,6 +15,7 @@ pub use outlier::{FindOutliers, Outlier};
 pub use query::{NodeFilter, NodeQuery, Ranked, RankedRow};
 pub use side_by_side::Across;
 pub use source::{Column, Source};
+pub use stacking::{Stacking, stacking_by_name};
 
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use wildmatch::WildMatch;
 
-use super::frame::{Node, NodeFrame, Row};
+use super::frame::{Node, NodeFrame, Row, each_machine_once};
 use super::source::{Column, Source};
 use crate::status::State;
 use crate::table::{self, Table, Unit, Value};
@@ -103,6 +103,18 @@ impl NodeQuery {
     pub fn nodes<'a>(&self, frame: &'a NodeFrame) -> impl Iterator<Item = &'a Node> {
         let nodes = frame.nodes.iter();
         nodes.filter(|node| self.keeps(false, &node.name))
+    }
+
+    /// The same, with each machine under only one of its names.
+    pub fn machines<'a>(&self, frame: &'a NodeFrame, source: Source) -> Vec<&'a Node> {
+        each_machine_once(self.nodes(frame), source)
+    }
+
+    /// Whether a filter names the items to keep, and not only some to drop.
+    pub(super) fn picks_items(&self) -> bool {
+        self.filters
+            .iter()
+            .any(|filter| filter.on_item && filter.keep)
     }
 
     /// The rows that pass the filters. A filter on items leaves the node's own figures alone.

@@ -10,8 +10,10 @@ pub struct Across<'a> {
     pub column: Column,
     /// Every node that passes the filters, missing ones too, so that places never shift.
     pub nodes: Vec<(&'a Node, Option<f64>)>,
-    /// Over the nodes whose value is known.
+    /// Over the machines whose value is known.
     pub total: Option<f64>,
+    /// How many those are.
+    pub counted: usize,
 }
 
 impl NodeQuery {
@@ -20,20 +22,28 @@ impl NodeQuery {
             .nodes(frame)
             .map(|node| (node, self.combined(node, column)))
             .collect();
-        let known = nodes.iter().filter_map(|(_, value)| *value);
+        let machines = self.machines(frame, column.source).into_iter();
+        let known = Vec::from_iter(machines.filter_map(|node| self.combined(node, column)));
         Across {
             column,
+            counted: known.len(),
             total: column.figure().combine.apply(known),
             nodes,
         }
     }
 
     fn combined(&self, node: &Node, column: Column) -> Option<f64> {
-        let values = self.rows(node, column.source).map(|row| row.get(column));
+        let section = node.section(column.source)?;
+        let mut rows = self.rows(node, column.source).peekable();
+        rows.peek()?;
         match column.figure().combine {
-            // A sum that lacks a part would pass for a small one.
-            Combine::Sum => Combine::Sum.apply(values.collect::<Option<Vec<_>>>()?),
-            combine => combine.apply(values.flatten()),
+            Combine::Sum => {
+                let rows = section.distinct(rows, self.picks_items());
+                // A sum that lacks a part would pass for a small one.
+                rows.iter()
+                    .try_fold(0.0, |sum, row| Some(sum + row.get(column)?))
+            }
+            combine => combine.apply(rows.filter_map(|row| row.get(column))),
         }
     }
 }

@@ -15,18 +15,14 @@ pub fn table(frame: &NodeFrame, query: &NodeQuery) -> Table {
     let (mut columns, mut row) = (Vec::new(), Vec::new());
     for &column in &query.columns {
         let (across, figure) = (query.across(frame, column), column.figure());
-        let known = across
-            .nodes
-            .iter()
-            .filter(|(_, value)| value.is_some())
-            .count();
         let by_node = across
             .nodes
             .iter()
             .map(|(node, value)| (&*node.name, *value));
-        for (label, value) in
-            by_node.chain([("(total)", across.total), ("(nodes)", Some(known as f64))])
-        {
+        for (label, value) in by_node.chain([
+            ("(total)", across.total),
+            ("(nodes)", Some(across.counted as f64)),
+        ]) {
             columns.push(Column::new(
                 format!("{}:{label}", figure.name),
                 label,

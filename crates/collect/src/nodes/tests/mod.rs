@@ -2,6 +2,7 @@
 
 mod breaks;
 mod figures;
+mod totals;
 
 use lltop_model::node::{Column, Sample, Source};
 
