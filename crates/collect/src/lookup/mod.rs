@@ -165,14 +165,16 @@ impl Lookup {
     /// Whether an answer that confirms a period is still to come, and worth waiting for.
     pub fn will_confirm(&self, period_end: Instant) -> bool {
         let known = self.shared.lock();
-        !known.history.reaches(period_end) && known.history.has_held_nodes() && known.scheduler.expects_answer()
+        !known.history.reaches(period_end)
+            && known.history.has_held_nodes()
+            && known.scheduler.expects_answer()
     }
 
     /// `period_end` is that of a frame which needed the scheduler.
     pub fn note(&self, period_end: Option<Instant>) -> Option<String> {
         let known = self.shared.lock();
-        let is_late =
-            period_end.is_some_and(|end| !known.history.reaches(end)) && known.history.has_held_nodes();
+        let is_late = period_end.is_some_and(|end| !known.history.reaches(end))
+            && known.history.has_held_nodes();
         (known.scheduler.note.clone()).or_else(|| is_late.then(|| LATE.to_owned()))
     }
 

@@ -50,6 +50,10 @@ impl Purpose {
         }
     }
 
+    fn reads_jobs(self) -> bool {
+        self.job_use() != JobUse::None
+    }
+
     fn job_use(self) -> JobUse {
         match self {
             Self::Batch { shows_jobs: false } => JobUse::None,

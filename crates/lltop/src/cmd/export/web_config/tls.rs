@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use serde::Deserialize;
-use tokio_rustls::rustls::crypto::ring::{default_provider, kx_group};
+use tokio_rustls::rustls::crypto::ring::{self, kx_group};
 use tokio_rustls::rustls::crypto::{CryptoProvider, SupportedKxGroup};
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -83,7 +83,11 @@ impl TlsSettings {
     }
 
     fn provider(&self) -> anyhow::Result<CryptoProvider> {
-        let mut provider = default_provider();
+        #[allow(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but is far smaller to build"
+        )]
+        let mut provider = ring::default_provider();
         let suites = Vec::from_iter(provider.cipher_suites.iter().map(|&suite| {
             let name = suite.suite().as_str().unwrap_or_default();
             (name.replace("TLS13_", "TLS_"), suite)
