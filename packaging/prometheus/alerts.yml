@@ -88,7 +88,8 @@ groups:
           runbook: >-
             One full target fails writes to every file that has a stripe on it. Run
             `lltop --by job --filter target=TARGET MOUNT` to see who writes there. Find large
-            files with `lfs find --ost`, and move them with `lfs migrate`.
+            files with `lfs find MOUNT --type f --ost TARGET_UUID --size +1G`, and move one with
+            `lfs migrate --non-block FILE`, which refuses a file that is in use.
 
       - alert: LustreInodesLow
         expr: max by (fs, target) (1 - lustre_inodes_free / lustre_inodes_maximum) > 0.9

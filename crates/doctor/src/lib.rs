@@ -7,6 +7,7 @@ mod file_system;
 mod findings;
 mod fold;
 mod plan;
+mod remedy;
 mod run;
 mod thresholds;
 

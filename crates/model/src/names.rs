@@ -32,6 +32,8 @@ pub struct Job {
     pub name: Option<String>,
     /// Empty once the job has ended, so that it is charged no later traffic of its nodes.
     pub nodes: Vec<Arc<str>>,
+    /// Slurm reported it, so Slurm's commands apply to it.
+    pub is_from_slurm: bool,
 }
 
 /// Whose a job id is.

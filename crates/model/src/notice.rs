@@ -193,8 +193,8 @@ fn source(frame: &Frame, query: &Query) -> Option<String> {
 }
 
 fn job_source(frame: &Frame, query: &Query, view: &View) -> Option<String> {
-    const TURN_ON: &str =
-        "on the MGS run `lctl set_param -P jobid_var=procname_uid` (or =SLURM_JOB_ID)";
+    const TURN_ON: &str = "if `lctl get_param jobid_var` on a client says disable, run \
+         `lctl set_param -P jobid_var=procname_uid` on the MGS, for all of its clients (undo: =disable)";
     if !query.uses(Key::is_of_job) {
         return None;
     }

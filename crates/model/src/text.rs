@@ -24,6 +24,18 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+/// The name, if it can go into a command as it is: it means nothing to a shell, and is no option.
+pub fn shell_safe(name: &str) -> Option<&str> {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "._:@-".contains(c);
+    let starts_well = name.starts_with(|c: char| c.is_ascii_alphanumeric());
+    (starts_well && name.chars().all(plain)).then_some(name)
+}
+
+/// A name for a command, or the word that the reader must replace.
+pub fn or_placeholder<'a>(name: &'a str, placeholder: &'a str) -> &'a str {
+    shell_safe(name).unwrap_or(placeholder)
+}
+
 fn acts_on_terminal(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')

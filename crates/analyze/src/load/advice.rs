@@ -1,101 +1,72 @@
-//! Commands for the reader to run. They get pasted into a root shell, so a name goes into one
-//! only if it cannot mean anything there.
+//! The next steps of a finding. People paste its commands into a root shell, so the gentlest step
+//! comes first, and a command is printed only where the site is known to have its program.
 
-use lltop_model::names::{Names, node_name};
-use lltop_model::query::Key;
-use lltop_model::target::Kind;
+use std::sync::Arc;
 
-use super::blame::Blame;
+use lltop_model::finding::{Culprit, Finding};
+use lltop_model::frame::Frame;
+use lltop_model::hostlist;
+use lltop_model::names::{Job, Names, node_name};
+use lltop_model::text::shell_safe;
+
 use super::words;
 
-/// Requests a second for each matching id and CPU partition: slow, but never stalled.
-const THROTTLED_RATE: u32 = 100;
+/// More nodes than this are not spelled out in a command.
+const MOST_NODE_SET_BYTES: usize = 200;
 
-pub(super) fn harmless(name: &str) -> Option<&str> {
-    let plain = |c: char| c.is_ascii_alphanumeric() || "._:@-".contains(c);
-    let starts_well = name.starts_with(|c: char| c.is_ascii_alphanumeric());
-    (starts_well && name.chars().all(plain)).then_some(name)
+/// The culprit's job, if Slurm reports it as running. Any other number may be another scheduler's
+/// or another cluster's, and would name the wrong job in a command.
+fn slurm_job<'a>(who: &'a Culprit, names: &Names) -> Option<&'a str> {
+    let id = shell_safe(who.job.as_deref()?)?;
+    let is_same = |job: &&Arc<Job>| job.uid.as_deref() == who.user.as_deref();
+    let job = names.jobs.get(id).filter(is_same)?;
+    (job.is_from_slurm && !job.nodes.is_empty()).then_some(id)
 }
 
-/// A name for a command, or the word that the reader must replace.
-pub(super) fn or_placeholder<'a>(name: &'a str, placeholder: &'a str) -> &'a str {
-    harmless(name).unwrap_or(placeholder)
+fn has_slurm(names: &Names) -> bool {
+    names.jobs.values().any(|job| job.is_from_slurm)
 }
 
-/// How to learn more about the culprit.
-pub(super) fn look(blame: &Blame, names: &Names) -> String {
-    let who = &blame.who;
-    let is_number = |job: &&str| job.bytes().all(|byte| byte.is_ascii_digit());
-    let host = who
-        .client
-        .as_deref()
-        .map(|client| words::host(client, names))
-        .and_then(harmless);
-    let uid = who.user.as_deref().and_then(harmless);
-    match (who.job.as_deref().filter(is_number), uid, host) {
-        (Some(job), ..) => format!("See it with `scontrol show job {job}`."),
-        (None, Some(uid), Some(host)) => format!("See it with `ps -fu {uid}` on {host}."),
-        (None, Some(uid), None) => format!("See that user's jobs with `squeue -u {uid}`."),
-        (None, None, Some(nid)) if nid.contains('@') => format!("See what runs on {nid}."),
-        (None, None, Some(host)) => {
-            format!("See what runs there with `squeue -w {}`.", node_name(host))
+/// How to find the culprit's owner.
+pub(super) fn contact_owner(who: &Culprit, names: &Names) -> String {
+    if let Some(job) = slurm_job(who, names) {
+        return format!("Contact the job's owner: see `scontrol show job {job}`.");
+    }
+    let host = who.client.as_deref().map(|it| words::host(it, names));
+    let uid = who.user.as_deref().and_then(shell_safe);
+    match (uid, host.and_then(shell_safe)) {
+        (Some(uid), Some(host)) => format!("Contact the user: see `ps -fu {uid}` on {host}."),
+        (Some(uid), None) if has_slurm(names) => {
+            format!("Contact the user: see `squeue -u {uid}`.")
         }
-        (None, None, None) => "See its nodes with `--by client,target`.".to_owned(),
+        (Some(_), None) => "Contact the user.".to_owned(),
+        (None, _) if who.job.is_some() => "Contact the job's owner.".to_owned(),
+        (None, _) => find_users(host, names),
     }
 }
 
-/// [`look`], then a rule of the token bucket filter that slows the culprit, and its undo.
-pub(super) fn look_and_throttle(blame: &Blame, names: &Names, kind: Kind) -> String {
-    let look = look(blame, names);
-    let Some((field, value)) = selector(blame) else {
-        return look;
-    };
-    let (servers, service) = match kind {
-        Kind::Mdt => ("the MDS", "mds.MDS.mdt"),
-        Kind::Ost => ("each OSS", "ost.OSS.ost_io"),
-    };
-    let whom = if field == "uid" {
-        "all that user's requests"
-    } else {
-        "it"
-    };
-    format!(
-        "{look} To slow {whom}, on {servers} (if its policy is fifo): \
-         `lctl set_param {service}.nrs_policies='tbf {field}' \
-         {service}.nrs_tbf_rule='start lltop {field}={{{value}}} rate={THROTTLED_RATE}'`. \
-         Undo: `lctl set_param {service}.nrs_tbf_rule='stop lltop' {service}.nrs_policies=fifo`."
-    )
+/// How to find out what runs on some clients.
+pub(super) fn find_users<'a>(hosts: impl IntoIterator<Item = &'a str>, names: &Names) -> String {
+    let node = |host| shell_safe(node_name(host)).filter(|node| !node.contains('@'));
+    let nodes: Option<Vec<&str>> = hosts.into_iter().map(node).collect();
+    let node_set = nodes.map(|nodes| hostlist::fold(&nodes));
+    let fits = |set: &String| (1..=MOST_NODE_SET_BYTES).contains(&set.len());
+    match node_set.filter(|set| fits(set) && has_slurm(names)) {
+        Some(set) => format!("See what runs there with `squeue -w '{set}'`."),
+        None => "Find out what runs there, and contact its owner.".to_owned(),
+    }
 }
 
-/// The narrowest field and value that match the culprit's requests.
-fn selector(blame: &Blame) -> Option<(&'static str, String)> {
-    let who = &blame.who;
-    let by_id = || {
-        let first = blame.ids.first()?;
-        if blame.ids.len() == 1 {
-            return harmless(first).map(str::to_owned);
-        }
-        // With its separator, so that `42:*` spares job 421.
-        let prefix = first.get(..who.job.as_ref()?.len() + 1)?;
-        let fits = prefix.starts_with(who.job.as_deref()?)
-            && !prefix.ends_with(|c: char| c.is_ascii_alphanumeric())
-            && blame.ids.iter().all(|id| id.starts_with(prefix));
-        Some(format!("{}*", harmless(prefix).filter(|_| fits)?))
-    };
-    let nid = who
-        .client
-        .as_deref()
-        .filter(|client| client.contains('@'))
-        .and_then(harmless);
-    let by_nid = nid.map(|nid| ("nid", nid.to_owned()));
-    let uid = who
-        .user
-        .as_deref()
-        .filter(|&uid| uid != "0")
-        .and_then(harmless);
-    let by_uid = uid.map(|uid| ("uid", uid.to_owned()));
-    match blame.key {
-        Key::User => by_uid,
-        _ => by_id().map(|id| ("jobid", id)).or(by_nid).or(by_uid),
-    }
+/// Whether the reader can be expected to log in to servers.
+pub(super) fn has_server_access(frame: &Frame) -> bool {
+    frame.mounts.is_none()
+}
+
+/// How to stop the culprit for a while. No throttle is offered: docs/findings.md says why.
+pub(super) fn suspend(finding: &Finding, names: &Names) -> Option<String> {
+    let job = slurm_job(&finding.who, names)?;
+    Some(format!(
+        "If that cannot wait, `scontrol suspend {job}` pauses the job and all of its I/O. \
+         Undo: `scontrol resume {job}`."
+    ))
 }

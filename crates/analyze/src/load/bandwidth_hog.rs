@@ -1,6 +1,5 @@
 //! One culprit moves most of a file system's many bytes.
 
-use lltop_model::target::Kind;
 use lltop_model::units::{self, MIB};
 
 use super::blame::blame;
@@ -44,7 +43,8 @@ fn hog(scene: &Scene, scope: &Scope) -> Option<Draft> {
         places: blame.places(scene, scope, bytes),
         share: Some(blame.share()),
         message,
-        advice: advice::look_and_throttle(&blame, names, Kind::Ost),
+        advice: advice::contact_owner(&blame.who, names)
+            + " If it slows others, ask them to reduce or postpone this I/O.",
         held: blame.held || osts.iter().any(|ost| ost.is_held()),
         who: blame.who,
     })

@@ -2,6 +2,7 @@
 //!
 //! MDTs are left out: the first one usually has most of the work, and that is no fault.
 
+use lltop_model::text::{or_placeholder, shell_safe};
 use lltop_model::units::{self, MIB};
 
 use super::blame::{Measure, blame};
@@ -79,16 +80,17 @@ fn describe(scene: &Scene, ost: &TargetLoad, gauge: &Gauge, usual: f64) -> Draft
     if let Some(blame) = &blame {
         let share = units::percent(blame.share());
         message += &format!("; {} makes {share} of it", words::culprit(blame, names));
-        advice = advice::look(blame, names) + " ";
-        if let Some(uid) = blame.who.user.as_deref().and_then(advice::harmless) {
+        advice = advice::contact_owner(&blame.who, names) + " ";
+        if let Some(uid) = blame.who.user.as_deref().and_then(shell_safe) {
             owner = format!(" --uid {uid}");
         }
     }
     message += &queueing::remark(scene, ost);
     advice += &format!(
-        "List the files there with `lfs find DIR --ost {}_UUID{owner}`, and spread a busy one \
-         with `lfs migrate -c COUNT FILE`.",
-        advice::or_placeholder(ost.target.name(), "TARGET"),
+        "List the files there with `lfs find DIR --type f --ost {}_UUID{owner}`. \
+         Have new ones striped over more OSTs, with `lfs setstripe -c COUNT DIR`; \
+         do not migrate a file that is in use.",
+        or_placeholder(ost.target.name(), "TARGET"),
     );
     Draft {
         places: vec![ost.name()],

@@ -1,27 +1,31 @@
 //! Clients keep taking a lock from each other.
 //!
-//! A completion callback grants a lock that a client had to wait for. Blocking callbacks say
-//! nothing: a harmless delete makes many.
+//! A completion callback grants a lock that a client had to wait for. Job statistics count no locks,
+//! so they name a job only where nobody else's requests could explain the waits.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_model::load::Load;
 use lltop_model::op::Op;
-use lltop_model::query::Row;
+use lltop_model::query::{Key, Row};
 use lltop_model::slice::{Cell, LOOPBACK_NID, Who};
 use lltop_model::status::Service;
 use lltop_model::target::Kind;
 use lltop_model::units;
 
-use super::blame::{Blame, blame, can_be_blamed, key_of};
+use super::blame::{Blame, Measure, blame, can_be_blamed, key_of};
 use super::scene::{Scene, Scope, TargetLoad, io_requests};
 use super::{Draft, Verdict, advice, words};
 
 /// Low, since a fight throttles itself: each turn costs a callback, a flush and a grant.
 const LEAST_WAITS_PER_S: f64 = 10.0;
 
-/// A client is in a fight when this share of its lock requests has to wait.
-const CONTESTED: f64 = 0.5;
+/// A client is in a fight when this share of its lock requests has to wait. One that calls `fstat`
+/// and then `write` on new files waits for half: for its own lock.
+const CONTESTED: f64 = 0.75;
+
+/// Or when this share waits with no blocking callback, which a wait for its own lock always has.
+const CONTESTED_BY_OTHERS: f64 = 0.25;
 
 /// Stray waits of many clients add up on a busy target, so they must be this share of its lock
 /// requests, unless they reach [`MANY_WAITS_PER_S`].
@@ -30,6 +34,12 @@ const MANY_WAITS_PER_S: f64 = 100.0;
 
 /// A writer that is left alone needs one extent lock for all its writes to a file.
 const LEAST_ENQUEUES_PER_WRITE: f64 = 0.5;
+
+/// A turn with a lock brings a write, and perhaps a read before it. Far more I/O is other work.
+const MOST_IO_PER_TURN: f64 = 4.0;
+
+/// Opening a file takes two extent locks for each stripe that is written.
+const MOST_ENQUEUES_PER_OPEN: f64 = 8.0;
 
 /// Bounds the cost.
 const WORST_TARGETS: usize = 16;
@@ -62,65 +72,117 @@ pub(super) fn check(scene: &Scene) -> Verdict {
     (checked || !drafts.is_empty()).then_some(drafts)
 }
 
-fn waits(load: &Load) -> f64 {
+/// The waits of a client that is in a fight, by a client's own counters.
+fn frequent_waits(load: &Load) -> f64 {
     let waits = load.count(Op::COMPLETION_CALLBACK).rate;
-    if waits >= CONTESTED * load.count(Op::ENQUEUE).rate {
+    let is_contested = waits >= CONTESTED * load.count(Op::ENQUEUE).rate;
+    if is_contested { waits } else { 0.0 }
+}
+
+/// The same by a server's counters, which also have blocking callbacks.
+fn contested_waits(load: &Load) -> f64 {
+    let waits = load.count(Op::COMPLETION_CALLBACK).rate;
+    let for_others = waits - load.count(Op::BLOCKING_CALLBACK).rate;
+    if for_others >= CONTESTED_BY_OTHERS * load.count(Op::ENQUEUE).rate {
         waits
     } else {
-        0.0
+        frequent_waits(load)
     }
 }
 
-fn writes(load: &Load) -> f64 {
-    load.count(Op::WRITE).rate
-}
-
 fn by_callbacks(scene: &Scene, target: &TargetLoad) -> Option<Draft> {
+    let waits: Measure = match scene.frame.mounts {
+        Some(_) => frequent_waits,
+        None => contested_waits,
+    };
     let scope = scene.scope_of(target.target);
     let rows = scope.clients().rows.iter();
     let fighters: Vec<&Row> = rows
         .filter(|row| can_be_blamed(row) && waits(&row.load) > 0.0)
         .collect();
-    let waited: f64 = fighters.iter().map(|row| waits(&row.load)).sum();
+    let sum = |measure: Measure| fighters.iter().map(|row| measure(&row.load)).sum::<f64>();
+    let waited = sum(waits);
     let enqueues = target.load.count(Op::ENQUEUE).rate;
-    if waited < (LEAST_SHARE * enqueues).clamp(LEAST_WAITS_PER_S, MANY_WAITS_PER_S) {
+    let least = (LEAST_SHARE * enqueues).clamp(LEAST_WAITS_PER_S, MANY_WAITS_PER_S);
+    // The other side may be a client that was not asked.
+    let least_fighters = if scene.frame.mounts.is_some() { 1 } else { 2 };
+    if waited < least || fighters.len() < least_fighters {
         return None;
     }
-    let asked: f64 = fighters
+    let names = &scene.frame.names;
+    let hosts: BTreeSet<&str> = fighters
         .iter()
-        .map(|row| row.load.count(Op::ENQUEUE).rate)
-        .sum();
-    let mut message = format!(
+        .filter_map(|row| Some(words::host(key_of(row)?, names)))
+        .collect();
+    let hosts = Vec::from_iter(hosts);
+    let asked = sum(|load| load.count(Op::ENQUEUE).rate);
+    let evidence = format!(
         "{} waited for {} locks a second on {}, {} of those asked for",
-        clients(scene, fighters.iter().filter_map(|row| key_of(row))),
+        words::list(&hosts),
         units::rate(waited),
         target.target,
         units::percent(waited / asked.max(waited)),
     );
-    let by_waits = blame(scene, &scope, waits).map(|blame| (blame, "has", "waits"));
+    // A client that waits more than the others is no more to blame than they are.
+    let by_scheduler = blame(scene, &scope, waits).filter(|it| it.key != Key::Client);
     let by_io = || {
-        Some((
-            doer_of_their_io(scene, &scope, &fighters)?,
-            "makes",
-            "reads and writes there",
-        ))
+        let all = sum(|load| load.requests().rate);
+        let other_requests = all - sum(io_requests);
+        only_explanation(scene, &scope, waited, other_requests).filter(|_| all >= waited / 2.0)
     };
-    let blame = by_waits.or_else(by_io).map(|(blame, verb, what)| {
-        let (who, share) = (
-            words::culprit(&blame, &scene.frame.names),
+    let blame = by_scheduler
+        .map(|it| (it, "has", "waits"))
+        .or_else(|| Some((by_io()?, "makes", "reads and writes there")));
+    let message = match &blame {
+        Some((blame, verb, what)) => format!(
+            "{} fights over locks and {verb} {} of the {what}: {evidence}",
+            words::culprit(blame, names),
             units::percent(blame.share()),
-        );
-        message = format!("{who} fights over locks and {verb} {share} of the {what}: {message}");
-        blame
-    });
-    Some(draft(scene, &[target], blame, message))
+        ),
+        None => format!("{evidence}; the counters do not show which job it is"),
+    };
+    let blame = blame.map(|(blame, ..)| blame);
+    let first_step = match &blame {
+        Some(blame) => advice::contact_owner(&blame.who, names),
+        None => advice::find_users(hosts, names),
+    };
+    Some(draft(&[target], blame, message, &first_step))
 }
 
-/// Job statistics count no locks, but a job whose I/O must overlap the fighters' is theirs.
-fn doer_of_their_io(scene: &Scene, scope: &Scope, fighters: &[&Row]) -> Option<Blame> {
-    let theirs: f64 = fighters.iter().map(|row| io_requests(&row.load)).sum();
-    let blame = blame(scene, scope, io_requests).filter(|blame| blame.who.job.is_some())?;
-    (theirs > 0.0 && blame.amount + theirs - blame.total >= theirs / 2.0).then_some(blame)
+/// The job whose I/O in `scope` fits the `turns` a second, where all other requests are too few to
+/// explain them. `other_requests` are those that take locks, but are no I/O in `scope`.
+fn only_explanation(
+    scene: &Scene,
+    scope: &Scope,
+    turns: f64,
+    other_requests: f64,
+) -> Option<Blame> {
+    let blame = blame(scene, scope, io_requests).filter(|it| it.who.job.is_some())?;
+    let others = blame.total - blame.amount + other_requests;
+    let fits = (turns / 2.0..=MOST_IO_PER_TURN * turns).contains(&blame.amount);
+    (fits && others < turns / 2.0).then_some(blame)
+}
+
+/// Whether two clients write to it, one at least a tenth as often as the busiest.
+fn has_several_writers(scene: &Scene, ost: &TargetLoad) -> bool {
+    let counts = ost.cells().map(|(cell, _)| cell.count(Op::WRITE));
+    let most = counts.max().unwrap_or(0);
+    let busy = ost.cells().filter(|it| it.0.count(Op::WRITE) > most / 10);
+    let writers: BTreeSet<&str> = busy.filter_map(|it| user_client(scene, it.0)).collect();
+    writers.len() > 1
+}
+
+/// The files a second that the clients of these OSTs open. `None` with no MDT in view.
+fn opens_of_clients(scene: &Scene, osts: &[&TargetLoad]) -> Option<f64> {
+    let mdts = (scene.targets.iter()).filter(|it| it.target.kind() == Kind::Mdt);
+    mdts.clone().next()?;
+    let cells = osts.iter().flat_map(|ost| ost.cells());
+    let clients: BTreeSet<&str> = cells.filter_map(|it| user_client(scene, it.0)).collect();
+    let opens = mdts
+        .flat_map(|mdt| mdt.cells())
+        .filter(|(cell, _)| user_client(scene, cell).is_some_and(|it| clients.contains(it)))
+        .map(|(cell, span_s)| cell.count(Op::OPEN).max(cell.count(Op::CLOSE)) as f64 / span_s);
+    Some(opens.sum())
 }
 
 /// Judges a server whose exports count no locks; `None` if it cannot be told.
@@ -132,80 +194,61 @@ fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Verdict {
         rates.reduce(|a, b| a + b)
     };
     let (enqueues, written) = (rate(|it| it.extent_enqueues)?, rate(|it| it.writes)?);
-    let is_suspect = enqueues.min(written) >= LEAST_WAITS_PER_S
-        && enqueues >= LEAST_ENQUEUES_PER_WRITE * written;
-    let ost = osts
-        .iter()
-        .copied()
-        .max_by(|a, b| writes(&a.load).total_cmp(&writes(&b.load)))?;
-    if !is_suspect {
+    if enqueues.min(written) < LEAST_WAITS_PER_S {
         return Some(Vec::new());
     }
     // Job statistics alone cannot tell one writer from several.
     scene.frame.clients.slices.first()?;
-    // Those who write a tenth as often as the busiest, or more.
-    let most = ost
-        .cells()
-        .map(|(cell, _)| cell.count(Op::WRITE))
-        .max()
-        .unwrap_or(0);
-    let busy = ost
-        .cells()
-        .filter(|(cell, _)| cell.count(Op::WRITE) > most / 10);
-    let writers: BTreeSet<&str> = busy
-        .filter_map(|(cell, _)| user_client(scene, cell))
-        .collect();
-    if writers.len() < 2 {
-        return Some(Vec::new());
+    let mut shared = osts.to_vec();
+    shared.retain(|ost| has_several_writers(scene, ost));
+    if enqueues < LEAST_ENQUEUES_PER_WRITE * written {
+        // Other writes may hide a fight.
+        return (shared.is_empty() || enqueues < MANY_WAITS_PER_S).then(Vec::new);
     }
-    // Each file that is opened needs a lock too, so many small files look just the same.
-    let mut mdts = scene
-        .targets
-        .iter()
-        .filter(|it| it.target.kind() == Kind::Mdt)
-        .peekable();
-    let sees_opens = mdts.peek().is_some();
-    let on_server: BTreeSet<&str> = osts
-        .iter()
-        .flat_map(|ost| ost.cells())
-        .filter_map(|(cell, _)| user_client(scene, cell))
-        .collect();
-    let opens: f64 = mdts
-        .flat_map(|mdt| mdt.cells())
-        .filter(|(cell, _)| user_client(scene, cell).is_some_and(|it| on_server.contains(it)))
-        .map(|(cell, span_s)| cell.count(Op::OPEN).max(cell.count(Op::CLOSE)) as f64 / span_s)
-        .sum();
-    if opens >= enqueues / 2.0 {
+    let amount = |ost: &TargetLoad| io_requests(&ost.load);
+    let Some(&busiest) = shared.iter().max_by(|a, b| amount(a).total_cmp(&amount(b))) else {
+        return Some(Vec::new());
+    };
+    // Each file that is opened needs locks too, so many small files look just the same.
+    let opens = opens_of_clients(scene, osts);
+    if opens.is_some_and(|opens| MOST_ENQUEUES_PER_OPEN * opens >= enqueues) {
         return None;
     }
 
-    let mut message = format!(
+    let mut evidence = format!(
         "{} grants {} extent locks a second for {} writes",
         words::list(&[server]),
         units::rate(enqueues),
         units::rate(written),
     );
-    let is_one_ost = writes(&ost.load) >= written / 2.0;
-    let blame =
-        blame(scene, &scene.scope_of(ost.target), writes).filter(|_| is_one_ost && sees_opens);
-    let writers = clients(scene, writers.into_iter());
-    message = match &blame {
-        Some(blame) => format!(
-            "{} seems to fight over locks and makes {} of the writes to {}: {message}",
-            words::culprit(blame, &scene.frame.names),
-            units::percent(blame.share()),
-            ost.target,
+    if opens.is_none() {
+        evidence += ", which many small files would also explain";
+    }
+    let elsewhere = osts.iter().map(|ost| amount(ost)).sum::<f64>() - amount(busiest);
+    if elsewhere < enqueues / 2.0 {
+        shared = vec![busiest];
+    }
+    let scope = scene.scope_of(busiest.target);
+    let blame = opens.and_then(|_| only_explanation(scene, &scope, enqueues, elsewhere));
+    let names = &scene.frame.names;
+    let (message, first_step) = match &blame {
+        Some(blame) => (
+            format!(
+                "{} seems to fight over locks and makes {} of the reads and writes on {}: {evidence}",
+                words::culprit(blame, names),
+                units::percent(blame.share()),
+                busiest.target,
+            ),
+            advice::contact_owner(&blame.who, names),
         ),
-        None => format!(
-            "{writers} seem to fight over locks on {}: {message}",
-            ost.target
+        None => (
+            format!(
+                "clients seem to fight over locks: {evidence}; it counts no locks by client, so whose they are is unknown"
+            ),
+            "`lltop --source clients` counts each client's own waits for locks.".to_owned(),
         ),
     };
-    if !sees_opens {
-        message += ", which many small files would also explain";
-    }
-    let places = if is_one_ost { &[ost] } else { osts };
-    Some(vec![draft(scene, places, blame, message)])
+    Some(vec![draft(&shared, blame, message, &first_step)])
 }
 
 fn user_client<'a>(scene: &Scene, cell: &'a Cell) -> Option<&'a str> {
@@ -217,18 +260,12 @@ fn user_client<'a>(scene: &Scene, cell: &'a Cell) -> Option<&'a str> {
     }
 }
 
-fn clients<'a>(scene: &'a Scene, nids: impl Iterator<Item = &'a str>) -> String {
-    let hosts: BTreeSet<&str> = nids
-        .map(|nid| words::host(nid, &scene.frame.names))
-        .collect();
-    words::list(&Vec::from_iter(hosts))
-}
-
-fn draft(scene: &Scene, targets: &[&TargetLoad], blame: Option<Blame>, message: String) -> Draft {
-    let look = match &blame {
-        Some(blame) => advice::look(blame, &scene.frame.names),
-        None => "See what runs on those clients with `squeue -w NODES`.".to_owned(),
-    };
+fn draft(
+    targets: &[&TargetLoad],
+    blame: Option<Blame>,
+    message: String,
+    first_step: &str,
+) -> Draft {
     let remedy = if targets.iter().any(|it| it.target.kind() == Kind::Mdt) {
         "Look for a directory that several nodes change at once, and give each its own."
     } else {
@@ -239,7 +276,7 @@ fn draft(scene: &Scene, targets: &[&TargetLoad], blame: Option<Blame>, message: 
         places: targets.iter().map(|it| it.name()).collect(),
         share: blame.as_ref().map(Blame::share),
         message,
-        advice: format!("{look} {remedy}"),
+        advice: format!("{first_step} {remedy}"),
         held: targets.iter().any(|it| it.is_held()) || blame.as_ref().is_some_and(|it| it.held),
         who: blame.map(|blame| blame.who).unwrap_or_default(),
     }

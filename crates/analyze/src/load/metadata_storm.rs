@@ -106,7 +106,8 @@ fn storm(scene: &Scene, mdt: &TargetLoad) -> Option<Draft> {
         places: vec![mdt.name()],
         share: Some(blame.share()),
         message,
-        advice: advice::look_and_throttle(&blame, names, Kind::Mdt),
+        advice: advice::contact_owner(&blame.who, names)
+            + " Ask them to open, list or look up fewer files.",
         held: blame.held || mdt.is_held(),
         who: blame.who,
     })

@@ -89,7 +89,7 @@ pub fn judge(frame: &Frame, earlier: &[Arc<Frame>]) -> Judgement {
         }
     }
     judgement.unchecked.sort();
-    put_painful_first(&mut judgement.findings, &scene);
+    put_congested_first(&mut judgement.findings, frame);
     judgement.findings.truncate(MAX_FINDINGS);
     judgement
 }
@@ -183,20 +183,39 @@ fn finish(kind: FindingKind, draft: Draft, frame: &Frame) -> Finding {
         share,
         message,
         advice,
+        intervention: None,
     }
 }
 
-/// What happens on a server whose requests wait matters more than what hurts nobody yet.
-fn put_painful_first(findings: &mut [Finding], scene: &Scene) {
+/// The servers where requests queue, and their targets.
+fn congested_places(findings: &[Finding], frame: &Frame) -> Vec<String> {
     let queues = findings
         .iter()
-        .filter(|finding| finding.kind == FindingKind::Queueing);
-    let mut painful: Vec<String> = queues.flat_map(|finding| finding.places.clone()).collect();
-    let targets = scene
-        .targets
-        .iter()
-        .filter(|it| painful.iter().any(|name| name == it.server));
-    let targets: Vec<String> = targets.map(|it| it.target.name().to_owned()).collect();
-    painful.extend(targets);
-    findings.sort_by_cached_key(|it| !it.places.iter().any(|place| painful.contains(place)));
+        .filter(|it| it.kind == FindingKind::Queueing);
+    let mut places: Vec<String> = queues.flat_map(|it| it.places.clone()).collect();
+    let slices = frame.clients.slices.iter().chain(&frame.jobs.slices);
+    let served = slices.filter(|it| places.iter().any(|name| *name == *it.slice.server));
+    let targets = Vec::from_iter(served.map(|it| it.slice.target.name().to_owned()));
+    places.extend(targets);
+    places
+}
+
+/// What happens on a server whose requests wait matters more than what hurts nobody yet.
+fn put_congested_first(findings: &mut [Finding], frame: &Frame) {
+    let congested = congested_places(findings, frame);
+    findings.sort_by_cached_key(|it| !it.places.iter().any(|place| congested.contains(place)));
+}
+
+/// Says how to stop a culprit, where other requests wait and the figures are new.
+pub fn add_interventions(frame: &mut Frame) {
+    let mut slices = frame.clients.slices.iter();
+    if !slices.all(|shown| shown.fresh) {
+        return;
+    }
+    let congested = congested_places(&frame.judgement.findings, frame);
+    for finding in &mut frame.judgement.findings {
+        if finding.places.iter().any(|it| congested.contains(it)) {
+            finding.intervention = advice::suspend(finding, &frame.names);
+        }
+    }
 }

@@ -2,10 +2,11 @@
 
 use lltop_model::finding::Culprit;
 use lltop_model::status::{Server, Service, State};
+use lltop_model::text::or_placeholder;
 use lltop_model::units;
 
 use super::scene::{Scene, TargetLoad};
-use super::{Draft, Verdict, advice, words};
+use super::{Draft, Verdict, words};
 
 /// A free thread takes a request within some tens of microseconds.
 const LEAST_WAIT_US: f64 = 10_000.0;
@@ -73,16 +74,16 @@ pub(super) fn check(scene: &Scene) -> Verdict {
         let names: Vec<&str> = others.iter().map(|(server, _)| &*server.name).collect();
         message += &format!("; they queue on {} too", words::list(&names));
     }
+    let name = or_placeholder(&server.name, "SERVER");
     let advice = format!(
-        "See who keeps it busy with `--filter server={}`. On it, \
+        "See who keeps it busy with `--filter server={name}`. On {name}, \
          `lctl get_param '{}.{}.threads_*'` shows whether all threads are started.",
-        advice::or_placeholder(&server.name, "SERVER"),
         if worst.service.is_metadata() {
             "mds.MDS"
         } else {
             "ost.OSS"
         },
-        advice::or_placeholder(&worst.service.name, "SERVICE"),
+        or_placeholder(&worst.service.name, "SERVICE"),
     );
     Some(vec![Draft {
         who: Culprit::default(),

@@ -12,6 +12,7 @@ use lltop_model::median;
 use lltop_model::mount;
 use lltop_model::op::Op;
 use lltop_model::target::{Kind, Target};
+use lltop_model::text::{or_placeholder, shell_safe};
 use lltop_model::units;
 
 use super::scene::{Scene, TargetLoad, bytes, bytes_of, io_requests};
@@ -205,14 +206,19 @@ fn describe(sample: &Sample, op: Op, usual_us: f64, frame: &Frame) -> Draft {
         units::micros(usual_us),
         words::bandwidth(sample.bytes_per_s),
     );
-    let mut advice = format!(
-        "Look for a failing disk or a rebuild behind it: on its OSS, \
-         `lctl get_param 'osd-*.{}.brw_stats'` shows the disks' own times.",
-        advice::or_placeholder(sample.target.name(), "TARGET"),
-    );
-    if frame.mounts.is_some() {
-        advice += " A round trip also holds the network and the server's queue.";
-    }
+    let advice = if advice::has_server_access(frame) {
+        let server = frame.status_of(sample.target).map(|it| &*it.server);
+        format!(
+            "Look for a failing disk or a rebuild behind it: on {}, \
+             `lctl get_param 'osd-*.{}.brw_stats'` shows the disks' own times.",
+            server.and_then(shell_safe).unwrap_or("its OSS"),
+            or_placeholder(sample.target.name(), "TARGET"),
+        )
+    } else {
+        "Report it to whoever runs the servers: it may have a failing disk or a rebuild. \
+         A round trip also includes the network and the server's queue."
+            .to_owned()
+    };
     let places = vec![sample.target.name().to_owned()];
     Draft {
         who: Culprit::default(),

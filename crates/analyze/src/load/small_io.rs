@@ -3,7 +3,6 @@
 use lltop_model::load::Load;
 use lltop_model::op::Op;
 use lltop_model::slice::Cell;
-use lltop_model::target::Kind;
 use lltop_model::units;
 
 use super::blame::blame;
@@ -76,8 +75,8 @@ fn small_io(scene: &Scene, scope: &Scope) -> Option<Draft> {
         scope.fs,
     );
     let advice = format!(
-        "Ask its owner for requests of 1 MiB or more, without O_DIRECT or a sync after each. {}",
-        advice::look_and_throttle(&blame, names, Kind::Ost)
+        "{} Ask them for requests of 1 MiB or more, without O_DIRECT or a sync after each.",
+        advice::contact_owner(&blame.who, names)
     );
     Some(Draft {
         places: blame.places(scene, scope, small_requests),

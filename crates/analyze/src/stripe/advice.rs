@@ -69,17 +69,18 @@ impl Case<'_> {
             (false, _) => "setstripe",
             // A migration would drop the other mirrors.
             (true, true) => "mirror extend -N",
-            (true, false) => "migrate",
+            // Without the flag, whoever uses the file is blocked for the whole copy.
+            (true, false) => "migrate --non-block",
         };
         let pool = like.pool.as_deref().and_then(shell_word);
         let pool = pool.map(|pool| format!(" -p {pool}")).unwrap_or_default();
-        let path = self
-            .layout
-            .path
-            .as_deref()
-            .filter(|path| !path.starts_with('-'));
-        let path = path.and_then(shell_word).unwrap_or_else(|| "FILE".into());
-        format!("lfs {verb} {options}{pool} {path}")
+        format!("lfs {verb} {options}{pool} {}", self.path_word())
+    }
+
+    fn path_word(&self) -> String {
+        let path = self.layout.path.as_deref();
+        let path = path.filter(|path| !path.starts_with('-'));
+        path.and_then(shell_word).unwrap_or_else(|| "FILE".into())
     }
 }
 
@@ -207,11 +208,17 @@ fn full_ost(case: &Case) -> Option<Advice> {
         named.join(", ")
     );
     // As many objects as now would land on the full OSTs again where there are too few others.
-    let count = count.min(roomy.len().max(1));
+    let count = count.min(roomy.len());
     let mut options = stripes(count as u64, last.stripe_size);
     if roomy.is_empty() {
-        reason += " No other OST has room either, so free some space first.";
-    } else if last.pool.is_none() {
+        // A copy would only fill them further.
+        return Some(Advice {
+            kind: "full_ost",
+            reason: reason + " No other OST has room either, so free some space first.",
+            command: format!("lfs df -h {}", case.path_word()),
+        });
+    }
+    if last.pool.is_none() {
         let chosen: Vec<_> = roomy
             .iter()
             .take(count)
@@ -220,7 +227,8 @@ fn full_ost(case: &Case) -> Option<Advice> {
         options += &format!(" -o {}", chosen.join(","));
     }
     if case.is_mirrored() {
-        reason += " Add a mirror, then drop the old one with `lfs mirror split -d`.";
+        reason += " Add a mirror, check it with `lfs mirror verify FILE`, and only then drop the old one \
+                   with `lfs mirror split --mirror-id ID -d FILE`.";
     }
     Some(Advice {
         kind: "full_ost",
@@ -266,11 +274,11 @@ mod tests {
     fn width_follows_size_up_to_the_osts_there_are() {
         assert_eq!(
             advice("/f", 4, 4096, None)[0].command,
-            "lfs migrate -c 1 -S 1M /f"
+            "lfs migrate --non-block -c 1 -S 1M /f"
         );
         assert_eq!(
             advice("/f", 1, 100 * GIB, None)[0].command,
-            "lfs migrate -c 8 -S 1M /f"
+            "lfs migrate --non-block -c 8 -S 1M /f"
         );
     }
 
@@ -279,7 +287,7 @@ mod tests {
         // Of 0-768K, 768K-1536K, 1536K-2304K and 2304K-3M, the middle two cross.
         let given = advice("/f", 4, GIB, Some(768 << 10)).remove(0);
         assert!(given.reason.contains("50% of them"), "{}", given.reason);
-        assert_eq!(given.command, "lfs migrate -c 4 -S 1536K /f");
+        assert_eq!(given.command, "lfs migrate --non-block -c 4 -S 1536K /f");
     }
 
     #[test]

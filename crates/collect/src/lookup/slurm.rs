@@ -97,6 +97,7 @@ impl Marks {
                 "SUSPENDED" => Vec::new(),
                 _ => expand(&as_node_set(nodes)),
             },
+            is_from_slurm: true,
         };
         Some((id.into(), job))
     }

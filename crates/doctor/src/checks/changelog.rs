@@ -2,6 +2,7 @@
 
 use lltop_lustre::changelog;
 use lltop_model::check::{Metric, MetricKind};
+use lltop_model::text::or_placeholder;
 use lltop_model::units::duration;
 
 use super::Definition;
@@ -52,7 +53,12 @@ fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> R
                     .warning(format!("changelog reader {} is {} records behind", reader.id, reader.lag))
                     .about(param.device)
                     .detail(idle.unwrap_or_default())
-                    .advise("restart the reader or, if it is gone for good, run `lctl --device MDT changelog_deregister READER`");
+                    .advise(format!(
+                        "restart the reader; only if it is gone for good, run `lctl --device {} changelog_deregister {}` \
+                         on the node, which discards its unread records and cannot be undone",
+                        or_placeholder(param.device, "MDT"),
+                        or_placeholder(reader.id, "READER"),
+                    ));
             }
         }
     }

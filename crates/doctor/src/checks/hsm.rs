@@ -2,6 +2,7 @@
 
 use lltop_lustre::hsm::{self, Queue};
 use lltop_model::check::{Metric, MetricKind};
+use lltop_model::text::or_placeholder;
 
 use super::Definition;
 use crate::Thresholds;
@@ -40,6 +41,22 @@ fn any_stands_still(evidence: &Evidence) -> bool {
         .any(|param| stands_still(hsm::parse_actions(param.value)))
 }
 
+fn enable_coordinator(mdt: &str, state: &str) -> String {
+    let set = format!(
+        "lctl set_param mdt.{}.hsm_control",
+        or_placeholder(mdt, "MDT")
+    );
+    let undo = if state == "disabled" {
+        state
+    } else {
+        "shutdown"
+    };
+    format!(
+        "if that is not meant, run `{set}=enabled` on the node, which starts the waiting requests \
+         (undo: `{set}={undo}`)"
+    )
+}
+
 fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
     let params = evidence.params(&CONTROL)?;
     // An empty queue prints nothing, and succeeds.
@@ -70,10 +87,11 @@ fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> R
         if queue.is_ok() {
             findings.measure(&WAITING, &[("target", mdt)], waiting as f64);
         }
+        let enable = enable_coordinator(mdt, control.value);
         let (finding, advice) = match queue {
             _ if control.value != "enabled" => (
                 findings.warning(format!("its HSM coordinator is {}", control.value)),
-                "if that is not meant, run `lctl set_param mdt.MDT.hsm_control=enabled`",
+                enable.as_str(),
             ),
             Err(unread) => {
                 findings.unknown(unread).about(mdt);

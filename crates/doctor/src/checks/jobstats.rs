@@ -1,9 +1,12 @@
 //! How clients label their requests with jobs, and how long servers keep them.
 
+use std::collections::BTreeMap;
+
 use super::Definition;
 use crate::Thresholds;
 use crate::evidence::{DEVICE_LIST, Evidence, IDENTITY, Probe, Unread};
 use crate::findings::{Findings, sample};
+use crate::remedy;
 
 pub const CHECK: Definition = Definition::of_nodes(
     "jobstats",
@@ -22,20 +25,22 @@ const SETTINGS: Probe = Probe::lctl(
     ],
 );
 
+const DEFAULT_CLEANUP_S: u32 = 600;
+
 fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
     let params = evidence.params(&SETTINGS)?;
     let intervals = || params.with_key("job_cleanup_interval");
-    let never_cleaned = sample(
-        intervals()
-            .filter(|param| param.value == "0")
-            .map(|param| param.device.to_owned()),
-    );
-    if !never_cleaned.is_empty() {
+    let mut never_cleaned: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for param in intervals().filter(|param| param.value == "0") {
+        let alike = never_cleaned.entry((param.kind, param.fs()));
+        alike.or_default().push(param);
+    }
+    for wrong in never_cleaned.values() {
         findings
             .warning("is 0, so finished jobs are never dropped and job_stats grows without end")
             .about("job_cleanup_interval")
-            .detail(never_cleaned)
-            .advise("run `lctl set_param '*.*.job_cleanup_interval=600'`");
+            .detail(sample(wrong.iter().map(|param| param.device.to_owned())))
+            .advise(remedy::set_param(&params, wrong, DEFAULT_CLEANUP_S));
     }
     if let Some(interval) = intervals().next() {
         findings.setting("job_cleanup_interval", None, interval.value);

@@ -9,6 +9,7 @@ use super::Definition;
 use crate::Thresholds;
 use crate::file_system::{DF, DF_LAZY, FileSystem, Reading, TARGETS};
 use crate::findings::Findings;
+use crate::remedy;
 
 pub const CHECK: Definition =
     Definition::of_file_systems("ost-fill", &[TARGETS, DF, DF_LAZY], Unit::Bytes, judge);
@@ -37,14 +38,26 @@ fn judge(name: &str, fs: &FileSystem, limits: &Thresholds, findings: &mut Findin
                 let Some(status) = status else { continue };
                 let free = bytes(usage.available as f64);
                 findings
-                    .add(status, format!("{:.1}% full, {free} available", fill * 100.0))
+                    .add(
+                        status,
+                        format!("{:.1}% full, {free} available", fill * 100.0),
+                    )
                     .about(target_name)
-                    .detail(if flags.out_of_space { "marked as out of space" } else { "" })
+                    .detail(if flags.out_of_space {
+                        "marked as out of space"
+                    } else {
+                        ""
+                    })
                     .advise(match target.kind {
-                        TargetKind::Ost => "delete data or add OSTs; if others have room, move files with \
-                                            `lfs find MOUNT --ost INDEX --size +1G | lfs_migrate -y`",
-                        TargetKind::Mdt => "delete files, and look for stalled changelog readers and for \
-                                            Data-on-MDT layouts, which fill an MDT",
+                        TargetKind::Ost => format!(
+                            "delete data or add OSTs; if others have room, {}",
+                            remedy::move_files_off(target_name)
+                        ),
+                        TargetKind::Mdt => {
+                            "delete files, and look for stalled changelog readers and for \
+                                            Data-on-MDT layouts, which fill an MDT"
+                                .to_owned()
+                        }
                     });
             }
             Some(Reading::Deactivated) => {

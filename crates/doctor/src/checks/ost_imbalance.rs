@@ -10,6 +10,7 @@ use super::Definition;
 use crate::Thresholds;
 use crate::file_system::{DF, DF_LAZY, FileSystem, Reading, TARGETS};
 use crate::findings::Findings;
+use crate::remedy;
 
 pub const CHECK: Definition =
     Definition::of_file_systems("ost-imbalance", &[TARGETS, DF, DF_LAZY], Unit::Bytes, judge);
@@ -42,11 +43,14 @@ fn judge(name: &str, fs: &FileSystem, limits: &Thresholds, findings: &mut Findin
     let percent = limits.imbalance_percent.or(fs.round_robin_percent);
     let share = percent.map_or(ROUND_ROBIN_SHARE, |percent| percent / 100.0);
     let mut report = |subject: &str, status, osts: &[Ost]| {
-        if let Some((node, message)) = imbalance(osts, share, limits.spread_points) {
-            node.clone_into(&mut findings.node);
+        if let Some((fullest, message)) = imbalance(osts, share, limits.spread_points) {
+            fullest.node.clone_into(&mut findings.node);
             let finding = findings.add(status, message).about(subject);
             if status != Status::Ok {
-                finding.advise("move large files off the fullest OSTs with `lfs_migrate`, and stripe large files wider");
+                let moving = remedy::move_files_off(fullest.name);
+                finding.advise(format!(
+                    "stripe new large files wider; to empty the fullest OST, {moving}"
+                ));
             }
         }
     };
@@ -90,7 +94,7 @@ fn allocatable(fs: &FileSystem) -> Vec<Ost<'_>> {
     osts.collect()
 }
 
-fn imbalance<'a>(osts: &[Ost<'a>], share: f64, most_points: f64) -> Option<(&'a str, String)> {
+fn imbalance<'a>(osts: &[Ost<'a>], share: f64, most_points: f64) -> Option<(Ost<'a>, String)> {
     let least = osts.iter().min_by_key(|ost| ost.usage.available)?;
     let most = osts.iter().max_by_key(|ost| ost.usage.available)?;
     let emptiest = osts.iter().min_by(|a, b| a.fill.total_cmp(&b.fill))?;
@@ -119,5 +123,5 @@ fn imbalance<'a>(osts: &[Ost<'a>], share: f64, most_points: f64) -> Option<(&'a 
             emptiest.fill * 100.0
         ));
     }
-    (!reasons.is_empty()).then(|| (fullest.node, reasons.join("; ")))
+    (!reasons.is_empty()).then(|| (*fullest, reasons.join("; ")))
 }

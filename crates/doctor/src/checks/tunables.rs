@@ -8,6 +8,7 @@ use super::Definition;
 use crate::Thresholds;
 use crate::evidence::{Evidence, Param, Params, Probe, Role, Unread};
 use crate::findings::Findings;
+use crate::remedy;
 
 pub const CHECK: Definition =
     Definition::of_nodes("tunables", Role::is_client, &[TUNABLES, PAGE_SIZE], judge);
@@ -45,20 +46,21 @@ fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result
 
     // A file system has hundreds of devices with the same values.
     let mut values: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
-    let mut contradictions = BTreeSet::new();
+    let mut contradictions: BTreeMap<_, (f64, Vec<Param>)> = BTreeMap::new();
     for param in params.iter().filter(|param| !param.is_of_server()) {
         let Some(fs) = param.fs() else { continue };
         let name = format!("{}.*.{}", param.kind, param.key);
-        contradictions.extend(
-            contradiction(&params, param, page_size).map(|found| (name.clone(), fs, found)),
-        );
+        if let Some((message, better)) = contradiction(&params, param, page_size) {
+            let alike = contradictions.entry((name.clone(), fs, message));
+            alike.or_insert((better, Vec::new())).1.push(param);
+        }
         values.entry((name, fs)).or_default().insert(param.value);
     }
-    for (name, fs, (message, advice)) in contradictions {
+    for ((name, fs, message), (better, wrong)) in contradictions {
         findings
             .warning(format!("{message}, for {fs}"))
             .about(name)
-            .advise(advice);
+            .advise(remedy::set_param(&params, &wrong, better));
     }
     for ((name, fs), values) in values {
         if values.contains("0") && (name.ends_with("checksums") || name.ends_with("statahead_max"))
@@ -72,12 +74,8 @@ fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result
     Ok(())
 }
 
-/// The message and the advice.
-fn contradiction(
-    params: &Params,
-    param: Param,
-    page_size: Option<f64>,
-) -> Option<(String, String)> {
+/// The message, and the value that mends it.
+fn contradiction(params: &Params, param: Param, page_size: Option<f64>) -> Option<(String, f64)> {
     let sibling = |key: &str| {
         params
             .get(&format!("{}.{}.{key}", param.kind, param.device))?
@@ -85,7 +83,6 @@ fn contradiction(
             .ok()
     };
     let value = sibling(param.key)?;
-    let set = |to: f64| format!("lctl set_param '{}.*.{}={to}'", param.kind, param.key);
     match param.key {
         "max_dirty_mb" => {
             let (rpcs, rpc_mib) = (
@@ -97,7 +94,7 @@ fn contradiction(
             (value < needed.min(2000.0)).then(|| {
                 (
                     format!("is {value}, too little for {rpcs} RPCs in flight of {rpc_mib} MiB each, so writes starve"),
-                    format!("run `{}`, or lower max_rpcs_in_flight", set(needed.min(2000.0))),
+                    needed.min(2000.0),
                 )
             })
         }
@@ -105,17 +102,14 @@ fn contradiction(
             let rpcs = sibling("max_rpcs_in_flight").filter(|&rpcs| value >= rpcs && rpcs > 1.0)?;
             Some((
                 format!("is {value}, and must be below max_rpcs_in_flight, which is {rpcs}"),
-                format!("run `{}`", set(rpcs - 1.0)),
+                rpcs - 1.0,
             ))
         }
         key => {
             let (_, cap_key) = CAPPED.iter().find(|(capped, _)| *capped == key)?;
             // A cap of 0 turns read-ahead off on purpose.
             let cap = sibling(cap_key).filter(|&cap| value > cap && cap > 0.0)?;
-            Some((
-                format!("is {value}, above {cap_key}, which is {cap}"),
-                format!("run `{}`, or raise {cap_key}", set(cap)),
-            ))
+            Some((format!("is {value}, above {cap_key}, which is {cap}"), cap))
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use lltop_lustre::import::DeviceName;
+use lltop_lustre::name::TargetName;
 use lltop_lustre::{mounts, param};
 
 #[derive(Debug, Clone, Default)]
@@ -67,6 +68,9 @@ impl<'a> Param<'a> {
     pub fn fs(&self) -> Option<&'a str> {
         if let Some(device) = DeviceName::parse(self.device) {
             return Some(device.name.fs);
+        }
+        if let Some(target) = TargetName::parse(self.device) {
+            return Some(target.fs);
         }
         if let Some(mdt) = self.device.strip_suffix("-mdtlov") {
             return mdt.rsplit_once('-').map(|(fs, _)| fs);

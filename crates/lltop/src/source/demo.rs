@@ -156,6 +156,7 @@ impl Story {
                 account: Some(job.user.account.to_owned()),
                 name: Some(job.name.to_owned()),
                 nodes: cluster.hosts_of(job).map(Arc::from).collect(),
+                is_from_slurm: true,
             };
             names
                 .jobs

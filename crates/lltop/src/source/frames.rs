@@ -64,7 +64,7 @@ impl Frames {
             mount: None,
             connector,
             naming,
-            judge: Judge::default(),
+            judge: Judge::live(),
             purpose,
             has_started: false,
             waiting: Waiting::new(),

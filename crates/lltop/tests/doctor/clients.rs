@@ -312,3 +312,30 @@ fn a_process_that_keeps_waking_is_not_stuck() {
     ));
     assert_eq!(cluster.json("c1 --check hang").findings(), NONE);
 }
+
+#[test]
+fn a_remedy_for_a_tunable_changes_nothing_else_and_has_its_undo() {
+    let osc = |fs: &str, index: u32, dirty_mb: u32| {
+        let device = format!("osc.{fs}-OST000{index}-osc-{INSTANCE}");
+        format!(
+            "{device}.max_rpcs_in_flight=8\n{device}.max_pages_per_rpc=1024\n\
+             {device}.max_dirty_mb={dirty_mb}\n"
+        )
+    };
+    let one_device = format!("osc.fs-OST0000-osc-{INSTANCE}");
+    for (second_mb, devices) in [(4, "osc.fs-OST*"), (512, one_device.as_str())] {
+        let cluster = Cluster::new();
+        let params = [
+            osc("fs", 0, 4),
+            osc("fs", 1, second_mb),
+            osc("fs-2", 0, 512),
+        ];
+        let node = cluster.node("c1");
+        node.params(&params.concat())
+            .answers("getconf PAGESIZE", "4096\n");
+        cluster.json("c1 --check tunables").says(&format!(
+            "`lctl set_param '{devices}.max_dirty_mb=32'` on the node \
+             (undo: `lctl set_param '{devices}.max_dirty_mb=4'`)"
+        ));
+    }
+}

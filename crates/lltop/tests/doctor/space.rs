@@ -182,3 +182,14 @@ fn a_server_whose_sizes_cannot_be_read_is_unknown_beside_one_that_is_fine() {
         ["unknown ost-imbalance oss1 -"]
     );
 }
+
+#[test]
+fn files_leave_a_full_ost_by_its_uuid_and_without_blocking_or_losing_writes() {
+    let cluster = client_of(&[(10, 990), (950, 50)]);
+    for check in ["ost-fill", "ost-imbalance"] {
+        let run = cluster.json(&format!("c1 --check {check}"));
+        run.says("--ost fs-OST0001_UUID")
+            .says("`lfs migrate --non-block FILE`");
+        assert!(!run.stdout.contains("lfs_migrate"));
+    }
+}

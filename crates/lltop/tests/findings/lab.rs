@@ -93,13 +93,36 @@ fn two_appenders_fight_on_both_versions_and_a_watcher_does_not() {
         assert_eq!(fight.kind, FindingKind::LockFight);
         assert_eq!(fight.places, ["labfs-OST0001"]);
         assert_eq!(fight.who.client, None, "neither is more to blame");
-        assert!(
+        assert_eq!(
             fight
                 .message
                 .starts_with("192.0.2.101@tcp and 192.0.2.102@tcp "),
+            version != "2.17.0",
             "{}",
             fight.message
         );
         assert_eq!(steps[1], []);
+    }
+}
+
+#[test]
+fn only_true_contention_is_a_fight_at_any_pace() {
+    let scenarios = [
+        ("05a-lock-fight-append", 3, Some(("5007", "labfs-OST0001"))),
+        ("05f-lock-fight-dom", 2, Some(("5017", "labfs-MDT0000"))),
+        ("05c-shared-directory", 2, None),
+        ("05e-one-writer-no-fight", 3, None),
+    ];
+    for (scenario, last, expected) in scenarios {
+        for faster in [1.0, 100.0] {
+            let Some(steps) = findings(&format!("2.16.1/{scenario}"), 0..=last, faster) else {
+                return;
+            };
+            for step in steps {
+                let fight = step.iter().find(|it| it.kind == FindingKind::LockFight);
+                let named = fight.map(|it| (it.who.job.as_deref().unwrap_or(""), &*it.places[0]));
+                assert_eq!(named, expected, "{scenario}: {step:#?}");
+            }
+        }
     }
 }

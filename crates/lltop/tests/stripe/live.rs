@@ -70,7 +70,7 @@ fn a_file_has_its_size_its_states_and_its_full_osts() {
     assert_eq!(file["advice"][0]["kind"], "full_ost");
     let command = file["advice"][0]["command"].as_str().expect("a command");
     assert!(
-        command.starts_with("lfs migrate -c 3 -S 1M -o 2,3,0 '/"),
+        command.starts_with("lfs migrate --non-block -c 3 -S 1M -o 2,3,0 '/"),
         "{command}"
     );
 }

@@ -169,6 +169,7 @@ impl Merger {
             };
             Finding {
                 message: format!("{when}, at its worst: {}", episode.finding.message),
+                intervention: None,
                 ..episode.finding
             }
         });

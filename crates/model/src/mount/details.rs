@@ -48,10 +48,10 @@ pub fn of(mount: &Mount, fresh: bool) -> Details {
         lines.push("No rpc_stats: they were not read, or no OST has had any I/O".to_owned());
     }
     if !has(true) {
-        lines.push(
-            "No extents_stats: root turns them on with `lctl set_param llite.*.extents_stats=1`"
-                .to_owned(),
-        );
+        lines.push(format!(
+            "No extents_stats: `lctl set_param llite.{}.extents_stats=1` turns them on, and =0 off",
+            crate::text::or_placeholder(&mount.instance, "INSTANCE")
+        ));
     }
     Details {
         heading: Vec::from_iter(heading.into_iter().flatten()).join(", "),

@@ -429,6 +429,7 @@ fn what_is_unknown_has_no_sample() {
         share: None,
         message: String::new(),
         advice: String::new(),
+        intervention: None,
     };
     frame.judgement.findings = vec![finding; 2];
     let scrape = Run::new(Limits::default()).add(&frame).scrape();
@@ -473,7 +474,7 @@ fn disk_and_service_times_count_once_and_statfs_is_no_part_of_a_jobs_time() {
     run.add(&frame);
     frame.jobs.slices[0].fresh = false;
     frame.servers[0].state = State::Late;
-    let scrape = run.add(&frame).scrape(1);
+    let scrape = run.add(&frame).scrape();
     for (name, part, expected) in [
         ("lustre_disk_io_seconds_total", "\"read\"", Some(0.05)),
         ("lustre_disk_io_samples_total", "\"read\"", Some(2.0)),
@@ -497,7 +498,7 @@ fn a_targets_write_latency_is_its_disks_or_absent() {
             micros: 45_000,
         }];
         frame.targets[0].disk = disk.map(Into::into);
-        let scrape = Run::new(Limits::default()).add(&frame).scrape(1);
+        let scrape = Run::new(Limits::default()).add(&frame).scrape();
         assert_eq!(
             scrape.sum("lustre_latency_seconds_total", "\"write\""),
             expected

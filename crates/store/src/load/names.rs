@@ -28,6 +28,8 @@ struct Job {
     account: Option<String>,
     name: Option<String>,
     nodes: Vec<Arc<str>>,
+    #[serde(default)]
+    is_from_slurm: bool,
 }
 
 impl From<model::Names> for Names {
@@ -40,6 +42,7 @@ impl From<model::Names> for Names {
                 account,
                 name,
                 nodes,
+                is_from_slurm,
             } = Arc::unwrap_or_clone(job);
             Job {
                 id,
@@ -49,6 +52,7 @@ impl From<model::Names> for Names {
                 account,
                 name,
                 nodes,
+                is_from_slurm,
             }
         });
         let (nids, hosts) = names.hosts.into_iter().unzip();
@@ -74,6 +78,7 @@ impl From<Names> for model::Names {
                 account,
                 name,
                 nodes,
+                is_from_slurm,
             } = job;
             (
                 id,
@@ -84,6 +89,7 @@ impl From<Names> for model::Names {
                     account,
                     name,
                     nodes,
+                    is_from_slurm,
                 }),
             )
         });

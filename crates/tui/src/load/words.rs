@@ -54,10 +54,13 @@ fn message(finding: &Finding) -> Paragraph {
 }
 
 /// A paragraph a sentence, so that each command starts on its own line.
-fn advice(finding: &Finding) -> impl Iterator<Item = Paragraph> {
+fn advice(finding: &Finding) -> Vec<Paragraph> {
+    let steps = finding.next_steps();
     let leads = std::iter::once("  Next: ").chain(std::iter::repeat("        "));
-    let sentences = finding.advice.split_inclusive(". ").zip(leads);
-    sentences.map(|(sentence, lead)| Paragraph::new(sentence, PLAIN).led_by(lead, ACCENT))
+    let sentences = steps.split_inclusive(". ").zip(leads);
+    sentences
+        .map(|(sentence, lead)| Paragraph::new(sentence, PLAIN).led_by(lead, ACCENT))
+        .collect()
 }
 
 fn all_clear(frame: &Frame) -> Paragraph {
@@ -67,9 +70,10 @@ fn all_clear(frame: &Frame) -> Paragraph {
 
 /// The first sentence of the advice. What follows it is long, and no command may show by half.
 fn first_step(finding: &Finding, width: u16, most: usize) -> Vec<Line<'static>> {
-    let sentence = match finding.advice.split_once(". ") {
+    let steps = finding.next_steps();
+    let sentence = match steps.split_once(". ") {
         Some((first, _)) => format!("{first}. (f: more)"),
-        None => finding.advice.clone(),
+        None => steps,
     };
     Paragraph::new(sentence, PLAIN)
         .led_by("  Next: ", ACCENT)

@@ -140,6 +140,7 @@ pub fn finding(message: &str, advice: &str) -> Finding {
         share: None,
         message: message.into(),
         advice: advice.into(),
+        intervention: None,
     }
 }
 

@@ -1,5 +1,8 @@
 //! Edges that the simulator's stories don't reach, on frames of one second made by hand.
 
+mod advice;
+mod locks;
+
 use std::sync::Arc;
 
 use lltop_model::finding::{Culprit, Finding, FindingKind};
@@ -124,7 +127,7 @@ fn who(client: Option<&str>, job: Option<&str>, user: Option<&str>) -> Culprit {
 }
 
 #[test]
-fn a_storm_names_job_user_and_nodes_with_figures_and_a_rule() {
+fn a_storm_names_job_user_and_nodes_with_figures() {
     let finding = only(&mdt(
         vec![
             stats(client(1), 4000),
@@ -143,22 +146,6 @@ fn a_storm_names_job_user_and_nodes_with_figures_and_a_rule() {
         finding.message,
         "job 42 (uid 1000, n[1-2]) makes 80% of the requests to fs-MDT0000 (8000/s), mostly getattr"
     );
-    for command in [
-        "scontrol show job 42`",
-        "'start lltop jobid={42:*} rate=100'",
-        "'stop lltop'",
-    ] {
-        assert!(finding.advice.contains(command), "{}", finding.advice);
-    }
-}
-
-#[test]
-fn the_scheduler_is_asked_about_a_node_and_not_its_interface() {
-    let mut frame = mdt(vec![stats(client(1), 4000)], Vec::new());
-    let hosts = &mut Arc::make_mut(&mut frame.names).hosts;
-    hosts.insert("192.0.2.1@tcp".into(), "n1-ib0.example.org".into());
-    let advice = only(&frame).advice;
-    assert!(advice.contains("`squeue -w n1`"), "{advice}");
 }
 
 #[test]
@@ -260,7 +247,6 @@ fn failed_lookups_are_a_storm_and_reach_a_job_through_the_scheduler() {
     let finding = only(&frame);
     assert_eq!(finding.who, who(Some("192.0.2.1@tcp"), None, None));
     assert!(finding.message.contains("lookups of missing names"));
-    assert!(finding.advice.contains("nid={192.0.2.1@tcp}"));
 
     let scheduled = Job {
         uid: Some("1000".into()),
@@ -456,43 +442,6 @@ fn what_looks_slow_but_cannot_be_pinned_on_a_target_is_unchecked() {
         });
     }
     assert!(is_unchecked(slow_server));
-}
-
-#[test]
-fn without_lock_counters_small_files_are_not_taken_for_a_fight() {
-    let blind = |opens: u64, services: bool| {
-        let both = |make: &dyn Fn(Who) -> Cell| vec![make(client(1)), make(client(2))];
-        let mut frame = frame([
-            slice("MDT0000", both(&|who| cell(who, &[(Op::OPEN, opens)]))),
-            slice("OST0000", both(&|who| writes(who, 100, 4096, 500))),
-        ]);
-        for shown in &mut frame.clients.slices {
-            Arc::make_mut(&mut shown.slice).locks_known = false;
-        }
-        let service = Service {
-            name: "ost".into(),
-            span_s: Some(1.0),
-            requests: 400,
-            wait_us: 400,
-            extent_enqueues: 200,
-            inode_enqueues: Some(0),
-            writes: 200,
-            io: Default::default(),
-        };
-        let services = Vec::from_iter(services.then_some(service));
-        frame.servers.push(Server {
-            services,
-            ..Server::new("s1".into(), State::Ok)
-        });
-        let judgement = judge(&frame, &[]);
-        (
-            judgement.findings.len(),
-            judgement.unchecked.contains(&FindingKind::LockFight),
-        )
-    };
-    assert_eq!(blind(1, true), (1, false));
-    assert_eq!(blind(100, true), (0, true));
-    assert_eq!(blind(1, false), (0, true));
 }
 
 #[test]

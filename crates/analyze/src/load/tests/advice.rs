@@ -1,0 +1,85 @@
+//! Which commands a finding prints.
+
+use super::*;
+use crate::load::add_interventions;
+
+/// Job 42 of uid 1000 makes a storm from n1, while requests wait `wait_us` for a thread.
+fn storm(scheduled: Option<Job>, wait_us: u64) -> Frame {
+    let mut frame = mdt(
+        vec![stats(client(1), 4000)],
+        vec![stats(job("42:1000:n1"), 4000)],
+    );
+    let service = Service {
+        name: "mdt".into(),
+        span_s: Some(1.0),
+        requests: 4000,
+        wait_us: 4000 * wait_us,
+        ..Service::default()
+    };
+    frame.servers.push(Server {
+        services: vec![service],
+        ..Server::new("s1".into(), State::Ok)
+    });
+    frame.names = Arc::new(Names {
+        hosts: [("192.0.2.1@tcp".into(), "n1-ib0.example.org".into())].into(),
+        jobs: scheduled
+            .into_iter()
+            .map(|it| ("42".into(), Arc::new(it)))
+            .collect(),
+        ..Names::default()
+    });
+    frame
+}
+
+fn scheduled(uid: &str, is_from_slurm: bool) -> Option<Job> {
+    Some(Job {
+        uid: Some(uid.into()),
+        nodes: vec!["n9".into()],
+        is_from_slurm,
+        ..Job::default()
+    })
+}
+
+fn commands(mut frame: Frame) -> Vec<String> {
+    frame.judgement = judge(&frame, &[]);
+    add_interventions(&mut frame);
+    let steps = frame.judgement.findings[0].next_steps();
+    steps
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .map(str::to_owned)
+        .collect()
+}
+
+#[test]
+fn a_job_is_only_to_be_suspended_while_requests_wait() {
+    let with_wait = |wait_us| commands(storm(scheduled("1000", true), wait_us));
+    assert_eq!(with_wait(50), ["scontrol show job 42"]);
+    assert_eq!(
+        with_wait(50_000),
+        [
+            "scontrol show job 42",
+            "scontrol suspend 42",
+            "scontrol resume 42"
+        ]
+    );
+}
+
+#[test]
+fn a_number_that_slurm_does_not_know_as_this_job_reaches_none_of_its_commands() {
+    for job in [None, scheduled("1000", false), scheduled("2000", true)] {
+        assert_eq!(commands(storm(job, 50_000)), ["ps -fu 1000"]);
+    }
+}
+
+#[test]
+fn slurm_is_asked_about_a_node_and_not_its_interface() {
+    let by_client = |job| {
+        let mut frame = storm(job, 50);
+        frame.jobs.slices.clear();
+        commands(frame)
+    };
+    assert_eq!(by_client(scheduled("1000", true)), ["squeue -w 'n1'"]);
+    assert_eq!(by_client(None), [""; 0]);
+}

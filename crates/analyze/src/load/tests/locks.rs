@@ -1,0 +1,120 @@
+//! Lock contention names those who take part in it, or nobody.
+
+use super::*;
+
+/// A client's lock requests, waits and blocking callbacks, and its writes.
+fn locking(number: u32, [enqueues, waits, blocked, writes]: [u64; 4]) -> Cell {
+    let ops = [
+        (Op::ENQUEUE, enqueues),
+        (Op::COMPLETION_CALLBACK, waits),
+        (Op::BLOCKING_CALLBACK, blocked),
+        (Op::WRITE, writes),
+    ];
+    cell(client(number), &ops)
+}
+
+fn with_jobs(mut frame: Frame, jobs: &[(&str, &str, u64)]) -> Frame {
+    frame.job_stats = JobStats::On;
+    for target in ["OST0000", "OST0001"] {
+        let there = jobs.iter().filter(|it| it.0 == target);
+        let cells = there.map(|&(_, id, count)| writes(job(id), count, 4096, 500));
+        frame.jobs.slices.push(slice(target, cells.collect()));
+    }
+    frame
+}
+
+fn fight(frame: &Frame) -> Option<Finding> {
+    let mut findings = judge(frame, &[]).findings.into_iter();
+    findings.find(|it| it.kind == FindingKind::LockFight)
+}
+
+#[test]
+fn writers_of_new_files_wait_for_their_own_locks() {
+    for clients in [1, 2, 50] {
+        let cells = (1..=clients).map(|number| locking(number, [400, 200, 200, 200]));
+        assert_eq!(fight(&frame([slice("OST0000", cells.collect())])), None);
+    }
+}
+
+#[test]
+fn a_fight_shows_beside_other_locks_of_the_same_nodes() {
+    let cells = (1..=2).map(|number| locking(number, [250, 100, 5, 250]));
+    assert!(fight(&frame([slice("OST0000", cells.collect())])).is_some());
+}
+
+#[test]
+fn a_job_that_shares_the_nodes_of_a_fight_is_not_blamed() {
+    let blamed = |fighting: u64, beside: u64| {
+        let cells = (1..=2).map(|it| locking(it, [100, 100, 1, (fighting + beside) / 2]));
+        let jobs = [("OST0000", "1", fighting), ("OST0000", "2", beside)];
+        let frame = with_jobs(frame([slice("OST0000", cells.collect())]), &jobs);
+        fight(&frame).expect("a fight").who
+    };
+    assert_eq!(blamed(200, 20), who(None, Some("1"), None));
+    for (fighting, beside) in [(200, 700), (200, 50_000), (0, 50_000)] {
+        assert_eq!(blamed(fighting, beside), Culprit::default());
+    }
+}
+
+#[test]
+fn the_client_that_waits_most_is_not_blamed() {
+    let cells = vec![locking(1, [900, 900, 1, 0]), locking(2, [100, 100, 1, 0])];
+    let found = fight(&frame([slice("OST0000", cells)])).expect("a fight");
+    assert_eq!(found.who, Culprit::default());
+}
+
+/// As on 2.17.0. Job 1 fights from two clients on OST0000 at 600 turns a second, and job 2 writes
+/// `beside` times from two others to OST0001.
+fn without_lock_counters(opens: u64, beside: u64) -> Frame {
+    let pair =
+        |first, count| Vec::from([first, first + 1].map(|it| writes(client(it), count, 4096, 500)));
+    let opening = [1, 2].map(|it| cell(client(it), &[(Op::OPEN, opens / 2)]));
+    let mut frame = frame([
+        slice("MDT0000", opening.into()),
+        slice("OST0000", pair(1, 300)),
+        slice("OST0001", pair(3, beside / 2)),
+    ]);
+    for shown in &mut frame.clients.slices {
+        Arc::make_mut(&mut shown.slice).locks_known = false;
+    }
+    let service = Service {
+        name: "ost".into(),
+        span_s: Some(1.0),
+        extent_enqueues: 1000.min(600 + beside / 2),
+        writes: 600 + beside,
+        ..Service::default()
+    };
+    frame.servers.push(Server {
+        services: vec![service],
+        ..Server::new("s1".into(), State::Ok)
+    });
+    with_jobs(frame, &[("OST0000", "1", 600), ("OST0001", "2", beside)])
+}
+
+#[test]
+fn without_lock_counters_the_servers_busiest_writer_is_not_blamed() {
+    let alone = fight(&without_lock_counters(2, 20)).expect("a fight");
+    assert_eq!(alone.who, who(None, Some("1"), None));
+    assert_eq!(alone.places, ["fs-OST0000"]);
+
+    let beside = fight(&without_lock_counters(2, 1000)).expect("a fight");
+    assert_eq!(beside.who, Culprit::default());
+    assert_eq!(beside.places, ["fs-OST0000", "fs-OST0001"]);
+    assert!(!beside.message.contains("192.0.2."), "{}", beside.message);
+}
+
+#[test]
+fn without_lock_counters_what_could_be_a_fight_or_not_is_unchecked() {
+    let mut no_service = without_lock_counters(2, 0);
+    no_service.servers[0].services.clear();
+    let small_files = without_lock_counters(280, 0);
+    let hidden_by_writes = without_lock_counters(2, 9000);
+    for frame in [no_service, small_files, hidden_by_writes] {
+        assert_eq!(fight(&frame), None);
+        assert!(
+            judge(&frame, &[])
+                .unchecked
+                .contains(&FindingKind::LockFight)
+        );
+    }
+}
