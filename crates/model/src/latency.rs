@@ -1,9 +1,13 @@
 //! How long reads and writes take, disk included. The counters of clients and jobs cannot tell:
 //! Lustre stops their write clock before the data go to the disk.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
 use crate::frame::Frame;
 use crate::load::ratio;
 use crate::op::Op;
+use crate::slice::Slice;
 use crate::status::{State, TargetStatus};
 use crate::target::{Kind, Target};
 
@@ -92,5 +96,72 @@ impl Frame {
             .iter()
             .filter(|service| kind.is_none_or(|kind| service.is_metadata() == (kind == Kind::Mdt)));
         IoTimes::sum(services.map(|service| Some(service.io)))
+    }
+}
+
+/// The time that writes wait for the journal, which Lustre counts only in a server's total.
+///
+/// A target's journal is as slow as its disk. So what a server's write time has beyond its targets'
+/// handler and disk times is shared among them in proportion to their disk times.
+pub struct CommitTimes<'a> {
+    frame: &'a Frame,
+    /// By server: the whole time on disk for each microsecond that `brw_stats` counted.
+    factors: OnceCell<BTreeMap<&'a str, f64>>,
+}
+
+#[derive(Default)]
+struct ServerWrites {
+    count: f64,
+    handler_us: f64,
+    disk_us: f64,
+    untimed: f64,
+}
+
+impl<'a> CommitTimes<'a> {
+    pub fn new(frame: &'a Frame) -> Self {
+        Self {
+            frame,
+            factors: OnceCell::new(),
+        }
+    }
+
+    /// A target's mean disk time for writes, with the wait for its journal where that is known.
+    pub fn added_to(&self, disk_us: f64, slice: &Slice) -> f64 {
+        if slice.target.kind() != Kind::Ost {
+            return disk_us;
+        }
+        let factors = self.factors.get_or_init(|| self.find_factors());
+        disk_us * factors.get(&*slice.server).unwrap_or(&1.0)
+    }
+
+    fn find_factors(&self) -> BTreeMap<&'a str, f64> {
+        let frame = self.frame;
+        let mut servers: BTreeMap<&str, ServerWrites> = BTreeMap::new();
+        let slices = frame.clients.slices.iter().map(|shown| &shown.slice);
+        for slice in slices.filter(|slice| slice.target.kind() == Kind::Ost) {
+            let sum = servers.entry(&slice.server).or_default();
+            let disk = frame.status_of(&slice.target).and_then(|it| it.disk);
+            let disk_us = disk.and_then(|times| times.write.mean_us());
+            let ops = slice.cells.iter().flat_map(|cell| &cell.ops);
+            for writes in ops.filter(|it| it.op == Op::WRITE) {
+                let count = writes.count as f64;
+                sum.count += count;
+                sum.handler_us += writes.micros as f64;
+                match disk_us {
+                    Some(disk_us) => sum.disk_us += count * disk_us,
+                    None => sum.untimed += count,
+                }
+            }
+        }
+        let factor = |(server, sum): (&'a str, ServerWrites)| {
+            let whole = frame.service_times(server, Some(Kind::Ost))?.write;
+            // Otherwise the server's time is also that of writes that are not in view. The two are
+            // read a moment apart, so they differ a little.
+            let unseen = (whole.count as f64 - sum.count).abs() + sum.untimed;
+            let is_all = unseen <= 2.0 + sum.count / 20.0 && sum.disk_us > 0.0;
+            let on_disk_us = whole.mean_us()? * sum.count - sum.handler_us;
+            is_all.then(|| (server, (on_disk_us / sum.disk_us).max(1.0)))
+        };
+        servers.into_iter().filter_map(factor).collect()
     }
 }

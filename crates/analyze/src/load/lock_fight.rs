@@ -38,8 +38,8 @@ const LEAST_ENQUEUES_PER_WRITE: f64 = 0.5;
 /// A turn with a lock brings a write, and perhaps a read before it. Far more I/O is other work.
 const MOST_IO_PER_TURN: f64 = 4.0;
 
-/// Opening a file takes two extent locks for each stripe that is written.
-const MOST_ENQUEUES_PER_OPEN: f64 = 8.0;
+/// A small file takes one or two extent locks.
+const MOST_ENQUEUES_PER_OPEN: f64 = 3.0;
 
 /// Bounds the cost.
 const WORST_TARGETS: usize = 16;

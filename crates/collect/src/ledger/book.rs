@@ -127,7 +127,9 @@ impl Reading {
     fn clock_at(self, earlier: Self) -> Option<u64> {
         let now = self.moment.clock_ns.zip(self.since(earlier));
         let counted_back = now.map(|(now_ns, span_s)| now_ns.saturating_sub((span_s * 1e9) as u64));
-        let then_ns = earlier.moment.clock_ns.or(earlier.newest_job_ns);
+        // Jobs that were cut off may have started after the last activity of those that were not.
+        let newest_job_ns = earlier.newest_job_ns.filter(|_| earlier.is_whole);
+        let then_ns = earlier.moment.clock_ns.or(newest_job_ns);
         counted_back.into_iter().chain(then_ns).min()
     }
 }

@@ -141,7 +141,12 @@ fn the_text_file_is_replaced_whole_and_jobs_get_traffic_without_a_scrape() {
         has_moved.then(|| text.clone()).ok_or(text)
     });
     assert_promtool_accepts(&text);
-    assert_ne!(std::io::read_to_string(&mut first).unwrap(), text);
+    let opened = std::io::read_to_string(&mut first).unwrap();
+    eventually(|| {
+        let is_replaced = std::fs::read_to_string(&path).unwrap() != opened;
+        is_replaced.then_some(()).ok_or("the same text".to_owned())
+    });
+    assert_ne!(first.metadata().unwrap().nlink(), 1);
     assert_eq!(path.metadata().unwrap().mode() & 0o777, 0o640);
     assert!(daemon.terminate().success());
     assert!(!daemon.log().contains("listening"));

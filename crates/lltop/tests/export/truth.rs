@@ -124,7 +124,9 @@ fn prometheus_gets_the_truth_through_a_reset_and_a_failover() {
     for metric in lltop_output::prometheus::Metric::ALL {
         let name = metric.name();
         let needs_clients = name.contains("_mount_") || name.contains("_round_trip_");
-        if name.ends_with("_total") && name != "lustre_exports_total" && !needs_clients {
+        // The simulated version has no `eviction_count`.
+        let is_absent = needs_clients || name == "lustre_dropped_connections_total";
+        if name.ends_with("_total") && name != "lustre_exports_total" && !is_absent {
             let falls = prometheus.value(&format!("sum(resets({name}[1h]))"));
             assert_eq!(falls, Ok(0.0), "{name}");
         }

@@ -8,10 +8,10 @@ use lltop_testkit::{Daemon, Programs, eventually, program};
 use crate::access::{curl_as, login_account};
 use crate::prometheus::Prometheus;
 
-/// The password is `U*U`: a published test vector of bcrypt.
+/// The password is `sesame`, hashed by the C library's `crypt`.
 const USERS: &str =
-    "basic_auth_users: {alice: $2a$05$CCCCCCCCCCCCCCCCCCCCC.E5YPO9kmyuRGyh0XouQYb4YMJKvyoeW}\n";
-const LOGIN: &str = "-u alice:U*U";
+    "basic_auth_users: {alice: $2b$04$QUPga5WVeW8RapReeIf8WO/kwALQfssa3MYm3jBt1r7yIG8zrh1nC}\n";
+const LOGIN: &str = "-u alice:sesame";
 
 fn tls(more: &str) -> String {
     format!("tls_server_config: {{cert_file: server.crt, key_file: server.key, {more}}}\n")
@@ -84,7 +84,7 @@ fn prometheus_scrapes_over_tls_with_a_password_and_not_without() {
         );
         Prometheus::scraping(&program, &site.address, &settings)
     };
-    let [right, wrong] = ["U*U", "U*V"].map(scraping);
+    let [right, wrong] = ["sesame", "barley"].map(scraping);
     eventually(|| right.value("count(lustre_write_bytes_total)"));
     assert_eq!(eventually(|| wrong.value("max_over_time(up[1h])")), 0.0);
 }
@@ -96,7 +96,7 @@ fn every_route_needs_the_password() {
         return;
     };
     assert_eq!(site.status(LOGIN), Some(200));
-    for flags in ["", "-u alice:U*V", "-u bob:U*U", "-u alice:", "-I"] {
+    for flags in ["", "-u alice:barley", "-u bob:sesame", "-u alice:", "-I"] {
         assert_eq!(site.status(flags), Some(401), "{flags}");
     }
     for route in ["/", "/healthz", "/elsewhere"] {

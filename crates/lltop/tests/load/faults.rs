@@ -323,12 +323,16 @@ fn signals_and_a_closed_pipe_end_it_cleanly_and_leave_no_process() {
 #[test]
 fn when_nothing_can_be_read_it_names_the_cause_and_the_remedy() {
     let garbled = "printf 'obdfilter.fs-OST0002.exports.0@lo.stats=\\nsnapshot_time 1798173853.0\\nstart_time 1798173765.0\\nelapsed_time 1798172969.0\\n'; exit 2";
+    let denied = match nix::unistd::geteuid().is_root() {
+        true => "already ran as root",
+        false => "need root",
+    };
     for (fault, cause, remedy) in [
         ("exit 2", "not a Lustre server", "name the servers"),
         (
             "echo 'error: read_param: stats: Permission denied' >&2; exit 13",
             "Permission denied",
-            "need root",
+            denied,
         ),
         (
             "echo obdfilter.fs-OST0002.num_exports=3; exit 2",

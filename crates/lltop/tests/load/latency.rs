@@ -52,10 +52,9 @@ fn a_real_disk_that_is_slow_to_write_is_shown_and_named() {
         .chain(&replay(&readings, "--by target --summary"))
     {
         let slow = row(frame, "labfs-OST0002");
-        // The data take 65 to 129 ms, after 9 ms of transfer. The rest of the 380 ms is the
-        // journal's, which only the server's time includes.
+        // The data take 65 to 129 ms. With the journal, the application measured 380 ms.
         assert_near(&slow["disk_write_us"], 97e3, 0.1);
-        assert_near(&slow["mean_us"], 106e3, 0.1);
+        assert_near(&slow["mean_us"], 380e3, 0.15);
         assert_eq!(slow["mean_us"], slow["ops"]["write"]["mean_us"]);
         assert!(row(frame, "labfs-OST0003")["mean_us"].as_f64().unwrap() < 20e3);
     }

@@ -3,7 +3,7 @@
 
 use super::{Key, Query, Row, View};
 use crate::frame::{Frame, Shown};
-use crate::latency::IoTimes;
+use crate::latency::{CommitTimes, IoTimes};
 use crate::load::{Amount, Load, Weight};
 use crate::op::Op;
 use crate::table::Value;
@@ -19,7 +19,7 @@ const LEAST_TIMED_SHARE: f64 = 0.95;
 pub enum LatencySource {
     /// The counters of exports and jobs. A write's time leaves out the disk.
     Handler,
-    /// A write's handler time plus its target's time on disk. A read's handler time has the disk.
+    /// A write's handler time plus its target's time on disk, journal included. A read's handler time has the disk.
     Disk,
     /// Reads and writes from each server's I/O service.
     Service,
@@ -45,7 +45,7 @@ impl LatencySource {
     }
 
     /// All of a target's traffic, with this source's times in place of the handler's.
-    pub fn total(self, frame: &Frame, shown: &Shown) -> Load {
+    pub fn total(self, frame: &Frame, shown: &Shown, commits: &CommitTimes) -> Load {
         let (slice, mut load) = (&shown.slice, Load::default());
         for cell in &slice.cells {
             load.add_cell(cell, Weight::of(cell, slice.span_s, shown.fresh), |_| true);
@@ -60,8 +60,10 @@ impl LatencySource {
             let is_replaced = held.op == Op::WRITE
                 || (held.op == Op::READ && self == Self::Service && mean_us.is_some());
             if is_replaced {
-                let before_disk_us = held.mean_us().filter(|_| self == Self::Disk);
-                let mean_us = mean_us.map(|us| us + before_disk_us.unwrap_or(0.0));
+                let mean_us = mean_us.map(|us| match self {
+                    Self::Disk => held.mean_us().unwrap_or(0.0) + commits.added_to(us, slice),
+                    _ => us,
+                });
                 held.timed = mean_us.map_or(Amount::default(), |_| held.count);
                 held.micros = held.count.times(mean_us.unwrap_or(0.0));
             }

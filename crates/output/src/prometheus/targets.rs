@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use lltop_model::frame::Frame;
-use lltop_model::latency::IoTimes;
+use lltop_model::latency::{CommitTimes, IoTimes};
 use lltop_model::load::Load;
 use lltop_model::mount::ClientLoad;
 use lltop_model::op::Op;
@@ -82,10 +82,11 @@ impl Targets {
     }
 
     fn add_traffic(&mut self, frame: &Frame, tick: Tick) {
+        let commits = CommitTimes::new(frame);
         for shown in &frame.clients.slices {
             let slice = &shown.slice;
             let load = match shown.fresh {
-                true => LatencySource::Disk.total(frame, shown),
+                true => LatencySource::Disk.total(frame, shown, &commits),
                 false => Load::default(),
             };
             let tally = self.placed(&slice.target, &slice.server, tick);

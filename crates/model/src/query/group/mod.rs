@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::identity::{self, Identity, Resolver};
 use super::{Key, Label, LatencySource, Origin, Query, Row};
 use crate::frame::{Frame, Shown, Traffic};
+use crate::latency::CommitTimes;
 use crate::load::{Load, Weight};
 use crate::mount::ShownMount;
 use crate::op::Op;
@@ -224,6 +225,7 @@ impl<'a> Grouper<'a> {
                 .query
                 .uses(|key| matches!(key, Key::Target | Key::Server));
         let uses_folded = self.by_who && !by_who_and_target;
+        let commits = CommitTimes::new(self.frame);
         let mut partial = false;
         for (shown, place) in Vec::from_iter(self.in_scope(traffic)) {
             if !self.by_who && !self.query.by.contains(&Key::Op) {
@@ -233,7 +235,8 @@ impl<'a> Grouper<'a> {
                 self.rows[at].load.timeless |= shown.slice.span_s.is_none();
             }
             if !self.by_who && !shown.slice.cells.is_empty() {
-                let total = LatencySource::of(self.frame, self.query).total(self.frame, shown);
+                let total =
+                    LatencySource::of(self.frame, self.query).total(self.frame, shown, &commits);
                 let ops = total.ops.iter().map(|held| held.op);
                 self.add_share(
                     &Who::Folded,
