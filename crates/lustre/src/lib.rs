@@ -17,7 +17,6 @@ pub mod lnetctl;
 pub mod mounts;
 pub mod name;
 pub mod nid;
-pub mod nrs;
 pub mod param;
 pub mod pools;
 pub mod quota;

@@ -85,8 +85,6 @@ pub enum ServerParam<'a> {
     },
     /// `ost.OSS.<service>.stats` or `mds.MDS.<service>.stats`
     Service(&'a str),
-    /// `ost.OSS.<service>.nrs_policies` or `mds.MDS.<service>.nrs_policies`
-    NrsPolicies(&'a str),
     Health,
     Version,
 }
@@ -102,11 +100,7 @@ impl<'a> ServerParam<'a> {
         };
         let (target, rest) = rest.split_once('.')?;
         if matches!((kind, target), ("ost", "OSS") | ("mds", "MDS")) {
-            return match rest.rsplit_once('.')? {
-                (service, "stats") => Some(Self::Service(service)),
-                (service, "nrs_policies") => Some(Self::NrsPolicies(service)),
-                _ => None,
-            };
+            return rest.strip_suffix(".stats").map(Self::Service);
         }
         // Lustre 1.8 calls an MDT `mds`.
         let serves = matches!(kind, "obdfilter" | "mdt" | "mds")

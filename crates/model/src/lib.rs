@@ -26,5 +26,4 @@ pub mod text;
 mod thin;
 pub mod timeline;
 pub mod units;
-pub mod version;
 pub mod when;

@@ -8,7 +8,6 @@ use jiff::Timestamp;
 use crate::latency::IoTimes;
 use crate::load::ratio;
 use crate::target::Target;
-use crate::version::Version;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum State {
@@ -62,26 +61,6 @@ pub struct Server {
     pub services: Vec<Service>,
     /// Lines of its new answers that could not be read.
     pub skipped_lines: u64,
-    /// `None` if unknown, as in a recording or while the server is missing.
-    pub version: Option<Version>,
-    pub nrs: Nrs,
-}
-
-/// The request scheduler's policies in a server's last answer. `None` where they were not read.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Nrs {
-    /// Of `mds.MDS.mdt`.
-    pub mdt: Option<NrsPolicies>,
-    /// Of `ost.OSS.ost_io`.
-    pub ost_io: Option<NrsPolicies>,
-}
-
-/// The policy in use on each queue of a service, with its argument, such as `tbf jobid`.
-/// It is `fifo` where only that fallback is started.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct NrsPolicies {
-    pub regular: String,
-    pub high_priority: String,
 }
 
 impl Server {
@@ -94,8 +73,6 @@ impl Server {
             healthy: None,
             services: Vec::new(),
             skipped_lines: 0,
-            version: None,
-            nrs: Nrs::default(),
         }
     }
 }

@@ -24,9 +24,8 @@ use indexmap::IndexMap;
 use lltop_lustre::stats::Scanner;
 use lltop_model::assemble::{Answer, JobAnswer};
 use lltop_model::frame::JobStats;
-use lltop_model::status::{Nrs, ServerConnection};
+use lltop_model::status::ServerConnection;
 use lltop_model::target::{Kind, Target};
-use lltop_model::version::Version;
 
 use self::baseline::ANSWERS_KEPT;
 use self::book::{Book, Closing};
@@ -159,7 +158,6 @@ struct Draft {
     /// The book whose `job_stats` is being read.
     open_job_list: Option<usize>,
     healthy: Option<bool>,
-    nrs: Nrs,
     server_nids: BTreeSet<Arc<str>>,
     client_nids: BTreeSet<Arc<str>>,
     server_connections: BTreeMap<Target, BTreeSet<ServerConnection>>,
@@ -331,8 +329,6 @@ impl Ledger {
         };
         let mut clients = Answer {
             healthy: draft.healthy,
-            version: draft.contents.version.as_deref().and_then(Version::parse),
-            nrs: draft.nrs.clone(),
             server_connections: draft.server_connections.clone(),
             server_nids: draft
                 .server_nids

@@ -74,9 +74,6 @@ enum Block {
         file: StatusFile,
     },
     Uuids(Target, Arc<str>),
-    NrsPolicies {
-        is_mdt: bool,
-    },
     Health,
     Version,
 }
@@ -161,11 +158,7 @@ impl Ledger {
             return;
         }
         match self.reader.block {
-            Block::Status { .. }
-            | Block::NrsPolicies { .. }
-            | Block::Uuids(..)
-            | Block::Health
-            | Block::Version
+            Block::Status { .. } | Block::Uuids(..) | Block::Health | Block::Version
                 if self.reader.value.len() < MAX_VALUE_BYTES =>
             {
                 self.reader.value.extend_from_slice(line);

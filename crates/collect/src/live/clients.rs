@@ -286,7 +286,7 @@ impl Clients {
         // If naming the sections in the command does not help either, the command is forced.
         let is_forced = heard.has_jobs && std::mem::replace(&mut self.reader.ignores_input, true);
         if is_forced && !heard.is_refused {
-            let notice = "disk latency and NRS policies are unknown, and job_stats and health_check can delay \
+            let notice = "disk latency is unknown, and job_stats and health_check can delay \
                 the counters; give its key the forced command that --dry-run --no-persist prints";
             self.tell(notice.to_owned(), report);
         } else if matches!(heard.clients, Some(Ok(_))) {

@@ -13,7 +13,7 @@ const RETRY_AFTER_REFUSAL: Duration = Duration::from_secs(3600);
 const RETRY_AFTER_HANG: Duration = Duration::from_secs(600);
 /// A real answer has about 10 kB for each target.
 const MAX_BYTES: usize = 16 << 20;
-const UNKNOWN: &str = "disk latency and NRS policies are unknown";
+const UNKNOWN: &str = "disk latency is unknown";
 
 /// What one answer held of the optional read.
 #[derive(Default)]
@@ -75,7 +75,7 @@ impl Details {
         if std::mem::take(&mut self.has_hung) {
             self.retry_at = Some(Instant::now() + RETRY_AFTER_HANG);
             return Some(format!(
-                "{UNKNOWN} for 10 minutes, because the read of brw_stats and nrs_policies timed out"
+                "{UNKNOWN} for 10 minutes, because the read of brw_stats timed out"
             ));
         }
         let reply = section.reply.as_ref()?;

@@ -46,12 +46,7 @@ const JOB_STATS: [&str; 4] = [
     "obdfilter.*.job_stats",
 ];
 /// Where `obdfilter` has `brw_stats`, it is a link to the file of the same target's OSD.
-const DISKS_AND_POLICIES: [&str; 4] = [
-    "osd-*.*.brw_stats",
-    "obdfilter.*.brw_stats",
-    "mds.MDS.mdt.nrs_policies",
-    "ost.OSS.ost_io.nrs_policies",
-];
+const DISKS_AND_POLICIES: [&str; 4] = ["osd-*.*.brw_stats", "obdfilter.*.brw_stats"];
 /// Asked for last, so that an answer without it was cut.
 const SENTINEL: &str = "version";
 
@@ -212,7 +207,7 @@ fn every_call(is_lasting: bool) -> Vec<(&'static str, Call)> {
             Call::clients(true),
         ),
         ("jobs", Call::jobs()),
-        ("optional: disk latency and NRS policies", Call::details()),
+        ("optional: disk latency", Call::details()),
         (
             "optional: health, if it cannot be read without sudo",
             Call::health(),

@@ -3,7 +3,6 @@
 mod cases;
 mod conservation;
 mod newcomers;
-mod setup;
 mod text;
 mod timing;
 mod untagged;

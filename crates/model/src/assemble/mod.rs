@@ -18,9 +18,8 @@ use crate::frame::{Frame, JobStats, Shown, period_tolerance_s};
 use crate::latency::IoTimes;
 use crate::median;
 use crate::slice::Slice;
-use crate::status::{Change, Event, Hold, Nrs, ServerConnection, Service, State, TargetStatus};
+use crate::status::{Change, Event, Hold, ServerConnection, Service, State, TargetStatus};
 use crate::target::Target;
-use crate::version::Version;
 
 /// How long an event stays in the header.
 const EVENT_LIFE_S: f64 = 300.0;
@@ -37,8 +36,6 @@ pub struct Answer {
     pub gaps: Vec<Target>,
     pub services: Vec<Service>,
     pub healthy: Option<bool>,
-    pub version: Option<Version>,
-    pub nrs: Nrs,
     pub server_nids: Vec<Arc<str>>,
     /// For the targets whose uuids were read.
     pub server_connections: BTreeMap<Target, BTreeSet<ServerConnection>>,
@@ -147,7 +144,6 @@ impl Assembler {
         track.take(answer.services, hold);
         track.server.fetch_s = answer.fetch_s;
         track.server.healthy = answer.healthy;
-        (track.server.version, track.server.nrs) = (answer.version, answer.nrs);
         track.server.skipped_lines += answer.skipped_lines;
         track.server.error = (answer.rest_s > 0.0)
             .then(|| format!("asked only every {:.0}s, to spare it", answer.rest_s));

@@ -79,7 +79,6 @@ impl Track {
         if server.state == State::Missing {
             server.services.clear();
             server.healthy = None;
-            (server.version, server.nrs) = Default::default();
         }
         (self.is_fresh, self.server.skipped_lines) = (false, 0);
         server

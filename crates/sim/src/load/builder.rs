@@ -100,7 +100,6 @@ impl Builder {
                     name: format!("{host}{number}"),
                     nid: nid(Ipv4Addr::new(198, 19, 224, 1), servers.len()),
                     is_mds,
-                    nrs_policies: ["fifo"; 2],
                     wait_us: if spec.scenario.waves() {
                         random.u64(40..160)
                     } else {

@@ -33,9 +33,6 @@ pub struct Server {
     pub is_mds: bool,
     /// The mean time that a request waits for a thread.
     pub wait_us: u64,
-    /// The policy of the regular and the high-priority queue of its `mdt` or `ost_io` service,
-    /// such as `tbf jobid`. It is only printed, and does not change the load.
-    pub nrs_policies: [&'static str; 2],
 }
 
 #[derive(Clone, Debug)]

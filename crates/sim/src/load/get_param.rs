@@ -119,11 +119,6 @@ impl Reading<'_> {
                 .iter()
                 .map(|it| (it.name.to_owned(), Param::Service(it))),
         );
-        for service in services {
-            let service = service.name.trim_end_matches(".stats");
-            let text = super::nrs::policies(&cluster.servers[self.server], service);
-            params.push((format!("{service}.nrs_policies"), Param::Value(text)));
-        }
         for &target in &self.targets {
             let (module, about) = (cluster.module(target), &cluster.targets[target]);
             let name = &about.name;

@@ -12,7 +12,6 @@ mod flow;
 mod get_param;
 mod job_stats;
 mod large;
-mod nrs;
 mod op;
 mod pattern;
 mod scenario;

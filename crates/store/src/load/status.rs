@@ -81,9 +81,6 @@ impl From<Server> for model::Server {
                 io: service.io.unwrap_or_default().into(),
             }),
             skipped_lines: server.skipped_lines,
-            // Only advice uses them, and that is recorded.
-            version: None,
-            nrs: model::Nrs::default(),
         }
     }
 }

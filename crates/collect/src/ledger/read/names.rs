@@ -63,9 +63,6 @@ impl Ledger {
                 }
             }
             ServerParam::Service(name) => Block::Service(name.into()),
-            ServerParam::NrsPolicies("mdt") => Block::NrsPolicies { is_mdt: true },
-            ServerParam::NrsPolicies("ost_io") => Block::NrsPolicies { is_mdt: false },
-            ServerParam::NrsPolicies(_) => return None,
             ServerParam::Health => Block::Health,
             ServerParam::Version => Block::Version,
         })

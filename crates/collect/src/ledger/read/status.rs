@@ -1,9 +1,9 @@
 //! The parameters that are no client's or job's counters: fill, recovery, queues, disk times,
 //! health, uuids.
 
+use lltop_lustre::health;
 use lltop_lustre::recovery::RecoveryStatus;
-use lltop_lustre::{health, nrs};
-use lltop_model::status::{NrsPolicies, Recovery, ServerConnection};
+use lltop_model::status::{Recovery, ServerConnection};
 
 use super::Block;
 use crate::ledger::{Ledger, MAX_NIDS, MAX_TARGETS};
@@ -89,18 +89,6 @@ impl Ledger {
                         self.draft.client_nids.insert(nid.clone());
                     }
                 }
-            }
-            Block::NrsPolicies { is_mdt } => {
-                let nrs = &mut self.draft.nrs;
-                let service = if is_mdt {
-                    &mut nrs.mdt
-                } else {
-                    &mut nrs.ost_io
-                };
-                *service = nrs::Policies::parse(&value).map(|read| NrsPolicies {
-                    regular: read.regular,
-                    high_priority: read.high_priority,
-                });
             }
             Block::Health => {
                 let health = health::parse(&value);

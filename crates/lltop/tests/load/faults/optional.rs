@@ -1,4 +1,4 @@
-//! The optional read of `brw_stats` and `nrs_policies` can fail without harm to the counters.
+//! The optional read of `brw_stats` can fail without harm to the counters.
 
 use super::{BOTH, WAYS, assert_no_wrong_number, count, is_whole};
 use crate::servers::Servers;
@@ -7,7 +7,7 @@ use crate::servers::Servers;
 fn it_is_read_with_each_answer_and_its_failure_costs_nothing() {
     for way in WAYS {
         let servers = Servers::with(
-            r#"case "$*" in *brw_stats*nrs_policies*)
+            r#"case "$*" in *brw_stats*)
             echo >>"$folder/details"; printf 'osd-ldiskfs.fs-OST0002.brw_st'; exit 137; esac"#,
         );
         let mut watch = servers.watch(&format!("{BOTH} {way}"));
@@ -40,7 +40,7 @@ fn if_it_hangs_the_counters_are_read_without_it() {
         let mut watch = servers.watch(&format!("{BOTH} --timeout 2 {way}"));
         watch.until(is_whole);
         servers.put("hang", "");
-        watch.until_all(|frames| count(frames, "nrs_policies timed out") > 0);
+        watch.until_all(|frames| count(frames, "brw_stats timed out") > 0);
         (0..2).for_each(|_| _ = watch.until(is_whole));
         assert_no_wrong_number(&watch);
     }
