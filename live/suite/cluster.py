@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+import shutil
 import subprocess
 from contextlib import ExitStack
 from functools import partial
@@ -59,6 +60,15 @@ class Cluster:
         quoted, index = shlex.quote(path), int(ost[-4:], 16)
         make = f"mkdir {quoted} && " if directory else ""
         self.clients[0].run(f"{make}lfs setstripe -c 1 -i {index} {quoted} && chmod 777 {quoted}")
+        return path
+
+    def lltop_on_client(self) -> str:
+        """Copies the binary under test to the first client, and returns its path there."""
+        client, path = self.clients[0], f"{REMOTE_DIRECTORY}/lltop"
+        if client.attempt(f"test -x {path}").returncode != 0:
+            with open(shutil.which(self.options.lltop) or self.options.lltop, "rb") as binary:
+                command = f"install -m 755 /dev/stdin {path}"
+                subprocess.run([*client.ssh, command], stdin=binary, check=True)
         return path
 
     def hook(self, flag: str) -> Callable[..., object]:

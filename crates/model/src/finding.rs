@@ -63,18 +63,6 @@ pub struct Finding {
     pub message: String,
     /// The next step, which lltop prints and never runs.
     pub advice: String,
-    /// A last resort that acts on the culprit. It is only for the present, so it is never recorded.
-    pub intervention: Option<String>,
-}
-
-impl Finding {
-    /// The advice, then any intervention.
-    pub fn next_steps(&self) -> String {
-        match &self.intervention {
-            Some(intervention) => format!("{} {intervention}", self.advice),
-            None => self.advice.clone(),
-        }
-    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

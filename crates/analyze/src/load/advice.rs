@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use lltop_model::finding::{Culprit, Finding};
+use lltop_model::finding::Culprit;
 use lltop_model::frame::Frame;
 use lltop_model::hostlist;
 use lltop_model::names::{Job, Names, node_name};
@@ -63,10 +63,10 @@ pub(super) fn has_server_access(frame: &Frame) -> bool {
 }
 
 /// How to stop the culprit for a while. No throttle is offered: docs/findings.md says why.
-pub(super) fn suspend(finding: &Finding, names: &Names) -> Option<String> {
-    let job = slurm_job(&finding.who, names)?;
+pub(super) fn suspend(who: &Culprit, names: &Names) -> Option<String> {
+    let job = slurm_job(who, names)?;
     Some(format!(
-        "If that cannot wait, `scontrol suspend {job}` pauses the job and all of its I/O. \
+        " If it is still going on and cannot wait, `scontrol suspend {job}` pauses the job and all of its I/O. \
          Undo: `scontrol resume {job}`."
     ))
 }

@@ -26,7 +26,7 @@ use lltop_model::mount;
 use lltop_model::status::State;
 use lltop_model::target::{Kind, Target};
 
-use scene::Scene;
+use scene::{Scene, TargetLoad};
 
 /// More than anyone reads.
 const MAX_FINDINGS: usize = 8;
@@ -89,7 +89,7 @@ pub fn judge(frame: &Frame, earlier: &[Arc<Frame>]) -> Judgement {
         }
     }
     judgement.unchecked.sort();
-    put_congested_first(&mut judgement.findings, frame);
+    stress_congestion(&mut judgement.findings, &scene);
     judgement.findings.truncate(MAX_FINDINGS);
     judgement
 }
@@ -183,39 +183,25 @@ fn finish(kind: FindingKind, draft: Draft, frame: &Frame) -> Finding {
         share,
         message,
         advice,
-        intervention: None,
     }
 }
 
-/// The servers where requests queue, and their targets.
-fn congested_places(findings: &[Finding], frame: &Frame) -> Vec<String> {
+/// What happens on a server whose requests wait matters more than what hurts nobody yet. Only
+/// there, and only on new figures, is a job to be suspended.
+fn stress_congestion(findings: &mut [Finding], scene: &Scene) {
     let queues = findings
         .iter()
         .filter(|it| it.kind == FindingKind::Queueing);
-    let mut places: Vec<String> = queues.flat_map(|it| it.places.clone()).collect();
-    let slices = frame.clients.slices.iter().chain(&frame.jobs.slices);
-    let served = slices.filter(|it| places.iter().any(|name| *name == *it.slice.server));
-    let targets = Vec::from_iter(served.map(|it| it.slice.target.name().to_owned()));
-    places.extend(targets);
-    places
-}
-
-/// What happens on a server whose requests wait matters more than what hurts nobody yet.
-fn put_congested_first(findings: &mut [Finding], frame: &Frame) {
-    let congested = congested_places(findings, frame);
-    findings.sort_by_cached_key(|it| !it.places.iter().any(|place| congested.contains(place)));
-}
-
-/// Says how to stop a culprit, where other requests wait and the figures are new.
-pub fn add_interventions(frame: &mut Frame) {
-    let mut slices = frame.clients.slices.iter();
-    if !slices.all(|shown| shown.fresh) {
-        return;
-    }
-    let congested = congested_places(&frame.judgement.findings, frame);
-    for finding in &mut frame.judgement.findings {
-        if finding.places.iter().any(|it| congested.contains(it)) {
-            finding.intervention = advice::suspend(finding, &frame.names);
-        }
+    let mut congested: Vec<String> = queues.flat_map(|it| it.places.clone()).collect();
+    let is_served = |it: &&TargetLoad| congested.iter().any(|name| name == it.server);
+    let targets = Vec::from_iter(scene.targets.iter().filter(is_served));
+    let are_new = !targets.iter().any(|it| it.is_held());
+    congested.extend(targets.iter().map(|it| it.name()));
+    let is_congested = |it: &Finding| it.places.iter().any(|place| congested.contains(place));
+    findings.sort_by_cached_key(|it| !is_congested(it));
+    for finding in findings.iter_mut().filter(|it| are_new && is_congested(it)) {
+        finding
+            .advice
+            .extend(advice::suspend(&finding.who, &scene.frame.names));
     }
 }

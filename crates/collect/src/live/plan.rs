@@ -46,7 +46,7 @@ const JOB_STATS: [&str; 4] = [
     "obdfilter.*.job_stats",
 ];
 /// Where `obdfilter` has `brw_stats`, it is a link to the file of the same target's OSD.
-const DISKS_AND_POLICIES: [&str; 4] = ["osd-*.*.brw_stats", "obdfilter.*.brw_stats"];
+const DISKS: [&str; 2] = ["osd-*.*.brw_stats", "obdfilter.*.brw_stats"];
 /// Asked for last, so that an answer without it was cut.
 const SENTINEL: &str = "version";
 
@@ -100,7 +100,7 @@ impl Call {
     }
 
     pub fn details() -> Self {
-        Self(DISKS_AND_POLICIES.map(str::to_owned).into())
+        Self(DISKS.map(str::to_owned).into())
     }
 
     fn one_target(kind: TargetKind, index: &str, with_uuids: bool) -> Self {

@@ -84,25 +84,13 @@ pub struct Judge {
     /// Oldest first; the last is the newest frame. Each is reduced to fit the memory limit.
     recent: Vec<Arc<Frame>>,
     whole_newest: Option<Arc<Frame>>,
-    is_live: bool,
 }
 
 impl Judge {
-    /// For frames of the present, whose culprits can still be stopped.
-    pub fn live() -> Self {
-        Self {
-            is_live: true,
-            ..Self::default()
-        }
-    }
-
     pub fn finish(&mut self, mut frame: Frame, names: Arc<Names>) -> Arc<Frame> {
         self.whole_newest = None;
         frame.names = names;
         frame.judgement = lltop_analyze::load::judge(&frame, &self.recent);
-        if self.is_live {
-            lltop_analyze::load::add_interventions(&mut frame);
-        }
         let frame = Arc::new(frame);
         self.recent
             .drain(..self.recent.len().saturating_sub(FRAMES_REMEMBERED - 1));

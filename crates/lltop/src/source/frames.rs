@@ -64,7 +64,7 @@ impl Frames {
             mount: None,
             connector,
             naming,
-            judge: Judge::live(),
+            judge: Judge::default(),
             purpose,
             has_started: false,
             waiting: Waiting::new(),

@@ -147,7 +147,9 @@ fn traffic_after_a_change_of_jobs_never_goes_to_the_old_job_live_or_recorded() {
 
     let live = std::mem::take(&mut watch.frames);
     watch.close_pipe();
-    let recorded = crate::replay(&[servers.path("past")], "--by job");
+    let recorded = lltop_testkit::run::frames(
+        lltop_testkit::run::lltop("replay --by job -n0 -t0").arg(servers.path("past")),
+    );
     let jobs =
         |frames: &[Value]| Vec::from_iter(frames.iter().map(|it| job_of(it).map(String::from)));
     assert_eq!(jobs(&recorded[..live.len()]), jobs(&live));
@@ -291,4 +293,47 @@ fn a_filter_on_what_no_job_id_holds_says_so() {
     };
     assert!(notices("42").contains("Job ids such as `42` tell no user"));
     assert!(!notices("dd.1001").contains("tell no"));
+}
+
+#[test]
+fn the_printed_commands_suspend_and_resume_a_real_slurm_job() {
+    let Some(slurm) = Slurm::start("n1") else {
+        return;
+    };
+    let job = slurm.submit(&["--exclusive"]).to_string();
+    slurm.wait_until_running(1);
+    // The only client writes 1,000 MiB/s, and each request waits 50 ms.
+    let servers = Servers::with(
+        r#"answer() {
+            [ "$round" != 0 ] || return 0
+            now_ns=$(date +%s%N); n=$((now_ns / 1000000 - born * 10))
+            time=$(printf 'snapshot_time %d.%09d secs.nsecs' $((now_ns / 1000000000)) $((now_ns % 1000000000)))
+            printf '%s\n' obdfilter.fs-OST0002.exports.192.0.2.1@tcp.stats= "$time" \
+                "write_bytes $n samples [bytes] 1048576 1048576 $((n * 1048576))" \
+                ost.OSS.ost_io.stats= "$time" "req_waittime $n samples [usecs] 1 1 $((n * 50000))"
+        }"#,
+    );
+    servers.put("hosts", "192.0.2.1@tcp n1\n");
+    let mut command = command(&servers, "--scheduler slurm");
+    let mut watch = Watch::start(command.env("SLURM_CONF", slurm.configuration()));
+    let advice = |frame: &Value| frame["findings"][0]["advice"].to_string();
+    let advice = advice(watch.until(|frame| advice(frame).contains("suspend")));
+
+    let run = |command: &str| {
+        let mut shell = Command::new("sh");
+        stdout(
+            shell
+                .env("SLURM_CONF", slurm.configuration())
+                .args(["-c", command]),
+        )
+    };
+    let commands = Vec::from_iter(advice.split('`').skip(1).step_by(2));
+    let [show, suspend, resume] = commands[..] else {
+        panic!("{advice}")
+    };
+    assert!(run(show).starts_with(&format!("JobId={job} ")));
+    for (command, state) in [(suspend, "SUSPENDED\n"), (resume, "RUNNING\n")] {
+        run(command);
+        assert_eq!(run("squeue -h -o %T"), state);
+    }
 }

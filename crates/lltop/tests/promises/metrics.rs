@@ -51,7 +51,7 @@ fn no_metric_or_label_of_the_exporter_is_gone() {
     };
     hold(
         "metrics",
-        "--scenario steady --per-target",
+        "--scenario busy --per-target --top 4",
         "\nlustre_job_",
         found,
     );

@@ -172,7 +172,6 @@ fn a_finding_is_quoted_at_its_worst() {
                     share: has_share.then_some(share),
                     message: format!("size {size}"),
                     advice: String::new(),
-                    intervention: None,
                 });
                 frame
             }),
@@ -202,7 +201,6 @@ fn a_slow_target_is_quoted_at_its_disks_worst() {
             share: None,
             message: format!("{disk_ms} ms"),
             advice: String::new(),
-            intervention: None,
         });
         frame
     });

@@ -169,7 +169,6 @@ impl Merger {
             };
             Finding {
                 message: format!("{when}, at its worst: {}", episode.finding.message),
-                intervention: None,
                 ..episode.finding
             }
         });

@@ -185,7 +185,6 @@ fn findings_of_frames_without_dates_are_kept_and_told_by_frame() {
             share: None,
             message: "a storm".into(),
             advice: String::new(),
-            intervention: None,
         }));
         frame
     };

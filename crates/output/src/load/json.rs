@@ -259,7 +259,7 @@ fn finding(finding: &Finding) -> Value {
         "where": finding.places,
         "share": finding.share,
         "message": finding.message,
-        "advice": finding.next_steps(),
+        "advice": finding.advice,
     })
 }
 

@@ -111,7 +111,7 @@ fn write_findings(out: &mut impl Write, frame: &Frame) -> io::Result<()> {
             finding.kind.name(),
             printable(&finding.message)
         )?;
-        writeln!(out, "  Next: {}", printable(&finding.next_steps()))?;
+        writeln!(out, "  Next: {}", printable(&finding.advice))?;
     }
     if judgement.findings.is_empty() {
         writeln!(out, "{}", frame.all_clear())?;

@@ -429,7 +429,6 @@ fn what_is_unknown_has_no_sample() {
         share: None,
         message: String::new(),
         advice: String::new(),
-        intervention: None,
     };
     frame.judgement.findings = vec![finding; 2];
     let scrape = Run::new(Limits::default()).add(&frame).scrape();

@@ -265,7 +265,6 @@ pub fn judgement(findings: Vec<Finding>, unchecked: &[String]) -> Judgement {
             share: finding.share,
             message: finding.message,
             advice: finding.advice,
-            intervention: None,
         })
     };
     Judgement {

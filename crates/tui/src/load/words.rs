@@ -54,13 +54,10 @@ fn message(finding: &Finding) -> Paragraph {
 }
 
 /// A paragraph a sentence, so that each command starts on its own line.
-fn advice(finding: &Finding) -> Vec<Paragraph> {
-    let steps = finding.next_steps();
+fn advice(finding: &Finding) -> impl Iterator<Item = Paragraph> {
     let leads = std::iter::once("  Next: ").chain(std::iter::repeat("        "));
-    let sentences = steps.split_inclusive(". ").zip(leads);
-    sentences
-        .map(|(sentence, lead)| Paragraph::new(sentence, PLAIN).led_by(lead, ACCENT))
-        .collect()
+    let sentences = finding.advice.split_inclusive(". ").zip(leads);
+    sentences.map(|(sentence, lead)| Paragraph::new(sentence, PLAIN).led_by(lead, ACCENT))
 }
 
 fn all_clear(frame: &Frame) -> Paragraph {
@@ -70,10 +67,9 @@ fn all_clear(frame: &Frame) -> Paragraph {
 
 /// The first sentence of the advice. What follows it is long, and no command may show by half.
 fn first_step(finding: &Finding, width: u16, most: usize) -> Vec<Line<'static>> {
-    let steps = finding.next_steps();
-    let sentence = match steps.split_once(". ") {
+    let sentence = match finding.advice.split_once(". ") {
         Some((first, _)) => format!("{first}. (f: more)"),
-        None => steps,
+        None => finding.advice.clone(),
     };
     Paragraph::new(sentence, PLAIN)
         .led_by("  Next: ", ACCENT)

@@ -140,7 +140,6 @@ pub fn finding(message: &str, advice: &str) -> Finding {
         share: None,
         message: message.into(),
         advice: advice.into(),
-        intervention: None,
     }
 }
 

@@ -1,7 +1,6 @@
 //! Which commands a finding prints.
 
 use super::*;
-use crate::load::add_interventions;
 
 /// Job 42 of uid 1000 makes a storm from n1, while requests wait `wait_us` for a thread.
 fn storm(scheduled: Option<Job>, wait_us: u64) -> Frame {
@@ -40,10 +39,8 @@ fn scheduled(uid: &str, is_from_slurm: bool) -> Option<Job> {
     })
 }
 
-fn commands(mut frame: Frame) -> Vec<String> {
-    frame.judgement = judge(&frame, &[]);
-    add_interventions(&mut frame);
-    let steps = frame.judgement.findings[0].next_steps();
+fn commands(frame: Frame) -> Vec<String> {
+    let steps = judge(&frame, &[]).findings.remove(0).advice;
     steps
         .split('`')
         .skip(1)
