@@ -86,14 +86,20 @@ fn written(frame: &Frame) -> (u64, f64) {
 }
 
 #[test]
-fn a_second_mount_counts_from_zero_and_an_unmount_is_a_gap() {
+fn a_second_mount_counts_from_zero_if_it_is_shown_to_be_new_and_an_unmount_is_a_gap() {
     for dates in [true, false] {
         let start = |second| dates.then_some(second);
         let mut site = Site::new(["c1"]);
         site.step(100, &mount(1, start(1), 100, 5000));
         let both = mount(1, start(1), 110, 5100) + &mount(2, start(105), 110, 30);
         let frame = site.step(110, &both);
-        assert_eq!((written(&frame), frame.gaps.len()), ((130, 13.0), 0));
+        // Without a date, the earlier text may simply have lacked it.
+        let expected = if dates {
+            ((130, 13.0), 0)
+        } else {
+            ((100, 10.0), 1)
+        };
+        assert_eq!((written(&frame), frame.gaps.len()), expected);
         assert_eq!(by(&frame, Key::Mount).rows.len(), 2);
         let frame = site.step(120, &mount(2, start(105), 120, 50));
         assert_eq!((written(&frame), frame.gaps.len()), ((20, 2.0), 1));

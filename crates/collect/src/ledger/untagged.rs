@@ -18,6 +18,9 @@ use super::Window;
 /// The usual delay between two reads. Its traffic is too small to estimate from a mean rate.
 const SHORT_LEAD_S: f64 = 0.25;
 
+/// How much faster than their mean rate the jobs may have been during that delay.
+const PEAK_TO_MEAN: f64 = 5.0;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Figure {
     ReadBytes,
@@ -173,7 +176,7 @@ impl Balance {
         if lead_s > SHORT_LEAD_S {
             add(&mut self.carried, &part(share), -1);
         } else {
-            self.margins = part(2.0 * share);
+            self.margins = part(PEAK_TO_MEAN * share);
         }
     }
 

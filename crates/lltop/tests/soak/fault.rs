@@ -80,7 +80,7 @@ impl Fault {
         let is_down = flag("lltop_server_up") == Some(0);
         match self {
             Self::Lctl(Health::Hangs(View::Jobs)) => {
-                is_met && (is_down || flag("lltop_server_late") == Some(1))
+                is_met && site.metrics.sum("lltop_job_stats_late") > 0.0
             }
             // It is shown as down long before the read times out.
             Self::Lctl(Health::Hangs(View::Clients)) => {

@@ -123,6 +123,7 @@ catalogue! {
     MissingTargets Gauge "lltop_missing_targets" "How many known targets no server reports."
     Gaps Counter "lltop_gaps_total" "Readings in which a target's traffic may have been missed."
     JobStatsOn Gauge "lltop_job_stats_on" "1 if some target has job statistics."
+    JobStatsLate Gauge "lltop_job_stats_late" "How many targets have job statistics older than their client counters."
     LastReading Gauge "lltop_last_reading_timestamp_seconds" "When these metrics were made."
     Interval Gauge "lltop_interval_seconds" "The time between readings."
     BuildInfo Gauge "lltop_build_info" "lltop's version."

@@ -43,6 +43,8 @@ pub(super) fn publish(frame: &Frame, snapshot: &mut Snapshot) {
     snapshot.gauge(Metric::MissingTargets, &none, is_counted.then_some(missing));
     let is_on = (frame.job_stats != JobStats::Unread).then_some(frame.job_stats == JobStats::On);
     snapshot.flag(Metric::JobStatsOn, &none, is_on);
+    let late = is_on.map(|_| frame.late_jobs.len() as f64);
+    snapshot.gauge(Metric::JobStatsLate, &none, late);
     let time_s = frame.time.map(|time| time.as_millisecond() as f64 / 1e3);
     snapshot.gauge(Metric::LastReading, &none, time_s);
     snapshot.gauge(Metric::Interval, &none, frame.interval_s);

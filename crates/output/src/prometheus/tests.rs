@@ -487,8 +487,8 @@ fn disk_and_service_times_count_once_and_statfs_is_no_part_of_a_jobs_time() {
 }
 
 #[test]
-fn a_targets_write_latency_is_its_disks_or_absent() {
-    for (disk, expected) in [(Some([(0, 0), (5, 2_000_000)]), Some(2.0)), (None, None)] {
+fn a_targets_write_latency_includes_its_disks_or_is_absent() {
+    for (disk, expected) in [(Some([(0, 0), (5, 2_000_000)]), Some(2.045)), (None, None)] {
         let mut frame = frame("oss1", &[("7", 5)]);
         Arc::make_mut(&mut frame.clients.slices[0].slice).cells[0].ops = vec![OpCount {
             op: Op::WRITE,

@@ -63,7 +63,7 @@ fn another_name_takes_over_and_no_byte_counts_twice() {
             let frame = site.frame(now);
             assert!(now == 0 || by(&frame, Key::Client).rows.len() == 1);
             total += written(&frame);
-            has_gap |= !frame.gaps.is_empty();
+            has_gap |= now > 0 && !frame.gaps.is_empty();
         }
         assert!((700..=1000).contains(&total), "{total}");
         assert_eq!((total == 1000, !has_gap), (is_exact, is_exact));

@@ -29,7 +29,9 @@ fn answer(scope: Scope, records: u64, record: impl Fn(u64) -> Option<(u64, u64)>
                  write_bytes: {{ samples: {writes}, unit: bytes, min: 1, max: 1, sum: {writes} }}\n"
             ),
             _ => format!(
-                "obdfilter.fs-OST0000.exports.{id:0>150}@kfi.stats=\nsnapshot_time {time}\n\
+                "obdfilter.fs-OST0000.exports.{id:0>40}@kfi.stats=\nsnapshot_time {time}\n\
+                 read_bytes 1 samples [bytes] 1 1 1\nstatfs 1 samples [reqs]\n\
+                 setattr 1 samples [reqs]\npunch 1 samples [reqs]\n\
                  write_bytes {writes} samples [bytes] 1 1 {writes}\n"
             ),
         };
@@ -83,7 +85,7 @@ fn after_burst(scope: Scope, old: u64, at_s: u64) -> Vec<u8> {
 async fn a_burst_during_a_lost_connection_counts_in_full() {
     for mut twins in Twins::under_each_awk() {
         // The counters of the larger server do not fit into the first answer.
-        for (old, answers) in [(3, 2), (4400, 7)] {
+        for (old, answers) in [(3, 2), (4400, 16)] {
             for scope in SCOPES {
                 twins.meet_a_new_server();
                 for at_s in 0..answers {
@@ -137,6 +139,7 @@ async fn a_stall_bends_no_rate_through_the_filter() {
                     Some((at_s, 5 + 200 * at_s.saturating_sub(28 * u64::from(is_late))))
                 });
                 let Some(slice) = twins.reduced_only(scope, &text).await.0 else {
+                    assert_eq!(asked_s, 0);
                     continue;
                 };
                 let spans = slice
