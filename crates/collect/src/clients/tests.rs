@@ -100,7 +100,7 @@ fn a_second_mount_counts_from_zero_if_it_is_shown_to_be_new_and_an_unmount_is_a_
             ((100, 10.0), 1)
         };
         assert_eq!((written(&frame), frame.gaps.len()), expected);
-        assert_eq!(by(&frame, Key::Mount).rows.len(), 2);
+        assert_eq!(by(&frame, Key::Mount).rows.len(), 1 + usize::from(dates));
         let frame = site.step(120, &mount(2, start(105), 120, 50));
         assert_eq!((written(&frame), frame.gaps.len()), ((20, 2.0), 1));
     }

@@ -46,7 +46,13 @@ fn has_data(prometheus: &Prometheus, query: &str) {
 pub fn every_dashboard_query_has_data(prometheus: &Prometheus, job: &str) {
     let queries = dashboard_queries(job);
     assert!(queries.len() > 30);
-    queries.iter().for_each(|query| has_data(prometheus, query));
+    for query in queries {
+        // The rest has a series only once it has had traffic.
+        has_data(
+            prometheus,
+            &query.replace(r#"rest="true""#, r#"rest=~"true|""#),
+        );
+    }
 }
 
 /// The job `lltop` scrapes the demo, which has names.

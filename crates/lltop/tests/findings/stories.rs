@@ -116,6 +116,16 @@ fn assert_first_finding(cluster: &Cluster, frame: &Frame) {
         assert_eq!(first.who, Default::default(), "{context}");
         return;
     };
+    // With no locks by client, other I/O on the server may be what takes them.
+    if first.message.contains("whose they are is unknown") {
+        assert_eq!(
+            cluster.spec.version,
+            lltop_sim::load::Version::V2_17,
+            "{context}"
+        );
+        assert_eq!(first.who, Default::default(), "{context}");
+        return;
+    }
     let scheduler = frame.names.has_running_jobs();
     let id = match job.own_id {
         Some(own) => Some(lltop_model::jobid::to_text(own)),

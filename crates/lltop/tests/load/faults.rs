@@ -336,10 +336,10 @@ fn when_nothing_can_be_read_it_names_the_cause_and_the_remedy() {
         ),
         (
             "echo obdfilter.fs-OST0002.num_exports=3; exit 2",
-            "2.17",
-            "need root",
+            "counters cannot be read",
+            denied,
         ),
-        (garbled, "2.17.0", "need root"),
+        (garbled, "2.17.0", denied),
     ] {
         let message = refusal(&mut Servers::with(fault).command("--numeric oss2"), 1);
         assert!(

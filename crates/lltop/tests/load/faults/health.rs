@@ -42,7 +42,7 @@ fn a_check_that_may_write_is_rare_and_its_result_is_still_shown() {
         let (checks, frames) = (servers.lines("checks"), watch.frames.len());
         assert!((1..=frames / 3).contains(&checks), "{way}: {checks}");
         servers.put("health", "NOT HEALTHY");
-        watch.until_all(|frames| count(frames, "NOT HEALTHY") > 0);
+        watch.until_all(|frames| count(frames, "health_check fails") > 0);
     }
 }
 
@@ -97,7 +97,7 @@ fn the_released_rules_give_all_that_they_gave_with_few_refusals() {
         let (first, case) = (&watch.frames[0], format!("{way} {setting}"));
         assert!(mib_per_s(row(first, "7")) > Some(0.0), "{case}: {first}");
         assert_eq!(first["servers"][0]["wait_us"], 50.0, "{case}: {first}");
-        assert_eq!(count(&watch.frames[..1], "NOT HEALTHY"), 1, "{case}");
+        assert_eq!(count(&watch.frames[..1], "health_check fails"), 1, "{case}");
         for words in ["together with health_check", "brw_stats"] {
             assert_eq!(count(&watch.frames, words), 1, "{case}: {words}");
         }

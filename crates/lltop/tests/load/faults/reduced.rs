@@ -7,8 +7,9 @@ use serde_json::Value;
 use super::{BOTH, assert_no_wrong_number, is_whole};
 use crate::servers::Servers;
 
-/// The real awk, which leaves its process id.
-const AWK: &str = r#"echo $$ >"$(dirname "$0")/$HOST.awk"
+/// The real awk. The first, which filters the clients' counters, leaves its process id.
+const AWK: &str = r#"pid_file=$(dirname "$0")/$HOST.awk
+[ -e "$pid_file" ] || echo $$ >"$pid_file"
 exec "$(PATH=${PATH#*:}; command -v awk)" "$@""#;
 
 fn with_awk(fault: &str, awk: &str) -> Servers {
