@@ -53,10 +53,10 @@ class KnownLoad:
         equal(f"{label}: chmods", total(frames, "setattr", job="102", target=self.cluster.mdt), 300)
 
 
-def compare_live_counts(cluster: Cluster, *options: str) -> None:
+def compare_live_counts(cluster: Cluster, *options: str, interval: int = lltop.INTERVAL_S) -> None:
     load = KnownLoad(cluster)
-    by_client = Watch(cluster, "--by", "client,target", *options)
-    by_job = Watch(cluster, "--by", "job,user,target", *options)
+    by_client = Watch(cluster, "--by", "client,target", *options, interval=interval)
+    by_job = Watch(cluster, "--by", "job,user,target", *options, interval=interval)
     load.run()
     load.compare_clients("by client", by_client.settle())
     load.compare_jobs("by job", by_job.settle())
@@ -78,7 +78,8 @@ def counts_reduced(cluster: Cluster) -> None:
 @check
 def counts_without_a_lasting_connection(cluster: Cluster) -> None:
     """The same with --no-persist."""
-    compare_live_counts(cluster, "--no-persist")
+    # Each read is a login, which takes seconds on an emulated CPU.
+    compare_live_counts(cluster, "--no-persist", interval=15)
 
 
 @check

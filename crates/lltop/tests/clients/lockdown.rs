@@ -37,8 +37,11 @@ fn output(words: &str, uid: u32, lctl: &str) -> String {
     if !words.starts_with("map") {
         command.args(["--remote-shell", "rsh"]);
     }
-    let output = command.env("PATH", programs.path()).output().unwrap();
-    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    let output = command
+        .env("PATH", programs.path())
+        .output()
+        .expect("lltop starts");
+    String::from_utf8([output.stdout, output.stderr].concat()).expect("UTF-8")
 }
 
 #[track_caller]
