@@ -106,7 +106,7 @@ impl Frame {
 pub struct CommitTimes<'a> {
     frame: &'a Frame,
     /// By server: the whole time on disk for each microsecond that `brw_stats` counted.
-    factors: OnceCell<BTreeMap<&'a str, f64>>,
+    factors: OnceCell<BTreeMap<&'a str, Option<f64>>>,
 }
 
 #[derive(Default)]
@@ -125,16 +125,17 @@ impl<'a> CommitTimes<'a> {
         }
     }
 
-    /// A target's mean disk time for writes, with the wait for its journal where that is known.
-    pub fn added_to(&self, disk_us: f64, slice: &Slice) -> f64 {
+    /// A target's mean disk time for writes, with the wait for its journal. `None` if its server
+    /// has much time left over that may or may not be this target's.
+    pub fn added_to(&self, disk_us: f64, slice: &Slice) -> Option<f64> {
         if slice.target.kind() != Kind::Ost {
-            return disk_us;
+            return Some(disk_us);
         }
         let factors = self.factors.get_or_init(|| self.find_factors());
-        disk_us * factors.get(&*slice.server).unwrap_or(&1.0)
+        Some(disk_us * factors.get(&*slice.server).copied().unwrap_or(Some(1.0))?)
     }
 
-    fn find_factors(&self) -> BTreeMap<&'a str, f64> {
+    fn find_factors(&self) -> BTreeMap<&'a str, Option<f64>> {
         let frame = self.frame;
         let mut servers: BTreeMap<&str, ServerWrites> = BTreeMap::new();
         let slices = frame.clients.slices.iter().map(|shown| &shown.slice);
@@ -155,12 +156,21 @@ impl<'a> CommitTimes<'a> {
         }
         let factor = |(server, sum): (&'a str, ServerWrites)| {
             let whole = frame.service_times(server, Some(Kind::Ost))?.write;
-            // Otherwise the server's time is also that of writes that are not in view. The two are
-            // read a moment apart, so they differ a little.
-            let unseen = (whole.count as f64 - sum.count).abs() + sum.untimed;
-            let is_all = unseen <= 2.0 + sum.count / 20.0 && sum.disk_us > 0.0;
             let on_disk_us = whole.mean_us()? * sum.count - sum.handler_us;
-            is_all.then(|| (server, (on_disk_us / sum.disk_us).max(1.0)))
+            let factor = ratio(on_disk_us, sum.disk_us)?.max(1.0);
+            // The server's time may also be that of writes that are not in view. The two counts
+            // are read a moment apart, so they differ a little in any case.
+            let unseen = (whole.count as f64 - sum.count).abs() + sum.untimed;
+            let is_all = unseen <= 10.0 + sum.count / 4.0;
+            let is_explained = on_disk_us - sum.disk_us <= (sum.handler_us + sum.disk_us) / 2.0;
+            Some((
+                server,
+                if is_all {
+                    Some(factor)
+                } else {
+                    is_explained.then_some(1.0)
+                },
+            ))
         };
         servers.into_iter().filter_map(factor).collect()
     }

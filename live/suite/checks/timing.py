@@ -86,24 +86,11 @@ def records_older_than_the_run(cluster: Cluster) -> None:
 
 @check
 def health_check_that_writes(cluster: Cluster) -> None:
-    """With enable_health_write=1, an idle OST is not written to at every interval."""
+    """With enable_health_write=1, each read writes to the OSTs, so lltop makes few of them."""
     server = cluster.oss[0]
-    device, _ = cluster.device_of(server, server.targets()[0])
     cluster.set(server, "enable_health_write", "1")
-
-    def disk_writes() -> int:
-        return int(
-            server.run(f"cat /sys/class/block/$(basename $(realpath {device}))/stat").split()[4]
-        )
-
-    watch = Watch(cluster, hosts=[server])
-    # Let the journal finish with the set-up of this check.
-    time.sleep(15)
-    before = disk_writes()
-    server.get("health_check")
-    time.sleep(6)
-    for_one_check = disk_writes() - before
-    holds("a read of health_check writes to the disk", for_one_check > 0)
-    before = disk_writes()
+    watch = Watch(cluster, *FaultyShell(cluster).options, hosts=[server])
+    server.run(f": >{REMOTE_DIRECTORY}/health-reads")
     watch.take(15)
-    between("health checks in 15 frames", (disk_writes() - before) / for_one_check, 0, 3)
+    reads = int(server.run(f"wc -l <{REMOTE_DIRECTORY}/health-reads"))
+    between("reads of health_check in 15 frames", reads, 1, 2)

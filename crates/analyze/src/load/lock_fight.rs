@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_model::load::Load;
+use lltop_model::names::node_name;
 use lltop_model::op::Op;
 use lltop_model::query::{Key, Row};
 use lltop_model::slice::{Cell, LOOPBACK_NID, Who};
@@ -58,8 +59,10 @@ pub(super) fn check(scene: &Scene) -> Verdict {
     let callbacks = |it: &TargetLoad| it.load.count(Op::COMPLETION_CALLBACK).rate;
     counted.retain(|it| callbacks(it) >= LEAST_WAITS_PER_S);
     counted.sort_by(|a, b| callbacks(b).total_cmp(&callbacks(a)));
-    let worst = counted.into_iter().take(WORST_TARGETS);
-    let mut drafts: Vec<Draft> = worst.filter_map(|it| by_callbacks(scene, it)).collect();
+    counted.truncate(WORST_TARGETS);
+    let scopes = Vec::from_iter(counted.iter().map(|it| scene.scope_of(it.target)));
+    let judge = |(target, scope): (&&TargetLoad, _)| by_callbacks(scene, target, scope, &scopes);
+    let mut drafts = Vec::from_iter(counted.iter().zip(&scopes).filter_map(judge));
 
     for (server, osts) in blind_servers {
         if drafts.len() < WORST_TARGETS {
@@ -90,12 +93,17 @@ fn contested_waits(load: &Load) -> f64 {
     }
 }
 
-fn by_callbacks(scene: &Scene, target: &TargetLoad) -> Option<Draft> {
+/// `contested` has every target on which clients wait, this one included.
+fn by_callbacks(
+    scene: &Scene,
+    target: &TargetLoad,
+    scope: &Scope,
+    contested: &[Scope],
+) -> Option<Draft> {
     let waits: Measure = match scene.frame.mounts {
         Some(_) => frequent_waits,
         None => contested_waits,
     };
-    let scope = scene.scope_of(target.target);
     let rows = scope.clients().rows.iter();
     let fighters: Vec<&Row> = rows
         .filter(|row| can_be_blamed(row) && waits(&row.load) > 0.0)
@@ -123,16 +131,24 @@ fn by_callbacks(scene: &Scene, target: &TargetLoad) -> Option<Draft> {
         target.target,
         units::percent(waited / asked.max(waited)),
     );
-    // A client that waits more than the others is no more to blame than they are.
-    let by_scheduler = blame(scene, &scope, waits).filter(|it| it.key != Key::Client);
     let by_io = || {
         let all = sum(|load| load.requests().rate);
-        let other_requests = all - sum(io_requests);
-        only_explanation(scene, &scope, waited, other_requests).filter(|_| all >= waited / 2.0)
+        let blame = blame(scene, scope, io_requests)?;
+        let job = blame.who.job.as_deref()?;
+        // An append to a striped file waits on every stripe, and writes to one.
+        let others_io: f64 = contested.iter().map(|it| io_of_others(it, job)).sum();
+        let others = others_io + all - sum(io_requests);
+        let fits = (waited / 2.0..=MOST_IO_PER_TURN * waited).contains(&blame.amount);
+        (fits && others < waited / 2.0 && all >= waited / 2.0).then_some(blame)
     };
-    let blame = by_scheduler
-        .map(|it| (it, "has", "waits"))
-        .or_else(|| Some((by_io()?, "makes", "reads and writes there")));
+    // A client that waits more than the others is no more to blame than they are.
+    let by_scheduler = || {
+        let blame = blame(scene, scope, waits).filter(|it| it.key != Key::Client)?;
+        (!is_contradicted(scene, scope, &blame, &hosts)).then_some(blame)
+    };
+    let blame = by_io()
+        .map(|it| (it, "makes", "reads and writes there"))
+        .or_else(|| Some((by_scheduler()?, "has", "waits")));
     let message = match &blame {
         Some((blame, verb, what)) => format!(
             "{} fights over locks and {verb} {} of the {what}: {evidence}",
@@ -149,18 +165,32 @@ fn by_callbacks(scene: &Scene, target: &TargetLoad) -> Option<Draft> {
     Some(draft(&[target], blame, message, &first_step))
 }
 
-/// The job whose I/O in `scope` fits the `turns` a second, where all other requests are too few to
-/// explain them. `other_requests` are those that take locks, but are no I/O in `scope`.
-fn only_explanation(
-    scene: &Scene,
-    scope: &Scope,
-    turns: f64,
-    other_requests: f64,
-) -> Option<Blame> {
-    let blame = blame(scene, scope, io_requests).filter(|it| it.who.job.is_some())?;
-    let others = blame.total - blame.amount + other_requests;
-    let fits = (turns / 2.0..=MOST_IO_PER_TURN * turns).contains(&blame.amount);
-    (fits && others < turns / 2.0).then_some(blame)
+/// The reads and writes a second in `scope` that job statistics do not give to `job`.
+fn io_of_others(scope: &Scope, job: &str) -> f64 {
+    let (clients, jobs) = (scope.clients(), scope.jobs());
+    let own = jobs.rows.iter().filter(|row| key_of(row) == Some(job));
+    let own: f64 = own.map(|row| io_requests(&row.load)).sum();
+    io_requests(&clients.total.load).max(io_requests(&jobs.total.load)) - own
+}
+
+/// Whether job ids show another job on `hosts` than the one that the scheduler has there.
+fn is_contradicted(scene: &Scene, scope: &Scope, blame: &Blame, hosts: &[&str]) -> bool {
+    let nodes: BTreeSet<&str> = hosts.iter().map(|host| node_name(host)).collect();
+    let slices = scene.frame.current_jobs();
+    let slices = slices.filter(|shown| scope.holds(&shown.slice.target));
+    let mut cells = slices.flat_map(|shown| &shown.slice.cells);
+    cells.any(|cell| {
+        let Who::Job(id) = &cell.who else {
+            return false;
+        };
+        let owner = scene.frame.names.owner(id);
+        let is_there = (owner.parts.host).is_some_and(|host| nodes.contains(node_name(host)));
+        let is_other = match &blame.who.job {
+            Some(job) => owner.parts.job.is_some_and(|it| it != job),
+            None => owner.uid != blame.who.user.as_deref(),
+        };
+        is_there && is_other
+    })
 }
 
 /// Whether two clients write to it, one at least a tenth as often as the busiest.
@@ -228,27 +258,13 @@ fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Verdict {
     if elsewhere < enqueues / 2.0 {
         shared = vec![busiest];
     }
-    let scope = scene.scope_of(busiest.target);
-    let blame = opens.and_then(|_| only_explanation(scene, &scope, enqueues, elsewhere));
-    let names = &scene.frame.names;
-    let (message, first_step) = match &blame {
-        Some(blame) => (
-            format!(
-                "{} seems to fight over locks and makes {} of the reads and writes on {}: {evidence}",
-                words::culprit(blame, names),
-                units::percent(blame.share()),
-                busiest.target,
-            ),
-            advice::contact_owner(&blame.who, names),
-        ),
-        None => (
-            format!(
-                "clients seem to fight over locks: {evidence}; it counts no locks by client, so whose they are is unknown"
-            ),
-            "`lltop --source clients` counts each client's own waits for locks.".to_owned(),
-        ),
-    };
-    Some(vec![draft(&shared, blame, message, &first_step)])
+    // One write can take a lock on every stripe of its file, on this server or another, so no count
+    // of writes shows whose the locks are.
+    let message = format!(
+        "clients seem to fight over locks: {evidence}; it counts no locks by client, so whose they are is unknown"
+    );
+    let first_step = "`lltop --source clients` counts each client's own waits for locks.";
+    Some(vec![draft(&shared, None, message, first_step)])
 }
 
 fn user_client<'a>(scene: &Scene, cell: &'a Cell) -> Option<&'a str> {

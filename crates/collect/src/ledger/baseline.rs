@@ -105,6 +105,8 @@ pub(super) struct Gained<'a> {
 pub(super) enum Origin {
     Known,
     New,
+    /// Two whole answers in a row lacked it.
+    Likely,
     /// The last answer lacked it, and nothing shows whether it existed then.
     Unproven,
     /// The same, and it lies where the last reading may have been cut off.
@@ -155,6 +157,16 @@ impl Baseline {
             packed::unpack(bytes(&self.arena, staged.at, staged.length), &mut record);
             is_before(record.start_ns, Some(clock_ns)) == Some(true)
         })
+    }
+
+    /// The staged jobs whose last activity is less than `seconds` before that of the newest.
+    pub fn recently_active(&self, seconds: u32) -> impl Iterator<Item = usize> {
+        let newest_s = self.staged.iter().map(|it| it.active_s).max().unwrap_or(0);
+        let is_recent = move |it: &&Staged| newest_s - it.active_s < seconds;
+        self.staged
+            .iter()
+            .filter(is_recent)
+            .map(|it| it.row as usize)
     }
 
     /// A record that is seen twice counts once. `active_ns` is a job's last activity.
@@ -253,7 +265,7 @@ impl Baseline {
                     Gain::New if step.was_open_ended && place >= self.staged_before_tail => {
                         Origin::PastTheEnd
                     }
-                    Gain::New if earlier.was_whole => Origin::New,
+                    Gain::New if earlier.was_whole => Origin::Likely,
                     Gain::New => Origin::Unproven,
                     _ => Origin::Known,
                 };

@@ -9,6 +9,9 @@ use lltop_model::slice::{Cell, Who};
 use super::baseline::Origin;
 use super::increase::{Earlier, Gain, increase};
 
+/// What a new record may have gained after the totals were read.
+const LATE_REQUESTS: u64 = 1000;
+
 /// A target's own `stats` or `md_stats`, which count the requests of all its clients and jobs.
 #[derive(Debug, Default)]
 pub(super) struct Totals {
@@ -59,8 +62,6 @@ pub(super) struct Remainder {
     /// Independent counts of all its traffic.
     totals: Vec<Cell>,
     explained: Cell,
-    /// How many requests may count without such evidence.
-    allowance: u64,
 }
 
 fn requests(cell: &Cell) -> u64 {
@@ -74,26 +75,22 @@ impl Remainder {
     pub fn new<'a>(totals: Vec<Cell>, known: impl Iterator<Item = &'a Cell>) -> Self {
         let mut explained = Cell::new(Who::Folded);
         known.for_each(|cell| explained.add(cell));
-        Self {
-            totals,
-            explained,
-            allowance: 0,
-        }
+        Self { totals, explained }
     }
 
-    /// Two saved readings may be all there is. If the first went on past the list of exports and
-    /// there are no totals, new clients count while they are no busier than the known ones together.
-    pub fn allow_modest_clients(&mut self) {
-        if self.totals.is_empty() {
-            self.allowance = requests(&self.explained);
-        }
-    }
-
-    /// Whether all of `cell` fits into what is left, which it then uses up.
+    /// Whether `cell` counts. What it explains is used up.
     pub fn admit(&mut self, cell: &Cell, origin: Origin) -> bool {
-        let left = self.allowance.checked_sub(requests(cell));
-        if let Some(left) = left.filter(|_| origin != Origin::PastTheEnd || cell.is_idle()) {
-            self.allowance = left;
+        // Only totals that are far too small for it overrule two answers that lacked it.
+        let is_possible = |total: &Cell| {
+            requests(cell)
+                <= requests(total)
+                    .saturating_mul(2)
+                    .saturating_add(LATE_REQUESTS)
+        };
+        let is_likely = origin == Origin::Likely
+            && (self.totals.is_empty() || self.totals.iter().any(is_possible));
+        if is_likely || cell.is_idle() {
+            self.explained.add(cell);
             return true;
         }
         // The totals are read a moment earlier than the record, so they may lack a little of it.

@@ -11,7 +11,7 @@ use super::file::{MAX_HOSTS, MAX_NOISE_BYTES};
 use super::layout::MAX_ENTRIES;
 use crate::ledger::Unusable;
 
-const HOW_TO_SAVE: &str = "save the output of `lctl get_param '*.*.exports.*.stats' '*.*.exports.*.ldlm_stats' '*.*.job_stats'` as root on each server";
+const HOW_TO_SAVE: &str = "save the output of `lctl get_param '*.*.exports.*.stats' '*.*.exports.*.ldlm_stats' 'mdt.*.md_stats' 'obdfilter.*.stats' '*.*.job_stats'` as root on each server";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

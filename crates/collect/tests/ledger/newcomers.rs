@@ -93,3 +93,42 @@ fn what_lies_past_the_end_of_saved_text_is_a_baseline_however_often_it_was_cut()
     assert_eq!(from_files(line(70, END)), right);
     assert_eq!(from_files(line(1_750_000, "")), right);
 }
+
+#[test]
+fn a_skipped_client_is_a_baseline_even_beside_a_much_busier_one() {
+    let text = |at_s| {
+        export(1, at_s, 5000.0 * at_s)
+            + &from_time(10.0, at_s, export(2, at_s, 45_000.0 + 15.0 * at_s))
+            + &export(3, at_s, 5.0)
+            + END
+    };
+    assert_eq!(from_files(text)[0], (vec![50_000], true));
+}
+
+#[test]
+fn the_targets_totals_overrule_two_answers_that_skipped_a_job() {
+    let text = |at_s| {
+        totals(at_s, 1e7 + 41.0 * at_s)
+            + JOB_LIST
+            + &job(1, at_s, 5.0 + at_s, false)
+            + &from_time(20.0, at_s, job(2, at_s, LIFETIME + 40.0 * at_s, false))
+            + END
+    };
+    for outcomes in [from_server(Scope::Jobs, text), from_files(text)] {
+        assert_eq!(outcomes[1], (vec![10], true));
+    }
+}
+
+#[test]
+fn a_job_that_the_second_answer_skips_is_not_also_counted_as_untagged() {
+    let text = |at_s: f64| {
+        let second = Some(job(2, at_s, 5.0 + 40.0 * at_s, true)).filter(|_| at_s != 10.0);
+        totals(at_s, 10.0 + 41.0 * at_s)
+            + JOB_LIST
+            + &job(1, at_s, 5.0 + at_s, true)
+            + &second.unwrap_or_default()
+    };
+    let frames = from_server(Scope::Jobs, text);
+    assert_eq!(frames[0], (vec![10], true));
+    assert_eq!(frames.iter().flat_map(|it| &it.0).sum::<u64>(), 820);
+}

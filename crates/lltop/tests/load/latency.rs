@@ -329,3 +329,36 @@ fn a_clients_time_is_labelled_and_is_that_of_its_reads_and_writes_alone() {
         "{table}"
     );
 }
+
+#[test]
+fn the_journals_time_is_a_targets_only_if_its_server_has_no_other_writes() {
+    // 100 writes spend 10 ms in the handler and 65 to 129 ms on disk, and take 380 ms in all.
+    for (served, expected_us) in [(100, Some(380e3)), (115, Some(380e3)), (300, None)] {
+        let folder = tempdir().unwrap();
+        let readings = [1, 2].map(|n| {
+            let path = folder.path().join(format!("{n}.txt"));
+            let time = format!("snapshot_time             18000000{n}0.000000000 secs.nsecs");
+            let text = format!(
+                "obdfilter.fs-OST0000.exports.192.0.2.1@tcp.stats=\n{time}\n\
+                 write_bytes {n}00 samples [bytes] 1 1 {n}00\n\
+                 write {n}00 samples [usecs] 1 1 {n}000000\n\
+                 osd-ldiskfs.fs-OST0000.brw_stats=\n{time}\n\
+                 I/O time (1/1000s)     ios   % cum % |  ios         % cum %\n\
+                 128:\t\t0   0   0   | {n}00 100 100\n\n\
+                 ost.OSS.ost_io.stats=\n{time}\n\
+                 req_waittime {count} samples [usecs] 1 1 {count}\n\
+                 ost_write {count} samples [usecs] 1 1 {}\n",
+                n * served * 380_000,
+                count = n * served,
+            );
+            fs::write(&path, text).unwrap();
+            path
+        });
+        let frame = &replay(&readings, "--by target")[0];
+        assert_eq!(
+            rows(frame)[0]["mean_us"].as_f64().map(f64::round),
+            expected_us,
+            "{frame}"
+        );
+    }
+}

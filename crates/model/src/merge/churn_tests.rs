@@ -124,6 +124,13 @@ fn a_stall_within_the_stretch_changes_no_mean() {
         frame(2, [stalled("7", -8.0)]),
     ]);
     assert_eq!(rates(&merged, &[Key::Job]), ["7 10.000", "8 9.000"]);
+
+    let too_short_to_time = Cell {
+        extra_span_s: Cell::UNTIMED,
+        ..stalled("7", -8.0)
+    };
+    let merged = merge([frame(1, [stalled("7", 8.0)]), frame(2, [too_short_to_time])]);
+    assert_eq!(rates(&merged, &[Key::Job]), ["7 10.000"]);
 }
 
 #[test]

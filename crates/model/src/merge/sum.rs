@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::frame::{Folded, Shown, Traffic};
 use crate::group::{Detail, Grouping};
@@ -89,9 +89,14 @@ fn add_extra_spans(cells: &mut Cells, previous: Option<&Slice>, slice: &Slice, e
         }
     }
     let span_s = slice.span_s.unwrap_or(0.0) as f32;
-    for &who in before.keys().filter(|who| !now.contains_key(*who)) {
+    let present = HashSet::from_iter(slice.cells.iter().map(|cell| &cell.who));
+    for (&who, &extra_s) in before.iter().filter(|(who, _)| !now.contains_key(*who)) {
         if let Some(sum) = cells.get_mut(who) {
-            sum.extra_span_s = (sum.extra_span_s - span_s).max(0.0);
+            sum.extra_span_s = match present.contains(who) {
+                // A span that is too short to time makes up for the long one before it.
+                true => sum.extra_span_s - extra_s,
+                false => (sum.extra_span_s - span_s).max(0.0),
+            };
         }
     }
 }

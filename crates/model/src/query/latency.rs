@@ -60,9 +60,11 @@ impl LatencySource {
             let is_replaced = held.op == Op::WRITE
                 || (held.op == Op::READ && self == Self::Service && mean_us.is_some());
             if is_replaced {
-                let mean_us = mean_us.map(|us| match self {
-                    Self::Disk => held.mean_us().unwrap_or(0.0) + commits.added_to(us, slice),
-                    _ => us,
+                let mean_us = mean_us.and_then(|us| match self {
+                    Self::Disk => {
+                        Some(held.mean_us().unwrap_or(0.0) + commits.added_to(us, slice)?)
+                    }
+                    _ => Some(us),
                 });
                 held.timed = mean_us.map_or(Amount::default(), |_| held.count);
                 held.micros = held.count.times(mean_us.unwrap_or(0.0));
@@ -144,6 +146,12 @@ impl View {
         let why = match self.latency {
             LatencySource::Service => "ost_io.stats was not read, or was reset",
             _ if is_unread => "brw_stats was not read, or was reset",
+            _ if self
+                .disk_times(frame, row)
+                .is_some_and(|it| it.write.count > 0) =>
+            {
+                "its server's time is also that of writes that are not in view; see --by server"
+            }
             _ => "brw_stats timed no writes (on ZFS it never does)",
         };
         Some(format!("Write latency unknown: {why}"))

@@ -90,7 +90,6 @@ impl Totals {
             .min(DEFAULT_SCRAPE_INTERVAL_S);
         let hold_s = SCRAPE_MARGIN * self.scrape_interval_s.unwrap_or(assumed_s);
         let tick = |has_traffic: bool| Tick {
-            number: self.frames,
             now_s,
             hold_s,
             is_start: !has_traffic,

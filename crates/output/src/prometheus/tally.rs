@@ -2,7 +2,7 @@
 //!
 //! `rate()` and `increase()` miss the first value of a series. So the readings of a new counter are
 //! held for one scrape interval. They are then published in order, one at a time, because all of
-//! them at once would look like a spike.
+//! them at once would look like a spike, and any catching up like a higher rate.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -11,14 +11,9 @@ use lltop_model::op::Op;
 use super::Metric;
 use super::snapshot::{Labels, Snapshot};
 
-/// A counter that is behind publishes one more reading once in this many frames.
-const CATCH_UP_PERIOD: u64 = 10;
-
 /// One frame's place in the run.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Tick {
-    /// Of the snapshot that is being made.
-    pub number: u64,
     pub now_s: f64,
     /// How long a value must be published before a scrape is sure to have seen it.
     pub hold_s: f64,
@@ -101,7 +96,7 @@ impl Counter {
         }
         self.backlog.push_back(added);
         if !is_held {
-            self.release(1 + usize::from(tick.number.is_multiple_of(CATCH_UP_PERIOD)));
+            self.release(1);
         }
     }
 

@@ -233,8 +233,8 @@ fn a_scrape_every_minute_sees_all_of_a_new_job_and_no_spike() {
         }
         assert_eq!(values.first().copied(), mib(0));
         assert_eq!(values.last().copied(), mib(5 * length));
-        // A minute has six readings, and one more while the series catches up.
-        assert!(values.windows(2).all(|it| Some(it[1] - it[0]) <= mib(35)));
+        // A minute has six readings.
+        assert!(values.windows(2).all(|it| Some(it[1] - it[0]) <= mib(30)));
     }
 }
 

@@ -57,6 +57,44 @@ fn a_job_that_shares_the_nodes_of_a_fight_is_not_blamed() {
 }
 
 #[test]
+fn a_writer_on_another_stripe_of_the_contested_file_is_not_blamed() {
+    let stripe = |target, writes: [u64; 2]| {
+        let cells = (1..=2)
+            .zip(writes)
+            .map(|(it, count)| locking(it, [100, 100, 1, count]));
+        slice(target, cells.collect())
+    };
+    let stripes = frame([stripe("OST0000", [100, 100]), stripe("OST0001", [200, 0])]);
+    let frame = with_jobs(stripes, &[("OST0000", "1", 200), ("OST0001", "2", 200)]);
+    let findings = judge(&frame, &[]).findings;
+    assert!(!findings.is_empty());
+    assert!(findings.iter().all(|it| it.who.job.as_deref() != Some("2")));
+}
+
+#[test]
+fn the_schedulers_job_is_not_blamed_where_job_ids_show_another() {
+    let blamed = |id| {
+        let cells = (1..=2).map(|it| locking(it, [100, 100, 1, 100]));
+        let elsewhere = writes(client(3), 900, 4096, 500);
+        let frame = frame([slice("OST0000", cells.chain([elsewhere]).collect())]);
+        let mut frame = with_jobs(frame, &[("OST0000", id, 200), ("OST0000", "3:0:n3", 900)]);
+        let scheduled = Job {
+            nodes: vec!["n1".into(), "n2".into()],
+            ..Job::default()
+        };
+        let host = |it| (format!("192.0.2.{it}@tcp").into(), format!("n{it}").into());
+        frame.names = Arc::new(Names {
+            hosts: (1..=3).map(host).collect(),
+            jobs: [("100".into(), Arc::new(scheduled))].into(),
+            ..Names::default()
+        });
+        fight(&frame).expect("a fight").who.job
+    };
+    assert_eq!(blamed("100:0:n1").as_deref(), Some("100"));
+    assert_eq!(blamed("7:0:n1"), None);
+}
+
+#[test]
 fn the_client_that_waits_most_is_not_blamed() {
     let cells = vec![locking(1, [900, 900, 1, 0]), locking(2, [100, 100, 1, 0])];
     let found = fight(&frame([slice("OST0000", cells)])).expect("a fight");
@@ -94,7 +132,7 @@ fn without_lock_counters(opens: u64, beside: u64) -> Frame {
 #[test]
 fn without_lock_counters_the_servers_busiest_writer_is_not_blamed() {
     let alone = fight(&without_lock_counters(2, 20)).expect("a fight");
-    assert_eq!(alone.who, who(None, Some("1"), None));
+    assert_eq!(alone.who, Culprit::default());
     assert_eq!(alone.places, ["fs-OST0000"]);
 
     let beside = fight(&without_lock_counters(2, 1000)).expect("a fight");

@@ -46,9 +46,6 @@ impl Book {
             let totals = Vec::from_iter(closing.totals_gain(&self.totals));
             let known = parts.iter().filter(|part| part.is_proven());
             let mut remainder = Remainder::new(totals, known.map(|part| &part.cell));
-            if closing.window.is_none() && last.is_some_and(|last| last.is_whole) {
-                remainder.allow_modest_clients();
-            }
             parts.retain(|part| {
                 let counts = part.is_proven() || remainder.admit(&part.cell, part.origin);
                 stats.has_gap |= !counts;
@@ -131,7 +128,7 @@ fn add_locks(parts: &mut Vec<Part>, lock_parts: Vec<Part>, spans: Option<Spans>)
         let has_same_span = |stats: &&mut Part| {
             spans.is_none_or(|it| it.are_alike(stats.cell.extra_span_s, locks.cell.extra_span_s))
         };
-        if !locks.is_proven() && !is_new_client {
+        if !locks.is_proven() && locks.origin != Origin::Likely && !is_new_client {
             has_left_out = true;
         } else if let Some(stats) = stats.filter(has_same_span) {
             stats.cell.add(&locks.cell);

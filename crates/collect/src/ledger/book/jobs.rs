@@ -12,6 +12,8 @@ use crate::ledger::untagged::JobRead;
 
 /// How long an idle job stays in `job_stats`, unless `job_cleanup_interval` was changed.
 const USUAL_JOB_LIFE_S: f64 = 600.0;
+/// A job that was active this lately is not about to expire.
+const RECENT_S: u32 = 60;
 /// A longer delay in saved text means that the two times come from different clocks.
 const LONGEST_DELAY_S: f64 = 3600.0;
 
@@ -60,6 +62,13 @@ impl Book {
         let span_s = spans.map(|spans| spans.slice_s);
 
         let has_jobs = self.jobs.sightings() > 0;
+        // A baseline has no increases to show which jobs are busy.
+        let recent = last.is_none().then(|| self.jobs.recently_active(RECENT_S));
+        let recent = recent
+            .into_iter()
+            .flatten()
+            .map(|row| self.job_ids.text(row).clone());
+        let recent = Vec::from_iter(recent);
         let (mut cells, mut unproven) = (Vec::new(), Vec::new());
         let mut losses = self.jobs.commit(step, |gained| {
             let who = Who::Job(self.job_ids.text(gained.row).clone());
@@ -90,7 +99,7 @@ impl Book {
             Who::Job(id) => Some(id.clone()),
             _ => None,
         });
-        let were_busy = std::mem::replace(&mut self.busy_jobs, busy.collect());
+        let were_busy = std::mem::replace(&mut self.busy_jobs, busy.chain(recent).collect());
         // A job can do its last work and expire within a span that is longer than its idle life.
         let is_gone = |id: &Arc<str>| self.jobs.is_missed(self.job_ids.intern(id));
         let has_lost_jobs = losses.has_vanished
