@@ -1,7 +1,6 @@
 """The command line, and the loop over the checks."""
 
 import argparse
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -42,11 +41,11 @@ def run_check(cluster: Cluster, check: Check) -> str:
     except Skipped as reason:
         print(f"    {reason}")
         return "skipped"
-    except (Failed, subprocess.SubprocessError) as error:
+    except Exception as error:
         # A failed clean-up must not hide the failure that came before it.
         cause: object = error
         while isinstance(cause, BaseException):
-            print(f"    {cause}")
+            print(f"    {type(cause).__name__}: {cause}")
             cause = None if cause.__suppress_context__ else cause.__context__
         return "FAILED"
     return "passed"

@@ -5,9 +5,21 @@ use lltop_model::text::or_placeholder;
 
 use crate::evidence::{Param, Params};
 
-/// Sets the `wrong` parameters, which share a key, a file system and a value, and says how to undo
-/// that. A wildcard is used only where it matches nothing else.
-pub fn set_param(params: &Params, wrong: &[Param], to: impl std::fmt::Display) -> String {
+#[derive(Clone, Copy)]
+pub enum Undo {
+    OldValue,
+    /// Lustre refuses to set the old value again.
+    Impossible,
+}
+
+/// Sets the `wrong` parameters, which share a key, a file system and a value. A wildcard is
+/// used only where it matches nothing else.
+pub fn set_param(
+    params: &Params,
+    wrong: &[Param],
+    to: impl std::fmt::Display,
+    undo: Undo,
+) -> String {
     let Some(first) = wrong.first() else {
         return String::new();
     };
@@ -31,10 +43,11 @@ pub fn set_param(params: &Params, wrong: &[Param], to: impl std::fmt::Display) -
         0 => String::new(),
         _ => format!(", and likewise for {others} more with this value"),
     };
-    format!(
-        "run `lctl set_param '{name}={to}'` on the node{likewise} \
-         (undo: `lctl set_param '{name}={old}'`)"
-    )
+    let undo = match undo {
+        Undo::OldValue => format!("undo: `lctl set_param '{name}={old}'`"),
+        Undo::Impossible => format!("no undo: Lustre would refuse {old} now"),
+    };
+    format!("run `lctl set_param '{name}={to}'` on the node{likewise} ({undo})")
 }
 
 /// `FS-*` would also match a file system named `FS-2`.

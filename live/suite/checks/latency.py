@@ -3,7 +3,7 @@
 from statistics import median
 
 from suite.cluster import MIB, Cluster
-from suite.expect import between, check, equal, near
+from suite.expect import check, equal, near
 from suite.lltop import Watch, findings, rows
 from suite.load import Load
 
@@ -33,8 +33,7 @@ def slow_disk(cluster: Cluster) -> None:
     totals = victim.stop()
     true_ms = 1000 * totals["busy_s"] / totals["calls"]
     near("the server's latency in ms", median(of_server), true_ms, 0.2)
-    # brw_stats has buckets that double, and leaves out the wait for the journal.
-    between("the target's latency in ms", median(of_target), true_ms / 3, true_ms * 1.5)
+    near("the target's latency in ms", median(of_target), true_ms, 0.2)
     equal(
         "accused", [finding["who"] for finding in findings(by_target.frames) if finding["who"]], []
     )

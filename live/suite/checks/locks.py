@@ -18,8 +18,9 @@ def lock_contention(cluster: Cluster) -> None:
         Load(cluster, client, 401, "append", log, size=100)
     equal("where", watch.finding("lock_fight")["where"], [contended])
     watch.take(4)
-    blamed = {finding["who"].get("job") for finding in findings(watch.frames, "lock_fight")}
-    holds("only job 401 is blamed", blamed - {None} == {"401"}, blamed)
+    fights = findings(watch.frames, "lock_fight")
+    blamed = {finding["who"].get("job") for finding in fights}
+    holds("only job 401 is blamed", blamed - {None} == {"401"}, fights)
 
 
 @check

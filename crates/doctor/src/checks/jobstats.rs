@@ -6,7 +6,7 @@ use super::Definition;
 use crate::Thresholds;
 use crate::evidence::{DEVICE_LIST, Evidence, IDENTITY, Probe, Unread};
 use crate::findings::{Findings, sample};
-use crate::remedy;
+use crate::remedy::{self, Undo};
 
 pub const CHECK: Definition = Definition::of_nodes(
     "jobstats",
@@ -40,7 +40,12 @@ fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result
             .warning("is 0, so finished jobs are never dropped and job_stats grows without end")
             .about("job_cleanup_interval")
             .detail(sample(wrong.iter().map(|param| param.device.to_owned())))
-            .advise(remedy::set_param(&params, wrong, DEFAULT_CLEANUP_S));
+            .advise(remedy::set_param(
+                &params,
+                wrong,
+                DEFAULT_CLEANUP_S,
+                Undo::OldValue,
+            ));
     }
     if let Some(interval) = intervals().next() {
         findings.setting("job_cleanup_interval", None, interval.value);

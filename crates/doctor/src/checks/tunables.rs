@@ -8,7 +8,7 @@ use super::Definition;
 use crate::Thresholds;
 use crate::evidence::{Evidence, Param, Params, Probe, Role, Unread};
 use crate::findings::Findings;
-use crate::remedy;
+use crate::remedy::{self, Undo};
 
 pub const CHECK: Definition =
     Definition::of_nodes("tunables", Role::is_client, &[TUNABLES, PAGE_SIZE], judge);
@@ -57,10 +57,15 @@ fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result
         values.entry((name, fs)).or_default().insert(param.value);
     }
     for ((name, fs, message), (better, wrong)) in contradictions {
+        // The others are above a cap, which Lustre checks when they are set.
+        let undo = match name.ends_with("max_dirty_mb") {
+            true => Undo::OldValue,
+            false => Undo::Impossible,
+        };
         findings
             .warning(format!("{message}, for {fs}"))
             .about(name)
-            .advise(remedy::set_param(&params, &wrong, better));
+            .advise(remedy::set_param(&params, &wrong, better, undo));
     }
     for ((name, fs), values) in values {
         if values.contains("0") && (name.ends_with("checksums") || name.ends_with("statahead_max"))

@@ -61,7 +61,6 @@ impl Default for Limits {
 /// The running totals. They must be given every frame, once.
 #[derive(Debug)]
 pub struct Totals {
-    frames: u64,
     scrape_interval_s: Option<f64>,
     has_client_traffic: bool,
     has_job_traffic: bool,
@@ -73,7 +72,6 @@ pub struct Totals {
 impl Totals {
     pub fn new(limits: Limits) -> Self {
         Self {
-            frames: 0,
             scrape_interval_s: limits.scrape_interval_s,
             has_client_traffic: false,
             has_job_traffic: false,
@@ -85,7 +83,6 @@ impl Totals {
 
     /// Adds a frame, and gives what to publish. `now_s` is monotonic.
     pub fn add(&mut self, frame: &Frame, now_s: f64) -> Snapshot {
-        self.frames += 1;
         let assumed_s = (READINGS_PER_SCRAPE * frame.interval_s.unwrap_or(f64::INFINITY))
             .min(DEFAULT_SCRAPE_INTERVAL_S);
         let hold_s = SCRAPE_MARGIN * self.scrape_interval_s.unwrap_or(assumed_s);
