@@ -175,7 +175,7 @@ def remedies_for_a_full_ost(cluster: Cluster) -> None:
     equal("checksum", checksum(cluster, other), other_before)
 
     extend = stripe_advice(cluster, "full_ost", mirrored)
-    for command in [extend["command"], *commands(extend["reason"])]:
+    for command in [extend["command"], *commands(extend["message"])]:
         paste(client, command, FILE=mirrored, ID="1")
     holds("the mirror has left the OST", index not in osts_of(cluster, mirrored))
     equal("checksum", checksum(cluster, mirrored), mirrored_before)
@@ -211,7 +211,7 @@ def commands_of_findings(cluster: Cluster) -> None:
                 command = re.sub(r"demo-OST\w{4}", ost, command)
                 command = re.sub(r"(-fu|--uid) \d+", r"\1 0", command)
                 if command not in ran and (host := host_for(cluster, command)):
-                    paste(host, command, DIR=cluster.directory, COUNT="2")
+                    paste(host, command, DIR=cluster.directory)
                 ran.add(command)
     holds("no throttle is printed", not any("nrs_" in command for command in ran))
 

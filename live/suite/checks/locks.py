@@ -11,13 +11,13 @@ def lock_contention(cluster: Cluster) -> None:
     """Two clients append to one file. A busier job on one of their nodes is not blamed."""
     contended, other = cluster.oss[0].targets()[:2]
     log = cluster.path_on(contended, "log")
-    watch = Watch(cluster, "--by", "job")
+    watch = Watch(cluster, "--by", "job", interval=10)
     first = cluster.clients[0]
     Load(cluster, first, 402, "write", cluster.path_on(other, "own"), user=1, rate=40, size=4096)
     for client in cluster.clients:
         Load(cluster, client, 401, "append", log, size=100)
     equal("where", watch.finding("lock_fight")["where"], [contended])
-    watch.take(4)
+    watch.take(2)
     fights = findings(watch.frames, "lock_fight")
     blamed = {finding["who"].get("job") for finding in fights}
     holds("only job 401 is blamed", blamed - {None} == {"401"}, fights)
@@ -28,12 +28,12 @@ def lock_contention_beside_a_writer(cluster: Cluster) -> None:
     """A job that writes its own file on the contended OST, from the same node, is not blamed."""
     ost = cluster.oss[0].targets()[0]
     log, own = cluster.path_on(ost, "log"), cluster.path_on(ost, "own")
-    watch = Watch(cluster, "--by", "job")
+    watch = Watch(cluster, "--by", "job", interval=10)
     Load(cluster, cluster.clients[0], 412, "write", own, user=1, size=4096)
     for client in cluster.clients:
         Load(cluster, client, 411, "append", log, size=100)
     watch.finding("lock_fight")
-    watch.take(4)
+    watch.take(2)
     blamed = {finding["who"].get("job") for finding in findings(watch.frames, "lock_fight")}
     holds("job 412 is not blamed", "412" not in blamed, blamed)
 

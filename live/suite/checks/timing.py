@@ -1,7 +1,5 @@
 """Rates stay true when a server stalls, its clock steps or a read is slow."""
 
-import time
-
 from suite.cluster import Cluster
 from suite.expect import between, check, equal, holds, near
 from suite.host import REMOTE_DIRECTORY

@@ -88,8 +88,7 @@ fn describe(scene: &Scene, ost: &TargetLoad, gauge: &Gauge, usual: f64) -> Draft
     message += &queueing::remark(scene, ost);
     advice += &format!(
         "List the files there with `lfs find DIR --type f --ost {}_UUID{owner}`. \
-         Have new ones striped over more OSTs, with `lfs setstripe -c COUNT DIR`; \
-         do not migrate a file that is in use.",
+         Ask their owner to stripe new files over more OSTs; do not migrate a file that is in use.",
         or_placeholder(ost.target.name(), "TARGET"),
     );
     Draft {
