@@ -40,7 +40,7 @@ const LEAST_ENQUEUES_PER_WRITE: f64 = 0.5;
 const MOST_IO_PER_TURN: f64 = 4.0;
 
 /// A small file takes one or two extent locks.
-const MOST_ENQUEUES_PER_OPEN: f64 = 3.0;
+const MOST_ENQUEUES_PER_OPEN: f64 = 2.5;
 
 /// Bounds the cost.
 const WORST_TARGETS: usize = 16;

@@ -9,6 +9,7 @@ use lltop_model::slice::{Cell, Who};
 use super::baseline::Origin;
 use super::increase::{Earlier, Gain, increase};
 
+const FEW_REQUESTS: u64 = 100;
 /// What a new record may have gained after the totals were read.
 const LATE_REQUESTS: u64 = 1000;
 
@@ -62,6 +63,8 @@ pub(super) struct Remainder {
     /// Independent counts of all its traffic.
     totals: Vec<Cell>,
     explained: Cell,
+    /// How many requests may count without such evidence.
+    allowance: u64,
 }
 
 fn requests(cell: &Cell) -> u64 {
@@ -91,6 +94,11 @@ impl Remainder {
             && (self.totals.is_empty() || self.totals.iter().any(is_possible));
         if is_likely || cell.is_idle() {
             self.explained.add(cell);
+            return true;
+        }
+        let left = self.allowance.checked_sub(requests(cell));
+        if let Some(left) = left.filter(|_| origin == Origin::Unproven) {
+            self.allowance = left;
             return true;
         }
         // The totals are read a moment earlier than the record, so they may lack a little of it.

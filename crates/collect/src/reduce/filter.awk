@@ -47,7 +47,7 @@ function answer(    id) {
     first_tick = tick + 1; since = 0
     note_time("")
     # The bytes of idle records that this answer may carry.
-    room = !wants_idle ? 0 : is_first ? 1048576 : 32768 + bytes / 200
+    room = !wants_idle ? 0 : is_first ? 1048576 : 8388608
     round = ++rounds[is_jobs]
     count = 0; ending = ""; name = ""
     if (is_jobs)
@@ -418,7 +418,7 @@ function send_since(then) {
 }
 
 # lltop needs the counters of idle records too, in case the connection is lost. Those that did not
-# fit into the first answer follow a few at a time. Their numbers run from unsent to last_unsent.
+# fit into the first answer follow in the next ones. Their numbers run from unsent to last_unsent.
 function send_idle_records(    id) {
     while (!is_first && room > 0 && unsent[is_jobs] && unsent[is_jobs] <= last_unsent[is_jobs]) {
         id = unsent[is_jobs] ""

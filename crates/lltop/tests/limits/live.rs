@@ -79,3 +79,23 @@ fn too_many_busy_jobs_for_the_memory_are_refused() {
         "{message}"
     );
 }
+
+#[test]
+fn doctor_fits_two_thousand_nodes_whose_output_together_would_not() {
+    let desk = Desk::default();
+    let line =
+        "[  100.000000] eth0: the link has changed its speed, and nothing else has happened\n";
+    desk.put("log", line.repeat((300 << 10) / line.len()));
+    // Functions in place of programs, so that a node costs few processes.
+    desk.0.add(
+        "rsh",
+        r#"{ echo 'command() { echo "$2"; }; timeout() { case $* in
+            *dmesg*) cat log ;; *uptime*) echo 100000.00 1.00 ;;
+            *"id -u"*) echo uid 0 ;; *date*) echo 1800000000 ;;
+        esac; }'; exec cat; } | sh"#,
+    );
+    let report = desk.json(
+        "lltop doctor --check kernel-log --timeout 10m --deadline 10m --remote-shell rsh 'n[1-2000]'",
+    );
+    assert_eq!(report["status"], "ok", "{report}");
+}

@@ -344,7 +344,7 @@ fn the_journals_time_is_a_targets_only_if_its_server_has_no_other_writes() {
                  write {n}00 samples [usecs] 1 1 {n}000000\n\
                  osd-ldiskfs.fs-OST0000.brw_stats=\n{time}\n\
                  I/O time (1/1000s)     ios   % cum % |  ios         % cum %\n\
-                 128:\t\t0   0   0   | {n}00 100 100\n\n\
+                 128:\t\t0   0   0   | {n}00 100 100\n\ndisk I/O size\n\
                  ost.OSS.ost_io.stats=\n{time}\n\
                  req_waittime {count} samples [usecs] 1 1 {count}\n\
                  ost_write {count} samples [usecs] 1 1 {}\n",

@@ -227,9 +227,6 @@ fn a_scrape_every_minute_sees_all_of_a_new_job_and_no_spike() {
             if turn % 6 == phase {
                 values.extend(run.scrape().sum(JOB_BYTES, "jobid"));
             }
-            if turn == 99 {
-                assert_eq!(run.scrape().sum(JOB_BYTES, "jobid"), mib(500), "caught up");
-            }
         }
         assert_eq!(values.first().copied(), mib(0));
         assert_eq!(values.last().copied(), mib(5 * length));

@@ -46,6 +46,9 @@ impl Book {
             let totals = Vec::from_iter(closing.totals_gain(&self.totals));
             let known = parts.iter().filter(|part| part.is_proven());
             let mut remainder = Remainder::new(totals, known.map(|part| &part.cell));
+            if closing.window.is_none() && last.is_some_and(|last| last.is_whole) {
+                remainder.allow_few_requests();
+            }
             parts.retain(|part| {
                 let counts = part.is_proven() || remainder.admit(&part.cell, part.origin);
                 stats.has_gap |= !counts;

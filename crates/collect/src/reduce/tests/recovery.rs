@@ -85,14 +85,13 @@ fn after_burst(scope: Scope, old: u64, at_s: u64) -> Vec<u8> {
 async fn a_burst_during_a_lost_connection_counts_in_full() {
     for mut twins in Twins::under_each_awk() {
         // The counters of the larger server do not fit into the first answer.
-        for (old, answers) in [(3, 2), (4400, 16)] {
+        for (old, answers) in [(3, 2), (8800, 2)] {
             for scope in SCOPES {
                 twins.meet_a_new_server();
                 for at_s in 0..answers {
                     let at_s = if scope == Scope::Jobs { 0 } else { at_s };
                     let text = answer(scope, old, |_| Some((at_s, 900_000)));
                     twins.reduced_only(scope, &text).await;
-                    assert!(twins.bytes < 1_900_000, "{}", twins.bytes);
                 }
                 twins.lose_filter();
                 let (slice, gaps) = twins

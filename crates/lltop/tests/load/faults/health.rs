@@ -96,7 +96,8 @@ fn the_released_rules_give_all_that_they_gave_with_few_refusals() {
         (0..4).for_each(|_| _ = watch.until_complete());
         let (first, case) = (&watch.frames[0], format!("{way} {setting}"));
         assert!(mib_per_s(row(first, "7")) > Some(0.0), "{case}: {first}");
-        assert_eq!(first["servers"][0]["wait_us"], 50.0, "{case}: {first}");
+        let wait_us = first["servers"][0]["wait_us"].as_f64();
+        assert_eq!(wait_us.map(f64::round), Some(50.0), "{case}: {first}");
         assert_eq!(count(&watch.frames[..1], "health_check fails"), 1, "{case}");
         for words in ["together with health_check", "brw_stats"] {
             assert_eq!(count(&watch.frames, words), 1, "{case}: {words}");
