@@ -11,9 +11,10 @@ LOCKDOWN = "/sys/kernel/security/lockdown"
 
 
 def events(frames: list[Json], kind: str) -> list[str]:
-    """The targets of the events of one kind."""
+    """The targets of the events of one kind. Frames repeat an event for some minutes."""
     every = (event for frame in frames for event in frame["events"])
-    return sorted(event["target"] for event in every if event["kind"] == kind)
+    distinct = {(event["target"], event["time"]) for event in every if event["kind"] == kind}
+    return sorted(target for target, _ in distinct)
 
 
 def power_on(cluster: Cluster, host: Host) -> None:

@@ -78,7 +78,19 @@ impl Remainder {
     pub fn new<'a>(totals: Vec<Cell>, known: impl Iterator<Item = &'a Cell>) -> Self {
         let mut explained = Cell::new(Who::Folded);
         known.for_each(|cell| explained.add(cell));
-        Self { totals, explained }
+        Self {
+            totals,
+            explained,
+            allowance: 0,
+        }
+    }
+
+    /// Two saved readings may be all there is. If the first went on past the list of exports and
+    /// there are no totals, a few requests are far more likely a new mount's than a skipped one's.
+    pub fn allow_few_requests(&mut self) {
+        if self.totals.is_empty() {
+            self.allowance = requests(&self.explained).min(FEW_REQUESTS);
+        }
     }
 
     /// Whether `cell` counts. What it explains is used up.
