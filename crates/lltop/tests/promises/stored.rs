@@ -1,5 +1,5 @@
 //! What users stored with a released lltop. Never make these fixtures anew.
-//! `tests/recording/format.rs` has the recording of servers.
+//! `tests/recording/format.rs` has the recording of servers in format 1.
 
 use lltop_testkit::run::frames;
 use serde_json::Value;
@@ -30,6 +30,28 @@ fn a_recording_of_clients_in_format_1_opens() {
         assert_near(&writer["lock_per_s"], 32.0);
         assert_near(&reader["read_bytes_per_s"], 160.0 * MIB);
         assert_eq!(frame["mounts"].as_array().map(Vec::len), Some(64));
+    }
+}
+
+/// Two frames of `lltop demo --scenario steady`, with so little room that small cells are summed.
+#[test]
+fn a_recording_of_servers_in_format_2_opens() {
+    let replay = |flags: &str| {
+        frames(&mut lltop(&format!(
+            "replay recordings/load-format-2.mcap {flags}"
+        )))
+    };
+    let by_job = replay("--by job --sort write");
+    assert_eq!(by_job.len(), 2);
+    for (by_job, by_target) in by_job.iter().zip(replay("--by job,target --sort write")) {
+        assert_eq!(by_job["rows"][0]["key"]["job"], "1001");
+        assert_near(&by_job["rows"][0]["write_bytes_per_s"], 400.0 * MIB);
+        assert_near(&by_job["total"]["read_bytes_per_s"], 160.0 * MIB);
+        assert_eq!(by_target["rows"][0]["key"]["job"], "1001");
+        assert_near(
+            &by_target["rows"][0]["write_bytes_per_s"],
+            400.0 * MIB / 16.0,
+        );
     }
 }
 
