@@ -33,7 +33,7 @@ fn a_recording_of_clients_in_format_1_opens() {
     }
 }
 
-/// Two frames of `lltop demo --scenario steady`, with so little room that small cells are summed.
+/// Two frames of `lltop demo --scenario steady`, which has eight OSTs.
 #[test]
 fn a_recording_of_servers_in_format_2_opens() {
     let replay = |flags: &str| {
@@ -50,7 +50,7 @@ fn a_recording_of_servers_in_format_2_opens() {
         assert_eq!(by_target["rows"][0]["key"]["job"], "1001");
         assert_near(
             &by_target["rows"][0]["write_bytes_per_s"],
-            400.0 * MIB / 16.0,
+            400.0 * MIB / 8.0,
         );
     }
 }
