@@ -34,7 +34,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     quota::parse_grants(text);
     RecoveryStatus::parse(text);
     lltop_lustre::brw::IoTime::parse(text).map(|times| times.totals());
-    lltop_model::version::Version::parse(text);
     mounts::parse_getname(text);
     match text.split(':').next() {
         Some("net") => drop(lnetctl::parse_interfaces(text)),

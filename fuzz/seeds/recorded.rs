@@ -35,11 +35,9 @@ pub fn add_all() {
             "ost.OSS.ost_io.stats",
         ];
         let readings = files(server_readings(&cluster, &server.name, &patterns));
-        for mut frame in replay::Replay::new(readings, Selection::default()).flatten() {
+        for frame in replay::Replay::new(readings, Selection::default()).flatten() {
             record(&frame);
-            frame.clients = frame.clients.thinned(1);
-            frame.jobs = frame.jobs.thinned(1);
-            record(&frame);
+            frame.reduced(1, 1).iter().for_each(&mut record);
         }
     }
     let readings = files(client_readings(

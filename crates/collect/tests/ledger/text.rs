@@ -47,7 +47,7 @@ pub fn ledger() -> Ledger {
 
 /// Each piece of text comes with the time of its arrival.
 pub fn live(ledger: &mut Ledger, scope: Scope, asked_s: f64, pieces: &[(f64, String)]) -> Entry {
-    let ended_s = pieces.last().unwrap().0;
+    let ended_s = pieces.last().expect("some text").0;
     for (arrived_s, text) in pieces.iter().chain([&(ended_s, END.to_owned())]) {
         ledger.note_arrival(*arrived_s);
         ledger.feed(text.as_bytes());
@@ -57,13 +57,15 @@ pub fn live(ledger: &mut Ledger, scope: Scope, asked_s: f64, pieces: &[(f64, Str
         began_s: asked_s + 0.001,
         ended_s,
     };
-    ledger.commit(scope, Some(window)).unwrap()
+    ledger.commit(scope, Some(window)).expect("a usable answer")
 }
 
 pub fn saved(ledger: &mut Ledger, text: &str) -> Entry {
     ledger.feed(text.as_bytes());
     ledger.end_file();
-    ledger.commit(Scope::Anything, None).unwrap()
+    ledger
+        .commit(Scope::Anything, None)
+        .expect("a usable answer")
 }
 
 /// For each client or job, and each of its operations: the count and the rate.
