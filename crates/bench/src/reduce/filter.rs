@@ -44,7 +44,8 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
                 gzip.args(["-6", "-c"]).arg(take.last_plain(kind));
                 let (gzip_s, _) = usage::least_cpu_s(gzip.stdout(Stdio::null()))?;
                 let (mut bytes, mut cpu) = (Vec::new(), Vec::new());
-                for phase in [&answers[..1], &answers[1..2], &answers[2..]] {
+                // The third answer brings the last of the idle counts.
+                for phase in [&answers[..1], &answers[1..2], &answers[3..]] {
                     let plain: usize = phase.iter().map(|answer| answer.plain_bytes).sum();
                     let reduced: usize = phase.iter().map(|answer| answer.reduced.len()).sum();
                     let least_s = phase

@@ -17,7 +17,7 @@ pub const STEP_S: usize = 10;
 const LCTL: &str = r#"cd "$FOLDER" || exit
 case $* in *exports.\**) kind=clients ;; *job_stats*) kind=jobs ;; *) echo version=2.15.8; exit ;; esac
 round=$(grep -c "^$kind" calls)
-echo "$kind $(cat "/proc/$(cat awk.pid)/schedstat")" >>calls
+echo "$kind $(cat "/proc/$AWK_PID/schedstat")" >>calls
 [ "$round" -le "$last" ] || { stand_in "$last" "$@"; exit; }
 stand_in "$round" "$@" >"$kind.$round"
 cat "$kind.$round"
@@ -55,11 +55,8 @@ impl Take {
         let cluster = Cluster::new(spec);
         let host = &cluster.servers.last().context("no server")?.name;
         let programs = Programs::default();
-        programs.add("remote", r#"sh -c "$2" | tee "$FOLDER/wire""#);
-        programs.add(
-            "awk",
-            &format!(r#"echo $$ >"$FOLDER/awk.pid"; exec {awk} "$@""#),
-        );
+        programs.add("remote", r#"sh -c "$2" | tee "$FOLDER/wire.$$""#);
+        programs.add("awk", &format!(r#"export AWK_PID=$$; exec {awk} "$@""#));
         let stand_in = stand_in(&lltop.canonicalize()?, &cluster.spec, host);
         programs.add("lctl", &format!("last={}\n{stand_in}\n{LCTL}", rounds - 1));
         let read = |name: &str| fs::read_to_string(programs.folder().join(name));
@@ -81,21 +78,22 @@ impl Take {
         );
         drop(watch);
 
-        let (wire, calls) = (read("wire")?, read("calls")?);
+        // Clients and jobs each have a connection and an awk of their own.
+        let (mut wire, calls) = (String::new(), read("calls")?);
+        for entry in fs::read_dir(programs.folder())? {
+            let name = entry?.file_name().to_string_lossy().into_owned();
+            if name.starts_with("wire.") {
+                wire += &(read(&name)? + " pause\n");
+            }
+        }
         let cpu_s = |call: &str| Some(call.split(' ').nth(1)?.parse::<f64>().ok()? / 1e9);
         let mut answers = [Vec::new(), Vec::new()];
         for (kind, answers) in KINDS.into_iter().zip(&mut answers) {
-            let is_of_kind = |answer: &&str| {
-                answer
-                    .lines()
-                    .next()
-                    .is_some_and(|line| line.ends_with(kind))
-            };
-            let reduced = wire.split_inclusive(" pause\n").filter(is_of_kind);
-            let costs = calls
-                .lines()
-                .zip(calls.lines().skip(1))
-                .filter(|(call, _)| call.starts_with(kind));
+            let opening = format!(" begin {kind}\n");
+            let requests = wire.split_inclusive(" pause\n");
+            let reduced = requests.filter_map(|text| text.get(text.find(&opening)?..));
+            let calls = calls.lines().filter(|call| call.starts_with(kind));
+            let costs = calls.clone().zip(calls.skip(1));
             for ((reduced, (call, next)), size) in reduced
                 .zip(costs)
                 .zip(read(&format!("{kind}.sizes"))?.lines())
