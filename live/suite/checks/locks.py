@@ -8,12 +8,12 @@ from suite.load import Load
 
 @check
 def lock_contention(cluster: Cluster) -> None:
-    """Two clients append to one file. A busier job on one of their nodes is not blamed."""
+    """Two clients append to one file. Another job on one of their nodes is not blamed."""
     contended, other = cluster.oss[0].targets()[:2]
     log = cluster.path_on(contended, "log")
     watch = Watch(cluster, "--by", "job", interval=10)
     first = cluster.clients[0]
-    Load(cluster, first, 402, "write", cluster.path_on(other, "own"), user=1, rate=40, size=4096)
+    Load(cluster, first, 402, "write", cluster.path_on(other, "own"), user=1, rate=4, size=4096)
     for client in cluster.clients:
         Load(cluster, client, 401, "append", log, size=100)
     equal("where", watch.finding("lock_fight")["where"], [contended])

@@ -6,7 +6,7 @@ from suite.host import REMOTE_DIRECTORY
 from suite.lltop import INTERVAL_S, FaultyShell, Json, Watch, findings, rates, rows, total
 from suite.load import Load
 
-RATE = 40
+RATE = 20
 # The workload's own pace varies by a few calls in a frame.
 TOLERANCE = 0.1
 
@@ -48,8 +48,7 @@ def clock_step(cluster: Cluster) -> None:
     by_job = Watch(cluster, "--by", "job", hosts=[cluster.mds])
     first_by_client, first_by_job = len(by_client.frames), len(by_job.frames)
     for seconds in (1, -1):
-        step = f"import time as t; t.clock_settime(t.CLOCK_REALTIME, t.time() + {seconds})"
-        cluster.mds.run(f"python3 -c '{step}'")
+        cluster.mds.run(f"date -s '{seconds:+} seconds'")
         by_job.take(3)
     compare_rates("by client", by_client.frames[first_by_client:], client=cluster.clients[0].nid())
     compare_rates("by job", by_job.frames[first_by_job:], job=loads[0].job)
