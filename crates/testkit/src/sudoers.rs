@@ -12,7 +12,7 @@ pub struct Sudoers(tempfile::NamedTempFile);
 impl Sudoers {
     /// Panics unless visudo accepts `rules`.
     pub fn check(rules: &str) -> Option<Self> {
-        let visudo = program("visudo")?;
+        let visudo = program("sudo").and(program("visudo"))?;
         let isolated = Command::new(program("unshare")?)
             .args(["--mount", "true"])
             .output();

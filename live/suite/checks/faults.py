@@ -1,5 +1,7 @@
 """Evictions, failover and a locked-down kernel."""
 
+import re
+
 from suite import lltop
 from suite.cluster import MIB, Cluster
 from suite.expect import Skipped, check, equal, holds, wait_for
@@ -62,6 +64,7 @@ def power_loss_and_failover(cluster: Cluster) -> None:
             cluster.mount_target(lost, device, mount_point)
             cluster.wait_for_recovery(lost, ost)
 
+    logged = len(partner.kernel_log())
     power_off(cluster, lost)
     try:
         watch.until("missing targets", lambda frame: moved in frame["missing_targets"])
@@ -69,12 +72,9 @@ def power_loss_and_failover(cluster: Cluster) -> None:
             cluster.mount_target(partner, device, mount_point)
         for ost in devices:
             cluster.wait_for_recovery(partner, ost)
-        evicted = [partner.get(f"obdfilter.{ost}.recovery_status") for ost in devices]
-        holds(
-            "Lustre evicted nobody",
-            all("completed_clients: " in it and "evicted" not in it for it in evicted),
-            evicted,
-        )
+        log = "\n".join(partner.kernel_log()[logged:])
+        # Lustre gives up on an idle client that does not notice the failover in time.
+        evicted = re.findall(r"(\S+): Recovery over .* and [1-9]\d* (?:was|were) evicted", log)
         written = [load.stop()["bytes"] for load in loads]
         watch.take(5)
         frames = list(watch.frames)
@@ -82,7 +82,7 @@ def power_loss_and_failover(cluster: Cluster) -> None:
         fail_back()
 
     equal("failovers", events(frames, "failover"), list(devices))
-    equal("evictions", events(frames, "eviction"), [])
+    equal("evictions", events(frames, "eviction"), sorted(evicted))
     equal("bytes of the OST that stayed", total(frames, "write_bytes", target=stays), written[1])
     shown = total(frames, "write_bytes", target=moved)
     # The client sends the write that was in flight again.
