@@ -35,7 +35,8 @@ def stall_within_an_answer(cluster: Cluster) -> None:
     watch.take(6)
     frames = watch.frames[first:]
     slowest = max(frame["servers"][0]["fetch_s"] or 0 for frame in frames)
-    between("the stalled read, in seconds", slowest, 2, 30)
+    # A frame waits half an interval for an answer, and shows how long it has waited.
+    between("the stalled read, in seconds", slowest, 0.9 * INTERVAL_S / 2, 30)
     for nid in nids:
         compare_rates(nid, frames, client=nid)
 
