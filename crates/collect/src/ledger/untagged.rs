@@ -95,17 +95,19 @@ pub(super) struct Balance {
 }
 
 impl Balance {
-    /// `slice` is `None` for a baseline.
-    pub fn add_exports(&mut self, slice: Option<&Slice>, has_gap: bool, window: Option<Window>) {
-        if let Some(slice) = slice {
-            add(&mut self.exports.gained, &figures(&slice.total()), 1);
-            self.exports.span_s += slice.span_s.unwrap_or(0.0);
-        }
+    /// A baseline adds nothing, and is only closed.
+    pub fn add_exports(&mut self, total: &Cell, span_s: Option<f64>) {
+        add(&mut self.exports.gained, &figures(total), 1);
+        self.exports.span_s += span_s.unwrap_or(0.0);
+    }
+
+    /// Ends a reading of the exports, whether or not it gained anything.
+    pub fn close_exports(&mut self, has_gap: bool, window: Option<Window>) {
         self.exports.has_gap |= has_gap;
         self.exports_window = window;
     }
 
-    /// Moves over what was given to `other`'s [`Balance::add_exports`].
+    /// Moves over what `other` holds of the exports.
     pub fn take_exports(&mut self, other: &mut Self) {
         let more = std::mem::take(&mut other.exports);
         add(&mut self.exports.gained, &more.gained, 1);

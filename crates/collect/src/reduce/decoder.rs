@@ -120,7 +120,6 @@ impl Decoder {
         self.is_jobs = scope == Scope::Jobs;
         (self.order, self.total) = (None, None);
         (self.ticks, self.since) = (Ticks::default(), 0);
-        let has_memory = self.has_memory();
         let stream = &mut self.streams[usize::from(self.is_jobs)];
         if stream
             .refusals
@@ -134,9 +133,10 @@ impl Decoder {
         if self.is_first {
             stream.idle = Idle::Arriving;
         }
-        if stream.idle == Idle::Arriving && !has_memory {
-            stream.idle = Idle::Dropped;
+        if stream.idle == Idle::Arriving && !self.has_memory() {
+            self.stream().idle = Idle::Dropped;
         }
+        let stream = self.stream();
         let verbs = match stream.refusals {
             Some(0) => ["keep", "keep lean"],
             Some(_) => ["undo", "undo lean"],

@@ -80,8 +80,10 @@ impl Book {
         };
         let slice = Some(slice).filter(|_| is_present && step.earlier.is_some());
         if let Some(slice) = &slice {
+            let total = slice.total();
             let gain = self.exports_gain.get_or_insert(Cell::new(Who::Folded));
-            gain.add(&slice.total());
+            gain.add(&total);
+            self.balance.add_exports(&total, slice.span_s);
         }
         let has_gap = is_present
             && (slice.is_none()
@@ -90,8 +92,7 @@ impl Book {
                 || locks.has_gap
                 || has_unproven_locks
                 || self.draft.is_cut);
-        self.balance
-            .add_exports(slice.as_ref(), has_gap, closing.window);
+        self.balance.close_exports(has_gap, closing.window);
         Closed {
             slice,
             has_gap,
