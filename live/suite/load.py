@@ -4,7 +4,6 @@ import json
 import shlex
 import subprocess
 import threading
-import time
 
 from suite.cluster import Cluster
 from suite.expect import Failed, wait_for
@@ -54,14 +53,3 @@ class Load:
         assert self.process.stdin
         self.process.stdin.close()
         return self.wait()
-
-
-def call_rates(*loads: Load, seconds: float = 8) -> list[float]:
-    """The calls a second that each load makes from now on."""
-    firsts = [load.reports[-1] for load in loads]
-    time.sleep(seconds)
-    lasts = [load.reports[-1] for load in loads]
-    return [
-        (last["calls"] - first["calls"]) / (last["elapsed_s"] - first["elapsed_s"])
-        for first, last in zip(firsts, lasts)
-    ]

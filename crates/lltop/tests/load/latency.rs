@@ -22,6 +22,15 @@ fn lab(scenario: &str, last: u32) -> Option<Vec<PathBuf>> {
     ))
 }
 
+/// Saves readings 1 and 2, each with the text that `text_of` gives for its number.
+fn save_two(folder: &Path, text_of: impl Fn(u32) -> String) -> [PathBuf; 2] {
+    [1, 2].map(|n| {
+        let path = folder.join(format!("{n}.txt"));
+        fs::write(&path, text_of(n)).unwrap();
+        path
+    })
+}
+
 #[track_caller]
 fn assert_near(value: &Value, expected: f64, tolerance: f64) {
     let error = value.as_f64().map(|value| (value / expected - 1.0).abs());
@@ -281,9 +290,8 @@ fn a_sum_over_timed_and_untimed_targets_is_unknown() {
 #[test]
 fn a_little_file_data_does_not_hide_an_mdts_slow_metadata() {
     let folder = tempdir().unwrap();
-    let readings = [1, 2].map(|n| {
-        let path = folder.path().join(format!("{n}.txt"));
-        let text = format!(
+    let readings = save_two(folder.path(), |n| {
+        format!(
             "mdt.fs-MDT0000.exports.192.0.2.1@tcp.stats=\n\
              snapshot_time             18000000{n}0.000000000 secs.nsecs\n\
              open                      {} samples [usecs] 50000 50000 {}\n\
@@ -292,9 +300,7 @@ fn a_little_file_data_does_not_hide_an_mdts_slow_metadata() {
              statfs                    {n}000 samples [usecs] 1 1 {n}000\n",
             n * 99,
             n * 99 * 50_000
-        );
-        fs::write(&path, text).unwrap();
-        path
+        )
     });
     for by in ["--by target", "--by client"] {
         assert_near(
@@ -308,17 +314,14 @@ fn a_little_file_data_does_not_hide_an_mdts_slow_metadata() {
 #[test]
 fn a_clients_time_is_labelled_and_is_that_of_its_reads_and_writes_alone() {
     let folder = tempdir().unwrap();
-    let readings = [1, 2].map(|n| {
-        let path = folder.path().join(format!("{n}.txt"));
-        let text = format!(
+    let readings = save_two(folder.path(), |n| {
+        format!(
             "obdfilter.fs-OST0000.exports.192.0.2.1@tcp.stats=\n\
              snapshot_time             18000000{n}0.000000000 secs.nsecs\n\
              write_bytes               {n}0 samples [bytes] 100 100 {n}000\n\
              write                     {n}0 samples [usecs] 1000 1000 {n}0000\n\
              statfs                    {n}000 samples [usecs] 1 1 {n}000\n"
-        );
-        fs::write(&path, text).unwrap();
-        path
+        )
     });
     let frame = &replay(&readings, "--by client")[0];
     assert_eq!(frame["latency_source"], "handler");
@@ -335,10 +338,9 @@ fn the_journals_time_is_a_targets_only_if_its_server_has_no_other_writes() {
     // 100 writes spend 10 ms in the handler and 65 to 129 ms on disk, and take 380 ms in all.
     for (served, expected_us) in [(100, Some(380e3)), (115, Some(380e3)), (300, None)] {
         let folder = tempdir().unwrap();
-        let readings = [1, 2].map(|n| {
-            let path = folder.path().join(format!("{n}.txt"));
+        let readings = save_two(folder.path(), |n| {
             let time = format!("snapshot_time             18000000{n}0.000000000 secs.nsecs");
-            let text = format!(
+            format!(
                 "obdfilter.fs-OST0000.exports.192.0.2.1@tcp.stats=\n{time}\n\
                  write_bytes {n}00 samples [bytes] 1 1 {n}00\n\
                  write {n}00 samples [usecs] 1 1 {n}000000\n\
@@ -350,9 +352,7 @@ fn the_journals_time_is_a_targets_only_if_its_server_has_no_other_writes() {
                  ost_write {count} samples [usecs] 1 1 {}\n",
                 n * served * 380_000,
                 count = n * served,
-            );
-            fs::write(&path, text).unwrap();
-            path
+            )
         });
         let frame = &replay(&readings, "--by target")[0];
         assert_eq!(
