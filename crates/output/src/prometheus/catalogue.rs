@@ -48,7 +48,7 @@ catalogue! {
     Writes Counter "lustre_write_samples_total" "Write requests to a target."
     Requests Counter "lustre_stats_total" "Operations on a target, without locks."
     Locks Counter "lustre_lock_operations_total" "Lock operations on a target."
-    Latency Seconds "lustre_latency_seconds_total" "Summed time of a target's timed operations. A write's is its time on disk, estimated from brw_stats."
+    Latency Seconds "lustre_latency_seconds_total" "Summed time of a target's timed operations. A write's is an estimate that includes the disk and the journal."
     Timed Counter "lustre_latency_samples_total" "A target's timed operations."
     DiskTime Seconds "lustre_disk_io_seconds_total" "Summed time of a target's disk I/O, estimated from the power-of-two buckets of brw_stats."
     DiskIos Counter "lustre_disk_io_samples_total" "A target's timed disk reads or writes. ZFS times no writes."
