@@ -5,23 +5,30 @@ mod intensity;
 use jiff::Timestamp;
 
 use self::intensity::intensity;
-use crate::finding::Finding;
 use crate::frame::Frame;
 use crate::mount;
+use crate::names::Names;
+use crate::observation::{Detail, Observation};
+use crate::when::Period;
 
 /// A finding that lapses for this many spans is still the same episode.
 const LAPSE_SPANS: f64 = 6.5;
 const MAX_EPISODES: usize = 1000;
 
+/// One finding, over the frames in which it held.
 #[derive(Debug, Clone)]
 pub struct Episode {
     /// As it stood in the frame where it was worst.
-    pub finding: Finding,
-    /// `None` for text that has no date.
+    pub finding: Observation,
+    /// The names of its entities in that frame. A job has other nodes later, or none.
+    pub names: Names,
+    /// The start of its first frame. `None` for text that has no date.
     pub from: Option<Timestamp>,
+    /// The end of its last frame.
     pub to: Option<Timestamp>,
-    /// The numbers of its first and last frames, from 1.
+    /// The number of its first frame, from 1.
     pub first: u64,
+    /// The number of its last frame.
     pub last: u64,
     frames: u64,
     /// The intensity of `finding`, and its share to break a tie.
@@ -37,15 +44,22 @@ impl Episode {
         }
     }
 
-    /// `Frames 2 to 5`, for where there are no dates.
-    pub fn frame_numbers(&self) -> String {
-        match (self.first, self.last) {
-            (first, last) if first == last => format!("Frame {first}"),
-            (first, last) => format!("Frames {first} to {last}"),
+    /// The worst finding, as an observation about the whole episode.
+    pub fn into_observation(self) -> Observation {
+        let (first, last) = (self.first, self.last);
+        let period = Period {
+            from: self.from,
+            to: self.to,
+        };
+        Observation {
+            period,
+            ..self.finding
         }
+        .with_details([Detail::WorstFrame { first, last }])
     }
 }
 
+/// Gathers the episodes of a run of frames, in bounded memory.
 #[derive(Debug, Default)]
 pub struct Episodes {
     kept: Vec<Episode>,
@@ -54,6 +68,7 @@ pub struct Episodes {
 }
 
 impl Episodes {
+    /// Takes the next frame.
     pub fn add(&mut self, frame: &Frame) {
         self.frames += 1;
         let number = self.frames;
@@ -61,11 +76,11 @@ impl Episodes {
         let as_judged = findings.first().and_then(|_| mount::for_findings(frame));
         for finding in findings {
             let judged = as_judged.as_ref().unwrap_or(frame);
-            let worst = (intensity(finding, judged), finding.share);
-            let has_culprit = finding.who != Default::default();
+            let worst = (intensity(finding, judged), finding.share());
+            let has_culprit = !finding.culprits.is_empty();
             let goes_on = |episode: &&mut Episode| {
                 episode.finding.kind == finding.kind
-                    && episode.finding.who == finding.who
+                    && episode.finding.has_same_culprits(finding)
                     && (has_culprit || episode.finding.places == finding.places)
                     && (0.0..=LAPSE_SPANS).contains(&episode.lapse(frame, number))
             };
@@ -76,10 +91,12 @@ impl Episodes {
                     if worst > episode.worst {
                         episode.worst = worst;
                         episode.finding = finding.clone();
+                        episode.names = frame.names.subset(finding.entities());
                     }
                 }
                 None => self.kept.push(Episode {
                     finding: finding.clone(),
+                    names: frame.names.subset(finding.entities()),
                     from: frame.timing().start().or(frame.time),
                     to: frame.time,
                     first: number,

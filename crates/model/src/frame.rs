@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::finding::Judgement;
 use crate::load::Load;
 use crate::mount::ShownMount;
 use crate::names::Names;
+use crate::observation::{Judgement, Observation};
 use crate::query::{self, Origin, Query};
 use crate::slice::{Cell, OpCount, Slice, Who};
-use crate::status::{Event, Server, State, TargetStatus};
+use crate::status::{Server, State, TargetStatus};
 use crate::target::{Kind, Target};
 use crate::timeline::{Mark, Remembered};
 
@@ -41,7 +41,8 @@ pub struct Frame {
     pub mounts: Option<Vec<ShownMount>>,
     /// NIDs of Lustre servers, whose traffic is no user's doing.
     pub server_nids: Arc<BTreeSet<Arc<str>>>,
-    pub events: Vec<Event>,
+    /// What happened to targets in the last few minutes, oldest first.
+    pub events: Vec<Observation>,
     /// What the collector has to say, such as that it asks a server less often.
     pub notes: Vec<String>,
     pub names: Arc<Names>,
@@ -114,14 +115,6 @@ impl Frame {
             ..Mark::default()
         }
     }
-
-    /// What stands in place of findings. It must not pass for a clean bill on what was not seen.
-    pub fn all_clear(&self) -> &'static str {
-        match self.is_complete() {
-            true => "Nothing stands out.",
-            false => "Nothing stands out in what was seen.",
-        }
-    }
 }
 
 /// By how much two periods of about `span_s` may differ and still count as the same. Jobs are
@@ -192,7 +185,9 @@ impl Remembered for Frame {
             .sum();
         let mounts = self.mounts.iter().flatten();
         let mounts: usize = mounts.map(|shown| shown.mount.size_bytes()).sum();
-        traffic + folded + mounts + size_of_val(self.targets.as_slice())
+        let findings = self.judgement.findings.iter().map(Observation::size_bytes);
+        let findings: usize = findings.sum();
+        traffic + folded + mounts + findings + size_of_val(self.targets.as_slice())
     }
 
     fn size_beside(&self, earlier: &Self) -> usize {

@@ -2,8 +2,8 @@
 
 pub mod assemble;
 pub mod check;
+pub mod entity;
 pub mod episode;
-pub mod finding;
 pub mod frame;
 pub mod group;
 pub mod hostlist;
@@ -16,6 +16,7 @@ pub mod mount;
 pub mod names;
 pub mod node;
 pub mod notice;
+pub mod observation;
 pub mod op;
 pub mod query;
 pub mod slice;

@@ -1,94 +1,83 @@
-//! What a reader must know before trusting a table, in one line each: the header of the screen
-//! and of every batch frame.
+//! The observations that a reader must know before trusting a table. They are the header of the
+//! screen and of every batch frame.
 
 use std::collections::BTreeMap;
 
+use crate::entity::Entity;
 use crate::frame::{Frame, JobStats};
 use crate::hostlist;
+use crate::observation::Severity::{Critical, Info, Warning};
+use crate::observation::{
+    CoverageAdvice, CoverageEvidence, JobIdPart, LockGap, Observation, ObservationKind,
+    RecentChange, RecordedEvidence, RecoveryProgress, Severity, SilentHost, StatusEvidence,
+};
 use crate::query::{Key, Origin, Query, View};
 use crate::slice::Who;
-use crate::status::State;
+use crate::status::{Server, State};
 use crate::target::Target;
-use crate::units;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    /// Load is not being seen.
-    Alarm,
-    Caution,
-    Note,
+/// The notices for one view of a frame, most important first.
+pub fn notices(frame: &Frame, query: &Query, view: &View) -> Vec<Observation> {
+    use CoverageEvidence::{CountersReset, HostsLate, HostsMissing, PartialView, TargetsMissing};
+    let missing = silent_hosts(frame, State::Missing).map(|hosts| HostsMissing { hosts });
+    let late = silent_hosts(frame, State::Late).map(|hosts| HostsLate { hosts });
+    let all = [
+        missing.map(|evidence| Observation::coverage(Critical, evidence)),
+        about_targets(Critical, TargetsMissing, &frame.missing_targets),
+        late.map(|evidence| Observation::coverage(Warning, evidence)),
+        unhealthy_servers(frame),
+        recoveries(frame),
+        recent_changes(frame),
+        about_targets(Warning, CountersReset, &frame.gaps),
+        (view.partial).then(|| Observation::coverage(Warning, PartialView)),
+        skipped_lines(frame),
+        source(frame, query),
+        job_source(frame, query, view),
+        view.unknown_latency(frame),
+    ];
+    let notes = frame.notes.iter().cloned();
+    let notes =
+        notes.map(|message| Observation::coverage(Info, RecordedEvidence::Text { message }));
+    all.into_iter().flatten().chain(notes).collect()
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Notice {
-    pub level: Level,
-    /// It quotes other people's text.
-    pub text: String,
-}
-
-/// Most important first.
-pub fn notices(frame: &Frame, query: &Query, view: &View) -> Vec<Notice> {
-    let alarms = silent_servers(frame, State::Missing, "Missing")
-        .into_iter()
-        .chain(about_targets(
-            "Missing targets, load unknown",
-            &frame.missing_targets,
-        ));
-    let cautions = silent_servers(frame, State::Late, "Late, last rates held")
-        .into_iter()
-        .chain(unhealthy_servers(frame))
-        .chain(recoveries(frame))
-        .chain(events(frame))
-        .chain(about_targets("Counters reset or first seen, so figures may fall short", &frame.gaps))
-        .chain(view.partial.then(|| "Partial: some of this view's counters were not kept or not read yet, so its figures fall short".to_owned()))
-        .chain(skipped_lines(frame));
-    let notes = source(frame, query)
-        .into_iter()
-        .chain(job_source(frame, query, view))
-        .chain(view.unknown_latency(frame))
-        .chain(frame.notes.iter().cloned());
-    let leveled = |level| move |text| Notice { level, text };
-    alarms
-        .map(leveled(Level::Alarm))
-        .chain(cautions.map(leveled(Level::Caution)))
-        .chain(notes.map(leveled(Level::Note)))
-        .collect()
-}
-
-/// Why the lock column is unknown, where it is.
-pub fn unknown_locks(view: &View) -> Option<&'static str> {
+/// Why the lock column is unknown, if it is.
+pub fn unknown_locks(view: &View) -> Option<Observation> {
     let rows_have_them = !view.rows.is_empty() && view.rows.iter().all(|row| row.locks_known);
     if view.total.locks_known || view.total.unmeasured || rows_have_them {
-        None
-    } else if view.origin == Origin::JobStats {
-        Some("job statistics count no locks")
-    } else {
-        Some("a server gave no ldlm_stats, or a copy of its stats, as Lustre 2.17.0 does")
+        return None;
     }
+    let cause = match view.origin {
+        Origin::JobStats => LockGap::JobStats,
+        _ => LockGap::LdlmStats,
+    };
+    let evidence = CoverageEvidence::LocksUnknown { cause };
+    Some(Observation::coverage(Info, evidence))
 }
 
-/// `OST[0000-0003]` cannot fold hex digits, so long lists are cut instead.
+/// The lines of the frame's responses that could not be parsed, if there are any.
+pub fn skipped_lines(frame: &Frame) -> Option<Observation> {
+    let servers = frame.servers.iter().filter(|it| it.skipped_lines > 0);
+    let counts = servers.clone().map(|server| server.skipped_lines);
+    let evidence = CoverageEvidence::DamagedLines {
+        lines: counts.reduce(u64::saturating_add)?,
+        is_saved_text: frame.max_fetch_s().is_none(),
+    };
+    Some(Observation::coverage(Warning, evidence).at(servers.map(host)))
+}
+
+/// Target names, cut after the first few. A range such as `OST[0000-0003]` cannot hold hex digits.
 pub fn list_targets<'a>(targets: impl IntoIterator<Item = &'a Target>) -> String {
-    first_few(
-        targets.into_iter().map(Target::to_string).collect(),
-        6,
-        ", ",
-    )
-}
-
-fn first_few(items: Vec<String>, most: usize, separator: &str) -> String {
-    let shown = items[..most.min(items.len())].join(separator);
-    match items.len().saturating_sub(most) {
+    const MOST: usize = 6;
+    let mut names = targets.into_iter().map(Target::name);
+    let shown = Vec::from_iter(names.by_ref().take(MOST)).join(", ");
+    match names.count() {
         0 => shown,
         more => format!("{shown} (+{more} more)"),
     }
 }
 
-fn about_targets(what: &str, targets: &[Target]) -> Option<String> {
-    (!targets.is_empty()).then(|| format!("{what}: {}", list_targets(targets)))
-}
-
-/// Names those with the same reason together: `oss[1-4]: ssh: Connection refused`.
+/// Names hosts with the same reason together: `oss[1-4]: ssh: Connection refused`.
 pub fn by_reason<'a, S: AsRef<str>>(
     reasons: impl IntoIterator<Item = (&'a str, S)>,
 ) -> Vec<String> {
@@ -105,116 +94,100 @@ pub fn by_reason<'a, S: AsRef<str>>(
         .collect()
 }
 
-fn silent_servers(frame: &Frame, state: State, what: &str) -> Option<String> {
-    let count = frame.servers_in(state).count();
-    let reasons = frame.servers_in(state).map(|server| {
-        (
-            server.name.as_ref(),
-            server.error.as_deref().unwrap_or("no answer"),
-        )
-    });
-    (count > 0).then(|| {
-        format!(
-            "{what} ({count}): {}",
-            first_few(by_reason(reasons), 3, "; ")
-        )
-    })
+fn host(server: &Server) -> Entity {
+    Entity::Host(server.name.clone())
 }
 
-fn unhealthy_servers(frame: &Frame) -> Option<String> {
-    let sick: Vec<_> = frame
-        .servers
-        .iter()
-        .filter(|server| server.healthy == Some(false))
-        .map(|server| &server.name)
-        .collect();
-    (!sick.is_empty()).then(|| format!("Lustre's health_check fails on {}", hostlist::fold(sick)))
+fn about_targets(
+    severity: Severity,
+    evidence: CoverageEvidence,
+    targets: &[Target],
+) -> Option<Observation> {
+    let places = targets.iter().map(Entity::from);
+    (!targets.is_empty()).then(|| Observation::coverage(severity, evidence).at(places))
 }
 
-fn recoveries(frame: &Frame) -> Option<String> {
+fn silent_hosts(frame: &Frame, state: State) -> Option<Vec<SilentHost>> {
+    let hosts = Vec::from_iter(frame.servers_in(state).map(|server| SilentHost {
+        host: server.name.clone(),
+        error: server.error.clone(),
+    }));
+    (!hosts.is_empty()).then_some(hosts)
+}
+
+fn unhealthy_servers(frame: &Frame) -> Option<Observation> {
+    let unhealthy = frame.servers.iter().filter(|it| it.healthy == Some(false));
+    unhealthy.clone().next()?;
+    let evidence = StatusEvidence::ServersUnhealthy;
+    Some(Observation::new(ObservationKind::Health, Warning, evidence).at(unhealthy.map(host)))
+}
+
+fn recoveries(frame: &Frame) -> Option<Observation> {
     let recovering = frame.targets.iter().filter(|status| status.is_recovering());
-    let said: Vec<_> = recovering
-        .filter_map(|status| Some(format!("{} {}", status.target, status.recovery.as_ref()?)))
-        .collect();
-    (!said.is_empty()).then(|| format!("Recovery: {}", first_few(said, 3, "; ")))
+    let targets = Vec::from_iter(recovering.filter_map(|status| {
+        let recovery = status.recovery.as_ref()?;
+        Some(RecoveryProgress {
+            target: status.target.clone(),
+            status: recovery.status.clone(),
+            connected_clients: recovery.connected_clients,
+            expected_clients: recovery.expected_clients,
+            remaining_s: recovery.remaining_s,
+        })
+    }));
+    targets.first()?;
+    let places = Vec::from_iter(targets.iter().map(|it| Entity::from(&it.target)));
+    let evidence = StatusEvidence::TargetsRecovering { targets };
+    Some(Observation::new(ObservationKind::Recovery, Warning, evidence).at(places))
 }
 
-fn events(frame: &Frame) -> Option<String> {
-    let said = frame.events.iter().rev().map(|event| {
-        let ago = frame
-            .time
-            .zip(event.time)
-            .map(|(now, then)| now.duration_since(then).as_secs());
-        let ago = ago
-            .filter(|&seconds| seconds > 0)
-            .map(|seconds| format!(" {} ago", units::duration(seconds as f64)));
-        format!(
-            "{} {}{}",
-            event.target,
-            event.change,
-            ago.unwrap_or_default()
-        )
-    });
-    (!frame.events.is_empty()).then(|| first_few(said.collect(), 3, "; "))
+fn recent_changes(frame: &Frame) -> Option<Observation> {
+    let changes = Vec::from_iter(frame.events.iter().rev().filter_map(|event| {
+        let (target, change) = event.as_change()?;
+        let times = frame.time.zip(event.period.to);
+        let age_s =
+            times.and_then(|(now, then)| now.duration_since(then).as_secs().try_into().ok());
+        Some(RecentChange {
+            target: target.clone(),
+            change: change.clone(),
+            age_s: age_s.filter(|&age_s| age_s > 0),
+        })
+    }));
+    let kind = changes.first()?.change.kind();
+    let evidence = StatusEvidence::RecentChanges { changes };
+    Some(Observation::new(kind, Warning, evidence))
 }
 
-pub fn skipped_lines(frame: &Frame) -> Option<String> {
-    let skipped: u64 = frame
-        .servers
-        .iter()
-        .map(|server| server.skipped_lines)
-        .fold(0, u64::saturating_add);
-    let servers = frame
-        .servers
-        .iter()
-        .filter(|server| server.skipped_lines > 0)
-        .map(|server| &server.name);
-    let cause = match frame.max_fetch_s() {
-        Some(_) => "",
-        None => "; saved text must not be wrapped, cut or quoted",
-    };
-    (skipped > 0).then(|| {
-        format!(
-            "Damaged counter lines skipped: {skipped}, from {}{cause}",
-            hostlist::fold(servers)
-        )
+fn source(frame: &Frame, query: &Query) -> Option<Observation> {
+    if frame.mounts.is_some() {
+        let notice = Observation::coverage(Info, CoverageEvidence::MonitoredClients);
+        return Some(notice.at(frame.servers.iter().map(host)));
+    }
+    query.uses(|key| key == Key::Mount).then(|| {
+        Observation::coverage(Info, CoverageEvidence::MountsUnknown)
+            .with_advice([CoverageAdvice::ReadClients])
     })
 }
 
-fn source(frame: &Frame, query: &Query) -> Option<String> {
-    if frame.mounts.is_none() {
-        let asks_for_mounts = query.uses(|key| key == Key::Mount);
-        return asks_for_mounts.then(|| "Servers know no mounts: use --source clients".to_owned());
-    }
-    Some(format!(
-        "Only the asked clients are seen: {}",
-        hostlist::fold(frame.servers.iter().map(|node| &node.name))
-    ))
-}
-
-fn job_source(frame: &Frame, query: &Query, view: &View) -> Option<String> {
-    const TURN_ON: &str = "if `lctl get_param jobid_var` on a client says disable, run \
-         `lctl set_param -P jobid_var=procname_uid` on the MGS, for all of its clients (undo: =disable)";
+fn job_source(frame: &Frame, query: &Query, view: &View) -> Option<Observation> {
     if !query.uses(Key::is_of_job) {
         return None;
     }
-    let by_scheduler = view.origin == Origin::Scheduler;
+    let uses_scheduler = view.origin == Origin::Scheduler;
+    let notice = |evidence: CoverageEvidence| Observation::coverage(Info, evidence);
     Some(match frame.job_stats {
-        JobStats::Off if by_scheduler => {
-            format!("Job statistics are off, so jobs are told by their nodes; {TURN_ON}")
+        JobStats::Off => notice(CoverageEvidence::JobStatsOff { uses_scheduler })
+            .with_advice([CoverageAdvice::EnableJobStats]),
+        _ if uses_scheduler => notice(CoverageEvidence::JobsFromScheduler),
+        JobStats::Unread if frame.mounts.is_some() => notice(CoverageEvidence::JobsNeedScheduler),
+        JobStats::Unread => notice(CoverageEvidence::JobStatsUnread),
+        JobStats::On => {
+            notice(unsplit_ids(frame, query, view)?).with_advice([CoverageAdvice::SetJobidFormat])
         }
-        JobStats::Off => format!("Job statistics are off or empty: {TURN_ON}"),
-        _ if by_scheduler => "Jobs are told by their nodes, from the scheduler".to_owned(),
-        JobStats::Unread if frame.mounts.is_some() => {
-            "Clients count no job ids, so only a scheduler can tell their jobs and users".to_owned()
-        }
-        JobStats::Unread => "No job statistics were read, so jobs are unknown".to_owned(),
-        JobStats::On => return unsplit_ids(frame, query, view),
     })
 }
 
-/// Without it, a filter on what no id holds would pass for an idle file system.
-fn unsplit_ids(frame: &Frame, query: &Query, view: &View) -> Option<String> {
+/// Without this, a filter on a part that no id holds would look like an idle file system.
+fn unsplit_ids(frame: &Frame, query: &Query, view: &View) -> Option<CoverageEvidence> {
     /// A site's ids are alike, and there may be half a million.
     const SAMPLE: usize = 1000;
     let cells = frame.jobs.slices.iter().flat_map(|it| &it.slice.cells);
@@ -222,7 +195,7 @@ fn unsplit_ids(frame: &Frame, query: &Query, view: &View) -> Option<String> {
         Who::Job(id) => Some(frame.names.owner(id)),
         _ => None,
     });
-    let example = owners.clone().next()?.job;
+    let example = owners.clone().next()?.job.to_owned();
     let is_known = |key: Key| {
         let column = query.by.iter().position(|&by| by == key);
         let is_shown = column.is_some_and(|at| view.rows.iter().any(|row| row.key[at].is_some()));
@@ -233,11 +206,13 @@ fn unsplit_ids(frame: &Frame, query: &Query, view: &View) -> Option<String> {
                 _ => owner.parts.host.is_some() || owner.scheduled.is_some(),
             })
     };
-    let lacking = [Key::User, Key::Program, Key::Client]
+    let parts = [
+        (Key::User, JobIdPart::User),
+        (Key::Program, JobIdPart::Program),
+        (Key::Client, JobIdPart::Client),
+    ];
+    let (_, part) = parts
         .into_iter()
-        .find(|&key| query.uses(|used| used == key) && !is_known(key))?;
-    Some(format!(
-        "Job ids such as `{example}` tell no {}; if they hold it, give the site's jobid_name as --jobid-format",
-        lacking.name()
-    ))
+        .find(|&(key, _)| query.uses(|used| used == key) && !is_known(key))?;
+    Some(CoverageEvidence::JobIdLacksPart { example, part })
 }

@@ -3,8 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
 use crate::latency::IoTimes;
 use crate::load::ratio;
 use crate::target::Target;
@@ -236,60 +234,5 @@ impl fmt::Display for Recovery {
         }
         self.remaining_s
             .map_or(Ok(()), |seconds| write!(f, " {seconds}s left"))
-    }
-}
-
-/// Something that happened to a target. Frames carry it for some minutes, so that it is seen.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Event {
-    pub time: Option<Timestamp>,
-    pub target: Target,
-    pub change: Change,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Change {
-    Failover {
-        from: Arc<str>,
-        to: Arc<str>,
-    },
-    Recovered,
-    Evicted {
-        clients: u64,
-    },
-    /// Connections that were dropped by force, and may have been other servers'.
-    Dropped {
-        connections: u64,
-    },
-}
-
-impl Change {
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Failover { .. } => "failover",
-            Self::Recovered => "recovered",
-            Self::Evicted { .. } => "eviction",
-            Self::Dropped { .. } => "connections_dropped",
-        }
-    }
-}
-
-impl fmt::Display for Change {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Failover { from, to } => write!(f, "failed over from {from} to {to}"),
-            Self::Recovered => f.write_str("finished recovery"),
-            Self::Evicted { clients: 1 } => f.write_str("evicted 1 client"),
-            Self::Evicted { clients } => write!(f, "evicted {clients} clients"),
-            Self::Dropped { connections: 1 } => {
-                f.write_str("dropped 1 connection (of a server or a client)")
-            }
-            Self::Dropped { connections } => {
-                write!(
-                    f,
-                    "dropped {connections} connections (of servers or clients)"
-                )
-            }
-        }
     }
 }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use crate::entity::Entity;
 use crate::frame::{Folded, Frame, Shown, Traffic};
 use crate::group::{Detail, Grouping};
 use crate::load::{Load, Weight, ratio};
 use crate::names::Names;
+use crate::observation::Observation;
 use crate::slice::{Cell, Slice, Who};
 use crate::target::Kind;
 
@@ -341,9 +343,15 @@ impl Frame {
             }
         }
         clients.extend(self.mounts.iter().flatten().map(|it| &*it.mount.node));
-        for finding in &self.judgement.findings {
-            clients.extend(finding.who.client.as_deref());
-            ids.extend(finding.who.job.as_deref());
+        let findings = self.judgement.findings.iter();
+        let entities = Vec::from_iter(findings.flat_map(Observation::entities));
+        for entity in &entities {
+            match entity {
+                Entity::Nid(id) | Entity::Host(id) => clients.extend([&**id]),
+                Entity::Job(id) => ids.extend([&**id]),
+                Entity::User(uid) => uids.push(uid),
+                _ => {}
+            }
         }
         let mut names = self.names.needed_for(&clients, &ids);
         let user = |uid: &Arc<str>| Some((uid.clone(), self.names.users.get(uid)?.clone()));

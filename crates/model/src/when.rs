@@ -3,6 +3,7 @@
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::{AmbiguousOffset, TimeZone};
 use jiff::{Span, Timestamp};
+use serde::{Deserialize, Serialize};
 
 const FORMS: &str = "write it as 03:00, \"yesterday 14:00\", -2h, \"2026-12-24 03:00\", \
                      2026-12-24T03:00:00Z or epoch seconds";
@@ -26,7 +27,7 @@ pub enum Error {
 }
 
 /// A stretch of time that includes both its ends. `None` leaves an end open.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Period {
     pub from: Option<Timestamp>,
     pub to: Option<Timestamp>,

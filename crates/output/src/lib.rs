@@ -8,3 +8,4 @@ pub mod nodes;
 pub mod prometheus;
 pub mod report;
 pub mod text;
+pub mod wording;

@@ -3,12 +3,22 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use lltop_model::observation::Severity;
 use lltop_model::table::{Table, Unit};
 use lltop_model::text::width;
 
 pub const HEADING: Style = AnsiColor::Cyan.on_default().bold();
 pub const ALARM: Style = AnsiColor::Red.on_default().bold();
 pub const CAUTION: Style = AnsiColor::Yellow.on_default();
+
+/// The colour of an observation with this severity.
+pub fn style_of(severity: Severity) -> Style {
+    match severity {
+        Severity::Critical => ALARM,
+        Severity::Warning | Severity::Unknown => CAUTION,
+        Severity::Info => Style::new(),
+    }
+}
 
 pub fn write_table(out: &mut impl Write, table: &Table, with_heading: bool) -> io::Result<()> {
     let titles: Vec<String> = table

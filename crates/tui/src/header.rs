@@ -1,6 +1,6 @@
 //! The lines above a table: status, notices and the names of the views.
 
-use lltop_model::notice::{Level, Notice};
+use lltop_model::observation::Severity;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
@@ -70,22 +70,28 @@ pub fn status<F>(title: &str, player: &Player<F>, facts: Vec<Fact>, width: u16) 
     }
 }
 
-pub fn notice(notice: &Notice) -> Paragraph {
-    let style = match notice.level {
-        Level::Alarm => ALARM,
-        Level::Caution => CAUTION,
-        Level::Note => FAINT,
+/// A line of the header, in the colour of its severity.
+pub fn notice(severity: Severity, text: impl Into<String>) -> Paragraph {
+    let style = match severity {
+        Severity::Critical => ALARM,
+        Severity::Warning | Severity::Unknown => CAUTION,
+        Severity::Info => FAINT,
     };
-    Paragraph::new(&notice.text, style)
+    Paragraph::new(text, style)
 }
 
 /// At most `most` lines. Each notice gets one before any gets two, and the last line counts those
 /// that got none, followed by `where_to_read`.
-pub fn notices(all: &[Notice], width: u16, most: usize, where_to_read: &str) -> Vec<Line<'static>> {
+pub fn notices(
+    all: &[Paragraph],
+    width: u16,
+    most: usize,
+    where_to_read: &str,
+) -> Vec<Line<'static>> {
     let mut spare = most.saturating_sub(all.len());
     let mut lines = Vec::new();
     for one in all.iter().take(most) {
-        let own = notice(one).first_lines(width, 1 + spare);
+        let own = one.first_lines(width, 1 + spare);
         spare -= own.len().saturating_sub(1);
         lines.extend(own);
     }

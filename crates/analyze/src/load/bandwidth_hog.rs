@@ -1,10 +1,14 @@
 //! One culprit moves most of a file system's many bytes.
 
-use lltop_model::units::{self, MIB};
+use lltop_model::observation::{
+    IoDirection, LoadAdvice, LoadEvidence, Observation, ObservationKind,
+};
+use lltop_model::target::Kind;
+use lltop_model::units::MIB;
 
 use super::blame::blame;
+use super::rule::{LackedData, Rule, Window, stale_if};
 use super::scene::{Scene, Scope, bytes};
-use super::{Draft, Verdict, advice, words};
 
 /// About what one OST gives, so less takes nothing from anyone.
 const LEAST_BYTES_PER_S: f64 = 500.0 * MIB;
@@ -12,40 +16,46 @@ const LEAST_BYTES_PER_S: f64 = 500.0 * MIB;
 /// On a large file system it takes more to matter.
 const LEAST_BYTES_PER_S_AND_OST: f64 = 20.0 * MIB;
 
-pub(super) fn check(scene: &Scene) -> Verdict {
-    let hogs = scene
-        .file_systems
-        .iter()
-        .filter_map(|scope| hog(scene, scope));
-    (!scene.file_systems.is_empty()).then(|| hogs.collect())
+/// Finds a culprit with most of the bandwidth of a file system.
+pub(super) struct BandwidthHog;
+
+impl Rule for BandwidthHog {
+    fn kind(&self) -> ObservationKind {
+        ObservationKind::BandwidthHog
+    }
+
+    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+        let scene = &window.scene;
+        scene.file_systems.first().ok_or(LackedData)?;
+        let hogs = scene.file_systems.iter().filter_map(|fs| hog(scene, fs));
+        window.unless_jobs_are_outdated(Kind::Ost, hogs.collect())
+    }
 }
 
-fn hog(scene: &Scene, scope: &Scope) -> Option<Draft> {
-    let (osts, names) = (scene.within(scope), &scene.frame.names);
+fn hog(scene: &Scene, scope: &Scope) -> Option<Observation> {
+    let osts = scene.within(scope);
     let least = LEAST_BYTES_PER_S.max(LEAST_BYTES_PER_S_AND_OST * osts.len() as f64);
     if osts.iter().map(|ost| bytes(&ost.load)).sum::<f64>() < least {
         return None;
     }
     let blame = blame(scene, scope, bytes).filter(|blame| blame.amount >= least)?;
-    let verb = match blame.load.write_bytes.rate / blame.amount {
-        ..0.01 => "reads",
-        0.99.. => "writes",
-        _ => "reads and writes",
+    let direction = match blame.load.write_bytes.rate / blame.amount {
+        ..0.01 => IoDirection::Read,
+        0.99.. => IoDirection::Write,
+        _ => IoDirection::Both,
     };
-    let message = format!(
-        "{} {verb} {}, {} of all bytes on {}",
-        words::culprit(&blame, names),
-        words::bandwidth(blame.amount),
-        units::percent(blame.share()),
-        scope.fs,
-    );
-    Some(Draft {
-        places: blame.places(scene, scope, bytes),
-        share: Some(blame.share()),
-        message,
-        advice: advice::contact_owner(&blame.who, names)
-            + " If it slows others, ask them to reduce or postpone this I/O.",
-        held: blame.held || osts.iter().any(|ost| ost.is_held()),
-        who: blame.who,
-    })
+    let finding = BandwidthHog.finding(LoadEvidence::Bandwidth {
+        fs: scope.fs.into(),
+        direction,
+        bytes_per_s: blame.amount,
+    });
+    Some(
+        finding
+            .at(blame.places(scene, scope, bytes))
+            .caused_by([blame.culprit()])
+            .with_details(stale_if(
+                blame.is_stale || osts.iter().any(|ost| ost.is_stale()),
+            ))
+            .with_advice([LoadAdvice::ContactOwner, LoadAdvice::ReduceBandwidth]),
+    )
 }

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use lltop_model::finding::Culprit;
+use lltop_model::entity::Entity;
 use lltop_model::frame::Shown;
 use lltop_model::load::{Load, Weight};
+use lltop_model::observation::Culprit;
 use lltop_model::query::{Key, Row};
 use lltop_model::slice::Who;
 
@@ -28,21 +29,25 @@ pub(super) struct Blame {
     /// Its load by the measure, and everyone's.
     pub amount: f64,
     pub total: f64,
-    pub held: bool,
+    pub is_stale: bool,
     /// The whole job ids whose traffic it is, or else the clients.
-    pub ids: BTreeSet<Arc<str>>,
+    ids: BTreeSet<Arc<str>>,
     clients: BTreeSet<Arc<str>>,
     /// A job's nodes, as far as they are known.
-    pub nodes: BTreeSet<String>,
+    nodes: BTreeSet<Arc<str>>,
 }
 
 impl Blame {
-    pub fn share(&self) -> f64 {
-        self.amount / self.total
+    /// The culprit, with its share of everyone's load.
+    pub fn culprit(&self) -> Culprit {
+        Culprit {
+            share: Some(self.amount / self.total),
+            ..self.who.clone()
+        }
     }
 
     /// The targets in `scope` that take a real part of its load: a tenth of the busiest one's.
-    pub fn places(&self, scene: &Scene, scope: &Scope, measure: Measure) -> Vec<String> {
+    pub fn places(&self, scene: &Scene, scope: &Scope, measure: Measure) -> Vec<Entity> {
         let slices: Vec<_> = if self.ids.is_empty() {
             scene.frame.clients.slices.iter().collect()
         } else {
@@ -53,7 +58,7 @@ impl Blame {
             for cell in shown.slice.cells.iter().filter(|cell| self.owns(&cell.who)) {
                 load.add_cell(cell, Weight::of(cell, shown.slice.span_s, true), |_| true);
             }
-            (shown.slice.target.to_string(), measure(&load))
+            (Entity::from(&shown.slice.target), measure(&load))
         };
         let slices = slices
             .into_iter()
@@ -66,7 +71,7 @@ impl Blame {
         let used = amounts
             .into_iter()
             .filter(|(_, amount)| *amount >= most / 10.0);
-        used.map(|(name, _)| name).collect()
+        used.map(|(target, _)| target).collect()
     }
 
     fn owns(&self, who: &Who) -> bool {
@@ -110,7 +115,7 @@ pub(super) fn blame(scene: &Scene, scope: &Scope, measure: Measure) -> Option<Bl
         blame
     };
     let scheduled = |mut blame: Blame| {
-        blame.who.user = blame.who.job.as_deref().and_then(uid_of).map(str::to_owned);
+        blame.who.user = blame.who.job.as_deref().and_then(uid_of).map(Arc::from);
         blame
     };
     let mut blame = lead(Key::Job, &parties(jobs, measure, key_of))
@@ -125,17 +130,20 @@ pub(super) fn blame(scene: &Scene, scope: &Scope, measure: Measure) -> Option<Bl
             .owner(blame.ids.first().map_or(job, |id| id))
             .scheduled
     {
-        blame
-            .nodes
-            .extend(job.nodes.iter().map(|node| node.to_string()));
+        blame.nodes.extend(job.nodes.iter().cloned());
     }
     let client = by_client.first().filter(|client| carries(client, &blame));
-    blame.who.client = client.map(|client| client.name.to_owned());
+    blame.who.client = client.map(|client| client.name.into());
     Some(blame)
 }
 
 pub(super) fn key_of(row: &Row) -> Option<&str> {
     row.key.first()?.as_deref()
+}
+
+/// The client of a row by client.
+pub(super) fn client_of(row: &Row) -> Option<Entity> {
+    row.key.first()?.clone().map(Entity::client)
 }
 
 /// Not an estimate, a server, `0@lo` or a blank id.
@@ -173,12 +181,10 @@ fn leader(key: Key, parties: &[Party], total: f64) -> Option<Blame> {
     let first = parties
         .first()
         .filter(|it| it.amount >= (total / 2.0).max(LEAD * next))?;
-    let name = Some(first.name.to_owned());
+    let name = Some(first.name.into());
     let mut who = Culprit::default();
     match key {
-        Key::Job => {
-            (who.job, who.user) = (name, first.rows.first()?.uid.as_deref().map(str::to_owned))
-        }
+        Key::Job => (who.job, who.user) = (name, first.rows.first()?.uid.as_deref().map(Arc::from)),
         Key::User => who.user = name,
         _ => who.client = name,
     }
@@ -193,7 +199,7 @@ fn leader(key: Key, parties: &[Party], total: f64) -> Option<Blame> {
         load,
         amount: first.amount,
         total,
-        held: first.rows.iter().any(|row| row.held),
+        is_stale: first.rows.iter().any(|row| row.held),
         ids: BTreeSet::new(),
         clients: first
             .rows
@@ -220,12 +226,13 @@ fn find_ids(blame: &mut Blame, scene: &Scene, scope: &Scope) {
     for id in BTreeSet::from_iter(ids) {
         let owner = scene.frame.names.owner(id);
         if job == Some(owner.job) {
-            blame.nodes.extend(owner.parts.host.map(str::to_owned));
+            blame.nodes.extend(owner.parts.host.map(Arc::from));
         } else if job.is_some() || owner.uid != blame.who.user.as_deref() {
             continue;
         }
         blame.ids.insert(id.clone());
     }
+    blame.who.hosts = blame.nodes.iter().cloned().collect();
 }
 
 /// No counter joins job ids to clients, but two large parts of one total must overlap.

@@ -2,12 +2,13 @@
 //!
 //! MDTs are left out: the first one usually has most of the work, and that is no fault.
 
-use lltop_model::text::{or_placeholder, shell_safe};
-use lltop_model::units::{self, MIB};
+use lltop_model::observation::{LoadAdvice, LoadEvidence, LoadUnit, Observation, ObservationKind};
+use lltop_model::units::MIB;
 
 use super::blame::{Measure, blame};
+use super::queueing;
+use super::rule::{LackedData, Rule, Window, stale_if};
 use super::scene::{Scene, TargetLoad, bytes, io_requests};
-use super::{Draft, Verdict, advice, queueing, words};
 
 /// Fewer have no usual load to compare with.
 const LEAST_OSTS: usize = 3;
@@ -22,81 +23,77 @@ struct Gauge {
     measure: Measure,
     /// Any OST bears less than this with ease.
     least: f64,
-    show: fn(f64) -> String,
+    unit: LoadUnit,
 }
 
 const GAUGES: [Gauge; 2] = [
     Gauge {
         measure: bytes,
         least: 200.0 * MIB,
-        show: words::bandwidth,
+        unit: LoadUnit::Bytes,
     },
     Gauge {
         measure: io_requests,
         least: 1000.0,
-        show: |rate| format!("{} requests/s", units::rate(rate)),
+        unit: LoadUnit::Requests,
     },
 ];
 
-pub(super) fn check(scene: &Scene) -> Verdict {
-    let mut verdict: Verdict = None;
-    for scope in &scene.file_systems {
-        let mut osts = scene.within(scope);
-        osts.retain(|ost| !scene.is_recovering(ost.target));
-        if osts.len() < LEAST_OSTS {
-            continue;
-        }
-        let drafts = verdict.get_or_insert_default();
-        for gauge in &GAUGES {
-            let amount = |ost: &TargetLoad| (gauge.measure)(&ost.load);
-            osts.sort_by(|a, b| amount(b).total_cmp(&amount(a)));
-            // Not the median, or an idle pool would make every other OST hot.
-            let (busiest, others) = osts.split_at((osts.len() / 4).max(1));
-            let usual = amount(others[0]);
-            for ost in busiest.iter().take(HOTTEST) {
-                let is_new = !drafts
-                    .iter()
-                    .any(|draft| draft.places == [ost.target.name()]);
-                if is_new && amount(ost) >= gauge.least.max(FACTOR * usual) {
-                    drafts.push(describe(scene, ost, gauge, usual));
+/// Finds the OSTs with far more bytes or requests than the others.
+pub(super) struct HotTarget;
+
+impl Rule for HotTarget {
+    fn kind(&self) -> ObservationKind {
+        ObservationKind::HotTarget
+    }
+
+    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+        let scene = &window.scene;
+        let mut findings: Option<Vec<Observation>> = None;
+        for scope in &scene.file_systems {
+            let mut osts = scene.within(scope);
+            osts.retain(|ost| !scene.is_recovering(ost.target));
+            if osts.len() < LEAST_OSTS {
+                continue;
+            }
+            let found = findings.get_or_insert_default();
+            for gauge in &GAUGES {
+                let amount = |ost: &TargetLoad| (gauge.measure)(&ost.load);
+                osts.sort_by(|a, b| amount(b).total_cmp(&amount(a)));
+                // Not the median, or an idle pool would make every other OST hot.
+                let (busiest, others) = osts.split_at((osts.len() / 4).max(1));
+                let usual = amount(others[0]);
+                for ost in busiest.iter().take(HOTTEST) {
+                    let is_new = !found.iter().any(|it| it.places == [ost.entity()]);
+                    if is_new && amount(ost) >= gauge.least.max(FACTOR * usual) {
+                        found.push(describe(scene, ost, gauge, usual));
+                    }
                 }
             }
         }
+        findings.ok_or(LackedData)
     }
-    verdict
 }
 
-fn describe(scene: &Scene, ost: &TargetLoad, gauge: &Gauge, usual: f64) -> Draft {
-    let names = &scene.frame.names;
+fn describe(scene: &Scene, ost: &TargetLoad, gauge: &Gauge, usual_per_s: f64) -> Observation {
     let blame = blame(scene, &scene.scope_of(ost.target), gauge.measure);
-    let mut message = format!(
-        "{} takes {} while most OSTs take {} or less",
-        ost.target,
-        (gauge.show)((gauge.measure)(&ost.load)),
-        (gauge.show)(usual),
-    );
-    let mut advice = String::new();
-    let mut owner = String::new();
-    if let Some(blame) = &blame {
-        let share = units::percent(blame.share());
-        message += &format!("; {} makes {share} of it", words::culprit(blame, names));
-        advice = advice::contact_owner(&blame.who, names) + " ";
-        if let Some(uid) = blame.who.user.as_deref().and_then(shell_safe) {
-            owner = format!(" --uid {uid}");
-        }
-    }
-    message += &queueing::remark(scene, ost);
-    advice += &format!(
-        "List the files there with `lfs find DIR --type f --ost {}_UUID{owner}`. \
-         Ask their owner to stripe new files over more OSTs; do not migrate a file that is in use.",
-        or_placeholder(ost.target.name(), "TARGET"),
-    );
-    Draft {
-        places: vec![ost.name()],
-        share: blame.as_ref().map(|blame| blame.share()),
-        message,
-        advice,
-        held: ost.is_held() || blame.as_ref().is_some_and(|blame| blame.held),
-        who: blame.map(|blame| blame.who).unwrap_or_default(),
-    }
+    let is_stale = ost.is_stale() || blame.as_ref().is_some_and(|it| it.is_stale);
+    let list_files = LoadAdvice::ListFiles {
+        target: ost.target.clone(),
+        user: blame.as_ref().and_then(|it| it.who.user.clone()),
+    };
+    let evidence = LoadEvidence::UnevenLoad {
+        target: ost.target.clone(),
+        unit: gauge.unit,
+        per_s: (gauge.measure)(&ost.load),
+        usual_per_s,
+    };
+    HotTarget
+        .finding(evidence)
+        .at([ost.entity()])
+        .caused_by(blame.as_ref().map(|it| it.culprit()))
+        .with_details(queueing::wait_on(scene, ost))
+        .with_details(stale_if(is_stale))
+        .with_advice(blame.map(|_| LoadAdvice::ContactOwner))
+        .with_advice([list_files, LoadAdvice::StripeWider])
 }

@@ -1,207 +1,163 @@
 //! What stands out in a file system's load, who causes it, and what to do next.
 //!
-//! People kill jobs on these words, so each kind needs a load that matters in itself as well as a
-//! large share of it. Totals by target come first; cells are grouped only where those allow a
+//! People kill jobs on these findings, so each rule needs a load that matters in itself as well as
+//! a large share of it. Totals by target come first; cells are grouped only where those allow a
 //! finding.
 
-mod advice;
 mod bandwidth_hog;
 mod blame;
 mod hot_target;
-mod lock_fight;
+mod lock_contention;
 mod metadata_storm;
 mod queueing;
+mod rule;
 mod scene;
 mod slow_target;
 mod small_io;
 #[cfg(test)]
 mod tests;
-mod words;
 
 use std::sync::Arc;
 
-use lltop_model::finding::{Culprit, Finding, FindingKind, Judgement};
+use lltop_model::entity::Entity;
 use lltop_model::frame::Frame;
 use lltop_model::mount;
+use lltop_model::observation::{Detail, Judgement, LoadAdvice, Observation, ObservationKind};
 use lltop_model::status::State;
-use lltop_model::target::{Kind, Target};
+use lltop_model::when::Period;
 
-use scene::{Scene, TargetLoad};
+use self::rule::{LackedData, Rule, Window};
+use self::scene::{Scene, TargetLoad};
+
+/// Every rule. Findings come in this order, so causes stand before their symptoms.
+const RULES: &[&dyn Rule] = &[
+    &metadata_storm::MetadataStorm,
+    &slow_target::SlowTarget,
+    &lock_contention::LockContention,
+    &small_io::SmallIo,
+    &hot_target::HotTarget,
+    &bandwidth_hog::BandwidthHog,
+    &queueing::Queueing,
+];
 
 /// More than anyone reads.
 const MAX_FINDINGS: usize = 8;
 
-/// A finding before it is merged with its like, ranked, and told what it rests on.
-struct Draft {
-    who: Culprit,
-    places: Vec<String>,
-    share: Option<f64>,
-    message: String,
-    advice: String,
-    /// Its figures come from a late server's last answer.
-    held: bool,
-}
-
-/// `None` where the frame lacks the data to tell.
-type Verdict = Option<Vec<Draft>>;
-
-/// `earlier` holds a few frames from just before, oldest first.
+/// Runs every rule on `frame`. `earlier` holds a few frames from just before, oldest first.
 pub fn judge(frame: &Frame, earlier: &[Arc<Frame>]) -> Judgement {
     if frame.span_s.is_none() {
         return Judgement {
             findings: Vec::new(),
-            unchecked: FindingKind::ALL.into(),
+            unchecked: ObservationKind::FINDINGS.into(),
         };
     }
     let as_clients_see_it = mount::for_findings(frame);
-    let counts_waits = frame.mounts.as_ref().is_none_or(|mounts| {
-        let mut connections = mounts.iter().flat_map(|shown| &shown.mount.connections);
-        connections.any(|it| it.lock_waits.is_some())
-    });
-    let frame = as_clients_see_it.as_ref().unwrap_or(frame);
-    let scene = Scene::new(frame);
-    // Causes come before their symptoms.
-    let verdicts = [
-        (FindingKind::MetadataStorm, metadata_storm::check(&scene)),
-        (FindingKind::SlowTarget, slow_target::check(&scene, earlier)),
-        (
-            FindingKind::LockFight,
-            lock_fight::check(&scene).filter(|_| counts_waits),
-        ),
-        (FindingKind::SmallIo, small_io::check(&scene)),
-        (FindingKind::HotTarget, hot_target::check(&scene)),
-        (FindingKind::BandwidthHog, bandwidth_hog::check(&scene)),
-        (FindingKind::Queueing, queueing::check(&scene)),
-    ];
+    let window = Window {
+        scene: Scene::new(as_clients_see_it.as_ref().unwrap_or(frame)),
+        earlier,
+        counts_lock_waits: frame.mounts.as_ref().is_none_or(|mounts| {
+            let mut connections = mounts.iter().flat_map(|shown| &shown.mount.connections);
+            connections.any(|it| it.lock_waits.is_some())
+        }),
+    };
     let mut judgement = Judgement::default();
-    for (kind, verdict) in verdicts {
-        let Some(drafts) = verdict else {
-            judgement.unchecked.push(kind);
-            continue;
-        };
-        if drafts.is_empty() && may_miss_a_job(kind, frame) {
-            judgement.unchecked.push(kind);
-        }
-        for draft in merge(drafts) {
-            if !is_part_of_a_fight(kind, &draft, &judgement.findings) {
-                judgement.findings.push(finish(kind, draft, frame));
+    for rule in RULES {
+        match rule.check(&window) {
+            Err(LackedData) => judgement.unchecked.push(rule.kind()),
+            Ok(findings) => {
+                for finding in merge_by_culprit(findings) {
+                    if !is_symptom_of_contention(&finding, &judgement.findings) {
+                        judgement.findings.push(with_limits(finding, &window));
+                    }
+                }
             }
         }
     }
     judgement.unchecked.sort();
-    stress_congestion(&mut judgement.findings, &scene);
+    put_congestion_first(&mut judgement.findings, &window.scene);
     judgement.findings.truncate(MAX_FINDINGS);
     judgement
 }
 
-/// The targets whose job statistics cover another period than their load.
-fn with_outdated_jobs(frame: &Frame) -> impl Iterator<Item = &Target> {
-    let outdated = frame.jobs.slices.iter().filter(|it| !frame.is_current(it));
-    outdated.map(|shown| &shown.slice.target)
-}
-
-/// These kinds need a culprit, and a job on many nodes shows only in job statistics.
-fn may_miss_a_job(kind: FindingKind, frame: &Frame) -> bool {
-    let place = match kind {
-        FindingKind::MetadataStorm => Kind::Mdt,
-        FindingKind::SmallIo | FindingKind::BandwidthHog => Kind::Ost,
-        _ => return false,
-    };
-    with_outdated_jobs(frame).any(|target| target.kind() == place)
-}
-
-/// One culprit doing the same on several targets is one finding, with the figures of the first.
-fn merge(drafts: Vec<Draft>) -> Vec<Draft> {
-    let mut merged: Vec<(Draft, Vec<String>)> = Vec::new();
-    for draft in drafts {
-        let alike = |first: &Draft| first.who == draft.who && first.who != Culprit::default();
-        match merged.iter_mut().find(|(first, _)| alike(first)) {
-            Some((_, others)) => others.extend(draft.places),
-            None => merged.push((draft, Vec::new())),
+/// One culprit doing the same on several targets is one finding, with the values of the first.
+fn merge_by_culprit(findings: Vec<Observation>) -> Vec<Observation> {
+    let mut merged: Vec<(Observation, Vec<Entity>)> = Vec::new();
+    for finding in findings {
+        let is_alike = |it: &Observation| !it.culprits.is_empty() && it.has_same_culprits(&finding);
+        match merged.iter_mut().find(|(first, _)| is_alike(first)) {
+            Some((_, others)) => others.extend(finding.places),
+            None => merged.push((finding, Vec::new())),
         }
     }
-    let join = |(mut first, others): (Draft, Vec<String>)| {
+    let join = |(mut first, others): (Observation, Vec<Entity>)| {
         if !others.is_empty() {
-            first.message += &format!("; likewise on {}", words::list(&others));
-            first.places.extend(others);
+            first.places.extend_from_slice(&others);
             first.places.sort();
+            first.details.push(Detail::AlsoAt { places: others });
         }
         first
     };
     merged.into_iter().map(join).collect()
 }
 
-/// A fight over a lock forces many small requests onto one target, which is no further news.
-fn is_part_of_a_fight(kind: FindingKind, draft: &Draft, found: &[Finding]) -> bool {
-    matches!(kind, FindingKind::SmallIo | FindingKind::HotTarget)
-        && found.iter().any(|fight| {
-            fight.kind == FindingKind::LockFight
-                && fight.who == draft.who
-                && draft
-                    .places
-                    .iter()
-                    .all(|place| fight.places.contains(place))
+/// Lock contention forces many small requests onto one target, which need no finding of their own.
+fn is_symptom_of_contention(finding: &Observation, found: &[Observation]) -> bool {
+    use ObservationKind::{HotTarget, LockContention, SmallIo};
+    matches!(finding.kind, SmallIo | HotTarget)
+        && found.iter().any(|cause| {
+            cause.kind == LockContention
+                && cause.has_same_culprits(finding)
+                && finding.places.iter().all(|it| cause.places.contains(it))
         })
 }
 
-fn finish(kind: FindingKind, draft: Draft, frame: &Frame) -> Finding {
-    let Draft {
-        who,
-        places,
-        share,
-        mut message,
-        advice,
-        held,
-    } = draft;
-    if held || (frame.mounts.is_some() && frame.servers_in(State::Late).next().is_some()) {
-        message += "; some figures are held from an earlier answer";
+/// Adds the period, and what the frame could not show.
+fn with_limits(mut finding: Observation, window: &Window) -> Observation {
+    let (frame, is_from_clients) = (window.scene.frame, window.scene.is_from_clients());
+    finding.period = Period {
+        from: frame.timing().start(),
+        to: frame.time,
+    };
+    let has_late_client = is_from_clients && frame.servers_in(State::Late).next().is_some();
+    if has_late_client && !finding.details.contains(&Detail::StaleValues) {
+        finding.details.push(Detail::StaleValues);
     }
-    let is_its_place = |target: &Target| places.iter().any(|name| name == target.name());
-    if who.job.is_none() && who.client.is_some() && with_outdated_jobs(frame).any(is_its_place) {
-        message += "; no job is named, since the job statistics cover another period";
+    let names_only_a_client =
+        (finding.culprit()).is_some_and(|it| it.job.is_none() && it.client.is_some());
+    let mut outdated = window.with_outdated_jobs();
+    if names_only_a_client && outdated.any(|target| finding.places.contains(&target.into())) {
+        finding.details.push(Detail::JobsFromOtherPeriod);
     }
-    if frame.mounts.is_some() {
-        message += "; of the asked clients only";
+    if is_from_clients {
+        finding.details.push(Detail::MonitoredClientsOnly);
     }
-    let mut unseen: Vec<&str> = frame
-        .servers_in(State::Missing)
-        .map(|it| &*it.name)
-        .collect();
-    if unseen.is_empty() {
-        unseen.extend(frame.missing_targets.iter().map(|target| target.name()));
+    let missing = frame.servers_in(State::Missing);
+    let mut missing = Vec::from_iter(missing.map(|it| Entity::Host(it.name.clone())));
+    if missing.is_empty() {
+        missing.extend(frame.missing_targets.iter().map(Entity::from));
     }
-    if !unseen.is_empty() {
-        message += &format!(
-            "; with {} missing, shares are of what was seen",
-            words::list(&unseen)
-        );
+    if !missing.is_empty() {
+        finding.details.push(Detail::SharesExclude { missing });
     }
-    Finding {
-        kind,
-        who,
-        places,
-        share,
-        message,
-        advice,
-    }
+    finding
 }
 
-/// What happens on a server whose requests wait matters more than what hurts nobody yet. Only
-/// there, and only on new figures, is a job to be suspended.
-fn stress_congestion(findings: &mut [Finding], scene: &Scene) {
+/// What happens on a server whose requests wait matters more than what harms nobody yet. Only
+/// there, and only on new values, is suspending a job advised.
+fn put_congestion_first(findings: &mut [Observation], scene: &Scene) {
     let queues = findings
         .iter()
-        .filter(|it| it.kind == FindingKind::Queueing);
-    let mut congested: Vec<String> = queues.flat_map(|it| it.places.clone()).collect();
-    let is_served = |it: &&TargetLoad| congested.iter().any(|name| name == it.server);
+        .filter(|it| it.kind == ObservationKind::Queueing);
+    let mut congested: Vec<Entity> = queues.flat_map(|it| it.places.clone()).collect();
+    let is_served = |it: &&TargetLoad| congested.iter().any(|server| server.id() == it.server);
     let targets = Vec::from_iter(scene.targets.iter().filter(is_served));
-    let are_new = !targets.iter().any(|it| it.is_held());
-    congested.extend(targets.iter().map(|it| it.name()));
-    let is_congested = |it: &Finding| it.places.iter().any(|place| congested.contains(place));
+    let are_new = !targets.iter().any(|it| it.is_stale());
+    congested.extend(targets.iter().map(|it| it.entity()));
+    let is_congested = |it: &Observation| it.places.iter().any(|place| congested.contains(place));
     findings.sort_by_cached_key(|it| !is_congested(it));
     for finding in findings.iter_mut().filter(|it| are_new && is_congested(it)) {
-        finding
-            .advice
-            .extend(advice::suspend(&finding.who, &scene.frame.names));
+        if finding.culprit().is_some_and(|it| it.job.is_some()) {
+            finding.advice.push(LoadAdvice::SuspendJob.into());
+        }
     }
 }

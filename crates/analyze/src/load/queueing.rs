@@ -1,12 +1,11 @@
 //! Requests wait long for a thread on a server.
 
-use lltop_model::finding::Culprit;
+use lltop_model::entity::Entity;
+use lltop_model::observation::{Detail, LoadAdvice, LoadEvidence, Observation, ObservationKind};
 use lltop_model::status::{Server, Service, State};
-use lltop_model::text::or_placeholder;
-use lltop_model::units;
 
+use super::rule::{LackedData, Rule, Window, stale_if};
 use super::scene::{Scene, TargetLoad};
-use super::{Draft, Verdict, words};
 
 /// A free thread takes a request within some tens of microseconds.
 const LEAST_WAIT_US: f64 = 10_000.0;
@@ -41,59 +40,53 @@ fn longest<'a>(services: impl IntoIterator<Item = &'a Service>) -> Option<Queue<
         .max_by(|a, b| (a.per_s * a.wait_us).total_cmp(&(b.per_s * b.wait_us)))
 }
 
-/// The end of another finding's message, if requests queue on its target's server.
-pub(super) fn remark(scene: &Scene, target: &TargetLoad) -> String {
-    let queue = longest(scene.services(target.server, target.target.kind()));
-    queue.map_or_else(String::new, |it| {
-        format!("; requests wait {} there", units::micros(it.wait_us))
-    })
+/// A detail for another rule's finding, if requests queue on its target's server.
+pub(super) fn wait_on(scene: &Scene, target: &TargetLoad) -> Option<Detail> {
+    let Queue { wait_us, .. } = longest(scene.services(target.server, target.target.kind()))?;
+    Some(Detail::QueueWait { wait_us })
 }
 
-pub(super) fn check(scene: &Scene) -> Verdict {
-    let servers = &scene.frame.servers;
-    servers
-        .iter()
-        .flat_map(|server| &server.services)
-        .find(|it| it.span_s.is_some())?;
-    let mut queues: Vec<(&Server, Queue)> = servers
-        .iter()
-        .filter_map(|server| Some((server, longest(&server.services)?)))
-        .collect();
-    queues.sort_by(|a, b| b.1.wait_us.total_cmp(&a.1.wait_us));
-    let Some(((server, worst), others)) = queues.split_first() else {
-        return Some(Vec::new());
-    };
-    let mut message = format!(
-        "requests to {} wait {} for a thread of its {} service, at {} a second",
-        words::list(&[&server.name]),
-        units::micros(worst.wait_us),
-        words::list(&[&worst.service.name]),
-        units::rate(worst.per_s),
-    );
-    if !others.is_empty() {
-        let names: Vec<&str> = others.iter().map(|(server, _)| &*server.name).collect();
-        message += &format!("; they queue on {} too", words::list(&names));
+/// Reports all servers with a long queue in one finding.
+pub(super) struct Queueing;
+
+impl Rule for Queueing {
+    fn kind(&self) -> ObservationKind {
+        ObservationKind::Queueing
     }
-    let name = or_placeholder(&server.name, "SERVER");
-    let advice = format!(
-        "See who keeps it busy with `--filter server={name}`. On {name}, \
-         `lctl get_param '{}.{}.threads_*'` shows whether all threads are started.",
-        if worst.service.is_metadata() {
-            "mds.MDS"
-        } else {
-            "ost.OSS"
-        },
-        or_placeholder(&worst.service.name, "SERVICE"),
-    );
-    Some(vec![Draft {
-        who: Culprit::default(),
-        places: queues
+
+    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+        let servers = &window.scene.frame.servers;
+        let mut services = servers.iter().flat_map(|server| &server.services);
+        services.find(|it| it.span_s.is_some()).ok_or(LackedData)?;
+        let mut queues: Vec<(&Server, Queue)> = servers
             .iter()
-            .map(|(server, _)| server.name.to_string())
-            .collect(),
-        share: None,
-        message,
-        advice,
-        held: server.state != State::Ok,
-    }])
+            .filter_map(|server| Some((server, longest(&server.services)?)))
+            .collect();
+        queues.sort_by(|a, b| b.1.wait_us.total_cmp(&a.1.wait_us));
+        let Some((server, worst)) = queues.first() else {
+            return Ok(Vec::new());
+        };
+        let evidence = LoadEvidence::ThreadWait {
+            server: server.name.clone(),
+            service: worst.service.name.clone(),
+            wait_us: worst.wait_us,
+            requests_per_s: worst.per_s,
+        };
+        let advice = [
+            LoadAdvice::ShowServerUsers {
+                server: server.name.clone(),
+            },
+            LoadAdvice::CheckThreads {
+                server: server.name.clone(),
+                service: worst.service.name.clone(),
+                is_metadata: worst.service.is_metadata(),
+            },
+        ];
+        let finding = self
+            .finding(evidence)
+            .at(queues.iter().map(|(it, _)| Entity::Host(it.name.clone())))
+            .with_details(stale_if(server.state != State::Ok))
+            .with_advice(advice);
+        Ok(vec![finding])
+    }
 }

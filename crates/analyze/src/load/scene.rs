@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use lltop_model::entity::Entity;
 use lltop_model::frame::{Frame, Shown};
 use lltop_model::load::Load;
 use lltop_model::names::Placement;
@@ -78,6 +79,11 @@ impl<'a> Scene<'a> {
         }
     }
 
+    /// Whether the counters are those of clients, and not of servers.
+    pub fn is_from_clients(&self) -> bool {
+        self.frame.mounts.is_some()
+    }
+
     pub fn within(&self, scope: &Scope) -> Vec<&TargetLoad<'a>> {
         self.targets
             .iter()
@@ -114,12 +120,12 @@ impl<'a> Scene<'a> {
 }
 
 impl<'a> TargetLoad<'a> {
-    pub fn is_held(&self) -> bool {
+    pub fn is_stale(&self) -> bool {
         !self.shown.fresh
     }
 
-    pub fn name(&self) -> String {
-        self.target.name().to_owned()
+    pub fn entity(&self) -> Entity {
+        self.target.into()
     }
 
     /// Each cell, with the seconds that it covers.

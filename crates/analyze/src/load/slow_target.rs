@@ -4,19 +4,19 @@
 
 use std::sync::Arc;
 
-use lltop_model::finding::Culprit;
 use lltop_model::frame::Frame;
 use lltop_model::latency::Timing;
 use lltop_model::load::ratio;
 use lltop_model::median;
 use lltop_model::mount;
+use lltop_model::observation::{
+    IoDirection, IoTimer, LoadAdvice, LoadEvidence, Observation, ObservationKind,
+};
 use lltop_model::op::Op;
 use lltop_model::target::{Kind, Target};
-use lltop_model::text::{or_placeholder, shell_safe};
-use lltop_model::units;
 
+use super::rule::{LackedData, Rule, Window};
 use super::scene::{Scene, TargetLoad, bytes, bytes_of, io_requests};
-use super::{Draft, Verdict, advice, words};
 
 /// One flush or one rebuild step makes a single slow frame.
 const FRAMES: usize = 3;
@@ -44,20 +44,11 @@ const LIKE_LOAD: f64 = 0.5;
 /// Bounds the cost of comparing each with all.
 const SLOWEST: usize = 32;
 
-/// What a time covers. Only times of one kind are compared.
-#[derive(Clone, Copy, PartialEq)]
-enum Measure {
-    Disk,
-    /// Of reads only, where it includes the disk and the transfer.
-    Handler,
-    RoundTrip,
-}
-
 #[derive(Clone, Copy)]
 struct Sample<'a> {
     target: &'a Target,
     fs: &'a str,
-    measure: Measure,
+    timer: IoTimer,
     count: u64,
     mean_us: f64,
     mean_bytes: f64,
@@ -65,42 +56,58 @@ struct Sample<'a> {
     requests_per_s: f64,
 }
 
-pub(super) fn check(scene: &Scene, earlier: &[Arc<Frame>]) -> Verdict {
-    let earlier = earlier.get(earlier.len().checked_sub(FRAMES - 1)?..)?;
-    let timed = |it: &Arc<Frame>| mount::for_findings(it).map_or_else(|| it.clone(), Arc::new);
-    let earlier = std::cell::LazyCell::new(|| Vec::from_iter(earlier.iter().map(timed)));
-    let before =
-        std::cell::LazyCell::new(|| Vec::from_iter(earlier.iter().map(|it| Scene::new(it))));
-    let mut verdict: Verdict = None;
-    let mut is_in_doubt = false;
-    for op in [Op::WRITE, Op::READ] {
-        let mut all = samples(scene, op);
-        all.sort_by(|a, b| b.mean_us.total_cmp(&a.mean_us));
-        is_in_doubt |= has_untimed(scene, op) || has_slow_server(scene.frame, op);
-        for sample in all.iter().take(SLOWEST) {
-            let others = all.iter().filter(|other| is_like(sample, other));
-            is_in_doubt |= median::upper(others.map(|other| other.mean_us))
-                .is_some_and(|usual_us| is_slow(sample.mean_us, usual_us));
-            let Some(usual_us) = peers_median_us(sample, &all) else {
-                continue;
-            };
-            let drafts = verdict.get_or_insert_default();
-            let was_slow = |scene: &Scene| {
-                let all = samples(scene, op);
-                let same = all.iter().find(|other| other.target == sample.target);
-                same.is_some_and(|it| {
-                    peers_median_us(it, &all).is_some_and(|us| is_slow(it.mean_us, us))
-                })
-            };
-            let is_new = !drafts
-                .iter()
-                .any(|draft| draft.places == [sample.target.name()]);
-            if is_new && is_slow(sample.mean_us, usual_us) && before.iter().all(was_slow) {
-                drafts.push(describe(sample, op, usual_us, scene.frame));
+/// Finds the OSTs that stay far slower than their peers.
+pub(super) struct SlowTarget;
+
+impl Rule for SlowTarget {
+    fn kind(&self) -> ObservationKind {
+        ObservationKind::SlowTarget
+    }
+
+    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+        let scene = &window.scene;
+        let first = window.earlier.len().checked_sub(FRAMES - 1);
+        let earlier = &window.earlier[first.ok_or(LackedData)?..];
+        let spans = earlier
+            .iter()
+            .map(|it| it.span_s)
+            .chain([scene.frame.span_s]);
+        let span_s = spans.flatten().sum();
+        let timed = |it: &Arc<Frame>| mount::for_findings(it).map_or_else(|| it.clone(), Arc::new);
+        let earlier = std::cell::LazyCell::new(|| Vec::from_iter(earlier.iter().map(timed)));
+        let before =
+            std::cell::LazyCell::new(|| Vec::from_iter(earlier.iter().map(|it| Scene::new(it))));
+        let mut findings: Option<Vec<Observation>> = None;
+        let mut is_in_doubt = false;
+        for op in [Op::WRITE, Op::READ] {
+            let mut all = samples(scene, op);
+            all.sort_by(|a, b| b.mean_us.total_cmp(&a.mean_us));
+            is_in_doubt |= has_untimed(scene, op) || has_slow_server(scene.frame, op);
+            for sample in all.iter().take(SLOWEST) {
+                let others = all.iter().filter(|other| is_like(sample, other));
+                is_in_doubt |= median::upper(others.map(|other| other.mean_us))
+                    .is_some_and(|usual_us| is_slow(sample.mean_us, usual_us));
+                let Some(usual_us) = peers_median_us(sample, &all) else {
+                    continue;
+                };
+                let found = findings.get_or_insert_default();
+                let was_slow = |scene: &Scene| {
+                    let all = samples(scene, op);
+                    let same = all.iter().find(|other| other.target == sample.target);
+                    same.is_some_and(|it| {
+                        peers_median_us(it, &all).is_some_and(|us| is_slow(it.mean_us, us))
+                    })
+                };
+                let is_new = !found.iter().any(|it| it.places == [sample.target.into()]);
+                if is_new && is_slow(sample.mean_us, usual_us) && before.iter().all(was_slow) {
+                    found.push(describe(sample, op, usual_us, span_s, scene));
+                }
             }
         }
+        findings
+            .filter(|found| !found.is_empty() || !is_in_doubt)
+            .ok_or(LackedData)
     }
-    verdict.filter(|drafts| !drafts.is_empty() || !is_in_doubt)
 }
 
 fn serving_osts<'s, 'a>(scene: &'s Scene<'a>) -> impl Iterator<Item = &'s TargetLoad<'a>> {
@@ -110,20 +117,21 @@ fn serving_osts<'s, 'a>(scene: &'s Scene<'a>) -> impl Iterator<Item = &'s Target
 }
 
 /// The new reads or writes of an OST, by the best measure there is. Held ones are not new.
-fn timing(frame: &Frame, ost: &TargetLoad, op: Op) -> Option<(Measure, Timing)> {
+fn timing(scene: &Scene, ost: &TargetLoad, op: Op) -> Option<(IoTimer, Timing)> {
+    let frame = scene.frame;
     let status = frame.status_of(ost.target);
     if let Some(disk) = status.and_then(|status| frame.new_disk_times(status)) {
         // Reads may all come from the cache, but writes that never reach the disk are not timed.
-        return (op == Op::READ || disk.write.count > 0).then(|| (Measure::Disk, disk.of(op)));
+        return (op == Op::READ || disk.write.count > 0).then(|| (IoTimer::Disk, disk.of(op)));
     }
-    let measure = match frame.mounts {
-        Some(_) => Measure::RoundTrip,
-        None if op == Op::READ => Measure::Handler,
-        None => return None,
+    let timer = match scene.is_from_clients() {
+        true => IoTimer::RoundTrip,
+        false if op == Op::READ => IoTimer::Handler,
+        false => return None,
     };
     let timed = ost.load.ops.iter().find(|it| it.op == op)?;
     let (count, micros) = (timed.timed.delta, timed.micros.delta);
-    (count > 0).then_some((measure, Timing { count, micros }))
+    (count > 0).then_some((timer, Timing { count, micros }))
 }
 
 /// `brw_stats` is read a moment before the counters, so it may miss a request or two.
@@ -131,7 +139,7 @@ fn has_untimed(scene: &Scene, op: Op) -> bool {
     serving_osts(scene).any(|ost| {
         let count = ost.load.count(op);
         let is_held = count.delta == 0 && count.rate > 0.0;
-        (is_held || count.delta >= LEAST_SUSPECT_SAMPLES) && timing(scene.frame, ost, op).is_none()
+        (is_held || count.delta >= LEAST_SUSPECT_SAMPLES) && timing(scene, ost, op).is_none()
     })
 }
 
@@ -149,11 +157,11 @@ fn has_slow_server(frame: &Frame, op: Op) -> bool {
 
 fn samples<'a>(scene: &Scene<'a>, op: Op) -> Vec<Sample<'a>> {
     let sample = |ost: &TargetLoad<'a>| {
-        let (measure, timing) = timing(scene.frame, ost, op)?;
+        let (timer, timing) = timing(scene, ost, op)?;
         Some(Sample {
             target: ost.target,
             fs: ost.target.fs(),
-            measure,
+            timer,
             count: Some(timing.count).filter(|&count| count >= LEAST_SUSPECT_SAMPLES)?,
             mean_us: timing.mean_us()?,
             mean_bytes: ratio(bytes_of(&ost.load, op), ost.load.count(op).rate)?,
@@ -166,7 +174,7 @@ fn samples<'a>(scene: &Scene<'a>, op: Op) -> Vec<Sample<'a>> {
 
 fn is_like(sample: &Sample, other: &Sample) -> bool {
     (1.0 / LIKE_SIZE..=LIKE_SIZE).contains(&(other.mean_bytes / sample.mean_bytes))
-        && other.measure == sample.measure
+        && other.timer == sample.timer
         && other.fs == sample.fs
         && other.target != sample.target
 }
@@ -191,41 +199,35 @@ fn is_slow(mean_us: f64, usual_us: f64) -> bool {
     mean_us >= (FACTOR * usual_us).max(usual_us + LEAST_EXCESS_US)
 }
 
-fn describe(sample: &Sample, op: Op, usual_us: f64, frame: &Frame) -> Draft {
-    let (about, measure) = match sample.measure {
-        Measure::Disk => ("about ", " on disk"),
-        Measure::Handler => ("", ""),
-        Measure::RoundTrip => ("", " there and back"),
+fn describe(sample: &Sample, op: Op, peer_us: f64, span_s: f64, scene: &Scene) -> Observation {
+    let evidence = LoadEvidence::SlowRequests {
+        target: sample.target.clone(),
+        direction: if op == Op::READ {
+            IoDirection::Read
+        } else {
+            IoDirection::Write
+        },
+        timer: sample.timer,
+        mean_us: sample.mean_us,
+        peer_us,
+        mean_bytes: sample.mean_bytes,
+        bytes_per_s: sample.bytes_per_s,
+        span_s,
     };
-    let message = format!(
-        "{} takes {about}{}{measure} to {} {} where its peers take {about}{}, at no more load ({}), {FRAMES} frames running",
-        sample.target,
-        units::micros(sample.mean_us),
-        op.name(),
-        units::bytes(sample.mean_bytes),
-        units::micros(usual_us),
-        words::bandwidth(sample.bytes_per_s),
-    );
-    let advice = if advice::has_server_access(frame) {
-        let server = frame.status_of(sample.target).map(|it| &*it.server);
-        format!(
-            "Look for a failing disk or a rebuild behind it: on {}, \
-             `lctl get_param 'osd-*.{}.brw_stats'` shows the disks' own times.",
-            server.and_then(shell_safe).unwrap_or("its OSS"),
-            or_placeholder(sample.target.name(), "TARGET"),
-        )
+    // Someone who reads clients may have no login on the servers.
+    let advice = if scene.is_from_clients() {
+        LoadAdvice::ReportSlowTarget
     } else {
-        "Report it to whoever runs the servers: it may have a failing disk or a rebuild. \
-         A round trip also includes the network and the server's queue."
-            .to_owned()
+        LoadAdvice::CheckDisks {
+            target: sample.target.clone(),
+            server: scene
+                .frame
+                .status_of(sample.target)
+                .map(|it| it.server.clone()),
+        }
     };
-    let places = vec![sample.target.name().to_owned()];
-    Draft {
-        who: Culprit::default(),
-        places,
-        share: None,
-        message,
-        advice,
-        held: false,
-    }
+    SlowTarget
+        .finding(evidence)
+        .at([sample.target.into()])
+        .with_advice([advice])
 }

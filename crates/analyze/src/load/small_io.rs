@@ -1,13 +1,16 @@
 //! One culprit keeps the OSTs busy with requests that move next to nothing.
 
 use lltop_model::load::Load;
+use lltop_model::observation::{
+    Culprit, IoDirection, LoadAdvice, LoadEvidence, Observation, ObservationKind,
+};
 use lltop_model::op::Op;
 use lltop_model::slice::Cell;
-use lltop_model::units;
+use lltop_model::target::Kind;
 
 use super::blame::blame;
+use super::rule::{LackedData, Rule, Window, stale_if};
 use super::scene::{Scene, Scope, TargetLoad, bytes_of, io_requests};
-use super::{Draft, Verdict, advice, words};
 
 /// A sixteenth of the smallest usual request: below it, seeks and overhead outweigh the transfer.
 const SMALL_BYTES: f64 = 65_536.0;
@@ -18,12 +21,23 @@ const LEAST_REQUESTS_PER_S: f64 = 500.0;
 /// Of all reads and writes, large ones included.
 const LEAST_SHARE: f64 = 0.25;
 
-pub(super) fn check(scene: &Scene) -> Verdict {
-    let found = scene
-        .file_systems
-        .iter()
-        .filter_map(|scope| small_io(scene, scope));
-    (!scene.file_systems.is_empty()).then(|| found.collect())
+/// Finds a culprit that makes very many small reads or writes.
+pub(super) struct SmallIo;
+
+impl Rule for SmallIo {
+    fn kind(&self) -> ObservationKind {
+        ObservationKind::SmallIo
+    }
+
+    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+        let scene = &window.scene;
+        scene.file_systems.first().ok_or(LackedData)?;
+        let found = scene
+            .file_systems
+            .iter()
+            .filter_map(|fs| small_io(scene, fs));
+        window.unless_jobs_are_outdated(Kind::Ost, found.collect())
+    }
 }
 
 /// Reading and writing are judged apart, so that large reads don't hide small writes.
@@ -50,8 +64,8 @@ fn at_most(ost: &TargetLoad) -> f64 {
     ost.cells().map(of_cell).sum()
 }
 
-fn small_io(scene: &Scene, scope: &Scope) -> Option<Draft> {
-    let (osts, names) = (scene.within(scope), &scene.frame.names);
+fn small_io(scene: &Scene, scope: &Scope) -> Option<Observation> {
+    let osts = scene.within(scope);
     let all: f64 = osts.iter().map(|ost| io_requests(&ost.load)).sum();
     let least = LEAST_REQUESTS_PER_S.max(LEAST_SHARE * all);
     if all < least || osts.iter().map(|ost| at_most(ost)).sum::<f64>() < least {
@@ -60,30 +74,27 @@ fn small_io(scene: &Scene, scope: &Scope) -> Option<Draft> {
     let blame = blame(scene, scope, small_requests).filter(|blame| blame.amount >= least)?;
     let operations: Vec<Op> = small_operations(&blame.load).collect();
     let bytes: f64 = operations.iter().map(|&op| bytes_of(&blame.load, op)).sum();
-    let plurals: Vec<String> = operations
-        .iter()
-        .map(|op| format!("{}s", op.name()))
-        .collect();
-    let share = blame.amount / all.max(blame.total);
-    let message = format!(
-        "{} makes {} {} a second of only {} each, {} of all reads and writes on {}",
-        words::culprit(&blame, names),
-        units::rate(blame.amount),
-        words::list(&plurals),
-        units::bytes(bytes / blame.amount),
-        units::percent(share),
-        scope.fs,
-    );
-    let advice = format!(
-        "{} Ask them for requests of 1 MiB or more, without O_DIRECT or a sync after each.",
-        advice::contact_owner(&blame.who, names)
-    );
-    Some(Draft {
-        places: blame.places(scene, scope, small_requests),
-        share: Some(share),
-        message,
-        advice,
-        held: blame.held || osts.iter().any(|ost| ost.is_held()),
-        who: blame.who,
-    })
+    let finding = SmallIo.finding(LoadEvidence::SmallRequests {
+        fs: scope.fs.into(),
+        direction: match operations[..] {
+            [Op::READ] => IoDirection::Read,
+            [Op::WRITE] => IoDirection::Write,
+            _ => IoDirection::Both,
+        },
+        requests_per_s: blame.amount,
+        mean_bytes: bytes / blame.amount,
+    });
+    let culprit = Culprit {
+        share: Some(blame.amount / all.max(blame.total)),
+        ..blame.culprit()
+    };
+    Some(
+        finding
+            .at(blame.places(scene, scope, small_requests))
+            .caused_by([culprit])
+            .with_details(stale_if(
+                blame.is_stale || osts.iter().any(|ost| ost.is_stale()),
+            ))
+            .with_advice([LoadAdvice::ContactOwner, LoadAdvice::UseLargerRequests]),
+    )
 }

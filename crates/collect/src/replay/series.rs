@@ -56,9 +56,14 @@ impl<H: Hosts> Iterator for Series<H> {
         while place.next < place.readings.len() {
             let is_baseline = place.is_first() && !place.is_alone();
             let frame = self.hosts.take(place);
-            if is_baseline && let Some(damage) = frame.as_ref().ok().and_then(notice::skipped_lines)
+            if is_baseline
+                && frame
+                    .as_ref()
+                    .ok()
+                    .and_then(notice::skipped_lines)
+                    .is_some()
             {
-                place.note(format!("{}: {damage}", place.path().display()));
+                place.note(format!("{}: Damaged counter lines skipped; saved text must not be wrapped, cut or quoted", place.path().display()));
             }
             place.next = match frame {
                 Ok(_) => place.next + 1,

@@ -137,7 +137,10 @@ fn details_have_each_process_and_its_sizes() {
             Some(true)
         );
         let text = stdout(&mut replay(&lab, &["01"], flags));
-        assert!(text.contains("Only the asked clients are seen"), "{text}");
+        assert!(
+            text.contains("Only the monitored clients are shown"),
+            "{text}"
+        );
         assert!(text.contains("RPCs to all OSTs by pages per rpc"), "{text}");
     }
 }

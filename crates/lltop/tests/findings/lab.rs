@@ -2,17 +2,25 @@
 
 use std::sync::Arc;
 
-use lltop_model::finding::{Finding, FindingKind};
 use lltop_model::frame::Frame;
+use lltop_model::names::Names;
+use lltop_model::observation::{Observation, ObservationKind};
+use lltop_output::wording::Wording;
+
+use crate::who;
 
 const C1: &str = "192.0.2.101@tcp";
+
+fn message(finding: &Observation) -> String {
+    Wording::new(&Names::default()).message(finding)
+}
 
 /// The findings of each step, as if it had taken `1 / faster` of the time.
 fn findings(
     scenario: &str,
     steps: std::ops::RangeInclusive<u32>,
     faster: f64,
-) -> Option<Vec<Vec<Finding>>> {
+) -> Option<Vec<Vec<Observation>>> {
     let folder = lltop_testkit::shared(&format!("lab/{scenario}"))?;
     let hasten = |frame: &mut Frame| {
         for shown in frame
@@ -74,10 +82,10 @@ fn at_a_real_pace_each_phase_of_the_storm_is_the_clients_and_never_the_mdss() {
         let [storm] = steps[step].as_slice() else {
             panic!("{:#?}", steps[step])
         };
-        assert_eq!(storm.kind, FindingKind::MetadataStorm);
-        assert_eq!(storm.who.client.as_deref(), Some(C1));
-        assert_eq!(storm.places, ["labfs-MDT0000"]);
-        assert!(storm.message.contains(operation), "{}", storm.message);
+        assert_eq!(storm.kind, ObservationKind::MetadataStorm);
+        assert_eq!(who(storm)[0], Some(C1));
+        assert_eq!(storm.place_ids(), ["labfs-MDT0000"]);
+        assert!(message(storm).contains(operation), "{}", message(storm));
     }
 }
 
@@ -90,16 +98,14 @@ fn two_appenders_fight_on_both_versions_and_a_watcher_does_not() {
         let [fight] = steps[0].as_slice() else {
             panic!("{version}: {:#?}", steps[0])
         };
-        assert_eq!(fight.kind, FindingKind::LockFight);
-        assert_eq!(fight.places, ["labfs-OST0001"]);
-        assert_eq!(fight.who.client, None, "neither is more to blame");
+        assert_eq!(fight.kind, ObservationKind::LockContention);
+        assert_eq!(fight.place_ids(), ["labfs-OST0001"]);
+        assert_eq!(who(fight)[0], None, "neither is more to blame");
         assert_eq!(
-            fight
-                .message
-                .starts_with("192.0.2.101@tcp and 192.0.2.102@tcp "),
+            message(fight).contains(": 192.0.2.101@tcp and 192.0.2.102@tcp waited"),
             version != "2.17.0",
             "{}",
-            fight.message
+            message(fight)
         );
         assert_eq!(steps[1], []);
     }
@@ -119,8 +125,10 @@ fn only_true_contention_is_a_fight_at_any_pace() {
                 return;
             };
             for step in steps {
-                let fight = step.iter().find(|it| it.kind == FindingKind::LockFight);
-                let named = fight.map(|it| (it.who.job.as_deref().unwrap_or(""), &*it.places[0]));
+                let fight = step
+                    .iter()
+                    .find(|it| it.kind == ObservationKind::LockContention);
+                let named = fight.map(|it| (who(it)[1].unwrap_or(""), it.places[0].id()));
                 assert_eq!(named, expected, "{scenario}: {step:#?}");
             }
         }

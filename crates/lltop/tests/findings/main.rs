@@ -9,6 +9,7 @@ use std::sync::Arc;
 use lltop_collect::ledger::Selection;
 use lltop_collect::replay::Replay;
 use lltop_model::frame::Frame;
+use lltop_model::observation::{Culprit, Observation};
 
 /// One judged frame for each pair of neighbouring readings; `prepare` sees it first.
 fn judged(readings: Vec<PathBuf>, prepare: impl Fn(&mut Frame)) -> Vec<Arc<Frame>> {
@@ -20,4 +21,9 @@ fn judged(readings: Vec<PathBuf>, prepare: impl Fn(&mut Frame)) -> Vec<Arc<Frame
         frames.push(Arc::new(frame));
     }
     frames
+}
+
+/// The client, job and user that a finding blames.
+fn who(finding: &Observation) -> [Option<&str>; 3] {
+    finding.culprit().map(Culprit::ids).unwrap_or_default()
 }

@@ -3,9 +3,9 @@
 use std::fs::{self, File};
 use std::sync::Arc;
 
-use lltop_model::finding::FindingKind;
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::names::{Job, Names};
+use lltop_model::observation::{Evidence, LoadEvidence, ObservationKind};
 use lltop_sim::load::{Cluster, JobIds, Reach, Scenario, Size, Spec, Version};
 
 const PATTERNS: [&str; 7] = [
@@ -108,54 +108,58 @@ fn assert_first_finding(cluster: &Cluster, frame: &Frame) {
     let culprit = cluster.culprit.as_ref().expect("a story with a cause");
     let first = frame.judgement.findings.first().expect(&context);
     assert_eq!(
-        (first.kind.name(), &first.places),
-        (culprit.kind, &culprit.places),
+        (first.kind.name(), first.place_ids().join(" ")),
+        (culprit.kind, culprit.places.join(" ")),
         "{context}"
     );
     let Some(job) = culprit.job.map(|job| &cluster.jobs[job]) else {
-        assert_eq!(first.who, Default::default(), "{context}");
+        assert_eq!(first.culprits, [], "{context}");
         return;
     };
     // With no locks by client, other I/O on the server may be what takes them.
-    if first.message.contains("whose they are is unknown") {
+    if let Evidence::Load(LoadEvidence::ExtentLocks { .. } | LoadEvidence::ServerLookups { .. }) =
+        first.evidence
+    {
         assert_eq!(
             cluster.spec.version,
             lltop_sim::load::Version::V2_17,
             "{context}"
         );
-        assert_eq!(first.who, Default::default(), "{context}");
+        assert_eq!(first.culprits, [], "{context}");
         return;
     }
+    let [blamed_client, blamed_job, blamed_user] = crate::who(first);
     let scheduler = frame.names.has_running_jobs();
     let id = match job.own_id {
         Some(own) => Some(lltop_model::jobid::to_text(own)),
         None => job.id.map(|id| id.to_string()),
     };
     assert_eq!(
-        first.who.job,
+        blamed_job.map(str::to_owned),
         id.filter(|_| scheduler || frame.job_stats == JobStats::On),
         "{context}"
     );
     let uid_is_told =
         scheduler || (cluster.spec.job_ids == JobIds::Compound && job.own_id.is_none());
     assert_eq!(
-        first.who.user,
+        blamed_user.map(str::to_owned),
         uid_is_told.then(|| job.user.uid.to_string()),
         "{context}"
     );
-    match (&first.who.client, job.nodes.as_slice()) {
-        (Some(client), [node]) => assert_eq!(*client, cluster.clients[*node].nid, "{context}"),
+    match (blamed_client, job.nodes.as_slice()) {
+        (Some(client), [node]) => assert_eq!(client, cluster.clients[*node].nid, "{context}"),
         (Some(_), _) => panic!("one of several nodes is blamed: {context}"),
-        (None, _) => assert!(first.who.job.is_some(), "{context}"),
+        (None, _) => assert!(blamed_job.is_some(), "{context}"),
     }
     for other in frame
         .judgement
         .findings
         .iter()
-        .filter(|it| it.who.job.is_some())
+        .filter(|it| crate::who(it)[1].is_some())
     {
         assert_eq!(
-            other.who.job, first.who.job,
+            crate::who(other)[1],
+            blamed_job,
             "a bystander is blamed: {context}"
         );
     }
@@ -212,8 +216,12 @@ fn slow_target_from_the_third_frame() {
     for seed in seeds() {
         let cluster = cluster(Scenario::SlowTarget, seed);
         let frames = frames(&cluster, &times(seed, 4), |_| {});
-        let is_unchecked =
-            |frame: &Frame| frame.judgement.unchecked.contains(&FindingKind::SlowTarget);
+        let is_unchecked = |frame: &Frame| {
+            frame
+                .judgement
+                .unchecked
+                .contains(&ObservationKind::SlowTarget)
+        };
         assert!(is_unchecked(&frames[1]));
         assert_first_finding(&cluster, &frames[2]);
     }

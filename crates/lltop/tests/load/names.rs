@@ -291,7 +291,7 @@ fn a_filter_on_what_no_job_id_holds_says_so() {
         std::fs::write(&path, text).unwrap();
         crate::replay(&[path], "--by job --filter user=1000")[0]["notices"].to_string()
     };
-    assert!(notices("42").contains("Job ids such as `42` tell no user"));
+    assert!(notices("42").contains("No user was found in job ids such as '42'"));
     assert!(!notices("dd.1001").contains("tell no"));
 }
 

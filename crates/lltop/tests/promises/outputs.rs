@@ -64,7 +64,7 @@ fn map() {
 fn each_kind_has_the_name_that_its_schema_gives() {
     use lltop_analyze::logs::VerdictKind as Verdict;
     use lltop_lustre::klog::Kind::*;
-    use lltop_model::finding::FindingKind;
+    use lltop_model::observation::ObservationKind;
 
     #[rustfmt::skip]
     let events = [
@@ -80,7 +80,7 @@ fn each_kind_has_the_name_that_its_schema_gives() {
         (
             "load",
             "findings",
-            &FindingKind::ALL.map(FindingKind::name)[..],
+            &ObservationKind::FINDINGS.map(ObservationKind::name)[..],
         ),
         ("logs", "events", &events.map(|kind| kind.name())),
         ("logs", "verdicts", &verdicts.map(Verdict::name)),

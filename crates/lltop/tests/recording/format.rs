@@ -97,7 +97,7 @@ for _, channel, message in mcap.reader.make_reader(open(sys.argv[1], 'rb'), vali
         .unwrap();
     let expected: String = live
         .iter()
-        .map(|frame| format!("load 2 {}\n", frame["total"]["delta"]["write_bytes"]))
+        .map(|frame| format!("load 3 {}\n", frame["total"]["delta"]["write_bytes"]))
         .collect();
     assert_eq!(
         String::from_utf8_lossy(&read.stdout),

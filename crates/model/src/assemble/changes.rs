@@ -1,6 +1,7 @@
 //! What happened to a target between two reports of it.
 
-use crate::status::{Change, TargetStatus};
+use crate::observation::Change;
+use crate::status::TargetStatus;
 
 /// `has_moved`: different machines gave the two reports.
 pub(super) fn between(before: &TargetStatus, after: &TargetStatus, has_moved: bool) -> Vec<Change> {

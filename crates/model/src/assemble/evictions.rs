@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::frame::Frame;
-use crate::status::{Change, ServerConnection, State, TargetStatus};
+use crate::observation::Change;
+use crate::status::{ServerConnection, State, TargetStatus};
 use crate::target::{Kind, Target};
 
 /// How long after a target's outage its connections may still be replaced.

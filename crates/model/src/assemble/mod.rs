@@ -17,8 +17,9 @@ use self::track::Track;
 use crate::frame::{Frame, JobStats, Shown, period_tolerance_s};
 use crate::latency::IoTimes;
 use crate::median;
+use crate::observation::{Change, Observation};
 use crate::slice::Slice;
-use crate::status::{Change, Event, Hold, ServerConnection, Service, State, TargetStatus};
+use crate::status::{Hold, ServerConnection, Service, State, TargetStatus};
 use crate::target::Target;
 
 /// How long an event stays in the header.
@@ -66,7 +67,7 @@ pub struct Assembler {
     gaps: BTreeSet<Target>,
     changes: Vec<(Target, Change)>,
     evictions: Evictions,
-    events: Vec<(f64, Event)>,
+    events: Vec<(f64, Observation)>,
     server_nids: Arc<BTreeSet<Arc<str>>>,
     /// Numbers the answers, to tell their order.
     answers: u64,
@@ -271,17 +272,11 @@ impl Assembler {
         self.changes
             .sort_by_key(|(_, change)| !matches!(change, Change::Dropped { .. }));
         self.events.retain(|(at_s, _)| now_s - at_s < EVENT_LIFE_S);
-        self.events
-            .extend(self.changes.drain(..).map(|(target, change)| {
-                (
-                    now_s,
-                    Event {
-                        time,
-                        target,
-                        change,
-                    },
-                )
-            }));
+        self.events.extend(
+            self.changes
+                .drain(..)
+                .map(|(target, change)| (now_s, Observation::event(time, target, change))),
+        );
         frame.events = self.events.iter().map(|(_, event)| event.clone()).collect();
         frame
     }

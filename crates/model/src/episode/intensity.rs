@@ -1,10 +1,11 @@
 //! How bad a finding is in one frame. It is measured from the frame, so it also works for
-//! recordings, which hold a finding's figures only as text.
+//! recordings of formats 1 and 2, which hold a finding's values only as text.
 
-use crate::finding::{Finding, FindingKind};
+use crate::entity::Entity;
 use crate::frame::{Frame, Shown};
 use crate::latency::Timing;
 use crate::load::{Load, Weight};
+use crate::observation::{Observation, ObservationKind};
 use crate::op::Op;
 use crate::status::Service;
 use crate::target::{Kind, Target};
@@ -15,33 +16,33 @@ const BYTES_PER_REQUEST: f64 = 200.0 * 1024.0;
 const LEAST_QUEUED_REQUESTS: u64 = 30;
 
 /// Higher is worse. Values can be compared only between findings of one kind.
-pub(super) fn intensity(finding: &Finding, frame: &Frame) -> f64 {
-    let is_place = |name: &str| finding.places.iter().any(|place| place == name);
+pub(super) fn intensity(finding: &Observation, frame: &Frame) -> f64 {
+    let is_place = |name: &str| finding.places.iter().any(|place| place.id() == name);
     let highest = |measure: fn(&Load) -> f64| {
         let loads = loads(frame, |target| is_place(target.name()));
         loads.map(|load| measure(&load)).fold(0.0, f64::max)
     };
     // These findings' shares are of all OSTs of a file system.
     let on_all_osts = |measure: fn(&Load) -> f64| {
-        let place = finding.places.first().map(|name| Target::new(&**name));
-        let fs = place.as_ref().map(Target::fs);
+        let place = finding.places.first().and_then(Entity::as_target);
+        let fs = place.map(Target::fs);
         let loads = loads(frame, |it| it.kind() == Kind::Ost && Some(it.fs()) == fs);
         loads.map(|load| measure(&load)).sum::<f64>()
     };
-    let share = finding.share.unwrap_or(1.0);
+    let share = finding.share().unwrap_or(1.0);
     match finding.kind {
-        FindingKind::MetadataStorm => share * highest(metadata_requests),
-        FindingKind::BandwidthHog => share * on_all_osts(|load| load.bytes().rate),
-        FindingKind::SmallIo => share * on_all_osts(io_requests),
-        FindingKind::HotTarget => {
+        ObservationKind::MetadataStorm => share * highest(metadata_requests),
+        ObservationKind::BandwidthHog => share * on_all_osts(|load| load.bytes().rate),
+        ObservationKind::SmallIo => share * on_all_osts(io_requests),
+        ObservationKind::HotTarget => {
             highest(|load| io_requests(load).max(load.bytes().rate / BYTES_PER_REQUEST))
         }
-        FindingKind::LockFight => highest(|load| match load.locks().rate > 0.0 {
+        ObservationKind::LockContention => highest(|load| match load.locks().rate > 0.0 {
             true => load.count(Op::COMPLETION_CALLBACK).rate,
             // Lustre 2.17 counts no locks by client.
             false => load.count(Op::WRITE).rate,
         }),
-        FindingKind::SlowTarget => {
+        ObservationKind::SlowTarget => {
             let targets = frame.targets.iter();
             let disks = targets.filter(|it| is_place(it.target.name()));
             let times = disks.filter_map(|status| status.disk);
@@ -54,7 +55,7 @@ pub(super) fn intensity(finding: &Finding, frame: &Frame) -> f64 {
                 .filter_map(Timing::mean_us)
                 .fold(handler_us, f64::max)
         }
-        FindingKind::Queueing => {
+        ObservationKind::Queueing => {
             let servers = frame.servers.iter().filter(|it| is_place(&it.name));
             let services = servers.flat_map(|server| &server.services);
             services
@@ -62,6 +63,7 @@ pub(super) fn intensity(finding: &Finding, frame: &Frame) -> f64 {
                 .filter_map(|service| Service::combined([service]).1)
                 .fold(0.0, f64::max)
         }
+        _ => 0.0,
     }
 }
 

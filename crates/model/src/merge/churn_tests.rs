@@ -1,9 +1,10 @@
 //! Merges of many short jobs, and of findings that change. Tests have limits of 40 cells and 400 ids.
 
 use super::*;
-use crate::finding::FindingKind;
+use crate::entity::Entity;
 use crate::frame::Shown;
 use crate::names::{Job, Names};
+use crate::observation::{Culprit, ObservationKind, RecordedEvidence, Severity};
 use crate::op::Op;
 use crate::query::{self, Key, Query};
 use crate::slice::{Cell, OpCount, Slice, Who};
@@ -146,13 +147,13 @@ fn a_reduced_frame_keeps_its_totals_by_user() {
 
 #[test]
 fn a_finding_is_quoted_at_its_worst() {
-    use FindingKind::*;
+    use ObservationKind::*;
     // The second frame has the most load, the longest times and the lowest share.
     for (kind, place, has_share) in [
         (MetadataStorm, OST, true),
         (BandwidthHog, OST, true),
         (SmallIo, OST, true),
-        (LockFight, OST, false),
+        (LockContention, OST, false),
         (HotTarget, OST, false),
         (SlowTarget, OST, false),
         (Queueing, "oss1", false),
@@ -172,22 +173,19 @@ fn a_finding_is_quoted_at_its_worst() {
                     }],
                     ..Server::new("oss1".into(), State::Ok)
                 });
-                frame.judgement.findings.push(Finding {
-                    kind,
-                    who: Default::default(),
-                    places: vec![place.into()],
-                    share: has_share.then_some(share),
-                    message: format!("size {size}"),
-                    advice: String::new(),
+                let culprit = has_share.then(|| Culprit {
+                    job: Some("7".into()),
+                    share: Some(share),
+                    ..Culprit::default()
                 });
+                let finding = Observation::new(kind, Severity::Warning, marked(size));
+                let finding = finding.at([Entity::target(place)]).caused_by(culprit);
+                frame.judgement.findings.push(finding);
                 frame
             }),
         );
         let findings = merged.judgement.findings;
-        assert!(
-            findings[0].message.ends_with("at its worst: size 9"),
-            "{findings:?}"
-        );
+        assert_eq!(findings[0].evidence, marked(9).into());
     }
 }
 
@@ -201,16 +199,24 @@ fn a_slow_target_is_quoted_at_its_disks_worst() {
             disk: Some([(0, 0), (1, 1000 * disk_ms)].into()),
             ..TargetStatus::new(Target::new(OST), "oss1".into())
         }];
-        frame.judgement.findings.push(Finding {
-            kind: FindingKind::SlowTarget,
-            who: Default::default(),
-            places: vec![OST.into()],
-            share: None,
-            message: format!("{disk_ms} ms"),
-            advice: String::new(),
-        });
+        let finding = Observation::new(
+            ObservationKind::SlowTarget,
+            Severity::Warning,
+            marked(disk_ms),
+        );
+        frame
+            .judgement
+            .findings
+            .push(finding.at([Entity::target(OST)]));
         frame
     });
     let findings = merge(frames).judgement.findings;
-    assert!(findings[0].message.ends_with(" 380 ms"), "{findings:?}");
+    assert_eq!(findings[0].evidence, marked(380).into());
+}
+
+/// Evidence that tells which frame a finding came from.
+fn marked(number: u64) -> RecordedEvidence {
+    RecordedEvidence::Text {
+        message: number.to_string(),
+    }
 }

@@ -21,12 +21,12 @@ use jiff::tz::TimeZone;
 pub use self::naming::jobs_by_nodes;
 pub use self::windows::{Merged, Width};
 use self::{mounts::MountSum, naming::Naming, sum::Sum};
-use crate::episode::Episodes;
-use crate::finding::{Finding, Judgement};
+use crate::episode::{Episode, Episodes};
 use crate::frame::{Frame, JobStats};
 use crate::group::Grouping;
 use crate::latency::IoTimes;
-use crate::status::{Event, Server, State, TargetStatus};
+use crate::observation::{Judgement, Observation};
+use crate::status::{Server, State, TargetStatus};
 use crate::target::Target;
 use crate::{mount, units, when};
 
@@ -126,7 +126,7 @@ impl Merger {
         self.has_holes = true;
     }
 
-    /// `zone` is for the times in notes and findings.
+    /// `zone` is for the times in notes.
     pub fn finish(mut self, zone: &TimeZone) -> Frame {
         let node_span_s = self.mounts.median_span_s();
         let span_s = node_span_s
@@ -149,7 +149,7 @@ impl Merger {
             ));
         }
         if self.jobs_by_nodes {
-            notes.push("Where job statistics were off, jobs are told by their nodes".into());
+            notes.push("Where job statistics were off, jobs are inferred from the scheduler's node allocation".into());
         }
         if self.clients.lost_names || self.jobs.lost_names {
             notes.push(
@@ -162,16 +162,7 @@ impl Merger {
         self.gaps.extend(short.cloned());
         let (episodes, left_out) = self.episodes.longest(MAX_FINDINGS);
         notes.extend((left_out > 0).then(|| format!("Shorter findings left out: {left_out}")));
-        let findings = episodes.into_iter().map(|episode| {
-            let when = match episode.from.zip(episode.to) {
-                Some((from, to)) => format!("From {} to {}", show(from), show(to)),
-                None => episode.frame_numbers(),
-            };
-            Finding {
-                message: format!("{when}, at its worst: {}", episode.finding.message),
-                ..episode.finding
-            }
-        });
+        let findings = episodes.into_iter().map(Episode::into_observation);
         let servers = self.servers.into_iter().map(|(server, silent)| Server {
             error: server
                 .error
@@ -249,7 +240,7 @@ impl Merger {
         }
     }
 
-    fn add_event(&mut self, event: &Event) {
+    fn add_event(&mut self, event: &Observation) {
         let events = &mut self.merged.events;
         if !events.contains(event) {
             events.push(event.clone());

@@ -172,28 +172,30 @@ fn windows_end_on_the_clock() {
 
 #[test]
 fn findings_of_frames_without_dates_are_kept_and_told_by_frame() {
-    use crate::finding::{Finding, FindingKind};
+    use crate::observation::{Detail, ObservationKind, RecordedEvidence, Severity};
 
     let undated = |number| {
         let mut frame = frame(0, vec![shown(0, "oss1", 10, 1..2)]);
         frame.time = None;
         let has_storm = matches!(number, 2 | 3 | 5 | 20);
-        frame.judgement.findings.extend(has_storm.then(|| Finding {
-            kind: FindingKind::MetadataStorm,
-            who: Default::default(),
-            places: Vec::new(),
-            share: None,
-            message: "a storm".into(),
-            advice: String::new(),
+        frame.judgement.findings.extend(has_storm.then(|| {
+            Observation::new(
+                ObservationKind::MetadataStorm,
+                Severity::Warning,
+                RecordedEvidence::Unknown,
+            )
         }));
         frame
     };
     let findings = merge((1..=20).map(undated)).judgement.findings;
     assert_eq!(
-        Vec::from_iter(findings.iter().map(|finding| &finding.message)),
+        Vec::from_iter(findings.iter().map(|finding| &finding.details[..])),
         [
-            "Frames 2 to 5, at its worst: a storm",
-            "Frame 20, at its worst: a storm"
+            [Detail::WorstFrame { first: 2, last: 5 }],
+            [Detail::WorstFrame {
+                first: 20,
+                last: 20
+            }]
         ]
     );
 }

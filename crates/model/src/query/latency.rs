@@ -5,6 +5,7 @@ use super::{Key, Query, Row, View};
 use crate::frame::{Frame, Shown};
 use crate::latency::{CommitTimes, IoTimes};
 use crate::load::{Amount, Load, Weight};
+use crate::observation::{CoverageEvidence, LatencyGap, Observation, Severity};
 use crate::op::Op;
 use crate::table::Value;
 use crate::target::Kind;
@@ -126,7 +127,7 @@ impl View {
     }
 
     /// Why a row that is not a client's or job's has reads or writes but no time for them.
-    pub fn unknown_latency(&self, frame: &Frame) -> Option<String> {
+    pub fn unknown_latency(&self, frame: &Frame) -> Option<Observation> {
         if self.latency == LatencySource::Handler {
             return None;
         }
@@ -135,26 +136,27 @@ impl View {
             rows.find(|row| row.lacks_time(op))
         };
         let Some(row) = lacking(Op::WRITE) else {
-            let why = "Read latency unknown: the counters have no times, as before Lustre 2.14";
-            return lacking(Op::READ).map(|_| why.to_owned());
+            let evidence = CoverageEvidence::ReadLatencyUnknown;
+            return lacking(Op::READ).map(|_| Observation::coverage(Severity::Info, evidence));
         };
         let is_unread = match self.value_of(row, Key::Target) {
             Some(_) => self.disk_times(frame, row).is_none(),
             None => (frame.targets.iter())
                 .any(|status| status.target.kind() == Kind::Ost && status.disk.is_none()),
         };
-        let why = match self.latency {
-            LatencySource::Service => "ost_io.stats was not read, or was reset",
-            _ if is_unread => "brw_stats was not read, or was reset",
+        let cause = match self.latency {
+            LatencySource::Service => LatencyGap::ServiceStats,
+            _ if is_unread => LatencyGap::DiskStats,
             _ if self
                 .disk_times(frame, row)
                 .is_some_and(|it| it.write.count > 0) =>
             {
-                "its server's time is also that of writes that are not in view; see --by server"
+                LatencyGap::SharedServer
             }
-            _ => "brw_stats timed no writes (on ZFS it never does)",
+            _ => LatencyGap::UntimedWrites,
         };
-        Some(format!("Write latency unknown: {why}"))
+        let evidence = CoverageEvidence::WriteLatencyUnknown { cause };
+        Some(Observation::coverage(Severity::Info, evidence))
     }
 }
 

@@ -3,20 +3,21 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use lltop_model::finding::Finding;
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::hostlist;
 use lltop_model::latency::IoTimes;
 use lltop_model::load::Amount;
 use lltop_model::notice::notices;
+use lltop_model::observation::{Culprit, Observation};
 use lltop_model::query::{Key, Label, Query, Row, View};
-use lltop_model::status::{Event, Server, Service, TargetStatus};
+use lltop_model::status::{Server, Service, TargetStatus};
 use lltop_model::target::Target;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::mounts;
 use crate::json::{SCHEMA, time, write_line};
+use crate::wording::Wording;
 
 pub fn write(out: &mut impl Write, frame: &Frame, query: &Query, view: &View) -> io::Result<()> {
     let fields = document(frame, query, view);
@@ -85,11 +86,13 @@ fn document(frame: &Frame, query: &Query, view: &View) -> Value {
     document["servers"] = frame.servers.iter().map(server).collect();
     document["total"] = figures(&view.total).into();
     document["rows"] = Value::Null;
-    document["findings"] = frame.judgement.findings.iter().map(finding).collect();
-    document["events"] = frame.events.iter().map(event).collect();
+    let wording = Wording::new(&frame.names);
+    let findings = frame.judgement.findings.iter();
+    document["findings"] = findings.map(|it| finding(it, wording)).collect();
+    document["events"] = frame.events.iter().map(|it| event(it, wording)).collect();
     document["notices"] = notices(frame, query, view)
-        .into_iter()
-        .map(|notice| notice.text)
+        .iter()
+        .map(|notice| wording.line(notice))
         .collect();
     document
 }
@@ -251,23 +254,23 @@ fn target(status: &TargetStatus) -> Value {
     json!({"name": status.target.name(), "server": server, "fill": TargetStatus::fill([status]), "recovery": recovery})
 }
 
-fn finding(finding: &Finding) -> Value {
-    let who = &finding.who;
+fn finding(finding: &Observation, wording: Wording) -> Value {
+    let [client, job, user] = finding.culprit().map(Culprit::ids).unwrap_or_default();
     json!({
         "kind": finding.kind.name(),
-        "who": known([("client", who.client.as_deref()), ("job", who.job.as_deref()), ("user", who.user.as_deref())]),
-        "where": finding.places,
-        "share": finding.share,
-        "message": finding.message,
-        "advice": finding.advice,
+        "who": known([("client", client), ("job", job), ("user", user)]),
+        "where": finding.place_ids(),
+        "share": finding.share(),
+        "message": wording.message(finding),
+        "advice": wording.advice(finding),
     })
 }
 
-fn event(event: &Event) -> Value {
+fn event(event: &Observation, wording: Wording) -> Value {
     json!({
-        "kind": event.change.kind(),
-        "time": event.time.map(time),
-        "target": event.target.name(),
-        "message": event.change.to_string(),
+        "kind": event.kind.name(),
+        "time": event.period.to.map(time),
+        "target": event.subject().unwrap_or_default(),
+        "message": wording.message(event),
     })
 }

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use lltop_lustre::nid::Nid;
 use lltop_model::frame::Frame;
 use lltop_model::load::Amount;
-use lltop_model::notice::{self, Level};
+use lltop_model::notice;
 use lltop_model::query::{self, Field, Key, Query, Row, View};
 use lltop_model::slice::Who;
 use lltop_model::status::State;
@@ -16,7 +16,8 @@ use lltop_model::text::{printable, width};
 use lltop_model::units;
 
 use crate::json::time;
-use crate::text::{ALARM, CAUTION, HEADING};
+use crate::text::{ALARM, HEADING, style_of};
+use crate::wording::{self, Wording};
 
 const STATUS: Style = AnsiColor::BrightBlack.on_default().bold();
 const CLIENT: Style = AnsiColor::BrightGreen.on_default();
@@ -42,12 +43,9 @@ pub fn write(
     if parts.header {
         write_status(out, frame, view)?;
         for notice in notice::notices(frame, query, view) {
-            let style = match notice.level {
-                Level::Alarm => ALARM,
-                Level::Caution => CAUTION,
-                Level::Note => Style::new(),
-            };
-            writeln!(out, "{style}{}{style:#}", printable(&notice.text))?;
+            let style = style_of(notice.severity);
+            let line = Wording::new(&frame.names).line(&notice);
+            writeln!(out, "{style}{line}{style:#}")?;
         }
     }
     if parts.findings {
@@ -91,7 +89,7 @@ fn write_status(out: &mut impl Write, frame: &Frame, view: &View) -> io::Result<
         format!("Sort: {}", view.sort.name()),
     ];
     parts.extend(frame.time.map(time));
-    parts.extend(notice::unknown_locks(view).map(|why| format!("Locks unknown: {why}")));
+    parts.extend(notice::unknown_locks(view).map(|it| Wording::new(&frame.names).line(&it)));
     write!(out, "{STATUS}{}{STATUS:#}", parts.join(" | "))?;
     if frame.is_fetch_too_slow() {
         write!(
@@ -103,20 +101,20 @@ fn write_status(out: &mut impl Write, frame: &Frame, view: &View) -> io::Result<
 }
 
 fn write_findings(out: &mut impl Write, frame: &Frame) -> io::Result<()> {
-    let judgement = &frame.judgement;
+    let (judgement, wording) = (&frame.judgement, Wording::new(&frame.names));
     for finding in &judgement.findings {
         writeln!(
             out,
             "{TOTAL}{}: {}{TOTAL:#}",
             finding.kind.name(),
-            printable(&finding.message)
+            wording.message(finding)
         )?;
-        writeln!(out, "  Next: {}", printable(&finding.advice))?;
+        writeln!(out, "  Next: {}", wording.advice(finding))?;
     }
     if judgement.findings.is_empty() {
-        writeln!(out, "{}", frame.all_clear())?;
+        writeln!(out, "{}", wording::all_clear(frame))?;
     }
-    if let Some(sentence) = judgement.about_unchecked() {
+    if let Some(sentence) = wording::unchecked(frame) {
         writeln!(out, "{sentence}")?;
     }
     Ok(())

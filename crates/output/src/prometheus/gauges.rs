@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use lltop_model::finding::{FindingKind, Judgement};
+use lltop_model::entity::Entity;
 use lltop_model::frame::{Frame, JobStats};
+use lltop_model::observation::{Culprit, Judgement, ObservationKind};
 use lltop_model::status::{Server, State, TargetStatus};
 
 use super::Metric;
@@ -86,8 +87,8 @@ fn publish_target(status: &TargetStatus, snapshot: &mut Snapshot) {
 }
 
 fn publish_findings(judgement: &Judgement, snapshot: &mut Snapshot) {
-    let of_kind = |kind: FindingKind| Labels::default().with("kind", kind.name());
-    for kind in FindingKind::ALL {
+    let of_kind = |kind: ObservationKind| Labels::default().with("kind", kind.name());
+    for kind in ObservationKind::FINDINGS {
         let count = judgement.findings.iter().filter(|it| it.kind == kind);
         let count = count.count();
         let is_known = count > 0 || !judgement.unchecked.contains(&kind);
@@ -96,16 +97,16 @@ fn publish_findings(judgement: &Judgement, snapshot: &mut Snapshot) {
     }
     let mut series = BTreeSet::new();
     for finding in judgement.findings.iter().take(MAX_FINDINGS) {
+        let [client, job, user] = finding.culprit().map(Culprit::ids).unwrap_or_default();
         let labels = of_kind(finding.kind)
-            .with_known("client", finding.who.client.as_deref())
-            .with_known("jobid", finding.who.job.as_deref())
-            .with_known("user", finding.who.user.as_deref());
-        let place_label = match finding.kind {
-            FindingKind::Queueing => "server",
-            _ => "target",
-        };
+            .with_known("client", client)
+            .with_known("jobid", job)
+            .with_known("user", user);
         if (1..=MAX_PLACES).contains(&finding.places.len()) {
-            let placed = |place: &String| labels.clone().with(place_label, place);
+            let placed = |place: &Entity| {
+                let label = place.as_target().map_or("server", |_| "target");
+                labels.clone().with(label, place.id())
+            };
             series.extend(finding.places.iter().map(placed));
         } else {
             series.insert(labels);

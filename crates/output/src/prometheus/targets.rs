@@ -10,9 +10,10 @@ use lltop_model::frame::Frame;
 use lltop_model::latency::{CommitTimes, IoTimes};
 use lltop_model::load::Load;
 use lltop_model::mount::ClientLoad;
+use lltop_model::observation::{Change, Observation};
 use lltop_model::op::Op;
 use lltop_model::query::LatencySource;
-use lltop_model::status::{Change, State};
+use lltop_model::status::State;
 use lltop_model::target::Target;
 
 use super::load::OF_TARGETS;
@@ -143,14 +144,15 @@ impl Targets {
             tally.add(Metric::Gaps, None, 1, tick);
         }
         // Frames repeat an event for some minutes, under the time of its first.
-        for event in frame.events.iter().filter(|event| event.time == frame.time) {
-            let (metric, amount) = match event.change {
+        let new = frame.events.iter().filter(|it| it.period.to == frame.time);
+        for (target, change) in new.filter_map(Observation::as_change) {
+            let (metric, amount) = match *change {
                 Change::Failover { .. } => (Metric::Failovers, 1),
                 Change::Evicted { clients } => (Metric::Evictions, clients),
                 Change::Dropped { connections } => (Metric::Dropped, connections),
                 Change::Recovered => continue,
             };
-            let tally = self.other(Labels::of_target(&event.target), tick);
+            let tally = self.other(Labels::of_target(target), tick);
             tally.add(metric, None, amount, tick);
         }
     }

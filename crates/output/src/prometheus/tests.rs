@@ -1,8 +1,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use lltop_model::finding::{Culprit, Finding, FindingKind};
+use lltop_model::entity::Entity;
 use lltop_model::frame::{Frame, Shown};
+use lltop_model::observation::{Culprit, Observation, ObservationKind, RecordedEvidence, Severity};
 use lltop_model::op::Op;
 use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::status::{Server, Service, State, TargetStatus};
@@ -415,18 +416,18 @@ fn ids_stay_text_and_stay_apart() {
 fn what_is_unknown_has_no_sample() {
     let mut frame = frame("oss1", &[("7", 5)]);
     frame.targets[0].total_kib = Some(8);
-    frame.judgement.unchecked = vec![FindingKind::LockFight];
-    let finding = Finding {
-        kind: FindingKind::BandwidthHog,
-        who: Culprit {
-            job: Some("7".into()),
-            ..Culprit::default()
-        },
-        places: vec![OST.into()],
-        share: None,
-        message: String::new(),
-        advice: String::new(),
+    frame.judgement.unchecked = vec![ObservationKind::LockContention];
+    let culprit = Culprit {
+        job: Some("7".into()),
+        ..Culprit::default()
     };
+    let finding = Observation::new(
+        ObservationKind::BandwidthHog,
+        Severity::Warning,
+        RecordedEvidence::Unknown,
+    )
+    .at([Entity::target(OST)])
+    .caused_by([culprit]);
     frame.judgement.findings = vec![finding; 2];
     let scrape = Run::new(Limits::default()).add(&frame).scrape();
     assert_eq!(scrape.sum("lustre_capacity_bytes", OST), Some(8192.0));

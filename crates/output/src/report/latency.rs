@@ -1,5 +1,7 @@
 //! The slowest targets and servers, with times that include the disk.
 
+use crate::wording::Wording;
+
 use lltop_model::frame::Frame;
 use lltop_model::op::Op;
 use lltop_model::query::{self, Field, Key, Query, Row, Sort};
@@ -50,6 +52,6 @@ fn table(frame: &Frame, key: Key, titles: [&'static str; 3], time: fn(Op) -> Fie
         titles,
         rows: Vec::from_iter(rows.map(|row| (shown(view.key_text(row, 0)), cells(row)))),
         busy: busy.count(),
-        remark: view.unknown_latency(frame),
+        remark: (view.unknown_latency(frame)).map(|it| Wording::new(&frame.names).line(&it)),
     }
 }

@@ -21,6 +21,7 @@ use self::charts::{Chart, Plot, Tick};
 pub use self::digest::Digest;
 use self::digest::{Column, Stack};
 use self::top::{Section, section};
+use crate::wording::{self, Wording};
 
 const MAX_FINDINGS: usize = 30;
 const MAX_FILL_ROWS: usize = 24;
@@ -32,7 +33,7 @@ struct Page {
     file_systems: String,
     period: String,
     tiles: Vec<(&'static str, String)>,
-    findings: Vec<Finding>,
+    findings: Vec<Article>,
     all_clear: &'static str,
     about_findings: Vec<String>,
     times: Vec<Tick>,
@@ -46,7 +47,7 @@ struct Page {
     notes: Vec<String>,
 }
 
-struct Finding {
+struct Article {
     kind: String,
     when: String,
     message: String,
@@ -88,7 +89,7 @@ pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> 
     episodes.sort_by_key(|episode| episode.first);
     let about_findings = [
         (left_out > 0).then(|| format!("Shorter findings left out: {left_out}.")),
-        frame.judgement.about_unchecked(),
+        wording::unchecked(&frame),
     ];
 
     let heat = [
@@ -175,7 +176,7 @@ pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> 
             .iter()
             .map(|episode| finding(episode, zone))
             .collect(),
-        all_clear: frame.all_clear(),
+        all_clear: wording::all_clear(&frame),
         about_findings: about_findings.into_iter().flatten().collect(),
         times: plot
             .iter()
@@ -199,11 +200,8 @@ pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> 
             .events
             .iter()
             .map(|event| {
-                let time = event.time.map(|time| when::show(time, zone));
-                (
-                    time.unwrap_or_default(),
-                    shown(format!("{} {}", event.target, event.change)),
-                )
+                let time = event.period.to.map(|time| when::show(time, zone));
+                (time.unwrap_or_default(), wording::event(event))
             })
             .collect(),
         gaps: gaps.chain(problems).chain(more).collect(),
@@ -233,14 +231,15 @@ fn grouped(count: u64) -> String {
     }
 }
 
-fn finding(episode: &Episode, zone: &TimeZone) -> Finding {
-    Finding {
-        kind: episode.finding.kind.in_words(),
+fn finding(episode: &Episode, zone: &TimeZone) -> Article {
+    let wording = Wording::new(&episode.names).in_zone(zone);
+    Article {
+        kind: wording::title(episode.finding.kind),
         when: match episode.to {
             Some(_) => stretch(episode.from, episode.to, zone),
-            None => episode.frame_numbers(),
+            None => wording::frame_numbers(episode.first, episode.last),
         },
-        message: shown(&episode.finding.message),
-        advice: shown(&episode.finding.advice),
+        message: wording.message(&episode.finding),
+        advice: wording.advice(&episode.finding),
     }
 }

@@ -1,9 +1,8 @@
-//! The load frame's payload, formats 1 and 2. Both must stay readable for ever: add fields, with
+//! The load frame's payload, formats 1 to 3. All must stay readable for ever: add fields, with
 //! `#[serde(default)]`, and never rename one or change its meaning.
 
-mod advice;
-mod evictions;
 mod fit;
+mod legacy;
 mod mounts;
 mod names;
 mod status;
@@ -14,6 +13,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::mount::{self, ShownMount};
+use lltop_model::observation::{Judgement, Observation, stored};
 use lltop_model::op::Op;
 use lltop_model::target::Target;
 use serde::{Deserialize, Serialize};
@@ -42,16 +42,31 @@ struct Wire {
     #[serde(skip_serializing_if = "Option::is_none")]
     mounts: Option<Vec<mounts::Mount>>,
     server_nids: Vec<Arc<str>>,
-    events: Vec<status::Event>,
+
     notes: Vec<String>,
     names: names::Names,
-    findings: Vec<status::Finding>,
+    observations: Observations,
     unchecked: Vec<String>,
+    /// Only in formats 1 and 2.
+    #[serde(skip_serializing)]
+    events: Vec<legacy::FlatEvent>,
+    /// Only in formats 1 and 2.
+    #[serde(skip_serializing)]
+    findings: Vec<legacy::TextFinding>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Observations {
+    #[serde(deserialize_with = "stored::known_items")]
+    findings: Vec<Observation>,
+    #[serde(deserialize_with = "stored::known_items")]
+    events: Vec<Observation>,
 }
 
 impl Subject for Frame {
     const TOPIC: &'static str = "load";
-    const VERSION: u8 = 2;
+    const VERSION: u8 = 3;
 
     fn encode(&self) -> Result<Vec<u8>, String> {
         self.encode_within(DEFAULT_FRAME_BYTES)
@@ -66,10 +81,7 @@ impl Subject for Frame {
         wire.check_limits()?;
         let mut frame = wire.into_frame().ok_or("its columns do not fit together")?;
         if version < 2 {
-            evictions::reclassify(&mut frame);
-            for finding in &mut frame.judgement.findings {
-                finding.advice = advice::generic(finding.kind).to_owned();
-            }
+            legacy::correct_format_1(&mut frame);
         }
         Ok(frame)
     }
@@ -97,10 +109,12 @@ impl Wire {
             }
             .into(),
             server_nids: frame.server_nids.iter().cloned().collect(),
-            events: frame.events.iter().map(Into::into).collect(),
             notes: frame.notes.clone(),
             names: frame.used_names().into(),
-            findings: frame.judgement.findings.iter().map(Into::into).collect(),
+            observations: Observations {
+                findings: frame.judgement.findings.clone(),
+                events: frame.events.clone(),
+            },
             unchecked: frame
                 .judgement
                 .unchecked
@@ -135,6 +149,25 @@ impl Wire {
                 .clients
                 .into_traffic(lltop_model::slice::Who::Client, span_s)?,
         };
+        let Observations {
+            mut findings,
+            mut events,
+        } = self.observations;
+        findings.extend(
+            self.findings
+                .into_iter()
+                .filter_map(legacy::TextFinding::into_observation),
+        );
+        events.extend(
+            self.events
+                .into_iter()
+                .filter_map(legacy::FlatEvent::into_observation),
+        );
+        let unchecked = self
+            .unchecked
+            .iter()
+            .flat_map(|name| name.parse())
+            .collect();
         Some(Frame {
             time: self.time_ns.and_then(from_nanoseconds),
             span_s,
@@ -155,14 +188,13 @@ impl Wire {
             },
             late_jobs: self.late_jobs.into_iter().map(Target::new).collect(),
             server_nids: Arc::new(self.server_nids.into_iter().collect()),
-            events: self
-                .events
-                .into_iter()
-                .filter_map(status::Event::known)
-                .collect(),
+            events,
             notes: self.notes,
             names: Arc::new(self.names.into()),
-            judgement: status::judgement(self.findings, &self.unchecked),
+            judgement: Judgement {
+                findings,
+                unchecked,
+            },
         })
     }
 }

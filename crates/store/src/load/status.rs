@@ -1,13 +1,12 @@
-//! What a frame holds besides traffic and names. Kinds that a later lltop adds are passed over.
+//! The state of a frame's servers and targets.
 
 use std::sync::Arc;
 
-use lltop_model::finding::{self, Culprit, FindingKind, Judgement};
-use lltop_model::status::{self as model, Change, State, TargetStatus};
+use lltop_model::status::{self as model, State, TargetStatus};
 use lltop_model::target::Target;
 use serde::{Deserialize, Serialize};
 
-use super::{column, from_nanoseconds, positive, to_nanoseconds};
+use super::{column, positive};
 
 #[derive(Serialize, Deserialize)]
 pub struct Server {
@@ -169,109 +168,5 @@ impl Targets {
             })
         };
         self.name.iter().enumerate().map(status).collect()
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Event {
-    time_ns: Option<i64>,
-    target: Arc<str>,
-    kind: String,
-    from: Option<Arc<str>>,
-    to: Option<Arc<str>>,
-    clients: Option<u64>,
-}
-
-impl From<&model::Event> for Event {
-    fn from(event: &model::Event) -> Self {
-        let (from, to, clients) = match &event.change {
-            Change::Failover { from, to } => (Some(from.clone()), Some(to.clone()), None),
-            Change::Recovered => (None, None, None),
-            Change::Evicted { clients } => (None, None, Some(*clients)),
-            Change::Dropped { connections } => (None, None, Some(*connections)),
-        };
-        Self {
-            time_ns: event.time.and_then(to_nanoseconds),
-            target: event.target.name().into(),
-            kind: event.change.kind().into(),
-            from,
-            to,
-            clients,
-        }
-    }
-}
-
-impl Event {
-    pub fn known(self) -> Option<model::Event> {
-        Some(model::Event {
-            time: self.time_ns.and_then(from_nanoseconds),
-            target: Target::new(self.target),
-            change: match self.kind.as_str() {
-                "failover" => Change::Failover {
-                    from: self.from?,
-                    to: self.to?,
-                },
-                "recovered" => Change::Recovered,
-                "eviction" => Change::Evicted {
-                    clients: self.clients?,
-                },
-                "connections_dropped" => Change::Dropped {
-                    connections: self.clients?,
-                },
-                _ => return None,
-            },
-        })
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Finding {
-    kind: String,
-    client: Option<String>,
-    job: Option<String>,
-    user: Option<String>,
-    places: Vec<String>,
-    share: Option<f64>,
-    message: String,
-    advice: String,
-}
-
-impl From<&finding::Finding> for Finding {
-    fn from(finding: &finding::Finding) -> Self {
-        let finding = finding.clone();
-        Self {
-            kind: finding.kind.name().into(),
-            client: finding.who.client,
-            job: finding.who.job,
-            user: finding.who.user,
-            places: finding.places,
-            share: finding.share,
-            message: finding.message,
-            advice: finding.advice,
-        }
-    }
-}
-
-pub fn judgement(findings: Vec<Finding>, unchecked: &[String]) -> Judgement {
-    let known = |finding: Finding| {
-        Some(finding::Finding {
-            kind: FindingKind::named(&finding.kind)?,
-            who: Culprit {
-                client: finding.client,
-                job: finding.job,
-                user: finding.user,
-            },
-            places: finding.places,
-            share: finding.share,
-            message: finding.message,
-            advice: finding.advice,
-        })
-    };
-    Judgement {
-        findings: findings.into_iter().filter_map(known).collect(),
-        unchecked: unchecked
-            .iter()
-            .filter_map(|name| FindingKind::named(name))
-            .collect(),
     }
 }

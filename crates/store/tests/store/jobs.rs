@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use lltop_model::finding::FindingKind;
 use lltop_model::frame::{Frame, JobStats, Shown, Traffic};
 use lltop_model::names::{Job, Names};
+use lltop_model::observation::ObservationKind;
 use lltop_model::op::Op;
 use lltop_model::query::{self, Key, Query, View};
 use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::target::Target;
+use lltop_output::wording::Wording;
 use lltop_store::{Subject, pack};
 use serde_json::json;
 
@@ -173,7 +174,7 @@ fn owners_stay_exact_where_small_jobs_are_summed() {
 
 #[test]
 fn advice_of_format_1_is_never_shown() {
-    let findings = FindingKind::ALL.map(|kind| {
+    let findings = ObservationKind::FINDINGS.map(|kind| {
         json!({
             "kind": kind.name(), "client": null, "job": "7", "user": null, "places": [],
             "share": 0.9, "message": "what was seen",
@@ -181,9 +182,14 @@ fn advice_of_format_1_is_never_shown() {
         })
     });
     let frame = Frame::decode(1, &pack(&json!({ "findings": findings })).unwrap()).unwrap();
-    assert_eq!(frame.judgement.findings.len(), FindingKind::ALL.len());
-    for finding in frame.judgement.findings {
-        assert_eq!(finding.message, "what was seen");
-        assert!(!finding.advice.is_empty() && !finding.advice.contains('`'));
+    assert_eq!(
+        frame.judgement.findings.len(),
+        ObservationKind::FINDINGS.len()
+    );
+    let wording = Wording::new(&frame.names);
+    for finding in &frame.judgement.findings {
+        let advice = wording.advice(finding);
+        assert_eq!(wording.message(finding), "what was seen");
+        assert!(!advice.is_empty() && !advice.contains('`'));
     }
 }

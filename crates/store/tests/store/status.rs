@@ -1,7 +1,8 @@
 //! The latencies and events of a recorded frame.
 
 use lltop_model::frame::Frame;
-use lltop_model::status::{Change, Event, Server, Service, State, TargetStatus};
+use lltop_model::observation::{Change, Observation};
+use lltop_model::status::{Server, Service, State, TargetStatus};
 use lltop_model::target::Target;
 use lltop_store::Subject;
 
@@ -14,12 +15,8 @@ fn frame() -> Frame {
     }
 }
 
-fn event(target: &str, change: Change) -> Event {
-    Event {
-        time: None,
-        target: Target::new(target),
-        change,
-    }
+fn event(target: &str, change: Change) -> Observation {
+    Observation::event(None, Target::new(target), change)
 }
 
 #[test]
@@ -35,7 +32,7 @@ fn disk_times_service_times_and_events_are_kept() {
         event("fs-MDT0000", Change::Dropped { connections: 1 }),
         event("fs-MDT0000", Change::Evicted { clients: 2 }),
     ];
-    let read = Frame::decode(2, &frame.encode().unwrap()).unwrap();
+    let read = Frame::decode(Frame::VERSION, &frame.encode().unwrap()).unwrap();
     assert_eq!(
         (read.targets, read.servers, read.events),
         (frame.targets, frame.servers, frame.events)
@@ -46,7 +43,8 @@ fn disk_times_service_times_and_events_are_kept() {
 fn an_eviction_in_format_1_is_doubted_only_beside_a_failover() {
     let read_as_older = |frame: &Frame| {
         let body = frame.encode().unwrap();
-        Frame::decode(1, &body).unwrap().events.remove(0).change
+        let events = Frame::decode(1, &body).unwrap().events;
+        events[0].as_change().unwrap().1.clone()
     };
     let mut frame = frame();
     frame

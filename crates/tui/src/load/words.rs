@@ -1,11 +1,12 @@
 //! What the screen says in sentences: findings, notices and the glossary.
 
-use lltop_model::finding::Finding;
 use lltop_model::frame::Frame;
 use lltop_model::mount::details;
-use lltop_model::notice::{self, Level, Notice};
+use lltop_model::notice;
+use lltop_model::observation::{CoverageEvidence, Observation, Severity};
 use lltop_model::op::Op;
 use lltop_model::query::{self, Origin, Row, Sort};
+use lltop_output::wording::{self, Wording};
 use ratatui::text::Line;
 
 use super::listing::Listing;
@@ -13,84 +14,90 @@ use crate::header;
 use crate::page::Paragraph;
 use crate::style::{ACCENT, ALARM, FAINT, HEADING, PLAIN, STRONG, span};
 
-pub(super) fn notices(listing: &Listing) -> Vec<Notice> {
+pub(super) fn notices(listing: &Listing) -> Vec<Paragraph> {
     let (frame, view) = (&listing.frame, &listing.view);
     let mut notices = notice::notices(frame, &listing.query, view);
-    let mut add = |level, text: &str| {
-        notices.push(Notice {
-            level,
-            text: text.to_owned(),
-        })
-    };
     if frame.is_fetch_too_slow() {
-        add(Level::Alarm, "WARNING: Fetch time exceeds interval!");
+        notices.push(Observation::coverage(
+            Severity::Critical,
+            CoverageEvidence::SlowFetch,
+        ));
     }
     if view.counts_only() {
-        add(
-            Level::Caution,
-            "Totals, not rates: no time was measured for these counters",
-        );
+        notices.push(Observation::coverage(
+            Severity::Warning,
+            CoverageEvidence::TotalsOnly,
+        ));
     }
-    // That jobs have no lock counters is no news until someone asks for locks.
-    if let Some(why) = notice::unknown_locks(view)
-        .filter(|_| view.origin != Origin::JobStats || view.sort == Sort::Lock)
+    // That jobs have no lock counters matters only once someone asks for locks.
+    let is_by_job = view.origin == Origin::JobStats;
+    if let Some(mut locks) =
+        notice::unknown_locks(view).filter(|_| !is_by_job || view.sort == Sort::Lock)
     {
-        add(
-            Level::Note,
-            &match view.rows.iter().any(|row| row.locks_known) {
-                true if view.origin == Origin::JobStats => {
-                    "Locks are known only for jobs that have their nodes to themselves".to_owned()
-                }
-                _ => format!("Locks are unknown: {why}"),
-            },
-        );
+        if is_by_job && view.rows.iter().any(|row| row.locks_known) {
+            locks.evidence = CoverageEvidence::LocksOfExclusiveJobs.into();
+        }
+        notices.push(locks);
     }
-    notices.sort_by_key(|notice| notice.level);
-    notices
+    notices.sort_by_key(|notice| std::cmp::Reverse(notice.severity));
+    let wording = Wording::new(&frame.names);
+    let line = |notice: &Observation| header::notice(notice.severity, wording.line(notice));
+    notices.iter().map(line).collect()
 }
 
-fn message(finding: &Finding) -> Paragraph {
-    Paragraph::new(&finding.message, STRONG).led_by("! ", ALARM)
+fn message(finding: &Observation, wording: Wording) -> Paragraph {
+    Paragraph::new(wording.message(finding), STRONG).led_by("! ", ALARM)
 }
 
-/// A paragraph a sentence, so that each command starts on its own line.
-fn advice(finding: &Finding) -> impl Iterator<Item = Paragraph> {
+/// A paragraph for each step, so that each starts on its own line.
+fn advice(finding: &Observation, wording: Wording) -> impl Iterator<Item = Paragraph> + use<> {
     let leads = std::iter::once("  Next: ").chain(std::iter::repeat("        "));
-    let sentences = finding.advice.split_inclusive(". ").zip(leads);
-    sentences.map(|(sentence, lead)| Paragraph::new(sentence, PLAIN).led_by(lead, ACCENT))
+    let steps = wording.steps(finding).into_iter().zip(leads);
+    steps.map(|(step, lead)| Paragraph::new(step, PLAIN).led_by(lead, ACCENT))
 }
 
 fn all_clear(frame: &Frame) -> Paragraph {
-    let unchecked = frame.judgement.about_unchecked().unwrap_or_default();
-    Paragraph::new(format!("{} {unchecked}", frame.all_clear()), FAINT)
+    let unchecked = wording::unchecked(frame).unwrap_or_default();
+    Paragraph::new(format!("{} {unchecked}", wording::all_clear(frame)), FAINT)
 }
 
-/// The first sentence of the advice. What follows it is long, and no command may show by half.
-fn first_step(finding: &Finding, width: u16, most: usize) -> Vec<Line<'static>> {
-    let sentence = match finding.advice.split_once(". ") {
-        Some((first, _)) => format!("{first}. (f: more)"),
-        None => finding.advice.clone(),
+/// Only the first step, because all of them are long and a command must not be cut in half.
+fn first_step(
+    finding: &Observation,
+    wording: Wording,
+    width: u16,
+    most: usize,
+) -> Vec<Line<'static>> {
+    let step = match wording.steps(finding).as_slice() {
+        [] => return Vec::new(),
+        [only] => only.clone(),
+        [first, ..] => format!("{first} (f: more)"),
     };
-    Paragraph::new(sentence, PLAIN)
+    Paragraph::new(step, PLAIN)
         .led_by("  Next: ", ACCENT)
         .first_lines(width, most.clamp(1, 2))
 }
 
 /// The first finding with its next step, then as many more as fit in `most` lines.
 pub(super) fn findings(frame: &Frame, width: u16, most: usize) -> Vec<Line<'static>> {
-    let findings = &frame.judgement.findings;
+    let (findings, wording) = (&frame.judgement.findings, Wording::new(&frame.names));
     let Some(first) = findings.first() else {
         return all_clear(frame).first_lines(width, most.min(2));
     };
     let room = most.saturating_sub(1 + usize::from(findings.len() > 1));
-    let mut lines = message(first).first_lines(width, room.max(1));
+    let mut lines = message(first, wording).first_lines(width, room.max(1));
     lines.extend(first_step(
         first,
+        wording,
         width,
         (room + 1).saturating_sub(lines.len()),
     ));
     for (at, finding) in findings.iter().enumerate().skip(1) {
-        let whole = [message(finding).lines(width), first_step(finding, width, 2)].concat();
+        let whole = [
+            message(finding, wording).lines(width),
+            first_step(finding, wording, width, 2),
+        ]
+        .concat();
         let later = findings.len() - at - 1;
         if lines.len() + whole.len() + usize::from(later > 0) <= most {
             lines.extend(whole);
@@ -104,7 +111,8 @@ pub(super) fn findings(frame: &Frame, width: u16, most: usize) -> Vec<Line<'stat
             },
             PLAIN,
         );
-        let cut = message(finding).first_lines(width.saturating_sub(more.width() as u16 + 2), 1);
+        let cut =
+            message(finding, wording).first_lines(width.saturating_sub(more.width() as u16 + 2), 1);
         lines.push(Line::from_iter(cut.into_iter().flatten().chain([more])));
         break;
     }
@@ -115,26 +123,22 @@ pub(super) fn findings(frame: &Frame, width: u16, most: usize) -> Vec<Line<'stat
 /// Every finding and notice, uncut.
 pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
     let frame = &listing.frame;
+    let wording = Wording::new(&frame.names);
     let mut page = vec![Paragraph::new("Findings", HEADING)];
     for finding in &frame.judgement.findings {
-        page.push(message(finding));
-        page.extend(advice(finding));
+        page.push(message(finding, wording));
+        page.extend(advice(finding, wording));
         page.push(Paragraph::default());
     }
     if frame.judgement.findings.is_empty() {
         page.push(all_clear(frame));
     } else {
-        page.extend(
-            frame
-                .judgement
-                .about_unchecked()
-                .map(|words| Paragraph::new(words, FAINT)),
-        );
+        page.extend(wording::unchecked(frame).map(|words| Paragraph::new(words, FAINT)));
     }
     let notices = notices(listing);
     if !notices.is_empty() {
         page.extend([Paragraph::default(), Paragraph::new("Notices", HEADING)]);
-        page.extend(notices.iter().map(header::notice));
+        page.extend(notices);
     }
     let silent = frame
         .servers

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lltop_model::node::{NodeFrame, Outlier};
-use lltop_model::notice::{Level, Notice};
+use lltop_model::observation::Severity;
 use lltop_model::status::State;
 use lltop_model::table::{self as model, Unit};
 use lltop_model::units;
@@ -13,6 +13,7 @@ use ratatui::layout::Rect;
 use super::NodeScreen;
 use crate::Player;
 use crate::header::{self, Fact};
+use crate::page::Paragraph;
 use crate::style::{self, ALARM, CAUTION, FAINT, span};
 use crate::table::{self, Column, Cursor, Fit, Table};
 
@@ -61,27 +62,22 @@ impl NodeScreen {
         );
     }
 
-    fn notices(&self, frame: &NodeFrame) -> Vec<Notice> {
+    fn notices(&self, frame: &NodeFrame) -> Vec<Paragraph> {
         let query = if self.on_outliers {
             &self.whole
         } else {
             &self.rankings[self.current].query
         };
-        let trouble = frame.trouble.iter().map(|text| Notice {
-            level: Level::Alarm,
-            text: text.clone(),
+        let trouble = frame
+            .trouble
+            .iter()
+            .map(|text| header::notice(Severity::Critical, text));
+        let causes = frame.causes(&query.sources()).into_iter().map(|cause| {
+            let severity = cause
+                .source
+                .map_or(Severity::Critical, |_| Severity::Warning);
+            header::notice(severity, cause.to_string())
         });
-        let causes = frame
-            .causes(&query.sources())
-            .into_iter()
-            .map(|cause| Notice {
-                level: if cause.source.is_none() {
-                    Level::Alarm
-                } else {
-                    Level::Caution
-                },
-                text: cause.to_string(),
-            });
         trouble.chain(causes).collect()
     }
 

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use lltop_model::finding::{Culprit, Finding, FindingKind};
 use lltop_model::frame::{Frame, JobStats, Shown};
 use lltop_model::names::{Job, Names};
+use lltop_model::observation::{
+    Observation, ObservationKind, RecordedAdvice, RecordedEvidence, Severity,
+};
 use lltop_model::op::Op;
 use lltop_model::query::Query;
 use lltop_model::slice::{Cell, OpCount, Slice, Who};
@@ -132,15 +134,15 @@ pub fn frame(second: i64, getattrs: u64) -> Frame {
     frame
 }
 
-pub fn finding(message: &str, advice: &str) -> Finding {
-    Finding {
-        kind: FindingKind::MetadataStorm,
-        who: Culprit::default(),
-        places: Vec::new(),
-        share: None,
+pub fn finding(message: &str, advice: &str) -> Observation {
+    let evidence = RecordedEvidence::Text {
         message: message.into(),
-        advice: advice.into(),
-    }
+    };
+    Observation::new(ObservationKind::MetadataStorm, Severity::Warning, evidence).with_advice([
+        RecordedAdvice::Text {
+            message: advice.into(),
+        },
+    ])
 }
 
 pub fn shell(source: Source<Frame>, query: Query, look: Look) -> Load {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lltop_model::finding::FindingKind;
+use lltop_model::observation::ObservationKind;
 use lltop_model::op::Op;
 use lltop_model::query::{Key, Query};
 use lltop_model::slice::Who;
@@ -190,7 +190,7 @@ fn findings_that_do_not_fit_can_be_read_in_full() {
         finding("the second", "wait"),
         finding("the third", "call"),
     ];
-    stormy.judgement.unchecked = vec![FindingKind::LockFight];
+    stormy.judgement.unchecked = vec![ObservationKind::LockContention];
     let (_, mut shell) = live(stormy);
     assert_shows(
         &after(&mut shell, ""),
@@ -206,7 +206,7 @@ fn findings_that_do_not_fit_can_be_read_in_full() {
             "end of the first",
             "the third",
             "Next: call",
-            "lack of data: lock fight",
+            "lack of data: lock contention",
         ],
     );
     assert_shows(&after(&mut shell, "q"), &["[client]"]);
@@ -276,7 +276,7 @@ fn a_jobs_locks_are_known_on_each_target_while_it_owns_its_nodes() {
             "1 client n1 100%",
         ],
     );
-    assert!(!screen.contains("Locks are unknown"), "{screen}");
+    assert!(!screen.contains("Locks unknown"), "{screen}");
 
     let (_, mut shell) = live(lltop_model::frame::Frame {
         names: Arc::default(),
@@ -284,7 +284,7 @@ fn a_jobs_locks_are_known_on_each_target_while_it_owns_its_nodes() {
     });
     assert_shows(
         &after(&mut shell, "\ts4\n"),
-        &["Locks are unknown: job statistics count no locks"],
+        &["Locks unknown: job statistics do not count locks"],
     );
 }
 

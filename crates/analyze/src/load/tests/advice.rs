@@ -40,7 +40,7 @@ fn scheduled(uid: &str, is_from_slurm: bool) -> Option<Job> {
 }
 
 fn commands(frame: Frame) -> Vec<String> {
-    let steps = judge(&frame, &[]).findings.remove(0).advice;
+    let steps = Wording::new(&frame.names).advice(&judge(&frame, &[]).findings[0]);
     steps
         .split('`')
         .skip(1)

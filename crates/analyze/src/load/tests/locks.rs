@@ -23,9 +23,9 @@ fn with_jobs(mut frame: Frame, jobs: &[(&str, &str, u64)]) -> Frame {
     frame
 }
 
-fn fight(frame: &Frame) -> Option<Finding> {
+fn fight(frame: &Frame) -> Option<Observation> {
     let mut findings = judge(frame, &[]).findings.into_iter();
-    findings.find(|it| it.kind == FindingKind::LockFight)
+    findings.find(|it| it.kind == ObservationKind::LockContention)
 }
 
 #[test]
@@ -48,11 +48,11 @@ fn a_job_that_shares_the_nodes_of_a_fight_is_not_blamed() {
         let cells = (1..=2).map(|it| locking(it, [100, 100, 1, (fighting + beside) / 2]));
         let jobs = [("OST0000", "1", fighting), ("OST0000", "2", beside)];
         let frame = with_jobs(frame([slice("OST0000", cells.collect())]), &jobs);
-        fight(&frame).expect("a fight").who
+        fight(&frame).expect("a fight")
     };
-    assert_eq!(blamed(200, 20), who(None, Some("1"), None));
+    assert_eq!(who(&blamed(200, 20)), [None, Some("1"), None]);
     for (fighting, beside) in [(200, 700), (200, 50_000), (0, 50_000)] {
-        assert_eq!(blamed(fighting, beside), Culprit::default());
+        assert_eq!(blamed(fighting, beside).culprits, []);
     }
 }
 
@@ -68,7 +68,7 @@ fn a_writer_on_another_stripe_of_the_contested_file_is_not_blamed() {
     let frame = with_jobs(stripes, &[("OST0000", "1", 200), ("OST0001", "2", 200)]);
     let findings = judge(&frame, &[]).findings;
     assert!(!findings.is_empty());
-    assert!(findings.iter().all(|it| it.who.job.as_deref() != Some("2")));
+    assert!(findings.iter().all(|it| who(it)[1] != Some("2")));
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn the_schedulers_job_is_not_blamed_where_job_ids_show_another() {
             jobs: [("100".into(), Arc::new(scheduled))].into(),
             ..Names::default()
         });
-        fight(&frame).expect("a fight").who.job
+        who(&fight(&frame).expect("a fight"))[1].map(str::to_owned)
     };
     assert_eq!(blamed("100:0:n1").as_deref(), Some("100"));
     assert_eq!(blamed("7:0:n1"), None);
@@ -98,7 +98,7 @@ fn the_schedulers_job_is_not_blamed_where_job_ids_show_another() {
 fn the_client_that_waits_most_is_not_blamed() {
     let cells = vec![locking(1, [900, 900, 1, 0]), locking(2, [100, 100, 1, 0])];
     let found = fight(&frame([slice("OST0000", cells)])).expect("a fight");
-    assert_eq!(found.who, Culprit::default());
+    assert_eq!(found.culprits, []);
 }
 
 /// As on 2.17.0. Job 1 fights from two clients on OST0000 at 600 turns a second, and job 2 writes
@@ -132,13 +132,17 @@ fn without_lock_counters(opens: u64, beside: u64) -> Frame {
 #[test]
 fn without_lock_counters_the_servers_busiest_writer_is_not_blamed() {
     let alone = fight(&without_lock_counters(2, 20)).expect("a fight");
-    assert_eq!(alone.who, Culprit::default());
-    assert_eq!(alone.places, ["fs-OST0000"]);
+    assert_eq!(alone.culprits, []);
+    assert_eq!(alone.place_ids(), ["fs-OST0000"]);
 
     let beside = fight(&without_lock_counters(2, 1000)).expect("a fight");
-    assert_eq!(beside.who, Culprit::default());
-    assert_eq!(beside.places, ["fs-OST0000", "fs-OST0001"]);
-    assert!(!beside.message.contains("192.0.2."), "{}", beside.message);
+    assert_eq!(beside.culprits, []);
+    assert_eq!(beside.place_ids(), ["fs-OST0000", "fs-OST0001"]);
+    assert!(
+        !message(&beside).contains("192.0.2."),
+        "{}",
+        message(&beside)
+    );
 }
 
 #[test]
@@ -152,7 +156,7 @@ fn without_lock_counters_what_could_be_a_fight_or_not_is_unchecked() {
         assert!(
             judge(&frame, &[])
                 .unchecked
-                .contains(&FindingKind::LockFight)
+                .contains(&ObservationKind::LockContention)
         );
     }
 }

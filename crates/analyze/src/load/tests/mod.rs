@@ -5,13 +5,14 @@ mod locks;
 
 use std::sync::Arc;
 
-use lltop_model::finding::{Culprit, Finding, FindingKind};
 use lltop_model::frame::{Frame, JobStats, Shown};
 use lltop_model::names::{Job, Names};
+use lltop_model::observation::{Culprit, Observation, ObservationKind};
 use lltop_model::op::Op;
 use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::status::{Server, Service, State, TargetStatus};
 use lltop_model::target::Target;
+use lltop_output::wording::Wording;
 
 use super::judge;
 
@@ -107,7 +108,7 @@ fn osts(first: (u64, u64, u64), others: (u64, u64, u64)) -> Frame {
     frame
 }
 
-fn kinds(frame: &Frame) -> Vec<FindingKind> {
+fn kinds(frame: &Frame) -> Vec<ObservationKind> {
     judge(frame, &[])
         .findings
         .iter()
@@ -115,15 +116,19 @@ fn kinds(frame: &Frame) -> Vec<FindingKind> {
         .collect()
 }
 
-fn only(frame: &Frame) -> Finding {
+fn only(frame: &Frame) -> Observation {
     let mut findings = judge(frame, &[]).findings;
     assert_eq!(findings.len(), 1, "{findings:#?}");
     findings.remove(0)
 }
 
-fn who(client: Option<&str>, job: Option<&str>, user: Option<&str>) -> Culprit {
-    let [client, job, user] = [client, job, user].map(|name| name.map(str::to_owned));
-    Culprit { client, job, user }
+/// The client, job and user that a finding blames.
+fn who(finding: &Observation) -> [Option<&str>; 3] {
+    finding.culprit().map(Culprit::ids).unwrap_or_default()
+}
+
+fn message(finding: &Observation) -> String {
+    Wording::new(&Names::default()).message(finding)
 }
 
 #[test]
@@ -140,10 +145,10 @@ fn a_storm_names_job_user_and_nodes_with_figures() {
             stats(job("421:7:n3"), 2000),
         ],
     ));
-    assert_eq!(finding.who, who(None, Some("42"), Some("1000")));
-    assert_eq!(finding.share, Some(0.8));
+    assert_eq!(who(&finding), [None, Some("42"), Some("1000")]);
+    assert_eq!(finding.share(), Some(0.8));
     assert_eq!(
-        finding.message,
+        message(&finding),
         "job 42 (uid 1000, n[1-2]) makes 80% of the requests to fs-MDT0000 (8000/s), mostly getattr"
     );
 }
@@ -153,11 +158,11 @@ fn a_client_is_named_with_a_job_only_if_it_must_carry_the_jobs_load() {
     let jobs = || vec![stats(job("42"), 5500), stats(Who::Untagged, 4500)];
     let spread = (1..=11).map(|node| stats(client(node), 500));
     let beside = mdt(spread.chain([stats(client(99), 4500)]).collect(), jobs());
-    assert_eq!(only(&beside).who, who(None, Some("42"), None));
+    assert_eq!(who(&only(&beside)), [None, Some("42"), None]);
     let carrying = mdt(vec![stats(client(1), 9500), stats(client(2), 500)], jobs());
     assert_eq!(
-        only(&carrying).who,
-        who(Some("192.0.2.1@tcp"), Some("42"), None)
+        who(&only(&carrying)),
+        [Some("192.0.2.1@tcp"), Some("42"), None]
     );
 }
 
@@ -170,10 +175,10 @@ fn job_figures_of_another_period_accuse_no_job() {
     ];
     for fault in faults {
         let mut frame = mdt(vec![stats(client(1), 9000)], vec![stats(job("42"), 13_000)]);
-        assert_eq!(only(&frame).who.job.as_deref(), Some("42"));
+        assert_eq!(who(&only(&frame))[1], Some("42"));
         fault(&mut frame);
-        assert_eq!(only(&frame).who, who(Some("192.0.2.1@tcp"), None, None));
-        assert!(only(&frame).message.contains("cover another period"));
+        assert_eq!(who(&only(&frame)), [Some("192.0.2.1@tcp"), None, None]);
+        assert!(message(&only(&frame)).contains("cover another period"));
     }
 }
 
@@ -183,12 +188,12 @@ fn a_job_on_many_nodes_is_named_while_both_tables_are_held_and_unchecked_when_th
     let mut frame = mdt(nodes, vec![stats(job("42"), 36_000)]);
     frame.clients.slices[0].fresh = false;
     frame.jobs.slices[0].fresh = false;
-    assert_eq!(only(&frame).who.job.as_deref(), Some("42"));
+    assert_eq!(who(&only(&frame))[1], Some("42"));
 
     frame.clients.slices[0].fresh = true;
     assert_eq!(kinds(&frame), []);
     let unchecked = judge(&frame, &[]).unchecked;
-    assert!(unchecked.contains(&FindingKind::MetadataStorm));
+    assert!(unchecked.contains(&ObservationKind::MetadataStorm));
 }
 
 #[test]
@@ -245,8 +250,8 @@ fn failed_lookups_are_a_storm_and_reach_a_job_through_the_scheduler() {
         vec![stats(job("42"), 10), stats(job("43"), 400)],
     );
     let finding = only(&frame);
-    assert_eq!(finding.who, who(Some("192.0.2.1@tcp"), None, None));
-    assert!(finding.message.contains("lookups of missing names"));
+    assert_eq!(who(&finding), [Some("192.0.2.1@tcp"), None, None]);
+    assert!(message(&finding).contains("lookups of missing names"));
 
     let scheduled = Job {
         uid: Some("1000".into()),
@@ -259,8 +264,8 @@ fn failed_lookups_are_a_storm_and_reach_a_job_through_the_scheduler() {
         ..Names::default()
     });
     assert_eq!(
-        only(&frame).who,
-        who(Some("192.0.2.1@tcp"), Some("42"), Some("1000"))
+        who(&only(&frame)),
+        [Some("192.0.2.1@tcp"), Some("42"), Some("1000")]
     );
 }
 
@@ -271,13 +276,13 @@ fn failed_lookups_of_many_clients_are_a_storm_that_blames_none_of_them() {
         mdt(vec![each(1), each(2), stats(client(3), 600)], vec![])
     };
     let finding = only(&clients(Op::OPEN, 10));
-    assert_eq!(finding.who, Culprit::default());
-    assert!(finding.message.contains("(1380/s)"), "{}", finding.message);
+    assert_eq!(who(&finding), [None; 3]);
     assert!(
-        finding
-            .message
-            .ends_with("from 192.0.2.1@tcp and 192.0.2.2@tcp")
+        message(&finding).contains("(1380/s)"),
+        "{}",
+        message(&finding)
     );
+    assert!(message(&finding).ends_with("from 192.0.2.1@tcp and 192.0.2.2@tcp"));
     assert_eq!(kinds(&clients(Op::named("mkdir"), 1000)), []);
 }
 
@@ -303,16 +308,16 @@ fn without_lock_counters_failed_lookups_are_told_by_the_service_or_unchecked() {
         frame
     };
     let beside_a_bystander = only(&blind(700, Some(20_700)));
-    assert_eq!(beside_a_bystander.kind, FindingKind::MetadataStorm);
-    assert_eq!(beside_a_bystander.who, Culprit::default());
+    assert_eq!(beside_a_bystander.kind, ObservationKind::MetadataStorm);
+    assert_eq!(who(&beside_a_bystander), [None; 3]);
     assert_eq!(
-        only(&blind(700, Some(700))).who,
-        who(Some("192.0.2.1@tcp"), None, None)
+        who(&only(&blind(700, Some(700)))),
+        [Some("192.0.2.1@tcp"), None, None]
     );
     let is_unchecked = |frame| {
         judge(&frame, &[])
             .unchecked
-            .contains(&FindingKind::MetadataStorm)
+            .contains(&ObservationKind::MetadataStorm)
     };
     assert!(!is_unchecked(blind(10, Some(10))));
     assert!(is_unchecked(blind(10, None)));
@@ -328,8 +333,8 @@ fn the_many_tasks_of_one_user_are_that_users_storm() {
             .collect()
     };
     assert_eq!(
-        only(&mdt(clients(), tasks(1001))).who,
-        who(None, None, Some("1000"))
+        who(&only(&mdt(clients(), tasks(1001)))),
+        [None, None, Some("1000")]
     );
     assert_eq!(kinds(&mdt(clients(), tasks(1000))), []);
 }
@@ -347,9 +352,10 @@ fn an_awkward_id_is_shown_harmlessly_and_reaches_no_command() {
     ] {
         let clients = vec![stats(client(1), 4000), stats(client(2), 4000)];
         let finding = only(&mdt(clients, vec![stats(job(id), 8000)]));
-        assert_eq!(finding.who.job.as_deref(), Some(id));
-        assert!(!finding.message.contains('\x1b'));
-        assert!(!finding.advice.contains(id), "{}", finding.advice);
+        assert_eq!(who(&finding)[1], Some(id));
+        assert!(!message(&finding).contains('\x1b'));
+        let advice = Wording::new(&Names::default()).advice(&finding);
+        assert!(!advice.contains(id), "{advice}");
     }
 }
 
@@ -357,7 +363,7 @@ fn an_awkward_id_is_shown_harmlessly_and_reaches_no_command() {
 fn one_culprit_on_two_mdts_is_one_finding() {
     let storm = |target| slice(target, vec![stats(client(1), 9000)]);
     assert_eq!(
-        only(&frame(["MDT0000", "MDT0001"].map(storm))).places,
+        only(&frame(["MDT0000", "MDT0001"].map(storm))).place_ids(),
         ["fs-MDT0000", "fs-MDT0001"]
     );
 }
@@ -369,14 +375,14 @@ fn held_figures_and_missing_servers_are_said() {
     frame
         .servers
         .push(Server::new("oss2".into(), State::Missing));
-    let message = only(&frame).message;
-    assert!(message.contains("held from an earlier answer"));
-    assert!(message.ends_with("with oss2 missing, shares are of what was seen"));
+    let message = message(&only(&frame));
+    assert!(message.contains("stale, from an earlier response"));
+    assert!(message.ends_with("shares leave out oss2, for which there is no data"));
 }
 
 #[test]
 fn what_lacks_data_is_unchecked() {
-    use FindingKind::*;
+    use ObservationKind::*;
     let mut frame = mdt(vec![stats(client(1), 9000)], vec![]);
     assert_eq!(
         judge(&frame, &[]).unchecked,
@@ -386,7 +392,7 @@ fn what_lacks_data_is_unchecked() {
     let lifetime = judge(&frame, &[]);
     assert_eq!(
         (lifetime.findings, lifetime.unchecked),
-        (vec![], FindingKind::ALL.into())
+        (vec![], ObservationKind::FINDINGS.into())
     );
 }
 
@@ -402,7 +408,7 @@ fn a_slow_target_needs_samples_frames_like_sizes_and_like_load() {
         judge(&last, &frames)
             .findings
             .iter()
-            .any(|it| it.kind == FindingKind::SlowTarget)
+            .any(|it| it.kind == ObservationKind::SlowTarget)
     };
     let slow = (100, MIB, 60_000);
     assert!(is_slow(&[sound, slow, slow, slow]));
@@ -418,7 +424,7 @@ fn what_looks_slow_but_cannot_be_pinned_on_a_target_is_unchecked() {
     let is_unchecked = |frame: Frame| {
         let frame = Arc::new(frame);
         let judgement = judge(&frame, &[frame.clone(), frame.clone()]);
-        judgement.unchecked.contains(&FindingKind::SlowTarget)
+        judgement.unchecked.contains(&ObservationKind::SlowTarget)
     };
     let sound = (100, MIB, 3000);
     assert!(!is_unchecked(osts(sound, sound)));
@@ -467,7 +473,7 @@ fn the_locks_of_a_scheduled_job_whose_ids_name_a_program_are_no_failed_lookups()
     assert_eq!(kinds(&judged(2000)), []);
     let finding = only(&judged(17_000));
     assert_eq!(
-        (finding.who.job.as_deref(), finding.share),
+        (who(&finding)[1], finding.share()),
         (Some("find.1000"), Some(0.85))
     );
 }
@@ -476,5 +482,27 @@ fn the_locks_of_a_scheduled_job_whose_ids_name_a_program_are_no_failed_lookups()
 fn job_statistics_alone_are_judged_too() {
     let mut frame = mdt(vec![], vec![stats(job("42"), 9000), stats(job("43"), 1000)]);
     frame.clients.slices.clear();
-    assert_eq!(only(&frame).who, who(None, Some("42"), None));
+    assert_eq!(who(&only(&frame)), [None, Some("42"), None]);
+}
+
+#[test]
+fn there_is_one_rule_for_each_kind_of_finding() {
+    let mut kinds = Vec::from_iter(super::RULES.iter().map(|rule| rule.kind()));
+    kinds.sort();
+    assert_eq!(kinds, ObservationKind::FINDINGS);
+}
+
+#[test]
+fn a_name_that_arrives_late_needs_no_new_judgement() {
+    let finding = only(&mdt(vec![stats(client(1), 9000)], vec![]));
+    let names = Names {
+        hosts: [("192.0.2.1@tcp".into(), "n1".into())].into(),
+        ..Names::default()
+    };
+    assert!(message(&finding).starts_with("client 192.0.2.1@tcp makes"));
+    let named = Wording::new(&names).message(&finding);
+    assert!(
+        named.starts_with("client n1 (192.0.2.1@tcp) makes"),
+        "{named}"
+    );
 }

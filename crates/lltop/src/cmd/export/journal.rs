@@ -59,8 +59,8 @@ impl Journal {
                 now_s
             });
         }
-        let events = frame.events.iter().filter(|it| it.time == frame.time);
-        news.extend(events.map(|event| format!("{} {}", event.target, event.change)));
+        let events = frame.events.iter().filter(|it| it.period.to == frame.time);
+        news.extend(events.map(lltop_output::wording::event));
         news
     }
 }

@@ -3,9 +3,11 @@
 use std::io::{self, Write};
 
 use lltop_model::frame::Frame;
-use lltop_model::notice::{Level, notices};
+use lltop_model::notice::notices;
+use lltop_model::observation::Severity;
 use lltop_model::query::{self, Query};
 use lltop_output::load::{csv, json, mounts, text};
+use lltop_output::wording::Wording;
 
 use crate::cli::output::Format;
 use crate::cli::view::ViewArgs;
@@ -66,10 +68,12 @@ impl Printer {
         if format == Format::Csv || (format == Format::Table && !header) {
             let serious = notices(frame, &self.query, &view)
                 .into_iter()
-                .filter(|notice| notice.level != Level::Note || self.printed == 0);
+                .filter(|notice| notice.severity != Severity::Info || self.printed == 0);
             let said = std::mem::replace(
                 &mut self.warned,
-                serious.map(|notice| notice.text).collect(),
+                serious
+                    .map(|notice| Wording::new(&frame.names).line(&notice))
+                    .collect(),
             );
             self.warned
                 .iter()

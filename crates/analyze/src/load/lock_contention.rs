@@ -5,23 +5,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use lltop_model::entity::Entity;
 use lltop_model::load::Load;
-use lltop_model::names::node_name;
+use lltop_model::observation::{LoadAdvice, LoadEvidence, LockShare, Observation, ObservationKind};
 use lltop_model::op::Op;
 use lltop_model::query::{Key, Row};
 use lltop_model::slice::{Cell, LOOPBACK_NID, Who};
 use lltop_model::status::Service;
 use lltop_model::target::Kind;
-use lltop_model::units;
 
-use super::blame::{Blame, Measure, blame, can_be_blamed, key_of};
+use super::blame::{Blame, Measure, blame, can_be_blamed, client_of, key_of};
+use super::rule::{LackedData, Rule, Window, stale_if};
 use super::scene::{Scene, Scope, TargetLoad, io_requests};
-use super::{Draft, Verdict, advice, words};
 
-/// Low, since a fight throttles itself: each turn costs a callback, a flush and a grant.
+/// Low, since contention throttles itself: each turn costs a callback, a flush and a grant.
 const LEAST_WAITS_PER_S: f64 = 10.0;
 
-/// A client is in a fight when this share of its lock requests has to wait. One that calls `fstat`
+/// A client is in contention when this share of its lock requests has to wait. One that calls `fstat`
 /// and then `write` on new files waits for half: for its own lock.
 const CONTESTED: f64 = 0.75;
 
@@ -45,37 +45,54 @@ const MOST_ENQUEUES_PER_OPEN: f64 = 2.5;
 /// Bounds the cost.
 const WORST_TARGETS: usize = 16;
 
-pub(super) fn check(scene: &Scene) -> Verdict {
-    let (mut counted, blind): (Vec<_>, Vec<_>) = scene
-        .targets
-        .iter()
-        .partition(|it| it.shown.slice.locks_known);
-    let mut blind_servers: BTreeMap<&str, Vec<&TargetLoad>> = BTreeMap::new();
-    for ost in blind.into_iter().filter(|it| it.target.kind() == Kind::Ost) {
-        blind_servers.entry(ost.server).or_default().push(ost);
+/// Finds the targets on which clients wait for each other's locks.
+pub(super) struct LockContention;
+
+impl Rule for LockContention {
+    fn kind(&self) -> ObservationKind {
+        ObservationKind::LockContention
     }
-    let mut checked = !counted.is_empty() || !blind_servers.is_empty();
 
-    let callbacks = |it: &TargetLoad| it.load.count(Op::COMPLETION_CALLBACK).rate;
-    counted.retain(|it| callbacks(it) >= LEAST_WAITS_PER_S);
-    counted.sort_by(|a, b| callbacks(b).total_cmp(&callbacks(a)));
-    counted.truncate(WORST_TARGETS);
-    let scopes = Vec::from_iter(counted.iter().map(|it| scene.scope_of(it.target)));
-    let judge = |(target, scope): (&&TargetLoad, _)| by_callbacks(scene, target, scope, &scopes);
-    let mut drafts = Vec::from_iter(counted.iter().zip(&scopes).filter_map(judge));
+    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+        if !window.counts_lock_waits {
+            return Err(LackedData);
+        }
+        let scene = &window.scene;
+        let (mut counted, blind): (Vec<_>, Vec<_>) = scene
+            .targets
+            .iter()
+            .partition(|it| it.shown.slice.locks_known);
+        let mut blind_servers: BTreeMap<&str, Vec<&TargetLoad>> = BTreeMap::new();
+        for ost in blind.into_iter().filter(|it| it.target.kind() == Kind::Ost) {
+            blind_servers.entry(ost.server).or_default().push(ost);
+        }
+        let mut checked = !counted.is_empty() || !blind_servers.is_empty();
 
-    for (server, osts) in blind_servers {
-        if drafts.len() < WORST_TARGETS {
-            match by_service(scene, server, &osts) {
-                Some(found) => drafts.extend(found),
-                None => checked = false,
+        let callbacks = |it: &TargetLoad| it.load.count(Op::COMPLETION_CALLBACK).rate;
+        counted.retain(|it| callbacks(it) >= LEAST_WAITS_PER_S);
+        counted.sort_by(|a, b| callbacks(b).total_cmp(&callbacks(a)));
+        counted.truncate(WORST_TARGETS);
+        let scopes = Vec::from_iter(counted.iter().map(|it| scene.scope_of(it.target)));
+        let judge =
+            |(target, scope): (&&TargetLoad, _)| by_callbacks(scene, target, scope, &scopes);
+        let mut findings = Vec::from_iter(counted.iter().zip(&scopes).filter_map(judge));
+
+        for (server, osts) in blind_servers {
+            if findings.len() < WORST_TARGETS {
+                match by_service(scene, server, &osts) {
+                    Some(found) => findings.extend(found),
+                    None => checked = false,
+                }
             }
         }
+        if !checked && findings.is_empty() {
+            return Err(LackedData);
+        }
+        Ok(findings)
     }
-    (checked || !drafts.is_empty()).then_some(drafts)
 }
 
-/// The waits of a client that is in a fight, by a client's own counters.
+/// The waits of a client that is in contention, by a client's own counters.
 fn frequent_waits(load: &Load) -> f64 {
     let waits = load.count(Op::COMPLETION_CALLBACK).rate;
     let is_contested = waits >= CONTESTED * load.count(Op::ENQUEUE).rate;
@@ -99,38 +116,25 @@ fn by_callbacks(
     target: &TargetLoad,
     scope: &Scope,
     contested: &[Scope],
-) -> Option<Draft> {
-    let waits: Measure = match scene.frame.mounts {
-        Some(_) => frequent_waits,
-        None => contested_waits,
+) -> Option<Observation> {
+    let waits: Measure = match scene.is_from_clients() {
+        true => frequent_waits,
+        false => contested_waits,
     };
     let rows = scope.clients().rows.iter();
-    let fighters: Vec<&Row> = rows
+    let contenders: Vec<&Row> = rows
         .filter(|row| can_be_blamed(row) && waits(&row.load) > 0.0)
         .collect();
-    let sum = |measure: Measure| fighters.iter().map(|row| measure(&row.load)).sum::<f64>();
+    let sum = |measure: Measure| contenders.iter().map(|row| measure(&row.load)).sum::<f64>();
     let waited = sum(waits);
     let enqueues = target.load.count(Op::ENQUEUE).rate;
     let least = (LEAST_SHARE * enqueues).clamp(LEAST_WAITS_PER_S, MANY_WAITS_PER_S);
     // The other side may be a client that was not asked.
-    let least_fighters = if scene.frame.mounts.is_some() { 1 } else { 2 };
-    if waited < least || fighters.len() < least_fighters {
+    let least_contenders = if scene.is_from_clients() { 1 } else { 2 };
+    if waited < least || contenders.len() < least_contenders {
         return None;
     }
-    let names = &scene.frame.names;
-    let hosts: BTreeSet<&str> = fighters
-        .iter()
-        .filter_map(|row| Some(words::host(key_of(row)?, names)))
-        .collect();
-    let hosts = Vec::from_iter(hosts);
-    let asked = sum(|load| load.count(Op::ENQUEUE).rate);
-    let evidence = format!(
-        "{} waited for {} locks a second on {}, {} of those asked for",
-        words::list(&hosts),
-        units::rate(waited),
-        target.target,
-        units::percent(waited / asked.max(waited)),
-    );
+    let affected = BTreeSet::from_iter(contenders.iter().filter_map(|row| client_of(row)));
     let by_io = || {
         let all = sum(|load| load.requests().rate);
         let blame = blame(scene, scope, io_requests)?;
@@ -144,25 +148,27 @@ fn by_callbacks(
     // A client that waits more than the others is no more to blame than they are.
     let by_scheduler = || {
         let blame = blame(scene, scope, waits).filter(|it| it.key != Key::Client)?;
-        (!is_contradicted(scene, scope, &blame, &hosts)).then_some(blame)
+        (!is_contradicted(scene, scope, &blame, &affected)).then_some(blame)
     };
-    let blame = by_io()
-        .map(|it| (it, "makes", "reads and writes there"))
-        .or_else(|| Some((by_scheduler()?, "has", "waits")));
-    let message = match &blame {
-        Some((blame, verb, what)) => format!(
-            "{} fights over locks and {verb} {} of the {what}: {evidence}",
-            words::culprit(blame, names),
-            units::percent(blame.share()),
-        ),
-        None => format!("{evidence}; the counters do not show which job it is"),
+    let (blame, share_of) = by_io()
+        .map(|it| (it, LockShare::Io))
+        .or_else(|| Some((by_scheduler()?, LockShare::Waits)))
+        .unzip();
+    let requested = sum(|load| load.count(Op::ENQUEUE).rate);
+    let evidence = LoadEvidence::LockWaits {
+        target: target.target.clone(),
+        waits_per_s: waited,
+        waiting_share: waited / requested.max(waited),
+        share_of,
     };
-    let blame = blame.map(|(blame, ..)| blame);
-    let first_step = match &blame {
-        Some(blame) => advice::contact_owner(&blame.who, names),
-        None => advice::find_users(hosts, names),
+    let first_step = match blame {
+        Some(_) => LoadAdvice::ContactOwner,
+        None => LoadAdvice::FindUsers,
     };
-    Some(draft(&[target], blame, message, &first_step))
+    Some(Observation {
+        affected: affected.into_iter().collect(),
+        ..describe(evidence, &[target], blame, first_step)
+    })
 }
 
 /// The reads and writes a second in `scope` that job statistics do not give to `job`.
@@ -173,9 +179,15 @@ fn io_of_others(scope: &Scope, job: &str) -> f64 {
     io_requests(&clients.total.load).max(io_requests(&jobs.total.load)) - own
 }
 
-/// Whether job ids show another job on `hosts` than the one that the scheduler has there.
-fn is_contradicted(scene: &Scene, scope: &Scope, blame: &Blame, hosts: &[&str]) -> bool {
-    let nodes: BTreeSet<&str> = hosts.iter().map(|host| node_name(host)).collect();
+/// Whether job ids show another job on `clients` than the one that the scheduler has there.
+fn is_contradicted(
+    scene: &Scene,
+    scope: &Scope,
+    blame: &Blame,
+    clients: &BTreeSet<Entity>,
+) -> bool {
+    let names = &scene.frame.names;
+    let nodes = BTreeSet::from_iter(clients.iter().map(|it| names.canonical(it)));
     let slices = scene.frame.current_jobs();
     let slices = slices.filter(|shown| scope.holds(&shown.slice.target));
     let mut cells = slices.flat_map(|shown| &shown.slice.cells);
@@ -183,13 +195,13 @@ fn is_contradicted(scene: &Scene, scope: &Scope, blame: &Blame, hosts: &[&str]) 
         let Who::Job(id) = &cell.who else {
             return false;
         };
-        let owner = scene.frame.names.owner(id);
-        let is_there = (owner.parts.host).is_some_and(|host| nodes.contains(node_name(host)));
+        let owner = names.owner(id);
+        let is_there = |host| nodes.contains(&names.canonical(&Entity::client(host)));
         let is_other = match &blame.who.job {
-            Some(job) => owner.parts.job.is_some_and(|it| it != job),
+            Some(job) => owner.parts.job.is_some_and(|it| it != &**job),
             None => owner.uid != blame.who.user.as_deref(),
         };
-        is_there && is_other
+        is_other && owner.parts.host.is_some_and(is_there)
     })
 }
 
@@ -216,7 +228,7 @@ fn opens_of_clients(scene: &Scene, osts: &[&TargetLoad]) -> Option<f64> {
 }
 
 /// Judges a server whose exports count no locks; `None` if it cannot be told.
-fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Verdict {
+fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Option<Vec<Observation>> {
     let rate = |count: fn(&Service) -> u64| {
         let rates = scene
             .services(server, Kind::Ost)
@@ -232,7 +244,7 @@ fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Verdict {
     let mut shared = osts.to_vec();
     shared.retain(|ost| has_several_writers(scene, ost));
     if enqueues < LEAST_ENQUEUES_PER_WRITE * written {
-        // Other writes may hide a fight.
+        // Other writes may hide contention.
         return (shared.is_empty() || enqueues < MANY_WAITS_PER_S).then(Vec::new);
     }
     let amount = |ost: &TargetLoad| io_requests(&ost.load);
@@ -245,26 +257,24 @@ fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Verdict {
         return None;
     }
 
-    let mut evidence = format!(
-        "{} grants {} extent locks a second for {} writes",
-        words::list(&[server]),
-        units::rate(enqueues),
-        units::rate(written),
-    );
-    if opens.is_none() {
-        evidence += ", which many small files would also explain";
-    }
+    let evidence = LoadEvidence::ExtentLocks {
+        server: server.into(),
+        locks_per_s: enqueues,
+        writes_per_s: written,
+        may_be_small_files: opens.is_none(),
+    };
     let elsewhere = osts.iter().map(|ost| amount(ost)).sum::<f64>() - amount(busiest);
     if elsewhere < enqueues / 2.0 {
         shared = vec![busiest];
     }
     // One write can take a lock on every stripe of its file, on this server or another, so no count
     // of writes shows whose the locks are.
-    let message = format!(
-        "clients seem to fight over locks: {evidence}; it counts no locks by client, so whose they are is unknown"
-    );
-    let first_step = "`lltop --source clients` counts each client's own waits for locks.";
-    Some(vec![draft(&shared, None, message, first_step)])
+    Some(vec![describe(
+        evidence,
+        &shared,
+        None,
+        LoadAdvice::CountWaitsOnClients,
+    )])
 }
 
 fn user_client<'a>(scene: &Scene, cell: &'a Cell) -> Option<&'a str> {
@@ -276,24 +286,23 @@ fn user_client<'a>(scene: &Scene, cell: &'a Cell) -> Option<&'a str> {
     }
 }
 
-fn draft(
+fn describe(
+    evidence: LoadEvidence,
     targets: &[&TargetLoad],
     blame: Option<Blame>,
-    message: String,
-    first_step: &str,
-) -> Draft {
+    first_step: LoadAdvice,
+) -> Observation {
     let remedy = if targets.iter().any(|it| it.target.kind() == Kind::Mdt) {
-        "Look for a directory that several nodes change at once, and give each its own."
+        LoadAdvice::SplitDirectory
     } else {
-        "Look for a file that several nodes write or append to, and give each its own file or \
-         whole stripes."
+        LoadAdvice::SplitFile
     };
-    Draft {
-        places: targets.iter().map(|it| it.name()).collect(),
-        share: blame.as_ref().map(Blame::share),
-        message,
-        advice: format!("{first_step} {remedy}"),
-        held: targets.iter().any(|it| it.is_held()) || blame.as_ref().is_some_and(|it| it.held),
-        who: blame.map(|blame| blame.who).unwrap_or_default(),
-    }
+    let is_stale =
+        targets.iter().any(|it| it.is_stale()) || blame.as_ref().is_some_and(|it| it.is_stale);
+    LockContention
+        .finding(evidence)
+        .at(targets.iter().map(|it| it.entity()))
+        .caused_by(blame.as_ref().map(Blame::culprit))
+        .with_details(stale_if(is_stale))
+        .with_advice([first_step, remedy])
 }

@@ -1,0 +1,67 @@
+//! What a rule is given, and what it returns.
+
+use std::sync::Arc;
+
+use lltop_model::frame::Frame;
+use lltop_model::observation::{Detail, Evidence, Observation, ObservationKind, Severity};
+use lltop_model::target::{Kind, Target};
+
+use super::scene::Scene;
+
+/// Looks for one kind of finding. A rule is a pure function of its window.
+pub(super) trait Rule: Sync {
+    /// The kind of its findings, which is listed as unchecked when it lacks data.
+    fn kind(&self) -> ObservationKind;
+
+    /// Its findings, most important first. An empty list means that all is well.
+    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData>;
+
+    /// A new finding of this rule's kind.
+    fn finding(&self, evidence: impl Into<Evidence>) -> Observation
+    where
+        Self: Sized,
+    {
+        Observation::new(self.kind(), Severity::Warning, evidence)
+    }
+}
+
+/// The frames do not show whether all is well.
+#[derive(Debug)]
+pub(super) struct LackedData;
+
+/// The newest frame, and a few from just before it.
+pub(super) struct Window<'a> {
+    /// The newest frame, with its totals.
+    pub scene: Scene<'a>,
+    /// Oldest first.
+    pub earlier: &'a [Arc<Frame>],
+    /// False if clients are read and none of them counts its waits for locks.
+    pub counts_lock_waits: bool,
+}
+
+impl Window<'_> {
+    /// The targets whose job statistics cover another period than their load.
+    pub fn with_outdated_jobs(&self) -> impl Iterator<Item = &Target> {
+        let frame = self.scene.frame;
+        let outdated = frame.jobs.slices.iter().filter(|it| !frame.is_current(it));
+        outdated.map(|shown| &shown.slice.target)
+    }
+
+    /// For a rule that needs a culprit on targets of this kind. A job on many nodes shows only in
+    /// job statistics, so finding nothing proves nothing while those are outdated.
+    pub fn unless_jobs_are_outdated(
+        &self,
+        kind: Kind,
+        findings: Vec<Observation>,
+    ) -> Result<Vec<Observation>, LackedData> {
+        if findings.is_empty() && self.with_outdated_jobs().any(|it| it.kind() == kind) {
+            return Err(LackedData);
+        }
+        Ok(findings)
+    }
+}
+
+/// The detail for a finding whose values may come from a late host's last response.
+pub(super) fn stale_if(is_stale: bool) -> Option<Detail> {
+    is_stale.then_some(Detail::StaleValues)
+}

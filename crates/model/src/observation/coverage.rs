@@ -1,0 +1,134 @@
+//! Evidence of what a frame or a view lacks, and advice on how to see more.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use strum::VariantNames;
+
+/// Why a table may not show all load, or not show it in full.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, VariantNames)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum CoverageEvidence {
+    /// Hosts do not respond, and their load is unknown.
+    HostsMissing {
+        /// Each host, with the cause.
+        hosts: Vec<SilentHost>,
+    },
+    /// Hosts are late, and their last rates are shown.
+    HostsLate {
+        /// Each host, with the cause.
+        hosts: Vec<SilentHost>,
+    },
+    /// No server reports the places.
+    TargetsMissing,
+    /// The counters of the places were reset or are new, so their deltas may be too low.
+    CountersReset,
+    /// The view needs counters that were not kept, or not read yet.
+    PartialView,
+    /// Lines from the places could not be parsed.
+    DamagedLines {
+        /// How many were skipped.
+        lines: u64,
+        /// They come from files, which mail or a terminal may have altered.
+        is_saved_text: bool,
+    },
+    /// Reading a host took longer than the interval.
+    SlowFetch,
+    /// The counters have no measured time, so there are no rates.
+    TotalsOnly,
+    /// The view is by mount, which servers do not know.
+    MountsUnknown,
+    /// Clients are read, so only the load of the places is seen.
+    MonitoredClients,
+    /// No target has job statistics.
+    JobStatsOff {
+        /// Jobs are inferred from the scheduler instead.
+        uses_scheduler: bool,
+    },
+    /// Jobs are inferred from the nodes that the scheduler gave them.
+    JobsFromScheduler,
+    /// Clients are read, and they do not count by job id.
+    JobsNeedScheduler,
+    /// Job statistics were not read.
+    JobStatsUnread,
+    /// The view needs a part that the job ids do not show.
+    JobIdLacksPart {
+        /// One of the job ids.
+        example: String,
+        /// The part that is needed.
+        part: JobIdPart,
+    },
+    /// Reads are counted but not timed.
+    ReadLatencyUnknown,
+    /// Writes have no time that includes the disk.
+    WriteLatencyUnknown {
+        /// What is missing.
+        cause: LatencyGap,
+    },
+    /// The lock column is unknown.
+    LocksUnknown {
+        /// What is missing.
+        cause: LockGap,
+    },
+    /// Only jobs that share no node have lock counts.
+    LocksOfExclusiveJobs,
+}
+
+/// A host that gave no new response.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SilentHost {
+    /// The host as it was named.
+    pub host: Arc<str>,
+    /// The error, which may quote ssh or the host.
+    pub error: Option<String>,
+}
+
+/// A part of a job id.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JobIdPart {
+    /// The uid.
+    User,
+    /// The executable's name.
+    Program,
+    /// The host name.
+    Client,
+}
+
+/// Why write latency is unknown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LatencyGap {
+    /// `ost_io.stats` was not read, or was reset.
+    ServiceStats,
+    /// `brw_stats` was not read, or was reset.
+    DiskStats,
+    /// The server's time also covers writes that are not in view.
+    SharedServer,
+    /// `brw_stats` has no times for writes, as on ZFS.
+    UntimedWrites,
+}
+
+/// Why lock counts are unknown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LockGap {
+    /// Job statistics have none.
+    JobStats,
+    /// A server gave no usable `ldlm_stats`.
+    LdlmStats,
+}
+
+/// How to see more.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, VariantNames)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum CoverageAdvice {
+    /// Read the clients instead of the servers.
+    ReadClients,
+    /// Turn job statistics on.
+    EnableJobStats,
+    /// Give `--jobid-format`.
+    SetJobidFormat,
+}

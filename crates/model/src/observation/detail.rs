@@ -1,0 +1,41 @@
+//! Facts that accompany an observation's evidence. Many kinds of evidence share them.
+
+use serde::{Deserialize, Serialize};
+use strum::VariantNames;
+
+use crate::entity::Entity;
+
+/// A further measurement, or a limit of the evidence.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, VariantNames)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Detail {
+    /// Requests wait for a thread on the place's server.
+    QueueWait {
+        /// The mean wait.
+        wait_us: f64,
+    },
+    /// The same happens in other places, where it was not measured for this observation.
+    AlsoAt {
+        /// The other places.
+        places: Vec<Entity>,
+    },
+    /// Some values come from a late host's last response.
+    StaleValues,
+    /// No job is blamed, because job statistics cover another period than the load.
+    JobsFromOtherPeriod,
+    /// Clients were read, so the load of other clients is unknown.
+    MonitoredClientsOnly,
+    /// Servers or targets are missing, so shares are of the rest.
+    SharesExclude {
+        /// Those that are missing.
+        missing: Vec<Entity>,
+    },
+    /// It held over many frames, and the evidence is that of the worst one.
+    WorstFrame {
+        /// The number of the first frame, from 1.
+        first: u64,
+        /// The number of the last frame.
+        last: u64,
+    },
+}

@@ -1,0 +1,140 @@
+//! The kinds of observation, under the names that JSON and metrics give them.
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+
+/// What an observation is about. Within a group, output lists kinds in this order.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum ObservationKind {
+    // Findings about load.
+    /// Very many requests to an MDT.
+    MetadataStorm,
+    /// One culprit moves most of the bytes.
+    BandwidthHog,
+    /// Very many tiny reads or writes.
+    SmallIo,
+    /// Clients keep taking a lock from each other.
+    #[serde(rename = "lock_fight")]
+    #[strum(serialize = "lock_fight")]
+    LockContention,
+    /// An OST has far more load than its peers.
+    HotTarget,
+    /// An OST is far slower than its peers.
+    SlowTarget,
+    /// Requests wait for a server thread.
+    Queueing,
+
+    // Events on targets.
+    /// A target moved to another server.
+    Failover,
+    /// A target finished its recovery.
+    Recovered,
+    /// A target evicted clients.
+    Eviction,
+    /// A target dropped connections, which may have been other servers'.
+    ConnectionsDropped,
+
+    /// What lltop could not see, or how to read what it saw.
+    Coverage,
+    /// A node differs from the other nodes.
+    Outlier,
+
+    // Verdicts on kernel logs.
+    /// Several hosts cannot reach several servers.
+    Network,
+    /// Several hosts lost one server or target.
+    ServerDown,
+    /// One client has far more errors than the others.
+    ClientFault,
+    /// One target replies slowly for a long time.
+    Hotspot,
+    /// A short burst of errors, as during a restart.
+    Maintenance,
+
+    // Doctor's checks.
+    /// Space on each target.
+    #[strum(serialize = "ost-fill")]
+    OstFill,
+    /// How evenly the OSTs fill.
+    #[strum(serialize = "ost-imbalance")]
+    OstImbalance,
+    /// Inodes on each target.
+    Inodes,
+    /// A host's table of OBD devices.
+    #[strum(serialize = "obd-devices")]
+    ObdDevices,
+    /// A host's connections to targets.
+    Imports,
+    /// Targets in recovery.
+    Recovery,
+    /// Lustre's own `health_check`.
+    Health,
+    /// LNet's interfaces, routes and errors.
+    Lnet,
+    /// Limits of EC2's network adapter.
+    Ena,
+    /// Recent messages in a host's kernel log.
+    #[strum(serialize = "kernel-log")]
+    KernelLog,
+    /// Versions of the kernel, modules and tools.
+    Versions,
+    /// Mounts and their options.
+    #[strum(serialize = "mount-options")]
+    MountOptions,
+    /// A client's tunable parameters.
+    Tunables,
+    /// The settings of job statistics.
+    Jobstats,
+    /// Quotas near or over their limits.
+    Quota,
+    /// Mounts and processes that hang.
+    Hang,
+    /// The HSM coordinator and its queue.
+    Hsm,
+    /// Changelog readers that fall behind.
+    Changelog,
+
+    // File layouts.
+    /// A file has objects on an OST that is nearly full.
+    FullOst,
+    /// A small file has many stripes.
+    SmallFileWide,
+    /// A very large file is on one OST.
+    HugeFileOneOst,
+    /// Reads and writes cross stripe boundaries.
+    TransferCrossesStripes,
+}
+
+impl ObservationKind {
+    /// The kinds that a frame's findings can have.
+    pub const FINDINGS: [Self; 7] = [
+        Self::MetadataStorm,
+        Self::BandwidthHog,
+        Self::SmallIo,
+        Self::LockContention,
+        Self::HotTarget,
+        Self::SlowTarget,
+        Self::Queueing,
+    ];
+
+    /// The name in JSON, metrics and `--check`.
+    pub const fn name(self) -> &'static str {
+        self.into_str()
+    }
+}

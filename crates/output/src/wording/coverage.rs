@@ -1,0 +1,90 @@
+//! The notices about what a frame or a view lacks.
+
+use lltop_model::entity::Entity;
+use lltop_model::notice::{by_reason, list_targets};
+use lltop_model::observation::{
+    CoverageAdvice, CoverageEvidence, JobIdPart, LatencyGap, LockGap, Observation, SilentHost,
+};
+
+use super::phrase::{first_three, node_set};
+
+const FROM_SCHEDULER: &str = "inferred from the scheduler's node allocation";
+
+pub fn message(evidence: &CoverageEvidence, notice: &Observation) -> String {
+    use CoverageEvidence::*;
+    let targets = || list_targets(notice.places.iter().filter_map(Entity::as_target));
+    match evidence {
+        HostsMissing { hosts } => format!("Missing {}", silent(hosts)),
+        HostsLate { hosts } => format!("Late, showing the last rates {}", silent(hosts)),
+        TargetsMissing => format!("Missing targets, load unknown: {}", targets()),
+        CountersReset => format!("Counters were reset or are new, so values may be too low: {}", targets()),
+        PartialView => "Partial: some counters for this view were not kept or not read yet, so values may be too low".into(),
+        DamagedLines { lines, is_saved_text } => format!(
+            "Damaged counter lines skipped: {lines}, from {}{}",
+            node_set(&notice.places),
+            if *is_saved_text { "; saved text must not be wrapped, cut or quoted" } else { "" }),
+        SlowFetch => "WARNING: Fetch time exceeds interval!".into(),
+        TotalsOnly => "Totals, not rates: no time was measured for these counters".into(),
+        MountsUnknown => "Servers do not know the mounts of clients".into(),
+        MonitoredClients => format!("Only the monitored clients are shown: {}", node_set(&notice.places)),
+        JobStatsOff { uses_scheduler: true } => format!("Job statistics are off, so jobs are {FROM_SCHEDULER}"),
+        JobStatsOff { uses_scheduler: false } => "Job statistics are off or empty".into(),
+        JobsFromScheduler => format!("Jobs are {FROM_SCHEDULER}"),
+        JobsNeedScheduler => "Clients do not count by job id, so jobs and users are known only from a scheduler".into(),
+        JobStatsUnread => "No job statistics were read, so jobs are unknown".into(),
+        JobIdLacksPart { example, part } => {
+            let part = match part {
+                JobIdPart::User => "user",
+                JobIdPart::Program => "program",
+                JobIdPart::Client => "client",
+            };
+            format!("No {part} was found in job ids such as '{example}'")
+        }
+        ReadLatencyUnknown => "Read latency unknown: the counters have no times, as before Lustre 2.14".into(),
+        WriteLatencyUnknown { cause } => format!("Write latency unknown: {}", latency_gap(*cause)),
+        LocksUnknown { cause } => format!("Locks unknown: {}", lock_gap(*cause)),
+        LocksOfExclusiveJobs => "Locks are known only for jobs that do not share their nodes".into(),
+    }
+}
+
+pub fn step(advice: &CoverageAdvice) -> &'static str {
+    match advice {
+        CoverageAdvice::ReadClients => "Use --source clients.",
+        CoverageAdvice::EnableJobStats => {
+            "If `lctl get_param jobid_var` on a client says disable, run \
+             `lctl set_param -P jobid_var=procname_uid` on the MGS, which changes all of its \
+             clients (undo: =disable)."
+        }
+        CoverageAdvice::SetJobidFormat => {
+            "If they contain one, give the site's jobid_name as --jobid-format."
+        }
+    }
+}
+
+/// `(4): oss[1-4]: ssh: Connection refused`.
+fn silent(hosts: &[SilentHost]) -> String {
+    let reasons = hosts
+        .iter()
+        .map(|it| (&*it.host, it.error.as_deref().unwrap_or("no response")));
+    format!("({}): {}", hosts.len(), first_three(by_reason(reasons)))
+}
+
+fn latency_gap(gap: LatencyGap) -> &'static str {
+    match gap {
+        LatencyGap::ServiceStats => "ost_io.stats was not read, or was reset",
+        LatencyGap::DiskStats => "brw_stats was not read, or was reset",
+        LatencyGap::SharedServer => {
+            "the server's time also covers writes that are not in view; see --by server"
+        }
+        LatencyGap::UntimedWrites => "brw_stats timed no writes (on ZFS it never does)",
+    }
+}
+
+fn lock_gap(gap: LockGap) -> &'static str {
+    match gap {
+        LockGap::JobStats => "job statistics do not count locks",
+        LockGap::LdlmStats => {
+            "a server has no ldlm_stats or, like Lustre 2.17.0, shows a copy of its stats there"
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! How a culprit is named.
+
+use lltop_model::entity::Entity;
+use lltop_model::names::Names;
+use lltop_model::observation::Culprit;
+use lltop_model::{hostlist, text};
+
+use super::phrase::LIST_CELLS;
+
+/// The width beyond which a job's name is cut.
+const NAME_CELLS: usize = 24;
+
+/// The host name of the culprit's client, or else its id.
+pub fn host(culprit: &Culprit, names: &Names) -> Option<String> {
+    let client = Entity::client(culprit.client.clone()?);
+    Some(names.label(&client).to_owned())
+}
+
+/// `job 4242 (ocean, climate1, n[01-16])`, `user climate1 (several jobs)` or
+/// `client n01 (192.0.2.1@tcp)`.
+pub fn describe(culprit: &Culprit, names: &Names) -> String {
+    let uid = culprit.user.as_deref();
+    let user = uid.map(|uid| match names.users.get(uid) {
+        Some(name) => name.to_string(),
+        None => format!("uid {uid}"),
+    });
+    let host = host(culprit, names);
+    let (subject, details) = match (&culprit.job, user) {
+        (Some(job), user) => {
+            let scheduled = names.scheduled_job(job, uid);
+            let name = scheduled.and_then(|job| job.name.as_deref());
+            let name = name.map(|name| text::shorten(name, NAME_CELLS).into_owned());
+            let owner = scheduled.and_then(|job| job.user.as_deref());
+            let nodes = match scheduled {
+                Some(job) if culprit.hosts.is_empty() => &job.nodes,
+                _ => &culprit.hosts,
+            };
+            let nodes = match hostlist::fold(nodes) {
+                _ if nodes.is_empty() => host,
+                set if text::width(&set) > LIST_CELLS => Some(format!("{} nodes", nodes.len())),
+                set => Some(set),
+            };
+            let alias = scheduled.and_then(|job| job.alias.clone());
+            let user = owner.map(str::to_owned).or(user);
+            (format!("job {job}"), vec![alias, name, user, nodes])
+        }
+        (None, Some(user)) => {
+            let is_named = uid.is_some_and(|uid| names.users.contains_key(uid));
+            let subject = if is_named {
+                format!("user {user}")
+            } else {
+                user
+            };
+            (subject, vec![Some("several jobs".to_owned()), host])
+        }
+        (None, None) => {
+            let host = host.unwrap_or_default();
+            let nid = culprit.client.as_deref().filter(|&nid| nid != host);
+            (format!("client {host}"), vec![nid.map(str::to_owned)])
+        }
+    };
+    match Vec::from_iter(details.into_iter().flatten()).as_slice() {
+        [] => subject,
+        details => format!("{subject} ({})", details.join(", ")),
+    }
+}

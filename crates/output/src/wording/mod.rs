@@ -1,0 +1,140 @@
+//! The only place where an observation becomes sentences.
+//!
+//! Everything returned from here is safe for a terminal. People paste the commands into a root
+//! shell, so an id reaches one only through [`lltop_model::text::or_placeholder`] or a like test,
+//! and backquotes enclose nothing but commands.
+
+mod coverage;
+mod culprit;
+mod detail;
+mod load;
+mod load_advice;
+mod phrase;
+mod status;
+
+use jiff::tz::TimeZone;
+use lltop_model::frame::Frame;
+use lltop_model::names::Names;
+use lltop_model::observation::{
+    Advice, Detail, Evidence, Observation, ObservationKind, RecordedAdvice, RecordedEvidence,
+};
+use lltop_model::text::printable;
+use lltop_model::when;
+
+pub use self::detail::frame_numbers;
+
+/// Words observations with the names that are known now.
+#[derive(Debug, Clone, Copy)]
+pub struct Wording<'a> {
+    names: &'a Names,
+    /// `None` is the system's zone, which is read only when a time is shown.
+    zone: Option<&'a TimeZone>,
+}
+
+impl<'a> Wording<'a> {
+    /// Shows entities by these names, and times in the system's zone.
+    pub fn new(names: &'a Names) -> Self {
+        Self { names, zone: None }
+    }
+
+    /// Shows times in `zone`.
+    #[must_use]
+    pub fn in_zone(self, zone: &'a TimeZone) -> Self {
+        Self {
+            zone: Some(zone),
+            ..self
+        }
+    }
+
+    /// What was seen, with its values and details.
+    pub fn message(&self, observation: &Observation) -> String {
+        let mut message = self.evidence(observation);
+        for detail in &observation.details {
+            let clause = detail::clause(detail);
+            message = match (detail, observation.period.from.zip(observation.period.to)) {
+                (Detail::WorstFrame { .. }, Some((from, to))) => {
+                    let [from, to] = [from, to].map(|time| when::show(time, &self.zone()));
+                    format!("From {from} to {to}, at its worst: {message}")
+                }
+                (Detail::WorstFrame { .. }, None) => format!("{clause}, at its worst: {message}"),
+                _ => format!("{message}; {clause}"),
+            };
+        }
+        printable(&message).into_owned()
+    }
+
+    /// The next steps, one text for each. A step that needs a tool the site lacks is left out.
+    pub fn steps(&self, observation: &Observation) -> Vec<String> {
+        let step = |advice: &Advice| match advice {
+            Advice::Load(advice) => load_advice::step(advice, observation, self.names),
+            Advice::Coverage(advice) => Some(coverage::step(advice).to_owned()),
+            Advice::Recorded(RecordedAdvice::Text { message }) => Some(message.clone()),
+        };
+        let steps = observation.advice.iter().filter_map(step);
+        steps.map(|step| printable(&step).into_owned()).collect()
+    }
+
+    /// All next steps as one text.
+    pub fn advice(&self, observation: &Observation) -> String {
+        self.steps(observation).join(" ")
+    }
+
+    /// The message and the advice in one line, for a notice.
+    pub fn line(&self, observation: &Observation) -> String {
+        match (self.message(observation), self.advice(observation)) {
+            (message, advice) if advice.is_empty() => message,
+            (message, advice) => format!("{message}. {advice}"),
+        }
+    }
+
+    fn evidence(&self, observation: &Observation) -> String {
+        match &observation.evidence {
+            Evidence::Load(evidence) => load::message(evidence, observation, self.names),
+            Evidence::Change(change) => status::change(change),
+            Evidence::Status(evidence) => status::message(evidence, observation),
+            Evidence::Coverage(evidence) => coverage::message(evidence, observation),
+            Evidence::Recorded(RecordedEvidence::Text { message }) => message.clone(),
+            Evidence::Recorded(RecordedEvidence::Unknown) => format!(
+                "{} on {}, recorded by a newer lltop; upgrade to see the details",
+                title(observation.kind),
+                phrase::entities(&observation.places, self.names),
+            ),
+        }
+    }
+
+    fn zone(&self) -> TimeZone {
+        self.zone.cloned().unwrap_or_else(TimeZone::system)
+    }
+}
+
+/// An event with its target: `fs-OST0000 finished recovery`.
+pub fn event(event: &Observation) -> String {
+    let message = Wording::new(&Names::default()).message(event);
+    format!(
+        "{} {message}",
+        printable(event.subject().unwrap_or_default())
+    )
+}
+
+/// A kind in ordinary words: `lock contention`.
+pub fn title(kind: ObservationKind) -> String {
+    match kind {
+        ObservationKind::LockContention => "lock contention".to_owned(),
+        ObservationKind::SmallIo => "small I/O".to_owned(),
+        _ => kind.name().replace('_', " "),
+    }
+}
+
+/// What stands in place of a frame's findings. It must not vouch for what was not seen.
+pub fn all_clear(frame: &Frame) -> &'static str {
+    match frame.is_complete() {
+        true => "Nothing stands out.",
+        false => "Nothing stands out in what was seen.",
+    }
+}
+
+/// The kinds that were not checked in a frame, if there are any.
+pub fn unchecked(frame: &Frame) -> Option<String> {
+    let kinds = Vec::from_iter(frame.judgement.unchecked.iter().copied().map(title));
+    (!kinds.is_empty()).then(|| format!("Not checked, for lack of data: {}.", kinds.join(", ")))
+}
