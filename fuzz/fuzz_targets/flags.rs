@@ -8,7 +8,7 @@ use std::path::Path;
 
 use clap::{Command, CommandFactory, FromArgMatches};
 use jiff::tz::TimeZone;
-use lltop::parsers::{Cli, Config};
+use lltop::{Cli, Config};
 use lltop_collect::lookup::Scheduler;
 use lltop_fuzz::{now, pick};
 use lltop_model::jobid::{self, Format};

@@ -4,9 +4,10 @@
 #![no_main]
 
 use jiff::tz::TimeZone;
-use lltop::parsers::intake::{Shared, Stream};
-use lltop::parsers::{Ring, files};
 use lltop_analyze::logs::{Origin, Tally};
+use lltop_engine::logs::files;
+use lltop_engine::logs::hosts::Ring;
+use lltop_engine::logs::intake::{Shared, Stream};
 use lltop_fuzz::{lines, now, parts, pick, scratch_file, whole_lines};
 use lltop_lustre::klog::{self, Line, Reader};
 use lltop_model::when::Period;

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use lltop::parsers::without_host_prefixes;
 use lltop_analyze::stripe::{Bandwidth, Case, Ceiling, advise};
+use lltop_engine::stripe::without_host_prefixes;
 use lltop_fuzz::pick;
 use lltop_lustre::layout::setstripe::{self, Defaults, Flag};
 use lltop_lustre::layout::{Layout, Spread, dirstripe, getstripe, size, state};

@@ -7,9 +7,11 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use anyhow::{Context, bail, ensure};
 use lltop_collect::nid_map::NidMap;
 use lltop_collect::reduce;
 use lltop_model::text::shorten;
+use lltop_model::units::parse_duration;
 use lltop_transport::{hosts, saved};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
@@ -65,6 +67,7 @@ impl Config {
                 Err(error) if only.is_none() && is_absent(path, &error) => continue,
                 text => text.map_err(|error| usage(format!("{}: {error}", path.display())))?,
             };
+            tracing::info!(path = %path.display(), "reading the configuration");
             config = Self::parse(&text, path)?.over(config);
             config.files.push(path.display().to_string());
         }
@@ -98,6 +101,7 @@ impl Config {
         usage(format!("{}: {key}: {why:#}", self.files.join(" or ")))
     }
 
+    /// Parses the text of the file at `path`, to which its relative paths refer.
     pub fn parse(text: &str, path: &Path) -> anyhow::Result<Self> {
         let mut config: Self = toml::from_str(text).map_err(|error| {
             let before = error
@@ -114,17 +118,18 @@ impl Config {
             usage(format!("{}:{line}: {message}{hint}", path.display()))
         })?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let wrong = |place: &str, why: &str| usage(format!("{}: {place} {why}", path.display()));
+        let wrong =
+            |place: &str, why: &dyn Display| usage(format!("{}: {place} {why}", path.display()));
         config
             .settle(folder)
-            .map_err(|why| wrong("the top level", why))?;
+            .map_err(|why| wrong("the top level", &why))?;
         for (name, section) in &mut config.fs {
             let place = format!("[fs.{name}]");
-            section.settle(folder).map_err(|why| wrong(&place, why))?;
+            section.settle(folder).map_err(|why| wrong(&place, &why))?;
             if !section.fs.is_empty() {
                 return Err(wrong(
                     &place,
-                    "holds another `fs` section; move that to the top level",
+                    &"holds another `fs` section; move that to the top level",
                 ));
             }
         }
@@ -132,10 +137,11 @@ impl Config {
     }
 
     /// Checks what spans several keys, and makes paths relative to the file.
-    fn settle(&mut self, folder: &Path) -> Result<(), &'static str> {
-        if self.servers.is_some() && self.mount.is_some() {
-            return Err("has both `servers` and `mount`; keep one");
-        }
+    fn settle(&mut self, folder: &Path) -> anyhow::Result<()> {
+        ensure!(
+            self.servers.is_none() || self.mount.is_none(),
+            "has both `servers` and `mount`; keep one"
+        );
         let map_file = match &mut self.nid_map {
             Some(NidMapSource::File(path)) => Some(path),
             _ => None,
@@ -226,12 +232,12 @@ impl TryFrom<String> for User {
 pub struct RemoteShell(pub Vec<String>);
 
 impl TryFrom<String> for RemoteShell {
-    type Error = &'static str;
+    type Error = anyhow::Error;
 
-    fn try_from(command: String) -> Result<Self, &'static str> {
+    fn try_from(command: String) -> anyhow::Result<Self> {
         match shlex::split(&command) {
-            None => Err("the remote shell has a quote that is not closed"),
-            Some(words) if words.is_empty() => Err("the remote shell is empty"),
+            None => bail!("the remote shell has a quote that is not closed"),
+            Some(words) if words.is_empty() => bail!("the remote shell is empty"),
             Some(words) => Ok(Self(words)),
         }
     }
@@ -256,21 +262,20 @@ impl NidMapSource {
 }
 
 impl TryFrom<toml::Value> for NidMapSource {
-    type Error = String;
+    type Error = anyhow::Error;
 
-    fn try_from(value: toml::Value) -> Result<Self, String> {
+    fn try_from(value: toml::Value) -> anyhow::Result<Self> {
         let expected = r#"expected a file's name, or entries such as "2049@kfi" = "oss1""#;
         match value {
             toml::Value::String(path) => Ok(Self::File(path.into())),
             toml::Value::Table(entries) => {
                 let mut map = NidMap::default();
                 for (nids, hosts) in entries {
-                    map.insert(&nids, hosts.as_str().ok_or(expected)?)
-                        .map_err(|error| error.to_string())?;
+                    map.insert(&nids, hosts.as_str().context(expected)?)?;
                 }
                 Ok(Self::Table(map))
             }
-            _ => Err(expected.into()),
+            _ => bail!(expected),
         }
     }
 }
@@ -295,9 +300,5 @@ fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duratio
         toml::Value::String(text) => text,
         number => number.to_string(),
     };
-    parse_timeout(&text).map(Some).map_err(D::Error::custom)
-}
-
-pub fn parse_timeout(text: &str) -> Result<Duration, String> {
-    lltop_model::units::parse_duration(text).map_err(|error| error.to_string())
+    parse_duration(&text).map(Some).map_err(D::Error::custom)
 }

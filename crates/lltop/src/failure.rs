@@ -1,10 +1,13 @@
 //! How a run ends badly: one message on stderr, and the exit status for its kind.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
-use lltop_model::text::printable;
+use lltop_engine::logs::LogsError;
+use lltop_engine::stripe::StripeError;
+use lltop_engine::warning::warn;
+use lltop_serve::ExportError;
 
 /// A wrong command line or configuration, which exits with 2. Any other error exits with 1.
 #[derive(Debug, thiserror::Error)]
@@ -15,31 +18,28 @@ pub fn usage(message: impl Display) -> anyhow::Error {
     Usage(format!("{message:#}")).into()
 }
 
+/// A reader that closed our standard output has all it wanted, so that is a quiet success.
 pub fn report(error: &anyhow::Error) -> ExitCode {
-    let reader_left = error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
-    if reader_left {
+    if io_error(error).is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
     warn(format_args!("{error:#}"));
-    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+    ExitCode::from(if is_usage(error) { 2 } else { 1 })
 }
 
-/// A diagnostic on stderr. It may quote other people's text, and stderr may be closed.
-pub fn warn(message: impl Display) {
-    let message = message.to_string();
-    let lines: Vec<_> = message.lines().map(printable).collect();
-    let _ = writeln!(io::stderr(), "lltop: {}", lines.join("\n"));
-}
-
-/// As [`warn`], but silent while the message stays the same.
-pub fn warn_of_changes() -> impl FnMut(String) {
-    let mut last = String::new();
-    move |message| {
-        if message != last {
-            warn(&message);
-            last = message;
-        }
+fn io_error(error: &anyhow::Error) -> Option<&io::Error> {
+    match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(lltop_engine::Error::Io(error)), _) | (_, Some(LogsError::Io(error))) => Some(error),
+        _ => error.downcast_ref(),
     }
+}
+
+fn is_usage(error: &anyhow::Error) -> bool {
+    error.is::<Usage>()
+        || error
+            .downcast_ref()
+            .is_some_and(lltop_engine::Error::is_usage)
+        || error.downcast_ref().is_some_and(LogsError::is_usage)
+        || error.downcast_ref().is_some_and(StripeError::is_usage)
+        || error.downcast_ref().is_some_and(ExportError::is_usage)
 }

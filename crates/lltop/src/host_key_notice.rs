@@ -4,13 +4,12 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use lltop_engine::warning::warn;
 use lltop_transport::ssh::known_hosts;
-
-use crate::failure::warn;
 
 static POSTPONED: OnceLock<PathBuf> = OnceLock::new();
 
-/// On a terminal the notice waits until `run` has ended, because a screen would draw over it.
+/// On a terminal the notice waits until `run` has ended, because `logs --follow` would erase it.
 pub fn during<T>(run: impl FnOnce() -> T) -> T {
     known_hosts::on_first_new_key(|path| {
         if std::io::stderr().is_terminal() {

@@ -1,32 +1,47 @@
 //! The `lltop` command: flags, configuration and wiring. The work is done in the other crates.
+//!
+//! It is a library below its `main` so that `fuzz/` can reach the command line and the configuration.
 
 mod cli;
 mod cmd;
+mod command_line;
 mod config;
+mod diagnostics;
 mod failure;
 mod host_key_notice;
-mod memory;
+mod parse;
 mod present;
-mod runtime;
-mod source;
 
 use std::process::ExitCode;
 
-/// What reads other people's text here. The crate is a library so that `fuzz/` can reach these.
-pub mod parsers {
-    pub use crate::cli::Cli;
-    pub use crate::cmd::export::http::negotiate;
-    pub use crate::cmd::logs::{files, hosts::Ring, intake};
-    pub use crate::cmd::stripe::saved::without_host_prefixes;
-    pub use crate::config::Config;
-}
+pub use command_line::Cli;
+pub use config::Config;
 
+/// Runs the command line of this process, and gives its exit status.
 pub fn run() -> ExitCode {
-    memory::restart_with_fewer_heaps();
+    lltop_engine::memory::restart_with_fewer_heaps();
     let words = Vec::from_iter(std::env::args_os());
-    match cli::parse(&words) {
-        Ok(invocation) => host_key_notice::during(|| cmd::run(invocation))
-            .unwrap_or_else(|error| failure::report(&error)),
-        Err(error) => cli::refuse(&error, &words),
-    }
+    let cli = match parse::parse(&words) {
+        Ok(cli) => cli,
+        Err(error) => return parse::refuse(&error, &words),
+    };
+    let diagnostics = match diagnostics::start(&cli.diagnostics, cli.uses_screen()) {
+        Ok(diagnostics) => diagnostics,
+        Err(error) => {
+            let message = format!("{error:#}\n");
+            return parse::refuse(
+                &clap::Error::raw(clap::error::ErrorKind::Io, message),
+                &words,
+            );
+        }
+    };
+    tracing::info!(
+        version = env!("CARGO_PKG_VERSION"),
+        pid = std::process::id(),
+        "lltop started"
+    );
+    let status =
+        host_key_notice::during(|| cli.run()).unwrap_or_else(|error| failure::report(&error));
+    diagnostics.finish();
+    status
 }

@@ -1,6 +1,7 @@
 //! A remote shell, `lctl` and `sudo` that lead to the simulated cluster.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::process::Command;
 use std::time::SystemTime;
 
 use crate::Programs;
@@ -22,6 +23,17 @@ exit "$status""#;
 const SUDO: &str = r#"while [ "${1#-}" != "$1" ]; do shift; done
 exec "$@""#;
 
+fn program() -> PathBuf {
+    assert_cmd::cargo::cargo_bin("lltop-stand-in")
+}
+
+/// One call of a simulated server's `lctl`. `words` is split at blanks.
+pub fn lctl(words: &str) -> Command {
+    let mut command = Command::new(program());
+    command.args(words.split_whitespace());
+    command
+}
+
 /// The scripts, which last as long as this value.
 pub struct StandIn {
     /// First on the far side's `PATH`.
@@ -29,15 +41,13 @@ pub struct StandIn {
 }
 
 impl StandIn {
-    /// Starts a story now. `lltop` is the binary, and `flags` go to its `stand-in` command, as in
+    /// Starts a story now. `flags` go to `lltop-stand-in`, as in
     /// `["--scenario", "steady", "--lustre", "2.17"]`.
-    pub fn new(lltop: impl AsRef<Path>, flags: &[&str]) -> Self {
+    pub fn new(flags: &[&str]) -> Self {
         let now = SystemTime::UNIX_EPOCH.elapsed().expect("a clock past 1970");
-        let (program, epoch) = (
-            lltop.as_ref().to_string_lossy(),
-            now.as_secs_f64().to_string(),
-        );
-        let words = [&*program, "stand-in", "--epoch", &epoch]
+        let (program, epoch) = (program(), now.as_secs_f64().to_string());
+        let program = program.to_string_lossy();
+        let words = [&*program, "--epoch", &epoch]
             .into_iter()
             .chain(flags.iter().copied());
         let command = shlex::try_join(words).expect("flags without NUL");

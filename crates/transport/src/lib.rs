@@ -20,6 +20,7 @@ pub mod saved;
 pub mod script;
 mod session;
 pub mod ssh;
+pub mod state;
 pub mod sudo;
 
 pub use child::Survivor;

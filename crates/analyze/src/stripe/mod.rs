@@ -2,6 +2,8 @@
 
 mod advice;
 mod ceiling;
+mod report;
 
 pub use advice::{Advice, Case, Room, advise};
 pub use ceiling::{Bandwidth, Ceiling};
+pub use report::{LayoutFacts, LayoutQuestion, LayoutReport};

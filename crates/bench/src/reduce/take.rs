@@ -138,8 +138,8 @@ fn stand_in(lltop: &Path, spec: &Spec, host: &str) -> String {
         ..
     } = spec.size;
     format!(
-        r#"stand_in() {{ at=$(($1 * {STEP_S})); shift; '{}' stand-in --scenario large --epoch {} --at $at --mds 1 --mdts 1 --oss 1 --osts {osts} --clients {clients} --jobs {} --busy-share {busy_share} --stripes {stripes} {} --host {host} "$@"; }}"#,
-        lltop.display(),
+        r#"stand_in() {{ at=$(($1 * {STEP_S})); shift; '{}' --scenario large --epoch {} --at $at --mds 1 --mdts 1 --oss 1 --osts {osts} --clients {clients} --jobs {} --busy-share {busy_share} --stripes {stripes} {} --host {host} "$@"; }}"#,
+        lltop.with_file_name("lltop-stand-in").display(),
         spec.epoch,
         spec.size.jobs.unwrap_or(0),
         if spec.size.only_write {

@@ -7,10 +7,12 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::Args;
 use lltop_collect::nid_map::NidMap;
+use lltop_engine::past::Past;
+use lltop_model::units::parse_duration;
+use lltop_model::when::Period;
 use lltop_transport::{Connector, Options, hosts, memory};
-use nix::unistd;
 
-use crate::config::{Config, NidMapSource, RemoteShell, User, parse_timeout};
+use crate::config::{Config, NidMapSource, RemoteShell, User};
 use crate::failure::{Usage, usage};
 
 /// What a host takes before it has answered, with its share of the threads' heaps.
@@ -44,7 +46,7 @@ pub struct ConnectionArgs {
     pub no_persist: bool,
 
     /// Give up on a host that stays silent this long
-    #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
 
     #[command(flatten)]
@@ -90,6 +92,17 @@ impl SiteArgs {
         }
         Ok((config, nid_map))
     }
+
+    /// What `paths` hold or, if there are none, the configuration's `recording`.
+    pub fn past(&self, paths: &[PathBuf], period: Period) -> anyhow::Result<Past> {
+        if !paths.is_empty() {
+            return Ok(Past::at(paths.to_vec(), period)?);
+        }
+        let recording = self.load()?.0.recording.ok_or_else(|| {
+            usage("name a recording or saved text, or with --fs a file system whose configuration has `recording`")
+        })?;
+        Ok(Past::Recordings(vec![recording]))
+    }
 }
 
 impl ConnectionArgs {
@@ -123,6 +136,14 @@ impl ConnectionArgs {
             config,
         })
     }
+
+    /// The connector for this machine. The configuration's remote shell is only for other hosts.
+    pub fn local_connector(&self, connection: &Connection) -> Connector {
+        Connector::new(Options {
+            remote_shell: self.remote_shell.as_ref().map(|shell| shell.0.clone()),
+            ..connection.connector.options().clone()
+        })
+    }
 }
 
 impl Connection {
@@ -149,17 +170,4 @@ impl Connection {
                 false => why,
             })
     }
-}
-
-/// The login that printed sudoers rules are for. Root needs none, so it gets the packages' account.
-pub fn sudo_login<'a>(options: &Options, hosts: impl IntoIterator<Item = &'a String>) -> String {
-    // As for ssh, the host starts after the last `@`.
-    let named = hosts.into_iter().find_map(|host| host.rsplit_once('@'));
-    let own = || Some(unistd::User::from_uid(unistd::getuid()).ok()??.name);
-    named
-        .map(|(user, _)| user.to_owned())
-        .or_else(|| options.user.clone())
-        .or_else(own)
-        .filter(|user| user != "root")
-        .unwrap_or_else(|| "lltop".to_owned())
 }

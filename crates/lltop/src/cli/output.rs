@@ -1,6 +1,6 @@
 //! Flags of every command that prints a table.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstream::AutoStream;
 use clap::{Args, ColorChoice, ValueEnum};
@@ -21,6 +21,14 @@ pub struct OutputArgs {
 
     #[command(flatten)]
     pub style: StyleArgs,
+}
+
+impl OutputArgs {
+    /// Whether the format and standard output are both fit for a screen.
+    pub fn allows_screen(&self) -> bool {
+        let is_capable = std::env::var_os("TERM").is_some_and(|term| term != "dumb");
+        self.format == Format::Table && io::stdout().is_terminal() && is_capable
+    }
 }
 
 #[derive(Debug, Clone, Args)]

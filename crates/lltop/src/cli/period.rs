@@ -3,10 +3,10 @@
 use clap::Args;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use lltop_engine::batch::Following;
 use lltop_model::when::Period;
 
 use crate::failure::usage;
-use crate::present::Following;
 
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Time")]
@@ -25,8 +25,9 @@ pub struct PeriodArgs {
 }
 
 impl PeriodArgs {
-    pub fn period(&self, now: Timestamp, zone: &TimeZone) -> anyhow::Result<Period> {
-        Period::parse(self.from.as_deref(), self.to.as_deref(), now, zone).map_err(usage)
+    pub fn period(&self) -> anyhow::Result<Period> {
+        let (now, zone) = (Timestamp::now(), TimeZone::system());
+        Period::parse(self.from.as_deref(), self.to.as_deref(), now, &zone).map_err(usage)
     }
 
     /// What `--follow` means with these flags.

@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
+use anyhow::ensure;
 use clap::{Args, ValueEnum};
 use lltop_collect::ledger::Selection;
 use lltop_collect::lookup::Scheduler;
+use lltop_engine::load::{HostRole, NameOptions};
+use lltop_engine::past::SavedTextOptions;
 use lltop_model::jobid::Format;
 use lltop_model::target::Kind;
 use lltop_model::units::parse_duration;
 
+use super::connection::SiteArgs;
 use crate::config::Config;
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(10);
@@ -41,7 +45,7 @@ pub struct ReadingArgs {
     #[arg(long)]
     pub mdt: bool,
 
-    /// Look no name up: no DNS, no user database, no scheduler
+    /// Do not resolve host, user or job names
     #[arg(long)]
     pub numeric: bool,
 
@@ -54,14 +58,13 @@ pub struct ReadingArgs {
     pub scheduler: Option<Scheduler>,
 }
 
-pub fn parse_interval(text: &str) -> Result<Duration, String> {
-    let interval = parse_duration(text).map_err(|error| error.to_string())?;
-    if interval < SHORTEST_INTERVAL {
-        return Err(format!(
-            "the shortest interval is {} s",
-            SHORTEST_INTERVAL.as_secs_f64()
-        ));
-    }
+pub fn parse_interval(text: &str) -> anyhow::Result<Duration> {
+    let interval = parse_duration(text)?;
+    ensure!(
+        interval >= SHORTEST_INTERVAL,
+        "the shortest interval is {} s",
+        SHORTEST_INTERVAL.as_secs_f64()
+    );
     Ok(interval)
 }
 
@@ -85,7 +88,41 @@ impl ReadingArgs {
         }
     }
 
-    pub fn jobid_formats(&self, config: &Config) -> anyhow::Result<Vec<Format>> {
+    pub fn role(&self) -> HostRole {
+        match self.source {
+            Source::Servers => HostRole::Servers,
+            Source::Clients => HostRole::Clients,
+        }
+    }
+
+    /// For the demo and for recordings, to which the configuration does not apply.
+    pub fn names_of_flags(&self) -> NameOptions {
+        NameOptions {
+            jobid_formats: self.jobid_format.clone(),
+            scheduler: self.scheduler.clone().unwrap_or_default(),
+            is_numeric: self.numeric,
+        }
+    }
+
+    pub fn names(&self, config: &Config) -> anyhow::Result<NameOptions> {
+        Ok(NameOptions {
+            jobid_formats: self.jobid_formats(config)?,
+            scheduler: self.scheduler(config)?,
+            is_numeric: self.numeric,
+        })
+    }
+
+    pub fn saved_text(&self, site: &SiteArgs) -> anyhow::Result<SavedTextOptions> {
+        let (config, nid_map) = site.load()?;
+        Ok(SavedTextOptions {
+            role: self.role(),
+            selection: self.selection(),
+            nid_map,
+            names: self.names(&config)?,
+        })
+    }
+
+    fn jobid_formats(&self, config: &Config) -> anyhow::Result<Vec<Format>> {
         if !self.jobid_format.is_empty() {
             return Ok(self.jobid_format.clone());
         }
@@ -99,7 +136,7 @@ impl ReadingArgs {
             .map_err(|error| config.fault("jobid_formats", error))
     }
 
-    pub fn scheduler(&self, config: &Config) -> anyhow::Result<Scheduler> {
+    fn scheduler(&self, config: &Config) -> anyhow::Result<Scheduler> {
         match (&self.scheduler, &config.scheduler) {
             (Some(scheduler), _) => Ok(scheduler.clone()),
             (None, Some(text)) => text

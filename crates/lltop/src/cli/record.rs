@@ -3,13 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, bail, ensure};
 use clap::Args;
+use lltop_engine::recorder::{OnLoss, RecorderOptions};
 use lltop_model::units::parse_duration;
-use lltop_store::{Options, Subject};
-use lltop_transport::memory::Limit;
-
-use crate::source::recorder::Recorder;
+use lltop_store::Options;
 
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Recording")]
@@ -29,10 +27,9 @@ pub struct RecordArgs {
 }
 
 impl RecordArgs {
-    /// Starts the recorder, if one was asked for. A bad directory shows as its trouble.
-    pub fn start<F: Subject>(&self) -> anyhow::Result<Option<Recorder<F>>> {
-        let directory = self.record.clone();
-        directory.map(|path| self.retention.start(path)).transpose()
+    /// `None` unless recording was asked for.
+    pub fn options(&self, on_loss: OnLoss) -> Option<RecorderOptions> {
+        Some(self.retention.options(self.record.clone()?, on_loss))
     }
 }
 
@@ -57,18 +54,16 @@ pub struct RetentionArgs {
 }
 
 impl RetentionArgs {
-    pub fn start<F: Subject>(&self, directory: PathBuf) -> anyhow::Result<Recorder<F>> {
+    pub fn options(&self, directory: PathBuf, on_loss: OnLoss) -> RecorderOptions {
         let defaults = Options::new(directory);
-        let room = Limit::lowest().map_or(usize::MAX, |limit| (limit.bytes / 16) as usize);
-        let options = Options {
+        let store = Options {
             rotate: self.rotate.unwrap_or(defaults.rotate),
             keep: self.keep,
             max_bytes: self.max_size,
             daily_bytes: self.daily_size.unwrap_or(defaults.daily_bytes),
-            max_queued_bytes: defaults.max_queued_bytes.min(room),
             ..defaults
         };
-        Recorder::start(options).context("cannot start the recorder")
+        RecorderOptions { store, on_loss }
     }
 }
 
@@ -81,36 +76,38 @@ fn split_number(text: &str) -> (&str, &str) {
 }
 
 /// Files are deleted by this value, so any form that could mean a longer time is refused.
-fn parse_age(text: &str) -> Result<Duration, String> {
+fn parse_age(text: &str) -> anyhow::Result<Duration> {
     const EXAMPLES: &str = "as in 30d (days), 8w (weeks), 12h (hours) or 90min (minutes)";
     if text.trim().parse::<f64>().is_ok() || text.contains(':') {
-        return Err(format!("add a unit, {EXAMPLES}"));
+        bail!("add a unit, {EXAMPLES}");
     }
     // In `1h30m`, the hours show that minutes are meant.
     let units = text.split(|c: char| !c.is_alphabetic());
     let mut units = units.filter(|unit| !unit.is_empty());
     if units.next().is_some_and(|it| it.eq_ignore_ascii_case("m")) {
-        return Err(format!(
-            "'m' could mean minutes or months; use another unit, {EXAMPLES}"
-        ));
+        bail!("'m' could mean minutes or months; use another unit, {EXAMPLES}");
     }
-    parse_duration(text).map_err(|_| format!("write a number and a unit, {EXAMPLES}"))
+    parse_duration(text)
+        .ok()
+        .with_context(|| format!("write a number and a unit, {EXAMPLES}"))
 }
 
 /// Files are deleted by this value too. Unlike `lfs`, this takes no bare bytes, blocks or octal.
-fn parse_size(text: &str) -> Result<u64, String> {
+fn parse_size(text: &str) -> anyhow::Result<u64> {
     let (number, unit) = split_number(text);
     let unit = unit.to_ascii_uppercase();
     let power = (1..).zip("KMGTPE".chars()).find_map(|(power, letter)| {
         matches!(unit.strip_prefix(letter)?, "" | "B" | "I" | "IB").then_some(power)
     });
-    match number.parse::<f64>().ok().zip(power) {
-        None => Err("write a number and a unit (K, M, G or T), as in 500M or 20G".into()),
-        Some((number, power)) => match (number * 1024_f64.powi(power)) as u64 {
-            ..4096 => Err("that is too small for a recording; try 500M or 20G".into()),
-            bytes => Ok(bytes),
-        },
-    }
+    let size = number.parse::<f64>().ok().zip(power);
+    let (number, power) =
+        size.context("write a number and a unit (K, M, G or T), as in 500M or 20G")?;
+    let bytes = (number * 1024_f64.powi(power)) as u64;
+    ensure!(
+        bytes >= 4096,
+        "that is too small for a recording; try 500M or 20G"
+    );
+    Ok(bytes)
 }
 
 #[cfg(test)]
@@ -126,7 +123,11 @@ mod tests {
             ("1h30m", 5400),
             ("45s", 45),
         ] {
-            assert_eq!(parse_age(text), Ok(Duration::from_secs(seconds)), "{text}");
+            assert_eq!(
+                parse_age(text).unwrap(),
+                Duration::from_secs(seconds),
+                "{text}"
+            );
         }
         for text in [
             "30", " 30 ", "0.5", "1e3", "6m", "6M", "6 m", "1.5m", "6m15s", "6mo", "1y", "0d",
@@ -144,7 +145,7 @@ mod tests {
             ("1.5 GiB", 3 << 29),
             ("500mb", 500 << 20),
         ] {
-            assert_eq!(parse_size(text), Ok(bytes), "{text}");
+            assert_eq!(parse_size(text).unwrap(), bytes, "{text}");
         }
         for text in [
             "20", "50000", "5000b", "5000c", "0x5000", "1,000G", "0G", "-1G", "1e9", "G",

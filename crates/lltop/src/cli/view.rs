@@ -1,19 +1,24 @@
 //! Flags of every view of load: live, `demo` and `replay`.
 
+use std::ffi::OsStr;
+use std::fmt::Display;
 use std::num::NonZeroU64;
+use std::str::FromStr;
 
-use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
+use clap::{Arg, Args, Command};
+use lltop_engine::Purpose;
 use lltop_model::query::{Filter, Key, Query, Sort};
 use lltop_model::target::Kind;
 
 use super::output::{Format, OutputArgs};
 use crate::failure::usage;
-use crate::present::has_terminal;
 
 /// The Python lltop's. A screen shows as many rows as fit.
 const BATCH_LIMIT: usize = 10;
+pub const DEFAULT_THRESHOLD: u64 = 10;
 
+// `filter` and `sort` stay text, because `replay` learns only from its files what they refer to.
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "View")]
 pub struct ViewArgs {
@@ -28,18 +33,18 @@ pub struct ViewArgs {
 
     /// Keep traffic where KEY=GLOB, or KEY!=GLOB; repeat it, and all must hold
     #[arg(long, value_name = "KEY=GLOB")]
-    pub filter: Vec<Filter>,
+    pub filter: Vec<String>,
 
-    /// Sort by this, largest first
-    #[arg(short, long = "sort-by", alias = "sort", value_name = "COLUMN", default_value = "req", value_parser = sort_parser())]
-    pub sort: Sort,
+    /// Sort by this, largest first [default: req]
+    #[arg(short, long = "sort-by", alias = "sort", value_name = "COLUMN", value_parser = SortColumn)]
+    pub sort: Option<String>,
 
     /// Show at most N rows; 0 shows all [default: 10, or all on a screen]
     #[arg(short = 'n', long, value_name = "N")]
     pub limit: Option<usize>,
 
     /// Hide operations made fewer than N times in an interval, and rows with nothing else; totals keep them
-    #[arg(short, long, value_name = "N", default_value_t = 10)]
+    #[arg(short, long, value_name = "N", default_value_t = DEFAULT_THRESHOLD)]
     pub threshold: u64,
 
     /// Print plain frames, one after another, in place of the screen
@@ -62,36 +67,68 @@ pub struct ViewArgs {
     pub output: OutputArgs,
 }
 
-fn sort_parser() -> impl TypedValueParser<Value = Sort> {
-    PossibleValuesParser::new(Sort::ALL.map(Sort::name)).map(|name| {
-        Sort::ALL
-            .into_iter()
-            .find(|sort| sort.name() == name)
-            .unwrap_or_default()
-    })
+/// Takes any word, and offers the columns of load in the help and in completions.
+#[derive(Clone)]
+struct SortColumn;
+
+impl TypedValueParser for SortColumn {
+    type Value = String;
+
+    fn parse_ref(
+        &self,
+        command: &Command,
+        arg: Option<&Arg>,
+        value: &OsStr,
+    ) -> Result<String, clap::Error> {
+        StringValueParser::new().parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(
+            Sort::ALL
+                .map(Sort::name)
+                .into_iter()
+                .map(PossibleValue::new),
+        ))
+    }
+}
+
+/// The values of `--filter`, as filters of load or of nodes.
+pub fn parse_filters<T: FromStr<Err: Display>>(texts: &[String]) -> anyhow::Result<Vec<T>> {
+    let parse = |text: &String| {
+        text.parse()
+            .map_err(|why| usage(format!("--filter {text}: {why}")))
+    };
+    texts.iter().map(parse).collect()
 }
 
 impl ViewArgs {
     pub fn is_batch(&self) -> bool {
-        self.batch
-            || self.details
-            || self.count.is_some()
-            || self.output.format != Format::Table
-            || !has_terminal()
+        self.batch || self.details || self.count.is_some() || !self.output.allows_screen()
     }
 
-    /// Whether anything that it shows may come from job statistics.
-    pub fn shows_jobs(&self) -> bool {
-        let mut keys = self
-            .by
-            .iter()
-            .copied()
-            .chain(self.filter.iter().map(|filter| filter.key));
-        self.shows_findings() || keys.any(Key::is_of_job)
+    /// What a live run of this view must read.
+    pub fn purpose(&self, query: &Query, is_recorded: bool) -> Purpose {
+        if !self.is_batch() {
+            Purpose::Screen
+        } else if query.uses(Key::is_of_job) {
+            Purpose::BatchByJob
+        } else {
+            // Findings name jobs.
+            let shows_jobs = is_recorded || self.why || self.output.format == Format::Json;
+            Purpose::Batch { shows_jobs }
+        }
     }
 
-    pub fn shows_findings(&self) -> bool {
-        self.why || !self.is_batch() || self.output.format == Format::Json
+    fn sort(&self) -> anyhow::Result<Sort> {
+        let name = self.sort.as_deref().unwrap_or("req");
+        let sort = Sort::ALL.into_iter().find(|sort| sort.name() == name);
+        sort.ok_or_else(|| {
+            let known = Sort::ALL.map(Sort::name).join(", ");
+            usage(format!(
+                "--sort-by: unknown column '{name}'; use one of {known}"
+            ))
+        })
     }
 
     pub fn query(&self, kind: Option<Kind>) -> anyhow::Result<Query> {
@@ -110,9 +147,9 @@ impl ViewArgs {
         }
         Ok(Query {
             by: self.by.clone(),
-            filters: self.filter.clone(),
+            filters: parse_filters::<Filter>(&self.filter)?,
             kind,
-            sort: self.sort,
+            sort: self.sort()?,
             reverse: false,
             limit: self
                 .limit

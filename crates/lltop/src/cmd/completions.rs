@@ -3,9 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Args, Command, CommandFactory, ValueEnum};
-
-use crate::cli::Cli;
+use clap::{Args, Command, ValueEnum};
 
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
@@ -24,7 +22,7 @@ enum Shell {
     Fish,
 }
 
-pub fn run(args: &CompletionsArgs) -> anyhow::Result<ExitCode> {
+pub fn run(args: &CompletionsArgs, root: &Command) -> anyhow::Result<ExitCode> {
     let shell = match args.shell {
         Shell::Bash => clap_complete::Shell::Bash,
         Shell::Zsh => clap_complete::Shell::Zsh,
@@ -32,14 +30,18 @@ pub fn run(args: &CompletionsArgs) -> anyhow::Result<ExitCode> {
     };
     // The generator panics where it cannot write, as into a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut without_hidden_commands(), "lltop", &mut script);
+    clap_complete::generate(
+        shell,
+        &mut without_hidden_commands(root),
+        "lltop",
+        &mut script,
+    );
     io::stdout().write_all(&script)?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// The generator offers hidden commands too.
-fn without_hidden_commands() -> Command {
-    let whole = Cli::command();
+fn without_hidden_commands(whole: &Command) -> Command {
     let shown = whole.get_subcommands().filter(|sub| !sub.is_hide_set());
     Command::new("lltop")
         .version(env!("CARGO_PKG_VERSION"))

@@ -4,10 +4,10 @@ use std::process::ExitCode;
 
 use clap::Args;
 
+use crate::cli::cluster::ClusterArgs;
 use crate::cli::record::RecordArgs;
 use crate::cli::view::ViewArgs;
 use crate::present;
-use crate::source::demo::ClusterArgs;
 
 #[derive(Debug, Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -37,6 +37,16 @@ enum DemoCommand {
     Nodes(Box<super::nodes::DemoArgs>),
 }
 
+impl DemoArgs {
+    pub fn uses_screen(&self) -> bool {
+        match &self.command {
+            None => !self.view.is_batch(),
+            Some(DemoCommand::Nodes(nodes)) => nodes.uses_screen(),
+            Some(_) => false,
+        }
+    }
+}
+
 pub fn run(args: DemoArgs) -> anyhow::Result<ExitCode> {
     match args.command {
         Some(DemoCommand::Doctor(report)) => Ok(super::doctor::demo(&report)),
@@ -46,7 +56,7 @@ pub fn run(args: DemoArgs) -> anyhow::Result<ExitCode> {
         None => {
             let query = args.view.query(args.cluster.reading.kind())?;
             present::load::live(&args.view, &args.record, query, async |purpose| {
-                Ok(args.cluster.open(purpose))
+                Ok(args.cluster.options().open(purpose))
             })?;
             Ok(ExitCode::SUCCESS)
         }

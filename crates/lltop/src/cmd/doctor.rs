@@ -7,19 +7,21 @@ use std::time::Duration;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Args, ValueEnum};
-use indicatif::{ProgressBar, ProgressFinish};
 use lltop_doctor::{MAX_NODES_AT_ONCE, Node, Plan, Thresholds};
+use lltop_engine::dry_run::sudo_login;
+use lltop_engine::past::progress_bar;
+use lltop_engine::runtime;
+use lltop_engine::warning::warn;
 use lltop_model::check::{Checkup, Status};
 use lltop_model::text::printable;
 use lltop_model::units::parse_duration;
 use lltop_output::checkup;
 use lltop_sim::sick::{Outcome, SickCluster};
-use lltop_transport::{Connector, Options, Responder, Response, Script, hosts};
+use lltop_transport::{Connector, Responder, Response, Script, hosts};
 
-use crate::cli::connection::{Connection, ConnectionArgs, sudo_login};
+use crate::cli::connection::{Connection, ConnectionArgs};
 use crate::cli::output::StyleArgs;
-use crate::failure::{usage, warn};
-use crate::runtime;
+use crate::failure::usage;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Within the minute that Nagios allows.
@@ -168,15 +170,7 @@ fn reach(args: &DoctorArgs, connection: &Connection) -> anyhow::Result<(Connecto
     }
     if sets.is_empty() {
         let name = nix::unistd::gethostname()?.to_string_lossy().into_owned();
-        let remote_shell = args
-            .connection
-            .remote_shell
-            .as_ref()
-            .map(|shell| shell.0.clone());
-        let connector = Connector::new(Options {
-            remote_shell,
-            ..connection.connector.options().clone()
-        });
+        let connector = args.connection.local_connector(connection);
         return Ok((
             connector,
             vec![Node {
@@ -229,18 +223,10 @@ fn check_and_print(
     plan: &Plan,
     args: &ReportArgs,
 ) -> anyhow::Result<Status> {
-    let checkup = runtime::block_on(async {
-        let stop = runtime::stop_signal()?;
-        // It draws only on a terminal.
-        let progress = ProgressBar::new(nodes.len() as u64).with_finish(ProgressFinish::AndClear);
+    let checkup = runtime::run_once(&[connector], async {
+        let progress = progress_bar(nodes.len());
         progress.tick();
-        let checkup = tokio::select! {
-            checkup = lltop_doctor::run(connector, nodes, plan, || progress.inc(1)) => Some(checkup),
-            () = stop => None,
-        };
-        drop(progress);
-        runtime::disconnect(connector).await;
-        checkup.ok_or_else(|| anyhow::anyhow!("interrupted before the checks were done"))
+        lltop_doctor::run(connector, nodes, plan, || progress.inc(1)).await
     })?;
     ignore_closed_pipe(print(&checkup, args))?;
     Ok(checkup.status())

@@ -1,40 +1,24 @@
 //! `lltop export`: frames as Prometheus metrics, over HTTP or in a file.
 
-mod acl;
-mod board;
-mod guard;
-pub mod http;
-mod journal;
-mod peer;
-mod readers;
-mod textfile;
-mod web_config;
-
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use clap::Args;
+use lltop_engine::load::{self, Frames};
+use lltop_engine::recorder::OnLoss;
+use lltop_engine::run::{self, RunOptions};
+use lltop_engine::{Error, Purpose};
 use lltop_model::units::parse_duration;
-use lltop_output::prometheus::{LINGER_S, Limits, Totals};
-use tokio::net::TcpListener;
+use lltop_output::prometheus::{LINGER_S, Limits};
+use lltop_serve::{ExportOptions, LocalAccess, PreparedExporter};
+use nix::unistd::{Group, User};
 
-use self::board::Board;
-use self::guard::Guard;
-use self::journal::Journal;
-use self::readers::{ReaderArgs, Readers};
-use self::textfile::Textfile;
+use crate::cli::cluster::ClusterArgs;
 use crate::cli::record::RecordArgs;
-use crate::failure::{usage, warn};
-use crate::runtime;
-use crate::source::demo::ClusterArgs;
-use crate::source::servers::ServerArgs;
-use crate::source::{Frames, Purpose, Update};
+use crate::cli::servers::ServerArgs;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:9723";
-
-const PURPOSE: Purpose = Purpose::Batch { shows_jobs: true };
 
 #[derive(Debug, Args)]
 pub struct ExportArgs {
@@ -88,13 +72,37 @@ struct MetricsArgs {
     record: RecordArgs,
 }
 
-fn parse_address(text: &str) -> Result<String, String> {
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Access")]
+struct ReaderArgs {
+    /// Also let this local user read the metrics; repeatable
+    #[arg(long, value_name = "USER", value_parser = parse_user)]
+    allow_user: Vec<u32>,
+
+    /// Also let the members of this group read the metrics; repeatable
+    #[arg(long, value_name = "GROUP", value_parser = parse_group)]
+    allow_group: Vec<u32>,
+
+    /// Let every local user read the metrics, which name jobs and users
+    #[arg(long)]
+    allow_all_users: bool,
+}
+
+fn parse_user(text: &str) -> anyhow::Result<u32> {
+    let by_name = || Some(User::from_name(text).ok()??.uid.as_raw());
+    text.parse().ok().or_else(by_name).context("no such user")
+}
+
+fn parse_group(text: &str) -> anyhow::Result<u32> {
+    let by_name = || Some(Group::from_name(text).ok()??.gid.as_raw());
+    text.parse().ok().or_else(by_name).context("no such group")
+}
+
+fn parse_address(text: &str) -> anyhow::Result<String> {
     match text.rsplit_once(':') {
         Some(("", port)) if port.parse::<u16>().is_ok() => Ok(format!("0.0.0.0:{port}")),
         Some((_, port)) if port.parse::<u16>().is_ok() => Ok(text.to_owned()),
-        _ => Err(format!(
-            "give an address and a port, as in {DEFAULT_ADDRESS} or [::1]:9723"
-        )),
+        _ => bail!("give an address and a port, as in {DEFAULT_ADDRESS} or [::1]:9723"),
     }
 }
 
@@ -108,88 +116,44 @@ fn parse_scrape_interval(text: &str) -> anyhow::Result<f64> {
 }
 
 pub fn run(args: &ExportArgs) -> anyhow::Result<ExitCode> {
-    let connection = args.servers.connection.resolve()?;
-    runtime::block_on(args.metrics.export(args.servers.open(connection, PURPOSE)))
+    let site = args.servers.options(args.servers.connection.resolve()?)?;
+    args.metrics
+        .export(async |purpose| load::open(site, purpose).await)
 }
 
 pub fn run_demo(args: &DemoExportArgs) -> anyhow::Result<ExitCode> {
-    let open = async { Ok(args.cluster.open(PURPOSE)) };
-    runtime::block_on(args.metrics.export(open))
+    args.metrics
+        .export(async |purpose| Ok(args.cluster.options().open(purpose)))
 }
 
 impl MetricsArgs {
-    async fn export(
+    fn export(
         &self,
-        open: impl Future<Output = anyhow::Result<Frames>>,
+        open: impl AsyncFnOnce(Purpose) -> Result<Frames, Error>,
     ) -> anyhow::Result<ExitCode> {
-        let mut stop = std::pin::pin!(runtime::stop_signal()?);
-        if self.web_config.is_some() && self.address().is_none() {
-            return Err(usage(
-                "--web.config.file does not protect --textfile; add --listen, or give the file to node_exporter",
-            ));
-        }
-        let readers = Arc::new(Readers::new(&self.readers, self.record.record.as_deref()));
-        let guard = Guard::new(readers.clone(), self.web_config.clone())?;
-        let textfile = self.textfile.clone();
-        let textfile = textfile
-            .map(|path| Textfile::new(path, readers))
-            .transpose()?;
-        let mut frames = tokio::select! {
-            frames = open => frames?,
-            () = &mut stop => return Ok(ExitCode::SUCCESS),
+        let default_address = self.textfile.is_none().then(|| DEFAULT_ADDRESS.to_owned());
+        let exporter = PreparedExporter::new(ExportOptions {
+            listen: self.listen.clone().or(default_address),
+            textfile: self.textfile.clone(),
+            web_config: self.web_config.clone(),
+            access: LocalAccess {
+                users: self.readers.allow_user.clone(),
+                groups: self.readers.allow_group.clone(),
+                is_everyone: self.readers.allow_all_users,
+                recording: self.record.record.clone(),
+            },
+            limits: Limits {
+                top: self.top,
+                per_target: self.per_target,
+                scrape_interval_s: self.scrape_interval,
+            },
+        })?;
+        let options = RunOptions {
+            purpose: Purpose::Exporter,
+            count: None,
+            recorder: self.record.options(OnLoss::Warn),
         };
-        frames.recorder = self.record.start()?;
-        let outcome = tokio::select! {
-            Err(error) = self.publish(&mut frames, guard, textfile) => Err(error),
-            () = stop => Ok(ExitCode::SUCCESS),
-        };
-        frames.close().await;
-        outcome
-    }
-
-    fn address(&self) -> Option<&str> {
-        let default = self.textfile.is_none().then_some(DEFAULT_ADDRESS);
-        self.listen.as_deref().or(default)
-    }
-
-    /// Ends only with an error.
-    async fn publish(
-        &self,
-        frames: &mut Frames,
-        guard: Guard,
-        textfile: Option<Textfile>,
-    ) -> anyhow::Result<()> {
-        let board = Arc::new(Board::new());
-        if let Some(address) = self.address() {
-            let listener = TcpListener::bind(address).await.with_context(|| {
-                format!("cannot listen on {address} (--listen takes another address)")
-            })?;
-            let address = listener.local_addr()?;
-            let scheme = guard.initial.tls.as_ref().map_or("http", |_| "https");
-            warn(format_args!("listening on {scheme}://{address}/metrics"));
-            if !address.ip().to_canonical().is_loopback() && !guard.initial.authenticates() {
-                warn(
-                    "other machines can read job and user names from this address; --web.config.file can require a password",
-                );
-            }
-            tokio::spawn(http::serve(listener, board.clone(), Arc::new(guard)));
-        }
-        if let Some(textfile) = textfile {
-            tokio::spawn(textfile.follow(board.subscribe()));
-        }
-        let mut totals = Totals::new(Limits {
-            top: self.top,
-            per_target: self.per_target,
-            scrape_interval_s: self.scrape_interval,
-        });
-        let mut journal = Journal::default();
-        loop {
-            if let Update::Frame(frame) = frames.next().await? {
-                let snapshot = totals.add(&frame, board.now_s());
-                board.post(snapshot, &frame);
-                let news = journal.news(&frame, frames.diagnose(&frame));
-                news.into_iter().for_each(warn);
-            }
-        }
+        run::run(options, open, async |_| anyhow::Ok(exporter.start().await?))?;
+        Ok(ExitCode::SUCCESS)
     }
 }

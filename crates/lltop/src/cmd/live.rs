@@ -1,17 +1,16 @@
 //! `lltop MOUNT | SERVERS`: live load.
 
-mod dry_run;
-
 use std::process::ExitCode;
 
 use clap::Args;
+use lltop_engine::{dry_run, load};
 
 use crate::cli::reading::Source;
 use crate::cli::record::RecordArgs;
+use crate::cli::servers::ServerArgs;
 use crate::cli::view::ViewArgs;
 use crate::failure::usage;
 use crate::present;
-use crate::source::servers::ServerArgs;
 
 #[derive(Debug, Args)]
 pub struct LiveArgs {
@@ -29,6 +28,12 @@ pub struct LiveArgs {
     record: RecordArgs,
 }
 
+impl LiveArgs {
+    pub fn uses_screen(&self) -> bool {
+        !self.dry_run && !self.view.is_batch()
+    }
+}
+
 pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
     let query = args.view.query(args.servers.reading.kind())?;
     let connection = args.servers.connection.resolve()?;
@@ -42,7 +47,7 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
                 "--record needs servers, and the configuration names only a recording",
             ));
         }
-        return super::replay::run(super::replay::ReplayArgs {
+        return super::replay::run(&super::replay::ReplayArgs {
             paths: Vec::new(),
             summary: false,
             follow: true,
@@ -50,14 +55,16 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
             period: Default::default(),
             reading: args.servers.reading.clone(),
             view: args.view.clone(),
+            figures: Default::default(),
         });
     }
+    let site = args.servers.options(connection)?;
     if args.dry_run {
         let out = &mut args.view.output.style.stdout();
-        dry_run::print(out, &args.servers, &connection)?;
+        dry_run::print(out, &site)?;
     } else {
         present::load::live(&args.view, &args.record, query, async |purpose| {
-            args.servers.open(connection, purpose).await
+            load::open(site, purpose).await
         })?;
     }
     Ok(ExitCode::SUCCESS)

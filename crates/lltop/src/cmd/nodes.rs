@@ -1,8 +1,5 @@
 //! `lltop nodes` and `lltop demo nodes`.
 
-pub mod replay;
-mod view;
-
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -11,19 +8,20 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lltop_collect::nodes::{NodeReader, Plan};
-use lltop_model::node::Source;
+use lltop_engine::Purpose;
+use lltop_engine::nodes::NodeFrames;
+use lltop_engine::recorder::OnLoss;
+use lltop_engine::run::{self, RunOptions};
+use lltop_model::node::{NodeQuery, Source};
 use lltop_sim::nodes::Story;
 use lltop_transport::{Connector, Responder, Response};
 
-use self::view::{View, ViewArgs};
 use crate::cli::connection::ConnectionArgs;
+use crate::cli::node_view::NodeViewArgs;
 use crate::cli::reading::parse_interval;
 use crate::cli::record::RecordArgs;
 use crate::failure::usage;
-use crate::runtime;
-use crate::source::Purpose;
-use crate::source::nodes::NodeFrames;
-use crate::source::recorder::Recorder;
+use crate::present;
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(10);
 const DEMO_INTERVAL: Duration = Duration::from_secs(2);
@@ -43,7 +41,7 @@ pub struct NodesArgs {
     live: LiveArgs,
 
     #[command(flatten)]
-    view: ViewArgs,
+    view: NodeViewArgs,
 
     #[command(flatten)]
     connection: ConnectionArgs,
@@ -59,7 +57,7 @@ pub struct DemoArgs {
     live: LiveArgs,
 
     #[command(flatten)]
-    view: ViewArgs,
+    view: NodeViewArgs,
 }
 
 #[derive(Debug, Args)]
@@ -72,6 +70,18 @@ struct LiveArgs {
     record: RecordArgs,
 }
 
+impl NodesArgs {
+    pub fn uses_screen(&self) -> bool {
+        !self.dry_run && !self.view.is_batch()
+    }
+}
+
+impl DemoArgs {
+    pub fn uses_screen(&self) -> bool {
+        !self.view.is_batch()
+    }
+}
+
 fn stories() -> impl TypedValueParser<Value = Story> {
     PossibleValuesParser::new(Story::ALL.map(Story::name)).try_map(|name| {
         Story::ALL
@@ -82,10 +92,11 @@ fn stories() -> impl TypedValueParser<Value = Story> {
 }
 
 pub fn run(args: &NodesArgs) -> anyhow::Result<ExitCode> {
-    if args.view.wants_list() {
-        return args.view.list();
+    if args.view.figures.wants_list() {
+        return present::nodes::list_columns(&args.view.output);
     }
-    let view = args.view.resolve(&[Source::Cpu])?;
+    let sources = args.view.sources(&[Source::Cpu])?;
+    let query = args.view.query(&sources)?;
     if args.nodes.is_empty() {
         return Err(usage(
             "name the nodes, as in `lltop nodes 'c[1-64]'` or `lltop nodes localhost`",
@@ -94,7 +105,7 @@ pub fn run(args: &NodesArgs) -> anyhow::Result<ExitCode> {
     let connection = args.connection.resolve()?;
     let plan = Plan {
         hosts: connection.hosts(&args.nodes)?,
-        sources: view.sources.clone(),
+        sources,
         interval: args.live.interval.unwrap_or(DEFAULT_INTERVAL),
         timeout: connection.timeout.unwrap_or(DEFAULT_TIMEOUT),
     };
@@ -108,21 +119,22 @@ pub fn run(args: &NodesArgs) -> anyhow::Result<ExitCode> {
         )?;
         return Ok(ExitCode::SUCCESS);
     }
-    watch(&connection.connector, &plan, &args.live, &view)
+    watch(&connection.connector, &plan, &args.live, &args.view, query)
 }
 
 pub fn demo(args: &DemoArgs) -> anyhow::Result<ExitCode> {
-    if args.view.wants_list() {
-        return args.view.list();
+    if args.view.figures.wants_list() {
+        return present::nodes::list_columns(&args.view.output);
     }
-    let view = args.view.resolve(match args.scenario {
+    let sources = args.view.sources(match args.scenario {
         Story::SlabLeak => &[Source::Memory, Source::Slab],
         Story::SlowDisk => &[Source::Disk],
         Story::HotNode => &[Source::Thermal],
     })?;
+    let query = args.view.query(&sources)?;
     let plan = Plan {
         hosts: args.scenario.hosts(),
-        sources: view.sources.clone(),
+        sources,
         interval: args.live.interval.unwrap_or(DEMO_INTERVAL),
         timeout: DEFAULT_TIMEOUT,
     };
@@ -134,7 +146,8 @@ pub fn demo(args: &DemoArgs) -> anyhow::Result<ExitCode> {
         &Connector::in_process(Arc::new(cluster)),
         &plan,
         &args.live,
-        &view,
+        &args.view,
+        query,
     )
 }
 
@@ -142,23 +155,20 @@ fn watch(
     connector: &Connector,
     plan: &Plan,
     args: &LiveArgs,
-    view: &View,
+    view: &NodeViewArgs,
+    query: NodeQuery,
 ) -> anyhow::Result<ExitCode> {
-    let mut recorder = args.record.start()?;
-    let presenter = view.presenter();
-    let purpose = match presenter.is_screen() {
-        true => Purpose::Screen,
-        false => Purpose::Batch { shows_jobs: false },
+    let options = RunOptions {
+        purpose: match view.is_batch() {
+            true => Purpose::Batch { shows_jobs: false },
+            false => Purpose::Screen,
+        },
+        count: view.count,
+        recorder: args.record.options(OnLoss::Fail),
     };
-    let watched = runtime::block_on(async {
-        let stop = runtime::stop_signal()?;
-        let mut frames = NodeFrames::start(connector, plan, recorder.as_mut(), purpose);
-        let result = presenter.show_live(&mut frames, stop).await;
-        drop(frames);
-        runtime::disconnect(connector).await;
-        result
-    });
-    watched.and(recorder.map_or(Ok(()), Recorder::finish))?;
+    let open = async |purpose| Ok(NodeFrames::start(connector, plan, purpose));
+    let presenter = present::nodes::presenter(view, query);
+    run::run(options, open, async |_| anyhow::Ok(presenter.start_live()))?;
     Ok(ExitCode::SUCCESS)
 }
 

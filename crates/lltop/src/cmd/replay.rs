@@ -4,26 +4,31 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use anyhow::ensure;
 use clap::Args;
 use jiff::tz::TimeZone;
+use lltop_engine::past::{Past, Recorded, SavedFrames, progress_bar};
+use lltop_engine::warning::warn;
 use lltop_model::frame::Frame;
 use lltop_model::merge::{Merged, Merger, Width};
+use lltop_model::node::NodeFrame;
+use lltop_model::query::Key;
 use lltop_model::timeline::Timeline;
+use lltop_model::when::Period;
+use lltop_store::Subject;
 
 use crate::cli::connection::SiteArgs;
+use crate::cli::node_view::{FigureArgs, NodeViewArgs};
 use crate::cli::period::PeriodArgs;
-use crate::cli::reading::ReadingArgs;
-use crate::cli::view::ViewArgs;
-use crate::failure::{usage, warn};
+use crate::cli::reading::{ReadingArgs, Source};
+use crate::cli::view::{DEFAULT_THRESHOLD, ViewArgs};
+use crate::failure::usage;
 use crate::present::{self, Presenter};
-use crate::source::past::Past;
-use crate::source::recorded::{Recorded, progress_bar};
-use crate::source::saved::SavedFrames;
 
 #[derive(Debug, Args)]
 #[command(after_help = "\
-A recording of nodes takes --from, --to, --follow and the view flags of `lltop nodes`.
-`lltop replay PATH --help` lists them.")]
+For a recording of nodes, --sort-by and --filter work as in `lltop nodes`.
+If both load and nodes were recorded, any flag for nodes selects the nodes.")]
 pub struct ReplayArgs {
     /// Recordings (files or directories), or saved `lctl get_param` text, oldest first: each a file, or a directory with an entry per server
     #[arg(value_name = "PATH")]
@@ -48,62 +53,135 @@ pub struct ReplayArgs {
 
     #[command(flatten)]
     pub view: ViewArgs,
+
+    #[command(flatten, next_help_heading = "Recordings of nodes")]
+    pub figures: FigureArgs,
 }
 
-pub fn run(args: ReplayArgs) -> anyhow::Result<ExitCode> {
-    let query = args.view.query(args.reading.kind())?;
-    let title = args.site.fs.clone().unwrap_or_default();
-    let presenter = present::load::presenter(&args.view, query, title);
-    let is_empty = |path: &PathBuf| path.read_dir().is_ok_and(|mut all| all.next().is_none());
-    match Past::at(args.paths.clone(), &args.site, &args.period)? {
-        Past::Recordings(paths) => args.show_recorded(&paths, presenter),
-        // A recorder that has just started has written nothing yet.
-        Past::Text(paths) if args.follow && paths.iter().all(is_empty) => {
-            args.show_recorded(&paths, presenter)
-        }
-        Past::Text(_) if args.follow => Err(usage(
-            "only a recording can be followed, and this is saved text",
-        )),
-        Past::Text(paths) => args.show_text(paths, presenter),
-    }?;
+pub fn run(args: &ReplayArgs) -> anyhow::Result<ExitCode> {
+    if args.figures.wants_list() {
+        return present::nodes::list_columns(&args.view.output);
+    }
+    let asks_for_nodes = args.figures != FigureArgs::default();
+    let topics = lltop_store::topics(&args.paths);
+    if topics.contains(NodeFrame::TOPIC) && (topics.len() == 1 || asks_for_nodes) {
+        args.show_nodes()?;
+    } else if asks_for_nodes {
+        return Err(usage(
+            "--show, --columns, --reverse, --hide-zeros, --outliers and --one-line need the path of a recording of `lltop nodes`",
+        ));
+    } else {
+        args.show_load()?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 
 impl ReplayArgs {
-    fn show_recorded(&self, paths: &[PathBuf], presenter: Presenter<Frame>) -> anyhow::Result<()> {
-        let mut recorded =
-            Recorded::open(paths, &self.period, self.follow)?.named_by(&self.reading);
+    pub fn uses_screen(&self) -> bool {
+        !self.view.is_batch() && !self.figures.is_batch()
+    }
+
+    fn show_load(&self) -> anyhow::Result<()> {
+        let query = self.view.query(self.reading.kind())?;
+        let title = self.site.fs.clone().unwrap_or_default();
+        let presenter = present::load::presenter(&self.view, query, title);
+        let period = self.period.period()?;
+        let is_empty = |path: &PathBuf| path.read_dir().is_ok_and(|mut all| all.next().is_none());
+        match self.site.past(&self.paths, period)? {
+            Past::Recordings(paths) => self.show_recorded(&paths, period, presenter),
+            // A recorder that has just started has written nothing yet.
+            Past::Text(paths) if self.follow && paths.iter().all(is_empty) => {
+                self.show_recorded(&paths, period, presenter)
+            }
+            Past::Text(_) if self.follow => Err(usage(
+                "only a recording can be followed, and this is saved text",
+            )),
+            Past::Text(paths) => self.show_text(paths, presenter),
+        }
+    }
+
+    fn show_recorded(
+        &self,
+        paths: &[PathBuf],
+        period: Period,
+        presenter: Presenter<Frame>,
+    ) -> anyhow::Result<()> {
+        let names = self.reading.names_of_flags();
+        let mut recorded = Recorded::open(paths, period, self.follow)?.named_by(&names);
         let zone = TimeZone::system();
         if presenter.is_screen() {
             recorded.go_on_screen();
         }
+        let following = self.period.following(self.follow);
         if self.summary {
             recorded.progress = progress_bar(recorded.positions().len());
             let summary = Merged::new(recorded, Width::Whole, zone, false).load(0);
-            return presenter.show_each([summary.map_err(anyhow::Error::msg)]);
+            presenter.show_each([Ok(summary.map_err(anyhow::Error::msg)?)])?;
+        } else if let Some(width) = self.reading.interval {
+            let merged = Merged::new(recorded, Width::Every(width), zone, self.follow);
+            presenter.show_timeline(merged, following)?;
+        } else {
+            presenter.show_timeline(recorded, following)?;
         }
-        let following = self.period.following(self.follow);
-        match self.reading.interval {
-            Some(width) => {
-                let merged = Merged::new(recorded, Width::Every(width), zone, self.follow);
-                presenter.show_timeline(merged, following)
-            }
-            None => presenter.show_timeline(recorded, following),
-        }
+        Ok(())
     }
 
     fn show_text(&self, paths: Vec<PathBuf>, presenter: Presenter<Frame>) -> anyhow::Result<()> {
         if self.reading.interval.is_some() {
             warn("-i merges only recordings; of saved text, name readings that lie that far apart");
         }
-        let frames = SavedFrames::open(paths, &self.reading, &self.site, &self.view.by)?;
+        let frames = SavedFrames::open(paths, self.reading.saved_text(&self.site)?, &self.view.by)?;
         if !self.summary {
-            return presenter.show_each(frames);
+            return Ok(presenter.show_each(frames)?);
         }
         let mut merger = Merger::default();
         for frame in frames {
             merger.add(&*frame?);
         }
-        presenter.show_each([Ok(Arc::new(merger.finish(&TimeZone::system())))])
+        Ok(presenter.show_each([Ok(Arc::new(merger.finish(&TimeZone::system())))])?)
+    }
+
+    fn show_nodes(&self) -> anyhow::Result<()> {
+        if let Some(flag) = self.flag_for_load() {
+            return Err(usage(format!(
+                "{flag} applies only to load, and this is a recording of nodes"
+            )));
+        }
+        let view = NodeViewArgs::of_replay(&self.figures, &self.view);
+        let mut recording = Recorded::open(&self.paths, self.period.period()?, self.follow)?;
+        let recorded = recording.sources();
+        let sources = view.sources(&recorded)?;
+        let presenter = present::nodes::presenter(&view, view.query(&sources)?);
+        ensure!(
+            recorded.is_empty() || sources.iter().any(|source| recorded.contains(source)),
+            "that was not recorded; these frames hold {}",
+            Vec::from_iter(recorded.iter().map(|source| source.name())).join(", ")
+        );
+        if presenter.is_screen() {
+            recording.go_on_screen();
+        }
+        Ok(presenter.show_timeline(recording, self.period.following(self.follow))?)
+    }
+
+    /// The first flag that would change a view of load, and would have no effect on nodes.
+    fn flag_for_load(&self) -> Option<&'static str> {
+        let (view, reading) = (&self.view, &self.reading);
+        let flags = [
+            ("--summary", self.summary),
+            ("--by", view.by != [Key::Client]),
+            ("--threshold", view.threshold != DEFAULT_THRESHOLD),
+            ("--why", view.why),
+            ("--details", view.details),
+            ("--source", reading.source != Source::Servers),
+            ("--interval", reading.interval.is_some()),
+            ("--ost", reading.ost),
+            ("--mdt", reading.mdt),
+            ("--numeric", reading.numeric),
+            ("--jobid-format", !reading.jobid_format.is_empty()),
+            ("--scheduler", reading.scheduler.is_some()),
+        ];
+        flags
+            .into_iter()
+            .find_map(|(flag, is_given)| is_given.then_some(flag))
     }
 }

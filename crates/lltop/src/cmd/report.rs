@@ -9,17 +9,13 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use clap::Args;
 use jiff::tz::TimeZone;
-use lltop_model::frame::Frame;
-use lltop_model::timeline::Timeline;
+use lltop_engine::past::{Past, Recorded, SavedFrames, progress_bar};
 use lltop_output::report::{self, Digest};
 
 use crate::cli::connection::SiteArgs;
 use crate::cli::period::PeriodArgs;
 use crate::cli::reading::ReadingArgs;
-use crate::failure::{usage, warn_of_changes};
-use crate::source::past::Past;
-use crate::source::recorded::{Recorded, progress_bar};
-use crate::source::saved::SavedFrames;
+use crate::failure::usage;
 
 #[derive(Debug, Args)]
 #[command(
@@ -64,18 +60,16 @@ pub fn run(args: &ReportArgs) -> anyhow::Result<ExitCode> {
             output.display()
         )));
     }
-    let digest = match Past::at(args.paths.clone(), &args.site, &args.period)? {
+    let period = args.period.period()?;
+    let digest = match args.site.past(&args.paths, period)? {
         Past::Recordings(paths) => {
-            of_recording(Recorded::open(&paths, &args.period, false)?.named_by(&args.reading))
+            let recorded = Recorded::open(&paths, period, false)?;
+            recorded.named_by(&args.reading.names_of_flags()).digest()
         }
         Past::Text(paths) => {
-            let mut digest = Digest::new(0.0);
-            for frame in progress_bar(paths.len()).wrap_iter(SavedFrames::open(
-                paths,
-                &args.reading,
-                &args.site,
-                &[],
-            )?) {
+            let (mut digest, progress) = (Digest::new(0.0), progress_bar(paths.len()));
+            let frames = SavedFrames::open(paths, args.reading.saved_text(&args.site)?, &[])?;
+            for frame in progress.wrap_iter(frames) {
                 digest.add(&*frame?);
             }
             digest
@@ -93,33 +87,4 @@ pub fn run(args: &ReportArgs) -> anyhow::Result<ExitCode> {
     file.and_then(|mut file| file.write_all(page.as_bytes()))
         .with_context(|| format!("cannot write {}", output.display()))?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn of_recording(mut recorded: Recorded<Frame>) -> Digest {
-    let times = || {
-        recorded
-            .positions()
-            .filter_map(|position| recorded.mark(position)?.time)
-    };
-    let length = times()
-        .max()
-        .zip(times().min())
-        .map(|(last, first)| last.duration_since(first));
-    let mut digest = Digest::new(length.unwrap_or_default().as_secs_f64());
-    recorded
-        .problems()
-        .into_iter()
-        .for_each(|problem| digest.add_problem(problem));
-    recorded.progress = progress_bar(recorded.positions().len());
-    let mut warn = warn_of_changes();
-    for position in recorded.positions() {
-        match recorded.load(position) {
-            Ok(frame) => digest.add(&frame),
-            Err(why) => {
-                recorded.progress.suspend(|| warn(why.clone()));
-                digest.add_problem(why);
-            }
-        }
-    }
-    digest
 }

@@ -17,7 +17,7 @@ pub struct Story {
 
 impl Story {
     pub fn new() -> Self {
-        let stand_in = StandIn::new(LLTOP, &["--scenario", "metadata-storm", "--clients", "32"]);
+        let stand_in = StandIn::new(&["--scenario", "metadata-storm", "--clients", "32"]);
         let programs = &stand_in.programs;
         std::fs::rename(programs.file("lctl"), programs.file("lctl.plain"))
             .expect("our own folder");

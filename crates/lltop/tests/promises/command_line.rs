@@ -1,5 +1,6 @@
 //! Commands, flags, their values, the keys of the configuration and exit statuses.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use lltop_model::node::Source;
@@ -15,7 +16,17 @@ fn no_command_flag_or_value_is_gone() {
     let keys = Key::ALL.map(|key| format!("lltop --by={}", key.name()));
     let sources = Source::ALL.map(|source| format!("lltop nodes --show={}", source.name()));
     let words = words.lines().map(str::to_owned);
-    golden::hold("command-line", words.chain(keys).chain(sources));
+    let mut found = BTreeSet::from_iter(words.chain(keys).chain(sources));
+    // A recording of nodes was released with a flag set of its own, which `replay` now includes.
+    // That list gave each switch the values `true` and `false`, which no user could type.
+    for line in golden::broken("command-line", &found) {
+        let word = line.replace("replay OF-NODES", "replay");
+        if found.contains(word.trim_end_matches("=true").trim_end_matches("=false")) && word != line
+        {
+            found.insert(line);
+        }
+    }
+    golden::hold("command-line", found);
 }
 
 #[test]

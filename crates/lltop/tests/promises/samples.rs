@@ -95,8 +95,8 @@ impl Samples {
         let folder = self.folder.path().join(format!("{scenario}-{second}"));
         fs::create_dir_all(&folder).expect("our own folder");
         for host in ["mds1", "mds2", "oss1", "oss2", "oss3", "oss4"] {
-            let mut lctl = lltop(&format!(
-                "stand-in --scenario {scenario} --epoch 1800000000 --at {second} --host {host} \
+            let mut lctl = lltop_testkit::stand_in::lctl(&format!(
+                "--scenario {scenario} --epoch 1800000000 --at {second} --host {host} \
                  get_param *.*.exports.*.stats *.*.exports.*.ldlm_stats *.*.exports.*.uuid \
                  *.*.job_stats *.*.recovery_status osd-*.*.kbytes* *.*.*.stats version"
             ));

@@ -56,10 +56,7 @@ fn replay_gives_the_live_json_and_merging_keeps_its_deltas() {
 
 #[test]
 fn a_team_follows_one_recorder_by_the_file_systems_name() {
-    let (directory, servers) = (
-        tempdir().unwrap(),
-        StandIn::new(LLTOP, &["--scenario", "busy"]),
-    );
+    let (directory, servers) = (tempdir().unwrap(), StandIn::new(&["--scenario", "busy"]));
     let (config, recording) = (
         directory.path().join("config.toml"),
         directory.path().join("rec"),

@@ -30,9 +30,12 @@ fn job_ids_stay_text_and_nothing_is_loaded() {
     let directory = tempdir().unwrap();
     let path = directory.path().join("page.html");
     let readings = ["0", "10"].map(|second| {
-        let server = "stand-in --scenario awkward-ids --epoch 1800000000 --host mds1";
+        let server = "--scenario awkward-ids --epoch 1800000000 --host mds1";
         let patterns = "mdt.*.job_stats mdt.*.exports.*.stats";
-        let answer = run(&format!("{server} --at {second} get_param {patterns}"), &[]);
+        let answer =
+            lltop_testkit::stand_in::lctl(&format!("{server} --at {second} get_param {patterns}"))
+                .output()
+                .unwrap();
         let text = String::from_utf8_lossy(&answer.stdout);
         let reading = directory.path().join(second);
         fs::write(

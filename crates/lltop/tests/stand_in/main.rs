@@ -6,7 +6,7 @@ use lltop_testkit::stand_in::StandIn;
 
 fn ask(host: &str, command: &str) -> Output {
     let flags = ["--scenario", "steady", "--lustre", "2.17"];
-    let stand_in = StandIn::new(env!("CARGO_BIN_EXE_lltop"), &flags);
+    let stand_in = StandIn::new(&flags);
     let mut shell = Command::new("sh");
     shell.arg(stand_in.remote_shell()).args([host, command]);
     shell.output().expect("a shell")

@@ -175,7 +175,7 @@ impl SiteConfig {
         }
         let in_home = |file: &str| {
             let rest = file.strip_prefix("~/")?;
-            Some(known_hosts::account_home()?.join(rest))
+            Some(crate::state::account_home()?.join(rest))
         };
         let expand = |file: String| in_home(&file).unwrap_or_else(|| file.into());
         files.into_iter().map(expand).collect()

@@ -1,12 +1,12 @@
 //! lltop's own `known_hosts`. Keys that nobody has checked go here, where other logins do not
 //! trust them.
 
-use std::fs::{DirBuilder, File};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use nix::unistd::{User, geteuid};
+use crate::state::{self, is_ours};
 
 /// The file, and its size when this process first needed it.
 static FILE: OnceLock<Option<(PathBuf, u64)>> = OnceLock::new();
@@ -32,13 +32,10 @@ pub(crate) fn report_new_key() {
 /// Creates the file if need be. `None` if it cannot be written, or belongs to someone else.
 pub(super) fn prepare() -> Option<&'static Path> {
     let create = || {
-        let folder = state_home()?.join("lltop");
-        let mut builder = DirBuilder::new();
-        builder.recursive(true).mode(0o700).create(&folder).ok()?;
-        let path = folder.join("known_hosts");
+        let path = state::directory()?.join("known_hosts");
         let mut options = File::options();
         options.append(true).create(true).mode(0o600);
-        is_ours(&folder).then(|| options.open(&path).ok())??;
+        options.open(&path).ok()?;
         is_ours(&path).then(|| (path.clone(), size(&path)))
     };
     FILE.get_or_init(create).as_ref().map(|(path, _)| &**path)
@@ -46,24 +43,4 @@ pub(super) fn prepare() -> Option<&'static Path> {
 
 pub(super) fn size(path: &Path) -> u64 {
     path.metadata().map_or(0, |metadata| metadata.len())
-}
-
-/// The home that ssh means by `~`.
-pub(super) fn account_home() -> Option<PathBuf> {
-    Some(User::from_uid(geteuid()).ok()??.dir)
-}
-
-fn state_home() -> Option<PathBuf> {
-    // Under `sudo` or `su`, these may still name the directories of the first user.
-    let variable = |name| {
-        let path = PathBuf::from(std::env::var_os(name)?);
-        let is_another_users = path.exists() && !is_ours(&path);
-        (path.is_absolute() && !is_another_users).then_some(path)
-    };
-    let home = || variable("HOME").or_else(account_home);
-    variable("XDG_STATE_HOME").or_else(|| Some(home()?.join(".local/state")))
-}
-
-fn is_ours(path: &Path) -> bool {
-    (path.metadata()).is_ok_and(|metadata| metadata.uid() == geteuid().as_raw())
 }

@@ -9,13 +9,17 @@ use clap::Command;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
-use super::{EXIT_STATUS, full_name};
+use super::words::{EXIT_STATUS, full_name};
 
-const FILES: [(&str, &str); 3] = [
+const FILES: [(&str, &str); 4] = [
     ("/etc/lltop/config.toml", "The site's configuration."),
     (
         "~/.config/lltop/config.toml",
         "The user's configuration, whose keys win.",
+    ),
+    (
+        "~/.local/state/lltop/lltop.log",
+        "The log of --verbose under a screen.",
     ),
     (
         "/usr/share/doc/lltop/",

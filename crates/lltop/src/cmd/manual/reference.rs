@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use clap::{Arg, Command};
 
-use super::{EXIT_STATUS, full_name, spellings, takes_value};
+use super::words::{EXIT_STATUS, full_name, spellings, takes_value};
 
 pub fn write(out: &mut impl Write, commands: &[&Command]) -> io::Result<()> {
     writeln!(

@@ -1,0 +1,57 @@
+//! Real clients: those that are named, or else this machine.
+
+use std::path::Path;
+
+use lltop_collect::clients::{Collector, Node};
+use lltop_collect::nid_map::NidMap;
+use lltop_collect::{discover, live};
+
+use super::finish::Naming;
+use super::frames::Frames;
+use crate::error::Error;
+use crate::purpose::Purpose;
+
+pub struct Clients {
+    pub nodes: Vec<Node>,
+    /// The file system of the mount point that was given.
+    fs: Option<String>,
+}
+
+impl Clients {
+    pub fn named(hosts: &[String]) -> Self {
+        Self {
+            nodes: hosts.iter().cloned().map(Node::from).collect(),
+            fs: None,
+        }
+    }
+
+    pub async fn this_machine(mount: Option<&Path>) -> Result<Self, Error> {
+        let fs = match mount {
+            Some(mount) => Some(discover::find(mount).await?.name),
+            None => None,
+        };
+        let name = nix::unistd::gethostname().map_err(std::io::Error::from)?;
+        let node = Node {
+            name: name.to_string_lossy().into_owned(),
+            host: "localhost".to_owned(),
+        };
+        Ok(Self {
+            nodes: vec![node],
+            fs,
+        })
+    }
+
+    /// Starts reading. Call it inside the runtime.
+    pub fn open(
+        self,
+        nid_map: NidMap,
+        mut options: live::Options,
+        naming: Naming,
+        purpose: Purpose,
+    ) -> Frames {
+        options.selection.fs.clone_from(&self.fs);
+        let collector = Collector::new(&self.nodes, nid_map, &options);
+        let title = self.fs.unwrap_or_default();
+        Frames::new(title, collector, options.connector, naming, purpose)
+    }
+}

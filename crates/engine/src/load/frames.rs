@@ -1,0 +1,190 @@
+//! Live frames of load: collected, named and judged.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use lltop_collect::live;
+use lltop_model::frame::Frame;
+use lltop_transport::Connector;
+use tokio::time::{Instant, Interval, MissedTickBehavior, interval, sleep};
+
+use super::collector::Collector;
+use super::finish::{Judge, Naming};
+use super::waiting::{Unfinished, Waiting};
+use crate::error::Error;
+use crate::memory;
+use crate::no_data::{FailuresByRemedy, NoData};
+use crate::purpose::Purpose;
+use crate::run::{Feed, FeedEvent, FinishedFrame, Update};
+
+/// Local users are named within this, so that even a single frame has them.
+const USER_NAME_PATIENCE: Duration = Duration::from_millis(50);
+const CONFIRMATION_POLL: Duration = Duration::from_millis(10);
+const RENAME_PERIOD: Duration = Duration::from_millis(500);
+
+/// The feed of every command that reads Lustre load.
+pub struct Frames {
+    /// The file system's name, where it is known.
+    pub title: String,
+    collector: Collector,
+    /// The mount point by which the servers were found.
+    pub(super) mount: Option<PathBuf>,
+    connector: Connector,
+    naming: Naming,
+    judge: Judge,
+    purpose: Purpose,
+    has_started: bool,
+    /// Frames that wait for names. They are kept here so that [`Feed::wait`] is safe to cancel.
+    waiting: Waiting,
+    /// That of the last finished frame.
+    period: Range<Instant>,
+    renames: Interval,
+    last_progress: Option<Instant>,
+}
+
+impl Frames {
+    pub(crate) fn new(
+        title: String,
+        collector: impl Into<Collector>,
+        connector: Connector,
+        naming: Naming,
+        purpose: Purpose,
+    ) -> Self {
+        let mut renames = interval(RENAME_PERIOD);
+        renames.set_missed_tick_behavior(MissedTickBehavior::Skip);
+        Self {
+            title,
+            collector: collector.into(),
+            mount: None,
+            connector,
+            naming,
+            judge: Judge::default(),
+            purpose,
+            has_started: false,
+            waiting: Waiting::new(),
+            period: Instant::now()..Instant::now(),
+            renames,
+            last_progress: None,
+        }
+    }
+
+    fn take(&mut self, update: live::Update) -> Result<(), Error> {
+        let lookup = self.naming.lookup();
+        match update {
+            live::Update::Heard(nids) => {
+                self.waiting.note_answer();
+                lookup.inspect(|lookup| lookup.prefetch(&nids));
+            }
+            live::Update::Frame(frame) => {
+                memory::check_jobs(&frame)?;
+                let newest = self.waiting.push(frame, self.purpose.reads_jobs());
+                if let Some(lookup) = lookup.filter(|_| newest.needs_scheduler) {
+                    lookup.confirm(newest.period.end);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn should_wait(&self, unfinished: &Unfinished) -> bool {
+        let end = unfinished.period.end;
+        unfinished.needs_scheduler
+            && end.elapsed() < self.purpose.scheduler_limits().confirmation
+            && self.naming.lookup().is_some_and(|it| it.will_confirm(end))
+    }
+
+    /// Why a frame has no load in it at all. `None` if it has some.
+    fn diagnose(&self, frame: &Frame) -> Option<NoData> {
+        if !frame.targets.is_empty() {
+            return None;
+        }
+        let mut failures = FailuresByRemedy::new();
+        for (server, trouble) in self.collector.troubles() {
+            failures
+                .entry(trouble.remedy.to_string())
+                .or_default()
+                .push((server.to_string(), trouble.what.to_string()));
+        }
+        if failures.is_empty() {
+            let hosts = frame.hosts_title().to_lowercase();
+            return Some(NoData::NoChosenTarget { hosts });
+        }
+        let is_locked_out = self
+            .collector
+            .troubles()
+            .values()
+            .any(|it| it.is_unreachable);
+        Some(NoData::HostsFailed {
+            failures,
+            local_mount: self.mount.clone().filter(|_| is_locked_out),
+        })
+    }
+}
+
+impl Feed for Frames {
+    type Frame = Frame;
+
+    /// It fails only if a frame is too large for the memory limit.
+    async fn wait(&mut self) -> Result<FeedEvent<Frame>, Error> {
+        loop {
+            let oldest = self.waiting.frames.front();
+            if let Some(ready) = oldest.filter(|it| !self.should_wait(it)) {
+                (self.naming.prepare(&ready.frame, USER_NAME_PATIENCE, false)).await;
+                return Ok(FeedEvent::FrameReady);
+            }
+            tokio::select! {
+                update = self.collector.next() => self.take(update)?,
+                () = sleep(CONFIRMATION_POLL), if !self.waiting.frames.is_empty() => continue,
+                _ = self.renames.tick(), if self.purpose == Purpose::Screen => {
+                    if let Some(frame) = self.judge.rename(self.naming.names_during(&self.period)) {
+                        return Ok(FeedEvent::Update(Update::Renamed(frame)));
+                    }
+                    self.last_progress = None;
+                }
+            }
+            let is_due = self
+                .last_progress
+                .is_none_or(|told| told.elapsed() > RENAME_PERIOD / 10);
+            if self.purpose == Purpose::Screen && !self.has_started && is_due {
+                self.last_progress = Some(Instant::now());
+                return Ok(FeedEvent::Update(Update::Progress(
+                    self.collector.progress(),
+                )));
+            }
+        }
+    }
+
+    fn finish(&mut self, note: Option<String>) -> Option<FinishedFrame<Frame>> {
+        let Unfinished {
+            mut frame,
+            period,
+            needs_scheduler,
+        } = self.waiting.frames.pop_front()?;
+        let end = needs_scheduler.then_some(period.end);
+        frame
+            .notes
+            .extend(self.naming.lookup().and_then(|lookup| lookup.note(end)));
+        frame.notes.extend(note);
+        self.has_started = true;
+        let waited = period.end.elapsed();
+        let frame = self.judge.finish(*frame, self.naming.names_during(&period));
+        tracing::debug!(
+            targets = frame.targets.len(),
+            client_cells = frame.clients.cell_count(),
+            job_cells = frame.jobs.cell_count(),
+            waited_for_names = ?waited,
+            "judged the load"
+        );
+        self.period = period;
+        Some(FinishedFrame {
+            reduced: self.judge.reduced_newest().unwrap_or_else(|| frame.clone()),
+            no_data: self.diagnose(&frame),
+            whole: frame,
+        })
+    }
+
+    fn connector(&self) -> &Connector {
+        &self.connector
+    }
+}

@@ -1,0 +1,146 @@
+//! Which server holds which target, and how full each is, as this client sees it.
+
+use std::io;
+use std::path::Path;
+
+use lltop_collect::discover::{self, FileSystem, Pools, Space, Target, Topology};
+use lltop_collect::nid_map::NidMap;
+use lltop_lustre::df::Answer;
+use lltop_lustre::import::Health;
+use lltop_lustre::name::TargetKind;
+use lltop_model::hostlist;
+use lltop_output::map::{MapDocument, ServerEntry, TargetEntry};
+
+use crate::error::Error;
+use crate::runtime;
+use crate::warning::warn;
+
+/// The ssh host of each server of the file system at `mount`, failover partners included.
+pub fn servers(mount: &Path, nid_map: &NidMap) -> Result<Vec<String>, Error> {
+    runtime::run_once(&[], async {
+        let topology = discover::discover(&discover::find(mount).await?, nid_map).await?;
+        let hosts = topology.hosts()?;
+        let unmapped = topology.servers.iter().filter(|it| it.host.is_none());
+        let unmapped = hostlist::fold(unmapped.map(|server| &server.name));
+        if !unmapped.is_empty() {
+            warn(format_args!(
+                "left out {unmapped}, standing by with no ssh address; --nid-map gives one"
+            ));
+        }
+        Ok(hosts)
+    })?
+}
+
+/// Gives the map of the file system at `mount` to `print`, then warns of what is unknown in it.
+pub fn read(
+    mount: &Path,
+    nid_map: &NidMap,
+    print: impl FnOnce(&MapDocument<'_>) -> io::Result<()>,
+) -> Result<(), Error> {
+    runtime::run_once(&[], async {
+        let fs = discover::find(mount).await?;
+        let topology = discover::discover(&fs, nid_map).await?;
+        let (space, pools) = tokio::join!(discover::space(&fs, &topology), discover::pools(&fs));
+        let document = document(&fs, &topology, &space, pools.as_ref().ok());
+        print(&document)?;
+
+        let targets = &document.targets;
+        let is_unmeasured = |target: &&TargetEntry| target.fill.is_none() && !target.deactivated;
+        let unmeasured = targets.iter().filter(is_unmeasured).count();
+        if unmeasured > 0 {
+            let why = space.trouble.as_deref().unwrap_or("lfs df gives none");
+            warn(format_args!(
+                "the fill of {unmeasured} of {} targets is unknown ({why})",
+                targets.len()
+            ));
+        }
+        if let Err(why) = &pools {
+            warn(format_args!("pools are unknown ({why})"));
+        }
+        if targets.iter().all(|target| target.partners.is_none()) {
+            let why = discover::why_no_imports().await;
+            warn(format_args!("failover partners are unknown ({why})"));
+        }
+        Ok(())
+    })?
+}
+
+fn document<'a>(
+    fs: &'a FileSystem,
+    topology: &'a Topology,
+    space: &Space,
+    pools: Option<&'a Pools>,
+) -> MapDocument<'a> {
+    let servers = topology.servers.iter().map(|server| ServerEntry {
+        name: &server.name,
+        host: server.host.as_deref(),
+        nids: &server.nids,
+        standby: server.standby,
+        targets: topology
+            .targets
+            .iter()
+            .filter(|target| target.is_on(server))
+            .map(|target| target.name.as_str())
+            .collect(),
+    });
+    MapDocument {
+        schema: lltop_output::json::SCHEMA,
+        fs: &fs.name,
+        mount: fs.mount.to_string_lossy().into_owned(),
+        servers: servers.collect(),
+        targets: topology
+            .targets
+            .iter()
+            .map(|target| target_entry(target, space.answers.get(&target.name), pools))
+            .collect(),
+    }
+}
+
+fn target_entry<'a>(
+    target: &'a Target,
+    answer: Option<&Answer>,
+    pools: Option<&'a Pools>,
+) -> TargetEntry<'a> {
+    let usage = match answer {
+        Some(Answer::Usage(usage, _)) => Some(usage),
+        _ => None,
+    };
+    TargetEntry {
+        name: &target.name,
+        kind: match target.kind {
+            TargetKind::Mdt => "mdt",
+            TargetKind::Ost => "ost",
+        },
+        index: target.index,
+        server: target.server.as_deref(),
+        partners: target.partners.as_deref(),
+        state: state(target, answer),
+        import_state: target.state.as_deref(),
+        deactivated: target.deactivated,
+        pools: pools.map(|pools| {
+            pools
+                .get(&target.name)
+                .into_iter()
+                .flatten()
+                .map(String::as_str)
+                .collect()
+        }),
+        total_bytes: usage.map(|usage| usage.total),
+        used_bytes: usage.map(|usage| usage.used),
+        available_bytes: usage.map(|usage| usage.available),
+        fill: usage.and_then(|usage| usage.fill()),
+    }
+}
+
+/// An import can say `FULL` of a server that has just frozen, so only an answer makes it `up`.
+fn state(target: &Target, answer: Option<&Answer>) -> Option<&'static str> {
+    Some(match (target.health(), answer) {
+        _ if target.deactivated => "deactivated",
+        (Some(Health::Recovering | Health::Evicted), _) => "recovering",
+        (Some(Health::Disconnected | Health::Closed), _) | (_, Some(Answer::Failed(_))) => "down",
+        (_, Some(Answer::Inactive)) => "deactivated",
+        (_, Some(Answer::Usage(..))) => "up",
+        (Some(Health::Connected), None) => "connected",
+        (None, None) => return None,
+    })
+}

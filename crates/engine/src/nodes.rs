@@ -1,0 +1,59 @@
+//! Live frames of node figures.
+
+use std::sync::Arc;
+
+use lltop_collect::nodes::{NodeFeed, Plan};
+use lltop_model::node::NodeFrame;
+use lltop_transport::Connector;
+
+use crate::error::Error;
+use crate::no_data::NoData;
+use crate::purpose::Purpose;
+use crate::run::{Feed, FeedEvent, FinishedFrame};
+
+/// The feed of `lltop nodes`.
+pub struct NodeFrames {
+    feed: NodeFeed,
+    connector: Connector,
+    waiting: Option<NodeFrame>,
+}
+
+impl NodeFrames {
+    /// Starts reading. Call it inside the runtime.
+    pub fn start(connector: &Connector, plan: &Plan, purpose: Purpose) -> Self {
+        tracing::info!(nodes = plan.hosts.len(), interval = ?plan.interval, "reading nodes");
+        Self {
+            feed: NodeFeed::start(connector, plan, purpose.start()),
+            connector: connector.clone(),
+            waiting: None,
+        }
+    }
+}
+
+impl Feed for NodeFrames {
+    type Frame = NodeFrame;
+
+    async fn wait(&mut self) -> Result<FeedEvent<NodeFrame>, Error> {
+        self.waiting = Some(self.feed.next().await);
+        Ok(FeedEvent::FrameReady)
+    }
+
+    fn finish(&mut self, note: Option<String>) -> Option<FinishedFrame<NodeFrame>> {
+        let mut frame = self.waiting.take()?;
+        let is_empty = frame.nodes.iter().all(|node| node.sample.is_none());
+        let no_data = is_empty.then(|| NoData::NodesFailed {
+            causes: frame.causes(&[]).iter().map(ToString::to_string).collect(),
+        });
+        frame.trouble = note;
+        let frame = Arc::new(frame);
+        Some(FinishedFrame {
+            whole: frame.clone(),
+            reduced: frame,
+            no_data,
+        })
+    }
+
+    fn connector(&self) -> &Connector {
+        &self.connector
+    }
+}

@@ -1,0 +1,9 @@
+//! Frames from recordings and from saved `lctl get_param` text.
+
+mod paths;
+mod recorded;
+mod saved;
+
+pub use paths::Past;
+pub use recorded::{Recorded, Replayed, progress_bar};
+pub use saved::{SavedFrames, SavedTextOptions};

@@ -1,0 +1,267 @@
+//! A recording of either subject, whose problems reach the user.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indicatif::{ProgressBar, ProgressFinish};
+use jiff::tz::TimeZone;
+use lltop_model::frame::Frame;
+use lltop_model::node::{NodeFrame, Source};
+use lltop_model::timeline::{Mark, Timeline};
+use lltop_model::when::Period;
+use lltop_output::report::Digest;
+use lltop_store::{Reading, Recording, Subject};
+
+use crate::error::Error;
+use crate::load::NameOptions;
+use crate::warning::{warn, warn_of_changes};
+
+const MAX_WARNINGS: usize = 20;
+
+/// A kind of frame that can carry a note about its recording.
+pub trait Replayed: Subject + Clone {
+    /// Has the screen say this above the frame.
+    fn annotate(&mut self, note: String);
+}
+
+impl Replayed for Frame {
+    fn annotate(&mut self, note: String) {
+        self.notes.push(note);
+    }
+}
+
+impl Replayed for NodeFrame {
+    fn annotate(&mut self, note: String) {
+        self.trouble = Some(note);
+    }
+}
+
+/// An open recording, as a [`Timeline`].
+pub struct Recorded<F> {
+    recording: Recording<F>,
+    /// What the flags change in each frame.
+    adjust: Box<dyn Fn(&mut F) + Send>,
+    /// Counts the frames that are loaded. It is hidden unless a command shows it.
+    pub progress: ProgressBar,
+    /// A screen hides stderr, so there a problem is put in every frame's notes.
+    is_on_screen: bool,
+    note: Option<String>,
+    told: BTreeSet<String>,
+    was_stalled: bool,
+}
+
+impl Recorded<Frame> {
+    /// Applies `--numeric` and `--jobid-format`.
+    pub fn named_by(self, names: &NameOptions) -> Self {
+        let (is_numeric, formats) = (names.is_numeric, names.jobid_formats.clone());
+        let adjust = Box::new(move |frame: &mut Frame| {
+            if is_numeric {
+                frame.forget_names();
+            }
+            if !formats.is_empty() {
+                let names = Arc::make_mut(&mut frame.names);
+                names.jobid_formats.clone_from(&formats);
+            }
+        });
+        Self { adjust, ..self }
+    }
+
+    /// Reads every frame into the summary from which a report is drawn.
+    pub fn digest(mut self) -> Digest {
+        let times = || {
+            self.positions()
+                .filter_map(|position| self.mark(position)?.time)
+        };
+        let length = times()
+            .max()
+            .zip(times().min())
+            .map(|(last, first)| last.duration_since(first));
+        let mut digest = Digest::new(length.unwrap_or_default().as_secs_f64());
+        self.problems()
+            .into_iter()
+            .for_each(|problem| digest.add_problem(problem));
+        self.progress = progress_bar(self.positions().len());
+        let mut warn = warn_of_changes();
+        for position in self.positions() {
+            match self.load(position) {
+                Ok(frame) => digest.add(&frame),
+                Err(why) => {
+                    self.progress.suspend(|| warn(why.clone()));
+                    digest.add_problem(why);
+                }
+            }
+        }
+        digest
+    }
+}
+
+impl Recorded<NodeFrame> {
+    /// The sources of frames spread over the recording, which may hold several different runs.
+    pub fn sources(&mut self) -> Vec<Source> {
+        let positions = self.positions();
+        let step = positions.len() / 16 + 1;
+        let spread = positions.clone().step_by(step).chain(positions.last());
+        let mut sources = Vec::new();
+        for frame in spread.filter_map(|position| self.load(position).ok()) {
+            for source in frame.sources.iter() {
+                if !sources.contains(source) {
+                    sources.push(*source);
+                }
+            }
+        }
+        sources
+    }
+}
+
+impl<F: Replayed> Recorded<F> {
+    /// Opens the frames within `period`, and warns of what is missing.
+    pub fn open(paths: &[PathBuf], period: Period, follow: bool) -> Result<Self, Error> {
+        let zone = TimeZone::system();
+        let reading = Reading {
+            period,
+            follow,
+            zone,
+        };
+        let bar = progress_bar(0);
+        let mut recording = Recording::open(paths, reading, |done, files| {
+            bar.set_length(files as u64);
+            bar.set_position(done as u64);
+        })?;
+        drop(bar);
+        if !follow && let Some(why) = why_unreadable(&mut recording) {
+            return Err(Error::UnreadableFrames(Some(why)));
+        }
+        let problems = recording.problems();
+        if recording.positions().is_empty() && !follow {
+            let topics = lltop_store::topics(paths);
+            return Err(
+                match topics.first().filter(|_| !topics.contains(F::TOPIC)) {
+                    Some(topic) => Error::WrongTopic {
+                        found: topic.to_string(),
+                        wanted: F::TOPIC,
+                    },
+                    None => Error::EmptyRecording(match problems.first() {
+                        Some(problem) => format!("{}; {problem}", recording.why_empty()),
+                        None => recording.why_empty(),
+                    }),
+                },
+            );
+        }
+        tracing::info!(
+            topic = F::TOPIC,
+            frames = recording.positions().len(),
+            follow,
+            "opened the recording"
+        );
+        problems.iter().take(MAX_WARNINGS).for_each(warn);
+        if problems.len() > MAX_WARNINGS {
+            warn(format_args!(
+                "and {} more such; --from and --to narrow the list",
+                problems.len() - MAX_WARNINGS
+            ));
+        }
+        let mut recorded = Self {
+            recording,
+            adjust: Box::new(|_| {}),
+            progress: ProgressBar::hidden(),
+            is_on_screen: false,
+            note: None,
+            told: problems.iter().map(|problem| gist(problem)).collect(),
+            was_stalled: false,
+        };
+        recorded.tell_of_stall();
+        Ok(recorded)
+    }
+
+    /// From now on, problems appear above the frame instead of as warnings.
+    pub fn go_on_screen(&mut self) {
+        let problems = self.problems();
+        self.is_on_screen = true;
+        self.note = problems.first().map(|first| match problems.len() - 1 {
+            0 => first.clone(),
+            more => format!("{first} (+{more} more, on stderr)"),
+        });
+    }
+
+    fn tell_of_new_problems(&mut self) {
+        for problem in self.problems() {
+            match (self.told.insert(gist(&problem)), self.is_on_screen) {
+                (false, _) => {}
+                (true, false) => warn(problem),
+                (true, true) => self.note = Some(problem),
+            }
+        }
+    }
+
+    /// A screen shows it by itself.
+    fn tell_of_stall(&mut self) {
+        let is_stalled = self.is_stalled();
+        let is_news = is_stalled && !self.was_stalled && !self.is_on_screen;
+        self.was_stalled = is_stalled;
+        let newest = self.positions().next_back().and_then(|at| self.mark(at));
+        if is_news && let Some(time) = newest.and_then(|mark| mark.time) {
+            let time = lltop_model::when::show(time, &TimeZone::system());
+            warn(format_args!(
+                "the newest frame is from {time}; is the recorder running?"
+            ));
+        }
+    }
+
+    fn problems(&self) -> Vec<String> {
+        self.recording.problems()
+    }
+}
+
+/// The first frame's cause, where there are frames and none can be read.
+fn why_unreadable<F: Subject>(recording: &mut Recording<F>) -> Option<String> {
+    let mut first = None;
+    for position in recording.positions() {
+        first.get_or_insert(recording.load(position).err()?);
+    }
+    first
+}
+
+/// A problem up to the end of its stretch, which moves on while two recorders overlap.
+fn gist(problem: &str) -> String {
+    let start = problem.rsplit_once(" to ").map_or(problem, |it| it.0);
+    start.to_owned()
+}
+
+/// Drawn only where stderr is a terminal.
+pub fn progress_bar(length: usize) -> ProgressBar {
+    ProgressBar::new(length as u64).with_finish(ProgressFinish::AndClear)
+}
+
+impl<F: Replayed> Timeline<F> for Recorded<F> {
+    fn refresh(&mut self) -> bool {
+        let has_grown = self.recording.refresh();
+        self.tell_of_new_problems();
+        self.tell_of_stall();
+        has_grown
+    }
+
+    fn is_stalled(&self) -> bool {
+        self.recording.is_stalled()
+    }
+
+    fn positions(&self) -> Range<usize> {
+        self.recording.positions()
+    }
+
+    fn mark(&self, position: usize) -> Option<Mark> {
+        self.recording.mark(position)
+    }
+
+    fn load(&mut self, position: usize) -> Result<Arc<F>, String> {
+        self.progress.inc(1);
+        let mut loaded = self.recording.load(position)?;
+        let frame = Arc::make_mut(&mut loaded);
+        (self.adjust)(frame);
+        if let Some(note) = &self.note {
+            frame.annotate(note.clone());
+        }
+        Ok(loaded)
+    }
+}

@@ -1,0 +1,76 @@
+//! The recorder of a live run, whose problems reach the user.
+
+use std::sync::Arc;
+
+use lltop_store::Subject;
+use lltop_transport::memory::Limit;
+
+use crate::error::Error;
+use crate::purpose::Purpose;
+use crate::warning::warn;
+
+/// Frames that wait for the disk may take this fraction of a memory limit.
+const QUEUE_SHARE: u64 = 16;
+
+/// What it means for the run if frames could not be recorded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OnLoss {
+    /// The run succeeds with a warning.
+    Warn,
+    /// The run fails at its end.
+    Fail,
+}
+
+/// Where and how a run is recorded.
+pub struct RecorderOptions {
+    /// The directory, rotation and retention.
+    pub store: lltop_store::Options,
+    /// How lost frames are reported.
+    pub on_loss: OnLoss,
+}
+
+pub(crate) struct Recorder<F> {
+    recorder: lltop_store::Recorder<F>,
+    on_loss: OnLoss,
+    was_recording: bool,
+}
+
+impl<F: Subject> Recorder<F> {
+    pub fn start(RecorderOptions { mut store, on_loss }: RecorderOptions) -> Result<Self, Error> {
+        if let Some(limit) = Limit::lowest() {
+            let room = (limit.bytes / QUEUE_SHARE) as usize;
+            store.max_queued_bytes = store.max_queued_bytes.min(room);
+        }
+        tracing::info!(directory = %store.directory.display(), "recording");
+        Ok(Self {
+            recorder: lltop_store::Recorder::start(store).map_err(Error::RecorderStart)?,
+            on_loss,
+            was_recording: true,
+        })
+    }
+
+    pub fn record(&self, frame: Arc<F>) {
+        self.recorder.record(frame);
+    }
+
+    /// A line for the next frame. Without a screen, there is also a warning when recording stops
+    /// or resumes.
+    pub fn trouble(&mut self, purpose: Purpose) -> Option<String> {
+        let (is_recording, trouble) = (self.recorder.is_recording(), self.recorder.trouble()?);
+        let is_news = std::mem::replace(&mut self.was_recording, is_recording) != is_recording;
+        if is_news && purpose != Purpose::Screen {
+            warn(&trouble);
+        }
+        Some(trouble)
+    }
+
+    /// Closes the file, and reports what was lost during the whole run.
+    pub fn finish(self) -> Result<(), Error> {
+        match (self.recorder.finish(), self.on_loss) {
+            (Ok(()), _) => {}
+            (Err(loss), OnLoss::Warn) => warn(loss),
+            (Err(loss), OnLoss::Fail) => return Err(Error::FramesLost(loss)),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,172 @@
+//! The flags that choose rows and columns, for live nodes and recorded ones alike.
+
+use std::num::NonZeroU64;
+
+use clap::Args;
+use lltop_model::node::{Column, NodeQuery, Source};
+
+use super::output::OutputArgs;
+use super::view::{ViewArgs, parse_filters};
+use crate::failure::usage;
+
+/// The view flags that only nodes have.
+#[derive(Debug, Clone, Default, PartialEq, Args)]
+pub struct FigureArgs {
+    /// What to read and show; `all` for everything, `list` to print each column [default: cpu]
+    ///
+    /// One or more of cpu, memory, slab, buddy, disk, net, ib, tcp, sockets, nfs, inodes, process,
+    /// thermal, lustre and lnet, joined by commas.
+    #[arg(long, value_name = "SOURCE", value_delimiter = ',')]
+    show: Vec<String>,
+
+    /// Show only these columns, by name or number
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
+    columns: Vec<String>,
+
+    /// Put the smallest first
+    #[arg(short, long)]
+    reverse: bool,
+
+    /// Leave out rows with zero in the sort column
+    #[arg(short = 'z', long)]
+    hide_zeros: bool,
+
+    /// List the nodes that stand far from their peers in any shown figure
+    #[arg(long)]
+    pub outliers: bool,
+
+    /// Print --columns, or else the sort column, for all nodes side by side
+    #[arg(long, conflicts_with = "outliers")]
+    pub one_line: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "View")]
+pub struct NodeViewArgs {
+    #[command(flatten)]
+    pub figures: FigureArgs,
+
+    /// Sort by this column, by name or number [default: the first]
+    #[arg(short, long = "sort-by", alias = "sort", value_name = "COLUMN")]
+    sort: Option<String>,
+
+    /// Show at most N rows, 0 for all [default: 20 in a plain table, else all]
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<usize>,
+
+    /// Keep what matches node=GLOB or item=GLOB, or drop it with !=; repeatable
+    #[arg(long, value_name = "KEY=GLOB")]
+    filter: Vec<String>,
+
+    /// Print plain frames, one after another
+    #[arg(short, long)]
+    batch: bool,
+
+    /// Stop after N frames
+    #[arg(short, long, value_name = "N")]
+    pub count: Option<NonZeroU64>,
+
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+impl FigureArgs {
+    /// Whether `--show list` asks for the list of columns in place of frames.
+    pub fn wants_list(&self) -> bool {
+        self.show.iter().any(|name| name == "list")
+    }
+
+    /// Whether these flags ask for output that is not a screen.
+    pub fn is_batch(&self) -> bool {
+        self.one_line || self.wants_list()
+    }
+}
+
+impl NodeViewArgs {
+    /// The flags of `lltop replay`, read as those of `lltop nodes`.
+    pub fn of_replay(figures: &FigureArgs, view: &ViewArgs) -> Self {
+        Self {
+            figures: figures.clone(),
+            sort: view.sort.clone(),
+            limit: view.limit,
+            filter: view.filter.clone(),
+            batch: view.batch,
+            count: view.count,
+            output: view.output.clone(),
+        }
+    }
+
+    pub fn is_batch(&self) -> bool {
+        self.batch
+            || self.figures.is_batch()
+            || self.count.is_some()
+            || !self.output.allows_screen()
+    }
+
+    /// The most rows to show, which is `usual` unless a flag sets it.
+    pub fn limit(&self, usual: usize) -> usize {
+        match self.limit {
+            Some(0) => usize::MAX,
+            limit => limit.unwrap_or(usual),
+        }
+    }
+
+    /// What is to be read, which `--columns` does not narrow. It is `usual` if no flag names a
+    /// source or a column.
+    pub fn sources(&self, usual: &[Source]) -> anyhow::Result<Vec<Source>> {
+        let mut sources = Vec::new();
+        for name in &self.figures.show {
+            match name.as_str() {
+                "all" => sources.extend(Source::ALL),
+                name => sources.push(name.parse().map_err(usage)?),
+            }
+        }
+        if sources.is_empty() {
+            let named = self
+                .figures
+                .columns
+                .iter()
+                .chain(&self.sort)
+                .filter_map(|name| Column::named(name).ok());
+            sources.extend(named.map(|column| column.source));
+        }
+        Ok(NodeQuery::of(if sources.is_empty() { usual } else { &sources }).sources())
+    }
+
+    pub fn query(&self, sources: &[Source]) -> anyhow::Result<NodeQuery> {
+        let all = NodeQuery::of(sources);
+        let choose =
+            |name: &str, shown: &[Column]| match Column::choose(name, shown).map_err(usage)? {
+                column if sources.contains(&column.source) => Ok(column),
+                other => Err(usage(format!(
+                    "`{name}` is not shown; add --show {}",
+                    other.source.name()
+                ))),
+            };
+        let picked = self
+            .figures
+            .columns
+            .iter()
+            .map(|name| choose(name, &all.columns));
+        let mut picked: Vec<Column> = picked.collect::<anyhow::Result<_>>()?;
+        let shown = if picked.is_empty() {
+            &all.columns
+        } else {
+            &picked
+        };
+        let sort = choose(self.sort.as_deref().unwrap_or("1"), shown)?;
+        match picked.is_empty() {
+            true if !self.figures.one_line => picked = all.columns,
+            _ => picked.push(sort),
+        }
+        let mut seen = std::collections::HashSet::new();
+        picked.retain(|column| seen.insert(*column));
+        Ok(NodeQuery {
+            columns: picked,
+            sort,
+            reverse: self.figures.reverse,
+            hide_zeros: self.figures.hide_zeros,
+            filters: parse_filters(&self.filter)?,
+        })
+    }
+}

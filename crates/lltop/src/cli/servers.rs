@@ -1,0 +1,94 @@
+//! Flags of every command that reads load from real hosts.
+
+use clap::Args;
+use lltop_collect::reduce;
+use lltop_engine::load::{LiveHosts, LiveOptions};
+
+use super::connection::{Connection, ConnectionArgs};
+use super::reading::{ReadingArgs, Source};
+use crate::failure::usage;
+
+#[derive(Debug, Clone, Args)]
+pub struct ServerArgs {
+    /// A Lustre mount point (it starts with /), or servers as node sets: oss[1-5] mds1 @group; with --source clients, clients
+    #[arg(value_name = "MOUNT|SERVERS")]
+    pub targets: Vec<String>,
+
+    #[command(flatten)]
+    pub reading: ReadingArgs,
+
+    /// Filter answers with awk on the server: auto (large servers), always or never [default: auto]
+    #[arg(long, value_name = "WHEN", help_heading = "Reading")]
+    pub reduce: Option<reduce::Mode>,
+
+    #[command(flatten)]
+    pub connection: ConnectionArgs,
+}
+
+impl ServerArgs {
+    /// Combines the flags with the configuration. It connects to no host.
+    pub fn options(&self, connection: Connection) -> anyhow::Result<LiveOptions> {
+        let names = self.reading.names(&connection.config)?;
+        let reduce = self.reduce.or(connection.config.reduce).unwrap_or_default();
+        if reduce == reduce::Mode::Always && !connection.connector.options().persist {
+            return Err(usage(
+                "reducing needs a lasting connection: drop --no-persist, or use --reduce auto",
+            ));
+        }
+        let hosts = match self.reading.source {
+            Source::Servers => self.servers(&connection)?,
+            Source::Clients => self.clients(&connection)?,
+        };
+        Ok(LiveOptions {
+            connector: match hosts {
+                LiveHosts::ThisClient(_) => self.connection.local_connector(&connection),
+                _ => connection.connector,
+            },
+            hosts,
+            title: self.connection.site.fs.clone().unwrap_or_default(),
+            interval: self.reading.interval(),
+            timeout: connection.timeout,
+            selection: self.reading.selection(),
+            reduce,
+            nid_map: connection.nid_map,
+            names,
+        })
+    }
+
+    fn servers(&self, connection: &Connection) -> anyhow::Result<LiveHosts> {
+        let config = &connection.config;
+        Ok(
+            match (self.targets.as_slice(), &config.servers, &config.mount) {
+                ([only], ..) if only.starts_with('/') => LiveHosts::ServersOfMount(only.into()),
+                (several, ..) if several.iter().any(|target| target.starts_with('/')) => {
+                    return Err(usage("give one mount point, or only servers"));
+                }
+                ([], Some(sets), _) => {
+                    LiveHosts::Servers(connection.configured_hosts("servers", sets)?)
+                }
+                ([], None, Some(mount)) => LiveHosts::ServersOfMount(mount.clone()),
+                ([], None, None) => {
+                    return Err(usage(
+                        "name a mount point or servers, as in `lltop /mnt/fs` or `lltop oss[1-5] mds1`; `lltop demo` needs no Lustre, and --help has more",
+                    ));
+                }
+                (sets, ..) => LiveHosts::Servers(connection.hosts(sets)?),
+            },
+        )
+    }
+
+    fn clients(&self, connection: &Connection) -> anyhow::Result<LiveHosts> {
+        let config = &connection.config;
+        Ok(match (self.targets.as_slice(), &config.clients) {
+            ([only], _) if only.starts_with('/') => LiveHosts::ThisClient(Some(only.into())),
+            (several, _) if several.iter().any(|target| target.starts_with('/')) => {
+                return Err(usage(
+                    "give one mount point, or only clients; --filter fs=NAME picks a file system",
+                ));
+            }
+            ([], None) => LiveHosts::ThisClient(config.mount.clone()),
+            ([], Some(sets)) => LiveHosts::Clients(connection.configured_hosts("clients", sets)?),
+            (sets, _) => LiveHosts::Clients(connection.hosts(sets)?),
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! The whole command line, and which command it runs.
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use lltop_model::op::Op;
+
+use crate::cli::diagnostics::DiagnosticArgs;
+use crate::cmd::{
+    completions, demo, doctor, export, live, logs, manual, map, nodes, record, replay, report,
+    stripe,
+};
+
+/// Shows which client, job and user is loading a Lustre file system.
+#[derive(Debug, Parser)]
+#[command(name = "lltop", version, args_conflicts_with_subcommands = true, after_help = abbreviations())]
+pub struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+
+    #[command(flatten)]
+    pub(crate) live: live::LiveArgs,
+
+    #[command(flatten)]
+    pub(crate) diagnostics: DiagnosticArgs,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Show the same screens on a simulated cluster
+    Demo(Box<demo::DemoArgs>),
+    /// Record load without a screen
+    Record(Box<record::RecordCommandArgs>),
+    /// Show the same screens on a recording, or on saved text
+    Replay(Box<replay::ReplayArgs>),
+    /// Write one self-contained page about a stretch of a recording
+    Report(Box<report::ReportArgs>),
+    /// Serve metrics to Prometheus
+    Export(Box<export::ExportArgs>),
+    /// Show which server holds which target
+    Map(map::MapArgs),
+    /// Count Lustre's events in kernel logs, and say what they point to
+    Logs(Box<logs::LogsArgs>),
+    /// Check the health and configuration of nodes; this machine by default
+    Doctor(Box<doctor::DoctorArgs>),
+    /// Rank nodes by any system figure, and find the odd one
+    Nodes(Box<nodes::NodesArgs>),
+    /// Show where a file's bytes lie, or would lie
+    Stripe(Box<stripe::StripeArgs>),
+    /// Print a completion script for bash, zsh or fish
+    Completions(completions::CompletionsArgs),
+    /// Write the man pages or the reference
+    #[command(hide = true, subcommand)]
+    Manual(manual::ManualCommand),
+}
+
+impl Cli {
+    /// Whether the command will take over the terminal, so that nothing else may write there.
+    pub(crate) fn uses_screen(&self) -> bool {
+        match &self.command {
+            None => self.live.uses_screen(),
+            Some(Command::Demo(args)) => args.uses_screen(),
+            Some(Command::Replay(args)) => args.uses_screen(),
+            Some(Command::Nodes(args)) => args.uses_screen(),
+            Some(_) => false,
+        }
+    }
+
+    pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
+        let Some(command) = self.command else {
+            return live::run(&self.live);
+        };
+        match command {
+            Command::Demo(args) => demo::run(*args),
+            Command::Record(args) => record::run(*args),
+            Command::Report(args) => report::run(&args),
+            Command::Replay(args) => replay::run(&args),
+            Command::Export(args) => export::run(&args),
+            Command::Map(args) => map::run(&args),
+            Command::Logs(args) => logs::run(*args),
+            Command::Doctor(args) => Ok(doctor::run(&args)),
+            Command::Nodes(args) => nodes::run(&args),
+            Command::Stripe(args) => stripe::run(&args),
+            Command::Completions(args) => completions::run(&args, &Self::command()),
+            Command::Manual(command) => manual::run(&command, Self::command()),
+        }
+    }
+}
+
+fn abbreviations() -> String {
+    let row = |pairs: &[(&str, &str)]| {
+        let cells: String = pairs
+            .iter()
+            .map(|(short, name)| format!("  {short:<3} : {name:<17}"))
+            .collect();
+        cells.trim_end().to_owned()
+    };
+    format!(
+        "Output Abbreviations:\n{}",
+        Vec::from_iter(Op::abbreviations().chunks(3).map(row)).join("\n")
+    )
+}

@@ -1,0 +1,127 @@
+//! From the words of a command line to what is to run, or to an exit status.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+use lltop_model::check::Status;
+
+use crate::cli::diagnostics;
+use crate::command_line::Cli;
+
+/// Opens no file, so the flags of a command never depend on its data.
+pub fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
+    let cli = Cli::try_parse_from(commands_first(words))?;
+    // `lltop -i 1 demo` would otherwise log in to a host called `demo`.
+    let is_marked_as_host = words.iter().any(|word| word == "--");
+    match cli.live.servers.targets.first() {
+        Some(name) if !is_marked_as_host && Cli::command().find_subcommand(name).is_some() => {
+            let advice = format!(
+                "put the command first, as in `lltop {name} ...`; for a host of that name, write `-- {name}`\n"
+            );
+            Err(clap::Error::raw(ErrorKind::InvalidSubcommand, advice))
+        }
+        _ => Ok(cli),
+    }
+}
+
+/// Turns `lltop -v demo` into `lltop demo -v`. After any flag, clap would take `demo` for a host.
+fn commands_first(words: &[OsString]) -> Vec<&OsString> {
+    let mut rest = words;
+    let (mut ordered, mut flags) = (Vec::from_iter(rest.split_off_first()), Vec::new());
+    let root = Cli::command();
+    let mut command = &root;
+    loop {
+        let (leading, after) = rest.split_at(diagnostics::leading_words(rest));
+        flags.extend(leading);
+        rest = after;
+        let Some(next) = rest.first().and_then(|word| command.find_subcommand(word)) else {
+            return ordered.into_iter().chain(flags).chain(rest).collect();
+        };
+        ordered.extend(rest.split_off_first());
+        command = next;
+    }
+}
+
+/// Prints help, the version or what is wrong. To Nagios, the usual 2 would mean critical.
+pub fn refuse(error: &clap::Error, words: &[OsString]) -> ExitCode {
+    let _ = error.print();
+    let root = Cli::command();
+    let command = words
+        .iter()
+        .skip(1)
+        .take_while(|word| *word != "--")
+        .find(|word| *word != "demo" && root.find_subcommand(word).is_some());
+    match command {
+        _ if !error.use_stderr() => ExitCode::SUCCESS,
+        Some(command) if command == "doctor" => Status::Unknown.code().into(),
+        _ => ExitCode::from(2),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The words of each `lltop` command in a page's code blocks, up to a pipe or a comment.
+    fn commands(page: &str) -> Vec<Vec<String>> {
+        let blocks = page.split("```").skip(1).step_by(2);
+        let shell = blocks.filter(|block| block.starts_with("sh") || block.starts_with("console"));
+        let shell = String::from_iter(shell).replace("\\\n", " ");
+        let command = |line: &str| {
+            let line = line.trim_start_matches(['$', ' ']);
+            let line = line.strip_prefix("sudo ").unwrap_or(line);
+            let words = shlex::split(line).filter(|_| line.starts_with("lltop "))?;
+            let ends = |word: &String| word.starts_with(['|', '>', '<', '&']);
+            Some(words.into_iter().take_while(|word| !ends(word)).collect())
+        };
+        shell.lines().filter_map(command).collect()
+    }
+
+    #[test]
+    fn diagnostic_flags_may_stand_before_a_command() {
+        for (given, ordered) in [
+            (
+                "lltop -v demo -vv doctor -c 1",
+                "lltop demo doctor -v -vv -c 1",
+            ),
+            (
+                "lltop --log-file demo nodes c1",
+                "lltop nodes --log-file demo c1",
+            ),
+            (
+                "lltop --verbose --log-file=x map",
+                "lltop map --verbose --log-file=x",
+            ),
+            ("lltop nodes -v demo", "lltop nodes -v demo"),
+            ("lltop -v -- demo", "lltop -v -- demo"),
+            ("lltop -v -i 1 demo", "lltop -v -i 1 demo"),
+            ("lltop --log-file", "lltop --log-file"),
+        ] {
+            let given = Vec::from_iter(given.split(' ').map(OsString::from));
+            assert_eq!(commands_first(&given), Vec::from_iter(ordered.split(' ')));
+        }
+    }
+
+    #[test]
+    fn every_command_in_the_docs_is_understood() {
+        let root = lltop_testkit::project_root();
+        let pages = root
+            .join("docs")
+            .read_dir()
+            .unwrap()
+            .map(|it| it.unwrap().path());
+        let pages = pages.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+        let mut count = 0;
+        for page in pages.chain([root.join("README.md")]) {
+            for words in commands(&std::fs::read_to_string(&page).unwrap()) {
+                count += 1;
+                if let Err(error) = parse(&Vec::from_iter(words.iter().map(OsString::from))) {
+                    assert!(!error.use_stderr(), "{page:?}: {words:?}: {error}");
+                }
+            }
+        }
+        assert!(count > 50, "{count}");
+    }
+}

@@ -1,0 +1,124 @@
+//! Lustre load, as the view's flags ask for it.
+
+use std::io::{self, Write};
+
+use lltop_engine::load::Frames;
+use lltop_engine::recorder::OnLoss;
+use lltop_engine::run::{self, RunOptions};
+use lltop_engine::warning::warn;
+use lltop_engine::{Error, Purpose};
+use lltop_model::frame::Frame;
+use lltop_model::notice::notices;
+use lltop_model::observation::Severity;
+use lltop_model::query::{self, Query};
+use lltop_output::load::{csv, json, mounts, text};
+use lltop_output::wording::Wording;
+use lltop_tui::load::{LoadScreen, Options};
+
+use super::presenter::Presenter;
+use crate::cli::output::Format;
+use crate::cli::record::RecordArgs;
+use crate::cli::view::ViewArgs;
+
+/// `title` is the file system's name, or nothing.
+pub fn presenter(view: &ViewArgs, query: Query, title: String) -> Presenter<Frame> {
+    if view.is_batch() {
+        let mut printer = Printer::new(view, query);
+        return Presenter::batch(move |frame| printer.print(frame), view.count);
+    }
+    let options = Options {
+        query,
+        title,
+        no_header: view.output.style.no_header,
+    };
+    Presenter::screen(LoadScreen::new(options), view.output.style.uses_color())
+}
+
+/// Shows live frames until the user, a signal or `--count` ends it.
+pub fn live(
+    view: &ViewArgs,
+    record: &RecordArgs,
+    query: Query,
+    open: impl AsyncFnOnce(Purpose) -> Result<Frames, Error>,
+) -> Result<(), Error> {
+    let options = RunOptions {
+        purpose: view.purpose(&query, record.record.is_some()),
+        count: view.count,
+        recorder: record.options(OnLoss::Warn),
+    };
+    run::run(options, open, async |frames| {
+        Ok(presenter(view, query, frames.title.clone()).start_live())
+    })
+}
+
+struct Printer {
+    view: ViewArgs,
+    query: Query,
+    printed: u64,
+    /// What stderr was last told, for formats that have no room for it.
+    warned: Vec<String>,
+}
+
+impl Printer {
+    fn new(view: &ViewArgs, query: Query) -> Self {
+        Self {
+            view: view.clone(),
+            query,
+            printed: 0,
+            warned: Vec::new(),
+        }
+    }
+
+    fn print(&mut self, frame: &Frame) -> io::Result<()> {
+        let view = query::run(frame, &self.query);
+        let (format, style) = (self.view.output.format, &self.view.output.style);
+        let header = !style.no_header;
+        let mut out = style.stdout();
+        match format {
+            Format::Json if self.view.details => {
+                json::write_with_details(&mut out, frame, &self.query, &view)?
+            }
+            Format::Json => json::write(&mut out, frame, &self.query, &view)?,
+            Format::Csv => csv::write(&mut out, frame, &view, header && self.printed == 0)?,
+            Format::Table => {
+                if header && self.printed > 0 {
+                    writeln!(out)?;
+                }
+                text::write(
+                    &mut out,
+                    frame,
+                    &self.query,
+                    &view,
+                    text::Parts {
+                        header,
+                        findings: self.view.why,
+                    },
+                )?;
+                if self.view.details {
+                    mounts::write_details(&mut out, frame, &self.query)?;
+                }
+            }
+        }
+        out.flush()?;
+        if self.view.details && self.printed == 0 && !view.is_from_clients {
+            warn("only clients know what --details shows; use --source clients");
+        }
+        if format == Format::Csv || (format == Format::Table && !header) {
+            let serious = notices(frame, &self.query, &view)
+                .into_iter()
+                .filter(|notice| notice.severity != Severity::Info || self.printed == 0);
+            let said = std::mem::replace(
+                &mut self.warned,
+                serious
+                    .map(|notice| Wording::new(&frame.names).line(&notice))
+                    .collect(),
+            );
+            self.warned
+                .iter()
+                .filter(|text| !said.contains(text))
+                .for_each(warn);
+        }
+        self.printed += 1;
+        Ok(())
+    }
+}

@@ -1,0 +1,227 @@
+//! The summary for people: events over time, where they are, and the verdicts last.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use lltop_analyze::logs::{Chart, Clock, Count, Row, Summary, VerdictKind};
+use lltop_lustre::klog::Kind;
+use lltop_model::table::{Column, Table, Unit, Value};
+use lltop_model::text::printable;
+use lltop_model::{hostlist, units, when};
+
+use super::coverage::LogsRead;
+use crate::text::{ALARM, CAUTION, write_table};
+
+/// What fits into 80 columns beside the kind and its counts.
+pub const CHART_STEPS: usize = 40;
+const WIDTH: usize = 78;
+
+pub fn write(
+    out: &mut impl Write,
+    coverage: &LogsRead<'_>,
+    summary: &Summary<'_>,
+    zone: &TimeZone,
+    limit: usize,
+    with_header: bool,
+) -> io::Result<()> {
+    let limit = if limit == 0 { usize::MAX } else { limit };
+    if with_header {
+        write_status(out, coverage, summary, zone)?;
+    }
+    if !summary.rows.is_empty() {
+        write_table(out, &kinds(summary), with_header)?;
+    }
+    if let Some(chart) = summary.chart.as_ref().filter(|_| with_header) {
+        let step = units::duration(chart.step_s as f64);
+        let start = moment(chart.clock, chart.start_s, zone);
+        writeln!(
+            out,
+            "Each column is {step}, from {start}; each row has its own scale."
+        )?;
+    }
+    let jobs = summary.jobs.iter().map(|&(job, count)| (job, count, None));
+    for (title, rows) in [
+        ("NODE", ranked(summary, |row| row.node.or(row.log))),
+        ("TARGET", ranked(summary, |row| row.target)),
+        ("NID", ranked(summary, |row| row.nid)),
+        ("JOB", jobs.collect()),
+    ] {
+        if !rows.is_empty() {
+            writeln!(out)?;
+            write_table(
+                out,
+                &top(title, &rows[..rows.len().min(limit)]),
+                with_header,
+            )?;
+            write_rest(out, rows.len(), limit, with_header)?;
+        }
+    }
+    writeln!(out)?;
+    for verdict in summary.verdicts.iter().take(limit) {
+        let style = if verdict.kind == VerdictKind::Maintenance {
+            CAUTION
+        } else {
+            ALARM
+        };
+        let subject = verdict
+            .subject
+            .as_deref()
+            .map(|subject| format!(": {}", printable(subject)));
+        writeln!(
+            out,
+            "{style}{}{}{style:#}",
+            verdict.kind.name(),
+            subject.unwrap_or_default()
+        )?;
+        write_wrapped(out, "  ", &verdict.message)?;
+        write_wrapped(out, "  ", verdict.advice)?;
+    }
+    write_rest(out, summary.verdicts.len(), limit, with_header)?;
+    if summary.rows.is_empty() && summary.outside_period > 0 {
+        writeln!(out, "No message of Lustre or LNet in that period.")?;
+    } else if summary.rows.is_empty() {
+        writeln!(out, "No message of Lustre or LNet.")?;
+    } else if summary.verdicts.is_empty() {
+        writeln!(out, "No verdict: nothing stands out on this much evidence.")?;
+    }
+    summary
+        .notes
+        .iter()
+        .try_for_each(|note| write_wrapped(out, "", &format!("Note: {note}")))
+}
+
+fn write_status(
+    out: &mut impl Write,
+    coverage: &LogsRead<'_>,
+    summary: &Summary<'_>,
+    zone: &TimeZone,
+) -> io::Result<()> {
+    let Count {
+        lines,
+        skipped,
+        span,
+    } = summary.total;
+    writeln!(
+        out,
+        "Lines: {} | Events: {lines} | Skipped by the kernel: {skipped} | Nodes: {}",
+        coverage.lines, summary.nodes
+    )?;
+    if let Some((first, last)) = span {
+        let [first, last] = [first, last].map(|second| moment(Clock::Wall, second, zone));
+        writeln!(out, "From {first} to {last}")?;
+    }
+    if !coverage.failures.is_empty() {
+        let names = hostlist::fold(coverage.failures.keys());
+        writeln!(
+            out,
+            "{CAUTION}Not read in full: {}{CAUTION:#}",
+            printable(&names)
+        )?;
+    }
+    if !summary.rows.is_empty() {
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn write_rest(
+    out: &mut impl Write,
+    count: usize,
+    limit: usize,
+    with_header: bool,
+) -> io::Result<()> {
+    if count > limit && with_header {
+        writeln!(out, "and {} more; -n 0 shows all", count - limit)?;
+    }
+    Ok(())
+}
+
+fn write_wrapped(out: &mut impl Write, indent: &str, text: &str) -> io::Result<()> {
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent(indent)
+        .subsequent_indent("  ")
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    writeln!(out, "{}", textwrap::fill(&printable(text), options))
+}
+
+fn moment(clock: Clock, second: i64, zone: &TimeZone) -> String {
+    match Timestamp::from_second(second) {
+        Ok(time) if clock == Clock::Wall => when::show(time, zone),
+        _ => format!("{} after boot", units::duration(second as f64)),
+    }
+}
+
+fn columns(first: &str, last: Option<&str>) -> Vec<Column> {
+    let figures = [("COUNT", Unit::Number), ("SKIPPED", Unit::Number)];
+    let all = [(first, Unit::Text)]
+        .into_iter()
+        .chain(figures)
+        .chain(last.map(|last| (last, Unit::Text)));
+    all.map(|(title, unit)| Column::new(title, title, unit))
+        .collect()
+}
+
+fn cells(name: &str, count: &Count, last: Option<String>) -> Vec<Value> {
+    let first = [name.into(), count.lines.into(), count.skipped.into()];
+    first.into_iter().chain(last.map(Value::Text)).collect()
+}
+
+fn kinds(summary: &Summary<'_>) -> Table {
+    let mut kinds = summary.by(|row| Some(row.kind));
+    kinds.sort_by_key(|&(kind, _)| kind);
+    let chart = summary.chart.as_ref();
+    let row = |(kind, count): &(Kind, Count)| {
+        cells(kind.name(), count, chart.map(|chart| bars(chart, *kind)))
+    };
+    Table {
+        columns: columns("EVENT", chart.map(|_| "OVER TIME")),
+        rows: kinds.iter().map(row).collect(),
+    }
+}
+
+/// Only nothing is drawn as nothing.
+fn bars(chart: &Chart, kind: Kind) -> String {
+    let row = chart.counts.get(&kind).map_or(&[][..], Vec::as_slice);
+    let peak = row.iter().copied().max().unwrap_or(0).max(1);
+    let levels = [' ', '.', ':', '-', '=', '+', '*', '#'];
+    let level = |count: &u64| levels[(*count as f64 / peak as f64 * 7.0).ceil() as usize];
+    format!("|{}|", String::from_iter(row.iter().map(level)))
+}
+
+type Ranked<'a> = (&'a str, Count, Option<Kind>);
+
+/// With the commonest kind of each. Unclassified lines are mostly chatter, and are left out.
+fn ranked<'a>(
+    summary: &'a Summary<'_>,
+    name: impl Fn(&Row<'a>) -> Option<&'a str>,
+) -> Vec<Ranked<'a>> {
+    let mut sums = BTreeMap::<&str, (Count, Kind)>::new();
+    for ((name, kind), count) in summary.by(|row| Some((name(row)?, row.kind))) {
+        if kind != Kind::Other {
+            sums.entry(name)
+                .or_insert((Count::default(), kind))
+                .0
+                .add(&count);
+        }
+    }
+    let mut rows = Vec::from_iter(
+        sums.into_iter()
+            .map(|(name, (count, kind))| (name, count, Some(kind))),
+    );
+    rows.sort_by_key(|(_, count, _)| Reverse(count.lines));
+    rows
+}
+
+fn top(title: &str, rows: &[Ranked<'_>]) -> Table {
+    let has_kinds = rows.iter().any(|(_, _, kind)| kind.is_some());
+    let row =
+        |(name, count, kind): &Ranked<'_>| cells(name, count, kind.map(|kind| kind.name().into()));
+    Table {
+        columns: columns(title, has_kinds.then_some("COMMONEST")),
+        rows: rows.iter().map(row).collect(),
+    }
+}

@@ -1,0 +1,6 @@
+//! Which server holds which target.
+
+mod document;
+pub mod tables;
+
+pub use document::{MapDocument, ServerEntry, TargetEntry};

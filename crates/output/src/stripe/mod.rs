@@ -1,0 +1,4 @@
+//! Where the bytes of a file lie, or would lie.
+
+pub mod data;
+pub mod draw;
