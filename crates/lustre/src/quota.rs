@@ -135,9 +135,7 @@ mod tests {
     fn both_versions_of_the_lab() {
         for version in ["2.15.8", "2.17.0"] {
             let path = format!("lab/{version}/11-client-layouts/00/c1/quota_v.txt");
-            let Some(path) = lltop_testkit::shared(&path) else {
-                return;
-            };
+            let path = lltop_testkit::fixture(&path);
             let reports = parse_reports(&std::fs::read_to_string(path).unwrap());
             let [
                 Report {

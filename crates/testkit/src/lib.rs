@@ -44,6 +44,19 @@ pub fn shared(path: &str) -> Option<PathBuf> {
     }
 }
 
+/// Real Lustre output, by its path in the lab (`VERSION/SCENARIO/...`).
+///
+/// This is the reduced copy in `fixtures/lab` if there is one. Otherwise it is the full capture in
+/// `../shared/lab`, and without that the test is skipped.
+pub fn lab_capture(path: &str) -> Option<PathBuf> {
+    let reduced = fixture("lab").join(path);
+    if reduced.exists() {
+        Some(reduced)
+    } else {
+        shared(&format!("lab/{path}"))
+    }
+}
+
 /// A program on `PATH` or in the `sbin` folders, or `None` after saying that the test skipped.
 pub fn program(name: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use lltop_testkit::run::{lltop, refusal, stdout};
-use lltop_testkit::shared;
+use lltop_testkit::lab_capture;
 use serde_json::json;
 
 use crate::{MIB, frames, row};
@@ -20,7 +20,7 @@ fn replay(scenario: &Path, steps: &[&str], flags: &str) -> Command {
 #[test]
 fn wire_bytes_are_the_workloads_and_cached_reads_stand_beside_them() {
     for version in VERSIONS {
-        let Some(lab) = shared(&format!("lab/{version}/02-write64-read32")) else {
+        let Some(lab) = lab_capture(&format!("{version}/02-write64-read32")) else {
             return;
         };
         let all = frames(&mut replay(&lab, &["00", "01", "02"], ""));
@@ -51,8 +51,18 @@ fn wire_bytes_are_the_workloads_and_cached_reads_stand_beside_them() {
 }
 
 #[test]
+fn clients_of_2_16_count_the_bytes_of_the_workload() {
+    let lab = lab_capture("2.16.1/01-write64-read32").unwrap();
+    let frame = &frames(&mut replay(&lab, &["00", "01"], ""))[0];
+    let (writer, reader) = (row(frame, "client", "c1"), row(frame, "client", "c2"));
+    assert_eq!(writer["delta"]["write_bytes"], 80 * MIB);
+    assert_eq!(writer["app"]["delta"]["write_bytes"], 80 * MIB);
+    assert_eq!(reader["delta"]["read_bytes"], 32 * MIB);
+}
+
+#[test]
 fn each_change_to_an_mdt_counts_once() {
-    let Some(lab) = shared("lab/2.15.8/03-metadata-storm") else {
+    let Some(lab) = lab_capture("2.15.8/03-metadata-storm") else {
         return;
     };
     let steps = ["00", "01", "02", "03", "04", "05", "06"];
@@ -73,7 +83,7 @@ fn each_change_to_an_mdt_counts_once() {
 
 #[test]
 fn two_mounts_of_one_node_are_two_rows() {
-    let Some(lab) = shared("lab/2.17.0/07b-client-churn") else {
+    let Some(lab) = lab_capture("2.17.0/07b-client-churn") else {
         return;
     };
     let totals = &frames(&mut replay(&lab, &["03"], "--by mount"))[0];
@@ -88,7 +98,7 @@ fn two_mounts_of_one_node_are_two_rows() {
 #[test]
 fn appends_from_two_nodes_are_a_lock_fight() {
     for version in VERSIONS {
-        let Some(lab) = shared(&format!("lab/{version}/04-lock-pingpong")) else {
+        let Some(lab) = lab_capture(&format!("{version}/04-lock-pingpong")) else {
             return;
         };
         let frame = &frames(&mut replay(&lab, &["00", "01"], ""))[0];
@@ -104,7 +114,7 @@ fn appends_from_two_nodes_are_a_lock_fight() {
 #[test]
 fn counters_read_without_root_are_never_shown() {
     for version in VERSIONS {
-        let Some(lab) = shared(&format!("lab/{version}/12-client-healthy")) else {
+        let Some(lab) = lab_capture(&format!("{version}/12-client-healthy")) else {
             return;
         };
         for steps in [&["02"][..], &["01", "02"]] {
@@ -117,7 +127,7 @@ fn counters_read_without_root_are_never_shown() {
 #[test]
 fn details_have_each_process_and_its_sizes() {
     for version in VERSIONS {
-        let Some(lab) = shared(&format!("lab/{version}/12-client-healthy")) else {
+        let Some(lab) = lab_capture(&format!("{version}/12-client-healthy")) else {
             return;
         };
         let flags = "--details --filter client=c1";

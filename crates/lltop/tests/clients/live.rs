@@ -5,7 +5,7 @@ use std::process::Command;
 use lltop_testkit::run::{lltop, refusal, stdout};
 use lltop_testkit::sshd::{TEST_LCTL, TEST_USER};
 use lltop_testkit::sudoers::Sudoers;
-use lltop_testkit::{Programs, shared};
+use lltop_testkit::{Programs, lab_capture};
 
 use crate::{MIB, frames, row};
 
@@ -117,7 +117,7 @@ fn the_configurations_clients_are_read_without_a_lasting_shell_too() {
 #[test]
 fn without_root_it_says_so() {
     for version in ["2.15.8", "2.17.0"] {
-        let Some(lab) = shared(&format!("lab/{version}/12-client-healthy/02/c1")) else {
+        let Some(lab) = lab_capture(&format!("{version}/12-client-healthy/02/c1")) else {
             return;
         };
         let programs = nodes();
@@ -133,7 +133,7 @@ fn without_root_it_says_so() {
 
 #[test]
 fn servers_that_refuse_ssh_lead_to_this_source() {
-    let Some(lab) = shared("lab/2.15.8/12-client-healthy/01/c1") else {
+    let Some(lab) = lab_capture("2.15.8/12-client-healthy/01/c1") else {
         return;
     };
     let programs = Programs::lab_client(&lab);

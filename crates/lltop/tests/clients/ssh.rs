@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lltop_testkit::run::{lltop, summed};
 use lltop_testkit::sshd::{Sshd, TEST_USER, route};
-use lltop_testkit::{Programs, Watch, shared};
+use lltop_testkit::{Programs, Watch, lab_capture};
 use serde_json::Value;
 
 use crate::MIB;
@@ -28,7 +28,7 @@ fn bytes(frames: &[Value]) -> [[u64; 2]; 2] {
 #[test]
 fn the_bytes_of_the_lab_come_through_even_from_a_node_that_was_cut_off() {
     for version in ["2.15.8", "2.17.0"] {
-        let Some(lab) = shared(&format!("lab/{version}/02-write64-read32")) else {
+        let Some(lab) = lab_capture(&format!("{version}/02-write64-read32")) else {
             return;
         };
         let [Some(c1), Some(c2)] = NODES.map(|_| Sshd::start()) else {

@@ -37,16 +37,18 @@ const COMMANDS: [(&str, &str); 17] = [
 
 /// One cluster for each version, with these hosts of a step.
 fn step(step: &str, hosts: &[&str]) -> Vec<Cluster> {
-    let Some(lab) = lltop_testkit::shared("lab") else {
-        return Vec::new();
-    };
-    let clusters = ["2.15.8", "2.17.0"].map(|version| {
+    step_of(&["2.15.8", "2.17.0"], step, hosts)
+}
+
+/// The same, for the given versions only.
+fn step_of(versions: &[&str], step: &str, hosts: &[&str]) -> Vec<Cluster> {
+    let clusters = versions.iter().map_while(|version| {
         let cluster = Cluster::new();
         for host in hosts {
             let node = cluster.node(host);
+            let folder = lltop_testkit::lab_capture(&format!("{version}/{step}/{host}"))?;
             let read = |name: &str, ending: &str| {
-                fs::read_to_string(lab.join(format!("{version}/{step}/{host}/{name}.{ending}")))
-                    .ok()
+                fs::read_to_string(folder.join(format!("{name}.{ending}"))).ok()
             };
             // The reading that was taken during the recovery comes first, and so counts.
             for text in PARAMS.iter().rev().filter_map(|name| read(name, "txt")) {
@@ -65,9 +67,9 @@ fn step(step: &str, hosts: &[&str]) -> Vec<Cluster> {
                 }
             }
         }
-        cluster
+        Some(cluster)
     });
-    clusters.into()
+    clusters.collect()
 }
 
 #[test]
@@ -92,6 +94,18 @@ fn healthy_clients_raise_no_alarm() {
                 .iter()
                 .any(|call| call.contains("ping") || call.contains("set_param"))
         );
+    }
+}
+
+#[test]
+fn a_healthy_client_of_each_version_raises_no_alarm() {
+    let mut clusters = step("12-client-healthy/01", &["c1"]);
+    clusters.extend(step_of(&["2.16.1"], "00-fresh-mount/00", &["c1"]));
+    assert_eq!(clusters.len(), 3);
+    for cluster in clusters {
+        // The lab did not capture `lfs quota` in these steps.
+        let run = cluster.json("c1");
+        assert_eq!(run.findings(), ["unknown quota c1 -"], "{}", run.stdout);
     }
 }
 
@@ -236,9 +250,7 @@ fn without_root_what_cannot_be_read_is_unknown() {
 
 #[test]
 fn a_user_past_the_soft_quota() {
-    let Some(lab) = lltop_testkit::shared("lab") else {
-        return;
-    };
+    let lab = lltop_testkit::fixture("lab");
     for version in ["2.15.8", "2.17.0"] {
         let report =
             fs::read_to_string(lab.join(version).join("11-client-layouts/00/c1/quota.txt"))

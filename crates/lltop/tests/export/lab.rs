@@ -2,14 +2,18 @@
 
 use lltop_testkit::exporter::{Exporter, values};
 use lltop_testkit::run::lltop;
-use lltop_testkit::{Programs, shared};
+use lltop_testkit::{Programs, fixture};
 
 #[test]
 fn a_write_of_64_mib_and_a_read_of_32_are_counted_once() {
-    for version in ["2.15.8", "2.17.0"] {
-        let Some(captures) = shared(&format!("lab/{version}/02-write64-read32")) else {
-            return;
-        };
+    // On 2.16.1 the workload also writes 4 MiB to each of the four OSTs, in one request each.
+    for (scenario, per_ost) in [
+        ("2.15.8/02-write64-read32", 0),
+        ("2.16.1/01-write64-read32", 1),
+        ("2.17.0/02-write64-read32", 0),
+    ] {
+        let captures = fixture("lab").join(scenario);
+        let written = (64 + 16 * per_ost) << 20;
         let programs = Programs::default();
         programs.add(
             "shell",
@@ -33,9 +37,9 @@ fn a_write_of_64_mib_and_a_read_of_32_are_counted_once() {
         exporter.scrape_until(|text| values(text, "lltop_server_up{") == [1.0; 3]);
         show("01");
         let expected = [
-            ("lustre_write_bytes_total{", 64 << 20),
-            ("lustre_client_write_bytes_total{", 64 << 20),
-            ("lustre_write_samples_total{", 64),
+            ("lustre_write_bytes_total{", written),
+            ("lustre_client_write_bytes_total{", written),
+            ("lustre_write_samples_total{", 64 + 4 * per_ost),
             ("lustre_read_bytes_total{", 32 << 20),
             ("lustre_client_read_bytes_total{", 32 << 20),
         ];
@@ -49,7 +53,7 @@ fn a_write_of_64_mib_and_a_read_of_32_are_counted_once() {
         let later = exporter.scrape_until(|later| clock(later) > clock(&text) + 1.0);
         assert!(is_right(&later), "{later}");
         let written = r#"lustre_write_bytes_total{fs="labfs",component="ost",target="labfs-OST0000",server="oss1"}"#;
-        assert_eq!(values(&later, written), [f64::from(64 << 20)]);
+        assert_eq!(values(&later, written), [f64::from((64 + 4 * per_ost) << 20)]);
         assert_eq!(values(&later, "lltop_skipped_lines_total"), [0.0; 3]);
     }
 }

@@ -21,7 +21,15 @@ fn findings(
     steps: std::ops::RangeInclusive<u32>,
     faster: f64,
 ) -> Option<Vec<Vec<Observation>>> {
-    let folder = lltop_testkit::shared(&format!("lab/{scenario}"))?;
+    let folder = lltop_testkit::lab_capture(scenario)?;
+    Some(findings_in(&folder, steps, faster))
+}
+
+fn findings_in(
+    folder: &std::path::Path,
+    steps: std::ops::RangeInclusive<u32>,
+    faster: f64,
+) -> Vec<Vec<Observation>> {
     let hasten = |frame: &mut Frame| {
         for shown in frame
             .clients
@@ -39,12 +47,10 @@ fn findings(
             .collect(),
         hasten,
     );
-    Some(
-        frames
-            .iter()
-            .map(|frame| frame.judgement.findings.clone())
-            .collect(),
-    )
+    frames
+        .iter()
+        .map(|frame| frame.judgement.findings.clone())
+        .collect()
 }
 
 #[test]
@@ -58,9 +64,11 @@ fn trivial_loads_have_no_findings() {
         ("2.17.0/10-steady-mixed", 11),
     ];
     for (scenario, last) in scenarios {
-        let Some(steps) = findings(scenario, 0..=last, 1.0) else {
+        // A reduced copy could hide a false finding, so this reads the full captures.
+        let Some(lab) = lltop_testkit::shared("lab") else {
             return;
         };
+        let steps = findings_in(&lab.join(scenario), 0..=last, 1.0);
         assert_eq!(steps.len(), last as usize);
         assert_eq!(steps.concat(), [], "{scenario}");
     }

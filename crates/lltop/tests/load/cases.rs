@@ -1,24 +1,23 @@
 //! Faults that other monitors have had, each with its right rates.
 
-use lltop_testkit::shared;
+use lltop_testkit::fixture;
 use serde_json::{Value, json};
 
 use crate::{MIB, delta, replay, row, rows};
 
-fn case(name: &str, flags: &str) -> Option<Value> {
-    let folder = shared("cases/rates")?.join(name);
+fn case(name: &str, flags: &str) -> Value {
+    let folder = fixture("rates").join(name);
     replay(
         &[folder.join("before.txt"), folder.join("after.txt")],
         flags,
     )
     .pop()
+    .unwrap()
 }
 
 #[test]
 fn every_expected_row_and_no_other() {
-    let Some(cases) = shared("cases/rates") else {
-        return;
-    };
+    let cases = fixture("rates");
     let mut compared = 0;
     for folder in cases
         .read_dir()
@@ -33,7 +32,7 @@ fn every_expected_row_and_no_other() {
             .collect();
         for expected in lines.chunk_by(|a, b| a[0] == b[0]) {
             let name = folder.file_name().unwrap().to_str().unwrap();
-            let frame = case(name, &format!("--by {}", expected[0][0])).unwrap();
+            let frame = case(name, &format!("--by {}", expected[0][0]));
             for line in expected {
                 let shown = [
                     "req_per_s",
@@ -61,9 +60,7 @@ fn every_expected_row_and_no_other() {
 
 #[test]
 fn a_torn_id_charges_no_user_and_loses_no_traffic() {
-    let Some(frame) = case("07-torn-ids", "--by user") else {
-        return;
-    };
+    let frame = case("07-torn-ids", "--by user");
     assert_eq!(
         Vec::from_iter(rows(&frame).iter().map(|row| row["key"]["user"].clone())),
         [Value::Null, json!("2001")]
@@ -77,9 +74,7 @@ fn a_torn_id_charges_no_user_and_loses_no_traffic() {
 
 #[test]
 fn a_clock_that_counts_from_boot_is_no_date() {
-    let Some(frame) = case("10-lustre-2.15.0-headers", "") else {
-        return;
-    };
+    let frame = case("10-lustre-2.15.0-headers", "");
     assert_eq!(
         (&frame["time"], &frame["span_s"]),
         (&Value::Null, &json!(10.0))
@@ -88,9 +83,7 @@ fn a_clock_that_counts_from_boot_is_no_date() {
 
 #[test]
 fn a_wrapped_sum_of_times_still_gives_the_latency() {
-    let Some(frame) = case("12-negative-and-huge", "") else {
-        return;
-    };
+    let frame = case("12-negative-and-huge", "");
     assert_eq!(
         row(&frame, "192.0.2.11@o2ib")["ops"]["write"]["mean_us"],
         4000.0
@@ -103,12 +96,10 @@ fn a_wrapped_sum_of_times_still_gives_the_latency() {
 
 #[test]
 fn resets_are_flagged_and_servers_labelled() {
-    let Some(frame) = case("14-counter-reset", "") else {
-        return;
-    };
+    let frame = case("14-counter-reset", "");
     assert_eq!(frame["gaps"], json!(["demo-MDT0000", "old-MDT0000"]));
     assert_eq!(
-        row(&case("21-client-count", "").unwrap(), "192.0.2.2@tcp")["label"],
+        row(&case("21-client-count", ""), "192.0.2.2@tcp")["label"],
         "server"
     );
 }

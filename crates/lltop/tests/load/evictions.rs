@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use lltop_testkit::run::list;
-use lltop_testkit::shared;
+use lltop_testkit::lab_capture;
 
 use crate::replay;
 
 /// Each eviction as `TARGET MESSAGE`, from the readings of one server or, with `""`, of all.
 fn evictions(scenario: &str, steps: &[u32], server: &str) -> Option<Vec<String>> {
-    let folder = shared("lab/2.16.1")?.join(scenario);
+    let folder = lab_capture(&format!("2.16.1/{scenario}"))?;
     let reading = |step: &u32| folder.join(format!("{step:02}/{server}"));
     let frames = replay(&Vec::from_iter(steps.iter().map(reading)), "");
     let events = frames.iter().flat_map(|frame| list(frame, "events"));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use lltop_testkit::run::{refusal, stdout};
-use lltop_testkit::{fixture, shared};
+use lltop_testkit::{fixture, lab_capture, shared};
 use serde_json::{Value, json};
 
 use crate::{MIB, delta, replay, replay_command, row, rows};
@@ -16,7 +16,7 @@ const C4: &str = "2001:db8::104@tcp2";
 const VERSIONS: [&str; 2] = ["2.15.8", "2.17.0"];
 
 fn steps(scenario: &str, steps: impl IntoIterator<Item = u32>) -> Option<Vec<PathBuf>> {
-    let folder = shared("lab")?.join(scenario);
+    let folder = lab_capture(scenario)?;
     Some(
         steps
             .into_iter()
@@ -58,6 +58,22 @@ fn a_write_and_a_read_to_the_byte_on_both_versions() {
             json!(3)
         };
         assert_eq!(row(frame, C1)["delta"]["lock"], locks);
+    }
+}
+
+#[test]
+fn clients_jobs_and_targets_of_2_16_agree_with_the_workload() {
+    let steps = steps("2.16.1/01-write64-read32", 0..=1).unwrap();
+    for (flags, key, metric, expected) in [
+        ("", C1, "write_bytes", 80 * MIB),
+        ("", C2, "read_bytes", 32 * MIB),
+        ("", C2, "ops/unlink", 100),
+        ("--by jobid", "dd.1001", "write_bytes", 80 * MIB),
+        ("--by user", "1002", "read_bytes", 32 * MIB),
+        ("--by target", "labfs-OST0000", "write_bytes", 68 * MIB),
+        ("--by target", "labfs-MDT0001", "ops/mknod", 100),
+    ] {
+        assert_eq!(sum(&replay(&steps, flags), key, metric), expected, "{key}");
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use lltop_sim::load::{Cluster, Op, Scenario, Size, Spec, Traffic, Version};
 use lltop_testkit::run::{frames, list, lltop, stdout};
-use lltop_testkit::shared;
+use lltop_testkit::lab_capture;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
@@ -16,7 +16,7 @@ const SERVICES: &str = "ost.OSS.*.stats";
 const DISKS: &str = "osd-*.*.brw_stats";
 
 fn lab(scenario: &str, last: u32) -> Option<Vec<PathBuf>> {
-    let folder = shared("lab/2.16.1")?.join(scenario);
+    let folder = lab_capture(&format!("2.16.1/{scenario}"))?;
     Some(Vec::from_iter(
         (0..=last).map(|step| folder.join(format!("{step:02}"))),
     ))

@@ -166,7 +166,7 @@ fn clush_and_pdsh_name_the_servers() {
 
 #[test]
 fn one_servers_folder_is_one_server() {
-    let Some(lab) = lltop_testkit::shared("lab/2.17.0/05-jobstats") else {
+    let Some(lab) = lltop_testkit::lab_capture("2.17.0/05-jobstats") else {
         return;
     };
     let frame = &replay(&[lab.join("01/oss1"), lab.join("02/oss1")], "--by job")[0];

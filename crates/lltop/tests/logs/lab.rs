@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use lltop_testkit::shared;
+use lltop_testkit::{fixture, shared};
 
 use super::*;
 
@@ -21,7 +21,7 @@ fn gathered(step: &Path, form: &str) -> String {
 
 #[test]
 fn every_form_counts_what_a_plain_search_counts() {
-    let Some(lab) = shared("lab") else { return };
+    let lab = fixture("lab");
     for version in VERSIONS {
         let step = lab.join(version).join("99-final-logs/00");
         for form in ["dmesg.txt", "dmesg_T.txt", "kmsg.txt"] {
@@ -63,7 +63,7 @@ fn every_form_counts_what_a_plain_search_counts() {
 
 #[test]
 fn three_forms_of_one_log_count_as_one() {
-    let Some(lab) = shared("lab") else { return };
+    let lab = fixture("lab");
     for (version, node) in VERSIONS.into_iter().zip(["c1", "oss2"]) {
         let folder = lab.join(version).join("99-final-logs/00").join(node);
         let [plain, dated, device] =
@@ -78,6 +78,27 @@ fn three_forms_of_one_log_count_as_one() {
             counted(&json(logs().args([&dated, &device, &plain])), ""),
             once
         );
+    }
+}
+
+#[test]
+fn the_final_logs_name_the_frozen_server_and_the_unmounted_ost() {
+    for version in VERSIONS {
+        let step = fixture("lab").join(version).join("99-final-logs/00");
+        assert_eq!(
+            judged(&piped(gathered(&step, "dmesg.txt"))),
+            ["server_down 192.0.2.22@tcp", "maintenance labfs-OST0001"]
+        );
+    }
+}
+
+#[test]
+fn the_evictions_of_a_2_16_client_are_all_counted() {
+    for form in ["dmesg.txt", "dmesg_T.txt"] {
+        let log = gathered(&fixture("lab/2.16.1/99-final-logs/00"), form);
+        let evictions = log.matches("This client was evicted").count() as u64;
+        assert!(evictions >= 2);
+        assert_eq!(counted(&piped(log), "evicted").0, evictions, "{form}");
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::process::Command;
 
 use lltop_testkit::run::{json, list, lltop, refusal, stdout};
-use lltop_testkit::{Programs, shared};
+use lltop_testkit::{Programs, lab_capture, shared};
 use serde_json::{Value, json};
 
 fn map(programs: &Programs) -> Command {
@@ -27,7 +27,7 @@ fn column(document: &Value, field: &str) -> Value {
 }
 
 fn lab(client: &str) -> Option<Programs> {
-    Some(Programs::lab_client(&shared(&format!("lab/{client}"))?))
+    Some(Programs::lab_client(&lab_capture(client)?))
 }
 
 /// A failover pair on Slingshot. OST000a has failed over and OST000b is down, so `lfs df` hangs.
@@ -93,6 +93,20 @@ fn a_path_that_is_not_lustre_and_a_nid_that_is_no_address_are_errors() {
     ] {
         let said = refusal(map(&slingshot()).args(args), 1);
         assert!(said.contains(words), "{said}");
+    }
+}
+
+#[test]
+fn a_client_of_each_version_finds_the_server_of_every_target() {
+    for client in [
+        "2.15.8/12-client-healthy/01/c1",
+        "2.16.1/00-fresh-mount/00/c1",
+        "2.17.0/12-client-healthy/01/c1",
+    ] {
+        let document = json(map(&lab(client).unwrap()).arg("/mnt/labfs"));
+        let servers = [10, 10, 21, 21, 22, 22].map(|host| format!("192.0.2.{host}"));
+        assert_eq!(column(&document, "server"), json!(servers), "{client}");
+        assert_eq!(column(&document, "state"), json!(vec!["up"; 6]), "{client}");
     }
 }
 

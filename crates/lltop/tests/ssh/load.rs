@@ -2,7 +2,7 @@
 
 use lltop_testkit::run::summed;
 use lltop_testkit::sshd::route;
-use lltop_testkit::{Programs, shared};
+use lltop_testkit::{Programs, lab_capture};
 
 use crate::site::{MIB, expect_bytes, lltop, server, set, watch, written};
 
@@ -41,7 +41,7 @@ fn a_server_that_is_killed_is_named_and_its_return_makes_no_spike() {
 #[test]
 fn a_mount_point_leads_to_the_bytes_of_the_lab() {
     for version in ["2.15.8", "2.17.0"] {
-        let Some(lab) = shared(&format!("lab/{version}")) else {
+        let Some(lab) = lab_capture(version) else {
             return;
         };
         let capture = |step: &str, host: &str| {
@@ -78,7 +78,7 @@ fn a_mount_point_leads_to_the_bytes_of_the_lab() {
 /// The captures pass faster than they were made, so the server's clock seems to step as well.
 #[test]
 fn real_job_statistics_give_the_same_bytes_with_and_without_the_filter() {
-    let Some(lab) = shared("lab/2.17.0/05-jobstats") else {
+    let Some(lab) = lab_capture("2.17.0/05-jobstats") else {
         return;
     };
     let capture = |step: &str| {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use lltop_lustre::layout::{Place, getstripe};
 use lltop_testkit::run::json;
-use lltop_testkit::shared;
+use lltop_testkit::{fixture, shared};
 
 use crate::{bytes_by_ost, stripe};
 
@@ -31,7 +31,7 @@ fn read(path: &Path) -> String {
 /// Every 64 KiB of these files was tagged with its offset, then found on the OSTs' disks.
 #[test]
 fn offsets_and_bytes_agree_with_the_disks() {
-    let Some(lab) = shared("lab") else { return };
+    let lab = fixture("lab");
     for version in VERSIONS {
         let run = lab.join(version).join("11-client-layouts");
         for (file, size) in [("four", 10_498_105_u64), ("pfl", 22_020_873)] {
@@ -65,8 +65,20 @@ fn offsets_and_bytes_agree_with_the_disks() {
 }
 
 #[test]
+fn a_progressive_file_of_2_16_has_the_bytes_that_were_written() {
+    for form in ["pfl.txt", "pfl_yaml.txt"] {
+        let saved = fixture("lab/2.16.1/14-layouts/00/c1").join(form);
+        let report = json(stripe("--size 13M --layout").arg(saved));
+        assert_eq!(
+            bytes_by_ost(&report),
+            [(0, 2 << 20), (1, 2 << 20), (2, 5 << 20), (3, 4 << 20)]
+        );
+    }
+}
+
+#[test]
 fn text_and_yaml_give_the_same_layout() {
-    let Some(lab) = shared("lab") else { return };
+    let lab = fixture("lab");
     let mut compared = 0;
     for version in VERSIONS {
         let folder = lab.join(version).join("11-client-layouts/00/c1");

@@ -411,7 +411,7 @@ fn lnet_reads_with_its_value_on_either_line() {
 #[test]
 fn real_client_counters_give_the_load_that_was_run() {
     for version in ["2.15.8", "2.17.0"] {
-        let Some(lab) = lltop_testkit::shared(&format!("lab/{version}/02-write64-read32")) else {
+        let Some(lab) = lltop_testkit::lab_capture(&format!("{version}/02-write64-read32")) else {
             return;
         };
         let mut steps = Vec::from_iter(

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use lltop_testkit::shared;
+use lltop_testkit::lab_capture;
 use serde_json::Value;
 
 use super::{by_line, exports};
@@ -238,7 +238,7 @@ fn copies_in_place_of_lock_counters_are_no_sign_of_a_cut() {
 
 #[test]
 fn a_job_with_fewer_lines_than_the_one_above_was_cut() {
-    let Some(saved) = shared("lab/2.17.0/05-jobstats/02/oss1/job_stats.txt") else {
+    let Some(saved) = lab_capture("2.17.0/05-jobstats/02/oss1/job_stats.txt") else {
         return;
     };
     let whole = fs::read_to_string(saved).unwrap();
@@ -252,7 +252,7 @@ fn a_job_with_fewer_lines_than_the_one_above_was_cut() {
 
 #[test]
 fn lines_lost_from_a_clients_reading_are_no_traffic() {
-    let Some(saved) = shared("lab/2.15.8/02-write64-read32/01/c1/osc_stats.txt") else {
+    let Some(saved) = lab_capture("2.15.8/02-write64-read32/01/c1/osc_stats.txt") else {
         return;
     };
     let whole = fs::read_to_string(saved).unwrap();
