@@ -1,20 +1,23 @@
-//! Lines exactly as the kernel pads them, read sixteen bytes at a time.
+//! The fast path for counter lines with the kernel's exact padding. It reads 16 bytes at a time.
 //!
-//! This is only a short cut, and it is where the time of a large answer goes. A line that differs
-//! in any way is left to the general readers, and a test holds the two to the same results.
+//! Most of the time for a large response is spent here. A line that differs in any way is left to
+//! the general parsers, and a test checks that both paths give the same results.
 
 use wide::u8x16;
 
 use crate::cursor::eight_digits;
 use crate::stats::Unit;
 
-/// A line's start and what follows: long enough for a job's counter, up to its histogram.
+/// The bytes from the start of a line. It is long enough for a job's counter up to its histogram,
+/// and may extend into the next line.
 pub(crate) type Window = [u8; 144];
 
-/// Where the first number of a `stats` line stands, and that of a job's line.
+/// The column of the first value in a `stats` line.
 pub(crate) const STATS_COLUMN: usize = 26;
+/// The column of the first value in a `job_stats` line.
 pub(crate) const JOB_COLUMN: usize = 19;
 
+/// The values of one counter line.
 pub(crate) struct CounterLine {
     pub unit: Unit,
     pub count: u64,
@@ -28,7 +31,7 @@ fn bytes<const N: usize>(window: &Window, at: usize) -> Option<&[u8; N]> {
 
 #[inline(always)]
 fn has<const N: usize>(window: &Window, at: usize, expected: &[u8; N]) -> bool {
-    // By words, since a long comparison would become a call.
+    // Compare eight bytes at a time, because a long slice comparison compiles to a function call.
     let Some(found) = bytes::<N>(window, at) else {
         return false;
     };
@@ -40,7 +43,7 @@ fn has<const N: usize>(window: &Window, at: usize, expected: &[u8; N]) -> bool {
     differences == 0 && found_rest == rest
 }
 
-/// A bit for each of sixteen bytes that is a digit.
+/// A mask with one bit for each digit among the 16 bytes at `at`.
 #[inline(always)]
 fn digits(window: &Window, at: usize) -> Option<u64> {
     let values = u8x16::from_array(*bytes(window, at)?) - u8x16::splat(b'0');
@@ -53,6 +56,7 @@ fn digits(window: &Window, at: usize) -> Option<u64> {
     )
 }
 
+/// A mask with one bit for each space among the 16 bytes at `at`.
 #[inline(always)]
 fn spaces(window: &Window, at: usize) -> Option<u64> {
     Some(
@@ -63,7 +67,7 @@ fn spaces(window: &Window, at: usize) -> Option<u64> {
     )
 }
 
-/// The value of the `length` digits before `end`. There are at most sixteen.
+/// The value of the `length` digits before `end`. `length` is at most 16.
 #[inline(always)]
 fn number(window: &Window, end: usize, length: usize) -> Option<u64> {
     const MASKS: [u128; 17] = {
@@ -79,7 +83,7 @@ fn number(window: &Window, end: usize, length: usize) -> Option<u64> {
     Some(eight_digits(values as u64) * 100_000_000 + eight_digits((values >> 64) as u64))
 }
 
-/// As [`number`], for one that is nearly always short.
+/// Like [`number`], but faster for up to eight digits.
 #[inline(always)]
 fn short_number(window: &Window, end: usize, length: usize) -> Option<u64> {
     if !(1..=8).contains(&length) {
@@ -91,7 +95,7 @@ fn short_number(window: &Window, end: usize, length: usize) -> Option<u64> {
     ))
 }
 
-/// The start of a line up to its first figure, by which a padded name is known.
+/// The bytes of a line before its first value. They identify a padded counter name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Label([u64; 4]);
 
@@ -116,7 +120,8 @@ impl Label {
 
 const SLOTS: usize = 256;
 
-/// Names by label. A slot holds two, since among a file's names two often share one.
+/// A hash table from label to name ID. Each slot holds two entries, because two names of one file
+/// often collide.
 #[derive(Debug, Clone)]
 pub(crate) struct Labels(Box<[Slot; SLOTS]>);
 
@@ -146,7 +151,7 @@ impl Labels {
     }
 }
 
-/// The number that starts at `at`, and where it ends.
+/// The number that starts at `at`, and the offset of its end.
 #[inline(always)]
 fn leading_number(window: &Window, at: usize) -> Option<(u64, usize)> {
     let length = digits(window, at)?.trailing_ones() as usize;
@@ -154,21 +159,23 @@ fn leading_number(window: &Window, at: usize) -> Option<(u64, usize)> {
     Some((value, at + length))
 }
 
-/// `snapshot_time             1798173262.344061001 secs.nsecs`, and its length.
+/// Parses `snapshot_time   1798173262.344061001 secs.nsecs`. Returns the time in nanoseconds and
+/// the line's length.
 #[inline(always)]
 pub(crate) fn time_line(window: &Window, column: usize) -> Option<(u64, usize)> {
     let (seconds, point) = leading_number(window, column)?;
-    let is_whole = has(window, point, b".")
+    let is_valid = has(window, point, b".")
         && digits(window, point + 1)? & 0x1ff == 0x1ff
         && has(window, point + 10, b" secs.nsecs\n");
     let time_ns =
         seconds
             .checked_mul(1_000_000_000)?
             .checked_add(number(window, point + 10, 9)?)?;
-    is_whole.then_some((time_ns, point + 22))
+    is_valid.then_some((time_ns, point + 22))
 }
 
-/// `write                     64 samples [usecs] 9923 114832 1605441 54947815645`, and its length.
+/// Parses `write   64 samples [usecs] 9923 114832 1605441 54947815645`. Returns the counter and the
+/// line's length.
 #[inline(always)]
 pub(crate) fn counter_line(window: &Window) -> Option<(CounterLine, usize)> {
     let (count, at) = leading_number(window, STATS_COLUMN)?;
@@ -205,7 +212,7 @@ pub(crate) fn counter_line(window: &Window) -> Option<(CounterLine, usize)> {
     } else if !has(window, at + after_sum, b" ") {
         return None;
     }
-    let is_whole = before_min == 0
+    let is_valid = before_min == 0
         && end < 64
         && has_empty_number.trailing_zeros() as usize > end
         && has(window, at, b" ")
@@ -217,7 +224,7 @@ pub(crate) fn counter_line(window: &Window) -> Option<(CounterLine, usize)> {
         at + after_sum,
         after_sum.checked_sub(before_sum + 1)?,
     )?;
-    is_whole.then_some((
+    is_valid.then_some((
         CounterLine {
             unit,
             count,
@@ -227,7 +234,7 @@ pub(crate) fn counter_line(window: &Window) -> Option<(CounterLine, usize)> {
     ))
 }
 
-/// How many digits a number has that is right-aligned in the `width` columns before `end`.
+/// The number of digits in a value that is right-aligned in the `width` columns before `end`.
 #[inline(always)]
 fn field_length(window: &Window, end: usize, width: usize) -> Option<usize> {
     let length = (digits(window, end - 16)? as u16).leading_ones() as usize;
@@ -236,10 +243,11 @@ fn field_length(window: &Window, end: usize, width: usize) -> Option<usize> {
         .then_some(length)
 }
 
-/// A job's counter up to the end of its sum or unit, and where that is. What follows is not read.
+/// Parses a job's counter up to the end of its sum, or of its unit if it has no sum. Returns the
+/// counter and that offset.
 #[inline(always)]
 pub(crate) fn job_counter(window: &Window) -> Option<(CounterLine, usize)> {
-    // Jobs list every counter, and most are at zero.
+    // A job lists every counter, and most of them are zero.
     if has(window, 33, b"       0") && has(window, JOB_COLUMN, b"{ samples:           0, unit: usecs, min:        0, max:        0, sum:                0,") {
         return Some((CounterLine { unit: Unit::Micros, count: 0, sum: Some(0) }, 107));
     }
@@ -262,10 +270,10 @@ pub(crate) fn job_counter(window: &Window) -> Option<(CounterLine, usize)> {
     field_length(window, 69, 8)?;
     field_length(window, 84, 8)?;
     let sum = number(window, 107, field_length(window, 107, 16)?)?;
-    let is_whole = has(window, 69, b", max: ")
+    let is_valid = has(window, 69, b", max: ")
         && has(window, 84, b", sum: ")
         && matches!(window[107], b',' | b' ');
-    is_whole.then_some((
+    is_valid.then_some((
         CounterLine {
             unit,
             count,
@@ -275,7 +283,7 @@ pub(crate) fn job_counter(window: &Window) -> Option<(CounterLine, usize)> {
     ))
 }
 
-/// The length of a job's counter line, where it ends right after its sum of squares.
+/// The length of a job's counter line, if the line ends directly after its sum of squares.
 #[inline(always)]
 pub(crate) fn job_counter_length(window: &Window, sum_end: usize) -> Option<usize> {
     let is_number = (digits(window, 116)? | spaces(window, 116)?)

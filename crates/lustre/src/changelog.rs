@@ -1,15 +1,17 @@
-//! An MDT's changelog readers: `mdd.*.changelog_users`.
+//! Parses `mdd.*.changelog_users`, the list of an MDT's changelog readers.
 
+/// One registered changelog reader.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Reader<'a> {
+    /// The reader's ID, such as `cl1` or `cl2-audit`.
     pub id: &'a str,
     /// Records that the MDT keeps because this reader has not cleared them.
     pub lag: u64,
-    /// Since it last cleared any; 2.10 does not say.
+    /// Seconds since the reader last cleared records. Lustre 2.10 does not report it.
     pub idle_s: Option<u64>,
 }
 
-/// `None` if the text has no current index.
+/// Returns the registered readers, or `None` if the text has no current index.
 pub fn parse_readers(text: &str) -> Option<Vec<Reader<'_>>> {
     let current: u64 = text.lines().find_map(|line| {
         let (key, value) = line.split_once(':')?;

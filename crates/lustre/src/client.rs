@@ -1,21 +1,23 @@
-//! A client's parameters that are no counter files: their names, `rpc_stats`, `extents_stats`
-//! and `pcc`.
+//! Parses the names of a client's parameters, and the values that are not counter files:
+//! `rpc_stats`, `extents_stats` and `pcc`.
 
-use crate::import::DeviceName;
+use crate::devices::DeviceName;
 use crate::mounts::split_instance;
 
-/// A parameter of one mount.
+/// The parts of the name of a parameter that belongs to one client mount.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct MountParam<'a> {
-    /// `labfs-ffff8e1c2a3b4000`
+    /// The file system name and the mount's instance ID, such as `labfs-ffff8e1c2a3b4000`.
     pub mount: String,
-    /// `None` for `llite`, which is of the mount as a whole.
+    /// The target, or `None` for `llite` parameters, which describe the whole mount.
     pub target: Option<&'a str>,
+    /// The last part of the name, such as `stats`.
     pub file: &'a str,
 }
 
 impl<'a> MountParam<'a> {
-    /// `None` also for the devices by which a server reaches other servers.
+    /// Parses an `llite`, `osc` or `mdc` parameter name. Returns `None` for other names, including
+    /// the devices that connect one server to another.
     pub fn parse(name: &'a str) -> Option<Self> {
         let (module, rest) = name.split_once('.')?;
         let (device, file) = rest.split_once('.')?;
@@ -35,18 +37,20 @@ impl<'a> MountParam<'a> {
     }
 }
 
-/// One row of a table of reads and writes.
+/// One row of a histogram of reads and writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Bucket<'a> {
-    /// `pages per rpc`, `rpcs in flight`, `offset`, `extents`, or what a later Lustre adds.
+    /// The histogram's heading, such as `pages per rpc`, `rpcs in flight`, `offset` or `extents`.
     pub table: &'a str,
+    /// The process, in `extents_stats_per_process`.
     pub pid: Option<u32>,
-    /// As printed; for `extents`, the lower bound in bytes.
+    /// The row's label as printed. For `extents` it is the lower bound in bytes.
     pub label: u64,
+    /// The number of reads and the number of writes.
     pub counts: [u64; 2],
 }
 
-/// The rows of `rpc_stats` or `extents_stats` that counted something.
+/// Returns the rows of `rpc_stats` or `extents_stats` that are not zero.
 pub fn buckets(body: &str) -> Vec<Bucket<'_>> {
     let (mut table, mut pid, mut found) = (None, None, Vec::new());
     for line in body.lines() {
@@ -84,12 +88,13 @@ fn scaled(label: &str) -> Option<u64> {
     digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
 }
 
+/// Parses the first word of `text` as a number.
 pub fn first_number(text: &str) -> Option<u64> {
     text.split_whitespace().next()?.parse().ok()
 }
 
-/// From `rpc_stats`: those that count against an OST's `max_rpcs_in_flight`, or against an MDT's
-/// `max_mod_rpcs_in_flight`.
+/// Reads from `rpc_stats` the number of RPCs in flight that count against an OST's
+/// `max_rpcs_in_flight` or an MDT's `max_mod_rpcs_in_flight`.
 pub fn rpcs_in_flight(body: &str) -> Option<u64> {
     let gauge = |name: &str| {
         let mut lines = body.lines();
@@ -99,7 +104,8 @@ pub fn rpcs_in_flight(body: &str) -> Option<u64> {
         .or_else(|| gauge("read RPCs in flight:")?.checked_add(gauge("write RPCs in flight:")?))
 }
 
-/// The folders of `llite.*.pcc`: `PATH:` through Lustre 2.15, then `pccpath: PATH`.
+/// Returns the cache directories in `llite.*.pcc`. Lustre prints `PATH:` up to 2.15, and
+/// `pccpath: PATH` in later versions.
 pub fn cache_folders(body: &str) -> Vec<String> {
     let folder = |line: &str| {
         let line = line.trim();

@@ -1,6 +1,8 @@
-//! Reads numbers and blanks eight bytes at a time: counter files are nearly all of those.
+//! A parsing cursor that reads numbers and spaces eight bytes at a time, because counter files
+//! consist mostly of those.
 
-const fn each(byte: u8) -> u64 {
+/// A word with `byte` in all eight positions.
+const fn repeated(byte: u8) -> u64 {
     u64::from_ne_bytes([byte; 8])
 }
 
@@ -35,7 +37,7 @@ impl<'a> Cursor<'a> {
         self.rest = self.rest.get(bytes..).unwrap_or_default();
     }
 
-    /// The next eight bytes, first in the low end, padded with zeros.
+    /// The next eight bytes as a little-endian word, padded with zeros at the end of the text.
     #[inline(always)]
     pub fn word(&self) -> u64 {
         #[cold]
@@ -66,9 +68,9 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(always)]
-    pub fn skip_blanks(&mut self) {
+    pub fn skip_spaces(&mut self) {
         loop {
-            let spaces = (self.word() ^ each(b' ')).trailing_zeros() as usize / 8;
+            let spaces = (self.word() ^ repeated(b' ')).trailing_zeros() as usize / 8;
             self.skip(spaces);
             if spaces < 8 && !self.eat(b"\t") {
                 return;
@@ -76,17 +78,17 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Takes the end of a line, if only blanks stand before it.
+    /// Consumes the rest of the line if it is only white space.
     #[inline(always)]
     pub fn eat_line_end(&mut self) -> bool {
         self.eat(b"\n") || {
-            self.skip_blanks();
+            self.skip_spaces();
             self.eat(b"\r");
             self.eat(b"\n") || self.rest.is_empty()
         }
     }
 
-    /// Takes the rest of the line and gives it without its newline.
+    /// Consumes the rest of the line, and returns it without its newline.
     #[inline]
     pub fn line(&mut self) -> &'a [u8] {
         let end = memchr::memchr(b'\n', self.rest).unwrap_or(self.rest.len());
@@ -95,15 +97,16 @@ impl<'a> Cursor<'a> {
         line
     }
 
-    /// Up to eight digits: how many, and the word with each digit's value in its byte.
+    /// Returns how many of the next eight bytes are leading digits, and a word with each digit's
+    /// value in its byte.
     #[inline(always)]
     fn digit_run(&self) -> (usize, u64) {
-        let values = self.word() ^ each(b'0');
-        let above_nine = (values.wrapping_add(each(0x76)) | values) & each(0x80);
+        let values = self.word() ^ repeated(b'0');
+        let above_nine = (values.wrapping_add(repeated(0x76)) | values) & repeated(0x80);
         (above_nine.trailing_zeros() as usize / 8, values)
     }
 
-    /// A number without a sign, and how many digits it has.
+    /// Consumes an unsigned number. Returns its value and its number of digits.
     #[inline(always)]
     pub fn digits(&mut self) -> Option<(u64, usize)> {
         let (mut count, values) = self.digit_run();
@@ -124,7 +127,8 @@ impl<'a> Cursor<'a> {
         Some((number, total))
     }
 
-    /// The kernel prints unsigned counters as signed, so a negative one has wrapped.
+    /// Consumes a counter value. The kernel prints unsigned counters as signed, so a negative value
+    /// is converted back.
     #[inline(always)]
     pub fn number(&mut self) -> Option<u64> {
         match self.digits() {
@@ -136,7 +140,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Checks that a number stands here, and passes it.
+    /// Consumes a number without computing its value. Fails if there is none.
     #[inline(always)]
     pub fn skip_number(&mut self) -> Option<()> {
         self.eat(b"-");
@@ -155,7 +159,8 @@ fn value_of(values: u64, count: usize) -> u64 {
     eight_digits(values.checked_shl(64 - 8 * count as u32).unwrap_or(0))
 }
 
-/// The number whose digits' values are the bytes of `values`, first in the low end.
+/// Combines eight decimal digits into a number. Each byte of `values` is one digit, and the lowest
+/// byte is the most significant.
 #[inline(always)]
 pub(crate) fn eight_digits(values: u64) -> u64 {
     let pairs = (values.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;

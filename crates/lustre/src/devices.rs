@@ -1,21 +1,56 @@
-//! The table of OBD devices: `lctl dl`, `lctl dl -t`, or the parameter `devices`.
+//! Parses the table of OBD devices from `lctl dl`, `lctl dl -t` or the `devices` parameter.
 
-use crate::import::DeviceName;
-use crate::mounts::split_instance;
+use crate::mounts::{is_instance, split_instance};
+use crate::name::TargetName;
 
+/// The types of device that connect to a target or to the MGS.
+pub(crate) const DEVICE_TYPES: [&str; 5] = ["osc", "mdc", "mgc", "osp", "lwp"];
+
+/// The parts of the name of a device that connects to a target, such as
+/// `labfs-OST0000-osc-ffff888005b7b000`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct DeviceName<'a> {
+    /// The target's full name, such as `labfs-OST0000`.
+    pub target: &'a str,
+    /// The parts of the target's name.
+    pub name: TargetName<'a>,
+    /// The mount's instance ID. It is `None` on a server, where the name ends in a target such as
+    /// `MDT0000`.
+    pub instance: Option<&'a str>,
+}
+
+impl<'a> DeviceName<'a> {
+    /// Parses a device name. Returns `None` for a device that does not connect to a target.
+    pub fn parse(device: &'a str) -> Option<Self> {
+        let (rest, owner) = device.rsplit_once('-')?;
+        let (target, _) = rest
+            .rsplit_once('-')
+            .filter(|(_, kind)| DEVICE_TYPES.contains(kind))?;
+        Some(Self {
+            target,
+            name: TargetName::parse(target)?,
+            instance: is_instance(owner).then_some(owner),
+        })
+    }
+}
+
+/// One line of the device table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Device<'a> {
-    /// `UP`, `IN` (inactive), `ST` (stopping), `AT` (attached) or `--`. `UP` is not connected.
+    /// `UP`, `IN` (inactive), `ST` (stopping), `AT` (attached) or `--`. `UP` does not mean that the
+    /// device is connected.
     pub status: &'a str,
-    /// `osc`, `mdt`, `obdfilter` and so on.
+    /// The device type, such as `osc`, `mdt` or `obdfilter`.
     pub kind: &'a str,
+    /// The device name, such as `labfs-OST0000-osc-ffff888005b7b000`.
     pub name: &'a str,
-    /// The server of a device that has one, with `-t`.
+    /// The NID of the server that the device connects to. Only `lctl dl -t` prints it.
     pub nid: Option<&'a str>,
 }
 
 impl<'a> Device<'a> {
-    /// For a device of a client's mount: the file system, and the instance that tells mounts apart.
+    /// Returns the file system name and the mount's instance ID, if the device belongs to a client
+    /// mount.
     pub fn mount(&self) -> Option<(&'a str, &'a str)> {
         if let Some(device) = DeviceName::parse(self.name) {
             return Some((device.name.fs, device.instance?));
@@ -28,7 +63,8 @@ impl<'a> Device<'a> {
     }
 }
 
-/// Indexes have gaps, so the number of devices is the number of lines that this gives.
+/// Returns every device in the table. Device indexes have gaps, so count these to get the number of
+/// devices.
 pub fn parse(text: &str) -> impl Iterator<Item = Device<'_>> {
     text.lines().filter_map(|line| {
         let mut words = line.split_whitespace();

@@ -1,64 +1,85 @@
-//! `lfs df`: plain, `-h`, `-i`, `-v`, `--lazy` and `--pool`, for one mount or several.
+//! Parses `lfs df`, with or without `-h`, `-i`, `-v`, `--lazy` and `--pool`, for one or more
+//! mounts.
 //!
-//! A table need not list every target. Inactive ones are left out without `-v`, disconnected
-//! ones with `--lazy`, and a command that hung has printed only the rows before the one that
-//! it waits for. Callers hold the rows against their own list of targets.
+//! A table may not list every target. Inactive targets are omitted without `-v`, and disconnected
+//! ones with `--lazy`. A command that hung has printed only the rows before the target that it is
+//! waiting for. Callers must compare the rows with their own list of targets.
 
 use crate::name::{TargetKind, TargetName};
 
+/// What a table counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unit {
-    /// `1K-blocks` and the sizes of `-h` are both turned into bytes.
+    /// Space. Both `1K-blocks` and the sizes of `-h` are converted to bytes.
     Bytes,
+    /// Inodes, from `lfs df -i`.
     Inodes,
 }
 
-/// `used + available` is less than `total`, by the reserved space.
+/// The space or inodes of one target or file system. `used + available` is less than `total` by the
+/// reserved space.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Usage {
+    /// The capacity.
     pub total: u64,
+    /// The amount in use.
     pub used: u64,
+    /// The amount that ordinary users can still use.
     pub available: u64,
 }
 
 impl Usage {
-    /// The share in use, from 0 to 1, as `Use%` has it before rounding.
+    /// The fraction in use, from 0 to 1. This is `Use%` before rounding.
     pub fn fill(&self) -> Option<f64> {
         let usable = self.used as f64 + self.available as f64;
         (usable > 0.0).then(|| self.used as f64 / usable)
     }
 }
 
-/// The letters after a row.
+/// The state letters at the end of a row.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Flags {
+    /// `D`: the target's RAID array is degraded.
     pub degraded: bool,
+    /// `R`: the target is read-only.
     pub read_only: bool,
+    /// `N`: no new objects are created on the target.
     pub no_create: bool,
+    /// `S`: the target is out of space.
     pub out_of_space: bool,
+    /// `I`: the target is out of inodes.
     pub out_of_inodes: bool,
+    /// `f`: the target is on non-rotational storage.
     pub flash: bool,
 }
 
+/// What `lfs df` reports for one target.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Answer {
+    /// The target responded with its usage.
     Usage(Usage, Flags),
-    /// Deactivated by an administrator.
+    /// An administrator has deactivated the target.
     Inactive,
-    /// The error as `lfs` words it, such as `Input/output error`.
+    /// The error that `lfs` printed, such as `Input/output error`.
     Failed(String),
 }
 
+/// One target's row.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Row {
-    /// `labfs-OST000a`; only `OST000a` where no row of the table names the file system.
+    /// The target's name, such as `labfs-OST000a`. It is only `OST000a` if no row of the table
+    /// names the file system.
     pub target: String,
+    /// Whether the target is an MDT or an OST.
     pub kind: TargetKind,
+    /// The target's index.
     pub index: u16,
+    /// The target's usage, or the reason why there is none.
     pub answer: Answer,
 }
 
 impl Row {
+    /// The target's usage, unless it is inactive or returned an error.
     pub fn usage(&self) -> Option<Usage> {
         match self.answer {
             Answer::Usage(usage, _) => Some(usage),
@@ -70,17 +91,21 @@ impl Row {
 /// What `lfs df` printed for one mount.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Table {
+    /// The name of the file system, if any row has it.
     pub fs: Option<String>,
+    /// The mount point, if any row has it.
     pub mount: Option<String>,
+    /// Whether the table counts bytes or inodes.
     pub unit: Unit,
-    /// The figures came from `-h`, and are good to a tenth of their unit.
+    /// The values came from `-h`, so they are accurate only to a tenth of their unit.
     pub rounded: bool,
+    /// The targets, in the order printed.
     pub rows: Vec<Row>,
-    /// Missing where the command was cut short.
+    /// The `filesystem_summary` line. It is missing if the output was truncated.
     pub summary: Option<Usage>,
 }
 
-/// Reads every table in `text`, and skips the lines that belong to none.
+/// Parses every table in `text`, and skips all other lines.
 pub fn parse(text: &str) -> Vec<Table> {
     let mut tables: Vec<Table> = Vec::new();
     for line in text.lines().map(str::trim) {
@@ -119,8 +144,8 @@ impl Table {
         let summary = ["filesystem_summary:", "filesystem summary:"]
             .iter()
             .find_map(|label| line.strip_prefix(label));
-        if let Some(figures) = summary {
-            let (usage, mount) = self.read_usage(figures)?;
+        if let Some(values) = summary {
+            let (usage, mount) = self.read_usage(values)?;
             self.summary = Some(usage);
             self.mount.get_or_insert_with(|| mount.to_owned());
             return Some(());
@@ -138,7 +163,7 @@ impl Table {
             Some(error) => Answer::Failed(error.to_owned()),
             None => {
                 let (usage, place) = self.read_usage(rest)?;
-                // A row without its closing bracket was cut, and so may its figures be.
+                // A row without its closing bracket was truncated, so its values cannot be trusted.
                 let (place, letters) = place.rsplit_once(']')?;
                 let (mount, _) = place.rsplit_once('[')?;
                 self.mount.get_or_insert_with(|| mount.to_owned());
@@ -157,21 +182,21 @@ impl Table {
         Some(())
     }
 
-    /// The three figures, and what follows the percentage.
+    /// Returns the three values, and the text after the percentage.
     fn read_usage<'a>(&mut self, text: &'a str) -> Option<(Usage, &'a str)> {
         let (total, rest) = first_word(text)?;
         let (used, rest) = first_word(rest)?;
         let (available, rest) = first_word(rest)?;
         let (_percent, rest) = first_word(rest)?;
         let usage = Usage {
-            total: self.read_figure(total)?,
-            used: self.read_figure(used)?,
-            available: self.read_figure(available)?,
+            total: self.read_value(total)?,
+            used: self.read_value(used)?,
+            available: self.read_value(available)?,
         };
         Some((usage, rest.trim_start()))
     }
 
-    fn read_figure(&mut self, word: &str) -> Option<u64> {
+    fn read_value(&mut self, word: &str) -> Option<u64> {
         if self.unit == Unit::Bytes && !self.rounded {
             return word.parse::<u64>().ok()?.checked_mul(1024);
         }
@@ -182,11 +207,11 @@ impl Table {
             .into_iter()
             .zip(1..)
             .find_map(|(suffix, power)| Some((word.strip_suffix(suffix)?, power)))?;
-        let figure = number.parse::<f64>().ok()? * 1024_f64.powi(power);
+        let value = number.parse::<f64>().ok()? * 1024_f64.powi(power);
         self.rounded = true;
         (0.0..u64::MAX as f64)
-            .contains(&figure)
-            .then_some(figure as u64)
+            .contains(&value)
+            .then_some(value as u64)
     }
 
     fn qualify_names(&mut self) {
@@ -254,7 +279,7 @@ filesystem_summary:      8000000     6000000     2000000  75% /mnt/my [fs]
     }
 
     #[test]
-    fn output_cut_anywhere_gives_no_wrong_figure() {
+    fn output_truncated_anywhere_gives_no_wrong_value() {
         let whole = &parse(VERBOSE)[0];
         for end in 0..VERBOSE.len() {
             for table in parse(&VERBOSE[..end]) {
@@ -281,12 +306,12 @@ filesystem_summary:      8000000     6000000     2000000  75% /mnt/my [fs]
     }
 
     #[test]
-    fn impossible_figures_give_no_row() {
-        let rounded = ["-1.0T", "NaNT", "99.0E", "é"].map(|figure| ("bytes", figure));
-        let blocks = ["18446744073709551615", "1.0T"].map(|figure| ("1K-blocks", figure));
-        for (unit, figure) in rounded.into_iter().chain(blocks) {
-            let text = format!("UUID {unit}\nfs-OST0000_UUID {figure} 1 1 50% /fs[OST:0]");
-            assert_eq!(parse(&text)[0].rows, [], "{figure}");
+    fn impossible_values_give_no_row() {
+        let rounded = ["-1.0T", "NaNT", "99.0E", "é"].map(|value| ("bytes", value));
+        let blocks = ["18446744073709551615", "1.0T"].map(|value| ("1K-blocks", value));
+        for (unit, value) in rounded.into_iter().chain(blocks) {
+            let text = format!("UUID {unit}\nfs-OST0000_UUID {value} 1 1 50% /fs[OST:0]");
+            assert_eq!(parse(&text)[0].rows, [], "{value}");
         }
     }
 

@@ -1,14 +1,19 @@
-//! `health_check`, which describes a node's own devices and says nothing about reaching others.
+//! Parses `health_check`. It covers only a node's own devices, not its connections to other nodes.
 
+/// The lines found in a node's `health_check`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Health<'a> {
+    /// There is a `healthy` line.
     pub says_healthy: bool,
+    /// There is a `NOT HEALTHY` line.
     pub says_unhealthy: bool,
+    /// There is an `LBUG` line: an internal assertion has failed since the node booted.
     pub lbug: bool,
+    /// The devices that are reported as unhealthy.
     pub unhealthy_devices: Vec<&'a str>,
 }
 
-/// Compares whole lines, since every bad answer holds the word "healthy" too.
+/// Parses the file. Whole lines are compared, because "unhealthy" also contains "healthy".
 pub fn parse(text: &str) -> Health<'_> {
     let mut health = Health::default();
     for line in text.lines().map(str::trim) {

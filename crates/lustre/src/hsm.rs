@@ -1,12 +1,16 @@
-//! An MDT's HSM queue (`hsm.actions`) and its copytools (`hsm.agents`).
+//! Parses an MDT's HSM request queue (`hsm.actions`) and its list of copytools (`hsm.agents`).
 
-/// Finished requests linger in the list, and are not counted.
+/// The number of unfinished HSM requests. Finished ones stay in the file for a while, and are not
+/// counted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Queue {
+    /// Requests that no copytool has started.
     pub waiting: u64,
+    /// Requests that a copytool is working on.
     pub started: u64,
 }
 
+/// Counts the unfinished requests in `hsm.actions`.
 pub fn parse_actions(text: &str) -> Queue {
     let mut queue = Queue::default();
     for line in text.lines() {
@@ -22,6 +26,7 @@ pub fn parse_actions(text: &str) -> Queue {
     queue
 }
 
+/// Counts the registered copytools in `hsm.agents`.
 pub fn count_agents(text: &str) -> usize {
     text.lines()
         .filter(|line| line.starts_with("uuid="))
@@ -31,7 +36,7 @@ pub fn count_agents(text: &str) -> usize {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn finished_requests_are_no_backlog() {
+    fn finished_requests_are_not_counted() {
         let lines = ["WAITING", "SUCCEED", "STARTED", "WAITING", "FAILED"].map(|status| {
             format!("lrh=[type=10680000 len=136 idx=1/1] action=ARCHIVE status={status} data=[]\n")
         });

@@ -1,54 +1,31 @@
-//! A node's view of its connections to targets.
+//! Parses a node's imports, which are its connections to targets.
 //!
-//! What can be read depends on the version and the user, so [`parse`] gathers each device from
-//! any mix of `import`, `state`, `active`, `*conn_uuid`, `*server_uuid` and `lctl dl -t`.
+//! Which files are readable depends on the version and the user, so [`parse`] combines any mix of
+//! `import`, `state`, `active`, `*conn_uuid`, `*server_uuid` and `lctl dl -t`.
 
 use std::collections::HashMap;
 
-use crate::devices;
-use crate::mounts::is_instance;
-use crate::name::TargetName;
+pub use crate::devices::DeviceName;
+use crate::devices::{self, DEVICE_TYPES};
 use crate::nid::Nid;
 
-const DEVICE_TYPES: [&str; 5] = ["osc", "mdc", "mgc", "osp", "lwp"];
-
-/// The name of a device that leads to a target: `labfs-OST0000-osc-ffff888005b7b000`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct DeviceName<'a> {
-    /// `labfs-OST0000`.
-    pub target: &'a str,
-    pub name: TargetName<'a>,
-    /// The mount's instance; `None` on a server, whose devices end in `MDT0000` or the like.
-    pub instance: Option<&'a str>,
-}
-
-impl<'a> DeviceName<'a> {
-    pub fn parse(device: &'a str) -> Option<Self> {
-        let (rest, owner) = device.rsplit_once('-')?;
-        let (target, _) = rest
-            .rsplit_once('-')
-            .filter(|(_, kind)| DEVICE_TYPES.contains(kind))?;
-        Some(Self {
-            target,
-            name: TargetName::parse(target)?,
-            instance: is_instance(owner).then_some(owner),
-        })
-    }
-}
-
+/// An import's state, with Lustre's many states grouped by what they mean for users.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Health {
-    /// `FULL`, or `IDLE`: dropped for lack of use, and reopened on demand.
+    /// `FULL`, or `IDLE`: an unused connection that was closed and reopens on demand.
     Connected,
-    /// Brief when waking from idle; a fault if it lasts.
+    /// Not connected. This is normal for a moment after `IDLE`, and a fault if it persists.
     Disconnected,
+    /// Replaying requests and locks after a reconnection.
     Recovering,
+    /// The server has evicted this node.
     Evicted,
     /// Shut down, or not set up.
     Closed,
 }
 
 impl Health {
+    /// Classifies a state such as `FULL`. Returns `None` for an unknown state.
     pub fn of(state: &str) -> Option<Self> {
         Some(match state {
             "FULL" | "IDLE" => Self::Connected,
@@ -61,36 +38,37 @@ impl Health {
     }
 }
 
-/// One device. Whatever the text did not say is `None` or empty.
+/// One connection. A field is `None` or empty if the text did not have it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Import {
-    /// `labfs-OST0000-osc-ffff888005b7b000`, or `MGC192.0.2.10@tcp`.
+    /// The device name, such as `labfs-OST0000-osc-ffff888005b7b000` or `MGC192.0.2.10@tcp`.
     pub device: String,
-    /// As Lustre spells it: `FULL`, `IDLE`, `DISCONN`.
+    /// The state as Lustre prints it, such as `FULL`, `IDLE` or `DISCONN`.
     pub state: Option<String>,
     /// Earlier states with their Unix times, oldest first.
     pub history: Vec<(i64, String)>,
-    /// Switched off by an administrator, which is no outage.
+    /// An administrator has deactivated the target, so this is not an outage.
     pub deactivated: bool,
-    /// The servers that may hold the target, the current one included.
+    /// The servers that can serve the target, including the current one.
     pub failover_nids: Vec<String>,
-    /// While disconnected, only the candidate being tried.
+    /// The server's NID. While disconnected, it is only the server that is being tried.
     pub current_connection: Option<String>,
-    /// The connection's label, which may be on a network that this node is not on.
+    /// The NID that labels the connection. It may be on a network that this node is not on.
     pub conn_uuid: Option<String>,
 }
 
 impl Import {
-    /// `None` for the connection to the MGS.
+    /// The parts of the device name, or `None` for the connection to the MGS.
     pub fn name(&self) -> Option<DeviceName<'_>> {
         DeviceName::parse(&self.device)
     }
 
-    /// `labfs-OST0000`, or else the device.
+    /// The target's name, or the device name for the connection to the MGS.
     pub fn target(&self) -> &str {
         self.name().map_or(&self.device, |name| name.target)
     }
 
+    /// The meaning of the state, if the state is known.
     pub fn health(&self) -> Option<Health> {
         Health::of(self.state.as_deref()?)
     }
@@ -148,12 +126,13 @@ impl Import {
     }
 }
 
-/// Every device in the text, in the order first seen. Other lines are skipped.
+/// Returns one import for each device in the text, in order of first appearance. Other lines are
+/// skipped.
 pub fn parse(text: &str) -> Vec<Import> {
     let mut imports: Vec<Import> = Vec::new();
-    let mut places = HashMap::new();
-    let mut place_of = |device, imports: &mut Vec<Import>| {
-        *places.entry(device).or_insert_with(|| {
+    let mut indexes = HashMap::new();
+    let mut index_of = |device, imports: &mut Vec<Import>| {
+        *indexes.entry(device).or_insert_with(|| {
             imports.push(Import {
                 device: String::from(device),
                 ..Import::default()
@@ -161,28 +140,28 @@ pub fn parse(text: &str) -> Vec<Import> {
             imports.len() - 1
         })
     };
-    let mut open = None;
+    let mut current = None;
     for mut line in text.lines().map(str::trim) {
         if let Some((name, value)) = line.split_once('=').filter(|(name, _)| !name.contains(' ')) {
-            open =
-                split_parameter(name).map(|(device, file)| (place_of(device, &mut imports), file));
+            current =
+                split_parameter(name).map(|(device, file)| (index_of(device, &mut imports), file));
             line = value;
         } else if let Some(device) = devices::parse(line).find(|it| DEVICE_TYPES.contains(&it.kind))
         {
-            let place = place_of(device.name, &mut imports);
-            let import = &mut imports[place];
+            let index = index_of(device.name, &mut imports);
+            let import = &mut imports[index];
             import.deactivated |= device.status == "IN";
             import.conn_uuid = device.nid.and_then(nid).or(import.conn_uuid.take());
-            open = None;
+            current = None;
         }
-        if let Some((place, file)) = open {
-            imports[place].read(file, line);
+        if let Some((index, file)) = current {
+            imports[index].read(file, line);
         }
     }
     imports
 }
 
-/// The device and the file of `osc.DEVICE.import`. An MGC's name holds dots.
+/// Splits `osc.DEVICE.import` into the device and the file. An MGC's name contains dots.
 fn split_parameter(name: &str) -> Option<(&str, &str)> {
     let (_, rest) = name
         .split_once('.')
@@ -203,7 +182,7 @@ fn list(value: &str) -> impl Iterator<Item = &str> {
         .filter(|item| !item.is_empty())
 }
 
-/// Lustre quotes NIDs from 2.16, and writes `<none>` for none.
+/// Parses a NID. Lustre quotes NIDs from 2.16 on, and prints `<none>` if there is none.
 fn nid(value: &str) -> Option<String> {
     let value = value.trim_matches('"');
     let value = value.strip_suffix("_UUID").unwrap_or(value);

@@ -1,13 +1,16 @@
-//! `job_stats`, by line. It looks like YAML and is not: ids are any bytes, and numbers touch keys.
+//! Parses `job_stats` line by line.
+//!
+//! The file looks like YAML, but a YAML parser cannot read it: job IDs can contain any bytes, and a
+//! wide number has no space after its key.
 
 use std::borrow::Cow;
 
 use crate::aligned::{self, CounterLine, Window};
 use crate::cursor::Cursor;
-use crate::stats::line::{Form, unit};
+use crate::stats::line::{CounterSyntax, unit};
 use crate::stats::{Record, Scanner};
 
-/// The id, if `line` starts a job's record.
+/// Returns the unescaped job ID if `line` starts a job's record.
 #[inline]
 pub fn job_id(line: &[u8]) -> Option<Cow<'_, [u8]>> {
     let id = line
@@ -17,7 +20,8 @@ pub fn job_id(line: &[u8]) -> Option<Cow<'_, [u8]>> {
         .strip_prefix(b"job_id:")?
         .trim_ascii();
     Some(match id {
-        // A quote inside quotes is escaped, so this is an old server's raw id.
+        // Servers that quote IDs also escape the quotes inside them. An unescaped quote means that
+        // an old server printed the ID as it is.
         [b'"', quoted @ .., b'"'] if !quoted.contains(&b'"') => unescape(quoted),
         _ => Cow::Borrowed(id),
     })
@@ -45,20 +49,21 @@ fn unescape(mut quoted: &[u8]) -> Cow<'_, [u8]> {
 }
 
 impl Scanner {
-    /// As [`Scanner::scan`], for the lines below a `- job_id:`.
+    /// Like [`Scanner::scan`], but for the lines that follow a `- job_id:` line.
     pub fn scan_job<'a>(&mut self, text: &'a [u8], record: &mut Record) -> &'a [u8] {
-        self.scan_as::<Braces>(text, record)
+        self.scan_as::<JobSyntax>(text, record)
     }
 }
 
-struct Braces;
+/// The counter syntax of `job_stats`: `name: { samples: N, unit: U, ... }`.
+struct JobSyntax;
 
-impl Form for Braces {
+impl CounterSyntax for JobSyntax {
     const COLUMN: usize = aligned::JOB_COLUMN;
     const AFTER_NAME: &[u8] = b":";
 
     #[inline(always)]
-    fn aligned(window: &Window, text: &[u8]) -> Option<(CounterLine, usize)> {
+    fn parse_aligned(window: &Window, text: &[u8]) -> Option<(CounterLine, usize)> {
         let (line, read) = aligned::job_counter(window)?;
         let length = aligned::job_counter_length(window, read).or_else(|| {
             let mut cursor = Cursor::new(&text[read..]);
@@ -67,9 +72,9 @@ impl Form for Braces {
         Some((line, length))
     }
 
-    fn any(cursor: &mut Cursor) -> Option<CounterLine> {
+    fn parse_general(cursor: &mut Cursor) -> Option<CounterLine> {
         cursor.expect(b":")?;
-        cursor.skip_blanks();
+        cursor.skip_spaces();
         cursor.expect(b"{")?;
         field(cursor, b"samples:")?;
         let count = cursor.number()?;
@@ -87,7 +92,8 @@ impl Form for Braces {
     }
 }
 
-/// The fields that follow are not needed, but a line without its brace was cut.
+/// Skips the remaining fields. Fails if the closing brace is missing, because the line was then
+/// truncated.
 #[inline(always)]
 fn finish_line(cursor: &mut Cursor) -> Option<()> {
     cursor.line().trim_ascii_end().ends_with(b"}").then_some(())
@@ -97,10 +103,10 @@ fn finish_line(cursor: &mut Cursor) -> Option<()> {
 fn field<const N: usize>(cursor: &mut Cursor, key: &[u8; N]) -> Option<()> {
     cursor.eat(b",");
     if !(cursor.eat(b" ") && cursor.eat(key)) {
-        cursor.skip_blanks();
+        cursor.skip_spaces();
         cursor.expect(key)?;
     }
-    cursor.skip_blanks();
+    cursor.skip_spaces();
     Some(())
 }
 
@@ -126,7 +132,7 @@ mod tests {
     }
 
     #[test]
-    fn counters_are_read_by_key_and_cut_lines_are_damage() {
+    fn counters_are_read_by_key_and_truncated_lines_count_as_damaged() {
         let text = b"  snapshot_time:   1800000010\n\
             \x20 write_bytes:     { samples:           5, unit: bytes, min:16777216, max:16777216, sum:1000000083886080, sumsq: 1, hist: { 16M: 5 } }\n\
             \x20 open:            { samples:           0, unit:  reqs }\n\

@@ -1,4 +1,9 @@
-//! Lustre text in, records out. No I/O and no clock.
+//! Parsers for the text that Lustre's commands, parameter files and kernel messages produce.
+//!
+//! Nothing here does I/O or reads the clock. Input may be truncated or damaged, so no parser
+//! panics, and a value that cannot be read is reported as missing.
+
+#![warn(missing_docs)]
 
 mod aligned;
 pub mod brw;

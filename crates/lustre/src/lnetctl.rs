@@ -1,5 +1,5 @@
-//! The YAML of `lnetctl net|peer|route|stats show`. A field that a version or a level of `-v`
-//! leaves out is `None`.
+//! Parses the YAML of `lnetctl net|peer|route|stats show`. Fields that depend on the version or on
+//! the level of `-v` are optional.
 
 use std::collections::BTreeMap;
 
@@ -9,54 +9,69 @@ use serde::de::DeserializeOwned;
 /// The health value of an interface without recent failures.
 pub const FULL_HEALTH: i64 = 1000;
 
-/// A local or a peer's network interface.
+/// A network interface of this node or of a peer.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct Interface {
+    /// The interface's NID.
     pub nid: String,
     /// `up` or `down`, for a local interface.
     pub status: Option<String>,
+    /// Its message counts, with `-v`.
     pub statistics: Option<Traffic>,
+    /// Its LNet health, with `-v 3`.
     #[serde(rename = "health stats")]
     pub health: Option<Health>,
 }
 
-/// Counts of messages.
+/// The message counts of an interface.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 pub struct Traffic {
+    /// Messages sent.
     pub send_count: i64,
+    /// Messages received.
     pub recv_count: i64,
 }
 
+/// The LNet health of an interface.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 pub struct Health {
+    /// From 0 to [`FULL_HEALTH`]. Failures lower it, and successful pings raise it.
     #[serde(rename = "health value")]
     pub value: Option<i64>,
+    /// Not 0 if the interface has a fatal error, such as a link that is down.
     pub fatal_error: Option<i64>,
 }
 
+/// Another node that this one has communicated with.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct Peer {
+    /// The NID that identifies the peer.
     #[serde(rename = "primary nid")]
     pub primary_nid: String,
+    /// All of the peer's known interfaces.
     #[serde(rename = "peer ni", default)]
     pub interfaces: Vec<Interface>,
 }
 
+/// A route to another LNet network.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct Route {
+    /// The destination network.
     pub net: String,
+    /// The router's NID.
     pub gateway: String,
+    /// `up` or `down`, with `-v`.
     pub state: Option<String>,
 }
 
-/// The local interfaces, without `0@lo`.
+/// Parses `lnetctl net show` into the local interfaces, without `0@lo`.
 pub fn parse_interfaces(text: &str) -> Option<Vec<Interface>> {
     #[derive(Deserialize)]
     struct Net {
         #[serde(rename = "local NI(s)", default)]
         interfaces: Vec<Interface>,
     }
-    let nets: Vec<Net> = under("net", text)?;
+    let nets: Vec<Net> = parse_section("net", text)?;
     let interfaces = nets.into_iter().flat_map(|net| net.interfaces);
     Some(
         interfaces
@@ -65,24 +80,26 @@ pub fn parse_interfaces(text: &str) -> Option<Vec<Interface>> {
     )
 }
 
+/// Parses `lnetctl peer show`.
 pub fn parse_peers(text: &str) -> Option<Vec<Peer>> {
-    under("peer", text)
+    parse_section("peer", text)
 }
 
-/// A node without routes prints nothing.
+/// Parses `lnetctl route show`, which prints nothing on a node without routes.
 pub fn parse_routes(text: &str) -> Option<Vec<Route>> {
     if text.trim().is_empty() {
         return Some(Vec::new());
     }
-    under("route", text)
+    parse_section("route", text)
 }
 
-/// Signed, since `lnetctl` prints some 32-bit counters so.
+/// Parses `lnetctl stats show`. The values are signed, because `lnetctl` prints some 32-bit
+/// counters as negative numbers.
 pub fn parse_counters(text: &str) -> Option<BTreeMap<String, i64>> {
-    under("statistics", text)
+    parse_section("statistics", text)
 }
 
-fn under<T: DeserializeOwned + Default>(key: &str, text: &str) -> Option<T> {
+fn parse_section<T: DeserializeOwned + Default>(key: &str, text: &str) -> Option<T> {
     let mut document: BTreeMap<String, Option<T>> = serde_saphyr::from_str(text).ok()?;
     Some(document.remove(key)?.unwrap_or_default())
 }

@@ -1,29 +1,37 @@
-//! Which file system a path is on, from text alone: `/proc/mounts` and `lfs getname`.
+//! Finds the file system of a path from `/proc/mounts` and `lfs getname`, without accessing the
+//! path.
 
 use std::path::{Component, Path, PathBuf};
 
 use crate::name::is_fs_name;
 
-/// One line of `/proc/mounts`, of any type.
+/// One line of `/proc/mounts`, for any type of file system.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Mount {
+    /// The device, or `MGSNID:/FSNAME` for a Lustre client.
     pub source: String,
+    /// The mount point.
     pub point: String,
+    /// The type, such as `lustre` or `ext4`.
     pub fs_type: String,
+    /// The mount options.
     pub options: Vec<String>,
 }
 
-/// What the source of a client's mount says.
+/// The parts of a Lustre client's mount source.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Client {
+    /// The name of the file system.
     pub fs: String,
-    /// Each management server with its NIDs, or with the host name that was mounted.
+    /// For each management server, its NIDs or the host name that was given to `mount`.
     pub mgs: Vec<Vec<String>>,
+    /// The subdirectory, if only part of the file system is mounted.
     pub subdirectory: Option<String>,
 }
 
 impl Mount {
-    /// `None` for other file systems, and for a server's targets.
+    /// Parses the source of a Lustre client mount. Returns `None` for other file systems and for a
+    /// server's targets.
     pub fn client(&self) -> Option<Client> {
         let (nodes, path) = self
             .source
@@ -45,6 +53,7 @@ impl Mount {
     }
 }
 
+/// Parses `/proc/mounts`, and skips malformed lines.
 pub fn parse(text: &str) -> Vec<Mount> {
     let mount = |line: &str| {
         let mut fields = line.split_ascii_whitespace();
@@ -58,17 +67,17 @@ pub fn parse(text: &str) -> Vec<Mount> {
     text.lines().filter_map(mount).collect()
 }
 
-/// The mount that an absolute `path` lies on, going by its spelling: links are not followed.
+/// Returns the mount that contains an absolute `path`. Symbolic links are not followed.
 pub fn containing<'a>(mounts: &'a [Mount], path: &Path) -> Option<&'a Mount> {
     let path = normalize(path);
-    // Of equals this takes the last, which is mounted over the others.
+    // If several mounts have the same mount point, this takes the last one, which hides the others.
     mounts
         .iter()
         .filter(|mount| path.starts_with(&mount.point))
         .max_by_key(|mount| mount.point.len())
 }
 
-/// Resolves `.`, `..` and spare slashes without touching the file system.
+/// Resolves `.`, `..` and repeated slashes without accessing the file system.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
@@ -83,12 +92,15 @@ pub fn normalize(path: &Path) -> PathBuf {
 /// One line of `lfs getname`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Name {
+    /// The name of the file system.
     pub fs: String,
+    /// The hexadecimal ID that distinguishes this mount from others on the same client.
     pub instance: String,
-    /// Lustre 2.17 leaves it out when asked about one path.
+    /// The mount point. Lustre 2.17 omits it when `lfs getname` is given a path.
     pub point: Option<String>,
 }
 
+/// Parses `lfs getname`, and skips lines that do not name a Lustre mount.
 pub fn parse_getname(text: &str) -> Vec<Name> {
     let name = |line: &str| {
         let (name, point) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
@@ -103,7 +115,8 @@ pub fn parse_getname(text: &str) -> Vec<Name> {
     text.lines().filter_map(name).collect()
 }
 
-/// Splits `my-fs-ffff8e1c2a3b4000`, as `llite` and `lfs getname` name one mount.
+/// Splits a mount's name, such as `my-fs-ffff8e1c2a3b4000`, into the file system name and the
+/// instance ID.
 pub fn split_instance(name: &str) -> Option<(&str, &str)> {
     name.rsplit_once('-')
         .filter(|(fs, instance)| is_fs_name(fs) && is_instance(instance))
@@ -113,7 +126,8 @@ pub(crate) fn is_instance(text: &str) -> bool {
     text.len() >= 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// Commas join a server's NIDs and colons part servers, but an IPv6 address holds colons too.
+/// Splits a list of servers. Commas separate one server's NIDs, and colons separate servers. IPv6
+/// addresses also contain colons, so only those after an `@` count.
 fn split_nodes(mut text: &str) -> Vec<Vec<String>> {
     let (mut nodes, mut node) = (Vec::new(), Vec::new());
     while !text.is_empty() {
@@ -152,7 +166,7 @@ nfs1:/home /home nfs rw 0 0
 ";
 
     #[test]
-    fn a_path_finds_its_mount_by_spelling() {
+    fn the_mount_of_a_path_is_found_from_its_text() {
         let mounts = parse(MOUNTS);
         let fs = |path| {
             containing(&mounts, Path::new(path))?
@@ -180,7 +194,7 @@ nfs1:/home /home nfs rw 0 0
     }
 
     #[test]
-    fn a_source_gives_the_rails_of_each_server() {
+    fn a_mount_source_gives_the_nids_of_each_server() {
         let client = parse(MOUNTS)[2].client().unwrap();
         assert_eq!(
             client.mgs,

@@ -1,8 +1,10 @@
-//! The `name=value` blocks of `lctl get_param`. Nothing ends a block but the next name.
+//! Parses the `name=value` blocks that `lctl get_param` prints. A value may span lines, and ends
+//! only where the next name starts.
 
 use crate::name::TargetName;
 
-/// Parameters without a dot. Any other bare `word=` is part of a body, as in `hsm.agents`.
+/// Parameter names that have no dot. Any other `word=` without a dot is part of a value, as in
+/// `hsm.agents`.
 const BARE_NAMES: &[&str] = &[
     "version",
     "health_check",
@@ -25,7 +27,7 @@ const BARE_NAMES: &[&str] = &[
     "routes",
 ];
 
-/// Splits a line that starts a block into its name and the first line of its body.
+/// If `line` starts a parameter, returns the parameter's name and the first line of its value.
 pub fn header(line: &[u8]) -> Option<(&str, &[u8])> {
     let line = line.trim_ascii_start();
     let end = line
@@ -39,14 +41,17 @@ pub fn header(line: &[u8]) -> Option<(&str, &[u8])> {
     is_name.then_some((name, body))
 }
 
+/// One parameter and its value.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Param {
+    /// The full name, such as `mdt.labfs-MDT0000.recovery_status`.
     pub name: String,
-    /// Its lines, without the last newline.
+    /// All lines of the value, without the final newline.
     pub value: String,
 }
 
-/// Every parameter of a small output, in order. One that is printed twice counts once.
+/// Returns every parameter in order. If one is printed twice, the first copy is kept. This copies
+/// the text, so use it only for small outputs.
 pub fn parse(text: &str) -> Vec<Param> {
     let mut params: Vec<Param> = Vec::new();
     for line in text.lines() {
@@ -69,27 +74,36 @@ pub fn parse(text: &str) -> Vec<Param> {
     params
 }
 
-/// The server parameters that say something about load, by what their names mean.
+/// The meaning of a server parameter's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ServerParam<'a> {
-    /// `<type>.<target>.exports.<nid>.<file>`
+    /// One client's file on one target: `<type>.<target>.exports.<nid>.<file>`.
     Export {
+        /// The target's name.
         target: &'a str,
+        /// The client's NID.
         nid: &'a str,
+        /// The last part of the name, such as `stats` or `ldlm_stats`.
         file: &'a str,
     },
-    /// `obdfilter.<target>.<file>`, `mdt.<target>.<file>` or `osd-*.<target>.<file>`
+    /// A target's own file: `obdfilter.<target>.<file>`, `mdt.<target>.<file>` or
+    /// `osd-*.<target>.<file>`.
     Target {
+        /// The target's name.
         target: &'a str,
+        /// The rest of the name, such as `job_stats`.
         file: &'a str,
     },
-    /// `ost.OSS.<service>.stats` or `mds.MDS.<service>.stats`
+    /// The counters of the named service: `ost.OSS.<service>.stats` or `mds.MDS.<service>.stats`.
     Service(&'a str),
+    /// `health_check`.
     Health,
+    /// `version`.
     Version,
 }
 
 impl<'a> ServerParam<'a> {
+    /// Classifies a parameter name. Returns `None` for parameters of other kinds.
     pub fn parse(name: &'a str) -> Option<Self> {
         let Some((kind, rest)) = name.split_once('.') else {
             return match name {
@@ -103,9 +117,9 @@ impl<'a> ServerParam<'a> {
             return rest.strip_suffix(".stats").map(Self::Service);
         }
         // Lustre 1.8 calls an MDT `mds`.
-        let serves = matches!(kind, "obdfilter" | "mdt" | "mds")
+        let is_target_type = matches!(kind, "obdfilter" | "mdt" | "mds")
             || (kind.starts_with("osd-") && rest != "stats");
-        TargetName::parse(target).filter(|_| serves)?;
+        TargetName::parse(target).filter(|_| is_target_type)?;
         Some(match rest.strip_prefix("exports.") {
             Some(export) => {
                 let (nid, file) = export
@@ -118,7 +132,7 @@ impl<'a> ServerParam<'a> {
     }
 }
 
-/// One `@` between an address and a network, in at most the 63 bytes that LNet prints.
+/// Whether `text` has the form `address@network` and fits in the 63 bytes that LNet prints.
 pub fn is_nid(text: &[u8]) -> bool {
     let is_part = |part: &[u8]| {
         !part.is_empty()
@@ -135,7 +149,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn values_stand_on_the_names_line_or_below_it() {
+    fn a_value_may_start_after_its_name_or_on_the_next_line() {
         let params = parse(
             "Welcome\nversion=2.15.8\nmdt.a.hsm.agents=\nuuid=U archive_id=1\nuuid=V\nosc.a.x=\nversion=again\n",
         );

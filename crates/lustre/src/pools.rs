@@ -1,14 +1,14 @@
-//! `lfs pool_list`.
+//! Parses the output of `lfs pool_list`.
 
 use crate::name::TargetName;
 
-/// The pools that `lfs pool_list FS` names, without `FS.`.
+/// Returns the pools that `lfs pool_list FS` lists, without the `FS.` prefix.
 pub fn parse_names<'a>(text: &'a str, fs: &str) -> impl Iterator<Item = &'a str> {
     text.lines()
         .filter_map(move |line| line.trim().strip_prefix(fs)?.strip_prefix('.'))
 }
 
-/// The targets that `lfs pool_list FS.POOL` names.
+/// Returns the targets that `lfs pool_list FS.POOL` lists.
 pub fn parse_members(text: &str) -> impl Iterator<Item = &str> {
     text.lines()
         .filter_map(|line| line.trim().strip_suffix("_UUID"))

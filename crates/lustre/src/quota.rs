@@ -1,37 +1,50 @@
-//! Quotas, as a client's `lfs quota` and the quota master's `qmt.*.*.glb-*` files give them.
+//! Parses quotas from a client's `lfs quota` and from the quota master's `qmt.*.*.glb-*` files.
 
+/// The state of the grace period, which starts when usage exceeds the soft limit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Grace {
+    /// No grace period has started.
     NotRunning,
+    /// The grace period is running, and its end was not parsed.
     Running,
-    /// Seconds since 1970.
+    /// The grace period ends, or has ended, at this Unix time.
     EndsAt(u64),
+    /// The grace period is over, so the soft limit is enforced.
     Expired,
 }
 
-/// One owner's use of space (KiB) or of files. A limit of 0 is none.
+/// The usage and limits of one user, group or project, either in KiB or in files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Allowance {
+    /// The amount in use.
     pub used: u64,
+    /// The soft limit, or 0 for none.
     pub soft: u64,
+    /// The hard limit, or 0 for none.
     pub hard: u64,
+    /// The state of the soft limit's grace period.
     pub grace: Grace,
 }
 
+/// What `lfs quota` prints for one user, group or project on one mount.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Report {
     /// `usr`, `grp` or `prj`.
     pub kind: String,
+    /// The numeric user, group or project ID.
     pub id: u64,
+    /// The mount point.
     pub mount: String,
+    /// The usage and limits of space, in KiB.
     pub kibibytes: Allowance,
+    /// The usage and limits of inodes.
     pub files: Allowance,
-    /// A target did not answer, so the real use may be higher.
+    /// A target did not respond, so the real usage may be higher.
     pub incomplete: bool,
 }
 
-/// Reads `lfs quota` without `-h` or `-q`. The `*` after a figure is ignored: 2.17 also puts it
-/// on a count of files that is far below its limit.
+/// Parses `lfs quota` without `-h` or `-q`. The `*` after a value is ignored, because 2.17 also
+/// prints it after a file count that is far below its limit.
 pub fn parse_reports(text: &str) -> Vec<Report> {
     text.split("Disk quotas for ")
         .skip(1)
@@ -52,26 +65,26 @@ fn report(text: &str) -> Option<Report> {
     let mut lines = lines.skip_while(|line| !line.trim_start().starts_with('/'));
     let mut words: Vec<&str> = lines.next()?.split_whitespace().collect();
     if words.len() < 9 {
-        // A long path stands on a line of its own.
+        // A long path is printed on a line of its own.
         words.extend(lines.next()?.split_whitespace());
     }
-    let (mount, figures) = words.split_last_chunk::<8>()?;
+    let (mount, values) = words.split_last_chunk::<8>()?;
     Some(Report {
         kind: title.split(' ').next()?.to_owned(),
         id,
         mount: mount.join(" "),
-        kibibytes: allowance(figures.first_chunk()?)?,
-        files: allowance(figures.last_chunk()?)?,
-        incomplete: figures.iter().any(|figure| figure.starts_with('[')),
+        kibibytes: allowance(values.first_chunk()?)?,
+        files: allowance(values.last_chunk()?)?,
+        incomplete: values.iter().any(|value| value.starts_with('[')),
     })
 }
 
 fn allowance([used, soft, hard, grace]: &[&str; 4]) -> Option<Allowance> {
-    let figure = |word: &str| word.trim_matches(['[', ']', '*']).parse().ok();
+    let value = |word: &str| word.trim_matches(['[', ']', '*']).parse().ok();
     Some(Allowance {
-        used: figure(used)?,
-        soft: figure(soft)?,
-        hard: figure(hard)?,
+        used: value(used)?,
+        soft: value(soft)?,
+        hard: value(hard)?,
         grace: match *grace {
             "-" => Grace::NotRunning,
             "none" | "expired" => Grace::Expired,
@@ -80,12 +93,14 @@ fn allowance([used, soft, hard, grace]: &[&str; 4]) -> Option<Allowance> {
     })
 }
 
-/// The time field holds flags above this many bits.
+/// The low bits of the `time` field are the end of the grace period. The rest are flags.
 const GRACE_BITS: u32 = 48;
 const FLAG_DEFAULT_LIMITS: u64 = 1;
 
-/// Reads a `glb-*` file. `used` is what the master has granted to the targets, which is a little
-/// more than is in use. Id 0 is left out: it holds the default limits and the grace period.
+/// Parses a `glb-*` file into IDs and their limits.
+///
+/// `used` is the amount that the master has granted to the targets, which is slightly more than is
+/// in use. ID 0 is omitted, because it holds the default limits and the grace period.
 pub fn parse_grants(text: &str) -> Vec<(u64, Allowance)> {
     let mut defaults = (0, 0);
     let mut grants = Vec::new();
@@ -161,7 +176,7 @@ mod tests {
     }
 
     #[test]
-    fn a_long_path_and_a_silent_target() {
+    fn a_long_path_and_an_unresponsive_target() {
         let reports = parse_reports(
             "Disk quotas for grp staff (gid 50):\n Filesystem kbytes quota limit grace files \
              quota limit grace\n/lustre/a long/path\n  [900]* 500 1000 none 3 0 0 -\n",

@@ -1,20 +1,30 @@
-//! A target's `recovery_status`.
+//! Parses a target's `recovery_status`.
 
+/// The progress of a target's current or most recent recovery. Which fields Lustre prints depends
+/// on the status.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct RecoveryStatus {
-    /// `INACTIVE` and `COMPLETE` are healthy; `RECOVERING`, `WAITING` and `WAITING_FOR_CLIENTS` are not over.
+    /// `INACTIVE` or `COMPLETE` for a healthy target. `RECOVERING`, `WAITING` and
+    /// `WAITING_FOR_CLIENTS` mean that recovery has not finished.
     pub status: String,
+    /// Clients that have reconnected.
     pub connected_clients: Option<u64>,
+    /// Clients that have finished replaying their requests.
     pub completed_clients: Option<u64>,
+    /// Clients that were connected before the target stopped.
     pub expected_clients: Option<u64>,
+    /// Clients that were evicted because they did not recover.
     pub evicted_clients: Option<u64>,
+    /// Seconds until the recovery times out.
     pub remaining_s: Option<u64>,
-    /// Seconds since 1970.
+    /// When the recovery started, in Unix time.
     pub started_s: Option<u64>,
+    /// How many seconds a finished recovery took.
     pub duration_s: Option<u64>,
 }
 
 impl RecoveryStatus {
+    /// Parses the parameter's value. Returns `None` if it has no status.
     pub fn parse(body: &str) -> Option<Self> {
         let value = |key: &str| {
             body.lines()
@@ -23,8 +33,8 @@ impl RecoveryStatus {
         let number = |key: &str| value(key)?.split('/').next()?.parse().ok();
         let out_of = |key: &str| value(key)?.split_once('/')?.1.parse::<u64>().ok();
         let completed_clients = number("completed_clients");
-        // Once recovery is over, those who did not complete were evicted.
-        let left_behind = out_of("completed_clients")
+        // After recovery, the clients that did not complete it have been evicted.
+        let not_completed = out_of("completed_clients")
             .zip(completed_clients)
             .map(|(all, done)| all.saturating_sub(done));
         Some(Self {
@@ -34,7 +44,7 @@ impl RecoveryStatus {
             connected_clients: number("connected_clients"),
             completed_clients,
             expected_clients: out_of("connected_clients").or(out_of("completed_clients")),
-            evicted_clients: number("evicted_clients").or(left_behind),
+            evicted_clients: number("evicted_clients").or(not_completed),
             remaining_s: number("time_remaining"),
             started_s: number("recovery_start"),
             duration_s: number("recovery_duration"),

@@ -24,7 +24,7 @@ pub enum StripeError {
     NothingAsked,
     /// `lfs setstripe` would refuse the options, for this reason.
     #[error("{0}")]
-    Refused(String),
+    Refused(lltop_lustre::layout::setstripe::SetstripeError),
     /// The planned file is longer than its layout, which ends at this offset.
     #[error("the layout ends at {}, so writes beyond that would fail; add `-E -1`", size::spell(*.0))]
     TooShort(u64),

@@ -67,13 +67,13 @@ pub struct StripeArgs {
 }
 
 fn above_zero(text: &str) -> anyhow::Result<u64> {
-    let bytes = size::parse(text).map_err(anyhow::Error::msg)?;
+    let bytes = size::parse(text)?;
     ensure!(bytes > 0, "it must be above zero");
     Ok(bytes)
 }
 
 fn first_ost(text: &str) -> anyhow::Result<u32> {
-    let index = setstripe::index(text).map_err(anyhow::Error::msg)?;
+    let index = setstripe::index(text)?;
     Ok(index.unwrap_or_default())
 }
 

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-use lltop_testkit::run::{lltop, refusal, stdout};
 use lltop_testkit::lab_capture;
+use lltop_testkit::run::{lltop, refusal, stdout};
 use serde_json::json;
 
 use crate::{MIB, frames, row};

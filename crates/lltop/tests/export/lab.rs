@@ -53,7 +53,10 @@ fn a_write_of_64_mib_and_a_read_of_32_are_counted_once() {
         let later = exporter.scrape_until(|later| clock(later) > clock(&text) + 1.0);
         assert!(is_right(&later), "{later}");
         let written = r#"lustre_write_bytes_total{fs="labfs",component="ost",target="labfs-OST0000",server="oss1"}"#;
-        assert_eq!(values(&later, written), [f64::from((64 + 4 * per_ost) << 20)]);
+        assert_eq!(
+            values(&later, written),
+            [f64::from((64 + 4 * per_ost) << 20)]
+        );
         assert_eq!(values(&later, "lltop_skipped_lines_total"), [0.0; 3]);
     }
 }

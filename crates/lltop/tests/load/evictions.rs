@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use lltop_testkit::run::list;
 use lltop_testkit::lab_capture;
+use lltop_testkit::run::list;
 
 use crate::replay;
 

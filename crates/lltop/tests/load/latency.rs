@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use lltop_sim::load::{Cluster, Op, Scenario, Size, Spec, Traffic, Version};
-use lltop_testkit::run::{frames, list, lltop, stdout};
 use lltop_testkit::lab_capture;
+use lltop_testkit::run::{frames, list, lltop, stdout};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 

@@ -88,7 +88,7 @@ fn what_lfs_refuses_exits_2_with_the_reason() {
         ("-E 3M -S 2M -E -1", "multiple of its stripe size"),
         ("-L mdt", "needs an extent"),
         ("-E 1M -E 2M -L mdt -E -1", "only the first"),
-        ("-E 1M -L mdt -c 2 -E -1", "do not go with"),
+        ("-E 1M -L mdt -c 2 -E -1", "cannot be used with"),
         ("-E 2G -L mdt -E -1", "1G or before"),
         ("--start 8 --osts 8", "no OST 8"),
         ("-c -1", "--osts"),

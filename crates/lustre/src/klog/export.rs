@@ -1,21 +1,22 @@
-//! Logs as records: the journal's JSON, and CloudWatch's JSON, CSV and tab-separated exports.
+//! Parses logs that were exported as records: the journal's JSON, and CloudWatch's JSON, CSV and
+//! tab-separated formats.
 
 use memchr::{memchr, memchr2};
 use serde_json::{Map, Value};
 
 use super::stamp::{self, Wall};
 
-/// No record of a kernel log comes near this; a longer one is dropped.
+/// Longer records are dropped. Real kernel log records are far shorter.
 const MAX_RECORD_BYTES: usize = 1 << 20;
 
-/// The fields of a record that matter, under any of their names.
+/// The fields of a record that lltop uses. Each format has its own names for them.
 #[derive(Debug, Default)]
 pub(super) struct Record {
     pub message: String,
     pub node: Option<String>,
     pub wall: Option<Wall>,
     pub uptime_us: Option<u64>,
-    /// The journal says that a program wrote it.
+    /// The journal shows that a program wrote the record, not the kernel.
     pub is_foreign: bool,
 }
 
@@ -67,10 +68,11 @@ impl Record {
     }
 }
 
-/// Picks the innermost objects out of JSON of any size, so that no document is held whole.
+/// Extracts the innermost objects from JSON of any size, without keeping the whole document in
+/// memory.
 #[derive(Debug, Default)]
 pub(super) struct JsonRecords {
-    /// The open object, unless one was found inside it.
+    /// The text of the current object. An object that contains another one is discarded.
     object: Option<Vec<u8>>,
     in_string: bool,
     /// Logs Insights gives a record as a list of `{"field": ..., "value": ...}`.
@@ -124,7 +126,7 @@ impl JsonRecords {
     }
 }
 
-/// CSV under a heading that has a message column.
+/// Parses CSV whose heading has a message column.
 #[derive(Debug)]
 pub(super) struct CsvRecords {
     parser: csv_core::Reader,
@@ -136,7 +138,7 @@ pub(super) struct CsvRecords {
 }
 
 impl CsvRecords {
-    pub fn under(heading: &[u8]) -> Option<Self> {
+    pub fn from_heading(heading: &[u8]) -> Option<Self> {
         let delimiter = *b",;\t".iter().find(|&&b| memchr(b, heading).is_some())?;
         let names: Vec<String> = str::from_utf8(heading)
             .ok()?

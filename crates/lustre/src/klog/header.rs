@@ -1,31 +1,32 @@
-//! What stands before a kernel message: labels, time stamps, the host and the program.
+//! Parses the text before a kernel message: host labels, timestamps, the host name and the program.
 
 use jiff::Timestamp;
 
 use super::stamp::{Cursor, Stamp, Wall};
 
-/// The longest host name, and the longest CloudWatch stream that is taken for one.
+/// The longest host name or CloudWatch stream name that is accepted as a node name.
 pub(super) const MAX_NODE_BYTES: usize = 255;
-/// A number of seconds this large is a date: no kernel runs for 30 years.
+/// The year 2000. A larger time is a Unix time, because no kernel has an uptime of 30 years.
 const EPOCH_FROM_US: u64 = 946_684_800_000_000;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Header<'a> {
-    /// From clush or pdsh.
+    /// The host prefix that clush or pdsh added.
     label: Option<&'a str>,
-    /// From CloudWatch.
+    /// The CloudWatch log stream.
     stream: Option<&'a str>,
-    /// From syslog.
+    /// The host name in a syslog line.
     host: Option<&'a str>,
     pub stamp: Stamp,
-    /// From rsyslog's `message repeated N times: [`.
+    /// The N of rsyslog's `message repeated N times: [`.
     pub copies: Option<u32>,
-    /// The line is some other program's, or has words that no log puts before a kernel message.
+    /// Another program wrote the line, or it has words that no log format puts before a kernel
+    /// message.
     pub is_foreign: bool,
     pub is_kernel: bool,
     /// The program is written as `sshd[812]:`.
     has_pid: bool,
-    /// A stamp in brackets: plain words after it are part of some other message.
+    /// There was a timestamp in brackets, so plain words after it are part of another message.
     is_bracketed: bool,
 }
 
@@ -39,18 +40,18 @@ impl<'a> Header<'a> {
         node.filter(|node| node.len() <= MAX_NODE_BYTES)
     }
 
-    /// The host of a line that any program may have written.
+    /// The host of a line from any program, not only from the kernel.
     pub fn any_node(&self) -> Option<&'a str> {
         let is_syslog = self.is_kernel || self.has_pid;
         let node = if is_syslog { self.node() } else { self.label };
         node.filter(|node| self.stamp != Stamp::default() && node.len() <= MAX_NODE_BYTES)
     }
 
-    /// A quick test that settles most lines: `true` means that a new line of the log starts here.
+    /// A quick test that decides most lines. `true` means that a new log entry starts here.
     pub fn starts_with_stamp(text: &[u8]) -> bool {
         let mut cursor = Cursor(text);
         cursor.eat(b'[');
-        cursor.blanks();
+        cursor.skip_spaces();
         { cursor }.wall().is_some()
             || text.starts_with(b"[") && cursor.seconds().is_some()
             || Cursor(text).kmsg().is_some()
@@ -58,7 +59,7 @@ impl<'a> Header<'a> {
 
     pub fn parse(text: &'a str) -> Self {
         let mut header = Self::default();
-        // The last plain word: a host if a program follows, a stream if a time does.
+        // The last plain word is the host if a program follows it, or the stream if a time does.
         let mut word = None;
         let mut rest = text.trim_ascii_start();
         while !rest.is_empty() {
@@ -120,7 +121,8 @@ impl<'a> Header<'a> {
         } else if cursor.eat(b'[').is_some() {
             let (inside, after) = text[1..].split_at(cursor.0.iter().position(|&b| b == b']')?);
             let inside = Cursor(inside.as_bytes().trim_ascii_start());
-            // Anything else in brackets is a caller, a relative time or a date in another language.
+            // Anything else in brackets is a caller ID, a relative time or a date in another
+            // language.
             if let Some(micros) = { inside }.seconds() {
                 self.set_seconds(micros);
             } else if let Some(wall) = { inside }.wall() {
@@ -143,7 +145,8 @@ impl<'a> Header<'a> {
         text.get(text.len() - cursor.0.len()..)
     }
 
-    /// `grep` puts `FILE:` or `LINE:` right before the line.
+    /// Skips the `FILE:` or `LINE:` that `grep` puts before a line, and parses the timestamp after
+    /// it.
     fn read_after_file_name(&mut self, text: &'a str, token: &str) -> Option<&'a str> {
         if self.stamp != Stamp::default() {
             return None;
@@ -160,7 +163,7 @@ impl<'a> Header<'a> {
         }
     }
 
-    /// The first date wins, unless a later one names its zone and it does not.
+    /// Keeps the first date, unless a later one has a time zone and the first does not.
     fn set_wall(&mut self, wall: Wall) {
         match (self.stamp.wall, wall) {
             (Some(Wall::Exact(_)), _) => {}
@@ -170,7 +173,8 @@ impl<'a> Header<'a> {
     }
 }
 
-/// Quoting, empty fields, and the facility and level of `dmesg -x` and some syslogs.
+/// Whether a token can be ignored: a mail quoting mark, an empty field, or the facility and level
+/// that `dmesg -x` and some syslogs print.
 fn is_decoration(token: &str) -> bool {
     let level = token.strip_prefix("kern").unwrap_or(token);
     token.starts_with("kern.")

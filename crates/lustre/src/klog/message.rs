@@ -1,95 +1,98 @@
-//! What one message says: its kind, and the target, NID and job that it names.
+//! Classifies one message, and extracts the target, NID and job that it names.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use memchr::{memchr, memchr_iter, memrchr};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// The type of event that a message reports.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Kind {
+    /// A request was sent, but timed out waiting for its reply.
     SlowReply,
+    /// A request timed out before it could be sent.
     SentDelay,
+    /// A request failed because of a network error.
     NetworkError,
+    /// This node lost its connection to a target.
     ConnectionLost,
+    /// A connection was restored.
     ConnectionRestored,
+    /// An operation on a target returned an error.
     OperationFailed,
     /// This node was evicted.
     Evicted,
-    /// A server restarted and forgot this node. From the MGS, that loses nothing.
+    /// A server restarted and no longer knows this node. If it is the MGS, no data is lost.
     EvictedByRestart,
-    /// This server evicts the client at the NID.
+    /// This server evicted the client with the message's NID.
     Evicting,
+    /// The network is slow to release the buffers of finished RPCs.
     Sluggish,
+    /// This client discarded dirty pages, so written data was lost.
     DataLost,
+    /// A target started recovery.
     RecoveryStarted,
+    /// A target finished recovery.
     RecoveryFinished,
+    /// A service thread made no progress for a long time.
     Watchdog,
+    /// An internal assertion failed.
     Lbug,
+    /// The node has reached its limit of OBD devices.
     OutOfDevices,
+    /// A file's layout names an OST that this client does not know.
     UnknownOst,
+    /// Any other message.
     Other,
 }
 
 impl Kind {
-    /// The name that scripts see.
+    /// The name used in JSON and CSV.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::SlowReply => "slow_reply",
-            Self::SentDelay => "sent_delay",
-            Self::NetworkError => "network_error",
-            Self::ConnectionLost => "connection_lost",
-            Self::ConnectionRestored => "connection_restored",
-            Self::OperationFailed => "operation_failed",
-            Self::Evicted => "evicted",
-            Self::EvictedByRestart => "evicted_by_restart",
-            Self::Evicting => "evicting",
-            Self::Sluggish => "sluggish",
-            Self::DataLost => "data_lost",
-            Self::RecoveryStarted => "recovery_started",
-            Self::RecoveryFinished => "recovery_finished",
-            Self::Watchdog => "watchdog",
-            Self::Lbug => "lbug",
-            Self::OutOfDevices => "out_of_devices",
-            Self::UnknownOst => "unknown_ost",
-            Self::Other => "other",
-        }
+        self.into()
     }
 }
 
-/// What a message adds to its kind.
+/// A detail that changes how an event should be interpreted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Hint {
-    /// An eviction that an administrator asked for.
+    /// An administrator requested the eviction.
     ByAdministrator,
     /// An administrator deactivated the target. Activating it again logs an eviction.
     Deactivated,
     /// The target was unmounted on this server.
     Unmounted,
-    /// The side that acts as the client is itself a server, such as an MDT that calls an OST.
+    /// The client in this connection is itself a server, such as an MDT that connects to an OST.
     BetweenServers,
-    /// An operation was answered, with an error such as "no space": the connection is sound.
+    /// The server replied with an error such as "no space", so the connection works.
     Answered,
 }
 
+/// One parsed message, which borrows from its line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Message<'a> {
-    /// From `Lustre:` on.
+    /// The message, starting at its prefix such as `Lustre:`.
     pub text: &'a str,
-    /// The prefix and the place in Lustre's source, which a `Skipped N` line repeats.
+    /// The prefix and the source code location, which a `Skipped N` line repeats.
     pub origin: &'a str,
+    /// What happened.
     pub kind: Kind,
+    /// More detail about what happened.
     pub hint: Option<Hint>,
-    /// `labfs-OST0001`, or `MGS`.
+    /// The target that it names, such as `labfs-OST0001` or `MGS`.
     pub target: Option<&'a str>,
-    /// The other side.
+    /// The NID of the other node.
     pub nid: Option<&'a str>,
+    /// The job ID of the request, which is untrusted text.
     pub job: Option<&'a str>,
-    /// `Some` for a `Skipped N` line, which is no event of its own.
+    /// The count of a `Skipped N` line, which belongs to an earlier message and is not an event
+    /// itself.
     pub skipped: Option<u64>,
 }
 
 const PREFIXES: [&str; 4] = ["Lustre:", "LustreError:", "LNet:", "LNetError:"];
 
-/// What mail and web pages make of a blank.
+/// Text copied from mail or web pages often has this instead of a space.
 pub(super) const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 
 pub(super) fn starts_message(text: &[u8]) -> bool {
@@ -102,7 +105,7 @@ pub(super) fn starts_message(text: &[u8]) -> bool {
 }
 
 impl<'a> Message<'a> {
-    /// `text` starts at the prefix, such as `LustreError:`.
+    /// Parses a message. Returns `None` unless `text` starts with a prefix such as `LustreError:`.
     pub fn parse(text: &'a str) -> Option<Self> {
         let text = text.trim_ascii_end();
         let rest = PREFIXES.iter().find_map(|p| text.strip_prefix(p))?;
@@ -128,7 +131,8 @@ impl<'a> Message<'a> {
         Some(message)
     }
 
-    /// `... o3->DEVICE@NID:6/4 lens ... job:'ID'`. Users choose the id, so it is cut off first.
+    /// Parses a request dump: `... o3->DEVICE@NID:6/4 lens ... job:'ID'`. Users control the job ID,
+    /// so it is removed before anything else is matched.
     fn read_request(&mut self, body: &'a str) {
         let mut dump = body;
         let opening = memchr_iter(b'\'', body.as_bytes()).find(|&at| body[..at].ends_with("job:"));
@@ -152,7 +156,7 @@ impl<'a> Message<'a> {
         if let Some(at) = arrow {
             let peer = &dump[at + 1..];
             let peer = &peer[..memchr(b' ', peer.as_bytes()).unwrap_or(peer.len())];
-            // On a server, what follows the arrow is the client's name and no target.
+            // On a server, the arrow is followed by the client's name, not by a target.
             self.target = target(peer).filter(|_| !peer.contains("_UUID"));
             self.nid = nid(peer);
             self.hint = is_server_device(peer).then_some(Hint::BetweenServers);
@@ -161,29 +165,29 @@ impl<'a> Message<'a> {
 
     fn read_sentence(&mut self, body: &'a str) {
         let first = &body[..memchr(b' ', body.as_bytes()).unwrap_or(body.len())];
-        let (device, said) = match first.strip_suffix(':') {
+        let (device, sentence) = match first.strip_suffix(':') {
             Some(device) => (device, body[first.len()..].trim_ascii_start()),
             None => ("", body),
         };
-        self.kind = kind(said);
-        self.target = target(device).or_else(|| target(said));
-        self.nid = nid(said);
+        self.kind = kind(sentence);
+        self.target = target(device).or_else(|| target(sentence));
+        self.nid = nid(sentence);
         self.hint = match self.kind {
-            Kind::Evicting if said.contains("strative request") => Some(Hint::ByAdministrator),
-            Kind::Evicting if said.contains("-lwp-") || said.contains("-mdtlov") => {
+            Kind::Evicting if sentence.contains("strative request") => Some(Hint::ByAdministrator),
+            Kind::Evicting if sentence.contains("-lwp-") || sentence.contains("-mdtlov") => {
                 Some(Hint::BetweenServers)
             }
-            Kind::OperationFailed if was_answered(said) => Some(Hint::Answered),
-            Kind::Other if said.ends_with("INACTIVE by administrator request") => {
+            Kind::OperationFailed if is_reply_from_server(sentence) => Some(Hint::Answered),
+            Kind::Other if sentence.ends_with("INACTIVE by administrator request") => {
                 Some(Hint::Deactivated)
             }
-            Kind::Other if said.starts_with("Failing over ") => Some(Hint::Unmounted),
+            Kind::Other if sentence.starts_with("Failing over ") => Some(Hint::Unmounted),
             _ => is_server_device(device).then_some(Hint::BetweenServers),
         };
         match self.kind {
-            // The NID there is the MGS's, and the path is a user's text.
+            // The NID in this message is the MGS's, and users control the path in it.
             Kind::DataLost => (self.target, self.nid) = (None, None),
-            Kind::EvictedByRestart if said.starts_with("Evicted from MGS") => {
+            Kind::EvictedByRestart if sentence.starts_with("Evicted from MGS") => {
                 self.target = Some("MGS");
             }
             _ => {}
@@ -191,10 +195,10 @@ impl<'a> Message<'a> {
     }
 }
 
-/// Only phrases at the start are sure to be Lustre's own words, so they are tried first.
-fn kind(said: &str) -> Kind {
-    let starts = |phrase| said.starts_with(phrase);
-    let has = |phrase| said.contains(phrase);
+/// Classifies a message mainly by how it starts, because later parts may contain text from users.
+fn kind(sentence: &str) -> Kind {
+    let starts = |phrase| sentence.starts_with(phrase);
+    let has = |phrase| sentence.contains(phrase);
     if starts("Connection restored") {
         Kind::ConnectionRestored
     } else if starts("Connection to ") && has("was lost") {
@@ -225,7 +229,7 @@ fn kind(said: &str) -> Kind {
     } else if (starts("Service thread pid") || starts("service thread pid")) && has("was inactive")
     {
         Kind::Watchdog
-    } else if said.ends_with("LBUG") || starts("LBUG") {
+    } else if sentence.ends_with("LBUG") || starts("LBUG") {
         Kind::Lbug
     } else if starts("all ") && has("increase MAX_OBD_DEVICES") {
         Kind::OutOfDevices
@@ -236,9 +240,11 @@ fn kind(said: &str) -> Kind {
     }
 }
 
-/// Any result but those of a target that is away, has forgotten the client, or did not answer.
-fn was_answered(said: &str) -> bool {
-    let code = memrchr(b' ', said.as_bytes()).map(|at| said[at + 1..].trim_end_matches('.'));
+/// Whether the error code came from a working server. The listed codes mean that the target is
+/// down, has evicted the client, or did not reply.
+fn is_reply_from_server(sentence: &str) -> bool {
+    let code =
+        memrchr(b' ', sentence.as_bytes()).map(|at| sentence[at + 1..].trim_end_matches('.'));
     code.and_then(|code| code.parse::<i32>().ok())
         .is_some_and(|code| !matches!(code, -5 | -16 | -19 | -107 | -108 | -110 | -113))
 }
@@ -270,12 +276,13 @@ fn after_code(text: &str) -> &str {
 
 fn skipped(body: &str) -> Option<u64> {
     let (count, rest) = body.strip_prefix("Skipped ")?.split_once(' ')?;
-    // The kernel counts in an `int`, which keeps sums of these far from overflow.
+    // The kernel's count is an `int`. Keeping to 32 bits ensures that sums cannot overflow.
     let count = count.parse::<u32>().ok()?;
     rest.starts_with("previous similar").then_some(count.into())
 }
 
-/// `fs-OST0001-osc-MDT0000`, `fs-MDT0000-lwp-OST0002` and the like.
+/// Whether a device connects one server to another, such as `fs-OST0001-osc-MDT0000` or
+/// `fs-MDT0000-lwp-OST0002`.
 fn is_server_device(device: &str) -> bool {
     device.contains("-osc-MDT") || device.contains("-osp-") || device.contains("-lwp-")
 }
@@ -299,14 +306,14 @@ fn target(text: &str) -> Option<&str> {
             return None;
         }
         let name = &text[before.len() - fs..at + 5];
-        // Lock namespaces and sequence servers put their role first.
+        // The names of lock namespaces and sequence servers have a role before the target.
         let roles = ["filter-", "mdt-", "srv-", "ctl-", "cli-"];
         let bare = roles.iter().find_map(|role| name.strip_prefix(role));
         Some(bare.filter(|bare| bare.len() > 8).unwrap_or(name))
     })
 }
 
-/// The first NID in `text` that is no part of a device name such as `MGC192.0.2.1@tcp`.
+/// The first NID in `text` that is not part of a device name such as `MGC192.0.2.1@tcp`.
 fn nid(text: &str) -> Option<&str> {
     let bytes = text.as_bytes();
     memchr_iter(b'@', bytes).find_map(|at| {

@@ -1,4 +1,5 @@
-//! Finds Lustre's lines in a stream of log text, and passes over the others at `grep`'s speed.
+//! Finds Lustre's lines in a stream of log text. Other lines are skipped with a substring search,
+//! without being parsed.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -11,122 +12,134 @@ use super::header::{Header, MAX_NODE_BYTES};
 use super::message::{Kind, Message, NO_BREAK_SPACE, starts_message};
 use super::stamp::Stamp;
 
-/// How far down a heading or the start of a JSON document may be, below prompts and banners.
-const SNIFFED_LINES: u64 = 12;
-/// How many lines of other programs are read for the names of nodes.
+/// How many lines are searched for a CSV heading or the start of a JSON document, which may follow
+/// prompts and banners.
+const FORMAT_DETECTION_LINES: u64 = 12;
+/// How many lines from any program are parsed to collect node names.
 const SAMPLED_LINES: u64 = 4096;
-/// Lustre prints at most a page a message.
+/// Lustre prints at most one page for each message.
 const MAX_MESSAGE_BYTES: usize = 4096;
 const MAX_HEADER_BYTES: usize = 1024;
 const MAX_WRAPPED_LINES: usize = 12;
-/// `Lustre`, as the journal's JSON spells it in a message that is not UTF-8.
+/// `Lustre` as an array of bytes, which is how the journal's JSON stores a message that is not
+/// UTF-8.
 const AS_BYTE_ARRAY: &[u8] = b"76,117,115,116,114,101";
 
-/// One line of Lustre or LNet: an event, or the `Skipped N` after one.
+/// One line from Lustre or LNet: an event, or the `Skipped N` line after one.
 #[derive(Debug, Clone, Copy)]
 pub struct Line<'a> {
+    /// The node that logged the line, if the log names it.
     pub node: Option<&'a str>,
+    /// When the line was logged.
     pub stamp: Stamp,
-    /// How many lines this one stands for: 1, unless syslog folded repeats.
+    /// How many lines this one represents. It is 1 unless syslog merged repeated lines.
     pub copies: u64,
+    /// The parsed message.
     pub message: Message<'a>,
 }
 
 #[derive(Debug, Default)]
-enum Form {
+enum LogFormat {
     #[default]
     Lines,
     Json(JsonRecords),
     Csv(Box<CsvRecords>),
 }
 
-/// Reads one log. Its memory does not grow with the log.
+/// A streaming parser for one log. Its memory use does not grow with the log.
 #[derive(Debug, Default)]
 pub struct Reader {
-    form: Form,
+    format: LogFormat,
     has_json_lines: bool,
-    /// A message has come as a plain line, which settles the form.
+    /// A message was found on a plain line, so the log is not JSON or CSV.
     has_plain_message: bool,
     /// A message at the end of the last chunk, which the next chunk may continue.
-    held: Vec<u8>,
+    pending: Vec<u8>,
     lines: u64,
     unread: u64,
     sampled_nodes: BTreeSet<String>,
 }
 
 impl Reader {
-    /// Takes whole lines; only the log's last line may lack its newline.
+    /// Parses whole lines, and calls `take` for each message. Only the last line of the log may
+    /// lack its newline.
     pub fn push(&mut self, mut lines: &[u8], take: &mut impl FnMut(&Line<'_>)) {
         let unterminated = !lines.is_empty() && !lines.ends_with(b"\n");
         let count = memchr_iter(b'\n', lines).count() as u64 + u64::from(unterminated);
-        if self.lines < SAMPLED_LINES && matches!(self.form, Form::Lines) {
-            lines = self.sniff(lines);
+        if self.lines < SAMPLED_LINES && matches!(self.format, LogFormat::Lines) {
+            lines = self.detect_format(lines);
         }
         self.lines += count;
         let unread = &mut self.unread;
-        match &mut self.form {
-            Form::Json(json) => json.push(lines, &mut |record| read_record(&record, unread, take)),
-            Form::Csv(csv) => {
+        match &mut self.format {
+            LogFormat::Json(json) => {
+                json.push(lines, &mut |record| read_record(&record, unread, take))
+            }
+            LogFormat::Csv(csv) => {
                 let mut take = |record| read_record(&record, unread, take);
                 csv.push(lines, &mut take);
                 if unterminated {
                     csv.push(b"\n", &mut take);
                 }
             }
-            Form::Lines if self.held.is_empty() => self.scan(lines, false, take),
-            Form::Lines => {
-                let mut held = std::mem::take(&mut self.held);
+            LogFormat::Lines if self.pending.is_empty() => self.scan(lines, false, take),
+            LogFormat::Lines => {
+                let mut pending = std::mem::take(&mut self.pending);
                 let continued = continuation(lines);
-                held.extend_from_slice(&lines[..continued]);
-                self.scan(&held, continued < lines.len(), take);
+                pending.extend_from_slice(&lines[..continued]);
+                self.scan(&pending, continued < lines.len(), take);
                 self.scan(&lines[continued..], false, take);
             }
         }
     }
 
-    /// Gives up waiting for the rest of a wrapped message: at the end, or when the log is idle.
+    /// Emits a message that was kept in case its next line continued it. Call this at the end of
+    /// the log, or when the log is idle.
     pub fn flush(&mut self, take: &mut impl FnMut(&Line<'_>)) {
-        let held = std::mem::take(&mut self.held);
-        self.scan(&held, true, take);
+        let pending = std::mem::take(&mut self.pending);
+        self.scan(&pending, true, take);
     }
 
-    /// Lines of any program.
+    /// The number of lines so far, from any program.
     pub fn lines(&self) -> u64 {
         self.lines
     }
 
-    /// Lines that hold a message of Lustre's after something that is no kernel log's header.
+    /// The number of lines that contain a Lustre message but were ignored, because the text before
+    /// it is not a kernel log header.
     pub fn unread(&self) -> u64 {
         self.unread
     }
 
-    /// Nodes that wrote any line near the start of the log, and so may have had nothing to say.
+    /// The nodes that wrote any line near the start of the log, including those with no Lustre
+    /// messages.
     pub fn sampled_nodes(&self) -> impl Iterator<Item = &str> {
         self.sampled_nodes.iter().map(String::as_str)
     }
 
-    /// Tells the form from the first lines, and gives what is left to read.
-    fn sniff<'a>(&mut self, lines: &'a [u8]) -> &'a [u8] {
+    /// Detects the format from the first lines, and returns the text that remains to be parsed.
+    fn detect_format<'a>(&mut self, lines: &'a [u8]) -> &'a [u8] {
         let mut start = 0;
         let numbered = (self.lines..SAMPLED_LINES).zip(lines.split_inclusive(|&b| b == b'\n'));
         for (number, whole) in numbered {
             let line = whole.trim_ascii();
-            if number < SNIFFED_LINES && !self.has_plain_message {
-                self.has_plain_message = marker(line).is_some();
-                let form = if opens_document(line) {
-                    Some((Form::Json(JsonRecords::default()), start))
+            if number < FORMAT_DETECTION_LINES && !self.has_plain_message {
+                self.has_plain_message = find_prefix(line).is_some();
+                let format = if opens_document(line) {
+                    Some((LogFormat::Json(JsonRecords::default()), start))
                 } else if self.has_plain_message || Header::starts_with_stamp(line) {
                     None
                 } else {
-                    CsvRecords::under(line).map(|csv| (Form::Csv(csv.into()), start + whole.len()))
+                    CsvRecords::from_heading(line)
+                        .map(|csv| (LogFormat::Csv(csv.into()), start + whole.len()))
                 };
-                if let Some((form, from)) = form {
-                    self.form = form;
+                if let Some((format, from)) = format {
+                    self.format = format;
                     return &lines[from..];
                 }
             }
-            self.has_json_lines |= number < SNIFFED_LINES && line.starts_with(b"{");
-            if let Some(node) = Header::parse(&front(line)).any_node() {
+            self.has_json_lines |= number < FORMAT_DETECTION_LINES && line.starts_with(b"{");
+            if let Some(node) = Header::parse(&header_text(line)).any_node() {
                 self.sampled_nodes.insert(node.to_owned());
             }
             start += whole.len();
@@ -162,16 +175,16 @@ impl Reader {
             if self.read_export_line(line, take) {
                 continue;
             }
-            let Some(at) = marker(&text[hit..end]).map(|at| hit - start + at) else {
+            let Some(at) = find_prefix(&text[hit..end]).map(|at| hit - start + at) else {
                 continue;
             };
             done += continuation(&text[end..]);
             if done == text.len() && !is_final && done - start < MAX_MESSAGE_BYTES {
-                self.held = text[start..].to_vec();
+                self.pending = text[start..].to_vec();
             } else if done == end {
                 read_line(line, at, None, &mut self.unread, take);
             } else {
-                let joined = unwrap(&text[start..done], at);
+                let joined = join_wrapped(&text[start..done], at);
                 read_line(&joined, at, None, &mut self.unread, take);
             }
         }
@@ -197,7 +210,7 @@ impl Reader {
     }
 }
 
-/// Whether a line starts JSON that is not one record a line.
+/// Whether a line starts a JSON document, as opposed to JSON with one record on each line.
 fn opens_document(line: &[u8]) -> bool {
     match line {
         [b'{' | b'['] => true,
@@ -206,8 +219,8 @@ fn opens_document(line: &[u8]) -> bool {
     }
 }
 
-/// Where the first prefix such as `Lustre:` is.
-fn marker(text: &[u8]) -> Option<usize> {
+/// The offset of the first message prefix, such as `Lustre:`.
+fn find_prefix(text: &[u8]) -> Option<usize> {
     if starts_message(text) {
         return Some(0);
     }
@@ -219,22 +232,22 @@ fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
-pub(super) fn front(line: &[u8]) -> Cow<'_, str> {
+pub(super) fn header_text(line: &[u8]) -> Cow<'_, str> {
     lossy(&line[..line.len().min(MAX_HEADER_BYTES)])
 }
 
-/// How many bytes at the start of `text` are the wrapped rest of the message before it.
+/// The number of bytes at the start of `text` that continue a wrapped message.
 fn continuation(text: &[u8]) -> usize {
     let continues = |line: &[u8]| {
         if Header::starts_with_stamp(line) {
             return false;
         }
-        let (front, trimmed) = (front(line), line.trim_ascii());
-        let header = Header::parse(&front);
+        let (header_text, trimmed) = (header_text(line), line.trim_ascii());
+        let header = Header::parse(&header_text);
         !trimmed.is_empty()
             && header.stamp == Stamp::default()
             && !header.is_kernel
-            && marker(line).is_none()
+            && find_prefix(line).is_none()
             && !trimmed.starts_with(b"---")
             && !line.starts_with(b" SUBSYSTEM=")
     };
@@ -250,12 +263,12 @@ fn continuation(text: &[u8]) -> usize {
     length
 }
 
-/// Joins a wrapped message. A terminal cuts anywhere and an editor at a blank, which it drops;
-/// the join that reads better is the right one.
-fn unwrap(lines: &[u8], at: usize) -> Vec<u8> {
-    let (mut cut, mut spaced) = (Vec::new(), Vec::new());
+/// Joins the lines of a wrapped message. A terminal wraps at any character, while an editor wraps
+/// at a space and removes it. Both joins are tried, and the one that parses better is used.
+fn join_wrapped(lines: &[u8], at: usize) -> Vec<u8> {
+    let (mut unspaced, mut spaced) = (Vec::new(), Vec::new());
     for line in lines.split(|&b| b == b'\n') {
-        cut.extend_from_slice(line.strip_suffix(b"\r").unwrap_or(line));
+        unspaced.extend_from_slice(line.strip_suffix(b"\r").unwrap_or(line));
         if spaced.is_empty() {
             spaced.extend_from_slice(line.trim_ascii_end());
             continue;
@@ -268,7 +281,7 @@ fn unwrap(lines: &[u8], at: usize) -> Vec<u8> {
         }
         spaced.extend_from_slice(line);
     }
-    let sense = |joined: &[u8]| {
+    let parse_quality = |joined: &[u8]| {
         Message::parse(&lossy(joined.get(at..)?)).map(|message| {
             let named = [message.target, message.nid, message.job];
             (
@@ -277,7 +290,7 @@ fn unwrap(lines: &[u8], at: usize) -> Vec<u8> {
             )
         })
     };
-    // A cut leaves every line but the last equally long, and nothing shorter than a terminal.
+    // A terminal makes every line except the last equally long.
     let widths: Vec<usize> = lines
         .split_inclusive(|&b| b == b'\n')
         .map(<[u8]>::len)
@@ -286,8 +299,8 @@ fn unwrap(lines: &[u8], at: usize) -> Vec<u8> {
         full.iter()
             .all(|width| *width == widths[0] && width >= last)
     });
-    if is_even && sense(&cut) >= sense(&spaced) {
-        cut
+    if is_even && parse_quality(&unspaced) >= parse_quality(&spaced) {
+        unspaced
     } else {
         spaced
     }
@@ -295,13 +308,13 @@ fn unwrap(lines: &[u8], at: usize) -> Vec<u8> {
 
 fn read_record(record: &Record, unread: &mut u64, take: &mut impl FnMut(&Line<'_>)) {
     for line in record.message.lines().filter(|_| !record.is_foreign) {
-        if let Some(at) = marker(line.as_bytes()) {
+        if let Some(at) = find_prefix(line.as_bytes()) {
             read_line(line.as_bytes(), at, Some(record), unread, take);
         }
     }
 }
 
-/// `at` is where the message starts.
+/// Parses one line, whose message starts at the offset `at`.
 fn read_line(
     line: &[u8],
     at: usize,
@@ -311,11 +324,11 @@ fn read_line(
 ) {
     if memchr(NO_BREAK_SPACE[0], line).is_some() && lossy(line).contains('\u{a0}') {
         let plain = lossy(line).replace('\u{a0}', " ");
-        let at = marker(plain.as_bytes()).unwrap_or(at);
+        let at = find_prefix(plain.as_bytes()).unwrap_or(at);
         return read_line(plain.as_bytes(), at, record, unread, take);
     }
     let (before, message) = line.split_at(at.min(line.len()));
-    let before = front(before);
+    let before = header_text(before);
     let header = Header::parse(&before);
     if header.is_foreign || at > MAX_HEADER_BYTES {
         *unread += 1;

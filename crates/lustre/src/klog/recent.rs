@@ -6,14 +6,16 @@ use foldhash::fast::FixedState;
 
 use super::{Line, Stamp, Wall};
 
-/// Other threads may print between a message and its `Skipped N`, but not much and not for long.
+/// How many messages are remembered. Other threads can print a few between a message and its
+/// `Skipped N`.
 const DEPTH: usize = 4;
+/// The longest time between a message and its `Skipped N`.
 const WITHIN_S: u64 = 10;
 
-/// A message's prefix, and a hash of the prefix with its place in Lustre's source.
+/// The length of a message's prefix, and a hash of the prefix and the source code location.
 type Origin = (usize, u64);
 
-/// The last few messages of one node, each with whatever the caller knows it by.
+/// The last few messages of one node, each with a handle that the caller chooses.
 #[derive(Debug, Clone)]
 pub struct Recent<T> {
     messages: [Option<(Origin, Stamp, T)>; DEPTH],
@@ -30,15 +32,18 @@ impl<T> Default for Recent<T> {
 }
 
 impl<T> Recent<T> {
+    /// Adds a message, and forgets the oldest one.
     pub fn remember(&mut self, line: &Line<'_>, handle: T) {
         self.newest = (self.newest + 1) % DEPTH;
         self.messages[self.newest] = Some((origin(line), line.stamp, handle));
     }
 
-    /// `None` if the message is not in the log, as after `grep` or at the start of a file.
+    /// Removes and returns the handle of the message that a `Skipped N` line belongs to. Returns
+    /// `None` if that message is not in the log, which happens after `grep` or at the start of a
+    /// file.
     pub fn take(&mut self, skipped: &Line<'_>) -> Option<T> {
         let origin = origin(skipped);
-        let has_place = skipped.message.origin.len() > origin.0 + 1;
+        let has_location = skipped.message.origin.len() > origin.0 + 1;
         let latest = |fits: &dyn Fn(&Origin) -> bool| {
             (0..DEPTH)
                 .map(|age| (self.newest + DEPTH - age) % DEPTH)
@@ -47,16 +52,16 @@ impl<T> Recent<T> {
                     Some((from, stamp, _)) if fits(from) && are_close(stamp, &skipped.stamp))
                 })
         };
-        // Lines that were retyped or tidied may have lost their place.
+        // Lines that were retyped or edited may have lost their source code location.
         let index = latest(&|from| *from == origin)
-            .or_else(|| latest(&|from| !has_place && from.0 == origin.0))?;
+            .or_else(|| latest(&|from| !has_location && from.0 == origin.0))?;
         self.messages[index].take().map(|(_, _, handle)| handle)
     }
 }
 
 fn origin(line: &Line<'_>) -> Origin {
     let origin = line.message.origin;
-    // The four prefixes differ in length.
+    // The four prefixes have different lengths, so the length identifies the prefix.
     let prefix = origin.bytes().take_while(|&b| b != b':').count();
     (prefix, FixedState::default().hash_one(origin))
 }

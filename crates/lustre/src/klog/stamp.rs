@@ -1,32 +1,39 @@
-//! The time stamps of log lines, kept as they were written: nothing is guessed here.
+//! Parses the timestamps of log lines. A missing year or time zone stays missing, and is never
+//! guessed here.
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 
-/// A line may have either clock, both, or none.
+/// The time of a log line. A line may have a date, an uptime, both or neither.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Stamp {
+    /// The wall-clock time.
     pub wall: Option<Wall>,
     /// Microseconds since the node booted.
     pub uptime_us: Option<u64>,
 }
 
-/// A date and time, to the second.
+/// A wall-clock time, to the second.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Wall {
+    /// A time with a known UTC offset.
     Exact(Timestamp),
-    /// In a zone that the line does not name.
+    /// A date and time in an unknown time zone.
     Local(DateTime),
-    /// Traditional syslog: no zone and no year.
+    /// The traditional syslog format, which has no year and no time zone.
     Yearless {
+        /// The month, from 1 to 12.
         month: i8,
+        /// The day of the month.
         day: i8,
+        /// The time of day.
         time: Time,
     },
 }
 
-/// Reads from the front of a line's header. A failed read leaves it anywhere, so try on a copy.
+/// Parses the start of a line's header. Its position is undefined after a failure, so use a copy to
+/// try an alternative.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a>(pub &'a [u8]);
 
@@ -36,7 +43,7 @@ impl Cursor<'_> {
         Some(())
     }
 
-    pub fn blanks(&mut self) {
+    pub fn skip_spaces(&mut self) {
         self.0 = self.0.trim_ascii_start();
     }
 
@@ -98,7 +105,7 @@ impl Cursor<'_> {
         Some(micros)
     }
 
-    /// Any spelling of a date and time that syslog, `dmesg` or `journalctl` writes.
+    /// Parses a date and time in any format that syslog, `dmesg` or `journalctl` writes.
     pub fn wall(&mut self) -> Option<Wall> {
         const MONTHS: [&[u8; 3]; 12] = [
             b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov",
@@ -109,14 +116,14 @@ impl Cursor<'_> {
             return self.iso(weekday.is_some());
         };
         let (month, day) = (month as i8 + 1, self.number()?);
-        self.blanks();
+        self.skip_spaces();
         let time = self.time()?;
         if weekday.is_none() {
             // Any leap year will do to check the day.
             Date::new(2000, month, day).ok()?;
             return Some(Wall::Yearless { month, day, time });
         }
-        self.blanks();
+        self.skip_spaces();
         let date = Date::new(self.number()?, month, day).ok()?;
         Some(Wall::Local(date.to_datetime(time)))
     }
@@ -146,8 +153,8 @@ impl Cursor<'_> {
             }
             _ => {
                 if zone_is_named {
-                    // An abbreviation, which does not tell the offset.
-                    self.blanks();
+                    // Skip the zone's abbreviation, which does not identify an offset.
+                    self.skip_spaces();
                     self.0 = &self.0[self.0.iter().position(|&b| b == b' ')?..];
                 }
                 return Some(Wall::Local(clock));
@@ -158,8 +165,8 @@ impl Cursor<'_> {
     }
 }
 
-/// A time in an export: epoch seconds, milliseconds or microseconds, or a date that is in UTC
-/// unless it says otherwise.
+/// Parses the time of an exported record: Unix time in seconds, milliseconds or microseconds, or a
+/// date, which is in UTC unless it has an offset.
 pub(super) fn exported(text: &str) -> Option<Wall> {
     let text = text.trim();
     if let Ok(number) = text.parse::<i64>() {

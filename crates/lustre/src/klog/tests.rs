@@ -10,13 +10,13 @@ fn only(log: &str) -> Event {
 }
 
 /// Kind, target, NID and job, with `-` for none.
-fn said(event: &Event) -> String {
+fn describe_message(event: &Event) -> String {
     let named = [&event.target, &event.nid, &event.job].map(|name| name.as_deref().unwrap_or("-"));
     format!("{} {}", event.kind.name(), named.join(" "))
 }
 
 /// Node, wall clock and uptime, with `-` for none.
-fn placed(event: &Event) -> String {
+fn describe_header(event: &Event) -> String {
     let wall = match event.stamp.wall {
         None => "-".to_owned(),
         Some(Wall::Exact(time)) => time.to_string(),
@@ -67,7 +67,7 @@ LustreError: 7:0:(genops.c:1:f()) labfs-OST0001-osc-ff: all 8192/8192 devices us
 LustreError: 5745:0: (lov_ea.c:227:lsme_unpack()) labfs-clilov_UUID: OST index 57 more than OST count 38 => unknown_ost - - -
 LNetError: 137:0:(lib-move.c:4020:f()) peer NI (192.0.2.22@tcp) recovery failed with -113 => other - 192.0.2.22@tcp -";
     for (line, expected) in cases(table) {
-        assert_eq!(said(&only(line)), expected, "{line}");
+        assert_eq!(describe_message(&only(line)), expected, "{line}");
     }
 }
 
@@ -112,7 +112,7 @@ EVENTS^1^2^i-0a1^Dec 25 05:05:33 ip-1 kernel: %^1798175133000 => i-0a1 2026-12-2
                 .replace('%', LOST),
         );
         assert_eq!(
-            (&placed(&event)[..], &event.text[..]),
+            (&describe_header(&event)[..], &event.text[..]),
             (expected, LOST),
             "{form}"
         );
@@ -127,13 +127,13 @@ fn a_journal_message_that_is_not_utf8_is_read() {
 }
 
 #[test]
-fn blanks_from_a_web_page_are_blanks() {
+fn no_break_spaces_are_read_as_spaces() {
     let line = format!("Dec 25 05:09:57 c1 kernel: {LOST}");
     assert_eq!(only(&line.replace(' ', "\u{a0}")), only(&line));
 }
 
 #[test]
-fn other_programs_cannot_speak_for_the_kernel() {
+fn messages_logged_by_other_programs_are_ignored() {
     for form in [
         "Dec 25 05:09:57 c1 alice[77]: %",
         "Dec 25 05:09:57 c1 alice: kernel: %",
@@ -164,14 +164,18 @@ fn a_wrapped_paste_reads_like_the_whole_line() {
             }
             let at_blanks: Vec<_> = at_blanks.iter().map(|line| line.trim_end()).collect();
             for wrapped in [cut.join("\n"), at_blanks.join("\n")] {
-                assert_eq!(said(&only(&wrapped)), said(&only(&line)), "{wrapped}");
+                assert_eq!(
+                    describe_message(&only(&wrapped)),
+                    describe_message(&only(&line)),
+                    "{wrapped}"
+                );
             }
         }
     }
 }
 
 #[test]
-fn skipped_goes_to_its_own_message() {
+fn a_skipped_count_is_added_to_its_own_message() {
     let log = format!(
         "c1: [1.0] Lustre: Skipped 9 previous similar messages
 c1: [2.0] {SLOW}
@@ -189,7 +193,7 @@ c3: [2.0] Lustre: Skipped 3 previous similar messages"
 }
 
 #[test]
-fn chunks_and_cuts_change_nothing_and_never_panic() {
+fn chunking_changes_nothing_and_truncation_never_panics() {
     let log = format!(
         "é {LOST}\n[1.0] {}\n{}\n[2.0] eth0 up\n[3.0] {LOST}é\n",
         &SLOW[..190],
@@ -220,7 +224,7 @@ fn a_wrapped_line_does_not_borrow_a_stamp_from_the_next() {
 }
 
 #[test]
-fn a_line_of_the_log_is_no_heading_of_csv() {
+fn a_log_line_is_not_read_as_a_csv_heading() {
     for (first, count) in [
         ("Lustre: @@@ job:'a,message,b'", 2),
         ("Jan 15 07:00:00 n1 mailer[7]: queued, message, 1", 1),
@@ -231,7 +235,7 @@ fn a_line_of_the_log_is_no_heading_of_csv() {
 }
 
 #[test]
-fn a_stamp_ends_a_wrapped_message_even_where_its_line_is_cut() {
+fn a_timestamp_ends_a_wrapped_message_even_if_its_line_is_truncated() {
     let log = b"[ 1.5] Lustre: it\nwas wrapped at a blank\n[ 2.5\n";
     assert_eq!(events(log)[0].text, "Lustre: it was wrapped at a blank");
 }

@@ -1,17 +1,21 @@
-//! `lfs getdirstripe`, as text or YAML: the MDTs that hold a directory's entries.
+//! Parses the text or YAML of `lfs getdirstripe`, which lists the MDTs that hold a directory's
+//! entries.
 
-use super::pairs;
+use super::pairs::pairs;
 
+/// How a directory is striped over MDTs.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct DirStripes {
-    /// 0 for a directory that is not striped.
+    /// The number of stripes, or 0 if the directory is not striped.
     pub stripe_count: i32,
+    /// The hash function that assigns entries to stripes.
     pub hash: Option<String>,
-    /// In stripe order; the only one where it is not striped. Empty for a default (`-D`).
+    /// The MDT indexes in stripe order. A directory that is not striped has one, and a default
+    /// layout (`-D`) has none.
     pub mdts: Vec<u32>,
 }
 
-/// The first directory in `text`, if there is one.
+/// Parses the first directory in `text`, if there is one.
 pub fn parse(text: &str) -> Option<DirStripes> {
     let mut found: Option<DirStripes> = None;
     let mut first_mdt = None;

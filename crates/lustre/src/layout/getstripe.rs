@@ -1,33 +1,25 @@
-//! `lfs getstripe`, as text or YAML.
+//! Parses the text or YAML of `lfs getstripe`.
 //!
-//! Both print the same keys in the same order, so one reader takes both and ignores indentation,
-//! which pasting spoils and `lfs` itself does not always get right. Prompts and other lines are
-//! skipped; counts that do not add up are errors.
+//! Both formats have the same keys in the same order, so one parser reads both. It ignores
+//! indentation, which is often lost in pasted text and is not always correct in the output of
+//! `lfs`. Prompts and other unrelated lines are skipped. Counts that do not match are errors.
 
 use std::collections::HashMap;
 use std::str::FromStr;
 
-use super::{Component, EOF, Layout, Pattern, STRIPE_UNIT, pairs};
+use super::component::{Component, EOF, Layout, Pattern, STRIPE_UNIT};
+use super::getstripe_error::{MAX_COMPONENTS, MAX_LAYOUTS_AND_COMPONENTS};
+pub use super::getstripe_error::{Problem, Unreadable};
+use super::pairs::pairs;
 
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("the layout at line {line} {problem}")]
-pub struct Unreadable {
-    pub line: usize,
-    pub problem: String,
-}
-
-/// In one text.
-const MAX_LAYOUTS_AND_COMPONENTS: usize = 200_000;
-/// In one layout. The 64 KiB in which Lustre keeps one hold fewer than 1,000.
-const MAX_COMPONENTS: usize = 2000;
-
-/// Every layout in `text`. A file that "has no stripe info" has no components.
+/// Parses every layout in `text`. A file that "has no stripe info" gets a layout without
+/// components.
 pub fn parse(text: &str) -> Vec<Result<Layout, Unreadable>> {
-    let mut reader = Reader::default();
+    let mut parser = Parser::default();
     for (number, line) in (1..).zip(text.lines()) {
-        reader.line = number;
-        reader.read(line.trim());
-        if let Some(problem) = reader.excess() {
+        parser.line = number;
+        parser.read(line.trim());
+        if let Some(problem) = parser.exceeded_limit() {
             let line = number;
             return vec![Err(Unreadable { line, problem })];
         }
@@ -38,18 +30,20 @@ pub fn parse(text: &str) -> Vec<Result<Layout, Unreadable>> {
             .finish()
             .map_err(|problem| Unreadable { line, problem })
     };
-    reader.drafts.into_iter().map(finish).collect()
+    parser.drafts.into_iter().map(finish).collect()
 }
 
 #[derive(Default)]
-struct Reader<'a> {
+struct Parser<'a> {
     drafts: Vec<Draft<'a>>,
     entries: usize,
     line: usize,
-    /// These come before the key that shows whether a new layout begins.
+    /// The path and FID are kept here, because they come before the key that shows whether a new
+    /// layout begins.
     path: Option<&'a str>,
     fid: Option<&'a str>,
-    /// An object counts once its FID follows, so a line cut inside the index is noticed.
+    /// An object is added only when its FID follows, so that a line truncated inside the index is
+    /// detected.
     ost: Option<u32>,
     in_table: bool,
 }
@@ -84,7 +78,7 @@ const KEY_STARTS: [&str; 12] = [
     "sub_layout:",
 ];
 
-/// The keys that [`Entry::component`] reads, less any `lmm_`.
+/// The keys that [`Entry::component`] reads, without any `lmm_` prefix.
 const FIELDS: [&str; 13] = [
     "lcme_id",
     "lcme_mirror_id",
@@ -101,15 +95,12 @@ const FIELDS: [&str; 13] = [
     "pool",
 ];
 
-impl<'a> Reader<'a> {
-    fn excess(&self) -> Option<String> {
+impl<'a> Parser<'a> {
+    fn exceeded_limit(&self) -> Option<Problem> {
         if self.drafts.len() + self.entries > MAX_LAYOUTS_AND_COMPONENTS {
-            return Some(format!(
-                "is over the limit of {MAX_LAYOUTS_AND_COMPONENTS} layouts and components; save fewer"
-            ));
+            return Some(Problem::TooManyLayouts);
         }
-        (self.drafts.last()?.entries.len() > MAX_COMPONENTS)
-            .then(|| format!("is over the limit of {MAX_COMPONENTS} components"))
+        (self.drafts.last()?.entries.len() > MAX_COMPONENTS).then_some(Problem::TooManyComponents)
     }
 
     fn read(&mut self, line: &'a str) {
@@ -207,7 +198,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// The OST of a row under `obdidx objid objid group`.
+/// Returns the OST index of a row in the `obdidx objid objid group` table.
 fn table_row(line: &str) -> Option<u32> {
     let mut words = line.split_whitespace();
     let ost = words.next()?.parse().ok()?;
@@ -215,13 +206,11 @@ fn table_row(line: &str) -> Option<u32> {
     words.nth(1).map(|_| ost)
 }
 
-const SAVE_AGAIN: &str = "save the whole output of `lfs getstripe FILE`";
-
 impl Draft<'_> {
-    fn finish(self) -> Result<Layout, String> {
+    fn finish(self) -> Result<Layout, Problem> {
         let mut layout = self.layout;
         if self.composite && self.entries.is_empty() {
-            return Err(format!("has no components; {SAVE_AGAIN}"));
+            return Err(Problem::NoComponents);
         }
         layout.unlisted = self
             .entry_count
@@ -230,16 +219,16 @@ impl Draft<'_> {
         for entry in self.entries {
             let mut component = entry.component(self.composite, layout.is_default)?;
             if let Some(before) = layout.components.last() {
-                // A directory's mirrors have no ids: each just starts at 0 again.
+                // The mirrors of a default layout have no IDs. Each one starts at offset 0 again.
                 if layout.is_default {
                     let again = component.start == 0 && before.end > 0;
                     component.mirror = before.mirror.saturating_add(again.into());
                 }
                 if component.mirror == before.mirror && component.start < before.end {
-                    return Err(format!(
-                        "has extents that overlap: one ends at {}, and the next starts at {}",
-                        before.end, component.start
-                    ));
+                    return Err(Problem::Overlap {
+                        end: before.end,
+                        next_start: component.start,
+                    });
                 }
             }
             layout.components.push(component);
@@ -253,18 +242,19 @@ impl Entry<'_> {
         self.fields.get(name)?.parse().ok()
     }
 
-    fn required<T: FromStr>(&self, name: &str) -> Result<T, String> {
+    fn required<T: FromStr>(&self, name: &'static str) -> Result<T, Problem> {
         match self.fields.get(name) {
-            Some(value) => value
-                .parse()
-                .map_err(|_| format!("has '{value}' for {name}")),
-            None => Err(format!("lacks {name}; {SAVE_AGAIN}")),
+            Some(value) => value.parse().map_err(|_| Problem::InvalidValue {
+                name,
+                value: (*value).to_owned(),
+            }),
+            None => Err(Problem::MissingField(name)),
         }
     }
 
-    fn component(self, composite: bool, is_default: bool) -> Result<Component, String> {
+    fn component(self, composite: bool, is_default: bool) -> Result<Component, Problem> {
         if self.fields.contains_key("lfm_magic") {
-            return Err("is foreign: its data is kept outside Lustre".to_owned());
+            return Err(Problem::Foreign);
         }
         let mut component = Component {
             id: self.optional("lcme_id"),
@@ -290,42 +280,38 @@ impl Entry<'_> {
             }
         }
         if component.end < component.start {
-            return Err("has an extent that ends before it starts".to_owned());
+            return Err(Problem::NegativeExtent);
         }
         if component.has_flag("parity") {
-            return Err("has parity components, which lltop cannot map".to_owned());
+            return Err(Problem::Parity);
         }
         if !component.is_striped() {
             return Ok(component);
         }
         if !component.stripe_size.is_multiple_of(STRIPE_UNIT) {
-            return Err(format!(
-                "has a stripe size of {}, which is no multiple of 64 KiB",
-                component.stripe_size
-            ));
+            return Err(Problem::UnalignedStripeSize(component.stripe_size));
         }
         component.first_ost = self.optional("stripe_offset");
         if !is_default && (!composite || component.has_flag("init")) {
             if usize::try_from(component.stripe_count) != Ok(self.osts.len()) {
-                return Err(format!(
-                    "has {} stripes but lists {} objects; {SAVE_AGAIN}",
-                    component.stripe_count,
-                    self.osts.len()
-                ));
+                return Err(Problem::WrongObjectCount {
+                    stripes: component.stripe_count,
+                    objects: self.osts.len(),
+                });
             }
             if component.stripe_size == 0 && !self.osts.is_empty() {
-                return Err("has objects but a stripe size of 0".to_owned());
+                return Err(Problem::ZeroStripeSize);
             }
             component.osts = self.osts;
         } else if !is_default && !self.osts.is_empty() {
-            return Err(format!("lists objects without the flag init; {SAVE_AGAIN}"));
+            return Err(Problem::ObjectsWithoutInit);
         }
         Ok(component)
     }
 }
 
-/// Names, or on older versions the bits in hexadecimal.
-fn pattern(text: &str) -> Result<Pattern, String> {
+/// Parses a pattern, which is a list of names or, in older versions, a hexadecimal number.
+fn pattern(text: &str) -> Result<Pattern, Problem> {
     let mut found = Pattern::Raid0;
     for word in text.trim_matches(['"', '\'']).split(',') {
         match word.trim_start_matches("0x") {
@@ -333,7 +319,7 @@ fn pattern(text: &str) -> Result<Pattern, String> {
             "raid0" | "default" | "0" | "1" => {}
             "mdt" | "100" => found = Pattern::Mdt,
             "overstriped" | "200" | "201" => found = Pattern::Overstriped,
-            _ => return Err(format!("has the pattern '{text}', which lltop cannot map")),
+            _ => return Err(Problem::UnknownPattern(text.to_owned())),
         }
     }
     Ok(found)
@@ -346,11 +332,11 @@ mod tests {
     const HEAD: &str = "lmm_stripe_count: 2\nlmm_stripe_size: 65536\nlmm_pattern: raid0\n";
 
     fn problem(text: &str) -> String {
-        parse(text).remove(0).expect_err(text).problem
+        parse(text).remove(0).expect_err(text).problem.to_string()
     }
 
     #[test]
-    fn text_that_was_cut_is_refused() {
+    fn truncated_text_is_rejected() {
         let table = format!("{HEAD}obdidx objid objid group\n3 9 0x9 0\n1");
         let yaml = format!("{HEAD}- l_ost_idx: 3\n l_fid: 0x1:0x2:0x0\n- l_ost_idx: 1");
         for text in [table, yaml] {
@@ -359,19 +345,19 @@ mod tests {
     }
 
     #[test]
-    fn objects_are_not_dropped_for_a_flag_that_was_spoilt() {
+    fn a_damaged_init_flag_is_an_error() {
         let text = std::fs::read_to_string(lltop_testkit::fixture("layouts/pfl_yaml.txt")).unwrap();
         assert!(problem(&text.replace("init", "Init")).contains("without the flag init"));
     }
 
     #[test]
-    fn endless_layouts_and_components_are_refused() {
+    fn too_many_layouts_or_components_are_rejected() {
         assert!(problem(&"lcme_id: 1\n".repeat(2001)).contains("limit of 2000 components"));
         assert!(problem(&"stripe_count: 1\n".repeat(100_001)).contains("limit of 200000 layouts"));
     }
 
     #[test]
-    fn an_unknown_pattern_is_not_taken_for_raid0() {
+    fn an_unknown_pattern_is_not_read_as_raid0() {
         assert!(problem(&HEAD.replace("raid0", "raid0,compress")).contains("cannot map"));
         assert!(problem("lfm_magic: 0x0BD70BD0\n").contains("foreign"));
     }
@@ -385,7 +371,7 @@ mod tests {
     }
 
     #[test]
-    fn the_mirrors_of_a_directory_are_told_apart() {
+    fn the_mirrors_of_a_default_layout_are_separated() {
         let mirror = "lcme_id: N/A\nlcme_flags: 0\nlcme_extent.e_start: 0\n\
                       lcme_extent.e_end: EOF\nstripe_count: 1 stripe_size: 65536\n";
         let layout = parse(&mirror.repeat(2)).remove(0).expect("a default");

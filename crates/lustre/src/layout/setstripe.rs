@@ -1,126 +1,132 @@
-//! The layout that `lfs setstripe` would make of its options, or why it would refuse them.
+//! Predicts the layout that `lfs setstripe` would create from its options, or why it would reject
+//! them.
 
 use std::collections::BTreeSet;
 
-use super::size::{self, spell};
-use super::{Component, EOF, Layout, MAX_STRIPES, Pattern, STRIPE_UNIT};
+use super::component::{Component, EOF, Layout, MAX_STRIPES, Pattern, STRIPE_UNIT};
+pub use super::setstripe_error::SetstripeError;
+use super::size;
 
 /// Lustre's own default up to 2.15. It is 4 MiB from 2.16, and a site may set any other.
 const ASSUMED_STRIPE_SIZE: u64 = 1 << 20;
 const MAX_MDT_END: u64 = 1 << 30;
 const MAX_STRIPES_PER_OST: i32 = 32;
 
+/// An option of `lfs setstripe`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Flag {
-    /// `-E`
+    /// `-E`: starts a component, and sets its end.
     End,
-    /// `-c`
+    /// `-c`: the stripe count.
     Count,
-    /// `-C`
+    /// `-C`: the stripe count, with several stripes allowed on one OST.
     OverstripeCount,
-    /// `-S`
+    /// `-S`: the stripe size.
     StripeSize,
-    /// `-L`
+    /// `-L`: `raid0` or `mdt`.
     Pattern,
-    /// `-i`
+    /// `-i`: the index of the first OST.
     Index,
 }
 
-/// What a file system gives a component that leaves something out. `None` is unknown.
+/// The values that a file system uses for options that are not given. `None` means unknown.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Defaults {
+    /// The default stripe size in bytes.
     pub stripe_size: Option<u64>,
+    /// The default stripe count.
     pub stripe_count: Option<i32>,
-    /// Up to 2.16, `lfs` carries the extent of a Data-on-MDT component over as a stripe size.
+    /// Whether the component after a Data-on-MDT component inherits its extent as the stripe size,
+    /// which `lfs` does up to 2.16.
     pub inherits_mdt_extent: Option<bool>,
 }
 
-/// The layout that the options ask for, in their order. What they leave out is 0 until
-/// [`apply_defaults`], and it has no objects until [`allocate`].
-pub fn request(options: &[(Flag, &str)], defaults: Defaults) -> Result<Layout, String> {
+/// Builds the layout that the options request, in the order given. Omitted values are 0 until
+/// [`apply_defaults`] is called, and there are no objects until [`allocate`] is called.
+pub fn request(options: &[(Flag, &str)], defaults: Defaults) -> Result<Layout, SetstripeError> {
     let mut layout = Layout::default();
-    let mut open = Component::default();
+    let mut current = Component::default();
     for &(flag, value) in options {
         match flag {
             Flag::End => {
-                if open.end != 0 {
-                    // The count and the stripe size carry over; the pattern and the index do not.
-                    let on_mdt = open.pattern == Pattern::Mdt;
+                if current.end != 0 {
+                    // The next component inherits the count and the stripe size, but not the
+                    // pattern or the index.
+                    let on_mdt = current.pattern == Pattern::Mdt;
                     let next = Component {
-                        start: open.end,
-                        stripe_count: open.stripe_count,
+                        start: current.end,
+                        stripe_count: current.stripe_count,
                         stripe_size: match (on_mdt, defaults.inherits_mdt_extent) {
-                            (true, Some(true)) => open.end,
+                            (true, Some(true)) => current.end,
                             (true, _) => 0,
-                            (false, _) => open.stripe_size,
+                            (false, _) => current.stripe_size,
                         },
                         ..Component::default()
                     };
-                    layout.components.push(close(open)?);
-                    open = next;
+                    layout.components.push(validate(current)?);
+                    current = next;
                 }
-                open.end = end(value, open.start)?;
+                current.end = end(value, current.start)?;
             }
-            Flag::Count => open.stripe_count = count(value, open.pattern)?,
-            Flag::OverstripeCount if open.pattern == Pattern::Mdt => {
-                return Err("-C does not go with -L mdt, which has no stripes".to_owned());
+            Flag::Count => current.stripe_count = count(value, current.pattern)?,
+            Flag::OverstripeCount if current.pattern == Pattern::Mdt => {
+                return Err(SetstripeError::OverstripedMdt);
             }
             Flag::OverstripeCount => {
-                open.pattern = Pattern::Overstriped;
-                open.stripe_count = count(value, open.pattern)?;
+                current.pattern = Pattern::Overstriped;
+                current.stripe_count = count(value, current.pattern)?;
             }
-            Flag::StripeSize => open.stripe_size = stripe_size(value)?,
+            Flag::StripeSize => current.stripe_size = stripe_size(value)?,
             Flag::Pattern => match value {
-                "mdt" => open.pattern = Pattern::Mdt,
+                "mdt" => current.pattern = Pattern::Mdt,
                 "raid0" => {}
-                _ => return Err(format!("-L takes mdt or raid0, not '{value}'")),
+                _ => return Err(SetstripeError::UnknownPattern(value.to_owned())),
             },
-            Flag::Index => open.first_ost = index(value)?,
+            Flag::Index => current.first_ost = index(value)?,
         }
     }
-    if open.end == 0 {
-        if open.pattern == Pattern::Mdt {
-            return Err("-L mdt needs an extent, as in `-E 1M -L mdt -E -1`".to_owned());
+    if current.end == 0 {
+        if current.pattern == Pattern::Mdt {
+            return Err(SetstripeError::MdtWithoutExtent);
         }
-        open.end = EOF;
+        current.end = EOF;
     }
-    layout.components.push(close(open)?);
+    layout.components.push(validate(current)?);
     Ok(layout)
 }
 
-/// An OST index, or `None` for -1, which leaves the choice to the MDS.
-pub fn index(value: &str) -> Result<Option<u32>, String> {
+/// Parses an OST index. Returns `None` for -1, which lets the MDS choose.
+pub fn index(value: &str) -> Result<Option<u32>, SetstripeError> {
     match size::integer(value) {
         Some(index @ -1..0xffe0) => Ok(u32::try_from(index).ok()),
-        _ => Err(format!("'{value}' is not an OST index: -1, or 0 to 65503")),
+        _ => Err(SetstripeError::InvalidIndex(value.to_owned())),
     }
 }
 
-fn aligned(what: &str, value: &str) -> Result<u64, String> {
+fn aligned(what: &'static str, value: &str) -> Result<u64, SetstripeError> {
     let bytes = size::parse(value)?;
-    // lfs takes a number that is too small to be valid for KiB.
+    // lfs reads a number below 4096 as KiB.
     let bytes = if bytes < 4096 { bytes << 10 } else { bytes };
     if bytes.is_multiple_of(STRIPE_UNIT) {
         return Ok(bytes);
     }
-    Err(format!(
-        "the {what} {value} is not a multiple of 64 KiB; the next one is {}",
-        spell(bytes.next_multiple_of(STRIPE_UNIT))
-    ))
+    Err(SetstripeError::Unaligned {
+        what,
+        value: value.to_owned(),
+        next: bytes.next_multiple_of(STRIPE_UNIT),
+    })
 }
 
-fn stripe_size(value: &str) -> Result<u64, String> {
+fn stripe_size(value: &str) -> Result<u64, SetstripeError> {
     match aligned("stripe size", value)? {
         bytes @ ..0x1_0000_0000 => Ok(bytes),
-        _ => Err(format!("the stripe size {value} is not under 4 GiB")),
+        _ => Err(SetstripeError::StripeSizeTooLarge(value.to_owned())),
     }
 }
 
-fn end(value: &str, start: u64) -> Result<u64, String> {
+fn end(value: &str, start: u64) -> Result<u64, SetstripeError> {
     if start == EOF {
-        return Err(format!(
-            "-E {value} overlaps the component before it, which runs to the end of the file"
-        ));
+        return Err(SetstripeError::ComponentAfterEof(value.to_owned()));
     }
     let end = match value {
         "-1" | "eof" | "EOF" => EOF,
@@ -128,53 +134,53 @@ fn end(value: &str, start: u64) -> Result<u64, String> {
     };
     match start {
         _ if end > start => Ok(end),
-        0 => Err("-E 0 makes an empty component; use -E -1 for the end of the file".to_owned()),
-        _ => Err(format!(
-            "-E {value} overlaps the component before it, which ends at {}; ends must rise",
-            spell(start)
-        )),
+        0 => Err(SetstripeError::EmptyComponent),
+        _ => Err(SetstripeError::Overlap {
+            value: value.to_owned(),
+            start,
+        }),
     }
 }
 
-fn count(value: &str, pattern: Pattern) -> Result<i32, String> {
-    let least = match pattern {
+fn count(value: &str, pattern: Pattern) -> Result<i32, SetstripeError> {
+    let min = match pattern {
         Pattern::Overstriped => -MAX_STRIPES_PER_OST,
         _ => -1,
     };
     size::integer(value)
-        .filter(|count| (least..=MAX_STRIPES as i32).contains(count))
-        .ok_or_else(|| format!("the stripe count {value} is not from {least} to {MAX_STRIPES}"))
+        .filter(|count| (min..=MAX_STRIPES as i32).contains(count))
+        .ok_or_else(|| SetstripeError::InvalidCount {
+            value: value.to_owned(),
+            min,
+        })
 }
 
-fn close(mut component: Component) -> Result<Component, String> {
+fn validate(mut component: Component) -> Result<Component, SetstripeError> {
     let Component {
         end, stripe_size, ..
     } = component;
     if component.pattern == Pattern::Mdt {
         if component.start > 0 {
-            return Err("only the first component can be -L mdt".to_owned());
+            return Err(SetstripeError::MdtNotFirst);
         }
         if end > MAX_MDT_END {
-            return Err("a -L mdt component must end at 1G or before".to_owned());
+            return Err(SetstripeError::MdtTooLarge);
         }
         let sized = stripe_size != 0 && stripe_size != end;
         if sized || component.stripe_count != 0 || component.first_ost.is_some_and(|i| i > 0) {
-            return Err("-c, -S and -i do not go with -L mdt, which has no stripes".to_owned());
+            return Err(SetstripeError::StripedMdt);
         }
         component.stripe_size = end;
         return Ok(component);
     }
     if stripe_size != 0 && end != EOF && !end.is_multiple_of(stripe_size) {
-        return Err(format!(
-            "the component end {} is not a multiple of its stripe size {}",
-            spell(end),
-            spell(stripe_size)
-        ));
+        return Err(SetstripeError::EndInsideStripe { end, stripe_size });
     }
     Ok(component)
 }
 
-/// Fills in what the components leave out, and names the fields for which it had to assume a value.
+/// Fills in omitted stripe sizes and counts. Returns the names of the fields whose default was
+/// unknown and had to be assumed.
 pub fn apply_defaults(layout: &mut Layout, defaults: Defaults) -> BTreeSet<&'static str> {
     let mut assumed = BTreeSet::new();
     let may_inherit = defaults.inherits_mdt_extent.is_none()
@@ -193,15 +199,15 @@ pub fn apply_defaults(layout: &mut Layout, defaults: Defaults) -> BTreeSet<&'sta
     assumed
 }
 
-/// Gives each component its objects as an MDS does while the OSTs are evenly filled: in turn
-/// from `start`, wrapping at the number of OSTs. Without `osts` there are as many as needed.
-pub fn allocate(layout: &mut Layout, start: u32, osts: Option<u32>) -> Result<(), String> {
+/// Assigns OSTs to each component as an MDS does while the OSTs are evenly used: round-robin from
+/// `start`. `osts` is the number of OSTs; if it is `None`, there are as many as the layout needs.
+pub fn allocate(layout: &mut Layout, start: u32, osts: Option<u32>) -> Result<(), SetstripeError> {
     let striped = || layout.components.iter().filter(|c| c.is_striped());
     if striped().any(|c| c.stripe_count == 0 || c.stripe_size == 0) {
-        return Err("the stripe count or size is left to the file system's default".to_owned());
+        return Err(SetstripeError::UnknownDefault);
     }
     if osts.is_none() && striped().any(|c| c.stripe_count < 0) {
-        return Err("a stripe count below 0 means every OST; say how many with --osts".to_owned());
+        return Err(SetstripeError::UnknownOstCount);
     }
     let needed = striped().map(|c| {
         let first = c.first_ost.unwrap_or(start);
@@ -210,12 +216,9 @@ pub fn allocate(layout: &mut Layout, start: u32, osts: Option<u32>) -> Result<()
     let osts = osts.or(needed.max()).unwrap_or(u32::MAX).max(1);
     let mut firsts = striped().filter_map(|c| c.first_ost).chain([start]);
     if let Some(first) = firsts.find(|&first| first >= osts) {
-        return Err(format!(
-            "there is no OST {first}: {osts} OSTs have the indexes 0 to {}",
-            osts - 1
-        ));
+        return Err(SetstripeError::NoSuchOst { index: first, osts });
     }
-    // While its OSTs have room, a self-extending component grows over all of its extension.
+    // A self-extending component grows over its whole extension as long as its OSTs have space.
     layout.components.dedup_by(|extension, grown| {
         let extends = extension.extension_size.is_some() && extension.mirror == grown.mirror;
         if extends {
@@ -229,10 +232,10 @@ pub fn allocate(layout: &mut Layout, start: u32, osts: Option<u32>) -> Result<()
         if component.end != EOF && !component.end.is_multiple_of(component.stripe_size) {
             component.stripe_size = 1 << component.end.trailing_zeros();
         }
-        let asked = component.stripe_count.unsigned_abs();
+        let requested = component.stripe_count.unsigned_abs();
         let wanted = match component.stripe_count {
-            ..0 => asked.saturating_mul(osts),
-            _ => asked,
+            ..0 => requested.saturating_mul(osts),
+            _ => requested,
         };
         let count = match component.pattern {
             Pattern::Overstriped => wanted.min(MAX_STRIPES),

@@ -1,19 +1,30 @@
-//! Sizes as `lfs` takes them: powers of two, whatever the suffix looks like.
+//! Sizes in the syntax of `lfs`, where every suffix is a power of 1024.
 
 const SUFFIXES: [char; 6] = ['K', 'M', 'G', 'T', 'P', 'E'];
 
-/// Reads `4096`, `0x1000`, `64k`, `1.5G`, `4MB` or `4MiB`. As in `lfs`, a leading zero is octal.
-pub fn parse(text: &str) -> Result<u64, String> {
-    let wrong = || format!("'{text}' is not a size; write one such as 4096, 64K, 1.5G or 2T");
-    let (whole, rest) = leading_number(text).ok_or_else(wrong)?;
+/// Why a text is not a valid size.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "each variant is described by its message")]
+pub enum SizeError {
+    #[error("'{0}' is not a size; use a form such as 4096, 64K, 1.5G or 2T")]
+    Invalid(String),
+    #[error("lfs reads the B of '{0}' as blocks of 512 bytes; for bytes, leave it out")]
+    Blocks(String),
+    #[error("'{0}' is too large; a Lustre file must be smaller than 8E")]
+    TooLarge(String),
+}
+
+/// Parses a size such as `4096`, `0x1000`, `64k`, `1.5G`, `4MB` or `4MiB`. As in `lfs`, a leading
+/// zero means octal.
+pub fn parse(text: &str) -> Result<u64, SizeError> {
+    let invalid = || SizeError::Invalid(text.to_owned());
+    let (whole, rest) = leading_number(text).ok_or_else(invalid)?;
     let (fraction, suffix) = match rest.strip_prefix('.') {
         Some(rest) => split_digits(rest, 10),
         None => ("", rest),
     };
     if suffix == "B" {
-        return Err(format!(
-            "lfs reads the B of '{text}' as blocks of 512 bytes; for bytes, leave it out"
-        ));
+        return Err(SizeError::Blocks(text.to_owned()));
     }
     let suffix = suffix.trim_start().to_ascii_uppercase();
     let unit: u128 = match suffix.as_str() {
@@ -23,9 +34,9 @@ pub fn parse(text: &str) -> Result<u64, String> {
             let (power, tail) = (1..)
                 .zip(SUFFIXES)
                 .find_map(|(power, letter)| Some((power, suffix.strip_prefix(letter)?)))
-                .ok_or_else(wrong)?;
+                .ok_or_else(invalid)?;
             if !matches!(tail, "" | "B" | "I" | "IB") {
-                return Err(wrong());
+                return Err(invalid());
             }
             1 << (10 * power)
         }
@@ -37,11 +48,11 @@ pub fn parse(text: &str) -> Result<u64, String> {
         .checked_mul(unit)
         .and_then(|bytes| i64::try_from(bytes.checked_add(part)?).ok())
         .map(i64::unsigned_abs)
-        .ok_or_else(|| format!("'{text}' is too large; a Lustre file is under 8E"))
+        .ok_or_else(|| SizeError::TooLarge(text.to_owned()))
 }
 
 /// Reads a stripe count or an OST index: `16`, `-1`, `0x1f`.
-pub fn integer(text: &str) -> Option<i32> {
+pub(super) fn integer(text: &str) -> Option<i32> {
     let digits = text.strip_prefix('-');
     let (number, "") = leading_number(digits.unwrap_or(text))? else {
         return None;
@@ -50,7 +61,7 @@ pub fn integer(text: &str) -> Option<i32> {
     Some(if digits.is_some() { -number } else { number })
 }
 
-/// The shortest exact spelling that `lfs` takes: `64K`, `1536M`, `1000`.
+/// Formats a size in the shortest exact form that `lfs` accepts, such as `64K`, `1536M` or `1000`.
 pub fn spell(bytes: u64) -> String {
     match (bytes.trailing_zeros() / 10) as usize {
         power @ 1.. if bytes > 0 => format!("{}{}", bytes >> (10 * power), SUFFIXES[power - 1]),
@@ -98,7 +109,7 @@ mod tests {
     }
 
     #[test]
-    fn spelling_is_exact() {
+    fn formatted_sizes_are_exact() {
         let spelled = [0, 1000, 65_536, 3 << 29, 1 << 62].map(spell);
         assert_eq!(spelled, ["0", "1000", "64K", "1536M", "4E"]);
     }

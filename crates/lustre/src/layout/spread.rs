@@ -1,34 +1,48 @@
-//! From file offsets to objects. Stripes are counted from the start of the file, not of their
-//! component, so the objects of a later component begin with a hole.
+//! Maps file offsets to objects. Stripes are counted from the start of the file, not from the start
+//! of their component, so the objects of a later component begin with a hole.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Component, Layout, Pattern};
 
-/// Where the bytes of a file lie. Each mirror counts, stale components do not.
+/// How a file's bytes are distributed over targets. Every mirror is counted, except for stale
+/// components.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Spread {
-    /// Only the OSTs that hold something.
+    /// The bytes on each OST that has any, by OST index.
     pub bytes_by_ost: BTreeMap<u32, u64>,
+    /// The bytes on the MDT.
     pub mdt_bytes: u64,
-    /// Bytes of which neither an OST nor the MDT has a copy.
+    /// The bytes that are on neither an OST nor the MDT.
     pub unplaced_bytes: u64,
-    /// Stripe-sized pieces on the OSTs.
+    /// The number of stripe-sized pieces on the OSTs.
     pub stripes: u64,
 }
 
-/// Where one mirror keeps one byte.
+/// Where one mirror stores one byte of a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Location {
+    /// The mirror's ID.
     pub mirror: u32,
+    /// Where that mirror stores the byte.
     pub place: Place,
 }
 
+/// Where a byte is stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Place {
-    Object { ost: u32, offset: u64 },
+    /// In an OST object.
+    Object {
+        /// The OST's index.
+        ost: u32,
+        /// The byte's offset within the object.
+        offset: u64,
+    },
+    /// On the MDT.
     Mdt,
+    /// Only in the HSM archive.
     Released,
+    /// Nowhere yet, because the component has no objects.
     NoObject,
 }
 
@@ -67,9 +81,10 @@ impl Component {
 }
 
 impl Spread {
+    /// Calculates the distribution for a file of `size` bytes.
     pub fn of(components: &[Component], size: u64) -> Self {
         let mut spread = Self::default();
-        let mut held = BTreeSet::new();
+        let mut stored = BTreeSet::new();
         for component in components.iter().filter(|c| !c.has_flag("stale")) {
             let (start, end) = (component.start, component.end.min(size));
             if start >= end {
@@ -82,10 +97,10 @@ impl Spread {
             } else {
                 continue;
             }
-            held.insert((start, end));
+            stored.insert((start, end));
         }
         let mut reached = 0;
-        for (start, end) in held.into_iter().chain([(size, size)]) {
+        for (start, end) in stored.into_iter().chain([(size, size)]) {
             spread.unplaced_bytes += start.saturating_sub(reached);
             reached = end.max(reached);
         }
@@ -104,7 +119,7 @@ impl Spread {
         }
     }
 
-    /// The OST that holds the most, and how much.
+    /// The index of the OST with the most bytes, and its number of bytes.
     pub fn busiest(&self) -> Option<(u32, u64)> {
         let osts = self.bytes_by_ost.iter().map(|(&ost, &bytes)| (ost, bytes));
         osts.rev().max_by_key(|&(_, bytes)| bytes)
@@ -150,8 +165,9 @@ mod tests {
         })
     }
 
-    /// Deals out the file a byte at a time, with no division.
-    fn deal(layout: &Layout, size: u64) -> BTreeMap<u64, (u32, u64)> {
+    /// Assigns the file's bytes to objects one at a time, without the division that is being
+    /// tested.
+    fn assign_each_byte(layout: &Layout, size: u64) -> BTreeMap<u64, (u32, u64)> {
         let mut places = BTreeMap::new();
         for component in &layout.components {
             let mut lengths = vec![0; component.osts.len()];
@@ -176,17 +192,17 @@ mod tests {
         })]
 
         #[test]
-        fn arithmetic_agrees_with_dealing_out(layout in layouts(), size in 0..500u64) {
-            let dealt = deal(&layout, size);
+        fn the_calculation_agrees_with_assigning_each_byte(layout in layouts(), size in 0..500u64) {
+            let assigned = assign_each_byte(&layout, size);
             let mut bytes_by_ost = BTreeMap::new();
-            for (&at, &(ost, offset)) in &dealt {
+            for (&at, &(ost, offset)) in &assigned {
                 *bytes_by_ost.entry(ost).or_insert(0u64) += 1;
                 let place = Place::Object { ost, offset };
                 prop_assert_eq!(layout.locate(at), [Location { mirror: 0, place }]);
             }
             let spread = Spread::of(&layout.components, size);
             prop_assert_eq!(spread.bytes_by_ost, bytes_by_ost);
-            prop_assert_eq!(spread.unplaced_bytes, size - dealt.len() as u64);
+            prop_assert_eq!(spread.unplaced_bytes, size - assigned.len() as u64);
         }
     }
 }

@@ -1,19 +1,21 @@
-//! One-line answers of `lfs` about one file. Each may repeat the path, which can hold anything.
+//! Parses the one-line output of `lfs` commands about one file. The line may repeat the path, which
+//! can contain any text, so these search from its end.
 
-/// `[0x200000402:0x2d4:0x0]`, from `lfs path2fid`.
+/// Returns the FID from `lfs path2fid`, such as `[0x200000402:0x2d4:0x0]`.
 pub fn fid(text: &str) -> Option<&str> {
     let last = text.split_whitespace().next_back()?;
     (last.starts_with("[0x") && last.ends_with(']')).then_some(last)
 }
 
-/// `released exists archived, archive_id:1` or `none`, from `lfs hsm_state`.
+/// Returns the flags from `lfs hsm_state`, such as `released exists archived, archive_id:1`, or
+/// `none`.
 pub fn hsm(text: &str) -> Option<&str> {
     let (_, flags) = text.rsplit_once(": (0x")?;
     let words = flags.split_once(')')?.1.trim_start_matches(',').trim();
     Some(if words.is_empty() { "none" } else { words })
 }
 
-/// `none`, `readwrite` or `readonly`, from `lfs pcc state`.
+/// Returns the cache type from `lfs pcc state`: `none`, `readwrite` or `readonly`.
 pub fn cache(text: &str) -> Option<&str> {
     let (_, rest) = text.rsplit_once(", type: ")?;
     rest.split(',').next().map(str::trim)

@@ -1,16 +1,17 @@
-//! The general reader of one line, whatever its blanks.
+//! The general parser for one line of a counter file. It accepts any spacing.
 
 use super::Unit;
 use crate::aligned::{self, CounterLine, Window};
 use crate::cursor::Cursor;
 
-/// After the name: an optional colon, seconds, an optional fraction and its unit.
+/// Parses the rest of a time line after its name (an optional colon, seconds, an optional fraction
+/// and a unit) into nanoseconds.
 pub(super) fn time_line(cursor: &mut Cursor) -> Option<u64> {
-    cursor.skip_blanks();
+    cursor.skip_spaces();
     if cursor.eat(b":") {
-        cursor.skip_blanks();
+        cursor.skip_spaces();
     }
-    // An elapsed time can be negative after a clock step; it is no use then.
+    // An elapsed time can be negative after the clock was set back. It is then read as 0.
     let is_negative = cursor.eat(b"-");
     let seconds = cursor.digits()?.0;
     let (fraction, digits) = if cursor.eat(b".") {
@@ -31,30 +32,33 @@ pub(super) fn time_line(cursor: &mut Cursor) -> Option<u64> {
     Some(if is_negative { 0 } else { time_ns })
 }
 
-/// How a file writes a counter after its name.
-pub(crate) trait Form {
-    /// Where the kernel starts the figures, and what it puts between the name and the padding.
+/// The syntax of what follows a counter's name. It differs between `stats` and `job_stats`.
+pub(crate) trait CounterSyntax {
+    /// The column at which the kernel starts the values.
     const COLUMN: usize;
+    /// What the kernel prints between the name and the padding.
     const AFTER_NAME: &[u8];
 
-    /// With the line's length. `window` is the start of `text`.
-    fn aligned(window: &Window, text: &[u8]) -> Option<(CounterLine, usize)>;
+    /// The fast path. Returns the counter and the line's length. `window` is the start of `text`.
+    fn parse_aligned(window: &Window, text: &[u8]) -> Option<(CounterLine, usize)>;
 
-    fn any(cursor: &mut Cursor) -> Option<CounterLine>;
+    /// The general path. The cursor is just after the counter's name.
+    fn parse_general(cursor: &mut Cursor) -> Option<CounterLine>;
 }
 
-pub(super) struct Samples;
+/// The counter syntax of `stats` files: `name N samples [unit] min max sum sumsq`.
+pub(super) struct StatsSyntax;
 
-impl Form for Samples {
+impl CounterSyntax for StatsSyntax {
     const COLUMN: usize = aligned::STATS_COLUMN;
     const AFTER_NAME: &[u8] = b" ";
 
     #[inline(always)]
-    fn aligned(window: &Window, _: &[u8]) -> Option<(CounterLine, usize)> {
+    fn parse_aligned(window: &Window, _: &[u8]) -> Option<(CounterLine, usize)> {
         aligned::counter_line(window)
     }
 
-    fn any(cursor: &mut Cursor) -> Option<CounterLine> {
+    fn parse_general(cursor: &mut Cursor) -> Option<CounterLine> {
         counter_line(cursor)
     }
 }
@@ -82,15 +86,15 @@ pub(crate) fn unit(cursor: &mut Cursor) -> Unit {
 fn counter_line(cursor: &mut Cursor) -> Option<CounterLine> {
     let separator = |cursor: &mut Cursor| {
         if !cursor.eat(b" ") || matches!(cursor.rest().first(), Some(b' ' | b'\t')) {
-            cursor.skip_blanks();
+            cursor.skip_spaces();
         }
     };
-    cursor.skip_blanks();
+    cursor.skip_spaces();
     let count = cursor.number()?;
     if !cursor.eat(b" samples [") {
-        cursor.skip_blanks();
+        cursor.skip_spaces();
         cursor.expect(b"samples")?;
-        cursor.skip_blanks();
+        cursor.skip_spaces();
         cursor.expect(b"[")?;
     }
     let unit = unit(cursor);

@@ -1,12 +1,15 @@
-//! A line that ends in its sum may have lost digits, and still reads as a whole line.
+//! Detects a sum that has lost digits.
+//!
+//! Most versions print a sum of squares after the sum. A line that ends at its sum still parses if
+//! it was truncated or wrapped in the middle of that number, so it needs a plausibility check.
 
 use super::{Record, Unit};
 
-/// The figures of such a line. Most versions print a sum of squares after them.
+/// The minimum, maximum and sum of a counter line that ends at its sum.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct OpenSum {
-    least: u64,
-    most: u64,
+    min: u64,
+    max: u64,
     sum: u64,
 }
 
@@ -14,38 +17,39 @@ impl OpenSum {
     pub(super) fn of_last_line(text: &[u8]) -> Option<Self> {
         let text = text.strip_suffix(b"\n")?;
         let line = &text[memchr::memrchr(b'\n', text).map_or(0, |at| at + 1)..];
-        let figures = std::str::from_utf8(&line[memchr::memrchr(b']', line)? + 1..]).ok()?;
-        let mut figures = figures
+        let numbers = std::str::from_utf8(&line[memchr::memrchr(b']', line)? + 1..]).ok()?;
+        let mut numbers = numbers
             .split_ascii_whitespace()
             .map(|word| word.parse().ok());
-        let (least, most, sum) = (figures.next()??, figures.next()??, figures.next()??);
-        figures
-            .next()
-            .is_none()
-            .then_some(Self { least, most, sum })
+        let (min, max, sum) = (numbers.next()??, numbers.next()??, numbers.next()??);
+        numbers.next().is_none().then_some(Self { min, max, sum })
     }
 
-    /// A lost digit takes nine tenths. The count may run a little ahead of the sum in a sound line.
+    /// Whether the sum is far too small for the count and the minimum.
+    ///
+    /// Losing a digit divides the sum by ten. The test leaves a margin, because in a valid line the
+    /// count can be updated slightly before the sum.
     pub fn has_lost_digits(self, record: &Record) -> bool {
-        self.least_bytes(record)
-            .is_some_and(|least| self.sum < least / 4)
+        self.smallest_possible_sum(record)
+            .is_some_and(|min| self.sum < min / 4)
     }
 
-    /// The stricter test, for a line that also lacks its newline.
+    /// A stricter test than [`OpenSum::has_lost_digits`], for a line that also lacks its newline.
     pub fn may_be_cut(self, record: &Record) -> bool {
         // Versions that print a `start_time` also print a sum of squares.
-        self.least_bytes(record)
-            .is_some_and(|least| record.start_ns != 0 || self.sum < least.max(self.most))
+        self.smallest_possible_sum(record)
+            .is_some_and(|min| record.start_ns != 0 || self.sum < min.max(self.max))
     }
 
-    /// What the line's count and minimum come to, if it counts bytes.
-    fn least_bytes(self, record: &Record) -> Option<u64> {
+    /// The count multiplied by the minimum, if the last counter is in bytes.
+    fn smallest_possible_sum(self, record: &Record) -> Option<u64> {
         let counter = record.counters.last().filter(|it| it.unit == Unit::Bytes)?;
-        Some(counter.count.saturating_mul(self.least))
+        Some(counter.count.saturating_mul(self.min))
     }
 }
 
-/// Whether the first line is only figures, as where a terminal has wrapped the line before.
+/// Whether the first line of `text` has only numbers, which happens when a terminal wrapped the
+/// previous line.
 pub fn starts_with_figures(text: &[u8]) -> bool {
     let line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
     let line = line.trim_ascii();

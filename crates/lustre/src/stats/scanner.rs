@@ -1,27 +1,29 @@
-//! Takes a record's lines one after another, each by the short cut or else by the general reader.
+//! Parses a record line by line, with the fast path where possible and the general parser
+//! otherwise.
 
-use super::line::{Form, Samples, time_line};
+use super::line::{CounterSyntax, StatsSyntax, time_line};
 use super::open_sum::{OpenSum, starts_with_figures};
 use super::{Counter, Record, Unit};
 use crate::aligned::{self, CounterLine, Label, Labels, Window};
 use crate::cursor::Cursor;
 
-/// As many as there are ids of names. The longest real file has about 60.
+/// The number of name IDs. The longest real file has about 60 counters.
 const MAX_COUNTERS: usize = 256;
 
-/// The names of the three time lines take the first ids.
+/// The names of the three time lines, which have the first IDs.
 const TIME_NAMES: [&str; 3] = ["snapshot_time", "start_time", "elapsed_time"];
 const SNAPSHOT: u8 = 0;
 const START: u8 = 1;
 const FIRST_COUNTER: u8 = 3;
 
-/// Reads counter lines, and gives each name a small id.
+/// Parses counter lines, and assigns a small ID to each counter name. Reuse one scanner for many
+/// records, because the fast path only handles names that it has seen before.
 #[derive(Debug, Clone)]
 pub struct Scanner {
     names: Vec<Box<str>>,
-    /// The names of lines that are padded as the kernel pads them.
+    /// The names seen so far on lines with the kernel's exact padding.
     labels: Labels,
-    /// Of the line just read, unless the next record follows it.
+    /// Set if the last line read ends at its sum and no other record follows it.
     open_sum: Option<OpenSum>,
 }
 
@@ -36,24 +38,25 @@ impl Default for Scanner {
 }
 
 impl Scanner {
+    /// The counter name for an ID in [`Counter::name`].
     pub fn name(&self, id: u8) -> &str {
         self.names.get(usize::from(id)).map_or("", |name| name)
     }
 
-    /// Reads lines into `record` and gives what is left, from the first line that is not its own.
-    /// That line may be noise: the caller skips it and calls again.
+    /// Parses lines into `record`, and returns the text from the first line that does not belong to
+    /// it. If that line is unrelated text, skip it and call this again.
     pub fn scan<'a>(&mut self, text: &'a [u8], record: &mut Record) -> &'a [u8] {
-        let rest = self.scan_as::<Samples>(text, record);
+        let rest = self.scan_as::<StatsSyntax>(text, record);
         if starts_record(rest) {
             self.open_sum = None;
         } else {
-            self.mind_last_line(&text[..text.len() - rest.len()], rest, record);
+            self.check_last_line(&text[..text.len() - rest.len()], rest, record);
         }
         rest
     }
 
     #[cold]
-    fn mind_last_line(&mut self, read: &[u8], rest: &[u8], record: &mut Record) {
+    fn check_last_line(&mut self, read: &[u8], rest: &[u8], record: &mut Record) {
         if !read.is_empty() {
             self.open_sum = OpenSum::of_last_line(read);
         }
@@ -62,13 +65,13 @@ impl Scanner {
         }
     }
 
-    /// If the last line of the text so far ends in its sum.
+    /// The values of the last line read so far, if that line ends at its sum.
     pub fn open_sum(&self) -> Option<OpenSum> {
         self.open_sum
     }
 
     #[inline(always)]
-    pub(crate) fn scan_as<'a, F: Form>(
+    pub(crate) fn scan_as<'a, F: CounterSyntax>(
         &mut self,
         mut text: &'a [u8],
         record: &mut Record,
@@ -77,33 +80,38 @@ impl Scanner {
             while let Some(length) = self.aligned_line::<F>(text, record) {
                 text = &text[length..];
             }
-            // What nearly always follows is the next record.
+            // Usually the next record starts here, so check that before the general parser.
             if starts_record(text) {
                 return text;
             }
-            match self.any_line::<F>(text, record) {
+            match self.general_line::<F>(text, record) {
                 Some(rest) => text = rest,
                 None => return text,
             }
         }
     }
 
-    /// Gives the line's length, or changes nothing.
+    /// The fast path. Returns the line's length, or `None` without changing anything.
     #[inline(always)]
-    fn aligned_line<F: Form>(&self, text: &[u8], record: &mut Record) -> Option<usize> {
+    fn aligned_line<F: CounterSyntax>(&self, text: &[u8], record: &mut Record) -> Option<usize> {
         let window: &Window = text.first_chunk()?;
         let name = self.labels.name(Label::of(window, F::COLUMN)?)?;
         if name >= FIRST_COUNTER {
-            let (line, length) = F::aligned(window, text)?;
+            let (line, length) = F::parse_aligned(window, text)?;
             return push(record, name, line).map(|()| length);
         }
         let (time_ns, length) = aligned::time_line(window, F::COLUMN)?;
         set_time(record, name, time_ns).map(|()| length)
     }
 
-    /// Gives what follows the line, unless it is not the record's.
+    /// The general path. Returns the text after the line, or `None` if the line does not belong to
+    /// the record.
     #[inline(never)]
-    fn any_line<'a, F: Form>(&mut self, text: &'a [u8], record: &mut Record) -> Option<&'a [u8]> {
+    fn general_line<'a, F: CounterSyntax>(
+        &mut self,
+        text: &'a [u8],
+        record: &mut Record,
+    ) -> Option<&'a [u8]> {
         let Some((name, name_end)) = self.name_of(text) else {
             return is_counter_line(Cursor::new(text).line()).then(|| skip_damaged(text, record));
         };
@@ -115,18 +123,18 @@ impl Scanner {
             ..FIRST_COUNTER => {
                 time_line(&mut cursor).and_then(|time_ns| set_time(record, name, time_ns))
             }
-            _ => F::any(&mut cursor).and_then(|line| push(record, name, line)),
+            _ => F::parse_general(&mut cursor).and_then(|line| push(record, name, line)),
         };
         Some(read.map_or_else(|| skip_damaged(text, record), |()| cursor.rest()))
     }
 
-    /// Whether `line` starts a file's counters.
+    /// Whether `line` is a `snapshot_time` line, which starts a counter file.
     pub fn is_snapshot_line(line: &[u8]) -> bool {
         line.trim_ascii_start()
             .starts_with(TIME_NAMES[0].as_bytes())
     }
 
-    fn learn_label<F: Form>(&mut self, text: &[u8], name: u8, name_end: usize) {
+    fn learn_label<F: CounterSyntax>(&mut self, text: &[u8], name: u8, name_end: usize) {
         let padding = text
             .get(name_end..F::COLUMN)
             .and_then(|after| after.strip_prefix(F::AFTER_NAME));
@@ -140,7 +148,8 @@ impl Scanner {
         }
     }
 
-    /// A name that is known already or has `samples` on its line, and where it ends.
+    /// Returns the ID of the name that starts the line, and the offset of its end. A new name gets
+    /// an ID only if the line looks like a counter.
     fn name_of(&mut self, text: &[u8]) -> Option<(u8, usize)> {
         let is_in_name = |b: &u8| b.is_ascii_alphanumeric() || *b == b'_';
         let start = text.iter().position(|b| !matches!(b, b' ' | b'\t'))?;
@@ -182,15 +191,18 @@ fn skip_damaged<'a>(text: &'a [u8], record: &mut Record) -> &'a [u8] {
     cursor.rest()
 }
 
-/// Such a line is never noise, even where its name cannot be read or is one too many.
+/// Whether a line looks like a counter. Such a line counts as damaged, not as unrelated text, if
+/// its name is unreadable or no IDs are left.
 fn is_counter_line(line: &[u8]) -> bool {
-    let is_sign = |at: usize| matches!(line[at..].trim_ascii_start(), [b'[' | b':', ..]);
+    let is_followed_by_value =
+        |at: usize| matches!(line[at..].trim_ascii_start(), [b'[' | b':', ..]);
     !starts_record(line.trim_ascii_start())
         && !line.contains(&b'=')
-        && memchr::memmem::find_iter(line, b"samples").any(|at| is_sign(at + b"samples".len()))
+        && memchr::memmem::find_iter(line, b"samples")
+            .any(|at| is_followed_by_value(at + b"samples".len()))
 }
 
-/// A second `snapshot_time` is another record's.
+/// Stores a time. Fails on a second `snapshot_time`, which belongs to the next record.
 #[inline(always)]
 fn set_time(record: &mut Record, name: u8, time_ns: u64) -> Option<()> {
     match name {

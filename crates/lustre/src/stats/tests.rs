@@ -21,30 +21,31 @@ fn the_sum_is_the_third_number() {
         ("parallel_rename_dir".to_owned(), Unit::Count, 8, 0),
     ];
     assert_eq!(counters(body), expected);
-    // The second time round, names are known.
+    // In the second copy, the scanner already knows the names.
     assert_eq!(counters(&format!("{body}\n{body}"))[4..], expected);
 }
 
 #[test]
 fn a_line_that_lacks_its_sum_is_damaged() {
-    for cut in [
+    for truncated in [
         "write_bytes 3 samples [bytes]",
         "write_bytes 3 samples [bytes] 1 2",
         "write_bytes 3 samples [by",
         "open x samples [reqs]",
     ] {
-        let stats = Stats::parse(cut);
+        let stats = Stats::parse(truncated);
         assert_eq!(
             (stats.record.counters.len(), stats.record.damaged_lines),
             (0, 1),
-            "{cut}"
+            "{truncated}"
         );
     }
 }
 
-/// Text shorter than a window is never taken for aligned, which gives the general result.
+/// The fast path never handles text shorter than a window, so the unpadded text gives the general
+/// parser's result.
 #[test]
-fn the_short_cut_agrees_with_the_general_reader_on_every_changed_byte() {
+fn the_fast_path_agrees_with_the_general_parser_on_every_changed_byte() {
     type Scan = for<'a> fn(&mut Scanner, &'a [u8], &mut Record) -> &'a [u8];
     let lines: [(Scan, &str); 8] = [
         (
@@ -123,7 +124,7 @@ fn times_of_every_version() {
 }
 
 #[test]
-fn tabs_read_as_blanks() {
+fn tabs_are_read_as_spaces() {
     let expected = [("write_bytes".to_owned(), Unit::Bytes, 2, 30)];
     assert_eq!(
         counters("write_bytes\t2\tsamples\t[bytes]\t10\t20\t30\n"),
@@ -132,7 +133,7 @@ fn tabs_read_as_blanks() {
 }
 
 #[test]
-fn a_counter_that_cannot_be_named_is_damage() {
+fn a_counter_with_an_unreadable_name_counts_as_damaged() {
     let damaged = |body: &str| Stats::parse(body).record.damaged_lines;
     assert_eq!(damaged("open\u{a0}3 samples [reqs]\n"), 1);
     assert_eq!(damaged("\u{a0}open 3 samples [reqs]\nnoise\n"), 1);
@@ -146,7 +147,7 @@ fn a_counter_that_cannot_be_named_is_damage() {
 }
 
 #[test]
-fn a_line_that_repeats_without_end_fills_no_memory() {
+fn an_endlessly_repeated_line_uses_bounded_memory() {
     let record = Stats::parse(&"open                      1 samples [reqs]\n".repeat(300)).record;
     assert_eq!((record.counters.len(), record.damaged_lines), (256, 44));
 }
