@@ -1,4 +1,5 @@
-//! Pure judgements: what stands out, why, and what to do next.
+//! The rules on load, kernel logs, nodes and layouts. Each is a pure function that returns
+//! observations; the `output` crate turns those into sentences.
 
 pub mod load;
 pub mod logs;

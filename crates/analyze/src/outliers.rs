@@ -1,17 +1,19 @@
-//! Finds the nodes that stand far from their peers, in every shown figure at once.
+//! Finds the nodes whose values are far from those of their peers, in all shown metrics.
 //!
-//! A value stands out when it is far from the median by the peers' own scatter, and by enough to
-//! matter for that figure. The median and its absolute deviation are used since, unlike the mean,
-//! the outliers themselves do not move them.
+//! A value is an outlier if its distance from the median is large compared with the peers' own
+//! scatter, and large enough to matter for that metric. The median and its absolute deviation are
+//! used because, unlike the mean, they are not moved by the outliers themselves.
 
 use std::collections::BTreeMap;
 
+use lltop_model::entity::Entity;
 use lltop_model::median::middle_pair;
-use lltop_model::node::{Column, Node, NodeFrame, NodeQuery, Notable, Outlier, Source};
+use lltop_model::node::{Column, Node, NodeFrame, NodeQuery, Notable, Source};
+use lltop_model::observation::{Deviation, NodeEvidence, Observation, ObservationKind, Rule};
 use lltop_model::text::natural_order;
 
-const MIN_PEERS: usize = Outlier::MIN_PEERS;
-/// Normal scatter passes six deviations once in 500 million values; a frame can have a million.
+const MIN_PEERS: usize = Deviation::MIN_PEERS;
+/// Normal scatter exceeds six deviations once in 500 million values; a frame can have a million.
 const DEVIATIONS: f64 = 6.0;
 /// Turns a median absolute deviation into the standard deviation of normal scatter.
 const MAD_TO_DEVIATION: f64 = 1.4826;
@@ -24,40 +26,52 @@ struct Point<'a> {
 }
 
 /// The outliers among the nodes and items that pass the query's filters, the farthest first.
-pub fn find(frame: &NodeFrame, query: &NodeQuery) -> Vec<Outlier> {
-    let mut found = Vec::new();
-    for &column in &query.columns {
-        let Some(notable) = column.figure().notable else {
-            continue;
-        };
-        for (peers, judged) in peer_groups(frame, query, column, notable) {
-            let far = stand_out(&peers, notable).into_iter();
-            let far = far.filter(|far| {
-                judged
-                    .as_ref()
-                    .is_none_or(|items| items.contains(&far.point.item))
-            });
-            found.extend(far.map(|far| {
-                let outlier = Outlier {
-                    node: far.point.node.to_owned(),
-                    item: column.source.item().map(|_| far.point.item.to_owned()),
-                    column,
-                    value: far.point.value,
-                    median: far.median,
-                    peers: far.peers,
-                };
-                (far.score, outlier)
-            }));
-        }
-    }
-    found.sort_by(|a, b| {
-        let by_score = b.0.total_cmp(&a.0);
-        by_score.then_with(|| natural_order(&a.1.node, &b.1.node))
-    });
-    found.into_iter().map(|(_, outlier)| outlier).collect()
+pub fn find(frame: &NodeFrame, query: &NodeQuery) -> Vec<Observation> {
+    FarFromPeers.check(&(frame, query))
 }
 
-/// Values to compare with each other and, if not all are to be judged, the items that are.
+/// Compares each value with the median of its peers.
+struct FarFromPeers;
+
+impl Rule<(&NodeFrame, &NodeQuery)> for FarFromPeers {
+    fn kind(&self) -> ObservationKind {
+        ObservationKind::Outlier
+    }
+
+    fn check(&self, &(frame, query): &(&NodeFrame, &NodeQuery)) -> Vec<Observation> {
+        let mut found = Vec::new();
+        for &column in &query.columns {
+            let Some(notable) = column.figure().notable else {
+                continue;
+            };
+            for (peers, reported) in peer_groups(frame, query, column, notable) {
+                let is_reported = |it: &Candidate| {
+                    (reported.as_ref()).is_none_or(|items| items.contains(&it.point.item))
+                };
+                let it = stand_out(&peers, notable).into_iter().filter(is_reported);
+                found.extend(it.map(|it| (column, it)));
+            }
+        }
+        found.sort_by(|(_, a), (_, b)| {
+            let by_score = b.score.total_cmp(&a.score);
+            by_score.then_with(|| natural_order(a.point.node, b.point.node))
+        });
+        let outlier = |(column, it): (Column, Candidate)| {
+            let evidence = NodeEvidence::FarFromMedian(Deviation {
+                item: column.source.item().map(|_| it.point.item.to_owned()),
+                column,
+                value: it.point.value,
+                median: it.median,
+                peers: it.peers,
+            });
+            self.finding(evidence)
+                .at([Entity::Host(it.point.node.into())])
+        };
+        found.into_iter().map(outlier).collect()
+    }
+}
+
+/// Values to compare with each other and, if only some items may be reported, those items.
 type Group<'a> = (Vec<Point<'a>>, Option<Vec<&'a str>>);
 
 /// An item's peers are the items of the same name on the other nodes.
@@ -102,7 +116,7 @@ fn peer_groups<'a>(
         .iter()
         .filter(|(_, points)| points.len() < MIN_PEERS);
     let rare: Vec<&str> = rare.map(|(item, _)| *item).collect();
-    // One server's many disks, or disks named by serial number, can still be set against each other.
+    // One server's many disks, or disks named by serial number, can still be compared with each other.
     if source == Source::Disk && !rare.is_empty() {
         groups.push((by_item.values().flatten().copied().collect(), Some(rare)));
     }
@@ -129,7 +143,7 @@ fn with_absent_as_zero<'a>(
     nodes.iter().map(point_of).collect()
 }
 
-struct Far<'a> {
+struct Candidate<'a> {
     point: Point<'a>,
     median: f64,
     peers: usize,
@@ -137,18 +151,18 @@ struct Far<'a> {
     score: f64,
 }
 
-fn stand_out<'a>(points: &[Point<'a>], notable: Notable) -> Vec<Far<'a>> {
+fn stand_out<'a>(points: &[Point<'a>], notable: Notable) -> Vec<Candidate<'a>> {
     if points.len() < MIN_PEERS {
         return Vec::new();
     }
     let middle = median(points.iter().map(|point| point.value));
     let scatter = median(points.iter().map(|point| (point.value - middle).abs()));
-    let least = notable.by.max(DEVIATIONS * MAD_TO_DEVIATION * scatter);
+    let min_distance = notable.by.max(DEVIATIONS * MAD_TO_DEVIATION * scatter);
     let (above, below): (Vec<Point>, Vec<Point>) = points
         .iter()
         .filter(|point| {
             let (low, high) = (point.value.min(middle), point.value.max(middle));
-            high - low >= least && high >= low * notable.times
+            high - low >= min_distance && high >= low * notable.times
         })
         .partition(|point| point.value > middle);
     let mut found = Vec::new();
@@ -157,11 +171,11 @@ fn stand_out<'a>(points: &[Point<'a>], notable: Notable) -> Vec<Far<'a>> {
             // So many are a second kind of node, such as the idle ones, and are each other's peers.
             found.extend(stand_out(&side, notable));
         } else {
-            found.extend(side.into_iter().map(|point| Far {
+            found.extend(side.into_iter().map(|point| Candidate {
                 point,
                 median: middle,
                 peers: points.len(),
-                score: (point.value - middle).abs() / least,
+                score: (point.value - middle).abs() / min_distance,
             }));
         }
     }
@@ -182,8 +196,8 @@ mod tests {
 
     use super::*;
 
-    /// The outliers of nodes `n0`, `n1`, ... whose rows hold the source's first figure alone.
-    fn odd(
+    /// The outliers of nodes `n0`, `n1`, ... whose rows hold only the source's first metric.
+    fn outliers(
         source: Source,
         nodes: impl IntoIterator<Item = Vec<(&'static str, f64)>>,
     ) -> Vec<String> {
@@ -209,18 +223,19 @@ mod tests {
             sources: vec![source],
             nodes: nodes.into_iter().enumerate().map(node).collect(),
         };
-        let said = |far: Outlier| {
-            let item = far.item.unwrap_or_default();
-            format!("{} {item} {} vs {}", far.node, far.value, far.median)
+        let describe = |outlier: Observation| {
+            let (node, it) = outlier.as_deviation().unwrap();
+            let item = it.item.as_deref().unwrap_or_default();
+            format!("{node} {item} {} vs {}", it.value, it.median)
         };
         find(&frame, &NodeQuery::of(&[source]))
             .into_iter()
-            .map(said)
+            .map(describe)
             .collect()
     }
 
     fn temperatures(values: impl IntoIterator<Item = f64>) -> Vec<String> {
-        odd(
+        outliers(
             Source::Thermal,
             values.into_iter().map(|value| vec![("cpu", value)]),
         )
@@ -238,7 +253,7 @@ mod tests {
         assert!(temperatures((0..2000).map(|n| f64::from(30 + n % 60))).is_empty());
         assert!(temperatures([30.0, 90.0]).is_empty());
         let waits = [0.1, 0.1, 0.1, 5.0].map(|wait| vec![("sda", wait)]);
-        assert!(odd(Source::Disk, waits).is_empty());
+        assert!(outliers(Source::Disk, waits).is_empty());
     }
 
     #[test]
@@ -264,14 +279,14 @@ mod tests {
                 ("sda", 30.0),
             ]
         });
-        assert!(odd(Source::Disk, mixed).is_empty());
+        assert!(outliers(Source::Disk, mixed).is_empty());
         let one_server = [vec![
             ("sda", 5.0),
             ("sdb", 5.0),
             ("sdc", 80.0),
             ("sdd", 5.0),
         ]];
-        assert_eq!(odd(Source::Disk, one_server), ["n0 sdc 80 vs 5"]);
+        assert_eq!(outliers(Source::Disk, one_server), ["n0 sdc 80 vs 5"]);
     }
 
     #[test]
@@ -282,6 +297,6 @@ mod tests {
             vec![("app[30]", 200.0)],
             vec![],
         ];
-        assert_eq!(odd(Source::Process, nodes), ["n1 miner 120 vs 0"]);
+        assert_eq!(outliers(Source::Process, nodes), ["n1 miner 120 vs 0"]);
     }
 }

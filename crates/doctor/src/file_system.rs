@@ -1,14 +1,16 @@
-//! The targets of each file system and how full they are, from one client's `lfs df` and from
-//! the servers' own figures.
+//! The targets of each file system and their use, from one client's `lfs df` and from the servers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_lustre::df::{self, Flags, Unit, Usage};
 use lltop_lustre::name::{TargetKind, TargetName};
+use lltop_model::entity::Entity;
+use lltop_model::observation::{DoctorAdvice, DoctorDetail, ProbeFailure};
 
-use crate::evidence::{Evidence, Params, Probe, Unread};
-use crate::findings::{Findings, sample};
+use crate::findings::Findings;
+use crate::probes::{NodeData, Params, Probe, ProbeError};
 
+/// The sizes of a server's own targets.
 pub const SERVED: Probe = Probe::lctl(
     "`lctl get_param` for the sizes",
     &[
@@ -21,7 +23,7 @@ pub const SERVED: Probe = Probe::lctl(
 )
 .when(|evidence| evidence.role.is_server() || !evidence.role.is_known());
 
-/// `lfs df` leaves targets out without a word, so its rows are held against these.
+/// `lfs df` silently omits some targets, so its rows are compared with these lists.
 pub const TARGETS: Probe = Probe::lctl(
     "`lctl get_param` for the targets",
     &[
@@ -33,30 +35,36 @@ pub const TARGETS: Probe = Probe::lctl(
         "lov.*.pools.*",
     ],
 );
+/// The space of all targets. It hangs while a target is down.
 pub const DF: Probe = Probe::new("`lfs df`", "lfs", &["df"]);
+/// Skips the targets that are down.
 pub const DF_LAZY: Probe = Probe::new("`lfs df --lazy`", "lfs", &["df", "--lazy"])
     .when(|evidence| evidence.hung(&DF).is_some());
+/// The inodes of all targets.
 pub const DF_INODES: Probe =
     Probe::new("`lfs df -i`", "lfs", &["df", "-i"]).when(|evidence| evidence.hung(&DF).is_none());
 
+/// What is known of a target's space or inodes.
 #[derive(Debug, Clone)]
-pub enum Reading {
-    Usage(Usage, Flags),
+pub enum TargetUsage {
+    Known(Usage, Flags),
     Deactivated,
-    Unread(Unread),
+    Unknown(ProbeError),
 }
 
+/// An OST or MDT.
 #[derive(Debug, Clone)]
 pub struct Target {
     pub kind: TargetKind,
-    /// The client or server that was asked.
+    /// The client or server that reported it.
     pub node: String,
-    pub bytes: Option<Reading>,
-    pub inodes: Option<Reading>,
+    pub bytes: Option<TargetUsage>,
+    pub inodes: Option<TargetUsage>,
 }
 
 impl Target {
-    pub fn reading(&self, unit: Unit) -> Option<&Reading> {
+    /// `None` if that unit was not requested.
+    pub fn usage(&self, unit: Unit) -> Option<&TargetUsage> {
         match unit {
             Unit::Bytes => self.bytes.as_ref(),
             Unit::Inodes => self.inodes.as_ref(),
@@ -64,6 +72,7 @@ impl Target {
     }
 }
 
+/// The targets and pools of one file system.
 #[derive(Debug, Clone, Default)]
 pub struct FileSystem {
     pub targets: BTreeMap<String, Target>,
@@ -71,57 +80,64 @@ pub struct FileSystem {
     /// The MDS's `qos_threshold_rr`.
     pub round_robin_percent: Option<f64>,
     /// A client has listed all its targets; servers know only their own.
-    pub is_whole: bool,
-    /// On which client `lfs df` ended badly and why, where no target shows it.
-    pub cut_short: Option<(String, Unread)>,
+    pub has_all_targets: bool,
+    /// The client on which `lfs df` failed and the error, if no target shows that error.
+    pub df_error: Option<(String, ProbeError)>,
 }
 
 impl FileSystem {
-    pub fn report_cut_short(&self, name: &str, findings: &mut Findings) {
-        if let Some((node, unread)) = &self.cut_short {
+    /// Reports `df_error`, if there is one.
+    pub fn report_df_error(&self, name: &str, findings: &mut Findings) {
+        if let Some((node, error)) = &self.df_error {
             findings.node.clone_from(node);
-            findings.unknown(unread).about(name);
+            findings
+                .unknown(error)
+                .about(Entity::FileSystem(name.into()));
         }
     }
 
-    /// One finding for all the targets that have no figures.
-    pub fn report_unread(&self, name: &str, unit: Unit, findings: &mut Findings) {
-        self.report_cut_short(name, findings);
-        let unread =
-            self.targets
-                .iter()
-                .filter_map(|(name, target)| match target.reading(unit)? {
-                    Reading::Unread(unread) => Some((name, target, unread)),
-                    _ => None,
-                });
-        if let Some((_, target, why)) = unread.clone().next() {
+    /// Adds one finding for all targets whose use is unknown.
+    pub fn report_unknown_targets(&self, name: &str, unit: Unit, findings: &mut Findings) {
+        self.report_df_error(name, findings);
+        let error = self
+            .targets
+            .iter()
+            .filter_map(|(name, target)| match target.usage(unit)? {
+                TargetUsage::Unknown(error) => Some((name, target, error)),
+                _ => None,
+            });
+        if let Some((_, target, why)) = error.clone().next() {
             findings.node.clone_from(&target.node);
-            let names = sample(unread.map(|(name, ..)| name.clone()));
+            let names = error.map(|(name, ..)| name.clone()).collect();
             findings
                 .unknown(why)
-                .about(name)
-                .detail(format!("no figures for {names}"));
+                .about(Entity::FileSystem(name.into()))
+                .detail(DoctorDetail::TargetsWithoutData { names });
         }
     }
 }
 
+/// File systems by name.
 #[derive(Debug, Clone, Default)]
 pub struct FileSystems(BTreeMap<String, FileSystem>);
 
 impl FileSystems {
+    /// Whether no target is known.
     pub fn is_empty(&self) -> bool {
         self.0.values().all(|fs| fs.targets.is_empty())
     }
 
+    /// Each file system with its name.
     pub fn iter(&self) -> impl Iterator<Item = (&String, &FileSystem)> {
         self.0.iter()
     }
 
-    pub fn served_by(server: &Evidence) -> Self {
+    /// A server's own targets.
+    pub fn served_by(server: &NodeData) -> Self {
         let params = server.params(&SERVED).unwrap_or_default();
         let mut all = Self::default();
         for param in params.with_key("kbytestotal") {
-            let figure = |key: &str| {
+            let number = |key: &str| {
                 params
                     .get(&format!("{}.{}.{key}", param.kind, param.device))?
                     .parse::<u64>()
@@ -129,19 +145,19 @@ impl FileSystems {
             };
             let usage = |[total, free, available]: [&str; 3], scale: u64| {
                 let [total, free, available] =
-                    [total, free, available].map(|key| figure(key)?.checked_mul(scale));
+                    [total, free, available].map(|key| number(key)?.checked_mul(scale));
                 let usage = Usage {
                     total: total?,
                     used: total?.checked_sub(free?)?,
                     available: available?,
                 };
-                Some(Reading::Usage(usage, Flags::default()))
+                Some(TargetUsage::Known(usage, Flags::default()))
             };
-            let unread = || Some(Reading::Unread(Unread::garbled(&SERVED)));
+            let error = || Some(TargetUsage::Unknown(ProbeError::unreadable(SERVED.name)));
             if let Some(target) = all.target(param.device, &server.node) {
                 target.bytes =
-                    usage(["kbytestotal", "kbytesfree", "kbytesavail"], 1024).or_else(unread);
-                target.inodes = usage(["filestotal", "filesfree", "filesfree"], 1).or_else(unread);
+                    usage(["kbytestotal", "kbytesfree", "kbytesavail"], 1024).or_else(error);
+                target.inodes = usage(["filestotal", "filesfree", "filesfree"], 1).or_else(error);
             }
         }
         for param in params.with_key("qos_threshold_rr") {
@@ -153,102 +169,96 @@ impl FileSystems {
         all
     }
 
-    /// An error only if the client names no target at all.
-    pub fn seen_by(client: &Evidence, unit: Unit) -> Result<Self, Unread> {
+    /// The targets that a client sees. An error only if it lists none at all.
+    pub fn seen_by(client: &NodeData, unit: Unit) -> Result<Self, ProbeError> {
         let probes: &[Probe] = match unit {
             Unit::Bytes => &[DF, DF_LAZY],
             Unit::Inodes => &[DF_INODES],
         };
-        let trouble = client
+        let failure = client
             .hung(&DF)
             .cloned()
             .or_else(|| client.text(&probes[0]).err());
-        let absent = trouble.clone().unwrap_or_else(|| {
-            Unread::new(
-                "`lfs df` left it out",
-                "see whether it is connected, with --check imports",
-            )
+        let absent = failure.clone().unwrap_or_else(|| {
+            ProbeError::new(ProbeFailure::LeftOutOfDf, DoctorAdvice::CheckImports)
         });
 
-        let mut readings = BTreeMap::new();
+        let mut usages = BTreeMap::new();
         let params = client.params(&TARGETS).unwrap_or_default();
         for (name, is_active) in listed_targets(&params) {
-            let reading = if is_active {
-                Reading::Unread(absent.clone())
+            let usage = if is_active {
+                TargetUsage::Unknown(absent.clone())
             } else {
-                Reading::Deactivated
+                TargetUsage::Deactivated
             };
-            readings.insert(name.to_owned(), reading);
+            usages.insert(name.to_owned(), usage);
         }
-        let answers = probes.iter().filter_map(|probe| client.answer(probe));
-        let tables = answers
-            .flat_map(|answer| df::parse(&answer.stdout))
+        let results = probes.iter().filter_map(|probe| client.result(probe));
+        let tables = results
+            .flat_map(|result| df::parse(&result.stdout))
             .filter(|table| table.unit == unit);
         for row in tables.flat_map(|table| table.rows) {
-            let reading = match row.answer {
-                df::Answer::Usage(usage, flags) => Reading::Usage(usage, flags),
-                df::Answer::Inactive => Reading::Deactivated,
-                df::Answer::Failed(error) => Reading::Unread(Unread::new(
-                    format!("`lfs df` says: {error}"),
-                    "see whether it is connected, with --check imports",
+            let usage = match row.answer {
+                df::Answer::Usage(usage, flags) => TargetUsage::Known(usage, flags),
+                df::Answer::Inactive => TargetUsage::Deactivated,
+                df::Answer::Failed(error) => TargetUsage::Unknown(ProbeError::new(
+                    ProbeFailure::DfError {
+                        error: error.to_string(),
+                    },
+                    DoctorAdvice::CheckImports,
                 )),
             };
-            readings.insert(row.target, reading);
+            usages.insert(row.target, usage);
         }
-        // A table that was cut short must not pass for whole where nothing lists the targets.
-        let shows_trouble = readings
+        // Without a list of the targets, a truncated table would look complete.
+        let has_unknown_target = usages
             .values()
-            .any(|reading| matches!(reading, Reading::Unread(_)));
-        let cut_short = trouble.filter(|_| !shows_trouble);
+            .any(|usage| matches!(usage, TargetUsage::Unknown(_)));
+        let df_error = failure.filter(|_| !has_unknown_target);
 
         let mut all = Self::default();
-        for (name, reading) in readings {
+        for (name, usage) in usages {
             match (all.target(&name, &client.node), unit) {
-                (Some(target), Unit::Bytes) => target.bytes = Some(reading),
-                (Some(target), Unit::Inodes) => target.inodes = Some(reading),
+                (Some(target), Unit::Bytes) => target.bytes = Some(usage),
+                (Some(target), Unit::Inodes) => target.inodes = Some(usage),
                 (None, _) => {}
             }
         }
         if all.is_empty() {
-            return Err(cut_short.unwrap_or_else(|| {
-                Unread::new(
-                    "`lfs df` lists no file system",
-                    "name a node that has Lustre mounted",
-                )
+            return Err(df_error.unwrap_or_else(|| {
+                ProbeError::new(ProbeFailure::NoFileSystem, DoctorAdvice::NameClient)
             }));
         }
         for fs in all.0.values_mut() {
-            fs.is_whole = true;
-            fs.cut_short = cut_short
-                .clone()
-                .map(|unread| (client.node.clone(), unread));
+            fs.has_all_targets = true;
+            fs.df_error = df_error.clone().map(|error| (client.node.clone(), error));
         }
         all.read_pools(&params);
         Ok(all)
     }
 
-    /// What is known already stays, unless it is no figure and `other` has one.
+    /// Adds the targets of `other`. A known target is replaced only if its use was unknown.
     pub fn merge(&mut self, other: &Self) {
         for (name, theirs) in &other.0 {
             let ours = self.named(name);
             for (name, target) in &theirs.targets {
-                let has_figures = |target: &Target| {
+                let has_usage = |target: &Target| {
                     [&target.bytes, &target.inodes]
                         .iter()
-                        .any(|reading| matches!(reading, Some(Reading::Usage(..))))
+                        .any(|usage| matches!(usage, Some(TargetUsage::Known(..))))
                 };
                 let known = ours
                     .targets
                     .entry(name.clone())
                     .or_insert_with(|| target.clone());
-                if !has_figures(known) && has_figures(target) {
+                if !has_usage(known) && has_usage(target) {
                     known.clone_from(target);
                 }
             }
             ours.pools.extend(theirs.pools.clone());
-            ours.is_whole |= theirs.is_whole;
+            ours.has_all_targets |= theirs.has_all_targets;
             ours.round_robin_percent = ours.round_robin_percent.or(theirs.round_robin_percent);
-            ours.cut_short = ours.cut_short.take().or_else(|| theirs.cut_short.clone());
+            ours.df_error = ours.df_error.take().or_else(|| theirs.df_error.clone());
         }
     }
 

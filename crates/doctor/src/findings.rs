@@ -1,72 +1,81 @@
-//! What checks write down about one node or file system.
+//! What one check observes on one node or file system.
 
-use lltop_model::check::{Measurement, Metric, Status};
+use lltop_model::check::{Measurement, Metric};
+use lltop_model::entity::Entity;
+use lltop_model::observation::{
+    self, Detail, DoctorAdvice, DoctorDetail, HealthEvidence, Observation, ObservationKind,
+    OptionalPart, ProbeFailure, Severity,
+};
 
-use crate::evidence::Unread;
+use crate::probes::ProbeError;
 
-#[derive(Debug, Clone)]
-pub struct Finding {
-    pub check: &'static str,
-    pub status: Status,
-    pub node: String,
-    pub subject: Option<String>,
-    /// Nodes fold by this, so it holds no figure that differs from node to node.
-    pub message: String,
-    /// This node's own evidence.
-    pub detail: Option<String>,
-    pub advice: String,
-}
+/// An observation that a check is still adding to.
+pub struct Draft<'a>(&'a mut Observation);
 
-impl Finding {
-    pub fn about(&mut self, subject: impl Into<String>) -> &mut Self {
-        self.subject = Some(subject.into());
+impl Draft<'_> {
+    /// Names its subject.
+    pub fn about(self, subject: Entity) -> Self {
+        self.0.places.push(subject);
         self
     }
 
-    pub fn detail(&mut self, detail: impl Into<String>) -> &mut Self {
-        self.detail = Some(detail.into()).filter(|detail| !detail.is_empty());
+    /// Names who is harmed.
+    pub fn affects(self, entities: impl IntoIterator<Item = Entity>) -> Self {
+        self.0.affected.extend(entities);
         self
     }
 
-    pub fn advise(&mut self, advice: impl Into<String>) {
-        self.advice = advice.into();
+    /// Adds a value of this node, which does not keep it from being grouped with other nodes.
+    pub fn detail(self, detail: impl Into<Option<DoctorDetail>>) -> Self {
+        self.0.details.extend(detail.into().map(Detail::Doctor));
+        self
+    }
+
+    /// Adds a next step.
+    pub fn advise(self, advice: impl Into<Option<DoctorAdvice>>) -> Self {
+        self.0.advice.extend(advice.into().map(Into::into));
+        self
     }
 }
 
 /// Something that nodes of one role are expected to agree on.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Setting {
-    pub check: &'static str,
-    pub node: String,
-    pub subject: String,
+    /// The parameter, software or mount.
+    pub subject: Entity,
     /// The file system that it belongs to, if any.
-    pub scope: Option<String>,
-    pub value: String,
+    pub fs: Option<String>,
 }
 
-/// One check's judgement.
+/// The result of one check.
 #[derive(Debug)]
 pub struct Findings {
-    pub check: &'static str,
-    /// Whom further findings are about.
+    /// The check, which is the kind of all its observations.
+    pub check: ObservationKind,
+    /// The witness of further observations.
     pub node: String,
+    /// Settings of servers are compared only with those of other servers.
     pub is_server: bool,
     /// The user named this check.
-    pub insists: bool,
+    pub is_requested: bool,
     /// False if the node turned out to have nothing for this check, such as no ENA interface.
     pub applies: bool,
-    pub list: Vec<Finding>,
-    pub settings: Vec<Setting>,
+    /// Each has one witness.
+    pub list: Vec<Observation>,
+    /// The node's values of each setting.
+    pub settings: Vec<(Setting, Vec<String>)>,
+    /// Values for monitoring, whether or not they are a fault.
     pub measurements: Vec<Measurement>,
 }
 
 impl Findings {
-    pub fn new(check: &'static str, node: &str) -> Self {
+    /// A result with nothing observed yet.
+    pub fn new(check: ObservationKind, node: &str) -> Self {
         Self {
             check,
             node: node.to_owned(),
             is_server: false,
-            insists: false,
+            is_requested: false,
             applies: true,
             list: Vec::new(),
             settings: Vec::new(),
@@ -74,66 +83,81 @@ impl Findings {
         }
     }
 
-    pub fn add(&mut self, status: Status, message: impl Into<String>) -> &mut Finding {
+    /// Starts an observation, with the current node as its witness.
+    pub fn add(
+        &mut self,
+        severity: Severity,
+        evidence: impl Into<observation::Evidence>,
+    ) -> Draft<'_> {
         let at = self.list.len();
-        self.list.push(Finding {
-            check: self.check,
-            status,
-            node: self.node.clone(),
-            subject: None,
-            message: message.into(),
-            detail: None,
-            advice: String::new(),
+        self.list.push(Observation {
+            witnesses: vec![Entity::Host(self.node.as_str().into())],
+            ..Observation::new(self.check, severity, evidence)
         });
-        &mut self.list[at]
+        Draft(&mut self.list[at])
     }
 
-    pub fn critical(&mut self, message: impl Into<String>) -> &mut Finding {
-        self.add(Status::Critical, message)
+    /// Starts an observation of a fault that makes work fail.
+    pub fn critical(&mut self, evidence: impl Into<observation::Evidence>) -> Draft<'_> {
+        self.add(Severity::Critical, evidence)
     }
 
-    pub fn warning(&mut self, message: impl Into<String>) -> &mut Finding {
-        self.add(Status::Warning, message)
+    /// Starts an observation of a fault that needs attention.
+    pub fn warning(&mut self, evidence: impl Into<observation::Evidence>) -> Draft<'_> {
+        self.add(Severity::Warning, evidence)
     }
 
-    pub fn note(&mut self, message: impl Into<String>) -> &mut Finding {
-        self.add(Status::Ok, message)
+    /// Starts an observation that is no fault.
+    pub fn note(&mut self, evidence: impl Into<observation::Evidence>) -> Draft<'_> {
+        self.add(Severity::Info, evidence)
     }
 
-    pub fn unknown(&mut self, unread: &Unread) -> &mut Finding {
-        let finding = self.add(Status::Unknown, &unread.cause);
-        finding.detail(&unread.detail).advise(&unread.advice);
-        finding
+    /// Starts an observation of why something could not be checked.
+    pub fn unknown(&mut self, error: &ProbeError) -> Draft<'_> {
+        self.add(Severity::Unknown, error.cause().clone())
+            .detail(error.detail())
+            .advise(error.advice().clone())
     }
 
-    /// For evidence that a check can do without: says what was left out, and why.
-    pub fn optional<T>(&mut self, what: &str, evidence: Result<T, Unread>) -> Option<T> {
-        if let Err(unread) = &evidence {
-            self.note(format!("{what} not checked: {}", unread.cause))
-                .detail(&unread.detail);
+    /// Whether it has already given this cause for an unknown result.
+    pub fn has_failure(&self, cause: &ProbeFailure) -> bool {
+        self.list
+            .iter()
+            .any(|it| matches!(&it.evidence, observation::Evidence::Probe(given) if given == cause))
+    }
+
+    /// For input that a check can do without: notes what was left out, and why.
+    pub fn optional<T>(&mut self, part: OptionalPart, input: Result<T, ProbeError>) -> Option<T> {
+        if let Err(error) = &input {
+            let cause = error.cause().clone();
+            self.note(HealthEvidence::PartNotChecked { part, cause })
+                .detail(error.detail());
         }
-        evidence.ok()
+        input.ok()
     }
 
     /// Leaves the check out or, if the user named it, makes it unknown.
-    pub fn nothing_to_check(&mut self, why: &str, advice: &str) {
-        if self.insists {
-            self.unknown(&Unread::new(why, advice));
+    pub fn nothing_to_check(&mut self, cause: ProbeFailure, advice: DoctorAdvice) {
+        if self.is_requested {
+            self.unknown(&ProbeError::new(cause, advice));
         } else {
             self.applies = false;
         }
     }
 
-    pub fn setting(&mut self, subject: &str, scope: Option<&str>, value: impl Into<String>) {
-        self.settings.push(Setting {
-            check: self.check,
-            node: self.node.clone(),
-            subject: subject.to_owned(),
-            scope: scope.map(str::to_owned),
-            value: value.into(),
-        });
+    /// Records the node's values of a setting, to be compared with those of other nodes.
+    pub fn setting<'a>(
+        &mut self,
+        subject: Entity,
+        fs: Option<&str>,
+        values: impl IntoIterator<Item = &'a str>,
+    ) {
+        let fs = fs.map(str::to_owned);
+        let values = values.into_iter().map(str::to_owned).collect();
+        self.settings.push((Setting { subject, fs }, values));
     }
 
+    /// Records a value for monitoring.
     pub fn measure(
         &mut self,
         metric: &'static Metric,
@@ -149,20 +173,5 @@ impl Findings {
             labels,
             value,
         });
-    }
-}
-
-/// `1 process`, `3 processes`.
-pub fn count(number: u64, one: &str, many: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { many })
-}
-
-/// The first few of `items`, and how many are left.
-pub fn sample(items: impl IntoIterator<Item = String>) -> String {
-    let mut items = items.into_iter();
-    let shown = Vec::from_iter(items.by_ref().take(4)).join(", ");
-    match items.count() {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
     }
 }

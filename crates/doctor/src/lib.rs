@@ -1,17 +1,19 @@
-//! `lltop doctor`: `evidence` runs read-only probes on the nodes, `checks` judge what they
-//! printed, and `fold` turns the judgements of many nodes into few lines.
+//! `lltop doctor`. `probes` runs read-only commands on the nodes, `checks` turn their output into
+//! observations, and `aggregate` merges the equal observations of many nodes.
 
+mod aggregate;
 mod checks;
-mod evidence;
+mod evaluate;
 mod file_system;
 mod findings;
-mod fold;
 mod plan;
+mod probes;
 mod remedy;
 mod run;
 mod thresholds;
 
 pub use checks::names;
+pub use evaluate::Node;
 pub use plan::Plan;
-pub use run::{MAX_NODES_AT_ONCE, Node, run};
-pub use thresholds::Thresholds;
+pub use run::{MAX_NODES_AT_ONCE, run};
+pub use thresholds::{ThresholdError, Thresholds};

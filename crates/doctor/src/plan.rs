@@ -5,48 +5,52 @@ use std::time::Duration;
 
 use lltop_transport::sudo::sudoers_line;
 
-use crate::Thresholds;
-use crate::checks::{self, Definition};
-use crate::evidence::{DEVICE_LIST, Evidence, IDENTITY, PROCESS_AGES, Probe};
+use crate::checks::{self, Check};
+use crate::probes::{DEVICE_LIST, IDENTITY, NodeData, PROCESS_AGES, Probe};
+use crate::thresholds::Thresholds;
 
+/// The options of one run.
 #[derive(Debug, Clone)]
 pub struct Plan {
-    /// Names of checks; none for all that fit each node's role.
+    /// The names of the checks to run. If empty, each node gets the checks for its role.
     pub only: Vec<String>,
+    /// The limits that the checks apply.
     pub thresholds: Thresholds,
-    /// For one probe.
+    /// The time limit of one probe.
     pub timeout: Duration,
-    /// For the whole run.
+    /// The time limit of the whole run.
     pub deadline: Duration,
-    /// Between the two readings of what is judged by its growth.
+    /// The time between two runs of a probe whose counters are compared.
     pub wait: Duration,
 }
 
 impl Plan {
-    pub(crate) fn checks(&self) -> impl Iterator<Item = &'static Definition> {
+    /// Whether the user named the checks.
+    pub(crate) fn names_checks(&self) -> bool {
+        !self.only.is_empty()
+    }
+
+    pub(crate) fn checks(&self) -> impl Iterator<Item = &'static Check> {
         let all = checks::ALL.iter();
-        all.filter(|check| self.only.is_empty() || self.only.iter().any(|name| name == check.name))
+        all.filter(|check| {
+            self.only.is_empty() || self.only.iter().any(|name| name == check.kind.name())
+        })
     }
 
-    /// A node whose role cannot be told gets every check, so that each says what it lacked.
-    pub(crate) fn checks_for(
-        &self,
-        evidence: &Evidence,
-    ) -> impl Iterator<Item = &'static Definition> {
-        let all = evidence.insists || !evidence.role.is_known();
+    /// A node with an unknown role gets every check, so that each reports what it lacked.
+    pub(crate) fn checks_for(&self, data: &NodeData) -> impl Iterator<Item = &'static Check> {
+        let all = data.is_requested || !data.role.is_known();
         self.checks()
-            .filter(move |check| all || (check.fits)(&evidence.role))
+            .filter(move |check| all || (check.applies_to)(&data.role))
     }
 
-    pub(crate) fn node_probes(&self, evidence: &Evidence) -> Vec<Probe> {
+    pub(crate) fn node_probes(&self, data: &NodeData) -> Vec<Probe> {
         let role = if self.only.is_empty() {
             &[IDENTITY, DEVICE_LIST][..]
         } else {
             &[]
         };
-        let probes = self
-            .checks_for(evidence)
-            .flat_map(|check| check.node_probes);
+        let probes = self.checks_for(data).flat_map(|check| check.node_probes);
         role.iter().chain(probes).copied().collect()
     }
 
@@ -60,14 +64,11 @@ impl Plan {
     /// Every command that the run may start, and the sudoers lines that allow them to `user`.
     pub fn describe(&self, user: &str, with_sudo: bool) -> String {
         let mut on_nodes = vec![PROCESS_AGES];
-        on_nodes.extend(self.node_probes(&Evidence::default()));
+        on_nodes.extend(self.node_probes(&NodeData::default()));
         let mut text = String::new();
         let mut rules = BTreeSet::new();
         for (heading, probes) in [
-            (
-                "On each node, as far as its role and its answers call for them",
-                on_nodes,
-            ),
+            ("On each node, as needed for its role and state", on_nodes),
             (
                 "On one client of each file system",
                 self.file_system_probes(),
@@ -86,14 +87,14 @@ impl Plan {
                 };
                 text += &format!("{sudo}{}\n", probe.command());
                 if !sudo.is_empty() {
-                    let folder = if probe.program.ends_with("ctl") {
+                    let directory = if probe.program.ends_with("ctl") {
                         "sbin"
                     } else {
                         "bin"
                     };
                     rules.insert(sudoers_line(
                         user,
-                        &format!("/usr/{folder}/{}", probe.program),
+                        &format!("/usr/{directory}/{}", probe.program),
                         probe.args,
                     ));
                 }

@@ -1,29 +1,62 @@
-//! Where the checks draw their lines: the `[doctor]` section of the configuration.
+//! The thresholds of the checks: the `[doctor]` section of the configuration.
 
+use lltop_model::observation::ObservationKind;
 use serde::Deserialize;
 
+/// An invalid value in the `[doctor]` section.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum ThresholdError {
+    /// A key and its value, which is not from 0 to 100.
+    #[error("{0} is {1}; give a number from 0 to 100")]
+    NotAPercentage(&'static str, f64),
+    /// The key of a warning threshold, and that of its lower critical threshold.
+    #[error("{0} is above {1}; raise the second too")]
+    WarningAboveCritical(&'static str, &'static str),
+    /// A pattern in `accept` that does not start with the name of a check.
+    #[error(
+        "accept has {0:?}; write CHECK:SUBJECT, such as \"tunables:max_dirty_mb\" or \"ena:*\""
+    )]
+    UnknownCheck(String),
+}
+
+/// The field names are the keys of the configuration.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
+    /// A target's use% that is a warning.
     pub fill_warning_percent: f64,
+    /// A target's use% that is critical.
     pub fill_critical_percent: f64,
+    /// A target's inode use% that is a warning.
     pub inodes_warning_percent: f64,
+    /// A target's inode use% that is critical.
     pub inodes_critical_percent: f64,
-    /// Without it: the MDS's own `qos_threshold_rr` or, if no MDS is asked, Lustre's default.
+    /// The difference in available space between OSTs that is a warning. By default it is the MDS's
+    /// `qos_threshold_rr`, or Lustre's default if no MDS is checked.
     pub imbalance_percent: Option<f64>,
+    /// The largest acceptable difference in use% between OSTs.
     pub spread_points: f64,
+    /// The share of a quota limit that is a warning.
     pub quota_warning_percent: f64,
+    /// The number of OBD devices that is a warning.
     pub devices_warning: usize,
+    /// The number of OBD devices that is critical.
     pub devices_critical: usize,
     /// How long an eviction or a line of the kernel log counts as a finding.
     pub recent_seconds: u64,
+    /// The number of recent timeouts for one target that is a warning.
     pub log_timeouts: u64,
+    /// The increase of an LNet error counter that is a warning.
     pub lnet_errors: u64,
+    /// The increase of an ENA allowance counter that is a warning.
     pub ena_packets: u64,
+    /// The number of waiting HSM requests that is a warning.
     pub hsm_waiting: u64,
+    /// The lag of a changelog reader that is a warning.
     pub changelog_records: u64,
+    /// The idle time from which a much smaller lag is a warning.
     pub changelog_idle_seconds: u64,
-    /// `CHECK:SUBJECT` patterns of findings that the site lives with, which become notes.
+    /// `CHECK:SUBJECT` patterns of findings that the site accepts, which become notes.
     pub accept: Vec<String>,
 }
 
@@ -52,8 +85,8 @@ impl Default for Thresholds {
 }
 
 impl Thresholds {
-    /// Says which key is wrong, and what it may be.
-    pub fn validate(&self) -> Result<(), String> {
+    /// Checks the ranges and the `accept` patterns.
+    pub fn validate(&self) -> Result<(), ThresholdError> {
         for (key, percent) in [
             ("fill_warning_percent", self.fill_warning_percent),
             ("fill_critical_percent", self.fill_critical_percent),
@@ -64,35 +97,36 @@ impl Thresholds {
             ("quota_warning_percent", self.quota_warning_percent),
         ] {
             if !(0.0..=100.0).contains(&percent) {
-                return Err(format!("{key} is {percent}; give a number from 0 to 100"));
+                return Err(ThresholdError::NotAPercentage(key, percent));
             }
         }
-        for (keys, in_order) in [
+        for (warning, critical, in_order) in [
             (
-                "fill_warning_percent is above fill_critical_percent",
+                "fill_warning_percent",
+                "fill_critical_percent",
                 self.fill_warning_percent <= self.fill_critical_percent,
             ),
             (
-                "inodes_warning_percent is above inodes_critical_percent",
+                "inodes_warning_percent",
+                "inodes_critical_percent",
                 self.inodes_warning_percent <= self.inodes_critical_percent,
             ),
             (
-                "devices_warning is above devices_critical",
+                "devices_warning",
+                "devices_critical",
                 self.devices_warning <= self.devices_critical,
             ),
         ] {
             if !in_order {
-                return Err(format!("{keys}; raise the second too"));
+                return Err(ThresholdError::WarningAboveCritical(warning, critical));
             }
         }
         let names_a_check = |pattern: &&String| {
             let check = pattern.split_once(':').map(|(check, _)| check);
-            crate::names().any(|name| Some(name) == check)
+            check.is_some_and(|name| name.parse().is_ok_and(ObservationKind::is_check))
         };
         match self.accept.iter().find(|pattern| !names_a_check(pattern)) {
-            Some(pattern) => Err(format!(
-                "accept has {pattern:?}; write CHECK:SUBJECT, such as \"tunables:max_dirty_mb\" or \"ena:*\""
-            )),
+            Some(pattern) => Err(ThresholdError::UnknownCheck(pattern.clone())),
             None => Ok(()),
         }
     }

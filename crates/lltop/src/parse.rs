@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
-use lltop_model::check::Status;
+use lltop_model::observation::Severity;
 
 use crate::cli::diagnostics;
 use crate::command_line::Cli;
@@ -55,7 +55,7 @@ pub fn refuse(error: &clap::Error, words: &[OsString]) -> ExitCode {
         .find(|word| *word != "demo" && root.find_subcommand(word).is_some());
     match command {
         _ if !error.use_stderr() => ExitCode::SUCCESS,
-        Some(command) if command == "doctor" => Status::Unknown.code().into(),
+        Some(command) if command == "doctor" => Severity::Unknown.nagios_code().into(),
         _ => ExitCode::from(2),
     }
 }

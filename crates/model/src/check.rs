@@ -2,58 +2,23 @@
 
 use jiff::Timestamp;
 
-/// In rising order: a known fault outranks a check that could not run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
-    Ok,
-    Unknown,
-    Warning,
-    Critical,
-}
+use crate::observation::{Observation, ObservationKind, Severity};
 
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Ok => "ok",
-            Self::Unknown => "unknown",
-            Self::Warning => "warning",
-            Self::Critical => "critical",
-        }
-    }
-
-    /// The exit status of a Nagios plugin.
-    pub fn code(self) -> u8 {
-        match self {
-            Self::Ok => 0,
-            Self::Warning => 1,
-            Self::Critical => 2,
-            Self::Unknown => 3,
-        }
-    }
-}
-
-/// One statement about one or more nodes. With a status of `Ok` it is a note.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Check {
-    pub name: &'static str,
-    pub status: Status,
-    /// Folded, as in `c[001-480,502]`.
-    pub nodes: String,
-    pub subject: Option<String>,
-    pub message: String,
-    pub advice: String,
-}
-
+/// A value that doctor publishes for monitoring.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Metric {
     /// In Prometheus's style, without a prefix, and without `_total` for a counter.
     pub name: &'static str,
+    /// The description in Prometheus text.
     pub help: &'static str,
+    /// How its values behave.
     pub kind: MetricKind,
 }
 
+/// How a metric's values behave, which decides its type and unit in each format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MetricKind {
+    /// A whole number that may rise and fall.
     Count,
     /// From 0 to 1.
     Ratio,
@@ -61,47 +26,58 @@ pub enum MetricKind {
     Counter,
 }
 
+/// One value of a metric.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Measurement {
+    /// What was measured.
     pub metric: &'static Metric,
     /// Values of a whole file system have no `node`, since any client gives the same.
     pub labels: Vec<(&'static str, String)>,
+    /// In the unit of the metric's kind.
     pub value: f64,
 }
 
+/// The result of one run of doctor.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Checkup {
+    /// When the run ended.
     pub time: Timestamp,
+    /// How many nodes were named, whether or not they responded.
     pub node_count: usize,
-    /// The worst status of each check that ran on any node.
-    pub statuses: Vec<(&'static str, Status)>,
-    /// The worst first, so notes come last.
-    pub checks: Vec<Check>,
+    /// The worst severity of each check that ran on any node. `Info` means that it passed.
+    pub statuses: Vec<(ObservationKind, Severity)>,
+    /// The worst first, so notes come last. The witnesses are the nodes that have the finding.
+    pub observations: Vec<Observation>,
+    /// Sorted by metric and labels.
     pub measurements: Vec<Measurement>,
 }
 
 impl Checkup {
-    pub fn status(&self) -> Status {
+    /// The worst severity of all checks, and `Unknown` if none ran.
+    pub fn status(&self) -> Severity {
         let statuses = self.statuses.iter().map(|&(_, status)| status);
-        statuses.max().unwrap_or(Status::Unknown)
+        statuses.max().unwrap_or(Severity::Unknown)
     }
 
-    pub fn findings(&self) -> impl Iterator<Item = &Check> {
-        self.checks
+    /// The observations that are not ok.
+    pub fn findings(&self) -> impl Iterator<Item = &Observation> {
+        self.observations
             .iter()
-            .filter(|check| check.status != Status::Ok)
+            .filter(|it| it.severity != Severity::Info)
     }
 
-    pub fn notes(&self) -> impl Iterator<Item = &Check> {
-        self.checks
+    /// The observations that are worth knowing, and no fault.
+    pub fn notes(&self) -> impl Iterator<Item = &Observation> {
+        self.observations
             .iter()
-            .filter(|check| check.status == Status::Ok)
+            .filter(|it| it.severity == Severity::Info)
     }
 
-    pub fn count(&self, status: Status) -> usize {
-        self.checks
+    /// How many observations have this severity.
+    pub fn count(&self, severity: Severity) -> usize {
+        self.observations
             .iter()
-            .filter(|check| check.status == status)
+            .filter(|it| it.severity == severity)
             .count()
     }
 }

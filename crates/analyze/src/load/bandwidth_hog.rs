@@ -1,13 +1,13 @@
 //! One culprit moves most of a file system's many bytes.
 
 use lltop_model::observation::{
-    IoDirection, LoadAdvice, LoadEvidence, Observation, ObservationKind,
+    IoDirection, LoadAdvice, LoadEvidence, Observation, ObservationKind, Rule,
 };
 use lltop_model::target::Kind;
 use lltop_model::units::MIB;
 
 use super::blame::blame;
-use super::rule::{LackedData, Rule, Window, stale_if};
+use super::rule::{Checked, LackedData, Window, stale_if};
 use super::scene::{Scene, Scope, bytes};
 
 /// About what one OST gives, so less takes nothing from anyone.
@@ -19,12 +19,12 @@ const LEAST_BYTES_PER_S_AND_OST: f64 = 20.0 * MIB;
 /// Finds a culprit with most of the bandwidth of a file system.
 pub(super) struct BandwidthHog;
 
-impl Rule for BandwidthHog {
+impl Rule<Window<'_>, Checked> for BandwidthHog {
     fn kind(&self) -> ObservationKind {
         ObservationKind::BandwidthHog
     }
 
-    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+    fn check(&self, window: &Window) -> Checked {
         let scene = &window.scene;
         scene.file_systems.first().ok_or(LackedData)?;
         let hogs = scene.file_systems.iter().filter_map(|fs| hog(scene, fs));

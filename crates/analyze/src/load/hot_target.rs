@@ -2,12 +2,14 @@
 //!
 //! MDTs are left out: the first one usually has most of the work, and that is no fault.
 
-use lltop_model::observation::{LoadAdvice, LoadEvidence, LoadUnit, Observation, ObservationKind};
+use lltop_model::observation::{
+    LoadAdvice, LoadEvidence, LoadUnit, Observation, ObservationKind, Rule,
+};
 use lltop_model::units::MIB;
 
 use super::blame::{Measure, blame};
 use super::queueing;
-use super::rule::{LackedData, Rule, Window, stale_if};
+use super::rule::{Checked, LackedData, Window, stale_if};
 use super::scene::{Scene, TargetLoad, bytes, io_requests};
 
 /// Fewer have no usual load to compare with.
@@ -42,12 +44,12 @@ const GAUGES: [Gauge; 2] = [
 /// Finds the OSTs with far more bytes or requests than the others.
 pub(super) struct HotTarget;
 
-impl Rule for HotTarget {
+impl Rule<Window<'_>, Checked> for HotTarget {
     fn kind(&self) -> ObservationKind {
         ObservationKind::HotTarget
     }
 
-    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+    fn check(&self, window: &Window) -> Checked {
         let scene = &window.scene;
         let mut findings: Option<Vec<Observation>> = None;
         for scope in &scene.file_systems {

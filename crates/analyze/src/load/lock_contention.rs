@@ -7,7 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_model::entity::Entity;
 use lltop_model::load::Load;
-use lltop_model::observation::{LoadAdvice, LoadEvidence, LockShare, Observation, ObservationKind};
+use lltop_model::observation::{
+    LoadAdvice, LoadEvidence, LockShare, Observation, ObservationKind, Rule,
+};
 use lltop_model::op::Op;
 use lltop_model::query::{Key, Row};
 use lltop_model::slice::{Cell, LOOPBACK_NID, Who};
@@ -15,7 +17,7 @@ use lltop_model::status::Service;
 use lltop_model::target::Kind;
 
 use super::blame::{Blame, Measure, blame, can_be_blamed, client_of, key_of};
-use super::rule::{LackedData, Rule, Window, stale_if};
+use super::rule::{Checked, LackedData, Window, stale_if};
 use super::scene::{Scene, Scope, TargetLoad, io_requests};
 
 /// Low, since contention throttles itself: each turn costs a callback, a flush and a grant.
@@ -48,12 +50,12 @@ const WORST_TARGETS: usize = 16;
 /// Finds the targets on which clients wait for each other's locks.
 pub(super) struct LockContention;
 
-impl Rule for LockContention {
+impl Rule<Window<'_>, Checked> for LockContention {
     fn kind(&self) -> ObservationKind {
         ObservationKind::LockContention
     }
 
-    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+    fn check(&self, window: &Window) -> Checked {
         if !window.counts_lock_waits {
             return Err(LackedData);
         }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use lltop_model::load::Load;
 use lltop_model::observation::{
-    LoadAdvice, LoadEvidence, Observation, ObservationKind, RequestMix,
+    LoadAdvice, LoadEvidence, Observation, ObservationKind, RequestMix, Rule,
 };
 use lltop_model::op::Op;
 use lltop_model::target::Kind;
 
 use super::blame::{blame, can_be_blamed, client_of};
 use super::queueing;
-use super::rule::{LackedData, Rule, Window, stale_if};
+use super::rule::{Checked, LackedData, Window, stale_if};
 use super::scene::{Scene, TargetLoad};
 
 /// A shell, an editor or a build stays below this, and no MDS notices it.
@@ -23,12 +23,12 @@ const BUSIEST_MDTS: usize = 16;
 /// Finds the MDTs with a storm of requests, and its culprit where there is one.
 pub(super) struct MetadataStorm;
 
-impl Rule for MetadataStorm {
+impl Rule<Window<'_>, Checked> for MetadataStorm {
     fn kind(&self) -> ObservationKind {
         ObservationKind::MetadataStorm
     }
 
-    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+    fn check(&self, window: &Window) -> Checked {
         let scene = &window.scene;
         let mut mdts: Vec<_> = scene
             .targets

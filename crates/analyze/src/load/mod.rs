@@ -26,11 +26,11 @@ use lltop_model::observation::{Detail, Judgement, LoadAdvice, Observation, Obser
 use lltop_model::status::State;
 use lltop_model::when::Period;
 
-use self::rule::{LackedData, Rule, Window};
+use self::rule::{LackedData, LoadRule, Window};
 use self::scene::{Scene, TargetLoad};
 
 /// Every rule. Findings come in this order, so causes stand before their symptoms.
-const RULES: &[&dyn Rule] = &[
+const RULES: &[&LoadRule] = &[
     &metadata_storm::MetadataStorm,
     &slow_target::SlowTarget,
     &lock_contention::LockContention,

@@ -1,10 +1,10 @@
 //! Requests wait long for a thread on a server.
 
 use lltop_model::entity::Entity;
-use lltop_model::observation::{Detail, LoadAdvice, LoadEvidence, Observation, ObservationKind};
+use lltop_model::observation::{Detail, LoadAdvice, LoadEvidence, ObservationKind, Rule};
 use lltop_model::status::{Server, Service, State};
 
-use super::rule::{LackedData, Rule, Window, stale_if};
+use super::rule::{Checked, LackedData, Window, stale_if};
 use super::scene::{Scene, TargetLoad};
 
 /// A free thread takes a request within some tens of microseconds.
@@ -49,12 +49,12 @@ pub(super) fn wait_on(scene: &Scene, target: &TargetLoad) -> Option<Detail> {
 /// Reports all servers with a long queue in one finding.
 pub(super) struct Queueing;
 
-impl Rule for Queueing {
+impl Rule<Window<'_>, Checked> for Queueing {
     fn kind(&self) -> ObservationKind {
         ObservationKind::Queueing
     }
 
-    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+    fn check(&self, window: &Window) -> Checked {
         let servers = &window.scene.frame.servers;
         let mut services = servers.iter().flat_map(|server| &server.services);
         services.find(|it| it.span_s.is_some()).ok_or(LackedData)?;

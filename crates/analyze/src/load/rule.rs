@@ -3,27 +3,16 @@
 use std::sync::Arc;
 
 use lltop_model::frame::Frame;
-use lltop_model::observation::{Detail, Evidence, Observation, ObservationKind, Severity};
+use lltop_model::observation::{Detail, Observation, Rule};
 use lltop_model::target::{Kind, Target};
 
 use super::scene::Scene;
 
-/// Looks for one kind of finding. A rule is a pure function of its window.
-pub(super) trait Rule: Sync {
-    /// The kind of its findings, which is listed as unchecked when it lacks data.
-    fn kind(&self) -> ObservationKind;
+/// A rule's findings. An empty list means that all is well.
+pub(super) type Checked = Result<Vec<Observation>, LackedData>;
 
-    /// Its findings, most important first. An empty list means that all is well.
-    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData>;
-
-    /// A new finding of this rule's kind.
-    fn finding(&self, evidence: impl Into<Evidence>) -> Observation
-    where
-        Self: Sized,
-    {
-        Observation::new(self.kind(), Severity::Warning, evidence)
-    }
-}
+/// A rule on load. Its kind is listed as unchecked when it lacks data.
+pub(super) type LoadRule = dyn for<'a> Rule<Window<'a>, Checked>;
 
 /// The frames do not show whether all is well.
 #[derive(Debug)]
@@ -49,11 +38,7 @@ impl Window<'_> {
 
     /// For a rule that needs a culprit on targets of this kind. A job on many nodes shows only in
     /// job statistics, so finding nothing proves nothing while those are outdated.
-    pub fn unless_jobs_are_outdated(
-        &self,
-        kind: Kind,
-        findings: Vec<Observation>,
-    ) -> Result<Vec<Observation>, LackedData> {
+    pub fn unless_jobs_are_outdated(&self, kind: Kind, findings: Vec<Observation>) -> Checked {
         if findings.is_empty() && self.with_outdated_jobs().any(|it| it.kind() == kind) {
             return Err(LackedData);
         }

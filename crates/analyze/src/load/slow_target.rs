@@ -10,12 +10,12 @@ use lltop_model::load::ratio;
 use lltop_model::median;
 use lltop_model::mount;
 use lltop_model::observation::{
-    IoDirection, IoTimer, LoadAdvice, LoadEvidence, Observation, ObservationKind,
+    IoDirection, IoTimer, LoadAdvice, LoadEvidence, Observation, ObservationKind, Rule,
 };
 use lltop_model::op::Op;
 use lltop_model::target::{Kind, Target};
 
-use super::rule::{LackedData, Rule, Window};
+use super::rule::{Checked, LackedData, Window};
 use super::scene::{Scene, TargetLoad, bytes, bytes_of, io_requests};
 
 /// One flush or one rebuild step makes a single slow frame.
@@ -59,12 +59,12 @@ struct Sample<'a> {
 /// Finds the OSTs that stay far slower than their peers.
 pub(super) struct SlowTarget;
 
-impl Rule for SlowTarget {
+impl Rule<Window<'_>, Checked> for SlowTarget {
     fn kind(&self) -> ObservationKind {
         ObservationKind::SlowTarget
     }
 
-    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+    fn check(&self, window: &Window) -> Checked {
         let scene = &window.scene;
         let first = window.earlier.len().checked_sub(FRAMES - 1);
         let earlier = &window.earlier[first.ok_or(LackedData)?..];

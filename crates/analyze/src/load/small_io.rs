@@ -2,14 +2,14 @@
 
 use lltop_model::load::Load;
 use lltop_model::observation::{
-    Culprit, IoDirection, LoadAdvice, LoadEvidence, Observation, ObservationKind,
+    Culprit, IoDirection, LoadAdvice, LoadEvidence, Observation, ObservationKind, Rule,
 };
 use lltop_model::op::Op;
 use lltop_model::slice::Cell;
 use lltop_model::target::Kind;
 
 use super::blame::blame;
-use super::rule::{LackedData, Rule, Window, stale_if};
+use super::rule::{Checked, LackedData, Window, stale_if};
 use super::scene::{Scene, Scope, TargetLoad, bytes_of, io_requests};
 
 /// A sixteenth of the smallest usual request: below it, seeks and overhead outweigh the transfer.
@@ -24,12 +24,12 @@ const LEAST_SHARE: f64 = 0.25;
 /// Finds a culprit that makes very many small reads or writes.
 pub(super) struct SmallIo;
 
-impl Rule for SmallIo {
+impl Rule<Window<'_>, Checked> for SmallIo {
     fn kind(&self) -> ObservationKind {
         ObservationKind::SmallIo
     }
 
-    fn check(&self, window: &Window) -> Result<Vec<Observation>, LackedData> {
+    fn check(&self, window: &Window) -> Checked {
         let scene = &window.scene;
         scene.file_systems.first().ok_or(LackedData)?;
         let found = scene

@@ -1,16 +1,16 @@
-//! The slow replies that every target has, against which one target must stand out.
+//! The usual level of slow replies, with which one target is compared.
 
 use std::collections::BTreeMap;
 
 use lltop_lustre::klog::Kind;
 
-use super::Tally;
-use super::outbreak::{Outbreak, Shape};
+use super::disruption::{Disruption, Pattern};
+use super::tally::Tally;
 
-/// Slow replies from fewer targets than this are faults of their own, and no background.
-const FEWEST_TARGETS: usize = 3;
+/// Slow replies from fewer targets than this are separate faults, not a background.
+const MIN_TARGETS: usize = 3;
 const FACTOR: f64 = 3.0;
-/// Stray lines fall into clumps, whose size scatters by the root of its mean.
+/// Random lines form clusters, whose standard deviation is the square root of their mean size.
 const DEVIATIONS: f64 = 5.0;
 
 pub(super) struct Background<'a> {
@@ -23,7 +23,7 @@ pub(super) struct Background<'a> {
 }
 
 impl<'a> Background<'a> {
-    pub fn of(tally: &'a Tally, outbreaks: &[Outbreak<'a>]) -> Self {
+    pub fn of(tally: &'a Tally, disruptions: &[Disruption<'a>]) -> Self {
         let mut by_target = BTreeMap::<&str, u64>::new();
         for (key, count) in &tally.rows {
             if let (Kind::SlowReply, Some(target)) = (key.kind, key.target) {
@@ -31,11 +31,11 @@ impl<'a> Background<'a> {
             }
         }
         let slow_replies = by_target.values().sum();
-        for outbreak in outbreaks {
-            if let Some(Shape::Down | Shape::Spike) = outbreak.shape(tally.nodes.len())
-                && let Some(lines) = by_target.get_mut(outbreak.subject)
+        for disruption in disruptions {
+            if let Some(Pattern::Down | Pattern::Spike) = disruption.pattern(tally.nodes.len())
+                && let Some(lines) = by_target.get_mut(disruption.subject)
             {
-                *lines = lines.saturating_sub(outbreak.seen.slow);
+                *lines = lines.saturating_sub(disruption.seen.slow);
             }
         }
         let spans = tally.rows.values().filter_map(|count| count.span);
@@ -46,27 +46,29 @@ impl<'a> Background<'a> {
         }
     }
 
-    /// The slow replies of the median target, of those that `suspects` are not about.
-    pub fn usual(&self, suspects: &[Outbreak<'_>]) -> u64 {
+    /// The slow replies of the median target, leaving out the subjects of `suspects`.
+    pub fn usual(&self, suspects: &[Disruption<'_>]) -> u64 {
         let mut others = self.by_target.clone();
         for suspect in suspects {
             others.remove(suspect.subject);
         }
         let mut counts = Vec::from_iter(others.into_values());
-        if counts.len() < FEWEST_TARGETS {
+        if counts.len() < MIN_TARGETS {
             return 0;
         }
         let middle = (counts.len() - 1) / 2;
         *counts.select_nth_unstable(middle).1
     }
 
-    /// Whether `outbreak` is far more than a target with `usual` lines in all has in that time.
-    pub fn is_passed_by(&self, outbreak: &Outbreak<'_>, usual: u64) -> bool {
-        let share = match outbreak.span.and(self.span) {
-            Some((first, last)) if last > first => outbreak.length_s as f64 / (last - first) as f64,
+    /// Whether `disruption` is far more than a target with `usual` lines in all has in that time.
+    pub fn is_exceeded_by(&self, disruption: &Disruption<'_>, usual: u64) -> bool {
+        let share = match disruption.span.and(self.span) {
+            Some((first, last)) if last > first => {
+                disruption.length_s as f64 / (last - first) as f64
+            }
             _ => 1.0,
         };
         let expected = usual as f64 * share.min(1.0);
-        outbreak.seen.lines as f64 >= FACTOR * expected + DEVIATIONS * expected.sqrt()
+        disruption.seen.lines as f64 >= FACTOR * expected + DEVIATIONS * expected.sqrt()
     }
 }

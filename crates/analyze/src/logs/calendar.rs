@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use lltop_lustre::klog::Wall;
 
 /// Covers a log that was written in another zone, or by a clock that is off.
-const SLACK: SignedDuration = SignedDuration::from_hours(48);
+const TOLERANCE: SignedDuration = SignedDuration::from_hours(48);
 
 /// The dates of one log, read in its order.
 #[derive(Debug)]
@@ -19,7 +19,7 @@ pub(super) struct Calendar {
 
 impl Calendar {
     pub fn new(zone: TimeZone, written: Timestamp) -> Self {
-        let latest = zone.to_datetime(written).saturating_add(SLACK);
+        let latest = zone.to_datetime(written).saturating_add(TOLERANCE);
         Self {
             zone,
             latest,
@@ -28,7 +28,7 @@ impl Calendar {
     }
 
     pub fn extend_to(&mut self, written: Timestamp) {
-        self.latest = self.zone.to_datetime(written).saturating_add(SLACK);
+        self.latest = self.zone.to_datetime(written).saturating_add(TOLERANCE);
     }
 
     pub fn resolve(&mut self, wall: Wall) -> Option<Timestamp> {
@@ -39,7 +39,7 @@ impl Calendar {
             (Wall::Yearless { month, day, time }, previous) => {
                 let on = |year| Some(Date::new(year, month, day).ok()?.to_datetime(time));
                 let next_to_previous = previous.and_then(|(_, before, _)| {
-                    on(before.year()).filter(|clock| clock.duration_since(before).abs() < SLACK)
+                    on(before.year()).filter(|clock| clock.duration_since(before).abs() < TOLERANCE)
                 });
                 // Eight years back finds any 29 February.
                 let years = (0..=8).map(|back| self.latest.year() - back);
@@ -48,7 +48,7 @@ impl Calendar {
         };
         let candidates = self.zone.to_ambiguous_timestamp(clock);
         let mut time = candidates.compatible().ok()?;
-        // The hour that comes twice is told by the log's order.
+        // When daylight saving time ends, the order of the lines decides which hour is meant.
         if candidates.is_ambiguous()
             && let Some((_, _, before)) = self.previous
             && before.duration_since(time) > SignedDuration::from_mins(5)

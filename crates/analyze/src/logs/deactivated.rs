@@ -9,8 +9,8 @@ const MAX_TARGETS: usize = 64;
 pub(super) struct Deactivated(Vec<(u32, bool)>);
 
 impl Deactivated {
-    /// Takes the node's messages in order, and tells those that the administrator caused.
-    pub fn excuses(&mut self, target: u32, message: &Message<'_>) -> bool {
+    /// Takes the node's messages in order, and returns whether the administrator caused this one.
+    pub fn explains(&mut self, target: u32, message: &Message<'_>) -> bool {
         let Some(at) = self.0.iter().position(|&(known, _)| known == target) else {
             if message.hint == Some(Hint::Deactivated) && self.0.len() < MAX_TARGETS {
                 self.0.push((target, false));
@@ -20,7 +20,7 @@ impl Deactivated {
         let (was_evicted, is_restored) = (self.0[at].1, message.kind == Kind::ConnectionRestored);
         if was_evicted || is_restored {
             self.0.swap_remove(at);
-            return is_restored || self.excuses(target, message);
+            return is_restored || self.explains(target, message);
         }
         self.0[at].1 = message.kind == Kind::Evicted;
         true

@@ -1,30 +1,30 @@
-//! Stretches of trouble with one target, kept apart by silence.
+//! Periods of errors for one target, separated by silence.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use lltop_lustre::klog::{Hint, Kind, Message};
 
-use super::nodes::Nodes;
+use super::node_set::NodeSet;
 
 /// Lustre's rate limiter is silent for up to ten minutes while a fault goes on.
 pub(super) const SILENCE_S: i64 = 11 * 60;
 const BIN_S: i64 = 300;
 const MAX_BINS: usize = 48;
 const MAX_EPISODES: usize = 50_000;
-const MAX_EARLY_RETURNS: usize = 200_000;
+const MAX_UNMATCHED_RESTORES: usize = 200_000;
 
-/// What a number of seconds counts from.
+/// The start from which a time is counted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Clock {
-    /// 1970.
+    /// The Unix epoch.
     Wall,
     /// The boot of one node.
     Boot(usize),
 }
 
 /// Whether a message shows that its node cannot work with a server.
-pub(super) fn is_trouble(message: &Message<'_>) -> bool {
+pub(super) fn is_error(message: &Message<'_>) -> bool {
     use Kind::*;
     match message.kind {
         SlowReply | SentDelay | NetworkError | ConnectionLost | Evicted | Sluggish => true,
@@ -33,18 +33,18 @@ pub(super) fn is_trouble(message: &Message<'_>) -> bool {
     }
 }
 
-/// What was seen, with no times.
+/// What the nodes logged in an episode, without times.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Evidence {
-    pub nodes: Nodes,
+pub(super) struct Symptoms {
+    pub nodes: NodeSet,
     /// Lost the connection, or could not reach the server.
-    pub cut_off: Nodes,
-    /// Cut off, and not seen to connect again.
-    pub waiting: Nodes,
-    pub timed_out: Nodes,
+    pub disconnected: NodeSet,
+    /// Disconnected, and not seen to connect again.
+    pub waiting: NodeSet,
+    pub timed_out: NodeSet,
     pub lines: u64,
     pub slow: u64,
-    /// Requests that never left.
+    /// Requests that could not be sent.
     pub unsent: u64,
     pub lost: u64,
     pub evicted: u64,
@@ -53,10 +53,10 @@ pub(super) struct Evidence {
     pub restarted: bool,
 }
 
-impl Evidence {
+impl Symptoms {
     pub fn add(&mut self, other: &Self) {
         self.nodes.add(&other.nodes);
-        self.cut_off.add(&other.cut_off);
+        self.disconnected.add(&other.disconnected);
         self.waiting.add(&other.waiting);
         self.timed_out.add(&other.timed_out);
         self.lines += other.lines;
@@ -69,27 +69,28 @@ impl Evidence {
     }
 }
 
+/// The errors for one target between two silences. Times are seconds on one [`Clock`].
 #[derive(Debug, Clone, Default)]
 pub(super) struct Episode {
     pub first: i64,
     pub last: i64,
-    pub first_cut_off: Option<i64>,
-    pub last_cut_off: Option<i64>,
+    pub first_disconnect: Option<i64>,
+    pub last_disconnect: Option<i64>,
     pub last_restored: Option<i64>,
     /// The earliest NID and its time: later ones may be a failover partner's.
     pub nid: Option<(i64, u32)>,
-    pub seen: Evidence,
-    /// Lines by five minutes, for the first four hours that were read.
+    pub seen: Symptoms,
+    /// The lines in each five minutes, for the first four hours that were read.
     bins: BTreeMap<i64, u64>,
 }
 
 impl Episode {
-    /// Whether the target answered after the last node was cut off, give or take clock skew.
+    /// Whether the target responded after the last node was disconnected, allowing for clock skew.
     pub fn is_restored(&self) -> bool {
-        self.last_restored >= Some(self.last_cut_off.unwrap_or(self.last) - 60)
+        self.last_restored >= Some(self.last_disconnect.unwrap_or(self.last) - 60)
     }
 
-    /// First and last second, less the stray lines around a spike.
+    /// The first and last second, without the stray lines around a spike.
     pub fn core(&self) -> (i64, i64) {
         let window = |&start: &i64| self.bins.range(start..start + 4);
         let lines = |start: &i64| window(start).map(|(_, lines)| lines).sum::<u64>();
@@ -117,10 +118,10 @@ impl Episode {
         }
     }
 
-    fn absorb(&mut self, later: Self) {
+    fn merge(&mut self, later: Self) {
         self.last = later.last;
-        self.first_cut_off = self.first_cut_off.or(later.first_cut_off);
-        self.last_cut_off = self.last_cut_off.max(later.last_cut_off);
+        self.first_disconnect = self.first_disconnect.or(later.first_disconnect);
+        self.last_disconnect = self.last_disconnect.max(later.last_disconnect);
         self.last_restored = self.last_restored.max(later.last_restored);
         self.nid = self.nid.or(later.nid);
         self.seen.add(&later.seen);
@@ -132,7 +133,7 @@ impl Episode {
 }
 
 /// One event, as episodes need it.
-pub(super) struct Sign<'a> {
+pub(super) struct EpisodeEvent<'a> {
     pub message: &'a Message<'a>,
     pub node: usize,
     pub nid: Option<u32>,
@@ -145,29 +146,30 @@ pub(super) struct Sign<'a> {
 pub(super) struct Episodes {
     pub by_subject: HashMap<(u32, Clock), Vec<Episode>>,
     count: usize,
-    /// Restored connections that fitted no episode when they came, as in a log that is read newest first.
-    early_returns: BTreeSet<(u32, Clock, i64)>,
+    /// Restored connections that matched no episode when they were read, as in a log that is read
+    /// newest first.
+    unmatched_restores: BTreeSet<(u32, Clock, i64)>,
     /// Some were dropped to keep within the limit.
     pub overflowed: bool,
 }
 
 impl Episodes {
-    pub fn add(&mut self, subject: u32, clock: Clock, sign: &Sign<'_>) {
-        let (kind, second, lines) = (sign.message.kind, sign.second, sign.lines);
+    pub fn add(&mut self, subject: u32, clock: Clock, event: &EpisodeEvent<'_>) {
+        let (kind, second, lines) = (event.message.kind, event.second, event.lines);
         if kind == Kind::ConnectionRestored {
-            return self.restore(subject, clock, sign);
+            return self.restore(subject, clock, event);
         }
         let restarted = matches!(kind, Kind::RecoveryStarted | Kind::RecoveryFinished)
-            || sign.message.hint == Some(Hint::Unmounted);
-        if !restarted && !is_trouble(sign.message) {
+            || event.message.hint == Some(Hint::Unmounted);
+        if !restarted && !is_error(event.message) {
             return;
         }
         let Some(episode) = self.around(subject, clock, second) else {
             return;
         };
-        // Only a target that is there can evict.
+        // Only a target that is up can evict.
         if matches!(kind, Kind::RecoveryFinished | Kind::Evicted) {
-            episode.seen.waiting.take(sign.node);
+            episode.seen.waiting.take(event.node);
             episode.last_restored = episode.last_restored.max(Some(second));
         }
         if restarted {
@@ -176,10 +178,10 @@ impl Episodes {
         }
         episode.count(second.div_euclid(BIN_S), lines);
         if episode.nid.is_none_or(|(since, _)| second < since) {
-            episode.nid = sign.nid.map(|nid| (second, nid)).or(episode.nid);
+            episode.nid = event.nid.map(|nid| (second, nid)).or(episode.nid);
         }
         let seen = &mut episode.seen;
-        seen.nodes.insert(sign.node);
+        seen.nodes.insert(event.node);
         seen.lines += lines;
         match kind {
             Kind::SlowReply => seen.slow += lines,
@@ -189,42 +191,43 @@ impl Episodes {
             _ => {}
         }
         if matches!(kind, Kind::SlowReply | Kind::SentDelay | Kind::NetworkError) {
-            seen.timed_out.insert(sign.node);
+            seen.timed_out.insert(event.node);
         }
         if matches!(
             kind,
             Kind::ConnectionLost | Kind::SentDelay | Kind::NetworkError
         ) {
-            seen.cut_off.insert(sign.node);
-            seen.waiting.insert(sign.node);
-            episode.first_cut_off = Some(episode.first_cut_off.unwrap_or(second).min(second));
-            episode.last_cut_off = episode.last_cut_off.max(Some(second));
+            seen.disconnected.insert(event.node);
+            seen.waiting.insert(event.node);
+            episode.first_disconnect = Some(episode.first_disconnect.unwrap_or(second).min(second));
+            episode.last_disconnect = episode.last_disconnect.max(Some(second));
         }
     }
 
     /// The episodes of one subject, with every restored connection that belongs to them.
-    pub fn settled(&self, subject: u32, clock: Clock) -> Vec<Episode> {
+    pub fn with_restores(&self, subject: u32, clock: Clock) -> Vec<Episode> {
         let mut episodes = self
             .by_subject
             .get(&(subject, clock))
             .cloned()
             .unwrap_or_default();
-        let returns = self
-            .early_returns
+        let restores = self
+            .unmatched_restores
             .range((subject, clock, i64::MIN)..=(subject, clock, i64::MAX));
-        for &(.., second) in returns {
+        for &(.., second) in restores {
             restore(&mut episodes, second);
         }
         episodes
     }
 
-    fn restore(&mut self, subject: u32, clock: Clock, sign: &Sign<'_>) {
+    fn restore(&mut self, subject: u32, clock: Clock, event: &EpisodeEvent<'_>) {
         let episodes = self.by_subject.get_mut(&(subject, clock));
         let episodes = episodes.map_or(&mut [][..], Vec::as_mut_slice);
-        match restore(episodes, sign.second) {
-            Some(episode) => episode.seen.waiting.take(sign.node),
-            None if self.early_returns.len() < MAX_EARLY_RETURNS => {
-                self.early_returns.insert((subject, clock, sign.second));
+        match restore(episodes, event.second) {
+            Some(episode) => episode.seen.waiting.take(event.node),
+            None if self.unmatched_restores.len() < MAX_UNMATCHED_RESTORES => {
+                self.unmatched_restores
+                    .insert((subject, clock, event.second));
             }
             None => {}
         }
@@ -249,7 +252,7 @@ impl Episodes {
             self.count += 1;
         } else if episodes.get(at + 1).is_some_and(reaches) {
             let later = episodes.remove(at + 1);
-            episodes[at].absorb(later);
+            episodes[at].merge(later);
             self.count -= 1;
         }
         let episode = episodes.get_mut(at)?;

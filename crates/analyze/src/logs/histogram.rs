@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use lltop_lustre::klog::Kind;
 
-use super::Clock;
+use super::episode::Clock;
 
 const KINDS: usize = Kind::Other as usize + 1;
 const MAX_STEPS: usize = 2048;
 
-/// Each divides the next, and the last ones double.
+/// The next step length, which is a multiple of this one.
 fn wider(step_s: i64) -> i64 {
     let round = [5, 10, 30, 60, 300, 600, 1800, 3600, 10_800, 21_600];
     round
@@ -28,10 +28,15 @@ pub(super) struct Histogram {
 /// Lines of each kind, in equal steps of time.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Chart {
+    /// What `start_s` is counted from.
     pub clock: Clock,
+    /// The start of the first step.
     pub start_s: i64,
+    /// The length of a step.
     pub step_s: i64,
+    /// The number of steps.
     pub steps: usize,
+    /// For each kind, the lines in each step.
     pub counts: BTreeMap<Kind, Vec<u64>>,
 }
 
@@ -63,12 +68,12 @@ impl Histogram {
         }
     }
 
-    pub fn chart(&self, kinds: impl Iterator<Item = Kind>, most_steps: usize) -> Option<Chart> {
+    pub fn chart(&self, kinds: impl Iterator<Item = Kind>, max_steps: usize) -> Option<Chart> {
         let first = self.steps.first_key_value()?.0 * self.step_s;
         let last = self.steps.last_key_value()?.0 * self.step_s;
         let steps = |step_s| (last.div_euclid(step_s) - first.div_euclid(step_s) + 1) as usize;
         let mut step_s = self.step_s;
-        while steps(step_s) > most_steps.max(2) {
+        while steps(step_s) > max_steps.max(2) {
             step_s = wider(step_s);
         }
         let start_s = first.div_euclid(step_s) * step_s;

@@ -1,23 +1,28 @@
 //! Counts the events of kernel logs in bounded memory, and says what they point to.
 //!
-//! Logs may come in any order and may overlap. No time is made up: a line that only has the time
-//! since boot is compared with the lines of its own node alone.
+//! `tally` counts the lines and gathers each target's errors into episodes, `analysis` sorts those
+//! by their pattern, and `rules` turns the patterns into verdicts.
+//!
+//! Logs may come in any order and may overlap. No time is guessed: a line that has only the time
+//! since boot is compared only with the lines of its own node.
 
+mod analysis;
 mod background;
 mod calendar;
-mod client;
+mod count;
 mod deactivated;
+mod disruption;
 mod episode;
+mod faulty;
 mod histogram;
-mod nodes;
-mod outbreak;
+mod node_set;
 mod overlap;
+mod rules;
 mod summary;
 mod tally;
-mod verdict;
 
+pub use count::Count;
 pub use episode::Clock;
 pub use histogram::Chart;
-pub use summary::{Count, Row, Summary};
+pub use summary::{LogNote, Row, Summary};
 pub use tally::{Log, Origin, Tally};
-pub use verdict::{Verdict, VerdictKind};

@@ -1,4 +1,5 @@
-//! Tells the lines that another log has already given. Equal lines within one log all count.
+//! Recognises lines that were already counted from another log. Equal lines within one log all
+//! count.
 
 use std::hash::BuildHasher;
 
@@ -11,7 +12,7 @@ const MAX_KEYS: usize = 900_000;
 const MAX_SIGNATURES: usize = 100_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sighting {
+pub(super) enum Occurrence {
     First,
     Repeat,
     /// A repeat by its text alone, since the two logs share no clock.
@@ -31,16 +32,16 @@ enum Key {
 }
 
 #[derive(Debug)]
-struct Copies {
+struct CopyCount {
     first_log: u32,
-    given: u32,
+    copies: u32,
     matching_log: u32,
     matched: u32,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Overlap {
-    lines: HashMap<u64, Copies>,
+    lines: HashMap<u64, CopyCount>,
     /// Lines that only one machine can have written, and that machine.
     signatures: HashMap<u64, usize>,
     /// By node: the log that was not remembered, and its first and last date.
@@ -69,10 +70,10 @@ impl Overlap {
         signatures(line).find_map(|signature| self.signatures.get(&signature).copied())
     }
 
-    pub fn see(&mut self, log: u32, node: usize, date: Option<i64>, line: &Line<'_>) -> Sighting {
+    pub fn see(&mut self, log: u32, node: usize, date: Option<i64>, line: &Line<'_>) -> Occurrence {
         let text = hash((node, line.message.text));
         let uptime = line.stamp.uptime_us;
-        let (exact, asks, offers) = if is_request(line) {
+        let (exact, fallback_lookups, fallback_keys) = if is_request(line) {
             ([Some(Key::Request), None], [None; 2], [None; 2])
         } else {
             let exact = [uptime.map(Key::Uptime), date.map(Key::Date)];
@@ -91,34 +92,34 @@ impl Overlap {
             )
         };
         let keys = |keys: [Option<Key>; 2]| keys.into_iter().flatten().map(|key| hash((text, key)));
-        // Every key is used up, so no early return.
-        let mut matches = |these| keys(these).filter(|&key| self.use_up(key, log)).count() > 0;
+        // Every key must be marked as matched, so do not stop at the first.
+        let mut matches = |these| keys(these).filter(|&key| self.match_copy(key, log)).count() > 0;
         if matches(exact) {
-            return Sighting::Repeat;
+            return Occurrence::Repeat;
         }
-        if matches(asks) {
-            return Sighting::SameText;
+        if matches(fallback_lookups) {
+            return Occurrence::SameText;
         }
         if self.lines.len() >= MAX_KEYS {
             return self.forget(log, node, date);
         }
-        for key in keys(exact).chain(keys(offers)) {
-            let copies = self.lines.entry(key).or_insert(Copies {
+        for key in keys(exact).chain(keys(fallback_keys)) {
+            let copies = self.lines.entry(key).or_insert(CopyCount {
                 first_log: log,
-                given: 0,
+                copies: 0,
                 matching_log: log,
                 matched: 0,
             });
-            copies.given = copies.given.saturating_add(1);
+            copies.copies = copies.copies.saturating_add(1);
         }
         if self.signatures.len() < MAX_SIGNATURES {
             self.signatures
                 .extend(signatures(line).map(|signature| (signature, node)));
         }
-        Sighting::First
+        Occurrence::First
     }
 
-    fn use_up(&mut self, key: u64, log: u32) -> bool {
+    fn match_copy(&mut self, key: u64, log: u32) -> bool {
         let Some(copies) = self.lines.get_mut(&key).filter(|c| c.first_log != log) else {
             return false;
         };
@@ -126,16 +127,16 @@ impl Overlap {
             (copies.matching_log, copies.matched) = (log, 0);
         }
         copies.matched = copies.matched.saturating_add(1);
-        copies.matched <= copies.given
+        copies.matched <= copies.copies
     }
 
-    fn forget(&mut self, log: u32, node: usize, date: Option<i64>) -> Sighting {
+    fn forget(&mut self, log: u32, node: usize, date: Option<i64>) -> Occurrence {
         let (owner, first, last) = self.forgotten.entry(node).or_insert((log, date, date));
         if *owner != log && (date.is_none() || first.is_none() || (*first..=*last).contains(&date))
         {
-            return Sighting::Unchecked;
+            return Occurrence::Unchecked;
         }
         (*owner, *first, *last) = (log, date.min(*first), date.max(*last));
-        Sighting::First
+        Occurrence::First
     }
 }

@@ -1,62 +1,75 @@
-//! A tally, put in order for people and programs.
+//! The counts and verdicts of a tally, ready for output.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_lustre::klog::Kind;
+use lltop_model::observation::Observation;
 
-use super::{Chart, Tally, Verdict, verdict};
+use super::count::Count;
+use super::histogram::Chart;
+use super::rules;
+use super::tally::Tally;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Count {
-    pub lines: u64,
-    /// What the kernel's rate limiter reported beside them.
-    pub skipped: u64,
-    /// The first and the last date, in epoch seconds.
-    pub span: Option<(i64, i64)>,
+/// Something that a reader of the counts must know. Each number is a count of lines.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LogNote {
+    /// They are in more than one log, and were counted once.
+    Duplicates(u64),
+    /// The same, but matched only by text, because the logs share no clock.
+    DuplicatesByText(u64),
+    /// The logs overlap, and are too long to compare.
+    PossibleDuplicates(u64),
+    /// They were left out, because a period was given and they have no date.
+    Undated(u64),
+    /// They are before or after the period.
+    OutsidePeriod(u64),
+    /// They are counted, but have no time that fits the chart.
+    NotCharted(u64),
+    /// Their year was inferred.
+    Yearless(u64),
+    /// They were counted without some of their names, because a table was full.
+    OverLimit(u64),
+    /// They mention Lustre after something that is not a kernel log header, and were left out.
+    UnknownHeader(u64),
+    /// There were too many episodes, so the verdicts ignore the smallest.
+    EpisodesDropped,
 }
 
-impl Count {
-    pub(super) fn add_lines(&mut self, lines: u64, date: Option<i64>) {
-        self.add(&Self {
-            lines,
-            skipped: 0,
-            span: date.map(|date| (date, date)),
-        });
-    }
-
-    pub fn add(&mut self, other: &Self) {
-        self.lines += other.lines;
-        self.skipped = self.skipped.saturating_add(other.skipped);
-        self.span = match (self.span, other.span) {
-            (Some(a), Some(b)) => Some((a.0.min(b.0), a.1.max(b.1))),
-            (a, b) => a.or(b),
-        };
-    }
-}
-
+/// The lines of one kind that one node logged about one target and peer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Row<'a> {
+    /// The kind of event.
     pub kind: Kind,
+    /// The node that logged them.
     pub node: Option<&'a str>,
-    /// Stands for the node where none is named.
+    /// The name of the log, if it names no node.
     pub log: Option<&'a str>,
+    /// The target that they name.
     pub target: Option<&'a str>,
+    /// The peer that they name.
     pub nid: Option<&'a str>,
+    /// How many there are.
     pub count: Count,
 }
 
+/// Everything that was found in the logs so far.
 #[derive(Debug)]
 pub struct Summary<'a> {
-    /// In no order, and not distinct: add them up with [`Summary::by`].
+    /// Unordered, and a key may repeat. Add them up with [`Summary::by`].
     pub rows: Vec<Row<'a>>,
+    /// By job id, the largest first.
     pub jobs: Vec<(&'a str, Count)>,
+    /// The sum of all rows.
     pub total: Count,
+    /// How many nodes the logs cover.
     pub nodes: usize,
+    /// `None` if no line has a usable time.
     pub chart: Option<Chart>,
-    pub verdicts: Vec<Verdict>,
+    /// The most important first.
+    pub verdicts: Vec<Observation>,
     /// What a reader of the counts must know.
-    pub notes: Vec<String>,
+    pub notes: Vec<LogNote>,
     /// Lines that `--from` and `--to` could not place.
     pub undated: u64,
     /// Messages with a date before or after the period.
@@ -81,11 +94,7 @@ impl Summary<'_> {
 }
 
 impl Tally {
-    pub(super) fn name_of(&self, name: u32) -> &str {
-        &self.names[name as usize]
-    }
-
-    /// `chart_steps` is the most that the chart may have.
+    /// Applies the rules to what was counted so far. The chart has at most `chart_steps` steps.
     pub fn summary(&mut self, chart_steps: usize) -> Summary<'_> {
         self.commit();
         let rows: Vec<Row<'_>> = (self.rows.iter())
@@ -116,7 +125,7 @@ impl Tally {
         jobs.sort_by_key(|&(job, count)| (Reverse(count.lines), job));
 
         let kinds = BTreeSet::from_iter(rows.iter().map(|row| row.kind));
-        let drawn = |chart: &Chart| chart.counts.values().flatten().sum::<u64>();
+        let charted = |chart: &Chart| chart.counts.values().flatten().sum::<u64>();
         let chart = self
             .dated
             .chart(kinds.iter().copied(), chart_steps)
@@ -125,57 +134,33 @@ impl Tally {
                     .since_boot
                     .as_ref()?
                     .chart(kinds.iter().copied(), chart_steps);
-                chart.filter(|chart| drawn(chart) == total.lines)
+                chart.filter(|chart| charted(chart) == total.lines)
             });
-        let undrawn = total.lines.saturating_sub(chart.as_ref().map_or(0, drawn));
+        let uncharted = total
+            .lines
+            .saturating_sub(chart.as_ref().map_or(0, charted));
 
         let caveats = &self.caveats;
         let mut notes = Vec::new();
-        let mut note = |count: u64, text: &str| {
-            let lines = if count == 1 { "line" } else { "lines" };
-            notes.extend((count > 0).then(|| format!("{count} {lines} {text}.")));
+        let mut note = |lines: u64, note: fn(u64) -> LogNote| {
+            notes.extend((lines > 0).then(|| note(lines)));
         };
-        note(
-            caveats.repeats,
-            "found in more than one log, and counted once",
-        );
-        note(
-            caveats.same_text,
-            "counted once by text alone, as the logs share no clock",
-        );
-        note(
-            caveats.unchecked,
-            "perhaps counted twice, as logs this long overlap; give one log a node and time",
-        );
-        note(
-            caveats.undated,
-            "left out, as --from and --to need dates; save logs with `dmesg -T`",
-        );
-        note(caveats.outside_period, "outside --from and --to");
-        note(
-            undrawn,
-            "not drawn over time, for lack of a date; save logs with `dmesg -T`",
-        );
-        note(
-            caveats.yearless,
-            "with no year, which is taken from when the log was last written",
-        );
-        note(
-            caveats.over_limit,
-            "past the limits on names, counted without target, NID or job",
-        );
-        if self.episodes.overflowed {
-            notes.push(
-                "The verdicts leave out the smallest episodes; narrow with --from and --to.".into(),
-            );
-        }
+        note(caveats.repeats, LogNote::Duplicates);
+        note(caveats.same_text, LogNote::DuplicatesByText);
+        note(caveats.unchecked, LogNote::PossibleDuplicates);
+        note(caveats.undated, LogNote::Undated);
+        note(caveats.outside_period, LogNote::OutsidePeriod);
+        note(uncharted, LogNote::NotCharted);
+        note(caveats.yearless, LogNote::Yearless);
+        note(caveats.over_limit, LogNote::OverLimit);
+        notes.extend(self.episodes.overflowed.then_some(LogNote::EpisodesDropped));
         Summary {
             rows,
             jobs,
             total,
             nodes: self.nodes.len(),
             chart,
-            verdicts: verdict::judge(self),
+            verdicts: rules::verdicts(self),
             notes,
             undated: caveats.undated,
             outside_period: caveats.outside_period,

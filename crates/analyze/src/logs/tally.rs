@@ -8,14 +8,15 @@ use indexmap::{IndexMap, IndexSet};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use lltop_lustre::klog::{Hint, Kind, Line, Message, Recent, Stamp, Wall};
+use lltop_model::entity::Entity;
 use lltop_model::when::Period;
 
 use super::calendar::Calendar;
+use super::count::Count;
 use super::deactivated::Deactivated;
-use super::episode::{Clock, Episodes, Sign, is_trouble};
+use super::episode::{Clock, EpisodeEvent, Episodes, is_error};
 use super::histogram::Histogram;
-use super::overlap::{Overlap, Sighting};
-use super::summary::Count;
+use super::overlap::{Occurrence, Overlap};
 
 const MAX_NODES: usize = 50_000;
 /// Targets and NIDs.
@@ -28,10 +29,10 @@ const MAX_JOB_BYTES: usize = 128;
 /// How long a log that names no node is searched for a line that tells whose it is.
 const MAX_WAITING_LINES: usize = 8192;
 
-/// What is known of a log from outside.
+/// What is known of a log apart from its lines.
 #[derive(Debug, Clone)]
 pub struct Origin {
-    /// For people: a path, or a host.
+    /// Its path or host, for messages.
     pub name: String,
     /// The node that it was read from, whatever its lines say.
     pub node: Option<String>,
@@ -44,6 +45,7 @@ pub struct Origin {
 /// A log that is being read.
 #[derive(Debug)]
 pub struct Log {
+    /// Where it comes from.
     pub origin: Origin,
     id: u32,
     calendar: Calendar,
@@ -53,30 +55,44 @@ pub struct Log {
 }
 
 impl Log {
-    /// For a log that grows while it is read.
+    /// Updates the time of the last write, for a log that grows while it is read.
     pub fn was_written(&mut self, written: Timestamp) {
         self.calendar.extend_to(written);
     }
 }
 
+/// A node whose log was read.
 #[derive(Debug, Default)]
 pub(super) struct Node {
     /// Its name, or that of its log.
     pub label: String,
     pub is_named: bool,
     pub is_server: bool,
-    pub trouble: u64,
+    /// The lines that show that it cannot work with a server.
+    pub errors: u64,
     deactivated: Deactivated,
     /// The rows of its last messages; `None` for one outside the period.
-    recent: Recent<Option<Place>>,
+    recent: Recent<Option<RowId>>,
 }
 
+impl Node {
+    /// Its host, or its log if that names no host.
+    pub fn entity(&self) -> Entity {
+        match self.is_named {
+            true => Entity::Host(self.label.as_str().into()),
+            false => Entity::Log(self.label.as_str().into()),
+        }
+    }
+}
+
+/// The row and the job that a line counts for.
 #[derive(Debug, Clone, Copy)]
-struct Place {
+struct RowId {
     key: Key,
     job: Option<usize>,
 }
 
+/// The key of a row. The numbers are indexes into the tally's nodes and names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Key {
     pub kind: Kind,
@@ -86,7 +102,7 @@ pub(super) struct Key {
     pub nid: Option<u32>,
 }
 
-/// One write, where the derived hash makes nine.
+/// Hashes in one write, which is faster than the nine of a derived hash.
 impl Hash for Key {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let parts = [Some(self.kind as u32), self.node, self.target, self.nid];
@@ -96,7 +112,7 @@ impl Hash for Key {
     }
 }
 
-/// Lines that were not counted as they stood, by cause.
+/// The lines that need a note, by cause.
 #[derive(Debug, Default)]
 pub(super) struct Caveats {
     pub repeats: u64,
@@ -108,6 +124,7 @@ pub(super) struct Caveats {
     pub over_limit: u64,
 }
 
+/// The counts of any number of logs.
 #[derive(Debug)]
 pub struct Tally {
     pub(super) period: Period,
@@ -116,12 +133,12 @@ pub struct Tally {
     node_by_name: HashMap<String, usize>,
     pub(super) names: IndexSet<String, RandomState>,
     pub(super) rows: HashMap<Key, Count>,
-    /// Additions to `rows`. Made together, their cache misses overlap.
+    /// Pending additions to `rows`. Applying them together overlaps their cache misses.
     batch: Vec<(Key, Count)>,
     pub(super) jobs: IndexMap<String, Count, RandomState>,
     pub(super) episodes: Episodes,
     pub(super) dated: Histogram,
-    /// That of the first node whose lines have only the time since boot.
+    /// The histogram of the first node whose lines have only the time since boot.
     pub(super) since_boot: Option<Histogram>,
     pub(super) caveats: Caveats,
     overlap: Option<Overlap>,
@@ -129,7 +146,8 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// `may_overlap` spends time and memory on finding the lines that two logs share.
+    /// Counts the lines within `period`. With `may_overlap`, it spends time and memory on finding
+    /// the lines that two logs share.
     pub fn new(period: Period, zone: TimeZone, may_overlap: bool) -> Self {
         Self {
             period,
@@ -149,6 +167,7 @@ impl Tally {
         }
     }
 
+    /// Starts a log.
     pub fn open(&mut self, origin: Origin) -> Log {
         self.logs += 1;
         Log {
@@ -160,7 +179,8 @@ impl Tally {
         }
     }
 
-    /// A node whose log was read, even if it holds nothing: others stand out against it.
+    /// Registers a node whose log was read. Even an empty log counts, because other nodes are
+    /// compared with it. `None` if there are too many nodes.
     pub fn know_node(&mut self, name: &str) -> Option<usize> {
         if let Some(&node) = self.node_by_name.get(name) {
             return Some(node);
@@ -170,6 +190,7 @@ impl Tally {
         Some(node)
     }
 
+    /// Counts the next line of `log`.
     pub fn add(&mut self, log: &mut Log, line: &Line<'_>) {
         if let Some(name) = log.origin.node.as_deref().or(line.node) {
             let node = self.know_node(name);
@@ -190,7 +211,8 @@ impl Tally {
         }
     }
 
-    /// Counts what was held back. Call it at the end of a log, and whenever the log is idle.
+    /// Counts the lines that wait for their node to be identified. Call it at the end of a log, and
+    /// whenever the log is idle.
     pub fn settle(&mut self, log: &mut Log) {
         for (stamp, copies, text) in std::mem::take(&mut log.waiting) {
             if log.author.is_none() {
@@ -206,6 +228,10 @@ impl Tally {
                 self.count(log, log.author, &line);
             }
         }
+    }
+
+    pub(super) fn name_of(&self, name: u32) -> &str {
+        &self.names[name as usize]
     }
 
     fn new_node(&mut self, label: &str, is_named: bool) -> Option<usize> {
@@ -239,32 +265,32 @@ impl Tally {
         let date = date.map(Timestamp::as_second);
         let is_new = node.is_none_or(|node| self.is_new(log.id, node, date, line));
         if let Some(skipped) = line.message.skipped {
-            let place = match node.and_then(|node| self.nodes[node].recent.take(line)) {
-                Some(place) => place,
-                None => is_new.then(|| self.place(node, &line.message)),
+            let row_id = match node.and_then(|node| self.nodes[node].recent.take(line)) {
+                Some(row_id) => row_id,
+                None => is_new.then(|| self.row_id(node, &line.message)),
             };
-            if let Some(place) = place.filter(|_| is_new) {
+            if let Some(row_id) = row_id.filter(|_| is_new) {
                 let skipped = skipped.saturating_mul(line.copies);
-                self.update(place, |count| {
+                self.update(row_id, |count| {
                     count.skipped = count.skipped.saturating_add(skipped)
                 });
             }
             return;
         }
-        let place = self.place(node, &line.message);
+        let row_id = self.row_id(node, &line.message);
         if let Some(node) = node {
-            self.nodes[node].recent.remember(line, Some(place));
+            self.nodes[node].recent.remember(line, Some(row_id));
         }
         if is_new {
-            self.update(place, |count| count.add_lines(line.copies, date));
+            self.update(row_id, |count| count.add_lines(line.copies, date));
             let time = match (date, uptime_s, node) {
                 (Some(date), ..) => Some((Clock::Wall, date)),
                 (_, Some(uptime), Some(node)) => Some((Clock::Boot(node), uptime)),
                 _ => None,
             };
-            self.draw(time, line);
+            self.add_to_chart(time, line);
             if let Some(node) = node {
-                self.gather_evidence(node, place, time, line);
+                self.add_to_episodes(node, row_id, time, line);
             }
         }
     }
@@ -273,14 +299,14 @@ impl Tally {
         let Some(overlap) = &mut self.overlap else {
             return true;
         };
-        let sighting = overlap.see(log, node, date, line);
-        match sighting {
-            Sighting::First => {}
-            Sighting::Repeat => self.caveats.repeats += 1,
-            Sighting::SameText => self.caveats.same_text += 1,
-            Sighting::Unchecked => self.caveats.unchecked += 1,
+        let occurrence = overlap.see(log, node, date, line);
+        match occurrence {
+            Occurrence::First => {}
+            Occurrence::Repeat => self.caveats.repeats += 1,
+            Occurrence::SameText => self.caveats.same_text += 1,
+            Occurrence::Unchecked => self.caveats.unchecked += 1,
         }
-        matches!(sighting, Sighting::First | Sighting::Unchecked)
+        matches!(occurrence, Occurrence::First | Occurrence::Unchecked)
     }
 
     fn name(&mut self, name: Option<&str>) -> Option<u32> {
@@ -293,7 +319,7 @@ impl Tally {
     }
 
     /// Past a limit, a line still counts, under its kind and node.
-    fn place(&mut self, node: Option<usize>, message: &Message<'_>) -> Place {
+    fn row_id(&mut self, node: Option<usize>, message: &Message<'_>) -> RowId {
         let key = Key {
             kind: message.kind,
             hint: message.hint,
@@ -310,16 +336,16 @@ impl Tally {
             })
         });
         self.caveats.over_limit += u64::from(node.is_none());
-        Place { key, job }
+        RowId { key, job }
     }
 
-    fn update(&mut self, place: Place, change: impl Fn(&mut Count)) {
+    fn update(&mut self, row_id: RowId, change: impl Fn(&mut Count)) {
         let mut addition = Count::default();
         change(&mut addition);
-        if let Some(job) = place.job {
+        if let Some(job) = row_id.job {
             self.jobs[job].add(&addition);
         }
-        self.batch.push((place.key, addition));
+        self.batch.push((row_id.key, addition));
         if self.batch.len() >= BATCH {
             self.commit();
         }
@@ -335,7 +361,7 @@ impl Tally {
         }
     }
 
-    fn draw(&mut self, time: Option<(Clock, i64)>, line: &Line<'_>) {
+    fn add_to_chart(&mut self, time: Option<(Clock, i64)>, line: &Line<'_>) {
         let Some((clock, second)) = time else { return };
         let histogram = match clock {
             Clock::Wall => &mut self.dated,
@@ -346,14 +372,14 @@ impl Tally {
         }
     }
 
-    fn gather_evidence(
+    fn add_to_episodes(
         &mut self,
         index: usize,
-        place: Place,
+        row_id: RowId,
         time: Option<(Clock, i64)>,
         line: &Line<'_>,
     ) {
-        let key = place.key;
+        let key = row_id.key;
         let node = &mut self.nodes[index];
         node.is_server |= matches!(key.hint, Some(Hint::BetweenServers | Hint::Unmounted))
             || matches!(
@@ -362,22 +388,22 @@ impl Tally {
             );
         if key
             .target
-            .is_some_and(|target| node.deactivated.excuses(target, &line.message))
+            .is_some_and(|target| node.deactivated.explains(target, &line.message))
         {
             return;
         }
-        if is_trouble(&line.message) {
-            node.trouble += line.copies;
+        if is_error(&line.message) {
+            node.errors += line.copies;
         }
         if let (Some(subject), Some((clock, second))) = (key.target.or(key.nid), time) {
-            let sign = Sign {
+            let event = EpisodeEvent {
                 message: &line.message,
                 node: index,
                 nid: key.nid,
                 second,
                 lines: line.copies,
             };
-            self.episodes.add(subject, clock, &sign);
+            self.episodes.add(subject, clock, &event);
         }
     }
 }

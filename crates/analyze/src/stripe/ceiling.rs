@@ -5,17 +5,22 @@ use lltop_lustre::layout::{Layout, Spread};
 /// Bytes a second, both above zero.
 #[derive(Debug, Clone, Copy)]
 pub struct Bandwidth {
+    /// Of one OST.
     pub ost: u64,
+    /// Of the client's network.
     pub client: u64,
 }
 
+/// The highest read speed that a layout allows.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Ceiling {
     /// The OSTs in use together, or the client where that is less.
     pub bytes_per_s: u64,
+    /// How many OSTs hold data.
     pub osts: usize,
+    /// The time to read the file at that speed.
     pub read_s: f64,
-    /// Above `read_s` where the bytes lie unevenly.
+    /// The time that the busiest OST needs. It is above `read_s` if the data is spread unevenly.
     pub busiest_ost_s: f64,
 }
 

@@ -1,9 +1,10 @@
 //! What a layout means for a file of some size: how fast it can be read, and what to change.
 
-mod advice;
+mod case;
 mod ceiling;
 mod report;
+mod rules;
 
-pub use advice::{Advice, Case, Room, advise};
+pub use case::OstSpace;
 pub use ceiling::{Bandwidth, Ceiling};
 pub use report::{LayoutFacts, LayoutQuestion, LayoutReport};

@@ -4,24 +4,34 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_lustre::layout::dirstripe::DirStripes;
 use lltop_lustre::layout::{Layout, Location, Spread};
+use lltop_model::observation::Observation;
 
-use super::advice::{Advice, Case, Room, advise};
+use super::case::{LayoutCase, OstSpace};
 use super::ceiling::{Bandwidth, Ceiling};
+use super::rules::advise;
 
 /// What was read or planned.
 #[derive(Debug, Default)]
 pub struct LayoutFacts {
+    /// The components and their OSTs.
     pub layout: Layout,
     /// Its OSTs are lltop's guess at the MDS's choice.
     pub planned: bool,
     /// The components' fields whose values are neither given nor read from a file system.
     pub assumed: BTreeSet<&'static str>,
+    /// The file's size in bytes.
     pub size: Option<u64>,
+    /// The number of OSTs in the file system.
     pub ost_count: Option<u32>,
+    /// How a directory is striped over MDTs.
     pub directory: Option<DirStripes>,
+    /// Its HSM state, as `lfs hsm_state` gives it.
     pub hsm: Option<String>,
+    /// Its state in the persistent client cache.
     pub cache: Option<String>,
-    pub room: BTreeMap<u32, Room>,
+    /// By OST index. Empty if unknown.
+    pub space: BTreeMap<u32, OstSpace>,
+    /// What was assumed.
     pub notes: Vec<String>,
     /// What could not be read, and why.
     pub gaps: Vec<String>,
@@ -29,21 +39,28 @@ pub struct LayoutFacts {
 
 #[derive(Debug, Clone, Copy)]
 pub struct LayoutQuestion {
+    /// The assumed speed of an OST and of a client.
     pub bandwidth: Bandwidth,
+    /// The byte to locate.
     pub offset: Option<u64>,
+    /// The size of the application's reads and writes.
     pub transfer_size: Option<u64>,
 }
 
 #[derive(Debug)]
 pub struct LayoutReport {
+    /// The layout and what is known about it.
     pub subject: LayoutFacts,
+    /// What the user asked for.
     pub question: LayoutQuestion,
     /// `None` without a size, and for a directory's default whose OSTs cannot be planned.
     pub spread: Option<Spread>,
+    /// `None` without a size.
     pub ceiling: Option<Ceiling>,
     /// Of the byte at the offset. Empty past the end of the file.
     pub locations: Vec<Location>,
-    pub advice: Vec<Advice>,
+    /// What does not suit the file, the most important first.
+    pub findings: Vec<Observation>,
 }
 
 impl LayoutReport {
@@ -58,13 +75,13 @@ impl LayoutReport {
             spread: size.map(|size| Spread::of(&layout.components, size)),
             ceiling: size.and_then(|size| Ceiling::of(layout, size, question.bandwidth)),
             locations: offset.map(|at| layout.locate(at)).unwrap_or_default(),
-            advice: advise(&Case {
+            findings: advise(&LayoutCase {
                 layout,
                 exists,
                 size,
                 transfer_size: question.transfer_size,
                 ost_count: subject.ost_count,
-                room: &subject.room,
+                space: &subject.space,
             }),
             subject,
             question,

@@ -2,23 +2,29 @@
 
 use lltop_lustre::changelog;
 use lltop_model::check::{Metric, MetricKind};
-use lltop_model::text::or_placeholder;
-use lltop_model::units::duration;
+use lltop_model::entity::Entity;
+use lltop_model::observation::{DoctorAdvice, DoctorDetail, HealthEvidence, ObservationKind};
+use lltop_model::target::Target;
 
-use super::Definition;
-use crate::Thresholds;
-use crate::evidence::{Evidence, Probe, Unread};
+use super::definition::Check;
 use crate::findings::Findings;
+use crate::probes::{NodeData, Probe, ProbeError};
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition =
-    Definition::of_nodes("changelog", |role| role.is_mds, &[READERS], judge);
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_nodes(
+    ObservationKind::Changelog,
+    |role| role.is_mds,
+    &[READERS],
+    evaluate,
+);
 
 const READERS: Probe = Probe::lctl(
     "`lctl get_param` for the changelog readers",
     &["get_param", "mdd.*.changelog_users"],
 );
 /// A reader of a quiet MDT is idle for long, and then a few records behind for a moment.
-const FEWEST_NEGLECTED: u64 = 1000;
+const MIN_IDLE_LAG: u64 = 1000;
 
 static LAG: Metric = Metric {
     name: "changelog_lag_records",
@@ -26,12 +32,16 @@ static LAG: Metric = Metric {
     kind: MetricKind::Count,
 };
 
-fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    for param in evidence.params(&READERS)?.iter() {
+fn evaluate(
+    data: &NodeData,
+    limits: &Thresholds,
+    findings: &mut Findings,
+) -> Result<(), ProbeError> {
+    for param in data.params(&READERS)?.iter() {
         let Some(readers) = changelog::parse_readers(param.value) else {
             findings
-                .unknown(&Unread::garbled(&READERS))
-                .about(param.device);
+                .unknown(&ProbeError::unreadable(READERS.name))
+                .about(Entity::target(param.device));
             continue;
         };
         for reader in readers {
@@ -44,21 +54,23 @@ fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> R
                 .idle_s
                 .is_some_and(|idle| idle >= limits.changelog_idle_seconds);
             if reader.lag >= limits.changelog_records.max(1)
-                || (is_idle && reader.lag >= FEWEST_NEGLECTED)
+                || (is_idle && reader.lag >= MIN_IDLE_LAG)
             {
-                let idle = reader
-                    .idle_s
-                    .map(|idle| format!("it last cleared any {} ago", duration(idle as f64)));
                 findings
-                    .warning(format!("changelog reader {} is {} records behind", reader.id, reader.lag))
-                    .about(param.device)
-                    .detail(idle.unwrap_or_default())
-                    .advise(format!(
-                        "restart the reader; only if it is gone for good, run `lctl --device {} changelog_deregister {}` \
-                         on the node, which discards its unread records and cannot be undone",
-                        or_placeholder(param.device, "MDT"),
-                        or_placeholder(reader.id, "READER"),
-                    ));
+                    .warning(HealthEvidence::ChangelogLag {
+                        reader: reader.id.to_owned(),
+                        records: reader.lag,
+                    })
+                    .about(Entity::target(param.device))
+                    .detail(
+                        reader
+                            .idle_s
+                            .map(|idle_s| DoctorDetail::ReaderIdle { idle_s }),
+                    )
+                    .advise(DoctorAdvice::RestartReader {
+                        target: Target::new(param.device),
+                        reader: reader.id.to_owned(),
+                    });
             }
         }
     }

@@ -1,16 +1,20 @@
-//! The allowance counters of EC2's Elastic Network Adapter, by their growth.
+//! Increases in the allowance counters of EC2's Elastic Network Adapter.
 
 use std::collections::BTreeMap;
 
 use lltop_model::check::{Metric, MetricKind};
-use lltop_model::units::duration;
+use lltop_model::entity::Entity;
+use lltop_model::observation::{
+    ConnectionEvidence, DoctorAdvice, DoctorDetail, ObservationKind, ProbeFailure,
+};
 
-use super::Definition;
-use crate::Thresholds;
-use crate::evidence::{Evidence, Probe, Unread};
+use super::definition::Check;
 use crate::findings::Findings;
+use crate::probes::{NodeData, Probe, ProbeError};
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition = Definition::of_nodes("ena", |_| true, &[ALLOWANCES], judge);
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_nodes(ObservationKind::Ena, |_| true, &[ALLOWANCES], evaluate);
 
 const ALLOWANCES: Probe = Probe::new(
     "`ethtool -S`",
@@ -22,9 +26,8 @@ const ALLOWANCES: Probe = Probe::new(
          ethtool -S \"${path##*/}\" 2>&1 | grep allowance_; done; true",
     ],
 )
-.again_when(|evidence| {
-    evidence
-        .text(&ALLOWANCES)
+.again_when(|data| {
+    data.text(&ALLOWANCES)
         .is_ok_and(|text| text.contains("allowance_"))
 });
 
@@ -56,27 +59,30 @@ fn parse(text: &str) -> BTreeMap<&str, BTreeMap<&str, u64>> {
     interfaces
 }
 
-fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    let before = parse(evidence.text(&ALLOWANCES)?);
+fn evaluate(
+    data: &NodeData,
+    limits: &Thresholds,
+    findings: &mut Findings,
+) -> Result<(), ProbeError> {
+    let before = parse(data.text(&ALLOWANCES)?);
     if before.is_empty() {
-        findings.nothing_to_check(
-            "no interface shows ENA counters",
-            "this check is for EC2 instances, and needs ethtool",
-        );
+        findings.nothing_to_check(ProbeFailure::NoEnaInterface, DoctorAdvice::UseEc2Host);
         return Ok(());
     }
     for (interface, counters) in &before {
         if counters.is_empty() {
-            let unread = Unread::new(
-                "shows no allowance counters",
-                "install ethtool, and an ENA driver of 2.2.10 or later",
+            let error = ProbeError::new(
+                ProbeFailure::NoAllowanceCounters,
+                DoctorAdvice::InstallEnaTools,
             );
-            findings.unknown(&unread).about(*interface);
+            findings
+                .unknown(&error)
+                .about(Entity::Device((*interface).into()));
             continue;
         }
-        let after = parse(evidence.later_text(&ALLOWANCES)?);
+        let after = parse(data.later_text(&ALLOWANCES)?);
         for (&name, &now) in after.get(interface).into_iter().flatten() {
-            let labels = [("node", evidence.node.as_str()), ("interface", interface)];
+            let labels = [("node", data.node.as_str()), ("interface", interface)];
             if name == "conntrack_allowance_available" {
                 findings.measure(&CONNECTIONS_LEFT, &labels, now as f64);
             }
@@ -88,21 +94,21 @@ fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> R
                 &[labels[0], labels[1], ("allowance", allowance)],
                 now as f64,
             );
-            // A fall is a reset of the driver.
+            // A counter that decreased was reset with the driver.
             let growth = counters
                 .get(name)
                 .and_then(|&earlier| now.checked_sub(earlier));
             if let Some(growth) = growth.filter(|&growth| growth >= limits.ena_packets.max(1)) {
                 findings
-                    .warning(format!(
-                        "{name} is growing: the instance queues or drops packets"
-                    ))
-                    .about(*interface)
-                    .detail(format!(
-                        "+{growth} in {}",
-                        duration(evidence.waited.as_secs_f64())
-                    ))
-                    .advise("use a larger instance type, or spread the work over more instances");
+                    .warning(ConnectionEvidence::AllowanceExceeded {
+                        counter: name.to_owned(),
+                    })
+                    .about(Entity::Device((*interface).into()))
+                    .detail(DoctorDetail::PacketGrowth {
+                        packets: growth,
+                        span_s: data.waited.as_secs_f64(),
+                    })
+                    .advise(DoctorAdvice::UseLargerInstance);
             }
         }
     }

@@ -1,31 +1,35 @@
-//! A mount that does not answer, and the processes that wait in Lustre. They are found by their
+//! A mount that does not respond, and the processes that wait in Lustre. They are found by their
 //! wait channel, since many sleep in state S or I and not in D.
 
 use std::collections::BTreeSet;
 
 use lltop_lustre::df::Unit;
-use lltop_model::units::duration;
+use lltop_model::entity::Entity;
+use lltop_model::observation::{
+    DoctorAdvice, DoctorDetail, HealthEvidence, ObservationKind, WaitingProcess,
+};
 
-use super::Definition;
-use crate::Thresholds;
-use crate::evidence::{DEVICE_LIST, Ending, Evidence, IDENTITY, Probe, Role, Unread};
-use crate::file_system::{DF, DF_LAZY, FileSystems, Reading, TARGETS};
-use crate::findings::{Findings, count, sample};
+use super::definition::Check;
+use crate::file_system::{DF, DF_LAZY, FileSystems, TARGETS, TargetUsage};
+use crate::findings::Findings;
+use crate::probes::{DEVICE_LIST, Ending, IDENTITY, NodeData, Probe, ProbeError, Role};
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition = Definition {
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check {
     file_system_probes: &[TARGETS, DF, DF_LAZY],
-    judge_client: Some(judge_df),
-    ..Definition::of_nodes(
-        "hang",
+    evaluate_client: Some(evaluate_df),
+    ..Check::of_nodes(
+        ObservationKind::Hang,
         Role::is_client,
         &[IDENTITY, DEVICE_LIST, PROCESSES, WAKE_UPS, MOUNT_NAMES],
-        judge_node,
+        evaluate_node,
     )
 };
 
 /// It opens each mount's root, and calls no OST.
 pub const MOUNT_NAMES: Probe =
-    Probe::new("`lfs getname`", "lfs", &["getname"]).when(|evidence| evidence.hung(&DF).is_none());
+    Probe::new("`lfs getname`", "lfs", &["getname"]).when(|data| data.hung(&DF).is_none());
 /// Only root sees the wait channels of other users.
 const PROCESSES: Probe = Probe::new("`ps`", "ps", &["-eo", "pid,stat,wchan:30,cmd"])
     .root()
@@ -47,7 +51,6 @@ const LUSTRE_CHANNELS: [&str; 13] = [
 ];
 /// A wait for another program's file lock, and a function of the block layer.
 const OTHER_CHANNELS: [&str; 2] = ["ldlm_flock_completion_ast", "ll_rw_block"];
-const FIND_THE_TARGET: &str = "--check imports names the targets that are not connected; the processes go on when those are back";
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Waiter<'a> {
@@ -79,37 +82,42 @@ fn waiters(listing: &str) -> BTreeSet<Waiter<'_>> {
     processes.filter(is_waiter).collect()
 }
 
-fn any_waits(evidence: &Evidence) -> bool {
-    evidence
-        .text(&PROCESSES)
+fn any_waits(data: &NodeData) -> bool {
+    data.text(&PROCESSES)
         .is_ok_and(|listing| !waiters(listing).is_empty())
 }
 
-fn judge_node(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    if let Some(unread) = evidence.hung(&MOUNT_NAMES) {
+fn evaluate_node(
+    data: &NodeData,
+    _: &Thresholds,
+    findings: &mut Findings,
+) -> Result<(), ProbeError> {
+    if let Some(error) = data.hung(&MOUNT_NAMES) {
         findings
-            .critical(format!("a mount does not answer: {}", unread.cause))
-            .detail(&unread.detail)
-            .advise(FIND_THE_TARGET);
-    } else if let Err(unread) = evidence.text(&MOUNT_NAMES) {
-        findings.unknown(&unread);
+            .critical(HealthEvidence::MountHangs {
+                cause: error.cause().clone(),
+            })
+            .detail(error.detail())
+            .advise(DoctorAdvice::FindDisconnectedTarget);
+    } else if let Err(error) = data.text(&MOUNT_NAMES) {
+        findings.unknown(&error);
     }
 
-    let before = waiters(evidence.text(&PROCESSES)?);
-    if evidence
-        .answer(&PROCESSES)
-        .is_some_and(|answer| answer.lacked_root)
+    let before = waiters(data.text(&PROCESSES)?);
+    if data
+        .result(&PROCESSES)
+        .is_some_and(|result| result.lacked_root)
     {
-        findings.note("other users' processes not checked: `ps` needs root to see where they wait");
+        findings.note(HealthEvidence::OwnProcessesOnly);
     }
     if before.is_empty() {
         return Ok(());
     }
-    let after = waiters(evidence.later_text(&PROCESSES)?);
+    let after = waiters(data.later_text(&PROCESSES)?);
     // A process in healthy I/O is nearly always in such a wait too, but keeps waking up.
     let has_woken = |pid: u32| {
         let start = format!("/proc/{pid}/status:");
-        let [first, second] = [evidence.text(&WAKE_UPS), evidence.later_text(&WAKE_UPS)]
+        let [first, second] = [data.text(&WAKE_UPS), data.later_text(&WAKE_UPS)]
             .map(|text| text.ok()?.lines().find(|line| line.starts_with(&start)));
         first
             .zip(second)
@@ -121,55 +129,43 @@ fn judge_node(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> R
             .filter(|waiter| !has_woken(waiter.pid)),
     );
     if !stuck.is_empty() {
-        let named = stuck.iter().map(
-            |Waiter {
-                 pid,
-                 channel,
-                 program,
-             }| format!("{program} [{pid}] in {channel}"),
-        );
+        let processes = Vec::from_iter(stuck.iter().map(|waiter| WaitingProcess {
+            pid: waiter.pid,
+            program: waiter.program.to_owned(),
+            channel: waiter.channel.to_owned(),
+        }));
+        let span_s = data.waited.as_secs_f64();
         findings
-            .warning(format!(
-                "processes have waited in Lustre for {} without waking",
-                duration(evidence.waited.as_secs_f64())
-            ))
-            .detail(format!(
-                "{}: {}",
-                count(stuck.len() as u64, "process", "processes"),
-                sample(named)
-            ))
-            .advise(FIND_THE_TARGET);
+            .warning(HealthEvidence::ProcessesStuck { span_s })
+            .detail(DoctorDetail::WaitingProcesses { processes })
+            .advise(DoctorAdvice::FindDisconnectedTarget);
     }
     Ok(())
 }
 
-fn judge_df(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    let unread = match evidence.answer(&DF).map(|answer| &answer.ending) {
-        Some(Ending::Hung(unread)) => unread,
-        Some(Ending::Lost(unread)) => return Err(unread.clone()),
+fn evaluate_df(data: &NodeData, _: &Thresholds, findings: &mut Findings) -> Result<(), ProbeError> {
+    let error = match data.result(&DF).map(|result| &result.ending) {
+        Some(Ending::Hung(error)) => error,
+        Some(Ending::Lost(error)) => return Err(error.clone()),
         _ => return Ok(()),
     };
-    let seen = FileSystems::seen_by(evidence, Unit::Bytes).unwrap_or_default();
+    let seen = FileSystems::seen_by(data, Unit::Bytes).unwrap_or_default();
     let targets = seen.iter().flat_map(|(_, fs)| &fs.targets);
-    let silent = Vec::from_iter(
-        targets.filter(|(_, target)| matches!(target.bytes, Some(Reading::Unread(_)))),
+    let unknown = Vec::from_iter(
+        targets.filter(|(_, target)| matches!(target.bytes, Some(TargetUsage::Unknown(_)))),
     );
     // Only a `--lazy` that ran to its end has tried every target.
-    let tried_all = evidence
-        .answer(&DF_LAZY)
+    let tried_all = data
+        .result(&DF_LAZY)
         .is_some_and(|lazy| lazy.stdout.contains("summary:"));
-    let mut details =
-        Vec::from_iter(Some(unread.detail.clone()).filter(|detail| !detail.is_empty()));
-    if !silent.is_empty() {
-        details.push(format!(
-            "no row for {}",
-            sample(silent.iter().map(|(name, _)| (*name).clone()))
-        ));
+    let names = Vec::from_iter(unknown.iter().map(|(name, _)| (*name).clone()));
+    let finding = findings
+        .critical(error.cause().clone())
+        .detail(error.detail())
+        .detail((!names.is_empty()).then_some(DoctorDetail::TargetsWithoutData { names }))
+        .advise(DoctorAdvice::FindDisconnectedTarget);
+    if let ([(target, _)], true) = (&unknown[..], tried_all) {
+        finding.about(Entity::target(target));
     }
-    let finding = findings.critical(&unread.cause).detail(details.join("; "));
-    if let ([(target, _)], true) = (&silent[..], tried_all) {
-        finding.about(*target);
-    }
-    finding.advise(FIND_THE_TARGET);
     Ok(())
 }

@@ -2,49 +2,54 @@
 //! all down: that is for `imports` to find.
 
 use lltop_lustre::health;
+use lltop_lustre::name::TargetName;
+use lltop_model::entity::Entity;
+use lltop_model::observation::{DoctorAdvice, HealthEvidence, ObservationKind};
 
-use super::Definition;
-use crate::Thresholds;
-use crate::evidence::{Evidence, Probe, Unread};
+use super::definition::Check;
 use crate::findings::Findings;
+use crate::probes::{NodeData, Probe, ProbeError};
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition = Definition::of_nodes("health", |_| true, &[HEALTH], judge);
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_nodes(ObservationKind::Health, |_| true, &[HEALTH], evaluate);
 
 const HEALTH: Probe = Probe::lctl(
     "`lctl get_param` for the health",
     &["get_param", "health_check"],
 );
-const READ_THE_LOG: &str =
-    "read the node's kernel log for disk errors and stalled threads: `lltop logs --nodes NODE`";
 
-fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    evidence.params(&HEALTH)?;
+fn evaluate(data: &NodeData, _: &Thresholds, findings: &mut Findings) -> Result<(), ProbeError> {
+    data.params(&HEALTH)?;
     // Some builds print it twice, the verdict and the devices apart, so both are read.
-    let text = evidence
-        .answer(&HEALTH)
-        .map_or("", |answer| &answer.stdout)
+    let text = data
+        .result(&HEALTH)
+        .map_or("", |result| &result.stdout)
         .replace("health_check=", "");
     let health = health::parse(&text);
     if health.lbug {
         findings
-            .critical("Lustre has hit an LBUG, and the thread that hit it is stopped for good")
-            .advise("save the kernel log, then reboot the node or fail its targets over");
+            .critical(HealthEvidence::Lbug)
+            .advise(DoctorAdvice::RebootOrFailOver);
     }
     for device in &health.unhealthy_devices {
         findings
-            .critical("reports itself unhealthy")
-            .about(*device)
-            .advise(READ_THE_LOG);
+            .critical(HealthEvidence::DeviceUnhealthy)
+            .about(match TargetName::parse(device) {
+                Some(_) => Entity::target(device),
+                None => Entity::Device((*device).into()),
+            })
+            .advise(DoctorAdvice::ReadHostLog);
     }
     if health.lbug || !health.unhealthy_devices.is_empty() {
         return Ok(());
     }
     if health.says_unhealthy {
         findings
-            .critical("health_check says NOT HEALTHY")
-            .advise(READ_THE_LOG);
+            .critical(HealthEvidence::HostUnhealthy)
+            .advise(DoctorAdvice::ReadHostLog);
     } else if !health.says_healthy {
-        return Err(Unread::garbled(&HEALTH));
+        return Err(ProbeError::unreadable(HEALTH.name));
     }
     Ok(())
 }

@@ -2,27 +2,34 @@
 
 use lltop_lustre::hsm::{self, Queue};
 use lltop_model::check::{Metric, MetricKind};
-use lltop_model::text::or_placeholder;
+use lltop_model::entity::Entity;
+use lltop_model::observation::{DoctorAdvice, DoctorDetail, HealthEvidence, ObservationKind};
+use lltop_model::target::Target;
 
-use super::Definition;
-use crate::Thresholds;
-use crate::evidence::{Evidence, Params, Probe, Unread};
+use super::definition::Check;
 use crate::findings::Findings;
+use crate::probes::{NodeData, Params, Probe, ProbeError};
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition =
-    Definition::of_nodes("hsm", |role| role.is_mds, &[CONTROL, ACTIONS], judge);
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_nodes(
+    ObservationKind::Hsm,
+    |role| role.is_mds,
+    &[CONTROL, ACTIONS],
+    evaluate,
+);
 
 const CONTROL: Probe = Probe::lctl(
     "`lctl get_param` for HSM",
     &["get_param", "mdt.*.hsm_control", "mdt.*.hsm.agents"],
 );
-/// Apart, since it grows with the queue and may pass the limit on an answer.
+/// A separate probe, because it grows with the queue and may exceed the output limit.
 const ACTIONS: Probe = Probe::lctl(
     "`lctl get_param` for the HSM queue",
     &["get_param", "mdt.*.hsm.actions"],
 )
-.when(|evidence| evidence.params(&CONTROL).is_ok())
-.again_when(any_stands_still);
+.when(|data| data.params(&CONTROL).is_ok())
+.again_when(any_is_stalled);
 
 static WAITING: Metric = Metric {
     name: "hsm_waiting_requests",
@@ -30,40 +37,28 @@ static WAITING: Metric = Metric {
     kind: MetricKind::Count,
 };
 
-fn stands_still(queue: Queue) -> bool {
+fn is_stalled(queue: Queue) -> bool {
     queue.waiting > 0 && queue.started == 0
 }
 
-fn any_stands_still(evidence: &Evidence) -> bool {
-    let params = evidence.params(&ACTIONS).unwrap_or_default();
+fn any_is_stalled(data: &NodeData) -> bool {
+    let params = data.params(&ACTIONS).unwrap_or_default();
     params
         .iter()
-        .any(|param| stands_still(hsm::parse_actions(param.value)))
+        .any(|param| is_stalled(hsm::parse_actions(param.value)))
 }
 
-fn enable_coordinator(mdt: &str, state: &str) -> String {
-    let set = format!(
-        "lctl set_param mdt.{}.hsm_control",
-        or_placeholder(mdt, "MDT")
-    );
-    let undo = if state == "disabled" {
-        state
-    } else {
-        "shutdown"
-    };
-    format!(
-        "if that is not meant, run `{set}=enabled` on the node, which starts the waiting requests \
-         (undo: `{set}={undo}`)"
-    )
-}
-
-fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    let params = evidence.params(&CONTROL)?;
+fn evaluate(
+    data: &NodeData,
+    limits: &Thresholds,
+    findings: &mut Findings,
+) -> Result<(), ProbeError> {
+    let params = data.params(&CONTROL)?;
     // An empty queue prints nothing, and succeeds.
-    let actions = evidence
+    let actions = data
         .params(&ACTIONS)
-        .or_else(|_| evidence.text(&ACTIONS).map(|_| Params::default()));
-    let later = evidence.later_params(&ACTIONS);
+        .or_else(|_| data.text(&ACTIONS).map(|_| Params::default()));
+    let later = data.later_params(&ACTIONS);
     for control in params.with_key("hsm_control") {
         let mdt = control.device;
         let queue_in = |params: &Params| {
@@ -87,43 +82,47 @@ fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> R
         if queue.is_ok() {
             findings.measure(&WAITING, &[("target", mdt)], waiting as f64);
         }
-        let enable = enable_coordinator(mdt, control.value);
+
         let (finding, advice) = match queue {
             _ if control.value != "enabled" => (
-                findings.warning(format!("its HSM coordinator is {}", control.value)),
-                enable.as_str(),
+                findings.warning(HealthEvidence::HsmNotEnabled {
+                    state: control.value.to_owned(),
+                }),
+                DoctorAdvice::EnableHsm {
+                    target: Target::new(mdt),
+                    is_disabled: control.value == "disabled",
+                },
             ),
-            Err(unread) => {
-                findings.unknown(unread).about(mdt);
+            Err(error) => {
+                findings.unknown(error).about(Entity::target(mdt));
                 continue;
             }
             Ok(_) if waiting > 0 && agents == 0 => (
-                findings.critical("HSM requests wait, and no copytool is registered"),
-                "start the copytools: reading a released file hangs until one runs",
+                findings.critical(HealthEvidence::HsmNoCopytool),
+                DoctorAdvice::StartCopytools,
             ),
             Ok(queue)
-                if stands_still(queue)
+                if is_stalled(queue)
                     && later
                         .as_ref()
-                        .is_none_or(|later| stands_still(queue_in(later))) =>
+                        .is_none_or(|later| is_stalled(queue_in(later))) =>
             {
                 (
-                    findings.warning("HSM is stalled: requests wait, and none is started"),
-                    "check that a copytool serves their archive id, and that hsm.max_requests is not 0",
+                    findings.warning(HealthEvidence::HsmStalled),
+                    DoctorAdvice::CheckArchiveId,
                 )
             }
             Ok(_) if waiting >= limits.hsm_waiting.max(1) => (
-                findings.warning("HSM has a backlog"),
-                "add copytools, or raise hsm.max_requests",
+                findings.warning(HealthEvidence::HsmBacklog),
+                DoctorAdvice::AddCopytools,
             ),
             Ok(_) => continue,
         };
-        let detail = if waiting > 0 {
-            format!("{waiting} waiting")
-        } else {
-            String::new()
-        };
-        finding.about(mdt).detail(detail).advise(advice);
+        let detail = (waiting > 0).then_some(DoctorDetail::HsmQueue { waiting });
+        finding
+            .about(Entity::target(mdt))
+            .detail(detail)
+            .advise(advice);
     }
     Ok(())
 }

@@ -1,15 +1,23 @@
 //! Inodes in use: an MDT's are the files, an OST's their objects.
 
 use lltop_lustre::df::Unit;
-use lltop_model::check::{Metric, MetricKind, Status};
+use lltop_model::check::{Metric, MetricKind};
+use lltop_model::entity::Entity;
+use lltop_model::observation::{DoctorAdvice, ObservationKind, Severity, SpaceEvidence};
 
-use super::{Definition, ost_fill};
-use crate::Thresholds;
-use crate::file_system::{DF_INODES, FileSystem, Reading, TARGETS};
+use super::definition::Check;
+use super::ost_fill;
+use crate::file_system::{DF_INODES, FileSystem, TARGETS, TargetUsage};
 use crate::findings::Findings;
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition =
-    Definition::of_file_systems("inodes", &[TARGETS, DF_INODES], Unit::Inodes, judge);
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_file_systems(
+    ObservationKind::Inodes,
+    &[TARGETS, DF_INODES],
+    Unit::Inodes,
+    evaluate,
+);
 
 static INODES: Metric = Metric {
     name: "target_inodes_ratio",
@@ -17,32 +25,37 @@ static INODES: Metric = Metric {
     kind: MetricKind::Ratio,
 };
 
-fn judge(name: &str, fs: &FileSystem, limits: &Thresholds, findings: &mut Findings) {
+fn evaluate(name: &str, fs: &FileSystem, limits: &Thresholds, findings: &mut Findings) {
     for (target_name, target) in &fs.targets {
         findings.node.clone_from(&target.node);
-        let Some(Reading::Usage(usage, flags)) = &target.inodes else {
+        let Some(TargetUsage::Known(usage, flags)) = &target.inodes else {
             continue;
         };
-        let Some(fill) = usage.fill() else { continue };
-        findings.measure(&INODES, &[("fs", name), ("target", target_name)], fill);
+        let Some(used_ratio) = usage.fill() else {
+            continue;
+        };
+        findings.measure(
+            &INODES,
+            &[("fs", name), ("target", target_name)],
+            used_ratio,
+        );
         let level = ost_fill::level(
             usage,
             limits.inodes_warning_percent,
             limits.inodes_critical_percent,
         );
-        if let Some(status) = flags.out_of_inodes.then_some(Status::Critical).or(level) {
+        if let Some(severity) = flags.out_of_inodes.then_some(Severity::Critical).or(level) {
             findings
                 .add(
-                    status,
-                    format!(
-                        "{:.1}% of its inodes are in use, {} are free",
-                        fill * 100.0,
-                        usage.available
-                    ),
+                    severity,
+                    SpaceEvidence::InodesUsed {
+                        used_ratio,
+                        free_inodes: usage.available,
+                    },
                 )
-                .about(target_name)
-                .advise("delete or pack small files; `lfs quota` tells who has the most");
+                .about(Entity::target(target_name))
+                .advise(DoctorAdvice::FreeInodes);
         }
     }
-    fs.report_unread(name, Unit::Inodes, findings);
+    fs.report_unknown_targets(name, Unit::Inodes, findings);
 }

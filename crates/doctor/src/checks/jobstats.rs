@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::Definition;
-use crate::Thresholds;
-use crate::evidence::{DEVICE_LIST, Evidence, IDENTITY, Probe, Unread};
-use crate::findings::{Findings, sample};
-use crate::remedy::{self, Undo};
+use lltop_model::entity::Entity;
+use lltop_model::observation::{DoctorAdvice, DoctorDetail, ObservationKind, SettingsEvidence};
 
-pub const CHECK: Definition = Definition::of_nodes(
-    "jobstats",
+use super::definition::Check;
+use crate::findings::Findings;
+use crate::probes::{DEVICE_LIST, IDENTITY, NodeData, Probe, ProbeError};
+use crate::remedy::{self, Undo};
+use crate::thresholds::Thresholds;
+
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_nodes(
+    ObservationKind::Jobstats,
     |_| true,
     &[IDENTITY, DEVICE_LIST, SETTINGS],
-    judge,
+    evaluate,
 );
 
 const SETTINGS: Probe = Probe::lctl(
@@ -25,10 +29,10 @@ const SETTINGS: Probe = Probe::lctl(
     ],
 );
 
-const DEFAULT_CLEANUP_S: u32 = 600;
+const DEFAULT_CLEANUP_S: f64 = 600.0;
 
-fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    let params = evidence.params(&SETTINGS)?;
+fn evaluate(data: &NodeData, _: &Thresholds, findings: &mut Findings) -> Result<(), ProbeError> {
+    let params = data.params(&SETTINGS)?;
     let intervals = || params.with_key("job_cleanup_interval");
     let mut never_cleaned: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for param in intervals().filter(|param| param.value == "0") {
@@ -37,9 +41,11 @@ fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result
     }
     for wrong in never_cleaned.values() {
         findings
-            .warning("is 0, so finished jobs are never dropped and job_stats grows without end")
-            .about("job_cleanup_interval")
-            .detail(sample(wrong.iter().map(|param| param.device.to_owned())))
+            .warning(SettingsEvidence::JobsNeverExpire)
+            .about(Entity::Setting("job_cleanup_interval".into()))
+            .detail(DoctorDetail::Items {
+                names: wrong.iter().map(|param| param.device.to_owned()).collect(),
+            })
             .advise(remedy::set_param(
                 &params,
                 wrong,
@@ -48,42 +54,42 @@ fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result
             ));
     }
     if let Some(interval) = intervals().next() {
-        findings.setting("job_cleanup_interval", None, interval.value);
+        findings.setting(
+            Entity::Setting("job_cleanup_interval".into()),
+            None,
+            [interval.value],
+        );
     }
     // A server's own jobid_var labels nothing that a user does.
-    if evidence.role.is_server() && !evidence.role.is_client() {
+    if data.role.is_server() && !data.role.is_client() {
         return Ok(());
     }
 
     let source = params
         .get("jobid_var")
-        .ok_or_else(|| Unread::garbled(&SETTINGS))?;
+        .ok_or_else(|| ProbeError::unreadable(SETTINGS.name))?;
     let pattern = params.get("jobid_name").unwrap_or_default();
-    findings.setting("jobid_var", None, source);
+    findings.setting(Entity::Setting("jobid_var".into()), None, [source]);
     if source == "disable" {
         findings
-            .note("is `disable`, so servers cannot tell this node's jobs and users apart")
-            .about("jobid_var");
+            .note(SettingsEvidence::JobIdsDisabled)
+            .about(Entity::Setting("jobid_var".into()));
         return Ok(());
     }
-    findings.setting(
-        "jobid_name",
-        None,
-        if pattern.is_empty() { "empty" } else { pattern },
-    );
+    findings.setting(Entity::Setting("jobid_name".into()), None, [pattern]);
     if source == "nodelocal" && pattern.is_empty() {
         findings
-            .warning("is empty while jobid_var is `nodelocal`, so requests carry no job")
-            .about("jobid_name")
-            .advise("set jobid_name in the scheduler's prologue, or to a pattern such as %e.%u");
+            .warning(SettingsEvidence::JobNameEmpty)
+            .about(Entity::Setting("jobid_name".into()))
+            .advise(DoctorAdvice::SetJobName);
     }
     if pattern.contains("%p") {
         findings
-            .warning(format!(
-                "is {pattern}: with %p, servers keep a record for every process"
-            ))
-            .about("jobid_name")
-            .advise("leave %p out, as in %j:%u:%H");
+            .warning(SettingsEvidence::JobNamePerProcess {
+                pattern: pattern.to_owned(),
+            })
+            .about(Entity::Setting("jobid_name".into()))
+            .advise(DoctorAdvice::RemovePidFromJobName);
     }
     Ok(())
 }

@@ -1,25 +1,30 @@
-//! Recent events in the kernel's ring buffer. Lustre is talkative, so only those that cost data
-//! or mean a lasting fault are findings.
+//! Recent events in the kernel's ring buffer. Lustre logs a lot, so only events that lose data
+//! or show a persistent fault are findings.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_lustre::klog::{self, Event, Hint, Kind};
-use lltop_model::check::{Metric, MetricKind, Status};
-use lltop_model::units::duration;
+use lltop_model::check::{Metric, MetricKind};
+use lltop_model::entity::Entity;
+use lltop_model::observation::{
+    DoctorAdvice, DoctorDetail, HealthEvidence, LoggedFault, ObservationKind, Severity,
+};
 
-use super::Definition;
-use crate::Thresholds;
-use crate::evidence::{Evidence, Probe, Unread};
-use crate::findings::{Findings, count};
+use super::definition::Check;
+use crate::findings::Findings;
+use crate::probes::{NodeData, Probe, ProbeError};
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition = Definition::of_nodes("kernel-log", |_| true, &[DMESG, UPTIME], judge);
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_nodes(
+    ObservationKind::KernelLog,
+    |_| true,
+    &[DMESG, UPTIME],
+    evaluate,
+);
 
 const DMESG: Probe = Probe::new("`dmesg`", "dmesg", &[]).root();
 const UPTIME: Probe = Probe::new("`cat /proc/uptime`", "cat", &["/proc/uptime"]);
-
-const READ_THE_LOGS: &str =
-    "`lltop logs --nodes NODES`, with the servers among them, tells where the fault lies";
-const TIMEOUTS: &str = "requests time out";
 
 static EVENTS: Metric = Metric {
     name: "log_events",
@@ -28,20 +33,24 @@ static EVENTS: Metric = Metric {
 };
 
 #[derive(Default)]
-struct Tally {
+struct FaultCount {
     lines: u64,
     skipped: u64,
     latest_age_s: Option<f64>,
 }
 
-fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    let events = klog::events(evidence.text(&DMESG)?.as_bytes());
-    let uptime = evidence
+fn evaluate(
+    data: &NodeData,
+    limits: &Thresholds,
+    findings: &mut Findings,
+) -> Result<(), ProbeError> {
+    let events = klog::events(data.text(&DMESG)?.as_bytes());
+    let uptime = data
         .text(&UPTIME)?
         .split(' ')
         .next()
         .and_then(|word| word.parse::<f64>().ok());
-    let uptime_s = uptime.ok_or_else(|| Unread::garbled(&UPTIME))?;
+    let uptime_s = uptime.ok_or_else(|| ProbeError::unreadable(UPTIME.name))?;
     let age_s = |event: &Event| {
         event
             .stamp
@@ -63,53 +72,49 @@ fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> R
     for (kind, events) in by_kind {
         findings.measure(
             &EVENTS,
-            &[("node", &evidence.node), ("kind", kind.name())],
+            &[("node", &data.node), ("kind", kind.name())],
             events,
         );
     }
 
-    let mut tallies: BTreeMap<_, Tally> = BTreeMap::new();
-    for event in standing(&events) {
+    let mut counts: BTreeMap<_, FaultCount> = BTreeMap::new();
+    for event in unresolved(&events) {
         // A thread that hit an LBUG stays stopped until the next boot.
-        let Some(meaning) = meaning(event).filter(|_| is_recent(event) || event.kind == Kind::Lbug)
+        let Some(fault) = fault_of(event).filter(|_| is_recent(event) || event.kind == Kind::Lbug)
         else {
             continue;
         };
-        let tally = tallies
-            .entry((meaning, event.target.as_deref()))
-            .or_default();
-        tally.lines += 1;
-        tally.skipped = tally.skipped.saturating_add(event.skipped);
-        tally.latest_age_s = tally.latest_age_s.or(age_s(event));
+        let count = counts.entry((fault, event.target.as_deref())).or_default();
+        count.lines += 1;
+        count.skipped = count.skipped.saturating_add(event.skipped);
+        count.latest_age_s = count.latest_age_s.or(age_s(event));
     }
-    for (((status, message, advice), target), tally) in tallies {
-        if message == TIMEOUTS && tally.lines.saturating_add(tally.skipped) < limits.log_timeouts {
+    for ((fault, target), count) in counts {
+        if fault == LoggedFault::Timeouts
+            && count.lines.saturating_add(count.skipped) < limits.log_timeouts
+        {
             continue;
         }
-        let skipped = if tally.skipped > 0 {
-            format!(" and {} skipped", tally.skipped)
-        } else {
-            String::new()
-        };
-        let when = tally
-            .latest_age_s
-            .map_or("without a time".to_owned(), |age| {
-                format!("the last {} ago", duration(age.round()))
-            });
-        let finding = findings.add(status, message).detail(format!(
-            "{}{skipped}, {when}",
-            count(tally.lines, "line", "lines")
-        ));
-        finding.subject = target.map(str::to_owned);
-        finding.advise(advice);
+        let (severity, advice) = response_to(fault);
+        let finding = findings
+            .add(severity, HealthEvidence::Logged { fault })
+            .detail(DoctorDetail::LogLines {
+                lines: count.lines,
+                skipped: count.skipped,
+                age_s: count.latest_age_s.map(f64::round),
+            })
+            .advise(advice);
+        if let Some(target) = target {
+            finding.about(Entity::target(target));
+        }
     }
     Ok(())
 }
 
-/// The events, newest first, without those that another event explains or has mended.
-fn standing(events: &[Event]) -> Vec<&Event> {
+/// The events, newest first, without those that another event explains or has fixed.
+fn unresolved(events: &[Event]) -> Vec<&Event> {
     let mut deactivated = BTreeSet::new();
-    let meant = events.iter().filter(|event| {
+    let unexplained = events.iter().filter(|event| {
         if event.hint == Some(Hint::Deactivated) {
             deactivated.insert(&event.target);
         }
@@ -117,68 +122,58 @@ fn standing(events: &[Event]) -> Vec<&Event> {
         !(event.kind == Kind::Evicted && deactivated.remove(&event.target))
     });
     // The kernel's rate limiter may print one "restored" for all the targets of a server.
-    let mut mended = BTreeSet::new();
-    let newest_first = Vec::from_iter(meant).into_iter().rev().filter(|event| {
-        let mut names = event.target.iter().chain(&event.nid);
-        match event.kind {
-            Kind::ConnectionRestored => mended.extend(names),
-            Kind::ConnectionLost | Kind::SlowReply | Kind::SentDelay | Kind::NetworkError => {
-                return !names.any(|name| mended.contains(name));
+    let mut restored = BTreeSet::new();
+    let newest_first = Vec::from_iter(unexplained)
+        .into_iter()
+        .rev()
+        .filter(|event| {
+            let mut names = event.target.iter().chain(&event.nid);
+            match event.kind {
+                Kind::ConnectionRestored => restored.extend(names),
+                Kind::ConnectionLost | Kind::SlowReply | Kind::SentDelay | Kind::NetworkError => {
+                    return !names.any(|name| restored.contains(name));
+                }
+                _ if event.hint == Some(Hint::Deactivated) => restored.extend(&event.target),
+                _ => {}
             }
-            _ if event.hint == Some(Hint::Deactivated) => mended.extend(&event.target),
-            _ => {}
-        }
-        true
-    });
+            true
+        });
     newest_first.collect()
 }
 
-fn meaning(event: &Event) -> Option<(Status, &'static str, &'static str)> {
-    use Status::{Critical, Ok, Warning};
+fn fault_of(event: &Event) -> Option<LoggedFault> {
     Some(match event.kind {
-        Kind::Lbug => (
-            Critical,
-            "Lustre has hit an LBUG since the node booted",
-            "save the kernel log, then reboot the node",
-        ),
-        Kind::DataLost => (
-            Critical,
-            "written data was discarded",
-            "`dmesg` on the node names the files; their jobs must write them again",
-        ),
-        Kind::OutOfDevices => (
-            Critical,
-            "a mount ran out of OBD devices",
-            "unmount file systems that are not in use, and mount it again",
-        ),
-        Kind::UnknownOst => (
-            Critical,
-            "a file lies on an OST that this node has not set up",
-            "mount the file system again; see also --check obd-devices",
-        ),
-        Kind::Evicted => (Warning, "evicted this node", READ_THE_LOGS),
+        Kind::Lbug => LoggedFault::Lbug,
+        Kind::DataLost => LoggedFault::DataLost,
+        Kind::OutOfDevices => LoggedFault::OutOfDevices,
+        Kind::UnknownOst => LoggedFault::UnknownOst,
+        Kind::Evicted => LoggedFault::Evicted,
         Kind::Evicting if event.hint == Some(Hint::ByAdministrator) => {
-            (Ok, "evicted a client at an administrator's request", "")
+            LoggedFault::EvictingOnRequest
         }
-        Kind::Evicting => (Warning, "evicted a client", READ_THE_LOGS),
-        Kind::ConnectionLost => (
-            Warning,
-            "the connection was lost, and is not logged as restored",
-            "--check imports shows whether it is back",
-        ),
-        Kind::SlowReply | Kind::SentDelay | Kind::NetworkError => {
-            (Warning, TIMEOUTS, READ_THE_LOGS)
-        }
-        Kind::Sluggish => (
-            Warning,
-            "requests cannot be taken back from the network",
-            "check the node's network; see also --check lnet",
-        ),
-        Kind::Watchdog => (
-            Warning,
-            "a service thread has stalled",
-            "the stack trace in `dmesg` shows what it waits for, often a disk",
-        ),
+        Kind::Evicting => LoggedFault::Evicting,
+        Kind::ConnectionLost => LoggedFault::ConnectionLost,
+        Kind::SlowReply | Kind::SentDelay | Kind::NetworkError => LoggedFault::Timeouts,
+        Kind::Sluggish => LoggedFault::Sluggish,
+        Kind::Watchdog => LoggedFault::Watchdog,
         _ => return None,
     })
+}
+
+fn response_to(fault: LoggedFault) -> (Severity, Option<DoctorAdvice>) {
+    use Severity::{Critical, Info, Warning};
+    let (severity, advice) = match fault {
+        LoggedFault::Lbug => (Critical, DoctorAdvice::Reboot),
+        LoggedFault::DataLost => (Critical, DoctorAdvice::RewriteLostFiles),
+        LoggedFault::OutOfDevices => (Critical, DoctorAdvice::RemountAfterUnmounting),
+        LoggedFault::UnknownOst => (Critical, DoctorAdvice::Remount),
+        LoggedFault::Evicted | LoggedFault::Evicting | LoggedFault::Timeouts => {
+            (Warning, DoctorAdvice::CompareLogs)
+        }
+        LoggedFault::ConnectionLost => (Warning, DoctorAdvice::CheckImports),
+        LoggedFault::Sluggish => (Warning, DoctorAdvice::CheckNetwork),
+        LoggedFault::Watchdog => (Warning, DoctorAdvice::ReadStackTrace),
+        LoggedFault::EvictingOnRequest => return (Info, None),
+    };
+    (severity, Some(advice))
 }

@@ -5,16 +5,19 @@ use std::collections::BTreeMap;
 
 use lltop_lustre::lnetctl::{self, FULL_HEALTH, Interface, Route};
 use lltop_lustre::nid::Nid;
-use lltop_model::check::Status;
-use lltop_model::units::{bytes, duration};
+use lltop_model::entity::Entity;
+use lltop_model::observation::{
+    ConnectionEvidence, DoctorAdvice, DoctorDetail, ObservationKind, OptionalPart, Severity,
+};
 
-use super::Definition;
-use crate::Thresholds;
-use crate::evidence::{DEVICE_LIST, Evidence, IDENTITY, Probe, Unread};
-use crate::findings::{Findings, sample};
+use super::definition::Check;
+use crate::findings::Findings;
+use crate::probes::{DEVICE_LIST, IDENTITY, NodeData, Probe, ProbeError};
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition = Definition::of_nodes(
-    "lnet",
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_nodes(
+    ObservationKind::Lnet,
     |_| true,
     &[
         IDENTITY,
@@ -25,7 +28,7 @@ pub const CHECK: Definition = Definition::of_nodes(
         PEERS,
         COUNTERS,
     ],
-    judge,
+    evaluate,
 );
 
 const NETS: Probe = Probe::new(
@@ -34,19 +37,19 @@ const NETS: Probe = Probe::new(
     &["net", "show", "-v", "3"],
 )
 .root()
-.again_when(answers);
+.again_when(lnet_responds);
 /// For 2.10, which has no levels of `-v` and no health values.
 const PLAIN_NETS: Probe = Probe::new("`lnetctl net show -v`", "lnetctl", &["net", "show", "-v"])
     .root()
-    .when(|evidence| evidence.text(&NETS).is_err())
-    .again_when(answers);
+    .when(|data| data.text(&NETS).is_err())
+    .again_when(lnet_responds);
 const ROUTES: Probe = Probe::new(
     "`lnetctl route show -v`",
     "lnetctl",
     &["route", "show", "-v"],
 )
 .root()
-.when(answers);
+.when(lnet_responds);
 /// A server's peers are its clients, which come and go by the thousand.
 const PEERS: Probe = Probe::new(
     "`lnetctl peer show -v 3`",
@@ -54,47 +57,51 @@ const PEERS: Probe = Probe::new(
     &["peer", "show", "-v", "3"],
 )
 .root()
-.when(|evidence| !evidence.role.is_server() && evidence.text(&NETS).is_ok());
+.when(|data| !data.role.is_server() && data.text(&NETS).is_ok());
 const COUNTERS: Probe = Probe::new("`lnetctl stats show`", "lnetctl", &["stats", "show"])
     .root()
-    .when(answers)
+    .when(lnet_responds)
     .again_when(|_| true);
 
 /// Traffic below these is pings and metadata, which may well keep to one interface.
 const BULK_BYTES_PER_S: f64 = 10.0 * 1_048_576.0;
 const BUSY_MESSAGES_PER_S: f64 = 100.0;
 
-fn answers(evidence: &Evidence) -> bool {
-    evidence.text(&NETS).is_ok() || evidence.text(&PLAIN_NETS).is_ok()
+fn lnet_responds(data: &NodeData) -> bool {
+    data.text(&NETS).is_ok() || data.text(&PLAIN_NETS).is_ok()
 }
 
-fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    let nets = if evidence.text(&PLAIN_NETS).is_ok() {
+fn evaluate(
+    data: &NodeData,
+    limits: &Thresholds,
+    findings: &mut Findings,
+) -> Result<(), ProbeError> {
+    let nets = if data.text(&PLAIN_NETS).is_ok() {
         PLAIN_NETS
     } else {
         NETS
     };
-    let interfaces = read(evidence.text(&nets), &nets, lnetctl::parse_interfaces)?;
-    judge_interfaces(&interfaces, findings);
+    let interfaces = read(data.text(&nets), &nets, lnetctl::parse_interfaces)?;
+    evaluate_interfaces(&interfaces, findings);
     if let Some(routes) = findings.optional(
-        "routes",
-        read(evidence.text(&ROUTES), &ROUTES, lnetctl::parse_routes),
+        OptionalPart::Routes,
+        read(data.text(&ROUTES), &ROUTES, lnetctl::parse_routes),
     ) {
-        judge_routes(&routes, findings);
+        evaluate_routes(&routes, findings);
     }
-    if evidence.answer(&PEERS).is_some() {
+    if data.result(&PEERS).is_some() {
         let peers = findings.optional(
-            "peers",
-            read(evidence.text(&PEERS), &PEERS, lnetctl::parse_peers),
+            OptionalPart::Peers,
+            read(data.text(&PEERS), &PEERS, lnetctl::parse_peers),
         );
         for interface in peers.iter().flatten().flat_map(|peer| &peer.interfaces) {
-            judge_peer(interface, findings);
+            evaluate_peer(interface, findings);
         }
     }
 
-    let before = read(evidence.text(&COUNTERS), &COUNTERS, lnetctl::parse_counters)?;
+    let before = read(data.text(&COUNTERS), &COUNTERS, lnetctl::parse_counters)?;
     let after = read(
-        evidence.later_text(&COUNTERS),
+        data.later_text(&COUNTERS),
         &COUNTERS,
         lnetctl::parse_counters,
     )?;
@@ -105,32 +112,35 @@ fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> R
         .filter(|name| counts_failures(name))
         .filter_map(|name| {
             let growth = growth(name).filter(|&growth| growth >= limits.lnet_errors.max(1))?;
-            Some(format!("{name} +{growth}"))
+            Some((name.to_string(), growth))
         });
-    let failures = sample(failures);
-    let waited = evidence.waited.as_secs_f64();
-    if !failures.is_empty() {
+    let deltas = BTreeMap::from_iter(failures);
+    let waited = data.waited.as_secs_f64();
+    if !deltas.is_empty() {
         findings
-            .warning("LNet is dropping, resending or timing out messages")
-            .detail(format!("{failures} in {}", duration(waited)))
-            .advise("check the links and the switch ports; `lnetctl peer show -v 3` tells to which peers");
+            .warning(ConnectionEvidence::LnetErrors)
+            .detail(DoctorDetail::CounterGrowth {
+                deltas,
+                span_s: waited,
+            })
+            .advise(DoctorAdvice::CheckLinksToPeers);
     }
     let moved = ["send_length", "recv_length"]
         .into_iter()
         .filter_map(growth)
         .map(|bytes| bytes as f64)
         .sum();
-    let later = read(evidence.later_text(&nets), &nets, lnetctl::parse_interfaces)?;
-    judge_idle_rails(&interfaces, &later, moved, waited, findings);
+    let later = read(data.later_text(&nets), &nets, lnetctl::parse_interfaces)?;
+    evaluate_idle_rails(&interfaces, &later, moved, waited, findings);
     Ok(())
 }
 
 fn read<T>(
-    text: Result<&str, Unread>,
+    text: Result<&str, ProbeError>,
     probe: &Probe,
     parse: fn(&str) -> Option<T>,
-) -> Result<T, Unread> {
-    parse(text?).ok_or_else(|| Unread::garbled(probe))
+) -> Result<T, ProbeError> {
+    parse(text?).ok_or_else(|| ProbeError::unreadable(probe.name))
 }
 
 fn counts_failures(name: &str) -> bool {
@@ -149,34 +159,45 @@ fn is_down(interface: &Interface) -> bool {
         || interface.health.and_then(|health| health.fatal_error) > Some(0)
 }
 
-fn judge_interfaces(interfaces: &[Interface], findings: &mut Findings) {
+fn evaluate_interfaces(interfaces: &[Interface], findings: &mut Findings) {
     if interfaces.is_empty() {
         findings
-            .critical("LNet has no interface but the loopback")
-            .advise("check `networks=` in /etc/modprobe.d, or /etc/lnet.conf");
+            .critical(ConnectionEvidence::NoInterface)
+            .advise(DoctorAdvice::ConfigureLnet);
     }
-    let status = if interfaces.iter().all(is_down) {
-        Status::Critical
+    let severity = if interfaces.iter().all(is_down) {
+        Severity::Critical
     } else {
-        Status::Warning
+        Severity::Warning
     };
     for interface in interfaces {
         if is_down(interface) {
             findings
-                .add(status, "an interface on this network is down")
-                .about(network(interface))
-                .detail(&interface.nid)
-                .advise("check its link with `ip link` or `ibstat`");
+                .add(severity, ConnectionEvidence::InterfaceDown)
+                .about(Entity::Network(network(interface).into()))
+                .detail(named(interface))
+                .advise(DoctorAdvice::CheckLink);
         } else if let Some(value) = lowered_health(interface) {
             findings
-                .warning("an interface on this network has failed to send lately")
-                .about(network(interface))
-                .detail(format!(
-                    "{}, health {value} of {FULL_HEALTH}",
-                    interface.nid
-                ))
-                .advise("check its link and its switch port");
+                .warning(ConnectionEvidence::InterfaceUnhealthy)
+                .about(Entity::Network(network(interface).into()))
+                .detail(named(interface))
+                .detail(health(value))
+                .advise(DoctorAdvice::CheckSwitchPort);
         }
+    }
+}
+
+fn named(interface: &Interface) -> DoctorDetail {
+    DoctorDetail::Items {
+        names: vec![interface.nid.clone()],
+    }
+}
+
+fn health(value: i64) -> DoctorDetail {
+    DoctorDetail::LnetHealth {
+        value,
+        full: FULL_HEALTH,
     }
 }
 
@@ -187,17 +208,17 @@ fn lowered_health(interface: &Interface) -> Option<i64> {
         .filter(|&value| value < FULL_HEALTH && interface.nid != "0@lo")
 }
 
-fn judge_peer(interface: &Interface, findings: &mut Findings) {
+fn evaluate_peer(interface: &Interface, findings: &mut Findings) {
     if let Some(value) = lowered_health(interface) {
         findings
-            .warning("messages to this peer have failed lately")
-            .about(&interface.nid)
-            .detail(format!("health {value} of {FULL_HEALTH}"))
-            .advise("see whether that node is up, and the network to it");
+            .warning(ConnectionEvidence::PeerUnhealthy)
+            .about(Entity::Nid(interface.nid.as_str().into()))
+            .detail(health(value))
+            .advise(DoctorAdvice::CheckPeer);
     }
 }
 
-fn judge_routes(routes: &[Route], findings: &mut Findings) {
+fn evaluate_routes(routes: &[Route], findings: &mut Findings) {
     let mut by_network: BTreeMap<&str, Vec<&Route>> = BTreeMap::new();
     for route in routes {
         by_network.entry(&route.net).or_default().push(route);
@@ -208,24 +229,25 @@ fn judge_routes(routes: &[Route], findings: &mut Findings) {
                 .iter()
                 .filter(|route| route.state.as_deref() == Some("down")),
         );
-        let finding = match down.len() {
+        let severity = match down.len() {
             0 => continue,
-            down if down == routes.len() => {
-                findings.critical("every route to this network is down")
-            }
-            down => findings.warning(format!(
-                "{down} of {} routes to this network are down",
-                routes.len()
-            )),
+            down if down == routes.len() => Severity::Critical,
+            _ => Severity::Warning,
         };
-        finding
-            .about(network)
-            .detail(sample(down.iter().map(|route| route.gateway.clone())))
-            .advise("check those routers, and both of their networks");
+        let evidence = ConnectionEvidence::RoutesDown {
+            down: down.len(),
+            routes: routes.len(),
+        };
+        let names = down.iter().map(|route| route.gateway.clone()).collect();
+        findings
+            .add(severity, evidence)
+            .about(Entity::Network(network.into()))
+            .detail(DoctorDetail::Items { names })
+            .advise(DoctorAdvice::CheckRouters);
     }
 }
 
-fn judge_idle_rails(
+fn evaluate_idle_rails(
     before: &[Interface],
     after: &[Interface],
     moved_bytes: f64,
@@ -255,19 +277,25 @@ fn judge_idle_rails(
             .fold(0.0, f64::max);
         if busiest > BUSY_MESSAGES_PER_S * waited_s {
             findings
-                .warning("a rail stands idle while another on this network is busy")
-                .about(net)
-                .detail(format!("{} carried nothing in {}", idle.nid, duration(waited_s)))
-                .advise("see whether the peers are Multi-Rail, with `lnetctl peer show`, and whether discovery is on");
+                .warning(ConnectionEvidence::IdleRail)
+                .about(Entity::Network(net.into()))
+                .detail(DoctorDetail::IdleInterface {
+                    nid: idle.nid.clone(),
+                    span_s: waited_s,
+                })
+                .advise(DoctorAdvice::CheckMultiRail);
         } else if busiest == 0.0
             && net.starts_with("efa")
             && moved_bytes > BULK_BYTES_PER_S * waited_s
         {
             findings
-                .warning("bulk I/O goes past the EFA interface, which stands idle")
-                .about(net)
-                .detail(format!("{} in {}", bytes(moved_bytes), duration(waited_s)))
-                .advise("check that the file system has EFA enabled, and that `lnetctl udsp show` prefers the efa network");
+                .warning(ConnectionEvidence::IdleEfa)
+                .about(Entity::Network(net.into()))
+                .detail(DoctorDetail::BytesMoved {
+                    bytes: moved_bytes,
+                    span_s: waited_s,
+                })
+                .advise(DoctorAdvice::CheckEfa);
         }
     }
 }

@@ -1,6 +1,7 @@
-//! The checks, a file each. All are pure functions of what the nodes answered.
+//! The checks, one in each file. All are pure functions of the probes' results.
 
 mod changelog;
+mod definition;
 mod ena;
 mod hang;
 mod health;
@@ -19,69 +20,15 @@ mod recovery;
 mod tunables;
 mod versions;
 
-use lltop_lustre::df::Unit;
+use lltop_model::observation::ObservationKind;
 
-use crate::Thresholds;
-use crate::evidence::{Evidence, Probe, Role, Unread};
-use crate::file_system::FileSystem;
-use crate::findings::Findings;
+pub use self::definition::{Check, Evaluate};
 
-/// An error makes the check unknown on that node; what it wrote down before stays.
-pub type Judge = fn(&Evidence, &Thresholds, &mut Findings) -> Result<(), Unread>;
-pub type FileSystemJudge = fn(&str, &FileSystem, &Thresholds, &mut Findings);
+/// The kernel log can be many megabytes, so it is evaluated first and then dropped.
+pub const EVALUATED_FIRST: ObservationKind = kernel_log::CHECK.kind;
 
-pub struct Definition {
-    pub name: &'static str,
-    pub fits: fn(&Role) -> bool,
-    pub node_probes: &'static [Probe],
-    pub judge_node: Option<Judge>,
-    /// These call every target, so they run on one client of each file system.
-    pub file_system_probes: &'static [Probe],
-    pub judge_client: Option<Judge>,
-    pub judge_file_system: Option<(Unit, FileSystemJudge)>,
-}
-
-impl Definition {
-    const fn of_nodes(
-        name: &'static str,
-        fits: fn(&Role) -> bool,
-        probes: &'static [Probe],
-        judge: Judge,
-    ) -> Self {
-        Self {
-            name,
-            fits,
-            node_probes: probes,
-            judge_node: Some(judge),
-            file_system_probes: &[],
-            judge_client: None,
-            judge_file_system: None,
-        }
-    }
-
-    const fn of_file_systems(
-        name: &'static str,
-        probes: &'static [Probe],
-        unit: Unit,
-        judge: FileSystemJudge,
-    ) -> Self {
-        use crate::evidence::{DEVICE_LIST, IDENTITY};
-        Self {
-            name,
-            fits: |_| true,
-            node_probes: &[IDENTITY, DEVICE_LIST, crate::file_system::SERVED],
-            judge_node: None,
-            file_system_probes: probes,
-            judge_client: None,
-            judge_file_system: Some((unit, judge)),
-        }
-    }
-}
-
-/// Its answer can be many megabytes and it needs no other, so it is judged first and then dropped.
-pub const JUDGED_FIRST: &str = kernel_log::CHECK.name;
-
-pub static ALL: [Definition; 18] = [
+/// Every check, in the order of the report.
+pub static ALL: [Check; 18] = [
     ost_fill::CHECK,
     ost_imbalance::CHECK,
     inodes::CHECK,
@@ -102,8 +49,9 @@ pub static ALL: [Definition; 18] = [
     changelog::CHECK,
 ];
 
+/// The names that `--check` takes.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    ALL.iter().map(|check| check.name)
+    ALL.iter().map(|check| check.kind.name())
 }
 
 #[cfg(test)]
@@ -111,9 +59,15 @@ mod tests {
     use std::collections::HashMap;
 
     use super::ALL;
-    use crate::evidence::PROCESS_AGES;
+    use crate::probes::PROCESS_AGES;
 
-    /// Answers are filed by name.
+    #[test]
+    fn every_kind_of_check_is_defined_in_its_order() {
+        assert!(ALL.iter().all(|check| check.kind.is_check()));
+        assert!(ALL.is_sorted_by(|a, b| a.kind < b.kind));
+    }
+
+    /// Results are stored by name.
     #[test]
     fn no_two_probes_share_a_name() {
         let probes = ALL

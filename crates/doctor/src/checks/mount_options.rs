@@ -4,14 +4,23 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use lltop_lustre::mounts::{self, Client, Mount};
+use lltop_model::entity::Entity;
+use lltop_model::observation::{
+    DoctorAdvice, ObservationKind, OptionalPart, ProbeFailure, SettingsEvidence,
+};
 
-use super::Definition;
-use crate::Thresholds;
-use crate::evidence::{Evidence, Probe, Unread};
+use super::definition::Check;
 use crate::findings::Findings;
+use crate::probes::{NodeData, Probe, ProbeError};
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition =
-    Definition::of_nodes("mount-options", |_| true, &[MOUNTS, FSTAB, UNITS], judge);
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_nodes(
+    ObservationKind::MountOptions,
+    |_| true,
+    &[MOUNTS, FSTAB, UNITS],
+    evaluate,
+);
 
 pub const MOUNTS: Probe = Probe::new("`cat /proc/mounts`", "cat", &["/proc/mounts"]);
 const FSTAB: Probe = Probe::new("`cat /etc/fstab`", "cat", &["/etc/fstab"]);
@@ -39,10 +48,10 @@ const COMPARED: [&str; 9] = [
     "noatime",
 ];
 
-fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    let mounted = mounts::parse(evidence.text(&MOUNTS)?);
+fn evaluate(data: &NodeData, _: &Thresholds, findings: &mut Findings) -> Result<(), ProbeError> {
+    let mounted = mounts::parse(data.text(&MOUNTS)?);
     let fstab = findings
-        .optional("/etc/fstab", evidence.text(&FSTAB))
+        .optional(OptionalPart::Fstab, data.text(&FSTAB))
         .unwrap_or_default();
     let mut configured = mounts::parse(
         &Vec::from_iter(
@@ -54,32 +63,29 @@ fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result
     );
     configured.extend(parse_units(
         findings
-            .optional("mount units", evidence.text(&UNITS))
+            .optional(OptionalPart::MountUnits, data.text(&UNITS))
             .unwrap_or_default(),
     ));
     configured.retain(is_lustre);
     for entry in &configured {
-        judge_configured(entry, &mounted, findings);
+        evaluate_configured(entry, &mounted, findings);
     }
 
     let mut file_systems = BTreeSet::new();
     for mount in &mounted {
         if let Some(client) = mount.client() {
-            judge_options(mount, &client.fs, findings);
+            evaluate_options(mount, &client.fs, findings);
             file_systems.insert(client.fs);
         }
     }
     if !file_systems.is_empty() {
         findings.setting(
-            "the list of file systems",
+            Entity::Setting("the list of file systems".into()),
             None,
-            Vec::from_iter(file_systems).join(" and "),
+            file_systems.iter().map(String::as_str),
         );
     } else if configured.is_empty() && !mounted.iter().any(is_lustre) {
-        findings.nothing_to_check(
-            "no Lustre is mounted or configured",
-            "name a node that mounts it",
-        );
+        findings.nothing_to_check(ProbeFailure::NothingMounted, DoctorAdvice::NameClient);
     }
     Ok(())
 }
@@ -117,7 +123,7 @@ fn parse_units(text: &str) -> impl Iterator<Item = Mount> {
     })
 }
 
-fn judge_configured(entry: &Mount, mounted: &[Mount], findings: &mut Findings) {
+fn evaluate_configured(entry: &Mount, mounted: &[Mount], findings: &mut Findings) {
     if has(entry, "noauto") || has(entry, "x-systemd.automount") {
         return;
     }
@@ -136,43 +142,44 @@ fn judge_configured(entry: &Mount, mounted: &[Mount], findings: &mut Findings) {
         });
     if !is_mounted {
         findings
-            .critical("is configured, but not mounted")
-            .about(&entry.point)
-            .advise("mount it; if that fails, `lltop logs` on the node tells why");
+            .critical(SettingsEvidence::NotMounted)
+            .about(Entity::Mount(entry.point.as_str().into()))
+            .advise(DoctorAdvice::MountConfigured);
     }
     if !has(entry, "_netdev") {
         findings
-            .warning("is configured without _netdev, so a boot may try it before the network is up")
-            .about(&entry.point)
-            .advise("add _netdev to its options in /etc/fstab or in its mount unit");
+            .warning(SettingsEvidence::NoNetdev)
+            .about(Entity::Mount(entry.point.as_str().into()))
+            .advise(DoctorAdvice::AddNetdev);
     }
 }
 
-fn judge_options(mount: &Mount, fs: &str, findings: &mut Findings) {
-    for (is_amiss, message, advice) in [
+fn evaluate_options(mount: &Mount, fs: &str, findings: &mut Findings) {
+    let subject = || Entity::Mount(mount.point.as_str().into());
+    for (is_wrong, evidence, advice) in [
         (
             !has(mount, "flock") && !has(mount, "localflock"),
-            "is mounted without flock, so programs that lock files fail with ENOSYS",
-            "mount it again with -o flock",
+            SettingsEvidence::NoFlock,
+            DoctorAdvice::MountWithFlock,
         ),
         (
             has(mount, "localflock"),
-            "is mounted with localflock, so its file locks do not hold between nodes",
-            "mount it again with -o flock",
+            SettingsEvidence::LocalFlock,
+            DoctorAdvice::MountWithFlock,
         ),
         (
             !has(mount, "lazystatfs"),
-            "is mounted without lazystatfs, so `df` hangs while any OST is down",
-            "mount it again with -o lazystatfs",
+            SettingsEvidence::NoLazystatfs,
+            DoctorAdvice::MountWithLazystatfs,
         ),
         (
             has(mount, "seclabel"),
-            "is mounted with seclabel: SELinux, even when permissive, may slow or block its I/O",
-            "disable SELinux on the node, if the site's policy allows",
+            SettingsEvidence::Seclabel,
+            DoctorAdvice::DisableSelinux,
         ),
     ] {
-        if is_amiss {
-            findings.warning(message).about(&mount.point).advise(advice);
+        if is_wrong {
+            findings.warning(evidence).about(subject()).advise(advice);
         }
     }
     let lacking = ["nosuid", "nodev", "relatime"]
@@ -182,15 +189,13 @@ fn judge_options(mount: &Mount, fs: &str, findings: &mut Findings) {
         Vec::from_iter(lacking.filter(|option| *option != "relatime" || !has(mount, "noatime")));
     if !lacking.is_empty() {
         findings
-            .note(format!("is mounted without {}", lacking.join(", ")))
-            .about(&mount.point);
+            .note(SettingsEvidence::OptionsMissing {
+                options: lacking.into_iter().map(str::to_owned).collect(),
+            })
+            .about(subject());
     }
-    let compared = Vec::from_iter(COMPARED.into_iter().filter(|option| has(mount, option)));
-    findings.setting(
-        &mount.point,
-        Some(fs),
-        format!("mounted with [{}]", compared.join(",")),
-    );
+    let compared = COMPARED.into_iter().filter(|option| has(mount, option));
+    findings.setting(subject(), Some(fs), compared);
 }
 
 #[cfg(test)]

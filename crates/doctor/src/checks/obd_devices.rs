@@ -4,26 +4,29 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_lustre::devices::{self, Device};
 use lltop_lustre::mounts::{self, Mount};
-use lltop_model::check::{Metric, MetricKind, Status};
+use lltop_model::check::{Metric, MetricKind};
+use lltop_model::entity::Entity;
+use lltop_model::observation::{
+    DoctorAdvice, DoctorDetail, HealthEvidence, ObservationKind, Severity,
+};
 
-use super::Definition;
+use super::definition::Check;
 use super::mount_options::MOUNTS;
-use crate::Thresholds;
-use crate::evidence::{DEVICE_LIST, Evidence, IDENTITY, Unread};
-use crate::findings::{Findings, count, sample};
+use crate::findings::Findings;
+use crate::probes::{DEVICE_LIST, IDENTITY, NodeData, ProbeError};
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition = Definition::of_nodes(
-    "obd-devices",
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_nodes(
+    ObservationKind::ObdDevices,
     |_| true,
     &[IDENTITY, DEVICE_LIST, MOUNTS],
-    judge,
+    evaluate,
 );
 
 const LIMIT: usize = 8192;
 /// From this version on, the table grows as needed.
 const FIRST_WITHOUT_LIMIT: (u32, u32) = (2, 16);
-const FREE_THEM: &str = "find what holds the old mount, such as a process after `umount -l` or a \
-                         container's mount namespace, and end it; otherwise reboot";
 
 static DEVICES: Metric = Metric {
     name: "obd_devices",
@@ -31,24 +34,23 @@ static DEVICES: Metric = Metric {
     kind: MetricKind::Count,
 };
 
-fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    let table = evidence.devices()?;
+fn evaluate(
+    data: &NodeData,
+    limits: &Thresholds,
+    findings: &mut Findings,
+) -> Result<(), ProbeError> {
+    let table = data.devices()?;
     let devices = Vec::from_iter(devices::parse(&table));
     if devices.is_empty() && !table.trim().is_empty() {
-        return Err(Unread::garbled(&DEVICE_LIST));
+        return Err(ProbeError::unreadable(DEVICE_LIST.name));
     }
-    findings.measure(&DEVICES, &[("node", &evidence.node)], devices.len() as f64);
-    judge_count(
-        devices.len(),
-        evidence.version().as_deref(),
-        limits,
-        findings,
-    );
-    judge_leftovers(&devices, evidence, findings);
+    findings.measure(&DEVICES, &[("node", &data.node)], devices.len() as f64);
+    evaluate_count(devices.len(), data.version().as_deref(), limits, findings);
+    evaluate_leftovers(&devices, data, findings);
     Ok(())
 }
 
-fn judge_count(
+fn evaluate_count(
     devices: usize,
     version: Option<&str>,
     limits: &Thresholds,
@@ -63,26 +65,22 @@ fn judge_count(
     {
         return;
     }
-    let status = if devices >= limits.devices_critical {
-        Status::Critical
+    let severity = if devices >= limits.devices_critical {
+        Severity::Critical
     } else {
-        Status::Warning
+        Severity::Warning
     };
-    let doubt = if release.is_none() {
-        "; the version is unknown, and 2.16 and later have no limit"
-    } else {
-        ""
+    let evidence = HealthEvidence::DevicesNearLimit {
+        limit: LIMIT,
+        is_version_known: release.is_some(),
     };
     findings
-        .add(
-            status,
-            format!("OBD devices are near the limit of {LIMIT}, at which mounts fail{doubt}"),
-        )
-        .detail(format!("{devices} in use"))
-        .advise("mount no more file systems here, and unmount those not in use");
+        .add(severity, evidence)
+        .detail(DoctorDetail::DevicesInUse { devices })
+        .advise(DoctorAdvice::MountFewer);
 }
 
-fn judge_leftovers(devices: &[Device], evidence: &Evidence, findings: &mut Findings) {
+fn evaluate_leftovers(devices: &[Device], data: &NodeData, findings: &mut Findings) {
     let mut instances: BTreeMap<&str, BTreeMap<&str, Vec<&Device>>> = BTreeMap::new();
     for device in devices {
         if let Some((fs, instance)) = device.mount() {
@@ -94,11 +92,11 @@ fn judge_leftovers(devices: &[Device], evidence: &Evidence, findings: &mut Findi
                 .push(device);
         }
     }
-    let params = evidence.params(&IDENTITY).unwrap_or_default();
+    let params = data.params(&IDENTITY).unwrap_or_default();
     let llite = params.iter().filter(|param| param.kind == "llite");
     let in_use =
         BTreeSet::from_iter(llite.filter_map(|param| Some(param.device.rsplit_once('-')?.1)));
-    let mounts = evidence
+    let mounts = data
         .text(&MOUNTS)
         .ok()
         .map(|text| Vec::from_iter(mounts::parse(text).iter().filter_map(Mount::client)));
@@ -111,31 +109,33 @@ fn judge_leftovers(devices: &[Device], evidence: &Evidence, findings: &mut Findi
             is_stopping || (!in_use.is_empty() && !in_use.contains(*instance))
         });
         if !dead.is_empty() {
-            let held = dead.iter().map(|(instance, devices)| {
-                format!(
-                    "{} of instance {instance}",
-                    count(devices.len() as u64, "device", "devices")
-                )
-            });
+            let counts = dead
+                .iter()
+                .map(|(instance, devices)| (instance.to_string(), devices.len() as u64));
             findings
-                .warning("has devices whose mount is gone")
-                .about(fs)
-                .detail(sample(held))
-                .advise(FREE_THEM);
+                .warning(HealthEvidence::OrphanedDevices)
+                .about(Entity::FileSystem(fs.into()))
+                .detail(DoctorDetail::OrphanedInstances {
+                    devices: counts.collect(),
+                })
+                .advise(DoctorAdvice::ReleaseOldMount);
         }
         let Some(mounts) = &mounts else { continue };
         let listed = mounts.iter().filter(|mount| mount.fs == fs).count();
         if mounts.is_empty() && !alive.is_empty() {
             // As on a host whose containers mount it.
             findings
-                .note("has devices, but /proc/mounts lists no Lustre")
-                .about(fs);
+                .note(HealthEvidence::DevicesWithoutMounts)
+                .about(Entity::FileSystem(fs.into()));
         } else if alive.len() > listed {
             findings
-                .warning("has devices for more mounts than /proc/mounts lists")
-                .about(fs)
-                .detail(format!("{} against {listed}", alive.len()))
-                .advise(FREE_THEM);
+                .warning(HealthEvidence::MoreDevicesThanMounts)
+                .about(Entity::FileSystem(fs.into()))
+                .detail(DoctorDetail::MountCounts {
+                    with_devices: alive.len(),
+                    listed,
+                })
+                .advise(DoctorAdvice::ReleaseOldMount);
         }
     }
 }

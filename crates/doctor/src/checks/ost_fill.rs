@@ -2,101 +2,113 @@
 
 use lltop_lustre::df::{Flags, Unit, Usage};
 use lltop_lustre::name::TargetKind;
-use lltop_model::check::{Metric, MetricKind, Status};
-use lltop_model::units::bytes;
+use lltop_model::check::{Metric, MetricKind};
+use lltop_model::entity::Entity;
+use lltop_model::observation::{
+    DoctorAdvice, DoctorDetail, ObservationKind, Severity, SpaceEvidence,
+};
+use lltop_model::target::Target;
 
-use super::Definition;
-use crate::Thresholds;
-use crate::file_system::{DF, DF_LAZY, FileSystem, Reading, TARGETS};
+use super::definition::Check;
+use crate::file_system::{DF, DF_LAZY, FileSystem, TARGETS, TargetUsage};
 use crate::findings::Findings;
-use crate::remedy;
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition =
-    Definition::of_file_systems("ost-fill", &[TARGETS, DF, DF_LAZY], Unit::Bytes, judge);
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_file_systems(
+    ObservationKind::OstFill,
+    &[TARGETS, DF, DF_LAZY],
+    Unit::Bytes,
+    evaluate,
+);
 
-static FILL: Metric = Metric {
+static USED_RATIO: Metric = Metric {
     name: "target_fill_ratio",
     help: "The share of an OST's or MDT's usable space that is in use",
     kind: MetricKind::Ratio,
 };
 
-fn judge(name: &str, fs: &FileSystem, limits: &Thresholds, findings: &mut Findings) {
+fn evaluate(name: &str, fs: &FileSystem, limits: &Thresholds, findings: &mut Findings) {
     for (target_name, target) in &fs.targets {
         findings.node.clone_from(&target.node);
         match &target.bytes {
-            Some(Reading::Usage(usage, flags)) => {
-                let Some(fill) = usage.fill() else { continue };
-                findings.measure(&FILL, &[("fs", name), ("target", target_name)], fill);
-                judge_flags(target_name, *flags, findings);
+            Some(TargetUsage::Known(usage, flags)) => {
+                let Some(used_ratio) = usage.fill() else {
+                    continue;
+                };
+                findings.measure(
+                    &USED_RATIO,
+                    &[("fs", name), ("target", target_name)],
+                    used_ratio,
+                );
+                evaluate_flags(target_name, *flags, findings);
                 let (warning, critical) =
                     (limits.fill_warning_percent, limits.fill_critical_percent);
-                let status = if flags.out_of_space {
-                    Some(Status::Critical)
+                let severity = if flags.out_of_space {
+                    Some(Severity::Critical)
                 } else {
                     level(usage, warning, critical)
                 };
-                let Some(status) = status else { continue };
-                let free = bytes(usage.available as f64);
-                findings
-                    .add(
-                        status,
-                        format!("{:.1}% full, {free} available", fill * 100.0),
-                    )
-                    .about(target_name)
-                    .detail(if flags.out_of_space {
-                        "marked as out of space"
-                    } else {
-                        ""
-                    })
-                    .advise(match target.kind {
-                        TargetKind::Ost => format!(
-                            "delete data or add OSTs; if others have room, {}",
-                            remedy::move_files_off(target_name)
-                        ),
-                        TargetKind::Mdt => {
-                            "delete files, and look for stalled changelog readers and for \
-                                            Data-on-MDT layouts, which fill an MDT"
-                                .to_owned()
-                        }
-                    });
+                let Some(severity) = severity else { continue };
+                let evidence = SpaceEvidence::SpaceUsed {
+                    used_ratio,
+                    available_bytes: usage.available,
+                };
+                let finding = findings
+                    .add(severity, evidence)
+                    .about(Entity::target(target_name))
+                    .detail(flags.out_of_space.then_some(DoctorDetail::MarkedOutOfSpace));
+                match target.kind {
+                    TargetKind::Ost => finding.advise(DoctorAdvice::FreeOstSpace).advise(
+                        DoctorAdvice::MoveFilesOff {
+                            target: Target::new(target_name.as_str()),
+                        },
+                    ),
+                    TargetKind::Mdt => finding.advise(DoctorAdvice::FreeMdtSpace),
+                };
             }
-            Some(Reading::Deactivated) => {
+            Some(TargetUsage::Deactivated) => {
                 _ = findings
-                    .note("deactivated, so not measured")
-                    .about(target_name)
+                    .note(SpaceEvidence::NotMeasured)
+                    .about(Entity::target(target_name))
             }
-            Some(Reading::Unread(unread)) => _ = findings.unknown(unread).about(target_name),
+            Some(TargetUsage::Unknown(error)) => {
+                _ = findings.unknown(error).about(Entity::target(target_name))
+            }
             None => {}
         }
     }
-    fs.report_cut_short(name, findings);
+    fs.report_df_error(name, findings);
 }
 
-/// Without a division, so that a target exactly at a threshold is on it.
-pub fn level(usage: &Usage, warning_percent: f64, critical_percent: f64) -> Option<Status> {
+/// The severity of this use. It avoids a division, so that a value exactly at a threshold counts.
+pub fn level(usage: &Usage, warning_percent: f64, critical_percent: f64) -> Option<Severity> {
     let reaches = |percent: f64| {
         usage.used as f64 * 100.0 >= percent * (usage.used as f64 + usage.available as f64)
     };
     if reaches(critical_percent) {
-        Some(Status::Critical)
+        Some(Severity::Critical)
     } else {
-        reaches(warning_percent).then_some(Status::Warning)
+        reaches(warning_percent).then_some(Severity::Warning)
     }
 }
 
-fn judge_flags(target: &str, flags: Flags, findings: &mut Findings) {
+fn evaluate_flags(target: &str, flags: Flags, findings: &mut Findings) {
     if flags.read_only {
-        findings.critical("is read-only").about(target).advise(
-            "look for disk errors in its server's kernel log; it needs a file system check",
-        );
+        findings
+            .critical(SpaceEvidence::ReadOnly)
+            .about(Entity::target(target))
+            .advise(DoctorAdvice::CheckBackingStore);
     }
     if flags.degraded {
         findings
-            .warning("is marked as degraded, so new files avoid it")
-            .about(target)
-            .advise("see whether its RAID set is rebuilding; `obdfilter.*.degraded` on its server holds the mark");
+            .warning(SpaceEvidence::Degraded)
+            .about(Entity::target(target))
+            .advise(DoctorAdvice::CheckRaid);
     }
     if flags.no_create {
-        findings.note("takes no new objects").about(target);
+        findings
+            .note(SpaceEvidence::NoNewObjects)
+            .about(Entity::target(target));
     }
 }

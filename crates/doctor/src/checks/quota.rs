@@ -1,24 +1,27 @@
 //! Quotas near or past their limit: everyone's on the quota master, the login's own on a client.
 
 use lltop_lustre::quota::{self, Allowance, Grace};
-use lltop_model::check::Status;
-use lltop_model::units::bytes;
+use lltop_model::entity::Entity;
+use lltop_model::observation::{
+    DoctorAdvice, ObservationKind, ProbeFailure, QuotaState, QuotaUnit, Severity, SpaceEvidence,
+};
 
-use super::Definition;
+use super::definition::Check;
 use super::hang::MOUNT_NAMES;
-use crate::Thresholds;
-use crate::evidence::{DATE, DEVICE_LIST, Evidence, IDENTITY, Probe, Unread};
 use crate::file_system::DF;
 use crate::findings::Findings;
+use crate::probes::{DATE, DEVICE_LIST, IDENTITY, NodeData, Probe, ProbeError};
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition = Definition {
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check {
     file_system_probes: &[MOUNT_NAMES, OWN],
-    judge_client: Some(judge_own),
-    ..Definition::of_nodes(
-        "quota",
+    evaluate_client: Some(evaluate_own),
+    ..Check::of_nodes(
+        ObservationKind::Quota,
         |role| role.is_mds || role.is_client(),
         &[IDENTITY, DEVICE_LIST, GRANTS, DATE],
-        judge_grants,
+        evaluate_grants,
     )
 };
 
@@ -26,7 +29,7 @@ const GRANTS: Probe = Probe::lctl(
     "`lctl get_param` for the quotas",
     &["get_param", "qmt.*.*.glb-*"],
 )
-.when(|evidence| evidence.role.is_mds || !evidence.role.is_client());
+.when(|data| data.role.is_mds || !data.role.is_client());
 const OWN: Probe = Probe::new(
     "`lfs quota`",
     "sh",
@@ -37,21 +40,21 @@ const OWN: Probe = Probe::new(
     ],
 )
 .running("lfs quota")
-.when(|evidence| evidence.hung(&DF).is_none() && evidence.text(&MOUNT_NAMES).is_ok());
+.when(|data| data.hung(&DF).is_none() && data.text(&MOUNT_NAMES).is_ok());
 
-fn judge_grants(
-    evidence: &Evidence,
+fn evaluate_grants(
+    data: &NodeData,
     limits: &Thresholds,
     findings: &mut Findings,
-) -> Result<(), Unread> {
+) -> Result<(), ProbeError> {
     // Only the MDS of a file system's first MDT is its quota master.
-    let may_be_master = evidence
+    let may_be_master = data
         .devices()
-        .map_or(evidence.role.is_mds, |devices| devices.contains(" qmt "));
-    let must_answer = may_be_master
-        || (evidence.insists && evidence.role.is_server() && !evidence.role.is_client());
-    let params = match evidence.params(&GRANTS) {
-        Err(_) if !must_answer => {
+        .map_or(data.role.is_mds, |devices| devices.contains(" qmt "));
+    let is_required =
+        may_be_master || (data.is_requested && data.role.is_server() && !data.role.is_client());
+    let params = match data.params(&GRANTS) {
+        Err(_) if !is_required => {
             findings.applies = false;
             return Ok(());
         }
@@ -76,67 +79,80 @@ fn judge_grants(
         };
         for (id, mut allowance) in quota::parse_grants(param.value) {
             if let Grace::EndsAt(end) = allowance.grace
-                && evidence.now(u64::MAX).is_some_and(|now| now >= end)
+                && data.now(u64::MAX).is_some_and(|now| now >= end)
             {
                 allowance.grace = Grace::Expired;
             }
-            let owner = owner(kind, id, &place);
-            judge_allowance(
-                &owner,
-                "granted",
-                resource == "dt",
-                allowance,
-                limits,
-                findings,
-            );
+            let unit = match resource {
+                "dt" => QuotaUnit::Kibibytes,
+                _ => QuotaUnit::Files,
+            };
+            let account = Account::new(kind, id, &place, true);
+            evaluate_allowance(&account, unit, allowance, limits, findings);
         }
     }
     Ok(())
 }
 
-fn judge_own(
-    evidence: &Evidence,
+fn evaluate_own(
+    data: &NodeData,
     limits: &Thresholds,
     findings: &mut Findings,
-) -> Result<(), Unread> {
-    if let Some(unread) = evidence.hung(&DF).or(evidence.hung(&OWN)) {
-        return Err(unread.clone());
+) -> Result<(), ProbeError> {
+    if let Some(error) = data.hung(&DF).or(data.hung(&OWN)) {
+        return Err(error.clone());
     }
-    evidence.text(&MOUNT_NAMES)?;
-    let reports = quota::parse_reports(evidence.answer(&OWN).map_or("", |answer| &answer.stdout));
+    data.text(&MOUNT_NAMES)?;
+    let reports = quota::parse_reports(data.result(&OWN).map_or("", |result| &result.stdout));
     if reports.is_empty() {
-        evidence.text(&OWN)?;
-        return Err(Unread::garbled(&OWN));
+        data.text(&OWN)?;
+        return Err(ProbeError::unreadable(OWN.name));
     }
     for report in reports {
-        let owner = owner(&report.kind, report.id, &report.mount);
+        let account = Account::new(&report.kind, report.id, &report.mount, false);
         if report.incomplete {
-            let unread = Unread::new(
-                "a target did not report its use",
-                "find it with --check imports",
-            );
-            findings.unknown(&unread).about(&owner);
+            let error = ProbeError::new(ProbeFailure::QuotaIncomplete, DoctorAdvice::CheckImports);
+            findings.unknown(&error).about(account.quota.clone());
         }
-        judge_allowance(&owner, "in use", true, report.kibibytes, limits, findings);
-        judge_allowance(&owner, "in use", false, report.files, limits, findings);
+        evaluate_allowance(
+            &account,
+            QuotaUnit::Kibibytes,
+            report.kibibytes,
+            limits,
+            findings,
+        );
+        evaluate_allowance(&account, QuotaUnit::Files, report.files, limits, findings);
     }
     Ok(())
 }
 
-fn owner(kind: &str, id: u64, place: &str) -> String {
-    let kind = match kind {
-        "usr" => "user",
-        "grp" => "group",
-        "prj" => "project",
-        other => other,
-    };
-    format!("{kind} {id} on {place}")
+/// Whose quota is judged, and how its use was read.
+struct Account {
+    quota: Entity,
+    user: Option<Entity>,
+    /// The use is what the quota master has granted.
+    is_granted: bool,
 }
 
-fn judge_allowance(
-    owner: &str,
-    verb: &str,
-    is_space: bool,
+impl Account {
+    fn new(kind: &str, id: u64, place: &str, is_granted: bool) -> Self {
+        let kind = match kind {
+            "usr" => "user",
+            "grp" => "group",
+            "prj" => "project",
+            other => other,
+        };
+        Self {
+            quota: Entity::Quota(format!("{kind} {id} on {place}").into()),
+            user: (kind == "user").then(|| Entity::User(id.to_string().into())),
+            is_granted,
+        }
+    }
+}
+
+fn evaluate_allowance(
+    account: &Account,
+    unit: QuotaUnit,
     allowance: Allowance,
     limits: &Thresholds,
     findings: &mut Findings,
@@ -150,39 +166,29 @@ fn judge_allowance(
     let is_near = |limit: u64| {
         limit > 0 && used as f64 * 100.0 >= limit as f64 * limits.quota_warning_percent
     };
-    let (status, relation, limit) = if hard > 0 && used >= hard {
-        (Status::Critical, "at its hard limit", hard)
+    let (severity, state, limit) = if hard > 0 && used >= hard {
+        (Severity::Critical, QuotaState::AtHardLimit, hard)
     } else if soft > 0 && used > soft && grace == Grace::Expired {
-        (
-            Status::Critical,
-            "out of grace and past its soft limit",
-            soft,
-        )
+        (Severity::Critical, QuotaState::GraceExpired, soft)
     } else if soft > 0 && used > soft {
-        (Status::Warning, "past its soft limit", soft)
+        (Severity::Warning, QuotaState::OverSoftLimit, soft)
     } else if is_near(soft) {
-        (Status::Warning, "near its soft limit", soft)
+        (Severity::Warning, QuotaState::NearSoftLimit, soft)
     } else if is_near(hard) {
-        (Status::Warning, "near its hard limit", hard)
+        (Severity::Warning, QuotaState::NearHardLimit, hard)
     } else {
         return;
     };
-    let show = |amount: u64| {
-        if is_space {
-            bytes(amount as f64 * 1024.0)
-        } else {
-            format!("{amount} files")
-        }
+    let evidence = SpaceEvidence::QuotaUsed {
+        state,
+        unit,
+        limit,
+        used,
+        is_granted: account.is_granted,
     };
     findings
-        .add(
-            status,
-            format!(
-                "is {relation} of {}, with {} {verb}",
-                show(limit),
-                show(used)
-            ),
-        )
-        .about(owner)
-        .advise("have the owner delete data, or raise the limit with `lfs setquota`");
+        .add(severity, evidence)
+        .about(account.quota.clone())
+        .affects(account.user.clone())
+        .advise(DoctorAdvice::ReduceQuotaUse);
 }

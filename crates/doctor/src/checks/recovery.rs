@@ -1,18 +1,22 @@
-//! Targets in recovery, and clients that a recovery left behind.
+//! Targets in recovery, and clients that a recovery evicted.
 
 use lltop_lustre::recovery::RecoveryStatus;
-use lltop_model::units::duration;
+use lltop_model::entity::Entity;
+use lltop_model::observation::{
+    ConnectionEvidence, DoctorAdvice, DoctorDetail, ObservationKind, ProbeFailure,
+};
 
-use super::Definition;
-use crate::Thresholds;
-use crate::evidence::{DATE, Evidence, LUSTRE_CLOCK, Probe, Role, Unread};
+use super::definition::Check;
 use crate::findings::Findings;
+use crate::probes::{DATE, LUSTRE_CLOCK, NodeData, Probe, ProbeError, Role};
+use crate::thresholds::Thresholds;
 
-pub const CHECK: Definition = Definition::of_nodes(
-    "recovery",
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_nodes(
+    ObservationKind::Recovery,
     Role::has_targets,
     &[STATUS, LUSTRE_CLOCK, DATE],
-    judge,
+    evaluate,
 );
 
 const STATUS: Probe = Probe::lctl(
@@ -20,64 +24,64 @@ const STATUS: Probe = Probe::lctl(
     &["get_param", "*.*.recovery_status"],
 );
 
-fn judge(evidence: &Evidence, limits: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
-    for param in evidence.params(&STATUS)?.iter() {
+fn evaluate(
+    data: &NodeData,
+    limits: &Thresholds,
+    findings: &mut Findings,
+) -> Result<(), ProbeError> {
+    for param in data.params(&STATUS)?.iter() {
         let Some(recovery) = RecoveryStatus::parse(param.value) else {
             findings
-                .unknown(&Unread::garbled(&STATUS))
-                .about(param.device);
+                .unknown(&ProbeError::unreadable(STATUS.name))
+                .about(Entity::target(param.device));
             continue;
         };
-        let (message, advice) = match recovery.status.as_str() {
+        let (state, advice) = match recovery.status.as_str() {
             // There was nobody to recover.
             "INACTIVE" => continue,
             "COMPLETE" => {
-                report_left_behind(param.device, &recovery, evidence, limits, findings);
+                report_evicted_clients(param.device, &recovery, data, limits, findings);
                 continue;
             }
-            "RECOVERING" => (
-                "is in recovery, and refuses new clients",
-                "wait: it ends when all clients are back, or when its time is up",
-            ),
+            "RECOVERING" => (ConnectionEvidence::InRecovery, DoctorAdvice::AwaitRecovery),
             "WAITING_FOR_CLIENTS" => (
-                "waits for a first client before its recovery can start",
-                "check that the clients can reach this server",
+                ConnectionEvidence::RecoveryWaitsForClient,
+                DoctorAdvice::CheckClientsReachServer,
             ),
             "WAITING" => (
-                "waits for other MDTs before its recovery can start",
-                "mount the MDTs that its recovery_status lists as not ready",
+                ConnectionEvidence::RecoveryWaitsForMdts,
+                DoctorAdvice::MountOtherMdts,
             ),
             other => {
-                let unread = Unread::new(
-                    format!("has the recovery status {other}, which lltop does not know"),
-                    "read its recovery_status",
+                let error = ProbeError::new(
+                    ProbeFailure::UnknownRecoveryStatus {
+                        status: other.to_owned(),
+                    },
+                    DoctorAdvice::ReadRecoveryStatus,
                 );
-                findings.unknown(&unread).about(param.device);
+                findings.unknown(&error).about(Entity::target(param.device));
                 continue;
             }
         };
-        let back = recovery.connected_clients.zip(recovery.expected_clients);
-        let progress = [
-            Some(recovery.status.clone()),
-            back.map(|(connected, all)| format!("{connected} of {all} clients connected")),
-            recovery
-                .remaining_s
-                .map(|left| format!("{} left", duration(left as f64))),
-        ];
-        let progress = Vec::from_iter(progress.into_iter().flatten()).join(", ");
+        let progress = DoctorDetail::RecoveryState {
+            status: recovery.status.clone(),
+            connected_clients: recovery.connected_clients,
+            expected_clients: recovery.expected_clients,
+            remaining_s: recovery.remaining_s,
+        };
         findings
-            .warning(message)
-            .about(param.device)
+            .warning(state)
+            .about(Entity::target(param.device))
             .detail(progress)
             .advise(advice);
     }
     Ok(())
 }
 
-fn report_left_behind(
+fn report_evicted_clients(
     target: &str,
     recovery: &RecoveryStatus,
-    evidence: &Evidence,
+    data: &NodeData,
     limits: &Thresholds,
     findings: &mut Findings,
 ) {
@@ -89,16 +93,19 @@ fn report_left_behind(
         return;
     };
     let end = start.saturating_add(recovery.duration_s.unwrap_or(0));
-    let age_s = evidence.now(end).map(|now| now.saturating_sub(end));
-    let message = format!("its last recovery evicted {evicted} of {all} clients");
-    let ago = age_s
-        .map(|age| format!("{} ago", duration(age as f64)))
-        .unwrap_or_default();
-    if age_s.is_some_and(|age| age <= limits.recent_seconds) {
-        findings.warning(message).about(target).detail(ago).advise(
-            "jobs on those clients may have lost data; --check imports on the clients finds them",
-        );
+    let age_s = data.now(end).map(|now| now.saturating_sub(end));
+    let evidence = ConnectionEvidence::RecoveryEvicted {
+        evicted_clients: evicted,
+        expected_clients: all,
+    };
+    let finding = if age_s.is_some_and(|age| age <= limits.recent_seconds) {
+        findings
+            .warning(evidence)
+            .advise(DoctorAdvice::FindEvictedClients)
     } else {
-        findings.note(message).about(target).detail(ago);
-    }
+        findings.note(evidence)
+    };
+    finding
+        .about(Entity::target(target))
+        .detail(DoctorDetail::Age { age_s });
 }

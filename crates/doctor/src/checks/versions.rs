@@ -1,15 +1,21 @@
 //! The versions of the modules, the tools and the kernel, now and after the next boot.
 
-use super::Definition;
-use crate::Thresholds;
-use crate::evidence::{DEVICE_LIST, Evidence, IDENTITY, Probe, Unread};
-use crate::findings::Findings;
+use lltop_model::entity::Entity;
+use lltop_model::observation::{
+    DoctorAdvice, ObservationKind, OptionalPart, ProbeFailure, SettingsEvidence,
+};
 
-pub const CHECK: Definition = Definition::of_nodes(
-    "versions",
+use super::definition::Check;
+use crate::findings::Findings;
+use crate::probes::{DEVICE_LIST, IDENTITY, NodeData, Probe, ProbeError};
+use crate::thresholds::Thresholds;
+
+/// The probes and the logic of this check.
+pub const CHECK: Check = Check::of_nodes(
+    ObservationKind::Versions,
     |_| true,
     &[IDENTITY, DEVICE_LIST, TOOLS, KERNEL, MODULE, NEXT_KERNEL],
-    judge,
+    evaluate,
 );
 
 const TOOLS: Probe = Probe::new("`lctl --version`", "lctl", &["--version"]);
@@ -33,50 +39,58 @@ fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
         .find_map(|line| Some(line.strip_prefix(key)?.strip_prefix(':')?.trim()))
 }
 
-fn judge(evidence: &Evidence, _: &Thresholds, findings: &mut Findings) -> Result<(), Unread> {
+fn evaluate(data: &NodeData, _: &Thresholds, findings: &mut Findings) -> Result<(), ProbeError> {
     let kernel = findings
-        .optional("the kernel", evidence.text(&KERNEL))
+        .optional(OptionalPart::Kernel, data.text(&KERNEL))
         .map(str::trim);
     if let Some(kernel) = kernel {
-        findings.setting("kernel", None, kernel);
+        findings.setting(Entity::Setting("kernel".into()), None, [kernel]);
     }
     let next = findings
-        .optional("the next kernel", evidence.text(&NEXT_KERNEL))
+        .optional(OptionalPart::NextKernel, data.text(&NEXT_KERNEL))
         .unwrap_or_default();
     if let (Some(next), Some("1")) = (field(next, "kernel"), field(next, "modinfo")) {
         findings
-            .warning(format!("{next} has no Lustre module, so Lustre will not mount after a reboot"))
-            .about("next kernel")
-            .advise("install the Lustre module for that kernel or keep the running one as the default, and lock both versions together");
+            .warning(SettingsEvidence::NextKernelLacksModule {
+                kernel: next.to_owned(),
+            })
+            .about(Entity::Setting("next kernel".into()))
+            .advise(DoctorAdvice::InstallModuleForKernel);
     }
 
-    let Some(loaded) = evidence.version() else {
-        evidence.params(&IDENTITY)?;
-        return Err(Unread::new(
-            "`lctl` shows no version",
-            "check that the Lustre modules are loaded",
+    let Some(loaded) = data.version() else {
+        data.params(&IDENTITY)?;
+        return Err(ProbeError::new(
+            ProbeFailure::NoVersion,
+            DoctorAdvice::LoadModules,
         ));
     };
-    findings.setting("Lustre", None, &loaded);
-    let tools = findings.optional("the tools", evidence.text(&TOOLS));
+    findings.setting(Entity::Setting("Lustre".into()), None, [loaded.as_str()]);
+    let tools = findings.optional(OptionalPart::Tools, data.text(&TOOLS));
     if let Some(tools) = tools
         .and_then(|text| text.split_whitespace().last())
         .filter(|tools| *tools != loaded)
     {
         findings
-            .warning(format!("are {tools}, but the loaded modules are {loaded}"))
-            .about("tools")
-            .advise("install the tools and the modules of one release, and reload the modules");
+            .warning(SettingsEvidence::ToolsDiffer {
+                tools: tools.to_owned(),
+                loaded: loaded.clone(),
+            })
+            .about(Entity::Setting("tools".into()))
+            .advise(DoctorAdvice::InstallOneRelease);
     }
-    let module = findings.optional("the installed module", evidence.text(&MODULE));
+    let module = findings.optional(OptionalPart::InstalledModule, data.text(&MODULE));
     if let Some(installed) = module
         .and_then(|text| field(text, "version"))
         .filter(|installed| *installed != loaded)
     {
         findings
-            .warning(format!("{installed} is installed, but {loaded} is loaded"))
-            .about("module")
-            .advise("reload the modules or reboot, to finish the update");
+            .warning(SettingsEvidence::ModuleDiffers {
+                installed: installed.to_owned(),
+                loaded,
+            })
+            .about(Entity::Setting("module".into()))
+            .advise(DoctorAdvice::ReloadModules);
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use lltop_analyze::logs::{Origin, Summary, Tally};
+use lltop_analyze::logs::{LogNote, Origin, Summary, Tally};
 use lltop_model::when::Period;
 use lltop_output::logs::{LogsRead, page};
 use tokio::task::JoinSet;
@@ -135,10 +135,9 @@ fn show(
         return Err(LogsError::Undated);
     }
     if intake.coverage.unread > 0 {
-        summary.notes.push(format!(
-            "`Lustre:` comes after something that is no kernel log's header in {} of the lines, which are left out.",
-            intake.coverage.unread
-        ));
+        summary
+            .notes
+            .push(LogNote::UnknownHeader(intake.coverage.unread));
     }
     summary.is_complete &= intake.coverage.failures.is_empty();
     let coverage = LogsRead {

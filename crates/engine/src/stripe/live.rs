@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use lltop_analyze::stripe::{LayoutFacts, Room};
+use lltop_analyze::stripe::{LayoutFacts, OstSpace};
 use lltop_lustre::df::{self, Answer};
 use lltop_lustre::layout::{dirstripe, getstripe, setstripe, state};
 use lltop_lustre::name::TargetKind;
@@ -108,8 +108,8 @@ async fn add_states(subject: &mut LayoutFacts, path: &Path) {
         subject.layout.fid = known(gaps, "FID", fid);
         subject.hsm = known(gaps, "HSM state", hsm);
         subject.cache = known(gaps, "cache state", cache);
-        subject.room = known(gaps, "fill of the OSTs", room).unwrap_or_default();
-        subject.ost_count = u32::try_from(subject.room.len())
+        subject.space = known(gaps, "fill of the OSTs", room).unwrap_or_default();
+        subject.ost_count = u32::try_from(subject.space.len())
             .ok()
             .filter(|&count| count > 0);
     }
@@ -146,15 +146,15 @@ async fn ask<T>(
     })
 }
 
-fn room_by_ost(text: &str) -> Option<BTreeMap<u32, Room>> {
+fn room_by_ost(text: &str) -> Option<BTreeMap<u32, OstSpace>> {
     let table = df::parse(text).into_iter().next()?;
     let osts = table.rows.iter().filter(|row| row.kind == TargetKind::Ost);
     let rooms = osts.filter_map(|row| {
         let Answer::Usage(usage, flags) = row.answer else {
             return None;
         };
-        let room = Room {
-            fill: usage.fill()?,
+        let room = OstSpace {
+            used_ratio: usage.fill()?,
             available_bytes: usage.available,
             takes_objects: !(flags.read_only || flags.no_create || flags.out_of_inodes),
         };

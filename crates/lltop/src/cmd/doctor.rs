@@ -12,7 +12,8 @@ use lltop_engine::dry_run::sudo_login;
 use lltop_engine::past::progress_bar;
 use lltop_engine::runtime;
 use lltop_engine::warning::warn;
-use lltop_model::check::{Checkup, Status};
+use lltop_model::check::Checkup;
+use lltop_model::observation::Severity;
 use lltop_model::text::printable;
 use lltop_model::units::parse_duration;
 use lltop_output::checkup;
@@ -108,7 +109,7 @@ pub fn demo(args: &ReportArgs) -> ExitCode {
     )
 }
 
-fn exit_code(outcome: anyhow::Result<Status>, args: &ReportArgs) -> ExitCode {
+fn exit_code(outcome: anyhow::Result<Severity>, args: &ReportArgs) -> ExitCode {
     let status = outcome.unwrap_or_else(|error| {
         warn(format_args!("{error:#}"));
         // Nagios shows standard output only.
@@ -116,12 +117,12 @@ fn exit_code(outcome: anyhow::Result<Status>, args: &ReportArgs) -> ExitCode {
             let cause = printable(&format!("{error:#}")).replace('|', "\\x7C");
             let _ = writeln!(io::stdout(), "LUSTRE UNKNOWN - {cause}");
         }
-        Status::Unknown
+        Severity::Unknown
     });
-    status.code().into()
+    status.nagios_code().into()
 }
 
-fn examine(args: &DoctorArgs) -> anyhow::Result<Status> {
+fn examine(args: &DoctorArgs) -> anyhow::Result<Severity> {
     let connection = args.connection.resolve()?;
     let thresholds = connection.config.doctor.clone().unwrap_or_default();
     thresholds
@@ -148,7 +149,7 @@ fn examine(args: &DoctorArgs) -> anyhow::Result<Status> {
     }
     if args.dry_run {
         ignore_closed_pipe(print_plan(&connector, &nodes, &plan))?;
-        return Ok(Status::Ok);
+        return Ok(Severity::Info);
     }
     connector.make_room_for(nodes.len().min(MAX_NODES_AT_ONCE))?;
     check_and_print(&connector, &nodes, &plan, &args.report)
@@ -222,7 +223,7 @@ fn check_and_print(
     nodes: &[Node],
     plan: &Plan,
     args: &ReportArgs,
-) -> anyhow::Result<Status> {
+) -> anyhow::Result<Severity> {
     let checkup = runtime::run_once(&[connector], async {
         let progress = progress_bar(nodes.len());
         progress.tick();

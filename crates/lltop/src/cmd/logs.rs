@@ -136,7 +136,11 @@ impl ViewArgs {
                 if summary.rows.is_empty() {
                     warn("no message of Lustre or LNet");
                 }
-                summary.notes.iter().for_each(warn);
+                summary
+                    .notes
+                    .iter()
+                    .map(lltop_output::wording::log_note)
+                    .for_each(warn);
                 data::write_csv(&mut out, summary, with_header)?;
             }
         }

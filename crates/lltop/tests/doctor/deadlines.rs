@@ -17,7 +17,7 @@ fn a_hung_lfs_df_is_killed_and_is_a_finding() {
         "trap '' TERM; echo $$ >\"$NODE/pid\"; exec sleep 600",
     );
     let run = cluster.json("c1 --check hang --timeout 3");
-    assert_eq!(run.says("`lfs df` hung: no answer in 3s").code, 2);
+    assert_eq!(run.says("`lfs df` hung: no response in 3s").code, 2);
     let pid = std::fs::read_to_string(node.0.join("pid")).unwrap();
     let pid = pid.trim().parse().unwrap();
     wait_until("lfs is gone", || !process::is_running(pid));

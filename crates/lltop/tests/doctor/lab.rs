@@ -262,7 +262,7 @@ fn a_user_past_the_soft_quota() {
         node.answers("lfs quota -u alice /mnt/labfs", &report);
         let run = cluster.json("c1 --check quota");
         assert_eq!(
-            run.says("past its soft limit of 10.0 MiB, with 31.1 MiB")
+            run.says("over its soft limit of 10.0 MiB, with 31.1 MiB")
                 .findings(),
             ["warning quota c1 user 1000 on /mnt/labfs"]
         );

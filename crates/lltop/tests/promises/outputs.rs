@@ -62,9 +62,10 @@ fn map() {
 /// No sample prints every kind.
 #[test]
 fn each_kind_has_the_name_that_its_schema_gives() {
-    use lltop_analyze::logs::VerdictKind as Verdict;
     use lltop_lustre::klog::Kind::*;
-    use lltop_model::observation::ObservationKind;
+    use lltop_model::observation::ObservationKind::{
+        self, ClientFault, Hotspot, Maintenance, Network, ServerDown,
+    };
 
     #[rustfmt::skip]
     let events = [
@@ -74,7 +75,7 @@ fn each_kind_has_the_name_that_its_schema_gives() {
     ];
     #[rustfmt::skip]
     let verdicts = [
-        Verdict::ClientFault, Verdict::Maintenance, Verdict::Hotspot, Verdict::ServerDown, Verdict::Network,
+        ClientFault, Maintenance, Hotspot, ServerDown, Network,
     ];
     for (output, list, names) in [
         (
@@ -83,7 +84,7 @@ fn each_kind_has_the_name_that_its_schema_gives() {
             &ObservationKind::FINDINGS.map(ObservationKind::name)[..],
         ),
         ("logs", "events", &events.map(|kind| kind.name())),
-        ("logs", "verdicts", &verdicts.map(Verdict::name)),
+        ("logs", "verdicts", &verdicts.map(ObservationKind::name)),
     ] {
         let field = format!("/properties/{list}/items/properties/kind=");
         let words = Vec::from_iter(Schema::read(output).words());

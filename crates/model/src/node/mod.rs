@@ -3,7 +3,6 @@
 mod catalogue;
 mod figure;
 mod frame;
-mod outlier;
 mod query;
 mod side_by_side;
 mod source;
@@ -11,7 +10,6 @@ mod stacking;
 
 pub use figure::{Combine, Figure, Measure, Notable};
 pub use frame::{Cause, Node, NodeFrame, Row, Sample, Section};
-pub use outlier::{FindOutliers, Outlier};
 pub use query::{NodeFilter, NodeQuery, Ranked, RankedRow};
 pub use side_by_side::Across;
 pub use source::{Column, Source};

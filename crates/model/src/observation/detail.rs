@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::VariantNames;
 
+use super::doctor::DoctorDetail;
 use crate::entity::Entity;
 
 /// A further measurement, or a limit of the evidence.
@@ -38,4 +39,9 @@ pub enum Detail {
         /// The number of the last frame.
         last: u64,
     },
+    /// The configuration accepts this finding, which makes it a note.
+    Accepted,
+    /// A value of one host, in a finding of doctor.
+    #[serde(untagged)]
+    Doctor(DoctorDetail),
 }

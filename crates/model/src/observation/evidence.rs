@@ -6,7 +6,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::coverage::{CoverageAdvice, CoverageEvidence};
+use super::doctor::{
+    ConnectionEvidence, DoctorAdvice, HealthEvidence, ProbeFailure, SettingsEvidence, SpaceEvidence,
+};
+use super::layout::{LayoutAdvice, LayoutEvidence};
 use super::load::{LoadAdvice, LoadEvidence};
+use super::log::{LogAdvice, LogEvidence};
+use super::node::NodeEvidence;
 use super::recorded::{RecordedAdvice, RecordedEvidence};
 use super::status::{Change, StatusEvidence};
 
@@ -25,6 +31,11 @@ macro_rules! by_area {
                 Self::$area(value)
             }
         })*
+
+        #[cfg(test)]
+        impl $name {
+            const NAMES_BY_AREA: &[&[&str]] = &[$(<$type as strum::VariantNames>::VARIANTS,)*];
+        }
     };
 }
 
@@ -39,6 +50,22 @@ by_area! {
         Status(StatusEvidence),
         /// What a frame or a view lacks.
         Coverage(CoverageEvidence),
+        /// From doctor, on space, inodes and quotas.
+        Space(SpaceEvidence),
+        /// From doctor, on connections, recovery and the network.
+        Connection(ConnectionEvidence),
+        /// From doctor, on a host and its services.
+        Health(HealthEvidence),
+        /// From doctor, on versions, mounts and parameters.
+        Settings(SettingsEvidence),
+        /// Why doctor could not make a check.
+        Probe(ProbeFailure),
+        /// From the rules on kernel logs.
+        Log(LogEvidence),
+        /// From comparing nodes.
+        Node(NodeEvidence),
+        /// From the rules on file layouts.
+        Layout(LayoutEvidence),
         /// From a recording that does not hold the values.
         Recorded(RecordedEvidence),
     }
@@ -52,7 +79,35 @@ by_area! {
         Load(LoadAdvice),
         /// How to see more.
         Coverage(CoverageAdvice),
+        /// For a finding of doctor.
+        Doctor(DoctorAdvice),
+        /// For a verdict on kernel logs.
+        Log(LogAdvice),
+        /// For a file's layout.
+        Layout(LayoutAdvice),
         /// From a recording that holds only the sentence.
         Recorded(RecordedAdvice),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use strum::VariantNames;
+
+    use super::*;
+    use crate::observation::{Detail, DoctorDetail};
+
+    /// A second variant of the same name would be read back as the first.
+    #[test]
+    fn no_two_areas_share_a_stored_name() {
+        let details = [Detail::VARIANTS, DoctorDetail::VARIANTS];
+        for areas in [Evidence::NAMES_BY_AREA, Advice::NAMES_BY_AREA, &details] {
+            let mut seen = BTreeSet::new();
+            for name in areas.concat() {
+                assert!(seen.insert(name), "{name}");
+            }
+        }
     }
 }

@@ -67,7 +67,7 @@ pub enum ObservationKind {
     /// A short burst of errors, as during a restart.
     Maintenance,
 
-    // Doctor's checks.
+    // Doctor's checks. `is_check` names the first and the last.
     /// Space on each target.
     #[strum(serialize = "ost-fill")]
     OstFill,
@@ -132,6 +132,11 @@ impl ObservationKind {
         Self::SlowTarget,
         Self::Queueing,
     ];
+
+    /// Whether it is one of doctor's checks.
+    pub fn is_check(self) -> bool {
+        (Self::OstFill..=Self::Changelog).contains(&self)
+    }
 
     /// The name in JSON, metrics and `--check`.
     pub const fn name(self) -> &'static str {

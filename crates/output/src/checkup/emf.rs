@@ -11,6 +11,7 @@ const NAMESPACE: &str = "lltop";
 /// CloudWatch refuses a longer dimension value, and one that is not ASCII.
 const LONGEST_DIMENSION: usize = 1024;
 
+/// Writes a document for each status and measurement.
 pub fn write(out: &mut impl Write, checkup: &Checkup, instance_id: Option<&str>) -> io::Result<()> {
     let mut write = |labels: &[(&str, String)], name: &str, unit: &str, value: f64| {
         let labels = labels.iter().map(|(key, value)| (*key, value.as_str()));
@@ -34,13 +35,13 @@ pub fn write(out: &mut impl Write, checkup: &Checkup, instance_id: Option<&str>)
         document.insert("_aws".to_owned(), directive);
         json::write_line(out, &document)
     };
-    write(&[], "status", "None", checkup.status().code().into())?;
-    for &(name, status) in &checkup.statuses {
+    write(&[], "status", "None", checkup.status().nagios_code().into())?;
+    for &(check, status) in &checkup.statuses {
         write(
-            &[("check", name.to_owned())],
+            &[("check", check.name().to_owned())],
             "check_status",
             "None",
-            status.code().into(),
+            status.nagios_code().into(),
         )?;
     }
     for measurement in &checkup.measurements {

@@ -6,16 +6,19 @@ use std::io::{self, Write};
 use lltop_model::check::{Checkup, MetricKind};
 use lltop_model::text::{printable, shorten};
 
-/// NRPE 2 passes 1,024 bytes, and the performance data comes last.
-const WIDEST_FINDINGS: usize = 500;
+use super::text;
 
+/// NRPE 2 passes 1,024 bytes, and the performance data comes last.
+const MAX_FINDINGS_WIDTH: usize = 500;
+
+/// Writes the plugin line.
 pub fn write(out: &mut impl Write, checkup: &Checkup) -> io::Result<()> {
     let findings = checkup.findings().take(10).map(|check| {
         format!(
             "; {} {}: {}",
-            check.name,
-            check.nodes,
-            super::statement(check)
+            check.kind.name(),
+            text::nodes(check),
+            text::statement(check)
         )
     });
     // Nagios would take whatever follows a bar for performance data.
@@ -23,12 +26,12 @@ pub fn write(out: &mut impl Write, checkup: &Checkup) -> io::Result<()> {
     write!(
         out,
         "LUSTRE {} - {}{} | nodes={}",
-        checkup.status().name().to_uppercase(),
-        super::summary(checkup),
-        shorten(&findings, WIDEST_FINDINGS),
+        checkup.status().status_name().to_uppercase(),
+        text::summary(checkup),
+        shorten(&findings, MAX_FINDINGS_WIDTH),
         checkup.node_count
     )?;
-    for status in super::SEVERITIES {
+    for status in text::SEVERITIES {
         write!(out, " {}={}", status.name(), checkup.count(status))?;
     }
     let mut highest = BTreeMap::new();

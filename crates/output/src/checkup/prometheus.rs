@@ -15,6 +15,7 @@ type Labels = Vec<(&'static str, String)>;
 type Gauges = Family<Labels, Gauge<f64, AtomicU64>>;
 type Counters = Family<Labels, Counter<f64, AtomicU64>>;
 
+/// Writes the statuses and measurements as metrics.
 pub fn write(out: &mut impl Write, checkup: &Checkup) -> io::Result<()> {
     let mut registry = Registry::with_prefix("lltop_doctor");
     let mut gauges = |name: &str, help: &str, samples: Vec<(Labels, f64)>| {
@@ -27,7 +28,7 @@ pub fn write(out: &mut impl Write, checkup: &Checkup) -> io::Result<()> {
     gauges(
         "status",
         "The result of the run: 0 ok, 1 warning, 2 critical, 3 unknown",
-        vec![(Vec::new(), checkup.status().code().into())],
+        vec![(Vec::new(), checkup.status().nagios_code().into())],
     );
     gauges(
         "last_run_timestamp_seconds",
@@ -39,10 +40,15 @@ pub fn write(out: &mut impl Write, checkup: &Checkup) -> io::Result<()> {
         "check_status",
         "The worst result of a check on any node: 0 ok, 1 warning, 2 critical, 3 unknown",
         statuses
-            .map(|&(name, status)| (vec![("check", name.to_owned())], status.code().into()))
+            .map(|&(check, status)| {
+                (
+                    vec![("check", check.name().to_owned())],
+                    status.nagios_code().into(),
+                )
+            })
             .collect(),
     );
-    let counts = super::SEVERITIES.map(|status| {
+    let counts = super::text::SEVERITIES.map(|status| {
         (
             vec![("severity", status.name().to_owned())],
             checkup.count(status) as f64,

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use lltop_analyze::logs::{Chart, Clock, Count, Summary};
+use lltop_model::names::Names;
 use lltop_model::table::{Column, Table, Unit};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -11,6 +12,7 @@ use serde_json::{Map, Value, json};
 use super::coverage::LogsRead;
 use crate::csv;
 use crate::json::{SCHEMA, write_line};
+use crate::wording::{Wording, log_note};
 
 /// All rows as cells would take several times the memory of the tally.
 const ROWS_AT_A_TIME: usize = 1024;
@@ -25,7 +27,7 @@ struct Document<'a> {
     jobs: Vec<Job<'a>>,
     timeline: Option<Value>,
     failures: Vec<Value>,
-    notes: &'a [String],
+    notes: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -95,20 +97,22 @@ fn timeline(chart: &Chart) -> Value {
     })
 }
 
+/// Writes the summary as one line of JSON.
 pub fn write_json(
     out: &mut impl Write,
     coverage: &LogsRead<'_>,
     summary: &Summary<'_>,
 ) -> io::Result<()> {
+    let names = Names::default();
+    let wording = Wording::new(&names);
     let verdicts = summary.verdicts.iter().map(|verdict| {
-        let (first, last) = verdict.span.unzip();
         json!({
             "kind": verdict.kind.name(),
-            "subject": verdict.subject,
-            "message": verdict.message,
-            "advice": verdict.advice,
-            "first": date(first),
-            "last": date(last),
+            "subject": verdict.subject(),
+            "message": wording.message(verdict),
+            "advice": wording.advice(verdict),
+            "first": verdict.period.from.map(|time| time.to_string()),
+            "last": verdict.period.to.map(|time| time.to_string()),
         })
     });
     let jobs = summary.jobs.iter().map(|&(jobid, count)| Job {
@@ -128,11 +132,12 @@ pub fn write_json(
         jobs: jobs.collect(),
         timeline: summary.chart.as_ref().map(timeline),
         failures: failures.collect(),
-        notes: &summary.notes,
+        notes: summary.notes.iter().map(log_note).collect(),
     };
     write_line(out, &document)
 }
 
+/// Writes a row for each kind, node, target and NID.
 pub fn write_csv(
     out: &mut impl Write,
     summary: &Summary<'_>,

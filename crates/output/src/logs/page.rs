@@ -6,19 +6,22 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use lltop_analyze::logs::{Chart, Clock, Count, Row, Summary, VerdictKind};
+use lltop_analyze::logs::{Chart, Clock, Count, Row, Summary};
 use lltop_lustre::klog::Kind;
+use lltop_model::names::Names;
 use lltop_model::table::{Column, Table, Unit, Value};
 use lltop_model::text::printable;
 use lltop_model::{hostlist, units, when};
 
 use super::coverage::LogsRead;
-use crate::text::{ALARM, CAUTION, write_table};
+use crate::text::{CAUTION, style_of, write_table};
+use crate::wording::{self, Wording};
 
 /// What fits into 80 columns beside the kind and its counts.
 pub const CHART_STEPS: usize = 40;
 const WIDTH: usize = 78;
 
+/// Writes the page. Each list has at most `limit` rows, or all of them if that is 0.
 pub fn write(
     out: &mut impl Write,
     coverage: &LogsRead<'_>,
@@ -36,7 +39,7 @@ pub fn write(
     }
     if let Some(chart) = summary.chart.as_ref().filter(|_| with_header) {
         let step = units::duration(chart.step_s as f64);
-        let start = moment(chart.clock, chart.start_s, zone);
+        let start = show_time(chart.clock, chart.start_s, zone);
         writeln!(
             out,
             "Each column is {step}, from {start}; each row has its own scale."
@@ -60,15 +63,12 @@ pub fn write(
         }
     }
     writeln!(out)?;
+    let names = Names::default();
+    let wording = Wording::new(&names).in_zone(zone);
     for verdict in summary.verdicts.iter().take(limit) {
-        let style = if verdict.kind == VerdictKind::Maintenance {
-            CAUTION
-        } else {
-            ALARM
-        };
+        let style = style_of(verdict.severity);
         let subject = verdict
-            .subject
-            .as_deref()
+            .subject()
             .map(|subject| format!(": {}", printable(subject)));
         writeln!(
             out,
@@ -76,20 +76,21 @@ pub fn write(
             verdict.kind.name(),
             subject.unwrap_or_default()
         )?;
-        write_wrapped(out, "  ", &verdict.message)?;
-        write_wrapped(out, "  ", verdict.advice)?;
+        write_wrapped(out, "  ", &wording.message(verdict))?;
+        write_wrapped(out, "  ", &wording.advice(verdict))?;
     }
     write_rest(out, summary.verdicts.len(), limit, with_header)?;
     if summary.rows.is_empty() && summary.outside_period > 0 {
-        writeln!(out, "No message of Lustre or LNet in that period.")?;
+        writeln!(out, "No Lustre or LNet messages in that period.")?;
     } else if summary.rows.is_empty() {
-        writeln!(out, "No message of Lustre or LNet.")?;
+        writeln!(out, "No Lustre or LNet messages.")?;
     } else if summary.verdicts.is_empty() {
-        writeln!(out, "No verdict: nothing stands out on this much evidence.")?;
+        writeln!(out, "No verdict: nothing stands out in these logs.")?;
     }
     summary
         .notes
         .iter()
+        .map(wording::log_note)
         .try_for_each(|note| write_wrapped(out, "", &format!("Note: {note}")))
 }
 
@@ -110,7 +111,7 @@ fn write_status(
         coverage.lines, summary.nodes
     )?;
     if let Some((first, last)) = span {
-        let [first, last] = [first, last].map(|second| moment(Clock::Wall, second, zone));
+        let [first, last] = [first, last].map(|second| show_time(Clock::Wall, second, zone));
         writeln!(out, "From {first} to {last}")?;
     }
     if !coverage.failures.is_empty() {
@@ -148,7 +149,7 @@ fn write_wrapped(out: &mut impl Write, indent: &str, text: &str) -> io::Result<(
     writeln!(out, "{}", textwrap::fill(&printable(text), options))
 }
 
-fn moment(clock: Clock, second: i64, zone: &TimeZone) -> String {
+fn show_time(clock: Clock, second: i64, zone: &TimeZone) -> String {
     match Timestamp::from_second(second) {
         Ok(time) if clock == Clock::Wall => when::show(time, zone),
         _ => format!("{} after boot", units::duration(second as f64)),
@@ -156,10 +157,10 @@ fn moment(clock: Clock, second: i64, zone: &TimeZone) -> String {
 }
 
 fn columns(first: &str, last: Option<&str>) -> Vec<Column> {
-    let figures = [("COUNT", Unit::Number), ("SKIPPED", Unit::Number)];
+    let counts = [("COUNT", Unit::Number), ("SKIPPED", Unit::Number)];
     let all = [(first, Unit::Text)]
         .into_iter()
-        .chain(figures)
+        .chain(counts)
         .chain(last.map(|last| (last, Unit::Text)));
     all.map(|(title, unit)| Column::new(title, title, unit))
         .collect()
@@ -183,7 +184,7 @@ fn kinds(summary: &Summary<'_>) -> Table {
     }
 }
 
-/// Only nothing is drawn as nothing.
+/// Any count above zero gets a visible mark.
 fn bars(chart: &Chart, kind: Kind) -> String {
     let row = chart.counts.get(&kind).map_or(&[][..], Vec::as_slice);
     let peak = row.iter().copied().max().unwrap_or(0).max(1);
@@ -194,7 +195,7 @@ fn bars(chart: &Chart, kind: Kind) -> String {
 
 type Ranked<'a> = (&'a str, Count, Option<Kind>);
 
-/// With the commonest kind of each. Unclassified lines are mostly chatter, and are left out.
+/// Sums by name, with the most common kind of each. Unclassified lines are left out.
 fn ranked<'a>(
     summary: &'a Summary<'_>,
     name: impl Fn(&Row<'a>) -> Option<&'a str>,
@@ -221,7 +222,7 @@ fn top(title: &str, rows: &[Ranked<'_>]) -> Table {
     let row =
         |(name, count, kind): &Ranked<'_>| cells(name, count, kind.map(|kind| kind.name().into()));
     Table {
-        columns: columns(title, has_kinds.then_some("COMMONEST")),
+        columns: columns(title, has_kinds.then_some("MOST COMMON")),
         rows: rows.iter().map(row).collect(),
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use lltop_model::node::{Column, NodeFrame, NodeQuery, Outlier, RankedRow, Source};
+use lltop_model::node::{Column, NodeFrame, NodeQuery, RankedRow, Source};
+use lltop_model::observation::{Deviation, Observation};
 use lltop_model::status::State;
 use lltop_model::table::Value;
 use serde::{Serialize, Serializer};
 
+use super::outliers::is_in_row;
 use crate::json::{SCHEMA, time, write_line};
 
 #[derive(Serialize)]
@@ -80,10 +82,10 @@ pub fn write(
     frame: &NodeFrame,
     query: &NodeQuery,
     limit: usize,
-    outliers: Option<&[Outlier]>,
+    outliers: Option<&[Observation]>,
 ) -> io::Result<()> {
     let stands_out =
-        |row: &RankedRow| outliers.is_none_or(|all| all.iter().any(|far| far.is_in(row)));
+        |row: &RankedRow| outliers.is_none_or(|all| all.iter().any(|far| is_in_row(far, row)));
     let ranked = query.rank(frame, limit, stands_out);
     let sources = query.sources();
     let causes = frame.causes(&sources).into_iter().map(|cause| Cause {
@@ -111,7 +113,13 @@ pub fn write(
             .iter()
             .map(|one| row(one, &query.columns, &sources))
             .collect(),
-        outliers: outliers.map(|all| all.iter().take(limit).map(far).collect()),
+        outliers: outliers.map(|all| {
+            all.iter()
+                .take(limit)
+                .filter_map(Observation::as_deviation)
+                .map(far)
+                .collect()
+        }),
     };
     write_line(out, &document)
 }
@@ -139,9 +147,9 @@ fn row<'a>(row: &RankedRow<'a>, columns: &[Column], sources: &[Source]) -> Row<'
     }
 }
 
-fn far(outlier: &Outlier) -> Far<'_> {
+fn far<'a>((node, outlier): (&'a str, &'a Deviation)) -> Far<'a> {
     Far {
-        node: &outlier.node,
+        node,
         item: outlier.item.as_deref(),
         figure: outlier.column.figure().name,
         value: outlier.value,

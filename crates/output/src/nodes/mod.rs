@@ -2,15 +2,18 @@
 
 mod json;
 mod one_line;
+pub mod outliers;
 
 use std::io::{self, Write};
 
 use jiff::tz::TimeZone;
-use lltop_model::node::{FindOutliers, NodeFrame, NodeQuery, Outlier};
+use lltop_model::node::{NodeFrame, NodeQuery};
+use lltop_model::observation::Observation;
 use lltop_model::table::{Column, Table, Unit};
 use lltop_model::text::{printable, shorten};
 
 pub use self::json::write_catalogue;
+use self::outliers::FindOutliers;
 use crate::text::CAUTION;
 use crate::{csv, text};
 
@@ -71,7 +74,7 @@ impl NodePrinter {
                 ranked.add_missing(&self.query, frame);
                 ranked.plain_table()
             }
-            Layout::Outliers(find) => Outlier::plain_table(self.first(&find(frame, &self.query))),
+            Layout::Outliers(find) => outliers::plain_table(self.first(&find(frame, &self.query))),
             Layout::OneLine => one_line::table(frame, &self.query),
         };
         table
@@ -96,7 +99,7 @@ impl NodePrinter {
             Layout::Outliers(find) => {
                 let outliers = find(frame, &self.query);
                 (
-                    Outlier::table(self.first(&outliers)),
+                    outliers::table(self.first(&outliers)),
                     outliers.len().saturating_sub(self.limit),
                 )
             }
@@ -125,7 +128,7 @@ impl NodePrinter {
     fn rows(&self, out: &mut impl Write, frame: &NodeFrame, table: &Table) -> io::Result<()> {
         match self.layout {
             Layout::Outliers(_) if table.rows.is_empty() => {
-                writeln!(out, "{}", Outlier::why_none(frame, &self.query))
+                writeln!(out, "{}", outliers::why_none(frame, &self.query))
             }
             _ => text::write_table(out, table, true),
         }
@@ -164,7 +167,7 @@ impl NodePrinter {
         changes && self.with_heading
     }
 
-    fn first<'a>(&self, outliers: &'a [Outlier]) -> &'a [Outlier] {
+    fn first<'a>(&self, outliers: &'a [Observation]) -> &'a [Observation] {
         &outliers[..outliers.len().min(self.limit)]
     }
 }

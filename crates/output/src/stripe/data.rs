@@ -5,13 +5,16 @@ use lltop_lustre::layout::{Component, EOF, Place};
 use lltop_model::table::{self, Column, Table, Unit};
 use serde_json::{Value, json};
 
+use crate::wording::LayoutText;
+
 pub fn json(report: &LayoutReport) -> Value {
     let (subject, spread, ceiling) = (&report.subject, report.spread.as_ref(), report.ceiling);
     let osts =
         (report.osts().into_iter()).map(|(ost, bytes)| json!({"index": ost, "bytes": bytes}));
-    let advice = (report.advice.iter()).map(
-        |advice| json!({"kind": advice.kind, "message": advice.reason, "command": advice.command}),
-    );
+    let advice = report.findings.iter().map(|finding| {
+        let LayoutText { message, command } = LayoutText::of(finding);
+        json!({"kind": finding.kind.name(), "message": message, "command": command})
+    });
     let directory = (subject.directory.as_ref())
         .map(|dir| json!({"stripe_count": dir.stripe_count, "hash": dir.hash, "mdts": dir.mdts}));
     let mut document = json!({

@@ -10,6 +10,7 @@ use lltop_model::text::printable;
 use lltop_model::units::{self, MIB};
 
 use crate::text::{CAUTION, HEADING, write_table};
+use crate::wording::LayoutText;
 
 const BAR_CELLS: u128 = 30;
 
@@ -32,8 +33,8 @@ pub fn write(out: &mut impl Write, report: &LayoutReport, with_heading: bool) ->
     for note in report.subject.notes.iter().filter(|_| with_heading) {
         writeln!(out, "Note: {}", printable(note))?;
     }
-    for advice in &report.advice {
-        writeln!(out, "\n{CAUTION}Advice:{CAUTION:#} {}", advice.reason)?;
+    for advice in report.findings.iter().map(LayoutText::of) {
+        writeln!(out, "\n{CAUTION}Advice:{CAUTION:#} {}", advice.message)?;
         writeln!(out, "  {}", advice.command)?;
     }
     Ok(())
@@ -170,7 +171,7 @@ fn shares(report: &LayoutReport) -> Table {
         .max(spread.mdt_bytes);
     let on_mdt = (spread.mdt_bytes > 0).then(|| ("MDT".to_owned(), spread.mdt_bytes, None));
     let on_osts = (spread.bytes_by_ost.iter())
-        .map(|(ost, &bytes)| (ost.to_string(), bytes, report.subject.room.get(ost)));
+        .map(|(ost, &bytes)| (ost.to_string(), bytes, report.subject.space.get(ost)));
     let rows = on_mdt
         .into_iter()
         .chain(on_osts)
@@ -179,7 +180,7 @@ fn shares(report: &LayoutReport) -> Table {
             [
                 name,
                 units::bytes(bytes as f64),
-                room.map(|room| units::percent(room.fill))
+                room.map(|room| units::percent(room.used_ratio))
                     .unwrap_or_default(),
                 "#".repeat(cells as usize),
             ]

@@ -6,9 +6,10 @@ use lltop_model::units::micros;
 
 use super::phrase::list;
 
-pub fn clause(detail: &Detail) -> String {
+/// `None` for a detail that has another place in the message.
+pub fn clause(detail: &Detail) -> Option<String> {
     let ids = |entities: &[Entity]| list(&Vec::from_iter(entities.iter().map(Entity::id)));
-    match detail {
+    Some(match detail {
         Detail::QueueWait { wait_us } => format!("requests wait {} there", micros(*wait_us)),
         Detail::AlsoAt { places } => format!("the same happens on {}", ids(places)),
         Detail::StaleValues => "some values are stale, from an earlier response".into(),
@@ -20,8 +21,9 @@ pub fn clause(detail: &Detail) -> String {
             "shares leave out {}, for which there is no data",
             ids(missing)
         ),
-        Detail::WorstFrame { first, last } => frame_numbers(*first, *last),
-    }
+        Detail::Accepted => "accepted in the configuration".into(),
+        Detail::WorstFrame { .. } | Detail::Doctor(_) => return None,
+    })
 }
 
 /// `Frames 2 to 5`, which stands in for a period where there are no dates.

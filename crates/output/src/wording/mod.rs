@@ -1,14 +1,18 @@
 //! The only place where an observation becomes sentences.
 //!
 //! Everything returned from here is safe for a terminal. People paste the commands into a root
-//! shell, so an id reaches one only through [`lltop_model::text::or_placeholder`] or a like test,
-//! and backquotes enclose nothing but commands.
+//! shell, so an id reaches one only through [`lltop_model::text::or_placeholder`] or a similar test,
+//! and in advice, backquotes mark what the reader may type.
 
 mod coverage;
 mod culprit;
 mod detail;
+mod doctor;
+mod layout;
 mod load;
 mod load_advice;
+mod log;
+mod node;
 mod phrase;
 mod status;
 
@@ -22,8 +26,10 @@ use lltop_model::text::printable;
 use lltop_model::when;
 
 pub use self::detail::frame_numbers;
+use self::layout::Step;
+pub use self::log::note as log_note;
 
-/// Words observations with the names that are known now.
+/// Turns observations into text, with the names that are known now.
 #[derive(Debug, Clone, Copy)]
 pub struct Wording<'a> {
     names: &'a Names,
@@ -48,18 +54,20 @@ impl<'a> Wording<'a> {
 
     /// What was seen, with its values and details.
     pub fn message(&self, observation: &Observation) -> String {
-        let mut message = self.evidence(observation);
-        for detail in &observation.details {
-            let clause = detail::clause(detail);
-            message = match (detail, observation.period.from.zip(observation.period.to)) {
-                (Detail::WorstFrame { .. }, Some((from, to))) => {
-                    let [from, to] = [from, to].map(|time| when::show(time, &self.zone()));
-                    format!("From {from} to {to}, at its worst: {message}")
-                }
-                (Detail::WorstFrame { .. }, None) => format!("{clause}, at its worst: {message}"),
-                _ => format!("{message}; {clause}"),
-            };
-        }
+        let details = &observation.details;
+        let own_values = details.iter().filter_map(|detail| match detail {
+            Detail::Doctor(detail) => Some(detail),
+            _ => None,
+        });
+        let mut message = self.episode(observation).unwrap_or_default();
+        message += &self.evidence(observation);
+        message += &doctor::detail::in_brackets(own_values);
+        message.extend(
+            details
+                .iter()
+                .filter_map(detail::clause)
+                .map(|it| format!("; {it}")),
+        );
         printable(&message).into_owned()
     }
 
@@ -68,6 +76,12 @@ impl<'a> Wording<'a> {
         let step = |advice: &Advice| match advice {
             Advice::Load(advice) => load_advice::step(advice, observation, self.names),
             Advice::Coverage(advice) => Some(coverage::step(advice).to_owned()),
+            Advice::Doctor(advice) => Some(doctor::advice::step(advice)),
+            Advice::Log(advice) => Some(log::step(advice).to_owned()),
+            Advice::Layout(advice) => Some(match layout::step(advice, observation) {
+                Step::Command(command) => format!("Run `{command}`."),
+                Step::Remark(remark) => remark,
+            }),
             Advice::Recorded(RecordedAdvice::Text { message }) => Some(message.clone()),
         };
         let steps = observation.advice.iter().filter_map(step);
@@ -87,12 +101,36 @@ impl<'a> Wording<'a> {
         }
     }
 
+    /// The words that open a finding which held over many frames.
+    fn episode(&self, observation: &Observation) -> Option<String> {
+        let (first, last) = observation.details.iter().find_map(|detail| match detail {
+            Detail::WorstFrame { first, last } => Some((*first, *last)),
+            _ => None,
+        })?;
+        let when = match observation.period.from.zip(observation.period.to) {
+            Some((from, to)) => {
+                let [from, to] = [from, to].map(|time| when::show(time, &self.zone()));
+                format!("From {from} to {to}")
+            }
+            None => frame_numbers(first, last),
+        };
+        Some(format!("{when}, at its worst: "))
+    }
+
     fn evidence(&self, observation: &Observation) -> String {
         match &observation.evidence {
             Evidence::Load(evidence) => load::message(evidence, observation, self.names),
             Evidence::Change(change) => status::change(change),
             Evidence::Status(evidence) => status::message(evidence, observation),
             Evidence::Coverage(evidence) => coverage::message(evidence, observation),
+            Evidence::Space(evidence) => doctor::space::message(evidence),
+            Evidence::Connection(evidence) => doctor::connection::message(evidence),
+            Evidence::Health(evidence) => doctor::health::message(evidence),
+            Evidence::Settings(evidence) => doctor::settings::message(evidence, observation),
+            Evidence::Probe(failure) => doctor::probe::message(failure),
+            Evidence::Log(evidence) => log::message(evidence, observation, &self.zone()),
+            Evidence::Node(evidence) => node::message(evidence, observation),
+            Evidence::Layout(evidence) => layout::message(evidence),
             Evidence::Recorded(RecordedEvidence::Text { message }) => message.clone(),
             Evidence::Recorded(RecordedEvidence::Unknown) => format!(
                 "{} on {}, recorded by a newer lltop; upgrade to see the details",
@@ -104,6 +142,34 @@ impl<'a> Wording<'a> {
 
     fn zone(&self) -> TimeZone {
         self.zone.cloned().unwrap_or_else(TimeZone::system)
+    }
+}
+
+/// A finding about a layout, with its command apart so that it can be copied.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LayoutText {
+    /// What is wrong, and any advice other than the command.
+    pub message: String,
+    /// The `lfs` command line.
+    pub command: String,
+}
+
+impl LayoutText {
+    /// The text of a finding of `lltop stripe`.
+    pub fn of(finding: &Observation) -> Self {
+        let mut text = Self {
+            message: Wording::new(&Names::default()).message(finding),
+            command: String::new(),
+        };
+        for advice in &finding.advice {
+            if let Advice::Layout(advice) = advice {
+                match layout::step(advice, finding) {
+                    Step::Command(command) => text.command = command,
+                    Step::Remark(remark) => text.message += &format!(" {remark}"),
+                }
+            }
+        }
+        text
     }
 }
 
@@ -125,7 +191,7 @@ pub fn title(kind: ObservationKind) -> String {
     }
 }
 
-/// What stands in place of a frame's findings. It must not vouch for what was not seen.
+/// The text for a frame without findings. It makes no claim about what was not seen.
 pub fn all_clear(frame: &Frame) -> &'static str {
     match frame.is_complete() {
         true => "Nothing stands out.",

@@ -44,6 +44,16 @@ pub fn first_three(items: impl IntoIterator<Item = String>) -> String {
     }
 }
 
+/// `a, b, c, d and 2 more`.
+pub fn first_four(items: impl IntoIterator<Item = String>) -> String {
+    let mut items = items.into_iter();
+    let shown = Vec::from_iter(items.by_ref().take(4)).join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
 /// `1 process`, `3 processes`.
 pub fn count(number: u64, one: &str, many: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { many })

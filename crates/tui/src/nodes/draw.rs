@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use lltop_model::node::{NodeFrame, Outlier};
+use lltop_model::node::NodeFrame;
 use lltop_model::observation::Severity;
 use lltop_model::status::State;
 use lltop_model::table::{self as model, Unit};
 use lltop_model::units;
+use lltop_output::nodes::outliers;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
@@ -102,7 +103,7 @@ impl NodeScreen {
         let outliers = self.outliers(frame);
         if !outliers.is_empty() {
             draw_table(
-                &Outlier::table(&outliers),
+                &outliers::table(&outliers),
                 None,
                 &mut self.outlier_cursor,
                 area,
@@ -113,7 +114,11 @@ impl NodeScreen {
                 buffer,
                 area,
                 0,
-                span(Outlier::why_none(frame, &self.filtered(&self.whole)), FAINT).into(),
+                span(
+                    outliers::why_none(frame, &self.filtered(&self.whole)),
+                    FAINT,
+                )
+                .into(),
             );
         }
         format!("{} found", outliers.len())

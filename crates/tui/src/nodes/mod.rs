@@ -8,9 +8,9 @@ mod tests;
 use std::sync::Arc;
 
 use crossterm::event::KeyCode::Char;
-use lltop_model::node::{
-    Column, FindOutliers, NodeFilter, NodeFrame, NodeQuery, Outlier, Ranked, RankedRow, Source,
-};
+use lltop_model::node::{Column, NodeFilter, NodeFrame, NodeQuery, Ranked, RankedRow, Source};
+use lltop_model::observation::Observation;
+use lltop_output::nodes::outliers::{FindOutliers, is_in_row};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
@@ -94,8 +94,8 @@ pub struct NodeScreen {
     on_outliers: bool,
     find: FindOutliers,
     /// Of the frame beside them, for the filter in force.
-    outliers: Option<(Arc<NodeFrame>, Arc<[Outlier]>)>,
-    outlier_cursor: Cursor<Outlier>,
+    outliers: Option<(Arc<NodeFrame>, Arc<[Observation]>)>,
+    outlier_cursor: Cursor<Observation>,
     history: Option<History>,
     typed: Typed,
     limit: usize,
@@ -164,7 +164,7 @@ impl NodeScreen {
         ranked
     }
 
-    fn outliers(&mut self, frame: &Arc<NodeFrame>) -> Arc<[Outlier]> {
+    fn outliers(&mut self, frame: &Arc<NodeFrame>) -> Arc<[Observation]> {
         let known = self
             .outliers
             .take()
@@ -172,15 +172,22 @@ impl NodeScreen {
         let outliers = known.map_or_else(
             || {
                 let all = (self.find)(frame, &self.filtered(&self.whole)).into_iter();
-                all.filter(|far| self.typed.finds(&far.node, far.item.as_deref()))
-                    .take(self.limit)
-                    .collect()
+                all.filter(|it| {
+                    it.as_deviation()
+                        .is_some_and(|(node, it)| self.typed.finds(node, it.item.as_deref()))
+                })
+                .take(self.limit)
+                .collect()
             },
             |(_, outliers)| outliers,
         );
         self.outliers = Some((frame.clone(), Arc::clone(&outliers)));
         self.outlier_cursor.follow(&outliers, |a, b| {
-            (&a.node, &a.item, a.column) == (&b.node, &b.item, b.column)
+            let [a, b] = [a, b].map(|it| {
+                it.as_deviation()
+                    .map(|(node, it)| (node, &it.item, it.column))
+            });
+            a == b
         });
         outliers
     }
@@ -205,14 +212,18 @@ impl NodeScreen {
         let outliers = self.outliers(frame);
         match (action, outliers.get(self.outlier_cursor.index())) {
             (Action::Move(movement), _) => {
-                self.outlier_cursor.go(movement, &outliers, Outlier::clone)
+                self.outlier_cursor
+                    .go(movement, &outliers, Observation::clone)
             }
-            (Action::Enter, Some(far)) => {
-                let query = NodeQuery {
-                    sort: far.column,
-                    ..NodeQuery::of(&[far.column.source])
+            (Action::Enter, Some(outlier)) => {
+                let Some((_, deviation)) = outlier.as_deviation() else {
+                    return;
                 };
-                let rows = query.rank(frame, 1, |row| far.is_in(row)).rows;
+                let query = NodeQuery {
+                    sort: deviation.column,
+                    ..NodeQuery::of(&[deviation.column.source])
+                };
+                let rows = query.rank(frame, 1, |row| is_in_row(outlier, row)).rows;
                 self.history = rows.first().map(|row| History::new(row, &query));
             }
             _ => {}

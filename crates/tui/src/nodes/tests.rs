@@ -1,4 +1,6 @@
+use lltop_model::entity::Entity;
 use lltop_model::node::{Node, Sample, Section};
+use lltop_model::observation::{Deviation, NodeEvidence, ObservationKind, Severity};
 use lltop_model::status::State;
 
 use super::*;
@@ -45,14 +47,15 @@ fn frame(second: i64) -> NodeFrame {
 fn after(keys: &str) -> Shell<NodeFrame, NodeScreen> {
     let find: FindOutliers = |_, _| {
         let column = Column::named("await_ms").unwrap();
-        vec![Outlier {
-            node: "c3".to_owned(),
+        let evidence = NodeEvidence::FarFromMedian(Deviation {
             item: Some("sda".to_owned()),
             column,
             value: 103.0,
             median: 5.0,
             peers: 3,
-        }]
+        });
+        let outlier = Observation::new(ObservationKind::Outlier, Severity::Warning, evidence);
+        vec![outlier.at([Entity::Host("c3".into())])]
     };
     let (sender, source) = crate::Source::live();
     (1..=3).for_each(|second| sender.frame(Arc::new(frame(second))));

@@ -1,10 +1,10 @@
-//! What a node is: a client, an MGS, an MDS, an OSS, or several of them.
-
-use std::collections::BTreeSet;
+//! The probes that show a node's role, devices and Lustre version.
 
 use lltop_lustre::devices;
 
-use super::{Evidence, Probe, Unread};
+use super::data::{NodeData, Probe};
+use super::error::ProbeError;
+use super::role::Role;
 
 /// The last three tell the role where `devices` needs root.
 pub const IDENTITY: Probe = Probe::lctl(
@@ -20,45 +20,20 @@ pub const IDENTITY: Probe = Probe::lctl(
 );
 
 /// From 2.16 on this works without root.
-pub const DEVICE_LIST: Probe = Probe::new("`lctl dl`", "lctl", &["dl"])
-    .when(|evidence| evidence.identity("devices").is_none());
-
-#[derive(Debug, Clone, Default)]
-pub struct Role {
-    /// The file systems that it is a client of.
-    pub mounted: BTreeSet<String>,
-    pub is_mgs: bool,
-    pub is_mds: bool,
-    pub is_oss: bool,
-}
+pub const DEVICE_LIST: Probe =
+    Probe::new("`lctl dl`", "lctl", &["dl"]).when(|data| data.identity("devices").is_none());
 
 impl Role {
-    pub fn is_client(&self) -> bool {
-        !self.mounted.is_empty()
-    }
-
-    pub fn is_server(&self) -> bool {
-        self.is_mgs || self.has_targets()
-    }
-
-    pub fn has_targets(&self) -> bool {
-        self.is_mds || self.is_oss
-    }
-
-    pub fn is_known(&self) -> bool {
-        self.is_client() || self.is_server()
-    }
-
-    pub(super) fn of(evidence: &Evidence) -> Self {
+    pub(super) fn of(data: &NodeData) -> Self {
         let mut role = Self::default();
-        for device in devices::parse(&evidence.devices().unwrap_or_default()) {
+        for device in devices::parse(&data.devices().unwrap_or_default()) {
             let mount = device.mount().filter(|_| device.status == "UP");
             role.mounted.extend(mount.map(|(fs, _)| fs.to_owned()));
             role.is_mgs |= device.kind == "mgs";
             role.is_mds |= device.kind == "mdt";
             role.is_oss |= device.kind == "obdfilter";
         }
-        for param in evidence.params(&IDENTITY).unwrap_or_default().iter() {
+        for param in data.params(&IDENTITY).unwrap_or_default().iter() {
             role.mounted.extend(
                 param
                     .fs()
@@ -72,9 +47,9 @@ impl Role {
     }
 }
 
-impl Evidence {
+impl NodeData {
     /// The text of the device table.
-    pub fn devices(&self) -> Result<String, Unread> {
+    pub fn devices(&self) -> Result<String, ProbeError> {
         match self.identity("devices") {
             Some(table) => Ok(table),
             None => self.text(&DEVICE_LIST).map(str::to_owned),

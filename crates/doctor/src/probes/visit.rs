@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use lltop_model::units::duration;
+use lltop_model::observation::{DoctorAdvice, DoctorDetail, ProbeFailure};
 use lltop_transport::sudo::{self, Obstacle};
 use lltop_transport::{Connector, Fault, Reply, Script, Session, denial};
 use tokio::time::{Instant, sleep, timeout_at};
 
+use super::data::{Ending, NodeData, Probe, ProbeResult};
+use super::error::ProbeError;
+use super::identity::{DEVICE_LIST, IDENTITY};
 use super::leftovers::{self, Leftover, PROCESS_AGES};
-use super::{
-    Answer, DEVICE_LIST, Ending, Evidence, IDENTITY, Output, Probe, RUN_BY_HAND, Role, Unread,
-};
+use super::output::Output;
+use super::role::Role;
 
 /// The time that a node gets to report that it killed a probe.
 const GRACE: Duration = Duration::from_secs(3);
@@ -21,9 +23,6 @@ const LEFTOVER_POLL: Duration = Duration::from_millis(250);
 const KILLED: [i32; 2] = [124, 137];
 /// Up to SIGTERM. Above lie negated errnos, with which `lnetctl` may exit.
 const SIGNALLED: RangeInclusive<i32> = 129..=143;
-
-const FIND_THE_WAIT: &str = "find the target that it waits for with `lltop doctor --check imports \
-     --check hang`; if the node is only slow, --timeout waits longer";
 
 #[derive(Debug, Clone, Copy)]
 pub struct Timing {
@@ -37,20 +36,20 @@ pub struct Visit {
     timing: Timing,
     may_sudo: bool,
     /// By program. Each refusal is logged on the node, so sudo is not asked twice.
-    refusals: BTreeMap<&'static str, Unread>,
+    refusals: BTreeMap<&'static str, ProbeError>,
     /// By program. `lctl` and `lnetctl` wait on the local kernel, so one that hung would again.
-    hung: BTreeMap<&'static str, Unread>,
+    hung: BTreeMap<&'static str, ProbeError>,
     processes: String,
     considered: BTreeSet<&'static str>,
 }
 
 impl Visit {
-    /// Connects, or notes in `evidence` why it could not.
+    /// Connects, or notes in `data` why it could not.
     pub async fn open(
         connector: &Connector,
         host: &str,
         timing: Timing,
-        evidence: &mut Evidence,
+        data: &mut NodeData,
     ) -> Self {
         let mut visit = Self {
             session: connector.session(host),
@@ -61,70 +60,65 @@ impl Visit {
             processes: String::new(),
             considered: BTreeSet::new(),
         };
-        let answer = visit.ask(&PROCESS_AGES, false).await;
-        match answer.ending {
-            Ending::Lost(unread) => evidence.unreachable = Some(unread),
-            _ => visit.processes = answer.stdout.to_string(),
+        let result = visit.ask(&PROCESS_AGES, false).await;
+        match result.ending {
+            Ending::Lost(error) => data.unreachable = Some(error),
+            _ => visit.processes = result.stdout.to_string(),
         }
         visit
     }
 
     /// Runs the probes that it has not yet run. `choose` is asked again as answers come in, since
     /// they decide the role and so the probes.
-    pub async fn gather(
-        &mut self,
-        evidence: &mut Evidence,
-        choose: impl Fn(&Evidence) -> Vec<Probe>,
-    ) {
-        if evidence.unreachable.is_some() {
+    pub async fn gather(&mut self, data: &mut NodeData, choose: impl Fn(&NodeData) -> Vec<Probe>) {
+        if data.unreachable.is_some() {
             return;
         }
         let mut done = Vec::new();
         while let Some(probe) =
-            (choose(evidence).into_iter()).find(|probe| self.considered.insert(probe.name))
+            (choose(data).into_iter()).find(|probe| self.considered.insert(probe.name))
         {
-            if (probe.wanted)(evidence) {
-                evidence.compact();
-                evidence.first.insert(probe.name, self.run(&probe).await);
+            if (probe.wanted)(data) {
+                data.compact();
+                data.first.insert(probe.name, self.run(&probe).await);
                 done.push(probe);
                 if [IDENTITY.name, DEVICE_LIST.name].contains(&probe.name) {
-                    evidence.role = Role::of(evidence);
+                    data.role = Role::of(data);
                 }
             }
         }
 
-        done.retain(|probe| (probe.wanted_again)(evidence));
-        evidence.compact();
+        done.retain(|probe| (probe.wanted_again)(data));
+        data.compact();
         if !done.is_empty() {
             let _ = timeout_at(self.timing.end, sleep(self.timing.wait)).await;
-            evidence.waited = self.timing.wait;
+            data.waited = self.timing.wait;
             for probe in done.iter().rev() {
-                evidence.second.insert(probe.name, self.run(probe).await);
+                data.second.insert(probe.name, self.run(probe).await);
             }
         }
     }
 
-    async fn run(&mut self, probe: &Probe) -> Answer {
-        if let Some(unread) = self.hung.get(probe.program) {
-            return unanswered(Ending::Lost(unread.clone()));
+    async fn run(&mut self, probe: &Probe) -> ProbeResult {
+        if let Some(error) = self.hung.get(probe.program) {
+            return without_output(Ending::Lost(error.clone()));
         }
-        let answer = match self.leftover(probe).await {
+        let result = match self.leftover(probe).await {
             Some(Leftover { pid, age_s }) => {
-                let cause = format!(
-                    "{} from an earlier run is still stuck, and was not started again",
-                    probe.name
-                );
-                let detail = format!("pid {pid}, for {}", duration(age_s as f64));
-                unanswered(Ending::Hung(
-                    Unread::new(cause, FIND_THE_WAIT).with_detail(detail),
+                let cause = ProbeFailure::ProbeStillStuck {
+                    probe: probe.name.into(),
+                };
+                let detail = DoctorDetail::StuckProbe { pid, age_s };
+                without_output(Ending::Hung(
+                    ProbeError::new(cause, DoctorAdvice::FindAwaitedTarget).with_detail(detail),
                 ))
             }
             None => self.ask_as_wanted(probe).await,
         };
-        if let (Ending::Hung(unread), "lctl" | "lnetctl") = (&answer.ending, probe.program) {
-            self.hung.insert(probe.program, unread.clone());
+        if let (Ending::Hung(error), "lctl" | "lnetctl") = (&result.ending, probe.program) {
+            self.hung.insert(probe.program, error.clone());
         }
-        answer
+        result
     }
 
     /// A young `lfs` may belong to a run beside this one, and is given time to end.
@@ -142,38 +136,38 @@ impl Visit {
     }
 
     /// Where sudo refuses, reads what the login itself may read.
-    async fn ask_as_wanted(&mut self, probe: &Probe) -> Answer {
+    async fn ask_as_wanted(&mut self, probe: &Probe) -> ProbeResult {
         if !probe.as_root || leftovers::login_is_root(&self.processes) {
             return self.ask(probe, false).await;
         }
         if self.may_sudo && !self.refusals.contains_key(probe.program) {
-            let answer = self.ask(probe, true).await;
+            let result = self.ask(probe, true).await;
             if !self.refusals.contains_key(probe.program) {
-                return answer;
+                return result;
             }
         }
-        let mut answer = self.ask(probe, false).await;
-        answer.lacked_root = true;
-        if let (Ending::Failed(unread), Some(refusal)) =
-            (&mut answer.ending, self.refusals.get(probe.program))
+        let mut result = self.ask(probe, false).await;
+        result.lacked_root = true;
+        if let (Ending::Failed(error), Some(refusal)) =
+            (&mut result.ending, self.refusals.get(probe.program))
         {
-            unread.clone_from(refusal);
+            error.clone_from(refusal);
         }
-        answer
+        result
     }
 
-    async fn ask(&mut self, probe: &Probe, with_sudo: bool) -> Answer {
+    async fn ask(&mut self, probe: &Probe, with_sudo: bool) -> ProbeResult {
         let Timing {
             probe: deadline,
             end,
             ..
         } = self.timing;
-        let out_of_time = Ending::Lost(Unread::new(
-            "the run's deadline passed first",
-            "raise --deadline, or --fanout if there are many nodes",
+        let out_of_time = Ending::Lost(ProbeError::new(
+            ProbeFailure::DeadlinePassed,
+            DoctorAdvice::RaiseDeadline,
         ));
         if Instant::now() >= end {
-            return unanswered(out_of_time);
+            return without_output(out_of_time);
         }
         let script = Script::new(probe.script(deadline, with_sudo));
         let mut stdout = Output::default();
@@ -191,19 +185,25 @@ impl Visit {
             }
             Ok(Err(fault)) => {
                 let cause = match fault {
-                    Fault::AnswerTooLong(_) | Fault::LineTooLong => {
-                        format!("{} printed too much", probe.name)
-                    }
-                    _ => "no answer from the node".to_owned(),
+                    Fault::AnswerTooLong(_) | Fault::LineTooLong => ProbeFailure::OutputTooLong {
+                        probe: probe.name.into(),
+                    },
+                    _ => ProbeFailure::NoResponse,
                 };
-                Ending::Lost(Unread::new(cause, fault.remedy()).with_detail(fault.to_string()))
+                let remedy = fault.remedy().to_owned();
+                let advice = DoctorAdvice::FixAccess { remedy };
+                Ending::Lost(ProbeError::new(cause, advice).with_error(fault.to_string()))
             }
             Ok(Ok(reply)) if KILLED.contains(&reply.status) => hung(probe, deadline),
             Ok(Ok(reply)) if reply.status == 0 => Ending::Succeeded,
             // What it printed until then must not pass for all there is.
             Ok(Ok(reply)) if SIGNALLED.contains(&reply.status) => {
-                let cause = format!("{} was ended by a signal", probe.name);
-                Ending::Lost(Unread::new(cause, RUN_BY_HAND).with_detail(reply.complaint()))
+                let cause = ProbeFailure::ProbeKilled {
+                    probe: probe.name.into(),
+                };
+                Ending::Lost(
+                    ProbeError::new(cause, DoctorAdvice::RunByHand).with_error(reply.complaint()),
+                )
             }
             Ok(Ok(reply)) => {
                 if let Some(refusal) = refusal(probe, &reply).filter(|_| with_sudo) {
@@ -212,13 +212,13 @@ impl Visit {
                 met_lockdown = probe.program == "lctl"
                     && denial::shows_lockdown(reply.stderr.lines(), is_root);
                 Ending::Failed(match met_lockdown {
-                    true => Unread::lockdown(),
+                    true => ProbeError::lockdown(),
                     false => failure(probe, &reply, is_root),
                 })
             }
         };
         stdout.compact();
-        Answer {
+        ProbeResult {
             stdout,
             ending,
             lacked_root: false,
@@ -227,8 +227,8 @@ impl Visit {
     }
 }
 
-fn unanswered(ending: Ending) -> Answer {
-    Answer {
+fn without_output(ending: Ending) -> ProbeResult {
+    ProbeResult {
         stdout: Output::default(),
         ending,
         met_lockdown: false,
@@ -237,45 +237,51 @@ fn unanswered(ending: Ending) -> Answer {
 }
 
 fn hung(probe: &Probe, deadline: Duration) -> Ending {
-    let cause = format!(
-        "{} hung: no answer in {}",
-        probe.name,
-        duration(deadline.as_secs_f64())
-    );
-    Ending::Hung(Unread::new(cause, FIND_THE_WAIT))
+    let cause = ProbeFailure::ProbeHung {
+        probe: probe.name.into(),
+        timeout_s: deadline.as_secs_f64(),
+    };
+    Ending::Hung(ProbeError::new(cause, DoctorAdvice::FindAwaitedTarget))
 }
 
-fn refusal(probe: &Probe, reply: &Reply) -> Option<Unread> {
+fn refusal(probe: &Probe, reply: &Reply) -> Option<ProbeError> {
     let words = match Obstacle::of(reply) {
         Some(Obstacle::SudoRefused(words)) => words,
         // `timeout` words it in its own way.
         _ if reply.status == 127 && reply.stderr.contains("'sudo'") => Obstacle::NoSudo.to_string(),
         _ => return None,
     };
-    let cause = format!("`{}` may need root, which the node refused", probe.program);
-    let advice = sudo::remedy_beyond_rules(reply).unwrap_or_else(|| {
-        "log in as root, or install the sudoers lines that --dry-run prints".to_owned()
-    });
-    Some(Unread::new(cause, advice).with_detail(words))
+    let cause = ProbeFailure::RootRefused {
+        program: probe.program.into(),
+    };
+    let advice = match sudo::remedy_beyond_rules(reply) {
+        Some(remedy) => DoctorAdvice::FixAccess { remedy },
+        None => DoctorAdvice::AllowRoot,
+    };
+    Some(ProbeError::new(cause, advice).with_error(words))
 }
 
-fn failure(probe: &Probe, reply: &Reply, is_root: bool) -> Unread {
+fn failure(probe: &Probe, reply: &Reply, is_root: bool) -> ProbeError {
     if let Some(Obstacle::NotFound(program)) = Obstacle::of(reply) {
-        return Unread::new(
-            format!("`{program}` is not installed"),
-            "install it, or leave out nodes that have no Lustre",
+        return ProbeError::new(
+            ProbeFailure::NotInstalled {
+                program: program.to_string(),
+            },
+            DoctorAdvice::InstallProgram,
         );
     }
     // ENOENT, which is also what debugfs looks like without root.
     if probe.args.first() == Some(&"get_param") && reply.status == 2 {
-        let access = if is_root {
-            "debugfs is mounted"
+        let advice = if is_root {
+            DoctorAdvice::CheckDebugfs
         } else {
-            "the login may use root"
+            DoctorAdvice::CheckRootAccess
         };
-        return Unread::new(
-            format!("{} found none", probe.name),
-            format!("check that Lustre is loaded and has this role on the node, and that {access}"),
+        return ProbeError::new(
+            ProbeFailure::NoParameters {
+                probe: probe.name.into(),
+            },
+            advice,
         );
     }
     // `lnetctl` reports in YAML, with the reason in the middle.
@@ -287,5 +293,11 @@ fn failure(probe: &Probe, reply: &Reply, is_root: bool) -> Unread {
         || reply.complaint(),
         |reason| reason.trim_matches([' ', '!', '"']).to_owned(),
     );
-    Unread::new(format!("{} failed", probe.name), RUN_BY_HAND).with_detail(reason)
+    ProbeError::new(
+        ProbeFailure::ProbeFailed {
+            probe: probe.name.into(),
+        },
+        DoctorAdvice::RunByHand,
+    )
+    .with_error(reason)
 }

@@ -1,44 +1,51 @@
-//! An episode as all nodes saw it, and the shape that it has.
+//! An episode as all nodes saw it, and its pattern.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Tally;
-use super::episode::{Clock, Episode, Evidence, SILENCE_S};
-use super::nodes::Nodes;
+use super::episode::{Clock, Episode, SILENCE_S, Symptoms};
+use super::node_set::NodeSet;
+use super::tally::Tally;
 
-/// "About ten minutes".
+/// The length of a spike, which is about ten minutes.
 const SPIKE_S: std::ops::RangeInclusive<i64> = 4 * 60..=20 * 60;
-const LASTING_S: i64 = 30 * 60;
+const PERSISTENT_S: i64 = 30 * 60;
 const SPIKE_LINES: u64 = 10;
 const OUTAGE_LINES: u64 = 4;
-/// This many bursts, of as many lines on average, are a stream.
+/// This many bursts, with as many lines each on average, count as one disruption.
 const BURSTS: usize = 4;
 
+/// What a disruption looks like.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Shape {
+pub(super) enum Pattern {
+    /// Nodes lost the connection.
     Down,
-    Lasting,
+    /// The target responds slowly for a long time.
+    Persistent,
+    /// Errors come for some minutes.
     Spike,
 }
 
+/// The errors of all nodes for one target in one period.
 #[derive(Debug, Clone)]
-pub(super) struct Outbreak<'a> {
+pub(super) struct Disruption<'a> {
+    /// The target, or the NID for lines that name no target.
     pub subject: &'a str,
     pub nid: Option<&'a str>,
     /// In epoch seconds. `None` where each node has only its own clock.
     pub span: Option<(i64, i64)>,
     pub length_s: i64,
-    /// When the first node was cut off, in epoch seconds. Stray lines move `span`, and not this.
-    pub cut_off_s: Option<i64>,
-    /// From the last node's being cut off to the target's return, or to the last line.
-    away_s: i64,
+    /// When the first node was disconnected, in epoch seconds. Stray lines change `span`, but not
+    /// this.
+    pub disconnected_s: Option<i64>,
+    /// The time from the last disconnection to the target's return, or to the last line.
+    down_s: i64,
     pub is_restored: bool,
     /// Some of its lines are a faulty client's.
     pub has_faulty: bool,
-    pub seen: Evidence,
+    pub seen: Symptoms,
 }
 
-impl<'a> Outbreak<'a> {
+impl<'a> Disruption<'a> {
     fn of(tally: &'a Tally, subject: u32, clock: Clock, episode: &Episode) -> Self {
         let (first, mut last) = episode.core();
         let is_restored = episode.is_restored();
@@ -50,42 +57,48 @@ impl<'a> Outbreak<'a> {
             nid: episode.nid.map(|(_, nid)| tally.name_of(nid)),
             span: (clock == Clock::Wall).then_some((first, last)),
             length_s: last - first,
-            cut_off_s: episode.first_cut_off.filter(|_| clock == Clock::Wall),
-            away_s: episode.last_cut_off.map_or(0, |cut_off| last - cut_off),
+            disconnected_s: episode.first_disconnect.filter(|_| clock == Clock::Wall),
+            down_s: episode
+                .last_disconnect
+                .map_or(0, |disconnected| last - disconnected),
             is_restored,
             has_faulty: false,
             seen: episode.seen.clone(),
         }
     }
 
-    pub fn absorb(&mut self, other: &Self) {
+    pub fn merge(&mut self, other: &Self) {
         self.nid = self.nid.or(other.nid);
         self.span = (self.span.zip(other.span)).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)));
         self.length_s = (self.span).map_or(self.length_s.max(other.length_s), |(a, b)| b - a);
-        self.cut_off_s = self.cut_off_s.into_iter().chain(other.cut_off_s).min();
-        self.away_s = self.away_s.max(other.away_s);
+        self.disconnected_s = self
+            .disconnected_s
+            .into_iter()
+            .chain(other.disconnected_s)
+            .min();
+        self.down_s = self.down_s.max(other.down_s);
         self.is_restored |= other.is_restored;
         self.seen.add(&other.seen);
     }
 
     /// `log_count` is how many nodes the logs cover: with only one, it is the only witness.
-    pub fn shape(&self, log_count: usize) -> Option<Shape> {
+    pub fn pattern(&self, log_count: usize) -> Option<Pattern> {
         let seen = &self.seen;
         let mostly_slow = seen.slow >= SPIKE_LINES && seen.slow >= 2 * seen.unsent;
-        let keeps_answering = seen.lost < 2 || seen.restored > 0 && self.away_s <= *SPIKE_S.end();
-        if self.length_s >= LASTING_S && mostly_slow && keeps_answering {
-            return (seen.nodes.len() >= log_count.min(2)).then_some(Shape::Lasting);
+        let keeps_responding = seen.lost < 2 || seen.restored > 0 && self.down_s <= *SPIKE_S.end();
+        if self.length_s >= PERSISTENT_S && mostly_slow && keeps_responding {
+            return (seen.nodes.len() >= log_count.min(2)).then_some(Pattern::Persistent);
         }
-        let is_outage = seen.cut_off.len() >= 2
+        let is_outage = seen.disconnected.len() >= 2
             && seen.lines >= OUTAGE_LINES
             && (seen.lost >= 2 || seen.unsent > seen.slow);
-        let is_away = if self.is_restored {
-            self.away_s > *SPIKE_S.end()
+        let stays_down = if self.is_restored {
+            self.down_s > *SPIKE_S.end()
         } else {
             seen.waiting.len() >= 2
         };
-        if is_outage && is_away {
-            return Some(Shape::Down);
+        if is_outage && stays_down {
+            return Some(Pattern::Down);
         }
         let is_spike = if seen.restarted {
             self.is_restored && self.length_s <= *SPIKE_S.end()
@@ -95,11 +108,11 @@ impl<'a> Outbreak<'a> {
                 && seen.evicted * 4 < seen.lines
         };
         if is_spike && seen.nodes.len() >= 2 {
-            return Some(Shape::Spike);
+            return Some(Pattern::Spike);
         }
         let is_brief = self.length_s < *SPIKE_S.start();
         (is_outage && is_brief && self.is_restored && seen.timed_out.len() >= 2)
-            .then_some(Shape::Down)
+            .then_some(Pattern::Down)
     }
 
     /// Whether the logs show what came after it.
@@ -109,32 +122,34 @@ impl<'a> Outbreak<'a> {
     }
 }
 
-/// Every outbreak, less the testimony of `faulty` nodes.
-pub(super) fn all<'a>(tally: &'a Tally, faulty: &Nodes) -> Vec<Outbreak<'a>> {
-    let mut outbreaks = Vec::new();
-    let mut undated = BTreeMap::<u32, Outbreak<'a>>::new();
+/// Every disruption. The `faulty` nodes do not count as witnesses.
+pub(super) fn all<'a>(tally: &'a Tally, faulty: &NodeSet) -> Vec<Disruption<'a>> {
+    let mut disruptions = Vec::new();
+    let mut undated = BTreeMap::<u32, Disruption<'a>>::new();
     for &(subject, clock) in BTreeSet::from_iter(tally.episodes.by_subject.keys()) {
-        let episodes = tally.episodes.settled(subject, clock);
-        let outbreak = |episode| Outbreak::of(tally, subject, clock, episode);
+        let episodes = tally.episodes.with_restores(subject, clock);
+        let disruption = |episode| Disruption::of(tally, subject, clock, episode);
         if clock == Clock::Wall {
-            outbreaks.extend(join_bursts(&Vec::from_iter(episodes.iter().map(outbreak))));
+            disruptions.extend(join_bursts(&Vec::from_iter(
+                episodes.iter().map(disruption),
+            )));
         } else if let Some(busiest) = episodes.iter().max_by_key(|episode| episode.seen.lines) {
-            let busiest = outbreak(busiest);
+            let busiest = disruption(busiest);
             undated
                 .entry(subject)
-                .and_modify(|all| all.absorb(&busiest))
+                .and_modify(|all| all.merge(&busiest))
                 .or_insert(busiest);
         }
     }
-    outbreaks.extend(undated.into_values());
-    for Outbreak {
+    disruptions.extend(undated.into_values());
+    for Disruption {
         seen, has_faulty, ..
-    } in &mut outbreaks
+    } in &mut disruptions
     {
         let witnesses = seen.nodes.len();
         for nodes in [
             &mut seen.nodes,
-            &mut seen.cut_off,
+            &mut seen.disconnected,
             &mut seen.waiting,
             &mut seen.timed_out,
         ] {
@@ -143,17 +158,17 @@ pub(super) fn all<'a>(tally: &'a Tally, faulty: &Nodes) -> Vec<Outbreak<'a>> {
         *has_faulty = seen.nodes.len() < witnesses;
     }
     // The rate limiter hides most of the lines for a server's other targets.
-    outbreaks.sort_by_key(|outbreak| (outbreak.nid, outbreak.span, outbreak.subject));
+    disruptions.sort_by_key(|disruption| (disruption.nid, disruption.span, disruption.subject));
     let mut shared = Vec::new();
-    for server in outbreaks.chunk_by(|a, b| a.nid == b.nid && a.nid.is_some()) {
+    for server in disruptions.chunk_by(|a, b| a.nid == b.nid && a.nid.is_some()) {
         for mut together in concurrent(server.to_vec()) {
-            let back = together.iter().filter(|outbreak| outbreak.is_restored);
+            let back = together.iter().filter(|disruption| disruption.is_restored);
             let back = back
-                .map(|outbreak| outbreak.span.map(|(_, last)| last))
+                .map(|disruption| disruption.span.map(|(_, last)| last))
                 .max();
-            for outbreak in &mut together {
-                let last = outbreak.span.map(|(_, last)| last - 60);
-                outbreak.is_restored |= back.is_some_and(|back| back >= last);
+            for disruption in &mut together {
+                let last = disruption.span.map(|(_, last)| last - 60);
+                disruption.is_restored |= back.is_some_and(|back| back >= last);
             }
             shared.append(&mut together);
         }
@@ -162,16 +177,16 @@ pub(super) fn all<'a>(tally: &'a Tally, faulty: &Nodes) -> Vec<Outbreak<'a>> {
 }
 
 /// Slow replies that keep coming back, as with a job that writes every quarter of an hour, are
-/// one outbreak. Takes those of one target, in order.
-fn join_bursts<'a>(outbreaks: &[Outbreak<'a>]) -> Vec<Outbreak<'a>> {
-    let is_burst = |o: &Outbreak<'_>| o.seen.slow == o.seen.lines && !o.seen.restarted;
-    let runs = outbreaks.chunk_by(|a, b| {
-        let is_near = (a.span.zip(b.span)).is_some_and(|(a, b)| b.0 - a.1 <= LASTING_S);
+/// one disruption. Takes those of one target, in order.
+fn join_bursts<'a>(disruptions: &[Disruption<'a>]) -> Vec<Disruption<'a>> {
+    let is_burst = |o: &Disruption<'_>| o.seen.slow == o.seen.lines && !o.seen.restarted;
+    let runs = disruptions.chunk_by(|a, b| {
+        let is_near = (a.span.zip(b.span)).is_some_and(|(a, b)| b.0 - a.1 <= PERSISTENT_S);
         is_near && is_burst(a) && is_burst(b)
     });
     let mut joined = Vec::new();
     for run in runs {
-        let is_stream = |all: &Outbreak<'_>| {
+        let is_stream = |all: &Disruption<'_>| {
             run.len() >= BURSTS
                 && all.seen.lines >= (run.len() * BURSTS) as u64
                 // A spike stays one, whatever stray lines are near it.
@@ -185,23 +200,24 @@ fn join_bursts<'a>(outbreaks: &[Outbreak<'a>]) -> Vec<Outbreak<'a>> {
     joined
 }
 
-pub(super) fn merged<'a>(group: &[Outbreak<'a>]) -> Option<Outbreak<'a>> {
+/// The whole group as one disruption. `None` if it is empty.
+pub(super) fn merged<'a>(group: &[Disruption<'a>]) -> Option<Disruption<'a>> {
     let (first, rest) = group.split_first()?;
     let mut all = first.clone();
-    rest.iter().for_each(|outbreak| all.absorb(outbreak));
+    rest.iter().for_each(|disruption| all.merge(disruption));
     Some(all)
 }
 
 /// Groups those that overlap in time. Those without dates are one group.
-pub(super) fn concurrent(mut outbreaks: Vec<Outbreak<'_>>) -> Vec<Vec<Outbreak<'_>>> {
-    outbreaks.sort_by_key(|outbreak| (outbreak.span, outbreak.subject));
-    let mut groups: Vec<Vec<Outbreak<'_>>> = Vec::new();
+pub(super) fn concurrent(mut disruptions: Vec<Disruption<'_>>) -> Vec<Vec<Disruption<'_>>> {
+    disruptions.sort_by_key(|disruption| (disruption.span, disruption.subject));
+    let mut groups: Vec<Vec<Disruption<'_>>> = Vec::new();
     let mut end = None;
-    for outbreak in outbreaks {
-        let (first, last) = outbreak.span.unzip();
+    for disruption in disruptions {
+        let (first, last) = disruption.span.unzip();
         match groups.last_mut() {
-            Some(group) if first <= end.map(|end| end + 60) => group.push(outbreak),
-            _ => groups.push(vec![outbreak]),
+            Some(group) if first <= end.map(|end| end + 60) => group.push(disruption),
+            _ => groups.push(vec![disruption]),
         }
         end = end.max(last);
     }

@@ -1,24 +1,25 @@
 //! A set of nodes, by their index.
 
-/// The words of a bit set that have held a node, each with its place, in order. Most episodes
+/// A sparse bit set: the used words, each with its position, in order. Most episodes
 /// have a few nodes out of thousands.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Nodes(Vec<(usize, u64)>);
+pub(super) struct NodeSet(Vec<(usize, u64)>);
 
-impl Nodes {
-    fn find(&self, place: usize) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&place, |&(place, _)| place)
+impl NodeSet {
+    fn find(&self, position: usize) -> Result<usize, usize> {
+        self.0
+            .binary_search_by_key(&position, |&(position, _)| position)
     }
 
-    fn set(&mut self, place: usize, bits: u64) {
-        match self.find(place) {
+    fn set(&mut self, position: usize, bits: u64) {
+        match self.find(position) {
             Ok(at) => self.0[at].1 |= bits,
-            Err(at) => self.0.insert(at, (place, bits)),
+            Err(at) => self.0.insert(at, (position, bits)),
         }
     }
 
-    fn clear(&mut self, place: usize, bits: u64) {
-        if let Ok(at) = self.find(place) {
+    fn clear(&mut self, position: usize, bits: u64) {
+        if let Ok(at) = self.find(position) {
             self.0[at].1 &= !bits;
         }
     }
@@ -32,14 +33,14 @@ impl Nodes {
     }
 
     pub fn add(&mut self, other: &Self) {
-        for &(place, bits) in &other.0 {
-            self.set(place, bits);
+        for &(position, bits) in &other.0 {
+            self.set(position, bits);
         }
     }
 
     pub fn remove(&mut self, other: &Self) {
-        for &(place, bits) in &other.0 {
-            self.clear(place, bits);
+        for &(position, bits) in &other.0 {
+            self.clear(position, bits);
         }
     }
 
@@ -49,9 +50,9 @@ impl Nodes {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().flat_map(|&(place, bits)| {
+        self.0.iter().flat_map(|&(position, bits)| {
             let set = (0..64).filter(move |bit| bits >> bit & 1 == 1);
-            set.map(move |bit| place * 64 + bit)
+            set.map(move |bit| position * 64 + bit)
         })
     }
 }
@@ -60,8 +61,8 @@ impl Nodes {
 mod tests {
     use super::*;
 
-    fn of(nodes: &[usize]) -> Nodes {
-        let mut set = Nodes::default();
+    fn of(nodes: &[usize]) -> NodeSet {
+        let mut set = NodeSet::default();
         nodes.iter().for_each(|&node| set.insert(node));
         set
     }

@@ -2,7 +2,7 @@
 //! deadline, and cron would add another every few minutes. The process table is the only record,
 //! since lltop writes nothing on a node.
 
-use super::Probe;
+use super::data::Probe;
 
 pub const PROCESS_AGES: Probe = Probe::new(
     "the search for stuck probes",

@@ -1,0 +1,35 @@
+//! The rules that say whose fault it is: a client's, a server's or the network's. With too little
+//! evidence, they say nothing.
+
+mod client_fault;
+mod hotspot;
+mod maintenance;
+mod network;
+mod server_down;
+
+use std::cmp::Reverse;
+
+use lltop_model::observation::{Observation, Rule};
+
+use super::analysis::LogAnalysis;
+use super::tally::Tally;
+
+/// Every rule, the most important first.
+const RULES: &[&dyn for<'a> Rule<LogAnalysis<'a>>] = &[
+    &network::Network,
+    &server_down::ServerDown,
+    &client_fault::ClientFault,
+    &hotspot::Hotspot,
+    &maintenance::Maintenance,
+];
+
+/// The verdicts of all rules. Within a kind, the newest comes first.
+pub(super) fn verdicts(tally: &Tally) -> Vec<Observation> {
+    let analysis = LogAnalysis::of(tally);
+    let each = RULES.iter().flat_map(|rule| {
+        let mut verdicts = rule.check(&analysis);
+        verdicts.sort_by_key(|verdict| Reverse(verdict.period.to));
+        verdicts
+    });
+    each.collect()
+}

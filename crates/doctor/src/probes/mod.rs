@@ -1,0 +1,20 @@
+//! The read-only commands for a node, and their results. `visit` is the crate's only I/O.
+
+mod clock;
+mod data;
+mod error;
+mod identity;
+mod leftovers;
+mod output;
+mod params;
+mod role;
+mod visit;
+
+pub use clock::{DATE, LUSTRE_CLOCK};
+pub use data::{Ending, NodeData, Probe, ProbeResult};
+pub use error::ProbeError;
+pub use identity::{DEVICE_LIST, IDENTITY};
+pub use leftovers::PROCESS_AGES;
+pub use params::{Param, Params};
+pub use role::Role;
+pub use visit::{Timing, Visit};
