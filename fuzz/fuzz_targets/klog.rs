@@ -1,23 +1,22 @@
-//! Kernel logs of any form, up to the verdicts: as text, as files, and as a node's answers in a row.
+//! Kernel logs of any form, up to the verdicts: as text, as files, and as a node's responses in a row.
 //! Chunks change nothing.
 
 #![no_main]
 
 use jiff::tz::TimeZone;
 use lltop_analyze::logs::{Origin, Tally};
+use lltop_collect::sources::kernel_log::LogPosition;
 use lltop_engine::logs::files;
-use lltop_engine::logs::hosts::Ring;
 use lltop_engine::logs::intake::{Shared, Stream};
 use lltop_fuzz::{lines, now, parts, pick, scratch_file, whole_lines};
 use lltop_lustre::klog::{self, Line, Reader};
 use lltop_model::when::Period;
-use lltop_transport::Sink;
 
 lltop_fuzz::mutate_numbers!();
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let tally = Tally::new(Period::default(), TimeZone::UTC, true);
-    pick(input, &[as_text, as_text, as_files, as_answers])(input, tally);
+    pick(input, &[as_text, as_text, as_files, as_responses])(input, tally);
 });
 
 fn origin(boot_s: Option<i64>) -> Origin {
@@ -37,12 +36,14 @@ fn as_files(input: &[u8], tally: Tally) {
     intake.lock().tally.summary(60);
 }
 
-fn as_answers(input: &[u8], tally: Tally) {
+fn as_responses(input: &[u8], tally: Tally) {
     let intake = Shared::new(tally);
-    let mut ring = Ring::new(Stream::open(&intake, origin(None)));
-    for answer in parts(input) {
-        ring.lines(whole_lines(answer));
-        ring.end_answer(answer.ends_with(b"\n"));
+    let (mut stream, mut position) = (Stream::open(&intake, origin(None)), LogPosition::default());
+    for response in parts(input) {
+        position.begin_read();
+        position.take_uptime(response);
+        stream.push(&position.take_lines(whole_lines(response)));
+        stream.pause();
     }
     intake.lock().tally.summary(60);
 }

@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use lltop_collect::ledger::{Ledger, Scope, Selection};
+use lltop_collect::counters::{ServerCounters, Scope, Selection};
 use lltop_collect::reduce::Decoder;
 use lltop_fuzz::{lines, parts, whole_lines};
-use lltop_model::assemble::{Answer, JobAnswer};
+use lltop_collect::counters::{ExportSample, JobSample};
 
 lltop_fuzz::mutate_numbers!();
 
@@ -16,21 +16,21 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     }
 });
 
-fn read(input: &[u8], scope: Scope, split: fn(&[u8]) -> Vec<&[u8]>) -> Vec<(Answer, JobAnswer)> {
-    let mut ledger = Ledger::new("oss".into(), Selection::default());
+fn read(input: &[u8], scope: Scope, split: fn(&[u8]) -> Vec<&[u8]>) -> Vec<(ExportSample, JobSample)> {
+    let mut counters = ServerCounters::new("oss".into(), Selection::default());
     let (mut decoder, mut taken) = (Decoder::default(), Vec::new());
     for answer in parts(input).map(whole_lines) {
-        decoder.begin(scope, !taken.is_empty(), &mut ledger);
+        decoder.begin(scope, !taken.is_empty(), &mut counters);
         for chunk in split(answer) {
-            decoder.feed(chunk, &mut ledger);
+            decoder.feed(chunk, &mut counters);
         }
         if decoder.total().is_some()
-            && let Ok(entry) = ledger.commit(scope, None)
+            && let Ok(entry) = counters.commit(scope, None)
         {
             decoder.accept();
             taken.push((entry.clients, entry.jobs));
         }
-        ledger.abandon();
+        counters.abandon();
     }
     taken
 }

@@ -5,7 +5,7 @@
 
 use std::io::{self, Cursor, Read};
 
-use lltop_collect::ledger::Selection;
+use lltop_collect::counters::Selection;
 use lltop_collect::nid_map::NidMap;
 use lltop_collect::{clients, replay};
 use lltop_fuzz::{parts, pick, scratch_file, show};

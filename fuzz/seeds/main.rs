@@ -20,7 +20,7 @@ fn main() {
             let path = format!("readings/{version}/{reading}/oss1/exports.txt");
             fs::read(fixture(&path)).unwrap()
         });
-        add("ledger", in_a_row(&readings));
+        add("server_counters", in_a_row(&readings));
     }
     let groups = fs::read_dir(fixture("nodeset/groups.d")).unwrap().next();
     let groups = fs::read(groups.unwrap().unwrap().path()).unwrap();

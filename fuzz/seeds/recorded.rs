@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use lltop_collect::ledger::Selection;
+use lltop_collect::counters::Selection;
 use lltop_collect::nid_map::NidMap;
 use lltop_collect::nodes::NodeReader;
 use lltop_collect::{clients, replay};

@@ -90,7 +90,7 @@ fn servers(cluster: &Cluster) {
     for server in &cluster.servers {
         for patterns in questions {
             let readings = server_readings(cluster, &server.name, patterns);
-            add("ledger", in_a_row(&readings));
+            add("server_counters", in_a_row(&readings));
             if let [EXPORTS | JOBS] = patterns {
                 add(
                     "counters",

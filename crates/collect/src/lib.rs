@@ -1,16 +1,19 @@
-//! The only place where bytes become rates.
+//! Reads hosts and saved text, and turns their counters into frames.
+//!
+//! [`sources`] say what to run on a host and how to parse it, [`driver`] runs them, [`assemble`]
+//! makes frames from their samples, and [`live`] joins the three for each kind of host.
 
-mod attendance;
+pub mod assemble;
 mod banner;
 pub mod clients;
+pub mod counters;
 pub mod discover;
-pub mod ledger;
+pub mod driver;
 pub mod live;
 pub mod lookup;
 pub mod nid_map;
 pub mod nodes;
-pub mod pace;
 pub mod reduce;
-mod refusal;
 pub mod replay;
+pub mod sources;
 mod stopwatch;

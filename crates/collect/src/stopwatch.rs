@@ -1,10 +1,10 @@
-//! Notes when one answer was asked for and when it came.
+//! Notes when one response was asked for and when it came.
 
 use std::time::Duration;
 
 use nix::time::ClockId;
 
-use crate::ledger::Window;
+use crate::counters::Window;
 
 pub(crate) struct Stopwatch {
     asked_s: f64,
@@ -25,7 +25,7 @@ impl Stopwatch {
         self.began_s = now_s();
     }
 
-    /// Of an answer that has just ended.
+    /// Of a response that has just ended.
     pub fn window(&self) -> Window {
         Window {
             asked_s: self.asked_s,

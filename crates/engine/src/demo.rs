@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use lltop_collect::clients::{self, Node};
-use lltop_collect::ledger::Selection;
-use lltop_collect::live;
+use lltop_collect::counters::Selection;
+use lltop_collect::live::{self, NamedHost};
 use lltop_collect::nid_map::NidMap;
 use lltop_model::jobid::Format;
 use lltop_model::names::{Job, Names};
@@ -14,7 +13,6 @@ use lltop_sim::load::{Cluster, Reach, Scenario, Spec};
 use lltop_transport::{Connector, Responder, Response};
 use tokio::time::Instant;
 
-use crate::load::collector::Collector;
 use crate::load::finish::Naming;
 use crate::load::{Frames, HostRole, NameOptions};
 use crate::purpose::Purpose;
@@ -62,20 +60,23 @@ impl DemoOptions {
             .map(|server| server.name.clone())
             .collect();
         let connector = Connector::in_process(story.clone());
-        let options = live::Options {
+        let options = live::LoadOptions {
             connector: connector.clone(),
             interval: self.interval.unwrap_or(DEFAULT_INTERVAL),
             timeout: None,
-            start: purpose.start(),
+            first_frame: purpose.first_frame(),
             selection: self.selection.clone(),
             jobs: purpose.job_use(),
             reduce: lltop_collect::reduce::Mode::Never,
         };
-        let collector: Collector = match self.role {
-            HostRole::Servers => live::Collector::of_servers(&hosts, options).into(),
+        let driver = match self.role {
+            HostRole::Servers => live::servers(&hosts, options),
             HostRole::Clients => {
-                let nodes = story.cluster.nodes().map(|it| Node::from(it.host.clone()));
-                clients::Collector::new(&Vec::from_iter(nodes), story.nid_map(), &options).into()
+                let nodes = story
+                    .cluster
+                    .nodes()
+                    .map(|it| NamedHost::from(it.host.clone()));
+                live::clients(&Vec::from_iter(nodes), story.nid_map(), &options)
             }
         };
         let (jobid_formats, is_numeric) = (self.names.jobid_formats.clone(), self.names.is_numeric);
@@ -84,7 +85,7 @@ impl DemoOptions {
         }));
         Frames::new(
             Cluster::FILE_SYSTEM.to_owned(),
-            collector,
+            driver,
             connector,
             naming,
             purpose,

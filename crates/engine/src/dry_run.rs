@@ -2,10 +2,12 @@
 
 use std::io::{self, Write};
 
-use lltop_collect::live::{hosts_of, plan};
-use lltop_collect::{clients, reduce};
+use lltop_collect::driver::CommandPlan;
+use lltop_collect::live::hosts_of;
+use lltop_collect::reduce;
+use lltop_collect::sources::list;
 use lltop_model::hostlist;
-use lltop_transport::{Connector, Options, Script};
+use lltop_transport::{Connector, Options};
 use nix::unistd;
 
 use crate::error::Error;
@@ -18,10 +20,8 @@ struct Plan {
     heading: &'static str,
     each: &'static str,
     hosts: Vec<String>,
-    lasting: Script,
-    fixed: Script,
+    commands: CommandPlan,
     reduce: reduce::Mode,
-    sudoers: fn(login: &str, is_lasting: bool) -> Vec<String>,
 }
 
 /// Writes every remote command of a live run and its sudoers rules, without connecting to a host.
@@ -46,10 +46,8 @@ fn of_clients(found: Clients) -> Plan {
         heading: "Clients",
         each: "client",
         hosts: found.nodes.into_iter().map(|node| node.host).collect(),
-        lasting: clients::plan::lasting_script(),
-        fixed: clients::plan::fixed_script(),
+        commands: list::client_plan(),
         reduce: reduce::Mode::Never,
-        sudoers: |login, _| vec![clients::plan::sudoers(login, plan::USUAL_LCTL)],
     }
 }
 
@@ -58,10 +56,8 @@ fn of_servers(hosts: Vec<String>, site: &LiveOptions) -> Plan {
         heading: "Servers",
         each: "server",
         hosts,
-        lasting: plan::lasting_script(),
-        fixed: plan::fixed_script(),
+        commands: list::server_plan(),
         reduce: site.reduce,
-        sudoers: |login, is_lasting| plan::sudoers(login, plan::USUAL_LCTL, is_lasting),
     }
 }
 
@@ -70,12 +66,14 @@ impl Plan {
         let options = connector.options();
         writeln!(out, "# {}: {}", self.heading, hostlist::fold(&self.hosts))?;
         if options.persist {
-            self.write_lasting(out, connector)?;
+            self.write_persistent(out, connector)?;
         } else {
             self.write_fixed(out, connector)?;
         }
         if options.sudo {
-            let rules = (self.sudoers)(&sudo_login(options, &self.hosts), options.persist);
+            let rules = self
+                .commands
+                .sudoers(&sudo_login(options, &self.hosts), options.persist);
             writeln!(
                 out,
                 "\n# For /etc/sudoers.d/lltop on each {}; a login as root needs none:\n{}",
@@ -86,15 +84,16 @@ impl Plan {
         out.flush()
     }
 
-    fn write_lasting(&self, out: &mut impl Write, connector: &Connector) -> io::Result<()> {
-        writeln!(out, "# Each gets one lasting shell:")?;
+    fn write_persistent(&self, out: &mut impl Write, connector: &Connector) -> io::Result<()> {
+        let script = self.commands.persistent_script();
+        writeln!(out, "# Each gets one persistent shell:")?;
         for host in &self.hosts {
-            writeln!(out, "{}", connector.command_line(host, &self.lasting))?;
+            writeln!(out, "{}", connector.command_line(host, &script))?;
         }
         writeln!(
             out,
             "\n# It is sent these functions once, and then only these commands:\n{}",
-            connector.shell_input(&self.lasting)
+            connector.shell_input(&script)
         )?;
         let which = match self.reduce {
             reduce::Mode::Auto => "On a large server",
@@ -109,12 +108,13 @@ impl Plan {
     }
 
     fn write_fixed(&self, out: &mut impl Write, connector: &Connector) -> io::Result<()> {
+        let script = self.commands.fixed_script();
         writeln!(out, "# Each is asked this at every interval:")?;
         for host in &self.hosts {
-            writeln!(out, "{}", connector.command_line(host, &self.fixed))?;
+            writeln!(out, "{}", connector.command_line(host, &script))?;
         }
         // The only escape that sshd knows there.
-        let command = connector.fixed_command(&self.fixed).replace('"', "\\\"");
+        let command = connector.fixed_command(&script).replace('"', "\\\"");
         writeln!(
             out,
             "\n# In authorized_keys, before a key that may do nothing else:\nrestrict,command=\"{command}\""

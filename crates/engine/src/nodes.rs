@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use lltop_collect::nodes::{NodeFeed, Plan};
+use lltop_collect::driver::Driver;
+use lltop_collect::live::{self, NodeOptions};
 use lltop_model::node::NodeFrame;
 use lltop_transport::Connector;
 
@@ -13,17 +14,17 @@ use crate::run::{Feed, FeedEvent, FinishedFrame};
 
 /// The feed of `lltop nodes`.
 pub struct NodeFrames {
-    feed: NodeFeed,
+    driver: Driver<NodeFrame>,
     connector: Connector,
     waiting: Option<NodeFrame>,
 }
 
 impl NodeFrames {
     /// Starts reading. Call it inside the runtime.
-    pub fn start(connector: &Connector, plan: &Plan, purpose: Purpose) -> Self {
+    pub fn start(connector: &Connector, plan: &NodeOptions, purpose: Purpose) -> Self {
         tracing::info!(nodes = plan.hosts.len(), interval = ?plan.interval, "reading nodes");
         Self {
-            feed: NodeFeed::start(connector, plan, purpose.start()),
+            driver: live::nodes(connector, plan, purpose.first_frame()),
             connector: connector.clone(),
             waiting: None,
         }
@@ -34,7 +35,7 @@ impl Feed for NodeFrames {
     type Frame = NodeFrame;
 
     async fn wait(&mut self) -> Result<FeedEvent<NodeFrame>, Error> {
-        self.waiting = Some(self.feed.next().await);
+        self.waiting = Some(self.driver.next_frame().await);
         Ok(FeedEvent::FrameReady)
     }
 

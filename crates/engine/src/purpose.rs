@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use lltop_collect::driver::FirstFrame;
 use lltop_collect::live::JobUse;
-use lltop_collect::pace::Start;
 
 /// What the frames are for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,11 +31,11 @@ pub(crate) struct SchedulerLimits {
 }
 
 impl Purpose {
-    pub(crate) fn start(self) -> Start {
+    pub(crate) fn first_frame(self) -> FirstFrame {
         if self == Self::Screen {
-            Start::Early
+            FirstFrame::Early
         } else {
-            Start::Whole
+            FirstFrame::Complete
         }
     }
 

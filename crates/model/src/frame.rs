@@ -6,11 +6,13 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::load::Load;
+use crate::log_event::LogEvents;
 use crate::mount::ShownMount;
 use crate::names::Names;
 use crate::observation::{Judgement, Observation};
 use crate::query::{self, Origin, Query};
 use crate::slice::{Cell, OpCount, Slice, Who};
+use crate::source_status::SourceStatus;
 use crate::status::{Server, State, TargetStatus};
 use crate::target::{Kind, Target};
 use crate::timeline::{Mark, Remembered};
@@ -43,6 +45,10 @@ pub struct Frame {
     pub server_nids: Arc<BTreeSet<Arc<str>>>,
     /// What happened to targets in the last few minutes, oldest first.
     pub events: Vec<Observation>,
+    /// The sources that fail or are limited, on each host. A source that works has no entry.
+    pub sources: Vec<SourceStatus>,
+    /// What Lustre wrote to the servers' kernel logs. Each event is in exactly one frame.
+    pub log: LogEvents,
     /// What the collector has to say, such as that it asks a server less often.
     pub notes: Vec<String>,
     pub names: Arc<Names>,
@@ -119,7 +125,7 @@ impl Frame {
 
 /// By how much two periods of about `span_s` may differ and still count as the same. Jobs are
 /// always read a moment after clients.
-pub(crate) fn period_tolerance_s(span_s: f64) -> f64 {
+pub fn period_tolerance_s(span_s: f64) -> f64 {
     (span_s / 4.0).max(0.25)
 }
 
@@ -187,7 +193,8 @@ impl Remembered for Frame {
         let mounts: usize = mounts.map(|shown| shown.mount.size_bytes()).sum();
         let findings = self.judgement.findings.iter().map(Observation::size_bytes);
         let findings: usize = findings.sum();
-        traffic + folded + mounts + findings + size_of_val(self.targets.as_slice())
+        let details = self.log.size_bytes() + size_of_val(self.sources.as_slice());
+        traffic + folded + mounts + findings + details + size_of_val(self.targets.as_slice())
     }
 
     fn size_beside(&self, earlier: &Self) -> usize {

@@ -1,6 +1,5 @@
 //! Plain data and pure functions. No I/O and no clock: time is an argument.
 
-pub mod assemble;
 pub mod check;
 pub mod entity;
 pub mod episode;
@@ -10,6 +9,7 @@ pub mod hostlist;
 pub mod jobid;
 pub mod latency;
 pub mod load;
+pub mod log_event;
 pub mod median;
 pub mod merge;
 pub mod mount;
@@ -20,6 +20,7 @@ pub mod observation;
 pub mod op;
 pub mod query;
 pub mod slice;
+pub mod source_status;
 pub mod status;
 pub mod table;
 pub mod target;

@@ -38,7 +38,28 @@ pub fn notices(frame: &Frame, query: &Query, view: &View) -> Vec<Observation> {
     let notes = frame.notes.iter().cloned();
     let notes =
         notes.map(|message| Observation::coverage(Info, RecordedEvidence::Text { message }));
-    all.into_iter().flatten().chain(notes).collect()
+    let all = all.into_iter().flatten().chain(limited_sources(frame));
+    all.chain(notes).collect()
+}
+
+/// One notice for each condition of a source, with the hosts that have it as its places.
+pub fn limited_sources(frame: &Frame) -> Vec<Observation> {
+    let mut groups: BTreeMap<_, Vec<Entity>> = BTreeMap::new();
+    for status in frame.sources.iter().filter(|it| it.needs_notice()) {
+        let key = (&status.condition, &status.source, &status.subject);
+        (groups.entry(key).or_default()).push(Entity::Host(status.host.clone()));
+    }
+    let notices = groups
+        .into_iter()
+        .map(|((condition, source, subject), hosts)| {
+            let evidence = CoverageEvidence::SourceLimited {
+                source: source.clone(),
+                subject: subject.clone(),
+                condition: condition.clone(),
+            };
+            Observation::coverage(Info, evidence).at(hosts)
+        });
+    notices.collect()
 }
 
 /// Why the lock column is unknown, if it is.

@@ -26,25 +26,6 @@ impl State {
     }
 }
 
-/// For how long the last rates stand in for new ones.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Hold {
-    until_s: f64,
-}
-
-impl Hold {
-    /// Three intervals or twice the span, whichever is longer. Times are monotonic seconds.
-    pub fn new(answered_s: f64, interval_s: f64, span_s: f64) -> Self {
-        Self {
-            until_s: answered_s + (3.0 * interval_s).max(2.0 * span_s),
-        }
-    }
-
-    pub fn lasts(self, now_s: f64) -> bool {
-        now_s <= self.until_s
-    }
-}
-
 #[derive(Debug, Clone, PartialEq)]
 pub struct Server {
     pub name: Arc<str>,

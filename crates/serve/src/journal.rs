@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_engine::NoData;
 use lltop_model::frame::Frame;
-use lltop_model::notice::by_reason;
+use lltop_model::notice::{by_reason, limited_sources};
 use lltop_output::prometheus::is_up;
+use lltop_output::wording::Wording;
 
 /// Notes come and go with the servers' load, so each kind is told this seldom.
 const NOTE_PERIOD_S: u64 = 3600;
@@ -53,7 +54,9 @@ impl Journal {
         let now_s = frame.time.map_or(0, |time| time.as_second());
         self.notes
             .retain(|_, told_s| now_s.abs_diff(*told_s) < NOTE_PERIOD_S);
-        for note in &frame.notes {
+        let sources = limited_sources(frame).into_iter();
+        let sources = Vec::from_iter(sources.map(|it| Wording::new(&frame.names).line(&it)));
+        for note in sources.iter().chain(&frame.notes) {
             let without_servers = note.split_once(": ").map_or(note.as_str(), |it| it.1);
             self.notes.entry(gist(without_servers)).or_insert_with(|| {
                 news.push(note.clone());

@@ -102,10 +102,10 @@ impl Connector {
     pub fn make_room_for(&self, hosts: usize) -> Result<(), TooManyHosts> {
         match (&self.responder, self.options.persist) {
             (Some(_), _) => Ok(()),
-            // A server may need two more shells, for its job statistics and its health.
-            (None, true) => {
-                limits::make_room(hosts.saturating_mul(3)).or_else(|_| limits::make_room(hosts))
-            }
+            // A server may need three more shells, for its jobs, its health and its kernel log.
+            (None, true) => limits::make_room(hosts.saturating_mul(4))
+                .or_else(|_| limits::make_room(hosts.saturating_mul(3)))
+                .or_else(|_| limits::make_room(hosts)),
             (None, false) => {
                 let at_once = hosts.min(self.options.fanout.saturating_mul(2));
                 // Room for reads that hang is taken if it can be had.

@@ -43,6 +43,11 @@ impl Decoder {
         }
     }
 
+    /// Changes the size limit of a response.
+    pub fn set_limit(&mut self, max_bytes: u64) {
+        self.max_bytes = max_bytes;
+    }
+
     pub fn began(&self) -> bool {
         self.began
     }

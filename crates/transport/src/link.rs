@@ -39,7 +39,7 @@ async fn read<T>(
 
 pub(crate) struct Link {
     child: Child,
-    decoder: Decoder,
+    pub decoder: Decoder,
     /// What the remote shell itself says. A script's standard error comes inside the frame.
     stderr: Tail,
     stderr_open: bool,

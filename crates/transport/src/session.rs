@@ -27,6 +27,7 @@ pub struct Session {
     connector: Connector,
     host: String,
     link: Option<Link>,
+    max_response_bytes: u64,
     shell: Option<RemoteShell>,
     /// The shell whose script timed out, and when.
     abandoned: Option<(Option<RemoteShell>, Instant)>,
@@ -54,6 +55,7 @@ struct Outage {
 impl Session {
     pub(crate) fn new(connector: Connector, host: &str) -> Self {
         Self {
+            max_response_bytes: connector.options().max_answer_bytes,
             connector,
             host: host.to_owned(),
             link: None,
@@ -80,7 +82,7 @@ impl Session {
         sink: &mut S,
     ) -> Result<Reply, Fault> {
         if let Some(responder) = &self.connector.responder {
-            let limit = self.connector.options().max_answer_bytes;
+            let limit = self.max_response_bytes;
             return responder::ask(
                 responder.as_ref(),
                 &self.host,
@@ -105,6 +107,11 @@ impl Session {
             Box::pin(self.ask_once(script, patience, sink)).await
         };
         self.note(result)
+    }
+
+    /// Limits the size of the next responses. The connector's own limit still applies.
+    pub fn limit_response(&mut self, max_bytes: u64) {
+        self.max_response_bytes = max_bytes.min(self.connector.options().max_answer_bytes);
     }
 
     /// Lets the next script start whatever still hangs, for a caller that does not repeat itself.
@@ -169,6 +176,7 @@ impl Session {
         patience: Duration,
         sink: &mut S,
     ) -> Result<Reply, Fault> {
+        link.decoder.set_limit(self.max_response_bytes);
         let reply = link.exchange(request, patience, sink).await?;
         self.link = Some(link);
         Ok(reply)
@@ -251,10 +259,7 @@ impl Session {
             let child = self
                 .connector
                 .spawn(&self.host, remote, &keys, &self.cures)?;
-            let decoder = Decoder::new(
-                &script::mark(nonce),
-                self.connector.options().max_answer_bytes,
-            );
+            let decoder = Decoder::new(&script::mark(nonce), self.max_response_bytes);
             let mut link = Link::new(child, decoder);
             link.is_single_use = !self.connector.options().persist;
             let outcome = link.exchange(request, patience, sink).await;

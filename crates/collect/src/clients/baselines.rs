@@ -3,21 +3,21 @@
 use foldhash::HashMap;
 use lltop_lustre::stats::Record;
 
-use super::reading::Counters;
-use crate::ledger::Window;
-use crate::ledger::increase::{Earlier, Gain, increase};
-use crate::ledger::span::Moment;
+use super::response::Counters;
+use crate::counters::Window;
+use crate::counters::increase::{Earlier, Gain, increase};
+use crate::counters::span::Moment;
 
 /// A file that was missing for a while may come back with all its past in it.
-const ANSWERS_KEPT: u64 = 100;
+const RESPONSES_KEPT: u64 = 100;
 
 #[derive(Debug, Default)]
-pub(super) struct Baselines {
+pub(crate) struct Baselines {
     /// A single reading gives its totals.
     pub is_lifetime: bool,
     kept: HashMap<String, Kept>,
-    answers: u64,
-    /// Of the last answer as a whole, and of the one in hand.
+    responses: u64,
+    /// Of the last response as a whole, and of the one in hand.
     last: Option<Moment>,
     now: Moment,
     last_seems_cut: bool,
@@ -28,22 +28,22 @@ pub(super) struct Baselines {
 struct Kept {
     record: Record,
     moment: Moment,
-    answer: u64,
+    response: u64,
 }
 
-pub(super) struct Gained {
+pub(crate) struct Gained {
     pub record: Record,
     pub span_s: Option<f64>,
     /// It was cleared, or another mount took the name: some of the span is lost.
     pub is_short: bool,
-    /// How many answers that lacked it, or had it damaged, it covers too.
-    pub missed_answers: u64,
+    /// How many responses that lacked it, or had it damaged, it covers too.
+    pub missed_responses: u64,
 }
 
 impl Gained {
-    /// It is all that happened since the last answer, and no more.
+    /// It is all that happened since the last response, and no more.
     pub fn is_whole(&self) -> bool {
-        !self.is_short && self.missed_answers == 0
+        !self.is_short && self.missed_responses == 0
     }
 }
 
@@ -54,15 +54,15 @@ impl Baselines {
             clock_ns: None,
             window,
         };
-        self.answers += 1;
+        self.responses += 1;
         self.damaged_lines = 0;
     }
 
     /// Gives the node's clock.
     pub fn end(&mut self) -> Option<u64> {
-        let answers = self.answers;
+        let responses = self.responses;
         self.kept
-            .retain(|_, kept| answers - kept.answer < ANSWERS_KEPT);
+            .retain(|_, kept| responses - kept.response < RESPONSES_KEPT);
         // Saved text of a node without mounts has no time.
         let clock_ns = self.now.clock_ns;
         self.last = Some(match self.last {
@@ -77,10 +77,10 @@ impl Baselines {
     }
 
     pub fn is_first(&self) -> bool {
-        self.answers == 1 && !self.is_lifetime
+        self.responses == 1 && !self.is_lifetime
     }
 
-    /// `None` where nothing can be told. `is_new_mount`: the last answer surely lacked its mount.
+    /// `None` where nothing can be told. `is_new_mount`: the last response surely lacked its mount.
     pub fn advance(&mut self, counters: Counters, is_new_mount: bool) -> Option<Gained> {
         let Counters { name, mut record } = counters;
         let now = Moment {
@@ -92,13 +92,13 @@ impl Baselines {
             self.damaged_lines += u64::from(record.damaged_lines);
             return None;
         }
-        let is_stale = |kept: &Kept| kept.answer + 1 < self.answers;
+        let is_stale = |kept: &Kept| kept.response + 1 < self.responses;
         // The kernel may give a new mount the name of one that is long gone.
         let kept = self.kept.get(&name);
         let kept = kept.filter(|kept| !is_stale(kept) || kept.record.start_ns == record.start_ns);
         let then = kept.map(|kept| kept.moment).or(self.last);
-        // A first answer may have skipped the mount, and saved text may have been cut before it.
-        let is_new_mount = is_new_mount && self.answers > 2 && self.now.window.is_some();
+        // A first response may have skipped the mount, and saved text may have been cut before it.
+        let is_new_mount = is_new_mount && self.responses > 2 && self.now.window.is_some();
         let earlier = Earlier {
             clock_ns: then.and_then(|then| now.clock_at(then)),
             was_whole: is_new_mount || self.is_lifetime,
@@ -111,14 +111,14 @@ impl Baselines {
             record: gained,
             span_s: then.and_then(|then| now.since(then)),
             is_short: gain == Gain::Reset,
-            missed_answers: kept.map_or(0, |kept| self.answers - kept.answer - 1),
+            missed_responses: kept.map_or(0, |kept| self.responses - kept.response - 1),
         };
         // Damage that lasts is how the file really is now.
-        if !gain.is_damage() || gained.missed_answers > 0 {
+        if !gain.is_damage() || gained.missed_responses > 0 {
             let kept = Kept {
                 record,
                 moment: now,
-                answer: self.answers,
+                response: self.responses,
             };
             self.kept.insert(name, kept);
         }

@@ -7,11 +7,11 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::book::Birth;
-use super::reading::MountText;
+use super::counters::Birth;
+use super::response::MountText;
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Identity {
+pub(crate) struct Identity {
     pub instance: Arc<str>,
     pub uuid: Option<Arc<str>>,
     /// 0 before Lustre 2.15.2.
@@ -76,7 +76,7 @@ fn is_same_host([a, b]: [&str; 2]) -> bool {
 }
 
 /// Lowest for the name that a scheduler is most likely to know.
-pub(super) fn name_rank(node: &str) -> (bool, bool) {
+pub(crate) fn name_rank(node: &str) -> (bool, bool) {
     let host = host(node);
     let is_anonymous = host == "localhost" || host.parse::<IpAddr>().is_ok();
     (is_anonymous, node.contains(['@', '.']))
@@ -84,7 +84,7 @@ pub(super) fn name_rank(node: &str) -> (bool, bool) {
 
 /// The mounts that each node's sampler saw last, so that only those in doubt cost another command.
 #[derive(Clone, Default)]
-pub(super) struct Sightings(Arc<Mutex<BTreeMap<Birth, usize>>>);
+pub(crate) struct Sightings(Arc<Mutex<BTreeMap<Birth, usize>>>);
 
 impl Sightings {
     /// Replaces one node's mounts, and tells whether another node shows one that looks the same.

@@ -10,7 +10,7 @@ use lltop_model::target::Kind;
 /// `create` is also `mkdir`, `mknod` and `symlink`, and `unlink` is also `rmdir`.
 const CHANGES: [&str; 6] = ["create", "link", "rename", "setattr", "setxattr", "unlink"];
 
-pub(super) fn find<'a>(record: &'a Record, name: &str, scanner: &Scanner) -> Option<&'a Counter> {
+pub(crate) fn find<'a>(record: &'a Record, name: &str, scanner: &Scanner) -> Option<&'a Counter> {
     let mut counters = record.counters.iter();
     counters.find(|counter| scanner.name(counter.name) == name)
 }
@@ -28,7 +28,7 @@ fn operation(rpc: &str, kind: Kind) -> Option<Op> {
 }
 
 /// Takes the increase of `stats`, and gives how many of its RPCs had no counter of their own.
-pub(super) fn add_rpcs(connection: &mut Connection, increase: &Record, scanner: &Scanner) -> u64 {
+pub(crate) fn add_rpcs(connection: &mut Connection, increase: &Record, scanner: &Scanner) -> u64 {
     let mut named = 0u64;
     for counter in increase.counters.iter().filter(|it| it.count > 0) {
         let cell = &mut connection.cell;
@@ -74,7 +74,7 @@ pub(super) fn add_rpcs(connection: &mut Connection, increase: &Record, scanner: 
 }
 
 /// Takes the increase of `md_stats`, whose other counters repeat `stats` or are no RPCs.
-pub(super) fn add_changes(connection: &mut Connection, increase: &Record, scanner: &Scanner) {
+pub(crate) fn add_changes(connection: &mut Connection, increase: &Record, scanner: &Scanner) {
     for counter in increase.counters.iter().filter(|it| it.count > 0) {
         let name = scanner.name(counter.name);
         if CHANGES.contains(&name) {
@@ -85,7 +85,7 @@ pub(super) fn add_changes(connection: &mut Connection, increase: &Record, scanne
 }
 
 /// Without `md_stats`, changes go by the name of their RPC.
-pub(super) fn add_unnamed_changes(connection: &mut Connection, count: u64) {
+pub(crate) fn add_unnamed_changes(connection: &mut Connection, count: u64) {
     if count > 0 {
         let counted = OpCount::untimed(Op::named("reint"), count);
         connection.cell.add_op(counted);

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use lltop_lustre::mounts;
 use lltop_model::mount::pod;
 
-use super::book::Birth;
+use super::counters::Birth;
 
 #[derive(Debug, Default)]
-pub(super) struct Paths {
+pub(crate) struct Paths {
     /// `None` for a mount that has no path of its own here.
     settled: BTreeMap<Birth, Option<Arc<str>>>,
 }

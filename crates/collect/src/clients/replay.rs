@@ -8,10 +8,10 @@ use indexmap::IndexMap;
 use lltop_model::frame::Frame;
 use lltop_model::notice::by_reason;
 
-use super::book::Book;
-use super::roster::Roster;
-use super::trouble;
-use crate::ledger::{Selection, Unusable};
+use super::assembler::ClientAssembler;
+use super::counters::ClientCounters;
+use super::errors;
+use crate::counters::{Selection, Unusable};
 use crate::nid_map::NidMap;
 use crate::replay::series::{Hosts, Place, Series};
 use crate::replay::{Error, file, layout};
@@ -21,8 +21,8 @@ pub type Replay = Series<Clients>;
 pub struct Clients {
     selection: Selection,
     is_one_node: bool,
-    books: IndexMap<Arc<str>, Book>,
-    roster: Roster,
+    nodes: IndexMap<Arc<str>, ClientCounters>,
+    assembler: ClientAssembler,
 }
 
 impl Replay {
@@ -30,8 +30,8 @@ impl Replay {
         let clients = Clients {
             selection,
             is_one_node: false,
-            books: IndexMap::new(),
-            roster: Roster::new(None, nid_map),
+            nodes: IndexMap::new(),
+            assembler: ClientAssembler::new(None, nid_map),
         };
         Self::of(clients, readings)
     }
@@ -41,48 +41,60 @@ impl Hosts for Clients {
     fn take(&mut self, place: &mut Place) -> Result<Frame, Error> {
         let path = place.path().to_owned();
         let has_folders = self.stage(place)?;
-        if place.is_first() && !has_folders && self.holds_parts_of_one_answer() {
-            (self.is_one_node, self.books) = (true, IndexMap::new());
+        if place.is_first() && !has_folders && self.holds_parts_of_one_response() {
+            (self.is_one_node, self.nodes) = (true, IndexMap::new());
             self.stage(place)?;
         }
-        let has_params = self.books.values().any(|book| book.reading.has_params);
-        let (mut answers, mut troubles) = (Vec::new(), Vec::new());
-        for (node, book) in &mut self.books {
+        let has_params = self
+            .nodes
+            .values()
+            .any(|counters| counters.response.has_params);
+        let (mut responses, mut failures) = (Vec::new(), Vec::new());
+        for (node, counters) in &mut self.nodes {
             let is_known = place.knows(node);
-            match trouble::of_reading(&book.reading, is_known, None) {
-                None => answers.push((node.clone(), book.commit(None))),
+            match errors::check(&counters.response, is_known, None) {
+                Ok(()) => responses.push((node.clone(), counters.commit(None))),
                 // A server, or a file of something else.
-                Some(_) if book.reading.mounts.is_empty() && !book.reading.shows_lockdown => {}
-                Some(trouble) => troubles.push((node.clone(), trouble.what)),
+                Err(_)
+                    if counters.response.mounts.is_empty() && !counters.response.shows_lockdown => {
+                }
+                Err(error) => failures.push((node.clone(), error)),
             }
-            book.abandon();
+            counters.abandon();
         }
-        let needs_answers = place.is_first() || path.is_file() || !has_params;
-        if answers.is_empty() && (needs_answers || !troubles.is_empty()) {
-            let reasons = by_reason(troubles.iter().map(|(node, why)| (node.as_ref(), why)));
+        let needs_responses = place.is_first() || path.is_file() || !has_params;
+        if responses.is_empty() && (needs_responses || !failures.is_empty()) {
+            let reasons = by_reason(
+                failures
+                    .iter()
+                    .map(|(node, why)| (node.as_ref(), why.to_string())),
+            );
             let why = reasons.into_iter().next();
             let why = why.unwrap_or_else(|| {
                 "it is empty or holds no osc or mdc stats of a client".to_owned()
             });
             return Err(Error::NoClientCounters(path, why));
         }
-        let time =
-            place.note_clocks(answers.iter().map(|(node, answer)| (node, answer.clock_ns)))?;
-        for (node, why) in place.absences().chain(troubles) {
-            self.roster.failed(&node, why);
+        let time = place.note_clocks(
+            responses
+                .iter()
+                .map(|(node, response)| (node, response.clock_ns)),
+        )?;
+        for (node, why) in place.absences().chain(failures) {
+            self.assembler.hosts.entry(&node).failed(why);
         }
-        for (node, answer) in answers {
-            self.roster.answered(&node, answer, None, 0.0);
+        for (node, response) in responses {
+            self.assembler.add(&node, response, None, 0.0);
         }
-        Ok(self.roster.frame(0.0, time))
+        Ok(self.assembler.frame(0.0, time))
     }
 }
 
 impl Clients {
     /// `osc_stats.txt` beside `llite_stats.txt`: one node's folder was given as the reading. Two
     /// nodes may have a mount of one name, but then they have the same counter files too.
-    fn holds_parts_of_one_answer(&self) -> bool {
-        let readings = || self.books.values().map(|book| &book.reading);
+    fn holds_parts_of_one_response(&self) -> bool {
+        let readings = || self.nodes.values().map(|counters| &counters.response);
         let (mut mounts, mut files) = (BTreeSet::new(), BTreeSet::new());
         let mut counter_files = readings()
             .flat_map(|reading| &reading.names)
@@ -106,21 +118,22 @@ impl Clients {
         let mut fed = BTreeSet::new();
         file::read(file, place, |piece| {
             let node = Arc::<str>::from(piece.host.unwrap_or(entry));
-            let slot = self.books.entry(node.clone());
+            let slot = self.nodes.entry(node.clone());
             fed.insert(slot.index());
-            let book =
-                slot.or_insert_with(|| Book::new(node, self.selection.clone(), place.is_alone()));
+            let counters = slot.or_insert_with(|| {
+                ClientCounters::new(node, self.selection.clone(), place.is_alone())
+            });
             if piece.is_unterminated {
-                book.feed_unterminated(piece.lines);
+                counters.feed_unterminated(piece.lines);
             } else {
-                book.feed(piece.lines);
+                counters.feed(piece.lines);
             }
-            match &book.reading.unusable {
+            match &counters.response.unusable {
                 Some(too_many @ Unusable::TooMany { .. }) => Err(too_many.clone()),
                 _ => Ok(()),
             }
         })?;
-        fed.into_iter().for_each(|at| self.books[at].end_file());
+        fed.into_iter().for_each(|at| self.nodes[at].end_file());
         Ok(())
     }
 }

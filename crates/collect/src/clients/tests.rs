@@ -9,10 +9,10 @@ use lltop_model::status::State;
 use lltop_model::target::Target;
 use lltop_sim::load::{self as sim, Cluster, Role, Scenario, Spec};
 
-use super::book::Book;
-use super::reading::CALLBACKS;
-use super::roster::Roster;
-use crate::ledger::Selection;
+use super::assembler::ClientAssembler;
+use super::counters::ClientCounters;
+use super::response::CALLBACKS;
+use crate::counters::Selection;
 use crate::nid_map::NidMap;
 
 mod repeats;
@@ -35,38 +35,38 @@ fn mount(instance: u8, start: Option<u64>, now: u64, bytes: u64) -> String {
 }
 
 struct Site {
-    books: Vec<(Arc<str>, Book)>,
-    roster: Roster,
+    nodes: Vec<(Arc<str>, ClientCounters)>,
+    assembler: ClientAssembler,
 }
 
 impl Site {
     fn new<'a>(nodes: impl IntoIterator<Item = &'a str>) -> Self {
-        let book = |node: &str| {
+        let counters = |node: &str| {
             (
                 node.into(),
-                Book::new(node.into(), Selection::default(), false),
+                ClientCounters::new(node.into(), Selection::default(), false),
             )
         };
         Self {
-            books: nodes.into_iter().map(book).collect(),
-            roster: Roster::new(Some(10.0), NidMap::default()),
+            nodes: nodes.into_iter().map(counters).collect(),
+            assembler: ClientAssembler::new(Some(10.0), NidMap::default()),
         }
     }
 
-    fn answer(&mut self, node: usize, now: u64, text: &str) {
-        let (name, book) = &mut self.books[node];
-        book.feed(text.as_bytes());
-        book.end_block();
-        self.roster
-            .answered(name, book.commit(None), None, now as f64);
+    fn response(&mut self, node: usize, now: u64, text: &str) {
+        let (name, counters) = &mut self.nodes[node];
+        counters.feed(text.as_bytes());
+        counters.end_block();
+        self.assembler
+            .add(name, counters.commit(None), None, now as f64);
     }
 
     fn frame(&mut self, now: u64) -> Frame {
-        self.roster.frame(now as f64, None)
+        self.assembler.frame(now as f64, None)
     }
 
     fn step(&mut self, now: u64, text: &str) -> Frame {
-        self.answer(0, now, text);
+        self.response(0, now, text);
         self.frame(now)
     }
 }
@@ -148,9 +148,9 @@ fn a_late_node_is_held_and_then_missing_and_counts_once() {
     let mut merger = Merger::default();
     let mut seen = Vec::new();
     for now in (100..=170).step_by(10) {
-        site.answer(0, now, &mount(1, Some(1), now, now));
+        site.response(0, now, &mount(1, Some(1), now, now));
         if now <= 110 || now >= 160 {
-            site.answer(1, now, &mount(1, Some(2), now, 100 * now));
+            site.response(1, now, &mount(1, Some(2), now, 100 * now));
         }
         let frame = site.frame(now);
         if now > 100 {
@@ -180,7 +180,7 @@ fn uneven_spans_raise_no_jobs_mean() {
     let (mut site, mut merger) = (Site::new(["c1", "c2"]), Merger::default());
     for times in [[100, 100], [112, 108], [120, 120]] {
         for (node, now) in times.into_iter().enumerate() {
-            site.answer(node, now, &mount(1, None, now, 3 * now));
+            site.response(node, now, &mount(1, None, now, 3 * now));
         }
         let frame = site.frame(times[0]);
         let names = names.clone();
@@ -191,10 +191,10 @@ fn uneven_spans_raise_no_jobs_mean() {
 }
 
 #[test]
-fn two_answers_in_one_frame_are_joined() {
+fn two_responses_in_one_frame_are_joined() {
     let mut site = Site::new(["c1"]);
     site.step(100, &mount(1, Some(1), 100, 10));
-    site.answer(0, 110, &mount(1, Some(1), 110, 20));
+    site.response(0, 110, &mount(1, Some(1), 110, 20));
     let frame = site.step(120, &mount(1, Some(1), 120, 50));
     assert_eq!(written(&frame), (40, 2.0));
     let write = &by(&frame, Key::Op).rows[0];
@@ -212,7 +212,7 @@ fn every_story_gives_each_node_its_true_load() {
                 let (text, _) = cluster
                     .client_get_param(host, &["*.*.*"], now as f64)
                     .unwrap();
-                site.answer(at, now, &String::from_utf8(text).unwrap());
+                site.response(at, now, &String::from_utf8(text).unwrap());
             }
             site.frame(now)
         });
@@ -253,8 +253,8 @@ fn text_that_ends_inside_a_line_never_gives_too_much() {
         }
         let mut site = Site::new(["c1"]);
         site.step(100, &mount(1, None, 100, 5000));
-        site.books[0].1.feed(lines.as_bytes());
-        site.books[0]
+        site.nodes[0].1.feed(lines.as_bytes());
+        site.nodes[0]
             .1
             .feed_unterminated(format!("{last}\n").as_bytes());
         let frame = site.step(110, "");
@@ -264,7 +264,7 @@ fn text_that_ends_inside_a_line_never_gives_too_much() {
 }
 
 #[test]
-fn a_connection_that_one_answer_lacks_is_a_gap() {
+fn a_connection_that_one_response_lacks_is_a_gap() {
     let other = |now| mount(1, Some(1), now, now).replace("OST0000", "OST0001");
     let mut site = Site::new(["c1"]);
     site.step(100, &(mount(1, Some(1), 100, 100) + &other(100)));
@@ -273,7 +273,7 @@ fn a_connection_that_one_answer_lacks_is_a_gap() {
 }
 
 #[test]
-fn a_counter_that_is_gone_for_good_costs_two_answers() {
+fn a_counter_that_is_gone_for_good_costs_two_responses() {
     let mut site = Site::new(["c1"]);
     site.step(
         100,

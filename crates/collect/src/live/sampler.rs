@@ -1,155 +1,225 @@
-//! Reads one server, a round at a time: its clients, then in the background its jobs and health.
+//! Reads one server, a round at a time: first its exports, and then in the background its jobs
+//! and its optional sources.
 
+use std::collections::VecDeque;
+use std::pin::pin;
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::Duration;
 
-use lltop_transport::Session;
 use tokio::time::{Instant, timeout_at};
 
-use super::background::Background;
-use super::clients::Clients;
-use super::health::{self, Health};
-use super::jobs::Jobs;
-use super::report::{Report, Reporter};
-use super::{JobUse, Options};
-use crate::pace::{self, Outcome, Start};
+use super::options::{JobUse, LoadOptions};
+use crate::driver::background::{BackgroundReader, FinishedRead};
+use crate::driver::plan::CommandPlan;
+use crate::driver::reader::SourceReader;
+use crate::driver::sampler::HostReport;
+use crate::driver::scheduler::{FirstFrame, Reporter, RoundOutcome, Sampler};
+use crate::driver::shell::HostShell;
+use crate::driver::source::{ReadSource, Source};
+use crate::sources::exports::ExportSource;
+use crate::sources::health;
+use crate::sources::jobs::JobSource;
+use crate::sources::list::{self, BackgroundSource};
+use crate::sources::sample::ServerSample;
 
 /// How long a screen's first rates wait for the jobs.
 const SCREEN_WAIT: Duration = Duration::from_secs(1);
 
-pub(super) struct Sampler {
-    clients: Clients,
-    jobs: Background<Jobs>,
-    health: Background<Health>,
+type ServerReporter<'a> = Reporter<'a, HostReport<ServerSample>>;
+
+pub(super) struct ServerSampler {
+    /// The shell of the exports, which the other sources borrow.
+    shell: HostShell,
+    exports: SourceReader<ExportSource>,
+    jobs: BackgroundReader<JobSource>,
+    optional: Vec<BackgroundReader<BackgroundSource>>,
+    /// The positions in `optional` of the sources that are due and wait for the shell.
+    queue: VecDeque<usize>,
     job_use: JobUse,
-    start: Start,
+    first_frame: FirstFrame,
     interval: Duration,
 }
 
-/// The counters' session, if another read may borrow it. The filter never gives up its shell.
-fn shared(clients: &mut Clients) -> Option<&mut Session> {
-    let reader = &mut clients.reader;
-    (reader.is_lasting && reader.books.decoder.is_none()).then_some(&mut reader.session)
-}
-
-impl Sampler {
-    pub fn new(name: &Arc<str>, options: &Options) -> Self {
+impl ServerSampler {
+    pub fn new(host: &Arc<str>, options: &LoadOptions, plan: &Arc<CommandPlan>) -> Self {
+        let settings = options.source_settings();
+        let shell = || HostShell::new(&options.connector, host, plan.clone());
+        let jobs = JobSource::new(host, &settings);
+        let exports = ExportSource::new(host, &settings, list::attached(), jobs.counters());
+        let optional = list::background(&settings).into_iter();
         Self {
-            clients: Clients::new(name, options),
-            jobs: Background::new(Jobs::new(name, options)),
-            health: Background::new(Health::new(name, options)),
+            shell: shell(),
+            exports: SourceReader::new(Box::new(exports)),
+            jobs: BackgroundReader::new(Box::new(jobs), shell()),
+            optional: optional
+                .map(|it| BackgroundReader::new(it, shell()))
+                .collect(),
+            queue: VecDeque::new(),
             job_use: options.jobs,
-            start: options.start,
+            first_frame: options.first_frame,
             interval: options.interval,
         }
     }
 
-    fn collect(&mut self, report: Reporter<'_>) {
-        let session = &mut self.clients.reader.session;
-        self.jobs.collect(session, report);
-        self.health.collect(session, report);
+    /// The filter never gives up its shell.
+    fn may_lend_shell(&self) -> bool {
+        self.shell.is_persistent() && self.exports.source.state.decoder.is_none()
     }
 
-    async fn read_jobs(&mut self, round_began: Instant, report: Reporter<'_>) {
-        if let Some(waited) = self.jobs.running_for() {
-            return report(Report::JobsOverdue(waited));
+    /// Reports the background reads that have ended.
+    fn collect(&mut self, report: ServerReporter<'_>) {
+        if let Some(read) = self.jobs.collect(&mut self.shell) {
+            forward(read, report);
+        }
+        for source in &mut self.optional {
+            if let Some(read) = source.collect(&mut self.shell) {
+                if source.name() == health::NAME {
+                    let is_slow = read.has_timed_out || read.duration > health::SLOW;
+                    self.exports.source.is_health_slow = is_slow;
+                }
+                forward(read, report);
+            }
+        }
+    }
+
+    async fn read_jobs(&mut self, round_began: Instant, report: ServerReporter<'_>) {
+        if let Some(overdue) = self.jobs.overdue(Duration::ZERO) {
+            return report(HostReport::Source(overdue));
         }
         // The first rates of a slow server must have its jobs too: the cause may be among them.
-        let answers = self.clients.reader.books.answers;
-        let is_starting = answers <= 2;
-        let Some(jobs) = self
-            .jobs
-            .idle()
-            .filter(|it| is_starting || !it.is_resting())
-        else {
+        let responses = self.exports.source.state.export_responses;
+        let is_starting = responses <= 2;
+        let idle = self.jobs.idle();
+        let Some(jobs) = idle.filter(|it| is_starting || it.is_due(self.interval)) else {
             return;
         };
-        jobs.follow(&mut self.clients.reader);
-        let may_give_rates = answers == 1 || jobs.reader.books.has_read_jobs;
-        let is_plain = !jobs.reader.reducer.is_wanted();
-        self.jobs
-            .start(shared(&mut self.clients).filter(|_| is_plain));
-
+        let Ok(mut counters) = jobs.source.counters().try_lock_owned() else {
+            return;
+        };
+        counters.follow(&mut self.exports.source.state);
+        let may_give_rates = responses == 1 || counters.has_read_jobs;
+        let may_borrow = self.may_lend_shell() && !counters.filter.is_wanted();
+        drop(counters);
+        self.jobs.start(&mut self.shell, may_borrow);
         // A job read that ends before the frame is due belongs in that frame.
         let half = self.interval / 2;
-        let deadline = match (is_starting, self.start, self.job_use) {
-            (true, Start::Early, _) => Some(Instant::now() + half.min(SCREEN_WAIT)),
-            (true, Start::Whole, JobUse::Rows) if may_give_rates => None,
-            (true, Start::Whole, _) => Some(Instant::now() + half),
+        let deadline = match (is_starting, self.first_frame, self.job_use) {
+            (true, FirstFrame::Early, _) => Some(Instant::now() + half.min(SCREEN_WAIT)),
+            (true, FirstFrame::Complete, JobUse::Rows) if may_give_rates => None,
+            (true, FirstFrame::Complete, _) => Some(Instant::now() + half),
             (false, ..) => Some(round_began + half),
         };
         match deadline {
-            Some(deadline) => drop(timeout_at(deadline, self.jobs.wait()).await),
+            Some(deadline) => _ = timeout_at(deadline, self.jobs.wait()).await,
             None => self.jobs.wait().await,
         }
         self.collect(report);
     }
 
-    fn read_health(&mut self, report: Reporter<'_>) {
-        if let Some(waited) = self.health.running_for().filter(|it| *it > health::SLOW) {
-            self.clients.is_health_slow = true;
-            let why = format!("no answer for {}s", waited.as_secs());
-            return report(Report::HealthUnknown(Some(why)));
+    fn queue_optional(&mut self, report: ServerReporter<'_>) {
+        let exports = &mut self.exports.source;
+        let exports_have_health = exports.has_old_rules() && !self.shell.is_persistent();
+        for (position, source) in self.optional.iter_mut().enumerate() {
+            let is_health = source.name() == health::NAME;
+            if let Some(overdue) = source.overdue(health::SLOW) {
+                exports.is_health_slow |= is_health;
+                report(HostReport::Source(overdue));
+            } else if source.idle().is_some_and(|it| it.is_due(self.interval))
+                && !(is_health && exports_have_health)
+            {
+                self.queue.push_back(position);
+            }
         }
-        // There the counters bring it, and cannot do without it.
-        if self.clients.old_rules.is_some() && !self.clients.reader.is_lasting {
-            return;
-        }
-        if let Some(health) = self.health.idle().filter(|it| it.is_due()) {
-            health.rest = self.clients.reader.books.rest();
-            health.ignores_input = self.clients.reader.ignores_input;
-            health.may_use_sudo = self.clients.old_rules.is_none();
-            self.health.start(shared(&mut self.clients));
-        }
+    }
+
+    /// Starts the queued sources. Those that share the shell take turns.
+    fn start_queued(&mut self) {
+        let may_borrow = self.may_lend_shell();
+        let mut is_lent =
+            self.jobs.is_borrowing() || self.optional.iter().any(|it| it.is_borrowing());
+        self.queue.retain(|&position| {
+            let source = &mut self.optional[position];
+            let must_wait = may_borrow && is_lent && !source.has_own_shell();
+            if !must_wait {
+                source.start(&mut self.shell, may_borrow);
+                is_lent |= source.is_borrowing();
+            }
+            must_wait
+        });
+    }
+
+    /// Waits until a background read has ended. Safe to cancel.
+    async fn wait_for_any(&mut self) {
+        std::future::poll_fn(|context| {
+            let has_ended = pin!(self.jobs.wait()).poll(context).is_ready()
+                || (self.optional.iter_mut()).any(|it| pin!(it.wait()).poll(context).is_ready());
+            if has_ended {
+                Poll::Ready(())
+            } else {
+                Poll::Pending
+            }
+        })
+        .await;
     }
 }
 
-impl pace::Sampler for Sampler {
-    type Report = Report;
+fn forward(read: FinishedRead<ServerSample>, report: ServerReporter<'_>) {
+    for mut sample in read.samples {
+        if let ServerSample::Jobs(jobs) = &mut sample {
+            jobs.age_s = read.age.as_secs_f64();
+        }
+        report(HostReport::Sample(sample));
+    }
+    report(HostReport::Source(read.report));
+}
 
-    async fn sample(&mut self, report: Reporter<'_>) -> Outcome {
+impl Sampler for ServerSampler {
+    type Report = HostReport<ServerSample>;
+
+    async fn sample(&mut self, report: ServerReporter<'_>) -> RoundOutcome {
         let began = Instant::now();
-        let session = &mut self.clients.reader.session;
-        self.jobs.release(session, report);
-        self.health.release(session, report);
-        if let Some(is_slow) = self.health.idle().and_then(|it| it.was_slow.take()) {
-            self.clients.is_health_slow = is_slow;
-        }
-
-        let job_books = self.jobs.idle().map(|jobs| &mut jobs.reader.books);
-        let result = self.clients.read(job_books, report).await;
+        self.queue.clear();
         self.collect(report);
-        match result {
-            Ok(true) => {}
-            Ok(false) => return Outcome::Failed,
-            Err(mut trouble) => {
-                if self.clients.jobs_hung {
-                    trouble.what += ", since a read of job_stats hung";
-                }
-                report(Report::Failed(trouble));
-                return Outcome::Failed;
-            }
+        self.jobs.detach(&self.shell);
+        for source in &mut self.optional {
+            source.detach(&self.shell);
         }
-        if !self.clients.is_combined {
+        let mut emit = |sample| report(HostReport::Sample(sample));
+        let result = self.exports.read(&mut self.shell, &mut emit).await;
+        self.collect(report);
+        let exports = &self.exports.source;
+        let reports = exports
+            .attached
+            .reports()
+            .chain([self.exports.own_report()]);
+        reports.for_each(|it| report(HostReport::Source(it)));
+        if let Err(error) = result {
+            report(HostReport::Failed(error));
+            return RoundOutcome::Failed;
+        }
+        if let Some(jobs) = &exports.combined_jobs {
+            report(HostReport::Source(jobs.clone()));
+        } else {
             if self.job_use != JobUse::None {
                 self.read_jobs(began, report).await;
             }
-            self.read_health(report);
+            self.queue_optional(report);
+            self.start_queued();
         }
-        let books = &self.clients.reader.books;
-        match books.answers {
-            1 => Outcome::Baseline,
-            _ => Outcome::Rates { rest: books.rest() },
+        match self.exports.source.has_rates() {
+            true => RoundOutcome::Rates {
+                period: self.exports.source.spec().period,
+            },
+            false => RoundOutcome::Baseline,
         }
     }
 
-    async fn between_rounds(&mut self, report: Reporter<'_>) {
+    async fn between_rounds(&mut self, report: ServerReporter<'_>) {
         loop {
-            tokio::select! {
-                () = self.jobs.wait() => {}
-                () = self.health.wait() => {}
-            }
+            self.wait_for_any().await;
             self.collect(report);
+            self.start_queued();
         }
     }
 }

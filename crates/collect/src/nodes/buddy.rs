@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use lltop_model::node::Section;
 
-use super::answer::{Answer, Numbers};
 use super::meter::Meter;
+use super::response::{NodeResponse, Numbers};
 
 pub const FILES: &str = "/proc/buddyinfo";
 
-pub fn read(answer: &Answer, _: &mut Meter, section: &mut Section) -> Result<(), String> {
-    for (zone, counts) in answer.lines(FILES)?.iter().filter_map(|line| split(line)) {
+pub fn read(response: &NodeResponse, _: &mut Meter, section: &mut Section) -> Result<(), String> {
+    for (zone, counts) in response.lines(FILES)?.iter().filter_map(|line| split(line)) {
         let of = |orders: Range<i32>| {
             let all = (0..).zip(counts.gauges());
             all.filter(move |(order, _)| orders.contains(order))
@@ -22,7 +22,7 @@ pub fn read(answer: &Answer, _: &mut Meter, section: &mut Section) -> Result<(),
             zone,
             [
                 100.0 * pages(0..4) / pages(0..64),
-                pages(0..64) * answer.page_bytes,
+                pages(0..64) * response.page_bytes,
                 blocks(0..1),
                 blocks(1..4),
                 blocks(4..9),

@@ -2,13 +2,17 @@
 
 use lltop_model::node::Section;
 
-use super::answer::{Answer, Numbers, leading_real, rest_after};
 use super::meter::Meter;
+use super::response::{NodeResponse, Numbers, leading_real, rest_after};
 
 pub const FILES: &str = "/proc/stat /proc/loadavg";
 
-pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result<(), String> {
-    let stat = answer.lines("/proc/stat")?;
+pub fn read(
+    response: &NodeResponse,
+    meter: &mut Meter,
+    section: &mut Section,
+) -> Result<(), String> {
+    let stat = response.lines("/proc/stat")?;
     let is_one_cpu = |line: &&&str| line.starts_with("cpu") && !line.starts_with("cpu ");
     let cpus = stat.iter().filter(is_one_cpu).count() as u64;
     let ticks = Numbers::after(stat, "cpu ");
@@ -34,7 +38,7 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
             irq + softirq,
             iowait,
             steal,
-            leading_real(answer.first_line("/proc/loadavg")),
+            leading_real(response.first_line("/proc/loadavg")),
             interrupts,
             switches,
             if cpus > 0 { cpus as f64 } else { f64::NAN },

@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 use lltop_model::node::{Section, Source, Stacking, stacking_by_name};
 
-use super::answer::{Answer, Numbers};
 use super::meter::Meter;
+use super::response::{NodeResponse, Numbers};
 
 pub const FILES: &str = "/proc/diskstats";
 pub const TOPOLOGY: &str = "/sys/block/*/slaves/*/dev";
@@ -12,8 +12,12 @@ pub const TOPOLOGY: &str = "/sys/block/*/slaves/*/dev";
 /// Whatever the device's own sectors are.
 const SECTOR_BYTES: f64 = 512.0;
 
-pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result<(), String> {
-    let lines = answer.lines(FILES)?.iter();
+pub fn read(
+    response: &NodeResponse,
+    meter: &mut Meter,
+    section: &mut Section,
+) -> Result<(), String> {
+    let lines = response.lines(FILES)?.iter();
     let devices = Vec::from_iter(
         lines.filter_map(|line| Some((line.split_ascii_whitespace().nth(2)?, line))),
     );
@@ -55,14 +59,14 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
         }
     }
     let shown = Vec::from_iter(section.rows().map(|row| row.item));
-    section.stacking = stacking(answer, &shown, &names);
+    section.stacking = stacking(response, &shown, &names);
     Ok(())
 }
 
-fn stacking(answer: &Answer, shown: &[&str], all: &HashSet<&str>) -> Stacking {
+fn stacking(response: &NodeResponse, shown: &[&str], all: &HashSet<&str>) -> Stacking {
     let mut stacking = stacking_by_name(Source::Disk, shown);
     let mut linked = Stacking::new();
-    for (path, _) in answer.below("/sys/block/") {
+    for (path, _) in response.below("/sys/block/") {
         if let Some((upper, lower)) = path.trim_end_matches("/dev").split_once("/slaves/") {
             let lower = disk_of_partition(lower, all).unwrap_or(lower);
             linked.entry(upper.into()).or_default().push(lower.into());

@@ -3,8 +3,8 @@
 
 use lltop_model::node::Section;
 
-use super::answer::{Answer, leading_real};
 use super::meter::Meter;
+use super::response::{NodeResponse, leading_real};
 
 /// Each counter costs a query to the adapter, so only these are read.
 pub const FILES: &str = "/sys/class/infiniband/*/ports/*/rate \
@@ -31,13 +31,17 @@ const COUNTERS: [(&str, u64); 7] = [
 /// The data counters count words of this many bytes.
 const WORD_BYTES: f64 = 4.0;
 
-pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result<(), String> {
-    for (path, lines) in answer.below(FOLDER) {
+pub fn read(
+    response: &NodeResponse,
+    meter: &mut Meter,
+    section: &mut Section,
+) -> Result<(), String> {
+    for (path, lines) in response.below(FOLDER) {
         let Some(port) = path.strip_suffix("/rate") else {
             continue;
         };
         let counters = COUNTERS.map(|(name, full)| {
-            let value = answer
+            let value = response
                 .numbers(&format!("{FOLDER}{port}/counters/{name}"))
                 .at(0);
             value.filter(|value| *value != full)

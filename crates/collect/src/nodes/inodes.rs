@@ -2,16 +2,16 @@
 
 use lltop_model::node::Section;
 
-use super::answer::Answer;
 use super::meter::Meter;
+use super::response::NodeResponse;
 
 pub const FILES: &str = "/proc/sys/fs/inode-nr /proc/sys/fs/dentry-state /proc/sys/fs/file-nr";
 
-pub fn read(answer: &Answer, _: &mut Meter, section: &mut Section) -> Result<(), String> {
-    answer.lines("/proc/sys/fs/inode-nr")?;
-    let inodes = answer.numbers("/proc/sys/fs/inode-nr");
-    let dentries = answer.numbers("/proc/sys/fs/dentry-state");
-    let files = answer.numbers("/proc/sys/fs/file-nr");
+pub fn read(response: &NodeResponse, _: &mut Meter, section: &mut Section) -> Result<(), String> {
+    response.lines("/proc/sys/fs/inode-nr")?;
+    let inodes = response.numbers("/proc/sys/fs/inode-nr");
+    let dentries = response.numbers("/proc/sys/fs/dentry-state");
+    let files = response.numbers("/proc/sys/fs/file-nr");
     let open = files.gauge(0) - files.gauge(1);
     section.push(
         "",

@@ -3,14 +3,18 @@
 
 use lltop_model::node::Section;
 
-use super::answer::{Answer, Numbers, rest_after};
 use super::lustre;
 use super::meter::Meter;
+use super::response::{NodeResponse, Numbers, rest_after};
 
 pub const PARAMETER: &str = "stats";
 
-pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result<(), String> {
-    let lines = answer.lines(lustre::HEADING)?;
+pub fn read(
+    response: &NodeResponse,
+    meter: &mut Meter,
+    section: &mut Section,
+) -> Result<(), String> {
+    let lines = response.lines(lustre::HEADING)?;
     let fields = match rest_after(lines, "stats=") {
         // `lctl` may start the value on a line of its own.
         Some("") => lines
@@ -20,7 +24,7 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
             .copied(),
         same_line => same_line,
     };
-    let fields = Numbers::of(fields.ok_or_else(|| lustre::absence(answer, "no LNet counters"))?);
+    let fields = Numbers::of(fields.ok_or_else(|| lustre::absence(response, "no LNet counters"))?);
     // Three lengths, then four counts, which have 32 bits.
     let counters = [7, 8, 9, 3, 4, 6, 2].map(|position| fields.at(position));
     let rates = meter.rates_with_wrap("", 0, counters, 3);

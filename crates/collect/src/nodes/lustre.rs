@@ -7,8 +7,8 @@ use lltop_lustre::stats::Stats;
 use lltop_model::node::Section;
 use lltop_transport::denial::{self, LOCKDOWN, LOCKDOWN_REMEDY};
 
-use super::answer::Answer;
 use super::meter::Meter;
+use super::response::NodeResponse;
 
 pub const PARAMETER: &str = "llite.*.stats";
 /// Stands above all that `lctl` printed.
@@ -19,8 +19,12 @@ const CHANGES: [&str; 7] = [
     "mknod", "mkdir", "link", "symlink", "unlink", "rmdir", "rename",
 ];
 
-pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result<(), String> {
-    let lines = answer.lines(HEADING)?;
+pub fn read(
+    response: &NodeResponse,
+    meter: &mut Meter,
+    section: &mut Section,
+) -> Result<(), String> {
+    let lines = response.lines(HEADING)?;
     let mut by_fs: BTreeMap<&str, [f64; 7]> = BTreeMap::new();
     let params = param::parse(&lines.join("\n"));
     for param in &params {
@@ -56,7 +60,7 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
         }
     }
     if by_fs.is_empty() {
-        return Err(absence(answer, "no Lustre client counters"));
+        return Err(absence(response, "no Lustre client counters"));
     }
     for (fs, rates) in by_fs {
         section.push(fs, rates);
@@ -65,9 +69,12 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
 }
 
 /// Why `lctl` printed nothing of use: in its own words, if it had any.
-pub fn absence(answer: &Answer, what: &str) -> String {
-    let lines = answer.lines(HEADING).unwrap_or_default();
-    if denial::shows_lockdown(lines.iter().copied(), answer.tried_root.contains(&HEADING)) {
+pub fn absence(response: &NodeResponse, what: &str) -> String {
+    let lines = response.lines(HEADING).unwrap_or_default();
+    if denial::shows_lockdown(
+        lines.iter().copied(),
+        response.tried_root.contains(&HEADING),
+    ) {
         return format!("{LOCKDOWN}; {LOCKDOWN_REMEDY}");
     }
     let complaint = lines

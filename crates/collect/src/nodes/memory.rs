@@ -2,13 +2,13 @@
 
 use lltop_model::node::Section;
 
-use super::answer::{Answer, Numbers};
 use super::meter::Meter;
+use super::response::{NodeResponse, Numbers};
 
 pub const FILES: &str = "/proc/meminfo";
 
-pub fn read(answer: &Answer, _: &mut Meter, section: &mut Section) -> Result<(), String> {
-    let lines = answer.lines(FILES)?;
+pub fn read(response: &NodeResponse, _: &mut Meter, section: &mut Section) -> Result<(), String> {
+    let lines = response.lines(FILES)?;
     let bytes = |label| Numbers::after(lines, label).gauge(0) * 1024.0;
     let (total, available) = (bytes("MemTotal:"), bytes("MemAvailable:"));
     section.push(

@@ -7,23 +7,23 @@ use foldhash::HashMap;
 
 /// The counters of one source on one node, as last read.
 #[derive(Default)]
-pub struct Baseline(HashMap<Arc<str>, Reading>);
+pub struct Baseline(HashMap<Arc<str>, ItemCounters>);
 
-struct Reading {
+struct ItemCounters {
     /// Tells a new device or process from an earlier one of the same name.
     identity: u64,
     counters: Box<[Option<u64>]>,
 }
 
-/// Lives for one answer. Items that it is not shown are forgotten.
+/// Lives for one response. Items that it is not shown are forgotten.
 pub struct Meter {
     before: Baseline,
     now: Baseline,
-    /// NaN where there is no earlier answer.
+    /// NaN where there is no earlier response.
     pub span_s: f64,
     /// How far the true span may lie from it; NaN if unknown.
     pub slack_s: f64,
-    /// The node's uptime at the earlier answer.
+    /// The node's uptime at the earlier response.
     pub since_s: f64,
     /// Why some value is unknown.
     pub cause: Option<&'static str>,
@@ -61,7 +61,7 @@ impl Meter {
             None => (item.into(), None),
         };
         let counters = counters.into();
-        self.now.0.insert(name, Reading { identity, counters });
+        self.now.0.insert(name, ItemCounters { identity, counters });
         let before = before.filter(|before| before.identity == identity)?;
         (*before.counters).try_into().ok()
     }

@@ -1,6 +1,5 @@
-//! System figures from `/proc` and `/sys`: a file for each source, and the sampler over them.
+//! Parses a node's system values from `/proc` and `/sys`, with a file for each group of values.
 
-mod answer;
 mod buddy;
 mod cpu;
 mod disk;
@@ -14,8 +13,7 @@ mod net;
 mod nfs;
 mod process;
 mod reader;
-mod roster;
-mod sampler;
+mod response;
 mod slab;
 mod sockets;
 mod tcp;
@@ -24,4 +22,3 @@ mod tests;
 mod thermal;
 
 pub use reader::NodeReader;
-pub use sampler::{NodeFeed, Plan};

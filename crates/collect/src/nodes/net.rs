@@ -4,14 +4,18 @@ use std::collections::BTreeSet;
 
 use lltop_model::node::{Section, Source, Stacking, stacking_by_name};
 
-use super::answer::{Answer, Numbers};
 use super::meter::Meter;
+use super::response::{NodeResponse, Numbers};
 
 pub const FILES: &str = "/proc/net/dev";
 pub const TOPOLOGY: &str = "/sys/class/net/*/device/uevent /sys/class/net/*/lower_*/ifindex";
 
-pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result<(), String> {
-    for (name, fields) in answer
+pub fn read(
+    response: &NodeResponse,
+    meter: &mut Meter,
+    section: &mut Section,
+) -> Result<(), String> {
+    for (name, fields) in response
         .lines(FILES)?
         .iter()
         .filter_map(|line| line.rsplit_once(':'))
@@ -40,13 +44,16 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
             ],
         );
     }
-    section.stacking = stacking(answer, &Vec::from_iter(section.rows().map(|row| row.item)));
+    section.stacking = stacking(
+        response,
+        &Vec::from_iter(section.rows().map(|row| row.item)),
+    );
     Ok(())
 }
 
-fn stacking(answer: &Answer, names: &[&str]) -> Stacking {
+fn stacking(response: &NodeResponse, names: &[&str]) -> Stacking {
     let (mut with_hardware, mut links) = (BTreeSet::new(), Vec::new());
-    for (path, _) in answer.below("/sys/class/net/") {
+    for (path, _) in response.below("/sys/class/net/") {
         let mut parts = path.split('/');
         match (parts.next(), parts.next()) {
             (Some(name), Some("device")) => _ = with_hardware.insert(name),

@@ -2,14 +2,18 @@
 
 use lltop_model::node::Section;
 
-use super::answer::{Answer, Numbers};
 use super::meter::Meter;
+use super::response::{NodeResponse, Numbers};
 
 pub const FILES: &str = "/proc/net/rpc/nfs /proc/net/rpc/nfsd";
 
-pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result<(), String> {
-    let client = answer.lines("/proc/net/rpc/nfs").unwrap_or_default();
-    let server = answer.lines("/proc/net/rpc/nfsd").unwrap_or_default();
+pub fn read(
+    response: &NodeResponse,
+    meter: &mut Meter,
+    section: &mut Section,
+) -> Result<(), String> {
+    let client = response.lines("/proc/net/rpc/nfs").unwrap_or_default();
+    let server = response.lines("/proc/net/rpc/nfsd").unwrap_or_default();
     match (client, server) {
         ([], []) => return Err("NFS is not loaded".to_owned()),
         ([], _) => meter.cause = Some("the NFS client is not loaded"),

@@ -2,8 +2,8 @@
 
 use lltop_model::node::Section;
 
-use super::answer::{Answer, Numbers};
 use super::meter::Meter;
+use super::response::{NodeResponse, Numbers};
 
 pub const FILES: &str = "/proc/[0-9]*/stat";
 pub const COMMAND: &str =
@@ -13,8 +13,12 @@ pub const COMMAND: &str =
 const TICKS_PER_S: f64 = 100.0;
 const KERNEL_THREAD_FLAG: u64 = 0x0020_0000;
 
-pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result<(), String> {
-    for (path, lines) in answer.below("/proc/") {
+pub fn read(
+    response: &NodeResponse,
+    meter: &mut Meter,
+    section: &mut Section,
+) -> Result<(), String> {
+    for (path, lines) in response.below("/proc/") {
         let Some(pid) = path.strip_suffix("/stat") else {
             continue;
         };
@@ -32,7 +36,7 @@ pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result
             continue;
         };
         let file = |name| {
-            answer
+            response
                 .lines(&format!("/proc/{pid}/{name}"))
                 .unwrap_or_default()
         };

@@ -1,4 +1,4 @@
-//! One node over time: the command to send it, and what its answers mean.
+//! One node over time: the command to send it, and what its responses mean.
 
 use std::hash::BuildHasher;
 
@@ -7,8 +7,8 @@ use lltop_transport::Reply;
 use lltop_transport::script::{self, Script};
 use lltop_transport::sudo::{self, Obstacle};
 
-use super::answer::{Answer, leading_real};
 use super::meter::{Baseline, Meter};
+use super::response::{NodeResponse, leading_real};
 use super::{
     buddy, cpu, disk, ib, inodes, lnet, lustre, memory, net, nfs, process, slab, sockets, tcp,
     thermal,
@@ -27,7 +27,7 @@ const NAMESPACES: [(&str, &[Source]); 2] = [
     ("/proc/self/ns/pid", &[Source::Process]),
 ];
 
-type Read = fn(&Answer, &mut Meter, &mut Section) -> Result<(), String>;
+type Read = fn(&NodeResponse, &mut Meter, &mut Section) -> Result<(), String>;
 
 /// The files of a source, and what makes rows of them.
 fn recipe(source: Source) -> (&'static str, Read) {
@@ -64,7 +64,7 @@ pub struct NodeReader {
 struct Moment {
     boot_id: Option<String>,
     uptime_s: f64,
-    /// NaN if the answer lacks it.
+    /// NaN if the response lacks it.
     lctl_uptime_s: f64,
     received_s: f64,
 }
@@ -156,30 +156,33 @@ impl NodeReader {
         self.namespaces = [None, None];
     }
 
-    /// `received_s` is on this machine's monotonic clock. `None` if `output` is no answer at all.
+    /// `received_s` is on this machine's monotonic clock. `None` if `output` is no response at all.
     pub fn take(&mut self, output: &[u8], received_s: f64) -> Option<Sample> {
         let text = String::from_utf8_lossy(output);
-        let mut answer = Answer::split(&text);
+        let mut response = NodeResponse::split(&text);
         let now = Moment {
-            uptime_s: leading_real(Some(answer.first_line(UPTIME)?)),
-            lctl_uptime_s: leading_real(answer.first_line(AFTER_LCTL)),
-            boot_id: answer.first_line(BOOT_ID).map(str::to_owned),
+            uptime_s: leading_real(Some(response.first_line(UPTIME)?)),
+            lctl_uptime_s: leading_real(response.first_line(AFTER_LCTL)),
+            boot_id: response.first_line(BOOT_ID).map(str::to_owned),
             received_s,
         };
-        self.page_bytes = self.page_bytes.or(answer.numbers("page_size").at(0));
-        answer.page_bytes = self.page_bytes.map_or(f64::NAN, |bytes| bytes as f64);
+        self.page_bytes = self.page_bytes.or(response.numbers("page_size").at(0));
+        response.page_bytes = self.page_bytes.map_or(f64::NAN, |bytes| bytes as f64);
         for ((link, _), known) in NAMESPACES.iter().zip(&mut self.namespaces) {
-            *known = answer.first_line(link).map(str::to_owned).or(known.take());
+            *known = response
+                .first_line(link)
+                .map(str::to_owned)
+                .or(known.take());
         }
-        let boot_id = answer.first_line(BOOT_ID);
+        let boot_id = response.first_line(BOOT_ID);
         self.slab_refusal = self
             .slab_refusal
             .take()
-            .or_else(|| refusal(&answer, slab::HEADING));
+            .or_else(|| refusal(&response, slab::HEADING));
         self.lctl_refusal = self
             .lctl_refusal
             .take()
-            .or_else(|| refusal(&answer, lustre::HEADING));
+            .or_else(|| refusal(&response, lustre::HEADING));
 
         let last = self
             .last
@@ -215,7 +218,7 @@ impl NodeReader {
                 _ => None,
             };
             section.cause = match (
-                recipe(*source).1(&answer, &mut meter, &mut section),
+                recipe(*source).1(&response, &mut meter, &mut section),
                 source.item(),
             ) {
                 (Err(cause), _) => Some(
@@ -267,8 +270,8 @@ fn span(earlier_s: f64, later_s: f64) -> Option<f64> {
 }
 
 /// Why sudo did not run the command under `heading`. It says so before anything else is printed.
-fn refusal(answer: &Answer, heading: &str) -> Option<String> {
-    let lines = answer.lines(heading).ok()?;
+fn refusal(response: &NodeResponse, heading: &str) -> Option<String> {
+    let lines = response.lines(heading).ok()?;
     let opening = Vec::from_iter(lines.iter().copied().take(3));
     let has_failed = lines.iter().any(|line| line.starts_with(sudo::ATTEMPT));
     let reply = Reply {

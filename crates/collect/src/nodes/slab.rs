@@ -2,15 +2,15 @@
 
 use lltop_model::node::Section;
 
-use super::answer::{Answer, Numbers};
 use super::meter::Meter;
+use super::response::{NodeResponse, Numbers};
 
 pub const FILES: &str = "/proc/slabinfo";
 /// Stands above the file where it was read through sudo.
 pub const HEADING: &str = "=slabinfo";
 
-pub fn read(answer: &Answer, _: &mut Meter, section: &mut Section) -> Result<(), String> {
-    let lines = answer.lines(FILES).or_else(|_| answer.lines(HEADING));
+pub fn read(response: &NodeResponse, _: &mut Meter, section: &mut Section) -> Result<(), String> {
+    let lines = response.lines(FILES).or_else(|_| response.lines(HEADING));
     let lines = lines.unwrap_or_default();
     if !lines
         .iter()
@@ -19,7 +19,7 @@ pub fn read(answer: &Answer, _: &mut Meter, section: &mut Section) -> Result<(),
         let absent = lines.iter().any(|line| line.contains("No such file"));
         let why = if absent {
             "is absent"
-        } else if answer.tried_root.contains(&HEADING) {
+        } else if response.tried_root.contains(&HEADING) {
             "is refused even to root, as in a container"
         } else {
             "is for root only"
@@ -40,7 +40,7 @@ pub fn read(answer: &Answer, _: &mut Meter, section: &mut Section) -> Result<(),
         };
         let [live, _, object_bytes, _, pages_per_slab] =
             numbers.map(|word| Numbers::of(word).gauge(0));
-        let size = Numbers::of(slabs).gauge(1) * pages_per_slab * answer.page_bytes;
+        let size = Numbers::of(slabs).gauge(1) * pages_per_slab * response.page_bytes;
         section.push(
             name.join(" "),
             [size, live * object_bytes, live, object_bytes],

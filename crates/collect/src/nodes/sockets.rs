@@ -2,13 +2,13 @@
 
 use lltop_model::node::Section;
 
-use super::answer::{Answer, leading_real, rest_after};
 use super::meter::Meter;
+use super::response::{NodeResponse, leading_real, rest_after};
 
 pub const FILES: &str = "/proc/net/sockstat";
 
-pub fn read(answer: &Answer, _: &mut Meter, section: &mut Section) -> Result<(), String> {
-    let lines = answer.lines(FILES)?;
+pub fn read(response: &NodeResponse, _: &mut Meter, section: &mut Section) -> Result<(), String> {
+    let lines = response.lines(FILES)?;
     let count = |(label, name)| {
         let words = rest_after(lines, label).unwrap_or_default().split(' ');
         leading_real(words.skip_while(|word| *word != name).nth(1))

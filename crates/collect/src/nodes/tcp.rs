@@ -2,13 +2,17 @@
 
 use lltop_model::node::Section;
 
-use super::answer::{Answer, Numbers};
 use super::meter::Meter;
+use super::response::{NodeResponse, Numbers};
 
 pub const FILES: &str = "/proc/net/snmp";
 
-pub fn read(answer: &Answer, meter: &mut Meter, section: &mut Section) -> Result<(), String> {
-    let mut lines = answer
+pub fn read(
+    response: &NodeResponse,
+    meter: &mut Meter,
+    section: &mut Section,
+) -> Result<(), String> {
+    let mut lines = response
         .lines(FILES)?
         .iter()
         .filter_map(|line| line.strip_prefix("Tcp:"));

@@ -1,4 +1,4 @@
-//! Turns what the filter prints back into records of plain text, for a ledger.
+//! Turns what the filter prints back into records of plain text, for a counters.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use lltop_transport::memory;
 
 use super::edit;
-use crate::ledger::{Ledger, MAX_EXPORTS, MAX_NIDS, Mark, Recalled, Scope};
+use crate::counters::{MAX_EXPORTS, MAX_NIDS, Mark, Recalled, Scope, ServerCounters};
 
 // The first byte of an order. Lines that start with any other are the text of the order above.
 const RAW: u8 = 0o1;
@@ -23,15 +23,15 @@ const SINCE: u8 = 0o22;
 const IDLE: u8 = 0o23;
 const ALL_SENT: u8 = 0o24;
 
-/// Each refused answer that lacks records brings their old text, so starting anew soon costs less.
+/// Each refused response that lacks records brings their old text, so starting anew soon costs less.
 const MOST_REFUSALS: u8 = 3;
 /// A record is a few kB.
 const MAX_RECORD_BYTES: usize = 256 << 10;
-/// At a hundred a second, no answer lasts this long.
+/// At a hundred a second, no response lasts this long.
 const MAX_TICKS: usize = 1 << 20;
 /// The counters of idle records are taken only while lltop uses less memory than this.
 const MEMORY_FOR_IDLE: u64 = 256 << 20;
-/// For an export that comes without its times. The ledger takes no clock from it.
+/// For an export that comes without its times. The counters takes no clock from it.
 const NO_TIMES: &[u8] = b"snapshot_time             0.000000000 secs.nsecs\n";
 
 /// The counterpart of one run of the filter.
@@ -39,9 +39,9 @@ const NO_TIMES: &[u8] = b"snapshot_time             0.000000000 secs.nsecs\n";
 pub struct Decoder {
     streams: [Stream; 2],
     is_jobs: bool,
-    /// The answer comes as plain text, and the filter only learns from it.
+    /// The response comes as plain text, and the filter only learns from it.
     is_full: bool,
-    /// The filter has no earlier answer.
+    /// The filter has no earlier response.
     is_first: bool,
     /// Tests set it, to stand for a process that is short of memory.
     pub(super) is_always_lean: bool,
@@ -52,25 +52,25 @@ pub struct Decoder {
     order: Option<Order>,
     text: Vec<u8>,
     times: Vec<u8>,
-    /// How many records the answer has on the server. It follows the last that changed.
+    /// How many records the response has on the server. It follows the last that changed.
     total: Option<u64>,
     is_lost: bool,
     nids: Vec<Arc<str>>,
 }
 
-/// The answers about exports, or those about jobs.
+/// The responses about exports, or those about jobs.
 #[derive(Debug, Default)]
 struct Stream {
     /// The last text of the records that moved lately.
     held: HashMap<u64, Vec<u8>>,
-    /// Answers refused since the last one was taken; `None` before the first is.
+    /// Responses refused since the last one was taken; `None` before the first is.
     refusals: Option<u8>,
-    /// Of the last answer that was taken.
+    /// Of the last response that was taken.
     ticks: Ticks,
     idle: Idle,
 }
 
-/// What the ledger has of the records that do not move. It needs them only if the filter is lost.
+/// What the counters has of the records that do not move. It needs them only if the filter is lost.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 enum Idle {
     #[default]
@@ -80,7 +80,7 @@ enum Idle {
     Dropped,
 }
 
-/// The place in the ledger's timeline of each tick of one answer.
+/// The place in the counters's timeline of each tick of one response.
 #[derive(Debug, Default)]
 struct Ticks {
     first: u64,
@@ -114,9 +114,14 @@ enum Order {
 }
 
 impl Decoder {
-    /// Gets ready for an answer, and gives the verb of its request. With `has_baseline`, the ledger
-    /// has an earlier answer, so a filter that starts must hold nothing back.
-    pub fn begin(&mut self, scope: Scope, has_baseline: bool, ledger: &mut Ledger) -> &'static str {
+    /// Gets ready for a response, and gives the verb of its request. With `has_baseline`, the counters
+    /// has an earlier response, so a filter that starts must hold nothing back.
+    pub fn begin(
+        &mut self,
+        scope: Scope,
+        has_baseline: bool,
+        counters: &mut ServerCounters,
+    ) -> &'static str {
         self.is_jobs = scope == Scope::Jobs;
         (self.order, self.total) = (None, None);
         (self.ticks, self.since) = (Ticks::default(), 0);
@@ -126,7 +131,7 @@ impl Decoder {
             .take_if(|count| *count == MOST_REFUSALS)
             .is_some()
         {
-            ledger.lose_unlisted(scope);
+            counters.lose_unlisted(scope);
         }
         self.is_first = stream.refusals.is_none();
         self.is_full = self.is_first && has_baseline;
@@ -150,14 +155,14 @@ impl Decoder {
         verbs[usize::from(stream.idle == Idle::Dropped)]
     }
 
-    /// The ledger has committed the answer.
+    /// The counters has committed the response.
     pub fn accept(&mut self) {
         let ticks = std::mem::take(&mut self.ticks);
         let stream = self.stream();
         (stream.refusals, stream.ticks) = (Some(0), ticks);
     }
 
-    /// How many records the answer stands for, if all of it came and made sense.
+    /// How many records the response stands for, if all of it came and made sense.
     pub fn total(&self) -> Option<u64> {
         self.total.filter(|_| !self.is_lost)
     }
@@ -168,7 +173,7 @@ impl Decoder {
     }
 
     /// `text` is whole lines.
-    pub fn feed(&mut self, mut text: &[u8], ledger: &mut Ledger) {
+    pub fn feed(&mut self, mut text: &[u8], counters: &mut ServerCounters) {
         while !text.is_empty() && !self.is_lost {
             let is_order =
                 |at: &usize| matches!(text.get(*at), Some(RAW..=DROP | TIMES..=ALL_SENT));
@@ -176,25 +181,26 @@ impl Decoder {
             let piece;
             let understood = if is_order(&0) {
                 (piece, text) = text.split_at(line_starts.next().unwrap_or(text.len()));
-                self.finish(ledger).and_then(|()| self.obey(piece, ledger))
+                self.finish(counters)
+                    .and_then(|()| self.obey(piece, counters))
             } else {
                 (piece, text) = text.split_at(line_starts.find(is_order).unwrap_or(text.len()));
-                self.gather(piece, ledger)
+                self.gather(piece, counters)
             };
             self.is_lost = understood.is_none();
         }
     }
 
-    fn gather(&mut self, lines: &[u8], ledger: &mut Ledger) -> Option<()> {
+    fn gather(&mut self, lines: &[u8], counters: &mut ServerCounters) -> Option<()> {
         match self.order? {
-            Order::Raw => ledger.feed(lines),
+            Order::Raw => counters.feed(lines),
             _ => self.text.extend_from_slice(lines),
         }
         (self.text.len() <= MAX_RECORD_BYTES).then_some(())
     }
 
     /// Carries out the order whose text has ended.
-    fn finish(&mut self, ledger: &mut Ledger) -> Option<()> {
+    fn finish(&mut self, counters: &mut ServerCounters) -> Option<()> {
         let mut text = std::mem::take(&mut self.text);
         let id = match self.order.take() {
             None | Some(Order::Raw) => return Some(()),
@@ -202,14 +208,14 @@ impl Decoder {
                 self.times = text;
                 return Some(());
             }
-            Some(Order::Idle) => return self.take_idle(&text, ledger),
+            Some(Order::Idle) => return self.take_idle(&text, counters),
             Some(Order::Old(id)) => id,
             Some(Order::New(id)) => {
                 let recalled = self.recalled(false);
                 if let Some(old) = self.held().get(&id) {
-                    ledger.recall(old, recalled);
+                    counters.recall(old, recalled);
                 }
-                self.stage(&text, ledger)?;
+                self.stage(&text, counters)?;
                 id
             }
         };
@@ -218,7 +224,7 @@ impl Decoder {
         (self.held().len() <= MAX_EXPORTS).then_some(())
     }
 
-    fn obey(&mut self, line: &[u8], ledger: &mut Ledger) -> Option<()> {
+    fn obey(&mut self, line: &[u8], counters: &mut ServerCounters) -> Option<()> {
         let (&order, rest) = line.strip_suffix(b"\n")?.split_first()?;
         let rest = str::from_utf8(rest).ok()?;
         let (number, edits) = rest.split_at(rest.find(' ').unwrap_or(rest.len()));
@@ -230,7 +236,7 @@ impl Decoder {
             TIMES => self.order = Some(Order::Times),
             IDLE => self.order = Some(Order::Idle),
             TICK => {
-                let mark = ledger.note_time(edits.trim(), self.scope());
+                let mark = counters.note_time(edits.trim(), self.scope());
                 self.ticks.push(number?, mark);
             }
             SINCE => self.since = number?,
@@ -243,19 +249,19 @@ impl Decoder {
                     edit::EXPORT
                 };
                 let new = edit::apply(&old, edits, places)?;
-                ledger.recall(&old, self.recalled(false));
-                self.stage(&new, ledger)?;
+                counters.recall(&old, self.recalled(false));
+                self.stage(&new, counters)?;
                 self.held().insert(number?, new);
             }
-            GONE => drop(ledger.recall(&self.held().remove(&number?)?, self.recalled(true))),
+            GONE => drop(counters.recall(&self.held().remove(&number?)?, self.recalled(true))),
             DROP => drop(self.held().remove(&number?)),
             NID if self.nids.len() < MAX_NIDS => self.nids.push(rest.into()),
             TOTAL => {
                 self.total = Some(number?);
                 let (scope, idle) = (self.scope(), self.stream().idle);
                 if !self.is_full {
-                    ledger.set_lacks_idle(scope, idle != Idle::Complete);
-                    ledger.end_changes(scope, idle != Idle::Dropped);
+                    counters.set_lacks_idle(scope, idle != Idle::Complete);
+                    counters.end_changes(scope, idle != Idle::Dropped);
                 }
             }
             _ => {}
@@ -289,32 +295,32 @@ impl Decoder {
         !self.is_always_lean && memory::uses_less_than(MEMORY_FOR_IDLE)
     }
 
-    fn take_idle(&mut self, text: &[u8], ledger: &mut Ledger) -> Option<()> {
-        // Many servers answer at once, so a check at the start of each answer is not enough.
+    fn take_idle(&mut self, text: &[u8], counters: &mut ServerCounters) -> Option<()> {
+        // Many servers response at once, so a check at the start of each response is not enough.
         self.idle_records += 1;
         if self.idle_records.is_multiple_of(512) && !self.has_memory() {
             self.stream().idle = Idle::Dropped;
         }
         match (self.stream().idle, self.is_first) {
             (Idle::Dropped, _) => {}
-            (_, true) => self.stage(text, ledger)?,
+            (_, true) => self.stage(text, counters)?,
             (_, false) => {
                 let (mark, is_gone) = (None, false);
-                ledger.recall(text, Recalled { mark, is_gone });
+                counters.recall(text, Recalled { mark, is_gone });
             }
         }
         Some(())
     }
 
-    fn stage(&mut self, text: &[u8], ledger: &mut Ledger) -> Option<()> {
+    fn stage(&mut self, text: &[u8], counters: &mut ServerCounters) -> Option<()> {
         let (name, body) = text.split_at(memchr::memchr(b'\n', text)? + 1);
         let times = std::mem::take(&mut self.times);
         let times = match times.as_slice() {
             [] if !self.is_jobs => NO_TIMES,
             times => times,
         };
-        ledger.feed(&[name, times, body].concat());
-        ledger.end_block();
+        counters.feed(&[name, times, body].concat());
+        counters.end_block();
         Some(())
     }
 }

@@ -9,7 +9,7 @@ use lltop_transport::MAX_ANSWER_BYTES;
 
 use super::file::{MAX_HOSTS, MAX_NOISE_BYTES};
 use super::layout::MAX_ENTRIES;
-use crate::ledger::Unusable;
+use crate::counters::Unusable;
 
 const HOW_TO_SAVE: &str = "save the output of `lctl get_param '*.*.exports.*.stats' '*.*.exports.*.ldlm_stats' 'mdt.*.md_stats' 'obdfilter.*.stats' '*.*.job_stats'` as root on each server";
 

@@ -10,7 +10,7 @@ use memchr::memmem;
 use super::Error;
 use super::hosts::Splitter;
 use super::series::Place;
-use crate::ledger::Unusable;
+use crate::counters::Unusable;
 
 /// Hosts that one file may name.
 pub(super) const MAX_HOSTS: usize = 4096;

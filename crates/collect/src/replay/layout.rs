@@ -14,17 +14,17 @@ pub(super) const MAX_ENTRIES: usize = 100_000;
 const EXTENSIONS: [&str; 8] = ["gz", "zst", "xz", "bz2", "txt", "log", "out", "text"];
 
 #[derive(Debug)]
-pub(crate) struct Source {
+pub(crate) struct SavedHost {
     pub server: Arc<str>,
     pub files: Vec<PathBuf>,
     /// A folder of files, so that it is surely meant as a server.
     pub is_folder: bool,
 }
 
-/// With `is_one_server`, a directory's files are the parts of one answer.
-pub(crate) fn sources(reading: &Path, is_one_server: bool) -> Result<Vec<Source>, Error> {
+/// With `is_one_server`, a directory's files are the parts of one response.
+pub(crate) fn sources(reading: &Path, is_one_server: bool) -> Result<Vec<SavedHost>, Error> {
     if !reading.is_dir() {
-        return Ok(vec![Source {
+        return Ok(vec![SavedHost {
             server: UNNAMED.into(),
             files: vec![reading.to_owned()],
             is_folder: false,
@@ -32,7 +32,7 @@ pub(crate) fn sources(reading: &Path, is_one_server: bool) -> Result<Vec<Source>
     }
     let (folders, files) = entries(reading)?;
     if is_one_server {
-        return Ok(vec![Source {
+        return Ok(vec![SavedHost {
             server: UNNAMED.into(),
             files,
             is_folder: false,
@@ -44,7 +44,7 @@ pub(crate) fn sources(reading: &Path, is_one_server: bool) -> Result<Vec<Source>
         if !below.is_empty() && files.is_empty() {
             return Err(Error::Nested(reading.to_owned()));
         }
-        let source = Source {
+        let source = SavedHost {
             server: name(&folder).into(),
             files,
             is_folder: true,
@@ -59,11 +59,13 @@ pub(crate) fn sources(reading: &Path, is_one_server: bool) -> Result<Vec<Source>
         {
             server.truncate(stem.len());
         }
-        let source = sources.entry(server).or_insert_with_key(|server| Source {
-            server: server.as_str().into(),
-            files: Vec::new(),
-            is_folder: false,
-        });
+        let source = sources
+            .entry(server)
+            .or_insert_with_key(|server| SavedHost {
+                server: server.as_str().into(),
+                files: Vec::new(),
+                is_folder: false,
+            });
         source.files.push(file);
     }
     let mut sources = Vec::from_iter(sources.into_values());

@@ -10,6 +10,8 @@ use lltop_model::frame::Frame;
 use lltop_model::notice;
 
 use super::Error;
+use crate::driver::error::{ErrorCause, HostError};
+use crate::driver::remedy::Remedy;
 
 const MAX_NOTES: usize = 8;
 
@@ -113,13 +115,18 @@ impl Place {
         self.clocks.contains_key(host)
     }
 
-    /// Every known host, with why it is silent unless this reading has its answer.
-    pub(crate) fn absences(&self) -> impl Iterator<Item = (Arc<str>, String)> {
+    /// Every known host, with why it is silent unless this reading has its response.
+    pub(crate) fn absences(&self) -> impl Iterator<Item = (Arc<str>, HostError)> {
         let hosts = self.clocks.keys().cloned();
-        hosts.map(|host| (host, "not in this reading".to_owned()))
+        hosts.map(|host| {
+            (
+                host,
+                HostError::new(ErrorCause::NotInReading, Remedy::SaveAllHosts),
+            )
+        })
     }
 
-    /// Takes the clocks of the hosts that answered, and gives the reading's date.
+    /// Takes the clocks of the hosts that responded, and gives the reading's date.
     pub(crate) fn note_clocks<'a>(
         &mut self,
         clocks: impl Iterator<Item = (&'a Arc<str>, Option<u64>)>,

@@ -1,30 +1,30 @@
-//! A reading of servers: which ledger each file goes to, and which readings are refused.
+//! A reading of servers: which counters each file goes to, and which readings are refused.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use lltop_model::assemble::Assembler;
+use crate::assemble::ServerAssembler;
 use lltop_model::frame::Frame;
 use lltop_model::target::Target;
 use lltop_transport::memory;
 
-use super::layout::{self, Source};
+use super::layout::{self, SavedHost};
 use super::series::{Hosts, Place, Series};
 use super::{Error, file};
-use crate::ledger::{Contents, Ledger, Scope, Selection};
+use crate::counters::{Contents, Scope, Selection, ServerCounters};
 
 /// What a changed record takes in a frame, with a few operations.
 const CELL_BYTES: usize = 256;
-/// Ledgers by server. A source has its own, so that sources can be read side by side.
-type Ledgers = BTreeMap<Arc<str>, Ledger>;
+/// CountersByServer by server. A source has its own, so that sources can be read side by side.
+type CountersByServer = BTreeMap<Arc<str>, ServerCounters>;
 
 pub struct Servers {
     selection: Selection,
     is_one_server: bool,
-    ledgers: BTreeMap<Arc<str>, Ledgers>,
-    assembler: Assembler,
+    servers: BTreeMap<Arc<str>, CountersByServer>,
+    assembler: ServerAssembler,
 }
 
 impl Series<Servers> {
@@ -32,8 +32,8 @@ impl Series<Servers> {
         let servers = Servers {
             selection,
             is_one_server: false,
-            ledgers: BTreeMap::new(),
-            assembler: Assembler::new(None),
+            servers: BTreeMap::new(),
+            assembler: ServerAssembler::new(None),
         };
         Self::of(servers, readings)
     }
@@ -43,8 +43,8 @@ impl Hosts for Servers {
     fn take(&mut self, place: &mut Place) -> Result<Frame, Error> {
         let path = place.path().to_owned();
         let mut staged = self.stage(place)?;
-        if place.is_first() && holds_parts_of_one_answer(&staged) {
-            (self.is_one_server, self.ledgers) = (true, BTreeMap::new());
+        if place.is_first() && holds_parts_of_one_response(&staged) {
+            (self.is_one_server, self.servers) = (true, BTreeMap::new());
             staged = self.stage(place)?;
         }
         refuse_repeats(&path, &staged)?;
@@ -52,32 +52,32 @@ impl Hosts for Servers {
             return Err(Error::NoLustreData(path));
         }
         if !place.is_first() || place.is_alone() {
-            let ledgers = self.ledgers.values().flat_map(BTreeMap::values);
+            let servers = self.servers.values().flat_map(BTreeMap::values);
             memory::ensure_room_for(|| {
-                ledgers.map(Ledger::changed_records).sum::<usize>() * CELL_BYTES
+                servers.map(ServerCounters::changed_records).sum::<usize>() * CELL_BYTES
             })
             .map_err(|cause| Error::Unreadable(path.clone(), cause))?;
         }
         let (mut entries, mut illegible) = (Vec::new(), 0);
         for server in &staged {
-            let Some(ledger) = self
-                .ledgers
+            let Some(counters) = self
+                .servers
                 .get_mut(&server.source)
-                .and_then(|ledgers| ledgers.get_mut(&server.name))
+                .and_then(|servers| servers.get_mut(&server.name))
             else {
                 continue;
             };
             let is_silent =
                 server.contents.with_exports.is_empty() && server.contents.with_jobs.is_empty();
-            // One that has given up its last target still answers.
+            // One that has given up its last target still responds.
             if is_silent
                 && !(server.contents.has_params
                     && place.knows(&server.name)
                     && !server.contents.lacks_exports)
             {
-                ledger.abandon();
+                counters.abandon();
             } else {
-                let entry = ledger
+                let entry = counters
                     .commit(Scope::Anything, None)
                     .map_err(|why| Error::Unusable(path.clone(), why))?;
                 let has_exports = !server.contents.with_exports.is_empty();
@@ -115,8 +115,8 @@ impl Hosts for Servers {
             self.assembler.failed(&server, why);
         }
         for (server, entry) in entries {
-            self.assembler.answered(&server, entry.clients, now_s);
-            self.assembler.jobs_answered(&server, entry.jobs, now_s);
+            self.assembler.add_exports(&server, entry.clients, now_s);
+            self.assembler.add_jobs(&server, entry.jobs, now_s);
         }
         Ok(self.assembler.frame(now_s, time))
     }
@@ -129,20 +129,20 @@ impl Servers {
         let sources = layout::sources(path, self.is_one_server)?;
         let work: Vec<_> = sources
             .iter()
-            .map(|source| Mutex::new(self.ledgers.remove(&source.server).unwrap_or_default()))
+            .map(|source| Mutex::new(self.servers.remove(&source.server).unwrap_or_default()))
             .collect();
-        let new_ledger = |server: &str| {
-            let ledger = Ledger::new(server.into(), self.selection.clone());
+        let new_counters = |server: &str| {
+            let counters = ServerCounters::new(server.into(), self.selection.clone());
             if place.is_alone() {
-                ledger.for_lifetime()
+                counters.for_lifetime()
             } else {
-                ledger
+                counters
             }
         };
         let next = AtomicUsize::new(0);
         let worker = || loop {
             let at = next.fetch_add(1, Ordering::Relaxed);
-            let Some((source, Ok(mut ledgers))) =
+            let Some((source, Ok(mut servers))) =
                 sources.get(at).zip(work.get(at).map(Mutex::lock))
             else {
                 return Ok(());
@@ -150,7 +150,7 @@ impl Servers {
             source
                 .files
                 .iter()
-                .try_for_each(|file| read_file(file, source, place, &mut ledgers, &new_ledger))?;
+                .try_for_each(|file| read_file(file, source, place, &mut servers, &new_counters))?;
         };
         let threads = memory::threads().min(sources.len());
         std::thread::scope(|scope| {
@@ -162,15 +162,15 @@ impl Servers {
                 .collect::<Result<(), Error>>()
         })?;
         let mut staged = Vec::new();
-        for (source, ledgers) in sources.iter().zip(work) {
-            let mut ledgers = ledgers.into_inner().unwrap_or_default();
-            staged.extend(ledgers.iter_mut().map(|(name, ledger)| Staged {
+        for (source, servers) in sources.iter().zip(work) {
+            let mut servers = servers.into_inner().unwrap_or_default();
+            staged.extend(servers.iter_mut().map(|(name, counters)| Staged {
                 source: source.server.clone(),
                 name: name.clone(),
                 is_bare_file: !source.is_folder && *name == source.server,
-                contents: ledger.contents(),
+                contents: counters.contents(),
             }));
-            self.ledgers.insert(source.server.clone(), ledgers);
+            self.servers.insert(source.server.clone(), servers);
         }
         Ok(staged)
     }
@@ -186,30 +186,30 @@ struct Staged {
 
 fn read_file(
     file: &Path,
-    source: &Source,
+    source: &SavedHost,
     place: &Place,
-    ledgers: &mut Ledgers,
-    new_ledger: &impl Fn(&str) -> Ledger,
+    servers: &mut CountersByServer,
+    new_counters: &impl Fn(&str) -> ServerCounters,
 ) -> Result<(), Error> {
     file::read(file, place, |piece| {
         let server = piece.host.unwrap_or(&source.server);
-        let ledger = match ledgers.get_mut(server) {
-            Some(ledger) => ledger,
-            None => ledgers.entry(server.into()).or_insert(new_ledger(server)),
+        let counters = match servers.get_mut(server) {
+            Some(counters) => counters,
+            None => servers.entry(server.into()).or_insert(new_counters(server)),
         };
         if piece.is_unterminated {
-            ledger.feed_unterminated(piece.lines);
+            counters.feed_unterminated(piece.lines);
         } else {
-            ledger.feed(piece.lines);
+            counters.feed(piece.lines);
         }
-        ledger.unusable().cloned().map_or(Ok(()), Err)
+        counters.unusable().cloned().map_or(Ok(()), Err)
     })?;
-    ledgers.values_mut().for_each(Ledger::end_file);
+    servers.values_mut().for_each(ServerCounters::end_file);
     Ok(())
 }
 
 /// `exports.txt` beside `job_stats.txt`: one server's folder was given as the reading.
-fn holds_parts_of_one_answer(staged: &[Staged]) -> bool {
+fn holds_parts_of_one_response(staged: &[Staged]) -> bool {
     let servers = || staged.iter().filter(|server| server.contents.is_server);
     let has_exports = |target: &Target| {
         servers()

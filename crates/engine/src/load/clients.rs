@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lltop_collect::clients::{Collector, Node};
+use lltop_collect::live::NamedHost;
 use lltop_collect::nid_map::NidMap;
 use lltop_collect::{discover, live};
 
@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::purpose::Purpose;
 
 pub struct Clients {
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<NamedHost>,
     /// The file system of the mount point that was given.
     fs: Option<String>,
 }
@@ -20,7 +20,7 @@ pub struct Clients {
 impl Clients {
     pub fn named(hosts: &[String]) -> Self {
         Self {
-            nodes: hosts.iter().cloned().map(Node::from).collect(),
+            nodes: hosts.iter().cloned().map(NamedHost::from).collect(),
             fs: None,
         }
     }
@@ -31,7 +31,7 @@ impl Clients {
             None => None,
         };
         let name = nix::unistd::gethostname().map_err(std::io::Error::from)?;
-        let node = Node {
+        let node = NamedHost {
             name: name.to_string_lossy().into_owned(),
             host: "localhost".to_owned(),
         };
@@ -45,13 +45,13 @@ impl Clients {
     pub fn open(
         self,
         nid_map: NidMap,
-        mut options: live::Options,
+        mut options: live::LoadOptions,
         naming: Naming,
         purpose: Purpose,
     ) -> Frames {
         options.selection.fs.clone_from(&self.fs);
-        let collector = Collector::new(&self.nodes, nid_map, &options);
+        let driver = live::clients(&self.nodes, nid_map, &options);
         let title = self.fs.unwrap_or_default();
-        Frames::new(title, collector, options.connector, naming, purpose)
+        Frames::new(title, driver, options.connector, naming, purpose)
     }
 }

@@ -4,12 +4,11 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use lltop_collect::live;
+use lltop_collect::driver::{Driver, DriverUpdate};
 use lltop_model::frame::Frame;
 use lltop_transport::Connector;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval, sleep};
 
-use super::collector::Collector;
 use super::finish::{Judge, Naming};
 use super::waiting::{Unfinished, Waiting};
 use crate::error::Error;
@@ -27,7 +26,7 @@ const RENAME_PERIOD: Duration = Duration::from_millis(500);
 pub struct Frames {
     /// The file system's name, where it is known.
     pub title: String,
-    collector: Collector,
+    driver: Driver<Frame>,
     /// The mount point by which the servers were found.
     pub(super) mount: Option<PathBuf>,
     connector: Connector,
@@ -46,7 +45,7 @@ pub struct Frames {
 impl Frames {
     pub(crate) fn new(
         title: String,
-        collector: impl Into<Collector>,
+        driver: Driver<Frame>,
         connector: Connector,
         naming: Naming,
         purpose: Purpose,
@@ -55,7 +54,7 @@ impl Frames {
         renames.set_missed_tick_behavior(MissedTickBehavior::Skip);
         Self {
             title,
-            collector: collector.into(),
+            driver,
             mount: None,
             connector,
             naming,
@@ -69,14 +68,14 @@ impl Frames {
         }
     }
 
-    fn take(&mut self, update: live::Update) -> Result<(), Error> {
+    fn take(&mut self, update: DriverUpdate<Frame>) -> Result<(), Error> {
         let lookup = self.naming.lookup();
         match update {
-            live::Update::Heard(nids) => {
+            DriverUpdate::Response(nids) => {
                 self.waiting.note_answer();
                 lookup.inspect(|lookup| lookup.prefetch(&nids));
             }
-            live::Update::Frame(frame) => {
+            DriverUpdate::Frame(frame) => {
                 memory::check_jobs(&frame)?;
                 let newest = self.waiting.push(frame, self.purpose.reads_jobs());
                 if let Some(lookup) = lookup.filter(|_| newest.needs_scheduler) {
@@ -100,21 +99,17 @@ impl Frames {
             return None;
         }
         let mut failures = FailuresByRemedy::new();
-        for (server, trouble) in self.collector.troubles() {
+        for (server, error) in self.driver.errors() {
             failures
-                .entry(trouble.remedy.to_string())
+                .entry(error.remedy.to_string())
                 .or_default()
-                .push((server.to_string(), trouble.what.to_string()));
+                .push((server.to_string(), error.to_string()));
         }
         if failures.is_empty() {
             let hosts = frame.hosts_title().to_lowercase();
             return Some(NoData::NoChosenTarget { hosts });
         }
-        let is_locked_out = self
-            .collector
-            .troubles()
-            .values()
-            .any(|it| it.is_unreachable);
+        let is_locked_out = self.driver.errors().any(|(_, it)| it.is_unreachable());
         Some(NoData::HostsFailed {
             failures,
             local_mount: self.mount.clone().filter(|_| is_locked_out),
@@ -134,7 +129,7 @@ impl Feed for Frames {
                 return Ok(FeedEvent::FrameReady);
             }
             tokio::select! {
-                update = self.collector.next() => self.take(update)?,
+                update = self.driver.next() => self.take(update)?,
                 () = sleep(CONFIRMATION_POLL), if !self.waiting.frames.is_empty() => continue,
                 _ = self.renames.tick(), if self.purpose == Purpose::Screen => {
                     if let Some(frame) = self.judge.rename(self.naming.names_during(&self.period)) {
@@ -148,9 +143,7 @@ impl Feed for Frames {
                 .is_none_or(|told| told.elapsed() > RENAME_PERIOD / 10);
             if self.purpose == Purpose::Screen && !self.has_started && is_due {
                 self.last_progress = Some(Instant::now());
-                return Ok(FeedEvent::Update(Update::Progress(
-                    self.collector.progress(),
-                )));
+                return Ok(FeedEvent::Update(Update::Progress(self.driver.progress())));
             }
         }
     }

@@ -1,7 +1,6 @@
 //! Live frames of Lustre load, from the counters of servers or of clients.
 
 pub(crate) mod clients;
-pub(crate) mod collector;
 pub(crate) mod finish;
 mod frames;
 mod missing;

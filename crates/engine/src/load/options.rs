@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use lltop_collect::ledger::Selection;
+use lltop_collect::counters::Selection;
 use lltop_collect::lookup::Scheduler;
 use lltop_collect::nid_map::NidMap;
 use lltop_collect::reduce;

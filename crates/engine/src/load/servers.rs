@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use lltop_collect::discover::{self, FileSystem, Topology};
-use lltop_collect::live::{self, Collector};
+use lltop_collect::live;
 use lltop_collect::lookup::Polling;
 
 use super::clients::Clients;
@@ -43,25 +43,25 @@ pub async fn open(site: LiveOptions, purpose: Purpose) -> Result<Frames, Error> 
     if let Some(lookup) = naming.lookup().filter(|_| purpose.reads_jobs()) {
         lookup.wait_for_scheduler(limits.first_answer).await;
     }
-    let options = live::Options {
+    let options = live::LoadOptions {
         connector: site.connector.clone(),
         interval: site.interval,
         timeout: site.timeout,
-        start: purpose.start(),
+        first_frame: purpose.first_frame(),
         selection: site.selection.clone(),
         jobs: purpose.job_use(),
         reduce: site.reduce,
     };
     Ok(match &site.hosts {
         LiveHosts::Servers(hosts) => {
-            let collector = Collector::of_servers(hosts, options);
-            Frames::new(site.title, collector, site.connector, naming, purpose)
+            let driver = live::servers(hosts, options);
+            Frames::new(site.title, driver, site.connector, naming, purpose)
         }
         LiveHosts::ServersOfMount(mount) => {
             let (fs, topology) = discover(mount, &site).await?;
             let (title, mount) = (fs.name.clone(), fs.mount.clone());
-            let collector = Collector::of_mount(fs, &topology, site.nid_map, options);
-            let mut frames = Frames::new(title, collector, site.connector, naming, purpose);
+            let driver = live::mount(fs, &topology, site.nid_map, options);
+            let mut frames = Frames::new(title, driver, site.connector, naming, purpose);
             frames.mount = Some(mount);
             frames
         }

@@ -2,7 +2,7 @@
 
 mod error;
 pub mod files;
-pub mod hosts;
+mod hosts;
 pub mod intake;
 mod read;
 

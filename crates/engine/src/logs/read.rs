@@ -7,6 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use lltop_analyze::logs::{LogNote, Origin, Summary, Tally};
+use lltop_collect::live::LogHosts;
 use lltop_model::when::Period;
 use lltop_output::logs::{LogsRead, page};
 use tokio::task::JoinSet;
@@ -24,7 +25,7 @@ pub struct LogInputs {
     /// Saved logs; `-` is standard input.
     pub files: Vec<PathBuf>,
     /// The hosts whose kernel log is read.
-    pub readers: Vec<hosts::Readers>,
+    pub readers: Vec<LogHosts>,
     /// Only events within it are counted.
     pub period: Period,
     /// Keep reading until a signal arrives.
@@ -89,7 +90,7 @@ async fn watch(
         tasks.spawn_blocking(move || files::follow(&path, &intake));
     }
     for readers in &inputs.readers {
-        readers.start(inputs.follow, intake, &mut tasks);
+        tasks.spawn(hosts::read(readers.clone(), inputs.follow, intake.clone()));
     }
     let mut redraw = tokio::time::interval_at(tokio::time::Instant::now() + REDRAW, REDRAW);
     redraw.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lltop_collect::clients;
-use lltop_collect::ledger::Selection;
+use lltop_collect::counters::Selection;
 use lltop_collect::lookup::Polling;
 use lltop_collect::nid_map::NidMap;
 use lltop_collect::replay::{self, Replay};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
-use lltop_collect::ledger::Selection;
+use lltop_collect::counters::Selection;
 use lltop_collect::lookup::Scheduler;
 use lltop_engine::load::{HostRole, NameOptions};
 use lltop_engine::past::SavedTextOptions;

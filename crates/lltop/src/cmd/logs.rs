@@ -9,7 +9,8 @@ use std::process::ExitCode;
 use clap::Args;
 use jiff::tz::TimeZone;
 use lltop_analyze::logs::Summary;
-use lltop_engine::logs::{self, LogInputs, hosts};
+use lltop_collect::live::LogHosts;
+use lltop_engine::logs::{self, LogInputs};
 use lltop_engine::warning::warn;
 use lltop_output::logs::{LogsRead, data, page};
 
@@ -67,14 +68,14 @@ pub fn run(mut args: LogsArgs) -> anyhow::Result<ExitCode> {
     if this_machine || !args.nodes.is_empty() {
         let connection = args.connection.resolve()?;
         if this_machine {
-            readers.push(hosts::Readers::local(
-                &connection.connector,
+            readers.push(LogHosts::this_machine(
+                connection.connector.options().sudo,
                 connection.timeout,
             ));
         }
         if !args.nodes.is_empty() {
             let nodes = connection.hosts(&args.nodes)?;
-            readers.push(hosts::Readers::remote(
+            readers.push(LogHosts::new(
                 connection.connector,
                 nodes,
                 connection.timeout,

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use lltop_collect::nodes::{NodeReader, Plan};
+use lltop_collect::live::NodeOptions;
+use lltop_collect::nodes::NodeReader;
 use lltop_engine::Purpose;
 use lltop_engine::nodes::NodeFrames;
 use lltop_engine::recorder::OnLoss;
@@ -103,7 +104,7 @@ pub fn run(args: &NodesArgs) -> anyhow::Result<ExitCode> {
         ));
     }
     let connection = args.connection.resolve()?;
-    let plan = Plan {
+    let plan = NodeOptions {
         hosts: connection.hosts(&args.nodes)?,
         sources,
         interval: args.live.interval.unwrap_or(DEFAULT_INTERVAL),
@@ -132,7 +133,7 @@ pub fn demo(args: &DemoArgs) -> anyhow::Result<ExitCode> {
         Story::HotNode => &[Source::Thermal],
     })?;
     let query = args.view.query(&sources)?;
-    let plan = Plan {
+    let plan = NodeOptions {
         hosts: args.scenario.hosts(),
         sources,
         interval: args.live.interval.unwrap_or(DEMO_INTERVAL),
@@ -153,7 +154,7 @@ pub fn demo(args: &DemoArgs) -> anyhow::Result<ExitCode> {
 
 fn watch(
     connector: &Connector,
-    plan: &Plan,
+    plan: &NodeOptions,
     args: &LiveArgs,
     view: &NodeViewArgs,
     query: NodeQuery,

@@ -1,4 +1,4 @@
-//! Findings, from text through the real parser and ledger.
+//! Findings, from text through the real parser and counters.
 
 mod lab;
 mod stories;
@@ -6,7 +6,7 @@ mod stories;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lltop_collect::ledger::Selection;
+use lltop_collect::counters::Selection;
 use lltop_collect::replay::Replay;
 use lltop_model::frame::Frame;
 use lltop_model::observation::{Culprit, Observation};

@@ -139,7 +139,7 @@ impl Recording {
         let mut notices = frames.iter().flat_map(|frame| &frame.notices);
         assert!(notices.clone().any(|it| it.starts_with(&plain)));
         // On a machine that stalls, awk may not start in time.
-        let gave_up = notices.find(|it| it.contains("awk failed") || it.contains("awk's answer"));
+        let gave_up = notices.find(|it| it.contains("awk failed") || it.contains("awk's output"));
         assert_eq!(gave_up, None);
     }
 }

@@ -113,6 +113,7 @@ impl Merger {
             Arc::make_mut(&mut self.merged.server_nids).extend(frame.server_nids.iter().cloned());
         }
         frame.events.iter().for_each(|event| self.add_event(event));
+        self.merged.log.append(&frame.log);
         self.episodes.add(frame);
         let unchecked = &mut self.merged.judgement.unchecked;
         if self.frames == 1 {

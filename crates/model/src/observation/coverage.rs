@@ -5,6 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use strum::VariantNames;
 
+use crate::source_status::SourceCondition;
+
 /// Why a table may not show all load, or not show it in full.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, VariantNames)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -19,6 +21,15 @@ pub enum CoverageEvidence {
     HostsLate {
         /// Each host, with the cause.
         hosts: Vec<SilentHost>,
+    },
+    /// One kind of data is missing or limited on the places, which otherwise respond.
+    SourceLimited {
+        /// The source's name.
+        source: Arc<str>,
+        /// What is unknown without it.
+        subject: Arc<str>,
+        /// What is wrong.
+        condition: SourceCondition,
     },
     /// No server reports the places.
     TargetsMissing,

@@ -16,6 +16,8 @@ pub fn message(evidence: &CoverageEvidence, notice: &Observation) -> String {
     match evidence {
         HostsMissing { hosts } => format!("Missing {}", silent(hosts)),
         HostsLate { hosts } => format!("Late, showing the last rates {}", silent(hosts)),
+        SourceLimited { source, subject, condition } => format!(
+            "{}: {}", node_set(&notice.places), super::source::condition(source, subject, condition)),
         TargetsMissing => format!("Missing targets, load unknown: {}", targets()),
         CountersReset => format!("Counters were reset or are new, so values may be too low: {}", targets()),
         PartialView => "Partial: some counters for this view were not kept or not read yet, so values may be too low".into(),

@@ -14,6 +14,7 @@ mod load_advice;
 mod log;
 mod node;
 mod phrase;
+mod source;
 mod status;
 
 use jiff::tz::TimeZone;

@@ -12,9 +12,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use lltop_model::frame::{Frame, JobStats};
+use lltop_model::log_event::LogEvents;
 use lltop_model::mount::{self, ShownMount};
 use lltop_model::observation::{Judgement, Observation, stored};
 use lltop_model::op::Op;
+use lltop_model::source_status::SourceStatus;
 use lltop_model::target::Target;
 use serde::{Deserialize, Serialize};
 
@@ -42,7 +44,11 @@ struct Wire {
     #[serde(skip_serializing_if = "Option::is_none")]
     mounts: Option<Vec<mounts::Mount>>,
     server_nids: Vec<Arc<str>>,
-
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "stored::known_items")]
+    sources: Vec<SourceStatus>,
+    #[serde(skip_serializing_if = "LogEvents::is_empty")]
+    log: LogEvents,
     notes: Vec<String>,
     names: names::Names,
     observations: Observations,
@@ -109,6 +115,8 @@ impl Wire {
             }
             .into(),
             server_nids: frame.server_nids.iter().cloned().collect(),
+            sources: frame.sources.clone(),
+            log: frame.log.clone(),
             notes: frame.notes.clone(),
             names: frame.used_names().into(),
             observations: Observations {
@@ -189,6 +197,8 @@ impl Wire {
             late_jobs: self.late_jobs.into_iter().map(Target::new).collect(),
             server_nids: Arc::new(self.server_nids.into_iter().collect()),
             events,
+            sources: self.sources,
+            log: self.log,
             notes: self.notes,
             names: Arc::new(self.names.into()),
             judgement: Judgement {

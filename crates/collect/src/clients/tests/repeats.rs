@@ -34,7 +34,7 @@ fn a_mount_counts_once_only_where_something_proves_it_the_same() {
         let frames = [0, 10].map(|now| {
             for node in 0..2 {
                 let uuid = uuids.map_or(String::new(), |uuids| uuid(uuids[node]));
-                site.answer(
+                site.response(
                     node,
                     now,
                     &(text(now, fractions[node], starts[node]) + &uuid),
@@ -58,7 +58,7 @@ fn another_name_takes_over_and_no_byte_counts_twice() {
         let (mut total, mut has_gap) = (0, false);
         for now in (0..=100).step_by(10) {
             for node in (0..2).filter(|&node| node == 1 || !silence.contains(&now)) {
-                site.answer(node, now, &text(now, node as u32 + 1, STARTED));
+                site.response(node, now, &text(now, node as u32 + 1, STARTED));
             }
             let frame = site.frame(now);
             assert!(now == 0 || by(&frame, Key::Client).rows.len() == 1);

@@ -69,7 +69,7 @@ fn a_restart_is_seen_even_where_every_counter_rose() {
         let mut take = |boot, uptime_s, bytes| {
             reader
                 .take(
-                    &answer(boot, uptime_s, &[("/proc/net/dev", &net(bytes))]),
+                    &response(boot, uptime_s, &[("/proc/net/dev", &net(bytes))]),
                     0.0,
                 )
                 .unwrap()
@@ -210,12 +210,15 @@ fn sudo_is_asked_once_and_its_refusal_is_remembered() {
     let mut reader = NodeReader::new(&[Source::Slab, Source::Lustre]);
     assert_eq!(reader.script().text().matches("lltop_root").count(), 2);
     let warning = [("=lctl", "sudo: unable to open log file")];
-    reader.take(&answer("a", 0.5, &warning), 0.0);
+    reader.take(&response("a", 0.5, &warning), 0.0);
     assert_eq!(reader.script().text().matches("lltop_root").count(), 2);
     let no = "sudo: a password is required\nlltop-sudo-attempt monitor /usr/sbin/lctl";
-    reader.take(&answer("a", 1.0, &[("=slabinfo", no), ("=lctl", no)]), 0.0);
+    reader.take(
+        &response("a", 1.0, &[("=slabinfo", no), ("=lctl", no)]),
+        0.0,
+    );
     assert!(!reader.script().text().contains("lltop_root"));
-    let sample = reader.take(&answer("a", 2.0, &[]), 0.0).unwrap();
+    let sample = reader.take(&response("a", 2.0, &[]), 0.0).unwrap();
     assert_eq!(
         cause(&sample),
         "only root may read it; sudo: a password is required"
@@ -226,7 +229,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: proptest::test_runner::RngSeed::Fixed(9), ..ProptestConfig::default() })]
 
     #[test]
-    fn damaged_answers_never_panic_or_give_negative_rates(
+    fn damaged_responses_never_panic_or_give_negative_rates(
         damage in prop::collection::vec((any::<prop::sample::Index>(), "[0-9]{1,21}|[ :()\n=-]|é|"), 1..60),
     ) {
         let mut reader = NodeReader::new(&Source::ALL);

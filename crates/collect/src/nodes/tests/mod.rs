@@ -1,4 +1,4 @@
-//! Answers whose true figures are worked out by hand.
+//! Responses whose true figures are worked out by hand.
 
 mod breaks;
 mod figures;
@@ -11,7 +11,7 @@ use super::NodeReader;
 /// Path and text.
 type Files<'a> = &'a [(&'a str, &'a str)];
 
-fn answer(boot: &str, uptime_s: f64, files: Files) -> Vec<u8> {
+fn response(boot: &str, uptime_s: f64, files: Files) -> Vec<u8> {
     let mut text = format!(
         "/proc/sys/kernel/random/boot_id:{boot}\n/proc/uptime:{uptime_s:.2} 0.00\npage_size:65536\n"
     );
@@ -25,11 +25,11 @@ fn answer(boot: &str, uptime_s: f64, files: Files) -> Vec<u8> {
     text.into_bytes()
 }
 
-/// Two answers that are 2 s apart on the node, though they arrive 5 s apart.
+/// Two responses that are 2 s apart on the node, though they arrive 5 s apart.
 fn pair(source: Source, before: Files, after: Files) -> Sample {
     let mut reader = NodeReader::new(&[source]);
-    reader.take(&answer("a", 100.0, before), 0.0).unwrap();
-    reader.take(&answer("a", 102.0, after), 5.0).unwrap()
+    reader.take(&response("a", 100.0, before), 0.0).unwrap();
+    reader.take(&response("a", 102.0, after), 5.0).unwrap()
 }
 
 fn once(source: Source, files: Files) -> Sample {

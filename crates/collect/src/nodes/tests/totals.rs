@@ -25,7 +25,7 @@ fn sample(source: Source, boot: &str, items: &[(&str, u64)], links: Files) -> Sa
         };
         let files = [&[(path, text.as_str())], links].concat();
         reader
-            .take(&answer(boot, second as f64, &files), 0.0)
+            .take(&response(boot, second as f64, &files), 0.0)
             .unwrap()
     };
     take(1);

@@ -6,14 +6,14 @@ mod server;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use lltop_model::assemble::{Answer, JobAnswer};
+use crate::counters::{ExportSample, JobSample};
 use lltop_sim::load::{Cluster, Event, Scenario, Size, Spec, Version};
 use lltop_testkit::{Programs, program};
 use lltop_transport::{Connector, Options, Session};
 
 use self::server::Server;
 use super::{Decoder, request, script};
-use crate::ledger::{Ledger, Scope, Selection, Window};
+use crate::counters::{Scope, Selection, ServerCounters, Window};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 const AWKS: [(&str, &str); 3] = [("gawk", "--posix"), ("mawk", ""), ("busybox", "awk")];
@@ -23,10 +23,10 @@ struct Twins {
     programs: Programs,
     session: Session,
     decoder: Decoder,
-    plain: Ledger,
-    reduced: Ledger,
+    plain: ServerCounters,
+    reduced: ServerCounters,
     has_baseline: [bool; 2],
-    /// Of the last reduced answer.
+    /// Of the last reduced response.
     bytes: usize,
 }
 
@@ -49,20 +49,20 @@ impl Twins {
             session: connector.session(awk),
             programs,
             decoder: Decoder::default(),
-            plain: Ledger::new("oss".into(), Selection::default()),
-            reduced: Ledger::new("oss".into(), Selection::default()),
+            plain: ServerCounters::new("oss".into(), Selection::default()),
+            reduced: ServerCounters::new("oss".into(), Selection::default()),
             has_baseline: [false; 2],
             bytes: 0,
         }
     }
 
     fn meet_a_new_server(&mut self) {
-        self.plain = Ledger::new("oss".into(), Selection::default());
-        self.reduced = Ledger::new("oss".into(), Selection::default());
+        self.plain = ServerCounters::new("oss".into(), Selection::default());
+        self.reduced = ServerCounters::new("oss".into(), Selection::default());
         (self.decoder, self.has_baseline) = (Decoder::default(), [false; 2]);
     }
 
-    /// Stages `text` in both ledgers, or in the second without the filter.
+    /// Stages `text` in both servers, or in the second without the filter.
     async fn stage(&mut self, scope: Scope, text: &[u8], is_filtered: bool) {
         self.plain.feed(text);
         if !is_filtered {
@@ -73,7 +73,7 @@ impl Twins {
             let reply = self.session.ask(&script, PATIENCE, &mut ignored).await;
             assert!(reply.as_ref().is_ok_and(|reply| reply.paused), "{reply:?}");
         }
-        let file = self.programs.folder().join("answer");
+        let file = self.programs.folder().join("response");
         std::fs::write(&file, text).unwrap();
         let is_jobs = scope == Scope::Jobs;
         let has_baseline = self.has_baseline[usize::from(is_jobs)];
@@ -112,13 +112,13 @@ impl Twins {
 
     /// Gives how many cells both had.
     fn commit(&mut self, scope: Scope, now_s: f64, case: &str) -> usize {
-        let [plain, reduced] = [&mut self.plain, &mut self.reduced].map(|ledger| {
+        let [plain, reduced] = [&mut self.plain, &mut self.reduced].map(|counters| {
             let window = Window {
                 asked_s: now_s,
                 began_s: now_s,
                 ended_s: now_s + 0.1,
             };
-            let entry = ledger.commit(scope, Some(window)).unwrap();
+            let entry = counters.commit(scope, Some(window)).unwrap();
             in_order(entry.clients, entry.jobs)
         });
         assert_eq!(plain, reduced, "{} {case} at {now_s}", self.session.host());
@@ -135,7 +135,7 @@ impl Twins {
 }
 
 /// Targets and cells come in the order in which they were first met.
-fn in_order(mut clients: Answer, mut jobs: JobAnswer) -> (Answer, JobAnswer) {
+fn in_order(mut clients: ExportSample, mut jobs: JobSample) -> (ExportSample, JobSample) {
     for (slices, gaps) in [
         (&mut clients.slices, &mut clients.gaps),
         (&mut jobs.slices, &mut jobs.gaps),
@@ -280,7 +280,7 @@ async fn without_spare_memory_idle_records_are_only_named_and_busy_ones_take_few
 
 #[tokio::test]
 async fn a_filter_that_starts_anew_loses_no_count() {
-    let answer = |now_s: u32, [steady, late]: [u32; 2]| {
+    let response = |now_s: u32, [steady, late]: [u32; 2]| {
         let export = |nid, count| {
             format!(
                 "obdfilter.fs-OST0000.exports.{nid}@tcp.stats=\nsnapshot_time {now_s}.0 secs.nsecs\npunch {count} samples [reqs]\n"
@@ -296,30 +296,30 @@ async fn a_filter_that_starts_anew_loses_no_count() {
     };
     for mut twins in Twins::under_each_awk() {
         for (now_s, counts) in [(10, [100, 9000]), (20, [110, 9000])] {
-            let text = answer(now_s, counts);
+            let text = response(now_s, counts);
             twins
                 .read(Scope::Clients, text.as_bytes(), now_s.into(), "")
                 .await;
         }
         for _ in 0..3 {
             twins
-                .stage(Scope::Clients, answer(25, [115, 9000]).as_bytes(), true)
+                .stage(Scope::Clients, response(25, [115, 9000]).as_bytes(), true)
                 .await;
             twins.refuse();
         }
         twins
-            .stage(Scope::Clients, answer(30, [120, 9001]).as_bytes(), true)
+            .stage(Scope::Clients, response(30, [120, 9001]).as_bytes(), true)
             .await;
-        let answer = twins.reduced.commit(Scope::Clients, None).unwrap().clients;
-        let cells = &answer.slices[0].cells;
+        let response = twins.reduced.commit(Scope::Clients, None).unwrap().clients;
+        let cells = &response.slices[0].cells;
         let counts: Vec<_> = cells.iter().map(|cell| cell.ops[0].count).collect();
-        assert_eq!((counts, answer.gaps.len()), (vec![10, 1], 0));
+        assert_eq!((counts, response.gaps.len()), (vec![10, 1], 0));
     }
 }
 
 #[tokio::test]
-async fn an_answer_that_is_cut_among_its_times_leaves_the_filter_running() {
-    let answer = |now_s: usize| {
+async fn a_response_that_is_cut_among_its_times_leaves_the_filter_running() {
+    let response = |now_s: usize| {
         let times = ["snapshot_time", "start_time", "elapsed_time"]
             .into_iter()
             .zip([now_s, 1, now_s - 1]);
@@ -330,8 +330,8 @@ async fn an_answer_that_is_cut_among_its_times_leaves_the_filter_running() {
         )
     };
     for mut twins in Twins::under_each_awk() {
-        for end in (30..answer(100).len()).step_by(4) {
-            let text = answer(100 + end).into_bytes();
+        for end in (30..response(100).len()).step_by(4) {
+            let text = response(100 + end).into_bytes();
             twins.stage(Scope::Clients, &text[..end], true).await;
             twins.refuse();
             twins

@@ -9,7 +9,7 @@ use super::{Decoder, Scope, Twins};
 const SCOPES: [Scope; 2] = [Scope::Clients, Scope::Jobs];
 
 /// `record` gives each client's or job's time and number of writes, if it exists.
-fn answer(scope: Scope, records: u64, record: impl Fn(u64) -> Option<(u64, u64)>) -> Vec<u8> {
+fn response(scope: Scope, records: u64, record: impl Fn(u64) -> Option<(u64, u64)>) -> Vec<u8> {
     let (mut text, time) = (String::new(), |at_s| {
         format!("{}.500000000 secs.nsecs", 1_800_000_000 + at_s)
     });
@@ -71,7 +71,7 @@ fn written(slice: Option<Slice>) -> Vec<u64> {
 
 /// The last of the old records has been idle, and bursts. So does a new one.
 fn after_burst(scope: Scope, old: u64, at_s: u64) -> Vec<u8> {
-    answer(scope, old + 1, |id| {
+    response(scope, old + 1, |id| {
         let writes = match old - id {
             0 => 12_000,
             1 => 900_000 + 7000,
@@ -84,13 +84,13 @@ fn after_burst(scope: Scope, old: u64, at_s: u64) -> Vec<u8> {
 #[tokio::test]
 async fn a_burst_during_a_lost_connection_counts_in_full() {
     for mut twins in Twins::under_each_awk() {
-        // The counters of the larger server do not fit into the first answer.
-        for (old, answers) in [(3, 2), (8800, 2)] {
+        // The counters of the larger server do not fit into the first response.
+        for (old, responses) in [(3, 2), (8800, 2)] {
             for scope in SCOPES {
                 twins.meet_a_new_server();
-                for at_s in 0..answers {
+                for at_s in 0..responses {
                     let at_s = if scope == Scope::Jobs { 0 } else { at_s };
-                    let text = answer(scope, old, |_| Some((at_s, 900_000)));
+                    let text = response(scope, old, |_| Some((at_s, 900_000)));
                     twins.reduced_only(scope, &text).await;
                 }
                 twins.lose_filter();
@@ -114,7 +114,7 @@ async fn without_memory_for_idle_records_a_new_job_still_counts_and_no_old_one_p
             twins.meet_a_new_server();
             twins.decoder.is_always_lean = true;
             for at_s in 0..3 {
-                let text = answer(scope, 3, |id| Some((at_s * u64::from(id == 0), 900_000)));
+                let text = response(scope, 3, |id| Some((at_s * u64::from(id == 0), 900_000)));
                 twins.reduced_only(scope, &text).await;
             }
             twins.lose_filter();
@@ -131,7 +131,7 @@ async fn a_stall_bends_no_rate_through_the_filter() {
             twins.meet_a_new_server();
             twins.decoder.is_always_lean = is_lean;
             for (asked_s, stall_s) in [(0, 3), (10, 0), (20, 8), (30, 0)] {
-                let text = answer(scope, 4, |id| {
+                let text = response(scope, 4, |id| {
                     let at_s = asked_s + stall_s * u64::from(id > 0);
                     // The last export is idle until it has been read in the longest stall.
                     let is_late = id == 3 && scope == Scope::Clients;

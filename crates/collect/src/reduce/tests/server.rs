@@ -4,7 +4,7 @@ use std::io::Write;
 
 use fastrand::Rng;
 
-use crate::ledger::Scope;
+use crate::counters::Scope;
 
 const EPOCH_S: u64 = 1_800_000_000;
 const TARGETS: [&str; 3] = [
@@ -67,7 +67,7 @@ struct Record {
     counters: [(u64, u64); 4],
     start_s: u64,
     active_s: u64,
-    /// How many answers will lack it.
+    /// How many responses will lack it.
     absence: u8,
     is_busy: bool,
     is_doubled: bool,

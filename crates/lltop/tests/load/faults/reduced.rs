@@ -52,7 +52,7 @@ fn without_a_working_awk_answers_come_as_plain_text() {
     for (fault, awk, note) in [
         ("", "exit 127", "awk is not installed"),
         ("", "echo 'awk: syntax error' >&2; exit 2", "syntax error"),
-        ("", nonsense, "made no sense"),
+        ("", nonsense, "could not be decoded"),
         (kill, AWK, "awk failed"),
     ] {
         let servers = with_awk(fault, awk);

@@ -16,7 +16,7 @@ fn client_counters_go_on_while_job_statistics_hang() {
         let mut watch = servers.watch(&format!("{BOTH} {way}"));
         watch.until(is_whole);
         servers.put("hang", "");
-        watch.until_all(|frames| count(frames, "job_stats has not answered") > 0);
+        watch.until_all(|frames| count(frames, "job_stats has not responded") > 0);
         for _ in 0..4 {
             let frame = watch.until(is_whole);
             assert!(!frame.to_string().contains("timed out"), "{way}: {frame}");

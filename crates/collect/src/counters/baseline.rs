@@ -1,0 +1,400 @@
+//! The last counters of one file of one target: a row for each client or job.
+//!
+//! A response is staged beside the baseline and changes nothing until it is committed.
+
+mod sparse;
+
+use lltop_lustre::stats::{Ending, Record};
+
+use super::increase::{Earlier, Gain, increase, is_before};
+use super::keys::Keys;
+use super::packed;
+use super::timeline::{Delay, Mark, Times};
+
+/// A reading can skip a live record, so one that is gone is kept for this many responses.
+pub(super) const RESPONSES_KEPT: u8 = 3;
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Row {
+    /// Where its packed record lies in the arena. A length of 0 is no record.
+    at: u32,
+    length: u16,
+    missed_responses: u8,
+    sighting: Sighting,
+    /// Where the staged response has it.
+    mark: Mark,
+    /// When it was read, from the base time of the last response: negative if that response lacked it.
+    delay_s: f32,
+    is_rough: bool,
+}
+
+impl Row {
+    fn delay(self) -> Delay {
+        Delay {
+            seconds: self.delay_s,
+            is_rough: self.is_rough,
+        }
+    }
+
+    fn set_delay(&mut self, delay: Delay) {
+        (self.delay_s, self.is_rough) = (delay.seconds, delay.is_rough);
+    }
+}
+
+/// What the staged response says of a row.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Sighting {
+    #[default]
+    None,
+    Read,
+    Damaged,
+    /// The filter says that it is gone.
+    Gone,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Staged {
+    row: u32,
+    at: u32,
+    length: u16,
+    /// A job's last activity in seconds, or 0.
+    active_s: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Baseline {
+    rows: Vec<Row>,
+    arena: Vec<u8>,
+    committed_bytes: usize,
+    /// Rows that differ from the baseline.
+    staged: Vec<Staged>,
+    sightings: usize,
+    /// Rows that were damaged when first seen: how much they had then is unknown.
+    unknown: Vec<u32>,
+    /// How many staged rows come before the last known record in the text.
+    staged_before_tail: usize,
+    /// The staged response came through the filter, so the rows that it leaves out are unchanged.
+    lists_only_changes: bool,
+}
+
+/// How one response relates to the one before it.
+#[derive(Clone, Copy)]
+pub(super) struct Step<'a> {
+    /// `None` for a first response, which gives no increases.
+    pub earlier: Option<Earlier>,
+    /// The last response's list ended with a saved file, and may have been cut there.
+    pub was_open_ended: bool,
+    /// Between the two base times.
+    pub span_s: f32,
+    pub clock_ns: Option<u64>,
+    pub base_ns: Option<i128>,
+    pub times: &'a Times,
+}
+
+/// One record's increase.
+pub(super) struct Gained<'a> {
+    pub row: usize,
+    pub record: &'a Record,
+    pub origin: Origin,
+    /// The delay of its last reading. `None` if its counts have begun since the last response.
+    pub then: Option<Delay>,
+    pub now: Delay,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Known,
+    New,
+    /// Two whole responses in a row lacked it.
+    Likely,
+    /// The last response lacked it, and nothing shows whether it existed then.
+    Unproven,
+    /// The same, and it lies where the last reading may have been cut off.
+    PastTheEnd,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Losses {
+    /// Traffic may have gone uncounted.
+    pub has_gap: bool,
+    /// A record of the last response is gone.
+    pub has_vanished: bool,
+    pub damaged: u64,
+}
+
+impl Baseline {
+    /// How many records the staged response has.
+    pub fn sightings(&self) -> usize {
+        self.sightings
+    }
+
+    /// How many of them differ from the baseline.
+    pub fn changes(&self) -> usize {
+        self.staged.len()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// In the staged response.
+    #[inline]
+    pub fn has_seen(&self, row: usize) -> bool {
+        self.rows
+            .get(row)
+            .is_some_and(|row| row.sighting != Sighting::None)
+    }
+
+    /// Whether the staged response has a record that the last lacked, though it existed at `clock_ns`.
+    pub fn has_old_newcomer(&self, clock_ns: u64) -> bool {
+        let has_returned = |row: &Row| row.missed_responses > 0 && row.sighting == Sighting::Read;
+        if self.rows.iter().any(has_returned) {
+            return true;
+        }
+        let mut record = Record::default();
+        let is_newcomer = |staged: &&Staged| self.rows[staged.row as usize].length == 0;
+        self.staged.iter().filter(is_newcomer).any(|staged| {
+            packed::unpack(bytes(&self.arena, staged.at, staged.length), &mut record);
+            is_before(record.start_ns, Some(clock_ns)) == Some(true)
+        })
+    }
+
+    /// The staged jobs whose last activity is less than `seconds` before that of the newest.
+    pub fn recently_active(&self, seconds: u32) -> impl Iterator<Item = usize> {
+        let newest_s = self.staged.iter().map(|it| it.active_s).max().unwrap_or(0);
+        let is_recent = move |it: &&Staged| newest_s - it.active_s < seconds;
+        self.staged
+            .iter()
+            .filter(is_recent)
+            .map(|it| it.row as usize)
+    }
+
+    /// A record that is seen twice counts once. `active_ns` is a job's last activity.
+    #[inline]
+    pub fn stage(
+        &mut self,
+        row: usize,
+        record: &Record,
+        active_ns: Option<u64>,
+        mark: Mark,
+        scratch: &mut Vec<u8>,
+    ) {
+        if row >= self.rows.len() {
+            self.rows.resize(row + 1, Row::default());
+        }
+        let known = &mut self.rows[row];
+        if known.sighting != Sighting::None {
+            return;
+        }
+        self.sightings += 1;
+        let packed = packed::pack(record, scratch);
+        let place = u32::try_from(self.arena.len())
+            .ok()
+            .zip(u16::try_from(packed.len()).ok());
+        let Some((at, length)) = place.filter(|_| record.damaged_lines == 0) else {
+            known.sighting = Sighting::Damaged;
+            return;
+        };
+        (known.sighting, known.mark) = (Sighting::Read, mark);
+        if bytes(&self.arena, known.at, known.length) != packed {
+            self.arena.extend_from_slice(packed);
+            let active_s = active_ns
+                .and_then(|time_ns| u32::try_from(time_ns / 1_000_000_000).ok())
+                .unwrap_or(0);
+            self.staged.push(Staged {
+                row: row as u32,
+                at,
+                length,
+                active_s,
+            });
+        }
+        if known.length > 0 {
+            self.staged_before_tail = self.staged.len();
+        }
+    }
+
+    pub fn abandon(&mut self) {
+        if !std::mem::take(&mut self.lists_only_changes) && self.sightings == 0 {
+            return;
+        }
+        self.staged_before_tail = 0;
+        self.arena.truncate(self.committed_bytes);
+        (self.staged, self.sightings) = (Vec::new(), 0);
+        self.rows
+            .iter_mut()
+            .for_each(|row| row.sighting = Sighting::None);
+    }
+
+    /// Whether the staged list ends in a record whose `start_time` is later than `clock_ns`.
+    fn ends_in_new_record(&self, clock_ns: Option<u64>) -> bool {
+        let mut record = Record::default();
+        self.staged.get(self.staged_before_tail).is_some_and(|it| {
+            packed::unpack(bytes(&self.arena, it.at, it.length), &mut record);
+            is_before(record.start_ns, clock_ns) == Some(false)
+        })
+    }
+
+    /// Makes the staged response the baseline, and hands each increase to `gained`.
+    pub fn commit(&mut self, step: Step, mut gained: impl FnMut(Gained)) -> Losses {
+        let mut losses = Losses::default();
+        let (mut old, mut new) = (Record::default(), Record::default());
+        let has_grown = self.ends_in_new_record(step.earlier.and_then(|it| it.clock_ns));
+        for (place, staged) in std::mem::take(&mut self.staged).into_iter().enumerate() {
+            let row = &mut self.rows[staged.row as usize];
+            if let Some(earlier) = step.earlier {
+                packed::unpack(bytes(&self.arena, row.at, row.length), &mut old);
+                packed::unpack(bytes(&self.arena, staged.at, staged.length), &mut new);
+                new.snapshot_ns = step.clock_ns;
+                let active_ns =
+                    (staged.active_s > 0).then(|| u64::from(staged.active_s) * 1_000_000_000);
+                let had_counts = !new.counters.is_empty();
+                let was_unreadable = self.unknown.binary_search(&staged.row).is_ok();
+                let is_followed_now = old.ending == Ending::Last && new.ending == Ending::Whole;
+                let gain = increase(
+                    Some(&old).filter(|_| row.length > 0),
+                    &mut new,
+                    active_ns,
+                    Earlier {
+                        was_whole: !was_unreadable,
+                        seems_cut: earlier.seems_cut || (is_followed_now && !has_grown),
+                        ..earlier
+                    },
+                );
+                let origin = match gain {
+                    Gain::New if is_before(new.start_ns, earlier.clock_ns).is_some() => Origin::New,
+                    Gain::New if step.was_open_ended && place >= self.staged_before_tail => {
+                        Origin::PastTheEnd
+                    }
+                    Gain::New if earlier.was_whole => Origin::Likely,
+                    Gain::New => Origin::Unproven,
+                    _ => Origin::Known,
+                };
+                let was_missed = row.missed_responses > 0;
+                losses.has_gap |= match gain {
+                    Gain::Unbroken | Gain::New => false,
+                    // A job that expired and came back has lost nothing.
+                    Gain::Reset => !was_missed,
+                    Gain::Baseline => had_counts,
+                    Gain::Damaged | Gain::Shortened => true,
+                };
+                // Damage that lasts is how the record really is now.
+                if gain.is_damage() && !was_missed {
+                    losses.damaged += 1;
+                    row.sighting = Sighting::Damaged;
+                    continue;
+                }
+                if new.ending == Ending::Short {
+                    let at = staged.at as usize;
+                    packed::mark_short(&mut self.arena[at..at + usize::from(staged.length)]);
+                }
+                let is_continued = matches!(gain, Gain::Unbroken | Gain::Shortened);
+                gained(Gained {
+                    row: staged.row as usize,
+                    record: &new,
+                    origin,
+                    then: (is_continued || (row.length > 0 && !was_missed)).then(|| row.delay()),
+                    now: step.times.delay(row.mark, step.base_ns),
+                });
+            }
+            (row.at, row.length) = (staged.at, staged.length);
+        }
+        self.age_rows(step, &mut losses);
+        losses
+    }
+
+    fn age_rows(&mut self, step: Step, losses: &mut Losses) {
+        let lists_only_changes = std::mem::take(&mut self.lists_only_changes);
+        let is_unlisted = |row: &u32| self.rows[*row as usize].sighting == Sighting::None;
+        self.unknown
+            .retain(|row| lists_only_changes && is_unlisted(row));
+        let mut live_bytes = 0;
+        for (row, id) in self.rows.iter_mut().zip(0..) {
+            match std::mem::take(&mut row.sighting) {
+                Sighting::Read => {
+                    row.missed_responses = 0;
+                    row.set_delay(step.times.delay(row.mark, step.base_ns));
+                }
+                // It stood still from its last reading to this one, and the base time lies between.
+                Sighting::None if lists_only_changes && row.missed_responses == 0 => {
+                    row.set_delay(Delay::default());
+                }
+                Sighting::Damaged if row.length == 0 => {
+                    losses.has_gap = true;
+                    self.unknown.push(id);
+                }
+                Sighting::Damaged => {
+                    losses.has_gap = true;
+                    row.missed_responses = 1;
+                    row.delay_s -= step.span_s;
+                }
+                _ if row.length == 0 || row.missed_responses == RESPONSES_KEPT => {
+                    *row = Row::default()
+                }
+                Sighting::None | Sighting::Gone => {
+                    losses.has_vanished |= row.missed_responses == 0;
+                    row.missed_responses += 1;
+                    row.delay_s -= step.span_s;
+                }
+            }
+            live_bytes += usize::from(row.length);
+        }
+        self.unknown.sort_unstable();
+        self.staged_before_tail = 0;
+        if self.arena.len() > live_bytes + live_bytes / 4 + 4096 {
+            let mut arena = Vec::with_capacity(live_bytes + live_bytes / 2);
+            for row in &mut self.rows {
+                let record = bytes(&self.arena, row.at, row.length);
+                row.at = arena.len() as u32;
+                arena.extend_from_slice(record);
+            }
+            self.arena = arena;
+        }
+        (self.committed_bytes, self.sightings) = (self.arena.len(), 0);
+    }
+
+    /// Frees the keys of rows that are gone, once they are many. Job ids churn without end.
+    pub fn forget_expired(&mut self, keys: &mut Keys) {
+        let live = self.rows.iter().filter(|row| row.length > 0).count() + self.unknown.len();
+        if keys.len() > live + live / 4 + 64 {
+            let mut kept = vec![false; keys.len()];
+            self.mark_held(&mut kept);
+            self.retain(&kept);
+            keys.retain(&kept);
+        }
+    }
+
+    /// The last response lacked a record that it had before.
+    pub fn is_missed(&self, row: usize) -> bool {
+        self.rows
+            .get(row)
+            .is_some_and(|row| row.missed_responses > 0)
+    }
+
+    /// Marks the rows of which it knows something. `held` has a place for every key.
+    pub fn mark_held(&self, held: &mut [bool]) {
+        for (row, is_held) in self.rows.iter().zip(&mut *held) {
+            *is_held |= row.length > 0;
+        }
+        for &row in &self.unknown {
+            held[row as usize] = true;
+        }
+    }
+
+    /// Closes up the rows as [`Keys::retain`] does their keys. Nothing may be staged.
+    pub fn retain(&mut self, kept: &[bool]) {
+        let old_ids = (0u32..).zip(kept).filter(|(_, is_kept)| **is_kept);
+        let mut moves = old_ids.map(|(old, _)| old).zip(0..);
+        for row in &mut self.unknown {
+            *row = moves
+                .find(|(old, _)| old == row)
+                .map_or(*row, |(_, new)| new);
+        }
+        let mut kept = kept.iter();
+        self.rows.retain(|_| kept.next() == Some(&true));
+    }
+}
+
+#[inline]
+fn bytes(arena: &[u8], at: u32, length: u16) -> &[u8] {
+    &arena[at as usize..at as usize + usize::from(length)]
+}

@@ -1,0 +1,424 @@
+//! One server's responses in, slices out. It is fed text as it arrives, and keeps only counters.
+
+mod baseline;
+mod clock;
+mod departed;
+mod disks;
+pub(crate) mod increase;
+mod keys;
+mod meaning;
+mod newcomers;
+mod packed;
+mod read;
+mod sample;
+mod services;
+pub(crate) mod span;
+mod sparse;
+mod target_counters;
+mod timeline;
+mod untagged;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use lltop_lustre::stats::Scanner;
+use lltop_model::frame::JobStats;
+use lltop_model::status::ServerConnection;
+use lltop_model::target::{Kind, Target};
+
+use self::baseline::RESPONSES_KEPT;
+use self::clock::Clock;
+use self::disks::Disks;
+use self::keys::Keys;
+use self::meaning::Meanings;
+pub use self::sample::{ExportSample, JobSample};
+use self::services::Services;
+pub use self::span::Window;
+pub(crate) use self::sparse::Recalled;
+use self::target_counters::{Closing, TargetCounters};
+pub(crate) use self::timeline::Mark;
+use self::timeline::{Timeline, Times};
+
+/// Limits on one server. The largest known have 50,000 clients on 16 targets, and 500,000 jobs.
+pub const MAX_TARGETS: usize = 8192;
+pub const MAX_NIDS: usize = 500_000;
+pub const MAX_EXPORTS: usize = 4_000_000;
+pub const MAX_JOBS: usize = 1_500_000;
+pub const MAX_JOB_ID_TEXT: usize = 64 << 20;
+
+/// Why a response cannot be used.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Unusable {
+    #[error("over the limit of {limit} {what} on one server")]
+    TooMany { what: &'static str, limit: usize },
+    #[error("lctl printed wrong counters, as that of Lustre 2.17.0 does without root")]
+    Garbled,
+}
+
+/// Which targets count. The others are read past.
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    pub fs: Option<String>,
+    pub kind: Option<Kind>,
+}
+
+impl Selection {
+    pub fn keeps(&self, target: &Target) -> bool {
+        self.kind.is_none_or(|kind| kind == target.kind())
+            && self.fs.as_ref().is_none_or(|fs| fs == target.fs())
+    }
+}
+
+/// What a response was asked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Clients,
+    Jobs,
+    /// Saved text, which may have either or both.
+    Anything,
+}
+
+impl Scope {
+    /// Responses about jobs have a history of their own.
+    pub(crate) fn index(self) -> usize {
+        usize::from(self == Self::Jobs)
+    }
+}
+
+/// What is kept of the responses of one scope.
+#[derive(Debug, Default)]
+struct History {
+    clock: Clock,
+    /// Of the last response.
+    times: Times,
+    /// Only the filter has the counters of some idle records.
+    lacks_idle: bool,
+}
+
+/// What a committed response held.
+#[derive(Debug, Default)]
+pub struct ParsedResponse {
+    pub clients: ExportSample,
+    pub jobs: JobSample,
+    /// The server's first `snapshot_time`, which may count from boot.
+    pub clock_ns: Option<u64>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Contents {
+    pub has_params: bool,
+    /// It has targets or services, whether or not their counters could be read.
+    pub is_server: bool,
+    /// It has counters of targets that were not selected.
+    pub has_other_targets: bool,
+    /// It names a selected target, but has no export counters at all.
+    pub lacks_exports: bool,
+    /// It repeats an export, as read at another time.
+    pub has_later_copies: bool,
+    /// The selected targets that it or an earlier response says anything about.
+    pub named: Vec<Target>,
+    pub with_exports: Vec<Target>,
+    pub with_jobs: Vec<Target>,
+    /// How many export records it has or, without any, a guess from its targets' connections.
+    pub exports: u64,
+    pub version: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct ServerCounters {
+    server: Arc<str>,
+    selection: Selection,
+    is_lifetime: bool,
+    scanner: Scanner,
+    meanings: Meanings,
+    nids: Keys,
+    /// How many of them were there after the last sweep, and how many have been handed out.
+    nids_swept: usize,
+    nids_told: usize,
+    targets: IndexMap<Box<str>, TargetCounters, foldhash::fast::RandomState>,
+    services: Services,
+    disks: Disks,
+    /// Lustre 2.17.0 prints a copy of `stats` as `ldlm_stats`.
+    locks_are_copies: bool,
+    /// The first `snapshot_time` of the last response.
+    last_clock_ns: Option<u64>,
+    history: [History; 2],
+    reader: read::State,
+    draft: Draft,
+}
+
+/// What the staged response says of the server as a whole.
+#[derive(Debug, Default)]
+struct Draft {
+    contents: Contents,
+    clock_ns: Option<u64>,
+    /// The latest activity of any job.
+    newest_job_ns: Option<u64>,
+    timeline: Timeline,
+    /// The target whose `job_stats` is being read.
+    open_job_list: Option<usize>,
+    healthy: Option<bool>,
+    server_nids: BTreeSet<Arc<str>>,
+    client_nids: BTreeSet<Arc<str>>,
+    server_connections: BTreeMap<Target, BTreeSet<ServerConnection>>,
+    server_uuids: usize,
+    skipped_lines: u64,
+    /// New ones, for `stats` and for `ldlm_stats`.
+    export_rows: [usize; 2],
+    jobs: usize,
+    job_id_bytes: usize,
+    is_cut: bool,
+    unusable: Option<Unusable>,
+}
+
+impl ServerCounters {
+    pub fn new(server: Arc<str>, selection: Selection) -> Self {
+        Self {
+            server,
+            selection,
+            is_lifetime: false,
+            scanner: Scanner::default(),
+            meanings: Meanings::default(),
+            nids: Keys::default(),
+            nids_swept: 0,
+            nids_told: 0,
+            targets: IndexMap::default(),
+            services: Services::default(),
+            disks: Disks::default(),
+            locks_are_copies: false,
+            last_clock_ns: None,
+            history: Default::default(),
+            reader: read::State::default(),
+            draft: Draft::default(),
+        }
+    }
+
+    /// Its first response gives lifetime totals in place of a baseline.
+    pub fn for_lifetime(self) -> Self {
+        Self {
+            is_lifetime: true,
+            ..self
+        }
+    }
+
+    /// For a counters that reads only jobs, just before it does: takes over which targets the server
+    /// has, and what their exports have gained, from the counters of the same server's clients.
+    pub fn follow(&mut self, clients: &mut Self) {
+        for (name, target_counters) in &mut self.targets {
+            if !clients.targets.contains_key(name) {
+                target_counters.missed_responses =
+                    target_counters.missed_responses.saturating_add(1);
+            }
+        }
+        for (name, theirs) in &mut clients.targets {
+            let new = || TargetCounters::new(theirs.target.clone(), &self.server);
+            self.targets
+                .entry(name.clone())
+                .or_insert_with(new)
+                .follow(theirs);
+        }
+    }
+
+    /// The clients that it has met since the last call.
+    pub fn take_new_nids(&mut self) -> Vec<Arc<str>> {
+        let told = std::mem::replace(&mut self.nids_told, self.nids.len());
+        self.nids.texts()[told..].to_vec()
+    }
+
+    /// The most cells that a commit of the text so far could make.
+    pub fn changed_records(&self) -> usize {
+        let of_target = |target_counters: &TargetCounters| {
+            target_counters
+                .stats
+                .changes()
+                .max(target_counters.locks.changes())
+                + target_counters.jobs.changes()
+        };
+        self.targets.values().map(of_target).sum()
+    }
+
+    /// Set as soon as the text so far cannot be used, so that the rest need not be read.
+    pub fn unusable(&self) -> Option<&Unusable> {
+        self.draft.unusable.as_ref()
+    }
+
+    /// Forgets the text since the last commit: a cut response changes no baseline.
+    pub fn abandon(&mut self) {
+        self.reader.reset();
+        self.draft = Draft::default();
+        self.services.abandon();
+        self.disks.abandon();
+        self.targets.values_mut().for_each(TargetCounters::abandon);
+        self.targets.retain(|_, target_counters| {
+            !target_counters.is_blank() && target_counters.missed_responses <= RESPONSES_KEPT
+        });
+        self.forget_departed_clients();
+    }
+
+    /// What the text since the last commit holds.
+    pub fn contents(&mut self) -> Contents {
+        self.end_block();
+        let having = |test: fn(&TargetCounters) -> bool| {
+            self.targets
+                .values()
+                .filter(|target_counters| test(target_counters))
+                .map(|target_counters| target_counters.target.clone())
+                .collect::<Vec<_>>()
+        };
+        let with_exports = having(|target_counters| target_counters.stats.sightings() > 0);
+        Contents {
+            is_server: self.draft.contents.is_server || self.services.is_staged(),
+            lacks_exports: self.draft.contents.lacks_exports && with_exports.is_empty(),
+            exports: match self
+                .targets
+                .values()
+                .map(|target_counters| target_counters.stats.sightings() as u64)
+                .sum()
+            {
+                // Idle clients disconnect, and keep their records.
+                0 => self
+                    .targets
+                    .values()
+                    .filter_map(|target_counters| target_counters.draft.status.exports)
+                    .fold(0, u64::saturating_add)
+                    .saturating_mul(5),
+                read => read,
+            },
+            named: having(|_| true),
+            with_jobs: having(|target_counters| target_counters.draft.has_job_stats),
+            with_exports,
+            ..self.draft.contents.clone()
+        }
+    }
+
+    /// Takes the text since the last commit as a whole response.
+    pub fn commit(
+        &mut self,
+        scope: Scope,
+        window: Option<Window>,
+    ) -> Result<ParsedResponse, Unusable> {
+        self.end_block();
+        let entry = match self.draft.unusable.take() {
+            Some(unusable) => Err(unusable),
+            None => Ok(self.close(scope, window)),
+        };
+        self.abandon();
+        entry
+    }
+
+    /// The text so far has a record that the last response lacked, though it existed then.
+    fn has_old_newcomer(&self) -> bool {
+        let Some(then_ns) = self.last_clock_ns else {
+            return false;
+        };
+        self.targets.values().any(|target_counters| {
+            // Copies are not kept, so one that was staged is always a newcomer.
+            let locks = Some(&target_counters.locks).filter(|_| !self.locks_are_copies);
+            let mut baselines = [&target_counters.stats, &target_counters.jobs]
+                .into_iter()
+                .chain(locks);
+            baselines.any(|baseline| baseline.has_old_newcomer(then_ns))
+        })
+    }
+
+    fn close(&mut self, scope: Scope, window: Option<Window>) -> ParsedResponse {
+        let last_seems_cut = scope == Scope::Anything && self.has_old_newcomer();
+        self.end_job_list();
+        let draft = &self.draft;
+        let history = &mut self.history[scope.index()];
+        history.times = draft.timeline.resolve(&mut history.clock, window);
+        self.last_clock_ns = draft.clock_ns;
+        let mut closing = Closing {
+            server: &self.server,
+            scanner: &self.scanner,
+            meanings: &mut self.meanings,
+            window,
+            clock_ns: draft.clock_ns,
+            newest_job_ns: draft.newest_job_ns,
+            times: &history.times,
+            is_lifetime: self.is_lifetime,
+            is_cut: draft.is_cut,
+            last_seems_cut,
+        };
+        let mut clients = ExportSample {
+            healthy: draft.healthy,
+            server_connections: draft.server_connections.clone(),
+            server_nids: draft
+                .server_nids
+                .difference(&draft.client_nids)
+                .cloned()
+                .collect(),
+            ..ExportSample::default()
+        };
+        let is_listed = self
+            .targets
+            .values()
+            .any(|target_counters| target_counters.draft.has_job_stats);
+        let has_exports = self
+            .targets
+            .values()
+            .any(|target_counters| target_counters.stats.sightings() > 0);
+        let stats = match draft.jobs {
+            _ if !is_listed => JobStats::Unread,
+            0 => JobStats::Off,
+            _ => JobStats::On,
+        };
+        let mut jobs = JobSample {
+            stats,
+            ..JobSample::default()
+        };
+        let mut skipped_lines = draft.skipped_lines;
+        for target_counters in self.targets.values_mut() {
+            if scope != Scope::Jobs {
+                let is_served = target_counters.stats.sightings() > 0
+                    || target_counters.draft.status.is_recovering()
+                    || (target_counters.draft.has_job_stats
+                        && !(has_exports && target_counters.has_exports()));
+                target_counters.missed_responses = if is_served {
+                    0
+                } else {
+                    target_counters.missed_responses.saturating_add(1)
+                };
+                let closed =
+                    target_counters.close_exports(&mut closing, &self.nids, !self.locks_are_copies);
+                clients
+                    .targets
+                    .extend(is_served.then(|| target_counters.draft.status.clone()));
+                clients
+                    .gaps
+                    .extend(closed.has_gap.then(|| target_counters.target.clone()));
+                clients.slices.extend(closed.slice);
+                skipped_lines += closed.damaged;
+            }
+            if scope != Scope::Clients
+                && (target_counters.has_exports() || target_counters.draft.has_job_stats)
+            {
+                let closed = target_counters.close_jobs(&mut closing, is_listed);
+                jobs.gaps
+                    .extend(closed.has_gap.then(|| target_counters.target.clone()));
+                jobs.slices.extend(closed.slice);
+                skipped_lines += closed.damaged;
+            }
+        }
+        if scope == Scope::Jobs {
+            jobs.skipped_lines = skipped_lines;
+        } else {
+            clients.skipped_lines = skipped_lines;
+            clients.services = self.services.commit(
+                &history.times,
+                &self.scanner,
+                draft.contents.has_other_targets,
+                self.is_lifetime,
+            );
+            self.disks.commit(&mut clients.targets, self.is_lifetime);
+            // The server may be upgraded while we run.
+            self.locks_are_copies = false;
+        }
+        ParsedResponse {
+            clients,
+            jobs,
+            clock_ns: draft.clock_ns,
+        }
+    }
+}

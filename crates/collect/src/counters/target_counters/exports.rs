@@ -1,0 +1,146 @@
+//! Turns a target's staged exports into a slice.
+
+use lltop_model::slice::{Cell, Slice, Who};
+
+use super::{Closed, Closing, TargetCounters};
+use crate::counters::baseline::{Baseline, Losses, Origin, Step};
+use crate::counters::keys::Keys;
+use crate::counters::newcomers::Remainder;
+use crate::counters::span::Spans;
+use crate::counters::timeline::Delay;
+
+/// What one record gained.
+struct Part {
+    row: usize,
+    origin: Origin,
+    cell: Cell,
+}
+
+impl Part {
+    fn is_proven(&self) -> bool {
+        matches!(self.origin, Origin::Known | Origin::New)
+    }
+}
+
+impl TargetCounters {
+    /// Commits the exports of a response, even one that lacks this target: what it gains on its
+    /// return is then set against the time since this response.
+    pub fn close_exports(
+        &mut self,
+        closing: &mut Closing,
+        nids: &Keys,
+        locks_are_sound: bool,
+    ) -> Closed {
+        let is_present = self.stats.sightings() > 0;
+        if !is_present && !self.has_exports() {
+            return Closed::default();
+        }
+        let last = self.exports_read;
+        let mut reading = closing.reading(self.draft.exports_clock, last, is_present);
+        reading.is_open_ended = self.draft.exports_end_file;
+        self.exports_read = Some(reading);
+        let (spans, step) = closing.step(last, reading);
+
+        let (mut parts, mut stats) = commit(&mut self.stats, step, spans, closing, nids);
+        if !parts.iter().all(Part::is_proven) {
+            let totals = Vec::from_iter(closing.totals_gain(&self.totals));
+            let known = parts.iter().filter(|part| part.is_proven());
+            let mut remainder = Remainder::new(totals, known.map(|part| &part.cell));
+            if closing.window.is_none() && last.is_some_and(|last| last.is_whole) {
+                remainder.allow_few_requests();
+            }
+            parts.retain(|part| {
+                let counts = part.is_proven() || remainder.admit(&part.cell, part.origin);
+                stats.has_gap |= !counts;
+                counts
+            });
+        }
+        parts.sort_by_key(|part| part.row);
+
+        let has_locks = locks_are_sound && self.locks.sightings() > 0;
+        let locks_known = has_locks && (self.had_locks || closing.is_lifetime);
+        self.had_locks = has_locks || (self.had_locks && !is_present);
+        if !locks_are_sound {
+            self.locks = Baseline::default();
+        }
+        let locks_step = Step {
+            earlier: step.earlier.filter(|_| locks_known),
+            ..step
+        };
+        let (lock_parts, locks) = commit(&mut self.locks, locks_step, spans, closing, nids);
+        let has_unproven_locks = add_locks(&mut parts, lock_parts, spans);
+
+        let cells = parts.into_iter().map(|part| part.cell);
+        let slice = Slice {
+            target: self.target.clone(),
+            server: closing.server.clone(),
+            span_s: spans.map(|spans| spans.slice_s),
+            locks_known,
+            cells: cells.filter(|cell| !cell.is_idle()).collect(),
+        };
+        let slice = Some(slice).filter(|_| is_present && step.earlier.is_some());
+        if let Some(slice) = &slice {
+            let total = slice.total();
+            let gain = self.exports_gain.get_or_insert(Cell::new(Who::Folded));
+            gain.add(&total);
+            self.balance.add_exports(&total, slice.span_s);
+        }
+        let has_gap = is_present
+            && (slice.is_none()
+                || stats.has_gap
+                || stats.has_vanished
+                || locks.has_gap
+                || has_unproven_locks
+                || self.draft.is_cut);
+        self.balance.close_exports(has_gap, closing.window);
+        Closed {
+            slice,
+            has_gap,
+            damaged: stats.damaged + locks.damaged,
+        }
+    }
+}
+
+fn commit(
+    baseline: &mut Baseline,
+    step: Step,
+    spans: Option<Spans>,
+    closing: &mut Closing,
+    nids: &Keys,
+) -> (Vec<Part>, Losses) {
+    let mut parts = Vec::new();
+    // A new export did not yet exist when the one above it was last read.
+    let mut above = Delay::default();
+    let losses = baseline.commit(step, |gained| {
+        let who = Who::Client(nids.text(gained.row).clone());
+        let (row, origin) = (gained.row, gained.origin);
+        let cell = closing.cell(who, &gained, spans, above);
+        above = (gained.then.filter(|then| then.seconds >= 0.0)).unwrap_or(above);
+        parts.push(Part { row, origin, cell });
+    });
+    (parts, losses)
+}
+
+/// `parts` is sorted by row, and stays so. Returns whether any locks were left out.
+fn add_locks(parts: &mut Vec<Part>, lock_parts: Vec<Part>, spans: Option<Spans>) -> bool {
+    let (with_stats, mut has_left_out) = (parts.len(), false);
+    for locks in lock_parts.into_iter().filter(|it| !it.cell.is_idle()) {
+        let at = parts[..with_stats].binary_search_by_key(&locks.row, |part| part.row);
+        let stats = (at.ok().map(|at| &mut parts[at])).filter(|it| !it.cell.is_idle());
+        // A client's two files are made together.
+        let is_new_client = stats.as_ref().is_some_and(|it| it.origin != Origin::Known);
+        let has_same_span = |stats: &&mut Part| {
+            spans.is_none_or(|it| it.are_alike(stats.cell.extra_span_s, locks.cell.extra_span_s))
+        };
+        if !locks.is_proven() && locks.origin != Origin::Likely && !is_new_client {
+            has_left_out = true;
+        } else if let Some(stats) = stats.filter(has_same_span) {
+            stats.cell.add(&locks.cell);
+            stats.cell.ops.sort_unstable_by_key(|counted| counted.op);
+        } else {
+            parts.push(locks);
+        }
+    }
+    parts.sort_by_key(|part| part.row);
+    has_left_out
+}
