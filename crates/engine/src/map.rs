@@ -9,7 +9,7 @@ use lltop_lustre::df::Answer;
 use lltop_lustre::import::Health;
 use lltop_lustre::name::TargetKind;
 use lltop_model::hostlist;
-use lltop_output::map::{MapDocument, ServerEntry, TargetEntry};
+use lltop_output::map::{MapDocument, ServerEntry, TargetAvailability, TargetEntry};
 
 use crate::error::Error;
 use crate::runtime;
@@ -133,14 +133,16 @@ fn target_entry<'a>(
 }
 
 /// An import can say `FULL` of a server that has just frozen, so only an answer makes it `up`.
-fn state(target: &Target, answer: Option<&Answer>) -> Option<&'static str> {
+fn state(target: &Target, answer: Option<&Answer>) -> Option<TargetAvailability> {
     Some(match (target.health(), answer) {
-        _ if target.deactivated => "deactivated",
-        (Some(Health::Recovering | Health::Evicted), _) => "recovering",
-        (Some(Health::Disconnected | Health::Closed), _) | (_, Some(Answer::Failed(_))) => "down",
-        (_, Some(Answer::Inactive)) => "deactivated",
-        (_, Some(Answer::Usage(..))) => "up",
-        (Some(Health::Connected), None) => "connected",
+        _ if target.deactivated => TargetAvailability::Deactivated,
+        (Some(Health::Recovering | Health::Evicted), _) => TargetAvailability::Recovering,
+        (Some(Health::Disconnected | Health::Closed), _) | (_, Some(Answer::Failed(_))) => {
+            TargetAvailability::Down
+        }
+        (_, Some(Answer::Inactive)) => TargetAvailability::Deactivated,
+        (_, Some(Answer::Usage(..))) => TargetAvailability::Up,
+        (Some(Health::Connected), None) => TargetAvailability::Connected,
         (None, None) => return None,
     })
 }

@@ -203,3 +203,102 @@ impl<S: Feed> LiveRun<S> {
         self.recorder.map_or(Ok(()), Recorder::finish)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use lltop_model::frame::Frame;
+    use lltop_model::timeline::Timeline;
+    use lltop_store::{Options, Reading, Recording};
+
+    use super::*;
+    use crate::recorder::OnLoss;
+
+    /// Makes a frame each second, and keeps the newest one waiting, as a slow scheduler does.
+    struct Ticker {
+        connector: Connector,
+        made: i64,
+        finished: i64,
+        is_empty: bool,
+    }
+
+    impl Feed for Ticker {
+        type Frame = Frame;
+
+        async fn wait(&mut self) -> Result<FeedEvent<Frame>, Error> {
+            while self.made - self.finished < 2 {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                self.made += 1;
+            }
+            Ok(FeedEvent::FrameReady)
+        }
+
+        fn finish(&mut self, _: Option<String>) -> Option<FinishedFrame<Frame>> {
+            if self.finished == self.made {
+                return None;
+            }
+            self.finished += 1;
+            let frame = Arc::new(Frame {
+                time: jiff::Timestamp::from_second(1_800_000_000 + self.finished).ok(),
+                ..Frame::default()
+            });
+            Some(FinishedFrame {
+                whole: frame.clone(),
+                reduced: frame,
+                no_data: self
+                    .is_empty
+                    .then(|| NoData::NodesFailed { causes: Vec::new() }),
+            })
+        }
+
+        fn connector(&self) -> &Connector {
+            &self.connector
+        }
+    }
+
+    impl Consumer<Frame> for &mut usize {
+        async fn accept(&mut self, _: Update<Frame>) -> io::Result<()> {
+            **self += 1;
+            Ok(())
+        }
+    }
+
+    /// The numbers of frames consumed and recorded by a run that gets a signal after 5.5 s.
+    async fn frames(purpose: Purpose, count: u64, is_empty: bool) -> Result<(usize, usize), Error> {
+        let directory = tempfile::tempdir().unwrap();
+        let options = RunOptions {
+            purpose,
+            count: NonZeroU64::new(count),
+            recorder: Some(RecorderOptions {
+                store: Options::new(directory.path().to_owned()),
+                on_loss: OnLoss::Fail,
+            }),
+        };
+        let ticker = Ticker {
+            connector: Connector::new(Default::default()),
+            made: 0,
+            finished: 0,
+            is_empty,
+        };
+        let (stop, mut consumed) = (tokio::time::sleep(Duration::from_millis(5500)), 0);
+        let consumer = Ok::<_, Error>(&mut consumed);
+        run_until(stop, options, async |_| Ok(ticker), async move |_| consumer).await?;
+        let paths = [directory.path().to_owned()];
+        let recording = Recording::<Frame>::open(&paths, Reading::default(), |_, _| {})?;
+        Ok((consumed, recording.positions().len()))
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_waiting_frame_is_recorded_after_a_signal_but_not_beyond_the_count() {
+        assert_eq!(frames(Purpose::BatchByJob, 0, false).await.unwrap(), (4, 5));
+        assert_eq!(frames(Purpose::BatchByJob, 2, false).await.unwrap(), (2, 2));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn only_the_exporter_outlives_an_empty_first_frame_and_does_not_record_it() {
+        let error = frames(Purpose::Screen, 3, true).await.unwrap_err();
+        assert!(matches!(error, Error::NoData(_)), "{error}");
+        assert_eq!(frames(Purpose::Exporter, 3, true).await.unwrap(), (3, 2));
+    }
+}

@@ -2,11 +2,17 @@
 
 use std::io::{self, Write};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-/// The `schema` field of every document. Fields are only ever added, so it stays 1.
-pub const SCHEMA: u32 = 1;
+/// The version of this format. Fields and kinds are added without changing it.
+#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
+#[schemars(extend("const" = SCHEMA.0))]
+pub struct SchemaVersion(u32);
+
+/// The `schema` field of every document.
+pub const SCHEMA: SchemaVersion = SchemaVersion(1);
 
 /// RFC 3339 in UTC, to the millisecond.
 pub fn time(time: jiff::Timestamp) -> String {

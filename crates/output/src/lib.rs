@@ -9,6 +9,7 @@ pub mod map;
 pub mod nodes;
 pub mod prometheus;
 pub mod report;
+pub mod schema;
 pub mod stripe;
 pub mod text;
 pub mod wording;

@@ -18,7 +18,7 @@ impl Tmux {
             folder: TempDir::new().expect("a scratch folder"),
         };
         let (width, height) = (width.to_string(), height.to_string());
-        let shell = "exec env -u NO_COLOR -u ENV PS1='ready> ' LC_ALL=C.UTF-8 XDG_CONFIG_HOME=\"$PWD\" sh -i";
+        let shell = "exec env -u NO_COLOR -u ENV PS1='ready> ' LC_ALL=C.UTF-8 XDG_CONFIG_HOME=\"$PWD\" XDG_STATE_HOME=\"$PWD\" sh -i";
         tmux.run(&["new-session", "-d", "-x", &width, "-y", &height, shell]);
         tmux.wait_for("ready>");
         Some(tmux)

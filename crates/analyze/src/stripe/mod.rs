@@ -7,4 +7,4 @@ mod rules;
 
 pub use case::OstSpace;
 pub use ceiling::{Bandwidth, Ceiling};
-pub use report::{LayoutFacts, LayoutQuestion, LayoutReport};
+pub use report::{LayoutFacts, LayoutKind, LayoutQuestion, LayoutReport};

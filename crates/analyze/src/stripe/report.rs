@@ -10,6 +10,18 @@ use super::case::{LayoutCase, OstSpace};
 use super::ceiling::{Bandwidth, Ceiling};
 use super::rules::advise;
 
+/// What a layout belongs to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum LayoutKind {
+    /// A file that does not exist yet.
+    Plan,
+    /// An existing file.
+    File,
+    /// The default for new files in a directory.
+    Directory,
+}
+
 /// What was read or planned.
 #[derive(Debug, Default)]
 pub struct LayoutFacts {
@@ -37,6 +49,7 @@ pub struct LayoutFacts {
     pub gaps: Vec<String>,
 }
 
+/// What the user wants to know about a layout.
 #[derive(Debug, Clone, Copy)]
 pub struct LayoutQuestion {
     /// The assumed speed of an OST and of a client.
@@ -47,6 +60,7 @@ pub struct LayoutQuestion {
     pub transfer_size: Option<u64>,
 }
 
+/// A layout with the answers to a [`LayoutQuestion`].
 #[derive(Debug)]
 pub struct LayoutReport {
     /// The layout and what is known about it.
@@ -64,6 +78,7 @@ pub struct LayoutReport {
 }
 
 impl LayoutReport {
+    /// Works out where the bytes lie, how fast they can be read, and what to change.
     pub fn new(subject: LayoutFacts, question: LayoutQuestion) -> Self {
         let layout = &subject.layout;
         let exists = !subject.planned && !layout.is_default;
@@ -88,11 +103,12 @@ impl LayoutReport {
         }
     }
 
-    pub fn kind(&self) -> &'static str {
+    /// What the layout belongs to.
+    pub fn kind(&self) -> LayoutKind {
         match (self.subject.layout.is_default, self.subject.planned) {
-            (true, _) => "directory",
-            (false, true) => "plan",
-            (false, false) => "file",
+            (true, _) => LayoutKind::Directory,
+            (false, true) => LayoutKind::Plan,
+            (false, false) => LayoutKind::File,
         }
     }
 

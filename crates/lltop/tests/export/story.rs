@@ -6,8 +6,6 @@ use lltop_sim::load::{Cluster, Event, Scenario, Spec, Traffic};
 use lltop_testkit::eventually;
 use lltop_testkit::stand_in::StandIn;
 
-const LLTOP: &str = env!("CARGO_BIN_EXE_lltop");
-
 pub struct Story {
     pub cluster: Cluster,
     pub now_s: f64,

@@ -49,6 +49,9 @@ fn a_replay_gives_the_frames_that_were_shown_and_answers_new_questions() {
     );
     assert!(refusal(&mut replay("--show thermal"), 1).contains("hold disk, memory"));
     refusal(&mut replay("--to 2001-01-01"), 1);
+    for flags in ["--by job", "--summary", "-s req", "--filter job=1"] {
+        refusal(&mut replay(flags), 2);
+    }
 }
 
 #[test]
@@ -81,5 +84,18 @@ fn beside_recorded_load_a_flag_of_nodes_picks_the_nodes() {
     ] {
         let frame = frames(lltop(&format!("replay {flags}")).arg(folder.path())).remove(0);
         assert!(frame.get(own_field).is_some(), "{flags}: {frame}");
+    }
+}
+
+#[test]
+fn flags_for_nodes_are_refused_on_a_recording_of_load() {
+    let recording = lltop_testkit::fixture("recordings/load-format-1.mcap");
+    for (flags, named) in [
+        ("--outliers", "lltop nodes"),
+        ("-s util_pct", "unknown column"),
+        ("--filter item=sda", "--filter item=sda"),
+    ] {
+        let message = refusal(lltop(&format!("replay {flags}")).arg(&recording), 2);
+        assert!(message.contains(named), "{message}");
     }
 }

@@ -1,9 +1,10 @@
-//! A schema of `docs/schema/`: whether a document is valid, and which fields it has.
+//! The schemas of `docs/schema/`: that they are current, whether a document is valid, and which fields it has.
 
 use std::collections::BTreeSet;
 
-use lltop_testkit::project_root;
 use serde_json::Value;
+
+use crate::golden;
 
 pub struct Schema {
     root: Value,
@@ -11,10 +12,11 @@ pub struct Schema {
 }
 
 impl Schema {
+    /// As the output types give it. [`the_published_schemas_are_current`] holds the file to that.
     pub fn read(name: &str) -> Self {
-        let path = project_root().join(format!("docs/schema/{name}.json"));
-        let text = std::fs::read_to_string(path).expect("a schema");
-        let root = serde_json::from_str(&text).expect("JSON");
+        let mut schemas = lltop_output::schema::all().into_iter();
+        let (_, schema) = schemas.find(|it| it.0 == name).expect("a schema");
+        let root = schema.to_value();
         let options = jsonschema::options().should_validate_formats(true);
         let validator = options.build(&root).expect("a valid schema");
         Self { root, validator }
@@ -55,13 +57,8 @@ impl Schema {
                 }
             }
             Value::Object(entries) => {
-                let referred = node["$ref"].as_str().map_or(&Value::Null, |pointer| {
-                    let pointer = pointer.trim_start_matches('#');
-                    self.root.pointer(pointer).expect("a local reference")
-                });
                 for (key, value) in entries {
-                    let mut named = [node, referred].into_iter();
-                    let named = named.find_map(|node| node["properties"].get(key));
+                    let named = node["properties"].get(key);
                     let (node, path) = match (named, node.get("additionalProperties")) {
                         (None, Some(any)) => (any, format!("{path}.*")),
                         (Some(named), _) if named["description"].is_string() => {
@@ -102,6 +99,54 @@ fn listed(node: &Value) -> impl Iterator<Item = &str> {
 pub struct Fields {
     pub described: BTreeSet<String>,
     undescribed: BTreeSet<String>,
+}
+
+#[test]
+fn the_published_schemas_are_current() {
+    let schemas = lltop_output::schema::all();
+    for (name, schema) in &schemas {
+        let text = serde_json::to_string_pretty(schema).expect("JSON") + "\n";
+        golden::assert_current(&format!("docs/schema/{name}.json"), &text);
+    }
+    let published = lltop_testkit::project_root().join("docs/schema").read_dir();
+    assert_eq!(published.expect("a directory").count(), schemas.len());
+}
+
+/// The path of each field that `node` requires, at any depth.
+fn required_fields(node: &Value, path: &str, found: &mut Vec<String>) {
+    let names = node["required"].as_array().into_iter().flatten();
+    found.extend(
+        names
+            .flat_map(Value::as_str)
+            .map(|name| format!("{path}.{name}")),
+    );
+    for (name, child) in node["properties"].as_object().into_iter().flatten() {
+        required_fields(child, &format!("{path}.{name}"), found);
+    }
+    for (keyword, suffix) in [("items", "[]"), ("additionalProperties", ".*")] {
+        if let Some(child) = node.get(keyword) {
+            required_fields(child, &format!("{path}{suffix}"), found);
+        }
+    }
+}
+
+/// Saved output of the release must stay valid, so its objects cannot gain a required field.
+#[test]
+fn released_objects_require_exactly_the_released_fields() {
+    let parent = |path: &str| path.rsplit_once('.').expect("a field").0.to_owned();
+    let released = BTreeSet::from_iter(include_str!("released-required-fields.txt").lines());
+    let objects = BTreeSet::from_iter(released.iter().map(|path| parent(path)));
+    let mut required = Vec::new();
+    for (name, schema) in lltop_output::schema::all() {
+        required_fields(schema.as_value(), name, &mut required);
+    }
+    required.retain(|path| objects.contains(&parent(path)));
+    let required = BTreeSet::from_iter(required.iter().map(String::as_str));
+    let changed = Vec::from_iter(required.symmetric_difference(&released));
+    assert!(
+        changed.is_empty(),
+        "{changed:?}: give a new field #[schemars(skip_serializing_if = \"added_later\")]"
+    );
 }
 
 #[test]

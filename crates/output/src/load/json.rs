@@ -1,6 +1,5 @@
-//! A frame as one line of JSON. Programs rely on these names: add, and never rename or remove.
+//! A frame as one line of JSON.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use lltop_model::frame::{Frame, JobStats};
@@ -12,16 +11,19 @@ use lltop_model::observation::{Culprit, Observation};
 use lltop_model::query::{Key, Label, Query, Row, View};
 use lltop_model::status::{Server, Service, TargetStatus};
 use lltop_model::target::Target;
-use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::{Map, Value, json};
+use serde::ser::{Serialize, Serializer};
+use serde_json::{Map, Value};
 
+use super::document::{
+    CulpritEntry, FindingEntry, HostEntry, LoadDelta, LoadDocument, LoadFigures, OperationRate,
+    PlaceFigures, RecoveryEntry, RowEntry, TargetEventEntry, TargetStatusEntry,
+};
 use super::mounts;
 use crate::json::{SCHEMA, time, write_line};
 use crate::wording::Wording;
 
 pub fn write(out: &mut impl Write, frame: &Frame, query: &Query, view: &View) -> io::Result<()> {
-    let fields = document(frame, query, view);
-    write_line(out, &WithRows(&fields, Rows(frame, view)))
+    write_line(out, &document(frame, query, view))
 }
 
 pub fn write_with_details(
@@ -31,27 +33,12 @@ pub fn write_with_details(
     view: &View,
 ) -> io::Result<()> {
     let mut document = document(frame, query, view);
-    document["mounts"] = mounts::details(frame, query);
-    write_line(out, &WithRows(&document, Rows(frame, view)))
+    document.mounts = Some(mounts::details(frame, query));
+    write_line(out, &document)
 }
 
-/// A document whose rows are made one at a time, since each takes kilobytes as a [`Value`].
-struct WithRows<'a>(&'a Value, Rows<'a>);
-
+/// Rows are made one at a time, since there may be hundreds of thousands.
 struct Rows<'a>(&'a Frame, &'a View);
-
-impl Serialize for WithRows<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        for (name, value) in self.0.as_object().into_iter().flatten() {
-            match name.as_str() {
-                "rows" => map.serialize_entry(name, &self.1)?,
-                _ => map.serialize_entry(name, value)?,
-            }
-        }
-        map.end()
-    }
-}
 
 impl Serialize for Rows<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -60,58 +47,62 @@ impl Serialize for Rows<'_> {
     }
 }
 
-fn document(frame: &Frame, query: &Query, view: &View) -> Value {
-    let names = |targets: &[Target]| Value::from_iter(targets.iter().map(Target::name));
+fn document<'a>(frame: &'a Frame, query: &Query, view: &'a View) -> LoadDocument<'a, Rows<'a>> {
     let job_stats = match frame.job_stats {
         JobStats::On => Some("on"),
         JobStats::Off => Some("off"),
         JobStats::Unread => None,
     };
-    let mut document = json!({
-        "schema": SCHEMA,
-        "time": frame.time.map(time),
-        "span_s": frame.span_s,
-        "by": Value::from_iter(view.by.iter().map(|key| key.name())),
-        "complete": frame.is_complete(),
-        "source": if view.is_from_clients { "clients" } else { "servers" },
-        "latency_source": (!view.is_from_clients).then(|| view.latency.name()),
-        "partial": view.partial,
-        "missing_targets": names(&frame.missing_targets),
-        "gaps": names(&frame.gaps),
-        "job_stats": job_stats,
-        "hidden_rows": view.hidden_rows,
-        "unchecked": Value::from_iter(frame.judgement.unchecked.iter().map(|kind| kind.name())),
-    });
-    // Moved in, since the macro would copy them.
-    document["servers"] = frame.servers.iter().map(server).collect();
-    document["total"] = figures(&view.total).into();
-    document["rows"] = Value::Null;
     let wording = Wording::new(&frame.names);
-    let findings = frame.judgement.findings.iter();
-    document["findings"] = findings.map(|it| finding(it, wording)).collect();
-    document["events"] = frame.events.iter().map(|it| event(it, wording)).collect();
-    document["notices"] = notices(frame, query, view)
-        .iter()
-        .map(|notice| wording.line(notice))
-        .collect();
-    document
+    let (findings, notices) = (&frame.judgement.findings, notices(frame, query, view));
+    LoadDocument {
+        schema: SCHEMA,
+        time: frame.time.map(time),
+        span_s: frame.span_s,
+        by: view.by.iter().map(|key| key.name()).collect(),
+        complete: frame.is_complete(),
+        source: if view.is_from_clients {
+            "clients"
+        } else {
+            "servers"
+        },
+        latency_source: (!view.is_from_clients).then(|| view.latency.name()),
+        partial: view.partial,
+        missing_targets: frame.missing_targets.iter().map(Target::name).collect(),
+        gaps: frame.gaps.iter().map(Target::name).collect(),
+        job_stats,
+        hidden_rows: view.hidden_rows,
+        unchecked: frame
+            .judgement
+            .unchecked
+            .iter()
+            .map(|kind| kind.name())
+            .collect(),
+        servers: frame.servers.iter().map(server).collect(),
+        total: figures(&view.total),
+        rows: Rows(frame, view),
+        findings: findings.iter().map(|it| finding(it, wording)).collect(),
+        events: frame.events.iter().map(|it| event(it, wording)).collect(),
+        notices: notices.iter().map(|notice| wording.line(notice)).collect(),
+        mounts: None,
+    }
 }
 
-fn server(server: &Server) -> Value {
+fn server(server: &Server) -> HostEntry<'_> {
     let (rpc_per_s, wait_us) = Service::combined(&server.services);
     let io = IoTimes::sum(server.services.iter().map(|service| Some(service.io)));
     let [read_us, write_us] = means(io);
-    json!({
-        "name": server.name,
-        "state": server.state.name(),
-        "fetch_s": server.fetch_s,
-        "error": server.error,
-        "rpc_per_s": rpc_per_s,
-        "wait_us": wait_us,
-        "service_read_us": read_us,
-        "service_write_us": write_us,
-        "skipped_lines": server.skipped_lines,
-    })
+    HostEntry {
+        name: &server.name,
+        state: server.state.name(),
+        fetch_s: server.fetch_s,
+        error: server.error.clone(),
+        rpc_per_s,
+        wait_us,
+        service_read_us: read_us,
+        service_write_us: write_us,
+        skipped_lines: server.skipped_lines,
+    }
 }
 
 /// Of reads, then of writes.
@@ -120,87 +111,67 @@ fn means(times: Option<IoTimes>) -> [Option<f64>; 2] {
     [times.read.mean_us(), times.write.mean_us()]
 }
 
-fn object<const N: usize>(fields: [(&str, Value); N]) -> Map<String, Value> {
-    fields
-        .into_iter()
-        .map(|(name, value)| (name.to_owned(), value))
-        .collect()
-}
-
-fn figures(row: &Row) -> Map<String, Value> {
+fn figures(row: &Row) -> LoadFigures {
     let load = &row.load;
-    let per_s = |amount: Option<Amount>| Value::from(amount.and_then(|amount| load.per_s(amount)));
-    let ops: BTreeMap<_, _> = load.ops.iter().map(|op| (op.op.name(), op)).collect();
-    let rates = ops.iter().map(|(name, op)| {
-        (
-            *name,
-            object([
-                ("per_s", per_s(Some(op.count))),
-                ("mean_us", op.mean_us().into()),
-            ]),
-        )
+    let per_s = |amount: Amount| load.per_s(amount);
+    let rates = load.ops.iter().map(|op| {
+        let (per_s, mean_us) = (per_s(op.count), op.mean_us());
+        (op.op.name(), OperationRate { per_s, mean_us })
     });
-    let deltas = ops
-        .iter()
-        .filter(|(_, op)| op.count.delta > 0)
-        .map(|(name, op)| (*name, op.count.delta));
-    let delta = object([
-        ("read_bytes", load.read_bytes.delta.into()),
-        ("write_bytes", load.write_bytes.delta.into()),
-        ("req", load.requests().delta.into()),
-        ("lock", row.locks().map(|locks| locks.delta).into()),
-        ("ops", deltas.collect()),
-    ]);
-    let mut fields = object([
-        ("read_bytes_per_s", per_s(Some(load.read_bytes))),
-        ("write_bytes_per_s", per_s(Some(load.write_bytes))),
-        ("req_per_s", per_s(Some(load.requests()))),
-        ("lock_per_s", per_s(row.locks())),
-        ("mean_request_bytes", load.mean_request_bytes().into()),
-        ("mean_us", row.mean_us().into()),
-        ("ops", rates.collect()),
-        ("delta", delta.into()),
-    ]);
-    fields.extend(
-        row.client_load
-            .iter()
-            .flat_map(|own| mounts::figures(own, load)),
-    );
-    fields
+    let deltas = load.ops.iter().map(|op| (op.op.name(), op.count.delta));
+    LoadFigures {
+        read_bytes_per_s: per_s(load.read_bytes),
+        write_bytes_per_s: per_s(load.write_bytes),
+        req_per_s: per_s(load.requests()),
+        lock_per_s: row.locks().and_then(per_s),
+        mean_request_bytes: load.mean_request_bytes(),
+        mean_us: row.mean_us(),
+        ops: rates.collect(),
+        delta: LoadDelta {
+            read_bytes: load.read_bytes.delta,
+            write_bytes: load.write_bytes.delta,
+            req: load.requests().delta,
+            lock: row.locks().map(|locks| locks.delta),
+            ops: deltas.filter(|&(_, delta)| delta > 0).collect(),
+        },
+        client: row
+            .client_load
+            .as_ref()
+            .map(|own| mounts::figures(own, load)),
+    }
 }
 
-fn row(frame: &Frame, view: &View, row: &Row) -> Value {
-    let key = view
-        .by
-        .iter()
-        .zip(&row.key)
-        .map(|(key, value)| (key.name(), value.as_deref()));
-    let mut fields = object([("key", key.collect())]);
-    fields.extend(known([("server", row.server.as_deref())]));
-    fields.insert("names".to_owned(), names(frame, view, row).into());
-    fields.extend(known([("label", row.label.map(Label::name))]));
-    let marks = [("estimated", row.estimated), ("held", row.held)];
-    fields.extend(known(
-        marks.map(|(name, is_set)| (name, is_set.then_some(true))),
-    ));
-    fields.insert("share".to_owned(), view.share(row).into());
-    fields.extend(figures(row));
-    if matches!(view.by[..], [Key::Target | Key::Server]) {
-        let (rpc_per_s, wait_us) = view.queue(frame, row);
-        let [disk_read_us, disk_write_us] = means(view.disk_times(frame, row));
-        let [read_us, write_us] = means(view.service_times(frame, row));
-        fields.extend(object([
-            ("fill", TargetStatus::fill(view.targets(frame, row)).into()),
-            ("rpc_per_s", rpc_per_s.into()),
-            ("wait_us", wait_us.into()),
-            ("disk_read_us", disk_read_us.into()),
-            ("disk_write_us", disk_write_us.into()),
-            ("service_read_us", read_us.into()),
-            ("service_write_us", write_us.into()),
-            ("targets", view.targets(frame, row).map(target).collect()),
-        ]));
+fn row<'a>(frame: &'a Frame, view: &'a View, row: &'a Row) -> RowEntry<'a> {
+    let key = view.by.iter().zip(&row.key);
+    let key = key.map(|(key, value)| (key.name().to_owned(), value.as_deref().into()));
+    let is_place = matches!(view.by[..], [Key::Target | Key::Server]);
+    RowEntry {
+        key: key.collect(),
+        server: row.server.as_deref(),
+        names: names(frame, view, row),
+        label: row.label.map(Label::name),
+        estimated: row.estimated.then_some(true),
+        held: row.held.then_some(true),
+        share: view.share(row),
+        figures: figures(row),
+        place: is_place.then(|| place(frame, view, row)),
     }
-    fields.into()
+}
+
+fn place<'a>(frame: &'a Frame, view: &'a View, row: &'a Row) -> PlaceFigures<'a> {
+    let (rpc_per_s, wait_us) = view.queue(frame, row);
+    let [disk_read_us, disk_write_us] = means(view.disk_times(frame, row));
+    let [service_read_us, service_write_us] = means(view.service_times(frame, row));
+    PlaceFigures {
+        fill: TargetStatus::fill(view.targets(frame, row)),
+        rpc_per_s,
+        wait_us,
+        disk_read_us,
+        disk_write_us,
+        service_read_us,
+        service_write_us,
+        targets: view.targets(frame, row).map(target).collect(),
+    }
 }
 
 fn known<T: Into<Value>>(
@@ -239,38 +210,39 @@ fn names(frame: &Frame, view: &View, row: &Row) -> Map<String, Value> {
     names
 }
 
-fn target(status: &TargetStatus) -> Value {
-    let recovery = status.recovery.as_ref().map(|recovery| {
-        json!({
-            "status": recovery.status,
-            "connected_clients": recovery.connected_clients,
-            "completed_clients": recovery.completed_clients,
-            "expected_clients": recovery.expected_clients,
-            "evicted_clients": recovery.evicted_clients,
-            "remaining_s": recovery.remaining_s,
-        })
-    });
-    let server = Some(&status.server).filter(|server| !server.is_empty());
-    json!({"name": status.target.name(), "server": server, "fill": TargetStatus::fill([status]), "recovery": recovery})
+fn target(status: &TargetStatus) -> TargetStatusEntry<'_> {
+    TargetStatusEntry {
+        name: status.target.name(),
+        server: Some(&*status.server).filter(|server| !server.is_empty()),
+        fill: TargetStatus::fill([status]),
+        recovery: status.recovery.as_ref().map(|recovery| RecoveryEntry {
+            status: &recovery.status,
+            connected_clients: recovery.connected_clients,
+            completed_clients: recovery.completed_clients,
+            expected_clients: recovery.expected_clients,
+            evicted_clients: recovery.evicted_clients,
+            remaining_s: recovery.remaining_s,
+        }),
+    }
 }
 
-fn finding(finding: &Observation, wording: Wording) -> Value {
+fn finding<'a>(finding: &'a Observation, wording: Wording) -> FindingEntry<'a> {
     let [client, job, user] = finding.culprit().map(Culprit::ids).unwrap_or_default();
-    json!({
-        "kind": finding.kind.name(),
-        "who": known([("client", client), ("job", job), ("user", user)]),
-        "where": finding.place_ids(),
-        "share": finding.share(),
-        "message": wording.message(finding),
-        "advice": wording.advice(finding),
-    })
+    FindingEntry {
+        kind: finding.kind.name(),
+        who: CulpritEntry { client, job, user },
+        r#where: finding.place_ids(),
+        share: finding.share(),
+        message: wording.message(finding),
+        advice: wording.advice(finding),
+    }
 }
 
-fn event(event: &Observation, wording: Wording) -> Value {
-    json!({
-        "kind": event.kind.name(),
-        "time": event.period.to.map(time),
-        "target": event.subject().unwrap_or_default(),
-        "message": wording.message(event),
-    })
+fn event<'a>(event: &'a Observation, wording: Wording) -> TargetEventEntry<'a> {
+    TargetEventEntry {
+        kind: event.kind.name(),
+        time: event.period.to.map(time),
+        target: event.subject().unwrap_or_default(),
+        message: wording.message(event),
+    }
 }

@@ -8,39 +8,36 @@ use lltop_model::mount::{self, ClientLoad, Connection, Histogram, ShownMount, de
 use lltop_model::query::{self, Field, Query, Row, View};
 use lltop_model::table::Value as Figure;
 use lltop_model::text::printable;
-use serde_json::{Value, json};
 
+use super::mount_document::{
+    ApplicationDelta, ApplicationFigures, BucketEntry, CacheDelta, CacheEntry, ClientFigures,
+    ConnectionEntry, HistogramEntry, MountEntry,
+};
 use crate::text::HEADING;
 
-/// Programs rely on these names. `load` tells whether there are rates.
-pub(super) fn figures(own: &ClientLoad, load: &Load) -> [(String, Value); 5] {
+/// `load` tells whether there are rates.
+pub(super) fn figures(own: &ClientLoad, load: &Load) -> ClientFigures {
     let per_s = |amount: Amount| load.per_s(amount);
-    let application = own.application().map(|it| {
-        json!({
-            "read_bytes_per_s": per_s(it.read_bytes),
-            "write_bytes_per_s": per_s(it.write_bytes),
-            "cache_share": it.cache_share(),
-            "read_ahead_hit_share": it.read_ahead_hit_share(),
-            "delta": {
-                "read_bytes": it.read_bytes.delta,
-                "write_bytes": it.write_bytes.delta,
-                "cached_bytes": it.cached_bytes.map(|bytes| bytes.delta),
-                "read_ahead_hits": it.read_ahead.map(|[hits, _]| hits.delta),
-                "read_ahead_misses": it.read_ahead.map(|[_, misses]| misses.delta),
-            },
-        })
+    let application = own.application().map(|it| ApplicationFigures {
+        read_bytes_per_s: per_s(it.read_bytes),
+        write_bytes_per_s: per_s(it.write_bytes),
+        cache_share: it.cache_share(),
+        read_ahead_hit_share: it.read_ahead_hit_share(),
+        delta: ApplicationDelta {
+            read_bytes: it.read_bytes.delta,
+            write_bytes: it.write_bytes.delta,
+            cached_bytes: it.cached_bytes.map(|bytes| bytes.delta),
+            read_ahead_hits: it.read_ahead.map(|[hits, _]| hits.delta),
+            read_ahead_misses: it.read_ahead.map(|[_, misses]| misses.delta),
+        },
     });
-    let fields: [(&str, Value); 5] = [
-        ("app", application.into()),
-        ("round_trip_us", own.round_trip_us().into()),
-        ("rpcs_in_flight", own.in_flight.map(|[now, _]| now).into()),
-        (
-            "max_rpcs_in_flight",
-            own.in_flight.map(|[_, most]| most).into(),
-        ),
-        ("dirty_bytes", own.dirty_bytes().into()),
-    ];
-    fields.map(|(name, value)| (name.to_owned(), value))
+    ClientFigures {
+        app: application,
+        round_trip_us: own.round_trip_us(),
+        rpcs_in_flight: own.in_flight.map(|[now, _]| now),
+        max_rpcs_in_flight: own.in_flight.map(|[_, most]| most),
+        dirty_bytes: own.dirty_bytes(),
+    }
 }
 
 /// For the table by client, whose five columns are fixed.
@@ -78,35 +75,33 @@ pub fn write_details(out: &mut impl Write, frame: &Frame, query: &Query) -> io::
     Ok(())
 }
 
-pub(super) fn details(frame: &Frame, query: &Query) -> Value {
+pub(super) fn details<'a>(frame: &'a Frame, query: &'a Query) -> Vec<MountEntry<'a>> {
     query::mounts(frame, query).into_iter().map(mount).collect()
 }
 
-fn mount(shown: &ShownMount) -> Value {
+fn mount(shown: &ShownMount) -> MountEntry<'_> {
     let mount = &shown.mount;
     let counted = mount.application.filter(|_| shown.fresh);
-    let pcc = (!mount.caches.is_empty()).then(|| {
-        json!({
-            "paths": mount.caches,
-            "delta": {
-                "attaches": counted.map(|it| it.pcc_attaches),
-                "opened_bytes": counted.and_then(|it| it.pcc_opened_bytes),
-            },
-        })
+    let pcc = (!mount.caches.is_empty()).then(|| CacheEntry {
+        paths: &mount.caches,
+        delta: CacheDelta {
+            attaches: counted.map(|it| it.pcc_attaches),
+            opened_bytes: counted.and_then(|it| it.pcc_opened_bytes),
+        },
     });
-    json!({
-        "client": mount.node,
-        "mount": mount.name(),
-        "instance": mount.instance,
-        "pod": mount::pod(mount.name()),
-        "held": !shown.fresh,
-        "pcc": pcc,
-        "targets": Value::from_iter(mount.connections.iter().map(connection)),
-        "histograms": Value::from_iter(mount.histograms.iter().map(histogram)),
-    })
+    MountEntry {
+        client: &mount.node,
+        mount: mount.name(),
+        instance: &mount.instance,
+        pod: mount::pod(mount.name()),
+        held: !shown.fresh,
+        pcc,
+        targets: mount.connections.iter().map(connection).collect(),
+        histograms: mount.histograms.iter().map(histogram).collect(),
+    }
 }
 
-fn connection(connection: &Connection) -> Value {
+fn connection(connection: &Connection) -> ConnectionEntry<'_> {
     let (mut wire, mut own) = (Load::default(), ClientLoad::default());
     wire.add_cell(
         &connection.cell,
@@ -114,22 +109,27 @@ fn connection(connection: &Connection) -> Value {
         |_| true,
     );
     own.add_connection(connection, true);
-    let mut fields = json!({
-        "target": connection.target.name(),
-        "read_bytes_per_s": wire.per_s(wire.read_bytes),
-        "write_bytes_per_s": wire.per_s(wire.write_bytes),
-    });
-    for (name, value) in figures(&own, &wire).into_iter().skip(1) {
-        fields[name] = value;
+    let figures = figures(&own, &wire);
+    ConnectionEntry {
+        target: connection.target.name(),
+        read_bytes_per_s: wire.per_s(wire.read_bytes),
+        write_bytes_per_s: wire.per_s(wire.write_bytes),
+        round_trip_us: figures.round_trip_us,
+        rpcs_in_flight: figures.rpcs_in_flight,
+        max_rpcs_in_flight: figures.max_rpcs_in_flight,
+        dirty_bytes: figures.dirty_bytes,
     }
-    fields
 }
 
-fn histogram(histogram: &Histogram) -> Value {
-    let bucket = |(bucket, [reads, writes]): (&u64, &[u64; 2])| json!({"bucket": bucket, "reads": reads, "writes": writes});
-    json!({
-        "name": histogram.title,
-        "pid": histogram.pid,
-        "buckets": Value::from_iter(histogram.buckets.iter().map(bucket)),
-    })
+fn histogram(histogram: &Histogram) -> HistogramEntry<'_> {
+    let bucket = |(&bucket, &[reads, writes]): (&u64, &[u64; 2])| BucketEntry {
+        bucket,
+        reads,
+        writes,
+    };
+    HistogramEntry {
+        name: &histogram.title,
+        pid: histogram.pid,
+        buckets: histogram.buckets.iter().map(bucket).collect(),
+    }
 }

@@ -1,58 +1,129 @@
 //! The summary for programs: JSON and CSV.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use jiff::Timestamp;
 use lltop_analyze::logs::{Chart, Clock, Count, Summary};
 use lltop_model::names::Names;
 use lltop_model::table::{Column, Table, Unit};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::coverage::LogsRead;
 use crate::csv;
-use crate::json::{SCHEMA, write_line};
+use crate::json::{SCHEMA, SchemaVersion, write_line};
 use crate::wording::{Wording, log_note};
 
 /// All rows as cells would take several times the memory of the tally.
 const ROWS_AT_A_TIME: usize = 1024;
 
-#[derive(Serialize)]
-struct Document<'a> {
-    schema: u32,
+/// A summary of kernel logs; with --follow, each line of the output is one.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct LogsDocument<'a> {
+    schema: SchemaVersion,
+    /// Lines read.
     lines: u64,
+    /// Every log was read whole, and everything in it was counted.
     complete: bool,
+    /// Counts by kind, node, target and NID.
     events: Vec<Event<'a>>,
-    verdicts: Vec<Value>,
+    /// What the events point to.
+    verdicts: Vec<VerdictEntry<'a>>,
+    /// Counts by the job id that a line names.
     jobs: Vec<Job<'a>>,
-    timeline: Option<Value>,
-    failures: Vec<Value>,
+    /// Lines over time.
+    timeline: Option<TimelineEntry>,
+    /// Logs that could not be read.
+    failures: Vec<FailureEntry<'a>>,
+    /// Remarks, in words.
     notes: Vec<String>,
 }
 
-#[derive(Serialize)]
+/// The events of one kind on one node, about one target and peer.
+#[derive(Serialize, JsonSchema)]
 struct Event<'a> {
+    /// See logs.md.
+    #[schemars(extend("examples" = ["slow_reply", "sent_delay", "network_error", "connection_lost", "connection_restored", "operation_failed", "evicted", "evicted_by_restart", "evicting", "sluggish", "data_lost", "recovery_started", "recovery_finished", "watchdog", "lbug", "out_of_devices", "unknown_ost", "other"]))]
     kind: &'static str,
+    /// The node that logged it.
     node: Option<&'a str>,
+    /// The target that it names.
     target: Option<&'a str>,
+    /// The peer that it names.
     nid: Option<&'a str>,
     #[serde(flatten)]
     figures: Figures,
 }
 
-#[derive(Serialize)]
+/// One conclusion.
+#[derive(Serialize, JsonSchema)]
+struct VerdictEntry<'a> {
+    /// See logs.md.
+    #[schemars(extend("examples" = ["client_fault", "maintenance", "hotspot", "server_down", "network"]))]
+    kind: &'static str,
+    /// The node, server or target that it is about.
+    subject: Option<&'a str>,
+    /// What is seen.
+    message: String,
+    /// The next step.
+    advice: String,
+    /// When it began.
+    #[schemars(extend("format" = "date-time"))]
+    first: Option<String>,
+    /// When it was last seen.
+    #[schemars(extend("format" = "date-time"))]
+    last: Option<String>,
+}
+
+/// The events that name one job.
+#[derive(Serialize, JsonSchema)]
 struct Job<'a> {
+    /// The whole id.
     jobid: &'a str,
     #[serde(flatten)]
     figures: Figures,
 }
 
-#[derive(Serialize)]
+/// How often something was logged, and when.
+#[derive(Serialize, JsonSchema)]
 struct Figures {
+    /// Lines seen.
     count: u64,
+    /// Lines that the kernel's rate limiter reported beside them.
     skipped: u64,
+    /// The time of the first.
+    #[schemars(extend("format" = "date-time"))]
     first: Option<String>,
+    /// The time of the last.
+    #[schemars(extend("format" = "date-time"))]
     last: Option<String>,
+}
+
+/// Counts in steps of equal length.
+#[derive(Serialize, JsonSchema)]
+struct TimelineEntry {
+    /// When the first step begins, for logs with dates.
+    #[schemars(extend("format" = "date-time"))]
+    start: Option<String>,
+    /// The same in seconds since boot, for logs without.
+    start_uptime_s: Option<i64>,
+    /// The length of a step.
+    #[schemars(range(min = 0))]
+    step_s: i64,
+    /// By kind of event, a count for each step.
+    #[schemars(with = "BTreeMap<String, Vec<u64>>")]
+    counts: Map<String, Value>,
+}
+
+/// One log that was not read to its end.
+#[derive(Serialize, JsonSchema)]
+struct FailureEntry<'a> {
+    /// The file or node.
+    log: &'a str,
+    /// Why.
+    error: &'a str,
 }
 
 impl From<Count> for Figures {
@@ -83,18 +154,18 @@ fn events<'a>(summary: &'a Summary<'_>) -> impl Iterator<Item = Event<'a>> {
         })
 }
 
-fn timeline(chart: &Chart) -> Value {
+fn timeline(chart: &Chart) -> TimelineEntry {
     let is_dated = chart.clock == Clock::Wall;
     let counts = chart
         .counts
         .iter()
         .map(|(kind, row)| (kind.name().to_owned(), json!(row)));
-    json!({
-        "start": date(is_dated.then_some(chart.start_s)),
-        "start_uptime_s": (!is_dated).then_some(chart.start_s),
-        "step_s": chart.step_s,
-        "counts": Map::from_iter(counts),
-    })
+    TimelineEntry {
+        start: date(is_dated.then_some(chart.start_s)),
+        start_uptime_s: (!is_dated).then_some(chart.start_s),
+        step_s: chart.step_s,
+        counts: Map::from_iter(counts),
+    }
 }
 
 /// Writes the summary as one line of JSON.
@@ -106,14 +177,14 @@ pub fn write_json(
     let names = Names::default();
     let wording = Wording::new(&names);
     let verdicts = summary.verdicts.iter().map(|verdict| {
-        json!({
-            "kind": verdict.kind.name(),
-            "subject": verdict.subject(),
-            "message": wording.message(verdict),
-            "advice": wording.advice(verdict),
-            "first": verdict.period.from.map(|time| time.to_string()),
-            "last": verdict.period.to.map(|time| time.to_string()),
-        })
+VerdictEntry {
+kind: verdict.kind.name(),
+subject: verdict.subject(),
+message: wording.message(verdict),
+advice: wording.advice(verdict),
+first: verdict.period.from.map(|time| time.to_string()),
+last: verdict.period.to.map(|time| time.to_string()),
+}
     });
     let jobs = summary.jobs.iter().map(|&(jobid, count)| Job {
         jobid,
@@ -122,8 +193,8 @@ pub fn write_json(
     let failures = coverage
         .failures
         .iter()
-        .map(|(log, error)| json!({"log": log, "error": error}));
-    let document = Document {
+        .map(|(log, error)| FailureEntry { log, error });
+    let document = LogsDocument {
         schema: SCHEMA,
         lines: coverage.lines,
         complete: summary.is_complete,

@@ -3,4 +3,4 @@
 mod document;
 pub mod tables;
 
-pub use document::{MapDocument, ServerEntry, TargetEntry};
+pub use document::{MapDocument, ServerEntry, TargetAvailability, TargetEntry};

@@ -112,7 +112,7 @@ fn group_cells(group: &[&TargetEntry]) -> Vec<Value> {
             group.iter().map(|target| target.index).collect(),
         )
         .into(),
-        first.state.into(),
+        first.state.map(<&str>::from).into(),
         first
             .pools
             .as_ref()
@@ -175,7 +175,7 @@ pub fn by_target(document: &MapDocument) -> Table {
             target.server.into(),
             server.map(|server| server.nids.join(" ")).into(),
             target.partners.map(|partners| partners.join(" ")).into(),
-            target.state.into(),
+            target.state.map(<&str>::from).into(),
             target.import_state.into(),
             target.pools.as_ref().map(|pools| pools.join(" ")).into(),
             target.total_bytes.into(),

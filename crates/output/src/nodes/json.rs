@@ -7,57 +7,95 @@ use lltop_model::node::{Column, NodeFrame, NodeQuery, RankedRow, Source};
 use lltop_model::observation::{Deviation, Observation};
 use lltop_model::status::State;
 use lltop_model::table::Value;
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::outliers::is_in_row;
-use crate::json::{SCHEMA, time, write_line};
+use crate::json::{SCHEMA, SchemaVersion, time, write_line};
 
-#[derive(Serialize)]
-struct Frame<'a> {
-    schema: u32,
+/// One frame of system figures; each line of the output is one.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct NodesDocument<'a> {
+    schema: SchemaVersion,
+    /// When the frame ended.
+    #[schemars(extend("format" = "date-time"))]
     time: String,
+    /// The time between readings.
     interval_s: f64,
+    /// No node is late or missing.
     complete: bool,
+    /// How many nodes were asked.
     nodes: usize,
+    /// Nodes without figures, as a node set.
     missing: String,
+    /// Nodes whose last figures are held, as a node set.
     late: String,
+    /// Why figures are unknown.
     causes: Vec<Cause<'a>>,
+    /// Each figure over the nodes where it is known. `lltop nodes --show list` explains the names.
+    #[schemars(with = "BTreeMap<String, Option<f64>>")]
     total: Values,
+    /// Rows that were left out.
     hidden_rows: usize,
+    /// In the order of --sort.
     rows: Vec<Row<'a>>,
+    /// With --outliers: figures that stand far from those of their peers.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Vec<Far<'static>>")]
     outliers: Option<Vec<Far<'a>>>,
 }
 
-#[derive(Serialize)]
+/// One reason why figures are unknown.
+#[derive(Serialize, JsonSchema)]
 struct Cause<'a> {
+    /// The source that failed; null for the whole node.
     source: Option<&'static str>,
+    /// Where, as a node set.
     nodes: String,
+    /// Why.
     message: &'a str,
 }
 
-#[derive(Serialize)]
+/// The figures of one node, or of one item on it.
+#[derive(Serialize, JsonSchema)]
 struct Row<'a> {
+    /// As it was named.
     node: &'a str,
+    /// The disk, interface, process or other item; null in the node's own row.
     item: Option<&'a str>,
+    /// The item's source, as for --show.
     source: Option<&'static str>,
+    /// late: its last figures are held.
+    #[schemars(extend("enum" = ["ok", "late", "missing"]))]
     state: &'static str,
+    /// The measured time that its rates cover.
     span_s: Option<f64>,
+    /// Each figure, by its name.
+    #[schemars(with = "BTreeMap<String, Option<f64>>")]
     values: Values,
-    /// By source.
+    /// By source, why its values are unknown.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     causes: BTreeMap<&'static str, &'a str>,
 }
 
-#[derive(Serialize)]
+/// One figure that is far from those of its peers.
+#[derive(Serialize, JsonSchema)]
 struct Far<'a> {
+    /// The node.
     node: &'a str,
+    /// The item.
     item: Option<&'a str>,
+    /// The figure's name.
     figure: &'static str,
+    /// Its value.
     value: f64,
+    /// The median of the peers.
     median: f64,
+    /// The value less the median.
     difference: f64,
+    /// The value over the median.
     ratio: Option<f64>,
+    /// How many were compared.
     peers: usize,
 }
 
@@ -97,7 +135,7 @@ pub fn write(
         .columns
         .iter()
         .map(|&column| (column, query.across(frame, column).total));
-    let document = Frame {
+    let document = NodesDocument {
         schema: SCHEMA,
         time: time(frame.time),
         interval_s: frame.interval_s,

@@ -1,6 +1,6 @@
 //! Node frames as plain tables, lines, JSON and CSV.
 
-mod json;
+pub(crate) mod json;
 mod one_line;
 pub mod outliers;
 

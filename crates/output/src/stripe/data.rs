@@ -3,70 +3,83 @@
 use lltop_analyze::stripe::LayoutReport;
 use lltop_lustre::layout::{Component, EOF, Place};
 use lltop_model::table::{self, Column, Table, Unit};
-use serde_json::{Value, json};
+use serde::Serialize;
 
+use super::document::{
+    AdviceEntry, ComponentEntry, DirectoryEntry, MirrorCopy, ObjectOffset, OffsetAnswer, OstShare,
+    StripeDocument,
+};
+use crate::json::SCHEMA;
 use crate::wording::LayoutText;
 
-pub fn json(report: &LayoutReport) -> Value {
+/// The document that `docs/schema/stripe.json` describes.
+pub fn json(report: &LayoutReport) -> impl Serialize {
     let (subject, spread, ceiling) = (&report.subject, report.spread.as_ref(), report.ceiling);
-    let osts =
-        (report.osts().into_iter()).map(|(ost, bytes)| json!({"index": ost, "bytes": bytes}));
+    let osts = report.osts().into_iter();
     let advice = report.findings.iter().map(|finding| {
-        let LayoutText { message, command } = LayoutText::of(finding);
-        json!({"kind": finding.kind.name(), "message": message, "command": command})
+let LayoutText { message, command } = LayoutText::of(finding);
+AdviceEntry { kind: finding.kind.name(), message, command }
     });
-    let directory = (subject.directory.as_ref())
-        .map(|dir| json!({"stripe_count": dir.stripe_count, "hash": dir.hash, "mdts": dir.mdts}));
-    let mut document = json!({
-        "schema": 1,
-        "kind": report.kind(),
-        "path": subject.layout.path,
-        "complete": subject.gaps.is_empty(),
-        "assumed": subject.assumed,
-        "size": subject.size,
-        "osts": Value::from_iter(osts),
-        "osts_used": spread.map(|spread| spread.bytes_by_ost.len()),
-        "stripes": spread.map(|spread| spread.stripes),
-        "mdt_bytes": spread.map(|spread| spread.mdt_bytes),
-        "unplaced_bytes": spread.map(|spread| spread.unplaced_bytes),
-        "read_bytes_per_s": ceiling.map(|ceiling| ceiling.bytes_per_s),
-        "read_s": ceiling.map(|ceiling| ceiling.read_s),
-        "busiest_ost_read_s": ceiling.map(|ceiling| ceiling.busiest_ost_s),
-        "components": Value::from_iter(subject.layout.components.iter().map(component)),
-        "fid": subject.layout.fid,
-        "hsm": subject.hsm,
-        "cache": subject.cache,
-        "directory": directory,
-        "advice": Value::from_iter(advice),
-        "notes": Value::from_iter(subject.gaps.iter().chain(&subject.notes).cloned()),
-    });
-    if report.question.offset.is_some() {
-        document["at"] = objects(report)
-            .next()
-            .map(|(_, ost, offset)| json!({"ost": ost, "object_offset": offset}))
-            .into();
-        document["copies"] = objects(report)
-            .map(|(mirror, ost, offset)| json!({"mirror": mirror, "ost": ost, "object_offset": offset}))
-            .collect();
+    StripeDocument {
+        schema: SCHEMA,
+        kind: report.kind().into(),
+        path: subject.layout.path.as_deref(),
+        complete: subject.gaps.is_empty(),
+        assumed: subject.assumed.iter().copied().collect(),
+        size: subject.size,
+        osts: osts
+            .map(|(index, bytes)| OstShare { index, bytes })
+            .collect(),
+        osts_used: spread.map(|spread| spread.bytes_by_ost.len()),
+        stripes: spread.map(|spread| spread.stripes),
+        mdt_bytes: spread.map(|spread| spread.mdt_bytes),
+        unplaced_bytes: spread.map(|spread| spread.unplaced_bytes),
+        read_bytes_per_s: ceiling.map(|ceiling| ceiling.bytes_per_s),
+        read_s: ceiling.map(|ceiling| ceiling.read_s),
+        busiest_ost_read_s: ceiling.map(|ceiling| ceiling.busiest_ost_s),
+        components: subject.layout.components.iter().map(component).collect(),
+        fid: subject.layout.fid.as_deref(),
+        hsm: subject.hsm.as_deref(),
+        cache: subject.cache.as_deref(),
+        directory: subject.directory.as_ref().map(|directory| DirectoryEntry {
+            stripe_count: directory.stripe_count,
+            hash: directory.hash.as_deref(),
+            mdts: &directory.mdts,
+        }),
+        advice: advice.collect(),
+        notes: subject.gaps.iter().chain(&subject.notes).collect(),
+        offset: report.question.offset.map(|_| offset_answer(report)),
     }
-    document
 }
 
-fn component(component: &Component) -> Value {
+fn offset_answer(report: &LayoutReport) -> OffsetAnswer {
+    let copies = || {
+        objects(report).map(|(mirror, ost, object_offset)| MirrorCopy {
+            mirror,
+            position: ObjectOffset { ost, object_offset },
+        })
+    };
+    OffsetAnswer {
+        at: copies().next().map(|copy| copy.position),
+        copies: copies().collect(),
+    }
+}
+
+fn component(component: &Component) -> ComponentEntry<'_> {
     let striped = component.is_striped();
-    json!({
-        "id": component.id,
-        "mirror": component.mirror,
-        "flags": component.flags,
-        "start": component.start,
-        "end": (component.end != EOF).then_some(component.end),
-        "pattern": component.pattern.name(),
-        "stripe_count": striped.then_some(component.stripe_count),
-        "stripe_size": striped.then_some(component.stripe_size),
-        "extension_size": component.extension_size,
-        "pool": component.pool,
-        "osts": component.osts,
-    })
+    ComponentEntry {
+        id: component.id,
+        mirror: component.mirror,
+        flags: &component.flags,
+        start: component.start,
+        end: (component.end != EOF).then_some(component.end),
+        pattern: component.pattern.name(),
+        stripe_count: striped.then_some(component.stripe_count),
+        stripe_size: striped.then_some(component.stripe_size),
+        extension_size: component.extension_size,
+        pool: component.pool.as_deref(),
+        osts: &component.osts,
+    }
 }
 
 /// The mirror, OST and object offset of each copy of the byte that was asked for.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use lltop_analyze::stripe::LayoutReport;
+use lltop_analyze::stripe::{LayoutKind, LayoutReport};
 use lltop_lustre::layout::size::spell;
 use lltop_lustre::layout::{Component, EOF, Pattern, Place, Spread};
 use lltop_model::table::{Column, Table, Unit, Value};
@@ -44,9 +44,11 @@ fn write_facts(out: &mut impl Write, report: &LayoutReport) -> io::Result<()> {
     let subject = &report.subject;
     let name = subject.layout.path.as_deref();
     let title = match report.kind() {
-        "plan" => "Planned layout".to_owned(),
-        "directory" if subject.layout.components.is_empty() => name.unwrap_or("Directory").into(),
-        "directory" => format!(
+        LayoutKind::Plan => "Planned layout".to_owned(),
+        LayoutKind::Directory if subject.layout.components.is_empty() => {
+            name.unwrap_or("Directory").into()
+        }
+        LayoutKind::Directory => format!(
             "Default for new files in {}",
             name.unwrap_or("the directory")
         ),

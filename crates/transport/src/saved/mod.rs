@@ -7,10 +7,12 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
+use bzip2::read::MultiBzDecoder;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use infer::archive;
 use liblzma::read::XzDecoder;
 use memchr::memrchr2;
-use niffler::send::compression::Format;
 
 use self::clean::clean;
 pub(crate) use self::clean::drop_terminal_codes;
@@ -18,8 +20,8 @@ pub use self::labels::{Headings, is_rule, split_host_prefix};
 use crate::{MAX_LINE_BYTES, memory};
 
 const BUFFER_BYTES: usize = 128 << 10;
-/// niffler refuses anything shorter than its longest magic number.
-const MAGIC_BYTES: usize = 5;
+/// Enough to recognise each compression format. More would delay the first line of a pipe.
+const HEAD_BYTES: u64 = 6;
 
 /// The cause within an [`io::Error`] of a [`Reader`].
 #[derive(Debug, thiserror::Error)]
@@ -63,21 +65,11 @@ impl Reader {
         }
     }
 
-    pub fn new(mut source: impl Read + Send + 'static) -> io::Result<Self> {
-        let mut magic = Vec::new();
-        source
-            .by_ref()
-            .take(MAGIC_BYTES as u64)
-            .read_to_end(&mut magic)?;
-        let bytes: Box<dyn Read + Send> = if magic.len() < MAGIC_BYTES {
-            Box::new(Cursor::new(magic))
-        } else {
-            decompress(Cursor::new(magic).chain(source)).map_err(io::Error::other)?
-        };
+    pub fn new(source: impl Read + Send + 'static) -> io::Result<Self> {
         let text = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(bytes);
+            .build(decompress(source)?);
         Ok(Self {
             source: Box::new(text),
             buffer: vec![0; BUFFER_BYTES],
@@ -156,8 +148,8 @@ impl Reader {
 /// Parts of these would pass for text: an archive's files would run together as those of one host.
 fn refuse_other_than_text(start: &[u8]) -> io::Result<()> {
     let why = match start {
-        [b'P', b'K', 3, 4, ..] => "it is a zip archive; unpack it first",
-        _ if start.get(257..262) == Some(b"ustar") => "it is a tar archive; unpack it first",
+        _ if archive::is_zip(start) => "it is a zip archive; unpack it first",
+        _ if archive::is_tar(start) => "it is a tar archive; unpack it first",
         [1..128, 0, 1..128, 0, 1..128, 0, ..] | [0, 1..128, 0, 1..128, 0, 1..128, ..] => {
             "it is UTF-32, or UTF-16 without a byte order mark; save it as UTF-8"
         }
@@ -166,10 +158,17 @@ fn refuse_other_than_text(start: &[u8]) -> io::Result<()> {
     Err(io::Error::new(io::ErrorKind::InvalidData, why))
 }
 
-fn decompress(source: impl Read + Send + 'static) -> Result<Box<dyn Read + Send>, niffler::Error> {
-    Ok(match niffler::send::sniff(Box::new(source))? {
-        // niffler stops in silence after the first stream of a file that `xz >>` has added to.
-        (source, Format::Lzma) => Box::new(XzDecoder::new_multi_decoder(source)),
-        (source, _) => niffler::send::get_reader(source)?.0,
+/// Each decoder reads every stream of a file that was appended to, and fails on a truncated one.
+/// The crates that choose a decoder in one call silently lose data in one of those two cases.
+fn decompress(mut source: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
+    let mut head = Vec::new();
+    source.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+    let whole = Cursor::new(head.clone()).chain(source);
+    Ok(match &head {
+        head if archive::is_gz(head) => Box::new(MultiGzDecoder::new(whole)),
+        head if archive::is_bz2(head) => Box::new(MultiBzDecoder::new(whole)),
+        head if archive::is_xz(head) => Box::new(XzDecoder::new_multi_decoder(whole)),
+        head if archive::is_zst(head) => Box::new(zstd::Decoder::new(whole)?),
+        _ => Box::new(whole),
     })
 }

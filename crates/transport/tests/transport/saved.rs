@@ -1,6 +1,6 @@
 //! Saved text reads alike however it was saved, and however it arrives.
 
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Cursor, Read};
 
 use lltop_transport::saved::{Headings, Reader, split_host_prefix};
 use proptest::prelude::*;
@@ -53,17 +53,35 @@ fn compressed_and_utf16_files_read_as_plain_ones() {
         .flat_map(u16::to_le_bytes)
         .collect();
     assert!(read(&utf16, usize::MAX).unwrap().0 == plain.as_bytes());
-    for format in [
-        niffler::Format::Gzip,
-        niffler::Format::Bzip,
-        niffler::Format::Lzma,
-        niffler::Format::Zstd,
-    ] {
+    let text = plain.as_bytes();
+    let encoders: [(_, Box<dyn Read>); 4] = [
+        (
+            "gzip",
+            Box::new(flate2::read::GzEncoder::new(
+                text,
+                flate2::Compression::fast(),
+            )),
+        ),
+        (
+            "bzip2",
+            Box::new(bzip2::read::BzEncoder::new(
+                text,
+                bzip2::Compression::fast(),
+            )),
+        ),
+        ("xz", Box::new(liblzma::read::XzEncoder::new(text, 1))),
+        (
+            "zstd",
+            Box::new(zstd::stream::read::Encoder::new(text, 1).unwrap()),
+        ),
+    ];
+    for (format, mut encoder) in encoders {
         let mut packed = Vec::new();
-        niffler::get_writer(Box::new(&mut packed), format, niffler::Level::One)
-            .unwrap()
-            .write_all(plain.as_bytes())
-            .unwrap();
+        encoder.read_to_end(&mut packed).unwrap();
+        assert!(
+            read(&packed, 1).unwrap().0 == text,
+            "{format:?} a byte at a time"
+        );
         assert!(
             read(&packed, usize::MAX).unwrap().0 == plain.as_bytes(),
             "{format:?}"

@@ -1,0 +1,327 @@
+//! The JSON of a frame of load. Programs rely on these names: add, and never rename or remove.
+
+use std::collections::BTreeMap;
+
+use lltop_model::observation::ObservationKind;
+use lltop_model::query::Key;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::mount_document::{ClientFigures, MountEntry};
+use crate::json::SchemaVersion;
+
+/// One frame of load; each line of the output is one.
+#[derive(Serialize, JsonSchema)]
+pub struct LoadDocument<'a, Rows> {
+    pub schema: SchemaVersion,
+    /// When the frame ended; null for text without a date.
+    #[schemars(extend("format" = "date-time"))]
+    pub time: Option<String>,
+    /// The measured time that it covers, in seconds.
+    pub span_s: Option<f64>,
+
+    /// The keys of --by.
+    #[schemars(extend("items" = {"type": "string", "examples": Key::ALL.map(Key::name)}))]
+    pub by: Vec<&'static str>,
+    /// All servers are ok, and no target is missing.
+    pub complete: bool,
+    /// Whose counters were read.
+    #[schemars(extend("examples" = ["servers", "clients"]))]
+    pub source: &'static str,
+    /// Where mean_us comes from. handler: by client or job, where a write's time leaves out the
+    /// disk. disk and service: it includes the disk. Null from the clients' counters.
+    #[schemars(extend("examples" = ["handler", "disk", "service"]))]
+    #[schemars(skip_serializing_if = "added_later")]
+    pub latency_source: Option<&'static str>,
+    /// Rows and total fall short, since figures that this view needs were not kept or not read.
+    pub partial: bool,
+    /// Targets that were seen or discovered before, and that no server reports now.
+    pub missing_targets: Vec<&'a str>,
+    /// Targets whose delta may fall short, after a reset or a new baseline.
+    pub gaps: Vec<&'a str>,
+    /// Whether some target keeps job statistics; null if they were not read.
+    #[schemars(extend("examples" = ["on", "off"]))]
+    pub job_stats: Option<&'static str>,
+    /// Rows that -n or -t left out.
+    pub hidden_rows: usize,
+    /// Kinds of finding that lacked data.
+    pub unchecked: Vec<&'static str>,
+    /// Each host that was read.
+    pub servers: Vec<HostEntry<'a>>,
+    /// Over all rows, hidden ones too.
+    pub total: LoadFigures,
+    /// In the order of --sort-by.
+    pub rows: Rows,
+    /// What stands out, most important first.
+    pub findings: Vec<FindingEntry<'a>>,
+    /// What changed on the targets.
+    pub events: Vec<TargetEventEntry<'a>>,
+    /// Remarks on the frame, in words.
+    pub notices: Vec<String>,
+    /// With --details: each mount on each client.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Vec<MountEntry<'static>>")]
+    pub mounts: Option<Vec<MountEntry<'a>>>,
+}
+
+/// A server or, with --source clients, a client.
+#[derive(Serialize, JsonSchema)]
+pub struct HostEntry<'a> {
+    /// As it was named.
+    pub name: &'a str,
+    /// ok: a new answer. late: its last rates are held. missing: left out.
+    #[schemars(extend("enum" = ["ok", "late", "missing"]))]
+    pub state: &'static str,
+    /// How long its answer took.
+    pub fetch_s: Option<f64>,
+    /// Why it is late or missing.
+    pub error: Option<String>,
+    /// RPCs a second that the server's services took from their queues.
+    pub rpc_per_s: Option<f64>,
+    /// Their mean wait for a thread, in microseconds.
+    pub wait_us: Option<f64>,
+    /// Its mean time for a whole read, with transfer and disk, in microseconds.
+    #[schemars(skip_serializing_if = "added_later")]
+    pub service_read_us: Option<f64>,
+    /// Its mean time for a whole write, with transfer and disk, in microseconds.
+    #[schemars(skip_serializing_if = "added_later")]
+    pub service_write_us: Option<f64>,
+    /// Lines of its answer that could not be read.
+    pub skipped_lines: u64,
+}
+
+/// The load of one row, or of all.
+#[derive(Serialize, JsonSchema)]
+pub struct LoadFigures {
+    /// Bytes read a second.
+    pub read_bytes_per_s: Option<f64>,
+    /// Bytes written a second.
+    pub write_bytes_per_s: Option<f64>,
+    /// Operations a second, without locks.
+    pub req_per_s: Option<f64>,
+    /// Lock operations a second.
+    pub lock_per_s: Option<f64>,
+    /// The mean size of a read or write.
+    pub mean_request_bytes: Option<f64>,
+    /// The mean time of reads and writes or, without any or on MDTs, of the other timed operations
+    /// too, in microseconds. See latency_source.
+    pub mean_us: Option<f64>,
+    /// Each operation, by Lustre's name for it.
+    pub ops: BTreeMap<&'static str, OperationRate>,
+    /// The whole-number increase first seen in this frame; with a single reading, lifetime totals.
+    pub delta: LoadDelta,
+    #[serde(flatten)]
+    pub client: Option<ClientFigures>,
+}
+
+/// The rate and time of one operation.
+#[derive(Serialize, JsonSchema)]
+pub struct OperationRate {
+    /// How many a second.
+    pub per_s: Option<f64>,
+    /// Its mean time, in microseconds. See latency_source.
+    pub mean_us: Option<f64>,
+}
+
+/// The increase of the counters.
+#[derive(Serialize, JsonSchema)]
+pub struct LoadDelta {
+    /// Bytes read.
+    pub read_bytes: u64,
+    /// Bytes written.
+    pub write_bytes: u64,
+    /// Operations, without locks.
+    pub req: u64,
+    /// Lock operations.
+    pub lock: Option<u64>,
+    /// The count of each operation.
+    pub ops: BTreeMap<&'static str, u64>,
+}
+
+/// The load of one combination of the keys of --by.
+#[derive(Serialize, JsonSchema)]
+pub struct RowEntry<'a> {
+    /// One entry for each key of `by`.
+    #[schemars(schema_with = "key_schema")]
+    pub key: Map<String, Value>,
+    /// Which server the client 0@lo is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    pub server: Option<&'a str>,
+    /// Names that were looked up.
+    #[schemars(schema_with = "names_schema")]
+    pub names: Map<String, Value>,
+    /// Why this is no ordinary row: another Lustre server, the server itself, nodes that run
+    /// several jobs, or small clients or jobs that were summed to save space.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    #[schemars(extend("examples" = ["server", "loopback", "shared", "summed"]))]
+    pub label: Option<&'static str>,
+    /// Part of it is the exports' traffic less the jobs', which are read at different moments.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "bool")]
+    pub estimated: Option<bool>,
+    /// Part of its rates comes from a late server's last answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "bool")]
+    pub held: Option<bool>,
+    /// Its share of the total in what the rows are sorted by, from 0 to 1.
+    pub share: Option<f64>,
+    #[serde(flatten)]
+    pub figures: LoadFigures,
+    #[serde(flatten)]
+    pub place: Option<PlaceFigures<'a>>,
+}
+
+/// What only the row of a target or of a server has.
+#[derive(Serialize, JsonSchema)]
+pub struct PlaceFigures<'a> {
+    /// By target or by server: the part of the space that is used, from 0 to 1.
+    pub fill: Option<f64>,
+    /// By target or by server: as in `servers`.
+    pub rpc_per_s: Option<f64>,
+    /// By target or by server: as in `servers`.
+    pub wait_us: Option<f64>,
+    /// By target or by server: the mean time of a read on disk, in microseconds. An estimate from
+    /// brw_stats, within a third or 1 ms.
+    pub disk_read_us: Option<f64>,
+    /// By target or by server: the mean time of a write on disk, in microseconds. An estimate from
+    /// brw_stats, within a third or 1 ms.
+    pub disk_write_us: Option<f64>,
+    /// By target or by server: as in `servers`.
+    pub service_read_us: Option<f64>,
+    /// By target or by server: as in `servers`.
+    pub service_write_us: Option<f64>,
+    /// By target or by server: the row's targets.
+    pub targets: Vec<TargetStatusEntry<'a>>,
+}
+
+/// The state of one target.
+#[derive(Serialize, JsonSchema)]
+pub struct TargetStatusEntry<'a> {
+    /// The target's name.
+    pub name: &'a str,
+    /// The server that holds it.
+    pub server: Option<&'a str>,
+    /// The part of the space that is used, from 0 to 1.
+    pub fill: Option<f64>,
+    /// Its recovery_status.
+    pub recovery: Option<RecoveryEntry<'a>>,
+}
+
+/// The progress of a recovery.
+#[derive(Serialize, JsonSchema)]
+pub struct RecoveryEntry<'a> {
+    /// As Lustre words it.
+    #[schemars(extend("examples" = ["COMPLETE", "RECOVERING", "INACTIVE"]))]
+    pub status: &'a str,
+    /// Clients that have reconnected.
+    pub connected_clients: Option<u64>,
+    /// Clients that have finished replay.
+    pub completed_clients: Option<u64>,
+    /// Clients that the recovery waits for.
+    pub expected_clients: Option<u64>,
+    /// Clients that it evicted.
+    pub evicted_clients: Option<u64>,
+    /// Seconds until it stops waiting.
+    pub remaining_s: Option<u64>,
+}
+
+/// Something that stands out, with its cause.
+#[derive(Serialize, JsonSchema)]
+pub struct FindingEntry<'a> {
+    /// See findings.md.
+    #[schemars(extend("examples" = ObservationKind::FINDINGS.map(ObservationKind::name)))]
+    pub kind: &'static str,
+    /// Written as in `key`; empty where nobody is to blame.
+    pub who: CulpritEntry<'a>,
+    /// Targets, or servers for queueing.
+    pub r#where: Vec<&'a str>,
+    /// The share that the message speaks of, from 0 to 1.
+    pub share: Option<f64>,
+    /// What is seen.
+    pub message: String,
+    /// The next step.
+    pub advice: String,
+}
+
+/// Who is responsible.
+#[derive(Serialize, JsonSchema)]
+pub struct CulpritEntry<'a> {
+    /// The whole NID or, with --source clients, the node as it was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    pub client: Option<&'a str>,
+    /// The id's job part where a format gives one, else the whole id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    pub job: Option<&'a str>,
+    /// The uid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    pub user: Option<&'a str>,
+}
+
+/// One change on a target.
+#[derive(Serialize, JsonSchema)]
+pub struct TargetEventEntry<'a> {
+    /// What changed.
+    #[schemars(extend("examples" = ["failover", "recovered", "eviction", "connections_dropped"]))]
+    pub kind: &'static str,
+    /// When it was seen.
+    #[schemars(extend("format" = "date-time"))]
+    pub time: Option<String>,
+    /// Where.
+    pub target: &'a str,
+    /// The same in words.
+    pub message: String,
+}
+
+// The entries of `key` and `names` depend on --by, and keep its order, so they are not structs.
+
+fn key_schema(_: &mut SchemaGenerator) -> Schema {
+    let description = |key| match key {
+        Key::Client => "The whole NID or, with --source clients, the node as it was named.",
+        Key::Job => "The id's job part where a format gives one, else the whole id.",
+        Key::JobId => "The whole job id. A byte that is not UTF-8 is written \\xHH.",
+        Key::User => "The uid.",
+        Key::Program => "The id's program part.",
+        Key::Account => "The job's account, from the scheduler.",
+        Key::Target => "A target, such as labfs-OST0000.",
+        Key::Server => "The server as it was named.",
+        Key::Fs => "The file system.",
+        Key::Op => "The operation.",
+        Key::Mount => {
+            "From clients: the mount point or, where that is unknown, Lustre's name for the mount."
+        }
+    };
+    let properties = Map::from_iter(Key::ALL.map(|key| {
+        let schema = json!({"description": description(key), "type": ["string", "null"]});
+        (key.name().to_owned(), schema)
+    }));
+    json_schema!({"type": "object", "properties": properties})
+}
+
+fn names_schema(_: &mut SchemaGenerator) -> Schema {
+    let names = [
+        ("client", "The host name."),
+        ("job", "The job's name in the scheduler."),
+        ("jobid", "The job's name in the scheduler."),
+        ("user", "The login name."),
+        ("mount", "The uid of the Kubernetes pod that it belongs to."),
+        ("account", "The job's account."),
+        (
+            "alias",
+            "The scheduler's other id for the job, as for a task of an array.",
+        ),
+        ("nodes", "The job's nodes, as a node set."),
+    ];
+    let properties = Map::from_iter(names.map(|(name, description)| {
+        (
+            name.to_owned(),
+            json!({"description": description, "type": "string"}),
+        )
+    }));
+    json_schema!({"type": "object", "properties": properties})
+}
