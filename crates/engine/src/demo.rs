@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use lltop_collect::counters::Selection;
 use lltop_collect::live::{self, NamedHost};
 use lltop_collect::nid_map::NidMap;
+use lltop_model::host_role::HostRole;
 use lltop_model::jobid::Format;
 use lltop_model::names::{Job, Names};
 use lltop_sim::load::{Cluster, Reach, Scenario, Spec};
@@ -14,7 +15,7 @@ use lltop_transport::{Connector, Responder, Response};
 use tokio::time::Instant;
 
 use crate::load::finish::Naming;
-use crate::load::{Frames, HostRole, NameOptions};
+use crate::load::{Frames, NameOptions};
 use crate::purpose::Purpose;
 
 /// Nothing is spared by waiting, and a newcomer should see things move.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use lltop_model::host_role::HostRole;
 use lltop_model::notice::by_reason;
 use lltop_transport::script;
 
@@ -16,13 +17,8 @@ pub type FailuresByRemedy = BTreeMap<String, Vec<(String, String)>>;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum NoData {
     /// Every host responded, but none has a target that was asked for.
-    #[error(
-        "nothing could be read: the {hosts} answer, and hold none of the chosen targets; check --ost, --mdt and the {hosts}' names"
-    )]
-    NoChosenTarget {
-        /// "servers" or "clients".
-        hosts: String,
-    },
+    #[error("nothing could be read: the {hosts} respond, but have none of the chosen targets; check --ost, --mdt and the names of the {hosts}", hosts = .0.name())]
+    NoChosenTarget(HostRole),
     /// Servers or clients failed.
     #[error("nothing could be read{}{}", explain(failures), offer_clients(local_mount.as_ref()))]
     HostsFailed {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use crate::host_role::HostRole;
 use crate::load::Load;
 use crate::log_event::LogEvents;
 use crate::mount::ShownMount;
@@ -25,8 +26,10 @@ pub struct Frame {
     pub span_s: Option<f64>,
     /// What was asked for; for saved text, the span.
     pub interval_s: Option<f64>,
-    /// The hosts that were asked: clients, where the frame has `mounts`.
-    pub servers: Vec<Server>,
+    /// Whose counters were read.
+    pub measured_on: HostRole,
+    /// The servers or clients that were polled.
+    pub hosts: Vec<Server>,
     /// The targets that some server reports now, by name.
     pub targets: Vec<TargetStatus>,
     /// Seen or discovered before, and reported by no server now.
@@ -39,8 +42,8 @@ pub struct Frame {
     pub job_stats: JobStats,
     /// Targets whose jobs were read at another time than their clients, by name.
     pub late_jobs: Vec<Target>,
-    /// `Some` where the clients' own counters were read. `clients` is made from these.
-    pub mounts: Option<Vec<ShownMount>>,
+    /// The mounts that the hosts reported. If there are any, `clients` is made from them.
+    pub mounts: Vec<ShownMount>,
     /// NIDs of Lustre servers, whose traffic is no user's doing.
     pub server_nids: Arc<BTreeSet<Arc<str>>>,
     /// What happened to targets in the last few minutes, oldest first.
@@ -57,18 +60,18 @@ pub struct Frame {
 
 impl Frame {
     pub fn is_complete(&self) -> bool {
-        self.missing_targets.is_empty()
-            && self.servers.iter().all(|server| server.state == State::Ok)
+        self.missing_targets.is_empty() && self.hosts.iter().all(|server| server.state == State::Ok)
     }
 
-    pub fn servers_in(&self, state: State) -> impl Iterator<Item = &Server> {
-        self.servers
+    /// The polled hosts that are in this state.
+    pub fn hosts_in(&self, state: State) -> impl Iterator<Item = &Server> {
+        self.hosts
             .iter()
             .filter(move |server| server.state == state)
     }
 
     pub fn max_fetch_s(&self) -> Option<f64> {
-        self.servers
+        self.hosts
             .iter()
             .filter_map(|server| server.fetch_s)
             .reduce(f64::max)
@@ -78,11 +81,6 @@ impl Frame {
     pub fn is_fetch_too_slow(&self) -> bool {
         let times = self.max_fetch_s().zip(self.interval_s);
         times.is_some_and(|(fetch_s, interval_s)| fetch_s > interval_s)
-    }
-
-    /// What its `servers` are, as a heading.
-    pub fn hosts_title(&self) -> &'static str {
-        self.mounts.as_ref().map_or("Servers", |_| "Clients")
     }
 
     /// The table that a view of this origin is made from.
@@ -189,8 +187,11 @@ impl Remembered for Frame {
         let folded: usize = folded
             .map(|folded| size_of::<Folded>() + size_of_val(&*folded.load.ops) + OVERHEAD)
             .sum();
-        let mounts = self.mounts.iter().flatten();
-        let mounts: usize = mounts.map(|shown| shown.mount.size_bytes()).sum();
+        let mounts: usize = self
+            .mounts
+            .iter()
+            .map(|shown| shown.mount.size_bytes())
+            .sum();
         let findings = self.judgement.findings.iter().map(Observation::size_bytes);
         let findings: usize = findings.sum();
         let details = self.log.size_bytes() + size_of_val(self.sources.as_slice());

@@ -82,7 +82,7 @@ impl Frame {
 
     /// A target's disk times, unless an earlier frame has counted them.
     pub fn new_disk_times(&self, status: &TargetStatus) -> Option<IoTimes> {
-        let mut answering = self.servers_in(State::Ok);
+        let mut answering = self.hosts_in(State::Ok);
         status
             .disk
             .filter(|_| answering.any(|server| server.name == status.server))
@@ -90,7 +90,7 @@ impl Frame {
 
     /// The time that a server took for whole requests, for one kind of target or for both.
     pub fn service_times(&self, server: &str, kind: Option<Kind>) -> Option<IoTimes> {
-        let server = self.servers.iter().find(|it| &*it.name == server)?;
+        let server = self.hosts.iter().find(|it| &*it.name == server)?;
         let services = server
             .services
             .iter()

@@ -5,6 +5,7 @@ pub mod entity;
 pub mod episode;
 pub mod frame;
 pub mod group;
+pub mod host_role;
 pub mod hostlist;
 pub mod jobid;
 pub mod latency;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use crate::entity::Entity;
 use crate::frame::{Frame, JobStats};
+use crate::host_role::HostRole;
 use crate::hostlist;
 use crate::observation::Severity::{Critical, Info, Warning};
 use crate::observation::{
@@ -78,7 +79,7 @@ pub fn unknown_locks(view: &View) -> Option<Observation> {
 
 /// The lines of the frame's responses that could not be parsed, if there are any.
 pub fn skipped_lines(frame: &Frame) -> Option<Observation> {
-    let servers = frame.servers.iter().filter(|it| it.skipped_lines > 0);
+    let servers = frame.hosts.iter().filter(|it| it.skipped_lines > 0);
     let counts = servers.clone().map(|server| server.skipped_lines);
     let evidence = CoverageEvidence::DamagedLines {
         lines: counts.reduce(u64::saturating_add)?,
@@ -129,7 +130,7 @@ fn about_targets(
 }
 
 fn silent_hosts(frame: &Frame, state: State) -> Option<Vec<SilentHost>> {
-    let hosts = Vec::from_iter(frame.servers_in(state).map(|server| SilentHost {
+    let hosts = Vec::from_iter(frame.hosts_in(state).map(|server| SilentHost {
         host: server.name.clone(),
         error: server.error.clone(),
     }));
@@ -137,7 +138,7 @@ fn silent_hosts(frame: &Frame, state: State) -> Option<Vec<SilentHost>> {
 }
 
 fn unhealthy_servers(frame: &Frame) -> Option<Observation> {
-    let unhealthy = frame.servers.iter().filter(|it| it.healthy == Some(false));
+    let unhealthy = frame.hosts.iter().filter(|it| it.healthy == Some(false));
     unhealthy.clone().next()?;
     let evidence = StatusEvidence::ServersUnhealthy;
     Some(Observation::new(ObservationKind::Health, Warning, evidence).at(unhealthy.map(host)))
@@ -179,9 +180,9 @@ fn recent_changes(frame: &Frame) -> Option<Observation> {
 }
 
 fn source(frame: &Frame, query: &Query) -> Option<Observation> {
-    if frame.mounts.is_some() {
+    if frame.measured_on == HostRole::Clients {
         let notice = Observation::coverage(Info, CoverageEvidence::MonitoredClients);
-        return Some(notice.at(frame.servers.iter().map(host)));
+        return Some(notice.at(frame.hosts.iter().map(host)));
     }
     query.uses(|key| key == Key::Mount).then(|| {
         Observation::coverage(Info, CoverageEvidence::MountsUnknown)
@@ -199,7 +200,9 @@ fn job_source(frame: &Frame, query: &Query, view: &View) -> Option<Observation> 
         JobStats::Off => notice(CoverageEvidence::JobStatsOff { uses_scheduler })
             .with_advice([CoverageAdvice::EnableJobStats]),
         _ if uses_scheduler => notice(CoverageEvidence::JobsFromScheduler),
-        JobStats::Unread if frame.mounts.is_some() => notice(CoverageEvidence::JobsNeedScheduler),
+        JobStats::Unread if frame.measured_on == HostRole::Clients => {
+            notice(CoverageEvidence::JobsNeedScheduler)
+        }
         JobStats::Unread => notice(CoverageEvidence::JobStatsUnread),
         JobStats::On => {
             notice(unsplit_ids(frame, query, view)?).with_advice([CoverageAdvice::SetJobidFormat])

@@ -308,7 +308,7 @@ impl Frame {
             cells <= most_cells && (cells <= most_ids || traffic.id_count() <= most_ids)
         };
         // Where there are mounts, views and recordings make the table of clients from them.
-        let clients_fit = self.mounts.is_some() || self.clients.cell_count() <= most_cells;
+        let clients_fit = !self.mounts.is_empty() || self.clients.cell_count() <= most_cells;
         let jobs_fit = fits(&self.jobs);
         if clients_fit && jobs_fit {
             return None;
@@ -342,7 +342,7 @@ impl Frame {
                 Who::Untagged | Who::Folded => {}
             }
         }
-        clients.extend(self.mounts.iter().flatten().map(|it| &*it.mount.node));
+        clients.extend(self.mounts.iter().map(|it| &*it.mount.node));
         let findings = self.judgement.findings.iter();
         let entities = Vec::from_iter(findings.flat_map(Observation::entities));
         for entity in &entities {

@@ -63,12 +63,12 @@ impl MetricsCache {
     }
 
     pub fn replace(&self, snapshot: Snapshot, frame: &Frame) {
-        let up = frame.servers.iter().filter(|server| is_up(server)).count();
+        let up = frame.hosts.iter().filter(|server| is_up(server)).count();
         let timeout_s = STALL_INTERVALS * frame.interval_s.unwrap_or(0.0);
         self.newest.send_replace(Arc::new(Page {
             snapshot: Arc::new(snapshot),
             bodies: Default::default(),
-            servers: (up, frame.servers.len()),
+            servers: (up, frame.hosts.len()),
             stale_at_s: Some(self.now_s() + timeout_s.max(LEAST_STALL_S)),
         }));
     }

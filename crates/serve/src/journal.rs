@@ -29,7 +29,7 @@ impl Journal {
     /// `diagnosis` explains a frame that has no load at all.
     pub fn news(&mut self, frame: &Frame, diagnosis: Option<NoData>) -> Vec<String> {
         let mut changes = Vec::new();
-        for server in &frame.servers {
+        for server in &frame.hosts {
             let name = &*server.name;
             if is_up(server) {
                 let before = self.down.len();
@@ -82,7 +82,7 @@ mod tests {
             let mut server = Server::new("oss1".into(), state);
             server.error = Some(error.to_owned());
             let frame = Frame {
-                servers: vec![server],
+                hosts: vec![server],
                 ..Frame::default()
             };
             journal.news(&frame, None).join("\n")

@@ -21,6 +21,7 @@ use std::sync::Arc;
 
 use lltop_model::entity::Entity;
 use lltop_model::frame::Frame;
+use lltop_model::host_role::HostRole;
 use lltop_model::mount;
 use lltop_model::observation::{Detail, Judgement, LoadAdvice, Observation, ObservationKind};
 use lltop_model::status::State;
@@ -52,13 +53,12 @@ pub fn judge(frame: &Frame, earlier: &[Arc<Frame>]) -> Judgement {
         };
     }
     let as_clients_see_it = mount::for_findings(frame);
+    let mut connections = frame.mounts.iter().flat_map(|it| &it.mount.connections);
     let window = Window {
         scene: Scene::new(as_clients_see_it.as_ref().unwrap_or(frame)),
         earlier,
-        counts_lock_waits: frame.mounts.as_ref().is_none_or(|mounts| {
-            let mut connections = mounts.iter().flat_map(|shown| &shown.mount.connections);
-            connections.any(|it| it.lock_waits.is_some())
-        }),
+        counts_lock_waits: frame.measured_on == HostRole::Servers
+            || connections.any(|it| it.lock_waits.is_some()),
     };
     let mut judgement = Judgement::default();
     for rule in RULES {
@@ -118,7 +118,7 @@ fn with_limits(mut finding: Observation, window: &Window) -> Observation {
         from: frame.timing().start(),
         to: frame.time,
     };
-    let has_late_client = is_from_clients && frame.servers_in(State::Late).next().is_some();
+    let has_late_client = is_from_clients && frame.hosts_in(State::Late).next().is_some();
     if has_late_client && !finding.details.contains(&Detail::StaleValues) {
         finding.details.push(Detail::StaleValues);
     }
@@ -131,7 +131,7 @@ fn with_limits(mut finding: Observation, window: &Window) -> Observation {
     if is_from_clients {
         finding.details.push(Detail::MonitoredClientsOnly);
     }
-    let missing = frame.servers_in(State::Missing);
+    let missing = frame.hosts_in(State::Missing);
     let mut missing = Vec::from_iter(missing.map(|it| Entity::Host(it.name.clone())));
     if missing.is_empty() {
         missing.extend(frame.missing_targets.iter().map(Entity::from));

@@ -55,7 +55,7 @@ impl Rule<Window<'_>, Checked> for Queueing {
     }
 
     fn check(&self, window: &Window) -> Checked {
-        let servers = &window.scene.frame.servers;
+        let servers = &window.scene.frame.hosts;
         let mut services = servers.iter().flat_map(|server| &server.services);
         services.find(|it| it.span_s.is_some()).ok_or(LackedData)?;
         let mut queues: Vec<(&Server, Queue)> = servers

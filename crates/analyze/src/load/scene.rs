@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_model::entity::Entity;
 use lltop_model::frame::{Frame, Shown};
+use lltop_model::host_role::HostRole;
 use lltop_model::load::Load;
 use lltop_model::names::Placement;
 use lltop_model::op::Op;
@@ -81,7 +82,7 @@ impl<'a> Scene<'a> {
 
     /// Whether the counters are those of clients, and not of servers.
     pub fn is_from_clients(&self) -> bool {
-        self.frame.mounts.is_some()
+        self.frame.measured_on == HostRole::Clients
     }
 
     pub fn within(&self, scope: &Scope) -> Vec<&TargetLoad<'a>> {
@@ -113,7 +114,7 @@ impl<'a> Scene<'a> {
 
     /// A server's request queues for one kind of target.
     pub fn services(&self, server: &str, kind: Kind) -> impl Iterator<Item = &'a Service> {
-        let server = self.frame.servers.iter().find(|it| &*it.name == server);
+        let server = self.frame.hosts.iter().find(|it| &*it.name == server);
         let services = server.into_iter().flat_map(|server| &server.services);
         services.filter(move |service| service.is_metadata() == (kind == Kind::Mdt))
     }

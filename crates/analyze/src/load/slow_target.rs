@@ -145,7 +145,7 @@ fn has_untimed(scene: &Scene, op: Op) -> bool {
 
 /// One OSS takes far longer than the others. That does not tell which of its OSTs is slow, if any.
 fn has_slow_server(frame: &Frame, op: Op) -> bool {
-    let services = frame.servers.iter().flat_map(|server| &server.services);
+    let services = frame.hosts.iter().flat_map(|server| &server.services);
     let times = services
         .filter(|service| !service.is_metadata())
         .map(|service| service.io.of(op))

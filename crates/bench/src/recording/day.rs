@@ -154,7 +154,7 @@ impl Day {
                 io: Default::default(),
             };
             let services = ["ost", "ost_io"].map(service).into();
-            frame.servers.push(Server {
+            frame.hosts.push(Server {
                 fetch_s: Some(random.f64()),
                 services,
                 ..Server::new(server.name.as_str().into(), State::Ok)

@@ -178,7 +178,7 @@ impl Evictions {
     fn state_of(&self, peer: &Target, frame: &Frame, now_s: f64) -> Peer {
         let outage_s = self.outages_s.get(peer).copied().flatten();
         let is_responding = |status: &TargetStatus| {
-            let mut responding = frame.servers_in(State::Ok);
+            let mut responding = frame.hosts_in(State::Ok);
             responding.any(|server| server.name == status.server)
         };
         if outage_s.is_some_and(|at_s| now_s - at_s < SETTLING_S) || frame.gaps.contains(peer) {

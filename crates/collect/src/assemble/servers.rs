@@ -279,7 +279,7 @@ impl ServerAssembler {
             let server = track.complete(health.status(name, data, now_s));
             let may_matter = server.state != State::Ok && !frame.missing_targets.is_empty();
             if has_rates.is_some() || may_matter || !(track.is_standby || track.is_alias) {
-                frame.servers.push(server);
+                frame.hosts.push(server);
             }
         }
         self.hosts.end_frame();

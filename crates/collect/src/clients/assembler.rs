@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use lltop_lustre::nid::Nid;
 use lltop_model::frame::Frame;
+use lltop_model::host_role::HostRole;
 use lltop_model::hostlist;
 use lltop_model::median;
 use lltop_model::mount::{self, Mount, ShownMount};
@@ -138,16 +139,17 @@ impl ClientAssembler {
             time,
             span_s,
             interval_s: self.hosts.interval_s.or(span_s),
-            servers,
+            measured_on: HostRole::Clients,
+            hosts: servers,
             missing_targets: unseen.into_iter().cloned().collect(),
             gaps: std::mem::take(&mut self.gaps).into_iter().collect(),
             clients: mount::traffic(&mounts, &targets),
             targets,
-            mounts: Some(mounts),
+            mounts,
             notes: [outages(&present), repeat_notes].concat(),
             ..Frame::default()
         };
-        let states = frame.servers.iter().map(|server| server.state);
+        let states = frame.hosts.iter().map(|server| server.state);
         for (((name, health), repeated), state) in self.hosts.iter().zip(&mut repeated).zip(states)
         {
             let node = self.nodes.entry(name.clone()).or_default();

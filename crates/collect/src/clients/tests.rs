@@ -135,7 +135,7 @@ fn a_damaged_line_costs_no_bytes_and_makes_no_spike() {
     let mut site = Site::new(["c1"]);
     site.step(100, &mount(1, None, 100, 5000));
     let frame = site.step(110, &mount(1, None, 110, 5100).replace("[bytes] 1", "[byt"));
-    assert_eq!((written(&frame).0, frame.servers[0].skipped_lines), (0, 1));
+    assert_eq!((written(&frame).0, frame.hosts[0].skipped_lines), (0, 1));
     assert_eq!(
         written(&site.step(120, &mount(1, None, 120, 5200))),
         (200, 10.0)
@@ -155,7 +155,7 @@ fn a_late_node_is_held_and_then_missing_and_counts_once() {
         let frame = site.frame(now);
         if now > 100 {
             merger.add(&frame);
-            seen.push((frame.servers[1].state, written(&frame)));
+            seen.push((frame.hosts[1].state, written(&frame)));
         }
     }
     let (late, ok) = ((State::Late, (10, 101.0)), (State::Ok, (1010, 101.0)));
@@ -295,7 +295,7 @@ fn waits_for_locks_go_to_nobody_while_a_connection_is_unread() {
     let mut site = Site::new(["c1"]);
     site.step(100, &text(100).concat());
     let frame = site.step(110, &text(110)[1..].concat());
-    let mount = &frame.mounts.unwrap()[0].mount;
+    let mount = &frame.mounts[0].mount;
     assert_eq!(mount.connections[0].lock_waits, None);
 }
 

@@ -169,7 +169,7 @@ impl FrameBuilder for ServerFrames {
     fn frame(&mut self, now_s: f64, time: Timestamp) -> Frame {
         let mut frame = self.assembler.frame(now_s, Some(time));
         for server in frame
-            .servers
+            .hosts
             .iter_mut()
             .filter(|it| it.state != State::Missing)
         {

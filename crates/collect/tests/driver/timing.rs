@@ -8,7 +8,7 @@ use lltop_model::status::State::{Late, Missing, Ok};
 use crate::server::{Command, Failure, Server, frames};
 
 fn is_ok(frame: &Frame) -> bool {
-    frame.servers[0].state == Ok
+    frame.hosts[0].state == Ok
 }
 
 fn condition<'a>(frame: &'a Frame, source: &str) -> Option<&'a SourceCondition> {
@@ -25,7 +25,7 @@ async fn a_failing_server_is_late_for_three_intervals_and_then_missing() {
     seen.extend(frames(&server, &mut driver, 70).await);
     server.setup().failures.clear();
     seen.extend(frames(&server, &mut driver, 80).await);
-    let states = Vec::from_iter(seen.iter().map(|frame| frame.servers[0].state));
+    let states = Vec::from_iter(seen.iter().map(|frame| frame.hosts[0].state));
     assert_eq!(states, [Ok, Ok, Late, Late, Late, Missing, Missing, Ok]);
     assert_eq!(seen[5].missing_targets.len(), 1);
 }
@@ -97,7 +97,7 @@ async fn a_background_source_that_hangs_never_delays_the_counters() {
             "{source}: {overdue:?}"
         );
         let health = (command != Command::Health).then_some(true);
-        assert_eq!(seen[8].servers[0].healthy, health, "{source}");
+        assert_eq!(seen[8].hosts[0].healthy, health, "{source}");
     }
 }
 

@@ -106,8 +106,7 @@ impl Frames {
                 .push((server.to_string(), error.to_string()));
         }
         if failures.is_empty() {
-            let hosts = frame.hosts_title().to_lowercase();
-            return Some(NoData::NoChosenTarget { hosts });
+            return Some(NoData::NoChosenTarget(frame.measured_on));
         }
         let is_locked_out = self.driver.errors().any(|(_, it)| it.is_unreachable());
         Some(NoData::HostsFailed {

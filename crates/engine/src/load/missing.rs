@@ -20,7 +20,7 @@ pub struct MissingServers {
 impl Consumer<Frame> for MissingServers {
     async fn accept(&mut self, update: Update<Frame>) -> io::Result<()> {
         if let Update::Frame(frame, _) = update {
-            let now = hostlist::fold(frame.servers_in(State::Missing).map(|server| &server.name));
+            let now = hostlist::fold(frame.hosts_in(State::Missing).map(|server| &server.name));
             if now != self.missing {
                 warn(coverage(&frame));
                 self.missing = now;
@@ -31,7 +31,7 @@ impl Consumer<Frame> for MissingServers {
 }
 
 fn coverage(frame: &Frame) -> String {
-    let missing = frame.servers_in(State::Missing);
+    let missing = frame.hosts_in(State::Missing);
     match by_reason(missing.map(|server| {
         (
             &*server.name,

@@ -10,5 +10,5 @@ mod waiting;
 
 pub use frames::Frames;
 pub use missing::MissingServers;
-pub use options::{HostRole, LiveHosts, LiveOptions, NameOptions};
+pub use options::{LiveHosts, LiveOptions, NameOptions};
 pub use servers::open;

@@ -10,15 +10,6 @@ use lltop_collect::reduce;
 use lltop_model::jobid::Format;
 use lltop_transport::Connector;
 
-/// Whose counters the demo or saved text is read for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum HostRole {
-    /// They see the traffic of every client.
-    Servers,
-    /// Each sees only its own traffic.
-    Clients,
-}
-
 /// The hosts of a live run.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum LiveHosts {

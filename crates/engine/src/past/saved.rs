@@ -12,13 +12,14 @@ use lltop_collect::lookup::Polling;
 use lltop_collect::nid_map::NidMap;
 use lltop_collect::replay::{self, Replay};
 use lltop_model::frame::Frame;
+use lltop_model::host_role::HostRole;
 use lltop_model::query::Key;
 use lltop_transport::memory;
 use tokio::runtime::Runtime;
 
 use crate::error::Error;
+use crate::load::NameOptions;
 use crate::load::finish::{Judge, Naming};
-use crate::load::{HostRole, NameOptions};
 use crate::runtime;
 
 /// No tick is waiting, so the first frame may wait a little for its names.

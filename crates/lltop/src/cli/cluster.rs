@@ -32,7 +32,7 @@ impl ClusterArgs {
         DemoOptions {
             scenario: self.scenario,
             seed: self.seed,
-            role: self.reading.role(),
+            role: self.reading.source,
             interval: self.reading.interval,
             selection: self.reading.selection(),
             names: self.reading.names_of_flags(),

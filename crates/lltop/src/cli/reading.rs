@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use anyhow::ensure;
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use lltop_collect::counters::Selection;
 use lltop_collect::lookup::Scheduler;
-use lltop_engine::load::{HostRole, NameOptions};
+use lltop_engine::load::NameOptions;
 use lltop_engine::past::SavedTextOptions;
+use lltop_model::host_role::HostRole;
 use lltop_model::jobid::Format;
 use lltop_model::target::Kind;
 use lltop_model::units::parse_duration;
@@ -18,20 +20,23 @@ use crate::config::Config;
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(10);
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(50);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Source {
-    /// They see every client
-    Servers,
-    /// Only the nodes that are named, or this machine; for sites without access to servers
-    Clients,
+fn role_parser() -> impl TypedValueParser<Value = HostRole> {
+    let values = [
+        PossibleValue::new(HostRole::Servers.name())
+            .help("Servers see the traffic of every client"),
+        PossibleValue::new(HostRole::Clients.name()).help(
+            "Read only the named clients, or this machine; for sites without access to the servers",
+        ),
+    ];
+    PossibleValuesParser::new(values).try_map(|name| name.parse::<HostRole>())
 }
 
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Reading")]
 pub struct ReadingArgs {
     /// Whose counters are read
-    #[arg(long, value_name = "HOSTS", default_value = "servers")]
-    pub source: Source,
+    #[arg(long, value_name = "HOSTS", default_value = "servers", value_parser = role_parser())]
+    pub source: HostRole,
 
     /// Time between frames: 10, 0.5, 2m [default: 10]
     #[arg(short, long, value_name = "TIME", value_parser = parse_interval)]
@@ -88,13 +93,6 @@ impl ReadingArgs {
         }
     }
 
-    pub fn role(&self) -> HostRole {
-        match self.source {
-            Source::Servers => HostRole::Servers,
-            Source::Clients => HostRole::Clients,
-        }
-    }
-
     /// For the demo and for recordings, to which the configuration does not apply.
     pub fn names_of_flags(&self) -> NameOptions {
         NameOptions {
@@ -115,7 +113,7 @@ impl ReadingArgs {
     pub fn saved_text(&self, site: &SiteArgs) -> anyhow::Result<SavedTextOptions> {
         let (config, nid_map) = site.load()?;
         Ok(SavedTextOptions {
-            role: self.role(),
+            role: self.source,
             selection: self.selection(),
             nid_map,
             names: self.names(&config)?,

@@ -3,9 +3,10 @@
 use clap::Args;
 use lltop_collect::reduce;
 use lltop_engine::load::{LiveHosts, LiveOptions};
+use lltop_model::host_role::HostRole;
 
 use super::connection::{Connection, ConnectionArgs};
-use super::reading::{ReadingArgs, Source};
+use super::reading::ReadingArgs;
 use crate::failure::usage;
 
 #[derive(Debug, Clone, Args)]
@@ -36,8 +37,8 @@ impl ServerArgs {
             ));
         }
         let hosts = match self.reading.source {
-            Source::Servers => self.servers(&connection)?,
-            Source::Clients => self.clients(&connection)?,
+            HostRole::Servers => self.servers(&connection)?,
+            HostRole::Clients => self.clients(&connection)?,
         };
         Ok(LiveOptions {
             connector: match hosts {

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use clap::Args;
 use lltop_engine::{dry_run, load};
+use lltop_model::host_role::HostRole;
 
-use crate::cli::reading::Source;
 use crate::cli::record::RecordArgs;
 use crate::cli::servers::ServerArgs;
 use crate::cli::view::ViewArgs;
@@ -41,7 +41,7 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
     let names_nothing =
         args.servers.targets.is_empty() && config.servers.is_none() && config.mount.is_none();
     let source = args.servers.reading.source;
-    if names_nothing && source == Source::Servers && config.recording.is_some() && !args.dry_run {
+    if names_nothing && source == HostRole::Servers && config.recording.is_some() && !args.dry_run {
         if args.record.record.is_some() {
             return Err(usage(
                 "--record needs servers, and the configuration names only a recording",

@@ -10,6 +10,7 @@ use jiff::tz::TimeZone;
 use lltop_engine::past::{Past, Recorded, SavedFrames, progress_bar};
 use lltop_engine::warning::warn;
 use lltop_model::frame::Frame;
+use lltop_model::host_role::HostRole;
 use lltop_model::merge::{Merged, Merger, Width};
 use lltop_model::node::NodeFrame;
 use lltop_model::query::Key;
@@ -20,7 +21,7 @@ use lltop_store::Subject;
 use crate::cli::connection::SiteArgs;
 use crate::cli::node_view::{FigureArgs, NodeViewArgs};
 use crate::cli::period::PeriodArgs;
-use crate::cli::reading::{ReadingArgs, Source};
+use crate::cli::reading::ReadingArgs;
 use crate::cli::view::{DEFAULT_THRESHOLD, ViewArgs};
 use crate::failure::usage;
 use crate::present::{self, Presenter};
@@ -172,7 +173,7 @@ impl ReplayArgs {
             ("--threshold", view.threshold != DEFAULT_THRESHOLD),
             ("--why", view.why),
             ("--details", view.details),
-            ("--source", reading.source != Source::Servers),
+            ("--source", reading.source != HostRole::Servers),
             ("--interval", reading.interval.is_some()),
             ("--ost", reading.ost),
             ("--mdt", reading.mdt),

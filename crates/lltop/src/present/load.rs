@@ -8,6 +8,7 @@ use lltop_engine::run::{self, RunOptions};
 use lltop_engine::warning::warn;
 use lltop_engine::{Error, Purpose};
 use lltop_model::frame::Frame;
+use lltop_model::host_role::HostRole;
 use lltop_model::notice::notices;
 use lltop_model::observation::Severity;
 use lltop_model::query::{self, Query};
@@ -100,7 +101,7 @@ impl Printer {
             }
         }
         out.flush()?;
-        if self.view.details && self.printed == 0 && !view.is_from_clients {
+        if self.view.details && self.printed == 0 && view.measured_on == HostRole::Servers {
             warn("only clients know what --details shows; use --source clients");
         }
         if format == Format::Csv || (format == Format::Table && !header) {

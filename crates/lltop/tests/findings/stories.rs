@@ -235,7 +235,7 @@ fn client_counters_and_a_scheduler_are_enough() {
         let only_clients = |frame: &mut Frame| {
             (frame.jobs, frame.job_stats) = Default::default();
             frame
-                .servers
+                .hosts
                 .iter_mut()
                 .for_each(|server| server.services.clear());
             frame.names = names(&cluster);

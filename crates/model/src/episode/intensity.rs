@@ -56,7 +56,7 @@ pub(super) fn intensity(finding: &Observation, frame: &Frame) -> f64 {
                 .fold(handler_us, f64::max)
         }
         ObservationKind::Queueing => {
-            let servers = frame.servers.iter().filter(|it| is_place(&it.name));
+            let servers = frame.hosts.iter().filter(|it| is_place(&it.name));
             let services = servers.flat_map(|server| &server.services);
             services
                 .filter(|service| service.requests >= LEAST_QUEUED_REQUESTS)

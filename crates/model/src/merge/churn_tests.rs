@@ -164,7 +164,7 @@ fn a_finding_is_quoted_at_its_worst() {
                 cell.write_bytes = size << 30;
                 (cell.ops[0].timed, cell.ops[0].micros) = (1000, 1_000_000 * size);
                 let mut frame = frame(number, [cell]);
-                frame.servers.push(Server {
+                frame.hosts.push(Server {
                     services: vec![Service {
                         span_s: Some(10.0),
                         requests: 1000,

@@ -24,6 +24,7 @@ use self::{mounts::MountSum, naming::Naming, sum::Sum};
 use crate::episode::{Episode, Episodes};
 use crate::frame::{Frame, JobStats};
 use crate::group::Grouping;
+use crate::host_role::HostRole;
 use crate::latency::IoTimes;
 use crate::observation::{Judgement, Observation};
 use crate::status::{Server, State, TargetStatus};
@@ -90,7 +91,7 @@ impl Merger {
         self.naming.clean_up(self.jobs.whos(), &frame.names);
 
         frame
-            .servers
+            .hosts
             .iter()
             .enumerate()
             .for_each(|(at, server)| self.add_server(at, server));
@@ -175,10 +176,9 @@ impl Merger {
         if let Some(span_s) = node_span_s {
             mounts::set_span(&mut jobs, span_s);
         }
-        let mounts = self.mounts.finish();
-        let clients = match &mounts {
-            Some(mounts) => mount::traffic(mounts, &targets),
-            None => self.clients.finish(),
+        let (measured_on, clients, mounts) = match self.mounts.finish() {
+            Some(mounts) => (HostRole::Clients, mount::traffic(&mounts, &targets), mounts),
+            None => (HostRole::Servers, self.clients.finish(), Vec::new()),
         };
         // A few late reads hardly move the ends of a long period.
         self.late_jobs.retain(|_, late| *late * 4 > self.frames);
@@ -186,7 +186,8 @@ impl Merger {
             late_jobs: self.late_jobs.into_keys().collect(),
             span_s,
             interval_s: span_s,
-            servers: servers.collect(),
+            measured_on,
+            hosts: servers.collect(),
             targets,
             missing_targets: self.missing_targets.into_iter().collect(),
             gaps: self.gaps.into_iter().collect(),

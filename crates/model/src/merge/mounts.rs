@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::frame::{Frame, Traffic};
+use crate::host_role::HostRole;
 use crate::median;
 use crate::mount::{Mount, ShownMount};
 use crate::status::State;
@@ -35,10 +36,11 @@ pub(super) fn set_span(traffic: &mut Traffic, span_s: f64) {
 
 impl MountSum {
     pub fn add(&mut self, frame: &Frame) {
-        let Some(mounts) = &frame.mounts else {
+        if frame.measured_on == HostRole::Servers {
             self.has_server_frames = true;
             return;
-        };
+        }
+        let mounts = &frame.mounts;
         let mut spans: BTreeMap<&str, f64> = BTreeMap::new();
         for ShownMount { mount, .. } in mounts.iter().filter(|shown| shown.fresh) {
             let own = mount.connections.iter().map(|it| it.span_s);
@@ -48,7 +50,7 @@ impl MountSum {
             }
             self.add_mount(Mount::clone(mount));
         }
-        for node in frame.servers_in(State::Ok) {
+        for node in frame.hosts_in(State::Ok) {
             let span_s = spans.get(&*node.name).copied();
             let more = span_s.or(frame.span_s).or(frame.interval_s);
             let sum = self.spans.entry(node.name.clone()).or_default();

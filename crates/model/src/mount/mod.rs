@@ -186,10 +186,9 @@ pub fn traffic(mounts: &[ShownMount], targets: &[TargetStatus]) -> Traffic {
 /// The frame with round trips in place of the servers' times, with the waits for locks, and with
 /// one slice for each target: for comparing rates, and not for showing or counting.
 pub fn for_findings(frame: &Frame) -> Option<Frame> {
-    let mounts = frame.mounts.as_ref()?;
-    Some(Frame {
-        clients: sliced(mounts, &frame.targets, true),
-        mounts: Some(Vec::new()),
+    (!frame.mounts.is_empty()).then(|| Frame {
+        clients: sliced(&frame.mounts, &frame.targets, true),
+        mounts: Vec::new(),
         ..frame.clone()
     })
 }

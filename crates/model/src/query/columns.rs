@@ -2,6 +2,7 @@
 
 use super::{Key, LatencySource, Row, Sort, View};
 use crate::frame::Frame;
+use crate::host_role::HostRole;
 use crate::hostlist;
 use crate::load::Amount;
 use crate::mount::{self, ApplicationLoad, ClientLoad};
@@ -30,7 +31,6 @@ pub enum Field {
     Disk(Op),
     /// A server's time for whole reads or writes.
     Service(Op),
-    /// From here to `Dirty`: what only clients know.
     RoundTrip,
     ApplicationWrite,
     ApplicationRead,
@@ -66,7 +66,7 @@ pub fn table(frame: &Frame, view: &View, fields: &[Field]) -> Table {
 
 impl Field {
     /// Every field of a view by these keys. It depends on nothing else, so columns never move.
-    pub fn all(by: &[Key]) -> Vec<Self> {
+    fn all(by: &[Key]) -> Vec<Self> {
         let mut fields: Vec<Self> = (0..by.len()).map(Self::Key).collect();
         for (at, key) in by.iter().enumerate() {
             match key {
@@ -91,7 +91,19 @@ impl Field {
             Self::Share,
             Self::Size,
             Self::Latency,
+            Self::RoundTrip,
         ]);
+        if !by.iter().any(|key| key.splits_a_mount()) {
+            fields.extend([
+                Self::ApplicationWrite,
+                Self::ApplicationRead,
+                Self::CacheShare,
+                Self::ReadAheadHits,
+            ]);
+        }
+        if !by.contains(&Key::Op) {
+            fields.extend([Self::InFlight, Self::Dirty]);
+        }
         if matches!(by, [Key::Target | Key::Server]) {
             fields.extend([Op::WRITE, Op::READ].map(Self::Disk));
             fields.extend([Op::WRITE, Op::READ].map(Self::Service));
@@ -99,6 +111,27 @@ impl Field {
         }
         fields.extend([Self::Note, Self::TopOps]);
         fields
+    }
+
+    /// Whether hosts of this role can measure it.
+    pub fn is_known_on(self, role: HostRole) -> bool {
+        match self {
+            Self::Latency
+            | Self::Disk(_)
+            | Self::Service(_)
+            | Self::Fill
+            | Self::Rpcs
+            | Self::Wait
+            | Self::State => role == HostRole::Servers,
+            Self::RoundTrip
+            | Self::ApplicationWrite
+            | Self::ApplicationRead
+            | Self::CacheShare
+            | Self::ReadAheadHits
+            | Self::InFlight
+            | Self::Dirty => role == HostRole::Clients,
+            _ => true,
+        }
     }
 
     /// It holds words that many rows lack; a table may leave it out where all do.
@@ -239,29 +272,10 @@ impl Field {
 }
 
 impl View {
-    /// Its fields: from the clients' counters, what they know stands in for what servers do.
+    /// The fields for this view's keys that its hosts can measure.
     pub fn fields(&self) -> Vec<Field> {
         let mut fields = Field::all(&self.by);
-        if !self.is_from_clients {
-            return fields;
-        }
-        let mut own = vec![Field::RoundTrip];
-        if !self.by.iter().any(|key| key.splits_a_mount()) {
-            own.extend([
-                Field::ApplicationWrite,
-                Field::ApplicationRead,
-                Field::CacheShare,
-                Field::ReadAheadHits,
-            ]);
-        }
-        if !self.by.contains(&Key::Op) {
-            own.extend([Field::InFlight, Field::Dirty]);
-        }
-        fields.retain(|it| !matches!(it, Field::Fill | Field::Rpcs | Field::Wait | Field::State));
-        fields.retain(|it| !matches!(it, Field::Disk(_) | Field::Service(_)));
-        if let Some(at) = fields.iter().position(|it| *it == Field::Latency) {
-            fields.splice(at..=at, own);
-        }
+        fields.retain(|field| field.is_known_on(self.measured_on));
         fields
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use wildmatch::WildMatch;
 
+use crate::host_role::HostRole;
 use crate::names::Names;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,6 +53,11 @@ impl Key {
             Self::Op => "op",
             Self::Mount => "mount",
         }
+    }
+
+    /// Whether hosts of this role can split their traffic by this key.
+    pub fn is_known_on(self, role: HostRole) -> bool {
+        self != Self::Mount || role == HostRole::Clients
     }
 
     /// It comes from a job id.

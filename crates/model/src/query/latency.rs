@@ -3,6 +3,7 @@
 
 use super::{Key, Query, Row, View};
 use crate::frame::{Frame, Shown};
+use crate::host_role::HostRole;
 use crate::latency::{CommitTimes, IoTimes};
 use crate::load::{Amount, Load, Weight};
 use crate::observation::{CoverageEvidence, LatencyGap, Observation, Severity};
@@ -28,7 +29,7 @@ pub enum LatencySource {
 
 impl LatencySource {
     pub(super) fn of(frame: &Frame, query: &Query) -> Self {
-        if query.uses(Key::is_who) || frame.mounts.is_some() {
+        if query.uses(Key::is_who) || frame.measured_on == HostRole::Clients {
             Self::Handler
         } else if query.by.contains(&Key::Server) && !query.uses(|key| key == Key::Target) {
             Self::Service
@@ -87,6 +88,11 @@ impl LatencySource {
 }
 
 impl View {
+    /// Where the latency column comes from. `None` on clients, which have round trips instead.
+    pub fn server_latency(&self) -> Option<LatencySource> {
+        (self.measured_on == HostRole::Servers).then_some(self.latency)
+    }
+
     /// The disk times of a row by target or by server.
     pub fn disk_times(&self, frame: &Frame, row: &Row) -> Option<IoTimes> {
         IoTimes::sum(self.targets(frame, row).map(|status| status.disk))

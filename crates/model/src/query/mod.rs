@@ -125,7 +125,7 @@ pub fn run(frame: &Frame, query: &Query) -> View {
         threshold_rate,
         origin,
         latency,
-        is_from_clients: frame.mounts.is_some(),
+        measured_on: frame.measured_on,
         partial,
         total_is_partial,
     }

@@ -2,6 +2,7 @@
 
 use super::{Key, Label, LatencySource, Row, Sort};
 use crate::frame::Frame;
+use crate::host_role::HostRole;
 use crate::load::{Amount, OpLoad};
 use crate::mount;
 use crate::names::Job;
@@ -21,8 +22,8 @@ pub struct View {
     pub threshold_rate: f64,
     pub origin: Origin,
     pub latency: LatencySource,
-    /// The counters are the clients' own.
-    pub is_from_clients: bool,
+    /// Whose counters were read.
+    pub measured_on: HostRole,
     /// Rows may be too low: cells that the query needs were summed, or not read.
     pub partial: bool,
     /// The total may be too low as well, since a filter cannot be applied to summed cells.
@@ -162,7 +163,7 @@ impl View {
             .value_of(row, Key::Target)
             .map(|_| status.target.kind());
         let services = frame
-            .servers
+            .hosts
             .iter()
             .filter(|server| server.name == status.server)
             .flat_map(|server| &server.services);

@@ -8,7 +8,7 @@ use lltop_model::latency::IoTimes;
 use lltop_model::load::Amount;
 use lltop_model::notice::notices;
 use lltop_model::observation::{Culprit, Observation};
-use lltop_model::query::{Key, Label, Query, Row, View};
+use lltop_model::query::{Key, Label, LatencySource, Query, Row, View};
 use lltop_model::status::{Server, Service, TargetStatus};
 use lltop_model::target::Target;
 use serde::ser::{Serialize, Serializer};
@@ -61,12 +61,8 @@ fn document<'a>(frame: &'a Frame, query: &Query, view: &'a View) -> LoadDocument
         span_s: frame.span_s,
         by: view.by.iter().map(|key| key.name()).collect(),
         complete: frame.is_complete(),
-        source: if view.is_from_clients {
-            "clients"
-        } else {
-            "servers"
-        },
-        latency_source: (!view.is_from_clients).then(|| view.latency.name()),
+        source: view.measured_on.name(),
+        latency_source: view.server_latency().map(LatencySource::name),
         partial: view.partial,
         missing_targets: frame.missing_targets.iter().map(Target::name).collect(),
         gaps: frame.gaps.iter().map(Target::name).collect(),
@@ -78,7 +74,7 @@ fn document<'a>(frame: &'a Frame, query: &Query, view: &'a View) -> LoadDocument
             .iter()
             .map(|kind| kind.name())
             .collect(),
-        servers: frame.servers.iter().map(server).collect(),
+        servers: frame.hosts.iter().map(server).collect(),
         total: figures(&view.total),
         rows: Rows(frame, view),
         findings: findings.iter().map(|it| finding(it, wording)).collect(),

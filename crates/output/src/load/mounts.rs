@@ -42,9 +42,6 @@ pub(super) fn figures(own: &ClientLoad, load: &Load) -> ClientFigures {
 
 /// For the table by client, whose five columns are fixed.
 pub(super) fn remark(frame: &Frame, view: &View, row: &Row) -> String {
-    if !view.is_from_clients {
-        return String::new();
-    }
     let said = [
         ("app write", Field::ApplicationWrite),
         ("app read", Field::ApplicationRead),
@@ -53,7 +50,10 @@ pub(super) fn remark(frame: &Frame, view: &View, row: &Row) -> String {
         ("in flight", Field::InFlight),
         ("dirty", Field::Dirty),
     ];
-    let said = said.into_iter().filter_map(|(words, field)| {
+    let said = said
+        .into_iter()
+        .filter(|(_, field)| field.is_known_on(view.measured_on));
+    let said = said.filter_map(|(words, field)| {
         let value = field.value(frame, view, row);
         let is_news = value.number().map_or_else(
             || matches!(&value, Figure::Text(text) if !text.starts_with(['-', '0'])),

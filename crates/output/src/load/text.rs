@@ -68,7 +68,7 @@ pub fn write(
 }
 
 fn write_status(out: &mut impl Write, frame: &Frame, view: &View) -> io::Result<()> {
-    let (all, answering) = (frame.servers.len(), frame.servers_in(State::Ok).count());
+    let (all, answering) = (frame.hosts.len(), frame.hosts_in(State::Ok).count());
     let fetch_s = frame.max_fetch_s();
     let interval = match frame.interval_s {
         Some(seconds) => format!("{}s", (seconds * 100.0).round() / 100.0),

@@ -25,7 +25,7 @@ pub fn is_up(server: &Server) -> bool {
 }
 
 pub(super) fn publish(frame: &Frame, snapshot: &mut Snapshot) {
-    for server in &frame.servers {
+    for server in &frame.hosts {
         publish_server(server, snapshot);
     }
     for status in &frame.targets {

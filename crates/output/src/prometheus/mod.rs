@@ -16,6 +16,7 @@ mod tests;
 mod who;
 
 use lltop_model::frame::Frame;
+use lltop_model::host_role::HostRole;
 use lltop_model::merge::jobs_by_nodes;
 
 pub use catalogue::{Metric, Type};
@@ -94,7 +95,10 @@ impl Totals {
         let (of_clients, of_jobs) = (tick(self.has_client_traffic), tick(self.has_job_traffic));
         self.has_client_traffic |= !frame.clients.slices.is_empty();
         // Clients count no job ids, so there the scheduler tells.
-        let scheduled = frame.mounts.as_ref().and_then(|_| jobs_by_nodes(frame));
+        let scheduled = match frame.measured_on {
+            HostRole::Clients => jobs_by_nodes(frame),
+            HostRole::Servers => None,
+        };
         let jobs = scheduled.as_ref().unwrap_or(&frame.jobs);
         self.has_job_traffic |= !jobs.slices.is_empty();
         self.targets.add(frame, of_clients);

@@ -35,7 +35,7 @@ impl Mounts {
         for series in self.series.values_mut() {
             series.gauges = ClientLoad::default();
         }
-        for shown in frame.mounts.iter().flatten() {
+        for shown in &frame.mounts {
             let mount = &*shown.mount;
             let mut own = ClientLoad::default();
             own.add_application(mount.application.as_ref(), shown.fresh);

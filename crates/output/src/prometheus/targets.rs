@@ -116,7 +116,7 @@ impl Targets {
 
     fn add_round_trips(&mut self, frame: &Frame, tick: Tick) {
         let mut sums: BTreeMap<&Target, ClientLoad> = BTreeMap::new();
-        for shown in frame.mounts.iter().flatten() {
+        for shown in &frame.mounts {
             for connection in &shown.mount.connections {
                 let sum = sums.entry(&connection.target).or_default();
                 sum.add_connection(connection, shown.fresh);
@@ -158,7 +158,7 @@ impl Targets {
     }
 
     fn add_servers(&mut self, frame: &Frame, tick: Tick) {
-        for server in &frame.servers {
+        for server in &frame.hosts {
             let labels = Labels::of_server(&server.name);
             let tally = self.other(labels.clone(), tick);
             tally.add(Metric::SkippedLines, None, server.skipped_lines, tick);

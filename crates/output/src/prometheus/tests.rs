@@ -126,7 +126,7 @@ fn frame<S: AsRef<str>>(server: &str, jobs: &[(S, u64)]) -> Frame {
 
 fn baseline(server: &str) -> Frame {
     Frame {
-        servers: vec![Server::new(server.into(), State::Ok)],
+        hosts: vec![Server::new(server.into(), State::Ok)],
         targets: vec![TargetStatus::new(Target::new(OST), server.into())],
         ..Frame::default()
     }
@@ -143,7 +143,7 @@ fn mib(count: u64) -> Option<f64> {
 #[test]
 fn a_held_slice_and_a_late_server_add_nothing() {
     let mut frame = frame("oss1", &[("7", 5)]);
-    frame.servers[0].services.push(Service {
+    frame.hosts[0].services.push(Service {
         name: "ost_io".into(),
         span_s: Some(10.0),
         requests: 40,
@@ -157,7 +157,7 @@ fn a_held_slice_and_a_late_server_add_nothing() {
     run.add(&frame);
     frame.clients.slices[0].fresh = false;
     frame.jobs.slices[0].fresh = false;
-    frame.servers[0].state = State::Late;
+    frame.hosts[0].state = State::Late;
     let scrape = run.add(&frame).add(&frame).add(&frame).scrape();
     for name in [TARGET_BYTES, JOB_BYTES, "lustre_client_write_bytes_total"] {
         assert_eq!(scrape.sum(name, ""), mib(5), "{name}");
@@ -292,7 +292,7 @@ fn a_long_lost_target_has_no_sample_and_returns_without_a_spike() {
     let mut run = Run::new(Limits::default());
     run.add(&frame("oss1", &[("7", 5)]));
     let lost = Frame {
-        servers: vec![Server::new("oss1".into(), State::Missing)],
+        hosts: vec![Server::new("oss1".into(), State::Missing)],
         missing_targets: vec![Target::new(OST)],
         ..Frame::default()
     };
@@ -462,7 +462,7 @@ fn disk_and_service_times_count_once_and_statfs_is_no_part_of_a_jobs_time() {
         vec![timed(Op::WRITE, 5, 45_000), timed(Op::STATFS, 100, 100)];
     // ZFS: reads are timed on disk, and writes only by the service.
     frame.targets[0].disk = Some([(2, 50_000), (0, 0)].into());
-    frame.servers[0].services.push(Service {
+    frame.hosts[0].services.push(Service {
         name: "ost_io".into(),
         io: [(0, 0), (5, 2_000_000)].into(),
         ..Service::default()
@@ -470,7 +470,7 @@ fn disk_and_service_times_count_once_and_statfs_is_no_part_of_a_jobs_time() {
     let mut run = Run::new(Limits::default());
     run.add(&frame);
     frame.jobs.slices[0].fresh = false;
-    frame.servers[0].state = State::Late;
+    frame.hosts[0].state = State::Late;
     let scrape = run.add(&frame).scrape();
     for (name, part, expected) in [
         ("lustre_disk_io_seconds_total", "\"read\"", Some(0.05)),

@@ -124,7 +124,7 @@ impl Digest {
             self.last.or(mark.start())
         };
         let servers = frame
-            .servers
+            .hosts
             .iter()
             .filter(|server| server.state != State::Ok);
         let servers = servers.map(|server| (&server.name, server.state, server.error.as_deref()));

@@ -3,6 +3,7 @@
 use crate::wording::Wording;
 
 use lltop_model::frame::Frame;
+use lltop_model::host_role::HostRole;
 use lltop_model::op::Op;
 use lltop_model::query::{self, Field, Key, Query, Row, Sort};
 use lltop_model::table::Value;
@@ -27,7 +28,7 @@ pub fn tables(frame: &Frame) -> Vec<Table> {
         table(frame, Key::Target, of_disks, Field::Disk),
         table(frame, Key::Server, of_servers, Field::Service),
     ];
-    let is_shown = |table: &Table| frame.mounts.is_none() && table.busy > 0;
+    let is_shown = |table: &Table| frame.measured_on == HostRole::Servers && table.busy > 0;
     tables.into_iter().filter(is_shown).collect()
 }
 

@@ -11,6 +11,7 @@
 use foldhash::HashMap;
 use lltop_model::frame::{Frame, Traffic};
 use lltop_model::group::Grouping;
+use lltop_model::host_role::HostRole;
 use lltop_model::op::Op;
 
 use super::{Wire, mounts, traffic};
@@ -68,10 +69,10 @@ impl Trial {
 
 pub fn encode(frame: &Frame, budget: usize) -> Result<Vec<u8>, String> {
     let budget = budget.min(MAX_FRAME_BYTES);
-    if let Some(all) = &frame.mounts {
+    if frame.measured_on == HostRole::Clients {
         let trial = |is_whole| {
             Trial::of(&Wire {
-                mounts: Some(mounts::of(all, is_whole)),
+                mounts: Some(mounts::of(&frame.mounts, is_whole)),
                 ..Wire::of(frame)
             })
         };

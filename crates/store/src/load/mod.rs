@@ -13,6 +13,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::log_event::LogEvents;
+use lltop_model::host_role::HostRole;
 use lltop_model::mount::{self, ShownMount};
 use lltop_model::observation::{Judgement, Observation, stored};
 use lltop_model::op::Op;
@@ -103,7 +104,7 @@ impl Wire {
             span_s: frame.span_s,
             interval_s: frame.interval_s,
             op_order: Op::learnt().into_iter().map(String::from).collect(),
-            servers: frame.servers.iter().map(Into::into).collect(),
+            servers: frame.hosts.iter().map(Into::into).collect(),
             targets: status::Targets::of(&frame.targets),
             missing_targets: names(&frame.missing_targets),
             gaps: names(&frame.gaps),
@@ -148,14 +149,18 @@ impl Wire {
         }
         let span_s = positive(self.span_s);
         let targets = self.targets.into_statuses()?;
-        let mounts = self
-            .mounts
-            .map(|all| Vec::from_iter(all.into_iter().map(ShownMount::from)));
-        let clients = match &mounts {
-            Some(mounts) => mount::traffic(mounts, &targets),
-            None => self
-                .clients
-                .into_traffic(lltop_model::slice::Who::Client, span_s)?,
+        // A recorded frame has a list of mounts, even an empty one, only if clients were read.
+        let (measured_on, clients, mounts) = match self.mounts {
+            Some(all) => {
+                let mounts = Vec::from_iter(all.into_iter().map(ShownMount::from));
+                (HostRole::Clients, mount::traffic(&mounts, &targets), mounts)
+            }
+            None => {
+                let clients = self
+                    .clients
+                    .into_traffic(lltop_model::slice::Who::Client, span_s)?;
+                (HostRole::Servers, clients, Vec::new())
+            }
         };
         let Observations {
             mut findings,
@@ -180,7 +185,8 @@ impl Wire {
             time: self.time_ns.and_then(from_nanoseconds),
             span_s,
             interval_s: positive(self.interval_s),
-            servers: self.servers.into_iter().map(Into::into).collect(),
+            measured_on,
+            hosts: self.servers.into_iter().map(Into::into).collect(),
             targets,
             missing_targets: self.missing_targets.into_iter().map(Target::new).collect(),
             gaps: self.gaps.into_iter().map(Target::new).collect(),

@@ -9,7 +9,7 @@ use lltop_store::Subject;
 fn frame() -> Frame {
     let status = |name: &str| TargetStatus::new(Target::new(name), "server".into());
     Frame {
-        servers: vec![Server::new("server".into(), State::Ok)],
+        hosts: vec![Server::new("server".into(), State::Ok)],
         targets: vec![status("fs-MDT0000"), status("fs-OST0000")],
         ..Frame::default()
     }
@@ -23,7 +23,7 @@ fn event(target: &str, change: Change) -> Observation {
 fn disk_times_service_times_and_events_are_kept() {
     let mut frame = frame();
     frame.targets[1].disk = Some([(1, 1000), (2, 770_000)].into());
-    frame.servers[0].services.push(Service {
+    frame.hosts[0].services.push(Service {
         io: [(3, 4), (5, 6)].into(),
         ..Service::default()
     });
@@ -34,8 +34,8 @@ fn disk_times_service_times_and_events_are_kept() {
     ];
     let read = Frame::decode(Frame::VERSION, &frame.encode().unwrap()).unwrap();
     assert_eq!(
-        (read.targets, read.servers, read.events),
-        (frame.targets, frame.servers, frame.events)
+        (read.targets, read.hosts, read.events),
+        (frame.targets, frame.hosts, frame.events)
     );
 }
 

@@ -99,7 +99,7 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
             Field::Dirty,
             pick(cramped, Column::ASIDE, pick(by_place, 5, 11)),
         ),
-        (compares && !view.is_from_clients).then_some((Content::AllLatency, 3)),
+        (compares && view.server_latency().is_some()).then_some((Content::AllLatency, 3)),
         compares.then_some((Content::OfTarget, 5)),
         field(Field::Disk(Op::WRITE), pick(compares, 4, 7)).filter(|_| moves_data && !by_server),
         field(Field::Disk(Op::READ), 8).filter(|_| moves_data && !by_server),
@@ -149,7 +149,7 @@ fn is_worth_showing(listing: &Listing, content: Content) -> bool {
             Some(Key::Client) => !names.hosts.is_empty(),
             Some(Key::User) => !names.users.is_empty(),
             Some(Key::Mount) => {
-                let mut mounts = listing.frame.mounts.iter().flatten();
+                let mut mounts = listing.frame.mounts.iter();
                 mounts.any(|shown| pod(shown.mount.name()).is_some())
             }
             _ => !names.jobs.is_empty(),

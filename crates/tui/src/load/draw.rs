@@ -246,9 +246,9 @@ impl LoadScreen {
 
 fn facts(frame: &Frame) -> Vec<Fact> {
     let mut facts = vec![Fact::answering(
-        frame.hosts_title(),
-        frame.servers_in(State::Ok).count(),
-        frame.servers.len(),
+        frame.measured_on.title(),
+        frame.hosts_in(State::Ok).count(),
+        frame.hosts.len(),
     )];
     facts.extend(frame.max_fetch_s().map(|fetch_s| {
         let style = if frame.is_fetch_too_slow() {

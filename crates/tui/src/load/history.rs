@@ -142,8 +142,7 @@ impl Graphs {
         };
 
         let (reach, show) = (window.reach(), |value| show(measure, value, true));
-        let is_handler_time =
-            listing.view.latency == LatencySource::Handler && !listing.view.is_from_clients;
+        let is_handler_time = listing.view.server_latency() == Some(LatencySource::Handler);
         let total_name = match measure {
             Sort::Latency if is_handler_time => "total handler".to_owned(),
             _ => format!("total {}", measure.name()),

@@ -97,7 +97,7 @@ impl Listing {
     }
 
     fn words_of(&self, row: &Row) -> String {
-        let fields = Field::all(&self.view.by).into_iter();
+        let fields = self.view.fields().into_iter();
         let naming = fields.filter(|field| {
             field.is_optional() || matches!(field, Field::Key(_) | Field::TargetServer)
         });

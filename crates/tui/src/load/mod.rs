@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use crossterm::event::KeyCode::Char;
 use lltop_model::frame::Frame;
+use lltop_model::query::Key;
 use lltop_model::query::{Query, Sort};
 use lltop_model::target::Kind;
 use ratatui::buffer::Buffer;
@@ -97,7 +98,7 @@ impl LoadScreen {
     /// The rows of this place, made anew only if the frame or the query has changed. The caller
     /// puts it back.
     fn take_listing(&mut self, frame: &Arc<Frame>) -> Listing {
-        if frame.mounts.is_some() {
+        if Key::Mount.is_known_on(frame.measured_on) {
             self.place.offer_mounts();
         }
         let query = self.place.query(&self.options.query, frame);
@@ -167,7 +168,7 @@ impl Screen<Frame> for LoadScreen {
         let has_mounts = self
             .listing
             .as_ref()
-            .is_some_and(|it| it.view.is_from_clients);
+            .is_some_and(|it| Key::Mount.is_known_on(it.view.measured_on));
         let always = [
             (Action::View(1), "view"),
             (Action::Enter, "drill"),

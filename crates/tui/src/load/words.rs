@@ -141,7 +141,7 @@ pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
         page.extend(notices);
     }
     let silent = frame
-        .servers
+        .hosts
         .iter()
         .filter_map(|server| Some((server.name.as_ref(), server.error.as_deref()?)));
     let reasons = notice::by_reason(silent);
@@ -149,7 +149,7 @@ pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
         page.extend([
             Paragraph::default(),
             Paragraph::new(
-                format!("{} that did not answer", frame.hosts_title()),
+                format!("{} that did not answer", frame.measured_on.title()),
                 HEADING,
             ),
         ]);

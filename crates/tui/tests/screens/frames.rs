@@ -113,7 +113,7 @@ pub fn frame(second: i64, getattrs: u64) -> Frame {
         time: Timestamp::from_second(START_S + second).ok(),
         span_s: Some(10.0),
         interval_s: Some(10.0),
-        servers: vec![server("mds1"), server("oss1")],
+        hosts: vec![server("mds1"), server("oss1")],
         job_stats: JobStats::On,
         names: Arc::new(names),
         ..Frame::default()

@@ -145,9 +145,9 @@ fn a_limit_applies_after_the_search() {
 #[test]
 fn what_is_not_seen_is_named_and_never_zero() {
     let mut broken = frame(0, 500);
-    broken.servers[1].state = State::Missing;
-    broken.servers[1].error = Some("ssh: Connection refused".into());
-    broken.servers[1].fetch_s = Some(12.0);
+    broken.hosts[1].state = State::Missing;
+    broken.hosts[1].error = Some("ssh: Connection refused".into());
+    broken.hosts[1].fetch_s = Some(12.0);
     broken.clients.slices.truncate(1);
     broken.jobs.slices.truncate(1);
     broken.targets.truncate(1);

@@ -15,7 +15,7 @@ fn storm(scheduled: Option<Job>, wait_us: u64) -> Frame {
         wait_us: 4000 * wait_us,
         ..Service::default()
     };
-    frame.servers.push(Server {
+    frame.hosts.push(Server {
         services: vec![service],
         ..Server::new("s1".into(), State::Ok)
     });

@@ -122,7 +122,7 @@ fn without_lock_counters(opens: u64, beside: u64) -> Frame {
         writes: 600 + beside,
         ..Service::default()
     };
-    frame.servers.push(Server {
+    frame.hosts.push(Server {
         services: vec![service],
         ..Server::new("s1".into(), State::Ok)
     });
@@ -148,7 +148,7 @@ fn without_lock_counters_the_servers_busiest_writer_is_not_blamed() {
 #[test]
 fn without_lock_counters_what_could_be_a_fight_or_not_is_unchecked() {
     let mut no_service = without_lock_counters(2, 0);
-    no_service.servers[0].services.clear();
+    no_service.hosts[0].services.clear();
     let small_files = without_lock_counters(280, 0);
     let hidden_by_writes = without_lock_counters(2, 9000);
     for frame in [no_service, small_files, hidden_by_writes] {

@@ -104,7 +104,7 @@ fn osts(first: (u64, u64, u64), others: (u64, u64, u64)) -> Frame {
         shown
     }));
     frame.targets = targets;
-    frame.servers.push(Server::new("s1".into(), State::Ok));
+    frame.hosts.push(Server::new("s1".into(), State::Ok));
     frame
 }
 
@@ -301,7 +301,7 @@ fn without_lock_counters_failed_lookups_are_told_by_the_service_or_unchecked() {
             writes: 0,
             io: Default::default(),
         };
-        frame.servers.push(Server {
+        frame.hosts.push(Server {
             services: vec![service],
             ..Server::new("s1".into(), State::Ok)
         });
@@ -372,9 +372,7 @@ fn one_culprit_on_two_mdts_is_one_finding() {
 fn held_figures_and_missing_servers_are_said() {
     let mut frame = mdt(vec![stats(client(1), 9000)], vec![]);
     frame.clients.slices[0].fresh = false;
-    frame
-        .servers
-        .push(Server::new("oss2".into(), State::Missing));
+    frame.hosts.push(Server::new("oss2".into(), State::Missing));
     let message = message(&only(&frame));
     assert!(message.contains("stale, from an earlier response"));
     assert!(message.ends_with("shares leave out oss2, for which there is no data"));
@@ -442,7 +440,7 @@ fn what_looks_slow_but_cannot_be_pinned_on_a_target_is_unchecked() {
             io: [(0, 0), (100, 100 * micros)].into(),
             ..Service::default()
         };
-        slow_server.servers.push(Server {
+        slow_server.hosts.push(Server {
             services: vec![service],
             ..Server::new(name.into(), State::Ok)
         });

@@ -68,7 +68,7 @@ impl Site {
 
     fn frame(&mut self, now_s: f64) -> Vec<Change> {
         let frame = Frame {
-            servers: vec![Server::new("server".into(), State::Ok)],
+            hosts: vec![Server::new("server".into(), State::Ok)],
             targets: self.mdt.iter().chain([&self.ost]).cloned().collect(),
             missing_targets: self.missing.clone(),
             ..Frame::default()

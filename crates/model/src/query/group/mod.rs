@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::identity::{self, Identity, Resolver};
 use super::{Key, Label, LatencySource, Origin, Query, Row};
 use crate::frame::{Frame, Shown, Traffic};
+use crate::host_role::HostRole;
 use crate::latency::CommitTimes;
 use crate::load::{Load, Weight};
 use crate::mount::ShownMount;
@@ -94,7 +95,8 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
     let traffic = frame.traffic(origin);
     let mut grouper = Grouper::new(frame, query);
     let mut partial = false;
-    let by_mount = frame.mounts.is_some() && query.uses(|key| key == Key::Mount);
+    let has_mounts = Key::Mount.is_known_on(frame.measured_on);
+    let by_mount = has_mounts && query.uses(|key| key == Key::Mount);
     if by_mount {
         grouper.add_traffic_of_mounts();
     } else {
@@ -102,7 +104,7 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
     }
     let total_is_partial = grouper.skipped_a_sum;
     // A merged frame charges jobs frame by frame, which its mounts no longer tell.
-    let knows_mounts = by_mount || (frame.mounts.is_some() && origin != Origin::JobStats);
+    let knows_mounts = by_mount || (has_mounts && origin != Origin::JobStats);
     let client_load = knows_mounts.then(|| grouper.add_client_loads());
     let joins_locks = origin == Origin::JobStats
         && frame.names.has_running_jobs()
@@ -393,7 +395,7 @@ impl<'a> Grouper<'a> {
         }
         if self.by_who || by.contains(&Key::Op) {
             // An idle mount is a row too.
-            let lists_mounts = self.frame.mounts.is_some() && *by == [Key::Mount];
+            let lists_mounts = !self.frame.mounts.is_empty() && *by == [Key::Mount];
             self.rows.retain(|row| {
                 !row.load.ops.is_empty()
                     || row.load.bytes().rate > 0.0
@@ -441,11 +443,11 @@ impl<'a> Grouper<'a> {
             .filter(|(target, server)| self.keeps_place(target.kind(), Place::of(target, *server)))
             .map(|(target, server)| Place::of(target, server))
             .collect();
-        let silent = frame.servers_in(State::Missing).map(|server| Place {
+        let silent = frame.hosts_in(State::Missing).map(|server| Place {
             server: Some(&server.name),
             ..Place::default()
         });
-        let silent = silent.filter(|_| frame.mounts.is_none());
+        let silent = silent.filter(|_| frame.measured_on == HostRole::Servers);
         places.extend(silent.filter(|place| self.passes(Key::is_where, |key| place.get(key))));
         for place in places
             .into_iter()

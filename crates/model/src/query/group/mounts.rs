@@ -11,7 +11,7 @@ use crate::target::Kind;
 impl<'a> Grouper<'a> {
     /// The mounts that the filters keep, and whose each is.
     pub(super) fn kept_mounts(&self) -> Vec<(&'a ShownMount, Identity<'a>)> {
-        let identified = self.frame.mounts.iter().flatten().map(|shown| {
+        let identified = self.frame.mounts.iter().map(|shown| {
             let identity = Identity {
                 mount: Some(shown.mount.name()),
                 ..self.resolver.client(&shown.mount.node)
