@@ -81,8 +81,12 @@ impl<F> Batch<F> {
         let (mut printed, mut warn) = (0, warn_of_changes());
         loop {
             let positions = timeline.positions();
-            let frames = (positions.start.max(next)..positions.end)
-                .filter_map(|position| timeline.load(position).map_err(&mut warn).ok());
+            let frames = (positions.start.max(next)..positions.end).filter_map(|position| {
+                timeline
+                    .load(position)
+                    .map_err(|why| warn(why.to_string()))
+                    .ok()
+            });
             for frame in frames {
                 self.print(&frame)?;
                 printed += 1;

@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use lltop_collect::{discover, replay};
+use lltop_model::timeline::LoadError;
 use lltop_transport::TooManyHosts;
 use lltop_transport::memory::Limit;
 
@@ -65,9 +66,9 @@ pub enum Error {
     /// The recording has no frame in the period. The text is the store's explanation.
     #[error("{0}")]
     EmptyRecording(String),
-    /// Every frame is damaged. The text is the cause for the first one, unless it was reported.
+    /// Every frame is damaged. It holds the cause for the first one, unless it was reported.
     #[error("no frame of the recording could be read{}", .0.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default())]
-    UnreadableFrames(Option<String>),
+    UnreadableFrames(Option<LoadError>),
     /// A signal arrived before a command that prints one document had its data.
     #[error("interrupted before all hosts had responded")]
     Interrupted,

@@ -29,4 +29,5 @@ pub mod text;
 mod thin;
 pub mod timeline;
 pub mod units;
+pub mod unknown_name;
 pub mod when;

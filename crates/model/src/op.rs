@@ -1,7 +1,7 @@
 //! Operations, as small copyable ids. Names that a later Lustre adds get an id when first seen.
 
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
+use std::sync::OnceLock;
 
 /// Name and abbreviation. The six lock operations come first.
 const KNOWN: &[(&str, &str)] = &[
@@ -32,7 +32,9 @@ const KNOWN: &[(&str, &str)] = &[
 /// Past this many names, the rest count as `other`, so that garbage cannot fill the memory.
 const MAX_LEARNT: usize = 200;
 
-static LEARNT: Mutex<Vec<&'static str>> = Mutex::new(Vec::new());
+/// The names that are not in [`KNOWN`], in the order of first use. A slot is written only once, so
+/// reading takes no lock, and an [`Op`] stays one byte in the counters of every client and job.
+static LEARNT: [OnceLock<Box<str>>; MAX_LEARNT] = [const { OnceLock::new() }; MAX_LEARNT];
 
 /// Ids of learnt names differ between runs: store and sort by [`Op::name`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,7 +42,6 @@ pub struct Op(u8);
 
 impl Op {
     pub const ENQUEUE: Self = Self(0);
-    pub const CANCEL: Self = Self(1);
     pub const BLOCKING_CALLBACK: Self = Self(2);
     pub const COMPLETION_CALLBACK: Self = Self(3);
     pub const READ: Self = Self(6);
@@ -52,35 +53,31 @@ impl Op {
     pub const DESTROY: Self = Self(15);
     const OTHER: Self = Self(KNOWN.len() as u8 - 1);
 
+    /// The operation with this name in Lustre's counters.
     pub fn named(name: &str) -> Self {
         if let Some(id) = KNOWN.iter().position(|(known, _)| *known == name) {
             return Self(id as u8);
         }
-        let mut learnt = LEARNT.lock().unwrap_or_else(PoisonError::into_inner);
-        let position = match learnt.iter().position(|known| *known == name) {
-            Some(position) => position,
-            None if learnt.len() == MAX_LEARNT => return Self::OTHER,
-            None => {
-                learnt.push(name.to_owned().leak());
-                learnt.len() - 1
-            }
-        };
-        Self((KNOWN.len() + position) as u8)
+        LEARNT
+            .iter()
+            .position(|slot| **slot.get_or_init(|| name.into()) == *name)
+            .map_or(Self::OTHER, |position| Self((KNOWN.len() + position) as u8))
     }
 
     /// The names that were learnt so far, in the order of their ids.
     pub fn learnt() -> Vec<&'static str> {
         LEARNT
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+            .iter()
+            .map_while(|slot| Some(&**slot.get()?))
+            .collect()
     }
 
+    /// Lustre's name for it.
     pub fn name(self) -> &'static str {
         let id = usize::from(self.0);
         match KNOWN.get(id) {
             Some((name, _)) => name,
-            None => LEARNT.lock().unwrap_or_else(PoisonError::into_inner)[id - KNOWN.len()],
+            None => LEARNT[id - KNOWN.len()].get().map_or("other", |name| name),
         }
     }
 
@@ -91,10 +88,12 @@ impl Op {
             .map_or_else(|| self.name(), |(_, short)| short)
     }
 
+    /// Whether it is a read or a write.
     pub fn is_io(self) -> bool {
         self == Self::READ || self == Self::WRITE
     }
 
+    /// Whether it is a request or callback of the lock manager.
     pub fn is_lock(self) -> bool {
         self < Self::READ
     }
@@ -125,7 +124,6 @@ mod tests {
     fn constants_match_their_names() {
         let constants = [
             Op::ENQUEUE,
-            Op::CANCEL,
             Op::BLOCKING_CALLBACK,
             Op::COMPLETION_CALLBACK,
             Op::READ,
@@ -139,9 +137,19 @@ mod tests {
         ];
         assert_eq!(
             constants.map(Op::name).join(" "),
-            "ldlm_enqueue ldlm_cancel ldlm_bl_callback ldlm_cp_callback read write open close getattr statfs destroy other"
+            "ldlm_enqueue ldlm_bl_callback ldlm_cp_callback read write open close getattr statfs destroy other"
         );
         assert!(Op::named("ldlm_convert").is_lock());
+    }
+
+    #[test]
+    fn threads_that_meet_new_names_together_agree_on_their_ids() {
+        let names = ["race_a", "race_b", "race_c", "race_d"];
+        let threads = [(); 4].map(|()| std::thread::spawn(move || names.map(Op::named)));
+        for thread in threads {
+            let ops = thread.join().unwrap();
+            assert_eq!((ops, ops.map(Op::name)), (names.map(Op::named), names));
+        }
     }
 
     #[test]

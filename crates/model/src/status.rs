@@ -7,7 +7,8 @@ use crate::latency::IoTimes;
 use crate::load::ratio;
 use crate::target::Target;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum State {
     /// It gave a new answer.
     Ok,
@@ -17,12 +18,9 @@ pub enum State {
 }
 
 impl State {
+    /// Its name in JSON and in recordings.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Ok => "ok",
-            Self::Late => "late",
-            Self::Missing => "missing",
-        }
+        self.into()
     }
 }
 

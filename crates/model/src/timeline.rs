@@ -30,6 +30,18 @@ impl Mark {
     }
 }
 
+/// Why a [`Timeline`] cannot give a frame.
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    /// The frame was dropped from memory or deleted, or never existed.
+    #[error("that frame is no longer available")]
+    Expired,
+    /// The frame is stored, but cannot be read.
+    #[error(transparent)]
+    Unreadable(Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// Frames that can be loaded in any order: recent live frames, or a recording.
 pub trait Timeline<F>: Send {
     /// Takes in frames that have arrived since the last call, without blocking for long.
     /// Tells whether there were any.
@@ -40,8 +52,8 @@ pub trait Timeline<F>: Send {
 
     fn mark(&self, position: usize) -> Option<Mark>;
 
-    /// May read a file. The error is for people.
-    fn load(&mut self, position: usize) -> Result<Arc<F>, String>;
+    /// The frame at this position. It may read a file.
+    fn load(&mut self, position: usize) -> Result<Arc<F>, LoadError>;
 
     /// Whether a new frame is overdue. Whoever follows takes the newest one for the present.
     fn is_stalled(&self) -> bool {
@@ -132,12 +144,12 @@ impl<F: Send + Sync> Timeline<F> for History<F> {
         Some(self.frames.get(position.checked_sub(self.dropped)?)?.0)
     }
 
-    fn load(&mut self, position: usize) -> Result<Arc<F>, String> {
+    fn load(&mut self, position: usize) -> Result<Arc<F>, LoadError> {
         let kept = position
             .checked_sub(self.dropped)
             .and_then(|at| self.frames.get(at));
         kept.map(|(_, _, frame)| frame.clone())
-            .ok_or_else(|| "that frame is no longer in memory".to_owned())
+            .ok_or(LoadError::Expired)
     }
 }
 

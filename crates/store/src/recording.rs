@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use lltop_model::timeline::{Mark, Timeline};
+use lltop_model::timeline::{LoadError, Mark, Timeline};
 use lltop_model::when::{self, Period};
 
 use crate::index::{Entry, Index, Oddity};
@@ -337,22 +337,27 @@ impl<F: Subject> Timeline<F> for Recording<F> {
         self.index.get(position).map(Entry::mark)
     }
 
-    fn load(&mut self, position: usize) -> Result<Arc<F>, String> {
-        let entry = self.index.get(position).ok_or("that frame has expired")?;
+    fn load(&mut self, position: usize) -> Result<Arc<F>, LoadError> {
+        let entry = self.index.get(position).ok_or(LoadError::Expired)?;
         let Source {
             path,
             failed_frames,
             ..
         } = &mut self.files[entry.file as usize];
         if failed_frames.as_ref().map(BTreeSet::len) == Some(MAX_FAILED_FRAMES) {
-            return Err(format!(
-                "{}: left out, since none of {MAX_FAILED_FRAMES} frames could be read",
-                path.display()
+            return Err(LoadError::Unreadable(
+                format!(
+                    "{}: left out, since none of {MAX_FAILED_FRAMES} frames could be read",
+                    path.display()
+                )
+                .into(),
             ));
         }
         let lost = |why: &dyn std::fmt::Display| {
             let time = when::show(entry.time(), &self.reading.zone);
-            format!("{}: the frame of {time} is missing: {why}", path.display())
+            LoadError::Unreadable(
+                format!("{}: the frame of {time} is missing: {why}", path.display()).into(),
+            )
         };
         if entry.bytes as usize > MAX_FRAME_BYTES {
             return Err(lost(&FRAME_TOO_LARGE));
@@ -363,7 +368,7 @@ impl<F: Subject> Timeline<F> for Recording<F> {
             .map_err(|error| lost(&error))?;
         let frame = match chunk::payload(&bytes).as_deref() {
             Ok(&[version, ..]) if version > F::VERSION => {
-                Err(newer::<F>(path, version).to_string())
+                Err(LoadError::Unreadable(newer::<F>(path, version).into()))
             }
             Ok([version, body @ ..]) => F::decode(*version, body).map_err(|why| lost(&why)),
             Ok([]) => Err(lost(&"it is empty")),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use lltop_model::timeline::{Mark, Timeline};
+use lltop_model::timeline::{LoadError, Mark, Timeline};
 use lltop_model::when;
 
 use crate::source::Start;
@@ -38,7 +38,7 @@ pub struct Player<F> {
     position: usize,
     /// Kept here, since a paused frame may drop out of the timeline.
     mark: Mark,
-    frame: Option<Result<Arc<F>, String>>,
+    frame: Option<Result<Arc<F>, LoadError>>,
 }
 
 impl<F> Player<F> {
@@ -68,8 +68,8 @@ impl<F> Player<F> {
     }
 
     /// Why the frame at this position could not be read.
-    pub(crate) fn error(&self) -> Option<&str> {
-        self.frame.as_ref()?.as_ref().err().map(String::as_str)
+    pub(crate) fn error(&self) -> Option<&LoadError> {
+        self.frame.as_ref()?.as_ref().err()
     }
 
     pub fn position(&self) -> usize {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
 use crossterm::event::KeyEvent;
-use lltop_model::timeline::{History, Mark, Remembered, Timeline};
+use lltop_model::timeline::{History, LoadError, Mark, Remembered, Timeline};
 
 /// What wakes the screen.
 #[derive(Debug)]
@@ -131,7 +131,7 @@ impl<F: Send + Sync> Timeline<F> for Recent<F> {
         self.lock().mark(position)
     }
 
-    fn load(&mut self, position: usize) -> Result<Arc<F>, String> {
+    fn load(&mut self, position: usize) -> Result<Arc<F>, LoadError> {
         self.lock().load(position)
     }
 }

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 use jiff::tz::TimeZone;
 use lltop_model::frame::Frame;
 use lltop_model::node::{NodeFrame, Source};
-use lltop_model::timeline::{Mark, Timeline};
+use lltop_model::timeline::{LoadError, Mark, Timeline};
 use lltop_model::when::Period;
 use lltop_output::report::Digest;
 use lltop_store::{Reading, Recording, Subject};
@@ -88,8 +88,8 @@ impl Recorded<Frame> {
             match self.load(position) {
                 Ok(frame) => digest.add(&frame),
                 Err(why) => {
-                    self.progress.suspend(|| warn(why.clone()));
-                    digest.add_problem(why);
+                    self.progress.suspend(|| warn(why.to_string()));
+                    digest.add_problem(why.to_string());
                 }
             }
         }
@@ -215,7 +215,7 @@ impl<F: Replayed> Recorded<F> {
 }
 
 /// The first frame's cause, where there are frames and none can be read.
-fn why_unreadable<F: Subject>(recording: &mut Recording<F>) -> Option<String> {
+fn why_unreadable<F: Subject>(recording: &mut Recording<F>) -> Option<LoadError> {
     let mut first = None;
     for position in recording.positions() {
         first.get_or_insert(recording.load(position).err()?);
@@ -254,7 +254,7 @@ impl<F: Replayed> Timeline<F> for Recorded<F> {
         self.recording.mark(position)
     }
 
-    fn load(&mut self, position: usize) -> Result<Arc<F>, String> {
+    fn load(&mut self, position: usize) -> Result<Arc<F>, LoadError> {
         self.progress.inc(1);
         let mut loaded = self.recording.load(position)?;
         let frame = Arc::make_mut(&mut loaded);

@@ -121,14 +121,8 @@ impl ViewArgs {
     }
 
     fn sort(&self) -> anyhow::Result<Sort> {
-        let name = self.sort.as_deref().unwrap_or("req");
-        let sort = Sort::ALL.into_iter().find(|sort| sort.name() == name);
-        sort.ok_or_else(|| {
-            let known = Sort::ALL.map(Sort::name).join(", ");
-            usage(format!(
-                "--sort-by: unknown column '{name}'; use one of {known}"
-            ))
-        })
+        let sort = self.sort.as_deref().map_or(Ok(Sort::default()), str::parse);
+        sort.map_err(|why| usage(format!("--sort-by: {why}")))
     }
 
     pub fn query(&self, kind: Option<Kind>) -> anyhow::Result<Query> {

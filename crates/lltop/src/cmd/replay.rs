@@ -117,7 +117,7 @@ impl ReplayArgs {
         if self.summary {
             recorded.progress = progress_bar(recorded.positions().len());
             let summary = Merged::new(recorded, Width::Whole, zone, false).load(0);
-            presenter.show_each([Ok(summary.map_err(anyhow::Error::msg)?)])?;
+            presenter.show_each([Ok(summary?)])?;
         } else if let Some(width) = self.reading.interval {
             let merged = Merged::new(recorded, Width::Every(width), zone, self.follow);
             presenter.show_timeline(merged, following)?;

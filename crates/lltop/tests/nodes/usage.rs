@@ -16,7 +16,7 @@ fn the_list_names_each_column_with_its_unit() {
 #[test]
 fn a_wrong_command_line_exits_2_and_says_what_would_do() {
     for (flags, hint) in [
-        ("--show gpu localhost", "choose from cpu, memory"),
+        ("--show gpu localhost", "use one of cpu, memory"),
         ("-s speed localhost", "--show list"),
         ("-s 99 localhost", "1 to 10"),
         ("--show cpu -s await_ms localhost", "--show disk"),

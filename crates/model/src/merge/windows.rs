@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use super::Merger;
 use crate::frame::Frame;
 use crate::load::ratio;
-use crate::timeline::{Mark, Timeline};
+use crate::timeline::{LoadError, Mark, Timeline};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Width {
@@ -105,8 +105,8 @@ impl<T: Timeline<Frame>> Timeline<Frame> for Merged<T> {
         })
     }
 
-    fn load(&mut self, position: usize) -> Result<Arc<Frame>, String> {
-        let window = self.windows.get(position).ok_or("there is no such frame")?;
+    fn load(&mut self, position: usize) -> Result<Arc<Frame>, LoadError> {
+        let window = self.windows.get(position).ok_or(LoadError::Expired)?;
         if window.len() == 1 {
             return self.frames.load(window.start);
         }
@@ -122,10 +122,10 @@ impl<T: Timeline<Frame>> Timeline<Frame> for Merged<T> {
             }
         }
         if merger.frames == 0 {
-            return Err(first_failure.unwrap_or_default());
+            return Err(first_failure.unwrap_or(LoadError::Expired));
         }
         let mut frame = merger.finish(&self.zone);
-        frame.notes.extend(first_failure);
+        frame.notes.extend(first_failure.map(|why| why.to_string()));
         Ok(Arc::new(frame))
     }
 }

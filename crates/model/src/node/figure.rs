@@ -28,11 +28,13 @@ pub enum Measure {
 }
 
 /// How several devices, or several nodes, make one value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Combine {
     Sum,
     Mean,
     Max,
+    #[strum(serialize = "none")]
     Never,
 }
 
@@ -112,12 +114,8 @@ impl Combine {
         }
     }
 
+    /// Its name in `--show list`.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Sum => "sum",
-            Self::Mean => "mean",
-            Self::Max => "max",
-            Self::Never => "none",
-        }
+        self.into()
     }
 }

@@ -10,9 +10,9 @@ mod stacking;
 
 pub use figure::{Combine, Figure, Measure, Notable};
 pub use frame::{Cause, Node, NodeFrame, Row, Sample, Section};
-pub use query::{NodeFilter, NodeQuery, Ranked, RankedRow};
+pub use query::{NodeFilter, NodeFilterError, NodeQuery, Ranked, RankedRow};
 pub use side_by_side::Across;
-pub use source::{Column, Source};
+pub use source::{Column, ColumnError, Source};
 pub use stacking::{Stacking, stacking_by_name};
 
 #[cfg(test)]

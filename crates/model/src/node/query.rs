@@ -49,11 +49,16 @@ pub struct RankedRow<'a> {
     row: Option<Row<'a>>,
 }
 
-impl FromStr for NodeFilter {
-    type Err = String;
+/// Text that is not a [`NodeFilter`].
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("invalid filter '{0}'; write node=GLOB or item=GLOB, or use !=")]
+pub struct NodeFilterError(String);
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let wrong = || format!("`{text}` is not a filter; write node=GLOB or item=GLOB, or use !=");
+impl FromStr for NodeFilter {
+    type Err = NodeFilterError;
+
+    fn from_str(text: &str) -> Result<Self, NodeFilterError> {
+        let wrong = || NodeFilterError(text.to_owned());
         let (key, glob) = text.split_once('=').ok_or_else(wrong)?;
         let negated = key.strip_suffix('!');
         Ok(Self {

@@ -1,12 +1,18 @@
 //! The groups of figures that `--show` names, and the columns that they give.
 
+use strum::VariantArray;
+
 use std::str::FromStr;
 
 use super::catalogue;
 use super::figure::Figure;
 use crate::table::{self, Table, Unit};
+use crate::unknown_name::UnknownName;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
 pub enum Source {
     Cpu,
     Memory,
@@ -26,42 +32,12 @@ pub enum Source {
 }
 
 impl Source {
-    pub const ALL: [Self; 15] = [
-        Self::Cpu,
-        Self::Memory,
-        Self::Slab,
-        Self::Buddy,
-        Self::Disk,
-        Self::Net,
-        Self::Ib,
-        Self::Tcp,
-        Self::Sockets,
-        Self::Nfs,
-        Self::Inodes,
-        Self::Process,
-        Self::Thermal,
-        Self::Lustre,
-        Self::Lnet,
-    ];
+    /// Every variant, in order.
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
+    /// Its name in `--show`, in JSON and in recordings.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Cpu => "cpu",
-            Self::Memory => "memory",
-            Self::Slab => "slab",
-            Self::Buddy => "buddy",
-            Self::Disk => "disk",
-            Self::Net => "net",
-            Self::Ib => "ib",
-            Self::Tcp => "tcp",
-            Self::Sockets => "sockets",
-            Self::Nfs => "nfs",
-            Self::Inodes => "inodes",
-            Self::Process => "process",
-            Self::Thermal => "thermal",
-            Self::Lustre => "lustre",
-            Self::Lnet => "lnet",
-        }
+        self.into()
     }
 
     /// What one row stands for, unless it is the whole node.
@@ -125,15 +101,23 @@ impl Source {
 }
 
 impl FromStr for Source {
-    type Err = String;
+    type Err = UnknownName;
 
-    fn from_str(name: &str) -> Result<Self, String> {
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
         let found = Self::ALL.into_iter().find(|source| source.name() == name);
-        found.ok_or_else(|| {
-            let known = Self::ALL.map(Self::name).join(", ");
-            format!("there is no source `{name}`; choose from {known}")
-        })
+        found.ok_or_else(|| UnknownName::new("source", name, &Self::ALL.map(Self::name)))
     }
+}
+
+/// Why a name or number selects no column.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ColumnError {
+    /// No column has this name or title.
+    #[error("unknown column '{0}'; `lltop nodes --show list` lists all columns")]
+    UnknownName(String),
+    /// The first number was given, and the second is the number of columns shown.
+    #[error("there is no column {0}; the columns shown are numbered 1 to {1}")]
+    OutOfRange(usize, usize),
 }
 
 /// One figure of one source.
@@ -149,27 +133,24 @@ impl Column {
     }
 
     /// The column with this name or title, in any case.
-    pub fn named(name: &str) -> Result<Self, String> {
+    pub fn named(name: &str) -> Result<Self, ColumnError> {
         let by = |label: fn(&Figure) -> &str| {
             Self::all().find(|column| label(column.figure()).eq_ignore_ascii_case(name))
         };
         by(|figure| figure.name)
             .or_else(|| by(|figure| figure.title))
-            .ok_or_else(|| {
-                format!("there is no column `{name}`; `lltop nodes --show list` prints them all")
-            })
+            .ok_or_else(|| ColumnError::UnknownName(name.to_owned()))
     }
 
     /// As [`Column::named`], but a number counts the columns in `shown` from 1.
-    pub fn choose(name_or_number: &str, shown: &[Self]) -> Result<Self, String> {
+    pub fn choose(name_or_number: &str, shown: &[Self]) -> Result<Self, ColumnError> {
         let Ok(number) = name_or_number.parse::<usize>() else {
             return Self::named(name_or_number);
         };
         let found = number.checked_sub(1).and_then(|index| shown.get(index));
-        found.copied().ok_or_else(|| {
-            let last = shown.len();
-            format!("there is no column {number}; the figures shown are numbered 1 to {last}")
-        })
+        found
+            .copied()
+            .ok_or(ColumnError::OutOfRange(number, shown.len()))
     }
 
     pub fn figure(self) -> &'static Figure {
@@ -199,7 +180,12 @@ mod tests {
         let shown = Vec::from_iter(Source::Disk.columns());
         assert_eq!(Column::choose("2", &shown), Column::named("util_pct"));
         for past in ["0", "8"] {
-            assert!(Column::choose(past, &shown).unwrap_err().contains("1 to 7"));
+            assert!(
+                Column::choose(past, &shown)
+                    .unwrap_err()
+                    .to_string()
+                    .contains("1 to 7")
+            );
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What traffic can be grouped and filtered by.
 
+use strum::VariantArray;
+
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -8,8 +10,12 @@ use wildmatch::WildMatch;
 
 use crate::host_role::HostRole;
 use crate::names::Names;
+use crate::unknown_name::UnknownName;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
 pub enum Key {
     Client,
     Job,
@@ -25,34 +31,12 @@ pub enum Key {
 }
 
 impl Key {
-    pub const ALL: [Self; 11] = [
-        Self::Client,
-        Self::Job,
-        Self::JobId,
-        Self::User,
-        Self::Program,
-        Self::Account,
-        Self::Target,
-        Self::Server,
-        Self::Fs,
-        Self::Op,
-        Self::Mount,
-    ];
+    /// Every variant, in order.
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
+    /// Its name in flags and in JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Client => "client",
-            Self::Job => "job",
-            Self::JobId => "jobid",
-            Self::User => "user",
-            Self::Program => "program",
-            Self::Account => "account",
-            Self::Target => "target",
-            Self::Server => "server",
-            Self::Fs => "fs",
-            Self::Op => "op",
-            Self::Mount => "mount",
-        }
+        self.into()
     }
 
     /// Whether hosts of this role can split their traffic by this key.
@@ -94,11 +78,14 @@ impl Key {
     }
 }
 
+/// Why the text of `--by` or `--filter` is not valid.
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 pub enum ParseError {
-    #[error("`{0}` is no key; use one of {keys}", keys = Key::ALL.map(Key::name).join(", "))]
-    Key(String),
-    #[error("`{0}` is no filter; write KEY=GLOB or KEY!=GLOB, as in `target=*OST0001`")]
+    /// There is no such key.
+    #[error(transparent)]
+    Key(#[from] UnknownName),
+    /// This filter has no `=`.
+    #[error("invalid filter '{0}'; write KEY=GLOB or KEY!=GLOB, such as 'target=*OST0001'")]
     Filter(String),
 }
 
@@ -109,7 +96,7 @@ impl FromStr for Key {
         let key = Self::ALL
             .into_iter()
             .find(|key| key.name().eq_ignore_ascii_case(name.trim()));
-        key.ok_or_else(|| ParseError::Key(name.to_owned()))
+        key.ok_or_else(|| UnknownName::new("key", name, &Self::ALL.map(Self::name)).into())
     }
 }
 

@@ -17,7 +17,8 @@ use crate::units;
 const LEAST_TIMED_SHARE: f64 = 0.95;
 
 /// Where the times of a view's reads and writes come from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum LatencySource {
     /// The counters of exports and jobs. A write's time leaves out the disk.
     Handler,
@@ -38,12 +39,9 @@ impl LatencySource {
         }
     }
 
+    /// Its name in JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Handler => "handler",
-            Self::Disk => "disk",
-            Self::Service => "service",
-        }
+        self.into()
     }
 
     /// All of a target's traffic, with this source's times in place of the handler's.

@@ -1,5 +1,7 @@
 //! One row of a view, and the order of rows.
 
+use strum::VariantArray;
+
 use std::cmp::Ordering;
 use std::sync::Arc;
 
@@ -7,6 +9,7 @@ use crate::load::{Amount, Load};
 use crate::mount::ClientLoad;
 use crate::op::Op;
 use crate::text::natural_order;
+use crate::unknown_name::UnknownName;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Row {
@@ -32,7 +35,8 @@ pub struct Row {
     pub unmeasured: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Label {
     /// Another Lustre server.
     Server,
@@ -45,17 +49,14 @@ pub enum Label {
 }
 
 impl Label {
+    /// Its name in tables and in JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Server => "server",
-            Self::Loopback => "loopback",
-            Self::Shared => "shared",
-            Self::Summed => "summed",
-        }
+        self.into()
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Sort {
     #[default]
     Req,
@@ -69,28 +70,12 @@ pub enum Sort {
 }
 
 impl Sort {
-    pub const ALL: [Self; 8] = [
-        Self::Req,
-        Self::Read,
-        Self::Write,
-        Self::Rw,
-        Self::Lock,
-        Self::Size,
-        Self::Latency,
-        Self::Name,
-    ];
+    /// Every variant, in order.
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
+    /// Its name in `--sort-by`.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Req => "req",
-            Self::Read => "read",
-            Self::Write => "write",
-            Self::Rw => "rw",
-            Self::Lock => "lock",
-            Self::Size => "size",
-            Self::Latency => "latency",
-            Self::Name => "name",
-        }
+        self.into()
     }
 
     /// What shares are of. Means and names have no share, so requests stand in.
@@ -99,6 +84,15 @@ impl Sort {
             Self::Size | Self::Latency | Self::Name => Self::Req,
             additive => additive,
         }
+    }
+}
+
+impl std::str::FromStr for Sort {
+    type Err = UnknownName;
+
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        let sort = Self::ALL.into_iter().find(|sort| sort.name() == name);
+        sort.ok_or_else(|| UnknownName::new("column", name, &Self::ALL.map(Self::name)))
     }
 }
 

@@ -176,15 +176,13 @@ pub fn write_json(
 ) -> io::Result<()> {
     let names = Names::default();
     let wording = Wording::new(&names);
-    let verdicts = summary.verdicts.iter().map(|verdict| {
-VerdictEntry {
-kind: verdict.kind.name(),
-subject: verdict.subject(),
-message: wording.message(verdict),
-advice: wording.advice(verdict),
-first: verdict.period.from.map(|time| time.to_string()),
-last: verdict.period.to.map(|time| time.to_string()),
-}
+    let verdicts = summary.verdicts.iter().map(|verdict| VerdictEntry {
+        kind: verdict.kind.name(),
+        subject: verdict.subject(),
+        message: wording.message(verdict),
+        advice: wording.advice(verdict),
+        first: verdict.period.from.map(|time| time.to_string()),
+        last: verdict.period.to.map(|time| time.to_string()),
     });
     let jobs = summary.jobs.iter().map(|&(jobid, count)| Job {
         jobid,

@@ -17,8 +17,12 @@ pub fn json(report: &LayoutReport) -> impl Serialize {
     let (subject, spread, ceiling) = (&report.subject, report.spread.as_ref(), report.ceiling);
     let osts = report.osts().into_iter();
     let advice = report.findings.iter().map(|finding| {
-let LayoutText { message, command } = LayoutText::of(finding);
-AdviceEntry { kind: finding.kind.name(), message, command }
+        let LayoutText { message, command } = LayoutText::of(finding);
+        AdviceEntry {
+            kind: finding.kind.name(),
+            message,
+            command,
+        }
     });
     StripeDocument {
         schema: SCHEMA,

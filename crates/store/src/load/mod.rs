@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use lltop_model::frame::{Frame, JobStats};
-use lltop_model::log_event::LogEvents;
 use lltop_model::host_role::HostRole;
+use lltop_model::log_event::LogEvents;
 use lltop_model::mount::{self, ShownMount};
 use lltop_model::observation::{Judgement, Observation, stored};
 use lltop_model::op::Op;

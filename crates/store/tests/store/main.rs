@@ -75,7 +75,7 @@ fn contents(recording: &mut Recording<Tick>) -> (Vec<i64>, String) {
     for position in recording.positions() {
         match recording.load(position) {
             Ok(tick) => times.push(tick.0),
-            Err(why) => said.push(why),
+            Err(why) => said.push(why.to_string()),
         }
     }
     (times, said.join("\n"))

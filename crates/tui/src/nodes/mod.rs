@@ -8,7 +8,9 @@ mod tests;
 use std::sync::Arc;
 
 use crossterm::event::KeyCode::Char;
-use lltop_model::node::{Column, NodeFilter, NodeFrame, NodeQuery, Ranked, RankedRow, Source};
+use lltop_model::node::{
+    Column, NodeFilter, NodeFilterError, NodeFrame, NodeQuery, Ranked, RankedRow, Source,
+};
 use lltop_model::observation::Observation;
 use lltop_output::nodes::outliers::{FindOutliers, is_in_row};
 use ratatui::buffer::Buffer;
@@ -338,7 +340,8 @@ impl Screen<NodeFrame> for NodeScreen {
             filters: filters
                 .into_iter()
                 .map(str::parse)
-                .collect::<Result<_, _>>()?,
+                .collect::<Result<_, _>>()
+                .map_err(|error: NodeFilterError| error.to_string())?,
             words: words.into_iter().map(str::to_owned).collect(),
         };
         self.outliers = None;
