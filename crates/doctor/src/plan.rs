@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use lltop_transport::sudo::sudoers_line;
-
 use crate::checks::{self, Check};
 use crate::probes::{DEVICE_LIST, IDENTITY, NodeData, PROCESS_AGES, Probe};
 use crate::thresholds::Thresholds;
@@ -79,25 +77,13 @@ impl Plan {
                 text += &format!("# {heading}, each under `timeout -s KILL {seconds}`:\n");
             }
             let mut shown = BTreeSet::new();
-            for probe in probes.iter().filter(|probe| shown.insert(probe.name)) {
-                let sudo = if probe.as_root && with_sudo {
-                    "sudo -n "
-                } else {
-                    ""
-                };
-                text += &format!("{sudo}{}\n", probe.command());
-                if !sudo.is_empty() {
-                    let directory = if probe.program.ends_with("ctl") {
-                        "sbin"
-                    } else {
-                        "bin"
-                    };
-                    rules.insert(sudoers_line(
-                        user,
-                        &format!("/usr/{directory}/{}", probe.program),
-                        probe.args,
-                    ));
+            let probes = probes.iter().filter(|probe| shown.insert(probe.name));
+            for command in probes.flat_map(Probe::commands) {
+                if command.may_use_root() && with_sudo {
+                    text += "sudo -n ";
+                    rules.insert(command.rule(user));
                 }
+                text += &format!("{}\n", command.line());
             }
         }
         if !rules.is_empty() {

@@ -5,10 +5,10 @@
 
 use std::sync::Arc;
 
+use lltop_collect::driver::for_each_host;
 use lltop_model::check::Checkup;
 use lltop_transport::Connector;
 use tokio::sync::Semaphore;
-use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
 
 use crate::aggregate::Aggregator;
@@ -23,8 +23,6 @@ use crate::probes::{NodeData, Timing, Visit};
 pub const MAX_NODES_AT_ONCE: usize = 256;
 /// How many of those may hold a kernel log.
 const MAX_LOGS_AT_ONCE: usize = 48;
-/// The most that one probe may print.
-const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 /// Runs the checks of `plan` on `nodes`. `on_progress` is called once for each node that is done.
 pub async fn run(
@@ -33,7 +31,6 @@ pub async fn run(
     plan: &Plan,
     on_progress: impl Fn(),
 ) -> Checkup {
-    let connector = connector.with_answer_limit(MAX_OUTPUT_BYTES);
     let plan = Arc::new(plan.clone());
     let start = Instant::now();
     let timing = |end| Timing {
@@ -49,46 +46,36 @@ pub async fn run(
         plan.deadline
     };
 
-    let slots = Arc::new(Semaphore::new(MAX_NODES_AT_ONCE));
     let log_slots = Arc::new(Semaphore::new(MAX_LOGS_AT_ONCE));
-    let mut tasks = JoinSet::new();
-    for (position, node) in nodes.iter().enumerate() {
-        let (connector, plan, slots) = (connector.clone(), plan.clone(), slots.clone());
-        let (node, timing) = (node.clone(), timing(start + share));
-        let log_slots = log_slots.clone();
-        tasks.spawn(async move {
-            let _slot = slots.acquire().await;
-            // Boxed, so that a node that waits for its turn takes little room.
-            let visited = Box::pin(visit_node(&connector, node, &plan, timing, &log_slots));
-            (position, visited.await)
-        });
-    }
+    let visit = |node: Node| {
+        let (connector, plan, log_slots) = (connector.clone(), plan.clone(), log_slots.clone());
+        let timing = timing(start + share);
+        async move { visit_node(&connector, node, &plan, timing, &log_slots).await }
+    };
     let mut aggregator = Aggregator::default();
-    let visited = in_order(tasks, |node: &mut NodeSummary| {
-        std::mem::take(&mut node.evaluated)
-            .into_iter()
-            .for_each(|findings| aggregator.add(findings));
+    let on_done = |node: &mut NodeSummary| {
+        for findings in std::mem::take(&mut node.evaluated) {
+            aggregator.add(findings);
+        }
         on_progress();
-    })
-    .await;
+    };
+    let visited = for_each_host(nodes.iter().cloned(), MAX_NODES_AT_ONCE, visit, on_done).await;
 
-    let mut tasks = JoinSet::new();
-    for (position, client) in choose_clients(&visited)
+    let chosen = choose_clients(&visited)
         .into_iter()
-        .enumerate()
-        .filter(|_| asks_clients)
-    {
+        .filter(|_| asks_clients);
+    let visit = |client: &NodeSummary| {
         let (connector, plan) = (connector.clone(), plan.clone());
         let (host, timing) = (client.node.host.clone(), timing(start + plan.deadline));
         let mut data = NodeData::new(&client.node.name, plan.names_checks());
         data.role = client.role.clone();
-        tasks.spawn(async move {
+        async move {
             let mut visit = Visit::open(&connector, &host, timing, &mut data).await;
             visit.gather(&mut data, |_| plan.file_system_probes()).await;
-            (position, data)
-        });
-    }
-    let clients = in_order(tasks, |_| ()).await;
+            data
+        }
+    };
+    let clients = for_each_host(chosen, MAX_NODES_AT_ONCE, visit, |_| ()).await;
 
     let evaluated = evaluate_file_systems(&visited, &clients, &plan);
     evaluated
@@ -122,20 +109,4 @@ async fn visit_node(
         .gather(&mut data, |so_far| plan.node_probes(so_far))
         .await;
     evaluate_node(node, data, evaluated, plan)
-}
-
-async fn in_order<T: 'static>(
-    mut tasks: JoinSet<(usize, T)>,
-    mut on_each: impl FnMut(&mut T),
-) -> Vec<T> {
-    let mut results = Vec::new();
-    while let Some(result) = tasks.join_next().await {
-        // A node must never drop out in silence, and no task is ever cancelled.
-        let mut result =
-            result.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-        on_each(&mut result.1);
-        results.push(result);
-    }
-    results.sort_by_key(|&(position, _)| position);
-    results.into_iter().map(|(_, result)| result).collect()
 }

@@ -26,6 +26,7 @@ pub struct KernelLogSource {
     timeout: Duration,
     max_bytes: u64,
     last_lines: Option<usize>,
+    privilege: Privilege,
     position: LogPosition,
 }
 
@@ -36,7 +37,17 @@ impl KernelLogSource {
             timeout,
             max_bytes,
             last_lines: None,
+            privilege: Privilege::UserThenRoot,
             position: LogPosition::default(),
+        }
+    }
+
+    /// Tries sudo first, for a one-shot run that has no time for a second try after a hang.
+    #[must_use]
+    pub fn root_first(self) -> Self {
+        Self {
+            privilege: Privilege::RootThenUser,
+            ..self
         }
     }
 
@@ -72,7 +83,7 @@ impl Source for KernelLogSource {
         vec![
             HostCommand::new(UPTIME, "cat", &["/proc/uptime"])
                 .purpose("optional: the uptime, which dates the kernel log"),
-            log.privilege(Privilege::UserThenRoot)
+            log.privilege(self.privilege)
                 .purpose("optional: the kernel log, with sudo only if it cannot be read without"),
         ]
     }

@@ -12,19 +12,16 @@ use lltop_model::observation::{
 
 use super::definition::Check;
 use crate::findings::Findings;
-use crate::probes::{NodeData, Probe, ProbeError};
+use crate::probes::{KERNEL_LOG, NodeData, ProbeError};
 use crate::thresholds::Thresholds;
 
 /// The probes and the logic of this check.
 pub const CHECK: Check = Check::of_nodes(
     ObservationKind::KernelLog,
     |_| true,
-    &[DMESG, UPTIME],
+    &[KERNEL_LOG],
     evaluate,
 );
-
-const DMESG: Probe = Probe::new("`dmesg`", "dmesg", &[]).root();
-const UPTIME: Probe = Probe::new("`cat /proc/uptime`", "cat", &["/proc/uptime"]);
 
 static EVENTS: Metric = Metric {
     name: "log_events",
@@ -44,13 +41,8 @@ fn evaluate(
     limits: &Thresholds,
     findings: &mut Findings,
 ) -> Result<(), ProbeError> {
-    let events = klog::events(data.text(&DMESG)?.as_bytes());
-    let uptime = data
-        .text(&UPTIME)?
-        .split(' ')
-        .next()
-        .and_then(|word| word.parse::<f64>().ok());
-    let uptime_s = uptime.ok_or_else(|| ProbeError::unreadable(UPTIME.name))?;
+    let events = klog::events(data.text(&KERNEL_LOG)?.as_bytes());
+    let uptime_s = (data.uptime_s).ok_or_else(|| ProbeError::unreadable("`cat /proc/uptime`"))?;
     let age_s = |event: &Event| {
         event
             .stamp

@@ -76,8 +76,8 @@ mod tests {
         let mut commands = HashMap::new();
         for probe in probes.chain([&PROCESS_AGES]) {
             assert_eq!(
-                *commands.entry(probe.name).or_insert(probe.command()),
-                probe.command()
+                *commands.entry(probe.name).or_insert(probe.commands()),
+                probe.commands()
             );
         }
     }

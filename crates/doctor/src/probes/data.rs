@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use lltop_model::observation::{DoctorAdvice, ProbeFailure};
-use lltop_transport::script;
 
 use super::error::ProbeError;
 use super::output::Output;
@@ -78,25 +77,6 @@ impl Probe {
             ..self
         }
     }
-
-    /// The command line, as `--dry-run` prints it.
-    pub fn command(&self) -> String {
-        script::command(self.program, self.args)
-    }
-
-    /// The node enforces the deadline itself, so that it holds even if lltop is killed. Under sudo
-    /// it only ends the wait, since the login may not kill root's process.
-    pub fn script(&self, deadline: Duration, with_sudo: bool) -> String {
-        let program = self.program;
-        let sudo = if with_sudo { "sudo -n " } else { "" };
-        let args = Vec::from_iter(self.args.iter().map(|arg| script::quote(arg))).join(" ");
-        format!(
-            "program=$(command -v {program}) || {{ echo '{program}: not found' >&2; exit 127; }}; \
-             timeout -s KILL {} {sudo}\"$program\" {args}",
-            // A deadline of 0 would be none.
-            deadline.as_secs_f32().max(0.001)
-        )
-    }
 }
 
 /// How a probe ended.
@@ -161,6 +141,8 @@ pub struct NodeData {
     pub role: Role,
     /// The time between the two readings.
     pub waited: Duration,
+    /// The uptime when the kernel log was read, in seconds.
+    pub uptime_s: Option<f64>,
     /// No shell came up on the node.
     pub unreachable: Option<ProbeError>,
     pub(super) first: BTreeMap<&'static str, ProbeResult>,

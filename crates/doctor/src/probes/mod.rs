@@ -2,12 +2,14 @@
 
 mod clock;
 mod data;
+mod ending;
 mod error;
 mod identity;
 mod leftovers;
 mod output;
 mod params;
 mod role;
+mod source;
 mod visit;
 
 pub use clock::{DATE, LUSTRE_CLOCK};
@@ -17,4 +19,5 @@ pub use identity::{DEVICE_LIST, IDENTITY};
 pub use leftovers::PROCESS_AGES;
 pub use params::{Param, Params};
 pub use role::Role;
+pub use source::KERNEL_LOG;
 pub use visit::{Timing, Visit};
