@@ -37,9 +37,9 @@ pub enum Error {
     /// The recorder's thread could not be created.
     #[error("cannot start the recorder")]
     RecorderStart(#[source] io::Error),
-    /// Frames are missing from the recording. The text is the recorder's own account.
+    /// Frames are missing from the recording.
     #[error("{0}")]
-    FramesLost(String),
+    FramesLost(lltop_store::FramesLost),
     /// A path to replay does not exist.
     #[error("{}: no such file or directory", .0.display())]
     NoSuchPath(PathBuf),

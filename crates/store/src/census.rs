@@ -1,30 +1,39 @@
-//! Counts the values in a frame's MessagePack, before any memory is spent on them.
+//! Counts the values in a frame's MessagePack before it is decoded, so that a small frame cannot
+//! use a huge amount of memory.
 
 use std::fmt;
 
+use rmp_serde::decode::ReadRefReader;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
+use crate::FrameError;
 use crate::limits::{self, MAX_KEYS, MAX_NUMBERS, MAX_TEXTS_AND_LISTS};
-use crate::subject::deserializer;
 
-pub fn check(body: &[u8]) -> Result<(), String> {
-    // Each value takes a byte at least.
+/// A MessagePack deserializer with a limit on nesting.
+pub(crate) fn deserializer(body: &[u8]) -> rmp_serde::Deserializer<ReadRefReader<'_, [u8]>> {
+    let mut deserializer = rmp_serde::Deserializer::from_read_ref(body);
+    deserializer.set_max_depth(32);
+    deserializer
+}
+
+pub fn check(body: &[u8]) -> Result<(), FrameError> {
+    // Every value takes at least one byte, so a short body cannot exceed the limits.
     if body.len() <= MAX_NUMBERS.min(MAX_TEXTS_AND_LISTS) {
         return Ok(());
     }
-    let counted = (&mut Census::default()).deserialize(&mut deserializer(body));
-    counted.map_err(|error| error.to_string())
+    let counted = (&mut ValueCounter::default()).deserialize(&mut deserializer(body));
+    counted.map_err(FrameError::invalid)
 }
 
 #[derive(Default)]
-struct Census {
+struct ValueCounter {
     numbers: usize,
     texts_and_lists: usize,
     keys: usize,
     is_at_key: bool,
 }
 
-impl Census {
+impl ValueCounter {
     fn number<E: Error>(&mut self) -> Result<(), E> {
         self.numbers += 1;
         limits::check(self.numbers, MAX_NUMBERS, "numbers").map_err(E::custom)
@@ -37,7 +46,7 @@ impl Census {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for &mut Census {
+impl<'de> DeserializeSeed<'de> for &mut ValueCounter {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -45,7 +54,7 @@ impl<'de> DeserializeSeed<'de> for &mut Census {
     }
 }
 
-impl<'de> Visitor<'de> for &mut Census {
+impl<'de> Visitor<'de> for &mut ValueCounter {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -80,7 +89,7 @@ impl<'de> Visitor<'de> for &mut Census {
         limits::check(self.keys, MAX_KEYS, "keys").map_err(E::custom)
     }
 
-    /// serde reads bytes as a list of numbers where it expects one.
+    /// serde converts bytes to a list of numbers if the target type is a list.
     fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<(), E> {
         self.numbers += bytes.len();
         self.number().and(self.text_or_list())

@@ -1,4 +1,4 @@
-//! Which files are recordings, and what the recorder calls its own.
+//! Names recording files, and recognises them by name and content.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -7,30 +7,25 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use crate::header::HEADER;
 use crate::scan::Scanner;
-
-pub const PROFILE: &str = "lltop-recording";
-pub const LIBRARY: &str = "lltop";
-/// MCAP's magic and its header record: how every recording starts.
-pub const HEADER: &[u8] =
-    b"\x89MCAP0\r\n\x01\x1c\0\0\0\0\0\0\0\x0f\0\0\0lltop-recording\x05\0\0\0lltop";
 
 pub fn name(topic: &str, time: Timestamp, run: u64, number: u32) -> String {
     let time = time.strftime("%Y%m%dT%H%M%SZ");
     format!("lltop-{topic}-{time}-{:08x}-{number}.mcap", run as u32)
 }
 
-/// The topic in a name that [`name`] could have given.
+/// The topic in a file name, if the name has the form that the recorder uses.
 pub fn topic_in_name(path: &Path) -> Option<&str> {
     let stem = path.file_name()?.to_str()?.strip_suffix(".mcap")?;
     let ["lltop", topic, time, run, number] = stem.split('-').collect::<Vec<_>>()[..] else {
         return None;
     };
-    let fits = time.len() == 16 && u32::from_str_radix(run, 16).is_ok();
-    (fits && number.parse::<u32>().is_ok()).then_some(topic)
+    let is_valid = time.len() == 16 && u32::from_str_radix(run, 16).is_ok();
+    (is_valid && number.parse::<u32>().is_ok()).then_some(topic)
 }
 
-/// Whether the content is a recording's, allowing for one damaged byte or an early cut.
+/// Whether a file starts like a recording. One damaged byte or a truncated header is accepted.
 pub fn starts_as_recording(path: &Path) -> io::Result<bool> {
     let mut start = Vec::new();
     File::open(path)?
@@ -43,8 +38,9 @@ pub fn starts_as_recording(path: &Path) -> io::Result<bool> {
     })
 }
 
-/// The command that restores a recording which was compressed as a whole, as by logrotate.
-pub fn unpacker(path: &Path) -> Option<&'static str> {
+/// The command that decompresses a recording that was compressed as a whole file, for example by
+/// logrotate.
+pub fn decompress_command(path: &Path) -> Option<&'static str> {
     match path.file_name()?.to_str()?.rsplit_once(".mcap.")?.1 {
         "gz" => Some("gunzip"),
         "bz2" => Some("bunzip2"),
@@ -54,14 +50,16 @@ pub fn unpacker(path: &Path) -> Option<&'static str> {
     }
 }
 
-/// The name speaks for a file whose start is destroyed or may not be read, so that it is reported.
+/// Whether a file is a recording. A matching name is enough, so that a file whose start is damaged
+/// or unreadable is reported instead of ignored.
 fn is_recording_file(path: &Path) -> bool {
-    // Reading the start of a pipe would take it away from whoever reads it as text.
-    let is_named = topic_in_name(path).is_some() || unpacker(path).is_some();
+    // Only regular files are opened. Reading the start of a pipe would remove it from the text that
+    // is read later.
+    let is_named = topic_in_name(path).is_some() || decompress_command(path).is_some();
     path.is_file() && (is_named || starts_as_recording(path).unwrap_or(false))
 }
 
-/// The recordings at `path`, a file or a directory, less those that are `known`.
+/// The recordings at `path`, which is a file or a directory, except those that are `known`.
 pub fn find(path: &Path, known: impl Fn(&Path) -> bool) -> io::Result<Vec<PathBuf>> {
     let mut paths = if fs::metadata(path)?.is_dir() {
         let entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path()));
@@ -74,7 +72,7 @@ pub fn find(path: &Path, known: impl Fn(&Path) -> bool) -> io::Result<Vec<PathBu
     Ok(paths)
 }
 
-/// Whether `path` is a recording, or a directory that holds one.
+/// Whether `path` is a recording, or a directory that contains one.
 pub fn is_recording(path: &Path) -> bool {
     find(path, |_| false).is_ok_and(|found| !found.is_empty())
 }

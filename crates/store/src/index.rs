@@ -1,4 +1,4 @@
-//! Puts the frames of many files in order, so that no moment is covered twice.
+//! Orders the frames of many files, and omits overlapping ones so that no traffic is counted twice.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -7,12 +7,12 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use lltop_model::timeline::Mark;
 
-use crate::scan::Found;
+use crate::scan::FoundFrame;
 use crate::seal;
 
-const MAX_ODDITIES: usize = 1000;
+const MAX_DISCONTINUITIES: usize = 1000;
 
-/// All that stays in memory of a frame. Unknown figures are NaN.
+/// The part of a frame that stays in memory. Unknown values are NaN.
 #[derive(Debug, Clone, Copy)]
 pub struct Entry {
     pub offset: u64,
@@ -28,9 +28,9 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn new(file: u32, found: &Found) -> Self {
-        let Found { seal, offset, .. } = found;
-        let small = |figure: Option<f64>| figure.map_or(f32::NAN, |figure| figure as f32);
+    pub fn new(file: u32, found: &FoundFrame) -> Self {
+        let FoundFrame { seal, offset, .. } = found;
+        let to_f32 = |value: Option<f64>| value.map_or(f32::NAN, |value| value as f32);
         Self {
             offset: *offset,
             time_ns: seal::nanoseconds(seal.time),
@@ -38,9 +38,9 @@ impl Entry {
             file,
             bytes: seal.frame_bytes.try_into().unwrap_or(u32::MAX),
             sequence: seal.sequence,
-            span_s: small(seal.mark.span_s),
-            bytes_per_s: small(seal.mark.bytes_per_s),
-            req_per_s: small(seal.mark.req_per_s),
+            span_s: to_f32(seal.mark.span_s),
+            bytes_per_s: to_f32(seal.mark.bytes_per_s),
+            req_per_s: to_f32(seal.mark.req_per_s),
             complete: seal.mark.complete,
         }
     }
@@ -50,7 +50,7 @@ impl Entry {
     }
 
     pub fn mark(&self) -> Mark {
-        let known = |figure: f32| figure.is_finite().then_some(f64::from(figure));
+        let known = |value: f32| value.is_finite().then_some(f64::from(value));
         Mark {
             time: Some(self.time()),
             span_s: known(self.span_s),
@@ -66,9 +66,9 @@ impl Entry {
     }
 }
 
-/// What a reader should know about the order of frames.
+/// A gap or a clock change between two consecutive frames, which is reported to the user.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Oddity {
+pub enum Discontinuity {
     Lost {
         frames: u32,
         after: Timestamp,
@@ -80,7 +80,7 @@ pub enum Oddity {
     },
 }
 
-/// Frames that were left out, since others cover their time.
+/// Frames that were omitted because other frames cover the same time.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Overlap {
     pub frames: usize,
@@ -92,10 +92,10 @@ pub struct Overlap {
 pub struct Index {
     entries: VecDeque<Entry>,
     dropped: usize,
-    /// The run of the last frame that was taken, and the latest time that any has reached.
-    reach: Option<(u64, u64)>,
-    pub oddities: Vec<Oddity>,
-    pub unlisted_oddities: usize,
+    /// The run of the last accepted frame, and the latest time of any accepted frame.
+    latest: Option<(u64, u64)>,
+    pub discontinuities: Vec<Discontinuity>,
+    pub unlisted_discontinuities: usize,
     pub overlap: Option<Overlap>,
 }
 
@@ -115,8 +115,9 @@ impl Index {
         }
     }
 
-    /// One recorder's frames keep their order, even where its clock stepped back: they never
-    /// count the same traffic. Another's frame is taken only if it starts after all before it.
+    /// Adds frames in time order. One recorder's frames keep their original order even if its clock
+    /// was set back, because they never count the same traffic. A frame from another recorder is
+    /// accepted only if it starts after all earlier frames have ended.
     pub fn extend(&mut self, mut found: Vec<Entry>) {
         found.sort_unstable_by_key(|entry| (entry.run, entry.sequence, entry.file));
         let mut reached = HashMap::default();
@@ -133,9 +134,9 @@ impl Index {
 
     fn push(&mut self, entry: Entry) {
         let last = self.entries.back().filter(|last| last.run == entry.run);
-        let is_new = match (last, self.reach) {
+        let is_new = match (last, self.latest) {
             (Some(last), _) => entry.sequence > last.sequence,
-            (None, Some((run, reach_ns))) => run == entry.run || entry.start_ns() >= reach_ns,
+            (None, Some((run, latest_ns))) => run == entry.run || entry.start_ns() >= latest_ns,
             (None, None) => true,
         };
         if !is_new {
@@ -152,21 +153,25 @@ impl Index {
         if let Some(last) = last {
             let (before, now) = (last.time(), entry.time());
             let frames = entry.sequence - last.sequence - 1;
-            self.oddities.extend((frames > 0).then_some(Oddity::Lost {
-                frames,
-                after: before,
-                before: now,
-            }));
-            self.oddities
-                .extend((now < before).then_some(Oddity::ClockBack {
+            self.discontinuities
+                .extend((frames > 0).then_some(Discontinuity::Lost {
+                    frames,
+                    after: before,
+                    before: now,
+                }));
+            self.discontinuities
+                .extend((now < before).then_some(Discontinuity::ClockBack {
                     from: before,
                     to: now,
                 }));
-            self.unlisted_oddities += self.oddities.len().saturating_sub(MAX_ODDITIES);
-            self.oddities.truncate(MAX_ODDITIES);
+            self.unlisted_discontinuities += self
+                .discontinuities
+                .len()
+                .saturating_sub(MAX_DISCONTINUITIES);
+            self.discontinuities.truncate(MAX_DISCONTINUITIES);
         }
-        let reach_ns = self.reach.map_or(0, |(_, reach_ns)| reach_ns);
-        self.reach = Some((entry.run, reach_ns.max(entry.time_ns)));
+        let latest_ns = self.latest.map_or(0, |(_, latest_ns)| latest_ns);
+        self.latest = Some((entry.run, latest_ns.max(entry.time_ns)));
         self.entries.push_back(entry);
     }
 }

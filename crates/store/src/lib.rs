@@ -1,15 +1,21 @@
-//! Recordings: frames of one [`Subject`], written by a [`Recorder`] and read as a [`Recording`].
+//! Recordings. A [`Recorder`] writes frames of one [`Subject`] to MCAP files, and a [`Recording`]
+//! reads them back.
 //!
-//! Files are only ever appended to, and every frame stands alone, so damage costs the frames that
-//! it touches and no others. `docs/recording-format.md` describes the bytes.
+//! Files are only appended to, and every frame can be decoded by itself, so damage affects only the
+//! frames that it touches. `docs/recording-format.md` describes the format.
+
+#![warn(missing_docs)]
 
 mod census;
 mod chunk;
 mod files;
+mod frame_error;
+mod header;
 mod index;
 mod limits;
 mod load;
 mod nodes;
+mod options;
 mod recorder;
 mod recording;
 mod retention;
@@ -20,8 +26,10 @@ mod subject;
 mod writer;
 
 pub use files::{is_recording, topic_in_name, topics};
-pub use recorder::{Recorder, check_directory};
+pub use frame_error::FrameError;
+pub use options::Options;
+pub use recorder::{FramesLost, Recorder, check_directory};
 pub use recording::{Error, Reading, Recording};
 pub use space::DiskSpace;
 pub use subject::{Subject, pack, unpack};
-pub use writer::{Options, Writer};
+pub use writer::Writer;

@@ -8,6 +8,7 @@ use lltop_model::node::{Node, NodeFrame, Sample, Section, Source, Stacking, stac
 use lltop_model::status::State;
 use serde::{Deserialize, Serialize};
 
+use crate::FrameError;
 use crate::{Subject, pack, unpack};
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +53,7 @@ impl Subject for NodeFrame {
     const TOPIC: &'static str = "nodes";
     const VERSION: u8 = 1;
 
-    fn encode(&self) -> Result<Vec<u8>, String> {
+    fn encode(&self) -> Result<Vec<u8>, FrameError> {
         let layout = |source: &Source| Layout {
             name: source.name().to_owned(),
             figures: source
@@ -78,7 +79,7 @@ impl Subject for NodeFrame {
         })
     }
 
-    fn decode(_version: u8, body: &[u8]) -> Result<Self, String> {
+    fn decode(_version: u8, body: &[u8]) -> Result<Self, FrameError> {
         let frame: Frame = unpack(body)?;
         let mut seen = BTreeSet::new();
         let readers = frame.sources.iter().filter_map(SectionReader::new);
@@ -88,7 +89,7 @@ impl Subject for NodeFrame {
             .into_iter()
             .map(|node| read_node(node, &readers));
         Ok(Self {
-            time: Timestamp::from_millisecond(frame.time_ms).map_err(|error| error.to_string())?,
+            time: Timestamp::from_millisecond(frame.time_ms).map_err(FrameError::invalid)?,
             interval_s: frame.interval_s,
             sources: readers.iter().map(|reader| reader.source).collect(),
             nodes: nodes.collect::<Result<_, _>>()?,
@@ -127,7 +128,7 @@ fn wire_node(node: &Node, shared_scopes: &BTreeSet<u64>) -> WireNode {
     }
 }
 
-fn read_node(mut node: WireNode, readers: &[SectionReader]) -> Result<Node, String> {
+fn read_node(mut node: WireNode, readers: &[SectionReader]) -> Result<Node, FrameError> {
     let state = [State::Ok, State::Late]
         .into_iter()
         .find(|state| state.name() == node.state);
@@ -166,11 +167,10 @@ impl SectionReader {
         })
     }
 
-    fn read(&self, wire: WireSection) -> Result<Section, String> {
+    fn read(&self, wire: WireSection) -> Result<Section, FrameError> {
         if self.width == 0 || wire.items.len().checked_mul(self.width) != Some(wire.values.len()) {
-            return Err(format!(
-                "the values of {} do not fit its items",
-                self.source.name()
+            return Err(FrameError::InconsistentValues(
+                self.source.name().to_owned(),
             ));
         }
         let mut section = Section::new(self.source);
@@ -201,7 +201,7 @@ impl SectionReader {
 mod tests {
     use super::*;
 
-    fn recorded(values: Vec<Option<f64>>) -> Result<NodeFrame, String> {
+    fn recorded(values: Vec<Option<f64>>) -> Result<NodeFrame, FrameError> {
         let layout = |name: &str, figures: &[&str]| Layout {
             name: name.to_owned(),
             figures: figures.iter().map(|&figure| figure.to_owned()).collect(),
@@ -251,6 +251,7 @@ mod tests {
         assert!(
             recorded(vec![Some(7.0)])
                 .unwrap_err()
+                .to_string()
                 .contains("do not fit")
         );
     }

@@ -1,4 +1,4 @@
-//! A [`Writer`] on a thread of its own, so that no disk can hold up the live view.
+//! Runs a [`Writer`] on its own thread, so that a slow disk never delays the live view.
 
 use std::collections::VecDeque;
 use std::io;
@@ -7,13 +7,14 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::Subject;
-use crate::writer::{self, Options, Writer};
+use crate::options::Options;
+use crate::writer::{self, Writer};
 
 const MAX_QUEUED_FRAMES: usize = 256;
-/// A write that takes this long counts as hung.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// A write that takes longer than this is treated as hung.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Creates `directory` and sees that files can be made in it. It may block.
+/// Creates `directory` and checks that files can be created in it. This may block.
 pub fn check_directory(directory: &Path) -> io::Result<()> {
     writer::create_directory(directory)?;
     let probe = directory.join(format!(".lltop-{:08x}", fastrand::u32(..)));
@@ -21,7 +22,28 @@ pub fn check_directory(directory: &Path) -> io::Result<()> {
     std::fs::remove_file(probe)
 }
 
-/// Dropping it is [`Recorder::finish`] without the answer.
+/// Frames were lost, or may have been, during a recorder's run.
+#[derive(Debug, thiserror::Error)]
+pub enum FramesLost {
+    /// The last write did not finish.
+    #[error("{} is not responding, so the last frames may not be recorded", .0.display())]
+    Hung(PathBuf),
+    /// Some frames could not be queued or written.
+    #[error("{lost} of {total} frames were not recorded to {}: {last_cause}", directory.display())]
+    Dropped {
+        /// The directory that was recorded to.
+        directory: PathBuf,
+        /// The number of frames that were lost.
+        lost: u64,
+        /// The number of frames that were passed to the recorder.
+        total: u32,
+        /// Why the most recent one was lost.
+        last_cause: String,
+    },
+}
+
+/// Queues frames and writes them in the background. Dropping it does the same as
+/// [`Recorder::finish`], but ignores the result.
 pub struct Recorder<F> {
     directory: PathBuf,
     max_queued_bytes: usize,
@@ -34,12 +56,12 @@ struct Shared<F> {
 }
 
 struct State<F> {
-    /// With each frame, its sequence number and its size in memory.
+    /// Each frame with its sequence number and its size in memory.
     queue: VecDeque<(u32, usize, Arc<F>)>,
     offered: u32,
     lost: u64,
     last_loss: Option<String>,
-    /// Why the last write failed, until one succeeds.
+    /// Why the last write failed. It is cleared when a write succeeds.
     failure: Option<String>,
     expiry_failure: Option<String>,
     busy_since: Option<Instant>,
@@ -48,7 +70,8 @@ struct State<F> {
 }
 
 impl<F: Subject> Recorder<F> {
-    /// Touches no file until the first frame. It fails only if there can be no thread.
+    /// Starts the writer thread, which is all that can fail here. No file is opened until the first
+    /// frame.
     pub fn start(options: Options) -> io::Result<Self> {
         let shared = Arc::new(Shared {
             state: Mutex::new(State {
@@ -65,10 +88,10 @@ impl<F: Subject> Recorder<F> {
             changed: Condvar::new(),
         });
         let (directory, max_queued_bytes) = (options.directory.clone(), options.max_queued_bytes);
-        let theirs = shared.clone();
+        let for_thread = shared.clone();
         std::thread::Builder::new()
             .name("recorder".into())
-            .spawn(move || theirs.drain(Writer::new(options)))?;
+            .spawn(move || for_thread.drain(Writer::new(options)))?;
         Ok(Self {
             directory,
             max_queued_bytes,
@@ -76,7 +99,8 @@ impl<F: Subject> Recorder<F> {
         })
     }
 
-    /// Never blocks: a frame that finds the queue full is lost, and counted.
+    /// Queues a frame without blocking. If the queue is full, the frame is dropped and counted as
+    /// lost.
     pub fn record(&self, frame: Arc<F>) {
         let size = frame.size_bytes();
         let mut state = self.shared.lock();
@@ -84,7 +108,7 @@ impl<F: Subject> Recorder<F> {
         state.offered = sequence.wrapping_add(1);
         let queued_bytes: usize = state.queue.iter().map(|(_, size, _)| size).sum();
         if state.queue.len() >= MAX_QUEUED_FRAMES || queued_bytes >= self.max_queued_bytes {
-            state.lose("the disk does not keep up".into());
+            state.lose("the disk is too slow".into());
         } else {
             state.queue.push_back((sequence, size, frame));
             self.shared.changed.notify_all();
@@ -93,18 +117,19 @@ impl<F: Subject> Recorder<F> {
 }
 
 impl<F> Recorder<F> {
-    /// False while frames are being lost, or expiry fails.
+    /// Whether recording works. It is false while writes fail or hang, or old files cannot be
+    /// deleted.
     pub fn is_recording(&self) -> bool {
         let state = self.shared.lock();
         !state.is_hung() && state.failure.is_none() && state.expiry_failure.is_none()
     }
 
-    /// One line for the view while anything is wrong, or frames have been lost.
+    /// A one-line status message, if something is wrong now or frames were lost earlier.
     pub fn trouble(&self) -> Option<String> {
         let state = self.shared.lock();
         let directory = self.directory.display();
         if state.is_hung() {
-            Some(format!("Not recording: {directory} does not answer"))
+            Some(format!("Not recording: {directory} is not responding"))
         } else if let Some(why) = &state.failure {
             Some(format!("Not recording to {directory}: {why}"))
         } else if let Some(why) = &state.expiry_failure {
@@ -120,19 +145,19 @@ impl<F> Recorder<F> {
         }
     }
 
-    /// Writes what is queued and closes the file, unless the disk hangs. The error says what was
-    /// lost during the whole run.
-    pub fn finish(self) -> Result<(), String> {
+    /// Writes the queued frames and closes the file, unless the disk is hung. Fails if any frames
+    /// were lost during the whole run.
+    pub fn finish(self) -> Result<(), FramesLost> {
         let state = self.close();
-        let directory = self.directory.display();
+        let directory = self.directory.clone();
         match &state.last_loss {
-            _ if !state.closed => Err(format!(
-                "{directory} does not answer, so the last frames may not be recorded"
-            )),
-            Some(why) => Err(format!(
-                "{} of {} frames were not recorded to {directory}: {why}",
-                state.lost, state.offered
-            )),
+            _ if !state.closed => Err(FramesLost::Hung(directory)),
+            Some(cause) => Err(FramesLost::Dropped {
+                directory,
+                lost: state.lost,
+                total: state.offered,
+                last_cause: cause.clone(),
+            }),
             None => Ok(()),
         }
     }
@@ -142,7 +167,7 @@ impl<F> Recorder<F> {
         state.closing = true;
         self.shared.changed.notify_all();
         while !state.closed && !state.is_hung() {
-            let waited = self.shared.changed.wait_timeout(state, PATIENCE / 100);
+            let waited = self.shared.changed.wait_timeout(state, WRITE_TIMEOUT / 100);
             state = waited.unwrap_or_else(PoisonError::into_inner).0;
         }
         state
@@ -163,7 +188,7 @@ impl<F> State<F> {
 
     fn is_hung(&self) -> bool {
         self.busy_since
-            .is_some_and(|since| since.elapsed() > PATIENCE)
+            .is_some_and(|since| since.elapsed() > WRITE_TIMEOUT)
     }
 }
 
@@ -177,7 +202,7 @@ impl<F: Subject> Shared<F> {
     fn drain(&self, mut writer: Writer<F>) {
         while let Some((sequence, frame)) = self.next() {
             let mut written = writer.write(sequence, &frame);
-            // A backlog is synced once, at its end.
+            // Sync once after a backlog, not after each frame.
             let caught_up = self.lock().queue.is_empty();
             if caught_up {
                 written = written.and_then(|()| writer.sync());
@@ -190,7 +215,8 @@ impl<F: Subject> Shared<F> {
                 state.lose(why);
             }
         }
-        // The frames are on the disk; only MCAP's summary, which lltop does not need, can fail.
+        // The frames are already on disk. Only MCAP's summary can fail here, and lltop does not
+        // need it.
         let _ = writer.close();
         self.lock().closed = true;
         self.changed.notify_all();

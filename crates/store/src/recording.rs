@@ -1,4 +1,4 @@
-//! The frames of one subject in any number of files, as a [`Timeline`].
+//! Reads the frames of one subject from any number of files, as a [`Timeline`].
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -14,41 +14,57 @@ use jiff::tz::TimeZone;
 use lltop_model::timeline::{LoadError, Mark, Timeline};
 use lltop_model::when::{self, Period};
 
-use crate::index::{Entry, Index, Oddity};
-use crate::limits::{FRAME_TOO_LARGE, MAX_FAILED_FRAMES, MAX_FILES, MAX_FRAME_BYTES, MAX_FRAMES};
+use crate::index::{Discontinuity, Entry, Index};
+use crate::limits::{MAX_FAILED_FRAMES, MAX_FILES, MAX_FRAME_BYTES, MAX_FRAMES};
 use crate::scan::{End, Scanner};
-use crate::{Subject, chunk, files};
+use crate::{FrameError, Subject, chunk, files};
 
+/// Why a recording cannot be opened.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// A file or directory cannot be read.
     #[error("{}: {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: io::Error },
-    #[error("{} is not a recording, and holds none", .0.display())]
+    Unreadable {
+        /// The path that was given.
+        path: PathBuf,
+        /// The operating system's error.
+        cause: io::Error,
+    },
+    /// The path is neither a recording nor a directory that contains one.
+    #[error("{} is not a recording, or a directory of recordings", .0.display())]
     NoRecording(PathBuf),
+    /// A file has a newer format than this version of lltop can read.
     #[error(
         "{} was written by a newer lltop, in format {version}; this one reads up to format {known}, so upgrade it",
         path.display()
     )]
     Newer {
+        /// The file.
         path: PathBuf,
+        /// The file's format version.
         version: u8,
+        /// The highest version that can be read.
         known: u8,
     },
+    /// There are too many files to index.
     #[error("the recording has more than the limit of {MAX_FILES} files; name fewer of them")]
     TooManyFiles,
+    /// There are too many frames in the chosen period to index.
     #[error(
-        "the recording has more than the limit of {MAX_FRAMES} frames; choose a stretch with --from and --to"
+        "the recording has more than the limit of {MAX_FRAMES} frames; choose a shorter period with --from and --to"
     )]
     TooManyFrames,
 }
 
+/// Options for opening a [`Recording`].
 #[derive(Debug, Clone)]
 pub struct Reading {
-    /// Only frames that end within it are taken.
+    /// Only frames that end within this period are read.
     pub period: Period,
-    /// Look for new frames at each [`Timeline::refresh`]. A directory may then start out empty.
+    /// Whether to look for new frames at each [`Timeline::refresh`]. A directory may then be empty
+    /// at first.
     pub follow: bool,
-    /// For the times in messages.
+    /// The time zone for times in messages.
     pub zone: TimeZone,
 }
 
@@ -62,32 +78,35 @@ impl Default for Reading {
     }
 }
 
+/// An index of the frames in a set of files. Frames are loaded on demand.
 pub struct Recording<F> {
     roots: Vec<PathBuf>,
     reading: Reading,
-    files: Vec<Source>,
+    files: Vec<IndexedFile>,
     index: Index,
-    /// The earliest and latest frames that were seen, within the period or not.
+    /// The times of the earliest and latest frames found, including those outside the period.
     extent: Option<(Timestamp, Timestamp)>,
     subject: PhantomData<fn() -> F>,
 }
 
-struct Source {
+struct IndexedFile {
     path: PathBuf,
     scanned_to: u64,
-    /// At the last scan.
+    /// The file's size at the last scan.
     size: Option<u64>,
     last_time: Option<Timestamp>,
     damaged_bytes: u64,
     end: End,
     failure: Option<String>,
-    /// The offsets of the frames that could not be unpacked; `None` once one could.
+    /// The offsets of the frames that failed to load, or `None` once any frame has loaded.
     failed_frames: Option<BTreeSet<u64>>,
 }
 
 impl<F: Subject> Recording<F> {
-    /// `paths` are files or directories. `progress` hears of files done, and of how many there are.
-    /// There may be no frames; [`Recording::why_empty`] then tells the cause.
+    /// Indexes the recordings at `paths`, which are files or directories. `progress` is called with
+    /// the number of files done and the total.
+    ///
+    /// The result may have no frames, in which case [`Recording::why_empty`] gives the reason.
     pub fn open(
         paths: &[PathBuf],
         reading: Reading,
@@ -110,7 +129,7 @@ impl<F: Subject> Recording<F> {
         let mut recording = Self {
             roots: paths.to_vec(),
             reading,
-            files: found.into_iter().map(Source::new).collect(),
+            files: found.into_iter().map(IndexedFile::new).collect(),
             index: Index::default(),
             extent: None,
             subject: PhantomData,
@@ -124,15 +143,16 @@ impl<F: Subject> Recording<F> {
         Ok(recording)
     }
 
-    /// What is missing or was left out, a line each. Damage within a frame shows when it is loaded.
+    /// One message for each part that is missing or was omitted. Damage inside a frame is found
+    /// only when the frame is loaded.
     pub fn problems(&self) -> Vec<String> {
         let show = |time| when::show(time, &self.reading.zone);
-        let of_files = self.files.iter().flat_map(|source| {
-            let said = source.problems(&self.reading).into_iter();
-            said.map(|problem| format!("{}: {problem}", source.path.display()))
+        let file_problems = self.files.iter().flat_map(|indexed| {
+            let problems = indexed.problems(&self.reading).into_iter();
+            problems.map(|problem| format!("{}: {problem}", indexed.path.display()))
         });
-        let of_order = self.index.oddities.iter().map(|oddity| match *oddity {
-            Oddity::Lost {
+        let order_problems = self.index.discontinuities.iter().map(|discontinuity| match *discontinuity {
+            Discontinuity::Lost {
                 frames,
                 after,
                 before,
@@ -141,15 +161,15 @@ impl<F: Subject> Recording<F> {
                 show(after),
                 show(before)
             ),
-            Oddity::ClockBack { from, to } => format!(
+            Discontinuity::ClockBack { from, to } => format!(
                 "the recorder's clock stepped back from {} to {}; frames keep the order in which they were made",
                 show(from),
                 show(to)
             ),
         });
-        let unlisted = Some(self.index.unlisted_oddities)
+        let unlisted = Some(self.index.unlisted_discontinuities)
             .filter(|&count| count > 0)
-            .map(|count| format!("later holes and steps of the clock, not listed: {count}"));
+            .map(|count| format!("further gaps and clock changes, not listed: {count}"));
         let overlap = self.index.overlap.map(|overlap| {
             format!(
                 "recordings overlap from {} to {}; frames left out so that nothing counts twice: {}",
@@ -158,14 +178,14 @@ impl<F: Subject> Recording<F> {
                 overlap.frames
             )
         });
-        of_files
-            .chain(of_order)
+        file_problems
+            .chain(order_problems)
             .chain(unlisted)
             .chain(overlap)
             .collect()
     }
 
-    /// For a recording without positions.
+    /// Explains why a recording has no frames.
     pub fn why_empty(&self) -> String {
         match self.extent {
             Some((first, last)) => format!(
@@ -173,32 +193,33 @@ impl<F: Subject> Recording<F> {
                 when::show(first, &self.reading.zone),
                 when::show(last, &self.reading.zone)
             ),
-            None => format!("the recording holds no whole frame of {}", F::TOPIC),
+            None => format!("the recording has no complete frame of {}", F::TOPIC),
         }
     }
 
-    /// Only a newer format or too many frames is an error: any other file's trouble leaves the rest readable.
+    /// Indexes the new frames of one file. Only a newer format or too many frames is an error. Any
+    /// other problem is stored with the file, and the other files stay readable.
     fn scan(&mut self, file: usize, entries: &mut Vec<Entry>) -> Result<(), Error> {
         let outcome = self.try_scan(file, entries);
-        let source = &mut self.files[file];
-        source.failure = None;
+        let indexed = &mut self.files[file];
+        indexed.failure = None;
         match outcome {
             Ok(None) => {}
             Ok(Some(refusal)) => return Err(refusal),
-            Err(error) => source.failure = Some(error.to_string()),
+            Err(error) => indexed.failure = Some(error.to_string()),
         }
         Ok(())
     }
 
-    /// Gives the reason if the whole recording must be refused.
+    /// Returns `Some` if the whole recording must be rejected.
     fn try_scan(&mut self, file: usize, entries: &mut Vec<Entry>) -> io::Result<Option<Error>> {
-        let source = &mut self.files[file];
-        if let Some(command) = files::unpacker(&source.path) {
+        let indexed = &mut self.files[file];
+        if let Some(command) = files::decompress_command(&indexed.path) {
             let why = format!("left out, since it is compressed; unpack it with {command}");
             return Err(io::Error::other(why));
         }
-        let mut scanner = Scanner::open(&source.path, source.scanned_to)?;
-        if source.size == Some(scanner.size()) {
+        let mut scanner = Scanner::open(&indexed.path, indexed.scanned_to)?;
+        if indexed.size == Some(scanner.size()) {
             return Ok(None);
         }
         let period = self.reading.period;
@@ -210,16 +231,16 @@ impl<F: Subject> Recording<F> {
         while let Some(found) = scanner.next_frame()? {
             let time = found.seal.time;
             if found.seal.topic != F::TOPIC {
-                source.end = End::Closed;
+                indexed.end = End::Closed;
                 return Ok(None);
             }
             if found.seal.version > F::VERSION {
-                return Ok(Some(newer::<F>(&source.path, found.seal.version)));
+                return Ok(Some(newer::<F>(&indexed.path, found.seal.version)));
             }
             note(time);
-            source.scanned_to = scanner.offset();
-            source.last_time = Some(time);
-            source.damaged_bytes += found.skipped_bytes;
+            indexed.scanned_to = scanner.offset();
+            indexed.last_time = Some(time);
+            indexed.damaged_bytes += found.skipped_bytes;
             if period.contains(time) {
                 if entries.len() == MAX_FRAMES {
                     return Ok(Some(Error::TooManyFrames));
@@ -229,12 +250,12 @@ impl<F: Subject> Recording<F> {
                 && (period.to.is_some_and(|to| to < time) || Some(last) < period.from)
             {
                 note(last);
-                source.end = End::Closed;
+                indexed.end = End::Closed;
                 return Ok(None);
             }
         }
-        source.end = scanner.end()?;
-        source.size = Some(scanner.size());
+        indexed.end = scanner.end()?;
+        indexed.size = Some(scanner.size());
         Ok(None)
     }
 }
@@ -247,7 +268,7 @@ fn newer<F: Subject>(path: &Path, version: u8) -> Error {
     }
 }
 
-impl Source {
+impl IndexedFile {
     fn new(path: PathBuf) -> Self {
         Self {
             path,
@@ -273,15 +294,11 @@ impl Source {
             _ if self.failure.is_some() => self.failure.clone(),
             (End::Open(_), _) if reading.follow => None,
             (End::Open(_), None) => {
-                Some("cut short or still being written: it holds no whole frame".into())
+                Some("truncated or still being written: it has no complete frame".into())
             }
             (End::Open(bytes), Some(last)) if reading.period.contains(last) => Some(format!(
-                "cut short or still being written: {} after {} is missing",
-                if bytes > 0 {
-                    "the frame"
-                } else {
-                    "whatever came"
-                },
+                "truncated or still being written: {} after {} is missing",
+                if bytes > 0 { "the frame" } else { "any data" },
                 when::show(last, &reading.zone)
             )),
             _ => None,
@@ -295,18 +312,18 @@ impl<F: Subject> Timeline<F> for Recording<F> {
         if !self.reading.follow {
             return false;
         }
-        let known: BTreeSet<&Path> = self.files.iter().map(|source| &*source.path).collect();
+        let known: BTreeSet<&Path> = self.files.iter().map(|indexed| &*indexed.path).collect();
         let roots = self.roots.iter();
         let new: BTreeSet<_> = roots
             .flat_map(|root| files::find(root, |path| known.contains(path)))
             .flatten()
             .collect();
-        self.files.extend(new.into_iter().map(Source::new));
+        self.files.extend(new.into_iter().map(IndexedFile::new));
         let mut entries = Vec::new();
         for file in 0..self.files.len() {
-            let source = &self.files[file];
-            if matches!(source.end, End::Open(_))
-                && source.path.exists()
+            let indexed = &self.files[file];
+            if matches!(indexed.end, End::Open(_))
+                && indexed.path.exists()
                 && let Err(error) = self.scan(file, &mut entries)
             {
                 self.files[file].failure = Some(error.to_string());
@@ -339,7 +356,7 @@ impl<F: Subject> Timeline<F> for Recording<F> {
 
     fn load(&mut self, position: usize) -> Result<Arc<F>, LoadError> {
         let entry = self.index.get(position).ok_or(LoadError::Expired)?;
-        let Source {
+        let IndexedFile {
             path,
             failed_frames,
             ..
@@ -360,7 +377,7 @@ impl<F: Subject> Timeline<F> for Recording<F> {
             )
         };
         if entry.bytes as usize > MAX_FRAME_BYTES {
-            return Err(lost(&FRAME_TOO_LARGE));
+            return Err(lost(&FrameError::TooLarge));
         }
         let mut bytes = vec![0; entry.bytes as usize];
         File::open(&path)

@@ -1,4 +1,5 @@
-//! Expiry. A file is deleted only if both its name and its content are the recorder's own.
+//! Deletes old recordings. A file is deleted only if both its name and its content show that it is
+//! a recording.
 
 use std::fs;
 use std::io;
@@ -6,7 +7,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use crate::files;
-use crate::writer::Options;
+use crate::options::Options;
 
 /// Deletes the oldest files of `topic`, leaving room for `current` to grow to its full size.
 pub fn expire(options: &Options, topic: &str, current: Option<&Path>) -> io::Result<()> {
@@ -18,10 +19,10 @@ pub fn expire(options: &Options, topic: &str, current: Option<&Path>) -> io::Res
         let path = entry?.path();
         if files::topic_in_name(&path) == Some(topic)
             && Some(path.as_path()) != current
-            && let Ok(about) = fs::symlink_metadata(&path)
-            && about.is_file()
+            && let Ok(metadata) = fs::symlink_metadata(&path)
+            && metadata.is_file()
         {
-            own.push((about.modified()?, path, about.len()));
+            own.push((metadata.modified()?, path, metadata.len()));
         }
     }
     own.sort();
@@ -29,7 +30,7 @@ pub fn expire(options: &Options, topic: &str, current: Option<&Path>) -> io::Res
     let now = SystemTime::now();
     let room = options
         .max_bytes
-        .map_or(u64::MAX, |most| most - options.max_file_bytes());
+        .map_or(u64::MAX, |max| max - options.max_file_bytes());
     let mut total: u64 = 0;
     let mut outcome = Ok(());
     for (modified, path, size) in own.into_iter().rev() {
@@ -39,7 +40,7 @@ pub fn expire(options: &Options, topic: &str, current: Option<&Path>) -> io::Res
         if expired
             && files::starts_as_recording(&path).unwrap_or(false)
             && let Err(error) = fs::remove_file(&path)
-            // Another recorder may have been quicker.
+            // Another recorder may have deleted it first.
             && error.kind() != io::ErrorKind::NotFound
         {
             outcome = Err(error);

@@ -1,6 +1,7 @@
-//! Finds a file's frames by hopping from seal to seal, and by searching where a hop fails.
+//! Finds the frames in a file. It follows each chunk's length to the next [`Seal`], and searches
+//! for a seal if the length is damaged.
 //!
-//! MCAP's own index is not used: a file that is still growing, or was cut, has none.
+//! MCAP's own index is not used, because a file that is still growing or was truncated has none.
 
 use std::fs::File;
 use std::io;
@@ -9,20 +10,20 @@ use std::path::Path;
 
 use mcap::records::op;
 
-use crate::files::HEADER;
+use crate::header::HEADER;
 use crate::limits::MAX_DAMAGED_BYTES;
 use crate::seal::{self, PREFIX_BYTES, Seal, take};
 
-/// The record that follows a chunk of one message.
+/// The size of the index record that follows a chunk with one message.
 const MESSAGE_INDEX_BYTES: u64 = 31;
 const DATA_END: &[u8] = &[op::DATA_END, 4, 0, 0, 0, 0, 0, 0, 0];
 const SEARCH_BYTES: usize = 4 << 10;
 
-pub struct Found {
+pub struct FoundFrame {
     /// Where the frame's chunk starts.
     pub offset: u64,
     pub seal: Seal,
-    /// Bytes before it that belong to no sound frame.
+    /// The number of damaged bytes before this frame.
     pub skipped_bytes: u64,
 }
 
@@ -30,21 +31,22 @@ pub struct Found {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum End {
     Closed,
-    /// Closed, after this many bytes that belong to no sound frame.
+    /// The file was closed, but this many damaged bytes follow its last valid frame.
     Damaged(u64),
-    /// Still being written, or cut, with this many bytes of a next frame.
+    /// The file is still being written or was truncated. It has this many bytes of an incomplete
+    /// frame.
     Open(u64),
 }
 
 pub struct Scanner {
     file: File,
     size: u64,
-    /// Just past the last seal.
+    /// The offset just after the last seal.
     offset: u64,
 }
 
 impl Scanner {
-    /// Goes on from an earlier scanner's [`Scanner::offset`], or from 0.
+    /// Opens a file at an earlier scanner's [`Scanner::offset`], or at 0 to scan all of it.
     pub fn open(path: &Path, offset: u64) -> io::Result<Self> {
         let file = File::open(path)?;
         Ok(Self {
@@ -62,20 +64,20 @@ impl Scanner {
         self.size
     }
 
-    pub fn next_frame(&mut self) -> io::Result<Option<Found>> {
+    pub fn next_frame(&mut self) -> io::Result<Option<FoundFrame>> {
         let prefix = self.read(self.offset, PREFIX_BYTES)?;
         if prefix == DATA_END && self.is_last_in_data()? {
             return Ok(None);
         }
-        let found = match self.hop(&prefix)? {
+        let found = match self.follow_length(&prefix)? {
             None => self.search()?,
-            hopped => hopped,
+            found => found,
         };
         Ok(found.map(|(at, seal)| {
             let offset = at.saturating_sub(seal.frame_bytes);
             let skipped_bytes = offset.saturating_sub(self.offset);
             self.offset = at + seal::RECORD_BYTES as u64;
-            Found {
+            FoundFrame {
                 offset,
                 seal,
                 skipped_bytes,
@@ -83,7 +85,7 @@ impl Scanner {
         }))
     }
 
-    /// For when [`Scanner::next_frame`] has found no more.
+    /// How the file ends. Call this after [`Scanner::next_frame`] has returned `None`.
     pub fn end(&self) -> io::Result<End> {
         let left = self.size.saturating_sub(self.offset);
         Ok(if self.read(self.offset, PREFIX_BYTES)? == DATA_END {
@@ -104,7 +106,8 @@ impl Scanner {
         }
     }
 
-    /// False where more follows the end, as in files that were joined with `cat`.
+    /// Whether the current offset is the end of the file's frames. It is not if files were joined
+    /// with `cat`.
     fn is_last_in_data(&self) -> io::Result<bool> {
         Ok(self.data_end()? == Some(self.offset))
     }
@@ -119,7 +122,7 @@ impl Scanner {
         Ok(summary.and_then(|start| start.checked_sub(DATA_END.len() as u64 + 4)))
     }
 
-    fn hop(&self, prefix: &[u8]) -> io::Result<Option<(u64, Seal)>> {
+    fn follow_length(&self, prefix: &[u8]) -> io::Result<Option<(u64, Seal)>> {
         let length = prefix.last_chunk().map_or(0, |&x| u64::from_le_bytes(x));
         let frame_bytes = length.saturating_add(PREFIX_BYTES as u64 + MESSAGE_INDEX_BYTES);
         let at = self.offset.saturating_add(frame_bytes);
@@ -146,7 +149,7 @@ impl Scanner {
         Ok(None)
     }
 
-    /// Gives fewer bytes at the end of the file.
+    /// Reads up to `length` bytes, or fewer at the end of the file.
     fn read(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
         let left = self.size.saturating_sub(offset);
         let mut bytes = vec![0; left.min(length as u64) as usize];

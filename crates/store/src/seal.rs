@@ -1,11 +1,12 @@
-//! The private record that follows each frame's chunk. It says that the frame is whole, holds
-//! what an index needs, and can be found by its signature when the lengths before it are damaged.
+//! The seal: a private MCAP record that follows each frame's chunk. It shows that the frame is
+//! complete and holds the data for the index. Its signature can be searched for when the lengths
+//! before it are damaged.
 
 use jiff::Timestamp;
 use lltop_model::timeline::Mark;
 
 pub const OPCODE: u8 = 0x80;
-/// No text holds it, since it is not UTF-8.
+/// This is not valid UTF-8, so it cannot occur in any text.
 const SIGNATURE: &[u8; 8] = b"\xFFlltop\xFE\x01";
 const TOPIC_BYTES: usize = 16;
 const BODY_BYTES: usize = 82;
@@ -17,11 +18,11 @@ pub const RECORD_BYTES: usize = PREFIX_BYTES + BODY_BYTES;
 pub struct Seal {
     pub version: u8,
     pub topic: String,
-    /// Chosen at random by each recorder when it starts.
+    /// A random ID that each recorder chooses when it starts.
     pub run: u64,
-    /// Counts the run's frames, also those that could not be written.
+    /// The frame's number within the run. Frames that could not be written also use up a number.
     pub sequence: u32,
-    /// From the start of the frame's chunk to the start of this record.
+    /// The distance from the start of the frame's chunk to the start of this record.
     pub frame_bytes: u64,
     pub time: Timestamp,
     pub mark: Mark,
@@ -36,15 +37,15 @@ impl Seal {
         body.extend(self.sequence.to_le_bytes());
         body.extend(self.frame_bytes.to_le_bytes());
         body.extend(nanoseconds(self.time).to_le_bytes());
-        for figure in [self.mark.span_s, self.mark.bytes_per_s, self.mark.req_per_s] {
-            body.extend(figure.unwrap_or(f64::NAN).to_le_bytes());
+        for value in [self.mark.span_s, self.mark.bytes_per_s, self.mark.req_per_s] {
+            body.extend(value.unwrap_or(f64::NAN).to_le_bytes());
         }
         body.push(self.mark.complete.into());
         body.extend(crc32fast::hash(&body).to_le_bytes());
         body
     }
 
-    /// Reads the record that `bytes` starts with, if that is a sound seal.
+    /// Parses the record at the start of `bytes`, if it is a valid seal.
     pub fn read(bytes: &[u8]) -> Option<Self> {
         let (body, crc) = bytes.get(PREFIX_BYTES..RECORD_BYTES)?.split_last_chunk()?;
         let mut rest = body.strip_prefix(SIGNATURE)?;
@@ -57,12 +58,12 @@ impl Seal {
         let sequence = u32::from_le_bytes(take(&mut rest)?);
         let frame_bytes = u64::from_le_bytes(take(&mut rest)?);
         let time = Timestamp::from_nanosecond(u64::from_le_bytes(take(&mut rest)?).into()).ok()?;
-        let mut figure = || Some(f64::from_le_bytes(take(&mut rest)?)).filter(|x| x.is_finite());
+        let mut value = || Some(f64::from_le_bytes(take(&mut rest)?)).filter(|x| x.is_finite());
         let mark = Mark {
             time: Some(time),
-            span_s: figure(),
-            bytes_per_s: figure(),
-            req_per_s: figure(),
+            span_s: value(),
+            bytes_per_s: value(),
+            req_per_s: value(),
             complete: rest == [1],
         };
         Some(Self {
@@ -76,7 +77,7 @@ impl Seal {
         })
     }
 
-    /// The first sound seal in `bytes`, and where its record starts.
+    /// Returns the offset and content of the first valid seal in `bytes`.
     pub fn find(bytes: &[u8]) -> Option<(usize, Self)> {
         memchr::memmem::find_iter(bytes, SIGNATURE)
             .filter_map(|at| at.checked_sub(PREFIX_BYTES))
@@ -84,7 +85,7 @@ impl Seal {
     }
 }
 
-/// MCAP's times: since 1970, without a sign.
+/// Converts a time to MCAP's format: unsigned nanoseconds of Unix time.
 pub fn nanoseconds(time: Timestamp) -> u64 {
     time.as_nanosecond().clamp(0, u64::MAX.into()) as u64
 }

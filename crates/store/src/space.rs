@@ -1,4 +1,4 @@
-//! How much a recorder may write: its daily size, and the free space that it leaves.
+//! Limits how much a recorder writes each day, and how much free space it leaves.
 
 use std::io;
 use std::path::Path;
@@ -8,21 +8,23 @@ use lltop_model::timeline::Mark;
 use lltop_model::units;
 
 pub const DEFAULT_DAILY_BYTES: u64 = 3_000_000_000;
-/// A frame's share of the default size, at the default interval.
-pub const DEFAULT_FRAME_BYTES: usize = (DEFAULT_DAILY_BYTES as f64 * USUAL_SPAN_S / DAY_S) as usize;
+/// One frame's share of the default daily size, at the default interval.
+pub const DEFAULT_FRAME_BYTES: usize =
+    (DEFAULT_DAILY_BYTES as f64 * DEFAULT_SPAN_S / DAY_S) as usize;
 
 const DAY_S: f64 = 86_400.0;
-const USUAL_SPAN_S: f64 = 10.0;
-/// How much of the daily size can be saved up.
+const DEFAULT_SPAN_S: f64 = 10.0;
+/// Unused budget accumulates for up to this many seconds.
 const SAVED_S: f64 = 3600.0;
 
-/// A recorder leaves this part of its file system free, within the two bounds.
-const RESERVED_PART: u64 = 20;
-const LEAST_RESERVED_BYTES: u64 = 64 << 10;
-const MOST_RESERVED_BYTES: u64 = 2 << 30;
+/// A recorder leaves one twentieth of its file system free, within the two bounds below.
+const RESERVED_DIVISOR: u64 = 20;
+const MIN_RESERVED_BYTES: u64 = 64 << 10;
+const MAX_RESERVED_BYTES: u64 = 2 << 30;
 
-/// Spreads the daily size over the frames. Frames at a short interval get as much as those at the
-/// usual one while the savings last, so a short, close look loses no detail.
+/// Divides the daily size among frames. While there is accumulated budget, frames at a short
+/// interval get as much as those at the default interval, so a brief, detailed recording loses
+/// nothing.
 pub struct Budget {
     bytes_per_s: f64,
     saved_bytes: f64,
@@ -39,7 +41,7 @@ impl Budget {
         }
     }
 
-    /// The bytes that the next frame may take.
+    /// The number of bytes that the next frame may use.
     pub fn allow(&mut self, mark: &Mark) -> usize {
         let last_time = std::mem::replace(&mut self.last_time, mark.time);
         let passed = mark
@@ -47,11 +49,11 @@ impl Budget {
             .zip(last_time)
             .map(|(now, last)| now.duration_since(last));
         // The span of a slow server is longer than the time between two frames.
-        let span_s = mark.span_s.unwrap_or(USUAL_SPAN_S);
+        let span_s = mark.span_s.unwrap_or(DEFAULT_SPAN_S);
         let seconds = passed.map_or(span_s, |passed| span_s.min(passed.as_secs_f64().abs()));
         let share = self.bytes_per_s * seconds;
         self.saved_bytes = (self.saved_bytes + share).min(self.bytes_per_s * SAVED_S);
-        share.max(self.saved_bytes.min(self.bytes_per_s * USUAL_SPAN_S)) as usize
+        share.max(self.saved_bytes.min(self.bytes_per_s * DEFAULT_SPAN_S)) as usize
     }
 
     pub fn spend(&mut self, bytes: u64) {
@@ -59,28 +61,31 @@ impl Budget {
     }
 }
 
-/// The size of a file system, and what an ordinary user may still write to it.
+/// The size and free space of a file system.
 #[derive(Debug, Clone, Copy)]
 pub struct DiskSpace {
+    /// The file system's size.
     pub total_bytes: u64,
+    /// The space that an ordinary user can still write.
     pub available_bytes: u64,
 }
 
 impl DiskSpace {
-    /// `None` where the file system does not tell.
+    /// Measures the file system that contains `path`. Returns `None` if it does not report its
+    /// size.
     pub fn at(path: &Path) -> Option<Self> {
-        let about = nix::sys::statvfs::statvfs(path).ok()?;
-        let bytes = |blocks: u64| blocks.saturating_mul(about.fragment_size());
-        (about.blocks() > 0).then(|| Self {
-            total_bytes: bytes(about.blocks()),
-            available_bytes: bytes(about.blocks_available()),
+        let stats = nix::sys::statvfs::statvfs(path).ok()?;
+        let bytes = |blocks: u64| blocks.saturating_mul(stats.fragment_size());
+        (stats.blocks() > 0).then(|| Self {
+            total_bytes: bytes(stats.blocks()),
+            available_bytes: bytes(stats.blocks_available()),
         })
     }
 
     /// Fails if writing `bytes` would use up the reserve.
     pub(crate) fn check(self, bytes: u64) -> io::Result<()> {
         let reserved =
-            (self.total_bytes / RESERVED_PART).clamp(LEAST_RESERVED_BYTES, MOST_RESERVED_BYTES);
+            (self.total_bytes / RESERVED_DIVISOR).clamp(MIN_RESERVED_BYTES, MAX_RESERVED_BYTES);
         if self.available_bytes >= reserved.saturating_add(bytes) {
             return Ok(());
         }
@@ -99,7 +104,8 @@ impl DiskSpace {
 mod tests {
     use super::*;
 
-    /// The first frame's allowance, and the bytes in a day if every frame takes all of its own.
+    /// Returns the first frame's allowance, and the bytes in a day if every frame uses its whole
+    /// allowance.
     fn day(interval_s: i64) -> (usize, usize) {
         let mut budget = Budget::new(DEFAULT_DAILY_BYTES);
         let sizes = Vec::from_iter((0..86_400 / interval_s).map(|number| {

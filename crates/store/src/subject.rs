@@ -1,47 +1,43 @@
-//! What a kind of frame must offer to be recorded.
+//! The trait that a type of frame implements so that it can be recorded.
 
 use lltop_model::timeline::Remembered;
-use rmp_serde::decode::{Deserializer, ReadRefReader};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::FrameError;
 use crate::census;
 
-/// A kind of frame. Its payload is the version byte, then what [`Subject::encode`] gives.
+/// A type of frame that can be recorded. Its payload is the version byte, followed by the result of
+/// [`Subject::encode`].
 pub trait Subject: Remembered + Sized + Send + Sync + 'static {
-    /// The MCAP topic, which also stands in file names: up to 16 lower-case letters.
+    /// The MCAP topic, which also appears in file names. It has up to 16 lower-case letters.
     const TOPIC: &'static str;
 
-    /// Readers refuse a higher one, so raise it only for a change that they would misread.
-    /// A new field needs no new version: readers skip the fields that they do not know.
+    /// The format version. Readers reject a higher version than they know, so increase it only for
+    /// a change that they would misread. A new field does not need one, because readers skip
+    /// unknown fields.
     const VERSION: u8;
 
-    /// Runs on the recorder's thread.
-    fn encode(&self) -> Result<Vec<u8>, String>;
+    /// Serializes the frame. This runs on the recorder's thread.
+    fn encode(&self) -> Result<Vec<u8>, FrameError>;
 
-    /// As [`Subject::encode`], but it may give up detail to compress to about `bytes`.
-    fn encode_within(&self, _bytes: usize) -> Result<Vec<u8>, String> {
+    /// Like [`Subject::encode`], but may drop detail so that the result compresses to about
+    /// `bytes`.
+    fn encode_within(&self, _bytes: usize) -> Result<Vec<u8>, FrameError> {
         self.encode()
     }
 
-    /// `version` is at most [`Subject::VERSION`].
-    fn decode(version: u8, body: &[u8]) -> Result<Self, String>;
+    /// Deserializes a frame. `version` is at most [`Subject::VERSION`].
+    fn decode(version: u8, body: &[u8]) -> Result<Self, FrameError>;
 }
 
-/// MessagePack with named fields.
-pub fn pack(wire: &impl Serialize) -> Result<Vec<u8>, String> {
-    rmp_serde::to_vec_named(wire).map_err(|error| error.to_string())
+/// Serializes a value as MessagePack with named fields.
+pub fn pack(wire: &impl Serialize) -> Result<Vec<u8>, FrameError> {
+    rmp_serde::to_vec_named(wire).map_err(FrameError::invalid)
 }
 
-pub fn unpack<W: DeserializeOwned>(body: &[u8]) -> Result<W, String> {
+/// Deserializes untrusted MessagePack, after checking that it is within the size limits.
+pub fn unpack<W: DeserializeOwned>(body: &[u8]) -> Result<W, FrameError> {
     census::check(body)?;
-    // serde quotes a text that it did not expect, however long.
-    W::deserialize(&mut deserializer(body))
-        .map_err(|error| error.to_string().chars().take(200).collect())
-}
-
-pub(crate) fn deserializer(body: &[u8]) -> Deserializer<ReadRefReader<'_, [u8]>> {
-    let mut deserializer = Deserializer::from_read_ref(body);
-    deserializer.set_max_depth(32);
-    deserializer
+    W::deserialize(&mut census::deserializer(body)).map_err(FrameError::invalid)
 }

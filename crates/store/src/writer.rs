@@ -1,5 +1,5 @@
-//! Appends frames to files, and starts a new file when it is time or the last one failed.
-//! A file is never opened twice for writing.
+//! Appends frames to files. It starts a new file at each rotation and after each failure, and never
+//! reopens a file for writing.
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File, Permissions};
@@ -7,61 +7,26 @@ use std::io::{self, BufWriter, Seek};
 use std::marker::PhantomData;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use jiff::Timestamp;
 use mcap::records::MessageHeader;
 use mcap::{Compression, McapError, WriteOptions};
 
-use crate::limits::{FRAME_TOO_LARGE, MAX_FRAME_BYTES};
+use crate::limits::MAX_FRAME_BYTES;
+use crate::options::Options;
 use crate::seal::{self, Seal};
-use crate::space::{Budget, DEFAULT_DAILY_BYTES, DiskSpace};
-use crate::{Subject, census, chunk, files, retention};
+use crate::space::Budget;
+use crate::{FrameError, Subject, census, chunk, files, header, retention};
 
-/// Recordings name users and jobs.
+/// Recordings contain user and job names, so they are not world-readable.
 const FILE_MODE: u32 = 0o640;
-/// MCAP's writer keeps an index of the open file in memory.
+/// Limits the index that MCAP's writer keeps in memory for the open file.
 const MAX_FRAMES_IN_FILE: u32 = 20_000;
-/// That index is written when the file is closed.
+/// The disk space to reserve for that index, which is written when the file is closed.
 const SUMMARY_BYTES_PER_FRAME: u64 = 100;
 
-#[derive(Debug, Clone)]
-pub struct Options {
-    pub directory: PathBuf,
-    /// Files start at multiples of this since 1970.
-    pub rotate: Duration,
-    pub keep: Option<Duration>,
-    /// For all of the subject's files in the directory.
-    pub max_bytes: Option<u64>,
-    /// Frames give up detail to stay within about this size a day.
-    pub daily_bytes: u64,
-    /// The memory for frames that wait for a slow disk.
-    pub max_queued_bytes: usize,
-    /// Measures the file system that holds a directory.
-    pub disk_space: fn(&Path) -> Option<DiskSpace>,
-}
-
-impl Options {
-    /// A file an hour, and nothing is ever deleted.
-    pub fn new(directory: impl Into<PathBuf>) -> Self {
-        Self {
-            directory: directory.into(),
-            rotate: Duration::from_secs(3600),
-            keep: None,
-            max_bytes: None,
-            daily_bytes: DEFAULT_DAILY_BYTES,
-            max_queued_bytes: 256 << 20,
-            disk_space: DiskSpace::at,
-        }
-    }
-
-    /// Expiry deletes whole files, so none may take much of the room.
-    pub(crate) fn max_file_bytes(&self) -> u64 {
-        self.max_bytes.map_or(u64::MAX, |most| most / 8)
-    }
-}
-
-/// It blocks on the disk; a live view uses a [`crate::Recorder`].
+/// Writes frames to disk, and blocks while it does. A live view should use a [`crate::Recorder`]
+/// instead.
 pub struct Writer<F> {
     options: Options,
     budget: Budget,
@@ -73,6 +38,7 @@ pub struct Writer<F> {
 }
 
 impl<F: Subject> Writer<F> {
+    /// Creates a writer. No file is opened until the first frame.
     pub fn new(options: Options) -> Self {
         Self {
             budget: Budget::new(options.daily_bytes),
@@ -85,15 +51,16 @@ impl<F: Subject> Writer<F> {
         }
     }
 
-    /// `sequence` rises with each frame; readers report the numbers that are left out.
-    /// After an error the frame is lost, and the next one starts a new file.
+    /// Appends a frame. `sequence` must increase with each frame, and readers report skipped
+    /// numbers as lost frames. After an error the frame is lost, and the next one starts a new
+    /// file.
     pub fn write(&mut self, sequence: u32, frame: &F) -> io::Result<()> {
         let mark = frame.mark();
         let mut payload = vec![F::VERSION];
         let body = frame.encode_within(self.budget.allow(&mark));
         payload.extend(body.map_err(io::Error::other)?);
         if payload.len() > MAX_FRAME_BYTES - (256 << 10) {
-            return Err(io::Error::other(FRAME_TOO_LARGE));
+            return Err(io::Error::other(FrameError::TooLarge));
         }
         census::check(&payload[1..]).map_err(io::Error::other)?;
         self.check_space(payload.len())?;
@@ -108,8 +75,8 @@ impl<F: Subject> Writer<F> {
             mark,
         };
         let mut file = match self.open.take() {
-            Some(file) if file.takes(time, &self.options) => file,
-            // Dropping a file closes it. Its frames can be read even if that fails.
+            Some(file) if file.can_append(time, &self.options) => file,
+            // Dropping the old file closes it. Its frames stay readable even if that fails.
             _ => self.start_file(time)?,
         };
         match file.append(seal, &payload) {
@@ -133,12 +100,12 @@ impl<F: Subject> Writer<F> {
         let frames = self.open.as_ref().map_or(0, |open| open.frames);
         let checked =
             space.check(payload_bytes as u64 + u64::from(frames) * SUMMARY_BYTES_PER_FRAME);
-        // No file is started while the disk is full, but files still reach their age limit.
+        // No new file is started while the disk is full, but old files must still expire.
         self.expiry_due |= checked.is_err();
         checked
     }
 
-    /// Waits until what was written would outlast a power cut.
+    /// Waits until everything written so far would survive a power failure.
     pub fn sync(&mut self) -> io::Result<()> {
         let synced = self.open.as_ref().map(|open| open.file.sync_data());
         if let Some(Err(error)) = synced {
@@ -148,7 +115,7 @@ impl<F: Subject> Writer<F> {
         Ok(())
     }
 
-    /// Deletes what has expired, if a file was started since the last success.
+    /// Deletes expired files, if a new file was started since this last succeeded.
     pub fn expire(&mut self) -> io::Result<()> {
         if self.expiry_due {
             let current = self.open.as_ref().map(|open| open.path.as_path());
@@ -158,6 +125,7 @@ impl<F: Subject> Writer<F> {
         Ok(())
     }
 
+    /// Writes MCAP's summary and closes the current file.
     pub fn close(&mut self) -> io::Result<()> {
         let Some(mut open) = self.open.take() else {
             return Ok(());
@@ -177,13 +145,13 @@ impl<F: Subject> Writer<F> {
             .create_new(true)
             .mode(FILE_MODE)
             .open(&path)?;
-        // The umask may have kept the group out. Not every file system has modes, or syncs
-        // directories.
+        // The umask may have removed the group's permission. Errors are ignored, because some file
+        // systems do not support modes or syncing a directory.
         let _ = file.set_permissions(Permissions::from_mode(FILE_MODE));
         let _ = File::open(directory).and_then(|directory| directory.sync_all());
         let mcap = WriteOptions::new()
-            .profile(files::PROFILE)
-            .library(files::LIBRARY)
+            .profile(header::PROFILE)
+            .library(header::LIBRARY)
             .compression(Some(Compression::Zstd))
             .compression_level(chunk::ZSTD_LEVEL.into())
             .compression_threads(0)
@@ -227,10 +195,12 @@ struct OpenFile {
 }
 
 impl OpenFile {
-    /// Times never fall within a file, so that a reader can pass over a file by its ends.
-    fn takes(&self, time: Timestamp, options: &Options) -> bool {
+    /// Whether a frame at `time` can be appended to this file. Times never decrease within a file,
+    /// so a reader can skip a file by looking at its first and last frames.
+    fn can_append(&self, time: Timestamp, options: &Options) -> bool {
         let period = |time| u128::from(seal::nanoseconds(time)) / options.rotate.as_nanos().max(1);
-        // Writes to a deleted file succeed, and are lost.
+        // Check that the file is still there, because writes to a deleted file succeed but are
+        // lost.
         let in_place = match (self.file.metadata(), fs::metadata(&self.path)) {
             (Ok(open), Ok(named)) => {
                 (open.dev(), open.ino()) == (named.dev(), named.ino())
@@ -267,7 +237,8 @@ impl OpenFile {
         Ok(self.file.stream_position()? - start)
     }
 
-    /// Writes nothing more. A full disk would otherwise collect an empty file for each frame.
+    /// Closes the file without writing more, and deletes it if it has no frames. Otherwise a full
+    /// disk would collect one empty file for each frame.
     fn abandon(self) {
         drop(self.mcap.into_inner().into_parts());
         if self.frames == 0 {

@@ -1,4 +1,4 @@
-//! A program that runs until it is told to end, which a test that fails does too.
+//! Runs a program in the background.
 
 use std::process::{Child, Command, ExitStatus};
 
@@ -7,12 +7,15 @@ use tempfile::NamedTempFile;
 
 use crate::{eventually, process};
 
+/// A background process. It is terminated when dropped, so a failing test does not leave it
+/// running.
 pub struct Daemon {
     pub(crate) child: Child,
     log: NamedTempFile,
 }
 
 impl Daemon {
+    /// Starts `command`, with its standard error going to a temporary log.
     pub fn start(command: &mut Command) -> Self {
         let log = NamedTempFile::new().expect("a temporary file");
         let stderr = log.reopen().expect("our own file");
@@ -20,6 +23,7 @@ impl Daemon {
         Self { child, log }
     }
 
+    /// Its process ID.
     pub fn pid(&self) -> u32 {
         self.child.id()
     }
@@ -30,7 +34,7 @@ impl Daemon {
         String::from_utf8_lossy(&bytes).into_owned()
     }
 
-    /// The loopback address that follows `prefix` in the log.
+    /// Waits until the log has a loopback address after `prefix`, and returns that address.
     pub fn address_after(&self, prefix: &str) -> String {
         eventually(|| {
             let log = self.log();
@@ -42,17 +46,18 @@ impl Daemon {
         })
     }
 
-    /// `None` while it runs.
+    /// Its exit status, or `None` while it is running.
     pub fn status(&mut self) -> Option<ExitStatus> {
         self.child.try_wait().expect("our own child")
     }
 
-    /// Waits for it to end by itself.
+    /// Waits for it to exit by itself.
     #[track_caller]
     pub fn wait(&mut self) -> ExitStatus {
         eventually(|| self.status().ok_or_else(|| "it never ended".to_owned()))
     }
 
+    /// Sends `signal` if it is still running, and waits for it to exit.
     pub fn stop(&mut self, signal: Signal) -> ExitStatus {
         if self.status().is_none() {
             process::signal(self.pid(), signal);
@@ -60,6 +65,7 @@ impl Daemon {
         self.child.wait().expect("our own child")
     }
 
+    /// Stops it with SIGTERM.
     pub fn terminate(&mut self) -> ExitStatus {
         self.stop(Signal::SIGTERM)
     }

@@ -1,22 +1,26 @@
-//! As much of an HTTP client as the tests need.
+//! A minimal HTTP client.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
+/// An HTTP response.
 pub struct Reply {
+    /// The status code.
     pub status: u16,
-    /// In lower case.
+    /// The status line and the headers, in lower case.
     pub head: String,
+    /// The body, exactly as it was sent.
     pub body: Vec<u8>,
 }
 
 impl Reply {
+    /// The body as text. Panics if it is not UTF-8.
     pub fn text(self) -> String {
         String::from_utf8(self.body).expect("UTF-8")
     }
 }
 
-/// `None` if the server hangs up without a reply.
+/// Sends a raw request. Returns `None` if the server closes the connection without a response.
 pub fn send(address: &str, request: &str) -> Option<Reply> {
     let mut stream = TcpStream::connect(address).ok()?;
     let mut bytes = Vec::new();
@@ -32,6 +36,7 @@ pub fn send(address: &str, request: &str) -> Option<Reply> {
     })
 }
 
+/// Sends a GET request with extra header lines. Panics if there is no response.
 pub fn get(address: &str, path: &str, headers: &[&str]) -> Reply {
     let headers: String = headers.iter().flat_map(|&line| [line, "\r\n"]).collect();
     send(address, &format!("GET {path} HTTP/1.0\r\n{headers}\r\n")).expect("a reply")

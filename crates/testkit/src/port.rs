@@ -1,11 +1,12 @@
-//! A loopback port for a server that must be told its number.
+//! Reserves a loopback port for a server that cannot choose a free one itself.
 
 use std::net::Ipv4Addr;
 
 use tokio::net::TcpSocket;
 
-/// A socket that is bound and never listens. Linux gives its port to nobody who asks for a free
-/// one, yet lets a server with `SO_REUSEADDR` listen there, and refuses connections in between.
+/// A socket that is bound but never listens. Linux does not assign its port to anyone else, but
+/// still allows a server with `SO_REUSEADDR` to listen on it. While no server does, connections are
+/// refused.
 pub struct Port(TcpSocket);
 
 impl Port {

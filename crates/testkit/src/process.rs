@@ -1,11 +1,11 @@
-//! A process by its id. One that is gone has nothing.
+//! Inspects processes by ID. A process that no longer exists gives empty results.
 
 use std::fs;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-/// Zombies too.
+/// The direct children of a process, including zombies.
 pub fn children(pid: u32) -> Vec<u32> {
     let threads = fs::read_dir(format!("/proc/{pid}/task"));
     let lists = threads.into_iter().flatten().flatten();
@@ -20,7 +20,7 @@ pub fn family(pid: u32) -> Vec<u32> {
     [pid].into_iter().chain(descendants).collect()
 }
 
-/// The first word of a line of its `status`, such as `VmRSS`.
+/// The first word of a field in `/proc/PID/status`, such as `VmRSS`.
 pub fn status(pid: u32, field: &str) -> Option<String> {
     let text = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     let mut lines = text.lines().filter_map(|line| line.split_once(':'));
@@ -28,14 +28,17 @@ pub fn status(pid: u32, field: &str) -> Option<String> {
     value.split_whitespace().next().map(str::to_owned)
 }
 
+/// The number of open file descriptors.
 pub fn descriptors(pid: u32) -> usize {
     fs::read_dir(format!("/proc/{pid}/fd")).map_or(0, Iterator::count)
 }
 
+/// Whether the process exists and is not a zombie.
 pub fn is_running(pid: u32) -> bool {
     status(pid, "State").is_some_and(|state| state != "Z")
 }
 
+/// Sends a signal, and ignores a process that has already exited.
 pub fn signal(pid: u32, signal: Signal) {
     let _ = kill(Pid::from_raw(pid.cast_signed()), signal);
 }

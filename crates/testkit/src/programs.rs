@@ -1,13 +1,14 @@
-//! A folder of stand-in programs, written in sh.
+//! A directory of stand-in programs, written in sh.
 
 use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+/// A temporary directory of shell scripts that replace real programs in a test.
 pub struct Programs(tempfile::TempDir);
 
 impl Default for Programs {
-    /// An empty folder that any user may enter.
+    /// Creates an empty directory that every user can read.
     fn default() -> Self {
         let folder = tempfile::tempdir().expect("a temporary folder");
         std::fs::set_permissions(folder.path(), PermissionsExt::from_mode(0o755))
@@ -17,8 +18,8 @@ impl Default for Programs {
 }
 
 impl Programs {
-    /// `lctl` and `lfs` as they answered on a client of `lab/`, whose captures are in `folder`.
-    /// Where `lfs df` hung there, it hangs here.
+    /// Creates an `lctl` and an `lfs` that replay the captures of one lab client in `folder`. If
+    /// `lfs df` hung in the lab, it hangs here too.
     pub fn lab_client(folder: &Path) -> Self {
         let programs = Self::default();
         let enter = format!(
@@ -39,9 +40,10 @@ impl Programs {
         programs
     }
 
+    /// Adds an executable shell script.
     pub fn add(&self, name: &str, script: &str) {
-        // Written by a child: a file that this process holds open while another test forks
-        // cannot be run until that fork has let go of it.
+        // A child process writes the file. If this process had it open while another test forked,
+        // running it could fail with "text file busy".
         let status = std::process::Command::new("sh")
             .args([
                 "-c",
@@ -54,22 +56,24 @@ impl Programs {
         assert!(status.expect("sh").success(), "cannot write {name}");
     }
 
-    /// Writes a file for them to read, which none sees half written.
+    /// Writes a data file for the programs atomically, so that they never read half of it.
     pub fn put(&self, name: &str, content: impl AsRef<[u8]>) {
         let draft = self.file(&format!("{name}.draft"));
         std::fs::write(&draft, content).expect("our own folder");
         std::fs::rename(draft, self.file(name)).expect("our own folder");
     }
 
+    /// The path of a file in the directory.
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder().join(name)
     }
 
+    /// The directory's path.
     pub fn folder(&self) -> &Path {
         self.0.path()
     }
 
-    /// `PATH` with this folder first.
+    /// A value for `PATH` that has this directory first.
     pub fn path(&self) -> OsString {
         let mut path = self.folder().as_os_str().to_owned();
         path.push(":");

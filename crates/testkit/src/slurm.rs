@@ -1,4 +1,5 @@
-//! A real Slurm of one node on loopback, with a throwaway key. It runs as whoever runs the tests.
+//! A real one-node Slurm cluster on loopback, with a temporary key. It runs as the user who runs
+//! the tests.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -9,6 +10,7 @@ use std::time::{Duration, Instant};
 use crate::port::Port;
 use crate::{PATIENCE, program, wait_until};
 
+/// The running daemons. Dropping this cancels all jobs and stops them.
 pub struct Slurm {
     folder: tempfile::TempDir,
     daemons: Vec<Child>,
@@ -16,7 +18,8 @@ pub struct Slurm {
 }
 
 impl Slurm {
-    /// `None` after saying that the test skipped.
+    /// Starts a cluster whose only node is named `node`. Returns `None` if the test must be
+    /// skipped.
     pub fn start(node: &str) -> Option<Self> {
         let (munged, slurmctld, slurmd) = (
             program("munged")?,
@@ -60,7 +63,7 @@ impl Slurm {
         slurm.spawn(Command::new(slurmctld).arg("-D"));
         slurm.spawn(Command::new(slurmd).args(["-D", "-N", node]));
         wait_until("the node is idle", || {
-            slurm.ask("sinfo", &["-h", "-o", "%t"]) == "idle"
+            slurm.run("sinfo", &["-h", "-o", "%t"]) == "idle"
         });
         Some(slurm)
     }
@@ -70,19 +73,20 @@ impl Slurm {
         self.folder.path().join("slurm.conf")
     }
 
-    /// Submits a job that sleeps, and gives its number.
+    /// Submits a job that sleeps, and returns its job ID.
     pub fn submit(&self, flags: &[&str]) -> u32 {
         let args = [
             &["--parsable", "--output", "/dev/null", "--wrap", "sleep 120"],
             flags,
         ]
         .concat();
-        self.ask("sbatch", &args).parse().expect("a job number")
+        self.run("sbatch", &args).parse().expect("a job number")
     }
 
+    /// Waits until exactly this many jobs are running.
     pub fn wait_until_running(&self, jobs: usize) {
         wait_until("the jobs run", || {
-            self.ask("squeue", &["-h", "-t", "RUNNING", "-o", "%A"])
+            self.run("squeue", &["-h", "-t", "RUNNING", "-o", "%A"])
                 .lines()
                 .count()
                 == jobs
@@ -98,7 +102,7 @@ impl Slurm {
             .push(daemon.spawn().expect("a daemon that starts"));
     }
 
-    fn ask(&self, program: &str, args: &[&str]) -> String {
+    fn run(&self, program: &str, args: &[&str]) -> String {
         output(
             Command::new(program)
                 .args(args)
@@ -110,10 +114,11 @@ impl Slurm {
 impl Drop for Slurm {
     fn drop(&mut self) {
         if self.daemons.len() == 3 {
-            self.ask("scancel", &["--partition", "all"]);
-            // A panic here, in a test that is failing already, would leave the daemons running.
+            self.run("scancel", &["--partition", "all"]);
+            // This must not panic: in a test that is already failing, that would leave the daemons
+            // running.
             let began = Instant::now();
-            while !self.ask("squeue", &["-h"]).is_empty() && began.elapsed() < PATIENCE {
+            while !self.run("squeue", &["-h"]).is_empty() && began.elapsed() < PATIENCE {
                 std::thread::sleep(Duration::from_millis(100));
             }
         }

@@ -1,4 +1,4 @@
-//! The system's sshd on loopback, with throwaway keys and a configuration of its own.
+//! The system's sshd on loopback, with temporary keys and its own configuration.
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -8,16 +8,18 @@ use nix::sys::signal::Signal;
 use crate::port::Port;
 use crate::{Programs, eventually, process, program, skip};
 
-/// The ordinary user that `.ci/run` makes. sudo lets it run `lctl get_param` and nothing else.
+/// The ordinary user that `.ci/run` creates. sudo allows it to run only `lctl get_param`.
 pub const TEST_USER: &str = "lltop-test";
 
 /// The `lctl` that sudo allows, which `.ci/run` installs. It runs `lctl` in `$LLTOP_TEST_PROGRAMS`.
 pub const TEST_LCTL: &str = "/opt/lltop-test/sbin/lctl";
 
+/// A running sshd, which is killed when this is dropped.
 pub struct Sshd {
-    /// Programs that logins find: put a stand-in `lctl` here. It lies behind [`TEST_LCTL`].
+    /// The programs on the `PATH` of a login. Put a stand-in `lctl` here, which [`TEST_LCTL`] then
+    /// runs.
     pub remote: Programs,
-    /// Holds an `ssh` that takes every host name to this server, and the keys.
+    /// Contains the keys, and an `ssh` that connects to this server whatever the host name is.
     pub local: Programs,
     program: PathBuf,
     port: Port,
@@ -25,7 +27,8 @@ pub struct Sshd {
 }
 
 impl Sshd {
-    /// A running server that admits root and [`TEST_USER`], or `None` after saying why not.
+    /// Starts a server that accepts root and [`TEST_USER`]. Returns `None` if the test must be
+    /// skipped.
     pub fn start() -> Option<Self> {
         let (program, ssh) = (program("sshd")?, program("ssh")?);
         if !Path::new(TEST_LCTL).exists() || !Path::new("/run/sshd").exists() {
@@ -70,7 +73,7 @@ impl Sshd {
             .put("authorized_keys", format!("{options} {key}").trim_start());
     }
 
-    /// Sets the site's `StrictHostKeyChecking`. The server's key starts out unknown.
+    /// Sets the client's `StrictHostKeyChecking`. The server's key is unknown at first.
     pub fn set_host_key_policy(&self, policy: &str) {
         let (folder, port) = (self.local.folder().display(), self.port.number());
         let config = format!(
@@ -86,7 +89,7 @@ impl Sshd {
         let Some(mut listener) = self.listener.take() else {
             return;
         };
-        // Stopped first, so that it admits nobody while its children are listed.
+        // Stop it first, so that it accepts no new connection while its children are being listed.
         process::signal(listener.id(), Signal::SIGSTOP);
         for pid in process::family(listener.id()) {
             process::signal(pid, Signal::SIGKILL);
@@ -105,6 +108,7 @@ impl Sshd {
         std::fs::read_to_string(self.file("log")).unwrap_or_default()
     }
 
+    /// The path of a file in [`Sshd::local`], such as `known_hosts`.
     pub fn file(&self, name: &str) -> PathBuf {
         self.local.file(name)
     }
@@ -150,7 +154,8 @@ impl Drop for Sshd {
     }
 }
 
-/// Adds an `ssh` that takes each of these hosts to its sshd on loopback, and no other anywhere.
+/// Adds an `ssh` that connects each of these hosts to its sshd on loopback, and fails for any other
+/// host.
 pub fn route(programs: &Programs, hosts: &[(&str, &Sshd)]) {
     let arm = |(host, sshd): &(&str, &Sshd)| {
         format!("{host}) exec {} \"$@\" ;;\n", sshd.file("ssh").display())

@@ -1,4 +1,4 @@
-//! A remote shell, `lctl` and `sudo` that lead to the simulated cluster.
+//! A stand-in remote shell, `lctl` and `sudo` that connect to the simulated cluster.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -27,16 +27,17 @@ fn program() -> PathBuf {
     assert_cmd::cargo::cargo_bin("lltop-stand-in")
 }
 
-/// One call of a simulated server's `lctl`. `words` is split at blanks.
+/// A command for one call of a simulated server's `lctl`. `words` is split at spaces into
+/// arguments.
 pub fn lctl(words: &str) -> Command {
     let mut command = Command::new(program());
     command.args(words.split_whitespace());
     command
 }
 
-/// The scripts, which last as long as this value.
+/// The stand-in scripts, which are deleted when this is dropped.
 pub struct StandIn {
-    /// First on the far side's `PATH`.
+    /// The scripts' directory, which is first on the simulated host's `PATH`.
     pub programs: Programs,
 }
 

@@ -1,4 +1,5 @@
-//! Asks real sudo about rules, in a private mount namespace so that the machine's own stay as they are.
+//! Checks sudoers rules with real sudo, in a private mount namespace so that the machine's own
+//! rules are not changed.
 
 use std::io::Write;
 use std::path::Path;
@@ -7,10 +8,12 @@ use std::process::Command;
 use crate::sshd::{TEST_LCTL, TEST_USER};
 use crate::{program, skip};
 
+/// A temporary sudoers file.
 pub struct Sudoers(tempfile::NamedTempFile);
 
 impl Sudoers {
-    /// Panics unless visudo accepts `rules`.
+    /// Writes `rules` to a file, and panics unless visudo accepts them. Returns `None` if the test
+    /// must be skipped.
     pub fn check(rules: &str) -> Option<Self> {
         let visudo = program("sudo").and(program("visudo"))?;
         let isolated = Command::new(program("unshare")?)
@@ -31,7 +34,7 @@ impl Sudoers {
         Some(Self(file))
     }
 
-    /// Whether these rules alone let [`TEST_USER`] run the command. It is not run.
+    /// Whether these rules alone allow [`TEST_USER`] to run the command. The command is not run.
     pub fn allows(&self, path: &str, args: &[&str]) -> bool {
         let script = format!(
             r#"mount --bind "$0" /etc/sudoers || exit 99; exec sudo -n -l -U {TEST_USER} "$@""#

@@ -1,17 +1,18 @@
-//! A real terminal: a private tmux server with one interactive `sh`, which restores no terminal
-//! state on a program's behalf.
+//! A real terminal: a private tmux server with one interactive `sh`. That shell does not restore
+//! the terminal's state, so a test can see what a program leaves behind.
 
 use std::path::Path;
 use std::process::Command;
 
 use tempfile::TempDir;
 
+/// The running tmux server, which is stopped when this is dropped.
 pub struct Tmux {
     folder: TempDir,
 }
 
 impl Tmux {
-    /// `None` after saying that the test skipped.
+    /// Starts a terminal of the given size. Returns `None` if the test must be skipped.
     pub fn start(width: u16, height: u16) -> Option<Self> {
         crate::program("tmux")?;
         let tmux = Self {
@@ -55,25 +56,28 @@ impl Tmux {
         self.press(&["Enter"]);
     }
 
-    /// Keys by tmux's names: `q`, `Tab`, `C-z`.
+    /// Presses keys, given by their tmux names such as `q`, `Tab` and `C-z`.
     pub fn press(&self, keys: &[&str]) {
         self.run(&[&["send-keys", "--"], keys].concat());
     }
 
+    /// The text on the screen.
     pub fn screen(&self) -> String {
         self.run(&["capture-pane", "-p"])
     }
 
+    /// Waits until the screen contains `text`, and returns the screen.
     #[track_caller]
     pub fn wait_for(&self, text: &str) -> String {
         self.wait_until(text, |screen| screen.contains(text))
     }
 
-    /// Returns the first screen for which `holds` does.
+    /// Waits until the screen satisfies `condition`, and returns it. `what` is for the failure
+    /// message.
     #[track_caller]
-    pub fn wait_until(&self, what: &str, holds: impl Fn(&str) -> bool) -> String {
+    pub fn wait_until(&self, what: &str, condition: impl Fn(&str) -> bool) -> String {
         crate::eventually(|| match self.screen() {
-            screen if holds(&screen) => Ok(screen),
+            screen if condition(&screen) => Ok(screen),
             screen => Err(format!("never saw {what:?} in:\n{screen}")),
         })
     }

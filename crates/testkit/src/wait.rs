@@ -1,11 +1,11 @@
-//! Waiting for a condition, so that a busy machine only makes a test slower.
+//! Waits for conditions instead of fixed times, so that a busy machine only makes a test slower.
 
 use std::time::{Duration, Instant};
 
-/// How long anything may take before a test gives up on it.
+/// How long a test waits for anything before it fails.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
-/// Tries until `attempt` succeeds. Its last error is the failure's message.
+/// Retries `attempt` until it succeeds. On timeout, it panics with the last error.
 #[track_caller]
 pub fn eventually<T>(mut attempt: impl FnMut() -> Result<T, String>) -> T {
     let began = Instant::now();
@@ -18,8 +18,9 @@ pub fn eventually<T>(mut attempt: impl FnMut() -> Result<T, String>) -> T {
     }
 }
 
+/// Waits until `condition` is true. `what` is for the failure message.
 #[track_caller]
-pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let in_vain = || format!("waited in vain until {what}");
-    eventually(|| holds().then_some(()).ok_or_else(in_vain));
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let timed_out = || format!("timed out waiting until {what}");
+    eventually(|| condition().then_some(()).ok_or_else(timed_out));
 }

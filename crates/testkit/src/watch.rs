@@ -1,4 +1,4 @@
-//! A running lltop whose JSON is read as it comes.
+//! Reads the JSON frames of a running lltop as they arrive.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, ExitStatus, Stdio};
@@ -9,20 +9,22 @@ use serde_json::Value;
 
 use crate::{Daemon, PATIENCE};
 
+/// A running lltop and its output.
 pub struct Watch {
     lines: Receiver<String>,
+    /// Its process.
     pub lltop: Daemon,
-    /// All that have been waited for or passed over.
+    /// All frames read so far.
     pub frames: Vec<Value>,
 }
 
 impl Watch {
-    /// `command` has `--format json`.
+    /// Starts `command`, which must include `--format json`.
     pub fn start(command: &mut Command) -> Self {
         let mut lltop = Daemon::start(command.stdout(Stdio::piped()));
         let stdout = BufReader::new(lltop.child.stdout.take().expect("a pipe"));
         let (sender, lines) = mpsc::channel();
-        // On a thread, so that waiting for an lltop that falls silent can time out.
+        // Read on a separate thread, so that the wait can time out if lltop stops printing.
         std::thread::spawn(move || {
             let mut lines = stdout.lines().map_while(Result::ok);
             lines.try_for_each(|line| sender.send(line))
@@ -35,15 +37,15 @@ impl Watch {
         }
     }
 
-    /// The next frame for which `holds` does.
+    /// Reads until a frame satisfies `condition`, and returns that frame.
     #[track_caller]
-    pub fn until(&mut self, holds: impl Fn(&Value) -> bool) -> &Value {
-        self.until_all(|frames| frames.last().is_some_and(&holds))
+    pub fn until(&mut self, condition: impl Fn(&Value) -> bool) -> &Value {
+        self.until_all(|frames| frames.last().is_some_and(&condition))
     }
 
-    /// The next frame with which `holds` does for all so far.
+    /// Reads until the frames so far satisfy `condition`, and returns the last one.
     #[track_caller]
-    pub fn until_all(&mut self, holds: impl Fn(&[Value]) -> bool) -> &Value {
+    pub fn until_all(&mut self, condition: impl Fn(&[Value]) -> bool) -> &Value {
         let deadline = Instant::now() + PATIENCE;
         loop {
             let left = deadline.saturating_duration_since(Instant::now());
@@ -54,12 +56,13 @@ impl Watch {
                     panic!("{why}; the last frame is {last}\n{}", self.lltop.log())
                 }
             }
-            if holds(&self.frames) {
+            if condition(&self.frames) {
                 return &self.frames[self.frames.len() - 1];
             }
         }
     }
 
+    /// Reads until a frame has data from every host.
     #[track_caller]
     pub fn until_complete(&mut self) -> &Value {
         self.until(|frame| frame["complete"] == true)

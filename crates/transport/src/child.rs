@@ -1,4 +1,5 @@
-//! Child processes. Each leads a process group of its own, which is killed when it is dropped.
+//! Child processes. Each one leads its own process group, which is killed when the child is
+//! dropped.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -22,11 +23,15 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A process that outlived SIGKILL: it waits in the kernel, or belongs to root.
+/// A process that is still running after SIGKILL, because it is blocked in the kernel or belongs to
+/// root.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Survivor {
+    /// The host that the process was started for.
     pub host: String,
+    /// Its process ID on this machine.
     pub pid: u32,
+    /// Its command name.
     pub program: String,
 }
 
@@ -40,6 +45,7 @@ impl fmt::Display for Survivor {
     }
 }
 
+/// All children of a connector, so that they can be killed on shutdown.
 #[derive(Default)]
 pub(crate) struct Registry(Mutex<Groups>);
 
@@ -52,7 +58,8 @@ struct Groups {
 }
 
 impl Registry {
-    /// Kills every child, and lets no other start.
+    /// Kills every child, and prevents new ones from starting. Returns the killed groups and their
+    /// hosts.
     pub fn close(&self) -> HashMap<Pid, String> {
         let mut groups = lock(&self.0);
         groups.closed = true;
@@ -82,8 +89,8 @@ impl Registry {
         }
     }
 
-    /// What is left of the child last killed for `host`.
-    pub fn remains(&self, host: &str) -> Option<Survivor> {
+    /// A process that is still running from the child last killed for `host`.
+    pub fn survivor_for(&self, host: &str) -> Option<Survivor> {
         let group = *lock(&self.0).killed.get(host)?;
         survivors(&HashMap::from([(group, host.to_owned())])).pop()
     }
@@ -105,7 +112,7 @@ fn survivors(groups: &HashMap<Pid, String>) -> Vec<Survivor> {
         let fields: Vec<_> = fields.splitn(5, ' ').collect();
         let id = |field: usize| fields.get(field)?.parse().ok().map(Pid::from_raw);
         let host = groups.get(&id(2)?)?;
-        // A group's number may have passed to a stranger since.
+        // The group's ID may have been reused by an unrelated process, so check the session too.
         let alive = !matches!(fields[0], "Z" | "X") && id(3) == our_session;
         alive.then(|| Survivor {
             host: host.clone(),
@@ -156,7 +163,7 @@ impl Child {
             .stderr(Stdio::piped())
             .process_group(0);
 
-        // Held over the spawn, so that no child slips past a shutdown.
+        // The lock is held during the spawn, so that a shutdown cannot miss the new child.
         let mut groups = lock(&registry.0);
         if groups.closed {
             return Err(Fault::ShutDown);

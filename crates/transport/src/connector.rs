@@ -1,4 +1,4 @@
-//! How hosts are reached, and what all sessions share.
+//! How to reach hosts, and the state that all sessions share.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,24 +9,27 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use crate::child::{Child, Registry};
 use crate::ssh::HostKeys;
 use crate::{
-    Fault, Responder, Script, Session, Survivor, TooManyHosts, hosts, limits, overdue, script, ssh,
+    Fault, Responder, Script, Survivor, TooManyHosts, hosts, limits, overdue, script, ssh,
 };
 
-/// The remote command of a lasting session. Every login shell can run it.
-pub(crate) const LASTING_SHELL: &str = "sh";
+/// The remote command of a persistent session. Every login shell can run it.
+pub(crate) const PERSISTENT_SHELL: &str = "sh";
 
+/// How to connect to hosts.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Options {
-    /// The words of `CMD` in `CMD HOST REMOTE-COMMAND`; `None` for the system's ssh.
+    /// The words of `CMD` in `CMD HOST REMOTE-COMMAND`, or `None` for the system's ssh.
     pub remote_shell: Option<Vec<String>>,
-    /// The login, for hosts not written as `user@host`.
+    /// The login name for hosts that are not written as `user@host`.
     pub user: Option<String>,
     /// Whether [`script::as_root`] may use sudo.
     pub sudo: bool,
-    /// One lasting shell a host, rather than a connection for each script.
+    /// Whether to keep one shell open on each host, instead of connecting for each script.
     pub persist: bool,
-    /// How many connections are set up at once or, without `persist`, run at once.
+    /// How many connections may be starting at once. Without `persist`, how many may be running at
+    /// once.
     pub fanout: usize,
+    /// The limit on the size of one response.
     pub max_answer_bytes: u64,
 }
 
@@ -43,32 +46,34 @@ impl Default for Options {
     }
 }
 
-/// Cheap to clone. Clones share the connection slots and the children.
+/// Creates sessions, and limits how many connect at once. Clones share those limits and the list of
+/// child processes.
 #[derive(Clone)]
 pub struct Connector {
     options: Arc<Options>,
     pub(crate) responder: Option<Arc<dyn Responder>>,
     pub(crate) registry: Arc<Registry>,
     slots: Arc<Semaphore>,
-    /// Hosts that failed queue apart, so that they never keep the others waiting.
+    /// Hosts that have failed use a separate queue, so that they never delay healthy hosts.
     retry_slots: Arc<Semaphore>,
-    overdue_places: Arc<Semaphore>,
+    overdue_permits: Arc<Semaphore>,
 }
 
 impl Connector {
+    /// Creates a connector. Nothing is started until a session runs a script.
     pub fn new(options: Options) -> Self {
         let slots = || Arc::new(Semaphore::new(options.fanout.clamp(1, hosts::MAX_HOSTS)));
         Self {
             slots: slots(),
             retry_slots: slots(),
-            overdue_places: Arc::new(Semaphore::new(overdue::MAX_KEPT)),
+            overdue_permits: Arc::new(Semaphore::new(overdue::MAX_KEPT)),
             responder: None,
             registry: Arc::default(),
             options: Arc::new(options),
         }
     }
 
-    /// A connector that starts no process: `responder` plays every host.
+    /// Creates a connector that starts no processes. `responder` simulates every host.
     pub fn in_process(responder: Arc<dyn Responder>) -> Self {
         Self {
             responder: Some(responder),
@@ -76,7 +81,8 @@ impl Connector {
         }
     }
 
-    /// The same connector with another limit on one answer, for callers that keep it in memory.
+    /// Returns a clone with a different limit on one response, for callers that keep responses in
+    /// memory.
     #[must_use]
     pub fn with_answer_limit(&self, max_answer_bytes: u64) -> Self {
         let options = Options {
@@ -89,33 +95,30 @@ impl Connector {
         }
     }
 
+    /// The options that the connector was created with.
     pub fn options(&self) -> &Options {
         &self.options
     }
 
-    /// Connects at the first [`Session::ask`].
-    pub fn session(&self, host: &str) -> Session {
-        Session::new(self.clone(), host)
-    }
-
-    /// Raises this process's limits to carry so many hosts, or says by how much they fall short.
+    /// Raises this process's resource limits for the given number of hosts, or reports which limit
+    /// is too low.
     pub fn make_room_for(&self, hosts: usize) -> Result<(), TooManyHosts> {
         match (&self.responder, self.options.persist) {
             (Some(_), _) => Ok(()),
             // A server may need three more shells, for its jobs, its health and its kernel log.
-            (None, true) => limits::make_room(hosts.saturating_mul(4))
-                .or_else(|_| limits::make_room(hosts.saturating_mul(3)))
-                .or_else(|_| limits::make_room(hosts)),
+            (None, true) => limits::raise_limits(hosts.saturating_mul(4))
+                .or_else(|_| limits::raise_limits(hosts.saturating_mul(3)))
+                .or_else(|_| limits::raise_limits(hosts)),
             (None, false) => {
                 let at_once = hosts.min(self.options.fanout.saturating_mul(2));
-                // Room for reads that hang is taken if it can be had.
-                limits::make_room(at_once + overdue::MAX_KEPT)
-                    .or_else(|_| limits::make_room(at_once))
+                // Also allow for hung scripts, if the hard limits permit it.
+                limits::raise_limits(at_once + overdue::MAX_KEPT)
+                    .or_else(|_| limits::raise_limits(at_once))
             }
         }
     }
 
-    /// What [`Session::ask`] would run, as text for sh.
+    /// The shell command that a session would run for `script`, for `--dry-run`.
     pub fn describe(&self, host: &str, script: &Script) -> String {
         let line = self.command_line(host, script);
         if self.options.persist {
@@ -125,10 +128,10 @@ impl Connector {
         }
     }
 
-    /// The command that reaches `host`. Only without `persist` is `script` part of it.
+    /// The command that connects to `host`. It includes `script` only without `persist`.
     pub fn command_line(&self, host: &str, script: &Script) -> String {
         let remote = if self.options.persist {
-            LASTING_SHELL.to_owned()
+            PERSISTENT_SHELL.to_owned()
         } else {
             self.fixed_command(script)
         };
@@ -136,7 +139,7 @@ impl Connector {
         script::command(&program, &args)
     }
 
-    /// What a lasting shell is sent: a line of functions, then `script`.
+    /// The input for a persistent shell: one line of function definitions, then `script`.
     pub fn shell_input(&self, script: &Script) -> String {
         let preamble = script::preamble("RANDOM", self.options.sudo);
         format!("{preamble}\n{}", script.text())
@@ -147,12 +150,13 @@ impl Connector {
         script::fixed_command(script, self.options.sudo)
     }
 
-    /// Kills every child's process group, waits a second at most, and gives those still there.
+    /// Kills every child's process group, waits for up to one second, and returns the processes
+    /// that are still running.
     pub async fn shutdown(&self) -> Vec<Survivor> {
         self.registry.shutdown().await
     }
 
-    /// Kills without waiting, for a panic hook.
+    /// Kills every child without waiting, for use in a panic hook.
     pub fn kill_children(&self) {
         self.registry.close();
     }
@@ -166,8 +170,8 @@ impl Connector {
         slots.clone().acquire_owned().await.ok()
     }
 
-    pub(crate) fn place_for_overdue(&self) -> Option<OwnedSemaphorePermit> {
-        self.overdue_places.clone().try_acquire_owned().ok()
+    pub(crate) fn overdue_permit(&self) -> Option<OwnedSemaphorePermit> {
+        self.overdue_permits.clone().try_acquire_owned().ok()
     }
 
     pub(crate) fn is_local(&self, host: &str) -> bool {
@@ -184,18 +188,14 @@ impl Connector {
             .map_err(|error| Fault::BadHost(error.to_string()))
     }
 
-    pub(crate) async fn host_keys(
-        &self,
-        host: &str,
-        patience: Duration,
-    ) -> Result<HostKeys, Fault> {
+    pub(crate) async fn host_keys(&self, host: &str, timeout: Duration) -> Result<HostKeys, Fault> {
         if self.options.remote_shell.is_some() || self.is_local(host) {
             return Ok(HostKeys::default());
         }
         self.check(host)?;
         match self.login(host) {
-            Some(user) => HostKeys::find(&["-l", user, host], patience).await,
-            None => HostKeys::find(&[host], patience).await,
+            Some(user) => HostKeys::find(&["-l", user, host], timeout).await,
+            None => HostKeys::find(&[host], timeout).await,
         }
     }
 
@@ -204,13 +204,13 @@ impl Connector {
         host: &str,
         remote: &str,
         keys: &HostKeys,
-        cures: &[&str],
+        workarounds: &[&str],
     ) -> Result<Child, Fault> {
         self.check(host)?;
-        let (program, args) = self.words(host, remote, keys, cures);
+        let (program, args) = self.words(host, remote, keys, workarounds);
         let mut command = Command::new(program);
-        // BatchMode does not reach an ssh in the site's ProxyCommand; from OpenSSH 8.4 this keeps
-        // that one from prompting too.
+        // BatchMode does not apply to an ssh in the site's ProxyCommand. From OpenSSH 8.4 on, these
+        // variables stop that one from prompting too.
         command
             .args(args)
             .env("SSH_ASKPASS", "false")
@@ -223,14 +223,14 @@ impl Connector {
         host: &str,
         remote: &str,
         keys: &HostKeys,
-        cures: &[&str],
+        workarounds: &[&str],
     ) -> (String, Vec<String>) {
         let (mut words, destination) = match (&self.options.remote_shell, self.login(host)) {
             _ if self.is_local(host) => (vec!["sh".to_owned()], "-c".to_owned()),
             (Some(shell), Some(user)) => (shell.clone(), format!("{user}@{host}")),
             (Some(shell), None) => (shell.clone(), host.to_owned()),
             (None, user) => (
-                ssh::command(user, self.options.persist, keys, cures),
+                ssh::command(user, self.options.persist, keys, workarounds),
                 host.to_owned(),
             ),
         };

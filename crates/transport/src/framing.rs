@@ -1,4 +1,5 @@
-//! Finds one answer in a stream that arrives in any chunks. [`crate::script`] shows the format.
+//! Decodes one response from a stream that arrives in chunks of any size. [`crate::script`]
+//! describes the format.
 
 use std::time::Instant;
 
@@ -8,32 +9,34 @@ use crate::reply::Tail;
 use crate::script::WHOLE;
 use crate::{Fault, MAX_LINE_BYTES, Reply, Sink};
 
+/// Finds the markers in a shell's output, and passes the lines between them to a [`Sink`].
 pub struct Decoder {
     mark: memmem::Finder<'static>,
     max_bytes: u64,
     bytes: u64,
-    /// The start of a line whose end has not come.
+    /// The start of a line whose end has not arrived yet.
     partial: Vec<u8>,
-    asked_at: Instant,
-    /// All before the answer begins is a banner.
+    requested_at: Instant,
+    /// Whether the response has started. Anything before it is a login banner.
     began: bool,
-    /// A terminal on the way shows by turning each `\n` into `\r\n`.
+    /// The output passes through a terminal, which turns each `\n` into `\r\n`.
     has_terminal: bool,
     section: Option<(String, Instant)>,
     unterminated: bool,
-    /// Set while standard error is read.
+    /// The exit status. It is set while the standard error is being read.
     status: Option<i32>,
     stderr: Tail,
 }
 
 impl Decoder {
+    /// Creates a decoder for responses framed by `mark`, of up to `max_bytes` each.
     pub fn new(mark: &str, max_bytes: u64) -> Self {
         Self {
             mark: memmem::Finder::new(mark).into_owned(),
             max_bytes,
             bytes: 0,
             partial: Vec::new(),
-            asked_at: Instant::now(),
+            requested_at: Instant::now(),
             began: false,
             has_terminal: false,
             section: None,
@@ -48,18 +51,20 @@ impl Decoder {
         self.max_bytes = max_bytes;
     }
 
+    /// Whether the start of the response has arrived.
     pub fn began(&self) -> bool {
         self.began
     }
 
-    /// Gets ready for the next answer, which a paused script continues without a `begin`.
+    /// Prepares for the next response. A paused script continues without a new `begin` marker.
     pub fn restart(&mut self, paused: bool) {
         self.began = paused;
         self.bytes = 0;
-        self.asked_at = Instant::now();
+        self.requested_at = Instant::now();
     }
 
-    /// Gives the reply once the answer is whole. Nothing follows an answer until the next request.
+    /// Decodes a chunk, and returns the reply once the response is complete. The shell prints
+    /// nothing more until the next request.
     pub fn push<S: Sink + ?Sized>(
         &mut self,
         mut chunk: &[u8],
@@ -104,7 +109,7 @@ impl Decoder {
             };
             self.deliver(&lines[..start], sink);
             self.has_terminal = lines[..end].ends_with(b"\r");
-            if let Some(reply) = self.obey(marker, sink) {
+            if let Some(reply) = self.handle_marker(marker, sink) {
                 return Some(reply);
             }
             (lines, from) = (&lines[end + 1..], 0);
@@ -124,19 +129,20 @@ impl Decoder {
         if !self.has_terminal && !self.unterminated {
             return sink.lines(text);
         }
-        let mut mended = text.to_vec();
+        let mut cleaned = text.to_vec();
         if self.has_terminal {
-            // There, `lctl` of Lustre 2.17 puts a colour code right after each value's last digit.
-            let length = crate::saved::drop_terminal_codes(&mut mended, &mut false);
-            mended.truncate(length);
+            // On a terminal, `lctl` 2.17 prints a colour code directly after each value's last
+            // digit.
+            let length = crate::saved::drop_terminal_codes(&mut cleaned, &mut false);
+            cleaned.truncate(length);
         }
         if self.unterminated {
-            mended.push(b'\n');
+            cleaned.push(b'\n');
         }
-        sink.lines(&mended);
+        sink.lines(&cleaned);
     }
 
-    fn obey<S: Sink + ?Sized>(&mut self, marker: Marker, sink: &mut S) -> Option<Reply> {
+    fn handle_marker<S: Sink + ?Sized>(&mut self, marker: Marker, sink: &mut S) -> Option<Reply> {
         match marker {
             Marker::Begin(WHOLE) => self.began = true,
             _ if !self.began => {}
@@ -149,14 +155,14 @@ impl Decoder {
             Marker::Pause => {
                 return Some(Reply {
                     paused: true,
-                    ..self.reply(0, self.asked_at)
+                    ..self.reply(0, self.requested_at)
                 });
             }
             Marker::End => {
                 let status = self.status.take()?;
                 match self.section.take() {
                     Some((name, since)) => sink.section_ended(&name, self.reply(status, since)),
-                    None => return Some(self.reply(status, self.asked_at)),
+                    None => return Some(self.reply(status, self.requested_at)),
                 }
             }
         }
@@ -204,7 +210,7 @@ mod tests {
     use crate::Sections;
 
     #[test]
-    fn any_chunking_reads_alike_and_a_cut_answer_never_ends() {
+    fn every_chunk_size_gives_the_same_reply_and_only_at_the_end() {
         let plain = "motd M end\nno newlineM begin -\nM begin a\none\nM says\ntwM status 2\noops\nM end\nM status 0\n\nM end\n";
         for stream in [plain.to_owned(), plain.replace('\n', "\r\n")] {
             for size in 1..=stream.len() {

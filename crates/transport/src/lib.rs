@@ -1,7 +1,10 @@
-//! Brings bytes, from a script on a host or from a saved file. Knows nothing of Lustre.
+//! Reads bytes from scripts on remote hosts and from saved files. It knows nothing about Lustre's
+//! formats.
 //!
-//! A [`Connector`] makes one [`Session`] a host. [`Session::ask`] runs a [`Script`] there, streams
-//! what it prints to a [`Sink`], and gives a [`Reply`] only if the whole answer arrived.
+//! A [`Connector`] creates one [`Session`] for each host. [`Session::ask`] runs a [`Script`] there,
+//! streams its output to a [`Sink`], and returns a [`Reply`] only if the complete response arrived.
+
+#![warn(missing_docs)]
 
 mod child;
 mod connector;

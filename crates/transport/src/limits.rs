@@ -1,17 +1,18 @@
-//! How much a host may send, and how many hosts this process can carry.
+//! Limits on how much a host may send, and on how many connections this process can keep open.
 
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
-/// The longest line of an answer or a saved file.
+/// The longest allowed line in a response or a saved file.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 
-/// The default limit on one answer.
+/// The default limit on the size of one response.
 pub const MAX_ANSWER_BYTES: u64 = 2 << 30;
 
-/// Three pipes, and the descriptor by which the runtime waits for the child.
+/// Three pipes, and the descriptor that the runtime uses to wait for the child.
 const DESCRIPTORS_PER_CHILD: u64 = 4;
 const SPARE: u64 = 64;
 
+/// The resource limits of this process are too low for the number of hosts.
 #[derive(Debug, thiserror::Error)]
 #[error(
     "{children} connections need {needed} {what}, but the limit is {limit}; \
@@ -26,14 +27,14 @@ pub struct TooManyHosts {
 }
 
 /// Raises the soft limits so that `children` can run at once.
-pub(crate) fn make_room(children: usize) -> Result<(), TooManyHosts> {
+pub(crate) fn raise_limits(children: usize) -> Result<(), TooManyHosts> {
     let children = children as u64;
     let raise = |resource, each: u64, what, flag| {
         let needed = children.saturating_mul(each).saturating_add(SPARE);
         let Ok((soft, hard)) = getrlimit(resource) else {
             return Ok(());
         };
-        // Twice the need leaves room for children that are still dying, and for HTTP clients.
+        // Ask for twice as much, to allow for children that are still exiting and for HTTP clients.
         let wanted = needed.saturating_mul(2).min(hard);
         let raised = wanted > soft && setrlimit(resource, wanted, hard).is_ok();
         let limit = if raised { wanted } else { soft };
@@ -54,7 +55,7 @@ pub(crate) fn make_room(children: usize) -> Result<(), TooManyHosts> {
         "open files",
         "-n",
     )?;
-    // The kernel does not hold root to the limit on processes.
+    // The limit on processes does not apply to root.
     if nix::unistd::getuid().is_root() {
         return Ok(());
     }

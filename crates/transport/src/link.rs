@@ -1,4 +1,4 @@
-//! One running remote shell: requests go in, framed answers come out.
+//! One running remote shell, which receives requests and returns framed responses.
 
 use std::cell::RefCell;
 use std::pin::Pin;
@@ -6,22 +6,23 @@ use std::task::{Poll, ready};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, ReadBuf};
-use tokio::time::timeout;
+use tokio::time;
 
 use crate::child::Child;
 use crate::framing::Decoder;
 use crate::reply::Tail;
 use crate::{Fault, Reply, Sink, ssh};
 
-/// How long a child that is ending may take to say why.
-const LAST_WORDS: Duration = Duration::from_secs(1);
+/// How long to wait for an exiting child's error message and exit status.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
 thread_local! {
-    /// As large as a pipe, and shared, so that thousands of waiting sessions hold no buffer.
+    /// The size of a pipe. It is shared, so that thousands of idle sessions need no buffers of
+    /// their own.
     static BUFFER: RefCell<Vec<u8>> = RefCell::new(vec![0; 64 << 10]);
 }
 
-/// Hands the next bytes of `pipe` to `take`, or gives `None` at its end.
+/// Passes the next bytes of `pipe` to `take`. Returns `None` at the end of the pipe.
 async fn read<T>(
     pipe: &mut (impl AsyncRead + Unpin),
     mut take: impl FnMut(&[u8]) -> T,
@@ -40,14 +41,15 @@ async fn read<T>(
 pub(crate) struct Link {
     child: Child,
     pub decoder: Decoder,
-    /// What the remote shell itself says. A script's standard error comes inside the frame.
+    /// The standard error of the remote shell itself. A script's standard error is part of its
+    /// response.
     stderr: Tail,
     stderr_open: bool,
-    /// All of its last words, once it has ended.
-    pub farewell: String,
+    /// The end of that standard error, once the shell has exited.
+    pub final_stderr: String,
     connected: bool,
     pub paused: bool,
-    /// Its input is closed after the first request.
+    /// Whether its input is closed after the first request.
     pub is_single_use: bool,
 }
 
@@ -58,7 +60,7 @@ impl Link {
             decoder,
             stderr: Tail::default(),
             stderr_open: true,
-            farewell: String::new(),
+            final_stderr: String::new(),
             connected: false,
             paused: false,
             is_single_use: false,
@@ -73,36 +75,36 @@ impl Link {
         self.child.close_input();
     }
 
-    /// Lets the child end by itself, so that the host logs an orderly disconnection.
+    /// Lets the child exit by itself, so that the host logs a normal disconnection.
     pub fn retire(mut self) {
         self.close_input();
         tokio::spawn(async move {
             let link = &mut self;
-            let _ = timeout(LAST_WORDS, link.child.process.wait()).await;
+            let _ = time::timeout(EXIT_TIMEOUT, link.child.process.wait()).await;
         });
     }
 
-    /// Sends `request` and reads one answer. After a fault the link is of no more use.
+    /// Sends `request` and reads one response. After an error the link cannot be used again.
     pub async fn exchange<S: Sink + ?Sized>(
         &mut self,
         request: &str,
-        patience: Duration,
+        timeout: Duration,
         sink: &mut S,
     ) -> Result<Reply, Fault> {
         self.decoder.restart(self.paused);
-        // A failed write means that the child has ended, which the read below explains.
-        if timeout(patience, self.child.write(request.as_bytes()))
+        // A failed write means that the child has exited. The read below reports why.
+        if time::timeout(timeout, self.child.write(request.as_bytes()))
             .await
             .is_err()
         {
-            return Err(self.timed_out(patience));
+            return Err(self.timed_out(timeout));
         }
         if self.is_single_use {
             self.close_input();
         }
         loop {
-            match timeout(patience, self.read_stdout(sink)).await {
-                Err(_) => return Err(self.timed_out(patience)),
+            match time::timeout(timeout, self.read_stdout(sink)).await {
+                Err(_) => return Err(self.timed_out(timeout)),
                 Ok(None) => return Err(self.ended().await),
                 Ok(Some(progress)) => {
                     if let Some(reply) = progress? {
@@ -114,8 +116,8 @@ impl Link {
         }
     }
 
-    /// Reads what is left of an answer that was given up, however long it takes.
-    pub async fn discard_answer(mut self) {
+    /// Reads and discards the rest of an abandoned response, with no timeout.
+    pub async fn discard_response(mut self) {
         while let Some(Ok(None)) = self.read_stdout(&mut |_: &[u8]| ()).await {}
         self.retire();
     }
@@ -135,17 +137,17 @@ impl Link {
         };
         if !self.connected && self.decoder.began() {
             self.connected = true;
-            // A login banner must not pass for the cause of a later fault.
+            // Discard the login banner, so that it is not reported as the cause of a later error.
             self.stderr = Tail::default();
         }
         progress
     }
 
-    fn timed_out(&self, patience: Duration) -> Fault {
+    fn timed_out(&self, timeout: Duration) -> Fault {
         if self.connected {
-            Fault::Timeout(patience)
+            Fault::Timeout(timeout)
         } else {
-            Fault::ConnectTimeout(patience)
+            Fault::ConnectTimeout(timeout)
         }
     }
 
@@ -158,24 +160,24 @@ impl Link {
             {}
         };
         let (_, status) = tokio::join!(
-            timeout(LAST_WORDS, drain),
-            timeout(LAST_WORDS, self.child.process.wait())
+            time::timeout(EXIT_TIMEOUT, drain),
+            time::timeout(EXIT_TIMEOUT, self.child.process.wait())
         );
-        self.farewell = self.stderr.take();
+        self.final_stderr = self.stderr.take();
         let code = status
             .ok()
             .and_then(Result::ok)
             .and_then(|status| status.code());
-        let words = match (code, ssh::last_words(&self.farewell)) {
+        let message = match (code, ssh::last_words(&self.final_stderr)) {
             (Some(0), _) if !self.connected => return Fault::Ignored,
-            (_, Some(words)) => words,
+            (_, Some(message)) => message,
             (Some(code), None) => format!("the remote shell exited with {code}"),
             (None, None) => "the remote shell ended".to_owned(),
         };
         if self.connected {
-            Fault::Lost(words)
+            Fault::Lost(message)
         } else {
-            Fault::Unreachable(words)
+            Fault::Unreachable(message)
         }
     }
 }

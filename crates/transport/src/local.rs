@@ -1,4 +1,5 @@
-//! Programs on this machine that may hang, as `lfs` does when a server is down.
+//! Runs local programs with a timeout, because they can hang. For example, `lfs` hangs when a
+//! server is down.
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
@@ -16,23 +17,29 @@ use crate::child::Child;
 use crate::reply::Tail;
 use crate::{Fault, Reply};
 
-/// The most that a local program may print.
-pub const MAX_OUTPUT_BYTES: u64 = 128 << 20;
+/// The limit on a local program's output.
+const MAX_OUTPUT_BYTES: u64 = 128 << 20;
 
+/// The result of a local program that ran to its end.
 #[derive(Debug, Clone)]
 pub struct Output {
+    /// Its standard output.
     pub stdout: Vec<u8>,
+    /// Its exit status and standard error.
     pub reply: Reply,
 }
 
 impl Output {
+    /// The standard output, with invalid UTF-8 replaced.
     pub fn text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.stdout)
     }
 }
 
-/// Runs `program`, found on `PATH` or in the `sbin` folders, with no shell. At the deadline it is
-/// killed and not waited for, since a process in state D outlives any signal.
+/// Runs `program` without a shell. It is looked up on `PATH` and in the `sbin` directories.
+///
+/// After `deadline` it is killed but not waited for, because a process in state D ignores every
+/// signal.
 pub async fn run(
     program: &str,
     args: &[impl AsRef<OsStr>],
@@ -43,12 +50,13 @@ pub async fn run(
     Ok(Output { stdout, reply })
 }
 
-/// Ends the process group once our end of its input closes, even if a signal has killed us.
-/// It is an orphan, since the command may wait for all of its children.
+/// Runs a command with a watchdog that kills the process group when our end of its input closes,
+/// even if lltop was killed by a signal. The watchdog is not a child of the command, because the
+/// command may wait for all of its children.
 const WATCHDOG: &str = r#"exec 3<&0 </dev/null; ( { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & ); exec sh -c "$1" 3<&-"#;
 
-/// Runs a site's own shell command, in our environment. It blocks, and has a thread of its own,
-/// since runtimes do not nest.
+/// Runs a shell command from the site's configuration, with lltop's environment. This blocks, and
+/// uses its own thread because tokio runtimes cannot be nested.
 pub(crate) fn run_shell(text: &str, folder: &Path, deadline: Duration) -> Result<Output, Fault> {
     let mut command = Command::new("sh");
     command
@@ -70,7 +78,7 @@ pub(crate) fn run_shell(text: &str, folder: &Path, deadline: Duration) -> Result
     })
 }
 
-/// As [`run`], but what was printed before a fault stays in `stdout`.
+/// Like [`run`], but output that was printed before an error remains in `stdout`.
 pub async fn run_into(
     program: &str,
     args: &[impl AsRef<OsStr>],

@@ -1,35 +1,48 @@
-//! What a script gives back: its output as it comes, then how it ended.
+//! The results of a script: its streamed output, and how it ended.
 
 use std::time::Duration;
 
 /// How a script, or one section of it, ended.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Reply {
+    /// The exit status.
     pub status: i32,
-    /// The last 4 KiB of its standard error. Other people's text.
+    /// The last 4 KiB of its standard error. This is untrusted text.
     pub stderr: String,
-    /// The last line lacked its newline, so it may be cut short. The sink got it with one added.
+    /// The last line had no newline, so it may be truncated. The sink received it with a newline
+    /// added.
     pub unterminated: bool,
-    /// The script printed [`crate::script::PAUSE`] and waits for [`crate::Session::send_line`].
+    /// The script printed [`crate::script::PAUSE`] and is waiting for
+    /// [`crate::Session::send_line`].
     pub paused: bool,
-    /// The time that it took, without any wait for a connection slot.
+    /// How long it ran, not counting any wait for a connection slot.
     pub elapsed: Duration,
-    /// Who ran which program, where `sudo` ended with status 1.
-    pub sudo_attempt: Option<crate::sudo::Attempt>,
-    /// The login is root, or sudo was called; see [`Reply::ran_as_root`].
+    /// The user and the program, if `sudo` exited with status 1.
+    pub sudo_attempt: Option<Attempt>,
+    /// The login user is root, or sudo was called. See [`Reply::ran_as_root`].
     pub tried_root: bool,
 }
 
+/// A command that sudo may have refused, with the details that a sudoers rule needs.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Attempt {
+    /// The login user's name on the host.
+    pub user: String,
+    /// The program's full path on the host.
+    pub path: String,
+}
+
 impl Reply {
+    /// Exit statuses from this one up come from `timeout`, the shell or a signal. Lower ones may be
+    /// an errno: `lctl` continues after an error, and exits with the first one that it met.
     pub const FIRST_FATAL_STATUS: i32 = 124;
 
-    /// Whether its output may lack its end. From 124 up a status is that of `timeout`, the shell or
-    /// a signal. Below, it may be an errno: `lctl` exits with the first that it met, and reads on.
+    /// Whether the output may be truncated.
     pub fn was_cut(&self) -> bool {
         self.unterminated || self.status >= Self::FIRST_FATAL_STATUS
     }
 
-    /// The last line of standard error, or else the status.
+    /// A one-line error message: the last line of standard error, or else the exit status.
     pub fn complaint(&self) -> String {
         match self
             .stderr
@@ -43,14 +56,16 @@ impl Reply {
     }
 }
 
-/// Takes a script's output. Whatever came before a [`crate::Fault`] is incomplete.
+/// Receives a script's output as it arrives. If the script ends in a [`crate::Fault`], the output
+/// received so far is incomplete.
 pub trait Sink {
-    /// One or more whole lines, each ending in `\n`.
+    /// Receives one or more whole lines, each ending in `\n`.
     fn lines(&mut self, lines: &[u8]);
 
+    /// Called when a section starts. The following lines belong to it.
     fn section_began(&mut self, _name: &str) {}
 
-    /// The section is complete, whatever becomes of the rest of the script.
+    /// Called when a section is complete. It stays valid even if the rest of the script fails.
     fn section_ended(&mut self, _name: &str, _reply: Reply) {}
 }
 
@@ -66,24 +81,29 @@ impl Sink for Vec<u8> {
     }
 }
 
-/// A section that ended, with all that it printed.
+/// A complete section and its output.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Section {
+    /// The name given to [`Script::section`](crate::Script::section).
     pub name: String,
+    /// Its standard output.
     pub stdout: Vec<u8>,
+    /// Its exit status and standard error.
     pub reply: Reply,
 }
 
 /// A sink that keeps every section in memory.
 #[derive(Debug, Default)]
 pub struct Sections {
+    /// The complete sections, in order.
     pub ended: Vec<Section>,
-    /// The section that began and did not end: after a time-out, the one that hung.
+    /// The section that started but did not end. After a timeout, this is the one that hung.
     pub unfinished: Option<String>,
     stdout: Vec<u8>,
 }
 
 impl Sections {
+    /// Looks up a complete section by name.
     pub fn get(&self, name: &str) -> Option<&Section> {
         self.ended.iter().find(|section| section.name == name)
     }

@@ -1,4 +1,4 @@
-//! Hosts that exist only in this process. Their answers pass through the same framing.
+//! Simulated hosts inside this process. Their responses pass through the same framing as real ones.
 
 use std::time::Duration;
 
@@ -6,26 +6,35 @@ use crate::framing::Decoder;
 use crate::script::{FIXED_NONCE, WHOLE, mark};
 use crate::{Fault, Reply, Script, Sink};
 
+/// Simulates hosts, for the demo and for tests.
 pub trait Responder: Send + Sync {
-    /// Called with a script's text or, if it has sections, with the text of each in turn.
+    /// Returns what `host` does with a script. For a script with sections, this is called once for
+    /// each section.
     fn respond(&self, host: &str, script: &str) -> Response;
 }
 
+/// What a simulated host does with a script.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Response {
+    /// The script runs to its end.
     Answer {
+        /// Its standard output.
         stdout: Vec<u8>,
+        /// Its standard error.
         stderr: String,
+        /// Its exit status.
         status: i32,
+        /// How long it takes.
         delay: Duration,
     },
-    /// Unreachable, with what ssh would say.
+    /// The host is unreachable. The text is the error message of ssh.
     Dead(String),
+    /// The script never ends.
     Hung,
 }
 
 impl Response {
-    /// Success, at once.
+    /// An immediate, successful response.
     pub fn ok(stdout: impl Into<Vec<u8>>) -> Self {
         Self::Answer {
             stdout: stdout.into(),
@@ -36,11 +45,11 @@ impl Response {
     }
 }
 
-pub(crate) async fn ask<S: Sink + ?Sized>(
+pub(crate) async fn run<S: Sink + ?Sized>(
     responder: &dyn Responder,
     host: &str,
     script: &Script,
-    patience: Duration,
+    timeout: Duration,
     max_bytes: u64,
     sink: &mut S,
 ) -> Result<Reply, Fault> {
@@ -49,23 +58,23 @@ pub(crate) async fn ask<S: Sink + ?Sized>(
     let end = |status: i32, stderr: &str| {
         format!("{mark} status {status}\n{stderr}\n{mark} end\n").into_bytes()
     };
-    let play = async |text: &str| match responder.respond(host, text) {
+    let simulate = async |text: &str| match responder.respond(host, text) {
         Response::Answer {
             mut stdout,
             stderr,
             status,
             delay,
-        } if delay <= patience => {
+        } if delay <= timeout => {
             if !delay.is_zero() {
                 tokio::time::sleep(delay).await;
             }
             stdout.extend(end(status, &stderr));
             Ok(stdout)
         }
-        Response::Dead(words) => Err(Fault::Unreachable(words)),
+        Response::Dead(message) => Err(Fault::Unreachable(message)),
         Response::Answer { .. } | Response::Hung => {
-            tokio::time::sleep(patience).await;
-            Err(Fault::Timeout(patience))
+            tokio::time::sleep(timeout).await;
+            Err(Fault::Timeout(timeout))
         }
     };
 
@@ -73,15 +82,15 @@ pub(crate) async fn ask<S: Sink + ?Sized>(
     decoder.push(&begin(WHOLE), sink)?;
     for (name, text) in &script.sections {
         decoder.push(&begin(name), sink)?;
-        let answer = play(text).await?;
-        decoder.push(&answer, sink)?;
+        let response = simulate(text).await?;
+        decoder.push(&response, sink)?;
     }
     let last = if script.sections.is_empty() {
-        play(&script.opening).await?
+        simulate(&script.opening).await?
     } else {
         end(0, "")
     };
     decoder
         .push(&last, sink)?
-        .ok_or_else(|| Fault::Lost("the answer has no end".into()))
+        .ok_or_else(|| Fault::Lost("the response is incomplete".into()))
 }

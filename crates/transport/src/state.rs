@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use nix::unistd::{User, geteuid};
 
-/// `$XDG_STATE_HOME/lltop`, which is created if needed. `None` if that fails, or if it belongs to
-/// another user.
+/// Returns `$XDG_STATE_HOME/lltop`, and creates it if needed. Returns `None` if that fails, or if
+/// the directory belongs to another user.
 pub fn directory() -> Option<PathBuf> {
     let folder = state_home()?.join("lltop");
     let mut builder = DirBuilder::new();
@@ -15,13 +15,13 @@ pub fn directory() -> Option<PathBuf> {
     is_ours(&folder).then_some(folder)
 }
 
-/// The home that ssh means by `~`.
+/// The home directory in the password database, which is what `~` means to ssh.
 pub(crate) fn account_home() -> Option<PathBuf> {
     Some(User::from_uid(geteuid()).ok()??.dir)
 }
 
 fn state_home() -> Option<PathBuf> {
-    // Under `sudo` or `su`, these may still name the directories of the first user.
+    // Under `sudo` or `su`, these variables may still name the original user's directories.
     let variable = |name| {
         let path = PathBuf::from(std::env::var_os(name)?);
         let is_another_users = path.exists() && !is_ours(&path);

@@ -1,38 +1,38 @@
-//! Running a program as root: the shell function, why it fails, and the rule that allows it.
+//! Runs programs as root: the shell function that calls sudo, the reasons why it can fail, and the
+//! sudoers rule that allows it.
 
-use crate::Reply;
+pub use crate::reply::Attempt;
+use crate::reply::Reply;
 
-/// Starts the line that follows a command for which sudo exited with 1.
+/// The prefix of the line that is written to standard error when sudo exits with status 1.
 pub const ATTEMPT: &str = "lltop-sudo-attempt ";
 
-/// The line that follows a command that ran as root, or that was given to sudo.
+/// The line that is written to standard error after a command ran as root or was passed to sudo.
 pub const TRIED_ROOT: &str = "lltop-tried-root";
 
-/// The login and the program's full path, as the host knows them.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Attempt {
-    pub user: String,
-    pub path: String,
-}
-
-/// Why a command of [`crate::script::as_root`] did not run.
+/// Why a command from [`crate::script::as_root`] did not run.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Obstacle {
-    /// In sudo's own words. [`Reply::sudo_attempt`] has what a [`sudoers_line`] needs.
+    /// sudo refused, with this message. [`Reply::sudo_attempt`] has the details for a
+    /// [`sudoers_line`].
     #[error("{0}")]
     SudoRefused(String),
+    /// sudo is not installed.
     #[error("sudo: not found")]
     NoSudo,
+    /// The named program is not installed.
     #[error("{0}: not found")]
     NotFound(String),
 }
 
 impl Obstacle {
+    /// Returns why the command did not run, or `None` if it ran.
     pub fn of(reply: &Reply) -> Option<Self> {
         if reply.status == 0 {
             return None;
         }
-        // sudo refuses with status 1. With any other, its words were a warning, and the command ran.
+        // sudo exits with 1 when it refuses. With any other status, its message was only a warning
+        // and the command ran.
         let may_be_refused = reply.status == 1 || reply.sudo_attempt.is_some();
         reply
             .stderr
@@ -57,7 +57,7 @@ fn missing_program(line: &str) -> Option<&str> {
 }
 
 fn is_refusal(line: &str) -> bool {
-    // After these, sudo runs the command all the same.
+    // sudo still runs the command after these messages.
     let warnings = [
         "unable to resolve host",
         "unable to send audit message",
@@ -73,23 +73,23 @@ fn is_refusal(line: &str) -> bool {
         || refusals.iter().any(|words| line.contains(words))
 }
 
-/// The next step after a refusal that no [`sudoers_line`] would mend.
+/// What to do about a refusal that adding a [`sudoers_line`] would not fix.
 pub fn remedy_beyond_rules(reply: &Reply) -> Option<String> {
-    let says = |words: &str| reply.stderr.contains(words);
-    let of_sudo_rs = [
+    let stderr_has = |words: &str| reply.stderr.contains(words);
+    let sudo_rs_messages = [
         "sudo-rs:",
         "interactive authentication is required",
         "I'm afraid I can't do that",
     ];
-    if says("must have a tty") {
+    if stderr_has("must have a tty") {
         let user = reply.sudo_attempt.as_ref().map_or("LOGIN", |it| &it.user);
         Some(format!(
             "put `Defaults:{} !requiretty` in /etc/sudoers.d/lltop there, above the rules that --dry-run prints",
             sudoers_user(user)
         ))
-    } else if says("no new privileges") || says("effective uid is not 0") {
+    } else if stderr_has("no new privileges") || stderr_has("effective uid is not 0") {
         Some("sudo cannot become root in a sandbox such as lltop's systemd units: reach this host through ssh, by its name".to_owned())
-    } else if of_sudo_rs.into_iter().any(says) {
+    } else if sudo_rs_messages.into_iter().any(stderr_has) {
         Some("this is sudo-rs, whose rules cannot name an argument with `*`: use the original sudo there, or log in as root".to_owned())
     } else {
         None
@@ -103,7 +103,7 @@ pub fn sudoers_line(user: &str, path: &str, args: &[impl AsRef<str>]) -> String 
         sudoers_user(user),
         escape(path)
     );
-    // A rule without arguments would allow any.
+    // A rule without arguments would allow any arguments.
     if args.is_empty() {
         line.push_str(" \"\"");
     }
@@ -114,7 +114,8 @@ pub fn sudoers_line(user: &str, path: &str, args: &[impl AsRef<str>]) -> String 
     line
 }
 
-/// A name in capitals would be an alias, and those of a Windows domain hold `\` and blanks.
+/// Quotes a user name. sudo reads a name in capitals as an alias, and Windows domain names contain
+/// `\` and spaces.
 fn sudoers_user(user: &str) -> String {
     if user.contains(char::is_lowercase) {
         user.replace('\\', r"\\").replace(' ', r"\ ")
@@ -127,7 +128,7 @@ fn escape(word: &str) -> String {
     let mut escaped = String::new();
     for character in word.chars() {
         match character {
-            // Once for the sudoers parser, and once more for its pattern matching.
+            // Escape once for the sudoers parser, and again for its pattern matching.
             '\\' => escaped.push_str(r"\\\"),
             '*' | '?' | '[' | ']' | '!' | '^' | ',' | ':' | '=' | '#' | ' ' => escaped.push('\\'),
             _ => {}
@@ -156,7 +157,7 @@ pub(crate) fn shell_function(sudo: bool) -> String {
     )
 }
 
-/// Takes the shell function's own notes out of a script's standard error.
+/// Removes the lines that `lltop_root` wrote from a script's standard error, and parses them.
 pub(crate) fn split_attempt(stderr: &str) -> (String, Option<Attempt>) {
     let (notes, rest): (Vec<_>, Vec<_>) = (stderr.lines().filter(|line| *line != TRIED_ROOT))
         .partition(|line| line.starts_with(ATTEMPT));

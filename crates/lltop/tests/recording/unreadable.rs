@@ -29,11 +29,11 @@ impl<const OF_NODES: bool> Subject for Forged<OF_NODES> {
     const TOPIC: &'static str = if OF_NODES { "nodes" } else { "load" };
     const VERSION: u8 = 1;
 
-    fn encode(&self) -> Result<Vec<u8>, String> {
+    fn encode(&self) -> Result<Vec<u8>, lltop_store::FrameError> {
         pack(&json!({"op_order": vec!["a"; 257]}))
     }
 
-    fn decode(_: u8, _: &[u8]) -> Result<Self, String> {
+    fn decode(_: u8, _: &[u8]) -> Result<Self, lltop_store::FrameError> {
         Ok(Self)
     }
 }

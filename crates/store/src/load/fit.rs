@@ -15,6 +15,7 @@ use lltop_model::host_role::HostRole;
 use lltop_model::op::Op;
 
 use super::{Wire, mounts, traffic};
+use crate::FrameError;
 use crate::limits::{MAX_FRAME_BYTES, MAX_NUMBERS, MAX_ROWS};
 use crate::{census, pack};
 
@@ -27,7 +28,7 @@ const LEAST_JOBS: usize = 2048;
 const TRIAL_ZSTD_LEVEL: i32 = 3;
 
 struct Trial {
-    body: Result<Vec<u8>, String>,
+    body: Result<Vec<u8>, FrameError>,
     /// Compressed. `usize::MAX` for a frame that readers would refuse.
     bytes: usize,
 }
@@ -50,7 +51,7 @@ impl Trial {
             .any(|it| most_cells(it) < it.cell_count())
         {
             return Self {
-                body: Err("it has too many cells".into()),
+                body: Err(FrameError::TooManyCells),
                 bytes: usize::MAX,
             };
         }
@@ -67,7 +68,7 @@ impl Trial {
     }
 }
 
-pub fn encode(frame: &Frame, budget: usize) -> Result<Vec<u8>, String> {
+pub fn encode(frame: &Frame, budget: usize) -> Result<Vec<u8>, FrameError> {
     let budget = budget.min(MAX_FRAME_BYTES);
     if frame.measured_on == HostRole::Clients {
         let trial = |is_whole| {

@@ -21,6 +21,7 @@ use lltop_model::source_status::SourceStatus;
 use lltop_model::target::Target;
 use serde::{Deserialize, Serialize};
 
+use crate::FrameError;
 use crate::limits::{self, MAX_JOBID_FORMATS, MAX_OPS};
 use crate::space::DEFAULT_FRAME_BYTES;
 use crate::{Subject, unpack};
@@ -75,18 +76,18 @@ impl Subject for Frame {
     const TOPIC: &'static str = "load";
     const VERSION: u8 = 3;
 
-    fn encode(&self) -> Result<Vec<u8>, String> {
+    fn encode(&self) -> Result<Vec<u8>, FrameError> {
         self.encode_within(DEFAULT_FRAME_BYTES)
     }
 
-    fn encode_within(&self, bytes: usize) -> Result<Vec<u8>, String> {
+    fn encode_within(&self, bytes: usize) -> Result<Vec<u8>, FrameError> {
         fit::encode(self, bytes)
     }
 
-    fn decode(version: u8, body: &[u8]) -> Result<Self, String> {
+    fn decode(version: u8, body: &[u8]) -> Result<Self, FrameError> {
         let wire: Wire = unpack(body)?;
         wire.check_limits()?;
-        let mut frame = wire.into_frame().ok_or("its columns do not fit together")?;
+        let mut frame = wire.into_frame().ok_or(FrameError::InconsistentColumns)?;
         if version < 2 {
             legacy::correct_format_1(&mut frame);
         }
@@ -135,7 +136,7 @@ impl Wire {
     }
 
     /// Those that multiply with the number of rows.
-    fn check_limits(&self) -> Result<(), String> {
+    fn check_limits(&self) -> Result<(), FrameError> {
         limits::check(self.op_order.len(), MAX_OPS, "operations")?;
         let formats = self.names.jobid_formats.len();
         limits::check(formats, MAX_JOBID_FORMATS, "job id formats")?;

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use self::groups::Groups;
 use super::{column, positive};
+use crate::FrameError;
 use crate::limits::{self, MAX_ID_BYTES, MAX_OP_COUNTS, MAX_OPS, MAX_ROWS};
 
 /// In a `who` column. Higher numbers are positions in `ids`, and lower ones in `groups`.
@@ -199,7 +200,7 @@ impl Table {
         }
     }
 
-    pub fn check_limits(&self) -> Result<(), String> {
+    pub fn check_limits(&self) -> Result<(), FrameError> {
         let rows = self.slices.cells.len() + self.cells.who.len() + self.folded.who.len();
         limits::check(rows, MAX_ROWS, "rows in a table")?;
         limits::check(self.groups.len(), MAX_ROWS, "groups in a table")?;

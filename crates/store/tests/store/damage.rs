@@ -1,4 +1,4 @@
-//! Files that are cut, damaged, compressed or newer.
+//! Files that are truncated, damaged, compressed or in a newer format.
 
 use std::fs;
 
@@ -9,7 +9,7 @@ use super::*;
 
 const TIMES: [i64; 4] = [10, 20, 30, 40];
 
-fn sound_file() -> Vec<u8> {
+fn valid_file() -> Vec<u8> {
     let directory = tempdir().unwrap();
     write(Options::new(directory.path()), TIMES);
     assert_eq!(read(directory.path()), (TIMES.to_vec(), String::new()));
@@ -28,21 +28,21 @@ fn frame_ends(file: &[u8]) -> Vec<usize> {
 }
 
 #[test]
-fn a_file_cut_at_any_byte_gives_its_whole_frames() {
-    let (file, directory) = (sound_file(), tempdir().unwrap());
+fn a_file_truncated_at_any_byte_gives_its_complete_frames() {
+    let (file, directory) = (valid_file(), tempdir().unwrap());
     let (ends, path) = (frame_ends(&file), directory.path().join("copy"));
     for length in 1..file.len() {
         fs::write(&path, &file[..length]).unwrap();
         let (times, said) = read(&path);
         let whole = ends.iter().filter(|&&end| end <= length).count();
         assert_eq!(times, TIMES[..whole], "cut at {length}");
-        assert!(whole == 4 || said.contains("cut short"), "{length}: {said}");
+        assert!(whole == 4 || said.contains("truncated"), "{length}: {said}");
     }
 }
 
 #[test]
-fn a_flipped_bit_costs_one_frame_at_most_and_is_told() {
-    let (file, directory) = (sound_file(), tempdir().unwrap());
+fn a_flipped_bit_loses_at_most_one_frame_and_is_reported() {
+    let (file, directory) = (valid_file(), tempdir().unwrap());
     let path = directory.path().join("copy");
     for bit in 0..file.len() * 8 {
         let mut flipped = file.clone();
@@ -62,8 +62,8 @@ fn a_flipped_bit_costs_one_frame_at_most_and_is_told() {
 }
 
 #[test]
-fn a_zeroed_stretch_costs_only_its_frames() {
-    let (mut file, directory) = (sound_file(), tempdir().unwrap());
+fn a_zeroed_range_loses_only_its_own_frames() {
+    let (mut file, directory) = (valid_file(), tempdir().unwrap());
     let ends = frame_ends(&file);
     file[ends[0]..ends[2]].fill(0);
     fs::write(directory.path().join("copy"), file).unwrap();
@@ -86,7 +86,7 @@ fn a_newer_format_is_refused_by_name() {
 }
 
 #[test]
-fn a_recording_is_known_by_its_content() {
+fn a_recording_is_recognised_by_its_content() {
     let directory = tempdir().unwrap();
     let (text, renamed) = (
         directory.path().join("a.mcap"),
@@ -94,7 +94,7 @@ fn a_recording_is_known_by_its_content() {
     );
     fs::write(&text, "obdfilter.fs-OST0000.stats=\n").unwrap();
     assert!(!is_recording(&text) && !is_recording(directory.path()));
-    fs::write(&renamed, sound_file()).unwrap();
+    fs::write(&renamed, valid_file()).unwrap();
     assert!(is_recording(&renamed) && is_recording(directory.path()));
     assert_eq!(Vec::from_iter(topics(&[renamed])), ["ticks"]);
 }
@@ -104,7 +104,7 @@ fn a_compressed_file_is_named_and_the_others_open() {
     let directory = tempdir().unwrap();
     write(Options::new(directory.path()), [10]);
     let packed = directory.path().join("old.mcap.zst");
-    fs::write(&packed, zstd::bulk::compress(&sound_file(), 1).unwrap()).unwrap();
+    fs::write(&packed, zstd::bulk::compress(&valid_file(), 1).unwrap()).unwrap();
     assert!(is_recording(&packed));
     let told = "left out, since it is compressed; unpack it with unzstd";
     assert_eq!(

@@ -1,4 +1,4 @@
-//! Small files and frames that stand for huge ones.
+//! Small files and frames that would expand to huge sizes if they were not limited.
 
 use std::fs::{self, File};
 
@@ -11,7 +11,9 @@ use tempfile::tempdir;
 use super::*;
 
 fn refusal(frame: Value) -> String {
-    Frame::decode(1, &pack(&frame).unwrap()).unwrap_err()
+    Frame::decode(1, &pack(&frame).unwrap())
+        .unwrap_err()
+        .to_string()
 }
 
 /// `{"gaps": [VALUE, ...]}`, for a value of one byte.
@@ -27,7 +29,7 @@ fn values_are_counted_before_they_are_kept() {
         (list_of(nil, 5_000_001), "limit of 5000000 numbers"),
         (list_of(empty_text, 1_500_001), "limit of 1500000 texts"),
     ] {
-        let why = NodeFrame::decode(1, &body).unwrap_err();
+        let why = NodeFrame::decode(1, &body).unwrap_err().to_string();
         assert!(why.contains(limit), "{why}");
     }
 }
@@ -115,7 +117,7 @@ fn a_sparse_file_is_not_searched_to_its_end() {
 }
 
 #[test]
-fn holes_past_the_thousandth_are_only_counted() {
+fn gaps_after_the_first_thousand_are_only_counted() {
     let directory = tempdir().unwrap();
     let mut writer = Writer::<Tick>::new(Options::new(directory.path()));
     (0..1004).for_each(|number| writer.write(2 * number, &Tick(1)).unwrap());

@@ -47,11 +47,11 @@ impl<const V: u8> Subject for Tick<V> {
     const TOPIC: &'static str = "ticks";
     const VERSION: u8 = V;
 
-    fn encode(&self) -> Result<Vec<u8>, String> {
+    fn encode(&self) -> Result<Vec<u8>, lltop_store::FrameError> {
         pack(&self.0)
     }
 
-    fn decode(_: u8, body: &[u8]) -> Result<Self, String> {
+    fn decode(_: u8, body: &[u8]) -> Result<Self, lltop_store::FrameError> {
         unpack(body).map(Self)
     }
 }

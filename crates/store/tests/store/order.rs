@@ -1,4 +1,4 @@
-//! Several files, clocks that step, and following.
+//! Recordings in several files, clock changes, and following a growing recording.
 
 use std::fs;
 

@@ -1,4 +1,4 @@
-//! The writing thread, and expiry.
+//! The writer thread, and the deletion of old files.
 
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
@@ -34,7 +34,13 @@ fn recording_resumes_when_the_directory_is_back() {
     fs::remove_file(&directory).unwrap();
     recorder.record(Arc::new(Tick(30)));
     wait_for_trouble(&recorder, "frames lost: 1");
-    assert!(recorder.finish().unwrap_err().starts_with("1 of 3 frames"));
+    assert!(
+        recorder
+            .finish()
+            .unwrap_err()
+            .to_string()
+            .starts_with("1 of 3 frames")
+    );
 
     assert_eq!((read(&moved).0, read(&directory).0), (vec![10], vec![30]));
     let mode = fs::metadata(&files_in(&directory)[0])
@@ -61,26 +67,32 @@ impl Subject for Stuck {
     const TOPIC: &'static str = "stuck";
     const VERSION: u8 = 1;
 
-    fn encode(&self) -> Result<Vec<u8>, String> {
+    fn encode(&self) -> Result<Vec<u8>, lltop_store::FrameError> {
         drop(self.0.lock());
         Ok(Vec::new())
     }
 
-    fn decode(_: u8, _: &[u8]) -> Result<Self, String> {
+    fn decode(_: u8, _: &[u8]) -> Result<Self, lltop_store::FrameError> {
         Ok(Self(Arc::default()))
     }
 }
 
 #[test]
-fn a_hung_write_holds_up_neither_frames_nor_the_end() {
+fn a_hung_write_blocks_neither_new_frames_nor_shutdown() {
     let (directory, gate) = (tempdir().unwrap(), Arc::new(Mutex::new(())));
     std::mem::forget(gate.lock());
     let recorder = Recorder::start(Options::new(directory.path())).unwrap();
     let frame = Arc::new(Stuck(gate.clone()));
     (0..1000).for_each(|_| recorder.record(frame.clone()));
     assert!(Arc::strong_count(&frame) <= 4, "the queue is bounded");
-    wait_for_trouble(&recorder, "does not answer");
-    assert!(recorder.finish().unwrap_err().contains("does not answer"));
+    wait_for_trouble(&recorder, "is not responding");
+    assert!(
+        recorder
+            .finish()
+            .unwrap_err()
+            .to_string()
+            .contains("is not responding")
+    );
 }
 
 #[test]
@@ -154,7 +166,7 @@ fn a_recorder_leaves_a_twentieth_of_the_disk_free_and_deletes_nothing() {
     .unwrap();
     (1..=200).for_each(|number| recorder.record(Arc::new(Tick::<1>(number))));
     wait_for_trouble(&recorder, "the disk is almost full");
-    let loss = recorder.finish().unwrap_err();
+    let loss = recorder.finish().unwrap_err().to_string();
 
     let free = small_disk(directory.path()).unwrap().available_bytes;
     assert!((99_000..105_000).contains(&free), "{free}");

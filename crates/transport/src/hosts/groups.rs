@@ -1,6 +1,6 @@
-//! ClusterShell's node groups: `groups.conf`, its YAML files and its shell commands.
+//! ClusterShell's node groups, from `groups.conf`, its YAML files and its shell commands.
 //!
-//! Sources can run commands, so nothing is read until a node set names a group.
+//! A group source can run commands, so nothing is read until a node set names a group.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -9,17 +9,22 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::MAX_NAMES_MADE;
+use super::error::{CommandProblem, Problem};
+use super::limits::MAX_GENERATED_NAMES;
+use super::name::check_name;
 use crate::{local, saved};
 
 const MAX_FILE_BYTES: usize = 4 << 20;
-/// `sinfo` gives up on a controller sooner, and `doctor` must answer its monitor within a minute.
-const COMMAND_DEADLINE: Duration = Duration::from_secs(30);
+/// Longer than `sinfo` waits for its controller, but short enough for `doctor` to finish within a
+/// monitoring system's usual minute.
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(30);
 
 type Keys = BTreeMap<String, String>;
 
+/// ClusterShell's group configuration, which is loaded on first use. The default looks in
+/// ClusterShell's standard directories.
 pub struct Groups {
-    /// Where `groups.conf` may be; later ones win.
+    /// The directories that may contain `groups.conf`. Later ones take priority.
     folders: Vec<PathBuf>,
     config: Option<Config>,
 }
@@ -27,10 +32,10 @@ pub struct Groups {
 struct Config {
     folder: PathBuf,
     default: String,
-    sources: BTreeMap<String, Source>,
+    sources: BTreeMap<String, GroupSource>,
 }
 
-enum Source {
+enum GroupSource {
     Listed(BTreeMap<String, Option<Members>>),
     /// The `map`, `all` and `list` commands.
     Commands(Keys),
@@ -60,6 +65,7 @@ impl Default for Groups {
 }
 
 impl Groups {
+    /// Looks for `groups.conf` only in the given directories.
     pub fn in_folders(folders: Vec<PathBuf>) -> Self {
         Self {
             folders,
@@ -67,25 +73,34 @@ impl Groups {
         }
     }
 
-    /// The groups of a source, or of the default one.
-    pub fn names(&mut self, source: Option<&str>) -> Result<Vec<String>, String> {
+    /// The names of the groups in a source, or in the default source.
+    pub(super) fn names(&mut self, source: Option<&str>) -> Result<Vec<String>, Problem> {
         match self.source(source)? {
-            (_, _, Source::Listed(groups)) => Ok(groups.keys().cloned().collect()),
-            (folder, name, Source::Commands(commands)) => run(commands, "list", folder, name, ""),
+            (_, _, GroupSource::Listed(groups)) => Ok(groups.keys().cloned().collect()),
+            (folder, name, GroupSource::Commands(commands)) => {
+                run(commands, "list", folder, name, "")
+            }
         }
     }
 
-    /// The node sets that make up a group. The group `*` is every host of the source.
-    pub fn members(&mut self, source: Option<&str>, group: &str) -> Result<Vec<String>, String> {
+    /// The node sets that make up a group. The group `*` means every host of the source.
+    pub(super) fn members(
+        &mut self,
+        source: Option<&str>,
+        group: &str,
+    ) -> Result<Vec<String>, Problem> {
         if group != "*" {
-            // It is about to become part of a shell command.
-            super::check_name("group name", group).map_err(|error| error.to_string())?;
+            // The name will become part of a shell command.
+            check_name("group name", group)
+                .map_err(|error| Problem::InvalidGroupName(error.into()))?;
         }
         match (self.source(source)?, group) {
-            ((_, _, Source::Listed(groups)), "*") if groups.contains_key("all") => {
+            ((_, _, GroupSource::Listed(groups)), "*") if groups.contains_key("all") => {
                 Ok(vec!["@all".to_owned()])
             }
-            ((folder, name, Source::Commands(commands)), "*") if commands.contains_key("all") => {
+            ((folder, name, GroupSource::Commands(commands)), "*")
+                if commands.contains_key("all") =>
+            {
                 run(commands, "all", folder, name, "")
             }
             (_, "*") => Ok(self
@@ -93,10 +108,10 @@ impl Groups {
                 .iter()
                 .map(|name| format!("@{name}"))
                 .collect()),
-            ((folder, name, Source::Commands(commands)), _) => {
+            ((folder, name, GroupSource::Commands(commands)), _) => {
                 run(commands, "map", folder, name, group)
             }
-            ((_, _, Source::Listed(groups)), _) => Ok(match groups.get(group) {
+            ((_, _, GroupSource::Listed(groups)), _) => Ok(match groups.get(group) {
                 Some(Some(Members::One(set))) if !set.trim().is_empty() => vec![set.clone()],
                 Some(Some(Members::Many(sets))) => sets.clone(),
                 _ => Vec::new(),
@@ -104,25 +119,24 @@ impl Groups {
         }
     }
 
-    fn source(&mut self, name: Option<&str>) -> Result<(&Path, &str, &Source), String> {
+    fn source(&mut self, name: Option<&str>) -> Result<(&Path, &str, &GroupSource), Problem> {
         let config = match self.config.take() {
             Some(config) => config,
             None => Config::load(&self.folders)?,
         };
         let config = &*self.config.insert(config);
         let name = name.unwrap_or(&config.default);
-        let (name, source) = (config.sources.get_key_value(name)).ok_or_else(|| {
-            format!(
-                "{}/groups.conf has no group source {name:?}",
-                config.folder.display()
-            )
-        })?;
+        let (name, source) =
+            (config.sources.get_key_value(name)).ok_or_else(|| Problem::UnknownSource {
+                folder: config.folder.clone(),
+                name: name.to_owned(),
+            })?;
         Ok((&config.folder, name, source))
     }
 }
 
 impl Config {
-    fn load(folders: &[PathBuf]) -> Result<Self, String> {
+    fn load(folders: &[PathBuf]) -> Result<Self, Problem> {
         let mut sections = BTreeMap::new();
         let mut last = None;
         for folder in folders
@@ -132,9 +146,7 @@ impl Config {
             read_ini(&read(&folder.join("groups.conf"))?, &mut sections);
             last = Some(folder.clone());
         }
-        let folder = last.ok_or(
-            "groups need ClusterShell's groups.conf, in /etc/clustershell or $CLUSTERSHELL_CFGDIR",
-        )?;
+        let folder = last.ok_or(Problem::NoConfiguration)?;
         let main = sections.remove("Main").unwrap_or_default();
         let files = |key: &str, extension| {
             files_in(main.get(key).map_or("", String::as_str), &folder, extension)
@@ -145,24 +157,25 @@ impl Config {
         }
         let mut sources = BTreeMap::new();
         for (names, commands) in sections {
-            sources.extend(
-                names
-                    .split(',')
-                    .map(|name| (name.trim().to_owned(), Source::Commands(commands.clone()))),
-            );
+            sources.extend(names.split(',').map(|name| {
+                (
+                    name.trim().to_owned(),
+                    GroupSource::Commands(commands.clone()),
+                )
+            }));
         }
         for path in files("autodir", "yaml") {
-            // Sites keep some sources for root alone, and ClusterShell passes over them too.
+            // Sites make some sources readable only by root. ClusterShell skips them too.
             if File::open(&path).is_err() {
                 continue;
             }
             let listed: Option<BTreeMap<String, _>> = serde_saphyr::from_str(&read(&path)?)
-                .map_err(|error| format!("{}: {}", path.display(), error.without_snippet()))?;
+                .map_err(|error| unreadable(&path, error.without_snippet()))?;
             sources.extend(
                 listed
                     .into_iter()
                     .flatten()
-                    .map(|(name, groups)| (name, Source::Listed(groups))),
+                    .map(|(name, groups)| (name, GroupSource::Listed(groups))),
             );
         }
         let default = main
@@ -178,8 +191,15 @@ impl Config {
     }
 }
 
-fn read(path: &Path) -> Result<String, String> {
-    saved::read_text(path, MAX_FILE_BYTES).map_err(|error| format!("{}: {error}", path.display()))
+fn read(path: &Path) -> Result<String, Problem> {
+    saved::read_text(path, MAX_FILE_BYTES).map_err(|error| unreadable(path, error))
+}
+
+fn unreadable(path: &Path, cause: impl ToString) -> Problem {
+    Problem::UnreadableFile {
+        path: path.to_owned(),
+        cause: cause.to_string(),
+    }
 }
 
 fn files_in(folders: &str, config_folder: &Path, extension: &str) -> Vec<PathBuf> {
@@ -193,7 +213,8 @@ fn files_in(folders: &str, config_folder: &Path, extension: &str) -> Vec<PathBuf
     files
 }
 
-/// Python's `configparser` format: `key: value` or `key = value`, continued by indented lines.
+/// Parses Python's `configparser` format into `sections`: `key: value` or `key = value`, continued
+/// by indented lines.
 pub fn read_ini(text: &str, sections: &mut BTreeMap<String, Keys>) {
     let (mut section, mut key) = ("", String::new());
     for raw in text.lines() {
@@ -228,16 +249,21 @@ fn substitute(text: &str, name: &str, value: &str) -> String {
 
 fn run(
     commands: &Keys,
-    which: &str,
+    which: &'static str,
     folder: &Path,
     source: &str,
     group: &str,
-) -> Result<Vec<String>, String> {
-    let failed = |why: &dyn std::fmt::Display| {
-        format!("the `{which}` command of the group source {source:?} {why}")
+) -> Result<Vec<String>, Problem> {
+    let problem = |problem| Problem::Command {
+        which,
+        source_name: source.to_owned(),
+        problem,
     };
-    let template = commands.get(which).ok_or_else(|| failed(&"is not set"))?;
-    let folder = std::path::absolute(folder).map_err(|error| failed(&error))?;
+    let failed = |cause| problem(CommandProblem::Failed(cause));
+    let template = commands
+        .get(which)
+        .ok_or_else(|| problem(CommandProblem::NotSet))?;
+    let folder = std::path::absolute(folder).map_err(|error| failed(error.to_string()))?;
     let values = [
         ("GROUP", group),
         ("SOURCE", source),
@@ -248,16 +274,14 @@ fn run(
         .fold(template.replace("$$", "$"), |text, (name, value)| {
             substitute(&text, name, value)
         });
-    let output = local::run_shell(&command, &folder, COMMAND_DEADLINE)
-        .map_err(|fault| failed(&format!("failed: {fault}")))?;
+    let output = local::run_shell(&command, &folder, COMMAND_TIMEOUT)
+        .map_err(|fault| failed(fault.to_string()))?;
     if output.reply.status != 0 {
-        return Err(failed(&format!("failed: {}", output.reply.stderr.trim())));
+        return Err(failed(output.reply.stderr.trim().to_owned()));
     }
     let text = output.text();
-    if text.split_whitespace().count() > MAX_NAMES_MADE {
-        return Err(failed(&format!(
-            "prints more than the limit of {MAX_NAMES_MADE} names"
-        )));
+    if text.split_whitespace().count() > MAX_GENERATED_NAMES {
+        return Err(problem(CommandProblem::TooManyNames));
     }
     Ok(text.split_whitespace().map(String::from).collect())
 }

@@ -1,6 +1,7 @@
 //! One operand of a node set: a name with ranges in brackets.
 
-use super::{MAX_HOSTS, MAX_NAME_BYTES, too_many};
+use super::error::Problem;
+use super::limits::{MAX_HOSTS, MAX_NAME_BYTES};
 
 struct Range {
     first: u64,
@@ -10,13 +11,13 @@ struct Range {
 }
 
 impl Range {
-    fn parse(text: &str) -> Result<Self, String> {
+    fn parse(text: &str) -> Result<Self, Problem> {
         let (span, step) = text
             .split_once('/')
             .map_or((text, None), |(span, step)| (span, Some(step)));
         let (first, last) = match span.split_once('-') {
             Some((first, last)) => (first.trim(), last.trim()),
-            None if step.is_some() => return Err("a step needs a range, as in [1-9/2]".into()),
+            None if step.is_some() => return Err(Problem::StepWithoutRange),
             None => (span.trim(), span.trim()),
         };
         let is_padded = |digits: &str| digits.len() > 1 && digits.starts_with('0');
@@ -27,11 +28,11 @@ impl Range {
             width: first.len(),
         };
         if (is_padded(first) || is_padded(last)) && first.len() != last.len() {
-            Err("both ends of a range with leading zeros must be equally long".into())
+            Err(Problem::UnequalPadding)
         } else if range.first > range.last {
-            Err("a range may not descend".into())
+            Err(Problem::DescendingRange)
         } else if range.step == 0 {
-            Err("a step may not be 0".into())
+            Err(Problem::ZeroStep)
         } else {
             Ok(range)
         }
@@ -46,29 +47,29 @@ impl Range {
     }
 }
 
-fn number(digits: &str) -> Result<u64, String> {
+fn number(digits: &str) -> Result<u64, Problem> {
     let parsed = digits
         .parse()
         .ok()
         .filter(|_| digits.len() <= 20 && !digits.starts_with('+'));
-    parsed.ok_or_else(|| "brackets hold decimal numbers and ranges, as in [1-4,7]".into())
+    parsed.ok_or(Problem::InvalidNumber)
 }
 
-/// Every name of the pattern. Their number and length are checked before they are made.
-pub fn expand(pattern: &str) -> Result<Vec<String>, String> {
-    let unbalanced = || "its brackets do not match".to_owned();
+/// Returns every name that the pattern matches. Their number and length are checked before any is
+/// generated.
+pub(super) fn expand(pattern: &str) -> Result<Vec<String>, Problem> {
     let mut pieces = pattern.split('[');
     let head = pieces.next().unwrap_or_default();
     let mut dimensions = Vec::new();
     let (mut count, mut length) = (1_u64, head.len());
     let mut pieces = pieces.peekable();
     while let Some(piece) = pieces.next() {
-        let (list, after) = piece.split_once(']').ok_or_else(unbalanced)?;
+        let (list, after) = piece.split_once(']').ok_or(Problem::UnbalancedBrackets)?;
         if after.is_empty() && pieces.peek().is_some() {
-            return Err("two brackets may not touch".into());
+            return Err(Problem::AdjacentBrackets);
         }
         if list.contains('/') && after.starts_with(|next: char| next.is_ascii_digit()) {
-            return Err("a digit may not follow a step".into());
+            return Err(Problem::DigitAfterStep);
         }
         let ranges = list
             .split(',')
@@ -79,13 +80,13 @@ pub fn expand(pattern: &str) -> Result<Vec<String>, String> {
         dimensions.push((ranges, after));
     }
     if head.contains(']') || dimensions.iter().any(|(_, after)| after.contains(']')) {
-        return Err(unbalanced());
+        return Err(Problem::UnbalancedBrackets);
     }
     if count > MAX_HOSTS as u64 {
-        return Err(too_many());
+        return Err(Problem::TooManyHosts);
     }
     if length > MAX_NAME_BYTES {
-        return Err(format!("a name is longer than {MAX_NAME_BYTES} characters"));
+        return Err(Problem::NameTooLong);
     }
     let mut names = vec![head.to_owned()];
     for (ranges, after) in dimensions {
@@ -101,8 +102,9 @@ pub fn expand(pattern: &str) -> Result<Vec<String>, String> {
     Ok(names)
 }
 
-/// ClusterShell sorts by the name with `%s` for each number, then by the numbers, shorter first.
-pub fn order(name: &str) -> (Vec<u8>, Vec<u8>) {
+/// The sort key that ClusterShell uses: the name with `%s` for each number, then the numbers,
+/// shorter ones first.
+pub(super) fn order(name: &str) -> (Vec<u8>, Vec<u8>) {
     let (mut shape, mut numbers) = (Vec::new(), Vec::new());
     for run in name
         .as_bytes()

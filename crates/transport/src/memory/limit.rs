@@ -4,24 +4,29 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
+
 /// cgroup v1 writes "no limit" as a number near 2^63.
 const UNLIMITED_BYTES: u64 = 1 << 60;
 
+/// One limit on this process's memory.
 #[derive(Debug, Clone, Copy)]
 pub struct Limit {
+    /// The size of the limit.
     pub bytes: u64,
     is_on_address_space: bool,
 }
 
 impl Limit {
+    /// The current `ulimit -v`, if one is set.
     pub fn on_address_space() -> Option<Self> {
-        super::cap().map(|bytes| Self {
+        address_space_limit().map(|bytes| Self {
             bytes,
             is_on_address_space: true,
         })
     }
 
-    /// As they were at the first call.
+    /// All limits that apply. They are read once, at the first call.
     pub fn all() -> &'static [Self] {
         static ALL: LazyLock<Vec<Limit>> = LazyLock::new(|| {
             let own = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
@@ -37,10 +42,12 @@ impl Limit {
         &ALL
     }
 
+    /// The lowest of [`Limit::all`].
     pub fn lowest() -> Option<&'static Self> {
         Self::all().iter().min_by_key(|limit| limit.bytes)
     }
 
+    /// The limit's name, for messages.
     pub fn name(&self) -> &'static str {
         match self.is_on_address_space {
             true => "`ulimit -v`",
@@ -48,16 +55,27 @@ impl Limit {
         }
     }
 
-    /// What this process has that counts against the limit.
+    /// How much of this process's memory counts against the limit.
     pub fn used_bytes(&self) -> Option<u64> {
         let field = match self.is_on_address_space {
             true => "VmSize:",
             false => "RssAnon:",
         };
-        let status = fs::read_to_string("/proc/self/status").ok()?;
-        let (_, line) = status.split_once(field)?;
-        Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+        status_bytes(field)
     }
+}
+
+/// The soft `ulimit -v` in bytes, if one is set.
+pub(super) fn address_space_limit() -> Option<u64> {
+    let (soft, _) = getrlimit(Resource::RLIMIT_AS).ok()?;
+    (soft != RLIM_INFINITY).then_some(soft)
+}
+
+/// A size from `/proc/self/status`, such as `VmRSS:`.
+pub(super) fn status_bytes(field: &str) -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let (_, line) = status.split_once(field)?;
+    Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
 }
 
 /// The lowest limit of the cgroups in `own`, the text of `/proc/self/cgroup`, and their parents.

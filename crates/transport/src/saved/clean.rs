@@ -1,4 +1,4 @@
-//! Takes out of whole lines what terminals, editors and browsers put in. All of it works in place.
+//! Removes, in place, the characters that terminals, editors and browsers add to text.
 
 use memchr::memchr2;
 
@@ -6,14 +6,15 @@ const ESCAPE: u8 = 0x1b;
 const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// Gives the new length. `after_return` carries a CRLF that is split between two chunks.
+/// Cleans whole lines and returns their new length. `after_return` tracks a CRLF that is split
+/// between two chunks.
 pub(super) fn clean(text: &mut [u8], after_return: &mut bool) -> usize {
     let length = drop_terminal_codes(text, after_return);
     drop_invisibles(&mut text[..length])
 }
 
-/// A paste from a web page has no-break spaces for blanks, and `cat` leaves the byte order mark
-/// of each file in the middle of the text.
+/// Replaces the no-break spaces of text copied from web pages, and removes the byte order marks
+/// that `cat` leaves where it joins files.
 fn drop_invisibles(text: &mut [u8]) -> usize {
     let (mut from, mut to) = (0, 0);
     loop {
@@ -37,7 +38,7 @@ fn drop_invisibles(text: &mut [u8]) -> usize {
     }
 }
 
-/// Also makes every line end one `\n`.
+/// Removes escape sequences, converts every line ending to `\n`, and returns the new length.
 pub(crate) fn drop_terminal_codes(text: &mut [u8], after_return: &mut bool) -> usize {
     let (mut from, mut to) = (0, 0);
     loop {
@@ -66,8 +67,8 @@ pub(crate) fn drop_terminal_codes(text: &mut [u8], after_return: &mut bool) -> u
     }
 }
 
-/// The length of the ECMA-48 sequence that starts `text`. Unlike a terminal's parser, this never
-/// takes a tab, a line end or a byte of a job id that is not UTF-8.
+/// The length of the ECMA-48 sequence at the start of `text`. Unlike a terminal's parser, this
+/// never consumes a tab, a line ending or a non-ASCII byte of a job ID.
 fn escape_length(text: &[u8]) -> usize {
     let up_to_final = |from: usize, lowest_final: u8| {
         let end = from
@@ -82,7 +83,7 @@ fn escape_length(text: &[u8]) -> usize {
     };
     match text.get(1) {
         Some(b'[') => up_to_final(2, 0x40),
-        // A window title, as prompts set it: up to BEL, or to the ESC of a terminator.
+        // A window title, which shell prompts set. It ends at BEL, or at the ESC of a terminator.
         Some(b']') => {
             let end = 2 + text[2..].iter().take_while(|&&byte| byte >= 0x20).count();
             end + usize::from(text.get(end) == Some(&0x07))

@@ -1,21 +1,22 @@
-//! The options that keep ssh from writing the user's `known_hosts`.
+//! Builds the options that stop ssh from writing to the user's `known_hosts`.
 //!
-//! ssh reads every file of `UserKnownHostsFile`, and adds keys only to the first. So lltop asks
-//! `ssh -G` for a host's files and policy, and puts another file in front of them.
+//! ssh reads every file in `UserKnownHostsFile`, but adds keys only to the first. So lltop gets a
+//! host's files and policy from `ssh -G`, and puts its own file before them.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{OPTIONS, known_hosts};
+use super::known_hosts;
+use super::options::OPTIONS;
 use crate::{Fault, local, script};
 
 const NO_FILE: &str = "/dev/null";
 const KNOWN_KEYS_ONLY: &str = "StrictHostKeyChecking=yes";
 
-/// This one rewrites every file of the user's, not only the first.
+/// With updates on, ssh would rewrite all of the user's files, not only the first.
 const NO_UPDATES: &str = "UpdateHostKeys=no";
 
-/// A longer chain is taken for a loop.
+/// A longer chain of jump hosts is treated as a loop.
 const MAX_JUMP_HOSTS: usize = 8;
 
 #[derive(Debug)]
@@ -26,7 +27,7 @@ pub(crate) struct HostKeys {
 }
 
 impl Default for HostKeys {
-    /// Writes no file, whatever the site's configuration is.
+    /// Options under which ssh writes no file, whatever the site's configuration is.
     fn default() -> Self {
         let options = [NO_UPDATES, KNOWN_KEYS_ONLY, "CheckHostIP=no"];
         Self {
@@ -37,27 +38,28 @@ impl Default for HostKeys {
 }
 
 impl HostKeys {
-    /// `destination` is the host, after any options that say how to reach it.
-    pub async fn find(destination: &[&str], patience: Duration) -> Result<Self, Fault> {
-        Self::find_within(destination, patience, MAX_JUMP_HOSTS).await
+    /// Builds the options for one host. `destination` is the host, preceded by any ssh options that
+    /// are needed to reach it.
+    pub async fn find(destination: &[&str], timeout: Duration) -> Result<Self, Fault> {
+        Self::find_within(destination, timeout, MAX_JUMP_HOSTS).await
     }
 
     async fn find_within(
         destination: &[&str],
-        patience: Duration,
+        timeout: Duration,
         jumps_left: usize,
     ) -> Result<Self, Fault> {
         let options = OPTIONS.iter().flat_map(|option| ["-o", option]);
         let args = [&["-G"], &*Vec::from_iter(options), destination].concat();
-        let config = match local::run("ssh", &args, patience).await {
+        let config = match local::run("ssh", &args, timeout).await {
             Ok(output) => SiteConfig(output.text().into_owned()),
-            Err(Fault::Timeout(_)) => return Err(Fault::ConnectTimeout(patience)),
-            // The login will fail in the same way, and say why.
+            Err(Fault::Timeout(_)) => return Err(Fault::ConnectTimeout(timeout)),
+            // The login will fail in the same way, and report the reason.
             Err(_) => return Ok(Self::default()),
         };
-        let mut keys = Self::of(&config, patience).await.unwrap_or_default();
+        let mut keys = Self::of(&config, timeout).await.unwrap_or_default();
         if let Some(jumps) = config.get("proxyjump").filter(|&jumps| jumps != "none") {
-            let command = Box::pin(proxy_command(jumps, patience, jumps_left)).await?;
+            let command = Box::pin(proxy_command(jumps, timeout, jumps_left)).await?;
             keys.options.push(format!("ProxyCommand={command}"));
             // The name of a shared connection may depend on `ProxyJump`, which this replaces.
             let path = config.get("controlpath").and_then(quoted);
@@ -67,7 +69,7 @@ impl HostKeys {
         Ok(keys)
     }
 
-    async fn of(config: &SiteConfig, patience: Duration) -> Option<Self> {
+    async fn of(config: &SiteConfig, timeout: Duration) -> Option<Self> {
         let policy = config.get("stricthostkeychecking")?;
         let is_unchecked = matches!(policy, "no" | "false" | "off");
         let user_files = config.files("userknownhostsfile");
@@ -84,9 +86,10 @@ impl HostKeys {
 
         let mut own_file = is_kept.then(known_hosts::prepare).flatten();
         let mut is_strict = false;
-        // ssh accepts a key that any file holds, but the user's and the site's must overrule ours.
+        // ssh accepts a key from any file, but the user's and the site's files must take priority
+        // over ours.
         if own_file.is_some_and(|path| known_hosts::size(path) > 0 || control_path.is_some())
-            && config.knows_host(patience).await
+            && config.knows_host(timeout).await
         {
             (own_file, is_strict) = (None, !is_unchecked);
         }
@@ -101,7 +104,8 @@ impl HostKeys {
             let files: Option<Vec<_>> = files.map(|file| quoted(file.to_str()?)).collect();
             options.push(format!("UserKnownHostsFile={}", files?.join(" ")));
         }
-        // The user's logins must not share a connection that rests on one of our keys.
+        // The user's own logins must not share a connection that was trusted only because of our
+        // file.
         if let Some(path) = control_path.filter(|_| own_file.is_some()) {
             options.push(format!("ControlPath=\"{path}.lltop\""));
         }
@@ -112,8 +116,9 @@ impl HostKeys {
     }
 }
 
-/// What ssh makes of `ProxyJump`, with our options, which ssh would not pass on to a jump host.
-async fn proxy_command(jumps: &str, patience: Duration, left: usize) -> Result<String, Fault> {
+/// Converts `ProxyJump` to the equivalent `ProxyCommand`, and adds our options, which ssh would not
+/// otherwise use for a jump host.
+async fn proxy_command(jumps: &str, timeout: Duration, left: usize) -> Result<String, Fault> {
     let too_many = || Fault::Unreachable("ssh: ProxyJump forms a loop".to_owned());
     let left = left.checked_sub(1).ok_or_else(too_many)?;
     let (earlier, last) = match jumps.rsplit_once(',') {
@@ -122,7 +127,7 @@ async fn proxy_command(jumps: &str, patience: Duration, left: usize) -> Result<S
     };
     let destination = jump_destination(last);
     let via = Vec::from_iter(earlier.into_iter().flat_map(|jumps| ["-J", jumps]));
-    let keys = HostKeys::find_within(&[via, destination.clone()].concat(), patience, left).await?;
+    let keys = HostKeys::find_within(&[via, destination.clone()].concat(), timeout, left).await?;
     // The outer ssh expands `%` in the whole command.
     let options = Vec::from_iter(keys.options.iter().map(|it| it.replace('%', "%%")));
     let mut args = vec!["-o", "BatchMode=yes", "-W", "[%h]:%p"];
@@ -147,7 +152,8 @@ fn jump_destination(jump: &str) -> Vec<&str> {
     args
 }
 
-/// `None` for a path that versions of ssh would read differently.
+/// Quotes a path for an ssh option. Returns `None` if versions of ssh would interpret it
+/// differently.
 fn quoted(path: &str) -> Option<String> {
     let is_special = |c: char| c.is_control() || "\"\\%$".contains(c);
     (!path.contains(is_special)).then(|| format!("\"{path}\""))
@@ -166,7 +172,7 @@ impl SiteConfig {
         let list = self.get(keyword).filter(|&list| list != "none");
         for word in list.into_iter().flat_map(|list| list.split(' ')) {
             match files.last_mut() {
-                // Blanks within a path are printed without quotes.
+                // `ssh -G` prints a path that contains spaces without quotes.
                 Some(last) if !word.starts_with(['/', '~']) && !Path::new(last).is_file() => {
                     last.extend([" ", word]);
                 }
@@ -182,7 +188,7 @@ impl SiteConfig {
     }
 
     /// Whether the user's or the site's files hold a plain key of the host.
-    async fn knows_host(&self, patience: Duration) -> bool {
+    async fn knows_host(&self, timeout: Duration) -> bool {
         let host = self.get("hostname").unwrap_or_default();
         let name = match (self.get("hostkeyalias"), self.get("port")) {
             (Some(alias), _) => alias.to_owned(),
@@ -195,7 +201,7 @@ impl SiteConfig {
                 continue;
             }
             let args = ["-F", &name, "-f", &file.to_string_lossy()];
-            let found = local::run("ssh-keygen", &args, patience).await;
+            let found = local::run("ssh-keygen", &args, timeout).await;
             let is_key = |line: &str| !line.starts_with(['#', '@']);
             if found.is_ok_and(|output| output.text().lines().any(is_key)) {
                 return true;
@@ -222,7 +228,7 @@ mod tests {
     }
 
     #[test]
-    fn a_path_with_a_blank_stays_one_file() {
+    fn a_path_with_a_space_stays_one_file() {
         let config = SiteConfig("userknownhostsfile /no such/a /no such/b\n".to_owned());
         let files = ["/no such/a", "/no such/b"].map(PathBuf::from);
         assert_eq!(config.files("userknownhostsfile"), files);

@@ -1,5 +1,5 @@
-//! lltop's own `known_hosts`. Keys that nobody has checked go here, where other logins do not
-//! trust them.
+//! lltop's own `known_hosts` file. Unverified keys are stored here, so that the user's other logins
+//! do not trust them.
 
 use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
@@ -12,14 +12,14 @@ use crate::state::{self, is_ours};
 static FILE: OnceLock<Option<(PathBuf, u64)>> = OnceLock::new();
 static LISTENER: Mutex<Option<fn(&Path)>> = Mutex::new(None);
 
-/// Has `listener` called once, with the file's path, if this process adds keys to it.
+/// Registers `listener` to be called once, with the file's path, if this process adds a key to it.
 pub fn on_first_new_key(listener: fn(&Path)) {
     if let Ok(mut slot) = LISTENER.lock() {
         *slot = Some(listener);
     }
 }
 
-/// To be called after each login.
+/// Calls the listener if a key was added. Call this after each login.
 pub(crate) fn report_new_key() {
     if let Some(Some((path, first_size))) = FILE.get()
         && let Ok(mut slot) = LISTENER.lock()
@@ -29,7 +29,7 @@ pub(crate) fn report_new_key() {
     }
 }
 
-/// Creates the file if need be. `None` if it cannot be written, or belongs to someone else.
+/// Creates the file if needed. Returns `None` if it cannot be written or belongs to another user.
 pub(super) fn prepare() -> Option<&'static Path> {
     let create = || {
         let path = state::directory()?.join("known_hosts");

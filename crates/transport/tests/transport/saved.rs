@@ -1,11 +1,11 @@
-//! Saved text reads alike however it was saved, and however it arrives.
+//! Saved text gives the same lines however it was saved and however it is split into chunks.
 
 use std::io::{self, Cursor, Read};
 
 use lltop_transport::saved::{Headings, Reader, split_host_prefix};
 use proptest::prelude::*;
 
-/// Gives at most so many bytes a read, as a pipe might.
+/// Returns a limited number of bytes on each read, as a pipe might.
 struct Trickle(Cursor<Vec<u8>>, usize);
 
 impl Read for Trickle {
@@ -99,7 +99,7 @@ fn compressed_and_utf16_files_read_as_plain_ones() {
 }
 
 #[test]
-fn a_cut_last_line_is_told_and_an_endless_one_refused() {
+fn a_truncated_last_line_is_reported_and_an_endless_one_is_rejected() {
     assert_eq!(read(b"a\n12", 9).unwrap(), (b"a\n12\n".to_vec(), true));
     assert_eq!(read(b"", 9).unwrap(), (Vec::new(), false));
     assert_eq!(read(b"a\n\x1b[0m", 9).unwrap(), (b"a\n".to_vec(), false));

@@ -31,7 +31,7 @@ pub async fn ask(session: &mut Session, text: &str) -> Result<(String, Reply), F
     Ok((String::from_utf8(stdout).expect("UTF-8"), reply))
 }
 
-/// Asks until the session has stopped backing off and `wanted` holds.
+/// Runs the script until the session's backoff has ended and `wanted` is true.
 pub async fn ask_until(
     session: &mut Session,
     wanted: impl Fn(&Result<(String, Reply), Fault>) -> bool,
@@ -118,7 +118,7 @@ async fn any_login_shell_passes_on_backslashes_beside_quotes() {
 }
 
 #[tokio::test]
-async fn any_sh_will_do() {
+async fn every_implementation_of_sh_works() {
     for (name, flag) in [("bash", "--posix"), ("busybox", "sh")] {
         if let Some(shell) = program(name) {
             check_framing(through(&format!("exec {} {flag}", shell.display()), true)).await;
@@ -127,7 +127,7 @@ async fn any_sh_will_do() {
 }
 
 #[tokio::test]
-async fn a_terminal_on_the_way_changes_nothing() {
+async fn a_remote_terminal_does_not_change_the_output() {
     if program("script").is_some() {
         check_framing(through(
             "SHELL=/bin/sh exec script -qec \"$2\" /dev/null",
@@ -138,7 +138,7 @@ async fn a_terminal_on_the_way_changes_nothing() {
 }
 
 #[tokio::test]
-async fn the_colours_that_a_terminal_invites_are_left_out() {
+async fn colour_codes_from_a_remote_terminal_are_removed() {
     if program("script").is_none() {
         return;
     }
@@ -204,7 +204,7 @@ async fn a_paused_script_reads_further_lines() {
 }
 
 #[tokio::test]
-async fn a_refusal_is_told_in_the_words_of_ssh() {
+async fn a_refused_login_reports_the_message_of_ssh() {
     let refuse = "echo \"ssh: connect to host $1 port 22: Connection refused\" >&2; exit 255";
     for persist in [true, false] {
         let mut session = Connector::new(through(refuse, persist)).session("oss1");
@@ -216,7 +216,7 @@ async fn a_refusal_is_told_in_the_words_of_ssh() {
 }
 
 #[tokio::test]
-async fn a_cut_answer_is_a_fault_and_the_next_reconnects() {
+async fn a_truncated_response_is_an_error_and_the_next_request_reconnects() {
     let mut session = Connector::new(Options::default()).session("localhost");
     assert!(matches!(
         ask(&mut session, "echo half; kill -9 0").await,
@@ -252,7 +252,7 @@ async fn a_hung_read_is_killed_and_its_section_named() {
 }
 
 #[tokio::test]
-async fn endless_output_meets_a_limit() {
+async fn endless_output_is_stopped_at_the_limit() {
     let connector = Connector::new(Options::default()).with_answer_limit(4 << 20);
     for (text, fault) in [
         ("yes", Fault::AnswerTooLong(4 << 20)),
@@ -341,7 +341,7 @@ async fn a_local_program_is_abandoned_at_its_deadline() {
 }
 
 #[tokio::test]
-async fn a_responder_plays_hosts_through_the_framing() {
+async fn a_responder_simulates_hosts_through_the_framing() {
     struct Cluster;
     impl Responder for Cluster {
         fn respond(&self, host: &str, script: &str) -> Response {

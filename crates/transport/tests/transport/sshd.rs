@@ -119,7 +119,7 @@ async fn no_read_starts_while_an_earlier_one_hangs() {
 }
 
 #[tokio::test]
-async fn without_a_lasting_shell_no_third_read_starts_while_two_hang() {
+async fn without_a_persistent_shell_no_third_read_starts_while_two_hang() {
     let Some(sshd) = Sshd::start() else { return };
     let mut session = connector(&sshd, false).session("oss1");
     let gate = sshd.file("gate");
@@ -133,7 +133,7 @@ async fn without_a_lasting_shell_no_third_read_starts_while_two_hang() {
         let asked = Instant::now();
         match session.ask(&hang, patience, &mut Vec::new()).await {
             Err(Fault::Overdue) => break,
-            // While it backs off, it repeats its last fault at once.
+            // During the backoff, the session returns its last error immediately.
             Err(Fault::Timeout(_)) => hung += usize::from(asked.elapsed() >= patience),
             Err(Fault::ConnectTimeout(waited)) => patience = waited * 2,
             other => panic!("{other:?}"),

@@ -1,4 +1,4 @@
-//! What real sudo says, under rules that only a private mount namespace has.
+//! Tests with real sudo, under rules that exist only in a private mount namespace.
 
 use lltop_testkit::sshd::{TEST_LCTL, TEST_USER};
 use lltop_testkit::sudoers::Sudoers;
@@ -50,7 +50,7 @@ async fn run_under(defaults: &str, flags: &str) -> Option<(String, Reply)> {
 }
 
 #[tokio::test]
-async fn a_warning_before_a_good_read_is_no_refusal() {
+async fn a_sudo_warning_before_a_successful_read_is_not_a_refusal() {
     let defaults = "Defaults use_pty, logfile=/nowhere/sudo.log, ignore_logfile_errors";
     let Some((stdout, reply)) = run_under(defaults, "").await else {
         return;
