@@ -10,10 +10,10 @@ use lltop_fuzz::{node_frame, scratch_file};
 use lltop_model::frame::Frame;
 use lltop_model::node::Source;
 use lltop_model::timeline::Timeline;
-use lltop_sim::load::Version;
+use lltop_sim::Version;
 use lltop_store::{Options, Reading, Recording, Subject, Writer};
 
-use crate::simulated::{client_readings, cluster, node_answers, server_readings};
+use crate::simulated::{client_readings, cluster, node_answers, readings_of};
 use crate::{add, fixture};
 
 pub fn add_all() {
@@ -34,7 +34,7 @@ pub fn add_all() {
             "*.*.job_stats",
             "ost.OSS.ost_io.stats",
         ];
-        let readings = files(server_readings(&cluster, &server.name, &patterns));
+        let readings = files(readings_of(&cluster, &server.name, &patterns));
         for frame in replay::Replay::new(readings, Selection::default()).flatten() {
             record(&frame);
             frame.reduced(1, 1).iter().for_each(&mut record);

@@ -3,15 +3,14 @@
 use lltop_collect::nodes::NodeReader;
 use lltop_fuzz::{checkup, lines, now};
 use lltop_model::node::Source;
-use lltop_sim::load::{Cluster, Scenario, Size, Spec, Version};
-use lltop_sim::nodes::Story;
+use lltop_sim::{Cluster, Outcome, Scenario, Size, Spec, Version};
 
 use crate::{add, in_a_row};
 
 const TIMES_S: [f64; 2] = [20.0, 30.0];
 
 pub fn add_all() {
-    for version in Version::ALL {
+    for &version in Version::ALL {
         let cluster = cluster(version);
         servers(&cluster);
         clients(&cluster);
@@ -19,8 +18,16 @@ pub fn add_all() {
     for source in Source::ALL {
         add("nodes", in_a_row(&node_answers(source)));
     }
-    let log = lltop_sim::klog::sick_cluster(now().as_second());
-    for cut in Vec::from_iter(lines(log.as_bytes())).chunks(12).take(40) {
+    let spec = Spec {
+        epoch: now().as_second() as f64,
+        ..Spec::new(Scenario::ManyFaults, 1)
+    };
+    let log = Cluster::new(spec).journal(0.0);
+    for cut in Vec::from_iter(lines(log.as_bytes()))
+        .chunks(12)
+        .step_by(8)
+        .take(40)
+    {
         add("klog", cut.concat());
     }
     checkup::run(|script, stdout| {
@@ -50,7 +57,7 @@ pub fn cluster(version: Version) -> Cluster {
     })
 }
 
-pub fn server_readings(cluster: &Cluster, host: &str, patterns: &[&str]) -> [Vec<u8>; 2] {
+pub fn readings_of(cluster: &Cluster, host: &str, patterns: &[&str]) -> [Vec<u8>; 2] {
     TIMES_S.map(|now_s| {
         let mut text = Vec::new();
         cluster.get_param(host, patterns, now_s, &mut text).unwrap();
@@ -60,14 +67,17 @@ pub fn server_readings(cluster: &Cluster, host: &str, patterns: &[&str]) -> [Vec
 
 pub fn client_readings(cluster: &Cluster, patterns: &[&str]) -> [Vec<u8>; 2] {
     let host = &cluster.nodes().next().unwrap().host;
-    TIMES_S.map(|now_s| cluster.client_get_param(host, patterns, now_s).unwrap().0)
+    readings_of(cluster, host, patterns)
 }
 
 pub fn node_answers(source: Source) -> [Vec<u8>; 2] {
     let script = NodeReader::new(&[source]).script().text();
+    let cluster = Cluster::new(Spec::new(Scenario::SlabLeak, 1));
     TIMES_S.map(|now_s| {
-        let answer = Story::SlabLeak.answer("c07", &script, now_s).unwrap();
-        Vec::from_iter(lines(answer.as_bytes()).take(40)).concat()
+        let Outcome::Ended { stdout, .. } = cluster.respond("c07", &script, now_s) else {
+            panic!("c07 is up");
+        };
+        Vec::from_iter(lines(&stdout).take(40)).concat()
     })
 }
 
@@ -89,7 +99,7 @@ fn servers(cluster: &Cluster) {
     ];
     for server in &cluster.servers {
         for patterns in questions {
-            let readings = server_readings(cluster, &server.name, patterns);
+            let readings = readings_of(cluster, &server.name, patterns);
             add("server_counters", in_a_row(&readings));
             if let [EXPORTS | JOBS] = patterns {
                 add(

@@ -1,11 +1,12 @@
-//! A run of the doctor on the simulated sick cluster, within this process.
+//! A run of the doctor on a simulated cluster with many faults, within this process.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use lltop_doctor::{Node, Plan, Thresholds};
+use lltop_engine::demo::Simulation;
 use lltop_model::check::Checkup;
-use lltop_sim::sick::{Outcome, SickCluster};
+use lltop_sim::Scenario;
 use lltop_transport::{Connector, Responder, Response};
 
 /// `edit` gets each script with what it printed, and may change the latter.
@@ -21,7 +22,10 @@ pub fn run(edit: impl Fn(&str, &mut Vec<u8>) + Send + Sync + 'static) -> Checkup
         deadline: Duration::from_secs(600),
         wait: Duration::from_secs(2),
     };
-    let connector = Connector::in_process(Arc::new(Edited(SickCluster::starting_now(), edit)));
+    let connector = Connector::in_process(Arc::new(Edited(
+        Simulation::start(Scenario::ManyFaults, 1),
+        edit,
+    )));
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .start_paused(true)
@@ -30,22 +34,14 @@ pub fn run(edit: impl Fn(&str, &mut Vec<u8>) + Send + Sync + 'static) -> Checkup
     runtime.unwrap().block_on(run)
 }
 
-struct Edited<F>(SickCluster, F);
+struct Edited<F>(Arc<Simulation>, F);
 
 impl<F: Fn(&str, &mut Vec<u8>) + Send + Sync> Responder for Edited<F> {
     fn respond(&self, host: &str, script: &str) -> Response {
-        match self.0.run(host, script) {
-            Outcome::Ended { stdout, status } => {
-                let mut stdout = stdout.into_bytes();
-                self.1(script, &mut stdout);
-                Response::Answer {
-                    stdout,
-                    stderr: String::new(),
-                    status,
-                    delay: Duration::ZERO,
-                }
-            }
-            Outcome::Unreachable(words) => Response::Dead(words),
+        let mut response = self.0.respond(host, script);
+        if let Response::Answer { stdout, .. } = &mut response {
+            self.1(script, stdout);
         }
+        response
     }
 }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use lltop_sim::load::{Cluster, Scenario, Size, Spec};
+use lltop_sim::{Cluster, Scenario, Size, Spec};
 use lltop_testkit::{Programs, process};
 use nix::sys::signal::Signal;
 

@@ -10,7 +10,7 @@ use lltop_collect::nid_map::NidMap;
 use lltop_model::host_role::HostRole;
 use lltop_model::jobid::Format;
 use lltop_model::names::{Job, Names};
-use lltop_sim::load::{Cluster, Reach, Scenario, Spec};
+use lltop_sim::{Cluster, Outcome, Scenario, Site, Spec, User};
 use lltop_transport::{Connector, Responder, Response};
 use tokio::time::Instant;
 
@@ -18,13 +18,13 @@ use crate::load::finish::Naming;
 use crate::load::{Frames, NameOptions};
 use crate::purpose::Purpose;
 
-/// Nothing is spared by waiting, and a newcomer should see things move.
+/// Shorter than for real servers, so that a newcomer sees things move.
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(2);
 
-/// Which story the demo plays, and how it is read.
+/// Which scenario the demo plays, and how it is read.
 #[derive(Debug, Clone)]
 pub struct DemoOptions {
-    /// The story.
+    /// What happens on the cluster.
     pub scenario: Scenario,
     /// Picks the culprit and the background load.
     pub seed: u64,
@@ -39,28 +39,16 @@ pub struct DemoOptions {
 }
 
 impl DemoOptions {
-    /// Starts the story now. Call it inside the runtime.
+    /// Starts the scenario now. Call it inside the runtime.
     pub fn open(&self, purpose: Purpose) -> Frames {
-        tracing::info!(
-            scenario = self.scenario.name(),
-            seed = self.seed,
-            "starting the demo"
-        );
-        let spec = Spec {
-            epoch: Timestamp::now().as_duration().as_secs_f64(),
-            ..Spec::new(self.scenario, self.seed)
-        };
-        let story = Arc::new(Story {
-            cluster: Cluster::new(spec),
-            began: Instant::now(),
-        });
-        let hosts: Vec<_> = story
+        let simulation = Simulation::start(self.scenario, self.seed);
+        let hosts: Vec<_> = simulation
             .cluster
             .servers
             .iter()
             .map(|server| server.name.clone())
             .collect();
-        let connector = Connector::in_process(story.clone());
+        let connector = simulation.connector();
         let options = live::LoadOptions {
             connector: connector.clone(),
             interval: self.interval.unwrap_or(DEFAULT_INTERVAL),
@@ -73,19 +61,19 @@ impl DemoOptions {
         let driver = match self.role {
             HostRole::Servers => live::servers(&hosts, options),
             HostRole::Clients => {
-                let nodes = story
+                let nodes = simulation
                     .cluster
                     .nodes()
                     .map(|it| NamedHost::from(it.host.clone()));
-                live::clients(&Vec::from_iter(nodes), story.nid_map(), &options)
+                live::clients(&Vec::from_iter(nodes), simulation.nid_map(), &options)
             }
         };
         let (jobid_formats, is_numeric) = (self.names.jobid_formats.clone(), self.names.is_numeric);
         let naming = Naming::Known(Box::new(move || {
-            Arc::new(story.names(jobid_formats.clone(), is_numeric))
+            Arc::new(simulation.names(jobid_formats.clone(), is_numeric))
         }));
         Frames::new(
-            Cluster::FILE_SYSTEM.to_owned(),
+            Site::FILE_SYSTEM.to_owned(),
             driver,
             connector,
             naming,
@@ -94,12 +82,39 @@ impl DemoOptions {
     }
 }
 
-struct Story {
+/// A simulated cluster that runs in real time. Every demo command reads one.
+pub struct Simulation {
     cluster: Cluster,
     began: Instant,
 }
 
-impl Story {
+impl Simulation {
+    /// Starts `scenario` now.
+    pub fn start(scenario: Scenario, seed: u64) -> Arc<Self> {
+        tracing::info!(scenario = scenario.name(), seed, "starting the demo");
+        let spec = Spec {
+            epoch: Timestamp::now().as_duration().as_secs_f64(),
+            ..Spec::new(scenario, seed)
+        };
+        let (cluster, began) = (Cluster::new(spec), Instant::now());
+        Arc::new(Self { cluster, began })
+    }
+
+    /// Runs commands on the simulated hosts.
+    pub fn connector(self: &Arc<Self>) -> Connector {
+        Connector::in_process(self.clone())
+    }
+
+    /// The hosts, jobs and faults.
+    pub fn site(&self) -> &Site {
+        &self.cluster
+    }
+
+    /// The kernel messages of all hosts so far.
+    pub(crate) fn journal(&self) -> String {
+        self.cluster.journal(self.now_s())
+    }
+
     fn now_s(&self) -> f64 {
         self.began.elapsed().as_secs_f64()
     }
@@ -107,26 +122,10 @@ impl Story {
     fn nid_map(&self) -> NidMap {
         let mut map = NidMap::default();
         for server in &self.cluster.servers {
-            // A server that cannot be entered goes by its address.
+            // A server that the map rejects is shown by its address.
             let _ = map.insert(&server.nid, &server.name);
         }
         map
-    }
-
-    /// A node is asked for its counters, or else for its mounts.
-    fn respond_as_node(&self, host: &str, patterns: &[&String]) -> Response {
-        if patterns.is_empty() {
-            return Response::ok(self.cluster.mount_line());
-        }
-        match self.cluster.client_get_param(host, patterns, self.now_s()) {
-            Some((stdout, exit)) => Response::Answer {
-                stdout,
-                stderr: exit.stderr,
-                status: exit.status.into(),
-                delay: Duration::ZERO,
-            },
-            None => Response::Dead(format!("the simulated cluster has no {host}")),
-        }
     }
 
     /// What DNS, the user database and the scheduler would say.
@@ -147,7 +146,7 @@ impl Story {
             .hosts
             .extend(remote.map(|client| (client.nid.as_str().into(), client.host.as_str().into())));
         names.users.extend(
-            Cluster::USERS
+            User::ALL
                 .iter()
                 .map(|user| (user.uid.to_string().into(), user.name.into())),
         );
@@ -169,32 +168,21 @@ impl Story {
     }
 }
 
-impl Responder for Story {
+impl Responder for Simulation {
     fn respond(&self, host: &str, script: &str) -> Response {
-        let now_s = self.now_s();
-        let words = shlex::split(script).unwrap_or_default();
-        let patterns: Vec<_> = words
-            .iter()
-            .skip_while(|word| *word != "get_param")
-            .skip(1)
-            .collect();
-        if self.cluster.server(host).is_none() {
-            return self.respond_as_node(host, &patterns);
-        }
-        match self.cluster.reach(host, now_s) {
-            Reach::Up => {}
-            Reach::Down => return Response::Dead("ssh: Connection refused".to_owned()),
-            Reach::Hung { .. } => return Response::Hung,
-        }
-        let mut stdout = Vec::new();
-        match self.cluster.get_param(host, &patterns, now_s, &mut stdout) {
-            Ok(exit) => Response::Answer {
+        match self.cluster.respond(host, script, self.now_s()) {
+            Outcome::Ended {
                 stdout,
-                stderr: exit.stderr,
-                status: exit.status.into(),
+                stderr,
+                status,
+            } => Response::Answer {
+                stdout,
+                stderr,
+                status,
                 delay: Duration::ZERO,
             },
-            Err(error) => Response::Dead(error.to_string()),
+            Outcome::Unreachable(message) => Response::Dead(message),
+            Outcome::Hung => Response::Hung,
         }
     }
 }

@@ -9,7 +9,7 @@ use lltop_model::op::Op;
 use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::status::{Server, Service, State, TargetStatus};
 use lltop_model::target::Target;
-use lltop_sim::load::{Cluster, Scenario, Size, Spec};
+use lltop_sim::{Cluster, Scenario, Size, Spec, User};
 
 pub const INTERVAL_S: f64 = 10.0;
 const CLIENTS: usize = 2000;
@@ -50,7 +50,7 @@ impl Day {
             names
                 .hosts
                 .insert(client.nid.as_str().into(), client.host.as_str().into());
-            let user = Cluster::USERS[job_of(at) % Cluster::USERS.len()];
+            let user = User::ALL[job_of(at) % User::ALL.len()];
             names
                 .users
                 .insert(user.uid.to_string().into(), user.name.into());
@@ -97,7 +97,7 @@ impl Day {
                     op,
                     count: traffic.count,
                     timed,
-                    micros: traffic.usecs,
+                    micros: traffic.handler_us,
                 });
                 cell.read_bytes += traffic.bytes * u64::from(op == Op::READ);
                 cell.write_bytes += traffic.bytes * u64::from(op == Op::WRITE);

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::Result;
-use lltop_sim::load::Size;
+use lltop_sim::Size;
 
 use super::take::{KINDS, Take};
 use crate::usage;

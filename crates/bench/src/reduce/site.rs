@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use lltop_sim::load::Size;
+use lltop_sim::Size;
 use lltop_testkit::Programs;
 
 use super::Watch;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use lltop_sim::load::{Cluster, Op, Scenario, Size, Spec};
+use lltop_sim::{Cluster, Op, Scenario, Size, Spec};
 use lltop_testkit::Programs;
 
 use super::Watch;
@@ -52,12 +52,12 @@ impl Take {
             },
             ..Spec::new(Scenario::Large, 1)
         };
-        let cluster = Cluster::new(spec);
+        let cluster = Cluster::new(spec.clone());
         let host = &cluster.servers.last().context("no server")?.name;
         let programs = Programs::default();
         programs.add("remote", r#"sh -c "$2" | tee "$FOLDER/wire.$$""#);
         programs.add("awk", &format!(r#"export AWK_PID=$$; exec {awk} "$@""#));
-        let stand_in = stand_in(&lltop.canonicalize()?, &cluster.spec, host);
+        let stand_in = stand_in(&lltop.canonicalize()?, &spec, host);
         programs.add("lctl", &format!("last={}\n{stand_in}\n{LCTL}", rounds - 1));
         let read = |name: &str| fs::read_to_string(programs.folder().join(name));
         fs::write(programs.folder().join("calls"), "")?;

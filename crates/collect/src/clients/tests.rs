@@ -7,7 +7,7 @@ use lltop_model::op::Op;
 use lltop_model::query::{self, Key, Query, View};
 use lltop_model::status::State;
 use lltop_model::target::Target;
-use lltop_sim::load::{self as sim, Cluster, Role, Scenario, Spec};
+use lltop_sim::{self as sim, Cluster, Role, Scenario, Spec};
 
 use super::assembler::ClientAssembler;
 use super::counters::ClientCounters;
@@ -203,14 +203,15 @@ fn two_responses_in_one_frame_are_joined() {
 
 #[test]
 fn every_story_gives_each_node_its_true_load() {
-    for scenario in Scenario::ALL {
+    for &scenario in Scenario::ALL {
         let cluster = Cluster::new(Spec::new(scenario, 1));
         let hosts = Vec::from_iter(cluster.nodes().map(|it| it.host.as_str()).take(64));
         let mut site = Site::new(hosts.iter().copied());
         let frames = [20, 30].map(|now| {
             for (at, host) in hosts.iter().enumerate() {
-                let (text, _) = cluster
-                    .client_get_param(host, &["*.*.*"], now as f64)
+                let mut text = Vec::new();
+                cluster
+                    .get_param(host, &["*.*.*"], now as f64, &mut text)
                     .unwrap();
                 site.response(at, now, &String::from_utf8(text).unwrap());
             }

@@ -9,7 +9,7 @@ use lltop_model::frame::JobStats;
 use lltop_model::query::Key;
 use lltop_model::status::TargetStatus;
 use lltop_model::target::Target;
-use lltop_sim::load::{Cluster, Scenario, Version};
+use lltop_sim::{Cluster, Scenario, Site, Version};
 
 use crate::{cluster, shown, text};
 
@@ -42,7 +42,9 @@ fn two_names_of_one_machine_that_respond_in_turn_are_no_failover() {
 
 #[test]
 fn jobs_that_end_and_expire_between_two_readings_are_a_gap() {
-    let cluster = Cluster::with_passing_jobs(cluster(Scenario::Steady, 1, Version::V2_15).spec, 40);
+    let mut site = Site::clone(&cluster(Scenario::Steady, 1, Version::V2_15));
+    site.add_short_jobs(1, 40);
+    let cluster = Cluster::from_site(site).unwrap();
     let mut counters = ServerCounters::new("oss1".into(), Selection::default());
     let mut gaps_at = |now_s: u8| {
         counters.feed(&text(&cluster, 1, now_s.into()));

@@ -7,7 +7,7 @@ use lltop_collect::counters::{Scope, Selection, ServerCounters, Window};
 use lltop_collect::driver::{ErrorCause, HostError, Remedy};
 use lltop_model::frame::Frame;
 use lltop_model::query::Key;
-use lltop_sim::load::{Cluster, Event, Scenario, Version};
+use lltop_sim::{Cluster, Fault, Scenario, Version};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -123,7 +123,7 @@ proptest! {
     #![proptest_config(seeded(24))]
 
     #[test]
-    fn any_chunking_parses_alike(seed in 0..100u64, version in prop::sample::select(&Version::ALL), lengths in prop::collection::vec(1..40usize, 1..20)) {
+    fn any_chunking_parses_alike(seed in 0..100u64, version in prop::sample::select(Version::ALL), lengths in prop::collection::vec(1..40usize, 1..20)) {
         let cluster = cluster(Scenario::AwkwardIds, seed, version);
         let read = |lengths: &[usize]| {
             let mut counters = ServerCounters::new("server".into(), Selection::default());
@@ -146,7 +146,7 @@ proptest! {
     #[test]
     fn deltas_equal_the_truth_outside_gaps_and_never_exceed_it(
         seed in 0..100u64,
-        version in prop::sample::select(&Version::ALL),
+        version in prop::sample::select(Version::ALL),
         fates in fates(),
         frames_skipped in any::<u8>(),
         clear in prop::option::of((0..3usize, 1.0..39.0)),
@@ -155,8 +155,9 @@ proptest! {
         let mut cluster = cluster(Scenario::Busy, seed, version);
         let moving = cluster.targets.len() - 1;
         let to = (cluster.targets[moving].server + cluster.servers.len() - 2) % (cluster.servers.len() - 1) + 1;
-        cluster.events.extend(clear.map(|(target, at)| Event::Clear { target, at }));
-        cluster.events.extend(failover.map(|at| Event::Failover { target: moving, to, at, mounted: at + 3.0, recovered: at + 6.0 }));
+        let cleared = clear.map(|(target, at)| Fault::clear(target, at));
+        let moved = failover.map(|at| Fault::failover(moving, to, [at, at + 3.0, at + 6.0]));
+        cluster.set_faults(cleared.into_iter().chain(moved).collect()).unwrap();
         let broken: Vec<_> = clear.map(|(target, _)| target).into_iter().chain(failover.map(|_| moving)).map(|target| cluster.targets[target].name.clone()).collect();
         let (frames, end_s) = run(&cluster, &fates, frames_skipped);
         for who in [Key::Client, Key::JobId] {

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use lltop_model::frame::Frame;
 use lltop_model::query::{self, Key, Query};
-use lltop_sim::load::{Cluster, Scenario, Size, Spec, Version};
+use lltop_sim::{Cluster, Scenario, Size, Spec, Version};
 
 const PATTERNS: [&str; 4] = [
     "*.*.exports.*.stats",

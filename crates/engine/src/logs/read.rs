@@ -15,6 +15,7 @@ use tokio::task::JoinSet;
 use super::error::LogsError;
 use super::intake::{Intake, Shared, Stream};
 use super::{files, hosts};
+use crate::demo::Simulation;
 use crate::runtime;
 use crate::warning::warn;
 
@@ -58,8 +59,9 @@ pub fn read(
     })
 }
 
-/// Like [`read`], on the logs of a simulated cluster with several faults.
+/// Like [`read`], on the logs of a simulated cluster.
 pub fn demo(
+    simulation: &Simulation,
     period: Period,
     mut print: impl FnMut(&LogsRead<'_>, &Summary<'_>) -> io::Result<()>,
 ) -> Result<(), LogsError> {
@@ -72,7 +74,7 @@ pub fn demo(
         boot_s: None,
     };
     let mut stream = Stream::open(&intake, origin);
-    stream.push(lltop_sim::klog::sick_cluster(now.as_second()).as_bytes());
+    stream.push(simulation.journal().as_bytes());
     stream.pause();
     show(&mut intake.lock(), &mut print)
 }

@@ -1,37 +1,55 @@
-//! Flags of every command that reads load from the simulated cluster.
+//! Flags that choose the simulated cluster.
+
+use std::sync::Arc;
 
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use lltop_engine::demo::DemoOptions;
-use lltop_sim::load::Scenario;
+use lltop_engine::demo::{DemoOptions, Simulation};
+use lltop_sim::Scenario;
 
 use super::reading::ReadingArgs;
 
+/// The flags of every demo command.
 #[derive(Debug, Clone, Args)]
-pub struct ClusterArgs {
-    /// The story to play
+pub struct ScenarioArgs {
+    /// What happens on the simulated cluster
     #[arg(long, value_name = "NAME", default_value = "mixed", value_parser = scenario_parser())]
     pub scenario: Scenario,
 
-    /// Another seed tells the story with another culprit
+    /// Another seed gives the scenario another culprit
     #[arg(long, value_name = "N", default_value_t = 1)]
-    pub seed: u64,
+    seed: u64,
+}
+
+fn scenario_parser() -> impl TypedValueParser<Value = Scenario> {
+    let value =
+        |scenario: &Scenario| PossibleValue::new(scenario.name()).help(scenario.description());
+    PossibleValuesParser::new(Scenario::ALL.iter().map(value))
+        .try_map(|name| name.parse::<Scenario>())
+}
+
+impl ScenarioArgs {
+    /// Starts the scenario now.
+    pub fn start(&self) -> Arc<Simulation> {
+        Simulation::start(self.scenario, self.seed)
+    }
+}
+
+/// The flags of the demo commands that read load.
+#[derive(Debug, Clone, Args)]
+pub struct ClusterArgs {
+    #[command(flatten)]
+    simulation: ScenarioArgs,
 
     #[command(flatten)]
     pub reading: ReadingArgs,
 }
 
-fn scenario_parser() -> impl TypedValueParser<Value = Scenario> {
-    let stories =
-        Scenario::ALL.map(|scenario| PossibleValue::new(scenario.name()).help(scenario.story()));
-    PossibleValuesParser::new(stories).try_map(|name| name.parse::<Scenario>())
-}
-
 impl ClusterArgs {
     pub fn options(&self) -> DemoOptions {
         DemoOptions {
-            scenario: self.scenario,
-            seed: self.seed,
+            scenario: self.simulation.scenario,
+            seed: self.simulation.seed,
             role: self.reading.source,
             interval: self.reading.interval,
             selection: self.reading.selection(),

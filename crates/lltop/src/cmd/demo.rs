@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use crate::cli::cluster::ClusterArgs;
+use crate::cli::cluster::{ClusterArgs, ScenarioArgs};
 use crate::cli::record::RecordArgs;
 use crate::cli::view::ViewArgs;
 use crate::present;
@@ -29,12 +29,23 @@ pub struct DemoArgs {
 enum DemoCommand {
     /// Serve the simulated cluster's metrics to Prometheus
     Export(Box<super::export::DemoExportArgs>),
-    /// Check a sick cluster
-    Doctor(super::doctor::ReportArgs),
-    /// Read a sick cluster's kernel logs
-    Logs(super::logs::ViewArgs),
-    /// Find the odd node of a cluster
+    /// Check the simulated cluster's health
+    Doctor(FaultyCluster<super::doctor::ReportArgs>),
+    /// Read the simulated cluster's kernel logs
+    Logs(FaultyCluster<super::logs::ViewArgs>),
+    /// Compare the simulated cluster's nodes
     Nodes(Box<super::nodes::DemoArgs>),
+}
+
+// The flags of a command that has nothing to show on a healthy cluster.
+#[derive(Debug, Args)]
+#[command(mut_arg("scenario", |arg| arg.default_value("many-faults")))]
+struct FaultyCluster<T: Args> {
+    #[command(flatten)]
+    simulation: ScenarioArgs,
+
+    #[command(flatten)]
+    output: T,
 }
 
 impl DemoArgs {
@@ -49,9 +60,11 @@ impl DemoArgs {
 
 pub fn run(args: DemoArgs) -> anyhow::Result<ExitCode> {
     match args.command {
-        Some(DemoCommand::Doctor(report)) => Ok(super::doctor::demo(&report)),
+        Some(DemoCommand::Doctor(args)) => {
+            Ok(super::doctor::demo(&args.simulation.start(), &args.output))
+        }
         Some(DemoCommand::Export(export)) => super::export::run_demo(&export),
-        Some(DemoCommand::Logs(view)) => super::logs::demo(&view),
+        Some(DemoCommand::Logs(args)) => super::logs::demo(&args.simulation.start(), &args.output),
         Some(DemoCommand::Nodes(nodes)) => super::nodes::demo(&nodes),
         None => {
             let query = args.view.query(args.cluster.reading.kind())?;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Args, ValueEnum};
 use lltop_doctor::{MAX_NODES_AT_ONCE, Node, Plan, Thresholds};
+use lltop_engine::demo::Simulation;
 use lltop_engine::dry_run::sudo_login;
 use lltop_engine::past::progress_bar;
 use lltop_engine::runtime;
@@ -17,8 +18,7 @@ use lltop_model::observation::Severity;
 use lltop_model::text::printable;
 use lltop_model::units::parse_duration;
 use lltop_output::checkup;
-use lltop_sim::sick::{Outcome, SickCluster};
-use lltop_transport::{Connector, Responder, Response, Script, hosts};
+use lltop_transport::{Connector, Script, hosts};
 
 use crate::cli::connection::{Connection, ConnectionArgs};
 use crate::cli::output::StyleArgs;
@@ -93,8 +93,8 @@ pub fn run(args: &DoctorArgs) -> ExitCode {
     exit_code(examine(args), &args.report)
 }
 
-/// The checks on a simulated cluster with a dozen faults.
-pub fn demo(args: &ReportArgs) -> ExitCode {
+/// Runs the checks on every host of a simulated cluster.
+pub fn demo(simulation: &Arc<Simulation>, args: &ReportArgs) -> ExitCode {
     let plan = Plan {
         only: args.check.clone(),
         thresholds: Thresholds::default(),
@@ -102,9 +102,9 @@ pub fn demo(args: &ReportArgs) -> ExitCode {
         deadline: RUN_DEADLINE,
         wait: Duration::from_millis(500),
     };
-    let connector = Connector::in_process(Arc::new(Demo(SickCluster::starting_now())));
+    let nodes = named(simulation.site().hosts().map(String::from).collect());
     exit_code(
-        check_and_print(&connector, &named(SickCluster::nodes()), &plan, args),
+        check_and_print(&simulation.connector(), &nodes, &plan, args),
         args,
     )
 }
@@ -256,20 +256,4 @@ fn ignore_closed_pipe(written: io::Result<()>) -> io::Result<()> {
             Err(error)
         }
     })
-}
-
-struct Demo(SickCluster);
-
-impl Responder for Demo {
-    fn respond(&self, host: &str, script: &str) -> Response {
-        match self.0.run(host, script) {
-            Outcome::Ended { stdout, status } => Response::Answer {
-                stdout: stdout.into_bytes(),
-                stderr: String::new(),
-                status,
-                delay: Duration::ZERO,
-            },
-            Outcome::Unreachable(words) => Response::Dead(words),
-        }
-    }
 }

@@ -10,6 +10,7 @@ use clap::Args;
 use jiff::tz::TimeZone;
 use lltop_analyze::logs::Summary;
 use lltop_collect::live::LogHosts;
+use lltop_engine::demo::Simulation;
 use lltop_engine::logs::{self, LogInputs};
 use lltop_engine::warning::warn;
 use lltop_output::logs::{LogsRead, data, page};
@@ -104,9 +105,9 @@ pub fn run(mut args: LogsArgs) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Shows the logs of a simulated cluster with several faults.
-pub fn demo(view: &ViewArgs) -> anyhow::Result<ExitCode> {
-    logs::demo(view.period.period()?, |coverage, summary| {
+/// Shows the logs of a simulated cluster.
+pub fn demo(simulation: &Simulation, view: &ViewArgs) -> anyhow::Result<ExitCode> {
+    logs::demo(simulation, view.period.period()?, |coverage, summary| {
         view.print(coverage, summary)
     })?;
     Ok(ExitCode::SUCCESS)

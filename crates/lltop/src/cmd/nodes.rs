@@ -2,11 +2,9 @@
 
 use std::io::Write;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lltop_collect::live::NodeOptions;
 use lltop_collect::nodes::NodeReader;
 use lltop_engine::Purpose;
@@ -14,9 +12,10 @@ use lltop_engine::nodes::NodeFrames;
 use lltop_engine::recorder::OnLoss;
 use lltop_engine::run::{self, RunOptions};
 use lltop_model::node::{NodeQuery, Source};
-use lltop_sim::nodes::Story;
-use lltop_transport::{Connector, Responder, Response};
+use lltop_sim::Scenario;
+use lltop_transport::Connector;
 
+use crate::cli::cluster::ScenarioArgs;
 use crate::cli::connection::ConnectionArgs;
 use crate::cli::node_view::NodeViewArgs;
 use crate::cli::reading::parse_interval;
@@ -49,10 +48,12 @@ pub struct NodesArgs {
 }
 
 #[derive(Debug, Args)]
+#[command(mut_arg("scenario", |arg| {
+    arg.default_value("slab-leak").help("What happens on the simulated cluster; it also sets the default of --show")
+}))]
 pub struct DemoArgs {
-    /// The fault to find; it also sets the default of --show
-    #[arg(long, value_name = "NAME", default_value = "slab-leak", value_parser = stories())]
-    scenario: Story,
+    #[command(flatten)]
+    simulation: ScenarioArgs,
 
     #[command(flatten)]
     live: LiveArgs,
@@ -81,15 +82,6 @@ impl DemoArgs {
     pub fn uses_screen(&self) -> bool {
         !self.view.is_batch()
     }
-}
-
-fn stories() -> impl TypedValueParser<Value = Story> {
-    PossibleValuesParser::new(Story::ALL.map(Story::name)).try_map(|name| {
-        Story::ALL
-            .into_iter()
-            .find(|story| story.name() == name)
-            .ok_or("unknown")
-    })
 }
 
 pub fn run(args: &NodesArgs) -> anyhow::Result<ExitCode> {
@@ -127,24 +119,29 @@ pub fn demo(args: &DemoArgs) -> anyhow::Result<ExitCode> {
     if args.view.figures.wants_list() {
         return present::nodes::list_columns(&args.view.output);
     }
-    let sources = args.view.sources(match args.scenario {
-        Story::SlabLeak => &[Source::Memory, Source::Slab],
-        Story::SlowDisk => &[Source::Disk],
-        Story::HotNode => &[Source::Thermal],
-    })?;
+    let simulation = args.simulation.start();
+    let site = simulation.site();
+    let nodes = || site.nodes().map(|node| node.host.clone()).collect();
+    let storage_servers = site.servers.iter().filter(|server| !server.is_mds);
+    let (hosts, shown): (_, &[Source]) = match args.simulation.scenario {
+        Scenario::SlabLeak => (nodes(), &[Source::Memory, Source::Slab]),
+        Scenario::HotNode => (nodes(), &[Source::Thermal]),
+        Scenario::SlowDisk | Scenario::SlowTarget | Scenario::HotTarget | Scenario::ManyFaults => (
+            storage_servers.map(|server| server.name.clone()).collect(),
+            &[Source::Disk],
+        ),
+        _ => (site.hosts().map(String::from).collect(), &[Source::Lnet]),
+    };
+    let sources = args.view.sources(shown)?;
     let query = args.view.query(&sources)?;
     let plan = NodeOptions {
-        hosts: args.scenario.hosts(),
+        hosts,
         sources,
         interval: args.live.interval.unwrap_or(DEMO_INTERVAL),
         timeout: DEFAULT_TIMEOUT,
     };
-    let cluster = Simulated {
-        story: args.scenario,
-        began: Instant::now(),
-    };
     watch(
-        &Connector::in_process(Arc::new(cluster)),
+        &simulation.connector(),
         &plan,
         &args.live,
         &args.view,
@@ -171,23 +168,4 @@ fn watch(
     let presenter = present::nodes::presenter(view, query);
     run::run(options, open, async |_| anyhow::Ok(presenter.start_live()))?;
     Ok(ExitCode::SUCCESS)
-}
-
-struct Simulated {
-    story: Story,
-    began: Instant,
-}
-
-impl Responder for Simulated {
-    fn respond(&self, host: &str, script: &str) -> Response {
-        let dead = || {
-            Response::Dead(format!(
-                "ssh: connect to host {host} port 22: No route to host"
-            ))
-        };
-        let answer = self
-            .story
-            .answer(host, script, self.began.elapsed().as_secs_f64());
-        answer.map_or_else(dead, Response::ok)
-    }
 }

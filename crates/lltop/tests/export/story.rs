@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use lltop_sim::load::{Cluster, Event, Scenario, Spec, Traffic};
+use lltop_sim::{Cluster, Fault, Scenario, Spec, Traffic};
 use lltop_testkit::eventually;
 use lltop_testkit::stand_in::StandIn;
 
@@ -58,18 +58,15 @@ impl Story {
 
     pub fn clear(&mut self, target: usize, at: f64) {
         self.events += &format!(" --clear {target} {at}");
-        self.cluster.events.push(Event::Clear { target, at });
+        self.cluster
+            .add_fault(Fault::clear(target, at))
+            .expect("a valid fault");
     }
 
     pub fn fail_over(&mut self, target: usize, to: usize, [at, mounted, recovered]: [f64; 3]) {
         self.events += &format!(" --failover {target} {to} {at} {mounted} {recovered}");
-        self.cluster.events.push(Event::Failover {
-            target,
-            to,
-            at,
-            mounted,
-            recovered,
-        });
+        let failover = Fault::failover(target, to, [at, mounted, recovered]);
+        self.cluster.add_fault(failover).expect("a valid fault");
     }
 
     pub fn truth(&self, from_s: f64, to_s: f64, amount: impl Fn(&Traffic) -> u64) -> f64 {

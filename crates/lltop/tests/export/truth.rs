@@ -1,6 +1,6 @@
 //! Prometheus scrapes one exporter and three through a reset and a failover, and gets the truth.
 
-use lltop_sim::load::{Op, Traffic};
+use lltop_sim::{Op, Traffic};
 use lltop_testkit::exporter::Exporter;
 use lltop_testkit::run::lltop;
 use lltop_testkit::{eventually, program};
@@ -132,7 +132,11 @@ fn prometheus_gets_the_truth_through_a_reset_and_a_failover() {
         }
     }
 
-    let culprit = story.cluster.culprit.as_ref().and_then(|it| it.job);
+    let culprit = story
+        .cluster
+        .expected_finding
+        .as_ref()
+        .and_then(|it| it.job);
     let id = story.cluster.jobs[culprit.unwrap()].id.unwrap();
     let truth = story.truth(0.0, story.now_s, |traffic| {
         u64::from(traffic.job == culprit) * getattrs(traffic)

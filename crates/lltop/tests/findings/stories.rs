@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::names::{Job, Names};
 use lltop_model::observation::{Evidence, LoadEvidence, ObservationKind};
-use lltop_sim::load::{Cluster, JobIds, Reach, Scenario, Size, Spec, Version};
+use lltop_sim::{Cluster, JobIds, Reach, Scenario, Size, Spec, Version};
 
 const PATTERNS: [&str; 7] = [
     "osd-*.*.brw_stats",
@@ -32,8 +32,8 @@ fn cluster(scenario: Scenario, seed: u64) -> Cluster {
         oss: 2,
         ..Size::default()
     };
-    Cluster::new(Spec {
-        version: Version::ALL[(seed as usize + 1) % 3],
+    let spec = Spec {
+        version: Version::ALL[(seed + seed / 5 + 2) as usize % Version::ALL.len()],
         job_ids: if seed % 4 == 1 {
             JobIds::Compound
         } else {
@@ -45,7 +45,10 @@ fn cluster(scenario: Scenario, seed: u64) -> Cluster {
             small
         },
         ..Spec::new(scenario, seed)
-    })
+    };
+    // A test that fails shows this.
+    println!("{spec:?}");
+    Cluster::new(spec)
 }
 
 fn frames(cluster: &Cluster, times: &[f64], prepare: impl Fn(&mut Frame)) -> Vec<Arc<Frame>> {
@@ -104,8 +107,11 @@ fn names(cluster: &Cluster) -> Arc<Names> {
 }
 
 fn assert_first_finding(cluster: &Cluster, frame: &Frame) {
-    let context = format!("{:?}\n{:#?}", cluster.spec, frame.judgement);
-    let culprit = cluster.culprit.as_ref().expect("a story with a cause");
+    let context = format!("{:#?}", frame.judgement);
+    let culprit = cluster
+        .expected_finding
+        .as_ref()
+        .expect("a story with a cause");
     let first = frame.judgement.findings.first().expect(&context);
     assert_eq!(
         (first.kind.name(), first.place_ids().join(" ")),
@@ -120,11 +126,7 @@ fn assert_first_finding(cluster: &Cluster, frame: &Frame) {
     if let Evidence::Load(LoadEvidence::ExtentLocks { .. } | LoadEvidence::ServerLookups { .. }) =
         first.evidence
     {
-        assert_eq!(
-            cluster.spec.version,
-            lltop_sim::load::Version::V2_17,
-            "{context}"
-        );
+        assert_eq!(cluster.version, Version::V2_17, "{context}");
         assert_eq!(first.culprits, [], "{context}");
         return;
     }
@@ -139,8 +141,7 @@ fn assert_first_finding(cluster: &Cluster, frame: &Frame) {
         id.filter(|_| scheduler || frame.job_stats == JobStats::On),
         "{context}"
     );
-    let uid_is_told =
-        scheduler || (cluster.spec.job_ids == JobIds::Compound && job.own_id.is_none());
+    let uid_is_told = scheduler || (cluster.job_ids == JobIds::Compound && job.own_id.is_none());
     assert_eq!(
         blamed_user.map(str::to_owned),
         uid_is_told.then(|| job.user.uid.to_string()),
@@ -258,7 +259,7 @@ fn assert_healthy(scenario: Scenario, times: impl Fn(u64) -> Vec<f64>) {
     for seed in seeds() {
         let cluster = cluster(scenario, seed);
         for frame in frames(&cluster, &times(seed), |_| {}) {
-            assert_eq!(frame.judgement.findings, [], "{:?}", cluster.spec);
+            assert_eq!(frame.judgement.findings, []);
         }
     }
 }

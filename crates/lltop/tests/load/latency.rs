@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lltop_sim::load::{Cluster, Op, Scenario, Size, Spec, Traffic, Version};
+use lltop_sim::{Cluster, FaultKind, Op, Scenario, Size, Spec, Traffic, Version};
 use lltop_testkit::lab_capture;
 use lltop_testkit::run::{frames, list, lltop, stdout};
 use serde_json::{Value, json};
@@ -155,11 +155,9 @@ fn cluster(version: Version) -> (Cluster, usize) {
         size,
         ..Spec::new(Scenario::SlowTarget, 1)
     });
-    let slow = cluster
-        .targets
-        .iter()
-        .position(|it| it.slowness > 1)
-        .unwrap();
+    let FaultKind::SlowDisk { target: slow, .. } = cluster.faults[0].kind else {
+        panic!("no slow disk");
+    };
     (cluster, slow)
 }
 
@@ -198,7 +196,7 @@ fn true_us(cluster: &Cluster, keep: impl Fn(&Traffic) -> bool, time: fn(&Traffic
 
 #[test]
 fn simulated_disk_and_service_times_are_the_true_ones_on_every_version() {
-    for version in Version::ALL {
+    for &version in Version::ALL {
         let ((cluster, slow), folder) = (cluster(version), tempdir().unwrap());
         // Twice, as Lustre 2.16 prints it.
         let readings = save(
@@ -213,13 +211,13 @@ fn simulated_disk_and_service_times_are_the_true_ones_on_every_version() {
             let disk_us = true_us(
                 &cluster,
                 |it| it.op == op && it.target == slow,
-                |it| it.disk_usecs,
+                |it| it.disk_us,
             );
             assert_near(&row(summary, name)[field], disk_us, 1.0 / 3.0);
         }
         let on_server =
             |it: &Traffic| it.op == Op::Write && cluster.targets[it.target].server == server;
-        let whole_us = true_us(&cluster, on_server, |it| it.usecs + it.disk_usecs);
+        let whole_us = true_us(&cluster, on_server, |it| it.service_us);
         let by_server = &replay(&readings, "--by server --summary")[0];
         let shown = row(by_server, &*cluster.servers[server].name);
         assert_near(&shown["service_write_us"], whole_us, 0.001);
@@ -250,8 +248,8 @@ fn writes_without_disk_times_have_no_latency_and_no_all_clear() {
             .map(line)
             .collect()
     };
-    let (mut cluster, slow) = cluster(Version::V2_15);
-    cluster.targets[slow].slowness = 1;
+    let (mut cluster, _) = cluster(Version::V2_15);
+    cluster.set_faults(Vec::new()).unwrap();
     for (patterns, cause) in [(&[EXPORTS, DISKS][..], "ZFS"), (&[EXPORTS], "was not read")] {
         let folder = tempdir().unwrap();
         let readings = save(&cluster, patterns, folder.path(), as_zfs);

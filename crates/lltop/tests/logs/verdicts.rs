@@ -189,10 +189,16 @@ fn many_nodes_that_reach_no_server_point_to_the_network() {
 
 #[test]
 fn the_simulated_faults_are_all_found_in_any_order() {
-    let log = lltop_sim::klog::sick_cluster(NOON);
+    use lltop_sim::{Cluster, Scenario, Spec};
+    let spec = Spec {
+        epoch: NOON as f64,
+        ..Spec::new(Scenario::ManyFaults, 1)
+    };
+    let log = Cluster::new(spec).journal(0.0);
     let network = piped(log.clone())["verdicts"][0]["message"].to_string();
     assert!(
-        network.contains("4 servers") && network.contains("32 network errors"),
+        // Each of 8 nodes loses all 10 targets.
+        network.contains("6 servers") && network.contains("80 network errors"),
         "{network}"
     );
     let mut by_node = Vec::from_iter(log.split_inclusive('\n'));
@@ -203,9 +209,9 @@ fn the_simulated_faults_are_all_found_in_any_order() {
             judged(&piped(log)),
             [
                 "network -",
-                "server_down 192.0.2.24@tcp",
-                "client_fault c31",
-                "hotspot demo-OST0005",
+                "server_down 198.19.224.5@tcp",
+                "client_fault n31",
+                "hotspot demo-OST0001",
                 "maintenance demo-OST0002"
             ]
         );

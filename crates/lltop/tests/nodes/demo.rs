@@ -1,4 +1,4 @@
-//! The three stories, whose true figures are set in `lltop_sim::nodes`.
+//! The three scenarios about nodes, whose true values are set in the simulator.
 
 use super::*;
 

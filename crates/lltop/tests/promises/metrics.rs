@@ -65,11 +65,8 @@ fn no_label_of_a_mount_or_a_finding_is_gone() {
             "--scenario steady --source clients",
             "lustre_mount_",
         ),
-        (
-            "finding-metrics",
-            "--scenario metadata-storm",
-            "lltop_finding",
-        ),
+        // Its storm is large enough to make requests queue, which is a finding about a server.
+        ("finding-metrics", "--scenario mixed", "lltop_finding"),
     ] {
         let found = |scrape: &str| -> BTreeSet<String> {
             let all = names_and_labels(scrape).into_iter();

@@ -4,7 +4,7 @@
 //! target, and begin where the one before it ended. Only a reported gap excuses either, and what
 //! is counted around a gap must stay within the truth.
 
-use lltop_sim::load::Op;
+use lltop_sim::Op;
 
 use crate::lustre::{Story, View};
 use crate::metrics::Metrics;
@@ -187,7 +187,7 @@ pub fn recording(recording: &Recording, story: &Story, is_long: bool) {
             let mut account = Account::new(story, place, view);
             score.true_requests += requests(&account.truth(account.checked_s, end_s));
             for frame in frames {
-                let time_s = frame.time_ms() as f64 / 1e3 - story.cluster.spec.epoch;
+                let time_s = frame.time_ms() as f64 / 1e3 - story.cluster.epoch;
                 let (slice, is_gap) =
                     (frame.slice(&target.name), frame.gaps.contains(&target.name));
                 account.take(&slice, is_gap, time_s + CLOCK_SLACK_S, &mut score);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lltop_sim::load::Event;
+use lltop_sim::{Fault as SimFault, FaultKind};
 use lltop_testkit::sshd::Sshd;
 
 use crate::lustre::{Health, Story, View};
@@ -51,13 +51,8 @@ impl Fault {
         let at = story.now_s();
         let cluster = &mut story.cluster;
         let held = (0..cluster.targets.len()).filter(|&it| cluster.holder(it, at) == Some(server));
-        let unmount = |target, to| Event::Failover {
-            target,
-            to,
-            at,
-            mounted: f64::INFINITY,
-            recovered: f64::INFINITY,
-        };
+        let unmount =
+            |target, to| SimFault::failover(target, to, [at, f64::INFINITY, f64::INFINITY]);
         let events: Vec<_> = match self {
             Self::Restart => held.map(|target| unmount(target, server)).collect(),
             Self::Failover => held
@@ -66,11 +61,13 @@ impl Fault {
                 .collect(),
             Self::Clear => held
                 .take(1)
-                .map(|target| Event::Clear { target, at })
+                .map(|target| SimFault::clear(target, at))
                 .collect(),
             Self::Lctl(_) | Self::Disconnect => Vec::new(),
         };
-        cluster.events.extend(events);
+        for fault in events {
+            cluster.add_fault(fault).expect("a valid fault");
+        }
     }
 
     /// `earlier_logins`: how many the server had before the fault.
@@ -132,13 +129,13 @@ fn logins(sshd: &Sshd) -> usize {
 
 fn mount_all(story: &mut Story) {
     let now_s = story.now_s();
-    for event in &mut story.cluster.events {
-        if let Event::Failover {
-            mounted, recovered, ..
-        } = event
+    let mut faults = story.cluster.faults.clone();
+    for SimFault { kind, during } in &mut faults {
+        if let FaultKind::Failover { mounted, .. } = kind
             && mounted.is_infinite()
         {
-            (*mounted, *recovered) = (now_s, now_s + RECOVERY_S);
+            (*mounted, during.end) = (now_s, now_s + RECOVERY_S);
         }
     }
+    story.cluster.set_faults(faults).expect("valid faults");
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Instant, SystemTime};
 
-use lltop_sim::load::{Cluster, Scenario, Size, Spec};
+use lltop_sim::{Cluster, Scenario, Site, Size, Spec};
 use lltop_testkit::Programs;
 use nix::sys::stat::Mode;
 
@@ -74,12 +74,14 @@ impl Lustre {
             clients: 12,
             ..spec.size
         };
-        let mut cluster = Cluster::with_passing_jobs(spec, seconds);
-        cluster.job_cleanup_s = 20.0;
-        cluster.spec.epoch = SystemTime::UNIX_EPOCH
+        let mut site = Site::new(&spec);
+        site.add_short_jobs(seed, seconds);
+        site.job_cleanup_s = 20.0;
+        site.epoch = SystemTime::UNIX_EPOCH
             .elapsed()
             .expect("a date")
             .as_secs_f64();
+        let cluster = Cluster::from_site(site).expect("a valid site");
         let story = Story {
             servers: vec![Server::default(); cluster.servers.len()],
             cluster,

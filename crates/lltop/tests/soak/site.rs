@@ -129,9 +129,11 @@ impl Site {
     pub fn finish(mut self) -> Run {
         let mut story = self.lustre.story();
         let now_s = story.now_s();
-        for job in &mut story.cluster.jobs {
-            job.end = job.end.min(now_s);
+        let mut site = lltop_sim::Site::clone(&story.cluster);
+        for job in &mut site.jobs {
+            job.end = job.end.min(now_s).max(job.start);
         }
+        story.cluster = lltop_sim::Cluster::from_site(site).expect("a valid site");
         drop(story);
         // The second time lets the exporter publish what it held back for new series.
         (0..2).for_each(|_| self.settle());

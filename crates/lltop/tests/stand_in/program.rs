@@ -1,10 +1,10 @@
-//! `lltop-stand-in`: the `lctl` of one simulated server, for tests and benchmarks. It is not shipped.
+//! `lltop-stand-in`: the `lctl` of one simulated host, for tests and benchmarks. It is not shipped.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
-use lltop_sim::load::{Cluster, Event, JobIds, Reach, Scenario, Size, Spec, Version};
+use lltop_sim::{Cluster, Fault, JobIds, Reach, Scenario, Size, Spec, Version};
 
 /// The status with which ssh reports that it could not connect.
 const UNREACHABLE: u8 = 255;
@@ -15,13 +15,13 @@ struct Args {
     scenario: Scenario,
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// When the story began, in seconds since 1970
+    /// When the scenario began, in seconds since 1970
     #[arg(long)]
     epoch: f64,
-    /// Answer for this second of the story instead of going by the clock
+    /// Answer for this second of the scenario instead of going by the clock
     #[arg(long, allow_negative_numbers = true)]
     at: Option<f64>,
-    /// 2.12, 2.15 or 2.17
+    /// 2.12, 2.14, 2.15, 2.16 or 2.17
     #[arg(long, default_value = "2.15")]
     lustre: Version,
     /// compound, plain or off
@@ -29,13 +29,13 @@ struct Args {
     job_ids: JobIds,
     #[command(flatten)]
     size: SizeArgs,
-    /// Zero the counters of a target, given by its place among MDTs and OSTs
+    /// Zero the counters of a target, given by its index among MDTs and OSTs
     #[arg(long, num_args = 2, value_names = ["TARGET", "SECOND"])]
     clear: Vec<f64>,
-    /// Move a target to the server in that place
+    /// Move a target to the server with that index
     #[arg(long, num_args = 5, value_names = ["TARGET", "SERVER", "LEFT", "MOUNTED", "RECOVERED"])]
     failover: Vec<f64>,
-    /// The server to act as
+    /// The host to act as
     #[arg(long)]
     host: String,
     #[arg(value_parser = ["get_param"])]
@@ -98,17 +98,14 @@ fn main() -> anyhow::Result<ExitCode> {
         },
     });
     for &[target, at] in args.clear.as_chunks().0 {
-        let target = target as usize;
-        cluster.events.push(Event::Clear { target, at });
+        cluster.add_fault(Fault::clear(target as usize, at))?;
     }
     for &[target, to, at, mounted, recovered] in args.failover.as_chunks().0 {
-        cluster.events.push(Event::Failover {
-            target: target as usize,
-            to: to as usize,
-            at,
-            mounted,
-            recovered,
-        });
+        cluster.add_fault(Fault::failover(
+            target as usize,
+            to as usize,
+            [at, mounted, recovered],
+        ))?;
     }
     let mut now = match args.at {
         Some(at) => at,

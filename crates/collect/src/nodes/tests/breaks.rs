@@ -231,11 +231,17 @@ proptest! {
     #[test]
     fn damaged_responses_never_panic_or_give_negative_rates(
         damage in prop::collection::vec((any::<prop::sample::Index>(), "[0-9]{1,21}|[ :()\n=-]|é|"), 1..60),
+        is_server: bool,
     ) {
+        use lltop_sim::{Cluster, Outcome, Scenario, Spec};
+        let cluster = Cluster::new(Spec::new(Scenario::Steady, 1));
         let mut reader = NodeReader::new(&Source::ALL);
         for step in 0..3 {
             let script = reader.script().text();
-            let mut text = lltop_sim::nodes::Story::SlowDisk.answer("store17", &script, f64::from(step)).unwrap().into_bytes();
+            let host = if is_server { "oss1" } else { "n01" };
+            let Outcome::Ended { stdout: mut text, .. } = cluster.respond(host, &script, f64::from(step)) else {
+                panic!("{host} is up");
+            };
             for (at, new) in damage.iter().filter(|_| step == 1) {
                 let at = at.index(text.len());
                 text.splice(at..=at, new.bytes());

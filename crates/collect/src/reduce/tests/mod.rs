@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::counters::{ExportSample, JobSample};
-use lltop_sim::load::{Cluster, Event, Scenario, Size, Spec, Version};
+use lltop_sim::{Cluster, Fault, Scenario, Size, Spec, Version};
 use lltop_testkit::{Programs, program};
 use lltop_transport::{Connector, Options, Session};
 
@@ -221,16 +221,10 @@ async fn simulated_servers_of_every_version_give_the_same_slices_both_ways() {
                 let targets = &cluster.targets;
                 let own = targets.iter().position(|target| target.server == server);
                 let target = own.unwrap();
-                cluster.events = vec![
-                    Event::Clear { target, at: 15.0 },
-                    Event::Failover {
-                        target: target ^ 1,
-                        to: server,
-                        at,
-                        mounted,
-                        recovered,
-                    },
-                ];
+                let failover = Fault::failover(target ^ 1, server, [at, mounted, recovered]);
+                cluster
+                    .set_faults(vec![Fault::clear(target, 15.0), failover])
+                    .unwrap();
                 twins.meet_a_new_server();
                 let (case, mut cells) = (format!("{scenario:?} {version:?}"), 0);
                 for now_s in [0.0, 10.0, 20.0, 30.0, 40.0] {

@@ -1,0 +1,7 @@
+//! What a simulated host prints for commands other than `lctl get_param`.
+
+mod commands;
+mod kernel_log;
+mod machine;
+mod proc_files;
+pub mod shell;
