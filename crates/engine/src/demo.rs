@@ -15,7 +15,7 @@ use lltop_transport::{Connector, Responder, Response};
 use tokio::time::Instant;
 
 use crate::load::finish::Naming;
-use crate::load::{Frames, NameOptions};
+use crate::load::{LoadFeed, NameOptions};
 use crate::purpose::Purpose;
 
 /// Shorter than for real servers, so that a newcomer sees things move.
@@ -40,7 +40,7 @@ pub struct DemoOptions {
 
 impl DemoOptions {
     /// Starts the scenario now. Call it inside the runtime.
-    pub fn open(&self, purpose: Purpose) -> Frames {
+    pub fn open(&self, purpose: Purpose) -> LoadFeed {
         let simulation = Simulation::start(self.scenario, self.seed);
         let hosts: Vec<_> = simulation
             .cluster
@@ -72,7 +72,7 @@ impl DemoOptions {
         let naming = Naming::Known(Box::new(move || {
             Arc::new(simulation.names(jobid_formats.clone(), is_numeric))
         }));
-        Frames::new(
+        LoadFeed::new(
             Site::FILE_SYSTEM.to_owned(),
             driver,
             connector,

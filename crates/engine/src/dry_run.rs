@@ -15,53 +15,53 @@ use crate::load::clients::Clients;
 use crate::load::{LiveHosts, LiveOptions, servers};
 use crate::runtime;
 
-/// What is asked of one kind of host.
-struct Plan {
+/// The commands for one kind of host.
+struct DryRun {
     heading: &'static str,
-    each: &'static str,
+    noun: &'static str,
     hosts: Vec<String>,
     commands: CommandPlan,
     reduce: reduce::Mode,
 }
 
 /// Writes every remote command of a live run and its sudoers rules, without connecting to a host.
-pub fn print(out: &mut impl Write, site: &LiveOptions) -> Result<(), Error> {
-    let plan = match &site.hosts {
-        LiveHosts::Servers(hosts) => of_servers(hosts.clone(), site),
+pub fn print(out: &mut impl Write, live_options: &LiveOptions) -> Result<(), Error> {
+    let plan = match &live_options.hosts {
+        LiveHosts::Servers(hosts) => for_servers(hosts.clone(), live_options),
         LiveHosts::ServersOfMount(mount) => {
-            let (_, topology) = runtime::block_on(servers::discover(mount, site))?;
-            let hosts = hosts_of(&topology, &site.selection).into_iter();
-            of_servers(hosts.map(|(host, _)| host).collect(), site)
+            let (_, topology) = runtime::block_on(servers::discover(mount, live_options))?;
+            let hosts = hosts_of(&topology, &live_options.selection).into_iter();
+            for_servers(hosts.map(|(host, _)| host).collect(), live_options)
         }
-        LiveHosts::Clients(hosts) => of_clients(Clients::named(hosts)),
+        LiveHosts::Clients(hosts) => for_clients(Clients::named(hosts)),
         LiveHosts::ThisClient(mount) => {
-            of_clients(runtime::block_on(Clients::this_machine(mount.as_deref()))?)
+            for_clients(runtime::block_on(Clients::this_machine(mount.as_deref()))?)
         }
     };
-    Ok(plan.write(out, &site.connector)?)
+    Ok(plan.write(out, &live_options.connector)?)
 }
 
-fn of_clients(found: Clients) -> Plan {
-    Plan {
+fn for_clients(found: Clients) -> DryRun {
+    DryRun {
         heading: "Clients",
-        each: "client",
+        noun: "client",
         hosts: found.nodes.into_iter().map(|node| node.host).collect(),
         commands: list::client_plan(),
         reduce: reduce::Mode::Never,
     }
 }
 
-fn of_servers(hosts: Vec<String>, site: &LiveOptions) -> Plan {
-    Plan {
+fn for_servers(hosts: Vec<String>, live_options: &LiveOptions) -> DryRun {
+    DryRun {
         heading: "Servers",
-        each: "server",
+        noun: "server",
         hosts,
         commands: list::server_plan(),
-        reduce: site.reduce,
+        reduce: live_options.reduce,
     }
 }
 
-impl Plan {
+impl DryRun {
     fn write(&self, out: &mut impl Write, connector: &Connector) -> io::Result<()> {
         let options = connector.options();
         writeln!(out, "# {}: {}", self.heading, hostlist::fold(&self.hosts))?;
@@ -77,7 +77,7 @@ impl Plan {
             writeln!(
                 out,
                 "\n# For /etc/sudoers.d/lltop on each {}; a login as root needs none:\n{}",
-                self.each,
+                self.noun,
                 rules.join("\n")
             )?;
         }
@@ -86,13 +86,13 @@ impl Plan {
 
     fn write_persistent(&self, out: &mut impl Write, connector: &Connector) -> io::Result<()> {
         let script = self.commands.persistent_script();
-        writeln!(out, "# Each gets one persistent shell:")?;
+        writeln!(out, "# One persistent shell is opened on each host:")?;
         for host in &self.hosts {
             writeln!(out, "{}", connector.command_line(host, &script))?;
         }
         writeln!(
             out,
-            "\n# It is sent these functions once, and then only these commands:\n{}",
+            "\n# The shell receives these functions once, and after that only these commands:\n{}",
             connector.shell_input(&script)
         )?;
         let which = match self.reduce {
@@ -103,21 +103,21 @@ impl Plan {
         let filter = reduce::script(connector.options().sudo).text();
         writeln!(
             out,
-            "\n# {which} they run below this filter, which has no privilege (see --reduce):\n{filter}"
+            "\n# {which} their output passes through this filter, which runs without privileges (see --reduce):\n{filter}"
         )
     }
 
     fn write_fixed(&self, out: &mut impl Write, connector: &Connector) -> io::Result<()> {
         let script = self.commands.fixed_script();
-        writeln!(out, "# Each is asked this at every interval:")?;
+        writeln!(out, "# This command runs on each host at every interval:")?;
         for host in &self.hosts {
             writeln!(out, "{}", connector.command_line(host, &script))?;
         }
-        // The only escape that sshd knows there.
+        // This is the only escape that sshd supports in `command=`.
         let command = connector.fixed_command(&script).replace('"', "\\\"");
         writeln!(
             out,
-            "\n# In authorized_keys, before a key that may do nothing else:\nrestrict,command=\"{command}\""
+            "\n# To restrict a key to this command, put this before it in authorized_keys:\nrestrict,command=\"{command}\""
         )
     }
 }

@@ -1,4 +1,4 @@
-//! Why a run cannot start or go on.
+//! Why a run cannot start or continue.
 
 use std::io;
 use std::path::PathBuf;
@@ -47,7 +47,7 @@ pub enum Error {
     #[error("{} is a recording and {} is not; recordings and saved text cannot be mixed", .0.display(), .1.display())]
     MixedPaths(PathBuf, PathBuf),
     /// A period was given for this saved text.
-    #[error("--from and --to need a recording, and {} is not one; for saved text, name only the readings that you want", .0.display())]
+    #[error("--from and --to need a recording, and {} is not one; for saved text, name only the samples that you want", .0.display())]
     PeriodOfText(PathBuf),
     /// Saved text gives no frame.
     #[error(transparent)]
@@ -55,7 +55,7 @@ pub enum Error {
     /// The files of a recording cannot be opened.
     #[error(transparent)]
     Recording(#[from] lltop_store::Error),
-    /// The recording holds another kind of frame.
+    /// The recording contains another kind of frame.
     #[error("this is a recording of {found}, not of {wanted}; `lltop replay` shows it")]
     WrongTopic {
         /// What was recorded.

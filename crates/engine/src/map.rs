@@ -1,4 +1,4 @@
-//! Which server holds which target, and how full each is, as this client sees it.
+//! Which server has which target, and how full each is, as this client sees it.
 
 use std::io;
 use std::path::Path;
@@ -24,7 +24,7 @@ pub fn servers(mount: &Path, nid_map: &NidMap) -> Result<Vec<String>, Error> {
         let unmapped = hostlist::fold(unmapped.map(|server| &server.name));
         if !unmapped.is_empty() {
             warn(format_args!(
-                "left out {unmapped}, standing by with no ssh address; --nid-map gives one"
+                "omitted standby servers that have no ssh address: {unmapped}; use --nid-map to give them one"
             ));
         }
         Ok(hosts)
@@ -48,9 +48,12 @@ pub fn read(
         let is_unmeasured = |target: &&TargetEntry| target.fill.is_none() && !target.deactivated;
         let unmeasured = targets.iter().filter(is_unmeasured).count();
         if unmeasured > 0 {
-            let why = space.trouble.as_deref().unwrap_or("lfs df gives none");
+            let why = space
+                .trouble
+                .as_deref()
+                .unwrap_or("lfs df does not report it");
             warn(format_args!(
-                "the fill of {unmeasured} of {} targets is unknown ({why})",
+                "the use% of {unmeasured} of {} targets is unknown ({why})",
                 targets.len()
             ));
         }
@@ -132,7 +135,7 @@ fn target_entry<'a>(
     }
 }
 
-/// An import can say `FULL` of a server that has just frozen, so only an answer makes it `up`.
+/// An import can say `FULL` for a server that has just hung, so only a response to `lfs df` makes it `up`.
 fn state(target: &Target, answer: Option<&Answer>) -> Option<TargetAvailability> {
     Some(match (target.health(), answer) {
         _ if target.deactivated => TargetAvailability::Deactivated,

@@ -17,7 +17,7 @@ const BYTES_PER_JOB: u64 = 2 << 10;
 /// findings. Several such frames and their views exist at a time.
 const BYTES_PER_KEPT_JOB: u64 = 16 << 10;
 const BYTES_PER_KEPT_CELL: u64 = 4 << 10;
-/// A large table can take this part of the limit in one step.
+/// A large table can use this fraction of the limit in one step.
 const HEADROOM_PART: u64 = 8;
 const ARENA_VARIABLE: &str = "MALLOC_ARENA_MAX";
 

@@ -28,7 +28,7 @@ pub enum NoData {
         local_mount: Option<PathBuf>,
     },
     /// No node of `lltop nodes` responded.
-    #[error("no node answered; check that `ssh NODE true` works\n{}", causes[..causes.len().min(MAX_NODE_CAUSES)].join("\n"))]
+    #[error("no node responded; check that `ssh NODE true` works\n{}", causes[..causes.len().min(MAX_NODE_CAUSES)].join("\n"))]
     NodesFailed {
         /// One line for each cause, which names its nodes.
         causes: Vec<String>,
@@ -53,7 +53,7 @@ fn offer_clients(mount: Option<&PathBuf>) -> String {
         false => " as root",
     };
     format!(
-        "\nWhere nobody can log in to the servers, as on managed Lustre, read this machine's own counters{as_root}: lltop --source clients {}",
+        "\nIf you cannot log in to the servers, as on managed Lustre, read this machine's own counters{as_root}: lltop --source clients {}",
         script::quote(&mount.to_string_lossy())
     )
 }

@@ -1,4 +1,4 @@
-//! Live frames of node figures.
+//! Live frames of node metrics.
 
 use std::sync::Arc;
 
@@ -13,13 +13,13 @@ use crate::purpose::Purpose;
 use crate::run::{Feed, FeedEvent, FinishedFrame};
 
 /// The feed of `lltop nodes`.
-pub struct NodeFrames {
+pub struct NodeFeed {
     driver: Driver<NodeFrame>,
     connector: Connector,
     waiting: Option<NodeFrame>,
 }
 
-impl NodeFrames {
+impl NodeFeed {
     /// Starts reading. Call it inside the runtime.
     pub fn start(connector: &Connector, plan: &NodeOptions, purpose: Purpose) -> Self {
         tracing::info!(nodes = plan.hosts.len(), interval = ?plan.interval, "reading nodes");
@@ -31,7 +31,7 @@ impl NodeFrames {
     }
 }
 
-impl Feed for NodeFrames {
+impl Feed for NodeFeed {
     type Frame = NodeFrame;
 
     async fn wait(&mut self) -> Result<FeedEvent<NodeFrame>, Error> {

@@ -25,7 +25,7 @@ pub(crate) struct SchedulerLimits {
     /// The least time between two calls.
     pub min_gap: Duration,
     /// The longest wait before the baseline reading.
-    pub first_answer: Duration,
+    pub first_response: Duration,
     /// The longest wait of a frame.
     pub confirmation: Duration,
 }
@@ -53,14 +53,14 @@ impl Purpose {
 
     /// Someone is watching a screen, so it waits less for the scheduler.
     pub(crate) fn scheduler_limits(self) -> SchedulerLimits {
-        let [min_gap, first_answer, confirmation] = match self {
+        let [min_gap, first_response, confirmation] = match self {
             Self::Screen => [2, 1, 3],
             Self::Batch { .. } | Self::BatchByJob | Self::Exporter => [5, 3, 15],
         }
         .map(Duration::from_secs);
         SchedulerLimits {
             min_gap,
-            first_answer,
+            first_response,
             confirmation,
         }
     }

@@ -1,4 +1,4 @@
-//! The recorder of a live run, whose problems reach the user.
+//! Records a live run, and reports the recorder's problems to the user.
 
 use std::sync::Arc;
 
@@ -36,6 +36,7 @@ pub(crate) struct Recorder<F> {
 }
 
 impl<F: Subject> Recorder<F> {
+    /// Starts the recorder's thread, with a queue that fits the memory limit.
     pub fn start(RecorderOptions { mut store, on_loss }: RecorderOptions) -> Result<Self, Error> {
         if let Some(limit) = Limit::lowest() {
             let room = (limit.bytes / QUEUE_SHARE) as usize;
@@ -49,6 +50,7 @@ impl<F: Subject> Recorder<F> {
         })
     }
 
+    /// Queues a frame, without waiting for the disk.
     pub fn record(&self, frame: Arc<F>) {
         self.recorder.record(frame);
     }

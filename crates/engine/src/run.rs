@@ -15,7 +15,7 @@ use crate::{memory, runtime};
 
 /// A supply of live frames of one kind.
 pub trait Feed {
-    /// Lustre load or node figures.
+    /// Lustre load or node metrics.
     type Frame: Subject;
 
     /// Waits until something happens. If it is cancelled, no frame is lost.

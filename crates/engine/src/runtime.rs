@@ -56,7 +56,7 @@ pub(crate) fn stop_signal() -> io::Result<impl Future<Output = ()> + Send + use<
     })
 }
 
-/// Ends every child, and names on stderr those that survive.
+/// Ends every child process, and warns about any that do not exit.
 pub(crate) async fn disconnect(connector: &Connector) {
     connector.shutdown().await.into_iter().for_each(warn);
 }

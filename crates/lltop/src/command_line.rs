@@ -27,25 +27,25 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Show the same screens on a simulated cluster
+    /// Try lltop on a simulated cluster
     Demo(Box<demo::DemoArgs>),
-    /// Record load without a screen
+    /// Record load to files, without showing it
     Record(Box<record::RecordCommandArgs>),
-    /// Show the same screens on a recording, or on saved text
+    /// Show a recording, or saved `lctl get_param` output
     Replay(Box<replay::ReplayArgs>),
-    /// Write one self-contained page about a stretch of a recording
+    /// Write a self-contained HTML report about a period of a recording
     Report(Box<report::ReportArgs>),
     /// Serve metrics to Prometheus
     Export(Box<export::ExportArgs>),
-    /// Show which server holds which target
+    /// Show which server has which target
     Map(map::MapArgs),
-    /// Count Lustre's events in kernel logs, and say what they point to
+    /// Count Lustre events in kernel logs, and show their likely causes
     Logs(Box<logs::LogsArgs>),
-    /// Check the health and configuration of nodes; this machine by default
+    /// Check the health and configuration of nodes (by default, this machine)
     Doctor(Box<doctor::DoctorArgs>),
-    /// Rank nodes by any system figure, and find the odd one
+    /// Rank nodes by any system metric, and find outliers
     Nodes(Box<nodes::NodesArgs>),
-    /// Show where a file's bytes lie, or would lie
+    /// Show how a file is striped over OSTs, or plan a layout
     Stripe(Box<stripe::StripeArgs>),
     /// Print a completion script for bash, zsh or fish
     Completions(completions::CompletionsArgs),

@@ -24,7 +24,7 @@ const MAX_FILE_BYTES: usize = 4 << 20;
 const MAX_MESSAGE_CELLS: usize = 400;
 
 /// The keys of a file's top level, and of each `[fs.NAME]`. A new key needs a field here and a
-/// mention in [`Config::over`].
+/// mention in [`Config::merged_over`].
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
@@ -52,13 +52,14 @@ pub struct Config {
     pub doctor: Option<lltop_doctor::Thresholds>,
     #[serde(default)]
     fs: BTreeMap<String, Config>,
-    /// Those that were read.
+    /// The files that were read.
     #[serde(skip)]
     files: Vec<String>,
 }
 
 impl Config {
     /// The settings for the file system `fs`, or the top-level ones. `only` replaces both files.
+    /// Reads the file, if the entries are in one.
     pub fn load(only: Option<&Path>, fs: Option<&str>) -> anyhow::Result<Self> {
         let paths = only.map_or_else(usual_files, |path| vec![path.to_owned()]);
         let mut config = Self::default();
@@ -68,14 +69,14 @@ impl Config {
                 text => text.map_err(|error| usage(format!("{}: {error}", path.display())))?,
             };
             tracing::info!(path = %path.display(), "reading the configuration");
-            config = Self::parse(&text, path)?.over(config);
+            config = Self::parse(&text, path)?.merged_over(config);
             config.files.push(path.display().to_string());
         }
         let Some(name) = fs else {
             return Ok(config);
         };
         match config.fs.remove(name) {
-            Some(section) => Ok(section.over(config)),
+            Some(section) => Ok(section.merged_over(config)),
             None if config.fs.is_empty() => {
                 let files: Vec<_> = paths
                     .iter()
@@ -96,8 +97,8 @@ impl Config {
         }
     }
 
-    /// For a value that only the command which uses it can judge.
-    pub fn fault(&self, key: &str, why: impl Display) -> anyhow::Error {
+    /// The error for an invalid value that is checked only by the command that uses it.
+    pub fn invalid_value(&self, key: &str, why: impl Display) -> anyhow::Error {
         usage(format!("{}: {key}: {why:#}", self.files.join(" or ")))
     }
 
@@ -121,23 +122,23 @@ impl Config {
         let wrong =
             |place: &str, why: &dyn Display| usage(format!("{}: {place} {why}", path.display()));
         config
-            .settle(folder)
+            .resolve(folder)
             .map_err(|why| wrong("the top level", &why))?;
         for (name, section) in &mut config.fs {
             let place = format!("[fs.{name}]");
-            section.settle(folder).map_err(|why| wrong(&place, &why))?;
+            section.resolve(folder).map_err(|why| wrong(&place, &why))?;
             if !section.fs.is_empty() {
                 return Err(wrong(
                     &place,
-                    &"holds another `fs` section; move that to the top level",
+                    &"contains another `fs` section; move that to the top level",
                 ));
             }
         }
         Ok(config)
     }
 
-    /// Checks what spans several keys, and makes paths relative to the file.
-    fn settle(&mut self, folder: &Path) -> anyhow::Result<()> {
+    /// Checks the rules that involve several keys, and makes paths relative to the file.
+    fn resolve(&mut self, folder: &Path) -> anyhow::Result<()> {
         ensure!(
             self.servers.is_none() || self.mount.is_none(),
             "has both `servers` and `mount`; keep one"
@@ -158,14 +159,14 @@ impl Config {
         Ok(())
     }
 
-    /// These settings, with those of `base` where they are silent.
-    fn over(self, base: Self) -> Self {
+    /// These settings, with those of `base` for every key that is not set.
+    fn merged_over(self, base: Self) -> Self {
         let mut fs = base.fs;
         for (name, section) in self.fs {
-            let merged = section.over(fs.remove(&name).unwrap_or_default());
+            let merged = section.merged_over(fs.remove(&name).unwrap_or_default());
             fs.insert(name, merged);
         }
-        // They are two ways to say one thing, so either replaces both.
+        // Both keys select the servers, so setting either one overrides both.
         let (servers, mount) = match (self.servers, self.mount) {
             (None, None) => (base.servers, base.mount),
             given => given,
@@ -208,12 +209,12 @@ fn usual_files() -> Vec<PathBuf> {
         .collect()
 }
 
-/// A home directory that this user cannot enter, as after `su`, holds no configuration.
+/// A home directory that this user cannot enter, as after `su`, is treated as having no configuration.
 fn is_absent(path: &Path, error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::NotFound || !path.exists()
 }
 
-/// A login name that cannot be taken for an option.
+/// A login name that cannot be mistaken for an option.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub struct User(pub String);
@@ -243,6 +244,7 @@ impl TryFrom<String> for RemoteShell {
     }
 }
 
+/// The value of `nid_map`: the path of a file, or the entries themselves.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub enum NidMapSource {
@@ -265,7 +267,7 @@ impl TryFrom<toml::Value> for NidMapSource {
     type Error = anyhow::Error;
 
     fn try_from(value: toml::Value) -> anyhow::Result<Self> {
-        let expected = r#"expected a file's name, or entries such as "2049@kfi" = "oss1""#;
+        let expected = r#"expected a file name, or entries such as "2049@kfi" = "oss1""#;
         match value {
             toml::Value::String(path) => Ok(Self::File(path.into())),
             toml::Value::Table(entries) => {

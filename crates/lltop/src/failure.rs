@@ -1,4 +1,4 @@
-//! How a run ends badly: one message on stderr, and the exit status for its kind.
+//! Turns an error into one message on standard error and an exit status.
 
 use std::fmt::Display;
 use std::io;
@@ -9,16 +9,17 @@ use lltop_engine::stripe::StripeError;
 use lltop_engine::warning::warn;
 use lltop_serve::ExportError;
 
-/// A wrong command line or configuration, which exits with 2. Any other error exits with 1.
+/// An invalid command line or configuration, which exits with 2. Any other error exits with 1.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Usage(String);
 
+/// An error that exits with status 2.
 pub fn usage(message: impl Display) -> anyhow::Error {
     Usage(format!("{message:#}")).into()
 }
 
-/// A reader that closed our standard output has all it wanted, so that is a quiet success.
+/// Prints the error. A closed standard output, as with `| head`, is a success without a message.
 pub fn report(error: &anyhow::Error) -> ExitCode {
     if io_error(error).is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;

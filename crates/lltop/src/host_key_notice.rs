@@ -1,4 +1,4 @@
-//! Says once where new ssh host keys were saved.
+//! Tells the user once where new ssh host keys were saved.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};

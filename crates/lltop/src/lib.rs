@@ -23,13 +23,13 @@ pub fn run() -> ExitCode {
     let words = Vec::from_iter(std::env::args_os());
     let cli = match parse::parse(&words) {
         Ok(cli) => cli,
-        Err(error) => return parse::refuse(&error, &words),
+        Err(error) => return parse::report(&error, &words),
     };
     let diagnostics = match diagnostics::start(&cli.diagnostics, cli.uses_screen()) {
         Ok(diagnostics) => diagnostics,
         Err(error) => {
             let message = format!("{error:#}\n");
-            return parse::refuse(
+            return parse::report(
                 &clap::Error::raw(clap::error::ErrorKind::Io, message),
                 &words,
             );

@@ -1,4 +1,4 @@
-//! From the words of a command line to what is to run, or to an exit status.
+//! Parses the command line, and reports errors in it.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -44,8 +44,8 @@ fn commands_first(words: &[OsString]) -> Vec<&OsString> {
     }
 }
 
-/// Prints help, the version or what is wrong. To Nagios, the usual 2 would mean critical.
-pub fn refuse(error: &clap::Error, words: &[OsString]) -> ExitCode {
+/// Prints the help, the version or the error. `doctor` exits with 3, because 2 means critical to Nagios.
+pub fn report(error: &clap::Error, words: &[OsString]) -> ExitCode {
     let _ = error.print();
     let root = Cli::command();
     let command = words

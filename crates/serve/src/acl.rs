@@ -20,7 +20,7 @@ const READ: u16 = 4;
 const WRITE: u16 = 2;
 
 /// Makes the mode 0640, and keeps the entries that the file inherited from its directory.
-pub fn let_read(file: &File, users: &[u32], groups: &[u32]) -> io::Result<()> {
+pub fn grant_read(file: &File, users: &[u32], groups: &[u32]) -> io::Result<()> {
     let mut inherited = [0; 4096];
     let length = fgetxattr(file, ATTRIBUTE, &mut inherited[..]).unwrap_or(0);
     let (inherited, _) = (inherited.get(VERSION.len()..length).unwrap_or_default()).as_chunks();

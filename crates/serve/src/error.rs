@@ -17,18 +17,18 @@ pub enum ExportError {
     #[error("cannot use the web configuration {}: {}", .0.display(), .1)]
     WebConfig(PathBuf, WebConfigError),
     /// The text file's path is a directory, a link or a device.
-    #[error("--textfile replaces a plain file, which {} is not; name one such as lltop.prom in node_exporter's folder", .0.display())]
+    #[error("--textfile needs a plain file, but {} is not one; name a file such as lltop.prom in node_exporter's directory", .0.display())]
     NotAFile(PathBuf),
     /// No file can be created beside the text file.
-    #[error("cannot write {} (its folder must exist, and be writable): {}", .0.display(), .1)]
+    #[error("cannot write {} (its directory must exist and be writable): {}", .0.display(), .1)]
     Unwritable(PathBuf, io::Error),
     /// This address cannot be bound.
-    #[error("cannot listen on {0} (--listen takes another address): {1}")]
+    #[error("cannot listen on {0} (use --listen to choose another address): {1}")]
     Listen(String, io::Error),
 }
 
 impl ExportError {
-    /// Whether the command line or the web configuration was wrong.
+    /// Whether the command line or the web configuration was invalid.
     pub fn is_usage(&self) -> bool {
         !matches!(self, Self::Unwritable(..) | Self::Listen(..))
     }

@@ -11,11 +11,11 @@ use lltop_output::prometheus::{Limits, Totals};
 use tokio::net::TcpListener;
 
 use crate::cache::MetricsCache;
+use crate::change_log::ChangeLog;
 use crate::error::ExportError;
-use crate::guard::Guard;
-use crate::journal::Journal;
+use crate::guard::AccessGuard;
 use crate::listener;
-use crate::readers::{LocalAccess, Readers};
+use crate::readers::{AllowedReaders, LocalAccess};
 use crate::textfile::Textfile;
 
 /// Where the metrics go, and who may read them.
@@ -35,7 +35,7 @@ pub struct ExportOptions {
 /// An exporter whose files have been checked, so that mistakes show before any host is contacted.
 pub struct PreparedExporter {
     listen: Option<String>,
-    guard: Guard,
+    guard: AccessGuard,
     textfile: Option<Textfile>,
     limits: Limits,
 }
@@ -44,7 +44,7 @@ pub struct PreparedExporter {
 pub struct Exporter {
     cache: Arc<MetricsCache>,
     totals: Totals,
-    journal: Journal,
+    change_log: ChangeLog,
 }
 
 impl PreparedExporter {
@@ -53,8 +53,8 @@ impl PreparedExporter {
         if options.web_config.is_some() && options.listen.is_none() {
             return Err(ExportError::UnusedWebConfig);
         }
-        let readers = Arc::new(Readers::new(&options.access));
-        let guard = Guard::new(readers.clone(), options.web_config)?;
+        let readers = Arc::new(AllowedReaders::new(&options.access));
+        let guard = AccessGuard::new(readers.clone(), options.web_config)?;
         let textfile = options.textfile.map(|path| Textfile::new(path, readers));
         Ok(Self {
             listen: options.listen,
@@ -78,13 +78,13 @@ impl PreparedExporter {
         Ok(Exporter {
             cache,
             totals: Totals::new(self.limits),
-            journal: Journal::default(),
+            change_log: ChangeLog::default(),
         })
     }
 }
 
 /// Binds the address, and tells the user where the metrics are.
-async fn bind(address: &str, guard: &Guard) -> io::Result<TcpListener> {
+async fn bind(address: &str, guard: &AccessGuard) -> io::Result<TcpListener> {
     let socket = TcpListener::bind(address).await?;
     let address = socket.local_addr()?;
     let scheme = guard.initial.tls.as_ref().map_or("http", |_| "https");
@@ -102,8 +102,8 @@ impl Consumer<Frame> for Exporter {
         if let Update::Frame(frame, no_data) = update {
             let snapshot = self.totals.add(&frame, self.cache.now_s());
             self.cache.replace(snapshot, &frame);
-            let news = self.journal.news(&frame, no_data);
-            news.into_iter().for_each(warn);
+            let messages = self.change_log.messages(&frame, no_data);
+            messages.into_iter().for_each(warn);
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Decides who gets an answer: by the web configuration, and for local clients by their account.
+//! Decides who may read the metrics, from the web configuration and the account of a local client.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -13,14 +13,15 @@ use tokio::sync::Semaphore;
 
 use crate::error::ExportError;
 use crate::peer::Connection;
-use crate::readers::Readers;
+use crate::readers::AllowedReaders;
 use crate::web_config::{WebConfig, WebConfigError};
 
 /// How many logged messages, and how many verified passwords, are remembered.
 const MAX_REMEMBERED: usize = 100;
 
-pub struct Guard {
-    readers: Arc<Readers>,
+/// Checks each request's password or local account.
+pub struct AccessGuard {
+    readers: Arc<AllowedReaders>,
     path: Option<PathBuf>,
     /// The web configuration as it was at the start.
     pub initial: Arc<WebConfig>,
@@ -33,7 +34,7 @@ pub struct Guard {
     directory: Worker,
 }
 
-/// Runs blocking work, one piece at a time, also when its clients leave.
+/// Runs blocking work, one job at a time, even if the client of a job disconnects.
 struct Worker(Arc<Semaphore>);
 
 impl Worker {
@@ -54,8 +55,9 @@ impl Worker {
     }
 }
 
-impl Guard {
-    pub fn new(readers: Arc<Readers>, path: Option<PathBuf>) -> Result<Self, ExportError> {
+impl AccessGuard {
+    /// Loads the web configuration at `path`, if there is one.
+    pub fn new(readers: Arc<AllowedReaders>, path: Option<PathBuf>) -> Result<Self, ExportError> {
         let load = |path: &PathBuf| {
             WebConfig::load(path).map_err(|why| ExportError::WebConfig(path.clone(), why))
         };
@@ -95,6 +97,7 @@ impl Guard {
         config.inspect_err(log).ok()
     }
 
+    /// Whether the request has the password of one of `users`, which maps names to bcrypt hashes.
     pub async fn has_password(
         &self,
         headers: &HeaderMap,
@@ -104,7 +107,7 @@ impl Guard {
         else {
             return false;
         };
-        // An unknown user takes as long as a wrong password, so the time gives no names away.
+        // An unknown user takes as long as a wrong password, so the timing does not reveal user names.
         let known_hash = users.get(&user);
         let hash = known_hash.unwrap_or(any_hash).clone();
         let key = digest(&SHA256, &[hash.as_bytes(), &password].concat());
@@ -127,7 +130,7 @@ impl Guard {
     pub async fn refusal(&self, connection: Connection) -> Option<String> {
         let message = match self.refused_uid(connection).await {
             Ok(uid) => format!(
-                "the local account with uid {uid} may not read the metrics, which name jobs and users. \
+                "the local account with uid {uid} may not read the metrics, which contain job and user names. \
                  To allow it, start lltop export with --allow-user {uid} or --allow-group GROUP, \
                  or add it to the group of lltop's recordings (gid {gid})",
                 uid = uid?,
@@ -156,11 +159,11 @@ impl Guard {
             return Ok(None);
         };
         let readers = self.readers.clone();
-        let is_admitted = self.directory.run(move || readers.admits(uid)).await?;
-        Ok((is_admitted != Ok(true)).then_some(uid))
+        let is_allowed = self.directory.run(move || readers.allows(uid)).await?;
+        Ok((is_allowed != Ok(true)).then_some(uid))
     }
 
-    /// Says each thing once.
+    /// Logs each message only once.
     fn log(&self, message: String) {
         let mut logged = lock(&self.logged);
         if logged.len() >= MAX_REMEMBERED {

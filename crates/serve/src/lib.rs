@@ -6,10 +6,10 @@
 mod accept;
 mod acl;
 mod cache;
+mod change_log;
 mod error;
 mod exporter;
 mod guard;
-mod journal;
 mod listener;
 mod peer;
 mod readers;

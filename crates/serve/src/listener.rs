@@ -20,7 +20,7 @@ use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 
 use crate::cache::MetricsCache;
-use crate::guard::Guard;
+use crate::guard::AccessGuard;
 use crate::peer::Connection;
 use crate::routes::{self, RequestContext};
 
@@ -34,7 +34,8 @@ const CONNECTION_TIMEOUT: Duration = Duration::from_secs(60);
 /// Accepting fails while the process has no descriptor left.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
-pub async fn serve(listener: TcpListener, cache: Arc<MetricsCache>, guard: Arc<Guard>) {
+/// Serves each connection in a task of its own, until the runtime ends.
+pub async fn serve(listener: TcpListener, cache: Arc<MetricsCache>, guard: Arc<AccessGuard>) {
     let mut open: VecDeque<JoinHandle<()>> = VecDeque::new();
     loop {
         let Ok((stream, client)) = listener.accept().await else {
@@ -42,17 +43,17 @@ pub async fn serve(listener: TcpListener, cache: Arc<MetricsCache>, guard: Arc<G
             continue;
         };
         open.retain(|connection| !connection.is_finished());
-        // The oldest goes, not the newest, or idle connections could lock Prometheus out.
+        // Close the oldest, not the newest; otherwise idle connections could lock Prometheus out.
         if open.len() >= MAX_CONNECTIONS
             && let Some(oldest) = open.pop_front()
         {
             tracing::info!("too many connections; closing the oldest");
             oldest.abort();
         }
-        let conversation = converse(stream, client, cache.clone(), guard.clone());
+        let connection = serve_connection(stream, client, cache.clone(), guard.clone());
         open.push_back(tokio::spawn(async move {
             // Unlike a timeout in the router, this also covers a client that reads slowly.
-            let result = timeout(CONNECTION_TIMEOUT, conversation).await;
+            let result = timeout(CONNECTION_TIMEOUT, connection).await;
             if let Err(error) = result.unwrap_or_else(|elapsed| Err(elapsed.into())) {
                 tracing::info!(%client, %error, "a connection failed");
             }
@@ -60,11 +61,11 @@ pub async fn serve(listener: TcpListener, cache: Arc<MetricsCache>, guard: Arc<G
     }
 }
 
-async fn converse(
+async fn serve_connection(
     stream: TcpStream,
     client: SocketAddr,
     cache: Arc<MetricsCache>,
-    guard: Arc<Guard>,
+    guard: Arc<AccessGuard>,
 ) -> io::Result<()> {
     let Some(config) = guard.web_config().await else {
         return Ok(());

@@ -9,6 +9,7 @@ use nix::ifaddrs::{InterfaceAddress, getifaddrs};
 /// The kernel's table can skip a line while other connections come and go.
 const ATTEMPTS: usize = 3;
 
+/// The two ends of a TCP connection.
 #[derive(Debug, Clone, Copy)]
 pub struct Connection {
     pub client: SocketAddr,

@@ -18,28 +18,30 @@ const HIGH_SERVICE_UIDS: RangeInclusive<u32> = 60000..=65533;
 /// Who may read the metrics on this machine, in addition to root and the system accounts.
 #[derive(Debug, Clone, Default)]
 pub struct LocalAccess {
-    /// The uids that may.
+    /// The allowed uids.
     pub users: Vec<u32>,
-    /// The gids whose members may.
+    /// The gids whose members are allowed.
     pub groups: Vec<u32>,
-    /// Every account may.
+    /// Every account is allowed.
     pub is_everyone: bool,
     /// The directory of the run's recording. The group that can read it may read the metrics too.
     pub recording: Option<PathBuf>,
 }
 
+/// The local accounts that may read the metrics.
 #[derive(Debug)]
-pub struct Readers {
+pub struct AllowedReaders {
     pub is_everyone: bool,
     /// The group that recordings get.
     pub group: u32,
-    /// That one, and the others that were named.
+    /// That group, and those of `--allow-group`.
     pub groups: Vec<u32>,
     users: Vec<u32>,
     uid_min: u32,
 }
 
-impl Readers {
+impl AllowedReaders {
+    /// Combines the flags with this machine's system accounts.
     pub fn new(access: &LocalAccess) -> Self {
         let login_defs = ["/etc/login.defs", "/usr/etc/login.defs"].map(read_text);
         let uid_min = login_defs.iter().find_map(|text| parse_uid_min(text));
@@ -65,7 +67,7 @@ impl Readers {
     }
 
     /// For an account that is not listed. It asks the user database, which may be slow.
-    pub fn admits(&self, uid: u32) -> nix::Result<bool> {
+    pub fn allows(&self, uid: u32) -> nix::Result<bool> {
         let Some(user) = User::from_uid(uid.into())? else {
             return Ok(self.is_service(uid, None));
         };
@@ -133,7 +135,7 @@ mod tests {
 
     #[test]
     fn people_in_a_directory_service_are_not_system_accounts() {
-        let readers = Readers {
+        let readers = AllowedReaders {
             is_everyone: false,
             group: 0,
             groups: Vec::new(),

@@ -16,7 +16,7 @@ use tower_http::timeout::TimeoutLayer;
 
 use crate::accept::wanted_format;
 use crate::cache::{ExporterHealth, MetricsCache};
-use crate::guard::Guard;
+use crate::guard::AccessGuard;
 use crate::peer::Connection;
 use crate::web_config::WebConfig;
 
@@ -29,7 +29,7 @@ const RESPONSE_TIMEOUT: Duration = Duration::from_secs(50);
 #[derive(Clone)]
 pub struct RequestContext {
     pub cache: Arc<MetricsCache>,
-    pub guard: Arc<Guard>,
+    pub guard: Arc<AccessGuard>,
     /// As it was when the client connected.
     pub config: Arc<WebConfig>,
     pub connection: Connection,
@@ -37,6 +37,7 @@ pub struct RequestContext {
     pub has_certificate: bool,
 }
 
+/// The routes for one connection, with authentication, a timeout and logging.
 pub fn router(context: RequestContext) -> Router {
     let timeout = TimeoutLayer::with_status_code(StatusCode::SERVICE_UNAVAILABLE, RESPONSE_TIMEOUT);
     let compression = CompressionLayer::new().quality(CompressionLevel::Fastest);

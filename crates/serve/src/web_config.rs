@@ -45,6 +45,7 @@ struct HttpSettings {
     headers: Option<BTreeMap<String, String>>,
 }
 
+/// A web configuration that has been checked. The default is plain HTTP without passwords.
 #[derive(Default)]
 pub struct WebConfig {
     pub tls: Option<Arc<ServerConfig>>,
@@ -55,13 +56,14 @@ pub struct WebConfig {
 }
 
 impl WebConfig {
+    /// Reads the file, and the certificates and keys that it names.
     pub fn load(path: &Path) -> Result<Self, WebConfigError> {
         let text = std::fs::read_to_string(path).map_err(WebConfigError::Open)?;
         Self::parse(&text, path.parent().unwrap_or(Path::new(".")))
     }
 
-    /// Relative paths start at `folder`.
-    fn parse(text: &str, folder: &Path) -> Result<Self, WebConfigError> {
+    /// Relative paths start at `directory`.
+    fn parse(text: &str, directory: &Path) -> Result<Self, WebConfigError> {
         // A snippet of the file could put a private key into the log.
         let settings = serde_saphyr::from_str::<Option<Settings>>(text)
             .map_err(|error| WebConfigError::Syntax(error.without_snippet().to_string()))?
@@ -80,7 +82,7 @@ impl WebConfig {
         let tls = settings.tls_server_config.unwrap_or_default();
         let http = settings.http_server_config.unwrap_or_default();
         Ok(Self {
-            tls: tls.build(folder)?,
+            tls: tls.build(directory)?,
             needs_client_certificate: tls.needs_client_certificate(),
             users,
             headers: parse_headers(http.headers.unwrap_or_default())?,
@@ -115,7 +117,7 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<WebConfig, WebConfigError> {
-        WebConfig::parse(text, Path::new("/no-such-folder"))
+        WebConfig::parse(text, Path::new("/no-such-directory"))
     }
 
     #[test]
@@ -145,7 +147,7 @@ mod tests {
             (tls("min_version: TLS13, max_version: TLS12"), "max_version"),
             (tls("cipher_suites: [TLS_RSA_WITH_RC4_128_SHA]"), "RC4"),
             (tls("curve_preferences: [CurveP521]"), "CurveP521"),
-            (tls("cert_file: c.pem"), "/no-such-folder/c.pem"),
+            (tls("cert_file: c.pem"), "/no-such-directory/c.pem"),
             (tls("key: secret, crl_file: x"), "crl_file"),
         ] {
             let message = parse(&text).err().expect(&text).to_string();

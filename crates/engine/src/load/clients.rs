@@ -6,11 +6,12 @@ use lltop_collect::live::NamedHost;
 use lltop_collect::nid_map::NidMap;
 use lltop_collect::{discover, live};
 
+use super::feed::LoadFeed;
 use super::finish::Naming;
-use super::frames::Frames;
 use crate::error::Error;
 use crate::purpose::Purpose;
 
+/// The clients to poll.
 pub struct Clients {
     pub nodes: Vec<NamedHost>,
     /// The file system of the mount point that was given.
@@ -18,6 +19,7 @@ pub struct Clients {
 }
 
 impl Clients {
+    /// These hosts, with every file system that they mount.
     pub fn named(hosts: &[String]) -> Self {
         Self {
             nodes: hosts.iter().cloned().map(NamedHost::from).collect(),
@@ -25,6 +27,7 @@ impl Clients {
         }
     }
 
+    /// This machine, limited to the file system at `mount` if one is given.
     pub async fn this_machine(mount: Option<&Path>) -> Result<Self, Error> {
         let fs = match mount {
             Some(mount) => Some(discover::find(mount).await?.name),
@@ -48,10 +51,10 @@ impl Clients {
         mut options: live::LoadOptions,
         naming: Naming,
         purpose: Purpose,
-    ) -> Frames {
+    ) -> LoadFeed {
         options.selection.fs.clone_from(&self.fs);
         let driver = live::clients(&self.nodes, nid_map, &options);
         let title = self.fs.unwrap_or_default();
-        Frames::new(title, driver, options.connector, naming, purpose)
+        LoadFeed::new(title, driver, options.connector, naming, purpose)
     }
 }

@@ -13,12 +13,13 @@ use tokio::time::Instant;
 use super::options::NameOptions;
 use crate::memory;
 
-/// `slow_target` needs a few frames.
-const FRAMES_REMEMBERED: usize = 5;
+/// How many frames are kept for rules that need several, such as `slow_target`.
+const RECENT_FRAMES: usize = 5;
 
+/// Where the names of hosts, users and jobs come from.
 pub enum Naming {
     Lookup(Lookup),
-    /// Names that need no look-up, as they are at the time of the call.
+    /// Names that need no lookup, as they are at the time of the call.
     Known(Box<dyn Fn() -> Arc<Names> + Send + Sync>),
 }
 
@@ -37,6 +38,7 @@ impl Naming {
         Self::Known(Box::new(move || names.clone()))
     }
 
+    /// The resolver, unless the names are already known.
     pub fn lookup(&self) -> Option<&Lookup> {
         match self {
             Self::Lookup(lookup) => Some(lookup),
@@ -44,6 +46,7 @@ impl Naming {
         }
     }
 
+    /// The names as they are now.
     pub fn names(&self) -> Arc<Names> {
         match self {
             Self::Lookup(lookup) => lookup.names(),
@@ -51,6 +54,7 @@ impl Naming {
         }
     }
 
+    /// The names, with only the jobs that held their nodes for the whole `period`.
     pub fn names_during(&self, period: &Range<Instant>) -> Arc<Names> {
         match self {
             Self::Lookup(lookup) => lookup.names_during(period),
@@ -58,31 +62,33 @@ impl Naming {
         }
     }
 
-    /// Starts the look-ups for a frame, and waits at most `patience` for its users' names or,
+    /// Starts the lookups for a frame, and waits at most `timeout` for its users' names or,
     /// with `everything`, for all.
-    pub async fn prepare(&self, frame: &Frame, patience: Duration, everything: bool) {
+    pub async fn prepare(&self, frame: &Frame, timeout: Duration, everything: bool) {
         if let Some(lookup) = self.lookup() {
             lookup.want(frame);
-            lookup.settle(patience, everything).await;
+            lookup.settle(timeout, everything).await;
         }
     }
 }
 
+/// Adds names and findings to each frame, and keeps the recent frames that the rules need.
 #[derive(Default)]
-pub struct Judge {
+pub struct FrameFinisher {
     /// Oldest first; the last is the newest frame. Each is reduced to fit the memory limit.
     recent: Vec<Arc<Frame>>,
     whole_newest: Option<Arc<Frame>>,
 }
 
-impl Judge {
+impl FrameFinisher {
+    /// Gives the frame its names, and runs the rules on it.
     pub fn finish(&mut self, mut frame: Frame, names: Arc<Names>) -> Arc<Frame> {
         self.whole_newest = None;
         frame.names = names;
         frame.judgement = lltop_analyze::load::judge(&frame, &self.recent);
         let frame = Arc::new(frame);
         self.recent
-            .drain(..self.recent.len().saturating_sub(FRAMES_REMEMBERED - 1));
+            .drain(..self.recent.len().saturating_sub(RECENT_FRAMES - 1));
         self.recent.push(memory::reduced(&frame));
         self.whole_newest = Some(frame.clone());
         frame

@@ -35,7 +35,7 @@ fn coverage(frame: &Frame) -> String {
     match by_reason(missing.map(|server| {
         (
             &*server.name,
-            server.error.as_deref().unwrap_or("no answer"),
+            server.error.as_deref().unwrap_or("no response"),
         )
     })) {
         reasons if reasons.is_empty() => "no server is missing any more".to_owned(),

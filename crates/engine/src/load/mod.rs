@@ -1,14 +1,14 @@
 //! Live frames of Lustre load, from the counters of servers or of clients.
 
 pub(crate) mod clients;
+mod feed;
 pub(crate) mod finish;
-mod frames;
 mod missing;
 mod options;
+mod pending;
 pub(crate) mod servers;
-mod waiting;
 
-pub use frames::Frames;
+pub use feed::LoadFeed;
 pub use missing::MissingServers;
 pub use options::{LiveHosts, LiveOptions, NameOptions};
 pub use servers::open;

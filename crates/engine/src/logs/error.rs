@@ -20,11 +20,11 @@ pub enum LogsError {
     /// A period was given, but no line has a date.
     #[error(
         "--from and --to need dates, and these lines have none; \
-         save the log with `dmesg -T` or `journalctl -k`, or leave the flags out"
+         save the log with `dmesg -T` or `journalctl -k`, or remove these flags"
     )]
     Undated,
     /// A signal arrived first.
-    #[error("stopped before all nodes had answered")]
+    #[error("interrupted before all nodes had responded")]
     Interrupted,
     /// Output could not be written, or the system refused a thread or a signal handler.
     #[error(transparent)]
@@ -32,7 +32,7 @@ pub enum LogsError {
 }
 
 impl LogsError {
-    /// Whether the command line was wrong, as opposed to a failure at run time.
+    /// Whether the command line was invalid, as opposed to a failure at run time.
     pub fn is_usage(&self) -> bool {
         matches!(self, Self::Directory(_) | Self::Undated)
     }

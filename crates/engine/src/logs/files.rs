@@ -13,22 +13,22 @@ use lltop_lustre::klog::{self, Stamp};
 use lltop_transport::saved::{self, Headings};
 use memchr::memmem;
 
+use super::counts::{LogStream, SharedCounts};
 use super::error::LogsError;
-use super::intake::{Shared, Stream};
 
 const POLL: Duration = Duration::from_millis(250);
-/// Lustre is younger, so an earlier file date was made up by an archiver.
+/// Lustre did not exist before 2001, so an earlier file date was set by an archiver.
 const YEAR_2001_S: i64 = 978_307_200;
 
-/// How far down a time stamp is looked for.
+/// How many lines are searched for a timestamp.
 const SAMPLED_LINES: usize = 4096;
-const NO_LOG: &str = "it is empty, or holds neither a message of Lustre nor a log's time stamps; \
+const NOT_A_LOG: &str = "it is empty, or contains neither Lustre messages nor log timestamps; \
                       save the output of `dmesg -T` or `journalctl -k`";
 
-/// The oldest first, and without a file that is named twice, under any path.
+/// Sorts the files from oldest to newest, and removes any that is named twice.
 pub fn distinct(paths: &[PathBuf]) -> Result<Vec<PathBuf>, LogsError> {
-    if let Some(folder) = paths.iter().find(|path| path.is_dir()) {
-        return Err(LogsError::Directory(folder.clone()));
+    if let Some(directory) = paths.iter().find(|path| path.is_dir()) {
+        return Err(LogsError::Directory(directory.clone()));
     }
     let mut seen = HashSet::new();
     let is_new = |path: &&PathBuf| seen.insert(fs::canonicalize(path).unwrap_or((*path).clone()));
@@ -37,32 +37,34 @@ pub fn distinct(paths: &[PathBuf]) -> Result<Vec<PathBuf>, LogsError> {
     Ok(paths)
 }
 
-/// A file that cannot be read is only noted. A log that passes a limit is refused, since verdicts on
-/// its start would pass for those on all of it.
-pub fn read(path: &Path, intake: &Shared) -> Result<(), LogsError> {
+/// A file that cannot be read is only noted. A log that exceeds a limit is refused, because
+/// conclusions from its first part could be mistaken for conclusions about all of it.
+pub fn read(path: &Path, counts: &SharedCounts) -> Result<(), LogsError> {
     let (mut is_log, origin) = (false, origin(path, false));
     let name = origin.name.clone();
     let outcome = saved::Reader::open(path).and_then(|reader| {
-        let mut stream = Stream::open(intake, origin);
+        let mut stream = LogStream::open(counts, origin);
         let outcome = push_all(reader, &mut stream, false);
         stream.pause();
         is_log = stream.is_log;
         outcome?;
-        is_log.then_some(()).ok_or_else(|| io::Error::other(NO_LOG))
+        is_log
+            .then_some(())
+            .ok_or_else(|| io::Error::other(NOT_A_LOG))
     });
     let cause = outcome.as_ref().err().and_then(io::Error::get_ref);
     if is_log && cause.is_some_and(|cause| cause.is::<saved::LineTooLong>()) {
         return Err(LogsError::LineTooLong(name));
     }
-    intake.lock().coverage.set_outcome(&name, outcome);
+    counts.lock().coverage.set_outcome(&name, outcome);
     Ok(())
 }
 
 /// Returns only at a failure, or at the end of a pipe.
-pub fn follow(path: &Path, intake: &Shared) {
+pub fn follow(path: &Path, counts: &SharedCounts) {
     let reader = if path.is_file() {
         File::open(path).and_then(|file| {
-            intake.lock().coverage.has_read = true;
+            counts.lock().coverage.has_read = true;
             saved::Reader::new(Tail {
                 path: path.to_owned(),
                 file,
@@ -73,11 +75,11 @@ pub fn follow(path: &Path, intake: &Shared) {
     };
     let origin = origin(path, true);
     let name = origin.name.clone();
-    let outcome = reader.and_then(|it| push_all(it, &mut Stream::open(intake, origin), true));
-    intake.lock().coverage.set_outcome(&name, outcome);
+    let outcome = reader.and_then(|it| push_all(it, &mut LogStream::open(counts, origin), true));
+    counts.lock().coverage.set_outcome(&name, outcome);
 }
 
-fn push_all(mut reader: saved::Reader, stream: &mut Stream, is_live: bool) -> io::Result<()> {
+fn push_all(mut reader: saved::Reader, stream: &mut LogStream, is_live: bool) -> io::Result<()> {
     let mut sections = Sections::default();
     let mut sampled = 0;
     while let Some(lines) = reader.next_lines()? {
@@ -100,7 +102,7 @@ fn push_all(mut reader: saved::Reader, stream: &mut Stream, is_live: bool) -> io
     Ok(())
 }
 
-/// `snapshot_time` and its like, in saved parameters.
+/// Whether the line is `snapshot_time` or a similar line of saved parameters.
 fn is_time_of_counters(line: &[u8]) -> bool {
     let name = line
         .trim_ascii_start()
@@ -138,8 +140,8 @@ fn exported_stream(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_str()?;
     let number = name.strip_suffix(".gz").unwrap_or(name);
     let is_part = number.len() == 6 && number.starts_with("00") && number.parse::<u32>().is_ok();
-    let folder = std::path::absolute(path).ok().filter(|_| is_part)?;
-    Some(folder.parent()?.file_name()?.to_str()?.to_owned())
+    let directory = std::path::absolute(path).ok().filter(|_| is_part)?;
+    Some(directory.parent()?.file_name()?.to_str()?.to_owned())
 }
 
 /// Gives the lines under a heading of `clush -b` or `dshbak` to the node that it names.
@@ -151,7 +153,7 @@ struct Sections {
 }
 
 impl Sections {
-    fn push(&mut self, lines: &[u8], stream: &mut Stream) {
+    fn push(&mut self, lines: &[u8], stream: &mut LogStream) {
         if self.watched == 0 && memmem::find(lines, b"-----\n").is_none() {
             return stream.push(lines);
         }
@@ -183,7 +185,7 @@ struct Tail {
 impl Read for Tail {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            // Looked at first, so that the old file's last lines are read before it is left.
+            // Checked before reading, so that the old file's last lines are read before it is left.
             let (named, open) = (fs::metadata(&self.path), self.file.metadata()?);
             let read = self.file.read(buffer)?;
             if read > 0 || buffer.is_empty() {

@@ -6,11 +6,11 @@ use lltop_collect::driver::{ErrorCause, HostError};
 use lltop_collect::live::{LogConsumer, LogHosts};
 use lltop_collect::sources::kernel_log::LogSample;
 
-use super::intake::{Shared, Stream};
+use super::counts::{LogStream, SharedCounts};
 
 /// Reads the hosts' logs once or, with `follow`, until it is dropped.
-pub(super) async fn read(hosts: LogHosts, follow: bool, intake: Shared) {
-    let open = |host: &str| HostLog::open(host, &intake);
+pub(super) async fn read(hosts: LogHosts, follow: bool, counts: SharedCounts) {
+    let open = |host: &str| HostLog::open(host, &counts);
     match follow {
         true => hosts.follow(open).await,
         false => hosts.read(open).await,
@@ -19,13 +19,13 @@ pub(super) async fn read(hosts: LogHosts, follow: bool, intake: Shared) {
 
 struct HostLog {
     host: String,
-    intake: Shared,
-    stream: Stream,
+    counts: SharedCounts,
+    stream: LogStream,
     has_lines: bool,
 }
 
 impl HostLog {
-    fn open(host: &str, intake: &Shared) -> Self {
+    fn open(host: &str, counts: &SharedCounts) -> Self {
         let origin = Origin {
             name: host.to_owned(),
             node: Some(host.to_owned()),
@@ -34,8 +34,8 @@ impl HostLog {
         };
         Self {
             host: host.to_owned(),
-            intake: intake.clone(),
-            stream: Stream::open(intake, origin),
+            counts: counts.clone(),
+            stream: LogStream::open(counts, origin),
             has_lines: false,
         }
     }
@@ -64,6 +64,6 @@ impl LogConsumer for HostLog {
             ErrorCause::Transport(_) => error.to_string(),
             _ => format!("{error}; {}", error.remedy),
         });
-        self.intake.lock().coverage.set_outcome(&self.host, result);
+        self.counts.lock().coverage.set_outcome(&self.host, result);
     }
 }

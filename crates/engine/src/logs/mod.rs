@@ -1,9 +1,9 @@
 //! Kernel logs from files, pipes and hosts, counted into one summary.
 
+pub mod counts;
 mod error;
 pub mod files;
 mod hosts;
-pub mod intake;
 mod read;
 
 pub use error::LogsError;

@@ -12,8 +12,8 @@ use lltop_model::when::Period;
 use lltop_output::logs::{LogsRead, page};
 use tokio::task::JoinSet;
 
+use super::counts::{LogCounts, LogStream, SharedCounts};
 use super::error::LogsError;
-use super::intake::{Intake, Shared, Stream};
 use super::{files, hosts};
 use crate::demo::Simulation;
 use crate::runtime;
@@ -40,18 +40,18 @@ pub fn read(
 ) -> Result<(), LogsError> {
     inputs.files = files::distinct(&inputs.files)?;
     let may_overlap = inputs.files.len() + inputs.readers.len() > 1;
-    let intake = Shared::new(Tally::new(inputs.period, TimeZone::system(), may_overlap));
+    let counts = SharedCounts::new(Tally::new(inputs.period, TimeZone::system(), may_overlap));
     if !inputs.follow {
         for path in inputs.files.drain(..) {
             tracing::info!(path = %path.display(), "reading a log");
-            files::read(&path, &intake)?;
+            files::read(&path, &counts)?;
         }
         if inputs.readers.is_empty() {
-            return show(&mut intake.lock(), &mut print);
+            return show(&mut counts.lock(), &mut print);
         }
     }
     runtime::block_on(async {
-        let status = watch(&inputs, &intake, print).await;
+        let status = watch(&inputs, &counts, print).await;
         for readers in &inputs.readers {
             runtime::disconnect(&readers.connector).await;
         }
@@ -65,7 +65,7 @@ pub fn demo(
     period: Period,
     mut print: impl FnMut(&LogsRead<'_>, &Summary<'_>) -> io::Result<()>,
 ) -> Result<(), LogsError> {
-    let intake = Shared::new(Tally::new(period, TimeZone::system(), false));
+    let counts = SharedCounts::new(Tally::new(period, TimeZone::system(), false));
     let now = Timestamp::now();
     let origin = Origin {
         name: "demo".into(),
@@ -73,26 +73,26 @@ pub fn demo(
         written: now,
         boot_s: None,
     };
-    let mut stream = Stream::open(&intake, origin);
+    let mut stream = LogStream::open(&counts, origin);
     stream.push(simulation.journal().as_bytes());
     stream.pause();
-    show(&mut intake.lock(), &mut print)
+    show(&mut counts.lock(), &mut print)
 }
 
 /// Reads until all inputs end or a signal comes, and prints.
 async fn watch(
     inputs: &LogInputs,
-    intake: &Shared,
+    counts: &SharedCounts,
     mut print: impl FnMut(&LogsRead<'_>, &Summary<'_>) -> io::Result<()>,
 ) -> Result<(), LogsError> {
     let mut stop = std::pin::pin!(runtime::stop_signal()?);
     let mut tasks = JoinSet::new();
     for path in &inputs.files {
-        let (path, intake) = (path.clone(), intake.clone());
-        tasks.spawn_blocking(move || files::follow(&path, &intake));
+        let (path, counts) = (path.clone(), counts.clone());
+        tasks.spawn_blocking(move || files::follow(&path, &counts));
     }
     for readers in &inputs.readers {
-        tasks.spawn(hosts::read(readers.clone(), inputs.follow, intake.clone()));
+        tasks.spawn(hosts::read(readers.clone(), inputs.follow, counts.clone()));
     }
     let mut redraw = tokio::time::interval_at(tokio::time::Instant::now() + REDRAW, REDRAW);
     redraw.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
@@ -108,13 +108,13 @@ async fn watch(
             ended = tasks.join_next() => if ended.is_none() { true } else { continue },
             _ = redraw.tick(), if inputs.follow => false,
         };
-        let mut intake = intake.lock();
-        let is_due = std::mem::take(&mut intake.coverage.has_news) || !has_shown;
-        if is_due && (is_last || intake.coverage.has_read) {
-            show(&mut intake, &mut print)?;
+        let mut counts = counts.lock();
+        let is_due = std::mem::take(&mut counts.coverage.has_changed) || !has_shown;
+        if is_due && (is_last || counts.coverage.has_read) {
+            show(&mut counts, &mut print)?;
             has_shown = true;
         }
-        intake.coverage.warn_of_new_failures();
+        counts.coverage.warn_of_new_failures();
         if is_last {
             return Ok(());
         }
@@ -122,30 +122,30 @@ async fn watch(
 }
 
 fn show(
-    intake: &mut Intake,
+    counts: &mut LogCounts,
     print: &mut impl FnMut(&LogsRead<'_>, &Summary<'_>) -> io::Result<()>,
 ) -> Result<(), LogsError> {
-    if !intake.coverage.has_read {
-        let mut causes = intake.coverage.new_failures();
+    if !counts.coverage.has_read {
+        let mut causes = counts.coverage.new_failures();
         let last = causes.pop();
         causes.iter().for_each(warn);
         return Err(LogsError::NothingRead(last));
     }
-    let failures = intake.coverage.new_failures();
-    let mut summary = intake.tally.summary(page::CHART_STEPS);
+    let failures = counts.coverage.new_failures();
+    let mut summary = counts.tally.summary(page::CHART_STEPS);
     if summary.undated > 0 && summary.rows.is_empty() && summary.outside_period == 0 {
         failures.iter().for_each(warn);
         return Err(LogsError::Undated);
     }
-    if intake.coverage.unread > 0 {
+    if counts.coverage.unread > 0 {
         summary
             .notes
-            .push(LogNote::UnknownHeader(intake.coverage.unread));
+            .push(LogNote::UnknownHeader(counts.coverage.unread));
     }
-    summary.is_complete &= intake.coverage.failures.is_empty();
+    summary.is_complete &= counts.coverage.failures.is_empty();
     let coverage = LogsRead {
-        lines: intake.coverage.lines,
-        failures: &intake.coverage.failures,
+        lines: counts.coverage.lines,
+        failures: &counts.coverage.failures,
     };
     let printed = print(&coverage, &summary);
     // Afterwards, because printing may clear the terminal.

@@ -6,16 +6,16 @@ use lltop_model::when::Period;
 
 use crate::error::Error;
 
-/// What some paths turned out to hold.
+/// The kind of data at the paths.
 pub enum Past {
     /// Recorded files, or directories of them.
     Recordings(Vec<PathBuf>),
-    /// Saved readings, oldest first.
+    /// Saved samples, oldest first.
     Text(Vec<PathBuf>),
 }
 
 impl Past {
-    /// Tells recordings from text by their content. Only recordings may have a limited `period`.
+    /// Distinguishes recordings from text by their content. Only recordings may have a limited `period`.
     pub fn at(paths: Vec<PathBuf>, period: Period) -> Result<Self, Error> {
         if let Some(absent) = paths
             .iter()

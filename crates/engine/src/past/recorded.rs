@@ -1,4 +1,4 @@
-//! A recording of either subject, whose problems reach the user.
+//! Opens a recording of load or of nodes, and reports its problems to the user.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -22,7 +22,7 @@ const MAX_WARNINGS: usize = 20;
 
 /// A kind of frame that can carry a note about its recording.
 pub trait Replayed: Subject + Clone {
-    /// Has the screen say this above the frame.
+    /// Adds a note that the screen shows above the frame.
     fn annotate(&mut self, note: String);
 }
 
@@ -48,7 +48,7 @@ pub struct Recorded<F> {
     /// A screen hides stderr, so there a problem is put in every frame's notes.
     is_on_screen: bool,
     note: Option<String>,
-    told: BTreeSet<String>,
+    reported: BTreeSet<String>,
     was_stalled: bool,
 }
 
@@ -158,7 +158,7 @@ impl<F: Replayed> Recorded<F> {
         problems.iter().take(MAX_WARNINGS).for_each(warn);
         if problems.len() > MAX_WARNINGS {
             warn(format_args!(
-                "and {} more such; --from and --to narrow the list",
+                "and {} more problems; use --from and --to to shorten the list",
                 problems.len() - MAX_WARNINGS
             ));
         }
@@ -168,15 +168,15 @@ impl<F: Replayed> Recorded<F> {
             progress: ProgressBar::hidden(),
             is_on_screen: false,
             note: None,
-            told: problems.iter().map(|problem| gist(problem)).collect(),
+            reported: problems.iter().map(|problem| gist(problem)).collect(),
             was_stalled: false,
         };
-        recorded.tell_of_stall();
+        recorded.report_stall();
         Ok(recorded)
     }
 
     /// From now on, problems appear above the frame instead of as warnings.
-    pub fn go_on_screen(&mut self) {
+    pub fn use_screen(&mut self) {
         let problems = self.problems();
         self.is_on_screen = true;
         self.note = problems.first().map(|first| match problems.len() - 1 {
@@ -185,9 +185,9 @@ impl<F: Replayed> Recorded<F> {
         });
     }
 
-    fn tell_of_new_problems(&mut self) {
+    fn report_new_problems(&mut self) {
         for problem in self.problems() {
-            match (self.told.insert(gist(&problem)), self.is_on_screen) {
+            match (self.reported.insert(gist(&problem)), self.is_on_screen) {
                 (false, _) => {}
                 (true, false) => warn(problem),
                 (true, true) => self.note = Some(problem),
@@ -195,13 +195,13 @@ impl<F: Replayed> Recorded<F> {
         }
     }
 
-    /// A screen shows it by itself.
-    fn tell_of_stall(&mut self) {
+    /// Warns when new frames stop arriving. A screen shows that by itself.
+    fn report_stall(&mut self) {
         let is_stalled = self.is_stalled();
-        let is_news = is_stalled && !self.was_stalled && !self.is_on_screen;
+        let is_new = is_stalled && !self.was_stalled && !self.is_on_screen;
         self.was_stalled = is_stalled;
         let newest = self.positions().next_back().and_then(|at| self.mark(at));
-        if is_news && let Some(time) = newest.and_then(|mark| mark.time) {
+        if is_new && let Some(time) = newest.and_then(|mark| mark.time) {
             let time = lltop_model::when::show(time, &TimeZone::system());
             warn(format_args!(
                 "the newest frame is from {time}; is the recorder running?"
@@ -214,7 +214,7 @@ impl<F: Replayed> Recorded<F> {
     }
 }
 
-/// The first frame's cause, where there are frames and none can be read.
+/// The error of the first frame, if there are frames and none of them can be read.
 fn why_unreadable<F: Subject>(recording: &mut Recording<F>) -> Option<LoadError> {
     let mut first = None;
     for position in recording.positions() {
@@ -229,7 +229,7 @@ fn gist(problem: &str) -> String {
     start.to_owned()
 }
 
-/// Drawn only where stderr is a terminal.
+/// A progress bar that is drawn only if standard error is a terminal.
 pub fn progress_bar(length: usize) -> ProgressBar {
     ProgressBar::new(length as u64).with_finish(ProgressFinish::AndClear)
 }
@@ -237,8 +237,8 @@ pub fn progress_bar(length: usize) -> ProgressBar {
 impl<F: Replayed> Timeline<F> for Recorded<F> {
     fn refresh(&mut self) -> bool {
         let has_grown = self.recording.refresh();
-        self.tell_of_new_problems();
-        self.tell_of_stall();
+        self.report_new_problems();
+        self.report_stall();
         has_grown
     }
 

@@ -19,12 +19,12 @@ use tokio::runtime::Runtime;
 
 use crate::error::Error;
 use crate::load::NameOptions;
-use crate::load::finish::{Judge, Naming};
+use crate::load::finish::{FrameFinisher, Naming};
 use crate::runtime;
 
-/// No tick is waiting, so the first frame may wait a little for its names.
-const NAME_PATIENCE: Duration = Duration::from_secs(1);
-/// What a client or job takes in a view, with a few operations.
+/// How long the first frame waits for names. No poll is delayed by it.
+const NAME_TIMEOUT: Duration = Duration::from_secs(1);
+/// The memory that a client or job with a few operations needs in a view.
 const ROW_BYTES: usize = 1024;
 
 /// How saved text is read.
@@ -39,22 +39,22 @@ pub struct SavedTextOptions {
     pub names: NameOptions,
 }
 
-/// One frame for each pair of neighbouring readings.
+/// One frame for each pair of consecutive samples.
 pub struct SavedFrames {
     /// The process ends with it, and freeing millions of records one by one would only cost time.
     replay: ManuallyDrop<Box<dyn Iterator<Item = Result<Frame, replay::Error>> + Send>>,
     naming: Naming,
-    judge: Judge,
-    patience: Duration,
+    finisher: FrameFinisher,
+    name_timeout: Duration,
     /// The view has a row for each client or job at each place.
-    has_row_a_cell: bool,
+    has_row_per_cell: bool,
     runtime: Option<Runtime>,
 }
 
 impl SavedFrames {
     /// `by` is the grouping of the view, which decides how much memory a frame's table needs.
     pub fn open(
-        readings: Vec<PathBuf>,
+        samples: Vec<PathBuf>,
         options: SavedTextOptions,
         by: &[Key],
     ) -> Result<Self, Error> {
@@ -64,7 +64,7 @@ impl SavedFrames {
             nid_map,
             names,
         } = options;
-        tracing::info!(readings = readings.len(), ?role, "reading saved text");
+        tracing::info!(samples = samples.len(), ?role, "reading saved text");
         let runtime = (!names.is_numeric).then(runtime::build).transpose()?;
         let naming = {
             let _inside = runtime.as_ref().map(Runtime::enter);
@@ -72,13 +72,13 @@ impl SavedFrames {
         };
         Ok(Self {
             replay: ManuallyDrop::new(match role {
-                HostRole::Servers => Box::new(Replay::new(readings, selection)),
-                HostRole::Clients => Box::new(clients::Replay::new(readings, selection, nid_map)),
+                HostRole::Servers => Box::new(Replay::new(samples, selection)),
+                HostRole::Clients => Box::new(clients::Replay::new(samples, selection, nid_map)),
             }),
             naming,
-            judge: Judge::default(),
-            patience: NAME_PATIENCE,
-            has_row_a_cell: by.iter().any(|key| key.is_who())
+            finisher: FrameFinisher::default(),
+            name_timeout: NAME_TIMEOUT,
+            has_row_per_cell: by.iter().any(|key| key.is_who())
                 && by
                     .iter()
                     .any(|key| matches!(key, Key::Target | Key::Server | Key::Op)),
@@ -96,24 +96,24 @@ impl Iterator for SavedFrames {
             Err(error) => return Some(Err(error.into())),
         };
         if let Err(error) =
-            memory::ensure_room_for(|| most_rows(&frame, self.has_row_a_cell) * ROW_BYTES)
+            memory::ensure_room_for(|| max_rows(&frame, self.has_row_per_cell) * ROW_BYTES)
         {
             return Some(Err(Error::TableTooLarge(error)));
         }
         if let Some(runtime) = &self.runtime {
-            runtime.block_on(self.naming.prepare(&frame, self.patience, true));
-            self.patience = NAME_PATIENCE / 20;
+            runtime.block_on(self.naming.prepare(&frame, self.name_timeout, true));
+            self.name_timeout = NAME_TIMEOUT / 20;
         }
         // Where jobs run now does not prove where they ran when the text was saved.
-        Some(Ok(self.judge.finish(frame, self.naming.names())))
+        Some(Ok(self.finisher.finish(frame, self.naming.names())))
     }
 }
 
-/// Of the clients or of the jobs that moved, whichever are more.
-fn most_rows(frame: &Frame, has_row_a_cell: bool) -> usize {
+/// The number of rows for the active clients or the active jobs, whichever is larger.
+fn max_rows(frame: &Frame, has_row_per_cell: bool) -> usize {
     let rows = [&frame.clients, &frame.jobs].map(|traffic| {
         let cells = traffic.slices.iter().flat_map(|shown| &shown.slice.cells);
-        match has_row_a_cell {
+        match has_row_per_cell {
             true => cells.count(),
             false => HashSet::<_>::from_iter(cells.map(|cell| &cell.who)).len(),
         }
@@ -123,7 +123,7 @@ fn most_rows(frame: &Frame, has_row_a_cell: bool) -> usize {
 
 impl Drop for SavedFrames {
     fn drop(&mut self) {
-        // A look-up that hangs must not hold up the exit.
+        // A lookup that hangs must not delay the exit.
         self.runtime
             .take()
             .into_iter()

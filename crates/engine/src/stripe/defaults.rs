@@ -1,4 +1,4 @@
-//! What a file system gives a layout that leaves out its stripe size or count.
+//! The default stripe size and count of a file system.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use lltop_lustre::{mounts, param};
 use lltop_transport::local;
 
 /// How long any local program may take.
-pub const DEADLINE: Duration = Duration::from_secs(10);
+pub const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The mount point of this machine's Lustre file system, if it has exactly one.
 pub fn only_mount() -> Option<PathBuf> {
@@ -33,7 +33,7 @@ pub async fn read(path: &Path) -> Defaults {
         "lov.*.stripecount",
         "version",
     ];
-    let output = local::run("lctl", &words, DEADLINE).await;
+    let output = local::run("lctl", &words, TIMEOUT).await;
     let params = output.map_or(Vec::new(), |output| param::parse(&output.text()));
     let device = format!("lov.{}-clilov-", fs.name);
     let value = |key: &str| {

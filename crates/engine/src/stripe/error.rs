@@ -19,7 +19,7 @@ pub struct ProgramError {
 pub enum StripeError {
     /// Neither a layout to explain nor a size to plan for was given.
     #[error(
-        "name a file, or saved text with --layout, or plan with --size: `lltop stripe --size 1G -c 16`"
+        "name a file, give saved text with --layout, or plan a layout with --size, as in `lltop stripe --size 1G -c 16`"
     )]
     NothingAsked,
     /// `lfs setstripe` would refuse the options, for this reason.
@@ -45,7 +45,7 @@ pub enum StripeError {
         more: usize,
     },
     /// The saved text has no layout at all.
-    #[error("{} is empty or holds no layout; save the output of `lfs getstripe FILE` in it", .0.display())]
+    #[error("{} is empty or contains no layout; save the output of `lfs getstripe FILE` in it", .0.display())]
     NoLayout(PathBuf),
     /// The working directory is gone, or the system refused a runtime.
     #[error(transparent)]
@@ -53,7 +53,7 @@ pub enum StripeError {
 }
 
 impl StripeError {
-    /// Whether the command line was wrong, as opposed to a failure at run time.
+    /// Whether the command line was invalid, as opposed to a failure at run time.
     pub fn is_usage(&self) -> bool {
         matches!(
             self,

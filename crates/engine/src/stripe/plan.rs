@@ -10,7 +10,7 @@ use super::error::StripeError;
 use super::{defaults, live, saved};
 use crate::warning::warn;
 
-/// What the MDS allows a Data-on-MDT component unless it is told otherwise.
+/// The default limit of the MDS on the size of a Data-on-MDT component.
 const USUAL_MDT_LIMIT: u64 = 1 << 20;
 
 /// What `lltop stripe` was asked.
@@ -35,7 +35,7 @@ pub struct StripeRequest<'a> {
 pub fn reports(
     args: &StripeRequest<'_>,
 ) -> Result<impl Iterator<Item = LayoutReport>, StripeError> {
-    let subjects = match args.saved_layout {
+    let all_facts = match args.saved_layout {
         Some(file) => saved::read(file, args.size)?,
         None => {
             let runtime = tokio::runtime::Builder::new_current_thread()
@@ -44,11 +44,11 @@ pub fn reports(
             vec![runtime.block_on(explain_or_plan(args))?]
         }
     };
-    Ok(subjects.into_iter().map(|mut subject| {
-        subject.ost_count = args.ost_count.or(subject.ost_count);
-        fill_in(&mut subject, args.first_ost);
-        subject.gaps.iter().for_each(warn);
-        LayoutReport::new(subject, args.question)
+    Ok(all_facts.into_iter().map(|mut facts| {
+        facts.ost_count = args.ost_count.or(facts.ost_count);
+        complete(&mut facts, args.first_ost);
+        facts.gaps.iter().for_each(warn);
+        LayoutReport::new(facts, args.question)
     }))
 }
 
@@ -57,7 +57,7 @@ async fn explain_or_plan(args: &StripeRequest<'_>) -> Result<LayoutFacts, Stripe
     if let Some(path) = args.path.filter(|_| !has_layout) {
         return live::read(path, args.size).await;
     }
-    // Nothing is asked of a file system for options that `lfs` would refuse on any.
+    // Options that `lfs` always rejects are reported before any file system is queried.
     let layout =
         setstripe::request(&args.setstripe, Defaults::default()).map_err(StripeError::Refused)?;
     if args.size.is_none() && args.question.offset.is_none() {
@@ -71,9 +71,9 @@ async fn explain_or_plan(args: &StripeRequest<'_>) -> Result<LayoutFacts, Stripe
     };
     // A file that is made without options gets the whole default layout.
     if let Some(mount) = site.as_ref().filter(|_| !has_layout && args.size.is_some())
-        && let Ok(subject) = live::read(mount, args.size).await
+        && let Ok(facts) = live::read(mount, args.size).await
     {
-        return Ok(subject);
+        return Ok(facts);
     }
     plan(args, site.as_deref()).await
 }
@@ -97,7 +97,7 @@ async fn plan(args: &StripeRequest<'_>, site: Option<&Path>) -> Result<LayoutFac
     let mut notes = Vec::new();
     if let Some(site) = site.filter(|_| defaults.stripe_size.is_some()) {
         notes.push(format!(
-            "What the options leave out is the default of {}.",
+            "Options that were not given use the defaults of {}.",
             site.display()
         ));
     }
@@ -109,12 +109,12 @@ async fn plan(args: &StripeRequest<'_>, site: Option<&Path>) -> Result<LayoutFac
         let (asked, given) = (component.stripe_count, component.osts.len());
         if usize::try_from(asked).is_ok_and(|asked| asked > given) {
             notes.push(format!(
-                "{asked} stripes become {given}, one for each OST; -C would put several on one."
+                "{asked} stripes are reduced to {given}, one for each OST; use -C to put several on one OST."
             ));
         }
         if component.pattern == Pattern::Mdt && component.end > USUAL_MDT_LIMIT {
             notes.push(
-                "The MDS cuts the MDT component to its dom_stripesize, 1M by default.".into(),
+                "The MDS limits the MDT component to its dom_stripesize, 1M by default.".into(),
             );
         }
     }
@@ -130,33 +130,33 @@ async fn plan(args: &StripeRequest<'_>, site: Option<&Path>) -> Result<LayoutFac
 }
 
 /// Plans a new file where a directory's default is given a size, and says what is missing.
-fn fill_in(subject: &mut LayoutFacts, start: u32) {
-    let layout = &mut subject.layout;
+fn complete(facts: &mut LayoutFacts, start: u32) {
+    let layout = &mut facts.layout;
     if layout.unlisted > 0 {
-        subject.gaps.push(format!(
+        facts.gaps.push(format!(
             "the text leaves out {} of {} components, so their bytes are not counted",
             layout.unlisted,
             layout.unlisted.saturating_add(layout.components.len())
         ));
     }
-    match (layout.is_default, subject.size) {
+    match (layout.is_default, facts.size) {
         (true, _) if layout.components.is_empty() => {}
         (false, _) if layout.components.is_empty() => {
-            subject
+            facts
                 .notes
                 .push("It has no layout yet; it gets one when it is first written.".into());
         }
-        (true, Some(_)) => match setstripe::allocate(layout, start, subject.ost_count) {
+        (true, Some(_)) => match setstripe::allocate(layout, start, facts.ost_count) {
             Ok(()) => {
-                subject.planned = true;
+                facts.planned = true;
                 let note = "The OSTs are an example: the MDS chooses them for each new file.";
-                subject.notes.push(note.into());
+                facts.notes.push(note.into());
             }
-            Err(why) => subject.gaps.push(format!("cannot plan a new file: {why}")),
+            Err(why) => facts.gaps.push(format!("cannot plan a new file: {why}")),
         },
-        (false, None) => subject
+        (false, None) => facts
             .notes
-            .push("Give --size for the bytes on each OST.".into()),
+            .push("Give --size to see the bytes on each OST.".into()),
         _ => {}
     }
 }

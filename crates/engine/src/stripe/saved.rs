@@ -12,6 +12,7 @@ use crate::warning::warn;
 
 const MAX_TEXT_BYTES: usize = 64 << 20;
 
+/// Reads every layout in `file`, and warns about those that cannot be parsed.
 pub fn read(file: &Path, size: Option<u64>) -> Result<Vec<LayoutFacts>, StripeError> {
     let text = read_text(file, MAX_TEXT_BYTES)
         .map_err(|error| StripeError::Open(file.to_owned(), error))?;
@@ -28,14 +29,12 @@ pub fn read(file: &Path, size: Option<u64>) -> Result<Vec<LayoutFacts>, StripeEr
     if layouts.iter().any(|layout| !layout.components.is_empty()) {
         layouts.retain(|layout| !layout.components.is_empty());
     }
-    let mut subjects = Vec::from_iter(layouts.into_iter().map(|layout| subject(layout, size)));
+    let mut all_facts = Vec::from_iter(layouts.into_iter().map(|layout| facts(layout, size)));
     if let Some(directory) = dirstripe::parse(&text) {
-        let mut defaults = subjects
-            .iter_mut()
-            .filter(|subject| subject.layout.is_default);
+        let mut defaults = all_facts.iter_mut().filter(|facts| facts.layout.is_default);
         match (defaults.next(), defaults.next()) {
             (Some(only), None) => only.directory = Some(directory),
-            _ => subjects.push(LayoutFacts {
+            _ => all_facts.push(LayoutFacts {
                 layout: Layout {
                     is_default: true,
                     ..Layout::default()
@@ -45,7 +44,7 @@ pub fn read(file: &Path, size: Option<u64>) -> Result<Vec<LayoutFacts>, StripeEr
             }),
         }
     }
-    if subjects.is_empty() {
+    if all_facts.is_empty() {
         let (path, more) = (file.to_owned(), problems.len().saturating_sub(1));
         return Err(match problems.into_iter().next() {
             Some(first) => StripeError::Unparsed { path, first, more },
@@ -55,10 +54,10 @@ pub fn read(file: &Path, size: Option<u64>) -> Result<Vec<LayoutFacts>, StripeEr
     for problem in problems {
         warn(format_args!("{}: {problem}", file.display()));
     }
-    Ok(subjects)
+    Ok(all_facts)
 }
 
-fn subject(layout: Layout, size: Option<u64>) -> LayoutFacts {
+fn facts(layout: Layout, size: Option<u64>) -> LayoutFacts {
     LayoutFacts {
         layout,
         size,

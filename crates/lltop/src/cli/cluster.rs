@@ -16,7 +16,7 @@ pub struct ScenarioArgs {
     #[arg(long, value_name = "NAME", default_value = "mixed", value_parser = scenario_parser())]
     pub scenario: Scenario,
 
-    /// Another seed gives the scenario another culprit
+    /// Seed of the simulation; a different seed gives a different culprit
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
 }
@@ -46,6 +46,7 @@ pub struct ClusterArgs {
 }
 
 impl ClusterArgs {
+    /// The engine's options for the demo.
     pub fn options(&self) -> DemoOptions {
         DemoOptions {
             scenario: self.simulation.scenario,
@@ -53,7 +54,7 @@ impl ClusterArgs {
             role: self.reading.source,
             interval: self.reading.interval,
             selection: self.reading.selection(),
-            names: self.reading.names_of_flags(),
+            names: self.reading.names_from_flags(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Flags of every command that reaches hosts.
+//! Flags of every command that connects to hosts.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -15,21 +15,22 @@ use lltop_transport::{Connector, Options, hosts, memory};
 use crate::config::{Config, NidMapSource, RemoteShell, User};
 use crate::failure::{Usage, usage};
 
-/// What a host takes before it has answered, with its share of the threads' heaps.
+/// The memory that a host needs before it responds, including its share of the threads' heaps.
 const HOST_BYTES: usize = 48 << 10;
 
+/// How to connect to hosts.
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Connection")]
 pub struct ConnectionArgs {
-    /// Connections set up at once or, with --no-persist, run at once [default: 32]
+    /// How many connections to open at the same time; with --no-persist, how many commands to run at the same time [default: 32]
     #[arg(short, long, value_name = "N")]
     pub fanout: Option<NonZeroUsize>,
 
-    /// Accepted for scripts written for the Python lltop; it has no effect
+    /// Has no effect; accepted for compatibility with the Python lltop
     #[arg(short, long, value_name = "N")]
     pub workers: Option<usize>,
 
-    /// Run `CMD HOST COMMAND` in place of ssh
+    /// Run `CMD HOST COMMAND` instead of ssh
     #[arg(long, value_name = "CMD", value_parser = |text: &str| RemoteShell::try_from(text.to_owned()))]
     pub remote_shell: Option<RemoteShell>,
 
@@ -41,11 +42,11 @@ pub struct ConnectionArgs {
     #[arg(long)]
     pub no_sudo: bool,
 
-    /// Connect anew for each reading, with a command that never changes
+    /// Open a new connection for each poll, and always run the same command
     #[arg(long)]
     pub no_persist: bool,
 
-    /// Give up on a host that stays silent this long
+    /// Stop waiting for a host that sends nothing for this long
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
 
@@ -53,10 +54,10 @@ pub struct ConnectionArgs {
     pub site: SiteArgs,
 }
 
-/// The flags that also matter to commands that connect to nothing.
+/// Flags for the configuration, which also apply to commands that do not connect to a host.
 #[derive(Debug, Clone, Default, Args)]
 pub struct SiteArgs {
-    /// Read this configuration, and not the system's or the user's
+    /// Read this configuration file instead of the system's and the user's
     #[arg(long, value_name = "FILE", env = "LLTOP_CONFIG")]
     pub config: Option<PathBuf>,
 
@@ -64,15 +65,15 @@ pub struct SiteArgs {
     #[arg(long, value_name = "NAME")]
     pub fs: Option<String>,
 
-    /// A file of `NID HOST` lines, for NIDs that are no ssh address
+    /// A file of `NID HOST` lines, for NIDs that are not ssh addresses
     #[arg(long, value_name = "FILE")]
     pub nid_map: Option<PathBuf>,
 }
 
-/// The flags laid over the configuration.
+/// The connection settings, in which flags override the configuration.
 pub struct Connection {
     pub connector: Connector,
-    /// `None` leaves it to the command.
+    /// `None` means the command's own default.
     pub timeout: Option<Duration>,
     pub nid_map: NidMap,
     /// With the section of `--fs` applied.
@@ -80,6 +81,7 @@ pub struct Connection {
 }
 
 impl SiteArgs {
+    /// Reads the configuration and the NID maps.
     pub fn load(&self) -> anyhow::Result<(Config, NidMap)> {
         let config = Config::load(self.config.as_deref(), self.fs.as_deref())?;
         let mut nid_map = NidMap::default();
@@ -93,13 +95,13 @@ impl SiteArgs {
         Ok((config, nid_map))
     }
 
-    /// What `paths` hold or, if there are none, the configuration's `recording`.
+    /// The recordings or saved text at `paths`. Without a path, the configuration's `recording`.
     pub fn past(&self, paths: &[PathBuf], period: Period) -> anyhow::Result<Past> {
         if !paths.is_empty() {
             return Ok(Past::at(paths.to_vec(), period)?);
         }
         let recording = self.load()?.0.recording.ok_or_else(|| {
-            usage("name a recording or saved text, or with --fs a file system whose configuration has `recording`")
+            usage("name a recording or saved text, or use --fs to select a file system whose configuration has `recording`")
         })?;
         Ok(Past::Recordings(vec![recording]))
     }
@@ -147,7 +149,7 @@ impl ConnectionArgs {
 }
 
 impl Connection {
-    /// Expands node sets to at least one host, and makes sure that this process can carry them.
+    /// Expands node sets to at least one host, and checks that the process limits allow that many.
     pub fn hosts(&self, node_sets: &[String]) -> anyhow::Result<Vec<String>> {
         let hosts = hosts::expand_all(node_sets).map_err(usage)?;
         if hosts.is_empty() {
@@ -158,7 +160,7 @@ impl Connection {
         }
         self.connector.make_room_for(hosts.len())?;
         memory::ensure_room_for(|| hosts.len() * HOST_BYTES)
-            .with_context(|| format!("asking {} hosts", hosts.len()))?;
+            .with_context(|| format!("polling {} hosts", hosts.len()))?;
         Ok(hosts)
     }
 
@@ -166,7 +168,7 @@ impl Connection {
     pub fn configured_hosts(&self, key: &str, node_sets: &[String]) -> anyhow::Result<Vec<String>> {
         self.hosts(node_sets)
             .map_err(|why| match why.is::<Usage>() {
-                true => self.config.fault(key, why),
+                true => self.config.invalid_value(key, why),
                 false => why,
             })
     }

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args};
 use tracing::Level;
 
+/// The flags `--verbose` and `--log-file`.
 #[derive(Debug, Args)]
 pub struct DiagnosticArgs {
     /// Log what lltop does; repeat it for more detail
     ///
-    /// The log goes to standard error or, under a screen, to ~/.local/state/lltop/lltop.log.
+    /// The log goes to standard error. While the interactive screen is open, it goes to ~/.local/state/lltop/lltop.log.
     #[arg(short, long, global = true, action = ArgAction::Count, help_heading = "Diagnostics")]
     verbose: u8,
 

@@ -11,11 +11,11 @@ use crate::failure::usage;
 
 /// The view flags that only nodes have.
 #[derive(Debug, Clone, Default, PartialEq, Args)]
-pub struct FigureArgs {
-    /// What to read and show; `all` for everything, `list` to print each column [default: cpu]
+pub struct NodeOnlyArgs {
+    /// Which metrics to read and show; `all` selects everything, and `list` lists the columns [default: cpu]
     ///
     /// One or more of cpu, memory, slab, buddy, disk, net, ib, tcp, sockets, nfs, inodes, process,
-    /// thermal, lustre and lnet, joined by commas.
+    /// thermal, lustre and lnet, separated by commas.
     #[arg(long, value_name = "SOURCE", value_delimiter = ',')]
     show: Vec<String>,
 
@@ -23,42 +23,43 @@ pub struct FigureArgs {
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     columns: Vec<String>,
 
-    /// Put the smallest first
+    /// Sort in ascending order
     #[arg(short, long)]
     reverse: bool,
 
-    /// Leave out rows with zero in the sort column
+    /// Hide rows that have zero in the sort column
     #[arg(short = 'z', long)]
     hide_zeros: bool,
 
-    /// List the nodes that stand far from their peers in any shown figure
+    /// List the nodes that differ greatly from the others in any column that is shown
     #[arg(long)]
     pub outliers: bool,
 
-    /// Print --columns, or else the sort column, for all nodes side by side
+    /// Print one line per frame with all nodes side by side; it shows --columns, or the sort column
     #[arg(long, conflicts_with = "outliers")]
     pub one_line: bool,
 }
 
+/// The view flags of `lltop nodes`.
 #[derive(Debug, Args)]
 #[command(next_help_heading = "View")]
 pub struct NodeViewArgs {
     #[command(flatten)]
-    pub figures: FigureArgs,
+    pub node_only: NodeOnlyArgs,
 
     /// Sort by this column, by name or number [default: the first]
     #[arg(short, long = "sort-by", alias = "sort", value_name = "COLUMN")]
     sort: Option<String>,
 
-    /// Show at most N rows, 0 for all [default: 20 in a plain table, else all]
+    /// Show at most N rows; 0 shows all [default: 20 in a batch table, otherwise all]
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
 
-    /// Keep what matches node=GLOB or item=GLOB, or drop it with !=; repeatable
+    /// Keep only rows that match node=GLOB or item=GLOB; use != to exclude rows; can be repeated
     #[arg(long, value_name = "KEY=GLOB")]
     filter: Vec<String>,
 
-    /// Print plain frames, one after another
+    /// Print frames as plain text instead of opening the interactive screen
     #[arg(short, long)]
     batch: bool,
 
@@ -70,8 +71,8 @@ pub struct NodeViewArgs {
     pub output: OutputArgs,
 }
 
-impl FigureArgs {
-    /// Whether `--show list` asks for the list of columns in place of frames.
+impl NodeOnlyArgs {
+    /// Whether `--show list` asks for the list of columns instead of frames.
     pub fn wants_list(&self) -> bool {
         self.show.iter().any(|name| name == "list")
     }
@@ -84,9 +85,9 @@ impl FigureArgs {
 
 impl NodeViewArgs {
     /// The flags of `lltop replay`, read as those of `lltop nodes`.
-    pub fn of_replay(figures: &FigureArgs, view: &ViewArgs) -> Self {
+    pub fn from_replay(node_only: &NodeOnlyArgs, view: &ViewArgs) -> Self {
         Self {
-            figures: figures.clone(),
+            node_only: node_only.clone(),
             sort: view.sort.clone(),
             limit: view.limit,
             filter: view.filter.clone(),
@@ -98,12 +99,12 @@ impl NodeViewArgs {
 
     pub fn is_batch(&self) -> bool {
         self.batch
-            || self.figures.is_batch()
+            || self.node_only.is_batch()
             || self.count.is_some()
             || !self.output.allows_screen()
     }
 
-    /// The most rows to show, which is `usual` unless a flag sets it.
+    /// The maximum number of rows, which is `usual` unless a flag sets it.
     pub fn limit(&self, usual: usize) -> usize {
         match self.limit {
             Some(0) => usize::MAX,
@@ -111,11 +112,11 @@ impl NodeViewArgs {
         }
     }
 
-    /// What is to be read, which `--columns` does not narrow. It is `usual` if no flag names a
+    /// The groups to read; `--columns` does not limit them. They are `usual` if no flag names a
     /// source or a column.
     pub fn sources(&self, usual: &[Source]) -> anyhow::Result<Vec<Source>> {
         let mut sources = Vec::new();
-        for name in &self.figures.show {
+        for name in &self.node_only.show {
             match name.as_str() {
                 "all" => sources.extend(Source::ALL),
                 name => sources.push(name.parse().map_err(usage)?),
@@ -123,7 +124,7 @@ impl NodeViewArgs {
         }
         if sources.is_empty() {
             let named = self
-                .figures
+                .node_only
                 .columns
                 .iter()
                 .chain(&self.sort)
@@ -133,18 +134,19 @@ impl NodeViewArgs {
         Ok(NodeQuery::of(if sources.is_empty() { usual } else { &sources }).sources())
     }
 
+    /// Checks the flags, and builds the query on the columns of `sources`.
     pub fn query(&self, sources: &[Source]) -> anyhow::Result<NodeQuery> {
         let all = NodeQuery::of(sources);
         let choose =
             |name: &str, shown: &[Column]| match Column::choose(name, shown).map_err(usage)? {
                 column if sources.contains(&column.source) => Ok(column),
                 other => Err(usage(format!(
-                    "`{name}` is not shown; add --show {}",
+                    "column '{name}' is not shown; add --show {}",
                     other.source.name()
                 ))),
             };
         let picked = self
-            .figures
+            .node_only
             .columns
             .iter()
             .map(|name| choose(name, &all.columns));
@@ -156,7 +158,7 @@ impl NodeViewArgs {
         };
         let sort = choose(self.sort.as_deref().unwrap_or("1"), shown)?;
         match picked.is_empty() {
-            true if !self.figures.one_line => picked = all.columns,
+            true if !self.node_only.one_line => picked = all.columns,
             _ => picked.push(sort),
         }
         let mut seen = std::collections::HashSet::new();
@@ -164,8 +166,8 @@ impl NodeViewArgs {
         Ok(NodeQuery {
             columns: picked,
             sort,
-            reverse: self.figures.reverse,
-            hide_zeros: self.figures.hide_zeros,
+            reverse: self.node_only.reverse,
+            hide_zeros: self.node_only.hide_zeros,
             filters: parse_filters(&self.filter)?,
         })
     }

@@ -1,4 +1,4 @@
-//! Flags of every command that reads load: what is read, how often, and which names it gets.
+//! Flags of every command that reads load: what is read, how often, and how names are resolved.
 
 use std::time::Duration;
 
@@ -31,22 +31,23 @@ fn role_parser() -> impl TypedValueParser<Value = HostRole> {
     PossibleValuesParser::new(values).try_map(|name| name.parse::<HostRole>())
 }
 
+/// The flags under "Collection" in the help.
 #[derive(Debug, Clone, Args)]
-#[command(next_help_heading = "Reading")]
+#[command(next_help_heading = "Collection")]
 pub struct ReadingArgs {
-    /// Whose counters are read
+    /// Which hosts' counters to read
     #[arg(long, value_name = "HOSTS", default_value = "servers", value_parser = role_parser())]
     pub source: HostRole,
 
-    /// Time between frames: 10, 0.5, 2m [default: 10]
+    /// Time between frames, such as 10 (seconds), 0.5 or 2m [default: 10]
     #[arg(short, long, value_name = "TIME", value_parser = parse_interval)]
     pub interval: Option<Duration>,
 
-    /// Only OSTs (file data)
+    /// Show only OSTs (file data)
     #[arg(long)]
     pub ost: bool,
 
-    /// Only MDTs (metadata)
+    /// Show only MDTs (metadata)
     #[arg(long)]
     pub mdt: bool,
 
@@ -54,15 +55,16 @@ pub struct ReadingArgs {
     #[arg(long)]
     pub numeric: bool,
 
-    /// Split job ids by this jobid_name pattern, such as %j:%u:%H; repeatable
+    /// Split job ids by this jobid_name pattern, such as %j:%u:%H; can be repeated
     #[arg(long, value_name = "PATTERN")]
     pub jobid_format: Vec<Format>,
 
-    /// auto (Slurm, if installed), slurm, none, or a command that prints `host job user` lines
+    /// Where to get the running jobs: auto (Slurm, if installed), slurm, none, or a command that prints `host job user` lines
     #[arg(long, value_name = "NAME|CMD")]
     pub scheduler: Option<Scheduler>,
 }
 
+/// Parses `--interval`, and refuses one that is too short.
 pub fn parse_interval(text: &str) -> anyhow::Result<Duration> {
     let interval = parse_duration(text)?;
     ensure!(
@@ -74,10 +76,12 @@ pub fn parse_interval(text: &str) -> anyhow::Result<Duration> {
 }
 
 impl ReadingArgs {
+    /// The time between frames.
     pub fn interval(&self) -> Duration {
         self.interval.unwrap_or(DEFAULT_INTERVAL)
     }
 
+    /// The only kind of target to show, or `None` for both.
     pub fn kind(&self) -> Option<Kind> {
         match (self.ost, self.mdt) {
             (true, false) => Some(Kind::Ost),
@@ -86,6 +90,7 @@ impl ReadingArgs {
         }
     }
 
+    /// The targets to read.
     pub fn selection(&self) -> Selection {
         Selection {
             fs: None,
@@ -94,7 +99,7 @@ impl ReadingArgs {
     }
 
     /// For the demo and for recordings, to which the configuration does not apply.
-    pub fn names_of_flags(&self) -> NameOptions {
+    pub fn names_from_flags(&self) -> NameOptions {
         NameOptions {
             jobid_formats: self.jobid_format.clone(),
             scheduler: self.scheduler.clone().unwrap_or_default(),
@@ -102,6 +107,7 @@ impl ReadingArgs {
         }
     }
 
+    /// How names are resolved. The flags override the configuration.
     pub fn names(&self, config: &Config) -> anyhow::Result<NameOptions> {
         Ok(NameOptions {
             jobid_formats: self.jobid_formats(config)?,
@@ -110,6 +116,7 @@ impl ReadingArgs {
         })
     }
 
+    /// The options for reading saved text. It loads the configuration.
     pub fn saved_text(&self, site: &SiteArgs) -> anyhow::Result<SavedTextOptions> {
         let (config, nid_map) = site.load()?;
         Ok(SavedTextOptions {
@@ -131,7 +138,7 @@ impl ReadingArgs {
             .map(|pattern| pattern.parse());
         parsed
             .collect::<Result<_, _>>()
-            .map_err(|error| config.fault("jobid_formats", error))
+            .map_err(|error| config.invalid_value("jobid_formats", error))
     }
 
     fn scheduler(&self, config: &Config) -> anyhow::Result<Scheduler> {
@@ -139,7 +146,7 @@ impl ReadingArgs {
             (Some(scheduler), _) => Ok(scheduler.clone()),
             (None, Some(text)) => text
                 .parse()
-                .map_err(|error| config.fault("scheduler", error)),
+                .map_err(|error| config.invalid_value("scheduler", error)),
             (None, None) => Ok(Scheduler::Auto),
         }
     }

@@ -9,6 +9,7 @@ use lltop_engine::recorder::{OnLoss, RecorderOptions};
 use lltop_model::units::parse_duration;
 use lltop_store::Options;
 
+/// The flag `--record`, and those that depend on it.
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Recording")]
 #[command(group(
@@ -33,6 +34,7 @@ impl RecordArgs {
     }
 }
 
+/// How recorded files are rotated and deleted.
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Recording")]
 pub struct RetentionArgs {
@@ -40,15 +42,15 @@ pub struct RetentionArgs {
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     rotate: Option<Duration>,
 
-    /// Delete recorded files older than this, with a unit: 30d, 12h or 90min [default: keep all]
+    /// Delete recorded files that are older than this; a unit is required, as in 30d, 12h or 90min [default: keep all]
     #[arg(long, value_name = "DURATION", value_parser = parse_age)]
     keep: Option<Duration>,
 
-    /// Delete the oldest recorded files to stay within this size, with a unit: 500M or 20G [default: no limit]
+    /// Delete the oldest recorded files to stay within this size; a unit is required, as in 500M or 20G [default: no limit]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_size: Option<u64>,
 
-    /// Record up to about this much a day; larger frames keep their totals and lose detail [default: 3 GB]
+    /// Record at most about this much per day; frames that are too large lose detail but keep their totals [default: 3 GB]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     daily_size: Option<u64>,
 }
@@ -67,7 +69,7 @@ impl RetentionArgs {
     }
 }
 
-/// `1.5` and `G` of `1.5G`.
+/// Splits `1.5G` into `1.5` and `G`.
 fn split_number(text: &str) -> (&str, &str) {
     let text = text.trim().trim_start_matches('+');
     let end = text.find(|c: char| !c.is_ascii_digit() && c != '.' && c != ',');

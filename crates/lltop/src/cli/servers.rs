@@ -9,17 +9,18 @@ use super::connection::{Connection, ConnectionArgs};
 use super::reading::ReadingArgs;
 use crate::failure::usage;
 
+/// Which hosts to read, and how.
 #[derive(Debug, Clone, Args)]
 pub struct ServerArgs {
-    /// A Lustre mount point (it starts with /), or servers as node sets: oss[1-5] mds1 @group; with --source clients, clients
+    /// A Lustre mount point (starting with /), or the servers as node sets, such as oss[1-5] mds1 @group. With --source clients, name the clients instead
     #[arg(value_name = "MOUNT|SERVERS")]
     pub targets: Vec<String>,
 
     #[command(flatten)]
     pub reading: ReadingArgs,
 
-    /// Filter answers with awk on the server: auto (large servers), always or never [default: auto]
-    #[arg(long, value_name = "WHEN", help_heading = "Reading")]
+    /// When to filter the counters with awk on the server, so that less data is sent: auto (only on large servers), always or never [default: auto]
+    #[arg(long, value_name = "WHEN", help_heading = "Collection")]
     pub reduce: Option<reduce::Mode>,
 
     #[command(flatten)]
@@ -33,7 +34,7 @@ impl ServerArgs {
         let reduce = self.reduce.or(connection.config.reduce).unwrap_or_default();
         if reduce == reduce::Mode::Always && !connection.connector.options().persist {
             return Err(usage(
-                "reducing needs a lasting connection: drop --no-persist, or use --reduce auto",
+                "--reduce always needs a persistent connection; remove --no-persist, or use --reduce auto",
             ));
         }
         let hosts = match self.reading.source {
@@ -62,7 +63,7 @@ impl ServerArgs {
             match (self.targets.as_slice(), &config.servers, &config.mount) {
                 ([only], ..) if only.starts_with('/') => LiveHosts::ServersOfMount(only.into()),
                 (several, ..) if several.iter().any(|target| target.starts_with('/')) => {
-                    return Err(usage("give one mount point, or only servers"));
+                    return Err(usage("give either one mount point or a list of servers"));
                 }
                 ([], Some(sets), _) => {
                     LiveHosts::Servers(connection.configured_hosts("servers", sets)?)
@@ -70,7 +71,7 @@ impl ServerArgs {
                 ([], None, Some(mount)) => LiveHosts::ServersOfMount(mount.clone()),
                 ([], None, None) => {
                     return Err(usage(
-                        "name a mount point or servers, as in `lltop /mnt/fs` or `lltop oss[1-5] mds1`; `lltop demo` needs no Lustre, and --help has more",
+                        "name a mount point or servers, as in `lltop /mnt/fs` or `lltop oss[1-5] mds1`; try `lltop demo` without Lustre, or see --help",
                     ));
                 }
                 (sets, ..) => LiveHosts::Servers(connection.hosts(sets)?),
@@ -84,7 +85,7 @@ impl ServerArgs {
             ([only], _) if only.starts_with('/') => LiveHosts::ThisClient(Some(only.into())),
             (several, _) if several.iter().any(|target| target.starts_with('/')) => {
                 return Err(usage(
-                    "give one mount point, or only clients; --filter fs=NAME picks a file system",
+                    "give either one mount point or a list of clients; --filter fs=NAME selects a file system",
                 ));
             }
             ([], None) => LiveHosts::ThisClient(config.mount.clone()),

@@ -6,14 +6,15 @@ use lltop_lustre::layout::setstripe::Flag;
 /// Meaning, letter, long name in `lfs`, value name and help.
 #[rustfmt::skip]
 const FLAGS: [(Flag, char, &str, &str, &str); 6] = [
-    (Flag::Count, 'c', "stripe-count", "N", "OSTs to stripe over; -1 for all [default: the file system's; without one, 1 is assumed]"),
-    (Flag::OverstripeCount, 'C', "overstripe-count", "N", "Stripes, of which an OST may hold several"),
-    (Flag::StripeSize, 'S', "stripe-size", "SIZE", "Bytes on one OST before the next [default: the file system's; without one, 1M is assumed]"),
-    (Flag::End, 'E', "component-end", "END", "Begin a component that ends here; -1 for the end of the file"),
-    (Flag::Pattern, 'L', "pattern", "mdt", "Keep this component on the MDT"),
-    (Flag::Index, 'i', "stripe-index", "OST", "First OST of this component"),
+    (Flag::Count, 'c', "stripe-count", "N", "Number of OSTs to stripe over; -1 means all [default: the file system's default, or 1 if that is unknown]"),
+    (Flag::OverstripeCount, 'C', "overstripe-count", "N", "Number of stripes, allowing several on one OST"),
+    (Flag::StripeSize, 'S', "stripe-size", "SIZE", "Bytes stored on one OST before moving to the next [default: the file system's default, or 1M if that is unknown]"),
+    (Flag::End, 'E', "component-end", "END", "Start a component that ends at this offset; -1 means the end of the file"),
+    (Flag::Pattern, 'L', "pattern", "mdt", "Store this component on the MDT"),
+    (Flag::Index, 'i', "stripe-index", "OST", "Index of the first OST of this component"),
 ];
 
+/// The options that were given, in the order of the command line.
 #[derive(Debug, Clone)]
 pub struct SetstripeArgs(Vec<(Flag, String)>);
 

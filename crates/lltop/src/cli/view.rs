@@ -14,7 +14,8 @@ use lltop_model::target::Kind;
 use super::output::{Format, OutputArgs};
 use crate::failure::usage;
 
-/// The Python lltop's. A screen shows as many rows as fit.
+/// The default of the Python lltop. A screen shows as many rows as fit.
+/// The default of `--threshold`.
 const BATCH_LIMIT: usize = 10;
 pub const DEFAULT_THRESHOLD: u64 = 10;
 
@@ -22,7 +23,7 @@ pub const DEFAULT_THRESHOLD: u64 = 10;
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "View")]
 pub struct ViewArgs {
-    /// Group by client, job, jobid, user, program, account, target, server, fs, op or mount; several with commas
+    /// Group by client, job, jobid, user, program, account, target, server, fs, op or mount; separate several keys with commas
     #[arg(
         long,
         value_name = "KEY",
@@ -31,23 +32,23 @@ pub struct ViewArgs {
     )]
     pub by: Vec<Key>,
 
-    /// Keep traffic where KEY=GLOB, or KEY!=GLOB; repeat it, and all must hold
+    /// Show only traffic that matches KEY=GLOB or KEY!=GLOB; if repeated, all filters must match
     #[arg(long, value_name = "KEY=GLOB")]
     pub filter: Vec<String>,
 
-    /// Sort by this, largest first [default: req]
+    /// Sort by this column, largest first [default: req]
     #[arg(short, long = "sort-by", alias = "sort", value_name = "COLUMN", value_parser = SortColumn)]
     pub sort: Option<String>,
 
-    /// Show at most N rows; 0 shows all [default: 10, or all on a screen]
+    /// Show at most N rows; 0 shows all [default: 10, or all on the interactive screen]
     #[arg(short = 'n', long, value_name = "N")]
     pub limit: Option<usize>,
 
-    /// Hide operations made fewer than N times in an interval, and rows with nothing else; totals keep them
+    /// Hide operations that occur fewer than N times per interval, and rows that have no other activity; totals still include them
     #[arg(short, long, value_name = "N", default_value_t = DEFAULT_THRESHOLD)]
     pub threshold: u64,
 
-    /// Print plain frames, one after another, in place of the screen
+    /// Print frames as plain text instead of opening the interactive screen
     #[arg(short, long)]
     pub batch: bool,
 
@@ -55,11 +56,11 @@ pub struct ViewArgs {
     #[arg(short, long, value_name = "N")]
     pub count: Option<NonZeroU64>,
 
-    /// Say above each batch table what stands out, and what to do next
+    /// Print findings and advice above each batch table
     #[arg(long)]
     pub why: bool,
 
-    /// From the clients' counters: add each mount's targets and histograms; implies --batch
+    /// With --source clients, also show each mount's targets and histograms; implies --batch
     #[arg(long)]
     pub details: bool,
 
@@ -67,7 +68,7 @@ pub struct ViewArgs {
     pub output: OutputArgs,
 }
 
-/// Takes any word, and offers the columns of load in the help and in completions.
+/// Accepts any word, and lists the columns of load in the help and in completions.
 #[derive(Clone)]
 struct SortColumn;
 
@@ -103,6 +104,7 @@ pub fn parse_filters<T: FromStr<Err: Display>>(texts: &[String]) -> anyhow::Resu
 }
 
 impl ViewArgs {
+    /// Whether frames are printed instead of shown on the interactive screen.
     pub fn is_batch(&self) -> bool {
         self.batch || self.details || self.count.is_some() || !self.output.allows_screen()
     }
@@ -125,6 +127,7 @@ impl ViewArgs {
         sort.map_err(|why| usage(format!("--sort-by: {why}")))
     }
 
+    /// Checks the flags, and builds the query for targets of this kind.
     pub fn query(&self, kind: Option<Kind>) -> anyhow::Result<Query> {
         if let Some((_, key)) = self
             .by
@@ -136,7 +139,7 @@ impl ViewArgs {
         }
         if self.details && self.output.format == Format::Csv {
             return Err(usage(
-                "--details fits no one table; use --format table or json",
+                "--details cannot be printed as CSV; use --format table or json",
             ));
         }
         Ok(Query {

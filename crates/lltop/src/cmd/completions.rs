@@ -28,7 +28,7 @@ pub fn run(args: &CompletionsArgs, root: &Command) -> anyhow::Result<ExitCode> {
         Shell::Zsh => clap_complete::Shell::Zsh,
         Shell::Fish => clap_complete::Shell::Fish,
     };
-    // The generator panics where it cannot write, as into a closed pipe.
+    // The generator panics if it cannot write, for example to a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(
         shell,
@@ -40,7 +40,7 @@ pub fn run(args: &CompletionsArgs, root: &Command) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The generator offers hidden commands too.
+/// Without this, the generator would offer hidden commands too.
 fn without_hidden_commands(whole: &Command) -> Command {
     let shown = whole.get_subcommands().filter(|sub| !sub.is_hide_set());
     Command::new("lltop")

@@ -45,21 +45,21 @@ enum Format {
 
 #[derive(Debug, Args)]
 #[command(
-    after_help = "Exit status: 0 ok, 1 warning, 2 critical, 3 unknown or a wrong command line."
+    after_help = "Exit status: 0 ok, 1 warning, 2 critical, 3 unknown or an invalid command line."
 )]
 pub struct DoctorArgs {
     /// Node sets, such as 'c[001-500]' mds1
     nodes: Vec<String>,
 
-    /// End the whole run after this long; what is unread by then is unknown [default: 55s; more for many nodes or a long --timeout]
+    /// Stop after this long; checks that have not finished are reported as unknown [default: 55s; more for many nodes or a long --timeout]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     deadline: Option<Duration>,
 
-    /// Judge counters by their growth over this time
+    /// Measure how much error counters increase during this time
     #[arg(long, value_name = "TIME", default_value = "2s", value_parser = parse_duration)]
     wait: Duration,
 
-    /// Print the commands that would run and their sudoers lines, and run none
+    /// Print the commands and the sudoers rules that they need, without running anything
     #[arg(long)]
     dry_run: bool,
 
@@ -73,11 +73,11 @@ pub struct DoctorArgs {
 /// The flags that `lltop demo doctor` takes too.
 #[derive(Debug, Args)]
 pub struct ReportArgs {
-    /// Run only this check, whatever the node's role; repeatable
+    /// Run only this check, regardless of the node's role; can be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(lltop_doctor::names()))]
     check: Vec<String>,
 
-    /// How to print
+    /// The output format
     #[arg(long, value_enum, default_value_t = Format::Table, help_heading = "Output")]
     format: Format,
 
@@ -127,7 +127,7 @@ fn examine(args: &DoctorArgs) -> anyhow::Result<Severity> {
     let thresholds = connection.config.doctor.clone().unwrap_or_default();
     thresholds
         .validate()
-        .map_err(|why| connection.config.fault("[doctor]", why))?;
+        .map_err(|why| connection.config.invalid_value("[doctor]", why))?;
     let timeout = connection.timeout.unwrap_or(PROBE_TIMEOUT);
     let (connector, nodes) = reach(args, &connection)?;
     let further_rounds = (nodes.len().saturating_sub(1) / MAX_NODES_AT_ONCE) as u32;
@@ -144,7 +144,7 @@ fn examine(args: &DoctorArgs) -> anyhow::Result<Severity> {
 
     if args.report.instance_id.is_some() && (args.report.format != Format::Emf || nodes.len() > 1) {
         return Err(usage(
-            "--instance-id names one machine in --format emf; give that format and at most one node",
+            "--instance-id needs --format emf and at most one node",
         ));
     }
     if args.dry_run {

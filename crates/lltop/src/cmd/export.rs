@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use clap::Args;
-use lltop_engine::load::{self, Frames};
+use lltop_engine::load::{self, LoadFeed};
 use lltop_engine::recorder::OnLoss;
 use lltop_engine::run::{self, RunOptions};
 use lltop_engine::{Error, Purpose};
@@ -41,15 +41,15 @@ pub struct DemoExportArgs {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Metrics")]
 struct MetricsArgs {
-    /// Serve /metrics and /healthz here; :PORT is every interface [default: 127.0.0.1:9723]
+    /// Serve /metrics and /healthz on this address; :PORT means all interfaces [default: 127.0.0.1:9723]
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     listen: Option<String>,
 
-    /// Replace this file at every reading, for node_exporter; then listen only with --listen
+    /// Write the metrics to this file after every poll, for node_exporter; HTTP is then off unless --listen is given
     #[arg(long, value_name = "PATH")]
     textfile: Option<PathBuf>,
 
-    /// At most N clients, N jobs and N users have series; the others are added up as rest="true"
+    /// Export series for at most N clients, N jobs and N users; the others are summed as rest="true"
     #[arg(long, value_name = "N", default_value_t = Limits::default().top)]
     top: usize,
 
@@ -75,15 +75,15 @@ struct MetricsArgs {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Access")]
 struct ReaderArgs {
-    /// Also let this local user read the metrics; repeatable
+    /// Also let this local user read the metrics; can be repeated
     #[arg(long, value_name = "USER", value_parser = parse_user)]
     allow_user: Vec<u32>,
 
-    /// Also let the members of this group read the metrics; repeatable
+    /// Also let the members of this group read the metrics; can be repeated
     #[arg(long, value_name = "GROUP", value_parser = parse_group)]
     allow_group: Vec<u32>,
 
-    /// Let every local user read the metrics, which name jobs and users
+    /// Let every local user read the metrics, which contain job and user names
     #[arg(long)]
     allow_all_users: bool,
 }
@@ -129,7 +129,7 @@ pub fn run_demo(args: &DemoExportArgs) -> anyhow::Result<ExitCode> {
 impl MetricsArgs {
     fn export(
         &self,
-        open: impl AsyncFnOnce(Purpose) -> Result<Frames, Error>,
+        open: impl AsyncFnOnce(Purpose) -> Result<LoadFeed, Error>,
     ) -> anyhow::Result<ExitCode> {
         let default_address = self.textfile.is_none().then(|| DEFAULT_ADDRESS.to_owned());
         let exporter = PreparedExporter::new(ExportOptions {

@@ -14,7 +14,7 @@ use crate::present;
 
 #[derive(Debug, Args)]
 pub struct LiveArgs {
-    /// Print every remote command and the sudoers rules that allow them, and connect to nothing
+    /// Print every remote command and the sudoers rules that allow them, without connecting to any host
     #[arg(long)]
     dry_run: bool,
 
@@ -44,7 +44,7 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
     if names_nothing && source == HostRole::Servers && config.recording.is_some() && !args.dry_run {
         if args.record.record.is_some() {
             return Err(usage(
-                "--record needs servers, and the configuration names only a recording",
+                "--record needs servers, but the configuration names only a recording",
             ));
         }
         return super::replay::run(&super::replay::ReplayArgs {
@@ -55,7 +55,7 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
             period: Default::default(),
             reading: args.servers.reading.clone(),
             view: args.view.clone(),
-            figures: Default::default(),
+            node_only: Default::default(),
         });
     }
     let site = args.servers.options(connection)?;

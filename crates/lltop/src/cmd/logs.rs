@@ -1,4 +1,4 @@
-//! `lltop logs`: Lustre's events in kernel logs, and what they point to.
+//! `lltop logs`: Lustre events in kernel logs, and their likely causes.
 
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
@@ -43,7 +43,7 @@ pub struct LogsArgs {
 
 #[derive(Debug, Args)]
 pub struct ViewArgs {
-    /// How many nodes, targets, NIDs, jobs and verdicts the table shows; 0 for all
+    /// How many nodes, targets, NIDs, jobs and verdicts the table shows; 0 shows all
     #[arg(short = 'n', long, value_name = "N", default_value_t = 10)]
     limit: usize,
 
@@ -113,7 +113,7 @@ pub fn demo(simulation: &Simulation, view: &ViewArgs) -> anyhow::Result<ExitCode
     Ok(ExitCode::SUCCESS)
 }
 
-/// A pipe or a file, and not a terminal or the `/dev/null` of cron.
+/// Whether standard input is a pipe or a file, and not a terminal or cron's `/dev/null`.
 fn stdin_has_data() -> bool {
     let stdin = io::stdin()
         .as_fd()
@@ -136,7 +136,7 @@ impl ViewArgs {
             Format::Json => data::write_json(&mut out, coverage, summary)?,
             Format::Csv => {
                 if summary.rows.is_empty() {
-                    warn("no message of Lustre or LNet");
+                    warn("no Lustre or LNet messages were found");
                 }
                 summary
                     .notes

@@ -18,7 +18,7 @@ pub enum ManualCommand {
     Man { directory: PathBuf },
     /// Print docs/reference.md
     Reference,
-    /// Print every command, flag and fixed value that a script may use, one a line
+    /// Print every command, flag and fixed value that a script may use, one per line
     Words,
 }
 

@@ -1,4 +1,4 @@
-//! `lltop map`: which server holds which target.
+//! `lltop map`: which server has which target.
 
 use std::io::Write;
 use std::path::PathBuf;

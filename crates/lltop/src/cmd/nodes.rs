@@ -8,7 +8,7 @@ use clap::Args;
 use lltop_collect::live::NodeOptions;
 use lltop_collect::nodes::NodeReader;
 use lltop_engine::Purpose;
-use lltop_engine::nodes::NodeFrames;
+use lltop_engine::nodes::NodeFeed;
 use lltop_engine::recorder::OnLoss;
 use lltop_engine::run::{self, RunOptions};
 use lltop_model::node::{NodeQuery, Source};
@@ -33,7 +33,7 @@ pub struct NodesArgs {
     #[arg(value_name = "NODES")]
     nodes: Vec<String>,
 
-    /// Print what would run on the first node, and run nothing
+    /// Print the command for the first node, without running it
     #[arg(long)]
     dry_run: bool,
 
@@ -64,7 +64,7 @@ pub struct DemoArgs {
 
 #[derive(Debug, Args)]
 struct LiveArgs {
-    /// Time between readings, such as 0.5, 10 or 2m [default: 10; 2 in the demo]
+    /// Time between frames, such as 10 (seconds), 0.5 or 2m [default: 10; 2 in the demo]
     #[arg(short, long, value_name = "TIME", value_parser = parse_interval)]
     interval: Option<Duration>,
 
@@ -85,7 +85,7 @@ impl DemoArgs {
 }
 
 pub fn run(args: &NodesArgs) -> anyhow::Result<ExitCode> {
-    if args.view.figures.wants_list() {
+    if args.view.node_only.wants_list() {
         return present::nodes::list_columns(&args.view.output);
     }
     let sources = args.view.sources(&[Source::Cpu])?;
@@ -116,7 +116,7 @@ pub fn run(args: &NodesArgs) -> anyhow::Result<ExitCode> {
 }
 
 pub fn demo(args: &DemoArgs) -> anyhow::Result<ExitCode> {
-    if args.view.figures.wants_list() {
+    if args.view.node_only.wants_list() {
         return present::nodes::list_columns(&args.view.output);
     }
     let simulation = args.simulation.start();
@@ -164,7 +164,7 @@ fn watch(
         count: view.count,
         recorder: args.record.options(OnLoss::Fail),
     };
-    let open = async |purpose| Ok(NodeFrames::start(connector, plan, purpose));
+    let open = async |purpose| Ok(NodeFeed::start(connector, plan, purpose));
     let presenter = present::nodes::presenter(view, query);
     run::run(options, open, async |_| anyhow::Ok(presenter.start_live()))?;
     Ok(ExitCode::SUCCESS)

@@ -19,7 +19,7 @@ use lltop_model::when::Period;
 use lltop_store::Subject;
 
 use crate::cli::connection::SiteArgs;
-use crate::cli::node_view::{FigureArgs, NodeViewArgs};
+use crate::cli::node_view::{NodeOnlyArgs, NodeViewArgs};
 use crate::cli::period::PeriodArgs;
 use crate::cli::reading::ReadingArgs;
 use crate::cli::view::{DEFAULT_THRESHOLD, ViewArgs};
@@ -31,11 +31,11 @@ use crate::present::{self, Presenter};
 For a recording of nodes, --sort-by and --filter work as in `lltop nodes`.
 If both load and nodes were recorded, any flag for nodes selects the nodes.")]
 pub struct ReplayArgs {
-    /// Recordings (files or directories), or saved `lctl get_param` text, oldest first: each a file, or a directory with an entry per server
+    /// Recordings (files or directories), or saved `lctl get_param` output, oldest first. Each saved sample is a file, or a directory with one entry per server
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
-    /// Merge the whole stretch into one table; -i merges it into frames of that length
+    /// Merge the whole period into one table; to merge it into longer frames, use -i instead
     #[arg(long, conflicts_with_all = ["follow", "interval"])]
     pub summary: bool,
 
@@ -56,14 +56,14 @@ pub struct ReplayArgs {
     pub view: ViewArgs,
 
     #[command(flatten, next_help_heading = "Recordings of nodes")]
-    pub figures: FigureArgs,
+    pub node_only: NodeOnlyArgs,
 }
 
 pub fn run(args: &ReplayArgs) -> anyhow::Result<ExitCode> {
-    if args.figures.wants_list() {
+    if args.node_only.wants_list() {
         return present::nodes::list_columns(&args.view.output);
     }
-    let asks_for_nodes = args.figures != FigureArgs::default();
+    let asks_for_nodes = args.node_only != NodeOnlyArgs::default();
     let topics = lltop_store::topics(&args.paths);
     if topics.contains(NodeFrame::TOPIC) && (topics.len() == 1 || asks_for_nodes) {
         args.show_nodes()?;
@@ -79,7 +79,7 @@ pub fn run(args: &ReplayArgs) -> anyhow::Result<ExitCode> {
 
 impl ReplayArgs {
     pub fn uses_screen(&self) -> bool {
-        !self.view.is_batch() && !self.figures.is_batch()
+        !self.view.is_batch() && !self.node_only.is_batch()
     }
 
     fn show_load(&self) -> anyhow::Result<()> {
@@ -94,9 +94,9 @@ impl ReplayArgs {
             Past::Text(paths) if self.follow && paths.iter().all(is_empty) => {
                 self.show_recorded(&paths, period, presenter)
             }
-            Past::Text(_) if self.follow => Err(usage(
-                "only a recording can be followed, and this is saved text",
-            )),
+            Past::Text(_) if self.follow => {
+                Err(usage("--follow needs a recording, but this is saved text"))
+            }
             Past::Text(paths) => self.show_text(paths, presenter),
         }
     }
@@ -107,11 +107,11 @@ impl ReplayArgs {
         period: Period,
         presenter: Presenter<Frame>,
     ) -> anyhow::Result<()> {
-        let names = self.reading.names_of_flags();
+        let names = self.reading.names_from_flags();
         let mut recorded = Recorded::open(paths, period, self.follow)?.named_by(&names);
         let zone = TimeZone::system();
         if presenter.is_screen() {
-            recorded.go_on_screen();
+            recorded.use_screen();
         }
         let following = self.period.following(self.follow);
         if self.summary {
@@ -129,7 +129,9 @@ impl ReplayArgs {
 
     fn show_text(&self, paths: Vec<PathBuf>, presenter: Presenter<Frame>) -> anyhow::Result<()> {
         if self.reading.interval.is_some() {
-            warn("-i merges only recordings; of saved text, name readings that lie that far apart");
+            warn(
+                "-i applies only to recordings; for saved text, name samples that were taken that far apart",
+            );
         }
         let frames = SavedFrames::open(paths, self.reading.saved_text(&self.site)?, &self.view.by)?;
         if !self.summary {
@@ -145,21 +147,21 @@ impl ReplayArgs {
     fn show_nodes(&self) -> anyhow::Result<()> {
         if let Some(flag) = self.flag_for_load() {
             return Err(usage(format!(
-                "{flag} applies only to load, and this is a recording of nodes"
+                "{flag} applies only to load, but this is a recording of nodes"
             )));
         }
-        let view = NodeViewArgs::of_replay(&self.figures, &self.view);
+        let view = NodeViewArgs::from_replay(&self.node_only, &self.view);
         let mut recording = Recorded::open(&self.paths, self.period.period()?, self.follow)?;
         let recorded = recording.sources();
         let sources = view.sources(&recorded)?;
         let presenter = present::nodes::presenter(&view, view.query(&sources)?);
         ensure!(
             recorded.is_empty() || sources.iter().any(|source| recorded.contains(source)),
-            "that was not recorded; these frames hold {}",
+            "those metrics were not recorded; this recording has {}",
             Vec::from_iter(recorded.iter().map(|source| source.name())).join(", ")
         );
         if presenter.is_screen() {
-            recording.go_on_screen();
+            recording.use_screen();
         }
         Ok(presenter.show_timeline(recording, self.period.following(self.follow))?)
     }

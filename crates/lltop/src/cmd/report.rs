@@ -1,4 +1,4 @@
-//! `lltop report`: one page about a stretch of the past.
+//! `lltop report`: one HTML page about a period in the past.
 
 use std::fs::File;
 use std::io::Write;
@@ -46,7 +46,7 @@ pub fn run(args: &ReportArgs) -> anyhow::Result<ExitCode> {
     let output = &args.output;
     if args.reading.interval.is_some() || args.reading.ost || args.reading.mdt {
         return Err(usage(
-            "a report covers all targets, in steps of its own; leave out -i, --ost and --mdt",
+            "a report always covers all targets and chooses its own time step; remove -i, --ost and --mdt",
         ));
     }
     let is_input = |path: &PathBuf| {
@@ -64,7 +64,7 @@ pub fn run(args: &ReportArgs) -> anyhow::Result<ExitCode> {
     let digest = match args.site.past(&args.paths, period)? {
         Past::Recordings(paths) => {
             let recorded = Recorded::open(&paths, period, false)?;
-            recorded.named_by(&args.reading.names_of_flags()).digest()
+            recorded.named_by(&args.reading.names_from_flags()).digest()
         }
         Past::Text(paths) => {
             let (mut digest, progress) = (Digest::new(0.0), progress_bar(paths.len()));
@@ -77,7 +77,7 @@ pub fn run(args: &ReportArgs) -> anyhow::Result<ExitCode> {
     };
     ensure!(!digest.is_empty(), "no frame could be read");
     let page = report::render(digest, &TimeZone::system())?;
-    // It names users and jobs, as a recording does.
+    // Like a recording, the page contains user and job names, so it is not world-readable.
     let file = File::options()
         .write(true)
         .create(true)

@@ -1,4 +1,4 @@
-//! `lltop stripe`: where a file's bytes lie, or would lie.
+//! `lltop stripe`: how a file is striped over OSTs, or would be.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ Examples:
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub struct StripeArgs {
-    /// A file or directory on Lustre to explain, or on whose file system to plan a layout
+    /// A Lustre file or directory to explain. With layout options, the file system to plan for
     path: Option<PathBuf>,
 
     /// Explain saved `lfs getstripe` text or YAML; `-` is standard input
@@ -35,27 +35,27 @@ pub struct StripeArgs {
     #[arg(long, value_parser = size::parse)]
     size: Option<u64>,
 
-    /// Say which OST holds this byte, and where in its object
+    /// Show which OST stores the byte at this offset, and its position in the object
     #[arg(long, value_name = "SIZE", value_parser = size::parse)]
     offset: Option<u64>,
 
-    /// What the program reads or writes at a time, to check against the stripes
+    /// The size of the application's reads or writes, to check their alignment with the stripes
     #[arg(long, value_name = "SIZE", value_parser = above_zero)]
     transfer_size: Option<u64>,
 
-    /// OSTs in the file system or pool [default: those of PATH's file system, or as many as the count needs]
+    /// Number of OSTs in the file system or pool [default: those of PATH's file system, or as many as the count needs]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=0xffe0))]
     osts: Option<u32>,
 
-    /// The OST at which a plan starts [default: 0]
+    /// Index of the first OST of a planned layout [default: 0]
     #[arg(long, value_name = "OST", allow_negative_numbers = true, value_parser = first_ost)]
     start: Option<u32>,
 
-    /// Bytes a second from one OST
+    /// Bandwidth of one OST, in bytes per second
     #[arg(long, value_name = "SIZE", default_value = "500M", value_parser = above_zero)]
     ost_bw: u64,
 
-    /// Bytes a second that the client can take
+    /// Bandwidth of the client, in bytes per second
     #[arg(long, value_name = "SIZE", default_value = "12G", value_parser = above_zero)]
     client_bw: u64,
 
@@ -68,7 +68,7 @@ pub struct StripeArgs {
 
 fn above_zero(text: &str) -> anyhow::Result<u64> {
     let bytes = size::parse(text)?;
-    ensure!(bytes > 0, "it must be above zero");
+    ensure!(bytes > 0, "the value must be greater than zero");
     Ok(bytes)
 }
 

@@ -1,6 +1,6 @@
 //! A private log file of bounded size.
 //!
-//! A thread of its own writes it, because the file may be on the very file system that hangs.
+//! A thread of its own writes it, because the file may be on the file system that hangs.
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
@@ -17,6 +17,7 @@ const MAX_BYTES: u64 = 16 << 20;
 const MAX_QUEUED_LINES: usize = 8192;
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
+/// An open log, and the queue to the thread that writes it.
 pub struct LogFile {
     path: PathBuf,
     queue: SyncSender<WriterTask>,
@@ -30,10 +31,11 @@ enum WriterTask {
 }
 
 impl LogFile {
+    /// Opens the file for appending. With a screen, a terminal is refused.
     pub fn open(path: PathBuf, has_screen: bool) -> anyhow::Result<Self> {
         let file = open(&path).with_context(|| {
             format!(
-                "cannot write the log to {} (--log-file takes another path)",
+                "cannot write the log to {} (use --log-file to choose another path)",
                 path.display()
             )
         })?;

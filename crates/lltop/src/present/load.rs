@@ -1,8 +1,8 @@
-//! Lustre load, as the view's flags ask for it.
+//! Shows Lustre load in the form that the flags select.
 
 use std::io::{self, Write};
 
-use lltop_engine::load::Frames;
+use lltop_engine::load::LoadFeed;
 use lltop_engine::recorder::OnLoss;
 use lltop_engine::run::{self, RunOptions};
 use lltop_engine::warning::warn;
@@ -40,7 +40,7 @@ pub fn live(
     view: &ViewArgs,
     record: &RecordArgs,
     query: Query,
-    open: impl AsyncFnOnce(Purpose) -> Result<Frames, Error>,
+    open: impl AsyncFnOnce(Purpose) -> Result<LoadFeed, Error>,
 ) -> Result<(), Error> {
     let options = RunOptions {
         purpose: view.purpose(&query, record.record.is_some()),
@@ -56,7 +56,7 @@ struct Printer {
     view: ViewArgs,
     query: Query,
     printed: u64,
-    /// What stderr was last told, for formats that have no room for it.
+    /// The notices of the last frame. Formats that have no place for them print them on standard error.
     warned: Vec<String>,
 }
 
@@ -102,13 +102,13 @@ impl Printer {
         }
         out.flush()?;
         if self.view.details && self.printed == 0 && view.measured_on == HostRole::Servers {
-            warn("only clients know what --details shows; use --source clients");
+            warn("--details needs the counters of clients; use --source clients");
         }
         if format == Format::Csv || (format == Format::Table && !header) {
             let serious = notices(frame, &self.query, &view)
                 .into_iter()
                 .filter(|notice| notice.severity != Severity::Info || self.printed == 0);
-            let said = std::mem::replace(
+            let previous = std::mem::replace(
                 &mut self.warned,
                 serious
                     .map(|notice| Wording::new(&frame.names).line(&notice))
@@ -116,7 +116,7 @@ impl Printer {
             );
             self.warned
                 .iter()
-                .filter(|text| !said.contains(text))
+                .filter(|text| !previous.contains(text))
                 .for_each(warn);
         }
         self.printed += 1;

@@ -1,4 +1,4 @@
-//! Node figures, as the view's flags ask for them.
+//! Shows node metrics in the form that the flags select.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -16,12 +16,13 @@ use crate::cli::output::{Format, OutputArgs};
 
 const TABLE_ROWS: usize = 20;
 
+/// The screen or the printer for node frames.
 pub fn presenter(args: &NodeViewArgs, query: NodeQuery) -> Presenter<NodeFrame> {
     if args.is_batch() {
         return Presenter::batch(printer(args, query), args.count);
     }
     let limit = args.limit(usize::MAX);
-    let screen = NodeScreen::new(query, limit, outliers::find, args.figures.outliers);
+    let screen = NodeScreen::new(query, limit, outliers::find, args.node_only.outliers);
     Presenter::screen(screen, args.output.style.uses_color())
 }
 
@@ -42,7 +43,7 @@ fn printer(
     query: NodeQuery,
 ) -> impl FnMut(&NodeFrame) -> io::Result<()> + use<> {
     let (format, style) = (args.output.format, &args.output.style);
-    let layout = match (args.figures.outliers, args.figures.one_line) {
+    let layout = match (args.node_only.outliers, args.node_only.one_line) {
         (true, _) => Layout::Outliers(outliers::find),
         (_, true) => Layout::OneLine,
         _ => Layout::Ranking,

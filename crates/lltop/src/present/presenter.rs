@@ -12,20 +12,23 @@ use lltop_tui::{Screen, Sender, Source};
 use tokio::sync::watch;
 use tokio::task::{JoinHandle, spawn_blocking};
 
+/// The interactive screen or batch output, before it has any frame.
 pub enum Presenter<F> {
     /// Holds the terminal until the user quits, a signal arrives or the source ends.
     Screen(Box<dyn FnOnce(Source<F>) -> io::Result<()> + Send>),
-    /// With the most frames to print.
+    /// Prints frames, up to the given number.
     Batch(Batch<F>, Option<NonZeroU64>),
 }
 
 impl<F: Remembered + Send + Sync + 'static> Presenter<F> {
+    /// A screen, which does not take over the terminal yet.
     pub fn screen(screen: impl Screen<F> + Send + 'static, color: bool) -> Self {
         Self::Screen(Box::new(move |source| {
             lltop_tui::run(source, screen, color)
         }))
     }
 
+    /// Batch output that calls `print` for each of up to `count` frames.
     pub fn batch(
         print: impl FnMut(&F) -> io::Result<()> + Send + 'static,
         count: Option<NonZeroU64>,
@@ -33,6 +36,7 @@ impl<F: Remembered + Send + Sync + 'static> Presenter<F> {
         Self::Batch(Batch::new(print), count)
     }
 
+    /// Whether frames go to the interactive screen.
     pub fn is_screen(&self) -> bool {
         matches!(self, Self::Screen(_))
     }

@@ -135,7 +135,7 @@ fn a_warning_waits_until_the_screen_has_closed() {
     assert_eq!(read(&tmux, "errors"), "");
     tmux.press(&["q"]);
     tmux.wait_for("ended 0");
-    assert!(read(&tmux, "errors").contains("-i merges only recordings"));
+    assert!(read(&tmux, "errors").contains("-i applies only to recordings"));
     assert!(!tmux.folder().join("lltop").exists(), "a log without -v");
 }
 

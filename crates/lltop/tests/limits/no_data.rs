@@ -7,8 +7,8 @@ const COMMANDS: [(&str, i32, &str); 6] = [
     ("replay", 1, "holds no Lustre parameters"),
     ("replay --source clients", 1, "holds no osc or mdc stats"),
     ("report -o page.html", 1, "holds no Lustre parameters"),
-    ("logs", 1, "neither a message of Lustre"),
-    ("stripe --layout", 1, "holds no layout"),
+    ("logs", 1, "neither Lustre messages"),
+    ("stripe --layout", 1, "contains no layout"),
     ("map --nid-map", 2, "expected a NID and a host"),
 ];
 
@@ -38,7 +38,7 @@ fn each_names_the_cause() {
 fn saved_counters_are_no_quiet_log() {
     let desk = Desk::default();
     desk.put("oss1", export(0));
-    desk.refuses("lltop logs oss1", 1, "neither a message of Lustre");
+    desk.refuses("lltop logs oss1", 1, "neither Lustre messages");
 }
 
 #[test]

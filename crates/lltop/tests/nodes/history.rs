@@ -47,7 +47,7 @@ fn a_replay_gives_the_frames_that_were_shown_and_answers_new_questions() {
         partly.contains("thermal: not recorded (on store[01-24])"),
         "{partly}"
     );
-    assert!(refusal(&mut replay("--show thermal"), 1).contains("hold disk, memory"));
+    assert!(refusal(&mut replay("--show thermal"), 1).contains("has disk, memory"));
     refusal(&mut replay("--to 2001-01-01"), 1);
     for flags in ["--by job", "--summary", "-s req", "--filter job=1"] {
         refusal(&mut replay(flags), 2);

@@ -93,7 +93,7 @@ fn what_lfs_refuses_exits_2_with_the_reason() {
         ("--start 8 --osts 8", "no OST 8"),
         ("-c -1", "--osts"),
         ("-E 4M", "add `-E -1`"),
-        ("--ost-bw 0", "above zero"),
+        ("--ost-bw 0", "greater than zero"),
     ] {
         let said = refusal(&mut stripe(&format!("--size 1G {args}")), 2);
         assert!(said.contains(reason), "{args}: {said}");

@@ -1,4 +1,4 @@
-//! The JSON of a frame of load. Programs rely on these names: add, and never rename or remove.
+//! The JSON of a frame of load. Programs rely on these names, so never rename or remove one.
 
 use std::collections::BTreeMap;
 
@@ -34,22 +34,22 @@ pub struct LoadDocument<'a, Rows> {
     #[schemars(extend("examples" = ["handler", "disk", "service"]))]
     #[schemars(skip_serializing_if = "added_later")]
     pub latency_source: Option<&'static str>,
-    /// Rows and total fall short, since figures that this view needs were not kept or not read.
+    /// The rows and the total may be too low, because data that this view needs was not kept or not read.
     pub partial: bool,
     /// Targets that were seen or discovered before, and that no server reports now.
     pub missing_targets: Vec<&'a str>,
-    /// Targets whose delta may fall short, after a reset or a new baseline.
+    /// Targets whose delta may be too low, after a reset or a new baseline.
     pub gaps: Vec<&'a str>,
     /// Whether some target keeps job statistics; null if they were not read.
     #[schemars(extend("examples" = ["on", "off"]))]
     pub job_stats: Option<&'static str>,
-    /// Rows that -n or -t left out.
+    /// The number of rows that -n or -t hides.
     pub hidden_rows: usize,
-    /// Kinds of finding that lacked data.
+    /// Kinds of finding that could not be checked because data was missing.
     pub unchecked: Vec<&'static str>,
     /// Each host that was read.
     pub servers: Vec<HostEntry<'a>>,
-    /// Over all rows, hidden ones too.
+    /// The sum of all rows, including hidden ones.
     pub total: LoadFigures,
     /// In the order of --sort-by.
     pub rows: Rows,
@@ -57,7 +57,7 @@ pub struct LoadDocument<'a, Rows> {
     pub findings: Vec<FindingEntry<'a>>,
     /// What changed on the targets.
     pub events: Vec<TargetEventEntry<'a>>,
-    /// Remarks on the frame, in words.
+    /// Notes about the frame, as text.
     pub notices: Vec<String>,
     /// With --details: each mount on each client.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,16 +68,16 @@ pub struct LoadDocument<'a, Rows> {
 /// A server or, with --source clients, a client.
 #[derive(Serialize, JsonSchema)]
 pub struct HostEntry<'a> {
-    /// As it was named.
+    /// The host, as it was given on the command line or discovered.
     pub name: &'a str,
-    /// ok: a new answer. late: its last rates are held. missing: left out.
+    /// ok: it sent a new response. late: its previous rates are used. missing: it is not counted.
     #[schemars(extend("enum" = ["ok", "late", "missing"]))]
     pub state: &'static str,
-    /// How long its answer took.
+    /// How long its response took, in seconds.
     pub fetch_s: Option<f64>,
     /// Why it is late or missing.
     pub error: Option<String>,
-    /// RPCs a second that the server's services took from their queues.
+    /// RPCs per second that the server's services took from their queues.
     pub rpc_per_s: Option<f64>,
     /// Their mean wait for a thread, in microseconds.
     pub wait_us: Option<f64>,
@@ -87,20 +87,20 @@ pub struct HostEntry<'a> {
     /// Its mean time for a whole write, with transfer and disk, in microseconds.
     #[schemars(skip_serializing_if = "added_later")]
     pub service_write_us: Option<f64>,
-    /// Lines of its answer that could not be read.
+    /// Lines of its response that could not be read.
     pub skipped_lines: u64,
 }
 
 /// The load of one row, or of all.
 #[derive(Serialize, JsonSchema)]
 pub struct LoadFigures {
-    /// Bytes read a second.
+    /// Bytes read per second.
     pub read_bytes_per_s: Option<f64>,
-    /// Bytes written a second.
+    /// Bytes written per second.
     pub write_bytes_per_s: Option<f64>,
-    /// Operations a second, without locks.
+    /// Operations per second, without locks.
     pub req_per_s: Option<f64>,
-    /// Lock operations a second.
+    /// Lock operations per second.
     pub lock_per_s: Option<f64>,
     /// The mean size of a read or write.
     pub mean_request_bytes: Option<f64>,
@@ -118,7 +118,7 @@ pub struct LoadFigures {
 /// The rate and time of one operation.
 #[derive(Serialize, JsonSchema)]
 pub struct OperationRate {
-    /// How many a second.
+    /// How many per second.
     pub per_s: Option<f64>,
     /// Its mean time, in microseconds. See latency_source.
     pub mean_us: Option<f64>,
@@ -162,7 +162,7 @@ pub struct RowEntry<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "bool")]
     pub estimated: Option<bool>,
-    /// Part of its rates comes from a late server's last answer.
+    /// Part of its rates comes from a late server's previous response.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "bool")]
     pub held: Option<bool>,
@@ -213,7 +213,7 @@ pub struct TargetStatusEntry<'a> {
 /// The progress of a recovery.
 #[derive(Serialize, JsonSchema)]
 pub struct RecoveryEntry<'a> {
-    /// As Lustre words it.
+    /// As Lustre reports it.
     #[schemars(extend("examples" = ["COMPLETE", "RECOVERING", "INACTIVE"]))]
     pub status: &'a str,
     /// Clients that have reconnected.
@@ -234,13 +234,13 @@ pub struct FindingEntry<'a> {
     /// See findings.md.
     #[schemars(extend("examples" = ObservationKind::FINDINGS.map(ObservationKind::name)))]
     pub kind: &'static str,
-    /// Written as in `key`; empty where nobody is to blame.
+    /// Written as in `key`; empty if nobody is responsible.
     pub who: CulpritEntry<'a>,
     /// Targets, or servers for queueing.
     pub r#where: Vec<&'a str>,
-    /// The share that the message speaks of, from 0 to 1.
+    /// The share that the message mentions, from 0 to 1.
     pub share: Option<f64>,
-    /// What is seen.
+    /// What was observed.
     pub message: String,
     /// The next step.
     pub advice: String,
@@ -272,9 +272,9 @@ pub struct TargetEventEntry<'a> {
     /// When it was seen.
     #[schemars(extend("format" = "date-time"))]
     pub time: Option<String>,
-    /// Where.
+    /// The affected target.
     pub target: &'a str,
-    /// The same in words.
+    /// The event as text.
     pub message: String,
 }
 

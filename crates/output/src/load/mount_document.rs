@@ -22,9 +22,9 @@ pub struct ClientFigures {
 /// I/O as programs see it.
 #[derive(Serialize, JsonSchema)]
 pub struct ApplicationFigures {
-    /// Bytes read a second.
+    /// Bytes read per second.
     pub read_bytes_per_s: Option<f64>,
-    /// Bytes written a second.
+    /// Bytes written per second.
     pub write_bytes_per_s: Option<f64>,
     /// The part of the bytes read that did not come over the wire, from 0 to 1.
     pub cache_share: Option<f64>,
@@ -45,7 +45,7 @@ pub struct ApplicationDelta {
     pub cached_bytes: Option<u64>,
     /// Pages that read-ahead had ready.
     pub read_ahead_hits: Option<u64>,
-    /// Pages that it had not.
+    /// Pages that read-ahead did not have ready.
     pub read_ahead_misses: Option<u64>,
 }
 
@@ -60,7 +60,7 @@ pub struct MountEntry<'a> {
     pub instance: &'a str,
     /// The uid of the Kubernetes pod that it belongs to.
     pub pod: Option<&'a str>,
-    /// These are a late node's last figures.
+    /// The node is late, so these are its previous values.
     pub held: bool,
     /// Its persistent client cache; null without one.
     pub pcc: Option<CacheEntry<'a>>,
@@ -73,7 +73,7 @@ pub struct MountEntry<'a> {
 /// A persistent client cache.
 #[derive(Serialize, JsonSchema)]
 pub struct CacheEntry<'a> {
-    /// The folders of the cache.
+    /// The directories of the cache.
     pub paths: &'a [String],
     /// The whole-number increase.
     pub delta: CacheDelta,
@@ -93,9 +93,9 @@ pub struct CacheDelta {
 pub struct ConnectionEntry<'a> {
     /// The target's name.
     pub target: &'a str,
-    /// Bytes read a second.
+    /// Bytes read per second.
     pub read_bytes_per_s: Option<f64>,
-    /// Bytes written a second.
+    /// Bytes written per second.
     pub write_bytes_per_s: Option<f64>,
     /// The mean time of an RPC there and back, in microseconds.
     pub round_trip_us: Option<f64>,

@@ -13,39 +13,39 @@ use serde::{Serialize, Serializer};
 use super::outliers::is_in_row;
 use crate::json::{SCHEMA, SchemaVersion, time, write_line};
 
-/// One frame of system figures; each line of the output is one.
+/// One frame of system metrics; each line of the output is one.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct NodesDocument<'a> {
     schema: SchemaVersion,
     /// When the frame ended.
     #[schemars(extend("format" = "date-time"))]
     time: String,
-    /// The time between readings.
+    /// The time between polls, in seconds.
     interval_s: f64,
     /// No node is late or missing.
     complete: bool,
-    /// How many nodes were asked.
+    /// How many nodes were polled.
     nodes: usize,
-    /// Nodes without figures, as a node set.
+    /// Nodes without values, as a node set.
     missing: String,
-    /// Nodes whose last figures are held, as a node set.
+    /// Nodes whose previous values are used, as a node set.
     late: String,
-    /// Why figures are unknown.
+    /// Why values are unknown.
     causes: Vec<Cause<'a>>,
-    /// Each figure over the nodes where it is known. `lltop nodes --show list` explains the names.
+    /// Each metric, combined over the nodes where it is known. `lltop nodes --show list` explains the names.
     #[schemars(with = "BTreeMap<String, Option<f64>>")]
     total: Values,
     /// Rows that were left out.
     hidden_rows: usize,
     /// In the order of --sort.
     rows: Vec<Row<'a>>,
-    /// With --outliers: figures that stand far from those of their peers.
+    /// With --outliers: values that differ greatly from those of the other nodes.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Vec<Far<'static>>")]
     outliers: Option<Vec<Far<'a>>>,
 }
 
-/// One reason why figures are unknown.
+/// One reason why values are unknown.
 #[derive(Serialize, JsonSchema)]
 struct Cause<'a> {
     /// The source that failed; null for the whole node.
@@ -56,7 +56,7 @@ struct Cause<'a> {
     message: &'a str,
 }
 
-/// The figures of one node, or of one item on it.
+/// The values of one node, or of one item on it.
 #[derive(Serialize, JsonSchema)]
 struct Row<'a> {
     /// As it was named.
@@ -65,7 +65,7 @@ struct Row<'a> {
     item: Option<&'a str>,
     /// The item's source, as for --show.
     source: Option<&'static str>,
-    /// late: its last figures are held.
+    /// late: its previous values are used.
     #[schemars(extend("enum" = ["ok", "late", "missing"]))]
     state: &'static str,
     /// The measured time that its rates cover.

@@ -20,6 +20,7 @@ use super::error::WebConfigError;
 const REQUIRED: &str = "RequireAndVerifyClientCert";
 const OPTIONAL: &str = "VerifyClientCertIfGiven";
 
+/// The settings as they are written in the file.
 #[derive(Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TlsSettings {
@@ -39,20 +40,24 @@ pub struct TlsSettings {
 }
 
 impl TlsSettings {
+    /// Whether a client without a valid certificate is refused.
     pub fn needs_client_certificate(&self) -> bool {
         self.client_auth_type.as_deref() == Some(REQUIRED)
     }
 
     /// `None` if nothing is set.
-    pub fn build(&self, folder: &Path) -> Result<Option<Arc<ServerConfig>>, WebConfigError> {
+    pub fn build(&self, directory: &Path) -> Result<Option<Arc<ServerConfig>>, WebConfigError> {
         if *self == Self::default() {
             return Ok(None);
         }
         let provider = Arc::new(self.provider()?);
-        let verifier = self.verifier(folder, provider.clone())?;
+        let verifier = self.verifier(directory, provider.clone())?;
         let versions = self.versions()?;
-        let chain = certificates("cert", &pem("cert", &self.cert, &self.cert_file, folder)?)?;
-        let key = PrivateKeyDer::from_pem_slice(&pem("key", &self.key, &self.key_file, folder)?)
+        let chain = certificates(
+            "cert",
+            &pem("cert", &self.cert, &self.cert_file, directory)?,
+        )?;
+        let key = PrivateKeyDer::from_pem_slice(&pem("key", &self.key, &self.key_file, directory)?)
             .map_err(|_| WebConfigError::NotKey)?;
         let mut config = ServerConfig::builder_with_provider(provider)
             .with_protocol_versions(&versions)?
@@ -118,7 +123,7 @@ impl TlsSettings {
 
     fn verifier(
         &self,
-        folder: &Path,
+        directory: &Path,
         provider: Arc<CryptoProvider>,
     ) -> Result<Arc<dyn ClientCertVerifier>, WebConfigError> {
         if self.client_allowed_sans.is_some() {
@@ -145,7 +150,12 @@ impl TlsSettings {
                 ));
             }
         }
-        let text = pem("client_ca", &self.client_ca, &self.client_ca_file, folder)?;
+        let text = pem(
+            "client_ca",
+            &self.client_ca,
+            &self.client_ca_file,
+            directory,
+        )?;
         let mut roots = RootCertStore::empty();
         for certificate in certificates("client_ca", &text)? {
             roots.add(certificate)?;
@@ -179,12 +189,12 @@ fn pem(
     name: &'static str,
     inline: &Option<String>,
     file: &Option<PathBuf>,
-    folder: &Path,
+    directory: &Path,
 ) -> Result<Vec<u8>, WebConfigError> {
     match (inline, file) {
         (Some(text), None) => Ok(text.clone().into()),
         (None, Some(file)) => {
-            let path = folder.join(file);
+            let path = directory.join(file);
             std::fs::read(&path).map_err(|error| WebConfigError::OpenPem(path, error))
         }
         _ => Err(WebConfigError::NotExactlyOne(name)),

@@ -15,11 +15,11 @@ const FILES: [(&str, &str); 4] = [
     ("/etc/lltop/config.toml", "The site's configuration."),
     (
         "~/.config/lltop/config.toml",
-        "The user's configuration, whose keys win.",
+        "The user's configuration, which overrides the site's.",
     ),
     (
         "~/.local/state/lltop/lltop.log",
-        "The log of --verbose under a screen.",
+        "The log of --verbose while the interactive screen is open.",
     ),
     (
         "/usr/share/doc/lltop/",

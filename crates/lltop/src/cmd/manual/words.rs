@@ -2,11 +2,11 @@
 
 use clap::{Arg, Command};
 
-pub const EXIT_STATUS: &str = "0 on success, also with partial data; 1 for a failure at run time; \
-    2 for a wrong command line or configuration. lltop doctor follows Nagios instead: 0 ok, \
-    1 warning, 2 critical, 3 unknown or a wrong command line.";
+pub const EXIT_STATUS: &str = "0 on success, even if some data is missing; 1 for a failure at run time; \
+    2 for an invalid command line or configuration. lltop doctor follows Nagios instead: 0 ok, \
+    1 warning, 2 critical, 3 unknown or an invalid command line.";
 
-/// `lltop demo doctor`.
+/// The name with those of its parents, such as `lltop demo doctor`.
 pub fn full_name(command: &Command) -> &str {
     command.get_bin_name().unwrap_or(command.get_name())
 }

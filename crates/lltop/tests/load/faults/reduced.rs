@@ -123,5 +123,5 @@ fn the_dry_run_shows_the_filter_and_the_same_sudoers_rules() {
     let rules = |text: &str| text.split_once("sudoers.d").unwrap().1.to_owned();
     assert_eq!(rules(&auto), rules(&never));
     let message = refusal(&mut servers.command("--reduce always --no-persist oss1"), 2);
-    assert!(message.contains("lasting connection"), "{message}");
+    assert!(message.contains("persistent connection"), "{message}");
 }

@@ -9,21 +9,21 @@ use lltop_model::frame::Frame;
 use lltop_transport::Connector;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval, sleep};
 
-use super::finish::{Judge, Naming};
-use super::waiting::{Unfinished, Waiting};
+use super::finish::{FrameFinisher, Naming};
+use super::pending::{PendingFrame, PendingFrames};
 use crate::error::Error;
 use crate::memory;
 use crate::no_data::{FailuresByRemedy, NoData};
 use crate::purpose::Purpose;
 use crate::run::{Feed, FeedEvent, FinishedFrame, Update};
 
-/// Local users are named within this, so that even a single frame has them.
-const USER_NAME_PATIENCE: Duration = Duration::from_millis(50);
+/// Long enough to resolve local users, so that even a single frame has their names.
+const USER_NAME_TIMEOUT: Duration = Duration::from_millis(50);
 const CONFIRMATION_POLL: Duration = Duration::from_millis(10);
 const RENAME_PERIOD: Duration = Duration::from_millis(500);
 
 /// The feed of every command that reads Lustre load.
-pub struct Frames {
+pub struct LoadFeed {
     /// The file system's name, where it is known.
     pub title: String,
     driver: Driver<Frame>,
@@ -31,18 +31,18 @@ pub struct Frames {
     pub(super) mount: Option<PathBuf>,
     connector: Connector,
     naming: Naming,
-    judge: Judge,
+    finisher: FrameFinisher,
     purpose: Purpose,
     has_started: bool,
     /// Frames that wait for names. They are kept here so that [`Feed::wait`] is safe to cancel.
-    waiting: Waiting,
-    /// That of the last finished frame.
+    waiting: PendingFrames,
+    /// The period of the last finished frame.
     period: Range<Instant>,
     renames: Interval,
     last_progress: Option<Instant>,
 }
 
-impl Frames {
+impl LoadFeed {
     pub(crate) fn new(
         title: String,
         driver: Driver<Frame>,
@@ -58,10 +58,10 @@ impl Frames {
             mount: None,
             connector,
             naming,
-            judge: Judge::default(),
+            finisher: FrameFinisher::default(),
             purpose,
             has_started: false,
-            waiting: Waiting::new(),
+            waiting: PendingFrames::new(),
             period: Instant::now()..Instant::now(),
             renames,
             last_progress: None,
@@ -72,7 +72,7 @@ impl Frames {
         let lookup = self.naming.lookup();
         match update {
             DriverUpdate::Response(nids) => {
-                self.waiting.note_answer();
+                self.waiting.note_response();
                 lookup.inspect(|lookup| lookup.prefetch(&nids));
             }
             DriverUpdate::Frame(frame) => {
@@ -86,14 +86,14 @@ impl Frames {
         Ok(())
     }
 
-    fn should_wait(&self, unfinished: &Unfinished) -> bool {
-        let end = unfinished.period.end;
-        unfinished.needs_scheduler
+    fn should_wait(&self, pending: &PendingFrame) -> bool {
+        let end = pending.period.end;
+        pending.needs_scheduler
             && end.elapsed() < self.purpose.scheduler_limits().confirmation
             && self.naming.lookup().is_some_and(|it| it.will_confirm(end))
     }
 
-    /// Why a frame has no load in it at all. `None` if it has some.
+    /// Why the frame is empty, or `None` if it has data.
     fn diagnose(&self, frame: &Frame) -> Option<NoData> {
         if !frame.targets.is_empty() {
             return None;
@@ -116,7 +116,7 @@ impl Frames {
     }
 }
 
-impl Feed for Frames {
+impl Feed for LoadFeed {
     type Frame = Frame;
 
     /// It fails only if a frame is too large for the memory limit.
@@ -124,14 +124,14 @@ impl Feed for Frames {
         loop {
             let oldest = self.waiting.frames.front();
             if let Some(ready) = oldest.filter(|it| !self.should_wait(it)) {
-                (self.naming.prepare(&ready.frame, USER_NAME_PATIENCE, false)).await;
+                (self.naming.prepare(&ready.frame, USER_NAME_TIMEOUT, false)).await;
                 return Ok(FeedEvent::FrameReady);
             }
             tokio::select! {
                 update = self.driver.next() => self.take(update)?,
                 () = sleep(CONFIRMATION_POLL), if !self.waiting.frames.is_empty() => continue,
                 _ = self.renames.tick(), if self.purpose == Purpose::Screen => {
-                    if let Some(frame) = self.judge.rename(self.naming.names_during(&self.period)) {
+                    if let Some(frame) = self.finisher.rename(self.naming.names_during(&self.period)) {
                         return Ok(FeedEvent::Update(Update::Renamed(frame)));
                     }
                     self.last_progress = None;
@@ -139,7 +139,7 @@ impl Feed for Frames {
             }
             let is_due = self
                 .last_progress
-                .is_none_or(|told| told.elapsed() > RENAME_PERIOD / 10);
+                .is_none_or(|shown| shown.elapsed() > RENAME_PERIOD / 10);
             if self.purpose == Purpose::Screen && !self.has_started && is_due {
                 self.last_progress = Some(Instant::now());
                 return Ok(FeedEvent::Update(Update::Progress(self.driver.progress())));
@@ -148,7 +148,7 @@ impl Feed for Frames {
     }
 
     fn finish(&mut self, note: Option<String>) -> Option<FinishedFrame<Frame>> {
-        let Unfinished {
+        let PendingFrame {
             mut frame,
             period,
             needs_scheduler,
@@ -160,7 +160,9 @@ impl Feed for Frames {
         frame.notes.extend(note);
         self.has_started = true;
         let waited = period.end.elapsed();
-        let frame = self.judge.finish(*frame, self.naming.names_during(&period));
+        let frame = self
+            .finisher
+            .finish(*frame, self.naming.names_during(&period));
         tracing::debug!(
             targets = frame.targets.len(),
             client_cells = frame.clients.cell_count(),
@@ -170,7 +172,10 @@ impl Feed for Frames {
         );
         self.period = period;
         Some(FinishedFrame {
-            reduced: self.judge.reduced_newest().unwrap_or_else(|| frame.clone()),
+            reduced: self
+                .finisher
+                .reduced_newest()
+                .unwrap_or_else(|| frame.clone()),
             no_data: self.diagnose(&frame),
             whole: frame,
         })

@@ -1,4 +1,4 @@
-//! Where the readers of all logs meet.
+//! The counts that the readers of all logs share.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -10,7 +10,8 @@ use lltop_model::hostlist;
 
 use crate::warning::warn;
 
-pub struct Intake {
+/// The events of all logs, and how much of the logs was read.
+pub struct LogCounts {
     pub tally: Tally,
     pub coverage: Coverage,
 }
@@ -18,21 +19,22 @@ pub struct Intake {
 /// How much was read, and what was not.
 #[derive(Default)]
 pub struct Coverage {
-    /// Of any program.
+    /// All lines, including those of other programs.
     pub lines: u64,
     pub unread: u64,
     /// Why a file or node was not read to its end, by its name.
     pub failures: BTreeMap<String, String>,
     warned: BTreeSet<String>,
-    /// Some log has answered, if only to say that it is empty.
+    /// At least one log was read, even if it was empty.
     pub has_read: bool,
-    pub has_news: bool,
+    pub has_changed: bool,
 }
 
 impl Coverage {
+    /// Records whether the log with this name was read to its end.
     pub fn set_outcome(&mut self, name: &str, outcome: Result<(), impl Display>) {
         self.has_read |= outcome.is_ok();
-        self.has_news |= match outcome {
+        self.has_changed |= match outcome {
             Ok(()) => self.warned.remove(name) | self.failures.remove(name).is_some(),
             Err(cause) => self
                 .failures
@@ -41,11 +43,12 @@ impl Coverage {
         };
     }
 
+    /// Warns about each failure that has not been reported yet.
     pub fn warn_of_new_failures(&mut self) {
         self.new_failures().into_iter().for_each(warn);
     }
 
-    /// One line for each cause that has not been told.
+    /// One line for each cause that has not been reported yet.
     pub fn new_failures(&mut self) -> Vec<String> {
         let mut by_cause = BTreeMap::<&str, Vec<&str>>::new();
         for (name, cause) in &self.failures {
@@ -60,43 +63,46 @@ impl Coverage {
     }
 }
 
+/// A handle to the counts for each reader's thread or task.
 #[derive(Clone)]
-pub struct Shared(Arc<Mutex<Intake>>);
+pub struct SharedCounts(Arc<Mutex<LogCounts>>);
 
-impl Shared {
+impl SharedCounts {
     pub fn new(tally: Tally) -> Self {
-        Self(Arc::new(Mutex::new(Intake {
+        Self(Arc::new(Mutex::new(LogCounts {
             tally,
             coverage: Coverage::default(),
         })))
     }
 
-    pub fn lock(&self) -> MutexGuard<'_, Intake> {
+    /// Locks the counts. Do not keep the guard across an `await`.
+    pub fn lock(&self) -> MutexGuard<'_, LogCounts> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// One log on its way into the tally.
-pub struct Stream {
-    intake: Shared,
+/// Parses one log, and adds its events to the shared counts.
+pub struct LogStream {
+    counts: SharedCounts,
     reader: Reader,
     pub log: Log,
-    /// It has a message of Lustre's, or is otherwise known to be a log.
+    /// It has a Lustre message, or is otherwise known to be a log.
     pub is_log: bool,
 }
 
-impl Stream {
-    pub fn open(intake: &Shared, origin: Origin) -> Self {
-        let log = intake.lock().tally.open(origin);
+impl LogStream {
+    /// Starts counting a new log.
+    pub fn open(counts: &SharedCounts, origin: Origin) -> Self {
+        let log = counts.lock().tally.open(origin);
         Self {
-            intake: intake.clone(),
+            counts: counts.clone(),
             reader: Reader::default(),
             log,
             is_log: false,
         }
     }
 
-    /// Whole lines.
+    /// Counts more input, which must be whole lines.
     pub fn push(&mut self, lines: &[u8]) {
         self.feed(|reader, mut take| reader.push(lines, &mut take));
     }
@@ -104,7 +110,7 @@ impl Stream {
     /// Counts all that came so far: at the end, or when no more may come for a while.
     pub fn pause(&mut self) {
         self.feed(|reader, mut take| reader.flush(&mut take));
-        let tally = &mut self.intake.lock().tally;
+        let tally = &mut self.counts.lock().tally;
         tally.settle(&mut self.log);
         match &self.log.origin.node {
             Some(node) => _ = tally.know_node(node),
@@ -116,16 +122,16 @@ impl Stream {
     }
 
     fn feed(&mut self, read: impl FnOnce(&mut Reader, &mut dyn FnMut(&Line<'_>))) {
-        let intake = &mut *self.intake.lock();
+        let counts = &mut *self.counts.lock();
         let (lines, unread) = (self.reader.lines(), self.reader.unread());
         read(&mut self.reader, &mut |line| {
-            intake.tally.add(&mut self.log, line);
-            intake.coverage.has_news = true;
+            counts.tally.add(&mut self.log, line);
+            counts.coverage.has_changed = true;
             self.is_log = true;
         });
-        intake.coverage.lines += self.reader.lines() - lines;
-        intake.coverage.unread += self.reader.unread() - unread;
+        counts.coverage.lines += self.reader.lines() - lines;
+        counts.coverage.unread += self.reader.unread() - unread;
         self.is_log |= self.reader.unread() > 0;
-        intake.coverage.has_read |= self.is_log;
+        counts.coverage.has_read |= self.is_log;
     }
 }

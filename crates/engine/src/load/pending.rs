@@ -1,4 +1,4 @@
-//! Frames that wait for the scheduler to confirm who held their nodes.
+//! Frames that wait for the scheduler to confirm which jobs ran on their nodes.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -8,40 +8,44 @@ use lltop_model::frame::Frame;
 use tokio::time::Instant;
 
 /// A late host's last slice is shown again for up to this many of its spans.
-const HELD_SPANS: f64 = 3.0;
+const STALE_SPANS: f64 = 3.0;
 
-pub struct Unfinished {
+/// A frame that has no names or findings yet.
+pub struct PendingFrame {
     pub frame: Box<Frame>,
     /// All of its clients' traffic happened within this time.
     pub period: Range<Instant>,
     pub needs_scheduler: bool,
 }
 
-pub struct Waiting {
+/// The queue of pending frames.
+pub struct PendingFrames {
     /// Oldest first.
-    pub frames: VecDeque<Unfinished>,
+    pub frames: VecDeque<PendingFrame>,
     /// No counter was read before this.
     origin: Instant,
-    /// The first answer since the last frame.
-    first_answer: Option<Instant>,
+    /// The first response since the last frame.
+    first_response: Option<Instant>,
 }
 
-impl Waiting {
+impl PendingFrames {
     pub fn new() -> Self {
         Self {
             frames: VecDeque::new(),
             origin: Instant::now(),
-            first_answer: None,
+            first_response: None,
         }
     }
 
-    pub fn note_answer(&mut self) {
-        self.first_answer.get_or_insert_with(Instant::now);
+    /// Records that a host has just responded.
+    pub fn note_response(&mut self) {
+        self.first_response.get_or_insert_with(Instant::now);
     }
 
-    pub fn push(&mut self, frame: Box<Frame>, shows_jobs: bool) -> &Unfinished {
+    /// Queues a frame, with the period in which its traffic happened.
+    pub fn push(&mut self, frame: Box<Frame>, shows_jobs: bool) -> &PendingFrame {
         let now = Instant::now();
-        let answered = self.first_answer.take().unwrap_or(now);
+        let responded = self.first_response.take().unwrap_or(now);
         let fetch_s = frame.max_fetch_s().unwrap_or(0.0);
         let busy = frame
             .clients
@@ -55,17 +59,17 @@ impl Waiting {
                 .iter()
                 .map(|cell| f64::from(cell.extra_span_s));
             let span_s = shown.slice.span_s.unwrap_or(f64::INFINITY);
-            let held_s = match shown.fresh {
+            let stale_s = match shown.fresh {
                 true => 0.0,
-                false => HELD_SPANS * span_s.max(frame.interval_s.unwrap_or(0.0)),
+                false => STALE_SPANS * span_s.max(frame.interval_s.unwrap_or(0.0)),
             };
-            fetch_s + held_s + span_s + extra_s.fold(0.0, f64::max)
+            fetch_s + stale_s + span_s + extra_s.fold(0.0, f64::max)
         });
         let age_s = ages_s.reduce(f64::max);
         let age = Duration::try_from_secs_f64(age_s.unwrap_or(0.0)).ok();
-        let start = age.and_then(|age| answered.checked_sub(age));
+        let start = age.and_then(|age| responded.checked_sub(age));
         let start = start.unwrap_or(self.origin).max(self.origin);
-        self.frames.push_back(Unfinished {
+        self.frames.push_back(PendingFrame {
             frame,
             period: start..now,
             needs_scheduler: shows_jobs && age_s.is_some(),
