@@ -19,7 +19,7 @@ fn simulated(version: Version, host: &str, patterns: &[&str]) -> String {
 }
 
 fn real(path: &str) -> Option<String> {
-    let bytes = std::fs::read(lltop_testkit::shared(&format!("lab/{path}"))?).expect("a capture");
+    let bytes = std::fs::read(lltop_testkit::lab_capture(path)?).expect("a capture");
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
@@ -44,9 +44,9 @@ fn first_record(text: &str) -> Vec<String> {
 #[test]
 fn job_records_have_the_real_lines_in_the_real_order_and_widths() {
     for (version, capture) in [
-        (Version::V2_15, "2.15.8/08a-ost-umount/00"),
-        (Version::V2_16, "2.16.1/08-slow-ost/02"),
-        (Version::V2_17, "2.17.0/08a-ost-umount/00"),
+        (Version::V2_15, "2.15.8/09-dom/00"),
+        (Version::V2_16, "2.16.1/01-write64-read32/01"),
+        (Version::V2_17, "2.17.0/05-jobstats/01"),
     ] {
         for host in ["mds1", "oss1"] {
             let Some(real) = real(&format!("{capture}/{host}/job_stats.txt")) else {
