@@ -10,11 +10,11 @@ use super::blame::blame;
 use super::rule::{Checked, LackedData, Window, stale_if};
 use super::scene::{Scene, Scope, bytes};
 
-/// About what one OST gives, so less takes nothing from anyone.
-const LEAST_BYTES_PER_S: f64 = 500.0 * MIB;
+/// About the bandwidth of one OST. A smaller load slows nobody down.
+const MIN_BYTES_PER_S: f64 = 500.0 * MIB;
 
-/// On a large file system it takes more to matter.
-const LEAST_BYTES_PER_S_AND_OST: f64 = 20.0 * MIB;
+/// The minimum grows with the size of the file system.
+const MIN_BYTES_PER_S_AND_OST: f64 = 20.0 * MIB;
 
 /// Finds a culprit with most of the bandwidth of a file system.
 pub(super) struct BandwidthHog;
@@ -34,11 +34,11 @@ impl Rule<Window<'_>, Checked> for BandwidthHog {
 
 fn hog(scene: &Scene, scope: &Scope) -> Option<Observation> {
     let osts = scene.within(scope);
-    let least = LEAST_BYTES_PER_S.max(LEAST_BYTES_PER_S_AND_OST * osts.len() as f64);
-    if osts.iter().map(|ost| bytes(&ost.load)).sum::<f64>() < least {
+    let minimum = MIN_BYTES_PER_S.max(MIN_BYTES_PER_S_AND_OST * osts.len() as f64);
+    if osts.iter().map(|ost| bytes(&ost.load)).sum::<f64>() < minimum {
         return None;
     }
-    let blame = blame(scene, scope, bytes).filter(|blame| blame.amount >= least)?;
+    let blame = blame(scene, scope, bytes).filter(|blame| blame.amount >= minimum)?;
     let direction = match blame.load.write_bytes.rate / blame.amount {
         ..0.01 => IoDirection::Read,
         0.99.. => IoDirection::Write,

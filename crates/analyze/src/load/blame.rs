@@ -1,4 +1,4 @@
-//! Who carries a load: a job, else a user, else a client.
+//! Finds who causes a load: a job if possible, then a user, then a client.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,21 +12,22 @@ use lltop_model::slice::Who;
 
 use super::scene::{Scene, Scope};
 
-/// A culprit carries this many times the load of the next, so that equals accuse nobody.
-const LEAD: f64 = 3.0;
+/// A culprit has this many times the load of the next, so that none of two equals is blamed.
+const MIN_LEAD: f64 = 3.0;
 
 /// The share of a job's load that one client must carry to be named with it.
-const PLAINLY: f64 = 0.75;
+const MIN_CLIENT_SHARE: f64 = 0.75;
 
 /// How much of a load counts, per second.
 pub(super) type Measure = fn(&Load) -> f64;
 
+/// A culprit and its load.
 pub(super) struct Blame {
     pub who: Culprit,
-    /// The one of `who` whose load this is.
+    /// Whether the load is that of the job, the user or the client in `who`.
     pub key: Key,
     pub load: Load,
-    /// Its load by the measure, and everyone's.
+    /// Its load by the measure. `total` is the load of everyone.
     pub amount: f64,
     pub total: f64,
     pub is_stale: bool,
@@ -84,7 +85,7 @@ impl Blame {
 }
 
 /// Rows that belong together: a job's, a user's or a client's.
-struct Party<'a> {
+struct Candidate<'a> {
     name: &'a str,
     rows: Vec<&'a Row>,
     amount: f64,
@@ -95,7 +96,7 @@ pub(super) fn blame(scene: &Scene, scope: &Scope, measure: Measure) -> Option<Bl
     let (clients, jobs) = (&scope.clients().rows, &scope.jobs().rows);
     let sum =
         |rows: &mut dyn Iterator<Item = &Row>| rows.map(|row| measure(&row.load)).sum::<f64>();
-    // Jobs and clients are read at different moments: take the total that accuses less.
+    // Jobs and clients are read at different moments: use the larger total, which gives smaller shares.
     let total = sum(&mut clients.iter()).max(sum(&mut jobs.iter()));
     // Servers' requests carry job ids too, so those cannot be trusted where servers dominate.
     if sum(&mut clients.iter().filter(|row| row.label.is_some())) > total / 2.0 {
@@ -104,10 +105,10 @@ pub(super) fn blame(scene: &Scene, scope: &Scope, measure: Measure) -> Option<Bl
     let names = &scene.frame.names;
     let job_on = |row: &Row| scene.job_on(key_of(row)?);
     let uid_of = |job: &str| names.jobs.get(job)?.uid.as_deref();
-    let by_client = parties(clients, measure, key_of);
-    let lead = |key, parties: &[Party]| leader(key, parties, total);
+    let by_client = candidates(clients, measure, key_of);
+    let lead = |key, candidates: &[Candidate]| leader(key, candidates, total);
     // Where all jobs run as one user, that user's share says nothing.
-    let lead_user = |users: Vec<Party>| lead(Key::User, &users).filter(|_| users.len() > 1);
+    let lead_user = |users: Vec<Candidate>| lead(Key::User, &users).filter(|_| users.len() > 1);
 
     let tagged = |mut blame: Blame| {
         blame.clients.clear();
@@ -118,11 +119,11 @@ pub(super) fn blame(scene: &Scene, scope: &Scope, measure: Measure) -> Option<Bl
         blame.who.user = blame.who.job.as_deref().and_then(uid_of).map(Arc::from);
         blame
     };
-    let mut blame = lead(Key::Job, &parties(jobs, measure, key_of))
+    let mut blame = lead(Key::Job, &candidates(jobs, measure, key_of))
         .map(tagged)
-        .or_else(|| lead(Key::Job, &parties(clients, measure, job_on)).map(scheduled))
-        .or_else(|| lead_user(parties(jobs, measure, |row| row.uid.as_deref())).map(tagged))
-        .or_else(|| lead_user(parties(clients, measure, |row| uid_of(job_on(row)?))))
+        .or_else(|| lead(Key::Job, &candidates(clients, measure, job_on)).map(scheduled))
+        .or_else(|| lead_user(candidates(jobs, measure, |row| row.uid.as_deref())).map(tagged))
+        .or_else(|| lead_user(candidates(clients, measure, |row| uid_of(job_on(row)?))))
         .or_else(|| lead(Key::Client, &by_client))?;
 
     if let Some(job) = blame.who.job.as_deref().filter(|_| blame.nodes.is_empty())
@@ -153,34 +154,34 @@ pub(super) fn can_be_blamed(row: &Row) -> bool {
 }
 
 /// Those who can be blamed and have some load, largest first.
-fn parties<'a>(
+fn candidates<'a>(
     rows: &'a [Row],
     measure: Measure,
     name: impl Fn(&'a Row) -> Option<&'a str>,
-) -> Vec<Party<'a>> {
-    let mut parties = BTreeMap::new();
+) -> Vec<Candidate<'a>> {
+    let mut candidates = BTreeMap::new();
     for row in rows.iter().filter(|row| can_be_blamed(row)) {
         let amount = measure(&row.load);
         if let Some(name) = name(row).filter(|_| amount > 0.0) {
-            let party = parties.entry(name).or_insert(Party {
+            let candidate = candidates.entry(name).or_insert(Candidate {
                 name,
                 rows: Vec::new(),
                 amount: 0.0,
             });
-            party.rows.push(row);
-            party.amount += amount;
+            candidate.rows.push(row);
+            candidate.amount += amount;
         }
     }
-    let mut parties: Vec<_> = parties.into_values().collect();
-    parties.sort_by(|a, b| b.amount.total_cmp(&a.amount));
-    parties
+    let mut candidates: Vec<_> = candidates.into_values().collect();
+    candidates.sort_by(|a, b| b.amount.total_cmp(&a.amount));
+    candidates
 }
 
-fn leader(key: Key, parties: &[Party], total: f64) -> Option<Blame> {
-    let next = parties.get(1).map_or(0.0, |party| party.amount);
-    let first = parties
+fn leader(key: Key, candidates: &[Candidate], total: f64) -> Option<Blame> {
+    let next = candidates.get(1).map_or(0.0, |candidate| candidate.amount);
+    let first = candidates
         .first()
-        .filter(|it| it.amount >= (total / 2.0).max(LEAD * next))?;
+        .filter(|it| it.amount >= (total / 2.0).max(MIN_LEAD * next))?;
     let name = Some(first.name.into());
     let mut who = Culprit::default();
     match key {
@@ -235,13 +236,14 @@ fn find_ids(blame: &mut Blame, scene: &Scene, scope: &Scope) {
     blame.who.hosts = blame.nodes.iter().cloned().collect();
 }
 
-/// No counter joins job ids to clients, but two large parts of one total must overlap.
-fn carries(client: &Party, blame: &Blame) -> bool {
+/// Whether one client sends most of the blamed load. No counter links job ids to clients, but two
+/// large parts of one total must overlap.
+fn carries(client: &Candidate, blame: &Blame) -> bool {
     let is_its_only_node = blame.nodes.len() == 1 && client.amount >= blame.total / 2.0;
     let carried = if is_its_only_node || blame.clients.contains(client.name) {
         client.amount
     } else {
         client.amount + blame.amount - blame.total
     };
-    carried >= PLAINLY * blame.amount
+    carried >= MIN_CLIENT_SHARE * blame.amount
 }

@@ -12,31 +12,31 @@ use super::queueing;
 use super::rule::{Checked, LackedData, Window, stale_if};
 use super::scene::{Scene, TargetLoad, bytes, io_requests};
 
-/// Fewer have no usual load to compare with.
-const LEAST_OSTS: usize = 3;
+/// With fewer OSTs there is no usual load to compare with.
+const MIN_OSTS: usize = 3;
 
-/// Times the load that three quarters of the OSTs stay within. Random placement stays below it.
+/// A hot OST has this many times the upper quartile of the load. Random placement stays below it.
 const FACTOR: f64 = 3.0;
 
-/// Bounds the cost.
-const HOTTEST: usize = 8;
+/// Only the busiest OSTs are examined, to limit the cost.
+const MAX_CANDIDATES: usize = 8;
 
-struct Gauge {
+struct LoadMetric {
     measure: Measure,
-    /// Any OST bears less than this with ease.
-    least: f64,
+    /// Any OST handles less than this easily.
+    minimum: f64,
     unit: LoadUnit,
 }
 
-const GAUGES: [Gauge; 2] = [
-    Gauge {
+const METRICS: [LoadMetric; 2] = [
+    LoadMetric {
         measure: bytes,
-        least: 200.0 * MIB,
+        minimum: 200.0 * MIB,
         unit: LoadUnit::Bytes,
     },
-    Gauge {
+    LoadMetric {
         measure: io_requests,
-        least: 1000.0,
+        minimum: 1000.0,
         unit: LoadUnit::Requests,
     },
 ];
@@ -55,20 +55,20 @@ impl Rule<Window<'_>, Checked> for HotTarget {
         for scope in &scene.file_systems {
             let mut osts = scene.within(scope);
             osts.retain(|ost| !scene.is_recovering(ost.target));
-            if osts.len() < LEAST_OSTS {
+            if osts.len() < MIN_OSTS {
                 continue;
             }
             let found = findings.get_or_insert_default();
-            for gauge in &GAUGES {
-                let amount = |ost: &TargetLoad| (gauge.measure)(&ost.load);
+            for metric in &METRICS {
+                let amount = |ost: &TargetLoad| (metric.measure)(&ost.load);
                 osts.sort_by(|a, b| amount(b).total_cmp(&amount(a)));
                 // Not the median, or an idle pool would make every other OST hot.
                 let (busiest, others) = osts.split_at((osts.len() / 4).max(1));
                 let usual = amount(others[0]);
-                for ost in busiest.iter().take(HOTTEST) {
+                for ost in busiest.iter().take(MAX_CANDIDATES) {
                     let is_new = !found.iter().any(|it| it.places == [ost.entity()]);
-                    if is_new && amount(ost) >= gauge.least.max(FACTOR * usual) {
-                        found.push(describe(scene, ost, gauge, usual));
+                    if is_new && amount(ost) >= metric.minimum.max(FACTOR * usual) {
+                        found.push(describe(scene, ost, metric, usual));
                     }
                 }
             }
@@ -77,8 +77,8 @@ impl Rule<Window<'_>, Checked> for HotTarget {
     }
 }
 
-fn describe(scene: &Scene, ost: &TargetLoad, gauge: &Gauge, usual_per_s: f64) -> Observation {
-    let blame = blame(scene, &scene.scope_of(ost.target), gauge.measure);
+fn describe(scene: &Scene, ost: &TargetLoad, metric: &LoadMetric, usual_per_s: f64) -> Observation {
+    let blame = blame(scene, &scene.scope_of(ost.target), metric.measure);
     let is_stale = ost.is_stale() || blame.as_ref().is_some_and(|it| it.is_stale);
     let list_files = LoadAdvice::ListFiles {
         target: ost.target.clone(),
@@ -86,8 +86,8 @@ fn describe(scene: &Scene, ost: &TargetLoad, gauge: &Gauge, usual_per_s: f64) ->
     };
     let evidence = LoadEvidence::UnevenLoad {
         target: ost.target.clone(),
-        unit: gauge.unit,
-        per_s: (gauge.measure)(&ost.load),
+        unit: metric.unit,
+        per_s: (metric.measure)(&ost.load),
         usual_per_s,
     };
     HotTarget

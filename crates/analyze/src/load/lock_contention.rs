@@ -21,31 +21,31 @@ use super::rule::{Checked, LackedData, Window, stale_if};
 use super::scene::{Scene, Scope, TargetLoad, io_requests};
 
 /// Low, since contention throttles itself: each turn costs a callback, a flush and a grant.
-const LEAST_WAITS_PER_S: f64 = 10.0;
+const MIN_WAITS_PER_S: f64 = 10.0;
 
 /// A client is in contention when this share of its lock requests has to wait. One that calls `fstat`
 /// and then `write` on new files waits for half: for its own lock.
-const CONTESTED: f64 = 0.75;
+const MIN_WAIT_SHARE: f64 = 0.75;
 
 /// Or when this share waits with no blocking callback, which a wait for its own lock always has.
-const CONTESTED_BY_OTHERS: f64 = 0.25;
+const MIN_WAIT_SHARE_FOR_OTHERS: f64 = 0.25;
 
 /// Stray waits of many clients add up on a busy target, so they must be this share of its lock
 /// requests, unless they reach [`MANY_WAITS_PER_S`].
-const LEAST_SHARE: f64 = 0.1;
+const MIN_SHARE: f64 = 0.1;
 const MANY_WAITS_PER_S: f64 = 100.0;
 
 /// A writer that is left alone needs one extent lock for all its writes to a file.
-const LEAST_ENQUEUES_PER_WRITE: f64 = 0.5;
+const MIN_ENQUEUES_PER_WRITE: f64 = 0.5;
 
 /// A turn with a lock brings a write, and perhaps a read before it. Far more I/O is other work.
-const MOST_IO_PER_TURN: f64 = 4.0;
+const MAX_IO_PER_TURN: f64 = 4.0;
 
 /// A small file takes one or two extent locks.
-const MOST_ENQUEUES_PER_OPEN: f64 = 2.5;
+const MAX_ENQUEUES_PER_OPEN: f64 = 2.5;
 
-/// Bounds the cost.
-const WORST_TARGETS: usize = 16;
+/// Only the targets with the most waits are examined, to limit the cost.
+const MAX_CANDIDATES: usize = 16;
 
 /// Finds the targets on which clients wait for each other's locks.
 pub(super) struct LockContention;
@@ -71,16 +71,16 @@ impl Rule<Window<'_>, Checked> for LockContention {
         let mut checked = !counted.is_empty() || !blind_servers.is_empty();
 
         let callbacks = |it: &TargetLoad| it.load.count(Op::COMPLETION_CALLBACK).rate;
-        counted.retain(|it| callbacks(it) >= LEAST_WAITS_PER_S);
+        counted.retain(|it| callbacks(it) >= MIN_WAITS_PER_S);
         counted.sort_by(|a, b| callbacks(b).total_cmp(&callbacks(a)));
-        counted.truncate(WORST_TARGETS);
+        counted.truncate(MAX_CANDIDATES);
         let scopes = Vec::from_iter(counted.iter().map(|it| scene.scope_of(it.target)));
         let judge =
             |(target, scope): (&&TargetLoad, _)| by_callbacks(scene, target, scope, &scopes);
         let mut findings = Vec::from_iter(counted.iter().zip(&scopes).filter_map(judge));
 
         for (server, osts) in blind_servers {
-            if findings.len() < WORST_TARGETS {
+            if findings.len() < MAX_CANDIDATES {
                 match by_service(scene, server, &osts) {
                     Some(found) => findings.extend(found),
                     None => checked = false,
@@ -97,7 +97,7 @@ impl Rule<Window<'_>, Checked> for LockContention {
 /// The waits of a client that is in contention, by a client's own counters.
 fn frequent_waits(load: &Load) -> f64 {
     let waits = load.count(Op::COMPLETION_CALLBACK).rate;
-    let is_contested = waits >= CONTESTED * load.count(Op::ENQUEUE).rate;
+    let is_contested = waits >= MIN_WAIT_SHARE * load.count(Op::ENQUEUE).rate;
     if is_contested { waits } else { 0.0 }
 }
 
@@ -105,7 +105,7 @@ fn frequent_waits(load: &Load) -> f64 {
 fn contested_waits(load: &Load) -> f64 {
     let waits = load.count(Op::COMPLETION_CALLBACK).rate;
     let for_others = waits - load.count(Op::BLOCKING_CALLBACK).rate;
-    if for_others >= CONTESTED_BY_OTHERS * load.count(Op::ENQUEUE).rate {
+    if for_others >= MIN_WAIT_SHARE_FOR_OTHERS * load.count(Op::ENQUEUE).rate {
         waits
     } else {
         frequent_waits(load)
@@ -130,10 +130,10 @@ fn by_callbacks(
     let sum = |measure: Measure| contenders.iter().map(|row| measure(&row.load)).sum::<f64>();
     let waited = sum(waits);
     let enqueues = target.load.count(Op::ENQUEUE).rate;
-    let least = (LEAST_SHARE * enqueues).clamp(LEAST_WAITS_PER_S, MANY_WAITS_PER_S);
-    // The other side may be a client that was not asked.
+    let minimum = (MIN_SHARE * enqueues).clamp(MIN_WAITS_PER_S, MANY_WAITS_PER_S);
+    // The other side may be a client that is not monitored.
     let least_contenders = if scene.is_from_clients() { 1 } else { 2 };
-    if waited < least || contenders.len() < least_contenders {
+    if waited < minimum || contenders.len() < least_contenders {
         return None;
     }
     let affected = BTreeSet::from_iter(contenders.iter().filter_map(|row| client_of(row)));
@@ -144,7 +144,7 @@ fn by_callbacks(
         // An append to a striped file waits on every stripe, and writes to one.
         let others_io: f64 = contested.iter().map(|it| io_of_others(it, job)).sum();
         let others = others_io + all - sum(io_requests);
-        let fits = (waited / 2.0..=MOST_IO_PER_TURN * waited).contains(&blame.amount);
+        let fits = (waited / 2.0..=MAX_IO_PER_TURN * waited).contains(&blame.amount);
         (fits && others < waited / 2.0 && all >= waited / 2.0).then_some(blame)
     };
     // A client that waits more than the others is no more to blame than they are.
@@ -229,7 +229,7 @@ fn opens_of_clients(scene: &Scene, osts: &[&TargetLoad]) -> Option<f64> {
     Some(opens.sum())
 }
 
-/// Judges a server whose exports count no locks; `None` if it cannot be told.
+/// Judges a server whose exports count no locks; `None` if the data is not enough.
 fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Option<Vec<Observation>> {
     let rate = |count: fn(&Service) -> u64| {
         let rates = scene
@@ -238,14 +238,14 @@ fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Option<Vec<O
         rates.reduce(|a, b| a + b)
     };
     let (enqueues, written) = (rate(|it| it.extent_enqueues)?, rate(|it| it.writes)?);
-    if enqueues.min(written) < LEAST_WAITS_PER_S {
+    if enqueues.min(written) < MIN_WAITS_PER_S {
         return Some(Vec::new());
     }
     // Job statistics alone cannot tell one writer from several.
     scene.frame.clients.slices.first()?;
     let mut shared = osts.to_vec();
     shared.retain(|ost| has_several_writers(scene, ost));
-    if enqueues < LEAST_ENQUEUES_PER_WRITE * written {
+    if enqueues < MIN_ENQUEUES_PER_WRITE * written {
         // Other writes may hide contention.
         return (shared.is_empty() || enqueues < MANY_WAITS_PER_S).then(Vec::new);
     }
@@ -255,7 +255,7 @@ fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Option<Vec<O
     };
     // Each file that is opened needs locks too, so many small files look just the same.
     let opens = opens_of_clients(scene, osts);
-    if opens.is_some_and(|opens| MOST_ENQUEUES_PER_OPEN * opens >= enqueues) {
+    if opens.is_some_and(|opens| MAX_ENQUEUES_PER_OPEN * opens >= enqueues) {
         return None;
     }
 
@@ -269,8 +269,8 @@ fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Option<Vec<O
     if elsewhere < enqueues / 2.0 {
         shared = vec![busiest];
     }
-    // One write can take a lock on every stripe of its file, on this server or another, so no count
-    // of writes shows whose the locks are.
+    // One write can take a lock on every stripe of its file, on this server or another, so the number
+    // of writes does not show who owns the locks.
     Some(vec![describe(
         evidence,
         &shared,

@@ -15,10 +15,10 @@ use super::rule::{Checked, LackedData, Window, stale_if};
 use super::scene::{Scene, TargetLoad};
 
 /// A shell, an editor or a build stays below this, and no MDS notices it.
-const LEAST_REQUESTS_PER_S: f64 = 500.0;
+const MIN_REQUESTS_PER_S: f64 = 500.0;
 
 /// Bounds the cost on a site with many busy MDTs.
-const BUSIEST_MDTS: usize = 16;
+const MAX_CANDIDATES: usize = 16;
 
 /// Finds the MDTs with a storm of requests, and its culprit where there is one.
 pub(super) struct MetadataStorm;
@@ -46,7 +46,7 @@ impl Rule<Window<'_>, Checked> for MetadataStorm {
         for (server, its_mdts) in blind_servers {
             match lookups_by_service(scene, server, &its_mdts) {
                 Some(found) if !found.is_empty() => {
-                    // Whoever leads the requests that are counted makes few of them all.
+                    // The top sender of the counted requests sends only a small part of all requests.
                     mdts.retain(|mdt| mdt.server != server);
                     findings.extend(found);
                 }
@@ -54,10 +54,10 @@ impl Rule<Window<'_>, Checked> for MetadataStorm {
             }
         }
         // Unlike `requests`, this is never less for a total than for a part of it.
-        let at_most = |load: &Load| load.requests().rate + load.count(Op::ENQUEUE).rate;
-        mdts.retain(|mdt| at_most(&mdt.load) >= LEAST_REQUESTS_PER_S);
+        let upper_bound = |load: &Load| load.requests().rate + load.count(Op::ENQUEUE).rate;
+        mdts.retain(|mdt| upper_bound(&mdt.load) >= MIN_REQUESTS_PER_S);
         mdts.sort_by(|a, b| requests(&b.load).total_cmp(&requests(&a.load)));
-        let busiest = mdts.into_iter().take(BUSIEST_MDTS);
+        let busiest = mdts.into_iter().take(MAX_CANDIDATES);
         findings.extend(
             busiest.filter_map(|mdt| storm(scene, mdt).or_else(|| spread_lookups(scene, mdt))),
         );
@@ -94,7 +94,7 @@ fn storm(scene: &Scene, mdt: &TargetLoad) -> Option<Observation> {
     let is_from_clients = scene.is_from_clients();
     let measure = if is_from_clients { rpcs } else { requests };
     let blame = blame(scene, &scene.scope_of(mdt.target), measure)?;
-    if blame.amount < LEAST_REQUESTS_PER_S {
+    if blame.amount < MIN_REQUESTS_PER_S {
         return None;
     }
     let mostly = if is_from_clients && blame.load.requests().rate < blame.amount / 2.0 {
@@ -134,7 +134,7 @@ fn main_operations(load: &Load) -> Vec<String> {
 /// The enqueues that no request explains, if they are a storm in themselves. Any request may come
 /// with one: a `mkdir` follows a failed lookup.
 fn unexplained(enqueues: f64, requests: f64) -> Option<f64> {
-    Some(enqueues - requests).filter(|&excess| excess > requests && excess >= LEAST_REQUESTS_PER_S)
+    Some(enqueues - requests).filter(|&excess| excess > requests && excess >= MIN_REQUESTS_PER_S)
 }
 
 /// Job statistics count no locks, so without a scheduler a wide job's lookups have no culprit.
@@ -169,7 +169,7 @@ fn spread_lookups(scene: &Scene, mdt: &TargetLoad) -> Option<Observation> {
     )
 }
 
-/// Judges a server whose exports count no locks; `None` if it cannot be told.
+/// Judges a server whose exports count no locks; `None` if the data is not enough.
 fn lookups_by_service(
     scene: &Scene,
     server: &str,

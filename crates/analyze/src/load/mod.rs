@@ -41,7 +41,7 @@ const RULES: &[&LoadRule] = &[
     &queueing::Queueing,
 ];
 
-/// More than anyone reads.
+/// A longer list would not be read.
 const MAX_FINDINGS: usize = 8;
 
 /// Runs every rule on `frame`. `earlier` holds a few frames from just before, oldest first.
@@ -142,8 +142,8 @@ fn with_limits(mut finding: Observation, window: &Window) -> Observation {
     finding
 }
 
-/// What happens on a server whose requests wait matters more than what harms nobody yet. Only
-/// there, and only on new values, is suspending a job advised.
+/// Findings on a server whose requests wait come first. Suspending a job is advised only on such a
+/// server, and only if the values are not stale.
 fn put_congestion_first(findings: &mut [Observation], scene: &Scene) {
     let queues = findings
         .iter()

@@ -8,13 +8,13 @@ use super::rule::{Checked, LackedData, Window, stale_if};
 use super::scene::{Scene, TargetLoad};
 
 /// A free thread takes a request within some tens of microseconds.
-const LEAST_WAIT_US: f64 = 10_000.0;
+const MIN_WAIT_US: f64 = 10_000.0;
 
-/// How many requests are waiting at an average moment: fewer is a hiccup, not a queue.
-const LEAST_WAITING: f64 = 2.0;
+/// The mean number of waiting requests. Fewer are a short delay, not a queue.
+const MIN_WAITING: f64 = 2.0;
 
-/// In one frame. Fewer, and one straggler decides the mean.
-const LEAST_REQUESTS: u64 = 30;
+/// Requests in one frame. With fewer, one slow request decides the mean.
+const MIN_REQUESTS: u64 = 30;
 
 struct Queue<'a> {
     service: &'a Service,
@@ -27,8 +27,8 @@ fn longest<'a>(services: impl IntoIterator<Item = &'a Service>) -> Option<Queue<
     let queue = |service: &'a Service| {
         let (per_s, wait_us) = Service::combined([service]);
         let (per_s, wait_us) = per_s.zip(wait_us)?;
-        let is_long = wait_us >= LEAST_WAIT_US && per_s * wait_us / 1e6 >= LEAST_WAITING;
-        (is_long && service.requests >= LEAST_REQUESTS).then_some(Queue {
+        let is_long = wait_us >= MIN_WAIT_US && per_s * wait_us / 1e6 >= MIN_WAITING;
+        (is_long && service.requests >= MIN_REQUESTS).then_some(Queue {
             service,
             per_s,
             wait_us,

@@ -14,9 +14,10 @@ use lltop_model::slice::Cell;
 use lltop_model::status::Service;
 use lltop_model::target::{Kind, Target};
 
+/// One frame's load, in the forms that the rules need.
 pub(super) struct Scene<'a> {
     pub frame: &'a Frame,
-    /// Those that have rates, by name.
+    /// The targets that have rates, sorted by name.
     pub targets: Vec<TargetLoad<'a>>,
     /// The OSTs of each file system together.
     pub file_systems: Vec<Scope<'a>>,
@@ -24,6 +25,7 @@ pub(super) struct Scene<'a> {
     placement: OnceCell<Placement<'a>>,
 }
 
+/// The total load of one target.
 pub(super) struct TargetLoad<'a> {
     pub target: &'a Target,
     pub server: &'a str,
@@ -85,6 +87,7 @@ impl<'a> Scene<'a> {
         self.frame.measured_on == HostRole::Clients
     }
 
+    /// The targets in `scope`.
     pub fn within(&self, scope: &Scope) -> Vec<&TargetLoad<'a>> {
         self.targets
             .iter()
@@ -107,7 +110,7 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// Such a target serves nobody, so it is no peer to compare with.
+    /// A target in recovery serves no client, so it is not compared with others.
     pub fn is_recovering(&self, target: &Target) -> bool {
         self.recovering.contains(&target)
     }
@@ -172,15 +175,16 @@ impl<'a> Scope<'a> {
             .get_or_init(|| query::run(self.frame, &self.query(Key::Client)))
     }
 
-    /// By job statistics of the clients' period alone, without the estimated row.
+    /// The rows by job. They use only job statistics that cover the same period as the load, and
+    /// have no estimated row.
     pub fn jobs(&self) -> &View {
         self.jobs
             .get_or_init(|| query::run(self.frame, &only_tagged(self.query(Key::Job))))
     }
 }
 
-/// Also keeps the query from adding the locks of a job's nodes, which without the requests that
-/// they carry would look like failed lookups.
+/// Limits a query to current job statistics. That also leaves out the locks of a job's nodes, which
+/// would look like failed lookups without their requests.
 fn only_tagged(query: Query) -> Query {
     Query {
         only_current_jobs: true,
@@ -189,7 +193,7 @@ fn only_tagged(query: Query) -> Query {
     }
 }
 
-/// Reads and writes a second. They leave out the MDS's deleting, which is no client's doing.
+/// Reads and writes per second. Deletions are left out, because they come from the MDS.
 pub(super) fn io_requests(load: &Load) -> f64 {
     load.count(Op::READ).rate + load.count(Op::WRITE).rate
 }

@@ -1,4 +1,4 @@
-//! An OST answers far slower than its peers do like requests at like load, frame after frame.
+//! An OST is far slower than its peers, for similar requests under similar load, in several frames.
 //!
 //! Writes are judged only by times that include the disk.
 
@@ -21,28 +21,28 @@ use super::scene::{Scene, TargetLoad, bytes, bytes_of, io_requests};
 /// One flush or one rebuild step makes a single slow frame.
 const FRAMES: usize = 3;
 
-/// Timed requests in each frame. Fewer, and one straggler decides the mean.
-const LEAST_SAMPLES: u64 = 30;
+/// Timed requests in each frame. With fewer, one slow request decides the mean.
+const MIN_SAMPLES: u64 = 30;
 
 /// So many slow requests do not prove a slow target, but do rule out an all-clear.
-const LEAST_SUSPECT_SAMPLES: u64 = 3;
+const MIN_SUSPECT_SAMPLES: u64 = 3;
 
-const LEAST_PEERS: usize = 2;
+const MIN_PEERS: usize = 2;
 
-/// Times the peers' median.
+/// A slow target takes this many times the peers' median.
 const FACTOR: f64 = 4.0;
 
-/// A smaller difference is a cache hit against a miss.
-const LEAST_EXCESS_US: f64 = 5000.0;
+/// A smaller difference may only be that between cache hits and misses.
+const MIN_EXCESS_US: f64 = 5000.0;
 
 /// A peer's mean request size is within this factor.
-const LIKE_SIZE: f64 = 2.0;
+const MAX_SIZE_FACTOR: f64 = 2.0;
 
 /// A peer has at least this share of its load. More is fine: a slow OST gets less done.
-const LIKE_LOAD: f64 = 0.5;
+const MIN_LOAD_SHARE: f64 = 0.5;
 
-/// Bounds the cost of comparing each with all.
-const SLOWEST: usize = 32;
+/// Only the slowest targets are compared with all others, to limit the cost.
+const MAX_CANDIDATES: usize = 32;
 
 #[derive(Clone, Copy)]
 struct Sample<'a> {
@@ -83,8 +83,8 @@ impl Rule<Window<'_>, Checked> for SlowTarget {
             let mut all = samples(scene, op);
             all.sort_by(|a, b| b.mean_us.total_cmp(&a.mean_us));
             is_in_doubt |= has_untimed(scene, op) || has_slow_server(scene.frame, op);
-            for sample in all.iter().take(SLOWEST) {
-                let others = all.iter().filter(|other| is_like(sample, other));
+            for sample in all.iter().take(MAX_CANDIDATES) {
+                let others = all.iter().filter(|other| is_comparable(sample, other));
                 is_in_doubt |= median::upper(others.map(|other| other.mean_us))
                     .is_some_and(|usual_us| is_slow(sample.mean_us, usual_us));
                 let Some(usual_us) = peers_median_us(sample, &all) else {
@@ -116,7 +116,7 @@ fn serving_osts<'s, 'a>(scene: &'s Scene<'a>) -> impl Iterator<Item = &'s Target
     scene.targets.iter().filter(is_serving)
 }
 
-/// The new reads or writes of an OST, by the best measure there is. Held ones are not new.
+/// The new reads or writes of an OST, by the best measure there is. Stale ones are not new.
 fn timing(scene: &Scene, ost: &TargetLoad, op: Op) -> Option<(IoTimer, Timing)> {
     let frame = scene.frame;
     let status = frame.status_of(ost.target);
@@ -139,7 +139,7 @@ fn has_untimed(scene: &Scene, op: Op) -> bool {
     serving_osts(scene).any(|ost| {
         let count = ost.load.count(op);
         let is_held = count.delta == 0 && count.rate > 0.0;
-        (is_held || count.delta >= LEAST_SUSPECT_SAMPLES) && timing(scene, ost, op).is_none()
+        (is_held || count.delta >= MIN_SUSPECT_SAMPLES) && timing(scene, ost, op).is_none()
     })
 }
 
@@ -149,7 +149,7 @@ fn has_slow_server(frame: &Frame, op: Op) -> bool {
     let times = services
         .filter(|service| !service.is_metadata())
         .map(|service| service.io.of(op))
-        .filter(|timing| timing.count >= LEAST_SUSPECT_SAMPLES)
+        .filter(|timing| timing.count >= MIN_SUSPECT_SAMPLES)
         .filter_map(Timing::mean_us);
     median::lower(times.clone())
         .is_some_and(|usual_us| times.into_iter().any(|us| is_slow(us, usual_us)))
@@ -162,7 +162,7 @@ fn samples<'a>(scene: &Scene<'a>, op: Op) -> Vec<Sample<'a>> {
             target: ost.target,
             fs: ost.target.fs(),
             timer,
-            count: Some(timing.count).filter(|&count| count >= LEAST_SUSPECT_SAMPLES)?,
+            count: Some(timing.count).filter(|&count| count >= MIN_SUSPECT_SAMPLES)?,
             mean_us: timing.mean_us()?,
             mean_bytes: ratio(bytes_of(&ost.load, op), ost.load.count(op).rate)?,
             bytes_per_s: bytes(&ost.load),
@@ -172,8 +172,8 @@ fn samples<'a>(scene: &Scene<'a>, op: Op) -> Vec<Sample<'a>> {
     serving_osts(scene).filter_map(sample).collect()
 }
 
-fn is_like(sample: &Sample, other: &Sample) -> bool {
-    (1.0 / LIKE_SIZE..=LIKE_SIZE).contains(&(other.mean_bytes / sample.mean_bytes))
+fn is_comparable(sample: &Sample, other: &Sample) -> bool {
+    (1.0 / MAX_SIZE_FACTOR..=MAX_SIZE_FACTOR).contains(&(other.mean_bytes / sample.mean_bytes))
         && other.timer == sample.timer
         && other.fs == sample.fs
         && other.target != sample.target
@@ -181,22 +181,22 @@ fn is_like(sample: &Sample, other: &Sample) -> bool {
 
 fn peers_median_us(sample: &Sample, all: &[Sample]) -> Option<f64> {
     let is_peer = |other: &&Sample| {
-        is_like(sample, other)
-            && other.count >= LEAST_SAMPLES
-            && other.bytes_per_s >= LIKE_LOAD * sample.bytes_per_s
-            && other.requests_per_s >= LIKE_LOAD * sample.requests_per_s
+        is_comparable(sample, other)
+            && other.count >= MIN_SAMPLES
+            && other.bytes_per_s >= MIN_LOAD_SHARE * sample.bytes_per_s
+            && other.requests_per_s >= MIN_LOAD_SHARE * sample.requests_per_s
     };
     let times: Vec<f64> = all
         .iter()
         .filter(is_peer)
         .map(|peer| peer.mean_us)
         .collect();
-    let has_enough = sample.count >= LEAST_SAMPLES && times.len() >= LEAST_PEERS;
+    let has_enough = sample.count >= MIN_SAMPLES && times.len() >= MIN_PEERS;
     median::upper(times).filter(|_| has_enough)
 }
 
 fn is_slow(mean_us: f64, usual_us: f64) -> bool {
-    mean_us >= (FACTOR * usual_us).max(usual_us + LEAST_EXCESS_US)
+    mean_us >= (FACTOR * usual_us).max(usual_us + MIN_EXCESS_US)
 }
 
 fn describe(sample: &Sample, op: Op, peer_us: f64, span_s: f64, scene: &Scene) -> Observation {

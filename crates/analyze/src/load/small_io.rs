@@ -1,4 +1,4 @@
-//! One culprit keeps the OSTs busy with requests that move next to nothing.
+//! One culprit keeps the OSTs busy with very small requests.
 
 use lltop_model::load::Load;
 use lltop_model::observation::{
@@ -16,10 +16,10 @@ use super::scene::{Scene, Scope, TargetLoad, bytes_of, io_requests};
 const SMALL_BYTES: f64 = 65_536.0;
 
 /// Log files and checkpoints' tails stay far below this.
-const LEAST_REQUESTS_PER_S: f64 = 500.0;
+const MIN_REQUESTS_PER_S: f64 = 500.0;
 
 /// Of all reads and writes, large ones included.
-const LEAST_SHARE: f64 = 0.25;
+const MIN_SHARE: f64 = 0.25;
 
 /// Finds a culprit that makes very many small reads or writes.
 pub(super) struct SmallIo;
@@ -51,7 +51,7 @@ fn small_requests(load: &Load) -> f64 {
 }
 
 /// A generous count of small requests a second, to tell whether grouping is worth its cost.
-fn at_most(ost: &TargetLoad) -> f64 {
+fn upper_bound(ost: &TargetLoad) -> f64 {
     let hidden = |count: u64, bytes: u64| {
         let mostly_small = (bytes as f64) < 8.0 * SMALL_BYTES * count as f64;
         if mostly_small { count as f64 } else { 0.0 }
@@ -67,11 +67,11 @@ fn at_most(ost: &TargetLoad) -> f64 {
 fn small_io(scene: &Scene, scope: &Scope) -> Option<Observation> {
     let osts = scene.within(scope);
     let all: f64 = osts.iter().map(|ost| io_requests(&ost.load)).sum();
-    let least = LEAST_REQUESTS_PER_S.max(LEAST_SHARE * all);
-    if all < least || osts.iter().map(|ost| at_most(ost)).sum::<f64>() < least {
+    let minimum = MIN_REQUESTS_PER_S.max(MIN_SHARE * all);
+    if all < minimum || osts.iter().map(|ost| upper_bound(ost)).sum::<f64>() < minimum {
         return None;
     }
-    let blame = blame(scene, scope, small_requests).filter(|blame| blame.amount >= least)?;
+    let blame = blame(scene, scope, small_requests).filter(|blame| blame.amount >= minimum)?;
     let operations: Vec<Op> = small_operations(&blame.load).collect();
     let bytes: f64 = operations.iter().map(|&op| bytes_of(&blame.load, op)).sum();
     let finding = SmallIo.finding(LoadEvidence::SmallRequests {

@@ -22,6 +22,7 @@ pub const CHECK: Check = Check::of_nodes(
     evaluate,
 );
 
+/// The node's mounts.
 pub const MOUNTS: Probe = Probe::new("`cat /proc/mounts`", "cat", &["/proc/mounts"]);
 const FSTAB: Probe = Probe::new("`cat /etc/fstab`", "cat", &["/etc/fstab"]);
 /// Enabled units only.

@@ -10,6 +10,7 @@ use super::phrase::{first_three, node_set};
 
 const FROM_SCHEDULER: &str = "inferred from the scheduler's node allocation";
 
+/// The message for this area's evidence.
 pub fn message(evidence: &CoverageEvidence, notice: &Observation) -> String {
     use CoverageEvidence::*;
     let targets = || list_targets(notice.places.iter().filter_map(Entity::as_target));
@@ -49,6 +50,7 @@ pub fn message(evidence: &CoverageEvidence, notice: &Observation) -> String {
     }
 }
 
+/// The text of one next step.
 pub fn step(advice: &CoverageAdvice) -> &'static str {
     match advice {
         CoverageAdvice::ReadClients => "Use --source clients.",

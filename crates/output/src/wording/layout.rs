@@ -7,6 +7,7 @@ use lltop_model::observation::{
 use lltop_model::text::printable;
 use lltop_model::units::{self, percent};
 
+/// The message for this area's evidence.
 pub fn message(evidence: &LayoutEvidence) -> String {
     use LayoutEvidence::*;
     match evidence {
@@ -56,6 +57,7 @@ pub enum Step {
     Remark(String),
 }
 
+/// The text of one next step.
 pub fn step(advice: &LayoutAdvice, finding: &Observation) -> Step {
     let path = finding.subject().filter(|path| !path.starts_with('-'));
     let path = path.and_then(shell_word).unwrap_or_else(|| "FILE".into());

@@ -9,6 +9,7 @@ use lltop_model::units::{bytes, duration, micros, percent, rate};
 use super::culprit;
 use super::phrase::{bandwidth, entities, list};
 
+/// The message for this area's evidence.
 pub fn message(evidence: &LoadEvidence, finding: &Observation, names: &Names) -> String {
     let culprit = finding
         .culprits

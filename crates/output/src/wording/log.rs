@@ -13,6 +13,7 @@ use super::phrase::{count, first_four, node_set, seconds};
 /// The width beyond which the witnesses are only counted.
 const MAX_WITNESS_CELLS: usize = 60;
 
+/// The message for this area's evidence.
 pub fn message(evidence: &LogEvidence, verdict: &Observation, zone: &TimeZone) -> String {
     use LogEvidence::*;
     let nodes = witnesses(&verdict.witnesses);
@@ -109,6 +110,7 @@ pub fn message(evidence: &LogEvidence, verdict: &Observation, zone: &TimeZone) -
     }
 }
 
+/// The text of one next step.
 pub fn step(advice: &LogAdvice) -> &'static str {
     use LogAdvice::*;
     match advice {

@@ -2,6 +2,7 @@
 
 use lltop_model::observation::{NodeEvidence, Observation};
 
+/// The message for this area's evidence.
 pub fn message(evidence: &NodeEvidence, outlier: &Observation) -> String {
     let NodeEvidence::FarFromMedian(deviation) = evidence;
     let metric = deviation.column.figure();

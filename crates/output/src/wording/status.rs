@@ -21,6 +21,7 @@ pub fn change(change: &Change) -> String {
     }
 }
 
+/// The message for this area's evidence.
 pub fn message(evidence: &StatusEvidence, notice: &Observation) -> String {
     match evidence {
         StatusEvidence::ServersUnhealthy => format!(

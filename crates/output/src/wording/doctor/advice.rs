@@ -4,6 +4,7 @@
 use lltop_model::observation::{DeviceSelection, DoctorAdvice, ParameterChange};
 use lltop_model::text::{or_placeholder, shell_safe};
 
+/// The text of one next step.
 pub fn step(advice: &DoctorAdvice) -> String {
     use DoctorAdvice::*;
     let sentence = match advice {

@@ -2,6 +2,7 @@
 
 use lltop_model::observation::{ConnectionEvidence, OtherTargets};
 
+/// The message for this area's evidence.
 pub fn message(evidence: &ConnectionEvidence) -> String {
     use ConnectionEvidence::*;
     match evidence {

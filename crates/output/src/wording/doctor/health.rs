@@ -5,6 +5,7 @@ use lltop_model::units::duration;
 
 use super::probe;
 
+/// The message for this area's evidence.
 pub fn message(evidence: &HealthEvidence) -> String {
     use HealthEvidence::*;
     match evidence {

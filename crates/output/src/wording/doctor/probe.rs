@@ -3,6 +3,7 @@
 use lltop_model::observation::ProbeFailure;
 use lltop_model::units::duration;
 
+/// The message for this area's evidence.
 pub fn message(failure: &ProbeFailure) -> String {
     use ProbeFailure::*;
     match failure {

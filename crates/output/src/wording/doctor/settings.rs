@@ -4,6 +4,7 @@ use lltop_model::entity::Entity;
 use lltop_model::hostlist;
 use lltop_model::observation::{Observation, ObservationKind, SettingsEvidence};
 
+/// The message for this area's evidence.
 pub fn message(evidence: &SettingsEvidence, finding: &Observation) -> String {
     use SettingsEvidence::*;
     match evidence {

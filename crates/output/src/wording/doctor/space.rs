@@ -3,6 +3,7 @@
 use lltop_model::observation::{AvailableGap, QuotaState, QuotaUnit, SpaceEvidence, UseSpread};
 use lltop_model::units::bytes;
 
+/// The message for this area's evidence.
 pub fn message(evidence: &SpaceEvidence) -> String {
     use SpaceEvidence::*;
     match evidence {
