@@ -16,6 +16,7 @@ use lltop_model::when::{self, Period};
 
 use crate::index::{Discontinuity, Entry, Index};
 use crate::limits::{MAX_FAILED_FRAMES, MAX_FILES, MAX_FRAME_BYTES, MAX_FRAMES};
+use crate::problem::RecordingProblem;
 use crate::scan::{End, Scanner};
 use crate::{FrameError, Subject, chunk, files};
 
@@ -145,7 +146,7 @@ impl<F: Subject> Recording<F> {
 
     /// One message for each part that is missing or was omitted. Damage inside a frame is found
     /// only when the frame is loaded.
-    pub fn problems(&self) -> Vec<String> {
+    pub fn problems(&self) -> Vec<RecordingProblem> {
         let show = |time| when::show(time, &self.reading.zone);
         let file_problems = self.files.iter().flat_map(|indexed| {
             let problems = indexed.problems(&self.reading).into_iter();
@@ -171,16 +172,18 @@ impl<F: Subject> Recording<F> {
             .filter(|&count| count > 0)
             .map(|count| format!("further gaps and clock changes, not listed: {count}"));
         let overlap = self.index.overlap.map(|overlap| {
-            format!(
+            let message = format!(
                 "recordings overlap from {} to {}; frames left out so that nothing counts twice: {}",
                 show(overlap.from),
                 show(overlap.to),
                 overlap.frames
-            )
+            );
+RecordingProblem::overlap(overlap.from, message)
         });
         file_problems
             .chain(order_problems)
             .chain(unlisted)
+            .map(RecordingProblem::new)
             .chain(overlap)
             .collect()
     }

@@ -12,7 +12,7 @@ use lltop_model::node::{NodeFrame, Source};
 use lltop_model::timeline::{LoadError, Mark, Timeline};
 use lltop_model::when::Period;
 use lltop_output::report::Digest;
-use lltop_store::{Reading, Recording, Subject};
+use lltop_store::{ProblemId, Reading, Recording, Subject};
 
 use crate::error::Error;
 use crate::load::NameOptions;
@@ -48,7 +48,7 @@ pub struct Recorded<F> {
     /// A screen hides stderr, so there a problem is put in every frame's notes.
     is_on_screen: bool,
     note: Option<String>,
-    reported: BTreeSet<String>,
+    reported: BTreeSet<ProblemId>,
     was_stalled: bool,
 }
 
@@ -168,7 +168,7 @@ impl<F: Replayed> Recorded<F> {
             progress: ProgressBar::hidden(),
             is_on_screen: false,
             note: None,
-            reported: problems.iter().map(|problem| gist(problem)).collect(),
+            reported: problems.iter().map(|problem| problem.id.clone()).collect(),
             was_stalled: false,
         };
         recorded.report_stall();
@@ -186,11 +186,11 @@ impl<F: Replayed> Recorded<F> {
     }
 
     fn report_new_problems(&mut self) {
-        for problem in self.problems() {
-            match (self.reported.insert(gist(&problem)), self.is_on_screen) {
+        for problem in self.recording.problems() {
+            match (self.reported.insert(problem.id.clone()), self.is_on_screen) {
                 (false, _) => {}
                 (true, false) => warn(problem),
-                (true, true) => self.note = Some(problem),
+                (true, true) => self.note = Some(problem.to_string()),
             }
         }
     }
@@ -210,7 +210,11 @@ impl<F: Replayed> Recorded<F> {
     }
 
     fn problems(&self) -> Vec<String> {
-        self.recording.problems()
+        self.recording
+            .problems()
+            .iter()
+            .map(ToString::to_string)
+            .collect()
     }
 }
 
@@ -221,12 +225,6 @@ fn why_unreadable<F: Subject>(recording: &mut Recording<F>) -> Option<LoadError>
         first.get_or_insert(recording.load(position).err()?);
     }
     first
-}
-
-/// A problem up to the end of its stretch, which moves on while two recorders overlap.
-fn gist(problem: &str) -> String {
-    let start = problem.rsplit_once(" to ").map_or(problem, |it| it.0);
-    start.to_owned()
 }
 
 /// A progress bar that is drawn only if standard error is a terminal.

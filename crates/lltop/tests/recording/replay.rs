@@ -94,3 +94,28 @@ fn recordings_and_text_do_not_mix() {
     assert_eq!(output.status.code(), Some(2));
     assert!(stderr(&output).contains("cannot be mixed"));
 }
+
+#[test]
+fn numeric_leaves_looked_up_names_out_of_recorded_findings() {
+    let directory = tempdir().unwrap();
+    stdout(
+        "demo --scenario mixed -i 0.2 -c 4 --record @ --format json",
+        &[directory.path()],
+    );
+    let last_frame = |words| {
+        json_lines(&stdout(words, &[directory.path()]))
+            .pop()
+            .unwrap()
+    };
+    let named = last_frame("replay @ --format json");
+    let numeric = last_frame("replay @ --format json --numeric");
+    let [named, numeric] = [&named, &numeric].map(|frame| &frame["findings"][0]);
+    assert_eq!(named["who"], numeric["who"]);
+    let uid = format!("uid {}", named["who"]["user"].as_str().expect("a user"));
+    assert!(!named["message"].to_string().contains(&uid), "{named}");
+    assert!(numeric["message"].to_string().contains(&uid), "{numeric}");
+    assert!(
+        !numeric["advice"].to_string().contains("scontrol"),
+        "{numeric}"
+    );
+}

@@ -125,7 +125,7 @@ fn gaps_after_the_first_thousand_are_only_counted() {
     let problems = open(directory.path(), Reading::default()).problems();
     assert_eq!(problems.len(), 1001);
     assert!(
-        problems[1000].ends_with("not listed: 3"),
+        problems[1000].to_string().ends_with("not listed: 3"),
         "{}",
         problems[1000]
     );

@@ -71,7 +71,8 @@ fn open(path: &Path, reading: Reading) -> Recording<Tick> {
 
 /// The frames that load, and all that is said about the others.
 fn contents(recording: &mut Recording<Tick>) -> (Vec<i64>, String) {
-    let (mut times, mut said) = (Vec::new(), recording.problems());
+    let mut times = Vec::new();
+    let mut said = Vec::from_iter(recording.problems().iter().map(ToString::to_string));
     for position in recording.positions() {
         match recording.load(position) {
             Ok(tick) => times.push(tick.0),

@@ -1,7 +1,12 @@
 //! The latencies and events of a recorded frame.
 
+use lltop_model::entity::Entity;
 use lltop_model::frame::Frame;
-use lltop_model::observation::{Change, Observation};
+use lltop_model::node::Column;
+use lltop_model::observation::{
+    Advice, Change, Deviation, DoctorAdvice, Evidence, LayoutAdvice, LayoutEvidence, LogAdvice,
+    LogEvidence, NodeEvidence, Observation, ObservationKind, ProbeFailure, Severity,
+};
 use lltop_model::status::{Server, Service, State, TargetStatus};
 use lltop_model::target::Target;
 use lltop_store::Subject;
@@ -57,4 +62,42 @@ fn an_eviction_in_format_1_is_doubted_only_beside_a_failover() {
     };
     frame.events.push(event("fs-OST0000", failover));
     assert_eq!(read_as_older(&frame), Change::Dropped { connections: 2 });
+}
+
+#[test]
+fn evidence_and_advice_of_every_area_are_stored_as_data() {
+    let evidence: [Evidence; 4] = [
+        ProbeFailure::Lockdown.into(),
+        LogEvidence::ServersLost {
+            servers: vec![Entity::client("192.0.2.1@tcp")],
+            lines: 9,
+            length_s: 60,
+        }
+        .into(),
+        LayoutEvidence::MostlyOnOneOst {
+            ost: 3,
+            bytes: 1 << 40,
+        }
+        .into(),
+        NodeEvidence::FarFromMedian(Deviation {
+            item: Some("sda".into()),
+            column: Column::named("await_ms").unwrap(),
+            value: 80.0,
+            median: 5.0,
+            peers: 4,
+        })
+        .into(),
+    ];
+    let advice: [Advice; 3] = [
+        DoctorAdvice::Reboot.into(),
+        LogAdvice::CheckClient.into(),
+        LayoutAdvice::VerifyMirror.into(),
+    ];
+    let mut frame = frame();
+    frame.judgement.findings.extend(evidence.map(|evidence| {
+        Observation::new(ObservationKind::Network, Severity::Warning, evidence)
+            .with_advice(advice.clone())
+    }));
+    let read = Frame::decode(Frame::VERSION, &frame.encode().unwrap()).unwrap();
+    assert_eq!(read.judgement.findings, frame.judgement.findings);
 }
