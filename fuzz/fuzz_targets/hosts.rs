@@ -7,7 +7,7 @@
 #![no_main]
 
 use libfuzzer_sys::Corpus;
-use lltop_collect::lookup::{scheduler, slurm};
+use lltop_collect::lookup::{listing, slurm};
 use lltop_collect::nid_map::NidMap;
 use lltop_fuzz::{parts, scratch_file};
 use lltop_model::hostlist::fold;
@@ -38,7 +38,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| -> Corpus {
 
     groups::read_ini(text, &mut Default::default());
     let _ = NidMap::read(&scratch_file("map", input));
-    let mut jobs = scheduler::parse_lines(text);
+    let mut jobs = listing::parse_lines(text);
     let [job, name] = ["<", ">"].map(str::to_owned);
     jobs.extend(slurm::Marks { job, name }.parse(text));
     // Large sets are slow, and their mutations would crowd out the rest.

@@ -50,7 +50,7 @@ pub fn load(input: &[u8], frame: &Frame) {
             let mut merger = Merger::default();
             merger.add(frame);
             merger.add(frame);
-            view(&merger.finish(&TimeZone::UTC), &Query::by([first]));
+            view(&merger.finish(), &Query::by([first]));
         }
         5 => {
             let mut totals = Totals::new(Limits::default());

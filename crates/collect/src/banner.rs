@@ -1,8 +1,8 @@
-//! A login banner that lacks its newline, and so stands before the first parameter's name.
+//! Finds the first parameter's name after a login banner that lacks its newline.
 
 use lltop_lustre::param;
 
-/// A parameter's name and what stands beside it. Known names start with one of `kinds`.
+/// A parameter's name and the value on its line. Known names start with one of `kinds`.
 pub(crate) fn header<'a>(
     line: &'a [u8],
     kinds: &[&str],

@@ -1,4 +1,4 @@
-//! The site's own word on which host a NID belongs to.
+//! The site's table of which host each NID belongs to.
 
 use std::collections::HashMap;
 use std::io;
@@ -10,28 +10,46 @@ use lltop_transport::{hosts, memory, saved};
 
 const MAX_NIDS: usize = 1_000_000;
 const MAX_FILE_BYTES: usize = 64 << 20;
-/// How many NIDs are added between two looks at the memory.
-const NIDS_PER_LOOK: usize = 4096;
+/// How many NIDs are added between two checks of the free memory.
+const NIDS_PER_CHECK: usize = 4096;
 
+/// Why a NID map or one of its entries was rejected.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// The file could not be read, or memory ran out.
     #[error(transparent)]
     Io(#[from] io::Error),
+    /// A range or a name is not valid.
     #[error(transparent)]
     Name(#[from] hosts::Error),
-    #[error("{0}")]
-    Entry(String),
+    /// A line does not have two words.
+    #[error("expected a NID and a host with a blank between, as in `2049@kfi oss1`")]
+    NotAPair,
+    /// The two ranges have these different lengths.
+    #[error("{0} NIDs cannot pair with {1} hosts")]
+    UnequalRanges(usize, usize),
+    /// The map is over its size limit.
+    #[error("the map has more than the limit of {MAX_NIDS} NIDs")]
+    TooManyNids,
+    /// The first word is not a NID.
+    #[error("{0} is not a NID; the NID comes first, with its network, as in 2049@kfi")]
+    NotANid(String),
+    /// A NID, and the two hosts that it is given to.
+    #[error("{0} is given to both {1} and {2}")]
+    Conflict(String, Box<str>, String),
+    /// The file has no text.
     #[error("it is empty; write lines such as `2049@kfi oss1`")]
     Empty,
+    /// An error in the line with this number.
     #[error("line {0}: {1}")]
     Line(usize, Box<Error>),
 }
 
-/// A clone shares the entries.
+/// The hosts of NIDs that are not ssh addresses. A clone shares the entries.
 #[derive(Debug, Clone, Default)]
 pub struct NidMap {
     hosts: Arc<HashMap<Box<str>, Box<str>>>,
-    /// With repeats, each of which costs time.
+    /// It counts repeated NIDs too, because each takes time.
     nids_written: usize,
 }
 
@@ -56,54 +74,40 @@ impl NidMap {
         match entry.split_whitespace().collect::<Vec<_>>()[..] {
             [] => Ok(()),
             [nids, hosts] => self.insert(nids, hosts),
-            _ => Err(Error::Entry(
-                "expected a NID and a host with a blank between, as in `2049@kfi oss1`".into(),
-            )),
+            _ => Err(Error::NotAPair),
         }
     }
 
-    /// Both may hold ranges, which pair in the order written. One host may have many NIDs.
+    /// Adds entries. Both arguments may hold ranges, which pair in the order written. One host may have many NIDs.
     pub fn insert(&mut self, nids: &str, hosts: &str) -> Result<(), Error> {
         let (nids, hosts) = (
             hosts::expand_in_order(nids)?,
             hosts::expand_in_order(hosts)?,
         );
         if hosts.len() != 1 && hosts.len() != nids.len() {
-            return Err(Error::Entry(format!(
-                "{} NIDs cannot pair with {} hosts",
-                nids.len(),
-                hosts.len()
-            )));
+            return Err(Error::UnequalRanges(nids.len(), hosts.len()));
         }
         if self.nids_written + nids.len() > MAX_NIDS {
-            return Err(Error::Entry(format!(
-                "the map has more than the limit of {MAX_NIDS} NIDs"
-            )));
+            return Err(Error::TooManyNids);
         }
         let entries = Arc::make_mut(&mut self.hosts);
         for (nid, host) in nids.iter().zip(hosts.iter().cycle()) {
             self.nids_written += 1;
-            if self.nids_written.is_multiple_of(NIDS_PER_LOOK) {
+            if self.nids_written.is_multiple_of(NIDS_PER_CHECK) {
                 memory::ensure_room_to_grow()?;
             }
-            let key = canonical(nid).ok_or_else(|| {
-                Error::Entry(format!(
-                    "{nid} is not a NID; the NID comes first, with its network, as in 2049@kfi"
-                ))
-            })?;
+            let key = canonical(nid).ok_or_else(|| Error::NotANid(nid.clone()))?;
             if let Some(other) = entries
                 .insert(key.into(), host.as_str().into())
                 .filter(|other| **other != **host)
             {
-                return Err(Error::Entry(format!(
-                    "{nid} is given to both {other} and {host}"
-                )));
+                return Err(Error::Conflict(nid.clone(), other, host.clone()));
             }
         }
         Ok(())
     }
 
-    /// Adds the entries of `other`, which win.
+    /// Adds the entries of `other`, which replace those for the same NIDs.
     pub fn extend(&mut self, other: Self) {
         if self.is_empty() {
             *self = other;
@@ -120,6 +124,7 @@ impl NidMap {
             .map(AsRef::as_ref)
     }
 
+    /// Whether it has no entries.
     pub fn is_empty(&self) -> bool {
         self.hosts.is_empty()
     }

@@ -1,4 +1,4 @@
-//! Notes when one response was asked for and when it came.
+//! Notes when one response was requested and when it arrived.
 
 use std::time::Duration;
 
@@ -25,7 +25,7 @@ impl Stopwatch {
         self.began_s = now_s();
     }
 
-    /// Of a response that has just ended.
+    /// The times of a response that has just ended.
     pub fn window(&self) -> Window {
         Window {
             asked_s: self.asked_s,

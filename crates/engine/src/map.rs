@@ -49,7 +49,7 @@ pub fn read(
         let unmeasured = targets.iter().filter(is_unmeasured).count();
         if unmeasured > 0 {
             let why = space
-                .trouble
+                .error
                 .as_deref()
                 .unwrap_or("lfs df does not report it");
             warn(format_args!(
@@ -94,7 +94,7 @@ fn document<'a>(
         targets: topology
             .targets
             .iter()
-            .map(|target| target_entry(target, space.answers.get(&target.name), pools))
+            .map(|target| target_entry(target, space.targets.get(&target.name), pools))
             .collect(),
     }
 }

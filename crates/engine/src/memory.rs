@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lltop_model::frame::Frame;
+use lltop_model::observation::{CollectionEvidence, Observation};
 use lltop_transport::memory::Limit;
 
 use crate::error::Error;
@@ -57,10 +58,10 @@ pub(crate) fn reduced(frame: &Arc<Frame>) -> Arc<Frame> {
     let smaller = Limit::lowest().and_then(|limit| {
         let [cells, jobs] = [BYTES_PER_KEPT_CELL, BYTES_PER_KEPT_JOB].map(|it| limit.bytes / it);
         let mut smaller = frame.reduced(cells as usize, jobs as usize)?;
-        smaller.notes.push(format!(
-            "To stay within {} MiB of memory, small jobs and clients are summed; totals are exact",
-            limit.bytes >> 20
-        ));
+        let evidence = CollectionEvidence::MemoryLimited {
+            limit_bytes: limit.bytes,
+        };
+        smaller.notices.push(Observation::collection(evidence));
         Some(smaller)
     });
     smaller.map_or_else(|| frame.clone(), Arc::new)

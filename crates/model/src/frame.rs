@@ -52,8 +52,8 @@ pub struct Frame {
     pub sources: Vec<SourceStatus>,
     /// What Lustre wrote to the servers' kernel logs. Each event is in exactly one frame.
     pub log: LogEvents,
-    /// What the collector has to say, such as that it asks a server less often.
-    pub notes: Vec<String>,
+    /// What else a reader should know about how it was read, recorded or merged.
+    pub notices: Vec<Observation>,
     pub names: Arc<Names>,
     pub judgement: Judgement,
 }

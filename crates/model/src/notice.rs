@@ -10,7 +10,7 @@ use crate::hostlist;
 use crate::observation::Severity::{Critical, Info, Warning};
 use crate::observation::{
     CoverageAdvice, CoverageEvidence, JobIdPart, LockGap, Observation, ObservationKind,
-    RecentChange, RecordedEvidence, RecoveryProgress, Severity, SilentHost, StatusEvidence,
+    RecentChange, RecoveryProgress, Severity, SilentHost, StatusEvidence,
 };
 use crate::query::{Key, Origin, Query, View};
 use crate::slice::Who;
@@ -36,11 +36,8 @@ pub fn notices(frame: &Frame, query: &Query, view: &View) -> Vec<Observation> {
         job_source(frame, query, view),
         view.unknown_latency(frame),
     ];
-    let notes = frame.notes.iter().cloned();
-    let notes =
-        notes.map(|message| Observation::coverage(Info, RecordedEvidence::Text { message }));
     let all = all.into_iter().flatten().chain(limited_sources(frame));
-    all.chain(notes).collect()
+    all.chain(frame.notices.iter().cloned()).collect()
 }
 
 /// One notice for each condition of a source, with the hosts that have it as its places.

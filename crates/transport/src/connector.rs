@@ -81,20 +81,6 @@ impl Connector {
         }
     }
 
-    /// Returns a clone with a different limit on one response, for callers that keep responses in
-    /// memory.
-    #[must_use]
-    pub fn with_answer_limit(&self, max_answer_bytes: u64) -> Self {
-        let options = Options {
-            max_answer_bytes,
-            ..self.options().clone()
-        };
-        Self {
-            options: Arc::new(options),
-            ..self.clone()
-        }
-    }
-
     /// The options that the connector was created with.
     pub fn options(&self) -> &Options {
         &self.options

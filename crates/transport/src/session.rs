@@ -219,6 +219,7 @@ impl Session {
             .connector
             .slot(self.is_slow || self.outage.is_some())
             .await;
+        let start = Instant::now();
         let nonce = format!("{:032x}", fastrand::u128(..));
         // If the remote shell allocates a terminal, turn off its echo and prompts.
         let greeting = format!(
@@ -237,6 +238,7 @@ impl Session {
                 Err(_) => opening.await?,
             }
         };
+        tracing::info!(host = self.host, duration = ?start.elapsed(), "connected");
         self.shell = String::from_utf8_lossy(&identity)
             .split_once(' ')
             .and_then(|(pid, boot)| {
@@ -367,6 +369,11 @@ impl Session {
             if is_refused && earlier.is_some() && self.uses_ssh() {
                 wait = wait.max(REFUSED_LOGIN_BACKOFF);
             }
+            tracing::debug!(
+                host = self.host,
+                ?wait,
+                "backing off after a connection error"
+            );
             self.outage = Some(Outage {
                 since,
                 retry_at: now + wait,

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use lltop_lustre::nid::Nid;
+use lltop_model::entity::Entity;
 use lltop_model::frame::Frame;
 use lltop_model::host_role::HostRole;
-use lltop_model::hostlist;
 use lltop_model::median;
 use lltop_model::mount::{self, Mount, ShownMount};
-use lltop_model::notice::{by_reason, list_targets};
+use lltop_model::observation::{CollectionEvidence, Observation};
 use lltop_model::status::{State, TargetStatus};
 use lltop_model::target::Target;
 
@@ -19,8 +19,8 @@ use super::identity::{Identity, name_rank};
 use crate::driver::hosts::{HostData, HostTable, ResponseTiming};
 use crate::nid_map::NidMap;
 
-/// Of one kind, so that a thousand nodes make no thousand lines.
-const MAX_NOTES: usize = 3;
+/// The limit for each kind, so that a thousand nodes do not give a thousand lines.
+const MAX_NOTICES: usize = 3;
 
 #[derive(Debug)]
 pub(crate) struct ClientAssembler {
@@ -90,7 +90,7 @@ impl ClientAssembler {
         let (mut servers, mut mounts) = (Vec::new(), Vec::new());
         let mut seen: BTreeMap<&Target, Option<&str>> = BTreeMap::new();
         let (mut unseen, mut present) = (BTreeSet::new(), Vec::new());
-        let (mut repeated, repeat_notes) = self.find_repeats(now_s);
+        let (mut repeated, repeat_notices) = self.find_repeats(now_s);
         for ((name, health), repeated) in self.hosts.iter().zip(&repeated) {
             let (node, is_fresh) = (&self.nodes[name], health.is_fresh());
             let mut server = health.status(name, node.data(), now_s);
@@ -146,7 +146,7 @@ impl ClientAssembler {
             clients: mount::traffic(&mounts, &targets),
             targets,
             mounts,
-            notes: [outages(&present), repeat_notes].concat(),
+            notices: [outages(&present), repeat_notices].concat(),
             ..Frame::default()
         };
         let states = frame.hosts.iter().map(|server| server.state);
@@ -164,9 +164,9 @@ impl ClientAssembler {
         frame
     }
 
-    /// For each node, the mounts that another node already shows; and notes that say so. A mount
+    /// For each node, the mounts that another node already shows, and notices that say so. A mount
     /// stays with one name while that responds, since two names' spans overlap.
-    fn find_repeats(&self, now_s: f64) -> (Vec<BTreeSet<Arc<str>>>, Vec<String>) {
+    fn find_repeats(&self, now_s: f64) -> (Vec<BTreeSet<Arc<str>>>, Vec<Observation>) {
         let hosts = self.hosts.iter().enumerate();
         let mut order = Vec::from_iter(hosts.filter_map(|(at, (name, health))| {
             let node = self.nodes.get(name)?;
@@ -189,13 +189,14 @@ impl ClientAssembler {
                 }
             }
         }
-        let note = |(owner, names)| {
-            let names = hostlist::fold(names);
-            format!("{names}: same mounts as {owner}, so they are counted once, under that name")
+        let notice = |(owner, names): (&str, BTreeSet<&str>)| {
+            let counted_as = owner.into();
+            Observation::collection(CollectionEvidence::SameMounts { counted_as })
+                .at(hosts_named(names))
         };
         (
             repeated,
-            aliases.into_iter().take(MAX_NOTES).map(note).collect(),
+            aliases.into_iter().take(MAX_NOTICES).map(notice).collect(),
         )
     }
 }
@@ -220,12 +221,26 @@ fn median_span(mounts: &[ShownMount]) -> Option<f64> {
     median::lower(connections.filter_map(|it| it.span_s))
 }
 
-/// A target that is down has no traffic, which must not pass for calm.
-fn outages(nodes: &[(&str, &ClientDeltas)]) -> Vec<String> {
-    let cut_off = nodes.iter().filter(|(_, it)| !it.outages.is_empty());
-    let reasons = cut_off.map(|(node, deltas)| {
-        let targets = list_targets(deltas.outages.keys());
-        (*node, format!("not connected to {targets}"))
-    });
-    by_reason(reasons).into_iter().take(MAX_NOTES).collect()
+/// A target that is down has no traffic, and must not look idle.
+fn outages(nodes: &[(&str, &ClientDeltas)]) -> Vec<Observation> {
+    let mut groups: BTreeMap<Vec<&Target>, Vec<&str>> = BTreeMap::new();
+    for (node, deltas) in nodes.iter().filter(|(_, it)| !it.outages.is_empty()) {
+        groups
+            .entry(deltas.outages.keys().collect())
+            .or_default()
+            .push(node);
+    }
+    let notices = groups
+        .into_iter()
+        .take(MAX_NOTICES)
+        .map(|(targets, names)| {
+            let targets = targets.into_iter().cloned().collect();
+            Observation::collection(CollectionEvidence::ClientsNotConnected { targets })
+                .at(hosts_named(names))
+        });
+    notices.collect()
+}
+
+fn hosts_named<'a>(names: impl IntoIterator<Item = &'a str>) -> impl Iterator<Item = Entity> {
+    names.into_iter().map(|name| Entity::Host(name.into()))
 }

@@ -8,7 +8,7 @@ use crate::counters::Window;
 use crate::counters::increase::{Earlier, Gain, increase};
 use crate::counters::span::Moment;
 
-/// A file that was missing for a while may come back with all its past in it.
+/// A file that was missing for a while may come back with its lifetime totals.
 const RESPONSES_KEPT: u64 = 100;
 
 #[derive(Debug, Default)]
@@ -17,7 +17,7 @@ pub(crate) struct Baselines {
     pub is_lifetime: bool,
     kept: HashMap<String, Kept>,
     responses: u64,
-    /// Of the last response as a whole, and of the one in hand.
+    /// For the whole of the last response, and of the current one.
     last: Option<Moment>,
     now: Moment,
     last_seems_cut: bool,
@@ -36,12 +36,12 @@ pub(crate) struct Gained {
     pub span_s: Option<f64>,
     /// It was cleared, or another mount took the name: some of the span is lost.
     pub is_short: bool,
-    /// How many responses that lacked it, or had it damaged, it covers too.
+    /// How many responses it also covers, in which the file was missing or damaged.
     pub missed_responses: u64,
 }
 
 impl Gained {
-    /// It is all that happened since the last response, and no more.
+    /// Whether it covers exactly the time since the last response.
     pub fn is_whole(&self) -> bool {
         !self.is_short && self.missed_responses == 0
     }
@@ -58,7 +58,7 @@ impl Baselines {
         self.damaged_lines = 0;
     }
 
-    /// Gives the node's clock.
+    /// Ends the response, and returns the node's clock.
     pub fn end(&mut self) -> Option<u64> {
         let responses = self.responses;
         self.kept
@@ -80,7 +80,7 @@ impl Baselines {
         self.responses == 1 && !self.is_lifetime
     }
 
-    /// `None` where nothing can be told. `is_new_mount`: the last response surely lacked its mount.
+    /// `None` if the increase is unknown. `is_new_mount`: the last response certainly lacked its mount.
     pub fn advance(&mut self, counters: Counters, is_new_mount: bool) -> Option<Gained> {
         let Counters { name, mut record } = counters;
         let now = Moment {
@@ -113,7 +113,7 @@ impl Baselines {
             is_short: gain == Gain::Reset,
             missed_responses: kept.map_or(0, |kept| self.responses - kept.response - 1),
         };
-        // Damage that lasts is how the file really is now.
+        // If the damage persists, the file really has this content now.
         if !gain.is_damage() || gained.missed_responses > 0 {
             let kept = Kept {
                 record,

@@ -1,4 +1,4 @@
-//! One node's responses in, what its mounts gained out.
+//! Turns one client's responses into the deltas of its mounts.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use super::meaning::{self, find};
 use super::response::{ClientResponse, DeviceText, MountText};
 use crate::counters::{Selection, Window};
 
-/// A mount's name and `start_time`, which together tell it from an earlier one of that name.
+/// A mount's name and `start_time`, which together distinguish it from an earlier one of that name.
 pub(crate) type Birth = (Arc<str>, u64);
 
 #[derive(Debug, Default)]
@@ -23,10 +23,10 @@ pub(crate) struct ClientDeltas {
     pub mounts: Vec<Mount>,
     pub births: Vec<Birth>,
     pub identities: Vec<Identity>,
-    /// Those that it has counters for, with the server's NID.
+    /// The targets that it has counters for, with the server's NID.
     pub targets: BTreeMap<Target, Option<String>>,
     pub gaps: BTreeSet<Target>,
-    /// Connections that were down in this response and the last, with Lustre's word for it.
+    /// Connections that were down in this response and the last, with the import's state.
     pub outages: BTreeMap<Target, String>,
     pub is_baseline: bool,
     pub skipped_lines: u64,
@@ -64,7 +64,7 @@ impl ClientCounters {
         self.response.feed(lines, &mut self.scanner);
     }
 
-    /// A file's last line, which lacked its newline. Cut in its name or in a sum, a counter would
+    /// A file's last line, which lacked its newline. If it is truncated, a counter would
     /// seem to be gone or to have fallen, and so to have been reset.
     pub fn feed_unterminated(&mut self, line: &[u8]) {
         self.feed(line);
@@ -88,7 +88,7 @@ impl ClientCounters {
         self.response.end_file(&mut self.scanner);
     }
 
-    /// Forgets the text since the last commit: a cut response changes no baseline.
+    /// Forgets the text since the last commit: a truncated response changes no baseline.
     pub fn abandon(&mut self) {
         self.response = ClientResponse::default();
     }
@@ -199,7 +199,7 @@ impl ClientCounters {
         }
     }
 
-    /// With whether it is all that happened since the last response.
+    /// Also returns whether it covers exactly the time since the last response.
     fn connection(
         &mut self,
         target: Target,

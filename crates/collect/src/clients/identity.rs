@@ -1,4 +1,4 @@
-//! Tells when two nodes show the same mount: they are one machine under two names, or containers
+//! Detects when two nodes show the same mount: they are one machine under two names, or containers
 //! on one kernel. A mount's name does not prove it. It is a kernel address, and machines that boot
 //! alike often get the same one.
 
@@ -16,7 +16,7 @@ pub(crate) struct Identity {
     pub uuid: Option<Arc<str>>,
     /// 0 before Lustre 2.15.2.
     start_ns: u64,
-    /// Of the time and the counters of this very reading, which a copy of saved text repeats.
+    /// A hash of the time and the counters of this reading, which a copy of saved text repeats.
     digest: Option<u64>,
 }
 
@@ -87,7 +87,7 @@ pub(crate) fn name_rank(node: &str) -> (bool, bool) {
 pub(crate) struct Sightings(Arc<Mutex<BTreeMap<Birth, usize>>>);
 
 impl Sightings {
-    /// Replaces one node's mounts, and tells whether another node shows one that looks the same.
+    /// Replaces one node's mounts, and returns whether another node shows one that looks the same.
     pub fn replace(&self, before: &[Birth], now: &[Birth]) -> bool {
         let mut counts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         for birth in before {

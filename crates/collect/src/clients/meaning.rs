@@ -6,7 +6,7 @@ use lltop_model::op::Op;
 use lltop_model::slice::OpCount;
 use lltop_model::target::Kind;
 
-/// The changes to an MDT share one RPC, which `stats` leaves out and `md_stats` tells apart.
+/// The changes to an MDT share one RPC, which `stats` leaves out and `md_stats` counts separately.
 /// `create` is also `mkdir`, `mknod` and `symlink`, and `unlink` is also `rmdir`.
 const CHANGES: [&str; 6] = ["create", "link", "rename", "setattr", "setxattr", "unlink"];
 
@@ -15,7 +15,7 @@ pub(crate) fn find<'a>(record: &'a Record, name: &str, scanner: &Scanner) -> Opt
     counters.find(|counter| scanner.name(counter.name) == name)
 }
 
-/// The operation of an RPC. Connecting and pinging are no load.
+/// The operation of an RPC. Connecting and pinging do not count as load.
 fn operation(rpc: &str, kind: Kind) -> Option<Op> {
     let bare = rpc.strip_prefix("ost_").or(rpc.strip_prefix("mds_"));
     Some(match bare.unwrap_or(rpc) {
@@ -27,7 +27,7 @@ fn operation(rpc: &str, kind: Kind) -> Option<Op> {
     })
 }
 
-/// Takes the increase of `stats`, and gives how many of its RPCs had no counter of their own.
+/// Takes the increase of `stats`, and returns how many of its RPCs had no counter of their own.
 pub(crate) fn add_rpcs(connection: &mut Connection, increase: &Record, scanner: &Scanner) -> u64 {
     let mut named = 0u64;
     for counter in increase.counters.iter().filter(|it| it.count > 0) {
@@ -73,7 +73,7 @@ pub(crate) fn add_rpcs(connection: &mut Connection, increase: &Record, scanner: 
     connection.rpcs.saturating_sub(named)
 }
 
-/// Takes the increase of `md_stats`, whose other counters repeat `stats` or are no RPCs.
+/// Takes the increase of `md_stats`, whose other counters repeat `stats` or are not RPCs.
 pub(crate) fn add_changes(connection: &mut Connection, increase: &Record, scanner: &Scanner) {
     for counter in increase.counters.iter().filter(|it| it.count > 0) {
         let name = scanner.name(counter.name);
@@ -84,7 +84,7 @@ pub(crate) fn add_changes(connection: &mut Connection, increase: &Record, scanne
     }
 }
 
-/// Without `md_stats`, changes go by the name of their RPC.
+/// Without `md_stats`, changes are named after their RPC.
 pub(crate) fn add_unnamed_changes(connection: &mut Connection, count: u64) {
     if count > 0 {
         let counted = OpCount::untimed(Op::named("reint"), count);

@@ -1,5 +1,5 @@
 //! Which path each mount has. `/proc/mounts` names no instance, and `lfs getname`, which does,
-//! opens each mount and so can hang: it is asked only where the table leaves a doubt.
+//! opens each mount and so can hang: it runs only where the table is ambiguous.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ pub(crate) struct Paths {
 }
 
 impl Paths {
-    /// Takes the node's mounts and its mount table, and tells whether some are still in doubt.
+    /// Takes the node's mounts and its mount table, and returns whether some paths are still unknown.
     pub fn update(&mut self, births: &[Birth], table: &str) -> bool {
         let listed: Vec<_> = mounts::parse(table)
             .into_iter()

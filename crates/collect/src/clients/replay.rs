@@ -16,8 +16,10 @@ use crate::nid_map::NidMap;
 use crate::replay::series::{Hosts, Place, Series};
 use crate::replay::{Error, file, layout};
 
+/// An iterator over the frames of the clients' saved text.
 pub type Replay = Series<Clients>;
 
+/// The baselines of the clients in saved text.
 pub struct Clients {
     selection: Selection,
     is_one_node: bool,
@@ -26,6 +28,7 @@ pub struct Clients {
 }
 
 impl Replay {
+    /// `readings` are files or directories, oldest first. `nid_map` names the servers.
     pub fn new(readings: Vec<PathBuf>, selection: Selection, nid_map: NidMap) -> Self {
         let clients = Clients {
             selection,
@@ -103,7 +106,7 @@ impl Clients {
         counter_files.all(|name| files.insert(name)) && instances.any(|it| !mounts.insert(it))
     }
 
-    /// Tells whether the reading has folders.
+    /// Parses a reading, and returns whether it has directories.
     fn stage(&mut self, place: &Place) -> Result<bool, Error> {
         let sources = layout::sources(place.path(), self.is_one_node)?;
         for source in &sources {

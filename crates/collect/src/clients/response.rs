@@ -1,4 +1,4 @@
-//! One node's text, sorted by mount and target as it arrives.
+//! Sorts one client's response by mount and target as it arrives.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -33,7 +33,7 @@ pub(crate) struct Counters {
 pub(crate) struct ClientResponse {
     pub mounts: BTreeMap<Arc<str>, MountText>,
     pub callbacks: Option<Counters>,
-    /// Of the mounts' parameters, and of `version`.
+    /// The names of the mounts' parameters, and `version`.
     pub names: BTreeSet<String>,
     pub has_params: bool,
     pub is_cut: bool,
@@ -58,7 +58,7 @@ pub(crate) struct DeviceText {
     pub rpcs: Option<Counters>,
     pub changes: Option<Counters>,
     pub server_nid: Option<String>,
-    /// Lustre's word for a connection that is down and should not be.
+    /// The state of a connection that is down and should not be.
     pub outage: Option<String>,
     pub in_flight: Option<u64>,
     pub most_in_flight: Option<u64>,
@@ -224,7 +224,7 @@ fn record(mut body: &[u8], scanner: &mut Scanner) -> Record {
     record
 }
 
-/// Through Lustre 2.14 the lesser counters of read-ahead have blanks in their names.
+/// Through Lustre 2.14 the minor counters of read-ahead have blanks in their names.
 fn forgiving(mut counters: Counters) -> Counters {
     if counters.record.snapshot_ns.is_some() {
         counters.record.damaged_lines = 0;

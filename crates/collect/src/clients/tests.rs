@@ -161,10 +161,7 @@ fn a_late_node_is_held_and_then_missing_and_counts_once() {
     let (late, ok) = ((State::Late, (10, 101.0)), (State::Ok, (1010, 101.0)));
     let (missing, back) = ((State::Missing, (10, 1.0)), (State::Ok, (5010, 101.0)));
     assert_eq!(seen, [ok, late, late, late, missing, back, ok]);
-    assert_eq!(
-        written(&merger.finish(&jiff::tz::TimeZone::UTC)),
-        (7070, 101.0)
-    );
+    assert_eq!(written(&merger.finish()), (7070, 101.0));
 }
 
 #[test]
@@ -186,7 +183,7 @@ fn uneven_spans_raise_no_jobs_mean() {
         let names = names.clone();
         merger.add(&Frame { names, ..frame });
     }
-    let merged = merger.finish(&jiff::tz::TimeZone::UTC);
+    let merged = merger.finish();
     assert_eq!(by(&merged, Key::Job).total.load.write_bytes.rate, 6.0);
 }
 

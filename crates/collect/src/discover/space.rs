@@ -8,20 +8,23 @@ use lltop_lustre::df::{self, Answer, Flags, Usage};
 use lltop_lustre::import::Health;
 use lltop_transport::local;
 
-use super::{FileSystem, Target, Topology};
+use super::file_system::FileSystem;
+use super::topology::{Target, Topology};
 
 /// Even `lfs df --lazy` waits for a server that is frozen.
 const DEADLINE: Duration = Duration::from_secs(3);
 const DEADLINE_IN_OUTAGE: Duration = Duration::from_secs(1);
 
+/// The used and free space of the targets that could be measured.
 #[derive(Debug, Clone, Default)]
 pub struct Space {
     /// By target; sizes are in bytes.
-    pub answers: HashMap<String, Answer>,
+    pub targets: HashMap<String, Answer>,
     /// What went wrong with `lfs df`.
-    pub trouble: Option<String>,
+    pub error: Option<String>,
 }
 
+/// Measures the targets. It returns within a few seconds, even if servers hang.
 pub async fn space(fs: &FileSystem, topology: &Topology) -> Space {
     let is_down = |target: &Target| {
         target
@@ -31,14 +34,14 @@ pub async fn space(fs: &FileSystem, topology: &Topology) -> Space {
     if !topology.expected_targets().any(is_down) {
         return from_df(fs, DEADLINE).await;
     }
-    // `lfs df` will probably hang, so the targets that are up are asked one by one as well.
+    // `lfs df` will probably hang, so the targets that are up are read one by one as well.
     let up: Vec<_> = topology
         .expected_targets()
         .filter(|target| !is_down(target))
         .collect();
-    let (mut space, answers) = tokio::join!(from_df(fs, DEADLINE_IN_OUTAGE), from_parameters(&up));
-    for (target, answer) in answers {
-        space.answers.entry(target).or_insert(answer);
+    let (mut space, targets) = tokio::join!(from_df(fs, DEADLINE_IN_OUTAGE), from_parameters(&up));
+    for (target, usage) in targets {
+        space.targets.entry(target).or_insert(usage);
     }
     space
 }
@@ -46,7 +49,7 @@ pub async fn space(fs: &FileSystem, topology: &Topology) -> Space {
 async fn from_df(fs: &FileSystem, deadline: Duration) -> Space {
     let mut stdout = Vec::new();
     let args = [OsStr::new("df"), OsStr::new("--lazy"), fs.mount.as_os_str()];
-    let trouble = match local::run_into("lfs", &args, deadline, &mut stdout).await {
+    let error = match local::run_into("lfs", &args, deadline, &mut stdout).await {
         Ok(reply) => (reply.status != 0).then(|| reply.complaint()),
         Err(fault) => Some(fault.to_string()),
     };
@@ -56,8 +59,8 @@ async fn from_df(fs: &FileSystem, deadline: Duration) -> Space {
         .filter(|table| table.fs.as_ref() == Some(&fs.name))
         .flat_map(|table| table.rows);
     Space {
-        answers: rows.map(|row| (row.target, row.answer)).collect(),
-        trouble: trouble.map(|why| format!("lfs df: {why}")),
+        targets: rows.map(|row| (row.target, row.answer)).collect(),
+        error: error.map(|why| format!("lfs df: {why}")),
     }
 }
 
@@ -69,7 +72,7 @@ async fn from_parameters(targets: &[&Target]) -> Vec<(String, Answer)> {
         .chain(patterns)
         .collect();
     let mut stdout = Vec::new();
-    // Whatever came before a fault is still right.
+    // The output before an error is still valid.
     let _ = local::run_into("lctl", &args, DEADLINE, &mut stdout).await;
     parse_kbytes(&stdout, targets)
 }
@@ -81,7 +84,7 @@ pub fn parse_kbytes(stdout: &[u8], targets: &[&Target]) -> Vec<(String, Answer)>
         .lines()
         .filter_map(|line| line.split_once('.')?.1.split_once('='))
         .collect();
-    let answer = |target: &&Target| {
+    let usage_of = |target: &&Target| {
         let bytes = |file| {
             values
                 .get(&*format!("{}.{file}", target.device))?
@@ -97,7 +100,7 @@ pub fn parse_kbytes(stdout: &[u8], targets: &[&Target]) -> Vec<(String, Answer)>
         };
         Some((target.name.clone(), Answer::Usage(usage, Flags::default())))
     };
-    targets.iter().filter_map(answer).collect()
+    targets.iter().filter_map(usage_of).collect()
 }
 
 /// A program that was killed may have stopped inside a number.

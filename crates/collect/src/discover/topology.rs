@@ -8,13 +8,16 @@ use lltop_lustre::nid::Nid;
 use lltop_model::hostlist;
 use lltop_model::text::natural_order;
 
-use super::{Error, FileSystem};
+use super::error::Error;
+use super::file_system::FileSystem;
 use crate::nid_map::NidMap;
 
 const LOOPBACK: &str = "0@lo";
 
+/// The servers and targets of a file system, as this client sees them.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Topology {
+    /// The file system's name.
     pub fs: String,
     /// In the natural order of their names.
     pub servers: Vec<Server>,
@@ -22,6 +25,7 @@ pub struct Topology {
     pub targets: Vec<Target>,
 }
 
+/// One machine, which may have several NIDs.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Server {
     /// The host or, where there is none, the first NID.
@@ -30,14 +34,18 @@ pub struct Server {
     pub host: Option<String>,
     /// Those in use come first.
     pub nids: Vec<String>,
-    /// It holds no active target now, so its silence loses nothing.
+    /// It holds no active target now, so no data is missing if it does not respond.
     pub standby: bool,
 }
 
+/// An OST or MDT, and this client's connection to it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Target {
+    /// Such as `fs-OST0000`.
     pub name: String,
+    /// Whether it is an OST or an MDT.
     pub kind: TargetKind,
+    /// The number in its name.
     pub index: u16,
     /// The client's device, as parameters name it.
     pub device: String,
@@ -47,6 +55,7 @@ pub struct Target {
     pub partners: Option<Vec<String>>,
     /// The import's state, such as `FULL`; `None` where it cannot be read.
     pub state: Option<String>,
+    /// An administrator has deactivated it, so no server need report it.
     pub deactivated: bool,
 }
 
@@ -65,7 +74,7 @@ impl Topology {
             .collect();
         let name_of = |nid: &str| names.get(nid).map(|name| (*name).to_owned());
 
-        // A file system mounted twice has two devices a target: the better one comes last, and stays.
+        // A file system mounted twice has two devices for each target. The better one comes last, and is kept.
         let mut imports: Vec<_> = imports.iter().collect();
         imports
             .sort_by_key(|import| (!import.deactivated, import.state.as_deref() == Some("FULL")));

@@ -46,7 +46,7 @@ pub enum ErrorCause {
     #[error("{}", .0.complaint())]
     CommandFailed(Box<Reply>),
     /// The command ended with this status before its output was complete.
-    #[error("its response was cut short (status {0})")]
+    #[error("its response was truncated (status {0})")]
     Truncated(i32),
     /// A forced command ran in place of ours.
     #[error("it ran another command")]

@@ -182,7 +182,7 @@ impl HostHealth {
             _ if self.is_fresh => "its first response is only a baseline".to_owned(),
             (None, Some(waited_s)) => format!("no response for {waited_s:.1}s"),
             _ if period_s > 0.0 => {
-                format!("asked only every {period_s:.0}s, to limit the load on it")
+                format!("polled only every {period_s:.0}s, to limit the load on it")
             }
             _ => "no response yet".to_owned(),
         };

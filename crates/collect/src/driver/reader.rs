@@ -123,8 +123,22 @@ impl<S: ReadSource + ?Sized> SourceReader<S> {
             let may_lack_root = result.as_ref().is_err_and(|error| {
                 error.is_from_command() && error.cause != ErrorCause::OtherCommand
             });
-            if !(may_lack_root && shell.may_try_root) {
+            if !may_lack_root {
                 return result;
+            }
+            if !shell.may_try_root {
+                // sudo is known to refuse it, so the rule is named without a try.
+                let command = self
+                    .source
+                    .commands()
+                    .into_iter()
+                    .find(HostCommand::has_fallback);
+                return result.map_err(|error| match command {
+                    Some(command) => {
+                        HostError::new(error.cause, Remedy::AddRule(command.rule_after(None)))
+                    }
+                    None => error,
+                });
             }
             self.root_backoff.check()?;
         }

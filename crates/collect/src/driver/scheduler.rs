@@ -70,7 +70,7 @@ enum Message<R> {
 struct ScheduledHost {
     name: Arc<str>,
     wake: Arc<Notify>,
-    asked: Instant,
+    polled: Instant,
     is_busy: bool,
     /// The open frame waits for it.
     is_awaited: bool,
@@ -117,7 +117,7 @@ impl<S: Sampler> PollScheduler<S> {
         }
     }
 
-    /// Asks the host at once, and from then on with the others.
+    /// Polls the host at once, and from then on with the others.
     pub fn add(&mut self, name: Arc<str>, mut sampler: S) {
         let (at, wake, outbox) = (
             self.hosts.len(),
@@ -127,7 +127,7 @@ impl<S: Sampler> PollScheduler<S> {
         self.hosts.push(ScheduledHost {
             name,
             wake: wake.clone(),
-            asked: Instant::now(),
+            polled: Instant::now(),
             is_busy: true,
             is_awaited: false,
             last: None,
@@ -164,7 +164,7 @@ impl<S: Sampler> PollScheduler<S> {
     pub fn outstanding(&self) -> impl Iterator<Item = (&Arc<str>, Duration)> {
         let now = Instant::now();
         let busy = self.hosts.iter().filter(|host| host.is_busy);
-        busy.map(move |host| (&host.name, now - host.asked))
+        busy.map(move |host| (&host.name, now - host.polled))
     }
 
     /// Safe to cancel.
@@ -245,14 +245,14 @@ impl<S: Sampler> PollScheduler<S> {
                 Some(RoundOutcome::Rates { period }) => period,
                 _ => Duration::ZERO,
             };
-            let is_asked = !host.is_busy && now + self.interval / 2 >= host.asked + period;
+            let is_polled = !host.is_busy && now + self.interval / 2 >= host.polled + period;
             // One that failed after hanging will most likely hang again.
-            host.is_awaited = is_asked
+            host.is_awaited = is_polled
                 && !(host.last == Some(RoundOutcome::Failed)
-                    && now - host.asked > self.interval * 3 / 2);
+                    && now - host.polled > self.interval * 3 / 2);
             self.awaited += usize::from(host.is_awaited);
-            if is_asked {
-                (host.is_busy, host.asked) = (true, now);
+            if is_polled {
+                (host.is_busy, host.polled) = (true, now);
                 host.wake.notify_one();
             }
         }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use lltop_transport::{Connector, Fault, Reply, Script, Session, Sink};
 use tokio::time::{Instant, timeout_at};
+use tracing::{debug, trace};
 
 use super::command::HostCommand;
 use super::error::{ErrorCause, HostError};
@@ -195,6 +196,8 @@ impl HostShell {
         timeout: Duration,
         sink: &mut (impl Sink + Send),
     ) -> Result<Reply, Fault> {
+        debug!(?timeout, "sending a request");
+        trace!(script = ?script.text());
         self.session.ask(script, timeout, sink).await
     }
 

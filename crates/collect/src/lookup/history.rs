@@ -1,7 +1,7 @@
 //! Which jobs held which nodes, and when.
 //!
-//! An answer describes some moment between the question and the reply. So a job is known to have
-//! held its nodes only from the reply that first lists it to the last question that found it.
+//! A response describes some moment between the request and the reply. So a job is known to have
+//! held its nodes only from the reply that first lists it to the last request that found it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -11,12 +11,12 @@ use std::time::Duration;
 use lltop_model::names::{Job, Names};
 use tokio::time::Instant;
 
-use super::scheduler::Jobs;
+use super::listing::Jobs;
 
 /// One job on one set of nodes.
 struct Allocation {
     job: Arc<Job>,
-    /// It had not started at this time. `None` if the first answer listed it.
+    /// It had not started at this time. `None` if the first response listed it.
     started_after: Option<Instant>,
     confirmed: Range<Instant>,
     /// It had ended by this time.
@@ -27,12 +27,12 @@ struct Allocation {
 pub(super) struct History {
     /// By job id, oldest first.
     allocations: BTreeMap<Arc<str>, Vec<Allocation>>,
-    /// When the last question that got an answer was asked.
+    /// When the last successful request was sent.
     last_asked: Option<Instant>,
 }
 
 impl History {
-    /// `call` runs from the question to the reply.
+    /// `call` runs from the request to the reply.
     pub fn add(&mut self, mut jobs: Jobs, call: Range<Instant>) {
         for (id, allocations) in &mut self.allocations {
             let Some(open) = allocations.last_mut().filter(|it| it.ended_by.is_none()) else {
@@ -59,7 +59,7 @@ impl History {
         self.last_asked = Some(call.start);
     }
 
-    /// Forgets the jobs that no answer has listed for `age`.
+    /// Forgets the jobs that no response has listed for `age`.
     pub fn prune(&mut self, now: Instant, age: Duration) {
         self.allocations.retain(|_, allocations| {
             allocations.retain(|it| now - it.confirmed.end < age);
@@ -67,7 +67,7 @@ impl History {
         });
     }
 
-    /// Whether an answer describes a moment at or after `time`.
+    /// Whether a response describes a moment at or after `time`.
     pub fn reaches(&self, time: Instant) -> bool {
         self.last_asked.is_some_and(|asked| asked >= time)
     }
@@ -76,7 +76,7 @@ impl History {
         self.allocations.is_empty()
     }
 
-    /// Whether the last answer put some job on a node.
+    /// Whether the last response put some job on a node.
     pub fn has_held_nodes(&self) -> bool {
         let mut all = self.allocations.values().flatten();
         all.any(|it| it.ended_by.is_none() && !it.job.nodes.is_empty())
@@ -131,15 +131,15 @@ impl Allocation {
 mod tests {
     use lltop_model::names::Placement;
 
-    use super::super::scheduler::parse_lines;
+    use super::super::listing::parse_lines;
     use super::*;
 
     /// The jobs on n1 and n2 between two seconds. Each call takes one second.
-    fn jobs_during(answers: &[(u64, &str)], from: u64, to: u64) -> [String; 2] {
+    fn jobs_during(responses: &[(u64, &str)], from: u64, to: u64) -> [String; 2] {
         let origin = Instant::now();
         let at = |seconds| origin + Duration::from_secs(seconds);
         let mut history = History::default();
-        for &(asked, lines) in answers {
+        for &(asked, lines) in responses {
             history.add(parse_lines(lines), at(asked)..at(asked + 1));
         }
         let mut names = Names::default();
@@ -151,26 +151,26 @@ mod tests {
     #[test]
     fn a_node_that_changes_jobs_belongs_to_neither_until_the_new_one_is_confirmed() {
         let (old, new) = ("n1 7\nn2 9", "n1 8\nn2 9");
-        let answers = [(0, old), (10, old), (20, new), (30, new), (40, new)];
-        assert_eq!(jobs_during(&answers, 1, 10), ["7", "9"]);
-        assert_eq!(jobs_during(&answers, 10, 20), ["", "9"]);
-        assert_eq!(jobs_during(&answers, 20, 30), ["", "9"]);
-        assert_eq!(jobs_during(&answers, 30, 40), ["8", "9"]);
+        let responses = [(0, old), (10, old), (20, new), (30, new), (40, new)];
+        assert_eq!(jobs_during(&responses, 1, 10), ["7", "9"]);
+        assert_eq!(jobs_during(&responses, 10, 20), ["", "9"]);
+        assert_eq!(jobs_during(&responses, 20, 30), ["", "9"]);
+        assert_eq!(jobs_during(&responses, 30, 40), ["8", "9"]);
     }
 
     #[test]
     fn nothing_is_known_before_the_first_reply_or_after_the_last_question() {
-        let answers = [(5, "n1 7"), (10, "n1 7")];
-        assert_eq!(jobs_during(&answers, 6, 10), ["7", ""]);
-        assert_eq!(jobs_during(&answers, 5, 10), ["", ""]);
-        assert_eq!(jobs_during(&answers, 6, 11), ["", ""]);
+        let responses = [(5, "n1 7"), (10, "n1 7")];
+        assert_eq!(jobs_during(&responses, 6, 10), ["7", ""]);
+        assert_eq!(jobs_during(&responses, 5, 10), ["", ""]);
+        assert_eq!(jobs_during(&responses, 6, 11), ["", ""]);
     }
 
     #[test]
     fn a_job_is_not_charged_for_a_neighbour_that_came_and_went() {
         let alone = "n[1-2] 7";
-        let answers = [(0, alone), (30, "n[1-2] 7\nn1 8"), (60, alone), (90, alone)];
-        assert_eq!(jobs_during(&answers, 1, 60), ["", "7"]);
-        assert_eq!(jobs_during(&answers, 61, 90), ["7", "7"]);
+        let responses = [(0, alone), (30, "n[1-2] 7\nn1 8"), (60, alone), (90, alone)];
+        assert_eq!(jobs_during(&responses, 1, 60), ["", "7"]);
+        assert_eq!(jobs_during(&responses, 61, 90), ["7", "7"]);
     }
 }

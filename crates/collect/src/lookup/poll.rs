@@ -1,17 +1,19 @@
-//! When the scheduler is asked: after each frame that needs it, within a limit on the rate.
+//! When the scheduler is called: after each frame that needs it, within a limit on the rate.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use lltop_model::observation::CollectionEvidence;
 use nix::unistd::User;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use super::scheduler::{Jobs, Listing};
-use super::{Scheduler, Shared};
+use super::known::{SchedulerStatus, Shared};
+use super::listing::{Jobs, Listing};
+use super::scheduler::Scheduler;
 
-/// Keeps job names current while no frame needs an answer.
+/// Keeps job names current while no frame needs a response.
 const IDLE_PERIOD: Duration = Duration::from_secs(30);
 /// A slow scheduler spends at most one part in this many of its time on lltop.
 const DUTY_FACTOR: u32 = 4;
@@ -20,8 +22,7 @@ const SLACK: Duration = Duration::from_secs(2);
 /// Ended jobs stay in job statistics for 10 minutes.
 const NAME_LIFE: Duration = Duration::from_secs(900);
 
-const NO_ANSWER: &str = "No answer from the scheduler, so its names may be missing and no traffic is assigned to jobs by node";
-
+/// How often the scheduler may be called.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Polling {
     /// The time between frames.
@@ -30,23 +31,7 @@ pub struct Polling {
     pub min_gap: Duration,
 }
 
-#[derive(Default)]
-pub(super) struct Status {
-    /// The first call has ended, or there is no scheduler.
-    pub has_started: bool,
-    pub note: Option<String>,
-    last_call_succeeded: bool,
-    /// When the call in progress becomes overdue.
-    overdue_at: Option<Instant>,
-}
-
-impl Status {
-    pub fn expects_answer(&self) -> bool {
-        self.last_call_succeeded && self.overdue_at.is_none_or(|at| Instant::now() < at)
-    }
-}
-
-/// `wanted` holds the end of the newest period that needs an answer.
+/// `wanted` holds the end of the newest period that needs a response.
 pub(super) async fn follow(
     scheduler: Scheduler,
     polling: Polling,
@@ -58,15 +43,20 @@ pub(super) async fn follow(
     let mut is_first = true;
     loop {
         let asked = Instant::now();
-        let answer = scheduler.ask().await;
+        let result = scheduler.list_jobs().await;
         let replied = Instant::now();
-        let (jobs, note) = match answer {
+        let (jobs, notice) = match result {
             Ok(None) => break,
-            Ok(Some(Listing { jobs, caveat })) => (
+            Ok(Some(Listing { jobs, hides_jobs })) => (
                 tokio::task::spawn_blocking(|| with_uids(jobs)).await.ok(),
-                caveat.map(str::to_owned),
+                hides_jobs.then_some(CollectionEvidence::SchedulerHidesJobs),
             ),
-            Err(why) => (None, Some(format!("{NO_ANSWER}: {why}"))),
+            Err(error) => (
+                None,
+                Some(CollectionEvidence::SchedulerFailed {
+                    cause: error.to_string(),
+                }),
+            ),
         };
         let has_succeeded = jobs.is_some();
         {
@@ -82,9 +72,9 @@ pub(super) async fn follow(
                 (names.users).extend(users.filter_map(|job| job.uid.clone().zip(job.user.clone())));
                 names.jobs = jobs;
             }
-            known.scheduler = Status {
+            known.scheduler = SchedulerStatus {
                 has_started: true,
-                note,
+                notice,
                 last_call_succeeded: has_succeeded,
                 overdue_at: None,
             };
@@ -98,9 +88,9 @@ pub(super) async fn follow(
         }
         shared.lock().scheduler.overdue_at = Some(Instant::now() + took * 2 + SLACK);
     }
-    shared.lock().scheduler = Status {
+    shared.lock().scheduler = SchedulerStatus {
         has_started: true,
-        ..Status::default()
+        ..SchedulerStatus::default()
     };
 }
 

@@ -1,35 +1,35 @@
-//! Questions for a resolver that may block for minutes, answered on a few threads.
+//! Runs lookups on a few threads, because a resolver may block for minutes.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// An answer, or the lack of one, is good for this long.
+/// A result, even a negative one, is kept for this long.
 const FRESH: Duration = Duration::from_secs(3600);
 /// More than any site has clients; job ids could name uids without end.
-const MAX_ASKED: usize = 200_000;
+const MAX_KEYS: usize = 200_000;
 
 #[derive(Clone)]
 pub(super) struct Queue {
     state: Arc<Mutex<State>>,
-    most_threads: usize,
-    answer: Arc<dyn Fn(Arc<str>) + Send + Sync>,
+    max_threads: usize,
+    resolve: Arc<dyn Fn(Arc<str>) + Send + Sync>,
 }
 
 #[derive(Default)]
 struct State {
-    /// When each question was taken up; `None` while it waits.
-    asked: HashMap<Arc<str>, Option<Instant>>,
+    /// When the lookup of each key began; `None` while it waits.
+    started: HashMap<Arc<str>, Option<Instant>>,
     waiting: VecDeque<Arc<str>>,
     threads: usize,
 }
 
 impl Queue {
-    pub fn new(most_threads: usize, answer: impl Fn(Arc<str>) + Send + Sync + 'static) -> Self {
+    pub fn new(max_threads: usize, resolve: impl Fn(Arc<str>) + Send + Sync + 'static) -> Self {
         Self {
             state: Arc::default(),
-            most_threads,
-            answer: Arc::new(answer),
+            max_threads,
+            resolve: Arc::new(resolve),
         }
     }
 
@@ -37,27 +37,27 @@ impl Queue {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Urgent questions go before those that wait.
-    pub fn ask<'a>(&self, questions: impl IntoIterator<Item = &'a str>, is_urgent: bool) {
+    /// Queues the keys that have no recent result. Urgent ones go first.
+    pub fn request<'a>(&self, keys: impl IntoIterator<Item = &'a str>, is_urgent: bool) {
         let mut state = self.lock();
-        for question in questions {
-            match state.asked.get(question) {
-                Some(Some(asked)) if asked.elapsed() < FRESH => continue,
-                Some(None) if !is_urgent || state.waiting.len() > MAX_ASKED => continue,
-                None if state.asked.len() >= MAX_ASKED => continue,
+        for key in keys {
+            match state.started.get(key) {
+                Some(Some(started)) if started.elapsed() < FRESH => continue,
+                Some(None) if !is_urgent || state.waiting.len() > MAX_KEYS => continue,
+                None if state.started.len() >= MAX_KEYS => continue,
                 _ => {}
             }
-            let question = Arc::<str>::from(question);
-            state.asked.insert(question.clone(), None);
+            let key = Arc::<str>::from(key);
+            state.started.insert(key.clone(), None);
             if is_urgent {
-                state.waiting.push_front(question)
+                state.waiting.push_front(key)
             } else {
-                state.waiting.push_back(question)
+                state.waiting.push_back(key)
             }
         }
-        while state.threads < self.most_threads.min(state.waiting.len()) {
+        while state.threads < self.max_threads.min(state.waiting.len()) {
             let queue = self.clone();
-            // Detached, so that a resolver that hangs cannot hold up the exit.
+            // Detached, so that a resolver that hangs cannot delay the exit.
             if std::thread::Builder::new()
                 .spawn(move || queue.work())
                 .is_err()
@@ -75,14 +75,14 @@ impl Queue {
     fn work(&self) {
         loop {
             let mut state = self.lock();
-            let Some(question) = state.waiting.pop_front() else {
+            let Some(key) = state.waiting.pop_front() else {
                 state.threads -= 1;
                 return;
             };
-            let is_new = state.asked.insert(question.clone(), Some(Instant::now())) == Some(None);
+            let is_new = state.started.insert(key.clone(), Some(Instant::now())) == Some(None);
             drop(state);
             if is_new {
-                (self.answer)(question);
+                (self.resolve)(key);
             }
         }
     }

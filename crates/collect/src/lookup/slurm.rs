@@ -5,13 +5,11 @@ use std::sync::Arc;
 use lltop_model::names::Job;
 use nix::unistd::getuid;
 
-use super::scheduler::{Failure, Jobs, Listing, expand, run};
+use super::listing::{CommandError, Jobs, Listing, expand, run};
 
-const ONLY_OWN_JOBS: &str = "Slurm shows this user no jobs of others (PrivateData), so no node is tied to a job; ask as root or as a Slurm operator";
-
-pub(super) async fn ask() -> Result<Listing, Failure> {
+pub(super) async fn list_jobs() -> Result<Listing, CommandError> {
     let marks = Marks::new();
-    // These variables would silently narrow the answer.
+    // These variables would silently narrow the list.
     let narrowing = std::env::vars_os()
         .filter_map(|(name, _)| name.into_string().ok())
         .filter(|name| name.starts_with("SQUEUE_"));
@@ -20,15 +18,15 @@ pub(super) async fn ask() -> Result<Listing, Failure> {
     args.extend(["squeue", "-a", "-h", "-o", &marks.format()].map(str::to_owned));
     let mut jobs = marks.parse(&run("env", &args).await?);
 
-    let caveat = sees_only_own(&jobs).await.then_some(ONLY_OWN_JOBS);
-    if caveat.is_some() {
-        // A node that is shared with a hidden job would pass for this user's alone.
+    let hides_jobs = sees_only_own(&jobs).await;
+    if hides_jobs {
+        // A node that is shared with a hidden job would look like this user's alone.
         jobs.values_mut().for_each(|job| job.nodes.clear());
     }
-    Ok(Listing { jobs, caveat })
+    Ok(Listing { jobs, hides_jobs })
 }
 
-/// Under `PrivateData=jobs`, `squeue` leaves the others out without a word.
+/// Under `PrivateData=jobs`, `squeue` silently leaves out the jobs of other users.
 async fn sees_only_own(jobs: &Jobs) -> bool {
     let own = getuid().to_string();
     if getuid().is_root() || jobs.values().any(|job| job.uid.as_deref() != Some(&own)) {
@@ -41,10 +39,12 @@ async fn sees_only_own(jobs: &Jobs) -> bool {
     })
 }
 
-/// A job's name and account are any text that its user likes, newlines included. No user can guess
-/// these, and so forge a field or another's job.
+/// Random separators in the output of `squeue`. A user may put any text in a job's name and
+/// account, but cannot guess these, and so cannot forge a field or another job.
 pub struct Marks {
+    /// Precedes each job.
     pub job: String,
+    /// Precedes its name.
     pub name: String,
 }
 
@@ -59,6 +59,7 @@ impl Marks {
         format!("{}%A|%i|%u|%U|%T|%N|%a|{}%j", self.job, self.name)
     }
 
+    /// Parses the output of `squeue`.
     pub fn parse(&self, text: &str) -> Jobs {
         let mut jobs = Jobs::new();
         let records = text.split(&self.job).skip(1);

@@ -4,12 +4,17 @@ use std::ops::Range;
 
 use lltop_model::node::Section;
 
+use super::error::GroupError;
 use super::meter::Meter;
 use super::response::{NodeResponse, Numbers};
 
 pub const FILES: &str = "/proc/buddyinfo";
 
-pub fn read(response: &NodeResponse, _: &mut Meter, section: &mut Section) -> Result<(), String> {
+pub fn read(
+    response: &NodeResponse,
+    _: &mut Meter,
+    section: &mut Section,
+) -> Result<(), GroupError> {
     for (zone, counts) in response.lines(FILES)?.iter().filter_map(|line| split(line)) {
         let of = |orders: Range<i32>| {
             let all = (0..).zip(counts.gauges());

@@ -2,6 +2,7 @@
 
 use lltop_model::node::Section;
 
+use super::error::GroupError;
 use super::meter::Meter;
 use super::response::{NodeResponse, Numbers, leading_real, rest_after};
 
@@ -11,7 +12,7 @@ pub fn read(
     response: &NodeResponse,
     meter: &mut Meter,
     section: &mut Section,
-) -> Result<(), String> {
+) -> Result<(), GroupError> {
     let stat = response.lines("/proc/stat")?;
     let is_one_cpu = |line: &&&str| line.starts_with("cpu") && !line.starts_with("cpu ");
     let cpus = stat.iter().filter(is_one_cpu).count() as u64;

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use lltop_model::node::{Section, Source, Stacking, stacking_by_name};
 
+use super::error::GroupError;
 use super::meter::Meter;
 use super::response::{NodeResponse, Numbers};
 
@@ -16,7 +17,7 @@ pub fn read(
     response: &NodeResponse,
     meter: &mut Meter,
     section: &mut Section,
-) -> Result<(), String> {
+) -> Result<(), GroupError> {
     let lines = response.lines(FILES)?.iter();
     let devices = Vec::from_iter(
         lines.filter_map(|line| Some((line.split_ascii_whitespace().nth(2)?, line))),

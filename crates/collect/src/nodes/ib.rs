@@ -3,6 +3,7 @@
 
 use lltop_model::node::Section;
 
+use super::error::GroupError;
 use super::meter::Meter;
 use super::response::{NodeResponse, leading_real};
 
@@ -35,7 +36,7 @@ pub fn read(
     response: &NodeResponse,
     meter: &mut Meter,
     section: &mut Section,
-) -> Result<(), String> {
+) -> Result<(), GroupError> {
     for (path, lines) in response.below(FOLDER) {
         let Some(port) = path.strip_suffix("/rate") else {
             continue;

@@ -3,6 +3,7 @@
 
 use lltop_model::node::Section;
 
+use super::error::GroupError;
 use super::lustre;
 use super::meter::Meter;
 use super::response::{NodeResponse, Numbers, rest_after};
@@ -13,7 +14,7 @@ pub fn read(
     response: &NodeResponse,
     meter: &mut Meter,
     section: &mut Section,
-) -> Result<(), String> {
+) -> Result<(), GroupError> {
     let lines = response.lines(lustre::HEADING)?;
     let fields = match rest_after(lines, "stats=") {
         // `lctl` may start the value on a line of its own.
@@ -24,7 +25,7 @@ pub fn read(
             .copied(),
         same_line => same_line,
     };
-    let fields = Numbers::of(fields.ok_or_else(|| lustre::absence(response, "no LNet counters"))?);
+    let fields = Numbers::of(fields.ok_or_else(|| lustre::absence(response, "LNet"))?);
     // Three lengths, then four counts, which have 32 bits.
     let counters = [7, 8, 9, 3, 4, 6, 2].map(|position| fields.at(position));
     let rates = meter.rates_with_wrap("", 0, counters, 3);

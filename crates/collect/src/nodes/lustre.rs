@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use lltop_lustre::param;
 use lltop_lustre::stats::Stats;
 use lltop_model::node::Section;
-use lltop_transport::denial::{self, LOCKDOWN, LOCKDOWN_REMEDY};
+use lltop_transport::denial;
 
+use super::error::GroupError;
 use super::meter::Meter;
 use super::response::NodeResponse;
 
 pub const PARAMETER: &str = "llite.*.stats";
-/// Stands above all that `lctl` printed.
+/// Precedes the output of `lctl`.
 pub const HEADING: &str = "=lctl";
 
 /// `create` is left out, since a new file is counted under `mknod` as well.
@@ -23,7 +24,7 @@ pub fn read(
     response: &NodeResponse,
     meter: &mut Meter,
     section: &mut Section,
-) -> Result<(), String> {
+) -> Result<(), GroupError> {
     let lines = response.lines(HEADING)?;
     let mut by_fs: BTreeMap<&str, [f64; 7]> = BTreeMap::new();
     let params = param::parse(&lines.join("\n"));
@@ -37,10 +38,7 @@ pub fn read(
         };
         let stats = Stats::parse(&param.value);
         if stats.record.is_garbled() || stats.record.damaged_lines > 0 {
-            return Err(
-                "lctl printed counters that cannot be trusted, as 2.17.0 does without root"
-                    .to_owned(),
-            );
+            return Err(GroupError::Garbled);
         }
         let count = |name| stats.get(name).map_or(0, |counter| counter.count);
         let sum = |name| stats.get(name).map_or(0, |counter| counter.sum);
@@ -60,7 +58,7 @@ pub fn read(
         }
     }
     if by_fs.is_empty() {
-        return Err(absence(response, "no Lustre client counters"));
+        return Err(absence(response, "Lustre client"));
     }
     for (fs, rates) in by_fs {
         section.push(fs, rates);
@@ -68,17 +66,19 @@ pub fn read(
     Ok(())
 }
 
-/// Why `lctl` printed nothing of use: in its own words, if it had any.
-pub fn absence(response: &NodeResponse, what: &str) -> String {
+/// Why `lctl` printed no counters of `what`.
+pub fn absence(response: &NodeResponse, what: &'static str) -> GroupError {
     let lines = response.lines(HEADING).unwrap_or_default();
     if denial::shows_lockdown(
         lines.iter().copied(),
         response.tried_root.contains(&HEADING),
     ) {
-        return format!("{LOCKDOWN}; {LOCKDOWN_REMEDY}");
+        return GroupError::Lockdown;
     }
     let complaint = lines
         .iter()
         .find(|line| line.starts_with("error:") || line.ends_with("not found"));
-    complaint.map_or_else(|| what.to_owned(), |words| format!("{what}: {words:.200}"))
+    complaint.map_or(GroupError::NoCounters(what), |&line| {
+        GroupError::LctlFailed(what, line.to_owned())
+    })
 }

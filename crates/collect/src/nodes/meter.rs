@@ -1,5 +1,5 @@
-//! Turns one source's counters into rates, and refuses to where the two readings are not of one
-//! unbroken counter. Unknown is NaN here, so that it carries through any formula.
+//! Turns one source's counters into rates, unless a counter was reset or replaced between the
+//! two readings. Unknown is NaN here, so that it carries through any formula.
 
 use std::sync::Arc;
 
@@ -10,12 +10,12 @@ use foldhash::HashMap;
 pub struct Baseline(HashMap<Arc<str>, ItemCounters>);
 
 struct ItemCounters {
-    /// Tells a new device or process from an earlier one of the same name.
+    /// Distinguishes a new device or process from an earlier one of the same name.
     identity: u64,
     counters: Box<[Option<u64>]>,
 }
 
-/// Lives for one response. Items that it is not shown are forgotten.
+/// It exists for one response. Items that the response lacks are forgotten.
 pub struct Meter {
     before: Baseline,
     now: Baseline,
@@ -66,7 +66,7 @@ impl Meter {
         (*before.counters).try_into().ok()
     }
 
-    /// What turns the rates of `item` into those over the time between its own clock's readings.
+    /// The factor that turns the rates of `item` into those over the time between its own clock's readings.
     /// It is 1 where that clock is absent or has stepped.
     pub fn correction(&mut self, item: &str, clock_ns: Option<u64>) -> f64 {
         let before_ns = self
@@ -119,7 +119,7 @@ impl Meter {
                 continue;
             };
             let wrapped = || gain_over_wrap(before, now).filter(|_| index >= first_narrow);
-            // After a reset, the counters that did not fall are just as broken.
+            // After a reset, the counters that did not fall are invalid too.
             let Some(gain) = now.checked_sub(before).or_else(wrapped) else {
                 self.cause = Some("a counter was reset or wrapped");
                 return [f64::NAN; N];

@@ -3,6 +3,7 @@
 mod buddy;
 mod cpu;
 mod disk;
+mod error;
 mod ib;
 mod inodes;
 mod lnet;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use lltop_model::node::{Section, Source, Stacking, stacking_by_name};
 
+use super::error::GroupError;
 use super::meter::Meter;
 use super::response::{NodeResponse, Numbers};
 
@@ -14,7 +15,7 @@ pub fn read(
     response: &NodeResponse,
     meter: &mut Meter,
     section: &mut Section,
-) -> Result<(), String> {
+) -> Result<(), GroupError> {
     for (name, fields) in response
         .lines(FILES)?
         .iter()

@@ -2,6 +2,7 @@
 
 use lltop_model::node::Section;
 
+use super::error::GroupError;
 use super::meter::Meter;
 use super::response::{NodeResponse, Numbers};
 
@@ -11,11 +12,11 @@ pub fn read(
     response: &NodeResponse,
     meter: &mut Meter,
     section: &mut Section,
-) -> Result<(), String> {
+) -> Result<(), GroupError> {
     let client = response.lines("/proc/net/rpc/nfs").unwrap_or_default();
     let server = response.lines("/proc/net/rpc/nfsd").unwrap_or_default();
     match (client, server) {
-        ([], []) => return Err("NFS is not loaded".to_owned()),
+        ([], []) => return Err(GroupError::NoNfs),
         ([], _) => meter.cause = Some("the NFS client is not loaded"),
         (_, []) => meter.cause = Some("the NFS server is not loaded"),
         _ => {}

@@ -2,6 +2,7 @@
 
 use lltop_model::node::Section;
 
+use super::error::GroupError;
 use super::meter::Meter;
 use super::response::{NodeResponse, Numbers};
 
@@ -17,7 +18,7 @@ pub fn read(
     response: &NodeResponse,
     meter: &mut Meter,
     section: &mut Section,
-) -> Result<(), String> {
+) -> Result<(), GroupError> {
     for (path, lines) in response.below("/proc/") {
         let Some(pid) = path.strip_suffix("/stat") else {
             continue;

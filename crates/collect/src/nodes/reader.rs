@@ -1,4 +1,4 @@
-//! One node over time: the command to send it, and what its responses mean.
+//! The script for one node, and the rates between its responses.
 
 use std::hash::BuildHasher;
 
@@ -7,6 +7,7 @@ use lltop_transport::Reply;
 use lltop_transport::script::{self, Script};
 use lltop_transport::sudo::{self, Obstacle};
 
+use super::error::GroupError;
 use super::meter::{Baseline, Meter};
 use super::response::{NodeResponse, leading_real};
 use super::{
@@ -16,7 +17,7 @@ use super::{
 
 const UPTIME: &str = "/proc/uptime";
 const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
-/// Stands above the uptime after `lctl`, which sudo may have kept waiting for seconds.
+/// Precedes the uptime after `lctl`, which sudo may have kept waiting for seconds.
 const AFTER_LCTL: &str = "=uptime";
 /// Containers share a boot id, and may each have their own network and processes.
 const NAMESPACES: [(&str, &[Source]); 2] = [
@@ -27,7 +28,7 @@ const NAMESPACES: [(&str, &[Source]); 2] = [
     ("/proc/self/ns/pid", &[Source::Process]),
 ];
 
-type Read = fn(&NodeResponse, &mut Meter, &mut Section) -> Result<(), String>;
+type Read = fn(&NodeResponse, &mut Meter, &mut Section) -> Result<(), GroupError>;
 
 /// The files of a source, and what makes rows of them.
 fn recipe(source: Source) -> (&'static str, Read) {
@@ -50,13 +51,14 @@ fn recipe(source: Source) -> (&'static str, Read) {
     }
 }
 
+/// Makes the script for one node, and turns its responses into samples.
 pub struct NodeReader {
     sources: Vec<(Source, Baseline)>,
     last: Option<Moment>,
     page_bytes: Option<u64>,
-    /// Of [`NAMESPACES`]. They are asked for once on each connection.
+    /// The ids of [`NAMESPACES`]. They are read once on each connection.
     namespaces: [Option<String>; 2],
-    /// Sudo is not asked again after a refusal, as each one is logged and may be mailed.
+    /// sudo is not tried again after a refusal, because each one is logged and may be mailed.
     slab_refusal: Option<String>,
     lctl_refusal: Option<String>,
 }
@@ -70,6 +72,7 @@ struct Moment {
 }
 
 impl NodeReader {
+    /// A reader of these groups of values, with no baseline yet.
     pub fn new(sources: &[Source]) -> Self {
         Self {
             sources: sources
@@ -88,7 +91,7 @@ impl NodeReader {
         self.sources.iter().any(|(own, _)| *own == source)
     }
 
-    /// One `grep` reads all files; only `process`, Lustre and a `slab` under sudo need more.
+    /// The next request. One `grep` reads all files; only `process`, Lustre and a `slab` under sudo need more.
     pub fn script(&self) -> Script {
         let mut sources = Vec::from_iter(self.sources.iter().map(|(source, _)| *source));
         // Slow files come last, so that the uptime is that of the counters.
@@ -150,13 +153,13 @@ impl NodeReader {
         })
     }
 
-    /// After a gap, so that the next rates are not an average over it.
+    /// Drops the baseline after a gap, so that the next rates are not an average over it.
     pub fn forget(&mut self) {
         self.last = None;
         self.namespaces = [None, None];
     }
 
-    /// `received_s` is on this machine's monotonic clock. `None` if `output` is no response at all.
+    /// Parses a response. `received_s` is on this machine's monotonic clock. `None` if `output` lacks the uptime.
     pub fn take(&mut self, output: &[u8], received_s: f64) -> Option<Sample> {
         let text = String::from_utf8_lossy(output);
         let mut response = NodeResponse::split(&text);
@@ -221,9 +224,10 @@ impl NodeReader {
                 recipe(*source).1(&response, &mut meter, &mut section),
                 source.item(),
             ) {
-                (Err(cause), _) => Some(
-                    refusal.map_or(cause, |refusal| format!("only root may read it; {refusal}")),
-                ),
+                (Err(cause), _) => Some(refusal.map_or_else(
+                    || cause.to_string(),
+                    |refusal| format!("only root may read it; {refusal}"),
+                )),
                 (_, Some(item)) if section.rows().next().is_none() => {
                     Some(format!("found no {item} to read"))
                 }

@@ -1,12 +1,14 @@
 //! A node's response, split by file.
 //!
 //! Files come as `grep -H` prints them, `PATH:LINE`, so no text inside one, such as a process name
-//! with a line break, can pass for another. Last come the commands that need root: a line
+//! with a line break, can be taken for another file. Last come the commands that need root: a line
 //! `=NAME`, then all that the command printed.
 
 use std::collections::BTreeMap;
 
 use lltop_transport::sudo::TRIED_ROOT;
+
+use super::error::GroupError;
 
 pub struct NodeResponse<'a> {
     files: BTreeMap<&'a str, Vec<&'a str>>,
@@ -48,9 +50,9 @@ impl<'a> NodeResponse<'a> {
     }
 
     /// The lines of a file, or the cause of their absence.
-    pub fn lines(&self, path: &str) -> Result<&[&'a str], String> {
+    pub fn lines(&self, path: &str) -> Result<&[&'a str], GroupError> {
         let lines = self.files.get(path).map(Vec::as_slice);
-        lines.ok_or_else(|| format!("{path} is absent or unreadable"))
+        lines.ok_or_else(|| GroupError::Unreadable(path.to_owned()))
     }
 
     pub fn first_line(&self, path: &str) -> Option<&'a str> {
@@ -69,7 +71,7 @@ impl<'a> NodeResponse<'a> {
     }
 }
 
-/// The words of a line by position; `None` for one that is absent or no whole number.
+/// The words of a line by position; `None` for one that is absent or not an integer.
 pub struct Numbers(Vec<Option<u64>>);
 
 impl Numbers {
@@ -101,7 +103,7 @@ pub fn rest_after<'a>(lines: &[&'a str], label: &str) -> Option<&'a str> {
     lines.iter().find_map(|line| line.strip_prefix(label))
 }
 
-/// The first word of a line as a number, NaN if it is none.
+/// The first word of a line as a number, NaN if it is not one.
 pub fn leading_real(line: Option<&str>) -> f64 {
     let word = line.and_then(|line| line.split_ascii_whitespace().next());
     word.and_then(|word| word.parse().ok()).unwrap_or(f64::NAN)

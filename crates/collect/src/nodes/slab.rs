@@ -2,14 +2,19 @@
 
 use lltop_model::node::Section;
 
+use super::error::GroupError;
 use super::meter::Meter;
 use super::response::{NodeResponse, Numbers};
 
 pub const FILES: &str = "/proc/slabinfo";
-/// Stands above the file where it was read through sudo.
+/// Precedes the file if it was read through sudo.
 pub const HEADING: &str = "=slabinfo";
 
-pub fn read(response: &NodeResponse, _: &mut Meter, section: &mut Section) -> Result<(), String> {
+pub fn read(
+    response: &NodeResponse,
+    _: &mut Meter,
+    section: &mut Section,
+) -> Result<(), GroupError> {
     let lines = response.lines(FILES).or_else(|_| response.lines(HEADING));
     let lines = lines.unwrap_or_default();
     if !lines
@@ -18,13 +23,13 @@ pub fn read(response: &NodeResponse, _: &mut Meter, section: &mut Section) -> Re
     {
         let absent = lines.iter().any(|line| line.contains("No such file"));
         let why = if absent {
-            "is absent"
+            GroupError::SlabAbsent
         } else if response.tried_root.contains(&HEADING) {
-            "is refused even to root, as in a container"
+            GroupError::SlabDeniedToRoot
         } else {
-            "is for root only"
+            GroupError::SlabNeedsRoot
         };
-        return Err(format!("{FILES} {why}"));
+        return Err(why);
     }
     for line in lines.iter().filter(|line| !line.starts_with('#')) {
         let (Some((objects, _)), Some((_, slabs))) = (

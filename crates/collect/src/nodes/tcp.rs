@@ -2,6 +2,7 @@
 
 use lltop_model::node::Section;
 
+use super::error::GroupError;
 use super::meter::Meter;
 use super::response::{NodeResponse, Numbers};
 
@@ -11,13 +12,13 @@ pub fn read(
     response: &NodeResponse,
     meter: &mut Meter,
     section: &mut Section,
-) -> Result<(), String> {
+) -> Result<(), GroupError> {
     let mut lines = response
         .lines(FILES)?
         .iter()
         .filter_map(|line| line.strip_prefix("Tcp:"));
     let (Some(names), Some(values)) = (lines.next(), lines.next().map(Numbers::of)) else {
-        return Err(format!("{FILES} has no TCP counters"));
+        return Err(GroupError::NoTcpCounters);
     };
     let value = |name| {
         values.at(names

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use lltop_model::node::Section;
 
+use super::error::GroupError;
 use super::meter::Meter;
 use super::response::{NodeResponse, leading_real};
 
@@ -13,7 +14,11 @@ pub const FILES: &str = "/sys/class/hwmon/hwmon*/name /sys/class/hwmon/hwmon*/te
 /// An input with no sensor on it reads as -128, 255 or the like.
 const PLAUSIBLE_CELSIUS: std::ops::Range<f64> = -50.0..200.0;
 
-pub fn read(response: &NodeResponse, _: &mut Meter, section: &mut Section) -> Result<(), String> {
+pub fn read(
+    response: &NodeResponse,
+    _: &mut Meter,
+    section: &mut Section,
+) -> Result<(), GroupError> {
     let mut seen: BTreeMap<&str, usize> = BTreeMap::new();
     for (folder, name_file) in [
         ("/sys/class/hwmon/hwmon", "name"),

@@ -1,4 +1,4 @@
-//! Turns what the filter prints back into records of plain text, for a counters.
+//! Turns what the filter prints back into records of plain text, for the counter parser.
 
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ const SINCE: u8 = 0o22;
 const IDLE: u8 = 0o23;
 const ALL_SENT: u8 = 0o24;
 
-/// Each refused response that lacks records brings their old text, so starting anew soon costs less.
+/// Each refused response that lacks records brings their old text, so an early restart costs less.
 const MOST_REFUSALS: u8 = 3;
 /// A record is a few kB.
 const MAX_RECORD_BYTES: usize = 256 << 10;
@@ -31,10 +31,10 @@ const MAX_RECORD_BYTES: usize = 256 << 10;
 const MAX_TICKS: usize = 1 << 20;
 /// The counters of idle records are taken only while lltop uses less memory than this.
 const MEMORY_FOR_IDLE: u64 = 256 << 20;
-/// For an export that comes without its times. The counters takes no clock from it.
+/// For an export that comes without its times. The parser takes no clock from it.
 const NO_TIMES: &[u8] = b"snapshot_time             0.000000000 secs.nsecs\n";
 
-/// The counterpart of one run of the filter.
+/// Decodes the output of one run of the filter.
 #[derive(Debug, Default)]
 pub struct Decoder {
     streams: [Stream; 2],
@@ -61,7 +61,7 @@ pub struct Decoder {
 /// The responses about exports, or those about jobs.
 #[derive(Debug, Default)]
 struct Stream {
-    /// The last text of the records that moved lately.
+    /// The last text of the records that changed recently.
     held: HashMap<u64, Vec<u8>>,
     /// Responses refused since the last one was taken; `None` before the first is.
     refusals: Option<u8>,
@@ -70,7 +70,7 @@ struct Stream {
     idle: Idle,
 }
 
-/// What the counters has of the records that do not move. It needs them only if the filter is lost.
+/// What the baseline has of the idle records. They are needed only if the filter is lost.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 enum Idle {
     #[default]
@@ -80,7 +80,7 @@ enum Idle {
     Dropped,
 }
 
-/// The place in the counters's timeline of each tick of one response.
+/// The place in the parser's timeline of each tick of one response.
 #[derive(Debug, Default)]
 struct Ticks {
     first: u64,
@@ -114,8 +114,8 @@ enum Order {
 }
 
 impl Decoder {
-    /// Gets ready for a response, and gives the verb of its request. With `has_baseline`, the counters
-    /// has an earlier response, so a filter that starts must hold nothing back.
+    /// Prepares for a response, and returns the verb of its request. `has_baseline` means that there
+    /// is an earlier response, so a new filter must send everything.
     pub fn begin(
         &mut self,
         scope: Scope,
@@ -155,14 +155,14 @@ impl Decoder {
         verbs[usize::from(stream.idle == Idle::Dropped)]
     }
 
-    /// The counters has committed the response.
+    /// Call it after the response was committed.
     pub fn accept(&mut self) {
         let ticks = std::mem::take(&mut self.ticks);
         let stream = self.stream();
         (stream.refusals, stream.ticks) = (Some(0), ticks);
     }
 
-    /// How many records the response stands for, if all of it came and made sense.
+    /// How many records the response stands for, if it is complete and valid.
     pub fn total(&self) -> Option<u64> {
         self.total.filter(|_| !self.is_lost)
     }
@@ -172,7 +172,7 @@ impl Decoder {
         std::mem::take(&mut self.nids)
     }
 
-    /// `text` is whole lines.
+    /// Decodes whole lines, and passes the records to `counters`.
     pub fn feed(&mut self, mut text: &[u8], counters: &mut ServerCounters) {
         while !text.is_empty() && !self.is_lost {
             let is_order =
@@ -296,7 +296,7 @@ impl Decoder {
     }
 
     fn take_idle(&mut self, text: &[u8], counters: &mut ServerCounters) -> Option<()> {
-        // Many servers response at once, so a check at the start of each response is not enough.
+        // Many servers respond at once, so a check at the start of each response is not enough.
         self.idle_records += 1;
         if self.idle_records.is_multiple_of(512) && !self.has_memory() {
             self.stream().idle = Idle::Dropped;

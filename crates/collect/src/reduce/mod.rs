@@ -1,4 +1,4 @@
-//! Reducing on the server: an awk filter there prints only what changed. See `docs/reduction.md`.
+//! An awk filter that runs on the server, and prints only what has changed. See `docs/reduction.md`.
 
 mod decoder;
 mod edit;
@@ -16,24 +16,32 @@ const FILTER: &str = include_str!("filter.awk");
 /// The section that follows the filter's end, and closes any that it left open.
 pub(crate) const ENDED: &str = "filter-ended";
 
+/// When responses go through the filter.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Mode {
     /// For large servers.
     #[default]
     Auto,
+    /// For every server.
     Always,
+    /// Responses come as plain text.
     Never,
 }
 
+/// A word that names no [`Mode`].
+#[derive(Debug, thiserror::Error)]
+#[error("expected auto, always or never")]
+pub struct UnknownMode;
+
 impl FromStr for Mode {
-    type Err = &'static str;
+    type Err = UnknownMode;
 
     fn from_str(word: &str) -> Result<Self, Self::Err> {
         match word {
             "auto" => Ok(Self::Auto),
             "always" => Ok(Self::Always),
             "never" => Ok(Self::Never),
-            _ => Err("expected auto, always or never"),
+            _ => Err(UnknownMode),
         }
     }
 }

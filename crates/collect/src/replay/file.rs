@@ -1,21 +1,18 @@
-//! One file of a reading, handed out by host and held to the limits on saved text.
+//! Reads one file of saved text, splits it by host, and applies the limits.
 
 use std::io;
 use std::path::Path;
 
 use foldhash::HashSet;
+use lltop_model::observation::CollectionEvidence;
 use lltop_transport::{MAX_ANSWER_BYTES, saved};
 use memchr::memmem;
 
-use super::Error;
+use super::error::Error;
 use super::hosts::Splitter;
+use super::limits::{MAX_HOSTS, MAX_NOISE_BYTES};
 use super::series::Place;
 use crate::counters::Unusable;
-
-/// Hosts that one file may name.
-pub(super) const MAX_HOSTS: usize = 4096;
-/// In a row: banners, prompts and whatever else a terminal's log holds beside the parameters.
-pub(super) const MAX_NOISE_BYTES: u64 = 16 << 20;
 
 /// Whole lines of one host.
 pub(crate) struct Piece<'a> {
@@ -33,22 +30,24 @@ pub(crate) fn read(
     mut take: impl FnMut(Piece<'_>) -> Result<(), Unusable>,
 ) -> Result<(), Error> {
     let unreadable = |cause| Error::Unreadable(file.to_owned(), cause);
-    let pass_over = |why: Error| {
-        place.note(format!("Not read, so any load in it is unknown: {why}"));
+    let skip = |why: Error| {
+        place.note(CollectionEvidence::FileNotRead {
+            cause: why.to_string(),
+        });
         Ok(())
     };
     let mut reader = saved::Reader::open(file).map_err(unreadable)?;
     let mut splitter = Splitter::default();
     let mut hosts = HashSet::<String>::default();
-    let (mut bytes, mut noise_bytes, mut is_lustres) = (0, 0, false);
+    let (mut bytes, mut noise_bytes, mut is_lustre_text) = (0, 0, false);
     loop {
         // An archive, a log or a core file may lie among a host's files.
-        let may_skip = file != place.path() && !is_lustres;
+        let may_skip = file != place.path() && !is_lustre_text;
         let (text, is_unterminated) = match reader.next_chunk() {
             Ok(Some(chunk)) => chunk,
             Ok(None) => return Ok(()),
             Err(cause) if cause.kind() == io::ErrorKind::InvalidData && may_skip => {
-                return pass_over(unreadable(cause));
+                return skip(unreadable(cause));
             }
             Err(cause) => return Err(unreadable(cause)),
         };
@@ -68,8 +67,8 @@ pub(crate) fn read(
         })?;
         // A banner without its newline hides the first name from the splitter.
         let has_record = || memmem::find(text, b"snapshot_time").is_some();
-        is_lustres = is_lustres || splitter.is_decided() || has_record();
-        noise_bytes = match is_lustres && (has_record() || text.contains(&b'=')) {
+        is_lustre_text = is_lustre_text || splitter.is_decided() || has_record();
+        noise_bytes = match is_lustre_text && (has_record() || text.contains(&b'=')) {
             true => 0,
             false => noise_bytes + text.len() as u64,
         };
@@ -78,7 +77,7 @@ pub(crate) fn read(
             return Err(Error::TooLong(file.to_owned()));
         }
         match noise_bytes > MAX_NOISE_BYTES {
-            true if may_skip => return pass_over(Error::Noise(file.to_owned())),
+            true if may_skip => return skip(Error::Noise(file.to_owned())),
             true => return Err(Error::Noise(file.to_owned())),
             false => {}
         }

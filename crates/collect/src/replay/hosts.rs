@@ -1,10 +1,10 @@
-//! Tells whose lines a file holds: its own server's, or those of the hosts that clush or pdsh name.
+//! Splits a file by host, if clush or pdsh put the output of several hosts into it.
 
 use lltop_lustre::param;
 use lltop_lustre::stats::starts_with_figures;
 use lltop_transport::saved::{Headings, is_rule, split_host_prefix};
 
-/// Settled at the first parameter, since many of Lustre's own lines look like `host: text`.
+/// The file's form is decided at the first parameter, since many of Lustre's own lines look like `host: text`.
 #[derive(Debug)]
 pub(super) enum Splitter {
     Undecided(Headings),
@@ -57,7 +57,7 @@ impl Splitter {
                         host.clone_into(last);
                         take(Some(host), own)?;
                     }
-                    // What a terminal wrapped has no prefix, and tells that the line before is short.
+                    // A line that a terminal wrapped has no prefix. It shows that the one before is truncated.
                     None if starts_with_figures(bare) => take(Some(last), line)?,
                     None => {}
                 },

@@ -6,18 +6,18 @@ use std::sync::Arc;
 
 use lltop_model::text::natural_order;
 
-use super::Error;
+use super::error::Error;
+use super::limits::MAX_ENTRIES;
 
 /// The server of a reading that is one file and names none.
 const UNNAMED: &str = "saved";
-pub(super) const MAX_ENTRIES: usize = 100_000;
 const EXTENSIONS: [&str; 8] = ["gz", "zst", "xz", "bz2", "txt", "log", "out", "text"];
 
 #[derive(Debug)]
 pub(crate) struct SavedHost {
     pub server: Arc<str>,
     pub files: Vec<PathBuf>,
-    /// A folder of files, so that it is surely meant as a server.
+    /// It is a directory, and so certainly meant as one server.
     pub is_folder: bool,
 }
 

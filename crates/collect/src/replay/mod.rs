@@ -4,9 +4,11 @@ mod error;
 pub(crate) mod file;
 mod hosts;
 pub(crate) mod layout;
+mod limits;
 pub(crate) mod series;
 mod servers;
 
 pub use self::error::Error;
 
+/// An iterator over the frames of the servers' saved text.
 pub type Replay = series::Series<servers::Servers>;

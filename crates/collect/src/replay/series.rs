@@ -1,4 +1,4 @@
-//! Readings in their order, whether of servers or of clients.
+//! Goes through the saved readings of servers or clients, in their order.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -8,12 +8,13 @@ use jiff::Timestamp;
 use lltop_lustre::stats::is_date;
 use lltop_model::frame::Frame;
 use lltop_model::notice;
+use lltop_model::observation::{CollectionEvidence, Observation};
 
-use super::Error;
+use super::error::Error;
 use crate::driver::error::{ErrorCause, HostError};
 use crate::driver::remedy::Remedy;
 
-const MAX_NOTES: usize = 8;
+const MAX_NOTICES: usize = 8;
 
 /// The baselines of one kind of host.
 pub trait Hosts {
@@ -28,14 +29,14 @@ pub struct Series<H> {
     place: Place,
 }
 
-/// The reading in hand, and what the earlier ones have shown.
+/// The current reading, and what the earlier ones have shown.
 pub struct Place {
     readings: Vec<PathBuf>,
     next: usize,
     /// Each host's clock at its last reading.
     clocks: BTreeMap<Arc<str>, Option<u64>>,
-    /// For the next frame. Files are read side by side.
-    notes: Mutex<BTreeSet<String>>,
+    /// For the next frame. Files are read in parallel.
+    notices: Mutex<BTreeSet<CollectionEvidence>>,
 }
 
 impl<H: Hosts> Series<H> {
@@ -44,7 +45,7 @@ impl<H: Hosts> Series<H> {
             readings,
             next: 0,
             clocks: BTreeMap::new(),
-            notes: Mutex::default(),
+            notices: Mutex::default(),
         };
         Self { hosts, place }
     }
@@ -65,19 +66,21 @@ impl<H: Hosts> Iterator for Series<H> {
                     .and_then(notice::skipped_lines)
                     .is_some()
             {
-                place.note(format!("{}: Damaged counter lines skipped; saved text must not be wrapped, cut or quoted", place.path().display()));
+                let path = place.path().display().to_string();
+                place.note(CollectionEvidence::BaselineDamaged { path });
             }
             place.next = match frame {
                 Ok(_) => place.next + 1,
                 Err(_) => place.readings.len(),
             };
             if !is_baseline || frame.is_err() {
-                let notes = place
-                    .notes
+                let notices = place
+                    .notices
                     .get_mut()
                     .unwrap_or_else(PoisonError::into_inner);
                 return Some(frame.map(|mut frame| {
-                    frame.notes.extend(std::mem::take(notes));
+                    let notices = std::mem::take(notices).into_iter();
+                    frame.notices.extend(notices.map(Observation::collection));
                     frame
                 }));
             }
@@ -91,14 +94,14 @@ impl Place {
         &self.readings[self.next]
     }
 
-    pub(crate) fn note(&self, note: String) {
-        let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
-        if notes.len() < MAX_NOTES {
-            notes.insert(note);
+    pub(crate) fn note(&self, notice: CollectionEvidence) {
+        let mut notices = self.notices.lock().unwrap_or_else(PoisonError::into_inner);
+        if notices.len() < MAX_NOTICES {
+            notices.insert(notice);
         }
     }
 
-    /// From 1.
+    /// The current reading's number, from 1.
     pub(crate) fn number(&self) -> usize {
         self.next + 1
     }
@@ -115,7 +118,7 @@ impl Place {
         self.clocks.contains_key(host)
     }
 
-    /// Every known host, with why it is silent unless this reading has its response.
+    /// Every known host, with the error that applies if this reading lacks it.
     pub(crate) fn absences(&self) -> impl Iterator<Item = (Arc<str>, HostError)> {
         let hosts = self.clocks.keys().cloned();
         hosts.map(|host| {
@@ -138,7 +141,7 @@ impl Place {
             went_back.extend(now_ns.zip(before_ns).map(|(now, before)| now < before));
             date_ns = date_ns.max(now_ns);
         }
-        // Backwards, every counter would look reset and its lifetime total would pass for a rate.
+        // Backwards, every counter would look reset and its lifetime total would be taken for a rate.
         if !self.is_first() && went_back.contains(&true) && !went_back.contains(&false) {
             return Err(Error::OutOfOrder {
                 earlier: self.readings[self.next - 1].clone(),

@@ -1,4 +1,4 @@
-//! A reading of servers: which counters each file goes to, and which readings are refused.
+//! Makes frames from the servers' saved text, and rejects readings that would give wrong numbers.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,19 +7,22 @@ use std::sync::{Arc, Mutex};
 
 use crate::assemble::ServerAssembler;
 use lltop_model::frame::Frame;
+use lltop_model::observation::CollectionEvidence;
 use lltop_model::target::Target;
 use lltop_transport::memory;
 
+use super::error::Error;
+use super::file;
 use super::layout::{self, SavedHost};
 use super::series::{Hosts, Place, Series};
-use super::{Error, file};
 use crate::counters::{Contents, Scope, Selection, ServerCounters};
 
 /// What a changed record takes in a frame, with a few operations.
 const CELL_BYTES: usize = 256;
-/// CountersByServer by server. A source has its own, so that sources can be read side by side.
+/// Each file or directory has its own map, so that they can be read in parallel.
 type CountersByServer = BTreeMap<Arc<str>, ServerCounters>;
 
+/// The baselines of the servers in saved text.
 pub struct Servers {
     selection: Selection,
     is_one_server: bool,
@@ -28,6 +31,7 @@ pub struct Servers {
 }
 
 impl Series<Servers> {
+    /// `readings` are files or directories, oldest first.
     pub fn new(readings: Vec<PathBuf>, selection: Selection) -> Self {
         let servers = Servers {
             selection,
@@ -69,7 +73,7 @@ impl Hosts for Servers {
             };
             let is_silent =
                 server.contents.with_exports.is_empty() && server.contents.with_jobs.is_empty();
-            // One that has given up its last target still responds.
+            // A server that has lost its last target is still present.
             if is_silent
                 && !(server.contents.has_params
                     && place.knows(&server.name)
@@ -85,11 +89,10 @@ impl Hosts for Servers {
                     illegible += 1;
                 }
                 if server.contents.has_later_copies {
-                    place.note(format!(
-                        "{} has several readings of {}, and only the first counts; give each a file of its own",
-                        path.display(),
-                        server.name
-                    ));
+                    place.note(CollectionEvidence::RepeatedReading {
+                        path: path.display().to_string(),
+                        host: server.name.clone(),
+                    });
                 }
                 entries.push((server.name.clone(), entry));
             }
@@ -123,7 +126,7 @@ impl Hosts for Servers {
 }
 
 impl Servers {
-    /// Reads a reading's sources side by side.
+    /// Parses a reading's files and directories in parallel.
     fn stage(&mut self, place: &Place) -> Result<Vec<Staged>, Error> {
         let path = place.path();
         let sources = layout::sources(path, self.is_one_server)?;

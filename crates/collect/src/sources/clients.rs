@@ -28,7 +28,7 @@ const GETNAME_BACKOFF: Duration = Duration::from_secs(600);
 const MAX_MOUNT_TABLE_BYTES: usize = 16 << 20;
 
 /// Sites have this list in their sudoers rules, so it may not change. `version` comes last, so
-/// that a response without it is known to be cut.
+/// that a response without it is known to be truncated.
 const PATTERNS: [&str; 19] = [
     "llite.*.stats",
     "osc.*.stats",
@@ -88,7 +88,7 @@ pub(crate) struct ClientSource {
     /// By parameter name. `None` until they are requested.
     uuids: Option<BTreeMap<String, Arc<str>>>,
     responses: u32,
-    /// The client prints `version`, so a response without it was cut.
+    /// The client prints `version`, so a response without it was truncated.
     has_sentinel: bool,
 }
 
@@ -165,10 +165,10 @@ impl ClientSource {
         self.counters.end_block();
         let response = &self.counters.response;
         let ends_well = response.names.contains("version");
-        let is_cut = self.has_sentinel && response.has_params && !ends_well;
+        let is_truncated = self.has_sentinel && response.has_params && !ends_well;
         self.has_sentinel |= ends_well;
         HostError::check_complete(reply, HostKind::Client)?;
-        if is_cut {
+        if is_truncated {
             return Err(HostError::truncated(reply));
         }
         let may_be_unmounted = self.responses > 0 && !mount_table.contains(":/");

@@ -28,7 +28,7 @@ const STATUS: [&str; 8] = [
     "mdt.*.eviction_count",
     "obdfilter.*.eviction_count",
 ];
-/// It is requested last, so that a response without it is known to be cut.
+/// It is requested last, so that a response without it is known to be truncated.
 const SENTINEL: &str = "version";
 const FOR_OLD_RULES: &str = "only where the server has the sudoers rules of an older lltop";
 

@@ -25,7 +25,7 @@ pub(super) const SUBJECT: &str = "load by job";
 pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A target's own counters carry the time at which its jobs are read. `version` comes last, so
-/// that a response without it is known to be cut.
+/// that a response without it is known to be truncated.
 const PATTERNS: [&str; 5] = [
     "mdt.*.md_stats",
     "obdfilter.*.stats",

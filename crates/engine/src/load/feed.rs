@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use lltop_collect::driver::{Driver, DriverUpdate};
 use lltop_model::frame::Frame;
+use lltop_model::observation::{CollectionEvidence, Observation};
 use lltop_transport::Connector;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval, sleep};
 
@@ -154,10 +155,10 @@ impl Feed for LoadFeed {
             needs_scheduler,
         } = self.waiting.frames.pop_front()?;
         let end = needs_scheduler.then_some(period.end);
-        frame
-            .notes
-            .extend(self.naming.lookup().and_then(|lookup| lookup.note(end)));
-        frame.notes.extend(note);
+        let scheduler = self.naming.lookup().and_then(|lookup| lookup.notice(end));
+        let recorder = note.map(|cause| CollectionEvidence::RecordingProblem { cause });
+        let notices = scheduler.into_iter().chain(recorder);
+        frame.notices.extend(notices.map(Observation::collection));
         self.has_started = true;
         let waited = period.end.elapsed();
         let frame = self

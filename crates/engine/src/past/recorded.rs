@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 use jiff::tz::TimeZone;
 use lltop_model::frame::Frame;
 use lltop_model::node::{NodeFrame, Source};
+use lltop_model::observation::{CollectionEvidence, Observation};
 use lltop_model::timeline::{LoadError, Mark, Timeline};
 use lltop_model::when::Period;
 use lltop_output::report::Digest;
@@ -28,7 +29,8 @@ pub trait Replayed: Subject + Clone {
 
 impl Replayed for Frame {
     fn annotate(&mut self, note: String) {
-        self.notes.push(note);
+        let evidence = CollectionEvidence::RecordingProblem { cause: note };
+        self.notices.push(Observation::collection(evidence));
     }
 }
 

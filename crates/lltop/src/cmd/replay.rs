@@ -141,7 +141,7 @@ impl ReplayArgs {
         for frame in frames {
             merger.add(&*frame?);
         }
-        Ok(presenter.show_each([Ok(Arc::new(merger.finish(&TimeZone::system())))])?)
+        Ok(presenter.show_each([Ok(Arc::new(merger.finish()))])?)
     }
 
     fn show_nodes(&self) -> anyhow::Result<()> {

@@ -1,6 +1,7 @@
 //! Every fault that made the Python lltop show a wrong number. The right one is 100 MiB/s a server.
 
 mod health;
+mod kernel_log;
 mod optional;
 mod reduced;
 mod slow_jobs;
@@ -119,7 +120,10 @@ fn a_slow_server_gives_its_true_rate_and_is_asked_less_often() {
         Some(100.0),
         "the first frame waits for it"
     );
-    assert_eq!(oss2(watch.until(says("asked only every")))["state"], "late");
+    assert_eq!(
+        oss2(watch.until(says("polled only every")))["state"],
+        "late"
+    );
     assert_no_wrong_number(&watch);
 }
 
@@ -228,8 +232,8 @@ fn a_server_that_dies_in_a_later_round() {
 #[test]
 fn output_that_is_cut_inside_a_sum_or_between_lines() {
     for flags in ["", "--no-persist"] {
-        survives("answer | head -c -9; exit 0", flags, "cut short");
-        survives("answer | head -n 3; exit 0", flags, "cut short");
+        survives("answer | head -c -9; exit 0", flags, "truncated");
+        survives("answer | head -n 3; exit 0", flags, "truncated");
     }
 }
 

@@ -130,7 +130,7 @@ impl Recording {
         let frames = &self.0[&View::Jobs];
         let servers = frames.iter().flat_map(|frame| &frame.servers);
         let errors = BTreeSet::from_iter(servers.flat_map(|server| &server.error));
-        for cause in ["timed out", "cut short"] {
+        for cause in ["timed out", "truncated"] {
             assert!(errors.iter().any(|it| it.contains(cause)), "{errors:?}");
         }
         let mut events = frames.iter().flat_map(|frame| &frame.events);

@@ -59,7 +59,7 @@ fn scheduled(jobs: impl IntoIterator<Item = u64>, uid: &str, account: &str) -> A
 fn merge(frames: impl IntoIterator<Item = Frame>) -> Frame {
     let mut merger = Merger::default();
     frames.into_iter().for_each(|frame| merger.add(&frame));
-    merger.finish(&TimeZone::UTC)
+    merger.finish()
 }
 
 /// Each row of a view that is not partial, as `key requests/s`.

@@ -16,7 +16,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
 pub use self::naming::jobs_by_nodes;
 pub use self::windows::{Merged, Width};
@@ -26,10 +25,11 @@ use crate::frame::{Frame, JobStats};
 use crate::group::Grouping;
 use crate::host_role::HostRole;
 use crate::latency::IoTimes;
-use crate::observation::{Judgement, Observation};
+use crate::mount;
+use crate::observation::{CollectionEvidence, Judgement, Observation};
+use crate::source_status::SourceStatus;
 use crate::status::{Server, State, TargetStatus};
 use crate::target::Target;
-use crate::{mount, units, when};
 
 const MAX_FINDINGS: usize = 20;
 const MAX_EVENTS: usize = 100;
@@ -52,6 +52,8 @@ pub struct Merger {
     gaps: BTreeSet<Target>,
     /// In how many frames each target's jobs were read at another time than its clients.
     late_jobs: BTreeMap<Target, u64>,
+    /// The last persistent condition of each host and source.
+    sources: BTreeMap<(Arc<str>, Arc<str>), SourceStatus>,
     has_holes: bool,
     episodes: Episodes,
 }
@@ -115,6 +117,17 @@ impl Merger {
         }
         frame.events.iter().for_each(|event| self.add_event(event));
         self.merged.log.append(&frame.log);
+        // These explain why some data is missing from the whole period.
+        for status in &frame.sources {
+            let status = SourceStatus {
+                is_new: false,
+                ..status.clone()
+            };
+            if !status.needs_notice() {
+                self.sources
+                    .insert((status.host.clone(), status.source.clone()), status);
+            }
+        }
         self.episodes.add(frame);
         let unchecked = &mut self.merged.judgement.unchecked;
         if self.frames == 1 {
@@ -128,42 +141,35 @@ impl Merger {
         self.has_holes = true;
     }
 
-    /// `zone` is for the times in notes.
-    pub fn finish(mut self, zone: &TimeZone) -> Frame {
+    /// The frame that covers all that were added.
+    pub fn finish(mut self) -> Frame {
         let node_span_s = self.mounts.median_span_s();
         let span_s = node_span_s
             .or(self.clients.median_span_s())
             .or(self.jobs.median_span_s());
-        let show = |time| when::show(time, zone);
-        let mut notes = Vec::new();
+        let mut notices = Vec::new();
         if let (Some(from), Some(to), Some(span_s)) = (self.start, self.merged.time, span_s) {
-            notes.push(format!(
-                "Means over {} measured from {} to {}{}; frames merged: {}",
-                units::duration(span_s),
-                show(from),
-                show(to),
-                if self.has_holes {
-                    ", where some time was not recorded"
-                } else {
-                    ""
-                },
-                self.frames
-            ));
+            notices.push(CollectionEvidence::FramesMerged {
+                frames: self.frames,
+                from,
+                to,
+                measured_ms: (span_s * 1000.0).round() as u64,
+                has_holes: self.has_holes,
+            });
         }
         if self.jobs_by_nodes {
-            notes.push("Where job statistics were off, jobs are inferred from the scheduler's node allocation".into());
+            notices.push(CollectionEvidence::SomeJobsFromScheduler);
         }
         if self.clients.lost_names || self.jobs.lost_names {
-            notes.push(
-                "Too many ids to list: the smallest are summed as (others), and still count for their user, account and program"
-                    .into(),
-            );
+            notices.push(CollectionEvidence::IdsSummed);
         }
         let targets = self.targets.keys();
         let short = targets.filter(|target| self.has_holes || self.clients.lacks(target));
         self.gaps.extend(short.cloned());
         let (episodes, left_out) = self.episodes.longest(MAX_FINDINGS);
-        notes.extend((left_out > 0).then(|| format!("Shorter findings left out: {left_out}")));
+        notices.extend(
+            (left_out > 0).then_some(CollectionEvidence::FindingsOmitted { count: left_out }),
+        );
         let findings = episodes.into_iter().map(Episode::into_observation);
         let servers = self.servers.into_iter().map(|(server, silent)| Server {
             error: server
@@ -194,7 +200,8 @@ impl Merger {
             clients,
             mounts,
             jobs,
-            notes,
+            notices: notices.into_iter().map(Observation::collection).collect(),
+            sources: self.sources.into_values().collect(),
             names: Arc::new(self.naming.finish()),
             judgement: Judgement {
                 findings: findings.collect(),

@@ -43,7 +43,7 @@ fn frame(second: i64, slices: Vec<Shown>) -> Frame {
 fn merge(frames: impl IntoIterator<Item = Frame>) -> Frame {
     let mut merger = Merger::default();
     frames.into_iter().for_each(|frame| merger.add(&frame));
-    merger.finish(&TimeZone::UTC)
+    merger.finish()
 }
 
 /// Each row as `key requests requests/s`.
@@ -125,9 +125,8 @@ fn endless_new_ids_keep_the_total_in_bounded_memory() {
     assert_eq!(total.load.requests().delta, 10 * 2000 * 2001 / 2);
     assert!(
         merged
-            .notes
-            .iter()
-            .any(|note| note.starts_with("Too many ids"))
+            .notices
+            .contains(&Observation::collection(CollectionEvidence::IdsSummed))
     );
 }
 
@@ -160,7 +159,7 @@ fn windows_end_on_the_clock() {
     let mut merged = Merged::new(
         history,
         Width::Every(Duration::from_secs(60)),
-        TimeZone::UTC,
+        jiff::tz::TimeZone::UTC,
         false,
     );
     let spans = merged

@@ -9,6 +9,7 @@ use jiff::tz::TimeZone;
 use super::Merger;
 use crate::frame::Frame;
 use crate::load::ratio;
+use crate::observation::{CollectionEvidence, Observation};
 use crate::timeline::{LoadError, Mark, Timeline};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -124,8 +125,11 @@ impl<T: Timeline<Frame>> Timeline<Frame> for Merged<T> {
         if merger.frames == 0 {
             return Err(first_failure.unwrap_or(LoadError::Expired));
         }
-        let mut frame = merger.finish(&self.zone);
-        frame.notes.extend(first_failure.map(|why| why.to_string()));
+        let mut frame = merger.finish();
+        let problem = first_failure.map(|why| CollectionEvidence::RecordingProblem {
+            cause: why.to_string(),
+        });
+        frame.notices.extend(problem.map(Observation::collection));
         Ok(Arc::new(frame))
     }
 }

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::collection::CollectionEvidence;
 use super::coverage::{CoverageAdvice, CoverageEvidence};
 use super::doctor::{
     ConnectionEvidence, DoctorAdvice, HealthEvidence, ProbeFailure, SettingsEvidence, SpaceEvidence,
@@ -50,6 +51,8 @@ by_area! {
         Status(StatusEvidence),
         /// What a frame or a view lacks.
         Coverage(CoverageEvidence),
+        /// How a frame was read, recorded or merged.
+        Collection(CollectionEvidence),
         /// From doctor, on space, inodes and quotas.
         Space(SpaceEvidence),
         /// From doctor, on connections, recovery and the network.

@@ -4,6 +4,7 @@
 //! sentences. Recordings store it with the names that serde derives here, so add variants and
 //! optional fields freely, but never rename or remove one.
 
+mod collection;
 mod coverage;
 mod culprit;
 mod detail;
@@ -21,6 +22,7 @@ mod severity;
 mod status;
 pub mod stored;
 
+pub use self::collection::CollectionEvidence;
 pub use self::coverage::*;
 pub use self::culprit::Culprit;
 pub use self::detail::*;

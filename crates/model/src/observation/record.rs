@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::collection::CollectionEvidence;
 use super::culprit::Culprit;
 use super::detail::Detail;
 use super::evidence::{Advice, Evidence};
@@ -86,6 +87,11 @@ impl Observation {
             },
             ..Self::new(change.kind(), Severity::Warning, change)
         }
+    }
+
+    /// A remark on how a frame was read, recorded or merged.
+    pub fn collection(evidence: CollectionEvidence) -> Self {
+        Self::coverage(Severity::Info, evidence)
     }
 
     /// Adds places.

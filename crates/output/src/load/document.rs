@@ -57,6 +57,12 @@ pub struct LoadDocument<'a, Rows> {
     pub findings: Vec<FindingEntry<'a>>,
     /// What changed on the targets.
     pub events: Vec<TargetEventEntry<'a>>,
+    /// Lustre's new messages in the servers' kernel logs. Each is in one frame. It is also empty if the logs cannot be read; see `limited_sources`.
+    pub log_events: Vec<LogEventEntry<'a>>,
+    /// How many more messages there were than `log_events` can hold.
+    pub log_events_omitted: u64,
+    /// The kinds of data that fail or are limited on hosts that otherwise respond.
+    pub limited_sources: Vec<LimitedSourceEntry<'a>>,
     /// Notes about the frame, as text.
     pub notices: Vec<String>,
     /// With --details: each mount on each client.
@@ -276,6 +282,45 @@ pub struct TargetEventEntry<'a> {
     pub target: &'a str,
     /// The event as text.
     pub message: String,
+}
+
+/// One message of Lustre in a server's kernel log.
+#[derive(Serialize, JsonSchema)]
+pub struct LogEventEntry<'a> {
+    /// What it says, named as in `lltop logs`.
+    #[schemars(extend("examples" = ["evicting", "slow_reply", "watchdog"]))]
+    pub kind: &'static str,
+    /// A circumstance that makes it harmless, or changes whom it points to.
+    #[schemars(extend("examples" = ["by_administrator", "between_servers"]))]
+    pub hint: Option<&'static str>,
+    /// When it was logged, by the clock of the machine that ran lltop.
+    #[schemars(extend("format" = "date-time"))]
+    pub time: String,
+    /// The server whose log has it.
+    pub host: &'a str,
+    /// The OST or MDT that it names.
+    pub target: Option<&'a str>,
+    /// The peer that it names, such as the client that is evicted.
+    pub nid: Option<&'a str>,
+    /// The job id of the request that it is about.
+    pub job_id: Option<&'a str>,
+    /// How many similar messages Lustre left out before it.
+    pub skipped: u64,
+    /// The start of the message, as the kernel printed it.
+    pub text: &'a str,
+}
+
+/// One kind of data that fails or is limited on one host.
+#[derive(Serialize, JsonSchema)]
+pub struct LimitedSourceEntry<'a> {
+    /// The host.
+    pub host: &'a str,
+    /// The kind of data.
+    #[schemars(extend("examples" = ["job_stats", "brw_stats", "health_check", "dmesg"]))]
+    pub source: &'a str,
+    /// What is wrong.
+    #[schemars(extend("examples" = ["refused", "failed", "overdue", "throttled"]))]
+    pub condition: &'static str,
 }
 
 // The entries of `key` and `names` depend on --by, and keep its order, so they are not structs.

@@ -6,17 +6,20 @@ use lltop_model::frame::{Frame, JobStats};
 use lltop_model::hostlist;
 use lltop_model::latency::IoTimes;
 use lltop_model::load::Amount;
+use lltop_model::log_event::LogEvent;
 use lltop_model::notice::notices;
 use lltop_model::observation::{Culprit, Observation};
 use lltop_model::query::{Key, Label, LatencySource, Query, Row, View};
+use lltop_model::source_status::SourceStatus;
 use lltop_model::status::{Server, Service, TargetStatus};
 use lltop_model::target::Target;
 use serde::ser::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use super::document::{
-    CulpritEntry, FindingEntry, HostEntry, LoadDelta, LoadDocument, LoadFigures, OperationRate,
-    PlaceFigures, RecoveryEntry, RowEntry, TargetEventEntry, TargetStatusEntry,
+    CulpritEntry, FindingEntry, HostEntry, LimitedSourceEntry, LoadDelta, LoadDocument,
+    LoadFigures, LogEventEntry, OperationRate, PlaceFigures, RecoveryEntry, RowEntry,
+    TargetEventEntry, TargetStatusEntry,
 };
 use super::mounts;
 use crate::json::{SCHEMA, time, write_line};
@@ -79,6 +82,9 @@ fn document<'a>(frame: &'a Frame, query: &Query, view: &'a View) -> LoadDocument
         rows: Rows(frame, view),
         findings: findings.iter().map(|it| finding(it, wording)).collect(),
         events: frame.events.iter().map(|it| event(it, wording)).collect(),
+        log_events: frame.log.events.iter().map(log_event).collect(),
+        log_events_omitted: frame.log.omitted,
+        limited_sources: frame.sources.iter().map(limited_source).collect(),
         notices: notices.iter().map(|notice| wording.line(notice)).collect(),
         mounts: None,
     }
@@ -240,5 +246,27 @@ fn event<'a>(event: &'a Observation, wording: Wording) -> TargetEventEntry<'a> {
         time: event.period.to.map(time),
         target: event.subject().unwrap_or_default(),
         message: wording.message(event),
+    }
+}
+
+fn log_event(event: &LogEvent) -> LogEventEntry<'_> {
+    LogEventEntry {
+        kind: event.kind.into(),
+        hint: event.hint.map(Into::into),
+        time: time(event.time),
+        host: &event.host,
+        target: event.target().map(Target::name),
+        nid: event.nid(),
+        job_id: event.job_id.as_deref(),
+        skipped: event.skipped,
+        text: &event.text,
+    }
+}
+
+fn limited_source(status: &SourceStatus) -> LimitedSourceEntry<'_> {
+    LimitedSourceEntry {
+        host: &status.host,
+        source: &status.source,
+        condition: (&status.condition).into(),
     }
 }

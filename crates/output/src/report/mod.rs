@@ -68,7 +68,7 @@ fn shown(text: impl AsRef<str>) -> String {
 }
 
 pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> {
-    let frame = digest.merger.finish(zone);
+    let frame = digest.merger.finish();
     let plot = Plot::new(&digest.columns);
     let total = query::run(&frame, &Query::by([])).total;
     let known = |text: String| {
@@ -205,7 +205,13 @@ pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> 
             })
             .collect(),
         gaps: gaps.chain(problems).chain(more).collect(),
-        notes: frame.notes.iter().map(shown).collect(),
+        notes: (frame.notices.iter())
+            .map(|notice| {
+                wording::Wording::new(&frame.names)
+                    .in_zone(zone)
+                    .line(notice)
+            })
+            .collect(),
     };
     page.render()
 }

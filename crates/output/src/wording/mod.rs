@@ -4,6 +4,7 @@
 //! shell, so an id reaches one only through [`lltop_model::text::or_placeholder`] or a similar test,
 //! and in advice, backquotes mark what the reader may type.
 
+mod collection;
 mod coverage;
 mod culprit;
 mod detail;
@@ -123,6 +124,9 @@ impl<'a> Wording<'a> {
             Evidence::Load(evidence) => load::message(evidence, observation, self.names),
             Evidence::Change(change) => status::change(change),
             Evidence::Status(evidence) => status::message(evidence, observation),
+            Evidence::Collection(evidence) => {
+                collection::message(evidence, observation, || self.zone())
+            }
             Evidence::Coverage(evidence) => coverage::message(evidence, observation),
             Evidence::Space(evidence) => doctor::space::message(evidence),
             Evidence::Connection(evidence) => doctor::connection::message(evidence),

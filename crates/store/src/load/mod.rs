@@ -15,7 +15,7 @@ use lltop_model::frame::{Frame, JobStats};
 use lltop_model::host_role::HostRole;
 use lltop_model::log_event::LogEvents;
 use lltop_model::mount::{self, ShownMount};
-use lltop_model::observation::{Judgement, Observation, stored};
+use lltop_model::observation::{Judgement, Observation, RecordedEvidence, Severity, stored};
 use lltop_model::op::Op;
 use lltop_model::source_status::SourceStatus;
 use lltop_model::target::Target;
@@ -51,10 +51,12 @@ struct Wire {
     sources: Vec<SourceStatus>,
     #[serde(skip_serializing_if = "LogEvents::is_empty")]
     log: LogEvents,
-    notes: Vec<String>,
     names: names::Names,
     observations: Observations,
     unchecked: Vec<String>,
+    /// Only in formats 1 and 2.
+    #[serde(skip_serializing)]
+    notes: Vec<String>,
     /// Only in formats 1 and 2.
     #[serde(skip_serializing)]
     events: Vec<legacy::FlatEvent>,
@@ -70,6 +72,8 @@ struct Observations {
     findings: Vec<Observation>,
     #[serde(deserialize_with = "stored::known_items")]
     events: Vec<Observation>,
+    #[serde(deserialize_with = "stored::known_items")]
+    notices: Vec<Observation>,
 }
 
 impl Subject for Frame {
@@ -119,11 +123,11 @@ impl Wire {
             server_nids: frame.server_nids.iter().cloned().collect(),
             sources: frame.sources.clone(),
             log: frame.log.clone(),
-            notes: frame.notes.clone(),
             names: frame.used_names().into(),
             observations: Observations {
                 findings: frame.judgement.findings.clone(),
                 events: frame.events.clone(),
+                notices: frame.notices.clone(),
             },
             unchecked: frame
                 .judgement
@@ -166,7 +170,13 @@ impl Wire {
         let Observations {
             mut findings,
             mut events,
+            mut notices,
         } = self.observations;
+        let notes = self
+            .notes
+            .into_iter()
+            .map(|message| RecordedEvidence::Text { message });
+        notices.extend(notes.map(|text| Observation::coverage(Severity::Info, text)));
         findings.extend(
             self.findings
                 .into_iter()
@@ -206,7 +216,7 @@ impl Wire {
             events,
             sources: self.sources,
             log: self.log,
-            notes: self.notes,
+            notices,
             names: Arc::new(self.names.into()),
             judgement: Judgement {
                 findings,

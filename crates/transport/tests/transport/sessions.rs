@@ -253,15 +253,14 @@ async fn a_hung_read_is_killed_and_its_section_named() {
 
 #[tokio::test]
 async fn endless_output_is_stopped_at_the_limit() {
-    let connector = Connector::new(Options::default()).with_answer_limit(4 << 20);
+    let connector = Connector::new(Options::default());
     for (text, fault) in [
         ("yes", Fault::AnswerTooLong(4 << 20)),
         ("cat /dev/zero", Fault::LineTooLong),
     ] {
-        assert_eq!(
-            ask(&mut connector.session("localhost"), text).await,
-            Err(fault)
-        );
+        let mut session = connector.session("localhost");
+        session.limit_response(4 << 20);
+        assert_eq!(ask(&mut session, text).await, Err(fault));
     }
 }
 

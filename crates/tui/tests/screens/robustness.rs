@@ -1,5 +1,6 @@
 //! Odd sizes, odd text and plain terminals.
 
+use lltop_model::observation::{CollectionEvidence, Observation};
 use std::sync::Arc;
 
 use lltop_model::frame::Frame;
@@ -37,7 +38,10 @@ fn hostile(second: i64) -> Frame {
         vec![cell(Who::Untagged, Op::WRITE, 1, 1)],
     ));
     frame.judgement.findings = vec![finding(ids[0], ids[2]), finding(ids[5], ids[1])];
-    frame.notes = vec![ids[0].into()];
+    let cause = ids[0].into();
+    frame.notices = vec![Observation::collection(CollectionEvidence::FileNotRead {
+        cause,
+    })];
     frame
 }
 

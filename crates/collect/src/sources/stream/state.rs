@@ -17,7 +17,7 @@ pub(crate) struct SamplerState {
     /// How many responses about exports were committed.
     pub export_responses: u32,
     pub has_read_jobs: bool,
-    /// The server prints `version`, so a response without it was cut.
+    /// The server prints `version`, so a response without it was truncated.
     pub has_sentinel: bool,
 }
 
