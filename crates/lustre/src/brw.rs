@@ -1,140 +1,204 @@
-//! The `I/O time` histogram of a target's `brw_stats`: how long the disk took.
-//!
-//! Lustre truncates each time to whole milliseconds and counts it under the next power of two.
-//! So row 1 is from 0 to 2 ms, and any other row N is from N/2 + 1 to N + 1 ms.
+//! A target's `brw_stats`: histograms of its disk I/O, each with columns for reads and writes.
 
-const BUCKETS: usize = 32;
+use std::collections::BTreeMap;
 
-/// Counts since the target was mounted or the file was cleared.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct IoTime {
-    /// Whole seconds of `start_time`, which older versions do not print.
-    start_s: Option<u64>,
-    /// Reads, then writes.
-    counts: [[u64; BUCKETS]; 2],
+/// Lustre prints eight tables of at most 32 rows.
+const MAX_TABLES: usize = 16;
+
+/// The two halves of each table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Direction {
+    /// The left half.
+    Read,
+    /// The right half.
+    Write,
 }
 
-impl IoTime {
-    /// `None` if the table is missing, truncated or damaged, or is not in milliseconds.
-    pub fn parse(body: &str) -> Option<Self> {
-        let (before, rest) = body.split_once("I/O time (1/1000s)")?;
-        // Another table always follows, and shows that this one is complete.
-        let (table, _) = rest.split_once("disk I/O size")?;
-        let mut counts = [[0; BUCKETS]; 2];
-        for line in table.lines().skip(1).map(str::trim) {
-            if !line.is_empty() && !line.starts_with("read") {
-                let (bucket, reads, writes) = row(line)?;
-                *counts[0].get_mut(bucket)? = reads;
-                *counts[1].get_mut(bucket)? = writes;
+/// The count under each row's label. `1K` is 1024.
+pub type Rows = BTreeMap<u64, u64>;
+
+/// The counts since the target was mounted or the file was cleared. Tables that are truncated or
+/// damaged are left out.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct BrwStats {
+    /// Whole seconds of `start_time`, which older versions do not print.
+    start_s: Option<u64>,
+    /// By the table's title. Rows with a count of 0 are left out.
+    histograms: BTreeMap<(Box<str>, Direction), Rows>,
+}
+
+/// One half of the table that is being read.
+#[derive(Default)]
+struct Half {
+    rows: Rows,
+    /// The cumulative percentage in its latest row.
+    percent: u64,
+}
+
+impl BrwStats {
+    /// Reads the text below the parameter's name.
+    pub fn parse(body: &str) -> Self {
+        let mut stats = Self::default();
+        let mut open: Option<(&str, [Half; 2])> = None;
+        for line in body.lines().map(str::trim) {
+            if let Some(time) = line.strip_prefix("start_time:") {
+                stats.start_s = (time.split('.').next()).and_then(|it| it.trim().parse().ok());
+            } else if let Some(title) = title(line) {
+                if let Some((title, halves)) = open.replace((title, Default::default())) {
+                    stats.keep(title, halves, |_, _| true);
+                }
+            } else if let Some((_, halves)) = &mut open
+                && !(line.is_empty() || line.starts_with("read"))
+                && add_row(line, halves).is_none()
+            {
+                open = None;
             }
         }
-        let start = before.split_once("start_time:");
-        let start_s = start.and_then(|(_, rest)| rest.split('.').next()?.trim().parse().ok());
-        Some(Self { start_s, counts })
+        // Nothing follows the last table to show that it is complete. A half is complete if it has
+        // reached 100%, or if the other tables show that there was no I/O in its direction.
+        if let Some((title, halves)) = open {
+            let idle = [Direction::Read, Direction::Write].map(|it| stats.is_idle(it));
+            stats.keep(title, halves, |direction, half| {
+                half.percent == 100 || (half.rows.is_empty() && idle[direction as usize])
+            });
+        }
+        stats
     }
 
-    /// What was counted after `earlier`; `None` if the counters were reset in between.
+    fn is_idle(&self, direction: Direction) -> bool {
+        let mut halves = self.histograms.iter().filter(|(key, _)| key.1 == direction);
+        !self.histograms.is_empty() && halves.all(|(_, rows)| rows.is_empty())
+    }
+
+    fn keep(
+        &mut self,
+        title: &str,
+        halves: [Half; 2],
+        is_complete: impl Fn(Direction, &Half) -> bool,
+    ) {
+        for (direction, half) in [Direction::Read, Direction::Write].into_iter().zip(halves) {
+            if is_complete(direction, &half) && self.histograms.len() < 2 * MAX_TABLES {
+                (self.histograms.entry((title.into(), direction))).or_insert(half.rows);
+            }
+        }
+    }
+
+    /// How many histograms could be read.
+    pub fn histogram_count(&self) -> usize {
+        self.histograms.len()
+    }
+
+    /// One half of the table with this title, such as `disk I/O size`.
+    pub fn rows(&self, title: &str, direction: Direction) -> Option<&Rows> {
+        self.histograms.get(&(title.into(), direction))
+    }
+
+    /// What the histograms that both have gained after `earlier`. `None` if the counters were
+    /// reset in between.
     pub fn since(&self, earlier: &Self) -> Option<Self> {
         let mut increase = self.clone();
-        let counts = increase.counts.as_flattened_mut().iter_mut();
-        for (count, &before) in counts.zip(earlier.counts.as_flattened()) {
-            *count = count.checked_sub(before)?;
+        (increase.histograms).retain(|key, _| earlier.histograms.contains_key(key));
+        for (key, rows) in &mut increase.histograms {
+            for (label, &before) in &earlier.histograms[key] {
+                let count = rows.get_mut(label)?;
+                *count = count.checked_sub(before)?;
+            }
         }
         (self.start_s == earlier.start_s).then_some(increase)
     }
-
-    /// For reads, then writes: the count, and the summed microseconds if each I/O took the middle
-    /// of its row's range. That is off by at most a third, or by 1 ms in the first row.
-    pub fn totals(&self) -> [(u64, u64); 2] {
-        let middle_us = |bucket: usize| match bucket {
-            0 => 1000,
-            _ => (750 << bucket) + 1000,
-        };
-        self.counts.each_ref().map(|counts| {
-            let rows = counts.iter().enumerate();
-            rows.fold((0_u64, 0_u64), |(ios, micros), (bucket, &count)| {
-                let more_us = count.saturating_mul(middle_us(bucket));
-                (ios.saturating_add(count), micros.saturating_add(more_us))
-            })
-        })
-    }
 }
 
-/// `512:  300  95 100   |  100   3 100` gives the bucket's index, its reads and its writes.
-fn row(line: &str) -> Option<(usize, u64, u64)> {
+/// `disk I/O size    ios  % cum % |  ios  % cum %` gives `disk I/O size`.
+fn title(line: &str) -> Option<&str> {
+    let (title_and_unit, _) = line.split_once('%')?;
+    let (title, _unit) = title_and_unit.trim_end().rsplit_once([' ', '\t'])?;
+    line.starts_with(char::is_alphabetic)
+        .then(|| title.trim_end())
+}
+
+/// Adds a row such as `512:  300  95 100   |  100   3 100`. `None` if it is damaged.
+fn add_row(line: &str, halves: &mut [Half; 2]) -> Option<()> {
     let (label, rest) = line.split_once(':')?;
     let (digits, shift) = match (label.strip_suffix('K'), label.strip_suffix('M')) {
         (Some(digits), _) => (digits, 10),
         (_, Some(digits)) => (digits, 20),
         _ => (label, 0),
     };
-    let limit = digits
-        .parse()
-        .ok()
-        .filter(|it: &u32| it.is_power_of_two())?;
-    let count = |half: &str| match Vec::from_iter(half.split_whitespace())[..] {
-        [count, _percent, _cumulative] => count.parse().ok(),
-        _ => None,
-    };
+    let label = u64::from(digits.parse::<u32>().ok()?) << shift;
     let (reads, writes) = rest.split_once('|')?;
-    Some((
-        limit.ilog2() as usize + shift,
-        count(reads)?,
-        count(writes)?,
-    ))
+    for (half, text) in halves.iter_mut().zip([reads, writes]) {
+        let [count, _percent, cumulative] = Vec::from_iter(text.split_whitespace())[..] else {
+            return None;
+        };
+        let count = count.parse().ok()?;
+        half.percent = cumulative.parse().ok()?;
+        half.rows.extend((count > 0).then_some((label, count)));
+    }
+    Some(())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::IoTime;
+    use super::Direction::{Read, Write};
+    use super::{BrwStats, Rows};
 
-    fn text(start_s: u64, rows: &str) -> String {
+    const TIME: &str = "I/O time (1/1000s)";
+    const SIZE: &str = "disk I/O size";
+
+    fn text(start_s: u64, times: &str) -> String {
         let heading = "\n                           read      |     write\n";
         format!(
             "start_time:               {start_s}.373643276 secs.nsecs\n{heading}\
-             I/O time (1/1000s)     ios   % cum % |  ios         % cum %\n{rows}{heading}\
-             disk I/O size          ios   % cum % |  ios         % cum %\n4K:\t\t 9 9 9 | 9 9 9\n"
+             I/O time (1/1000s)     ios   % cum % |  ios         % cum %\n{times}{heading}\
+             disk I/O size          ios   % cum % |  ios         % cum %\n\
+             4K:\t\t 0 0 0 | 25 100 100\n1M:\t\t 1 100 100 | 0 0 100\n"
         )
     }
 
-    fn parse(start_s: u64, rows: &str) -> IoTime {
-        IoTime::parse(&text(start_s, rows)).unwrap()
+    fn parse(start_s: u64, times: &str) -> BrwStats {
+        BrwStats::parse(&text(start_s, times))
     }
 
     #[test]
-    fn each_io_counts_as_the_middle_of_its_row() {
-        // 0-2 ms, 2-3 ms, 257-513 ms and 1025-2049 ms.
-        let rows = "1:\t\t 4 80 80 | 0 0 0\n2:\t\t 1 20 100 | 0 0 0\n\
-                    512:\t\t 0 0 100 | 10 90 90\n2K:\t\t 0 0 100 | 1 9 100\n";
+    fn each_table_has_reads_and_writes() {
+        let stats = parse(5, "1:\t\t 4 80 80 | 0 0 0\n2K:\t\t 1 20 100 | 9 100 100\n");
         assert_eq!(
-            parse(5, rows).totals(),
-            [(5, 4 * 1000 + 2500), (11, 10 * 385_000 + 1_537_000)]
+            stats.rows(TIME, Read),
+            Some(&Rows::from([(1, 4), (2048, 1)]))
         );
-        assert_eq!(parse(5, "").totals(), [(0, 0); 2]);
+        assert_eq!(stats.rows(TIME, Write), Some(&Rows::from([(2048, 9)])));
+        assert_eq!(stats.rows(SIZE, Read), Some(&Rows::from([(1 << 20, 1)])));
+        assert_eq!(parse(5, "").rows(TIME, Write), Some(&Rows::new()));
     }
 
     #[test]
     fn a_reset_gives_no_increase() {
         let (few, many) = ("8:\t\t 1 0 0 | 2 0 0\n", "8:\t\t 1 0 0 | 5 0 0\n");
         let increase = parse(5, many).since(&parse(5, few)).unwrap();
-        assert_eq!(increase.totals(), [(0, 0), (3, 21_000)]);
+        assert_eq!(increase.rows(TIME, Write), Some(&Rows::from([(8, 3)])));
         assert_eq!(parse(5, few).since(&parse(5, many)), None);
+        assert_eq!(parse(5, "").since(&parse(5, few)), None);
         assert_eq!(parse(6, many).since(&parse(5, few)), None);
     }
 
     #[test]
-    fn a_truncated_or_damaged_table_is_unknown() {
-        let whole = text(5, "8:\t\t 1 0 0 | 25 0 0\n");
-        for end in 0..whole.find("disk I/O").unwrap() {
-            assert_eq!(IoTime::parse(&whole[..end]), None);
+    fn a_truncated_table_is_unknown_or_right() {
+        let whole = text(5, "8:\t\t 0 0 0 | 20 80 80\n16:\t\t 1 100 100 | 5 20 100\n");
+        let all = BrwStats::parse(&whole);
+        assert_eq!(all.histogram_count(), 4);
+        for end in 0..whole.len() {
+            for (key, rows) in BrwStats::parse(&whole[..end]).histograms {
+                assert_eq!(rows, all.histograms[&key], "{}", &whole[..end]);
+            }
         }
-        for rows in [
-            "8:\t\t 1 0 0 | 2\n5 0 0\n",
-            "7: 1 0 0 | 1 0 0\n",
-            "4096M: 1 0 0 | 1 0 0\n",
-        ] {
-            assert_eq!(IoTime::parse(&text(5, rows)), None, "{rows}");
-        }
-        assert_eq!(IoTime::parse(&whole.replace("1/1000s", "1/250s")), None);
+    }
+
+    #[test]
+    fn a_damaged_table_is_unknown_and_the_others_are_read() {
+        let stats = parse(5, "8:\t\t 1 0 0 | 2\n5 0 0\n");
+        assert_eq!(stats.rows(TIME, Write), None);
+        assert!(stats.rows(SIZE, Write).is_some());
+        let in_jiffies = text(5, "").replace("1/1000s", "1/250s");
+        assert_eq!(BrwStats::parse(&in_jiffies).rows(TIME, Read), None);
     }
 }

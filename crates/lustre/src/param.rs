@@ -94,8 +94,13 @@ pub enum ServerParam<'a> {
         /// The rest of the name, such as `job_stats`.
         file: &'a str,
     },
-    /// The counters of the named service: `ost.OSS.<service>.stats` or `mds.MDS.<service>.stats`.
-    Service(&'a str),
+    /// A service's file: `ost.OSS.<name>.<file>` or `mds.MDS.<name>.<file>`.
+    Service {
+        /// The service's name, such as `ost_io`.
+        name: &'a str,
+        /// The last part of the name, such as `stats` or `threads_max`.
+        file: &'a str,
+    },
     /// `health_check`.
     Health,
     /// `version`.
@@ -114,7 +119,8 @@ impl<'a> ServerParam<'a> {
         };
         let (target, rest) = rest.split_once('.')?;
         if matches!((kind, target), ("ost", "OSS") | ("mds", "MDS")) {
-            return rest.strip_suffix(".stats").map(Self::Service);
+            let (name, file) = rest.rsplit_once('.')?;
+            return Some(Self::Service { name, file });
         }
         // Lustre 1.8 calls an MDT `mds`.
         let is_target_type = matches!(kind, "obdfilter" | "mdt" | "mds")

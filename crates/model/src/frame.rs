@@ -195,7 +195,10 @@ impl Remembered for Frame {
         let findings = self.judgement.findings.iter().map(Observation::size_bytes);
         let findings: usize = findings.sum();
         let details = self.log.size_bytes() + size_of_val(self.sources.as_slice());
-        traffic + folded + mounts + findings + details + size_of_val(self.targets.as_slice())
+        let services = self.hosts.iter().flat_map(|server| &server.services);
+        let services = services.map(|it| size_of_val(it) + it.series.size_bytes());
+        let targets = (self.targets.iter()).map(|it| size_of_val(it) + it.series.size_bytes());
+        traffic + folded + mounts + findings + details + targets.chain(services).sum::<usize>()
     }
 
     fn size_beside(&self, earlier: &Self) -> usize {

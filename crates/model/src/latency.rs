@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use crate::frame::Frame;
 use crate::load::ratio;
 use crate::op::Op;
+use crate::series::{Series, SeriesSet};
 use crate::slice::Slice;
-use crate::status::{State, TargetStatus};
+use crate::status::{Service, State, TargetStatus};
 use crate::target::{Kind, Target};
 
 /// A number of reads or writes, and their summed time.
@@ -31,6 +32,7 @@ impl Timing {
     }
 }
 
+/// The timings of reads and of writes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct IoTimes {
     pub read: Timing,
@@ -47,55 +49,80 @@ impl IoTimes {
         }
     }
 
-    pub fn plus(self, other: Self) -> Self {
+    fn plus(self, other: Self) -> Self {
         Self {
             read: self.read.plus(other.read),
             write: self.write.plus(other.write),
         }
     }
 
-    /// The sum of those that are known.
-    pub fn sum(all: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
-        all.into_iter().flatten().reduce(Self::plus)
+    /// `None` if neither series is known.
+    fn from_series(set: &SeriesSet, read: Series, write: Series) -> Option<Self> {
+        let [read, write] = [read, write].map(|series| {
+            set.increase(series).map(|samples| Timing {
+                count: samples.count,
+                micros: samples.sum,
+            })
+        });
+        read.or(write).map(|_| Self {
+            read: read.unwrap_or_default(),
+            write: write.unwrap_or_default(),
+        })
     }
 }
 
-/// Count and microseconds of reads, then of writes.
-impl From<[(u64, u64); 2]> for IoTimes {
-    fn from(totals: [(u64, u64); 2]) -> Self {
-        let [read, write] = totals.map(|(count, micros)| Timing { count, micros });
-        Self { read, write }
+impl TargetStatus {
+    /// Its disk I/O, with times estimated from `brw_stats`. ZFS times no writes.
+    pub fn disk_times(&self) -> Option<IoTimes> {
+        IoTimes::from_series(&self.series, Series::DiskReadTime, Series::DiskWriteTime)
     }
 }
 
-impl From<IoTimes> for [(u64, u64); 2] {
-    fn from(times: IoTimes) -> Self {
-        [times.read, times.write].map(|timing| (timing.count, timing.micros))
+impl Service {
+    /// Its reads and writes, timed from the start of their handling to the reply.
+    pub fn io_times(&self) -> Option<IoTimes> {
+        IoTimes::from_series(
+            &self.series,
+            Series::ServiceReadTime,
+            Series::ServiceWriteTime,
+        )
     }
 }
 
 impl Frame {
+    /// What its server reports about a target.
     pub fn status_of(&self, target: &Target) -> Option<&TargetStatus> {
         let at = self.targets.binary_search_by(|it| it.target.cmp(target));
         self.targets.get(at.ok()?)
     }
 
-    /// A target's disk times, unless an earlier frame has counted them.
-    pub fn new_disk_times(&self, status: &TargetStatus) -> Option<IoTimes> {
-        let mut answering = self.hosts_in(State::Ok);
-        status
-            .disk
-            .filter(|_| answering.any(|server| server.name == status.server))
+    /// Whether the increases of a server's targets and services are new in this frame.
+    pub fn has_new_increases(&self, server: &str) -> bool {
+        self.hosts_in(State::Ok).any(|it| &*it.name == server)
     }
 
-    /// The time that a server took for whole requests, for one kind of target or for both.
-    pub fn service_times(&self, server: &str, kind: Option<Kind>) -> Option<IoTimes> {
-        let server = self.hosts.iter().find(|it| &*it.name == server)?;
-        let services = server
-            .services
-            .iter()
-            .filter(|service| kind.is_none_or(|kind| service.is_metadata() == (kind == Kind::Mdt)));
-        IoTimes::sum(services.map(|service| Some(service.io)))
+    /// A target's disk times, unless an earlier frame has counted them.
+    pub fn new_disk_times(&self, status: &TargetStatus) -> Option<IoTimes> {
+        (status.disk_times()).filter(|_| self.has_new_increases(&status.server))
+    }
+
+    /// A server's services for one kind of target, or for both.
+    pub fn services<'a>(
+        &'a self,
+        server: &str,
+        kind: Option<Kind>,
+    ) -> impl Iterator<Item = &'a Service> + use<'a> {
+        let server = self.hosts.iter().find(|it| &*it.name == server);
+        let services = server.into_iter().flat_map(|server| &server.services);
+        services.filter(move |it| kind.is_none_or(|kind| it.is_metadata() == (kind == Kind::Mdt)))
+    }
+
+    /// The time that a server took for whole reads and writes on one kind of target.
+    pub(crate) fn service_times(&self, server: &str, kind: Kind) -> Option<IoTimes> {
+        let times = self
+            .services(server, Some(kind))
+            .filter_map(Service::io_times);
+        times.reduce(IoTimes::plus)
     }
 }
 
@@ -141,7 +168,9 @@ impl<'a> CommitTimes<'a> {
         let slices = frame.clients.slices.iter().map(|shown| &shown.slice);
         for slice in slices.filter(|slice| slice.target.kind() == Kind::Ost) {
             let sum = servers.entry(&slice.server).or_default();
-            let disk = frame.status_of(&slice.target).and_then(|it| it.disk);
+            let disk = frame
+                .status_of(&slice.target)
+                .and_then(TargetStatus::disk_times);
             let disk_us = disk.and_then(|times| times.write.mean_us());
             let ops = slice.cells.iter().flat_map(|cell| &cell.ops);
             for writes in ops.filter(|it| it.op == Op::WRITE) {
@@ -155,7 +184,7 @@ impl<'a> CommitTimes<'a> {
             }
         }
         let factor = |(server, sum): (&'a str, ServerWrites)| {
-            let whole = frame.service_times(server, Some(Kind::Ost))?.write;
+            let whole = frame.service_times(server, Kind::Ost)?.write;
             let on_disk_us = whole.mean_us()? * sum.count - sum.handler_us;
             let factor = ratio(on_disk_us, sum.disk_us)?.max(1.0);
             // The server's time may also be that of writes that are not in view. The two counts

@@ -20,6 +20,7 @@ pub mod notice;
 pub mod observation;
 pub mod op;
 pub mod query;
+pub mod series;
 pub mod slice;
 pub mod source_status;
 pub mod status;

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::latency::IoTimes;
 use crate::load::ratio;
+use crate::series::{Series, SeriesSet};
 use crate::target::Target;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
@@ -54,21 +54,15 @@ impl Server {
     }
 }
 
-/// The increase in one request queue, such as `mdt` or `ost_io`, which a server's targets share.
+/// One request queue with its threads, such as `mdt` or `ost_io`, which a server's targets share.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Service {
+    /// Lustre's name for it.
     pub name: Arc<str>,
+    /// The time that its increases cover.
     pub span_s: Option<f64>,
-    /// True RPCs, pings included.
-    pub requests: u64,
-    /// Their summed wait for a thread.
-    pub wait_us: u64,
-    pub extent_enqueues: u64,
-    /// Lock requests on files and names. `None` where targets out of view add to them.
-    pub inode_enqueues: Option<u64>,
-    pub writes: u64,
-    /// Its `ost_read` and `ost_write` requests, from the start of their handling to the reply.
-    pub io: IoTimes,
+    /// Its gauges, and what its counters gained.
+    pub series: SeriesSet,
 }
 
 impl Service {
@@ -77,60 +71,46 @@ impl Service {
         self.name.starts_with("mdt")
     }
 
-    pub fn per_s(&self, count: u64) -> Option<f64> {
-        ratio(count as f64, self.span_s?)
+    /// Whether it does the main work of its kind of target: I/O for OSTs, metadata for MDTs.
+    pub(crate) fn is_main(&self) -> bool {
+        matches!(&*self.name, "ost_io" | "mdt")
     }
 
-    /// RPCs a second and their mean wait in microseconds, over several services.
-    pub fn combined<'a>(
-        services: impl IntoIterator<Item = &'a Self>,
-    ) -> (Option<f64>, Option<f64>) {
-        let rates = services
-            .into_iter()
-            .filter_map(|service| {
-                service
-                    .per_s(service.requests)
-                    .zip(service.per_s(service.wait_us))
-            })
-            .reduce(|a, b| (a.0 + b.0, a.1 + b.1));
-        (
-            rates.map(|(requests, _)| requests),
-            rates.and_then(|(requests, wait)| ratio(wait, requests)),
-        )
+    /// A counter's events a second.
+    pub fn rate(&self, series: Series) -> Option<f64> {
+        ratio(self.series.increase(series)?.count as f64, self.span_s?)
     }
 
-    /// Takes in the same service's next span.
-    pub fn extend(&mut self, later: &Self) {
-        self.span_s = self.span_s.zip(later.span_s).map(|(a, b)| a + b);
-        self.requests = self.requests.saturating_add(later.requests);
-        self.wait_us = self.wait_us.saturating_add(later.wait_us);
-        self.extent_enqueues = self.extent_enqueues.saturating_add(later.extent_enqueues);
-        let inode_enqueues = self.inode_enqueues.zip(later.inode_enqueues);
-        self.inode_enqueues = inode_enqueues.map(|(a, b)| a.saturating_add(b));
-        self.writes = self.writes.saturating_add(later.writes);
-        self.io = self.io.plus(later.io);
+    /// The mean wait for a thread in microseconds, if at least `min_requests` RPCs were timed.
+    pub fn mean_wait_us(&self, min_requests: u64) -> Option<f64> {
+        let wait = self.series.increase(Series::QueueWait)?;
+        wait.mean().filter(|_| wait.count >= min_requests)
+    }
+
+    /// Adds the increases of an earlier period of the same service.
+    pub fn add_earlier(&mut self, earlier: &Self) {
+        // A baseline has only gauges, and covers no time.
+        let is_baseline = |it: &Self| it.series.increases().next().is_none();
+        if is_baseline(self) {
+            self.span_s = earlier.span_s;
+        } else if !is_baseline(earlier) {
+            self.span_s = self.span_s.zip(earlier.span_s).map(|(a, b)| a + b);
+        }
+        self.series.add_increases(&earlier.series);
     }
 }
 
+/// What a server reports about one of its targets, apart from the traffic.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TargetStatus {
     pub target: Target,
+    /// The server that reported it. Empty if unknown, as from the clients' counters.
     pub server: Arc<str>,
-    pub total_kib: Option<u64>,
-    pub free_kib: Option<u64>,
-    /// Free space less what is reserved.
-    pub available_kib: Option<u64>,
-    pub total_inodes: Option<u64>,
-    pub free_inodes: Option<u64>,
+    /// Its `recovery_status`.
     pub recovery: Option<Recovery>,
-    /// Live connections, other servers' included.
-    pub exports: Option<u64>,
-    /// Connections dropped by force since the target was mounted, other servers' included.
-    /// Lustre counts them from 2.16.
-    pub evictions: Option<u64>,
-    /// Disk I/O since the last answer, with times estimated from `brw_stats`. It is held while
-    /// the server is late. ZFS times no writes.
-    pub disk: Option<IoTimes>,
+    /// Its gauges and attributes, and what its histograms gained. While the server is late, these
+    /// repeat an earlier frame.
+    pub series: SeriesSet,
 }
 
 /// Another target's connection to a target.
@@ -157,15 +137,8 @@ impl TargetStatus {
         Self {
             target,
             server,
-            total_kib: None,
-            free_kib: None,
-            available_kib: None,
-            total_inodes: None,
-            free_inodes: None,
             recovery: None,
-            exports: None,
-            evictions: None,
-            disk: None,
+            series: SeriesSet::default(),
         }
     }
 
@@ -173,8 +146,9 @@ impl TargetStatus {
     pub fn fill<'a>(targets: impl IntoIterator<Item = &'a Self>) -> Option<f64> {
         let (mut used, mut available) = (0.0, 0.0);
         for status in targets {
-            used += status.total_kib?.checked_sub(status.free_kib?)? as f64;
-            available += status.available_kib? as f64;
+            let kib = |series| status.series.gauge(series);
+            used += kib(Series::TotalKib)?.checked_sub(kib(Series::FreeKib)?)? as f64;
+            available += kib(Series::AvailableKib)? as f64;
         }
         ratio(used, used + available)
     }

@@ -122,7 +122,10 @@ mod tests {
             change_log.messages(&frame, None).join("\n")
         };
         assert_eq!(messages(State::Ok, ""), "");
-        assert_eq!(messages(State::Missing, "silent for 9s"), "oss1: silent for 9s");
+        assert_eq!(
+            messages(State::Missing, "silent for 9s"),
+            "oss1: silent for 9s"
+        );
         assert_eq!(messages(State::Missing, "silent for 19s"), "");
         assert_eq!(messages(State::Missing, "refused"), "oss1: refused");
         assert_eq!(messages(State::Missing, "silent for 9s"), "");

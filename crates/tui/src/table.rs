@@ -113,6 +113,11 @@ impl<K> Cursor<K> {
         (self.chosen, self.index, self.top) = (None, 0, 0);
     }
 
+    /// Whether the user has moved the selection.
+    pub fn is_chosen(&self) -> bool {
+        self.chosen.is_some()
+    }
+
     pub fn index(&self) -> usize {
         self.index
     }

@@ -12,8 +12,8 @@ use lltop_model::observation::{
 };
 use lltop_model::op::Op;
 use lltop_model::query::{Key, Row};
+use lltop_model::series::Series;
 use lltop_model::slice::{Cell, LOOPBACK_NID, Who};
-use lltop_model::status::Service;
 use lltop_model::target::Kind;
 
 use super::blame::{Blame, Measure, blame, can_be_blamed, client_of, key_of};
@@ -231,13 +231,13 @@ fn opens_of_clients(scene: &Scene, osts: &[&TargetLoad]) -> Option<f64> {
 
 /// Judges a server whose exports count no locks; `None` if the data is not enough.
 fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Option<Vec<Observation>> {
-    let rate = |count: fn(&Service) -> u64| {
+    let rate = |series| {
         let rates = scene
             .services(server, Kind::Ost)
-            .filter_map(|it| it.per_s(count(it)));
+            .filter_map(|it| it.rate(series));
         rates.reduce(|a, b| a + b)
     };
-    let (enqueues, written) = (rate(|it| it.extent_enqueues)?, rate(|it| it.writes)?);
+    let (enqueues, written) = (rate(Series::ExtentEnqueues)?, rate(Series::Writes)?);
     if enqueues.min(written) < MIN_WAITS_PER_S {
         return Some(Vec::new());
     }

@@ -7,6 +7,7 @@ use lltop_model::observation::{
     LoadAdvice, LoadEvidence, Observation, ObservationKind, RequestMix, Rule,
 };
 use lltop_model::op::Op;
+use lltop_model::series::Series;
 use lltop_model::target::Kind;
 
 use super::blame::{blame, can_be_blamed, client_of};
@@ -184,7 +185,7 @@ fn lookups_by_service(
     }
     let mut services = scene.services(server, Kind::Mdt);
     let service = services.find(|it| &*it.name == "mdt")?;
-    let enqueues = service.per_s(service.inode_enqueues?)?;
+    let enqueues = service.rate(Series::InodeEnqueues)?;
     let requests = mdts.iter().map(|mdt| mdt.load.requests().rate).sum();
     let describe = |requests_per_s| {
         let server = server.into();

@@ -2,6 +2,7 @@
 
 use lltop_model::entity::Entity;
 use lltop_model::observation::{Detail, LoadAdvice, LoadEvidence, ObservationKind, Rule};
+use lltop_model::series::Series;
 use lltop_model::status::{Server, Service, State};
 
 use super::rule::{Checked, LackedData, Window, stale_if};
@@ -25,10 +26,10 @@ struct Queue<'a> {
 /// Services are judged apart, since a busy quick one would hide a stuck one.
 fn longest<'a>(services: impl IntoIterator<Item = &'a Service>) -> Option<Queue<'a>> {
     let queue = |service: &'a Service| {
-        let (per_s, wait_us) = Service::combined([service]);
-        let (per_s, wait_us) = per_s.zip(wait_us)?;
+        let per_s = service.rate(Series::QueueWait)?;
+        let wait_us = service.mean_wait_us(MIN_REQUESTS)?;
         let is_long = wait_us >= MIN_WAIT_US && per_s * wait_us / 1e6 >= MIN_WAITING;
-        (is_long && service.requests >= MIN_REQUESTS).then_some(Queue {
+        is_long.then_some(Queue {
             service,
             per_s,
             wait_us,
@@ -57,7 +58,9 @@ impl Rule<Window<'_>, Checked> for Queueing {
     fn check(&self, window: &Window) -> Checked {
         let servers = &window.scene.frame.hosts;
         let mut services = servers.iter().flat_map(|server| &server.services);
-        services.find(|it| it.span_s.is_some()).ok_or(LackedData)?;
+        services
+            .find_map(|it| it.rate(Series::QueueWait))
+            .ok_or(LackedData)?;
         let mut queues: Vec<(&Server, Queue)> = servers
             .iter()
             .filter_map(|server| Some((server, longest(&server.services)?)))

@@ -117,9 +117,7 @@ impl<'a> Scene<'a> {
 
     /// A server's request queues for one kind of target.
     pub fn services(&self, server: &str, kind: Kind) -> impl Iterator<Item = &'a Service> {
-        let server = self.frame.hosts.iter().find(|it| &*it.name == server);
-        let services = server.into_iter().flat_map(|server| &server.services);
-        services.filter(move |service| service.is_metadata() == (kind == Kind::Mdt))
+        self.frame.services(server, Some(kind))
     }
 }
 

@@ -148,7 +148,7 @@ fn has_slow_server(frame: &Frame, op: Op) -> bool {
     let services = frame.hosts.iter().flat_map(|server| &server.services);
     let times = services
         .filter(|service| !service.is_metadata())
-        .map(|service| service.io.of(op))
+        .filter_map(|service| Some(service.io_times()?.of(op)))
         .filter(|timing| timing.count >= MIN_SUSPECT_SAMPLES)
         .filter_map(Timing::mean_us);
     median::lower(times.clone())

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use lltop_model::frame::{Frame, JobStats, Shown};
 use lltop_model::names::{Job, Names};
 use lltop_model::op::Op;
+use lltop_model::series::{Owner, Param, Samples, Scale, Series, SeriesSet};
 use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::status::{Server, Service, State, TargetStatus};
 use lltop_model::target::Target;
@@ -136,22 +137,19 @@ impl Day {
         }
         for status in &mut frame.targets {
             let free_kib = random.u64(1 << 32..1 << 34);
-            (status.total_kib, status.free_kib, status.available_kib) =
-                (Some(1 << 35), Some(free_kib), Some(free_kib - (1 << 28)));
-            (status.total_inodes, status.free_inodes) =
-                (Some(1 << 26), Some(random.u64(..1 << 24)));
-            status.exports = Some(CLIENTS as u64);
+            status.series = busy_series(Owner::Target, &mut random)
+                .with(Series::TotalKib, 1_u64 << 35)
+                .with(Series::FreeKib, free_kib)
+                .with(Series::AvailableKib, free_kib - (1 << 28))
+                .with(Series::TotalInodes, 1_u64 << 26)
+                .with(Series::FreeInodes, random.u64(..1 << 24))
+                .with(Series::Exports, CLIENTS as u64);
         }
         for server in &cluster.servers {
             let service = |name: &str| Service {
                 name: name.into(),
                 span_s: Some(INTERVAL_S + random.f64() * 0.01),
-                requests: random.u64(..100_000),
-                wait_us: random.u64(..10_000_000),
-                extent_enqueues: random.u64(..1000),
-                inode_enqueues: None,
-                writes: random.u64(..10_000),
-                io: Default::default(),
+                series: busy_series(Owner::Service, &mut random),
             };
             let services = ["ost", "ost_io"].map(service).into();
             frame.hosts.push(Server {
@@ -162,4 +160,26 @@ impl Day {
         }
         frame
     }
+}
+
+/// Random values for the counters and histograms of a target or service that is always busy.
+fn busy_series(owner: Owner, random: &mut fastrand::Rng) -> SeriesSet {
+    let mut set = SeriesSet::default();
+    set.extend(Series::of(owner).filter_map(|series| {
+        let samples = match series.definition().param {
+            Param::Status(_) => return None,
+            Param::Number(_) => return Some((series, 64.into())),
+            Param::Text(file) => return Some((series, file.into())),
+            Param::Count(_) => Samples::new(random.u64(..100_000), 0),
+            Param::Sum(_) | Param::TimedRequests => {
+                Samples::new(random.u64(1..100_000), random.u64(..10_000_000))
+            }
+            Param::Histogram(_, scale) => {
+                let first_row: u64 = if scale == Scale::Size { 64 << 10 } else { 1 };
+                scale.samples((0..5).map(|at| (first_row << at, random.u64(..1000))))?
+            }
+        };
+        Some((series, samples.into()))
+    }));
+    set
 }

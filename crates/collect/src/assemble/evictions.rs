@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use lltop_model::frame::Frame;
 use lltop_model::observation::Change;
+use lltop_model::series::Series;
 use lltop_model::status::{ServerConnection, State, TargetStatus};
 use lltop_model::target::{Kind, Target};
 
@@ -54,7 +55,8 @@ enum Peer {
 impl Evictions {
     /// Takes two reports of a target in a row. `has_moved`: they come from different machines.
     pub fn compare(&mut self, before: &TargetStatus, after: &TargetStatus, has_moved: bool) {
-        let has_fallen = after.evictions.is_some() && after.evictions < before.evictions;
+        let gauges = |series| before.series.gauge(series).zip(after.series.gauge(series));
+        let has_fallen = gauges(Series::Evictions).is_some_and(|(before, after)| after < before);
         let recovers_again =
             after.is_recovering() && before.recovery.is_some() && !before.is_recovering();
         let earlier = if has_moved || has_fallen || recovers_again {
@@ -70,7 +72,7 @@ impl Evictions {
                 .map_or(0, |(a, b)| a.saturating_sub(b))
         });
         if in_recovery > 0 || otherwise > 0 {
-            let exports = before.exports.zip(after.exports);
+            let exports = gauges(Series::Exports);
             self.rises.push(Rise {
                 target: after.target.clone(),
                 in_recovery,
@@ -200,7 +202,10 @@ fn counts(status: &TargetStatus) -> [Option<u64>; 2] {
         true => 0,
         false => all.saturating_sub(in_recovery.unwrap_or(0)),
     };
-    [in_recovery, status.evictions.map(otherwise)]
+    [
+        in_recovery,
+        status.series.gauge(Series::Evictions).map(otherwise),
+    ]
 }
 
 #[cfg(test)]

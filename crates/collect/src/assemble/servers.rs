@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use lltop_model::frame::{Frame, JobStats, Shown, period_tolerance_s};
-use lltop_model::latency::IoTimes;
 use lltop_model::median;
 use lltop_model::observation::{Change, Observation};
 use lltop_model::slice::Slice;
@@ -324,7 +323,7 @@ impl ServerAssembler {
         let before = std::mem::replace(&mut owned.status, status);
         (owned.response, owned.is_served) = (response, true);
         if owned.clients.as_ref().is_some_and(|shown| shown.fresh) {
-            owned.status.disk = IoTimes::sum([before.disk, owned.status.disk]);
+            owned.status.series.add_increases(&before.series);
         }
         let after = &owned.status;
         if !is_unbroken {

@@ -27,7 +27,7 @@ impl ServerTrack {
         let earlier = std::mem::replace(&mut self.services, services);
         for service in self.services.iter_mut().filter(|_| is_unshown) {
             if let Some(unshown) = earlier.iter().find(|other| other.name == service.name) {
-                service.extend(unshown);
+                service.add_earlier(unshown);
             }
         }
     }

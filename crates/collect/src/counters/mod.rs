@@ -3,7 +3,6 @@
 mod baseline;
 mod clock;
 mod departed;
-mod disks;
 pub(crate) mod increase;
 mod keys;
 mod meaning;
@@ -11,7 +10,7 @@ mod newcomers;
 mod packed;
 mod read;
 mod sample;
-mod services;
+mod series;
 pub(crate) mod span;
 mod sparse;
 mod target_counters;
@@ -24,16 +23,16 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use lltop_lustre::stats::Scanner;
 use lltop_model::frame::JobStats;
+use lltop_model::series::Series;
 use lltop_model::status::ServerConnection;
 use lltop_model::target::{Kind, Target};
 
 use self::baseline::RESPONSES_KEPT;
 use self::clock::Clock;
-use self::disks::Disks;
 use self::keys::Keys;
 use self::meaning::Meanings;
 pub use self::sample::{ExportSample, JobSample};
-use self::services::Services;
+use self::series::{CommitContext, SeriesCounters};
 pub use self::span::Window;
 pub(crate) use self::sparse::Recalled;
 use self::target_counters::{Closing, TargetCounters};
@@ -137,8 +136,7 @@ pub struct ServerCounters {
     nids_swept: usize,
     nids_told: usize,
     targets: IndexMap<Box<str>, TargetCounters, foldhash::fast::RandomState>,
-    services: Services,
-    disks: Disks,
+    series: SeriesCounters,
     /// Lustre 2.17.0 prints a copy of `stats` as `ldlm_stats`.
     locks_are_copies: bool,
     /// The first `snapshot_time` of the last response.
@@ -184,8 +182,7 @@ impl ServerCounters {
             nids_swept: 0,
             nids_told: 0,
             targets: IndexMap::default(),
-            services: Services::default(),
-            disks: Disks::default(),
+            series: SeriesCounters::default(),
             locks_are_copies: false,
             last_clock_ns: None,
             history: Default::default(),
@@ -247,8 +244,7 @@ impl ServerCounters {
     pub fn abandon(&mut self) {
         self.reader.reset();
         self.draft = Draft::default();
-        self.services.abandon();
-        self.disks.abandon();
+        self.series.abandon();
         self.targets.values_mut().for_each(TargetCounters::abandon);
         self.targets.retain(|_, target_counters| {
             !target_counters.is_blank() && target_counters.missed_responses <= RESPONSES_KEPT
@@ -268,7 +264,7 @@ impl ServerCounters {
         };
         let with_exports = having(|target_counters| target_counters.stats.sightings() > 0);
         Contents {
-            is_server: self.draft.contents.is_server || self.services.is_staged(),
+            is_server: self.draft.contents.is_server || self.series.has_service_stats(),
             lacks_exports: self.draft.contents.lacks_exports && with_exports.is_empty(),
             exports: match self
                 .targets
@@ -280,7 +276,9 @@ impl ServerCounters {
                 0 => self
                     .targets
                     .values()
-                    .filter_map(|target_counters| target_counters.draft.status.exports)
+                    .filter_map(|target_counters| {
+                        target_counters.draft.status.series.gauge(Series::Exports)
+                    })
                     .fold(0, u64::saturating_add)
                     .saturating_mul(5),
                 read => read,
@@ -405,13 +403,13 @@ impl ServerCounters {
             jobs.skipped_lines = skipped_lines;
         } else {
             clients.skipped_lines = skipped_lines;
-            clients.services = self.services.commit(
-                &history.times,
-                &self.scanner,
-                draft.contents.has_other_targets,
-                self.is_lifetime,
-            );
-            self.disks.commit(&mut clients.targets, self.is_lifetime);
+            let context = CommitContext {
+                times: &history.times,
+                scanner: &self.scanner,
+                has_other_targets: draft.contents.has_other_targets,
+                is_lifetime: self.is_lifetime,
+            };
+            clients.services = self.series.commit(&mut clients.targets, &context);
             // The server may be upgraded while we run.
             self.locks_are_copies = false;
         }

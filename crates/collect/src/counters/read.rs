@@ -11,7 +11,6 @@ use lltop_lustre::stats::{Record, Scanner};
 use lltop_model::target::Target;
 
 use self::names::header;
-use self::status::StatusFile;
 use super::{MAX_EXPORTS, ServerCounters, Unusable};
 
 /// A status value is a few lines.
@@ -69,9 +68,10 @@ enum Block {
         target_counters: usize,
     },
     Service(Arc<str>),
-    Status {
+    ServiceFile(Arc<str>, &'static str),
+    TargetFile {
         target_counters: usize,
-        file: StatusFile,
+        file: &'static str,
     },
     Uuids(Target, Arc<str>),
     Health,
@@ -160,7 +160,11 @@ impl ServerCounters {
             return;
         }
         match self.reader.block {
-            Block::Status { .. } | Block::Uuids(..) | Block::Health | Block::Version
+            Block::TargetFile { .. }
+            | Block::ServiceFile(..)
+            | Block::Uuids(..)
+            | Block::Health
+            | Block::Version
                 if self.reader.value.len() < MAX_VALUE_BYTES =>
             {
                 self.reader.value.extend_from_slice(line);

@@ -1,5 +1,6 @@
 //! Which sources each kind of host has.
 
+use super::attributes::AttributeSource;
 use super::clients::ClientSource;
 use super::disks::DiskSource;
 use super::export_commands;
@@ -18,7 +19,7 @@ pub(crate) type BackgroundSource = dyn ReadSource<Sample = ServerSample>;
 /// Optional `lctl get_param` reads that go into the same request as a server's exports. They must
 /// be quick. The parser of the exports reads their output, as it does in saved text.
 pub(crate) fn attached() -> Vec<Box<dyn Source>> {
-    vec![Box::new(DiskSource)]
+    vec![Box::new(AttributeSource), Box::new(DiskSource)]
 }
 
 /// Optional reads that may be slow, or that have a parser of their own.

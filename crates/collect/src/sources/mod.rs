@@ -3,6 +3,7 @@
 //! To read something new from servers, write a file that implements
 //! [`Source`](crate::driver::Source) and add it to one of the two lists in [`list`].
 
+mod attributes;
 pub(crate) mod clients;
 mod disks;
 mod export_commands;

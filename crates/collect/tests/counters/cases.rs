@@ -7,6 +7,7 @@ use lltop_collect::counters::ExportSample;
 use lltop_collect::counters::{Scope, Selection, ServerCounters};
 use lltop_model::frame::JobStats;
 use lltop_model::query::Key;
+use lltop_model::series::Series;
 use lltop_model::status::TargetStatus;
 use lltop_model::target::Target;
 use lltop_sim::{Cluster, Scenario, Site, Version};
@@ -23,7 +24,10 @@ fn a_value_at_the_cut_is_not_taken_for_the_next_responses_first() {
           obdfilter.fs-OST0000.exports.0@lo.stats=\nsnapshot_time 1.0 secs.usecs\n",
     );
     let entry = counters.commit(Scope::Clients, None).unwrap();
-    assert_eq!(entry.clients.targets[0].free_kib, Some(9000));
+    assert_eq!(
+        entry.clients.targets[0].series.gauge(Series::FreeKib),
+        Some(9000)
+    );
 }
 
 #[test]

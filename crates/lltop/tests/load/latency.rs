@@ -228,10 +228,12 @@ fn simulated_disk_and_service_times_are_the_true_ones_on_every_version() {
             &readings,
             "--by target --summary --format csv",
         ));
-        let last = "delta_lock,disk_write_us,disk_read_us,service_write_us,service_read_us";
-        assert!(csv.lines().next().unwrap().ends_with(last), "{csv}");
+        // Later columns follow the released ones, which keep their positions.
+        let heading = Vec::from_iter(csv.lines().next().unwrap().split(','));
+        let released = "delta_lock,disk_write_us,disk_read_us,service_write_us,service_read_us";
+        assert_eq!(heading[21..26].join(","), released, "{csv}");
         let line = csv.lines().find(|line| line.contains(name)).unwrap();
-        let cell = line.rsplit(',').nth(1).unwrap();
+        let cell = line.rsplit(',').nth(heading.len() - 25).unwrap();
         assert_near(&json!(cell.parse::<f64>().unwrap()), whole_us, 0.001);
     }
 }
@@ -344,7 +346,8 @@ fn the_journals_time_is_a_targets_only_if_its_server_has_no_other_writes() {
                  write {n}00 samples [usecs] 1 1 {n}000000\n\
                  osd-ldiskfs.fs-OST0000.brw_stats=\n{time}\n\
                  I/O time (1/1000s)     ios   % cum % |  ios         % cum %\n\
-                 128:\t\t0   0   0   | {n}00 100 100\n\ndisk I/O size\n\
+                 128:\t\t0   0   0   | {n}00 100 100\n\n\
+                 disk I/O size          ios   % cum % |  ios         % cum %\n\
                  ost.OSS.ost_io.stats=\n{time}\n\
                  req_waittime {count} samples [usecs] 1 1 {count}\n\
                  ost_write {count} samples [usecs] 1 1 {}\n",

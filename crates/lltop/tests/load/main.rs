@@ -11,6 +11,7 @@ mod lab;
 mod latency;
 mod names;
 mod saved;
+mod series;
 mod servers;
 
 use std::ffi::OsStr;

@@ -45,8 +45,8 @@ fn hold(list: &str, flags: &str, last: &str, found: impl Fn(&str) -> BTreeSet<St
 #[test]
 fn no_metric_or_label_of_the_exporter_is_gone() {
     let found = |scrape: &str| -> BTreeSet<String> {
-        let typed = |metric: &Metric| format!("{} {:?}", metric.name(), metric.of_type());
-        let catalogue = Metric::ALL.iter().map(typed);
+        let typed = |metric: Metric| format!("{} {:?}", metric.name(), metric.of_type());
+        let catalogue = Metric::all().map(typed);
         catalogue.chain(names_and_labels(scrape)).collect()
     };
     hold(

@@ -55,6 +55,31 @@ fn replay_gives_the_live_json_and_merging_keeps_its_deltas() {
 }
 
 #[test]
+fn replay_gives_the_live_series_and_merging_adds_up_their_increases() {
+    let directory = tempdir().unwrap();
+    let view = "--by server --sort-by name -n 0 -t 0 --ost --format json";
+    let run = |words: &str| stdout(&format!("{words} {view}"), &[directory.path()]);
+    let live = run("demo --scenario mixed -i 0.2 -c 4 --record @");
+    assert_eq!(run("replay @"), live);
+    let (frames, summary) = (json_lines(&live), json_lines(&run("replay @ --summary")));
+    for pointer in [
+        "/rows/0/targets/0/series/disk_write_size/count",
+        "/rows/0/targets/0/series/disk_write_depth/sum",
+        "/rows/0/services/0/series/requests",
+    ] {
+        let known = frames.iter().filter_map(|it| it.pointer(pointer)?.as_u64());
+        let total = known.reduce(|a, b| a + b);
+        assert_eq!(summary[0].pointer(pointer).and_then(Value::as_u64), total);
+        assert!(total.is_some(), "{pointer}");
+    }
+    let row = &summary[0]["rows"][0];
+    assert!(
+        row["device"].is_string() && row["service_threads_max"].is_u64(),
+        "{row}"
+    );
+}
+
+#[test]
 fn a_team_follows_one_recorder_by_the_file_systems_name() {
     let (directory, servers) = (tempdir().unwrap(), StandIn::new(&["--scenario", "busy"]));
     let (config, recording) = (

@@ -7,7 +7,6 @@ use crate::latency::Timing;
 use crate::load::{Load, Weight};
 use crate::observation::{Observation, ObservationKind};
 use crate::op::Op;
-use crate::status::Service;
 use crate::target::{Kind, Target};
 
 /// The bytes that load an OST about as much as one request does.
@@ -45,7 +44,7 @@ pub(super) fn intensity(finding: &Observation, frame: &Frame) -> f64 {
         ObservationKind::SlowTarget => {
             let targets = frame.targets.iter();
             let disks = targets.filter(|it| is_place(it.target.name()));
-            let times = disks.filter_map(|status| status.disk);
+            let times = disks.filter_map(|status| status.disk_times());
             let handler_us = highest(|load| {
                 let io = load.ops.iter().filter(|it| it.op.is_io());
                 io.filter_map(|it| it.mean_us()).fold(0.0, f64::max)
@@ -59,8 +58,7 @@ pub(super) fn intensity(finding: &Observation, frame: &Frame) -> f64 {
             let servers = frame.hosts.iter().filter(|it| is_place(&it.name));
             let services = servers.flat_map(|server| &server.services);
             services
-                .filter(|service| service.requests >= LEAST_QUEUED_REQUESTS)
-                .filter_map(|service| Service::combined([service]).1)
+                .filter_map(|service| service.mean_wait_us(LEAST_QUEUED_REQUESTS))
                 .fold(0.0, f64::max)
         }
         _ => 0.0,

@@ -7,6 +7,7 @@ use crate::names::{Job, Names};
 use crate::observation::{Culprit, ObservationKind, RecordedEvidence, Severity};
 use crate::op::Op;
 use crate::query::{self, Key, Query};
+use crate::series::{Samples, Series, SeriesSet};
 use crate::slice::{Cell, OpCount, Slice, Who};
 use crate::status::Service;
 
@@ -167,8 +168,8 @@ fn a_finding_is_quoted_at_its_worst() {
                 frame.hosts.push(Server {
                     services: vec![Service {
                         span_s: Some(10.0),
-                        requests: 1000,
-                        wait_us: 1_000_000 * size,
+                        series: SeriesSet::default()
+                            .with(Series::QueueWait, Samples::new(1000, 1_000_000 * size)),
                         ..Service::default()
                     }],
                     ..Server::new("oss1".into(), State::Ok)
@@ -196,7 +197,8 @@ fn a_slow_target_is_quoted_at_its_disks_worst() {
         (cell.ops[0].timed, cell.ops[0].micros) = (1, 1000 * handler_ms);
         let mut frame = frame(number, [cell]);
         frame.targets = vec![TargetStatus {
-            disk: Some([(0, 0), (1, 1000 * disk_ms)].into()),
+            series: SeriesSet::default()
+                .with(Series::DiskWriteTime, Samples::new(1, 1000 * disk_ms)),
             ..TargetStatus::new(Target::new(OST), "oss1".into())
         }];
         let finding = Observation::new(

@@ -24,7 +24,6 @@ use crate::episode::{Episode, Episodes};
 use crate::frame::{Frame, JobStats};
 use crate::group::Grouping;
 use crate::host_role::HostRole;
-use crate::latency::IoTimes;
 use crate::mount;
 use crate::observation::{CollectionEvidence, Judgement, Observation};
 use crate::source_status::SourceStatus;
@@ -98,12 +97,13 @@ impl Merger {
             .enumerate()
             .for_each(|(at, server)| self.add_server(at, server));
         for status in &frame.targets {
-            let earlier = self.targets.get(&status.target).and_then(|it| it.disk);
-            let disk = IoTimes::sum([earlier, frame.new_disk_times(status)]);
-            let status = TargetStatus {
-                disk,
-                ..status.clone()
-            };
+            let mut status = status.clone();
+            if !frame.has_new_increases(&status.server) {
+                status.series.remove_increases();
+            }
+            if let Some(earlier) = self.targets.get(&status.target) {
+                status.series.add_increases(&earlier.series);
+            }
             self.targets.insert(status.target.clone(), status);
         }
         self.missing_targets
@@ -243,7 +243,10 @@ impl Merger {
                 .iter_mut()
                 .find(|known| known.name == service.name)
             {
-                Some(known) => known.extend(service),
+                Some(known) => {
+                    let earlier = std::mem::replace(known, service.clone());
+                    known.add_earlier(&earlier);
+                }
                 None => sum.services.push(service.clone()),
             }
         }

@@ -6,7 +6,7 @@ use crate::host_role::HostRole;
 use crate::hostlist;
 use crate::load::Amount;
 use crate::mount::{self, ApplicationLoad, ClientLoad};
-use crate::op::Op;
+use crate::series::{ColumnGroup, Series};
 use crate::status::TargetStatus;
 use crate::table::{Column, Table, Unit, Value};
 
@@ -27,10 +27,8 @@ pub enum Field {
     Share,
     Size,
     Latency,
-    /// A target's time on disk, for reads or for writes.
-    Disk(Op),
-    /// A server's time for whole reads or writes.
-    Service(Op),
+    /// The column of a series of targets or services.
+    Series(Series),
     RoundTrip,
     ApplicationWrite,
     ApplicationRead,
@@ -39,8 +37,6 @@ pub enum Field {
     InFlight,
     Dirty,
     Fill,
-    Rpcs,
-    Wait,
     State,
     TopOps,
     /// Server, loopback, shared, estimated, held.
@@ -105,9 +101,11 @@ impl Field {
             fields.extend([Self::InFlight, Self::Dirty]);
         }
         if matches!(by, [Key::Target | Key::Server]) {
-            fields.extend([Op::WRITE, Op::READ].map(Self::Disk));
-            fields.extend([Op::WRITE, Op::READ].map(Self::Service));
-            fields.extend([Self::Fill, Self::Rpcs, Self::Wait, Self::State]);
+            fields.extend(Self::of_group(ColumnGroup::Latency));
+            fields.push(Self::Fill);
+            fields.extend(Self::of_group(ColumnGroup::Queue));
+            fields.push(Self::State);
+            fields.extend(Self::of_group(ColumnGroup::Detail));
         }
         fields.extend([Self::Note, Self::TopOps]);
         fields
@@ -116,13 +114,7 @@ impl Field {
     /// Whether hosts of this role can measure it.
     pub fn is_known_on(self, role: HostRole) -> bool {
         match self {
-            Self::Latency
-            | Self::Disk(_)
-            | Self::Service(_)
-            | Self::Fill
-            | Self::Rpcs
-            | Self::Wait
-            | Self::State => role == HostRole::Servers,
+            Self::Latency | Self::Series(_) | Self::Fill | Self::State => role == HostRole::Servers,
             Self::RoundTrip
             | Self::ApplicationWrite
             | Self::ApplicationRead
@@ -132,6 +124,12 @@ impl Field {
             | Self::Dirty => role == HostRole::Clients,
             _ => true,
         }
+    }
+
+    /// The columns of the catalogue's series that are in one group.
+    pub fn of_group(group: ColumnGroup) -> impl Iterator<Item = Self> {
+        let columns = Series::columns().filter(move |(_, column)| column.group == group);
+        columns.map(|(series, _)| Self::Series(series))
     }
 
     /// It holds words that many rows lack; a table may leave it out where all do.
@@ -179,10 +177,10 @@ impl Field {
                 ("mean_us", "HANDLER", Unit::Micros)
             }
             Self::Latency => ("mean_us", "LATENCY", Unit::Micros),
-            Self::Disk(Op::READ) => ("disk_read_us", "DISK R", Unit::Micros),
-            Self::Disk(_) => ("disk_write_us", "DISK W", Unit::Micros),
-            Self::Service(Op::READ) => ("service_read_us", "SRV R", Unit::Micros),
-            Self::Service(_) => ("service_write_us", "SRV W", Unit::Micros),
+            Self::Series(series) => match series.definition().column {
+                Some(column) => (column.csv_name, column.title, column.unit),
+                None => (series.definition().name, "", Unit::Number),
+            },
             Self::RoundTrip => ("round_trip_us", "RTT", Unit::Micros),
             Self::ApplicationWrite if view.counts_only() => {
                 ("app_write_bytes", "APP W", Unit::Mebibytes)
@@ -197,8 +195,6 @@ impl Field {
             Self::InFlight => ("rpcs_in_flight", "IN FLIGHT", Unit::Text),
             Self::Dirty => ("dirty_bytes", "DIRTY", Unit::Bytes),
             Self::Fill => ("fill", "FILL", Unit::Fraction),
-            Self::Rpcs => ("service_rpc_per_s", "RPC/s", Unit::Number),
-            Self::Wait => ("service_wait_us", "WAIT", Unit::Micros),
             Self::State => ("state", "STATE", Unit::Text),
             Self::TopOps => ("top_ops", "TOP OPS", Unit::Text),
             Self::Note => ("note", "NOTE", Unit::Text),
@@ -242,8 +238,7 @@ impl Field {
             Self::Latency if !row.unmeasured && row.load.requests().rate == 0.0 => "-".into(),
             Self::Size => row.load.mean_request_bytes().into(),
             Self::Latency => view.latency_cell(row),
-            Self::Disk(op) => view.disk_cell(frame, row, op),
-            Self::Service(op) => view.service_cell(frame, row, op),
+            Self::Series(series) => view.series_owners(frame, row).cell(series, row),
             Self::RoundTrip
                 if own.is_some_and(|own| own.rpcs.rate == 0.0) && row.load.ops.is_empty() =>
             {
@@ -262,8 +257,6 @@ impl Field {
             Self::Dirty if own.is_some_and(|own| !own.has_osts()) => "-".into(),
             Self::Dirty => own.and_then(ClientLoad::dirty_bytes).into(),
             Self::Fill => TargetStatus::fill(view.targets(frame, row)).into(),
-            Self::Rpcs => view.queue(frame, row).0.into(),
-            Self::Wait => view.queue(frame, row).1.into(),
             Self::State => view.state(frame, row).into(),
             Self::TopOps => view.top_ops(row).into(),
             Self::Note => row.note().into(),

@@ -4,10 +4,12 @@
 use super::{Key, Query, Row, View};
 use crate::frame::{Frame, Shown};
 use crate::host_role::HostRole;
-use crate::latency::{CommitTimes, IoTimes};
+use crate::latency::CommitTimes;
 use crate::load::{Amount, Load, Weight};
 use crate::observation::{CoverageEvidence, LatencyGap, Observation, Severity};
 use crate::op::Op;
+use crate::series::{Scale, Series};
+use crate::status::TargetStatus;
 use crate::table::Value;
 use crate::target::Kind;
 use crate::units;
@@ -52,8 +54,10 @@ impl LatencySource {
         }
         let times = match self {
             Self::Handler => return load,
-            Self::Disk => frame.status_of(&slice.target).and_then(|it| it.disk),
-            Self::Service => frame.service_times(&slice.server, Some(slice.target.kind())),
+            Self::Disk => frame
+                .status_of(&slice.target)
+                .and_then(TargetStatus::disk_times),
+            Self::Service => frame.service_times(&slice.server, slice.target.kind()),
         };
         for held in &mut load.ops {
             let mean_us = times.and_then(|times| times.of(held.op).mean_us());
@@ -91,43 +95,13 @@ impl View {
         (self.measured_on == HostRole::Servers).then_some(self.latency)
     }
 
-    /// The disk times of a row by target or by server.
-    pub fn disk_times(&self, frame: &Frame, row: &Row) -> Option<IoTimes> {
-        IoTimes::sum(self.targets(frame, row).map(|status| status.disk))
-    }
-
-    /// The service times of a row's server, which its targets of one kind share.
-    pub fn service_times(&self, frame: &Frame, row: &Row) -> Option<IoTimes> {
-        let status = self.targets(frame, row).next()?;
-        let kind = self
-            .value_of(row, Key::Target)
-            .map(|_| status.target.kind());
-        frame.service_times(&status.server, kind)
-    }
-
     pub(super) fn latency_cell(&self, row: &Row) -> Value {
         let is_estimate = self.latency == LatencySource::Disk && row.has(Op::WRITE);
         match row.mean_us() {
-            Some(us) if is_estimate && row.has_osts => estimate(us),
+            Some(us) if is_estimate && row.has_osts => Scale::show_time(us).into(),
             Some(us) if is_estimate => format!("~{}", units::micros(us)).into(),
             mean_us => mean_us.into(),
         }
-    }
-
-    pub(super) fn disk_cell(&self, frame: &Frame, row: &Row, op: Op) -> Value {
-        let timing = self.disk_times(frame, row).map(|times| times.of(op));
-        match timing.map(|timing| timing.mean_us()) {
-            Some(Some(mean_us)) => estimate(mean_us),
-            // The cache served every read.
-            Some(None) if op == Op::READ => "-".into(),
-            _ => none_or_unknown(row, op),
-        }
-    }
-
-    pub(super) fn service_cell(&self, frame: &Frame, row: &Row, op: Op) -> Value {
-        let times = self.service_times(frame, row);
-        let mean_us = times.and_then(|times| times.of(op).mean_us());
-        mean_us.map_or_else(|| none_or_unknown(row, op), Value::from)
     }
 
     /// Why a row that is not a client's or job's has reads or writes but no time for them.
@@ -143,42 +117,21 @@ impl View {
             let evidence = CoverageEvidence::ReadLatencyUnknown;
             return lacking(Op::READ).map(|_| Observation::coverage(Severity::Info, evidence));
         };
+        let disk_writes = self
+            .series_owners(frame, row)
+            .increase(Series::DiskWriteTime);
         let is_unread = match self.value_of(row, Key::Target) {
-            Some(_) => self.disk_times(frame, row).is_none(),
+            Some(_) => disk_writes.is_none(),
             None => (frame.targets.iter())
-                .any(|status| status.target.kind() == Kind::Ost && status.disk.is_none()),
+                .any(|status| status.target.kind() == Kind::Ost && status.disk_times().is_none()),
         };
         let cause = match self.latency {
             LatencySource::Service => LatencyGap::ServiceStats,
             _ if is_unread => LatencyGap::DiskStats,
-            _ if self
-                .disk_times(frame, row)
-                .is_some_and(|it| it.write.count > 0) =>
-            {
-                LatencyGap::SharedServer
-            }
+            _ if disk_writes.is_some_and(|it| it.count > 0) => LatencyGap::SharedServer,
             _ => LatencyGap::UntimedWrites,
         };
         let evidence = CoverageEvidence::WriteLatencyUnknown { cause };
         Some(Observation::coverage(Severity::Info, evidence))
-    }
-}
-
-/// With no request there is no mean, which is not the same as not knowing it.
-fn none_or_unknown(row: &Row, op: Op) -> Value {
-    if row.unmeasured || row.has(op) {
-        Value::Unknown
-    } else {
-        "-".into()
-    }
-}
-
-/// A mean from the histogram of `brw_stats`, whose first row is everything below 2 ms.
-fn estimate(mean_us: f64) -> Value {
-    if mean_us < 2000.0 {
-        // The most that it can be.
-        format!("<{} ms", ((mean_us * 4.0 + 2000.0) / 3000.0).ceil()).into()
-    } else {
-        format!("~{}", units::micros(mean_us)).into()
     }
 }

@@ -6,6 +6,7 @@ mod identity;
 mod key;
 mod latency;
 mod row;
+mod series;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -15,6 +16,7 @@ pub use group::mounts;
 pub use key::{Filter, Key, ParseError};
 pub use latency::LatencySource;
 pub use row::{Label, Row, Sort};
+pub use series::SeriesOwners;
 pub use view::{Origin, View};
 
 use crate::frame::Frame;

@@ -6,8 +6,7 @@ use crate::host_role::HostRole;
 use crate::load::{Amount, OpLoad};
 use crate::mount;
 use crate::names::Job;
-use crate::status::{Service, TargetStatus};
-use crate::target::Kind;
+use crate::status::TargetStatus;
 use crate::units;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -152,26 +151,6 @@ impl View {
         candidates
             .iter()
             .filter(move |status| target.is_some() || Some(status.server.as_ref()) == server)
-    }
-
-    /// RPCs a second and mean queue wait. A server's targets of one kind share their queues.
-    pub fn queue(&self, frame: &Frame, row: &Row) -> (Option<f64>, Option<f64>) {
-        let Some(status) = self.targets(frame, row).next() else {
-            return (None, None);
-        };
-        let kind = self
-            .value_of(row, Key::Target)
-            .map(|_| status.target.kind());
-        let services = frame
-            .hosts
-            .iter()
-            .filter(|server| server.name == status.server)
-            .flat_map(|server| &server.services);
-        Service::combined(
-            services.filter(|service| {
-                kind.is_none_or(|kind| service.is_metadata() == (kind == Kind::Mdt))
-            }),
-        )
     }
 
     pub(super) fn state(&self, frame: &Frame, row: &Row) -> Option<String> {

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use lltop_model::frame::Frame;
-use lltop_model::latency::Timing;
 use lltop_model::query::{Field, Row, View};
+use lltop_model::series::ColumnGroup;
 use lltop_model::table::{Column, Table, Unit, Value};
 
 use crate::json::time;
@@ -30,9 +30,12 @@ fn write_rows(
     rows: &[Row],
     with_heading: bool,
 ) -> io::Result<()> {
-    // Programs may read columns by position, so the disk and service times come last.
-    let (times, fields): (Vec<_>, Vec<_>) = (view.fields().into_iter())
-        .partition(|field| matches!(field, Field::Disk(_) | Field::Service(_)));
+    // Programs may read columns by position, so the columns of later releases come last.
+    let is_later = |field: &Field| {
+        matches!(field, Field::Series(_))
+            && !Field::of_group(ColumnGroup::Queue).any(|it| it == *field)
+    };
+    let (later, fields): (Vec<_>, Vec<_>) = view.fields().into_iter().partition(is_later);
     let values = |row| Vec::from_iter(fields.iter().map(|field| field.value(frame, view, row)));
     let mut table = Table {
         columns: fields.iter().map(|field| field.column(view)).collect(),
@@ -63,6 +66,7 @@ fn write_rows(
                 Field::ReadAheadHits => application.and_then(|it| it.read_ahead_hit_share()).into(),
                 Field::Dirty => own.dirty_bytes().into(),
                 Field::InFlight => own.in_flight.map(|[now, _]| now).into(),
+                Field::Series(series) => view.series_owners(frame, row).value(series),
                 _ => continue,
             };
         }
@@ -82,13 +86,9 @@ fn write_rows(
             row.locks(),
         ];
         values.extend(deltas.map(|amount| Value::from(amount.map(|amount| amount.delta))));
-        values.extend(times.iter().map(|field| {
-            let timing = match *field {
-                Field::Disk(op) => view.disk_times(frame, row).map(|times| times.of(op)),
-                Field::Service(op) => view.service_times(frame, row).map(|times| times.of(op)),
-                _ => None,
-            };
-            Value::from(timing.and_then(Timing::mean_us))
+        values.extend(later.iter().filter_map(|field| match *field {
+            Field::Series(series) => Some(view.series_owners(frame, row).value(series)),
+            _ => None,
         }));
     }
     for (column, field) in table.columns.iter_mut().zip(&fields) {
@@ -121,6 +121,6 @@ fn write_rows(
     );
     table
         .columns
-        .extend(times.iter().map(|field| field.column(view)));
+        .extend(later.iter().map(|field| field.column(view)));
     crate::csv::write_table(out, &table, with_heading)
 }

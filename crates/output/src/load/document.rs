@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::mount_document::{ClientFigures, MountEntry};
+use super::series_document::{RowColumns, ServerColumns, ServiceEntry, TargetSeries};
 use crate::json::SchemaVersion;
 
 /// One frame of load; each line of the output is one.
@@ -83,16 +84,8 @@ pub struct HostEntry<'a> {
     pub fetch_s: Option<f64>,
     /// Why it is late or missing.
     pub error: Option<String>,
-    /// RPCs per second that the server's services took from their queues.
-    pub rpc_per_s: Option<f64>,
-    /// Their mean wait for a thread, in microseconds.
-    pub wait_us: Option<f64>,
-    /// Its mean time for a whole read, with transfer and disk, in microseconds.
-    #[schemars(skip_serializing_if = "added_later")]
-    pub service_read_us: Option<f64>,
-    /// Its mean time for a whole write, with transfer and disk, in microseconds.
-    #[schemars(skip_serializing_if = "added_later")]
-    pub service_write_us: Option<f64>,
+    #[serde(flatten)]
+    pub services: ServerColumns,
     /// Lines of its response that could not be read.
     pub skipped_lines: u64,
 }
@@ -185,22 +178,14 @@ pub struct RowEntry<'a> {
 pub struct PlaceFigures<'a> {
     /// By target or by server: the part of the space that is used, from 0 to 1.
     pub fill: Option<f64>,
-    /// By target or by server: as in `servers`.
-    pub rpc_per_s: Option<f64>,
-    /// By target or by server: as in `servers`.
-    pub wait_us: Option<f64>,
-    /// By target or by server: the mean time of a read on disk, in microseconds. An estimate from
-    /// brw_stats, within a third or 1 ms.
-    pub disk_read_us: Option<f64>,
-    /// By target or by server: the mean time of a write on disk, in microseconds. An estimate from
-    /// brw_stats, within a third or 1 ms.
-    pub disk_write_us: Option<f64>,
-    /// By target or by server: as in `servers`.
-    pub service_read_us: Option<f64>,
-    /// By target or by server: as in `servers`.
-    pub service_write_us: Option<f64>,
+    #[serde(flatten)]
+    pub columns: RowColumns,
     /// By target or by server: the row's targets.
     pub targets: Vec<TargetStatusEntry<'a>>,
+    /// By server: its services.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Vec<ServiceEntry<'static>>")]
+    pub services: Option<Vec<ServiceEntry<'a>>>,
 }
 
 /// The state of one target.
@@ -214,6 +199,10 @@ pub struct TargetStatusEntry<'a> {
     pub fill: Option<f64>,
     /// Its recovery_status.
     pub recovery: Option<RecoveryEntry<'a>>,
+    /// Its gauges and attributes, and the increases first seen in this frame. What is unknown is
+    /// absent.
+    #[schemars(skip_serializing_if = "added_later")]
+    pub series: TargetSeries,
 }
 
 /// The progress of a recovery.

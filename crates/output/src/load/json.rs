@@ -4,14 +4,13 @@ use std::io::{self, Write};
 
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::hostlist;
-use lltop_model::latency::IoTimes;
 use lltop_model::load::Amount;
 use lltop_model::log_event::LogEvent;
 use lltop_model::notice::notices;
 use lltop_model::observation::{Culprit, Observation};
 use lltop_model::query::{Key, Label, LatencySource, Query, Row, View};
 use lltop_model::source_status::SourceStatus;
-use lltop_model::status::{Server, Service, TargetStatus};
+use lltop_model::status::{Server, TargetStatus};
 use lltop_model::target::Target;
 use serde::ser::{Serialize, Serializer};
 use serde_json::{Map, Value};
@@ -22,6 +21,7 @@ use super::document::{
     TargetEventEntry, TargetStatusEntry,
 };
 use super::mounts;
+use super::series_document::{RowColumns, ServerColumns, ServiceEntry, TargetSeries};
 use crate::json::{SCHEMA, time, write_line};
 use crate::wording::Wording;
 
@@ -91,26 +91,14 @@ fn document<'a>(frame: &'a Frame, query: &Query, view: &'a View) -> LoadDocument
 }
 
 fn server(server: &Server) -> HostEntry<'_> {
-    let (rpc_per_s, wait_us) = Service::combined(&server.services);
-    let io = IoTimes::sum(server.services.iter().map(|service| Some(service.io)));
-    let [read_us, write_us] = means(io);
     HostEntry {
         name: &server.name,
         state: server.state.name(),
         fetch_s: server.fetch_s,
         error: server.error.clone(),
-        rpc_per_s,
-        wait_us,
-        service_read_us: read_us,
-        service_write_us: write_us,
+        services: ServerColumns::new(server),
         skipped_lines: server.skipped_lines,
     }
-}
-
-/// Of reads, then of writes.
-fn means(times: Option<IoTimes>) -> [Option<f64>; 2] {
-    let times = times.unwrap_or_default();
-    [times.read.mean_us(), times.write.mean_us()]
 }
 
 fn figures(row: &Row) -> LoadFigures {
@@ -161,18 +149,17 @@ fn row<'a>(frame: &'a Frame, view: &'a View, row: &'a Row) -> RowEntry<'a> {
 }
 
 fn place<'a>(frame: &'a Frame, view: &'a View, row: &'a Row) -> PlaceFigures<'a> {
-    let (rpc_per_s, wait_us) = view.queue(frame, row);
-    let [disk_read_us, disk_write_us] = means(view.disk_times(frame, row));
-    let [service_read_us, service_write_us] = means(view.service_times(frame, row));
+    let owners = view.series_owners(frame, row);
+    let is_new = (owners.targets.first()).is_some_and(|it| frame.has_new_increases(&it.server));
+    let services = owners
+        .services
+        .iter()
+        .map(|it| ServiceEntry::new(it, is_new));
     PlaceFigures {
         fill: TargetStatus::fill(view.targets(frame, row)),
-        rpc_per_s,
-        wait_us,
-        disk_read_us,
-        disk_write_us,
-        service_read_us,
-        service_write_us,
-        targets: view.targets(frame, row).map(target).collect(),
+        columns: RowColumns::new(&owners),
+        targets: owners.targets.iter().map(|it| target(it, is_new)).collect(),
+        services: (view.by == [Key::Server]).then(|| services.collect()),
     }
 }
 
@@ -212,11 +199,12 @@ fn names(frame: &Frame, view: &View, row: &Row) -> Map<String, Value> {
     names
 }
 
-fn target(status: &TargetStatus) -> TargetStatusEntry<'_> {
+fn target(status: &TargetStatus, is_new: bool) -> TargetStatusEntry<'_> {
     TargetStatusEntry {
         name: status.target.name(),
         server: Some(&*status.server).filter(|server| !server.is_empty()),
         fill: TargetStatus::fill([status]),
+        series: TargetSeries::new(&status.series, is_new),
         recovery: status.recovery.as_ref().map(|recovery| RecoveryEntry {
             status: &recovery.status,
             connected_clients: recovery.connected_clients,

@@ -5,4 +5,5 @@ pub(crate) mod document;
 pub mod json;
 mod mount_document;
 pub mod mounts;
+mod series_document;
 pub mod text;

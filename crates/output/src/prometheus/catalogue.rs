@@ -1,4 +1,10 @@
 //! Every metric. Released names never change; `docs/prometheus.md` lists them all.
+//!
+//! The metrics of targets' and services' series are in the catalogue of series, not here.
+
+use std::collections::BTreeMap;
+
+use lltop_model::series::{MetricPart, Series, SeriesMetric};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Type {
@@ -8,6 +14,18 @@ pub enum Type {
     Gauge,
     /// A gauge to which other exporters gave a counter's name.
     Untyped,
+    /// Counters of events by bucket, with their sum.
+    Histogram,
+}
+
+fn type_of(metric: &SeriesMetric) -> Type {
+    match metric.part {
+        MetricPart::Count | MetricPart::Sum => Type::Counter,
+        MetricPart::SumAsSeconds => Type::Seconds,
+        MetricPart::Histogram(_) => Type::Histogram,
+        _ if metric.name.ends_with("_total") => Type::Untyped,
+        MetricPart::Value | MetricPart::KibAsBytes | MetricPart::Label(_) => Type::Gauge,
+    }
 }
 
 macro_rules! catalogue {
@@ -15,26 +33,36 @@ macro_rules! catalogue {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Metric {
             $($variant,)*
+            /// A metric from the catalogue of series.
+            Series(&'static SeriesMetric),
         }
 
         impl Metric {
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+            /// Every metric, once.
+            pub fn all() -> impl Iterator<Item = Self> {
+                let of_series = Series::all().flat_map(|series| &series.definition().metrics);
+                let by_name = BTreeMap::from_iter(of_series.map(|it| (it.name, Self::Series(it))));
+                [$(Self::$variant,)*].into_iter().chain(by_name.into_values())
+            }
 
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
+                    Self::Series(metric) => metric.name,
                 }
             }
 
             pub fn help(self) -> &'static str {
                 match self {
                     $(Self::$variant => $help,)*
+                    Self::Series(metric) => metric.help,
                 }
             }
 
             pub fn of_type(self) -> Type {
                 match self {
                     $(Self::$variant => Type::$type,)*
+                    Self::Series(metric) => type_of(metric),
                 }
             }
         }
@@ -50,8 +78,6 @@ catalogue! {
     Locks Counter "lustre_lock_operations_total" "Lock operations on a target."
     Latency Seconds "lustre_latency_seconds_total" "Summed time of a target's timed operations. A write's is an estimate that includes the disk and the journal."
     Timed Counter "lustre_latency_samples_total" "A target's timed operations."
-    DiskTime Seconds "lustre_disk_io_seconds_total" "Summed time of a target's disk I/O, estimated from the power-of-two buckets of brw_stats."
-    DiskIos Counter "lustre_disk_io_samples_total" "A target's timed disk reads or writes. ZFS times no writes."
 
     ClientReadBytes Counter "lustre_client_read_bytes_total" "Bytes that a client read."
     ClientWriteBytes Counter "lustre_client_write_bytes_total" "Bytes that a client wrote."
@@ -89,12 +115,6 @@ catalogue! {
     MountInFlight Gauge "lustre_mount_rpcs_in_flight" "RPCs in flight on a mount's fullest connection."
     MountMostInFlight Gauge "lustre_mount_max_rpcs_in_flight" "The limit of that connection."
 
-    Capacity Gauge "lustre_capacity_bytes" "A target's size."
-    Free Gauge "lustre_free_bytes" "A target's free space."
-    Available Gauge "lustre_available_bytes" "A target's free space, less what is reserved."
-    Inodes Gauge "lustre_inodes_maximum" "A target's inodes."
-    FreeInodes Gauge "lustre_inodes_free" "A target's free inodes."
-    Exports Untyped "lustre_exports_total" "A target's live connections."
     Recovering Gauge "lustre_recovering" "1 while a target is in recovery."
     RecoveryExpected Gauge "lustre_recovery_expected_clients" "Clients that a recovery waits for."
     RecoveryConnected Gauge "lustre_recovery_connected_clients" "Clients that have reconnected."
@@ -107,10 +127,6 @@ catalogue! {
 
     Healthy Gauge "lustre_health_healthy" "1 if a server's health_check says healthy."
     HealthCheck Gauge "lustre_health_check" "The same as lustre_health_healthy."
-    ServiceRequests Counter "lustre_service_requests_total" "RPCs that a service took from its queue."
-    ServiceWait Seconds "lustre_service_wait_seconds_total" "Summed wait of those RPCs for a thread."
-    ServiceIoTime Seconds "lustre_service_io_seconds_total" "Summed time of a service's reads or writes, with the transfer and the disk, without the wait for a thread."
-    ServiceIos Counter "lustre_service_io_samples_total" "A service's reads or writes."
 
     Findings Gauge "lltop_findings" "How many findings of a kind stand now."
     Finding Gauge "lltop_finding" "A finding that stands now, with whom and what it names."

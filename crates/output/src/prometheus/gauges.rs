@@ -7,8 +7,8 @@ use lltop_model::frame::{Frame, JobStats};
 use lltop_model::observation::{Culprit, Judgement, ObservationKind};
 use lltop_model::status::{Server, State, TargetStatus};
 
-use super::Metric;
 use super::snapshot::{Labels, Snapshot};
+use super::{Metric, series};
 
 /// A finding about more places than this names none.
 const MAX_PLACES: usize = 8;
@@ -58,6 +58,13 @@ fn publish_server(server: &Server, snapshot: &mut Snapshot) {
     snapshot.flag(Metric::ServerLate, &labels, Some(is_late));
     snapshot.gauge(Metric::Fetch, &labels, server.fetch_s);
     snapshot.flag(Metric::Healthy, &labels, server.healthy);
+    for service in &server.services {
+        series::publish(
+            &service.series,
+            &labels.clone().with("service", &service.name),
+            snapshot,
+        );
+    }
     let as_gsi = labels.with("component", "health").with("target", "lustre");
     snapshot.flag(Metric::HealthCheck, &as_gsi, server.healthy);
 }
@@ -66,23 +73,18 @@ fn publish_target(status: &TargetStatus, snapshot: &mut Snapshot) {
     let anywhere = Labels::of_target(&status.target);
     snapshot.flag(Metric::TargetMissing, &anywhere, Some(false));
     let labels = anywhere.with("server", &status.server);
-    let mut publish = |metric, value: Option<u64>, unit: f64| {
-        snapshot.gauge(metric, &labels, value.map(|value| value as f64 * unit));
+    series::publish(&status.series, &labels, snapshot);
+    let mut publish = |metric, value: Option<u64>| {
+        snapshot.gauge(metric, &labels, value.map(|value| value as f64));
     };
-    publish(Metric::Capacity, status.total_kib, 1024.0);
-    publish(Metric::Free, status.free_kib, 1024.0);
-    publish(Metric::Available, status.available_kib, 1024.0);
-    publish(Metric::Inodes, status.total_inodes, 1.0);
-    publish(Metric::FreeInodes, status.free_inodes, 1.0);
-    publish(Metric::Exports, status.exports, 1.0);
     if let Some(recovery) = &status.recovery {
         let is_under_way = recovery.is_under_way().into();
-        publish(Metric::Recovering, Some(is_under_way), 1.0);
-        publish(Metric::RecoveryExpected, recovery.expected_clients, 1.0);
-        publish(Metric::RecoveryConnected, recovery.connected_clients, 1.0);
-        publish(Metric::RecoveryCompleted, recovery.completed_clients, 1.0);
-        publish(Metric::RecoveryEvicted, recovery.evicted_clients, 1.0);
-        publish(Metric::RecoveryRemaining, recovery.remaining_s, 1.0);
+        publish(Metric::Recovering, Some(is_under_way));
+        publish(Metric::RecoveryExpected, recovery.expected_clients);
+        publish(Metric::RecoveryConnected, recovery.connected_clients);
+        publish(Metric::RecoveryCompleted, recovery.completed_clients);
+        publish(Metric::RecoveryEvicted, recovery.evicted_clients);
+        publish(Metric::RecoveryRemaining, recovery.remaining_s);
     }
 }
 

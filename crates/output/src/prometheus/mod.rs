@@ -8,6 +8,7 @@ mod gauges;
 mod load;
 mod mounts;
 mod roster;
+mod series;
 mod snapshot;
 mod tally;
 mod targets;

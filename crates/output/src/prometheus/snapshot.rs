@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use lltop_model::op::Op;
+use lltop_model::series::{MetricPart, Samples, Scale};
 use lltop_model::target::{Kind, Target};
 use lltop_model::text::printable;
 use prometheus_client::collector::Collector;
@@ -68,10 +69,11 @@ impl Labels {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 enum Value {
     Whole(u64),
     Real(f64),
+    Histogram(Scale, Box<Samples>),
 }
 
 #[derive(Debug)]
@@ -81,9 +83,25 @@ struct Sample {
     value: Value,
 }
 
+/// Orders the families. Several series may give samples to one, so those go by name.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum FamilyKey {
+    OfSeries(&'static str),
+    Other(Metric),
+}
+
+impl FamilyKey {
+    fn of(metric: Metric) -> Self {
+        match metric {
+            Metric::Series(entry) => Self::OfSeries(entry.name),
+            _ => Self::Other(metric),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Snapshot {
-    families: BTreeMap<Metric, Vec<Sample>>,
+    families: BTreeMap<FamilyKey, (Metric, Vec<Sample>)>,
 }
 
 impl Default for Snapshot {
@@ -107,6 +125,25 @@ impl Snapshot {
         self.push(metric, labels, op, value);
     }
 
+    pub(super) fn histogram(
+        &mut self,
+        metric: Metric,
+        labels: &Labels,
+        op: Option<Op>,
+        total: &Samples,
+    ) {
+        if let Metric::Series(entry) = metric
+            && let MetricPart::Histogram(scale) = entry.part
+        {
+            self.push(
+                metric,
+                labels,
+                op,
+                Value::Histogram(scale, Box::new(total.clone())),
+            );
+        }
+    }
+
     /// What is unknown gets no sample.
     pub(super) fn gauge(&mut self, metric: Metric, labels: &Labels, value: Option<f64>) {
         match value {
@@ -123,7 +160,11 @@ impl Snapshot {
     }
 
     fn push(&mut self, metric: Metric, labels: &Labels, operation: Option<Op>, value: Value) {
-        self.families.entry(metric).or_default().push(Sample {
+        let (_, samples) = self
+            .families
+            .entry(FamilyKey::of(metric))
+            .or_insert((metric, Vec::new()));
+        samples.push(Sample {
             labels: labels.clone(),
             operation,
             value,
@@ -145,7 +186,7 @@ impl Snapshot {
 
 impl Collector for Snapshot {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
-        for (metric, samples) in &self.families {
+        for (metric, samples) in self.families.values() {
             let (name, of_type) = match metric.of_type() {
                 // The encoder adds the suffix.
                 Type::Counter | Type::Seconds => (
@@ -153,6 +194,7 @@ impl Collector for Snapshot {
                     MetricType::Counter,
                 ),
                 Type::Gauge => (metric.name(), MetricType::Gauge),
+                Type::Histogram => (metric.name(), MetricType::Histogram),
                 Type::Untyped => (metric.name(), MetricType::Unknown),
             };
             let mut family = encoder.encode_descriptor(name, metric.help(), None, of_type)?;
@@ -160,15 +202,27 @@ impl Collector for Snapshot {
                 let operation = sample.operation.map(|op| ("operation", op.name()));
                 let labels = (sample.labels.0.as_slice(), operation.as_slice());
                 let mut series = family.encode_family(&labels)?;
-                match (of_type, sample.value) {
+                match (of_type, &sample.value) {
+                    (_, Value::Histogram(scale, total)) => {
+                        let base = |value: u64| scale.in_base_unit(value);
+                        let bounds = scale.bounds().iter().map(|&bound| base(bound));
+                        let bounds = bounds.chain([f64::INFINITY]).enumerate();
+                        let buckets = Vec::from_iter(bounds.map(|(at, le)| (le, total.bucket(at))));
+                        series.encode_histogram::<NoLabelSet>(
+                            base(total.sum),
+                            total.count,
+                            &buckets,
+                            None,
+                        )
+                    }
                     (MetricType::Counter, Value::Whole(value)) => {
-                        series.encode_counter::<NoLabelSet, _, u64>(&value, None)
+                        series.encode_counter::<NoLabelSet, _, u64>(value, None)
                     }
                     (MetricType::Counter, Value::Real(value)) => {
-                        series.encode_counter::<NoLabelSet, _, u64>(&value, None)
+                        series.encode_counter::<NoLabelSet, _, u64>(value, None)
                     }
-                    (_, Value::Whole(value)) => series.encode_gauge(&value),
-                    (_, Value::Real(value)) => series.encode_gauge(&value),
+                    (_, Value::Whole(value)) => series.encode_gauge(value),
+                    (_, Value::Real(value)) => series.encode_gauge(value),
                 }?;
             }
         }

@@ -7,19 +7,20 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use lltop_model::frame::Frame;
-use lltop_model::latency::{CommitTimes, IoTimes};
+use lltop_model::latency::CommitTimes;
 use lltop_model::load::Load;
 use lltop_model::mount::ClientLoad;
 use lltop_model::observation::{Change, Observation};
 use lltop_model::op::Op;
 use lltop_model::query::LatencySource;
+use lltop_model::series::Series;
 use lltop_model::status::State;
 use lltop_model::target::Target;
 
 use super::load::OF_TARGETS;
 use super::snapshot::{Labels, Snapshot};
 use super::tally::{Tally, Tick};
-use super::{LINGER_S, Metric};
+use super::{LINGER_S, Metric, series};
 
 #[derive(Debug, Default)]
 pub(super) struct Targets {
@@ -71,7 +72,7 @@ impl Lingering {
 impl Targets {
     pub fn add(&mut self, frame: &Frame, tick: Tick) {
         self.add_traffic(frame, tick);
-        self.add_disks(frame, tick);
+        self.add_series(frame, tick);
         self.add_round_trips(frame, tick);
         self.add_events(frame, tick);
         self.add_servers(frame, tick);
@@ -105,11 +106,12 @@ impl Targets {
         }
     }
 
-    fn add_disks(&mut self, frame: &Frame, tick: Tick) {
+    fn add_series(&mut self, frame: &Frame, tick: Tick) {
         for status in &frame.targets {
-            if let Some(times) = frame.new_disk_times(status) {
+            if status.series.increases().next().is_some() && frame.has_new_increases(&status.server)
+            {
                 let tally = self.placed(&status.target, &status.server, tick);
-                add_times(tally, [Metric::DiskTime, Metric::DiskIos], times, tick);
+                series::count(&status.series, tally, tick);
             }
         }
     }
@@ -134,7 +136,7 @@ impl Targets {
             let tally = self.other(Labels::of_target(&status.target), tick);
             tally.add(Metric::Failovers, None, 0, tick);
             tally.add(Metric::Gaps, None, 0, tick);
-            if status.evictions.is_some() {
+            if status.series.gauge(Series::Evictions).is_some() {
                 tally.add(Metric::Evictions, None, 0, tick);
                 tally.add(Metric::Dropped, None, 0, tick);
             }
@@ -165,14 +167,7 @@ impl Targets {
             // A late server's services were counted in an earlier frame.
             for service in server.services.iter().filter(|_| server.state == State::Ok) {
                 let tally = self.other(labels.clone().with("service", &service.name), tick);
-                tally.add(Metric::ServiceRequests, None, service.requests, tick);
-                tally.add(Metric::ServiceWait, None, service.wait_us, tick);
-                add_times(
-                    tally,
-                    [Metric::ServiceIoTime, Metric::ServiceIos],
-                    service.io,
-                    tick,
-                );
+                series::count(&service.series, tally, tick);
             }
         }
     }
@@ -207,16 +202,6 @@ impl Targets {
             if series.is_published(now_s) {
                 series.tally.publish(&series.labels, snapshot);
             }
-        }
-    }
-}
-
-/// A series starts with its first sample, so what Lustre does not time has none.
-fn add_times(tally: &mut Tally, [seconds, samples]: [Metric; 2], times: IoTimes, tick: Tick) {
-    for (op, timing) in [(Op::READ, times.read), (Op::WRITE, times.write)] {
-        if timing.count > 0 {
-            tally.add(seconds, Some(op), timing.micros, tick);
-            tally.add(samples, Some(op), timing.count, tick);
         }
     }
 }

@@ -5,6 +5,7 @@ use lltop_model::entity::Entity;
 use lltop_model::frame::{Frame, Shown};
 use lltop_model::observation::{Culprit, Observation, ObservationKind, RecordedEvidence, Severity};
 use lltop_model::op::Op;
+use lltop_model::series::{Samples, Scale, Series, SeriesSet};
 use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::status::{Server, Service, State, TargetStatus};
 use lltop_model::target::Target;
@@ -146,12 +147,9 @@ fn a_held_slice_and_a_late_server_add_nothing() {
     frame.hosts[0].services.push(Service {
         name: "ost_io".into(),
         span_s: Some(10.0),
-        requests: 40,
-        wait_us: 2_500_000,
-        extent_enqueues: 0,
-        inode_enqueues: None,
-        writes: 0,
-        io: Default::default(),
+        series: SeriesSet::default()
+            .with(Series::Requests, Samples::new(40, 0))
+            .with(Series::QueueWait, Samples::new(40, 2_500_000)),
     });
     let mut run = Run::new(Limits::default());
     run.add(&frame);
@@ -415,7 +413,7 @@ fn ids_stay_text_and_stay_apart() {
 #[test]
 fn what_is_unknown_has_no_sample() {
     let mut frame = frame("oss1", &[("7", 5)]);
-    frame.targets[0].total_kib = Some(8);
+    frame.targets[0].series.insert(Series::TotalKib, 8_u64);
     frame.judgement.unchecked = vec![ObservationKind::LockContention];
     let culprit = Culprit {
         job: Some("7".into()),
@@ -461,10 +459,15 @@ fn disk_and_service_times_count_once_and_statfs_is_no_part_of_a_jobs_time() {
     Arc::make_mut(&mut frame.jobs.slices[0].slice).cells[0].ops =
         vec![timed(Op::WRITE, 5, 45_000), timed(Op::STATFS, 100, 100)];
     // ZFS: reads are timed on disk, and writes only by the service.
-    frame.targets[0].disk = Some([(2, 50_000), (0, 0)].into());
+    frame.targets[0].series = SeriesSet::default()
+        .with(
+            Series::DiskReadTime,
+            Scale::Time.samples([(32, 2)]).unwrap(),
+        )
+        .with(Series::DiskWriteTime, Samples::default());
     frame.hosts[0].services.push(Service {
         name: "ost_io".into(),
-        io: [(0, 0), (5, 2_000_000)].into(),
+        series: SeriesSet::default().with(Series::ServiceWriteTime, Samples::new(5, 2_000_000)),
         ..Service::default()
     });
     let mut run = Run::new(Limits::default());
@@ -476,6 +479,24 @@ fn disk_and_service_times_count_once_and_statfs_is_no_part_of_a_jobs_time() {
         ("lustre_disk_io_seconds_total", "\"read\"", Some(0.05)),
         ("lustre_disk_io_samples_total", "\"read\"", Some(2.0)),
         ("lustre_disk_io_seconds_total", "\"write\"", None),
+        // Row 32 is from 17 to 33 ms.
+        (
+            "lustre_disk_io_duration_seconds_bucket",
+            "le=\"0.017\"",
+            Some(0.0),
+        ),
+        (
+            "lustre_disk_io_duration_seconds_bucket",
+            "le=\"0.033\"",
+            Some(2.0),
+        ),
+        (
+            "lustre_disk_io_duration_seconds_bucket",
+            "le=\"+Inf\"",
+            Some(2.0),
+        ),
+        ("lustre_disk_io_duration_seconds_sum", "", Some(0.05)),
+        ("lustre_disk_io_duration_seconds_count", "\"write\"", None),
         ("lustre_service_io_seconds_total", "\"write\"", Some(2.0)),
         ("lustre_service_io_samples_total", "\"write\"", Some(5.0)),
         ("lustre_job_latency_samples_total", "", Some(5.0)),
@@ -486,7 +507,10 @@ fn disk_and_service_times_count_once_and_statfs_is_no_part_of_a_jobs_time() {
 
 #[test]
 fn a_targets_write_latency_includes_its_disks_or_is_absent() {
-    for (disk, expected) in [(Some([(0, 0), (5, 2_000_000)]), Some(2.045)), (None, None)] {
+    for (disk, expected) in [
+        (Some(Samples::new(5, 2_000_000)), Some(2.045)),
+        (None, None),
+    ] {
         let mut frame = frame("oss1", &[("7", 5)]);
         Arc::make_mut(&mut frame.clients.slices[0].slice).cells[0].ops = vec![OpCount {
             op: Op::WRITE,
@@ -494,7 +518,9 @@ fn a_targets_write_latency_includes_its_disks_or_is_absent() {
             timed: 5,
             micros: 45_000,
         }];
-        frame.targets[0].disk = disk.map(Into::into);
+        frame.targets[0]
+            .series
+            .extend(disk.map(|it| (Series::DiskWriteTime, it.into())));
         let scrape = Run::new(Limits::default()).add(&frame).scrape();
         assert_eq!(
             scrape.sum("lustre_latency_seconds_total", "\"write\""),

@@ -4,8 +4,8 @@ use crate::wording::Wording;
 
 use lltop_model::frame::Frame;
 use lltop_model::host_role::HostRole;
-use lltop_model::op::Op;
 use lltop_model::query::{self, Field, Key, Query, Row, Sort};
+use lltop_model::series::Series;
 use lltop_model::table::Value;
 
 use super::{UNKNOWN, shown};
@@ -25,14 +25,29 @@ pub fn tables(frame: &Frame) -> Vec<Table> {
     let of_disks = ["Latency", "Write on disk", "Read on disk"];
     let of_servers = ["Latency", "Whole write", "Whole read"];
     let tables = [
-        table(frame, Key::Target, of_disks, Field::Disk),
-        table(frame, Key::Server, of_servers, Field::Service),
+        table(
+            frame,
+            Key::Target,
+            of_disks,
+            [Series::DiskWriteTime, Series::DiskReadTime],
+        ),
+        table(
+            frame,
+            Key::Server,
+            of_servers,
+            [Series::ServiceWriteTime, Series::ServiceReadTime],
+        ),
     ];
     let is_shown = |table: &Table| frame.measured_on == HostRole::Servers && table.busy > 0;
     tables.into_iter().filter(is_shown).collect()
 }
 
-fn table(frame: &Frame, key: Key, titles: [&'static str; 3], time: fn(Op) -> Field) -> Table {
+fn table(
+    frame: &Frame,
+    key: Key,
+    titles: [&'static str; 3],
+    [writes, reads]: [Series; 2],
+) -> Table {
     let query = Query {
         sort: Sort::Latency,
         ..Query::by([key])
@@ -40,7 +55,7 @@ fn table(frame: &Frame, key: Key, titles: [&'static str; 3], time: fn(Op) -> Fie
     let view = query::run(frame, &query);
     let busy = (view.rows.iter()).filter(|row| row.load.requests().rate > 0.0);
     let cells = |row: &Row| {
-        [Field::Latency, time(Op::WRITE), time(Op::READ)].map(|field| {
+        [Field::Latency, Field::Series(writes), Field::Series(reads)].map(|field| {
             match field.value(frame, &view, row) {
                 Value::Unknown => UNKNOWN.to_owned(),
                 value => value.show(field.column(&view).unit),

@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use lltop_model::episode::Episode;
 use lltop_model::query::{self, Key, Query, Sort};
+use lltop_model::series::Series;
 use lltop_model::status::TargetStatus;
 use lltop_model::target::Kind;
 use lltop_model::text::printable;
@@ -132,7 +133,8 @@ pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> 
             .get(&status.target)
             .map_or(UNKNOWN.to_owned(), |&fill| units::percent(fill)),
         available: status
-            .available_kib
+            .series
+            .gauge(Series::AvailableKib)
             .map_or(UNKNOWN.to_owned(), |kib| units::bytes(kib as f64 * 1024.0)),
     };
 

@@ -3,8 +3,10 @@
 
 mod fit;
 mod legacy;
+mod legacy_series;
 mod mounts;
 mod names;
+mod series;
 mod status;
 mod traffic;
 
@@ -35,6 +37,7 @@ struct Wire {
     /// Rates are summed in this order, so replay needs it to agree in the last bit.
     op_order: Vec<String>,
     servers: Vec<status::Server>,
+    service_series: series::SeriesTable,
     targets: status::Targets,
     missing_targets: Vec<Arc<str>>,
     gaps: Vec<Arc<str>>,
@@ -110,6 +113,7 @@ impl Wire {
             interval_s: frame.interval_s,
             op_order: Op::learnt().into_iter().map(String::from).collect(),
             servers: frame.hosts.iter().map(Into::into).collect(),
+            service_series: status::service_series(&frame.hosts),
             targets: status::Targets::of(&frame.targets),
             missing_targets: names(&frame.missing_targets),
             gaps: names(&frame.gaps),
@@ -197,7 +201,7 @@ impl Wire {
             span_s,
             interval_s: positive(self.interval_s),
             measured_on,
-            hosts: self.servers.into_iter().map(Into::into).collect(),
+            hosts: status::into_servers(self.servers, &self.service_series),
             targets,
             missing_targets: self.missing_targets.into_iter().map(Target::new).collect(),
             gaps: self.gaps.into_iter().map(Target::new).collect(),

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use lltop_model::series::{Owner, Series, SeriesSet};
 use lltop_model::status::{self as model, State, TargetStatus};
 use lltop_model::target::Target;
 use serde::{Deserialize, Serialize};
 
+use super::legacy_series::{self, IoTimes};
+use super::series::SeriesTable;
 use super::{column, positive};
 
 #[derive(Serialize, Deserialize)]
@@ -19,20 +22,39 @@ pub struct Server {
     skipped_lines: u64,
 }
 
+/// Its series are a row of the frame's `service_series`.
 #[derive(Serialize, Deserialize)]
 struct Service {
     name: Arc<str>,
     span_s: Option<f64>,
-    requests: u64,
-    wait_us: u64,
-    extent_enqueues: u64,
-    writes: u64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    // The other fields are only in formats 1 and 2.
+    #[serde(default, skip_serializing)]
+    requests: Option<u64>,
+    #[serde(default, skip_serializing)]
+    wait_us: Option<u64>,
+    #[serde(default, skip_serializing)]
+    extent_enqueues: Option<u64>,
+    #[serde(default, skip_serializing)]
+    writes: Option<u64>,
+    #[serde(default, skip_serializing)]
     io: Option<IoTimes>,
 }
 
-/// The count and the microseconds of reads, then of writes.
-type IoTimes = [(u64, u64); 2];
+/// The series of all services, server after server.
+pub fn service_series(servers: &[model::Server]) -> SeriesTable {
+    let services = servers.iter().flat_map(|server| &server.services);
+    SeriesTable::of(services.map(|service| &service.series))
+}
+
+/// Joins the servers with the series of their services.
+pub fn into_servers(servers: Vec<Server>, series: &SeriesTable) -> Vec<model::Server> {
+    let mut servers = Vec::from_iter(servers.into_iter().map(model::Server::from));
+    let services = servers.iter_mut().flat_map(|server| &mut server.services);
+    for (row, service) in services.enumerate() {
+        series.read_row(Owner::Service, row, &mut service.series);
+    }
+    servers
+}
 
 impl From<&model::Server> for Server {
     fn from(server: &model::Server) -> Self {
@@ -45,11 +67,11 @@ impl From<&model::Server> for Server {
             services: column(&server.services, |service| Service {
                 name: service.name.clone(),
                 span_s: service.span_s,
-                requests: service.requests,
-                wait_us: service.wait_us,
-                extent_enqueues: service.extent_enqueues,
-                writes: service.writes,
-                io: (service.io != Default::default()).then(|| service.io.into()),
+                requests: None,
+                wait_us: None,
+                extent_enqueues: None,
+                writes: None,
+                io: None,
             }),
             skipped_lines: server.skipped_lines,
         }
@@ -71,13 +93,13 @@ impl From<Server> for model::Server {
             services: column(&server.services, |service| model::Service {
                 name: service.name.clone(),
                 span_s: positive(service.span_s),
-                // Only findings use them, and those are recorded.
-                inode_enqueues: None,
-                requests: service.requests,
-                wait_us: service.wait_us,
-                extent_enqueues: service.extent_enqueues,
-                writes: service.writes,
-                io: service.io.unwrap_or_default().into(),
+                series: legacy_series::of_service(
+                    service.requests,
+                    service.wait_us,
+                    service.extent_enqueues,
+                    service.writes,
+                    service.io,
+                ),
             }),
             skipped_lines: server.skipped_lines,
         }
@@ -89,15 +111,25 @@ impl From<Server> for model::Server {
 pub struct Targets {
     name: Vec<Arc<str>>,
     server: Vec<Arc<str>>,
-    total_kib: Vec<Option<u64>>,
-    free_kib: Vec<Option<u64>>,
-    available_kib: Vec<Option<u64>>,
-    total_inodes: Vec<Option<u64>>,
-    free_inodes: Vec<Option<u64>>,
-    exports: Vec<Option<u64>>,
-    evictions: Vec<Option<u64>>,
-    disk: Vec<Option<Box<IoTimes>>>,
     recovery: Vec<Option<Box<Recovery>>>,
+    series: SeriesTable,
+    // The other fields are only in formats 1 and 2.
+    #[serde(skip_serializing)]
+    total_kib: Vec<Option<u64>>,
+    #[serde(skip_serializing)]
+    free_kib: Vec<Option<u64>>,
+    #[serde(skip_serializing)]
+    available_kib: Vec<Option<u64>>,
+    #[serde(skip_serializing)]
+    total_inodes: Vec<Option<u64>>,
+    #[serde(skip_serializing)]
+    free_inodes: Vec<Option<u64>>,
+    #[serde(skip_serializing)]
+    exports: Vec<Option<u64>>,
+    #[serde(skip_serializing)]
+    evictions: Vec<Option<u64>>,
+    #[serde(skip_serializing)]
+    disk: Vec<Option<Box<IoTimes>>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -125,16 +157,35 @@ impl Targets {
         Self {
             name: column(all, |status| status.target.name().into()),
             server: column(all, |status| status.server.clone()),
-            total_kib: column(all, |status| status.total_kib),
-            free_kib: column(all, |status| status.free_kib),
-            available_kib: column(all, |status| status.available_kib),
-            total_inodes: column(all, |status| status.total_inodes),
-            free_inodes: column(all, |status| status.free_inodes),
-            exports: column(all, |status| status.exports),
-            evictions: column(all, |status| status.evictions),
-            disk: column(all, |status| status.disk.map(|it| Box::new(it.into()))),
             recovery: column(all, |status| status.recovery.as_ref().map(recovery)),
+            series: SeriesTable::of(all.iter().map(|status| &status.series)),
+            ..Self::default()
         }
+    }
+
+    fn series_of(&self, row: usize) -> SeriesSet {
+        let legacy_gauges = [
+            (Series::TotalKib, &self.total_kib),
+            (Series::FreeKib, &self.free_kib),
+            (Series::AvailableKib, &self.available_kib),
+            (Series::TotalInodes, &self.total_inodes),
+            (Series::FreeInodes, &self.free_inodes),
+            (Series::Exports, &self.exports),
+            (Series::Evictions, &self.evictions),
+        ];
+        let mut set = SeriesSet::default();
+        set.extend(
+            (legacy_gauges.into_iter())
+                .filter_map(|(series, column)| Some((series, (*column.get(row)?)?.into()))),
+        );
+        let disk = self.disk.get(row).and_then(|it| it.as_deref().copied());
+        legacy_series::add_times(
+            &mut set,
+            [Series::DiskReadTime, Series::DiskWriteTime],
+            disk,
+        );
+        self.series.read_row(Owner::Target, row, &mut set);
+        set
     }
 
     pub fn into_statuses(self) -> Option<Vec<TargetStatus>> {
@@ -142,17 +193,7 @@ impl Targets {
             Some(TargetStatus {
                 target: Target::new(name.clone()),
                 server: self.server.get(at)?.clone(),
-                total_kib: *self.total_kib.get(at)?,
-                free_kib: *self.free_kib.get(at)?,
-                available_kib: *self.available_kib.get(at)?,
-                total_inodes: *self.total_inodes.get(at)?,
-                free_inodes: *self.free_inodes.get(at)?,
-                exports: *self.exports.get(at)?,
-                evictions: *self.evictions.get(at)?,
-                disk: self
-                    .disk
-                    .get(at)
-                    .and_then(|it| Some((**it.as_ref()?).into())),
+                series: self.series_of(at),
                 recovery: self
                     .recovery
                     .get(at)?

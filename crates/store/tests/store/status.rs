@@ -7,6 +7,7 @@ use lltop_model::observation::{
     Advice, Change, Deviation, DoctorAdvice, Evidence, LayoutAdvice, LayoutEvidence, LogAdvice,
     LogEvidence, NodeEvidence, Observation, ObservationKind, ProbeFailure, Severity,
 };
+use lltop_model::series::{Owner, Param, Samples, Series, SeriesSet, SeriesValue};
 use lltop_model::status::{Server, Service, State, TargetStatus};
 use lltop_model::target::Target;
 use lltop_store::Subject;
@@ -24,13 +25,38 @@ fn event(target: &str, change: Change) -> Observation {
     Observation::event(None, Target::new(target), change)
 }
 
+/// A different value for every series of an owner.
+fn every_series(owner: Owner) -> SeriesSet {
+    let mut set = SeriesSet::default();
+    set.extend(Series::of(owner).zip(1_u64..).map(|(series, n)| {
+        let value: SeriesValue = match series.definition().param {
+            Param::Status(_) | Param::Number(_) => (n - 1).into(),
+            Param::Text(file) => file.into(),
+            Param::Count(_) => Samples::new(n % 2, 0).into(),
+            Param::Sum(_) | Param::TimedRequests => Samples::new(n, 1000 * n).into(),
+            Param::Histogram(..) => Samples::new(n + 2, 77 * n).with_buckets(&[2, 0, n]).into(),
+        };
+        (series, value)
+    }));
+    set
+}
+
 #[test]
-fn disk_times_service_times_and_events_are_kept() {
+fn every_series_and_event_is_kept_and_unknown_stays_unknown() {
     let mut frame = frame();
-    frame.targets[1].disk = Some([(1, 1000), (2, 770_000)].into());
-    frame.hosts[0].services.push(Service {
-        io: [(3, 4), (5, 6)].into(),
-        ..Service::default()
+    frame.targets[1].series = every_series(Owner::Target);
+    let idle = SeriesSet::default().with(Series::DiskReadTime, Samples::default());
+    frame.targets.push(TargetStatus {
+        series: idle,
+        ..TargetStatus::new(Target::new("fs-OST0002"), "other".into())
+    });
+    frame.hosts[0].services.push(Service::default());
+    frame.hosts.push(Server {
+        services: vec![Service {
+            series: every_series(Owner::Service),
+            ..Service::default()
+        }],
+        ..Server::new("other".into(), State::Ok)
     });
     frame.missing_targets.push(Target::new("fs-OST0001"));
     frame.events = vec![

@@ -2,8 +2,8 @@
 
 use lltop_model::load::ratio;
 use lltop_model::mount::pod;
-use lltop_model::op::Op;
 use lltop_model::query::{Field, Key, Row, Sort};
+use lltop_model::series::{ColumnGroup, Series};
 use lltop_model::table::{Unit, Value};
 use lltop_model::target::Kind;
 use lltop_model::units;
@@ -101,12 +101,32 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         ),
         (compares && view.server_latency().is_some()).then_some((Content::AllLatency, 3)),
         compares.then_some((Content::OfTarget, 5)),
-        field(Field::Disk(Op::WRITE), pick(compares, 4, 7)).filter(|_| moves_data && !by_server),
-        field(Field::Disk(Op::READ), 8).filter(|_| moves_data && !by_server),
-        field(Field::Service(Op::WRITE), pick(of_servers, 5, 8)).filter(|_| moves_data),
-        field(Field::Service(Op::READ), pick(by_server, 5, 14)).filter(|_| moves_data),
-        field(Field::Wait, pick(of_servers, 5, 9)),
-        field(Field::Rpcs, pick(view.by == [Key::Server], 6, 10)),
+    ]);
+    let series_of = |group| {
+        let columns = Series::columns().filter(move |(_, column)| column.group == group);
+        columns.map(|(series, column)| {
+            let priority = match by_server {
+                true => column.priority.by_server?,
+                false => column.priority.by_target,
+            };
+            let is_relevant = moves_data || series.definition().operation.is_none();
+            field(
+                Field::Series(series),
+                pick(of_servers, priority, column.priority.filtered),
+            )
+            .filter(|_| is_relevant)
+        })
+    };
+    wanted.extend(
+        [
+            ColumnGroup::Latency,
+            ColumnGroup::Queue,
+            ColumnGroup::Detail,
+        ]
+        .into_iter()
+        .flat_map(series_of),
+    );
+    wanted.extend([
         field(Field::Share, pick(compares, 10, 4)),
         (width >= SPACIOUS).then_some((Content::ShareBar, 15)),
         field(
@@ -124,7 +144,7 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         .flatten()
         .filter(|&(content, _)| is_worth_showing(listing, content));
     wanted
-        .map(|(content, priority)| (content, column(listing, content, priority, wide, by_place)))
+        .map(|(content, priority)| (content, column(listing, content, priority, width, by_place)))
         .unzip()
 }
 
@@ -158,8 +178,8 @@ fn is_worth_showing(listing: &Listing, content: Content) -> bool {
     }
 }
 
-fn column(listing: &Listing, content: Content, priority: u8, wide: bool, by_place: bool) -> Column {
-    let view = &listing.view;
+fn column(listing: &Listing, content: Content, priority: u8, width: u16, by_place: bool) -> Column {
+    let (view, wide) = (&listing.view, width >= WIDE);
     let own = |title: &str, fit| Column {
         title: title.to_owned(),
         fit,
@@ -199,6 +219,7 @@ fn column(listing: &Listing, content: Content, priority: u8, wide: bool, by_plac
         Field::Req => {
             // 16 cells hold a storm's total and its first operation.
             let least = match wide {
+                _ if by_place && width >= SPACIOUS => 18,
                 _ if by_place || view.by == [Key::Op] => 9,
                 true => 24,
                 false => 16,
@@ -368,7 +389,7 @@ pub(super) fn rest_of(
     contents: &[Content],
     columns: &[Column],
     widths: &[usize],
-) -> String {
+) -> Vec<String> {
     let mut parts = Vec::new();
     for ((&content, column), &width) in contents.iter().zip(columns).zip(widths) {
         let cell = cell(listing, content, Some(row), if width == 0 { 24 } else { 0 });
@@ -390,5 +411,5 @@ pub(super) fn rest_of(
         }
     }
     parts.extend(Some(row.note()).filter(|note| !note.is_empty()));
-    parts.join(" | ")
+    parts
 }

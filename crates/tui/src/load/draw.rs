@@ -107,8 +107,8 @@ impl LoadScreen {
     }
 
     fn draw_table(&mut self, listing: &Listing, mut area: Rect, buffer: &mut Buffer) {
-        let rows = u16::from(area.height >= 6);
-        let rest = style::take_bottom(&mut area, rows);
+        let rows = self.detail_lines(listing, area);
+        let mut rest = style::take_bottom(&mut area, rows);
         let (contents, columns) = columns::columns(listing, area.width);
         let table = Table {
             columns: &columns,
@@ -127,16 +127,26 @@ impl LoadScreen {
         };
         let widths = table.draw(self.place.cursor(), area, buffer);
         if let Some(row) = listing.row(self.place.cursor().index()) {
-            let said = columns::rest_of(listing, row, &contents, &columns, &widths);
-            if !said.is_empty() {
-                style::put(
-                    buffer,
-                    rest,
-                    0,
-                    Line::from(vec![span("> ", STRONG), span(said, PLAIN)]),
-                );
-            }
+            let parts = columns::rest_of(listing, row, &contents, &columns, &widths);
+            let lines = wrap_details(&parts, area.width.into(), rows.into());
+            style::put_top(buffer, &mut rest, lines);
         }
+    }
+
+    /// How many lines below the table show the selected row's hidden columns. A target or server
+    /// has many. They take lines from a full table only after the user has selected a row.
+    fn detail_lines(&mut self, listing: &Listing, area: Rect) -> u16 {
+        /// About the length of all columns of a target, with their titles.
+        const PLACE_CELLS: u16 = 400;
+        if area.height < 6 || !matches!(listing.view.by[..], [Key::Target | Key::Server]) {
+            return u16::from(area.height >= 6);
+        }
+        let table_lines = u16::try_from(listing.shown.len() + 2).unwrap_or(u16::MAX);
+        let room = match self.place.cursor().is_chosen() {
+            true => area.height.saturating_sub(table_lines).max(area.height / 3),
+            false => area.height.saturating_sub(table_lines),
+        };
+        (PLACE_CELLS / area.width.max(1)).min(room).max(1)
     }
 
     /// Of the selected row where there is room for tables, else of what was drilled into.
@@ -264,4 +274,20 @@ fn facts(frame: &Frame) -> Vec<Fact> {
         .map_or("none".to_owned(), units::duration);
     facts.push(Fact::new("Interval", interval, 2));
     facts
+}
+
+/// Puts whole parts on each line. The last of `max_lines` takes all that remain.
+fn wrap_details(parts: &[String], width: usize, max_lines: usize) -> Vec<Line<'static>> {
+    let mut lines: Vec<Line> = Vec::new();
+    for part in parts {
+        let (part, count) = (span(part, PLAIN), lines.len());
+        match lines.last_mut() {
+            Some(line) if count >= max_lines || line.width() + 3 + part.width() <= width => {
+                line.extend([span(" | ", PLAIN), part]);
+            }
+            Some(_) => lines.push(Line::from(vec![span("  ", PLAIN), part])),
+            None => lines.push(Line::from(vec![span("> ", STRONG), part])),
+        }
+    }
+    lines
 }

@@ -11,9 +11,7 @@ fn storm(scheduled: Option<Job>, wait_us: u64) -> Frame {
     let service = Service {
         name: "mdt".into(),
         span_s: Some(1.0),
-        requests: 4000,
-        wait_us: 4000 * wait_us,
-        ..Service::default()
+        series: SeriesSet::default().with(Series::QueueWait, Samples::new(4000, 4000 * wait_us)),
     };
     frame.hosts.push(Server {
         services: vec![service],

@@ -118,9 +118,12 @@ fn without_lock_counters(opens: u64, beside: u64) -> Frame {
     let service = Service {
         name: "ost".into(),
         span_s: Some(1.0),
-        extent_enqueues: 1000.min(600 + beside / 2),
-        writes: 600 + beside,
-        ..Service::default()
+        series: SeriesSet::default()
+            .with(
+                Series::ExtentEnqueues,
+                Samples::new(1000.min(600 + beside / 2), 0),
+            )
+            .with(Series::Writes, Samples::new(600 + beside, 0)),
     };
     frame.hosts.push(Server {
         services: vec![service],

@@ -9,6 +9,7 @@ use lltop_model::frame::{Frame, JobStats, Shown};
 use lltop_model::names::{Job, Names};
 use lltop_model::observation::{Culprit, Observation, ObservationKind};
 use lltop_model::op::Op;
+use lltop_model::series::{Samples, Series, SeriesSet};
 use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::status::{Server, Service, State, TargetStatus};
 use lltop_model::target::Target;
@@ -98,7 +99,8 @@ fn osts(first: (u64, u64, u64), others: (u64, u64, u64)) -> Frame {
             vec![writes(client(index), count, bytes, 500)],
         );
         targets.push(TargetStatus {
-            disk: Some([(0, 0), (count, count * micros)].into()),
+            series: SeriesSet::default()
+                .with(Series::DiskWriteTime, Samples::new(count, count * micros)),
             ..TargetStatus::new(shown.slice.target.clone(), "s1".into())
         });
         shown
@@ -288,18 +290,15 @@ fn failed_lookups_of_many_clients_are_a_storm_that_blames_none_of_them() {
 
 #[test]
 fn without_lock_counters_failed_lookups_are_told_by_the_service_or_unchecked() {
-    let blind = |getattrs, inode_enqueues| {
+    let blind = |getattrs, inode_enqueues: Option<u64>| {
         let mut frame = mdt(vec![stats(client(1), getattrs)], vec![]);
         Arc::make_mut(&mut frame.clients.slices[0].slice).locks_known = false;
         let service = Service {
             name: "mdt".into(),
             span_s: Some(1.0),
-            requests: 1,
-            wait_us: 1,
-            extent_enqueues: 0,
-            inode_enqueues,
-            writes: 0,
-            io: Default::default(),
+            series: inode_enqueues.map_or_else(SeriesSet::default, |count| {
+                SeriesSet::default().with(Series::InodeEnqueues, Samples::new(count, 0))
+            }),
         };
         frame.hosts.push(Server {
             services: vec![service],
@@ -431,13 +430,14 @@ fn what_looks_slow_but_cannot_be_pinned_on_a_target_is_unchecked() {
         "too slow for many samples"
     );
     let mut one_unread = osts(sound, sound);
-    one_unread.targets[0].disk = None;
+    one_unread.targets[0].series = SeriesSet::default();
     assert!(is_unchecked(one_unread));
     let mut slow_server = osts(sound, sound);
     for (name, micros) in [("s2", 4000), ("s3", 1_000_000)] {
         let service = Service {
             name: "ost_io".into(),
-            io: [(0, 0), (100, 100 * micros)].into(),
+            series: SeriesSet::default()
+                .with(Series::ServiceWriteTime, Samples::new(100, 100 * micros)),
             ..Service::default()
         };
         slow_server.hosts.push(Server {

@@ -6,8 +6,9 @@ const DROPPED: Change = Change::Dropped { connections: 1 };
 
 fn status(name: &str, evictions: u64, exports: u64) -> TargetStatus {
     TargetStatus {
-        evictions: Some(evictions),
-        exports: Some(exports),
+        series: lltop_model::series::SeriesSet::default()
+            .with(Series::Evictions, evictions)
+            .with(Series::Exports, exports),
         ..TargetStatus::new(Target::new(format!("fs-{name}")), "server".into())
     }
 }

@@ -2,11 +2,13 @@
 
 use lltop_lustre::param::ServerParam;
 use lltop_model::jobid;
+use lltop_model::series::Owner;
 use lltop_model::target::Target;
 
 use super::Block;
-use super::status::StatusFile;
+use super::status::RECOVERY_STATUS;
 use crate::banner;
+use crate::counters::series::known_file;
 use crate::counters::target_counters::TargetCounters;
 use crate::counters::{MAX_JOB_ID_TEXT, MAX_JOBS, MAX_NIDS, MAX_TARGETS, ServerCounters};
 
@@ -58,14 +60,21 @@ impl ServerCounters {
                             target_counters: self.target_counters(target)?,
                         });
                     }
-                    _ => StatusFile::named(file)?,
+                    RECOVERY_STATUS => RECOVERY_STATUS,
+                    _ => known_file(Owner::Target, file)?,
                 };
-                Block::Status {
+                Block::TargetFile {
                     target_counters: self.target_counters(target)?,
                     file,
                 }
             }
-            ServerParam::Service(name) => Block::Service(name.into()),
+            ServerParam::Service {
+                name,
+                file: "stats",
+            } => Block::Service(name.into()),
+            ServerParam::Service { name, file } => {
+                Block::ServiceFile(name.into(), known_file(Owner::Service, file)?)
+            }
             ServerParam::Health => Block::Health,
             ServerParam::Version => Block::Version,
         })

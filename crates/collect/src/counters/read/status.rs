@@ -3,42 +3,14 @@
 
 use lltop_lustre::health;
 use lltop_lustre::recovery::RecoveryStatus;
+use lltop_model::series::Series;
 use lltop_model::status::{Recovery, ServerConnection};
 
 use super::Block;
 use crate::counters::{MAX_NIDS, MAX_TARGETS, ServerCounters};
 
 const MAX_UUID_BYTES: usize = 40;
-
-#[derive(Debug, Clone, Copy)]
-pub(super) enum StatusFile {
-    TotalKib,
-    FreeKib,
-    AvailableKib,
-    TotalInodes,
-    FreeInodes,
-    Exports,
-    Evictions,
-    Recovery,
-    BrwStats,
-}
-
-impl StatusFile {
-    pub fn named(file: &str) -> Option<Self> {
-        Some(match file {
-            "kbytestotal" => Self::TotalKib,
-            "kbytesfree" => Self::FreeKib,
-            "kbytesavail" => Self::AvailableKib,
-            "filestotal" => Self::TotalInodes,
-            "filesfree" => Self::FreeInodes,
-            "num_exports" => Self::Exports,
-            "eviction_count" => Self::Evictions,
-            "recovery_status" => Self::Recovery,
-            "brw_stats" => Self::BrwStats,
-            _ => return None,
-        })
-    }
-}
+pub(super) const RECOVERY_STATUS: &str = "recovery_status";
 
 impl ServerCounters {
     #[cold]
@@ -52,29 +24,25 @@ impl ServerCounters {
                     (&mut self.draft.timeline, self.reader.record_arrived_s());
                 let time_ns = record.snapshot_ns.filter(|&it| it != 0);
                 let mark = time_ns.map(|it| timeline.note_read(it, arrived_s, true));
-                self.services.stage(name, record, mark);
+                self.series.stage_service_stats(name, record, mark);
             }
-            Block::Status {
+            Block::ServiceFile(name, file) => self.series.stage_service_file(name, file, &value),
+            Block::TargetFile {
                 target_counters,
                 file,
             } => {
                 let status = &mut self.targets[target_counters].draft.status;
-                let number = lines.next().and_then(|line| line.parse().ok());
                 match file {
-                    StatusFile::TotalKib => status.total_kib = number,
-                    StatusFile::FreeKib => status.free_kib = number,
-                    StatusFile::AvailableKib => status.available_kib = number,
-                    StatusFile::TotalInodes => status.total_inodes = number,
-                    StatusFile::FreeInodes => status.free_inodes = number,
-                    StatusFile::Exports => status.exports = number,
-                    StatusFile::Evictions => status.evictions = number,
-                    StatusFile::Recovery => {
+                    RECOVERY_STATUS => {
                         status.recovery = RecoveryStatus::parse(&value).map(recovery)
                     }
-                    StatusFile::BrwStats => self.disks.stage(&status.target, &value),
+                    _ => self.series.stage_target_file(status, file, &value),
                 }
-                self.draft.contents.lacks_exports |=
-                    status.exports.is_some_and(|exports| exports > 0) && !status.is_recovering();
+                self.draft.contents.lacks_exports |= status
+                    .series
+                    .gauge(Series::Exports)
+                    .is_some_and(|exports| exports > 0)
+                    && !status.is_recovering();
             }
             // A client's uuid is 36 random characters; a server's ends in `_UUID`.
             Block::Uuids(target, nid)

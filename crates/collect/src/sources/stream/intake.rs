@@ -1,5 +1,6 @@
 //! Takes a server's response as it arrives, plain or reduced, and commits each complete section.
 
+use lltop_model::series::Series;
 use lltop_model::target::Target;
 use lltop_transport::{Fault, Reply, Sink};
 
@@ -127,7 +128,10 @@ impl<'a> CounterIntake<'a> {
         state.throttle.exports.note(window.fetch());
         state.export_responses = state.export_responses.saturating_add(1);
         state.has_sentinel = contents.version.is_some();
-        let evictions = sample.targets.iter().filter_map(|status| status.evictions);
+        let evictions = sample
+            .targets
+            .iter()
+            .filter_map(|status| status.series.gauge(Series::Evictions));
         self.outcome.evictions = evictions.fold(0, u64::saturating_add);
         sample.fetch_s = Some(window.fetch().as_secs_f64());
         sample.period_s = state.throttle.period().as_secs_f64();
