@@ -59,7 +59,7 @@ fn topology(text: &str) {
     let topology = Topology::new(&fs, &fs.devices(import::parse(text)), &NidMap::default());
     let _ = topology.hosts();
     for (_, answer) in parse_kbytes(text.as_bytes(), &Vec::from_iter(&topology.targets)) {
-        if let df::Answer::Usage(usage, _) = answer {
+        if let df::TargetState::Usage(usage, _) = answer {
             assert!(usage.fill().is_none_or(|fill| (0.0..=1.0).contains(&fill)));
         }
     }

@@ -12,7 +12,7 @@ use lltop::{Cli, Config};
 use lltop_collect::lookup::Scheduler;
 use lltop_fuzz::{now, pick};
 use lltop_model::jobid::{self, Format};
-use lltop_model::node::{Column, NodeFilter, Source};
+use lltop_model::node::{Column, NodeFilter, Subsystem};
 use lltop_model::query::{Filter, Key};
 use lltop_model::text::{natural_order, printable, shorten, width};
 use lltop_model::units;
@@ -41,11 +41,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         units::duration(length.as_secs_f64());
     }
     let _ = (first.parse::<Key>(), first.parse::<Filter>());
-    let _ = (first.parse::<Source>(), first.parse::<NodeFilter>());
+    let _ = (first.parse::<Subsystem>(), first.parse::<NodeFilter>());
     let _ = first.parse::<Scheduler>();
     lltop_store::topic_in_name(Path::new(first));
     lltop_model::mount::pod(first);
-    let _ = Column::choose(first, &Vec::from_iter(Source::Cpu.columns()));
+    let _ = Column::choose(first, &Vec::from_iter(Subsystem::Cpu.columns()));
 
     let parts = jobid::split(second, &Vec::from_iter(first.parse::<Format>()));
     let fields = [parts.job, parts.uid, parts.program, parts.host];

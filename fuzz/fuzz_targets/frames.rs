@@ -7,7 +7,7 @@ use lltop_fuzz::{mutate, show};
 use lltop_model::frame::Frame;
 use lltop_model::node::NodeFrame;
 use lltop_model::query::{self, Query};
-use lltop_model::timeline::Remembered;
+use lltop_model::timeline::HistoryItem;
 use lltop_store::Subject;
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
@@ -32,7 +32,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     }
 });
 
-fn recorded_again<F: Subject + Remembered>(frame: &F) -> F {
+fn recorded_again<F: Subject + HistoryItem>(frame: &F) -> F {
     let _ = (frame.mark(), frame.size_bytes());
     F::decode(F::VERSION, &frame.encode().unwrap()).unwrap()
 }

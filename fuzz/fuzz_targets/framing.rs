@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use lltop_fuzz::pick;
 use lltop_transport::framing::Decoder;
-use lltop_transport::sudo::{Obstacle, remedy_beyond_rules};
+use lltop_transport::sudo::{SudoFailure, remedy_beyond_rules};
 use lltop_transport::{Reply, Sink, ssh};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     assert_eq!(whole, read(input, pick(input, &[1, 2, 3, 7, 64])));
     for (_, reply) in whole.ended {
         reply.complaint();
-        Obstacle::of(&reply).map(|obstacle| obstacle.to_string());
+        SudoFailure::of(&reply).map(|obstacle| obstacle.to_string());
         remedy_beyond_rules(&reply);
     }
     let stderr = String::from_utf8_lossy(input);

@@ -4,7 +4,7 @@
 #![no_main]
 
 use jiff::tz::TimeZone;
-use lltop_analyze::logs::{Origin, Tally};
+use lltop_analyze::logs::{LogCounter, LogOrigin};
 use lltop_collect::sources::kernel_log::LogPosition;
 use lltop_engine::logs::files;
 use lltop_engine::logs::intake::{Shared, Stream};
@@ -15,12 +15,12 @@ use lltop_model::when::Period;
 lltop_fuzz::mutate_numbers!();
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let tally = Tally::new(Period::default(), TimeZone::UTC, true);
-    pick(input, &[as_text, as_text, as_files, as_responses])(input, tally);
+    let counter = LogCounter::new(Period::default(), TimeZone::UTC, true);
+    pick(input, &[as_text, as_text, as_files, as_responses])(input, counter);
 });
 
-fn origin(boot_s: Option<i64>) -> Origin {
-    Origin {
+fn origin(boot_s: Option<i64>) -> LogOrigin {
+    LogOrigin {
         name: "log".into(),
         node: None,
         written: now(),
@@ -28,16 +28,16 @@ fn origin(boot_s: Option<i64>) -> Origin {
     }
 }
 
-fn as_files(input: &[u8], tally: Tally) {
-    let intake = Shared::new(tally);
+fn as_files(input: &[u8], counter: LogCounter) {
+    let intake = Shared::new(counter);
     for text in parts(input) {
         let _ = files::read(&scratch_file("log", text), &intake);
     }
-    intake.lock().tally.summary(60);
+    intake.lock().counter.summary(60);
 }
 
-fn as_responses(input: &[u8], tally: Tally) {
-    let intake = Shared::new(tally);
+fn as_responses(input: &[u8], counter: LogCounter) {
+    let intake = Shared::new(counter);
     let (mut stream, mut position) = (Stream::open(&intake, origin(None)), LogPosition::default());
     for response in parts(input) {
         position.begin_read();
@@ -45,27 +45,27 @@ fn as_responses(input: &[u8], tally: Tally) {
         stream.push(&position.take_lines(whole_lines(response)));
         stream.pause();
     }
-    intake.lock().tally.summary(60);
+    intake.lock().counter.summary(60);
 }
 
-fn as_text(input: &[u8], mut tally: Tally) {
+fn as_text(input: &[u8], mut counter: LogCounter) {
     for text in parts(input) {
         let boot_s = text.len().is_multiple_of(3).then_some(1_799_000_000);
-        let mut log = tally.open(origin(boot_s));
+        let mut log = counter.open(origin(boot_s));
         let (mut whole, mut by_line) = (Vec::new(), Vec::new());
         read([text], |line| {
             whole.push(format!("{line:?}"));
-            tally.add(&mut log, line);
+            counter.add(&mut log, line);
         });
         read(lines(text), |line| by_line.push(format!("{line:?}")));
         // A message that is past its limit is not held for more lines.
         if text.len() < 4096 {
             assert_eq!(whole, by_line);
         }
-        tally.settle(&mut log);
+        counter.settle(&mut log);
         klog::events(text);
     }
-    tally.summary(60);
+    counter.summary(60);
 }
 
 fn read<'a>(chunks: impl IntoIterator<Item = &'a [u8]>, mut take: impl FnMut(&Line<'_>)) {

@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use lltop_collect::counters::{ServerCounters, Scope, Selection};
+use lltop_collect::counters::{ExportSample, JobSample};
+use lltop_collect::counters::{Scope, Selection, ServerCounters};
 use lltop_collect::reduce::Decoder;
 use lltop_fuzz::{lines, parts, whole_lines};
-use lltop_collect::counters::{ExportSample, JobSample};
 
 lltop_fuzz::mutate_numbers!();
 
@@ -16,7 +16,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     }
 });
 
-fn read(input: &[u8], scope: Scope, split: fn(&[u8]) -> Vec<&[u8]>) -> Vec<(ExportSample, JobSample)> {
+fn read(
+    input: &[u8],
+    scope: Scope,
+    split: fn(&[u8]) -> Vec<&[u8]>,
+) -> Vec<(ExportSample, JobSample)> {
     let mut counters = ServerCounters::new("oss".into(), Selection::default());
     let (mut decoder, mut taken) = (Decoder::default(), Vec::new());
     for answer in parts(input).map(whole_lines) {

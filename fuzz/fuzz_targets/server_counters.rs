@@ -3,10 +3,10 @@
 
 #![no_main]
 
-use lltop_collect::counters::{ParsedResponse, ServerCounters, Scope, Selection, Window};
-use lltop_fuzz::{lines, now, parts, show, whole_lines};
 use lltop_collect::assemble::ServerAssembler;
-use lltop_model::slice::Who;
+use lltop_collect::counters::{ParsedResponse, Scope, Selection, ServerCounters, Window};
+use lltop_fuzz::{lines, now, parts, show, whole_lines};
+use lltop_model::delta::Who;
 
 lltop_fuzz::mutate_numbers!();
 
@@ -44,8 +44,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some(answer) = last else { return };
     whole.feed(answer);
     if let Some(entry) = commit(&mut whole, now_s + 10.0) {
-        let slices = entry.clients.slices.iter().chain(&entry.jobs.slices);
-        for cell in slices.flat_map(|slice| &slice.cells) {
+        let deltas = entry.clients.deltas.iter().chain(&entry.jobs.deltas);
+        for cell in deltas.flat_map(|delta| &delta.cells) {
             // The untagged estimate may still owe something from the answer before.
             assert!(cell.is_idle() || cell.who == Who::Untagged, "{cell:?}");
         }

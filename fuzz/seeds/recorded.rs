@@ -8,7 +8,7 @@ use lltop_collect::nodes::NodeReader;
 use lltop_collect::{clients, replay};
 use lltop_fuzz::{node_frame, scratch_file};
 use lltop_model::frame::Frame;
-use lltop_model::node::Source;
+use lltop_model::node::Subsystem;
 use lltop_model::timeline::Timeline;
 use lltop_sim::Version;
 use lltop_store::{Options, Reading, Recording, Subject, Writer};
@@ -47,7 +47,7 @@ pub fn add_all() {
     let frames = clients::Replay::new(readings, Selection::default(), NidMap::default());
     frames.for_each(|frame| record(&frame.unwrap()));
 
-    for source in [Source::Cpu, Source::Disk, Source::Process] {
+    for source in [Subsystem::Cpu, Subsystem::Disk, Subsystem::Process] {
         let mut reader = NodeReader::new(&[source]);
         let samples = node_answers(source).map(|answer| reader.take(&answer, 0.0).unwrap());
         let mut frame = node_frame(samples);

@@ -2,7 +2,7 @@
 
 use lltop_collect::nodes::NodeReader;
 use lltop_fuzz::{checkup, lines, now};
-use lltop_model::node::Source;
+use lltop_model::node::Subsystem;
 use lltop_sim::{Cluster, Outcome, Scenario, Size, Spec, Version};
 
 use crate::{add, in_a_row};
@@ -15,7 +15,7 @@ pub fn add_all() {
         servers(&cluster);
         clients(&cluster);
     }
-    for source in Source::ALL {
+    for source in Subsystem::ALL {
         add("nodes", in_a_row(&node_answers(source)));
     }
     let spec = Spec {
@@ -70,7 +70,7 @@ pub fn client_readings(cluster: &Cluster, patterns: &[&str]) -> [Vec<u8>; 2] {
     readings_of(cluster, host, patterns)
 }
 
-pub fn node_answers(source: Source) -> [Vec<u8>; 2] {
+pub fn node_answers(source: Subsystem) -> [Vec<u8>; 2] {
     let script = NodeReader::new(&[source]).script().text();
     let cluster = Cluster::new(Spec::new(Scenario::SlabLeak, 1));
     TIMES_S.map(|now_s| {

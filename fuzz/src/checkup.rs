@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use lltop_doctor::{Node, Plan, Thresholds};
 use lltop_engine::demo::Simulation;
-use lltop_model::check::Checkup;
+use lltop_model::check::CheckReport;
 use lltop_sim::Scenario;
 use lltop_transport::{Connector, Responder, Response};
 
 /// `edit` gets each script with what it printed, and may change the latter.
-pub fn run(edit: impl Fn(&str, &mut Vec<u8>) + Send + Sync + 'static) -> Checkup {
+pub fn run(edit: impl Fn(&str, &mut Vec<u8>) + Send + Sync + 'static) -> CheckReport {
     let nodes = ["mds1", "oss2", "n05", "n31"].map(|name| Node {
         name: name.into(),
         host: name.into(),
@@ -39,7 +39,7 @@ struct Edited<F>(Arc<Simulation>, F);
 impl<F: Fn(&str, &mut Vec<u8>) + Send + Sync> Responder for Edited<F> {
     fn respond(&self, host: &str, script: &str) -> Response {
         let mut response = self.0.respond(host, script);
-        if let Response::Answer { stdout, .. } = &mut response {
+        if let Response::TargetState { stdout, .. } = &mut response {
             self.1(script, stdout);
         }
         response

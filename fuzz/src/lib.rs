@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use lltop_model::node::{Node, NodeFrame, Sample, Source};
+use lltop_model::node::{Node, NodeFrame, Sample, Subsystem};
 use lltop_model::status::State;
 
 /// Parts an input that stands for several texts, such as readings in a row.
@@ -58,8 +58,8 @@ pub fn node_frame(samples: impl IntoIterator<Item = Sample>) -> NodeFrame {
     NodeFrame {
         time: now(),
         interval_s: 10.0,
-        sources: Source::ALL.into(),
+        sources: Subsystem::ALL.into(),
         nodes: nodes.collect(),
-        trouble: None,
+        problem: None,
     }
 }

@@ -70,7 +70,7 @@ pub fn load(input: &[u8], frame: &Frame) {
 fn view(frame: &Frame, query: &Query) {
     let mut frame = frame.clone();
     let findings = lltop_analyze::load::judge(&frame, &[frame.clone().into()]).findings;
-    frame.judgement.findings.extend(findings);
+    frame.results.findings.extend(findings);
     let (frame, view) = (&frame, &query::run(&frame, query));
     let parts = text::Parts {
         header: true,

@@ -1,13 +1,8 @@
-"""Comparisons that print what they measured, and the register of checks."""
+"""Comparisons that print what they measured."""
 
 import time
-from typing import TYPE_CHECKING, Callable, Optional, TypeVar
+from typing import Callable, Optional, TypeVar
 
-if TYPE_CHECKING:
-    from suite.cluster import Cluster
-
-Check = Callable[["Cluster"], None]
-CHECKS: dict[str, Check] = {}
 T = TypeVar("T")
 
 
@@ -17,11 +12,6 @@ class Failed(Exception):
 
 class Skipped(Exception):
     """The cluster or the command line lacks something that the check needs."""
-
-
-def check(function: Check) -> Check:
-    CHECKS[function.__name__.replace("_", "-")] = function
-    return function
 
 
 def holds(what: str, condition: object, detail: object = "") -> None:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import suite.checks  # noqa: F401 (registers the checks)
 from suite.cluster import Cluster
-from suite.expect import CHECKS, Check, Failed, Skipped
+from suite.expect import Failed, Skipped
+from suite.register import CHECKS, Check
 
 
 def parse_options() -> argparse.Namespace:

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use lltop_model::entity::Entity;
 use lltop_model::median::middle_pair;
-use lltop_model::node::{Column, Node, NodeFrame, NodeQuery, Notable, Source};
+use lltop_model::node::{Column, Node, NodeFrame, NodeQuery, OutlierMargin, Subsystem};
 use lltop_model::observation::{Deviation, NodeEvidence, Observation, ObservationKind, Rule};
 use lltop_model::text::natural_order;
 
@@ -41,14 +41,16 @@ impl Rule<(&NodeFrame, &NodeQuery)> for FarFromPeers {
     fn check(&self, &(frame, query): &(&NodeFrame, &NodeQuery)) -> Vec<Observation> {
         let mut found = Vec::new();
         for &column in &query.columns {
-            let Some(notable) = column.figure().notable else {
+            let Some(outlier_margin) = column.metric().outlier_margin else {
                 continue;
             };
-            for (peers, reported) in peer_groups(frame, query, column, notable) {
+            for (peers, reported) in peer_groups(frame, query, column, outlier_margin) {
                 let is_reported = |it: &Candidate| {
                     (reported.as_ref()).is_none_or(|items| items.contains(&it.point.item))
                 };
-                let it = stand_out(&peers, notable).into_iter().filter(is_reported);
+                let it = stand_out(&peers, outlier_margin)
+                    .into_iter()
+                    .filter(is_reported);
                 found.extend(it.map(|it| (column, it)));
             }
         }
@@ -79,7 +81,7 @@ fn peer_groups<'a>(
     frame: &'a NodeFrame,
     query: &NodeQuery,
     column: Column,
-    notable: Notable,
+    outlier_margin: OutlierMargin,
 ) -> Vec<Group<'a>> {
     let source = column.source;
     let was_read = |node: &&Node| node.rows(source).next().is_some();
@@ -102,8 +104,8 @@ fn peer_groups<'a>(
             }
         }
     }
-    if matches!(source, Source::Process | Source::Slab) {
-        by_item.retain(|_, points| points.iter().any(|point| point.value >= notable.by));
+    if matches!(source, Subsystem::Process | Subsystem::Slab) {
+        by_item.retain(|_, points| points.iter().any(|point| point.value >= outlier_margin.by));
         for (item, points) in &mut by_item {
             *points = with_absent_as_zero(item, points, &nodes);
         }
@@ -117,7 +119,7 @@ fn peer_groups<'a>(
         .filter(|(_, points)| points.len() < MIN_PEERS);
     let rare: Vec<&str> = rare.map(|(item, _)| *item).collect();
     // One server's many disks, or disks named by serial number, can still be compared with each other.
-    if source == Source::Disk && !rare.is_empty() {
+    if source == Subsystem::Disk && !rare.is_empty() {
         groups.push((by_item.values().flatten().copied().collect(), Some(rare)));
     }
     groups.extend(by_item.into_values().map(|points| (points, None)));
@@ -151,25 +153,27 @@ struct Candidate<'a> {
     score: f64,
 }
 
-fn stand_out<'a>(points: &[Point<'a>], notable: Notable) -> Vec<Candidate<'a>> {
+fn stand_out<'a>(points: &[Point<'a>], outlier_margin: OutlierMargin) -> Vec<Candidate<'a>> {
     if points.len() < MIN_PEERS {
         return Vec::new();
     }
     let middle = median(points.iter().map(|point| point.value));
     let scatter = median(points.iter().map(|point| (point.value - middle).abs()));
-    let min_distance = notable.by.max(DEVIATIONS * MAD_TO_DEVIATION * scatter);
+    let min_distance = outlier_margin
+        .by
+        .max(DEVIATIONS * MAD_TO_DEVIATION * scatter);
     let (above, below): (Vec<Point>, Vec<Point>) = points
         .iter()
         .filter(|point| {
             let (low, high) = (point.value.min(middle), point.value.max(middle));
-            high - low >= min_distance && high >= low * notable.times
+            high - low >= min_distance && high >= low * outlier_margin.times
         })
         .partition(|point| point.value > middle);
     let mut found = Vec::new();
     for side in [above, below] {
         if side.len() > (points.len() / 4).max(MIN_PEERS - 1) {
             // So many are a second kind of node, such as the idle ones, and are each other's peers.
-            found.extend(stand_out(&side, notable));
+            found.extend(stand_out(&side, outlier_margin));
         } else {
             found.extend(side.into_iter().map(|point| Candidate {
                 point,
@@ -198,7 +202,7 @@ mod tests {
 
     /// The outliers of nodes `n0`, `n1`, ... whose rows hold only the source's first metric.
     fn outliers(
-        source: Source,
+        source: Subsystem,
         nodes: impl IntoIterator<Item = Vec<(&'static str, f64)>>,
     ) -> Vec<String> {
         let node = |(number, rows): (usize, Vec<(&str, f64)>)| {
@@ -219,7 +223,7 @@ mod tests {
         let frame = NodeFrame {
             time: Default::default(),
             interval_s: 1.0,
-            trouble: None,
+            problem: None,
             sources: vec![source],
             nodes: nodes.into_iter().enumerate().map(node).collect(),
         };
@@ -236,7 +240,7 @@ mod tests {
 
     fn temperatures(values: impl IntoIterator<Item = f64>) -> Vec<String> {
         outliers(
-            Source::Thermal,
+            Subsystem::Thermal,
             values.into_iter().map(|value| vec![("cpu", value)]),
         )
     }
@@ -253,7 +257,7 @@ mod tests {
         assert!(temperatures((0..2000).map(|n| f64::from(30 + n % 60))).is_empty());
         assert!(temperatures([30.0, 90.0]).is_empty());
         let waits = [0.1, 0.1, 0.1, 5.0].map(|wait| vec![("sda", wait)]);
-        assert!(outliers(Source::Disk, waits).is_empty());
+        assert!(outliers(Subsystem::Disk, waits).is_empty());
     }
 
     #[test]
@@ -279,14 +283,14 @@ mod tests {
                 ("sda", 30.0),
             ]
         });
-        assert!(outliers(Source::Disk, mixed).is_empty());
+        assert!(outliers(Subsystem::Disk, mixed).is_empty());
         let one_server = [vec![
             ("sda", 5.0),
             ("sdb", 5.0),
             ("sdc", 80.0),
             ("sdd", 5.0),
         ]];
-        assert_eq!(outliers(Source::Disk, one_server), ["n0 sdc 80 vs 5"]);
+        assert_eq!(outliers(Subsystem::Disk, one_server), ["n0 sdc 80 vs 5"]);
     }
 
     #[test]
@@ -297,6 +301,6 @@ mod tests {
             vec![("app[30]", 200.0)],
             vec![],
         ];
-        assert_eq!(outliers(Source::Process, nodes), ["n1 miner 120 vs 0"]);
+        assert_eq!(outliers(Subsystem::Process, nodes), ["n1 miner 120 vs 0"]);
     }
 }

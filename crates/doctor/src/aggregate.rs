@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use lltop_model::check::{Checkup, Measurement};
+use lltop_model::check::{CheckReport, Measurement};
 use lltop_model::entity::Entity;
 use lltop_model::observation::{
     Advice, Detail, DoctorAdvice, DoctorDetail, Observation, ObservationKind, SettingsEvidence,
@@ -90,7 +90,7 @@ impl Aggregator {
     }
 
     /// The result of the run. Findings that match a pattern in `accept` become notes.
-    pub fn checkup(mut self, node_count: usize, accept: &[String]) -> Checkup {
+    pub fn checkup(mut self, node_count: usize, accept: &[String]) -> CheckReport {
         let measurements = &mut self.measurements;
         measurements.sort_by(|a, b| (a.metric.name, &a.labels).cmp(&(b.metric.name, &b.labels)));
         measurements.dedup_by(|a, b| a.metric == b.metric && a.labels == b.labels);
@@ -114,7 +114,7 @@ impl Aggregator {
                 own.map(|it| it.severity).max().unwrap_or(Severity::Info),
             )
         };
-        Checkup {
+        CheckReport {
             time: jiff::Timestamp::now(),
             node_count,
             statuses: self.ran.into_iter().map(worst).collect(),

@@ -199,9 +199,9 @@ impl FileSystems {
             .filter(|table| table.unit == unit);
         for row in tables.flat_map(|table| table.rows) {
             let usage = match row.answer {
-                df::Answer::Usage(usage, flags) => TargetUsage::Known(usage, flags),
-                df::Answer::Inactive => TargetUsage::Deactivated,
-                df::Answer::Failed(error) => TargetUsage::Unknown(ProbeError::new(
+                df::TargetState::Usage(usage, flags) => TargetUsage::Known(usage, flags),
+                df::TargetState::Inactive => TargetUsage::Deactivated,
+                df::TargetState::Failed(error) => TargetUsage::Unknown(ProbeError::new(
                     ProbeFailure::DfError {
                         error: error.to_string(),
                     },

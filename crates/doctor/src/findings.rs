@@ -1,6 +1,6 @@
 //! What one check observes on one node or file system.
 
-use lltop_model::check::{Measurement, Metric};
+use lltop_model::check::{CheckMetric, Measurement};
 use lltop_model::entity::Entity;
 use lltop_model::observation::{
     self, Detail, DoctorAdvice, DoctorDetail, HealthEvidence, Observation, ObservationKind,
@@ -160,7 +160,7 @@ impl Findings {
     /// Records a value for monitoring.
     pub fn measure(
         &mut self,
-        metric: &'static Metric,
+        metric: &'static CheckMetric,
         labels: &[(&'static str, &str)],
         value: f64,
     ) {

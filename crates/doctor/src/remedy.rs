@@ -3,7 +3,7 @@
 
 use lltop_model::observation::{DeviceSelection, DoctorAdvice, ParameterChange};
 
-use crate::probes::{Param, Params};
+use crate::probes::{DeviceParam, Params};
 
 /// Whether a change can be taken back.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,9 +16,14 @@ pub enum Undo {
 
 /// The step that sets the `wrong` parameters, which share a key, a file system and a value. All of
 /// the file system's devices are selected only if all are wrong.
-pub fn set_param(params: &Params, wrong: &[Param], to: f64, undo: Undo) -> Option<DoctorAdvice> {
+pub fn set_param(
+    params: &Params,
+    wrong: &[DeviceParam],
+    to: f64,
+    undo: Undo,
+) -> Option<DoctorAdvice> {
     let (first, others) = wrong.split_first()?;
-    let is_alike = |it: &Param| it.kind == first.kind && it.fs() == first.fs();
+    let is_alike = |it: &DeviceParam| it.kind == first.kind && it.fs() == first.fs();
     let alike = params.with_key(first.key).filter(is_alike);
     let is_all = alike.filter(|it| !it.is_of_server()).count() <= wrong.len();
     Some(DoctorAdvice::SetParameter(ParameterChange {

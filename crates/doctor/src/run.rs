@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use lltop_collect::driver::for_each_host;
-use lltop_model::check::Checkup;
+use lltop_model::check::CheckReport;
 use lltop_transport::Connector;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
@@ -17,7 +17,7 @@ use crate::evaluate::{
     Node, NodeSummary, choose_clients, evaluate_file_systems, evaluate_node, evaluate_one,
 };
 use crate::plan::Plan;
-use crate::probes::{NodeData, Timing, Visit};
+use crate::probes::{NodeData, NodeVisit, ProbeTimeouts};
 
 /// Each node in progress holds a connection, and its output until that is evaluated.
 pub const MAX_NODES_AT_ONCE: usize = 256;
@@ -30,10 +30,10 @@ pub async fn run(
     nodes: &[Node],
     plan: &Plan,
     on_progress: impl Fn(),
-) -> Checkup {
+) -> CheckReport {
     let plan = Arc::new(plan.clone());
     let start = Instant::now();
-    let timing = |end| Timing {
+    let timing = |end| ProbeTimeouts {
         probe: plan.timeout,
         wait: plan.wait,
         end,
@@ -70,7 +70,7 @@ pub async fn run(
         let mut data = NodeData::new(&client.node.name, plan.names_checks());
         data.role = client.role.clone();
         async move {
-            let mut visit = Visit::open(&connector, &host, timing, &mut data).await;
+            let mut visit = NodeVisit::open(&connector, &host, timing, &mut data).await;
             visit.gather(&mut data, |_| plan.file_system_probes()).await;
             data
         }
@@ -88,11 +88,11 @@ async fn visit_node(
     connector: &Connector,
     node: Node,
     plan: &Plan,
-    timing: Timing,
+    timing: ProbeTimeouts,
     log_slots: &Semaphore,
 ) -> NodeSummary {
     let mut data = NodeData::new(&node.name, plan.names_checks());
-    let mut visit = Visit::open(connector, &node.host, timing, &mut data).await;
+    let mut visit = NodeVisit::open(connector, &node.host, timing, &mut data).await;
     let mut evaluated = Vec::new();
     if let Some(check) = plan.checks().find(|check| check.kind == EVALUATED_FIRST) {
         let _slot = timeout_at(timing.end, log_slots.acquire()).await;

@@ -16,7 +16,7 @@ const FOLLOW_PERIOD: Duration = Duration::from_millis(250);
 
 /// Whether to wait for more frames at the end, and where printing then starts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Following {
+pub enum FollowMode {
     /// Stop at the end of the recording.
     No,
     /// Start at the first frame of the period.
@@ -71,12 +71,12 @@ impl<F> Batch<F> {
     pub fn print_timeline(
         self,
         mut timeline: impl Timeline<F>,
-        following: Following,
+        following: FollowMode,
         count: Option<NonZeroU64>,
     ) -> Result<(), Error> {
         let mut next = match following {
-            Following::FromNewest => timeline.positions().end.saturating_sub(1),
-            Following::No | Following::FromFirst => 0,
+            FollowMode::FromNewest => timeline.positions().end.saturating_sub(1),
+            FollowMode::No | FollowMode::FromFirst => 0,
         };
         let (mut printed, mut warn) = (0, warn_of_changes());
         loop {
@@ -94,7 +94,7 @@ impl<F> Batch<F> {
                     return Ok(());
                 }
             }
-            if following == Following::No {
+            if following == FollowMode::No {
                 return match printed {
                     0 => Err(Error::UnreadableFrames(None)),
                     _ => Ok(()),

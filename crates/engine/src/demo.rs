@@ -175,7 +175,7 @@ impl Responder for Simulation {
                 stdout,
                 stderr,
                 status,
-            } => Response::Answer {
+            } => Response::TargetState {
                 stdout,
                 stderr,
                 status,

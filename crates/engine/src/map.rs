@@ -5,7 +5,7 @@ use std::path::Path;
 
 use lltop_collect::discover::{self, FileSystem, Pools, Space, Target, Topology};
 use lltop_collect::nid_map::NidMap;
-use lltop_lustre::df::Answer;
+use lltop_lustre::df::TargetState;
 use lltop_lustre::import::Health;
 use lltop_lustre::name::TargetKind;
 use lltop_model::hostlist;
@@ -101,11 +101,11 @@ fn document<'a>(
 
 fn target_entry<'a>(
     target: &'a Target,
-    answer: Option<&Answer>,
+    answer: Option<&TargetState>,
     pools: Option<&'a Pools>,
 ) -> TargetEntry<'a> {
     let usage = match answer {
-        Some(Answer::Usage(usage, _)) => Some(usage),
+        Some(TargetState::Usage(usage, _)) => Some(usage),
         _ => None,
     };
     TargetEntry {
@@ -136,15 +136,15 @@ fn target_entry<'a>(
 }
 
 /// An import can say `FULL` for a server that has just hung, so only a response to `lfs df` makes it `up`.
-fn state(target: &Target, answer: Option<&Answer>) -> Option<TargetAvailability> {
+fn state(target: &Target, answer: Option<&TargetState>) -> Option<TargetAvailability> {
     Some(match (target.health(), answer) {
         _ if target.deactivated => TargetAvailability::Deactivated,
         (Some(Health::Recovering | Health::Evicted), _) => TargetAvailability::Recovering,
-        (Some(Health::Disconnected | Health::Closed), _) | (_, Some(Answer::Failed(_))) => {
+        (Some(Health::Disconnected | Health::Closed), _) | (_, Some(TargetState::Failed(_))) => {
             TargetAvailability::Down
         }
-        (_, Some(Answer::Inactive)) => TargetAvailability::Deactivated,
-        (_, Some(Answer::Usage(..))) => TargetAvailability::Up,
+        (_, Some(TargetState::Inactive)) => TargetAvailability::Deactivated,
+        (_, Some(TargetState::Usage(..))) => TargetAvailability::Up,
         (Some(Health::Connected), None) => TargetAvailability::Connected,
         (None, None) => return None,
     })

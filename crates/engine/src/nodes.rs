@@ -45,7 +45,7 @@ impl Feed for NodeFeed {
         let no_data = is_empty.then(|| NoData::NodesFailed {
             causes: frame.causes(&[]).iter().map(ToString::to_string).collect(),
         });
-        frame.trouble = note;
+        frame.problem = note;
         let frame = Arc::new(frame);
         Some(FinishedFrame {
             whole: frame.clone(),

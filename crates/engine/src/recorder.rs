@@ -57,13 +57,13 @@ impl<F: Subject> Recorder<F> {
 
     /// A line for the next frame. Without a screen, there is also a warning when recording stops
     /// or resumes.
-    pub fn trouble(&mut self, purpose: Purpose) -> Option<String> {
-        let (is_recording, trouble) = (self.recorder.is_recording(), self.recorder.trouble()?);
-        let is_news = std::mem::replace(&mut self.was_recording, is_recording) != is_recording;
-        if is_news && purpose != Purpose::Screen {
-            warn(&trouble);
+    pub fn problem(&mut self, purpose: Purpose) -> Option<String> {
+        let (is_recording, problem) = (self.recorder.is_recording(), self.recorder.problem()?);
+        let is_new = std::mem::replace(&mut self.was_recording, is_recording) != is_recording;
+        if is_new && purpose != Purpose::Screen {
+            warn(&problem);
         }
-        Some(trouble)
+        Some(problem)
     }
 
     /// Closes the file, and reports what was lost during the whole run.

@@ -84,7 +84,7 @@ pub struct RunOptions {
 
 /// Why the loop ended without an error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Ending {
+enum StopReason {
     CountReached,
     ConsumerClosed,
     Signal,
@@ -124,7 +124,7 @@ async fn run_until<S: Feed, C: Consumer<S::Frame>, E: From<Error>>(
         let ending = tokio::select! {
             ending = run.pass_frames(&mut consumer, options.count) => ending,
             error = memory::exhausted() => Err(error),
-            () = stop => Ok(Ending::Signal),
+            () = stop => Ok(StopReason::Signal),
         };
         consumer.finish().await.map_err(Error::Io)?;
         Ok::<_, E>(ending?)
@@ -148,11 +148,11 @@ impl<S: Feed> LiveRun<S> {
         &mut self,
         consumer: &mut impl Consumer<S::Frame>,
         count: Option<NonZeroU64>,
-    ) -> Result<Ending, Error> {
+    ) -> Result<StopReason, Error> {
         while count.is_none_or(|count| self.frames < count.get()) {
             let event = tokio::select! {
                 event = self.feed.wait() => event?,
-                () = consumer.closed() => return Ok(Ending::ConsumerClosed),
+                () = consumer.closed() => return Ok(StopReason::ConsumerClosed),
             };
             let update = match event {
                 FeedEvent::Update(update) => update,
@@ -163,13 +163,13 @@ impl<S: Feed> LiveRun<S> {
             };
             consumer.accept(update).await?;
         }
-        Ok(Ending::CountReached)
+        Ok(StopReason::CountReached)
     }
 
     /// Finishes and records the oldest frame that is waiting.
     fn finish_frame(&mut self) -> Option<FinishedFrame<S::Frame>> {
         let recorder = self.recorder.as_mut();
-        let frame = (self.feed).finish(recorder.and_then(|it| it.trouble(self.purpose)))?;
+        let frame = (self.feed).finish(recorder.and_then(|it| it.problem(self.purpose)))?;
         self.frames += 1;
         let is_empty = frame.no_data.is_some();
         tracing::debug!(number = self.frames, is_empty, "finished a frame");
@@ -192,9 +192,9 @@ impl<S: Feed> LiveRun<S> {
     }
 
     /// `ending` is `None` after an error.
-    async fn close(mut self, ending: Option<Ending>) -> Result<(), Error> {
+    async fn close(mut self, ending: Option<StopReason>) -> Result<(), Error> {
         // Frames that still wait for the scheduler must not be missing from a recording.
-        if self.recorder.is_some() && ending != Some(Ending::CountReached) {
+        if self.recorder.is_some() && ending != Some(StopReason::CountReached) {
             while self.finish_frame().is_some() {}
         }
         tracing::info!(frames = self.frames, ?ending, "closing the connections");

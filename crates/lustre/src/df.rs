@@ -55,7 +55,7 @@ pub struct Flags {
 
 /// What `lfs df` reports for one target.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Answer {
+pub enum TargetState {
     /// The target responded with its usage.
     Usage(Usage, Flags),
     /// An administrator has deactivated the target.
@@ -75,14 +75,14 @@ pub struct Row {
     /// The target's index.
     pub index: u16,
     /// The target's usage, or the reason why there is none.
-    pub answer: Answer,
+    pub answer: TargetState,
 }
 
 impl Row {
     /// The target's usage, unless it is inactive or returned an error.
     pub fn usage(&self) -> Option<Usage> {
         match self.answer {
-            Answer::Usage(usage, _) => Some(usage),
+            TargetState::Usage(usage, _) => Some(usage),
             _ => None,
         }
     }
@@ -159,15 +159,15 @@ impl Table {
             None => (None, TargetName::parse(&qualified)?),
         };
         let answer = match rest.trim_start().strip_prefix(':').map(str::trim) {
-            Some("inactive device") => Answer::Inactive,
-            Some(error) => Answer::Failed(error.to_owned()),
+            Some("inactive device") => TargetState::Inactive,
+            Some(error) => TargetState::Failed(error.to_owned()),
             None => {
                 let (usage, place) = self.read_usage(rest)?;
                 // A row without its closing bracket was truncated, so its values cannot be trusted.
                 let (place, letters) = place.rsplit_once(']')?;
                 let (mount, _) = place.rsplit_once('[')?;
                 self.mount.get_or_insert_with(|| mount.to_owned());
-                Answer::Usage(usage, read_flags(letters))
+                TargetState::Usage(usage, read_flags(letters))
             }
         };
         if self.fs.is_none() {
@@ -263,17 +263,17 @@ filesystem_summary:      8000000     6000000     2000000  75% /mnt/my [fs]
         };
         assert_eq!(table.fs.as_deref(), Some("my-fs"));
         assert_eq!(table.mount.as_deref(), Some("/mnt/my [fs]"));
-        let Answer::Usage(usage, flags) = table.rows[1].answer else {
+        let TargetState::Usage(usage, flags) = table.rows[1].answer else {
             panic!("figures")
         };
         assert_eq!((table.rows[1].index, usage.used), (10, 6_144_000_000));
         assert_eq!(usage.fill(), Some(0.75));
         assert!(flags.degraded && flags.out_of_space && !flags.read_only);
         assert_eq!(table.rows[2].target, "my-fs-OST000b");
-        assert_eq!(table.rows[2].answer, Answer::Inactive);
+        assert_eq!(table.rows[2].answer, TargetState::Inactive);
         assert_eq!(
             table.rows[3].answer,
-            Answer::Failed("Input/output error".into())
+            TargetState::Failed("Input/output error".into())
         );
         assert_eq!(table.summary, Some(usage));
     }

@@ -6,7 +6,7 @@ use crate::observation::{Observation, ObservationKind, Severity};
 
 /// A value that doctor publishes for monitoring.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Metric {
+pub struct CheckMetric {
     /// In Prometheus's style, without a prefix, and without `_total` for a counter.
     pub name: &'static str,
     /// The description in Prometheus text.
@@ -30,7 +30,7 @@ pub enum MetricKind {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Measurement {
     /// What was measured.
-    pub metric: &'static Metric,
+    pub metric: &'static CheckMetric,
     /// Values of a whole file system have no `node`, since any client gives the same.
     pub labels: Vec<(&'static str, String)>,
     /// In the unit of the metric's kind.
@@ -39,7 +39,7 @@ pub struct Measurement {
 
 /// The result of one run of doctor.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Checkup {
+pub struct CheckReport {
     /// When the run ended.
     pub time: Timestamp,
     /// How many nodes were named, whether or not they responded.
@@ -52,7 +52,7 @@ pub struct Checkup {
     pub measurements: Vec<Measurement>,
 }
 
-impl Checkup {
+impl CheckReport {
     /// The worst severity of all checks, and `Unknown` if none ran.
     pub fn status(&self) -> Severity {
         let statuses = self.statuses.iter().map(|&(_, status)| status);

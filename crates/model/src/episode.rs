@@ -6,7 +6,6 @@ use jiff::Timestamp;
 
 use self::intensity::intensity;
 use crate::frame::Frame;
-use crate::mount;
 use crate::names::Names;
 use crate::observation::{Detail, Observation};
 use crate::when::Period;
@@ -72,8 +71,8 @@ impl Episodes {
     pub fn add(&mut self, frame: &Frame) {
         self.frames += 1;
         let number = self.frames;
-        let findings = &frame.judgement.findings;
-        let as_judged = findings.first().and_then(|_| mount::for_findings(frame));
+        let findings = &frame.results.findings;
+        let as_judged = findings.first().and_then(|_| frame.with_round_trips());
         for finding in findings {
             let judged = as_judged.as_ref().unwrap_or(frame);
             let worst = (intensity(finding, judged), finding.share());

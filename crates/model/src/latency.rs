@@ -4,11 +4,11 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
+use crate::delta::TargetDelta;
 use crate::frame::Frame;
 use crate::load::ratio;
 use crate::op::Op;
 use crate::series::{Series, SeriesSet};
-use crate::slice::Slice;
 use crate::status::{Service, State, TargetStatus};
 use crate::target::{Kind, Target};
 
@@ -154,25 +154,25 @@ impl<'a> CommitTimes<'a> {
 
     /// A target's mean disk time for writes, with the wait for its journal. `None` if its server
     /// has much time left over that may or may not be this target's.
-    pub fn added_to(&self, disk_us: f64, slice: &Slice) -> Option<f64> {
-        if slice.target.kind() != Kind::Ost {
+    pub fn added_to(&self, disk_us: f64, delta: &TargetDelta) -> Option<f64> {
+        if delta.target.kind() != Kind::Ost {
             return Some(disk_us);
         }
         let factors = self.factors.get_or_init(|| self.find_factors());
-        Some(disk_us * factors.get(&*slice.server).copied().unwrap_or(Some(1.0))?)
+        Some(disk_us * factors.get(&*delta.server).copied().unwrap_or(Some(1.0))?)
     }
 
     fn find_factors(&self) -> BTreeMap<&'a str, Option<f64>> {
         let frame = self.frame;
         let mut servers: BTreeMap<&str, ServerWrites> = BTreeMap::new();
-        let slices = frame.clients.slices.iter().map(|shown| &shown.slice);
-        for slice in slices.filter(|slice| slice.target.kind() == Kind::Ost) {
-            let sum = servers.entry(&slice.server).or_default();
+        let deltas = frame.clients.deltas.iter().map(|entry| &entry.delta);
+        for delta in deltas.filter(|delta| delta.target.kind() == Kind::Ost) {
+            let sum = servers.entry(&delta.server).or_default();
             let disk = frame
-                .status_of(&slice.target)
+                .status_of(&delta.target)
                 .and_then(TargetStatus::disk_times);
             let disk_us = disk.and_then(|times| times.write.mean_us());
-            let ops = slice.cells.iter().flat_map(|cell| &cell.ops);
+            let ops = delta.cells.iter().flat_map(|cell| &cell.ops);
             for writes in ops.filter(|it| it.op == Op::WRITE) {
                 let count = writes.count as f64;
                 sum.count += count;

@@ -1,10 +1,13 @@
 //! Plain data and pure functions. No I/O and no clock: time is an argument.
 
 pub mod check;
+pub mod delta;
 pub mod entity;
 pub mod episode;
 pub mod frame;
+mod frame_summary;
 pub mod group;
+pub mod grouping;
 pub mod host_role;
 pub mod hostlist;
 pub mod jobid;
@@ -21,7 +24,6 @@ pub mod observation;
 pub mod op;
 pub mod query;
 pub mod series;
-pub mod slice;
 pub mod source_status;
 pub mod status;
 pub mod table;
@@ -29,6 +31,7 @@ pub mod target;
 pub mod text;
 mod thin;
 pub mod timeline;
+pub mod traffic;
 pub mod units;
 pub mod unknown_name;
 pub mod when;

@@ -1,11 +1,11 @@
 //! Traffic added up over cells. Rates are added, never counts from different spans.
 
+use crate::delta::{Cell, OpCount};
 use crate::op::Op;
-use crate::slice::{Cell, OpCount};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Amount {
-    /// The increase first seen in this frame. Held slices add nothing to it.
+    /// The increase first seen in this frame. Held deltas add nothing to it.
     pub delta: u64,
     /// Per second, unless the load is [`Load::timeless`]: then it is the plain count, which
     /// still serves for sorting, shares and means.
@@ -61,9 +61,9 @@ pub struct Weight {
 }
 
 impl Weight {
-    pub fn of(cell: &Cell, slice_span_s: Option<f64>, fresh: bool) -> Self {
+    pub fn of(cell: &Cell, delta_span_s: Option<f64>, fresh: bool) -> Self {
         Self {
-            span_s: cell.span_s(slice_span_s),
+            span_s: cell.span_s(delta_span_s),
             fresh,
         }
     }

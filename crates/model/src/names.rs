@@ -38,7 +38,7 @@ pub struct Job {
 
 /// Whose a job id is.
 #[derive(Debug, Clone, Copy)]
-pub struct Owner<'a> {
+pub struct JobOwner<'a> {
     /// The id's job part, else the whole id.
     pub job: &'a str,
     /// From the id, else from the scheduler.
@@ -48,7 +48,7 @@ pub struct Owner<'a> {
 }
 
 impl Names {
-    pub fn owner<'a>(&'a self, id: &'a str) -> Owner<'a> {
+    pub fn owner<'a>(&'a self, id: &'a str) -> JobOwner<'a> {
         let parts = jobid::split(id, &self.jobid_formats);
         let job = parts.job.unwrap_or(id);
         // Another cluster on the same file system may use the same job number.
@@ -58,7 +58,7 @@ impl Names {
                 .zip(scheduled.uid.as_deref())
                 .is_none_or(|(in_id, known)| in_id == known)
         });
-        Owner {
+        JobOwner {
             job,
             uid: parts.uid.or_else(|| scheduled?.uid.as_deref()),
             parts,

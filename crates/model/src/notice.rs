@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::delta::Who;
 use crate::entity::Entity;
 use crate::frame::{Frame, JobStats};
 use crate::host_role::HostRole;
@@ -13,7 +14,6 @@ use crate::observation::{
     RecentChange, RecoveryProgress, Severity, SilentHost, StatusEvidence,
 };
 use crate::query::{Key, Origin, Query, View};
-use crate::slice::Who;
 use crate::status::{Server, State};
 use crate::target::Target;
 
@@ -211,7 +211,7 @@ fn job_source(frame: &Frame, query: &Query, view: &View) -> Option<Observation> 
 fn unsplit_ids(frame: &Frame, query: &Query, view: &View) -> Option<CoverageEvidence> {
     /// A site's ids are alike, and there may be half a million.
     const SAMPLE: usize = 1000;
-    let cells = frame.jobs.slices.iter().flat_map(|it| &it.slice.cells);
+    let cells = frame.jobs.deltas.iter().flat_map(|it| &it.delta.cells);
     let owners = cells.take(SAMPLE).filter_map(|cell| match &cell.who {
         Who::Job(id) => Some(frame.names.owner(id)),
         _ => None,

@@ -5,25 +5,27 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use crate::delta::{Cell, TargetDelta, Who};
 use crate::entity::Entity;
-use crate::frame::{Folded, Frame, Shown, Traffic};
-use crate::group::{Detail, Grouping};
+use crate::frame::Frame;
+use crate::group::Detail;
+use crate::grouping::Grouping;
 use crate::load::{Load, Weight, ratio};
 use crate::names::Names;
 use crate::observation::Observation;
-use crate::slice::{Cell, Slice, Who};
 use crate::target::Kind;
+use crate::traffic::{Folded, FrameDelta, Traffic};
 
 /// Combinations of user, account and program that one table keeps apart.
 pub(crate) const MAX_GROUPS: usize = 25_000;
 
-/// A slice's position, and a cell's position in it.
+/// A delta's position, and a cell's position in it.
 type Position = (usize, usize);
 
 impl Traffic {
     pub fn cell_count(&self) -> usize {
-        let slices = self.slices.iter();
-        slices.map(|shown| shown.slice.cells.len()).sum()
+        let deltas = self.deltas.iter();
+        deltas.map(|entry| entry.delta.cells.len()).sum()
     }
 
     /// The number of different clients or job ids.
@@ -32,11 +34,11 @@ impl Traffic {
     }
 
     fn cells(&self) -> impl Iterator<Item = (Position, Kind, &Cell)> {
-        self.slices.iter().enumerate().flat_map(|(slice, shown)| {
-            let (kind, cells) = (shown.slice.target.kind(), shown.slice.cells.iter());
+        self.deltas.iter().enumerate().flat_map(|(delta, entry)| {
+            let (kind, cells) = (entry.delta.target.kind(), entry.delta.cells.iter());
             cells
                 .enumerate()
-                .map(move |(at, cell)| ((slice, at), kind, cell))
+                .map(move |(at, cell)| ((delta, at), kind, cell))
         })
     }
 
@@ -166,16 +168,16 @@ impl Traffic {
             load.add(&folded.load, |_| true);
             *held |= folded.held;
         }
-        let mut slices = Vec::new();
-        for (position, Shown { slice, fresh }) in self.slices.iter().enumerate() {
-            let (mut cells, mut sums) = (Vec::new(), Sums::new(slice));
-            for (at, cell) in slice.cells.iter().enumerate() {
+        let mut deltas = Vec::new();
+        for (position, FrameDelta { delta, fresh }) in self.deltas.iter().enumerate() {
+            let (mut cells, mut sums) = (Vec::new(), Sums::new(delta));
+            for (at, cell) in delta.cells.iter().enumerate() {
                 match of_cell((position, at), &cell.who) {
                     Some(group) => {
                         if group.is_folded() && !cell.who.is_folded() {
-                            let key = (slice.target.fs(), slice.target.kind(), cell.who.clone());
+                            let key = (delta.target.fs(), delta.target.kind(), cell.who.clone());
                             let (load, held) = loads.entry(key).or_default();
-                            load.add_cell(cell, Weight::of(cell, slice.span_s, *fresh), |_| true);
+                            load.add_cell(cell, Weight::of(cell, delta.span_s, *fresh), |_| true);
                             *held |= !fresh;
                         }
                         sums.add(group, cell);
@@ -188,8 +190,8 @@ impl Traffic {
             }
             cells.extend(sums.cells.into_values());
             cells.shrink_to_fit();
-            slices.push(Shown {
-                slice: Arc::new(slice.with_cells(cells)),
+            deltas.push(FrameDelta {
+                delta: Arc::new(delta.with_cells(cells)),
                 fresh: *fresh,
             });
         }
@@ -203,13 +205,13 @@ impl Traffic {
                 held,
             });
         Self {
-            slices,
+            deltas,
             folded: folded.collect(),
         }
     }
 }
 
-/// The summed cells of one slice. Counts over different spans have no common rate, so cells are
+/// The summed cells of one delta. Counts over different spans have no common rate, so cells are
 /// added up only if their spans differ by less than one part in [`Sums::STEPS`].
 struct Sums {
     span_s: f64,
@@ -219,9 +221,9 @@ struct Sums {
 impl Sums {
     const STEPS: f64 = 100.0;
 
-    fn new(slice: &Slice) -> Self {
+    fn new(delta: &TargetDelta) -> Self {
         Self {
-            span_s: slice.span_s.unwrap_or(1.0),
+            span_s: delta.span_s.unwrap_or(1.0),
             cells: BTreeMap::new(),
         }
     }
@@ -246,7 +248,7 @@ impl Sums {
     }
 }
 
-impl Slice {
+impl TargetDelta {
     pub(crate) fn with_cells(&self, cells: Vec<Cell>) -> Self {
         Self {
             cells,
@@ -343,7 +345,7 @@ impl Frame {
             }
         }
         clients.extend(self.mounts.iter().map(|it| &*it.mount.node));
-        let findings = self.judgement.findings.iter();
+        let findings = self.results.findings.iter();
         let entities = Vec::from_iter(findings.flat_map(Observation::entities));
         for entity in &entities {
             match entity {

@@ -69,7 +69,7 @@ pub trait Timeline<F>: Send {
 }
 
 /// What [`History`] needs to know of a frame.
-pub trait Remembered {
+pub trait HistoryItem {
     fn mark(&self) -> Mark;
 
     /// Roughly the memory that it holds.
@@ -99,7 +99,7 @@ impl<F> Default for History<F> {
     }
 }
 
-impl<F: Remembered> History<F> {
+impl<F: HistoryItem> History<F> {
     const MAX_FRAMES: usize = 720;
     const MAX_BYTES: usize = 96 << 20;
 
@@ -159,7 +159,7 @@ mod tests {
 
     struct Sized(usize);
 
-    impl Remembered for Sized {
+    impl HistoryItem for Sized {
         fn mark(&self) -> Mark {
             Mark::default()
         }

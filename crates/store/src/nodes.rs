@@ -1,10 +1,10 @@
-//! Node frames on the wire. Sources and figures go by name, so the catalogue can grow.
+//! Node frames on the wire. Sources and metrics go by name, so the catalogue can grow.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use lltop_model::node::{Node, NodeFrame, Sample, Section, Source, Stacking, stacking_by_name};
+use lltop_model::node::{Node, NodeFrame, Sample, Section, Stacking, Subsystem, stacking_by_name};
 use lltop_model::status::State;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ struct Frame {
 #[derive(Serialize, Deserialize)]
 struct Layout {
     name: String,
-    figures: Vec<String>,
+    metrics: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,7 +39,7 @@ struct WireNode {
 struct WireSection {
     cause: Option<String>,
     items: Vec<String>,
-    /// Item after item, in the order of the source's `figures`.
+    /// Item after item, in the order of the source's `metrics`.
     values: Vec<Option<f64>>,
     /// Only where another node has the same.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -54,12 +54,12 @@ impl Subject for NodeFrame {
     const VERSION: u8 = 1;
 
     fn encode(&self) -> Result<Vec<u8>, FrameError> {
-        let layout = |source: &Source| Layout {
+        let layout = |source: &Subsystem| Layout {
             name: source.name().to_owned(),
-            figures: source
-                .figures()
+            metrics: source
+                .metrics()
                 .iter()
-                .map(|figure| figure.name.to_owned())
+                .map(|metric| metric.name.to_owned())
                 .collect(),
         };
         let shared = self
@@ -93,7 +93,7 @@ impl Subject for NodeFrame {
             interval_s: frame.interval_s,
             sources: readers.iter().map(|reader| reader.source).collect(),
             nodes: nodes.collect::<Result<_, _>>()?,
-            trouble: None,
+            problem: None,
         })
     }
 }
@@ -148,8 +148,8 @@ fn read_node(mut node: WireNode, readers: &[SectionReader]) -> Result<Node, Fram
 }
 
 struct SectionReader {
-    source: Source,
-    /// How many figures a recorded row has, and where among them each of ours is.
+    source: Subsystem,
+    /// How many metrics a recorded row has, and where among them each of ours is.
     width: usize,
     places: Vec<Option<usize>>,
 }
@@ -157,12 +157,12 @@ struct SectionReader {
 impl SectionReader {
     /// `None` for a source that only a later version knows.
     fn new(layout: &Layout) -> Option<Self> {
-        let source: Source = layout.name.parse().ok()?;
-        let ours = source.figures().iter();
-        let places = ours.map(|figure| layout.figures.iter().position(|name| name == figure.name));
+        let source: Subsystem = layout.name.parse().ok()?;
+        let ours = source.metrics().iter();
+        let places = ours.map(|metric| layout.metrics.iter().position(|name| name == metric.name));
         Some(Self {
             source,
-            width: layout.figures.len(),
+            width: layout.metrics.len(),
             places: places.collect(),
         })
     }
@@ -202,9 +202,9 @@ mod tests {
     use super::*;
 
     fn recorded(values: Vec<Option<f64>>) -> Result<NodeFrame, FrameError> {
-        let layout = |name: &str, figures: &[&str]| Layout {
+        let layout = |name: &str, metrics: &[&str]| Layout {
             name: name.to_owned(),
-            figures: figures.iter().map(|&figure| figure.to_owned()).collect(),
+            metrics: metrics.iter().map(|&metric| metric.to_owned()).collect(),
         };
         let disk = WireSection {
             cause: None,
@@ -235,14 +235,19 @@ mod tests {
     fn figures_of_another_version_are_matched_by_name_and_survive_a_round_trip() {
         let first = recorded(vec![Some(7.0), Some(40.5)]).unwrap();
         let again = NodeFrame::decode(1, &first.encode().unwrap()).unwrap();
-        assert_eq!(again.sources, [Source::Disk]);
+        assert_eq!(again.sources, [Subsystem::Disk]);
         let node = &again.nodes[0];
         assert_eq!(
             (node.state, node.error.as_deref()),
             (State::Late, Some("slow"))
         );
-        let row = node.rows(Source::Disk).next().unwrap();
-        let values = Vec::from_iter(Source::Disk.columns().take(3).map(|column| row.get(column)));
+        let row = node.rows(Subsystem::Disk).next().unwrap();
+        let values = Vec::from_iter(
+            Subsystem::Disk
+                .columns()
+                .take(3)
+                .map(|column| row.get(column)),
+        );
         assert_eq!((row.item, values), ("sda", vec![None, Some(40.5), None]));
     }
 

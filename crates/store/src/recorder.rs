@@ -125,7 +125,7 @@ impl<F> Recorder<F> {
     }
 
     /// A one-line status message, if something is wrong now or frames were lost earlier.
-    pub fn trouble(&self) -> Option<String> {
+    pub fn problem(&self) -> Option<String> {
         let state = self.shared.lock();
         let directory = self.directory.display();
         if state.is_hung() {

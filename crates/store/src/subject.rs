@@ -1,6 +1,6 @@
 //! The trait that a type of frame implements so that it can be recorded.
 
-use lltop_model::timeline::Remembered;
+use lltop_model::timeline::HistoryItem;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -9,7 +9,7 @@ use crate::census;
 
 /// A type of frame that can be recorded. Its payload is the version byte, followed by the result of
 /// [`Subject::encode`].
-pub trait Subject: Remembered + Sized + Send + Sync + 'static {
+pub trait Subject: HistoryItem + Sized + Send + Sync + 'static {
     /// The MCAP topic, which also appears in file names. It has up to 16 lower-case letters.
     const TOPIC: &'static str;
 

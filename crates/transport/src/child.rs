@@ -26,7 +26,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// A process that is still running after SIGKILL, because it is blocked in the kernel or belongs to
 /// root.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Survivor {
+pub struct UnkillableProcess {
     /// The host that the process was started for.
     pub host: String,
     /// Its process ID on this machine.
@@ -35,7 +35,7 @@ pub struct Survivor {
     pub program: String,
 }
 
-impl fmt::Display for Survivor {
+impl fmt::Display for UnkillableProcess {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(
             f,
@@ -76,7 +76,7 @@ impl Registry {
         dying
     }
 
-    pub async fn shutdown(&self) -> Vec<Survivor> {
+    pub async fn shutdown(&self) -> Vec<UnkillableProcess> {
         let deadline = Instant::now() + Duration::from_secs(1);
         let dying = self.close();
         let step = Duration::from_millis(10);
@@ -90,14 +90,14 @@ impl Registry {
     }
 
     /// A process that is still running from the child last killed for `host`.
-    pub fn survivor_for(&self, host: &str) -> Option<Survivor> {
+    pub fn survivor_for(&self, host: &str) -> Option<UnkillableProcess> {
         let group = *lock(&self.0).killed.get(host)?;
         survivors(&HashMap::from([(group, host.to_owned())])).pop()
     }
 }
 
 /// The members of these groups that are not zombies.
-fn survivors(groups: &HashMap<Pid, String>) -> Vec<Survivor> {
+fn survivors(groups: &HashMap<Pid, String>) -> Vec<UnkillableProcess> {
     if groups
         .keys()
         .all(|&group| killpg(group, None) == Err(nix::Error::ESRCH))
@@ -114,7 +114,7 @@ fn survivors(groups: &HashMap<Pid, String>) -> Vec<Survivor> {
         let host = groups.get(&id(2)?)?;
         // The group's ID may have been reused by an unrelated process, so check the session too.
         let alive = !matches!(fields[0], "Z" | "X") && id(3) == our_session;
-        alive.then(|| Survivor {
+        alive.then(|| UnkillableProcess {
             host: host.clone(),
             pid,
             program: program.to_owned(),

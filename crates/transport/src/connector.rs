@@ -9,7 +9,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use crate::child::{Child, Registry};
 use crate::ssh::HostKeys;
 use crate::{
-    Fault, Responder, Script, Survivor, TooManyHosts, hosts, limits, overdue, script, ssh,
+    Fault, Responder, Script, TooManyHosts, UnkillableProcess, hosts, limits, overdue, script, ssh,
 };
 
 /// The remote command of a persistent session. Every login shell can run it.
@@ -138,7 +138,7 @@ impl Connector {
 
     /// Kills every child's process group, waits for up to one second, and returns the processes
     /// that are still running.
-    pub async fn shutdown(&self) -> Vec<Survivor> {
+    pub async fn shutdown(&self) -> Vec<UnkillableProcess> {
         self.registry.shutdown().await
     }
 

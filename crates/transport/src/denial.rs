@@ -1,7 +1,7 @@
 //! Explains why a read failed even as root, when the advice to use sudo would not help.
 
 use crate::Reply;
-use crate::sudo::Obstacle;
+use crate::sudo::SudoFailure;
 
 /// The error message for a host whose kernel is in lockdown mode.
 pub const LOCKDOWN: &str = "kernel lockdown (Secure Boot) blocks debugfs, even for root";
@@ -18,7 +18,7 @@ pub const ROOT_REMEDY: &str = "lctl already ran as root, so check that debugfs i
 impl Reply {
     /// Whether a command from [`crate::script::as_root`] ran as root, directly or through sudo.
     pub fn ran_as_root(&self) -> bool {
-        self.tried_root && Obstacle::of(self).is_none()
+        self.tried_root && SudoFailure::of(self).is_none()
     }
 
     /// Whether the script's standard error shows that kernel lockdown blocked it.

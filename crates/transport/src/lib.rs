@@ -26,7 +26,7 @@ pub mod ssh;
 pub mod state;
 pub mod sudo;
 
-pub use child::Survivor;
+pub use child::UnkillableProcess;
 pub use connector::{Connector, Options};
 pub use fault::Fault;
 pub use limits::{MAX_ANSWER_BYTES, MAX_LINE_BYTES, TooManyHosts};

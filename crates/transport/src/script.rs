@@ -98,7 +98,7 @@ pub fn command(program: &str, args: &[impl AsRef<str>]) -> String {
 }
 
 /// Builds a command that runs the program by its full path through `sudo -n`. It runs directly if
-/// the login user is root or [`crate::Options::sudo`] is off. [`crate::sudo::Obstacle::of`]
+/// the login user is root or [`crate::Options::sudo`] is off. [`crate::sudo::SudoFailure::of`]
 /// explains a failure to run it.
 pub fn as_root(program: &str, args: &[impl AsRef<str>]) -> String {
     format!("lltop_root {}", command(program, args))

@@ -12,7 +12,7 @@ pub const TRIED_ROOT: &str = "lltop-tried-root";
 
 /// Why a command from [`crate::script::as_root`] did not run.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Obstacle {
+pub enum SudoFailure {
     /// sudo refused, with this message. [`Reply::sudo_attempt`] has the details for a
     /// [`sudoers_line`].
     #[error("{0}")]
@@ -25,7 +25,7 @@ pub enum Obstacle {
     NotFound(String),
 }
 
-impl Obstacle {
+impl SudoFailure {
     /// Returns why the command did not run, or `None` if it ran.
     pub fn of(reply: &Reply) -> Option<Self> {
         if reply.status == 0 {

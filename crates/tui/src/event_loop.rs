@@ -9,18 +9,18 @@ use nix::errno::Errno;
 
 use crate::player::Player;
 use crate::shell::{Request, Screen, Shell};
-use crate::source::{Event, Source};
-use crate::style::Look;
+use crate::source::{Event, FrameSource};
+use crate::style::TerminalStyle;
 use crate::terminal::Terminal;
 
 /// While keys pour in or a graph fills, the screen is drawn this often.
 const BUSY_REDRAW: Duration = Duration::from_millis(100);
 
 /// Shows `screen` until the user quits, a signal arrives or the sender ends it.
-pub fn run<F>(source: Source<F>, screen: impl Screen<F>, color: bool) -> io::Result<()> {
+pub fn run<F>(source: FrameSource<F>, screen: impl Screen<F>, color: bool) -> io::Result<()> {
     let mut terminal = Terminal::open(&source.waker)?;
     let player = Player::new(source.timeline, source.start, TimeZone::system());
-    let mut shell = Shell::around(player, screen, Look::of_locale(color));
+    let mut shell = Shell::around(player, screen, TerminalStyle::of_locale(color));
     match serve(&mut terminal, &mut shell, &source.events) {
         // The terminal hung up, and the draw came before the signal.
         Err(error) if error.raw_os_error() == Some(Errno::EIO as i32) => Ok(()),
@@ -47,7 +47,7 @@ fn serve<F>(
                     Some(event) => event,
                     None => break,
                 },
-                Err(_) => match events.recv_timeout(shell.player.patience(Instant::now())) {
+                Err(_) => match events.recv_timeout(shell.player.poll_timeout(Instant::now())) {
                     Ok(event) => event,
                     Err(_) => continue,
                 },

@@ -138,9 +138,9 @@ pub(crate) fn is_gap(earlier: Mark, later: Mark) -> bool {
 
 /// The frames of a graph that ends at the frame in hand, oldest first. `None` is a gap in time.
 #[derive(Debug, Default)]
-pub struct Window(Vec<Option<(usize, Mark)>>);
+pub struct GraphWindow(Vec<Option<(usize, Mark)>>);
 
-impl Window {
+impl GraphWindow {
     pub fn new<F>(player: &Player<F>, columns: usize) -> Self {
         let mut slots: Vec<Option<(usize, Mark)>> = Vec::new();
         for position in (0..=player.position()).rev().take(columns) {
@@ -184,14 +184,14 @@ impl Window {
 
 /// What was measured of one subject in the frames of a window, filled in a frame at a time.
 #[derive(Debug)]
-pub struct Series<K, T> {
+pub struct GraphSeries<K, T> {
     subject: Option<K>,
     /// `None` for a frame that cannot be read.
     measured: BTreeMap<usize, Option<T>>,
     wanted: Vec<usize>,
 }
 
-impl<K, T> Default for Series<K, T> {
+impl<K, T> Default for GraphSeries<K, T> {
     fn default() -> Self {
         Self {
             subject: None,
@@ -201,9 +201,9 @@ impl<K, T> Default for Series<K, T> {
     }
 }
 
-impl<K: PartialEq, T> Series<K, T> {
+impl<K: PartialEq, T> GraphSeries<K, T> {
     /// Says what to measure and where. What is known of the same subject in the window is kept.
-    pub fn aim(&mut self, subject: Option<K>, window: &Window) {
+    pub fn aim(&mut self, subject: Option<K>, window: &GraphWindow) {
         if self.subject != subject {
             self.measured.clear();
             self.subject = subject;
@@ -237,7 +237,7 @@ impl<K: PartialEq, T> Series<K, T> {
         self.measured.values().flatten()
     }
 
-    pub fn points(&self, window: &Window, point: impl Fn(&T) -> Point) -> Vec<Point> {
+    pub fn points(&self, window: &GraphWindow, point: impl Fn(&T) -> Point) -> Vec<Point> {
         window.points(|position, _| match self.measured.get(&position) {
             None => Point::Blank,
             Some(measured) => measured.as_ref().map_or(Point::Unknown, &point),

@@ -23,4 +23,4 @@ pub use event_loop::run;
 pub use player::Player;
 pub use ratatui;
 pub use shell::{Reply, Screen, Shell};
-pub use source::{Sender, Source};
+pub use source::{FrameSource, Sender};

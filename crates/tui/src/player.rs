@@ -24,7 +24,7 @@ enum Motion {
         next: Instant,
     },
     /// At the newest frame, and moving on when another comes.
-    Following,
+    FollowMode,
 }
 
 pub struct Player<F> {
@@ -50,7 +50,7 @@ impl<F> Player<F> {
             zone,
             motion: match start {
                 Start::First => Motion::Paused,
-                Start::Live | Start::Newest => Motion::Following,
+                Start::Live | Start::Newest => Motion::FollowMode,
             },
             speed: 1,
             next_refresh: Instant::now() + REFRESH_EVERY,
@@ -123,22 +123,22 @@ impl<F> Player<F> {
     /// `None` while the screen shows the present.
     pub fn state_text(&self) -> Option<String> {
         Some(match (self.live, self.motion) {
-            (true, Motion::Following) => return None,
+            (true, Motion::FollowMode) => return None,
             (true, _) => match self.positions().end.saturating_sub(self.position + 1) {
                 0 => "PAUSED".to_owned(),
                 behind => format!("PAUSED -{behind}"),
             },
             (false, Motion::Paused) => "REPLAY paused".to_owned(),
             (false, Motion::Playing { .. }) => format!("REPLAY {} frames/s", SPEEDS[self.speed]),
-            (false, Motion::Following) if self.is_stalled => "RECORDER SILENT".to_owned(),
-            (false, Motion::Following) => "REPLAY at the end".to_owned(),
+            (false, Motion::FollowMode) if self.is_stalled => "RECORDER SILENT".to_owned(),
+            (false, Motion::FollowMode) => "REPLAY at the end".to_owned(),
         })
     }
 
     /// Takes in what the timeline has gained.
     pub(crate) fn catch_up(&mut self) {
         match self.motion {
-            Motion::Following => self.show(usize::MAX),
+            Motion::FollowMode => self.show(usize::MAX),
             _ if self.frame.is_none() => self.show(0),
             _ => {}
         }
@@ -174,7 +174,7 @@ impl<F> Player<F> {
     }
 
     pub(crate) fn follow(&mut self) {
-        self.motion = Motion::Following;
+        self.motion = Motion::FollowMode;
         self.catch_up();
     }
 
@@ -242,7 +242,7 @@ impl<F> Player<F> {
     }
 
     /// How long the screen may sleep.
-    pub(crate) fn patience(&self, now: Instant) -> Duration {
+    pub(crate) fn poll_timeout(&self, now: Instant) -> Duration {
         match self.motion {
             _ if self.live => Duration::from_secs(3600),
             Motion::Playing { next } => next.min(self.next_refresh).saturating_duration_since(now),
@@ -268,7 +268,7 @@ impl<F> Player<F> {
             self.motion = if self.position + 1 < self.positions().end {
                 Motion::Playing { next: now + stay }
             } else {
-                Motion::Following
+                Motion::FollowMode
             };
             changed = true;
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
 use crossterm::event::KeyEvent;
-use lltop_model::timeline::{History, LoadError, Mark, Remembered, Timeline};
+use lltop_model::timeline::{History, HistoryItem, LoadError, Mark, Timeline};
 
 /// What wakes the screen.
 #[derive(Debug)]
@@ -24,14 +24,14 @@ pub(crate) enum Start {
     Newest,
 }
 
-pub struct Source<F> {
+pub struct FrameSource<F> {
     pub(crate) timeline: Box<dyn Timeline<F>>,
     pub(crate) start: Start,
     pub(crate) waker: mpsc::Sender<Event>,
     pub(crate) events: mpsc::Receiver<Event>,
 }
 
-impl<F: Send + Sync + 'static> Source<F> {
+impl<F: Send + Sync + 'static> FrameSource<F> {
     /// Frames that another thread will send.
     pub fn live() -> (Sender<F>, Self) {
         let history = Recent(Arc::default());
@@ -67,7 +67,7 @@ pub struct Sender<F> {
     waker: mpsc::Sender<Event>,
 }
 
-impl<F: Remembered> Sender<F> {
+impl<F: HistoryItem> Sender<F> {
     /// Frames go straight into the bounded history, so a stalled terminal costs no memory.
     pub fn frame(&self, frame: Arc<F>) {
         self.history.lock().push(frame);

@@ -97,12 +97,12 @@ pub fn take_left(area: &mut Rect, cells: u16) -> Rect {
 
 /// What the terminal can show. Screens draw in colour and Unicode; this takes the rest out.
 #[derive(Debug, Clone, Copy)]
-pub struct Look {
+pub struct TerminalStyle {
     pub color: bool,
     pub unicode: bool,
 }
 
-impl Look {
+impl TerminalStyle {
     pub(crate) fn of_locale(color: bool) -> Self {
         let set = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(set);

@@ -7,7 +7,8 @@ from typing import Optional
 
 from suite import lltop
 from suite.cluster import MIB, Cluster
-from suite.expect import Skipped, check, equal, holds, wait_for
+from suite.expect import Skipped, equal, holds, wait_for
+from suite.register import check
 from suite.host import Host
 from suite.load import Load
 

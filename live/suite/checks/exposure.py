@@ -8,7 +8,8 @@ from pathlib import Path
 
 from suite import lltop
 from suite.cluster import Cluster
-from suite.expect import check, equal, holds
+from suite.expect import equal, holds
+from suite.register import check
 
 
 @check

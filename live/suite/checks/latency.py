@@ -3,7 +3,8 @@
 from statistics import median
 
 from suite.cluster import MIB, Cluster
-from suite.expect import check, equal, near
+from suite.expect import equal, near
+from suite.register import check
 from suite.lltop import Watch, findings, rows
 from suite.load import Load
 

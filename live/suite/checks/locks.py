@@ -1,7 +1,8 @@
 """Lock contention is found, and only those who take part are named."""
 
 from suite.cluster import Cluster
-from suite.expect import check, equal, holds
+from suite.expect import equal, holds
+from suite.register import check
 from suite.lltop import Watch, findings, total
 from suite.load import Load
 

@@ -1,7 +1,8 @@
 """Rates stay true when a server stalls, its clock steps or a read is slow."""
 
 from suite.cluster import Cluster
-from suite.expect import between, check, equal, holds, near
+from suite.expect import between, equal, holds, near
+from suite.register import check
 from suite.host import REMOTE_DIRECTORY
 from suite.lltop import INTERVAL_S, FaultyShell, Json, Watch, findings, rates, rows, total
 from suite.load import Load

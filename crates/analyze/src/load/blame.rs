@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use lltop_model::delta::Who;
 use lltop_model::entity::Entity;
-use lltop_model::frame::Shown;
 use lltop_model::load::{Load, Weight};
 use lltop_model::observation::Culprit;
 use lltop_model::query::{Key, Row};
-use lltop_model::slice::Who;
+use lltop_model::traffic::FrameDelta;
 
 use super::scene::{Scene, Scope};
 
@@ -49,22 +49,22 @@ impl Blame {
 
     /// The targets in `scope` that take a real part of its load: a tenth of the busiest one's.
     pub fn places(&self, scene: &Scene, scope: &Scope, measure: Measure) -> Vec<Entity> {
-        let slices: Vec<_> = if self.ids.is_empty() {
-            scene.frame.clients.slices.iter().collect()
+        let deltas: Vec<_> = if self.ids.is_empty() {
+            scene.frame.clients.deltas.iter().collect()
         } else {
             scene.frame.current_jobs().collect()
         };
-        let amount = |shown: &Shown| {
+        let amount = |entry: &FrameDelta| {
             let mut load = Load::default();
-            for cell in shown.slice.cells.iter().filter(|cell| self.owns(&cell.who)) {
-                load.add_cell(cell, Weight::of(cell, shown.slice.span_s, true), |_| true);
+            for cell in entry.delta.cells.iter().filter(|cell| self.owns(&cell.who)) {
+                load.add_cell(cell, Weight::of(cell, entry.delta.span_s, true), |_| true);
             }
-            (Entity::from(&shown.slice.target), measure(&load))
+            (Entity::from(&entry.delta.target), measure(&load))
         };
-        let slices = slices
+        let deltas = deltas
             .into_iter()
-            .filter(|shown| scope.holds(&shown.slice.target));
-        let amounts: Vec<_> = slices.map(amount).collect();
+            .filter(|entry| scope.holds(&entry.delta.target));
+        let amounts: Vec<_> = deltas.map(amount).collect();
         let most = amounts
             .iter()
             .map(|(_, amount)| *amount)
@@ -213,13 +213,13 @@ fn leader(key: Key, candidates: &[Candidate], total: f64) -> Option<Blame> {
 
 /// Gathers the whole ids behind a job or a user, and the hosts that a job's ids name.
 fn find_ids(blame: &mut Blame, scene: &Scene, scope: &Scope) {
-    let slices = scene
+    let deltas = scene
         .frame
         .current_jobs()
-        .filter(|shown| scope.holds(&shown.slice.target));
+        .filter(|entry| scope.holds(&entry.delta.target));
     let job = blame.who.job.as_deref();
-    let ids = slices
-        .flat_map(|shown| &shown.slice.cells)
+    let ids = deltas
+        .flat_map(|entry| &entry.delta.cells)
         .filter_map(|cell| match &cell.who {
             Who::Job(id) if job.is_none_or(|job| id.contains(job)) => Some(id),
             _ => None,

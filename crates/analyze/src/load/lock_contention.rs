@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use lltop_model::delta::{Cell, LOOPBACK_NID, Who};
 use lltop_model::entity::Entity;
 use lltop_model::load::Load;
 use lltop_model::observation::{
@@ -13,7 +14,6 @@ use lltop_model::observation::{
 use lltop_model::op::Op;
 use lltop_model::query::{Key, Row};
 use lltop_model::series::Series;
-use lltop_model::slice::{Cell, LOOPBACK_NID, Who};
 use lltop_model::target::Kind;
 
 use super::blame::{Blame, Measure, blame, can_be_blamed, client_of, key_of};
@@ -63,7 +63,7 @@ impl Rule<Window<'_>, Checked> for LockContention {
         let (mut counted, blind): (Vec<_>, Vec<_>) = scene
             .targets
             .iter()
-            .partition(|it| it.shown.slice.locks_known);
+            .partition(|it| it.shown.delta.locks_known);
         let mut blind_servers: BTreeMap<&str, Vec<&TargetLoad>> = BTreeMap::new();
         for ost in blind.into_iter().filter(|it| it.target.kind() == Kind::Ost) {
             blind_servers.entry(ost.server).or_default().push(ost);
@@ -190,9 +190,9 @@ fn is_contradicted(
 ) -> bool {
     let names = &scene.frame.names;
     let nodes = BTreeSet::from_iter(clients.iter().map(|it| names.canonical(it)));
-    let slices = scene.frame.current_jobs();
-    let slices = slices.filter(|shown| scope.holds(&shown.slice.target));
-    let mut cells = slices.flat_map(|shown| &shown.slice.cells);
+    let deltas = scene.frame.current_jobs();
+    let deltas = deltas.filter(|shown| scope.holds(&shown.delta.target));
+    let mut cells = deltas.flat_map(|shown| &shown.delta.cells);
     cells.any(|cell| {
         let Who::Job(id) = &cell.who else {
             return false;
@@ -242,7 +242,7 @@ fn by_service(scene: &Scene, server: &str, osts: &[&TargetLoad]) -> Option<Vec<O
         return Some(Vec::new());
     }
     // Job statistics alone cannot tell one writer from several.
-    scene.frame.clients.slices.first()?;
+    scene.frame.clients.deltas.first()?;
     let mut shared = osts.to_vec();
     shared.retain(|ost| has_several_writers(scene, ost));
     if enqueues < MIN_ENQUEUES_PER_WRITE * written {

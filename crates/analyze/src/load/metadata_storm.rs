@@ -40,7 +40,7 @@ impl Rule<Window<'_>, Checked> for MetadataStorm {
             return Err(LackedData);
         }
         let mut blind_servers: BTreeMap<&str, Vec<&TargetLoad>> = BTreeMap::new();
-        for &mdt in mdts.iter().filter(|it| !it.shown.slice.locks_known) {
+        for &mdt in mdts.iter().filter(|it| !it.shown.delta.locks_known) {
             blind_servers.entry(mdt.server).or_default().push(mdt);
         }
         let (mut findings, mut checked) = (Vec::new(), true);
@@ -177,7 +177,7 @@ fn lookups_by_service(
     mdts: &[&TargetLoad],
 ) -> Option<Vec<Observation>> {
     // The service counts for all clients of all the server's MDTs.
-    scene.frame.clients.slices.first()?;
+    scene.frame.clients.deltas.first()?;
     let served = scene.frame.targets.iter();
     let served = served.filter(|it| &*it.server == server && it.target.kind() == Kind::Mdt);
     if served.count() > mdts.len() {

@@ -22,8 +22,7 @@ use std::sync::Arc;
 use lltop_model::entity::Entity;
 use lltop_model::frame::Frame;
 use lltop_model::host_role::HostRole;
-use lltop_model::mount;
-use lltop_model::observation::{Detail, Judgement, LoadAdvice, Observation, ObservationKind};
+use lltop_model::observation::{Detail, LoadAdvice, Observation, ObservationKind, RuleResults};
 use lltop_model::status::State;
 use lltop_model::when::Period;
 
@@ -45,14 +44,14 @@ const RULES: &[&LoadRule] = &[
 const MAX_FINDINGS: usize = 8;
 
 /// Runs every rule on `frame`. `earlier` holds a few frames from just before, oldest first.
-pub fn judge(frame: &Frame, earlier: &[Arc<Frame>]) -> Judgement {
+pub fn judge(frame: &Frame, earlier: &[Arc<Frame>]) -> RuleResults {
     if frame.span_s.is_none() {
-        return Judgement {
+        return RuleResults {
             findings: Vec::new(),
             unchecked: ObservationKind::FINDINGS.into(),
         };
     }
-    let as_clients_see_it = mount::for_findings(frame);
+    let as_clients_see_it = frame.with_round_trips();
     let mut connections = frame.mounts.iter().flat_map(|it| &it.mount.connections);
     let window = Window {
         scene: Scene::new(as_clients_see_it.as_ref().unwrap_or(frame)),
@@ -60,23 +59,23 @@ pub fn judge(frame: &Frame, earlier: &[Arc<Frame>]) -> Judgement {
         counts_lock_waits: frame.measured_on == HostRole::Servers
             || connections.any(|it| it.lock_waits.is_some()),
     };
-    let mut judgement = Judgement::default();
+    let mut results = RuleResults::default();
     for rule in RULES {
         match rule.check(&window) {
-            Err(LackedData) => judgement.unchecked.push(rule.kind()),
+            Err(LackedData) => results.unchecked.push(rule.kind()),
             Ok(findings) => {
                 for finding in merge_by_culprit(findings) {
-                    if !is_symptom_of_contention(&finding, &judgement.findings) {
-                        judgement.findings.push(with_limits(finding, &window));
+                    if !is_symptom_of_contention(&finding, &results.findings) {
+                        results.findings.push(with_limits(finding, &window));
                     }
                 }
             }
         }
     }
-    judgement.unchecked.sort();
-    put_congestion_first(&mut judgement.findings, &window.scene);
-    judgement.findings.truncate(MAX_FINDINGS);
-    judgement
+    results.unchecked.sort();
+    put_congestion_first(&mut results.findings, &window.scene);
+    results.findings.truncate(MAX_FINDINGS);
+    results
 }
 
 /// One culprit doing the same on several targets is one finding, with the values of the first.

@@ -32,8 +32,8 @@ impl Window<'_> {
     /// The targets whose job statistics cover another period than their load.
     pub fn with_outdated_jobs(&self) -> impl Iterator<Item = &Target> {
         let frame = self.scene.frame;
-        let outdated = frame.jobs.slices.iter().filter(|it| !frame.is_current(it));
-        outdated.map(|shown| &shown.slice.target)
+        let outdated = frame.jobs.deltas.iter().filter(|it| !frame.is_current(it));
+        outdated.map(|entry| &entry.delta.target)
     }
 
     /// For a rule that needs a culprit on targets of this kind. A job on many nodes shows only in

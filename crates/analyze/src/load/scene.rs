@@ -3,16 +3,17 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use lltop_model::delta::Cell;
 use lltop_model::entity::Entity;
-use lltop_model::frame::{Frame, Shown};
+use lltop_model::frame::Frame;
 use lltop_model::host_role::HostRole;
 use lltop_model::load::Load;
 use lltop_model::names::Placement;
 use lltop_model::op::Op;
 use lltop_model::query::{self, Filter, Key, Query, View};
-use lltop_model::slice::Cell;
 use lltop_model::status::Service;
 use lltop_model::target::{Kind, Target};
+use lltop_model::traffic::FrameDelta;
 
 /// One frame's load, in the forms that the rules need.
 pub(super) struct Scene<'a> {
@@ -30,7 +31,7 @@ pub(super) struct TargetLoad<'a> {
     pub target: &'a Target,
     pub server: &'a str,
     pub load: Load,
-    pub shown: &'a Shown,
+    pub shown: &'a FrameDelta,
 }
 
 /// One target, or the OSTs of one file system.
@@ -47,7 +48,7 @@ impl<'a> Scene<'a> {
     pub fn new(frame: &'a Frame) -> Self {
         // Saved text may hold nothing but job statistics.
         let (traffic, by_target) = match Query::by([Key::Target]) {
-            query if frame.clients.slices.is_empty() => (&frame.jobs, only_tagged(query)),
+            query if frame.clients.deltas.is_empty() => (&frame.jobs, only_tagged(query)),
             query => (&frame.clients, query),
         };
         let totals = query::run(frame, &by_target).rows;
@@ -55,18 +56,18 @@ impl<'a> Scene<'a> {
             .into_iter()
             .filter_map(|mut row| Some((row.key.pop()??, row.load)))
             .collect();
-        let with_rates = |shown: &'a Shown| {
+        let with_rates = |shown: &'a FrameDelta| {
             let load = totals
-                .remove(shown.slice.target.name())
+                .remove(shown.delta.target.name())
                 .filter(|load| !load.timeless)?;
             Some(TargetLoad {
-                target: &shown.slice.target,
-                server: &shown.slice.server,
+                target: &shown.delta.target,
+                server: &shown.delta.server,
                 load,
                 shown,
             })
         };
-        let targets: Vec<_> = traffic.slices.iter().filter_map(with_rates).collect();
+        let targets: Vec<_> = traffic.deltas.iter().filter_map(with_rates).collect();
         let osts = targets.iter().filter(|it| it.target.kind() == Kind::Ost);
         let names: BTreeSet<&str> = osts.map(|it| it.target.fs()).collect();
         let file_systems = names
@@ -132,9 +133,9 @@ impl<'a> TargetLoad<'a> {
 
     /// Each cell, with the seconds that it covers.
     pub fn cells(&self) -> impl Iterator<Item = (&'a Cell, f64)> {
-        let slice = &self.shown.slice;
-        let cells = slice.cells.iter();
-        cells.map(|cell| (cell, cell.span_s(slice.span_s).unwrap_or(f64::INFINITY)))
+        let delta = &self.shown.delta;
+        let cells = delta.cells.iter();
+        cells.map(|cell| (cell, cell.span_s(delta.span_s).unwrap_or(f64::INFINITY)))
     }
 }
 

@@ -8,7 +8,6 @@ use lltop_model::frame::Frame;
 use lltop_model::latency::Timing;
 use lltop_model::load::ratio;
 use lltop_model::median;
-use lltop_model::mount;
 use lltop_model::observation::{
     IoDirection, IoTimer, LoadAdvice, LoadEvidence, Observation, ObservationKind, Rule,
 };
@@ -73,7 +72,7 @@ impl Rule<Window<'_>, Checked> for SlowTarget {
             .map(|it| it.span_s)
             .chain([scene.frame.span_s]);
         let span_s = spans.flatten().sum();
-        let timed = |it: &Arc<Frame>| mount::for_findings(it).map_or_else(|| it.clone(), Arc::new);
+        let timed = |it: &Arc<Frame>| it.with_round_trips().map_or_else(|| it.clone(), Arc::new);
         let earlier = std::cell::LazyCell::new(|| Vec::from_iter(earlier.iter().map(timed)));
         let before =
             std::cell::LazyCell::new(|| Vec::from_iter(earlier.iter().map(|it| Scene::new(it))));

@@ -1,11 +1,11 @@
 //! One culprit keeps the OSTs busy with very small requests.
 
+use lltop_model::delta::Cell;
 use lltop_model::load::Load;
 use lltop_model::observation::{
     Culprit, IoDirection, LoadAdvice, LoadEvidence, Observation, ObservationKind, Rule,
 };
 use lltop_model::op::Op;
-use lltop_model::slice::Cell;
 use lltop_model::target::Kind;
 
 use super::blame::blame;

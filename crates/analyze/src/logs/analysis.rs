@@ -10,10 +10,10 @@ use lltop_model::observation::Observation;
 use lltop_model::when::Period;
 
 use super::background::Background;
+use super::counter::LogCounter;
 use super::disruption::{self, Disruption, Pattern, concurrent, merged};
 use super::faulty::{FaultyClient, faulty_clients, targets_mostly_logged_by};
 use super::node_set::NodeSet;
-use super::tally::Tally;
 
 const MIN_NETWORK_ERRORS: u64 = 10;
 /// This many servers do not fail independently within minutes of each other.
@@ -27,7 +27,7 @@ pub(super) type Group<'a> = Vec<Disruption<'a>>;
 
 /// What the counted logs show.
 pub(super) struct LogAnalysis<'a> {
-    pub tally: &'a Tally,
+    pub counter: &'a LogCounter,
     pub background: Background<'a>,
     /// Their lines are no evidence against a server.
     pub faulty_clients: Vec<FaultyClient<'a>>,
@@ -44,12 +44,12 @@ pub(super) struct LogAnalysis<'a> {
 }
 
 impl<'a> LogAnalysis<'a> {
-    pub fn of(tally: &'a Tally) -> Self {
-        let faulty_clients = faulty_clients(tally);
-        let disruptions = not_explained_by(tally, &faulty_clients);
+    pub fn of(counter: &'a LogCounter) -> Self {
+        let faulty_clients = faulty_clients(counter);
+        let disruptions = not_explained_by(counter, &faulty_clients);
         let mut analysis = Self {
-            tally,
-            background: Background::of(tally, &disruptions),
+            counter,
+            background: Background::of(counter, &disruptions),
             faulty_clients,
             unreachable: Vec::new(),
             joint_outages: Vec::new(),
@@ -71,7 +71,7 @@ impl<'a> LogAnalysis<'a> {
     }
 
     fn sort_by_pattern(&mut self, disruptions: Vec<Disruption<'a>>) {
-        let log_count = self.tally.nodes.len();
+        let log_count = self.counter.nodes.len();
         let mut by_pattern = BTreeMap::<_, Vec<_>>::new();
         for it in disruptions {
             // A target that only one node logged as lost still adds to its server's outage.
@@ -128,7 +128,7 @@ impl<'a> LogAnalysis<'a> {
         Observation {
             witnesses: nodes
                 .iter()
-                .map(|node| self.tally.nodes[node].entity())
+                .map(|node| self.counter.nodes[node].entity())
                 .collect(),
             period: Period {
                 from: time(first),
@@ -162,13 +162,13 @@ pub(super) fn nids(group: &[Disruption]) -> Vec<Entity> {
         .collect()
 }
 
-fn not_explained_by<'a>(tally: &'a Tally, clients: &[FaultyClient]) -> Vec<Disruption<'a>> {
+fn not_explained_by<'a>(counter: &'a LogCounter, clients: &[FaultyClient]) -> Vec<Disruption<'a>> {
     let mut faulty = NodeSet::default();
     clients
         .iter()
         .for_each(|client| faulty.insert(client.index));
-    let theirs = targets_mostly_logged_by(tally, &faulty);
-    let mut disruptions = disruption::all(tally, &faulty);
+    let theirs = targets_mostly_logged_by(counter, &faulty);
+    let mut disruptions = disruption::all(counter, &faulty);
     disruptions.retain(|it| {
         let others_could_send = it.seen.unsent > it.seen.slow && it.seen.disconnected.len() == 0;
         !(it.has_faulty && (others_could_send || theirs.contains(it.subject)))

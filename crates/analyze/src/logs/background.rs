@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use lltop_lustre::klog::Kind;
 
+use super::counter::LogCounter;
 use super::disruption::{Disruption, Pattern};
-use super::tally::Tally;
 
 /// Slow replies from fewer targets than this are separate faults, not a background.
 const MIN_TARGETS: usize = 3;
@@ -23,22 +23,22 @@ pub(super) struct Background<'a> {
 }
 
 impl<'a> Background<'a> {
-    pub fn of(tally: &'a Tally, disruptions: &[Disruption<'a>]) -> Self {
+    pub fn of(counter: &'a LogCounter, disruptions: &[Disruption<'a>]) -> Self {
         let mut by_target = BTreeMap::<&str, u64>::new();
-        for (key, count) in &tally.rows {
+        for (key, count) in &counter.rows {
             if let (Kind::SlowReply, Some(target)) = (key.kind, key.target) {
-                *by_target.entry(tally.name_of(target)).or_default() += count.lines;
+                *by_target.entry(counter.name_of(target)).or_default() += count.lines;
             }
         }
         let slow_replies = by_target.values().sum();
         for disruption in disruptions {
-            if let Some(Pattern::Down | Pattern::Spike) = disruption.pattern(tally.nodes.len())
+            if let Some(Pattern::Down | Pattern::Spike) = disruption.pattern(counter.nodes.len())
                 && let Some(lines) = by_target.get_mut(disruption.subject)
             {
                 *lines = lines.saturating_sub(disruption.seen.slow);
             }
         }
-        let spans = tally.rows.values().filter_map(|count| count.span);
+        let spans = counter.rows.values().filter_map(|count| count.span);
         Self {
             by_target,
             slow_replies,

@@ -3,7 +3,7 @@
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use lltop_lustre::klog::Wall;
+use lltop_lustre::klog::WallTime;
 
 /// Covers a log that was written in another zone, or by a clock that is off.
 const TOLERANCE: SignedDuration = SignedDuration::from_hours(48);
@@ -14,7 +14,7 @@ pub(super) struct Calendar {
     zone: TimeZone,
     /// No line is much later than this.
     latest: DateTime,
-    previous: Option<(Wall, DateTime, Timestamp)>,
+    previous: Option<(WallTime, DateTime, Timestamp)>,
 }
 
 impl Calendar {
@@ -31,12 +31,12 @@ impl Calendar {
         self.latest = self.zone.to_datetime(written).saturating_add(TOLERANCE);
     }
 
-    pub fn resolve(&mut self, wall: Wall) -> Option<Timestamp> {
+    pub fn resolve(&mut self, wall: WallTime) -> Option<Timestamp> {
         let clock = match (wall, self.previous) {
-            (Wall::Exact(time), _) => return Some(time),
+            (WallTime::Exact(time), _) => return Some(time),
             (_, Some((same, _, time))) if same == wall => return Some(time),
-            (Wall::Local(clock), _) => clock,
-            (Wall::Yearless { month, day, time }, previous) => {
+            (WallTime::Local(clock), _) => clock,
+            (WallTime::Yearless { month, day, time }, previous) => {
                 let on = |year| Some(Date::new(year, month, day).ok()?.to_datetime(time));
                 let next_to_previous = previous.and_then(|(_, before, _)| {
                     on(before.year()).filter(|clock| clock.duration_since(before).abs() < TOLERANCE)
@@ -71,7 +71,7 @@ mod tests {
         let mut calendar = Calendar::new(berlin, written.parse().unwrap());
         let resolved = stamps.iter().map(|&(month, day, hour, minute)| {
             let time = time(hour, minute, 0, 0);
-            calendar.resolve(Wall::Yearless { month, day, time })
+            calendar.resolve(WallTime::Yearless { month, day, time })
         });
         resolved.map(|time| time.unwrap().to_string()).collect()
     }

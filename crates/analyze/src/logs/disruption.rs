@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::counter::LogCounter;
 use super::episode::{Clock, Episode, SILENCE_S, Symptoms};
 use super::node_set::NodeSet;
-use super::tally::Tally;
 
 /// The length of a spike, which is about ten minutes.
 const SPIKE_S: std::ops::RangeInclusive<i64> = 4 * 60..=20 * 60;
@@ -46,18 +46,20 @@ pub(super) struct Disruption<'a> {
 }
 
 impl<'a> Disruption<'a> {
-    fn of(tally: &'a Tally, subject: u32, clock: Clock, episode: &Episode) -> Self {
+    fn of(counter: &'a LogCounter, subject: u32, clock: Clock, episode: &Episode) -> Self {
         let (first, mut last) = episode.core();
         let is_restored = episode.is_restored();
         if is_restored && episode.seen.lost > 0 && last == episode.last {
             last = last.max(episode.last_restored.unwrap_or(last));
         }
         Self {
-            subject: tally.name_of(subject),
-            nid: episode.nid.map(|(_, nid)| tally.name_of(nid)),
-            span: (clock == Clock::Wall).then_some((first, last)),
+            subject: counter.name_of(subject),
+            nid: episode.nid.map(|(_, nid)| counter.name_of(nid)),
+            span: (clock == Clock::WallTime).then_some((first, last)),
             length_s: last - first,
-            disconnected_s: episode.first_disconnect.filter(|_| clock == Clock::Wall),
+            disconnected_s: episode
+                .first_disconnect
+                .filter(|_| clock == Clock::WallTime),
             down_s: episode
                 .last_disconnect
                 .map_or(0, |disconnected| last - disconnected),
@@ -123,13 +125,13 @@ impl<'a> Disruption<'a> {
 }
 
 /// Every disruption. The `faulty` nodes do not count as witnesses.
-pub(super) fn all<'a>(tally: &'a Tally, faulty: &NodeSet) -> Vec<Disruption<'a>> {
+pub(super) fn all<'a>(counter: &'a LogCounter, faulty: &NodeSet) -> Vec<Disruption<'a>> {
     let mut disruptions = Vec::new();
     let mut undated = BTreeMap::<u32, Disruption<'a>>::new();
-    for &(subject, clock) in BTreeSet::from_iter(tally.episodes.by_subject.keys()) {
-        let episodes = tally.episodes.with_restores(subject, clock);
-        let disruption = |episode| Disruption::of(tally, subject, clock, episode);
-        if clock == Clock::Wall {
+    for &(subject, clock) in BTreeSet::from_iter(counter.episodes.by_subject.keys()) {
+        let episodes = counter.episodes.with_restores(subject, clock);
+        let disruption = |episode| Disruption::of(counter, subject, clock, episode);
+        if clock == Clock::WallTime {
             disruptions.extend(join_bursts(&Vec::from_iter(
                 episodes.iter().map(disruption),
             )));

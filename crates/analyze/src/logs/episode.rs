@@ -18,7 +18,7 @@ const MAX_UNMATCHED_RESTORES: usize = 200_000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Clock {
     /// The Unix epoch.
-    Wall,
+    WallTime,
     /// The boot of one node.
     Boot(usize),
 }

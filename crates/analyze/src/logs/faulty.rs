@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_lustre::klog::Kind;
 
+use super::counter::LogCounter;
 use super::node_set::NodeSet;
-use super::tally::Tally;
 
 const MIN_ERRORS: u64 = 15;
 /// A faulty client has this many times the errors of the next node.
@@ -25,8 +25,8 @@ pub(super) struct FaultyClient<'a> {
 }
 
 /// Up to a tenth of the nodes, the worst first.
-pub(super) fn faulty_clients(tally: &Tally) -> Vec<FaultyClient<'_>> {
-    let mut ranked = Vec::from_iter(tally.nodes.iter().enumerate());
+pub(super) fn faulty_clients(counter: &LogCounter) -> Vec<FaultyClient<'_>> {
+    let mut ranked = Vec::from_iter(counter.nodes.iter().enumerate());
     ranked.sort_by_key(|(_, node)| Reverse(node.errors));
     let max_faulty = (ranked.len() / 10).max(1);
     let gap = ranked.windows(2).take(max_faulty).position(|pair| {
@@ -37,7 +37,7 @@ pub(super) fn faulty_clients(tally: &Tally) -> Vec<FaultyClient<'_>> {
     };
     let (worst, others) = ranked.split_at(gap + 1);
     let mut targets = BTreeMap::from_iter(worst.iter().map(|&(index, _)| (index, BTreeSet::new())));
-    for key in tally.rows.keys().filter(|key| key.kind != Kind::Other) {
+    for key in counter.rows.keys().filter(|key| key.kind != Kind::Other) {
         if let Some(named) = key.node.and_then(|node| targets.get_mut(&(node as usize))) {
             named.extend(key.target);
         }
@@ -53,7 +53,7 @@ pub(super) fn faulty_clients(tally: &Tally) -> Vec<FaultyClient<'_>> {
         index,
         targets: targets[&index]
             .iter()
-            .map(|&it| tally.name_of(it))
+            .map(|&it| counter.name_of(it))
             .collect(),
         other_nodes: others.len(),
         next_errors: others[0].1.errors,
@@ -63,13 +63,13 @@ pub(super) fn faulty_clients(tally: &Tally) -> Vec<FaultyClient<'_>> {
 
 /// The targets for which `faulty` logged most of the timeouts and lost connections.
 pub(super) fn targets_mostly_logged_by<'a>(
-    tally: &'a Tally,
+    counter: &'a LogCounter,
     faulty: &NodeSet,
 ) -> BTreeSet<&'a str> {
     let faulty = BTreeSet::from_iter(faulty.iter().map(|node| Some(node as u32)));
     // The faulty nodes' lines minus those of the others.
     let mut excess = BTreeMap::<u32, i128>::new();
-    for (key, count) in tally
+    for (key, count) in counter
         .rows
         .iter()
         .filter(|(key, _)| key.kind <= Kind::ConnectionLost)
@@ -80,5 +80,5 @@ pub(super) fn targets_mostly_logged_by<'a>(
         }
     }
     let theirs = excess.into_iter().filter(|&(_, lines)| lines > 0);
-    theirs.map(|(target, _)| tally.name_of(target)).collect()
+    theirs.map(|(target, _)| counter.name_of(target)).collect()
 }

@@ -100,7 +100,7 @@ mod tests {
 
     #[test]
     fn widening_keeps_every_line_in_its_step() {
-        let mut histogram = Histogram::new(Clock::Wall);
+        let mut histogram = Histogram::new(Clock::WallTime);
         (0..86_400)
             .rev()
             .for_each(|second| histogram.add(second, Kind::Lbug, 1));

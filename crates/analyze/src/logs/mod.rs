@@ -1,6 +1,6 @@
 //! Counts the events of kernel logs in bounded memory, and says what they point to.
 //!
-//! `tally` counts the lines and gathers each target's errors into episodes, `analysis` sorts those
+//! `counter` counts the lines and gathers each target's errors into episodes, `analysis` sorts those
 //! by their pattern, and `rules` turns the patterns into verdicts.
 //!
 //! Logs may come in any order and may overlap. No time is guessed: a line that has only the time
@@ -10,6 +10,7 @@ mod analysis;
 mod background;
 mod calendar;
 mod count;
+mod counter;
 mod deactivated;
 mod disruption;
 mod episode;
@@ -19,10 +20,9 @@ mod node_set;
 mod overlap;
 mod rules;
 mod summary;
-mod tally;
 
 pub use count::Count;
+pub use counter::{Log, LogCounter, LogOrigin};
 pub use episode::Clock;
 pub use histogram::Chart;
 pub use summary::{LogNote, Row, Summary};
-pub use tally::{Log, Origin, Tally};

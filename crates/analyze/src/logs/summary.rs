@@ -7,9 +7,9 @@ use lltop_lustre::klog::Kind;
 use lltop_model::observation::Observation;
 
 use super::count::Count;
+use super::counter::LogCounter;
 use super::histogram::Chart;
 use super::rules;
-use super::tally::Tally;
 
 /// Something that a reader of the counts must know. Each number is a count of lines.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -93,7 +93,7 @@ impl Summary<'_> {
     }
 }
 
-impl Tally {
+impl LogCounter {
     /// Applies the rules to what was counted so far. The chart has at most `chart_steps` steps.
     pub fn summary(&mut self, chart_steps: usize) -> Summary<'_> {
         self.commit();

@@ -9,7 +9,7 @@ use lltop_testkit::process;
 use super::{answering, watch_nodes};
 use crate::usage;
 
-/// The same figures, as lltop and as collectl name them.
+/// The same metrics, as lltop and as collectl name them.
 const SETS: [(&str, &[&str]); 4] = [
     ("cpu", &["-sc", "-i", "0.1"]),
     ("cpu,memory,disk,net", &["-scmDN", "-i", "0.1"]),

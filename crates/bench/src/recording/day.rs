@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use lltop_model::frame::{Frame, JobStats, Shown};
+use lltop_model::delta::{Cell, OpCount, TargetDelta, Who};
+use lltop_model::frame::{Frame, JobStats};
 use lltop_model::names::{Job, Names};
 use lltop_model::op::Op;
 use lltop_model::series::{Owner, Param, Samples, Scale, Series, SeriesSet};
-use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::status::{Server, Service, State, TargetStatus};
 use lltop_model::target::Target;
+use lltop_model::traffic::FrameDelta;
 use lltop_sim::{Cluster, Scenario, Size, Spec, User};
 
 pub const INTERVAL_S: f64 = 10.0;
@@ -121,15 +122,15 @@ impl Day {
                 .zip([(&mut frame.clients, true), (&mut frame.jobs, false)])
             {
                 let cells = cells.into_values().collect();
-                let slice = Slice {
+                let delta = TargetDelta {
                     target: target.clone(),
                     server: server.clone(),
                     span_s: span_s(),
                     locks_known,
                     cells,
                 };
-                traffic.slices.push(Shown {
-                    slice: Arc::new(slice),
+                traffic.deltas.push(FrameDelta {
+                    delta: Arc::new(delta),
                     fresh: true,
                 });
             }

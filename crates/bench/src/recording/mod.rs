@@ -95,8 +95,8 @@ fn record(directory: &Path, day: &Day, args: &Args) -> Result<(u64, usize)> {
         all_requests += *requests;
     }
     writer.close()?;
-    let slices = frames[0].0.clients.slices.iter();
-    let cells = slices.flat_map(|shown| &shown.slice.cells);
+    let deltas = frames[0].0.clients.deltas.iter();
+    let cells = deltas.flat_map(|shown| &shown.delta.cells);
     Ok((
         all_requests,
         cells.filter(|cell| !cell.who.is_folded()).count(),

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use anyhow::Result;
 use lltop_sim::Size;
 
-use super::take::{KINDS, Take};
+use super::take::{Capture, KINDS};
 use crate::usage;
 
 const ROUNDS: usize = 5;
@@ -38,7 +38,7 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
                 only_write,
                 ..Size::default()
             };
-            let take = Take::record(lltop, awk, size, ROUNDS)?;
+            let take = Capture::record(lltop, awk, size, ROUNDS)?;
             for (kind, answers) in take.answers.iter().enumerate() {
                 let mut gzip = Command::new("gzip");
                 gzip.args(["-6", "-c"]).arg(take.last_plain(kind));

@@ -11,7 +11,7 @@ use lltop_sim::Size;
 use lltop_testkit::Programs;
 
 use super::Watch;
-use super::take::{KINDS, STEP_S, Take};
+use super::take::{Capture, KINDS, STEP_S};
 use crate::usage;
 
 const OSTS_EACH: usize = 8;
@@ -59,7 +59,7 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
         stripes: 1,
         ..Size::default()
     };
-    let take = Take::record(lltop, "mawk", size, usize::from(args.frames) + 1)?;
+    let take = Capture::record(lltop, "mawk", size, usize::from(args.frames) + 1)?;
     let programs = Programs::default();
     programs.add("remote", r#"export HOST=$1; exec sh -c "$2""#);
     programs.add("lctl", "echo version=2.15.8");
@@ -107,7 +107,7 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn write_answers(take: &Take, server: usize, folder: &Path) -> Result<()> {
+fn write_answers(take: &Capture, server: usize, folder: &Path) -> Result<()> {
     let nodes = take.cluster.nodes();
     let nids: Vec<_> = nodes.map(|client| client.nid.as_str()).collect();
     let shifted = nids.iter().copied().cycle().skip(server % SHIFTS);

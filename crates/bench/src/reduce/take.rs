@@ -24,23 +24,23 @@ cat "$kind.$round"
 wc -c <"$kind.$round" >>"$kind.sizes"
 rm -f "$kind.$((round - 1))""#;
 
-pub struct Take {
+pub struct Capture {
     pub cluster: Cluster,
     /// By kind, then in order.
-    pub answers: [Vec<Answer>; 2],
+    pub answers: [Vec<Response>; 2],
     /// Bytes written and requests, from the first answer to the last.
     pub truth: [u64; 2],
     programs: Programs,
 }
 
-pub struct Answer {
+pub struct Response {
     /// With its frame.
     pub reduced: String,
     pub plain_bytes: usize,
     pub awk_cpu_s: f64,
 }
 
-impl Take {
+impl Capture {
     /// Fails unless lltop's totals are the simulator's.
     pub fn record(lltop: &Path, awk: &str, size: Size, rounds: usize) -> Result<Self> {
         let spec = Spec {
@@ -98,7 +98,7 @@ impl Take {
                 .zip(costs)
                 .zip(read(&format!("{kind}.sizes"))?.lines())
             {
-                answers.push(Answer {
+                answers.push(Response {
                     reduced: reduced.to_owned(),
                     plain_bytes: size.trim().parse()?,
                     awk_cpu_s: cpu_s(next)

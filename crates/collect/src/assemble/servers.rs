@@ -1,18 +1,19 @@
 //! Makes frames from the samples of servers.
 //!
-//! Slices are kept by target and each target has one owner, so neither a failover nor a server
-//! that was named twice can count a target twice. Each slice is fresh in exactly one frame.
+//! Deltas are kept by target and each target has one owner, so neither a failover nor a server
+//! that was named twice can count a target twice. Each delta is fresh in exactly one frame.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use lltop_model::frame::{Frame, JobStats, Shown, period_tolerance_s};
+use lltop_model::delta::TargetDelta;
+use lltop_model::frame::{Frame, JobStats, period_tolerance_s};
 use lltop_model::median;
 use lltop_model::observation::{Change, Observation};
-use lltop_model::slice::Slice;
 use lltop_model::status::{State, TargetStatus};
 use lltop_model::target::Target;
+use lltop_model::traffic::FrameDelta;
 
 use super::changes;
 use super::evictions::Evictions;
@@ -49,8 +50,8 @@ struct Owned {
     /// The number of the owner's last response that had it.
     response: u64,
     is_served: bool,
-    clients: Option<Shown>,
-    jobs: Option<(Shown, Expiry)>,
+    clients: Option<FrameDelta>,
+    jobs: Option<(FrameDelta, Expiry)>,
     /// When its clients last responded.
     clients_read_s: f64,
     /// Its jobs were last read between these times.
@@ -59,7 +60,7 @@ struct Owned {
 
 impl Owned {
     fn has_late_jobs(&self) -> bool {
-        let span_s = self.clients.as_ref().and_then(|shown| shown.slice.span_s);
+        let span_s = self.clients.as_ref().and_then(|entry| entry.delta.span_s);
         let tolerance_s = period_tolerance_s(span_s.unwrap_or(0.0));
         let is_apart = |at_s: &f64| (at_s - self.clients_read_s).abs() > tolerance_s;
         self.jobs.is_some() && self.jobs_read_s.iter().any(is_apart)
@@ -111,7 +112,7 @@ impl ServerAssembler {
         let is_unshown = self.hosts.entry(server).is_fresh();
         let timing = ResponseTiming {
             fetch_s: response.fetch_s,
-            ..timing(&response.slices, response.period_s)
+            ..timing(&response.deltas, response.period_s)
         };
         self.hosts.responded(server, timing, now_s);
         let reported = (
@@ -150,9 +151,9 @@ impl ServerAssembler {
             }
         }
         self.evictions.note_connections(response.server_connections);
-        for slice in response.slices {
-            if let Some(owned) = self.owned_by(&slice.target, server) {
-                owned.clients = Some(joined(owned.clients.take(), slice));
+        for delta in response.deltas {
+            if let Some(owned) = self.owned_by(&delta.target, server) {
+                owned.clients = Some(joined(owned.clients.take(), delta));
                 owned.clients_read_s = now_s;
             }
         }
@@ -171,14 +172,14 @@ impl ServerAssembler {
 
     /// Takes a server's jobs. They count only for the targets that it owns.
     pub fn add_jobs(&mut self, server: &Arc<str>, response: JobSample, now_s: f64) {
-        let expiry = (self.hosts).expiry(timing(&response.slices, response.period_s), now_s);
+        let expiry = (self.hosts).expiry(timing(&response.deltas, response.period_s), now_s);
         let track = self.track(server);
         track.job_stats = response.stats;
         track.skipped_lines += response.skipped_lines;
-        for slice in response.slices {
-            if let Some(owned) = self.owned_by(&slice.target, server) {
+        for delta in response.deltas {
+            if let Some(owned) = self.owned_by(&delta.target, server) {
                 owned.jobs = Some((
-                    joined(owned.jobs.take().map(|(shown, _)| shown), slice),
+                    joined(owned.jobs.take().map(|(entry, _)| entry), delta),
                     expiry,
                 ));
                 owned.jobs_read_s = [now_s - response.age_s, now_s];
@@ -201,9 +202,9 @@ impl ServerAssembler {
         for (target, owned) in &mut self.owned {
             let health = self.hosts.get(&owned.status.server);
             let is_seen = owned.is_served && health.is_some_and(|it| it.is_current(now_s));
-            owned.clients.take_if(|shown| !shown.fresh && !is_seen);
+            owned.clients.take_if(|entry| !entry.fresh && !is_seen);
             (owned.jobs)
-                .take_if(|(shown, expiry)| !(shown.fresh || is_seen && expiry.is_after(now_s)));
+                .take_if(|(entry, expiry)| !(entry.fresh || is_seen && expiry.is_after(now_s)));
             if is_seen {
                 frame.targets.push(owned.status.clone());
                 if owned.clients.is_none() && owned.jobs.is_none() {
@@ -216,12 +217,12 @@ impl ServerAssembler {
             }
             frame
                 .clients
-                .slices
+                .deltas
                 .extend(owned.clients.as_mut().map(show));
             frame
                 .jobs
-                .slices
-                .extend(owned.jobs.as_mut().map(|(shown, _)| show(shown)));
+                .deltas
+                .extend(owned.jobs.as_mut().map(|(entry, _)| show(entry)));
             if self.hosts.interval_s.is_none() {
                 owned.clients = None;
             } else if owned.has_late_jobs() {
@@ -262,9 +263,9 @@ impl ServerAssembler {
             let track = self.tracks.entry(name.clone()).or_default();
             let has_rates = serving.get(name).copied();
             // Slow job statistics may come when the server's last response has expired.
-            let mut job_slices = frame.jobs.slices.iter();
+            let mut job_deltas = frame.jobs.deltas.iter();
             if (health.is_current(now_s) && has_rates.is_some()
-                || job_slices.any(|shown| shown.slice.server == *name))
+                || job_deltas.any(|entry| entry.delta.server == *name))
                 && frame.job_stats != JobStats::On
                 && track.job_stats != JobStats::Unread
             {
@@ -322,13 +323,13 @@ impl ServerAssembler {
         };
         let before = std::mem::replace(&mut owned.status, status);
         (owned.response, owned.is_served) = (response, true);
-        if owned.clients.as_ref().is_some_and(|shown| shown.fresh) {
+        if owned.clients.as_ref().is_some_and(|entry| entry.fresh) {
             owned.status.series.add_increases(&before.series);
         }
         let after = &owned.status;
         if !is_unbroken {
-            owned.clients.take_if(|shown| !shown.fresh);
-            owned.jobs.take_if(|(shown, _)| !shown.fresh);
+            owned.clients.take_if(|entry| !entry.fresh);
+            owned.jobs.take_if(|(entry, _)| !entry.fresh);
             self.gaps.insert(target.clone());
         }
         let is_alias = [&before.server, &after.server]
@@ -361,8 +362,8 @@ impl ServerAssembler {
     }
 }
 
-fn timing(slices: &[Slice], period_s: f64) -> ResponseTiming {
-    let spans = slices.iter().filter_map(|slice| slice.span_s);
+fn timing(deltas: &[TargetDelta], period_s: f64) -> ResponseTiming {
+    let spans = deltas.iter().filter_map(|delta| delta.span_s);
     ResponseTiming {
         span_s: spans.fold(0.0, f64::max),
         fetch_s: None,
@@ -370,30 +371,30 @@ fn timing(slices: &[Slice], period_s: f64) -> ResponseTiming {
     }
 }
 
-/// If no frame has shown the kept slice yet, the later one is added to it.
-fn joined(kept: Option<Shown>, later: Slice) -> Shown {
-    let slice = match kept.filter(|kept| kept.fresh) {
+/// If no frame has shown the kept delta yet, the later one is added to it.
+fn joined(kept: Option<FrameDelta>, later: TargetDelta) -> FrameDelta {
+    let delta = match kept.filter(|kept| kept.fresh) {
         Some(mut kept) => {
-            Arc::make_mut(&mut kept.slice).extend(&later);
-            kept.slice
+            Arc::make_mut(&mut kept.delta).extend(&later);
+            kept.delta
         }
         None => Arc::new(later),
     };
-    Shown { slice, fresh: true }
+    FrameDelta { delta, fresh: true }
 }
 
-fn show(kept: &mut Shown) -> Shown {
-    Shown {
-        slice: kept.slice.clone(),
+fn show(kept: &mut FrameDelta) -> FrameDelta {
+    FrameDelta {
+        delta: kept.delta.clone(),
         fresh: std::mem::take(&mut kept.fresh),
     }
 }
 
 fn median_span(frame: &Frame) -> Option<f64> {
-    let traffic = if frame.clients.slices.is_empty() {
+    let traffic = if frame.clients.deltas.is_empty() {
         &frame.jobs
     } else {
         &frame.clients
     };
-    median::lower(traffic.slices.iter().filter_map(|shown| shown.slice.span_s))
+    median::lower(traffic.deltas.iter().filter_map(|entry| entry.delta.span_s))
 }

@@ -9,7 +9,7 @@ use lltop_model::entity::Entity;
 use lltop_model::frame::Frame;
 use lltop_model::host_role::HostRole;
 use lltop_model::median;
-use lltop_model::mount::{self, Mount, ShownMount};
+use lltop_model::mount::{self, FrameMount, Mount};
 use lltop_model::observation::{CollectionEvidence, Observation};
 use lltop_model::status::{State, TargetStatus};
 use lltop_model::target::Target;
@@ -108,7 +108,7 @@ impl ClientAssembler {
                         self.gaps
                             .extend(mount.connections.iter().map(|it| it.target.clone()));
                     }
-                    mounts.push(ShownMount {
+                    mounts.push(FrameMount {
                         mount: mount.clone(),
                         fresh: is_fresh && (node.was_fresh || !takes_over),
                     });
@@ -216,8 +216,8 @@ fn server_name(nid: &str, nid_map: &NidMap) -> String {
     mapped.or_else(address).unwrap_or_else(|| nid.to_owned())
 }
 
-fn median_span(mounts: &[ShownMount]) -> Option<f64> {
-    let connections = mounts.iter().flat_map(|shown| &shown.mount.connections);
+fn median_span(mounts: &[FrameMount]) -> Option<f64> {
+    let connections = mounts.iter().flat_map(|entry| &entry.mount.connections);
     median::lower(connections.filter_map(|it| it.span_s))
 }
 

@@ -4,24 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use lltop_lustre::stats::Scanner;
+use lltop_model::delta::{Cell, Who};
 use lltop_model::mount::{Application, Connection, Mount};
 use lltop_model::op::Op;
-use lltop_model::slice::{Cell, Who};
 use lltop_model::target::{Kind, Target};
 
 use super::baselines::{Baselines, Gained};
-use super::identity::Identity;
+use super::identity::{Identity, MountInstance};
 use super::meaning::{self, find};
 use super::response::{ClientResponse, DeviceText, MountText};
 use crate::counters::{Selection, Window};
 
-/// A mount's name and `start_time`, which together distinguish it from an earlier one of that name.
-pub(crate) type Birth = (Arc<str>, u64);
-
 #[derive(Debug, Default)]
 pub(crate) struct ClientDeltas {
     pub mounts: Vec<Mount>,
-    pub births: Vec<Birth>,
+    pub instances: Vec<MountInstance>,
     pub identities: Vec<Identity>,
     /// The targets that it has counters for, with the server's NID.
     pub targets: BTreeMap<Target, Option<String>>,
@@ -160,7 +157,7 @@ impl ClientCounters {
         let listed = self.listed.as_ref();
         let is_new = listed.is_some_and(|listed| !listed.contains_key(&instance));
         let start_ns = text.calls.as_ref().map_or(0, |it| it.record.start_ns);
-        deltas.births.push((instance.clone(), start_ns));
+        deltas.instances.push((instance.clone(), start_ns));
         deltas
             .identities
             .push(Identity::of(instance.clone(), &text));

@@ -7,8 +7,10 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::counters::Birth;
 use super::response::MountText;
+
+/// A mount's name and `start_time`, which together distinguish it from an earlier one of that name.
+pub(crate) type MountInstance = (Arc<str>, u64);
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Identity {
@@ -47,7 +49,7 @@ impl Identity {
         }
     }
 
-    pub fn birth(&self) -> Birth {
+    pub fn birth(&self) -> MountInstance {
         (self.instance.clone(), self.start_ns)
     }
 
@@ -84,11 +86,11 @@ pub(crate) fn name_rank(node: &str) -> (bool, bool) {
 
 /// The mounts that each node's sampler saw last, so that only those in doubt cost another command.
 #[derive(Clone, Default)]
-pub(crate) struct Sightings(Arc<Mutex<BTreeMap<Birth, usize>>>);
+pub(crate) struct Sightings(Arc<Mutex<BTreeMap<MountInstance, usize>>>);
 
 impl Sightings {
     /// Replaces one node's mounts, and returns whether another node shows one that looks the same.
-    pub fn replace(&self, before: &[Birth], now: &[Birth]) -> bool {
+    pub fn replace(&self, before: &[MountInstance], now: &[MountInstance]) -> bool {
         let mut counts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         for birth in before {
             if let Some(count) = counts.remove(birth).filter(|&count| count > 1) {

@@ -1,9 +1,9 @@
 //! What a client's counters add to a connection, under the names that servers use.
 
 use lltop_lustre::stats::{Counter, Record, Scanner, Unit};
+use lltop_model::delta::OpCount;
 use lltop_model::mount::Connection;
 use lltop_model::op::Op;
-use lltop_model::slice::OpCount;
 use lltop_model::target::Kind;
 
 /// The changes to an MDT share one RPC, which `stats` leaves out and `md_stats` counts separately.

@@ -7,47 +7,52 @@ use std::sync::Arc;
 use lltop_lustre::mounts;
 use lltop_model::mount::pod;
 
-use super::counters::Birth;
+use super::identity::MountInstance;
 
 #[derive(Debug, Default)]
 pub(crate) struct Paths {
     /// `None` for a mount that has no path of its own here.
-    settled: BTreeMap<Birth, Option<Arc<str>>>,
+    settled: BTreeMap<MountInstance, Option<Arc<str>>>,
 }
 
 impl Paths {
     /// Takes the node's mounts and its mount table, and returns whether some paths are still unknown.
-    pub fn update(&mut self, births: &[Birth], table: &str) -> bool {
+    pub fn update(&mut self, instances: &[MountInstance], table: &str) -> bool {
         let listed: Vec<_> = mounts::parse(table)
             .into_iter()
             .filter_map(|mount| Some((mount.client()?.fs, mount.point)))
             .collect();
         let is_listed = |path: &str| listed.is_empty() || listed.iter().any(|(_, it)| it == path);
-        self.settled
-            .retain(|birth, path| births.contains(birth) && path.as_deref().is_none_or(is_listed));
-        for birth in births {
-            let is_only = || births.iter().filter(|it| fs(it) == fs(birth)).count() == 1;
+        self.settled.retain(|instance, path| {
+            instances.contains(instance) && path.as_deref().is_none_or(is_listed)
+        });
+        for instance in instances {
+            let is_only = || instances.iter().filter(|it| fs(it) == fs(instance)).count() == 1;
             let points = listed
                 .iter()
-                .filter(|(name, _)| Some(name.as_str()) == fs(birth));
+                .filter(|(name, _)| Some(name.as_str()) == fs(instance));
             let points: Vec<_> = points.map(|(_, point)| point.as_str()).collect();
             if !points.is_empty() && is_only() {
-                self.settled.insert(birth.clone(), own_path(&points));
+                self.settled.insert(instance.clone(), own_path(&points));
             }
         }
-        births.iter().any(|birth| !self.settled.contains_key(birth))
+        instances
+            .iter()
+            .any(|instance| !self.settled.contains_key(instance))
     }
 
     /// Takes the whole output of `lfs getname`.
-    pub fn learn(&mut self, births: &[Birth], getname: &str) {
+    pub fn learn(&mut self, instances: &[MountInstance], getname: &str) {
         let names = mounts::parse_getname(getname);
-        for birth in births {
+        for instance in instances {
             let points: Vec<_> = names
                 .iter()
-                .filter(|name| mounts::split_instance(&birth.0) == Some((&name.fs, &name.instance)))
+                .filter(|name| {
+                    mounts::split_instance(&instance.0) == Some((&name.fs, &name.instance))
+                })
                 .filter_map(|name| name.point.as_deref())
                 .collect();
-            self.settled.insert(birth.clone(), own_path(&points));
+            self.settled.insert(instance.clone(), own_path(&points));
         }
     }
 
@@ -60,8 +65,8 @@ impl Paths {
     }
 }
 
-fn fs(birth: &Birth) -> Option<&str> {
-    mounts::split_instance(&birth.0).map(|(fs, _)| fs)
+fn fs(instance: &MountInstance) -> Option<&str> {
+    mounts::split_instance(&instance.0).map(|(fs, _)| fs)
 }
 
 /// Bind mounts share the counters of the first, so one pod must not be charged for others.

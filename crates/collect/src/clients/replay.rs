@@ -13,11 +13,11 @@ use super::counters::ClientCounters;
 use super::errors;
 use crate::counters::{Selection, Unusable};
 use crate::nid_map::NidMap;
-use crate::replay::series::{Hosts, Place, Series};
+use crate::replay::series::{Hosts, ReadingPosition, ReadingSequence};
 use crate::replay::{Error, file, layout};
 
 /// An iterator over the frames of the clients' saved text.
-pub type Replay = Series<Clients>;
+pub type Replay = ReadingSequence<Clients>;
 
 /// The baselines of the clients in saved text.
 pub struct Clients {
@@ -41,7 +41,7 @@ impl Replay {
 }
 
 impl Hosts for Clients {
-    fn take(&mut self, place: &mut Place) -> Result<Frame, Error> {
+    fn take(&mut self, place: &mut ReadingPosition) -> Result<Frame, Error> {
         let path = place.path().to_owned();
         let has_folders = self.stage(place)?;
         if place.is_first() && !has_folders && self.holds_parts_of_one_response() {
@@ -107,7 +107,7 @@ impl Clients {
     }
 
     /// Parses a reading, and returns whether it has directories.
-    fn stage(&mut self, place: &Place) -> Result<bool, Error> {
+    fn stage(&mut self, place: &ReadingPosition) -> Result<bool, Error> {
         let sources = layout::sources(place.path(), self.is_one_node)?;
         for source in &sources {
             for file in &source.files {
@@ -117,7 +117,12 @@ impl Clients {
         Ok(sources.iter().any(|source| source.is_folder))
     }
 
-    fn read_file(&mut self, file: &Path, entry: &str, place: &Place) -> Result<(), Error> {
+    fn read_file(
+        &mut self,
+        file: &Path,
+        entry: &str,
+        place: &ReadingPosition,
+    ) -> Result<(), Error> {
         let mut fed = BTreeSet::new();
         file::read(file, place, |piece| {
             let node = Arc::<str>::from(piece.host.unwrap_or(entry));

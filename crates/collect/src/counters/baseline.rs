@@ -6,10 +6,11 @@ mod sparse;
 
 use lltop_lustre::stats::{Ending, Record};
 
+use super::delay::Delay;
 use super::increase::{Earlier, Gain, increase, is_before};
 use super::keys::Keys;
 use super::packed;
-use super::timeline::{Delay, Mark, Times};
+use super::timeline::{Mark, Times};
 
 /// A reading can skip a live record, so one that is gone is kept for this many responses.
 pub(super) const RESPONSES_KEPT: u8 = 3;
@@ -20,7 +21,7 @@ struct Row {
     at: u32,
     length: u16,
     missed_responses: u8,
-    sighting: Sighting,
+    sighting: RowState,
     /// Where the staged response has it.
     mark: Mark,
     /// When it was read, from the base time of the last response: negative if that response lacked it.
@@ -43,7 +44,7 @@ impl Row {
 
 /// What the staged response says of a row.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-enum Sighting {
+enum RowState {
     #[default]
     None,
     Read,
@@ -95,14 +96,14 @@ pub(super) struct Step<'a> {
 pub(super) struct Gained<'a> {
     pub row: usize,
     pub record: &'a Record,
-    pub origin: Origin,
+    pub origin: BaselineOrigin,
     /// The delay of its last reading. `None` if its counts have begun since the last response.
     pub then: Option<Delay>,
     pub now: Delay,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum BaselineOrigin {
     Known,
     New,
     /// Two whole responses in a row lacked it.
@@ -142,12 +143,12 @@ impl Baseline {
     pub fn has_seen(&self, row: usize) -> bool {
         self.rows
             .get(row)
-            .is_some_and(|row| row.sighting != Sighting::None)
+            .is_some_and(|row| row.sighting != RowState::None)
     }
 
     /// Whether the staged response has a record that the last lacked, though it existed at `clock_ns`.
     pub fn has_old_newcomer(&self, clock_ns: u64) -> bool {
-        let has_returned = |row: &Row| row.missed_responses > 0 && row.sighting == Sighting::Read;
+        let has_returned = |row: &Row| row.missed_responses > 0 && row.sighting == RowState::Read;
         if self.rows.iter().any(has_returned) {
             return true;
         }
@@ -183,7 +184,7 @@ impl Baseline {
             self.rows.resize(row + 1, Row::default());
         }
         let known = &mut self.rows[row];
-        if known.sighting != Sighting::None {
+        if known.sighting != RowState::None {
             return;
         }
         self.sightings += 1;
@@ -192,10 +193,10 @@ impl Baseline {
             .ok()
             .zip(u16::try_from(packed.len()).ok());
         let Some((at, length)) = place.filter(|_| record.damaged_lines == 0) else {
-            known.sighting = Sighting::Damaged;
+            known.sighting = RowState::Damaged;
             return;
         };
-        (known.sighting, known.mark) = (Sighting::Read, mark);
+        (known.sighting, known.mark) = (RowState::Read, mark);
         if bytes(&self.arena, known.at, known.length) != packed {
             self.arena.extend_from_slice(packed);
             let active_s = active_ns
@@ -222,7 +223,7 @@ impl Baseline {
         (self.staged, self.sightings) = (Vec::new(), 0);
         self.rows
             .iter_mut()
-            .for_each(|row| row.sighting = Sighting::None);
+            .for_each(|row| row.sighting = RowState::None);
     }
 
     /// Whether the staged list ends in a record whose `start_time` is later than `clock_ns`.
@@ -261,13 +262,15 @@ impl Baseline {
                     },
                 );
                 let origin = match gain {
-                    Gain::New if is_before(new.start_ns, earlier.clock_ns).is_some() => Origin::New,
-                    Gain::New if step.was_open_ended && place >= self.staged_before_tail => {
-                        Origin::PastTheEnd
+                    Gain::New if is_before(new.start_ns, earlier.clock_ns).is_some() => {
+                        BaselineOrigin::New
                     }
-                    Gain::New if earlier.was_whole => Origin::Likely,
-                    Gain::New => Origin::Unproven,
-                    _ => Origin::Known,
+                    Gain::New if step.was_open_ended && place >= self.staged_before_tail => {
+                        BaselineOrigin::PastTheEnd
+                    }
+                    Gain::New if earlier.was_whole => BaselineOrigin::Likely,
+                    Gain::New => BaselineOrigin::Unproven,
+                    _ => BaselineOrigin::Known,
                 };
                 let was_missed = row.missed_responses > 0;
                 losses.has_gap |= match gain {
@@ -280,7 +283,7 @@ impl Baseline {
                 // Damage that lasts is how the record really is now.
                 if gain.is_damage() && !was_missed {
                     losses.damaged += 1;
-                    row.sighting = Sighting::Damaged;
+                    row.sighting = RowState::Damaged;
                     continue;
                 }
                 if new.ending == Ending::Short {
@@ -304,25 +307,25 @@ impl Baseline {
 
     fn age_rows(&mut self, step: Step, losses: &mut Losses) {
         let lists_only_changes = std::mem::take(&mut self.lists_only_changes);
-        let is_unlisted = |row: &u32| self.rows[*row as usize].sighting == Sighting::None;
+        let is_unlisted = |row: &u32| self.rows[*row as usize].sighting == RowState::None;
         self.unknown
             .retain(|row| lists_only_changes && is_unlisted(row));
         let mut live_bytes = 0;
         for (row, id) in self.rows.iter_mut().zip(0..) {
             match std::mem::take(&mut row.sighting) {
-                Sighting::Read => {
+                RowState::Read => {
                     row.missed_responses = 0;
                     row.set_delay(step.times.delay(row.mark, step.base_ns));
                 }
                 // It stood still from its last reading to this one, and the base time lies between.
-                Sighting::None if lists_only_changes && row.missed_responses == 0 => {
+                RowState::None if lists_only_changes && row.missed_responses == 0 => {
                     row.set_delay(Delay::default());
                 }
-                Sighting::Damaged if row.length == 0 => {
+                RowState::Damaged if row.length == 0 => {
                     losses.has_gap = true;
                     self.unknown.push(id);
                 }
-                Sighting::Damaged => {
+                RowState::Damaged => {
                     losses.has_gap = true;
                     row.missed_responses = 1;
                     row.delay_s -= step.span_s;
@@ -330,7 +333,7 @@ impl Baseline {
                 _ if row.length == 0 || row.missed_responses == RESPONSES_KEPT => {
                     *row = Row::default()
                 }
-                Sighting::None | Sighting::Gone => {
+                RowState::None | RowState::Gone => {
                     losses.has_vanished |= row.missed_responses == 0;
                     row.missed_responses += 1;
                     row.delay_s -= step.span_s;

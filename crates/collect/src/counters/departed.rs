@@ -54,7 +54,7 @@ mod tests {
             }
             counters.feed(text.as_bytes());
             let response = counters.commit(Scope::Clients, None).unwrap().clients;
-            let cells = response.slices.iter().flat_map(|slice| &slice.cells);
+            let cells = response.deltas.iter().flat_map(|delta| &delta.cells);
             let counts = Vec::from_iter(cells.map(|cell| cell.ops[0].count));
             assert_eq!(counts, vec![1; if round == 0 { 0 } else { 30 }]);
             assert!(counters.nids.len() < 200);

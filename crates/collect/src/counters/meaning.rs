@@ -1,8 +1,8 @@
 //! What each counter adds to a cell. Several counters describe one operation, which counts once.
 
 use lltop_lustre::stats::{Counter, Record, Scanner, Unit};
+use lltop_model::delta::{Cell, OpCount};
 use lltop_model::op::Op;
-use lltop_model::slice::{Cell, OpCount};
 
 #[derive(Debug, Clone, Copy)]
 enum Meaning {

@@ -1,7 +1,8 @@
-//! One server's responses in, slices out. It is fed text as it arrives, and keeps only counters.
+//! One server's responses in, deltas out. It is fed text as it arrives, and keeps only counters.
 
 mod baseline;
 mod clock;
+mod delay;
 mod departed;
 pub(crate) mod increase;
 mod keys;
@@ -34,7 +35,7 @@ use self::meaning::Meanings;
 pub use self::sample::{ExportSample, JobSample};
 use self::series::{CommitContext, SeriesCounters};
 pub use self::span::Window;
-pub(crate) use self::sparse::Recalled;
+pub(crate) use self::sparse::FilterHints;
 use self::target_counters::{Closing, TargetCounters};
 pub(crate) use self::timeline::Mark;
 use self::timeline::{Timeline, Times};
@@ -386,7 +387,7 @@ impl ServerCounters {
                 clients
                     .gaps
                     .extend(closed.has_gap.then(|| target_counters.target.clone()));
-                clients.slices.extend(closed.slice);
+                clients.deltas.extend(closed.delta);
                 skipped_lines += closed.damaged;
             }
             if scope != Scope::Clients
@@ -395,7 +396,7 @@ impl ServerCounters {
                 let closed = target_counters.close_jobs(&mut closing, is_listed);
                 jobs.gaps
                     .extend(closed.has_gap.then(|| target_counters.target.clone()));
-                jobs.slices.extend(closed.slice);
+                jobs.deltas.extend(closed.delta);
                 skipped_lines += closed.damaged;
             }
         }

@@ -4,9 +4,9 @@
 //! into one interval, so it counts only on evidence.
 
 use lltop_lustre::stats::Record;
-use lltop_model::slice::{Cell, Who};
+use lltop_model::delta::{Cell, Who};
 
-use super::baseline::Origin;
+use super::baseline::BaselineOrigin;
 use super::increase::{Earlier, Gain, increase};
 
 const FEW_REQUESTS: u64 = 100;
@@ -94,7 +94,7 @@ impl Remainder {
     }
 
     /// Whether `cell` counts. What it explains is used up.
-    pub fn admit(&mut self, cell: &Cell, origin: Origin) -> bool {
+    pub fn admit(&mut self, cell: &Cell, origin: BaselineOrigin) -> bool {
         // Only totals that are far too small for it overrule two responses that lacked it.
         let is_possible = |total: &Cell| {
             requests(cell)
@@ -102,14 +102,14 @@ impl Remainder {
                     .saturating_mul(2)
                     .saturating_add(LATE_REQUESTS)
         };
-        let is_likely = origin == Origin::Likely
+        let is_likely = origin == BaselineOrigin::Likely
             && (self.totals.is_empty() || self.totals.iter().any(is_possible));
         if is_likely || cell.is_idle() {
             self.explained.add(cell);
             return true;
         }
         let left = self.allowance.checked_sub(requests(cell));
-        if let Some(left) = left.filter(|_| origin == Origin::Unproven) {
+        if let Some(left) = left.filter(|_| origin == BaselineOrigin::Unproven) {
             self.allowance = left;
             return true;
         }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use lltop_model::delta::TargetDelta;
 use lltop_model::frame::JobStats;
-use lltop_model::slice::Slice;
 use lltop_model::status::{ServerConnection, Service, TargetStatus};
 use lltop_model::target::Target;
 
@@ -18,7 +18,7 @@ pub struct ExportSample {
     /// Every target that it serves now.
     pub targets: Vec<TargetStatus>,
     /// The traffic of each target that has a baseline.
-    pub slices: Vec<Slice>,
+    pub deltas: Vec<TargetDelta>,
     /// The targets whose deltas may be too low, because of a reset or a new baseline.
     pub gaps: Vec<Target>,
     /// Its request queues.
@@ -43,7 +43,7 @@ pub struct JobSample {
     /// Whether any target has jobs.
     pub stats: JobStats,
     /// The traffic of each target that has a baseline.
-    pub slices: Vec<Slice>,
+    pub deltas: Vec<TargetDelta>,
     /// The targets whose deltas may be too low.
     pub gaps: Vec<Target>,
     /// How many lines could not be parsed.

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use lltop_model::slice::Cell;
+use lltop_model::delta::Cell;
 
-use super::timeline::Delay;
+use super::delay::Delay;
 
-/// A record whose span is this close to its slice's takes the slice's, which keeps recordings small.
+/// A record whose span is this close to its delta's takes the delta's, which keeps recordings small.
 const SAME_SPAN: f64 = 0.01;
 /// From here on, an error of a second is at most a tenth.
 const LEAST_ROUGH_SPAN_S: f64 = 10.0;
@@ -77,19 +77,19 @@ impl Moment {
     }
 }
 
-/// The spans of one slice.
+/// The spans of one delta.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Spans {
     /// Between the target's base times, from which the delays of its records count.
     pub base_s: f64,
-    pub slice_s: f64,
+    pub delta_s: f64,
 }
 
 impl Spans {
     pub fn new(base_s: f64) -> Self {
         Self {
             base_s,
-            slice_s: base_s,
+            delta_s: base_s,
         }
     }
 
@@ -101,7 +101,7 @@ impl Spans {
         }
         // Whole seconds are too rough to improve on a span that they agree with.
         let error_s = |span_s: &f64| (span_s - own_s).abs();
-        let agreeing = [self.slice_s, self.base_s]
+        let agreeing = [self.delta_s, self.base_s]
             .into_iter()
             .filter(|span_s| error_s(span_s) <= (span_s / 5.0).min(1.0));
         let nearest_s = agreeing.min_by(|a, b| error_s(a).total_cmp(&error_s(b)));
@@ -110,8 +110,8 @@ impl Spans {
 
     /// See [`Cell::extra_span_s`].
     pub fn extra_s(self, then: Delay, now: Delay) -> f32 {
-        match self.of_record(then, now).map(|own_s| own_s - self.slice_s) {
-            Some(extra_s) if extra_s.abs() <= self.slice_s * SAME_SPAN => 0.0,
+        match self.of_record(then, now).map(|own_s| own_s - self.delta_s) {
+            Some(extra_s) if extra_s.abs() <= self.delta_s * SAME_SPAN => 0.0,
             Some(extra_s) => extra_s as f32,
             None => Cell::UNTIMED,
         }
@@ -119,6 +119,6 @@ impl Spans {
 
     /// Whether two cells with these extra spans may be one.
     pub fn are_alike(self, a_s: f32, b_s: f32) -> bool {
-        f64::from(a_s - b_s).abs() <= self.slice_s * SAME_SPAN
+        f64::from(a_s - b_s).abs() <= self.delta_s * SAME_SPAN
     }
 }

@@ -10,7 +10,7 @@ use super::{MAX_EXPORTS, MAX_NIDS, Scope, ServerCounters};
 
 /// What the filter says of a record, besides its text in the last response.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Recalled {
+pub(crate) struct FilterHints {
     /// Its place in the last response, if that is known.
     pub mark: Option<Mark>,
     pub is_gone: bool,
@@ -18,7 +18,7 @@ pub(crate) struct Recalled {
 
 impl ServerCounters {
     /// Takes one export's or job's text, below its parameter's name, as that of the last response.
-    pub(crate) fn recall(&mut self, text: &[u8], recalled: Recalled) -> Option<()> {
+    pub(crate) fn recall(&mut self, text: &[u8], recalled: FilterHints) -> Option<()> {
         let (name, body) = split_line(text)?;
         let mut record = Record::default();
         let (baseline, row, reading, scope) = match ServerParam::parse(param::header(name)?.0)? {

@@ -6,17 +6,18 @@ mod jobs;
 use std::sync::Arc;
 
 use lltop_lustre::stats::Scanner;
-use lltop_model::slice::{Cell, Slice, Who};
+use lltop_model::delta::{Cell, TargetDelta, Who};
 use lltop_model::status::TargetStatus;
 use lltop_model::target::Target;
 
 use super::baseline::{Baseline, Gained, Step};
+use super::delay::Delay;
 use super::increase::Earlier;
 use super::keys::Keys;
 use super::meaning::Meanings;
 use super::newcomers::Totals;
 use super::span::{Moment, Spans, Window};
-use super::timeline::{Delay, Mark, Times, seconds_between};
+use super::timeline::{Mark, Times, seconds_between};
 use super::untagged::Balance;
 
 #[derive(Debug)]
@@ -94,7 +95,7 @@ pub(super) struct Closing<'a> {
 
 #[derive(Debug, Default)]
 pub(super) struct Closed {
-    pub slice: Option<Slice>,
+    pub delta: Option<TargetDelta>,
     pub has_gap: bool,
     pub damaged: u64,
 }

@@ -8,6 +8,7 @@
 use lltop_lustre::stats::is_date;
 
 use super::clock::{Clock, OffsetRange, nanos};
+use super::delay::Delay;
 use super::span::Window;
 
 const SECOND_NS: i128 = 1_000_000_000;
@@ -53,14 +54,6 @@ struct Time {
 /// The time of each mark of a committed response. Empty for saved text without a time of reading.
 #[derive(Debug, Default)]
 pub(super) struct Times(Vec<Time>);
-
-/// How long after its target's base time a record was read.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(super) struct Delay {
-    pub seconds: f32,
-    /// It may be up to a second too short.
-    pub is_rough: bool,
-}
 
 impl Timeline {
     pub fn latest(&self) -> Mark {

@@ -9,9 +9,9 @@
 
 use std::collections::BTreeMap;
 
+use lltop_model::delta::{Cell, OpCount, TargetDelta, Who};
 use lltop_model::load::ratio;
 use lltop_model::op::Op;
-use lltop_model::slice::{Cell, OpCount, Slice, Who};
 
 use super::Window;
 
@@ -22,46 +22,46 @@ const SHORT_LEAD_S: f64 = 0.25;
 const PEAK_TO_MEAN: f64 = 5.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Figure {
+enum Quantity {
     ReadBytes,
     WriteBytes,
     Requests(Op),
 }
 
-type Figures = BTreeMap<Figure, i128>;
+type Amounts = BTreeMap<Quantity, i128>;
 
-fn figures(total: &Cell) -> Figures {
+fn amounts(total: &Cell) -> Amounts {
     let requests = total
         .ops
         .iter()
         .filter(|counted| !counted.op.is_lock())
-        .map(|counted| (Figure::Requests(counted.op), counted.count));
+        .map(|counted| (Quantity::Requests(counted.op), counted.count));
     let bytes = [
-        (Figure::ReadBytes, total.read_bytes),
-        (Figure::WriteBytes, total.write_bytes),
+        (Quantity::ReadBytes, total.read_bytes),
+        (Quantity::WriteBytes, total.write_bytes),
     ];
     requests
         .chain(bytes)
         .filter(|(_, amount)| *amount > 0)
-        .map(|(figure, amount)| (figure, i128::from(amount)))
+        .map(|(quantity, amount)| (quantity, i128::from(amount)))
         .collect()
 }
 
-fn add(sum: &mut Figures, more: &Figures, sign: i128) {
-    for (&figure, amount) in more {
-        *sum.entry(figure).or_default() += sign * amount;
+fn add(sum: &mut Amounts, more: &Amounts, sign: i128) {
+    for (&quantity, amount) in more {
+        *sum.entry(quantity).or_default() += sign * amount;
     }
 }
 
 /// What the exports have gained since the jobs were last read.
 #[derive(Debug, Default)]
 struct Exports {
-    gained: Figures,
+    gained: Amounts,
     span_s: f64,
     has_gap: bool,
 }
 
-/// What a read of jobs gave, besides their slice.
+/// What a read of jobs gave, besides their delta.
 #[derive(Debug)]
 pub(super) struct JobRead {
     pub has_gap: bool,
@@ -76,7 +76,7 @@ pub(super) struct JobRead {
 
 /// By how many seconds, at most, the jobs were read later than each kind of total.
 #[derive(Debug, Clone, Copy, Default)]
-struct Lead {
+struct ReadLag {
     over_exports_s: f64,
     over_totals_s: f64,
 }
@@ -86,18 +86,18 @@ pub(super) struct Balance {
     exports: Exports,
     exports_window: Option<Window>,
     /// The remainder that has not been shown.
-    carried: Figures,
+    carried: Amounts,
     /// A remainder up to this size may be only a short lead, so it is not shown yet.
-    margins: Figures,
+    margins: Amounts,
     /// Set from the jobs' baseline until their first span.
-    baseline_lead: Option<Lead>,
+    baseline_lead: Option<ReadLag>,
     used_totals: bool,
 }
 
 impl Balance {
     /// A baseline adds nothing, and is only closed.
     pub fn add_exports(&mut self, total: &Cell, span_s: Option<f64>) {
-        add(&mut self.exports.gained, &figures(total), 1);
+        add(&mut self.exports.gained, &amounts(total), 1);
         self.exports.span_s += span_s.unwrap_or(0.0);
     }
 
@@ -116,9 +116,9 @@ impl Balance {
         self.exports_window = other.exports_window;
     }
 
-    /// Adds the remainder to the jobs' slice, which is `None` for a baseline. Returns whether some
+    /// Adds the remainder to the jobs' delta, which is `None` for a baseline. Returns whether some
     /// traffic was left out because it may or may not have had a job id.
-    pub fn settle(&mut self, jobs: Option<&mut Slice>, read: &JobRead) -> bool {
+    pub fn settle(&mut self, jobs: Option<&mut TargetDelta>, read: &JobRead) -> bool {
         let exports = std::mem::take(&mut self.exports);
         let lead = self.lead(read);
         let Some(jobs) = jobs else {
@@ -126,15 +126,15 @@ impl Balance {
             (self.baseline_lead, self.used_totals) = (Some(lead), false);
             return false;
         };
-        let by_totals = read.totals.as_ref().map(figures);
+        let by_totals = read.totals.as_ref().map(amounts);
         let uses_totals = by_totals.is_some();
         // The exports would repeat what the totals counted between the two reads.
         let has_lost_totals = std::mem::replace(&mut self.used_totals, uses_totals) && !uses_totals;
-        let pick = |lead: Lead| match uses_totals {
+        let pick = |lead: ReadLag| match uses_totals {
             true => lead.over_totals_s,
             false => lead.over_exports_s,
         };
-        let (tagged, span_s) = (figures(&jobs.total()), jobs.span_s.unwrap_or(0.0));
+        let (tagged, span_s) = (amounts(&jobs.total()), jobs.span_s.unwrap_or(0.0));
 
         let mut is_unknown = read.has_gap || has_lost_totals;
         if let Some(lead_s) = self.baseline_lead.take().map(pick) {
@@ -157,23 +157,23 @@ impl Balance {
         false
     }
 
-    fn lead(&self, read: &JobRead) -> Lead {
+    fn lead(&self, read: &JobRead) -> ReadLag {
         let Some(delay_s) = read.delay_s else {
-            return Lead::default();
+            return ReadLag::default();
         };
         let since = |first: Option<Window>| Some(read.window?.ended_s - first?.asked_s);
-        Lead {
+        ReadLag {
             over_exports_s: since(self.exports_window).unwrap_or(delay_s),
             over_totals_s: since(read.window).map_or(delay_s, |most_s| most_s.min(delay_s)),
         }
     }
 
     /// Sets aside what the jobs do in `lead_s`, given that they did `tagged` in `span_s`.
-    fn allow_for_lead(&mut self, lead_s: f64, tagged: &Figures, span_s: f64) {
+    fn allow_for_lead(&mut self, lead_s: f64, tagged: &Amounts, span_s: f64) {
         let share = ratio(lead_s, span_s).unwrap_or(0.0);
         let part = |share: f64| {
             let scaled = |amount: &i128| (*amount as f64 * share).ceil() as i128;
-            Figures::from_iter(tagged.iter().map(|(figure, it)| (*figure, scaled(it))))
+            Amounts::from_iter(tagged.iter().map(|(quantity, it)| (*quantity, scaled(it))))
         };
         if lead_s > SHORT_LEAD_S {
             add(&mut self.carried, &part(share), -1);
@@ -184,16 +184,16 @@ impl Balance {
 
     fn take_remainder(&mut self) -> Cell {
         let mut untagged = Cell::new(Who::Untagged);
-        for (figure, carried) in &mut self.carried {
-            if *carried <= self.margins.get(figure).copied().unwrap_or(0) {
+        for (quantity, carried) in &mut self.carried {
+            if *carried <= self.margins.get(quantity).copied().unwrap_or(0) {
                 continue;
             }
-            self.margins.remove(figure);
+            self.margins.remove(quantity);
             let amount = u64::try_from(std::mem::take(carried)).unwrap_or(u64::MAX);
-            match *figure {
-                Figure::ReadBytes => untagged.read_bytes = amount,
-                Figure::WriteBytes => untagged.write_bytes = amount,
-                Figure::Requests(op) => untagged.add_op(OpCount::untimed(op, amount)),
+            match *quantity {
+                Quantity::ReadBytes => untagged.read_bytes = amount,
+                Quantity::WriteBytes => untagged.write_bytes = amount,
+                Quantity::Requests(op) => untagged.add_op(OpCount::untimed(op, amount)),
             }
         }
         untagged
@@ -201,7 +201,7 @@ impl Balance {
 }
 
 /// Adds a cell that was gathered over `own_span_s`.
-fn push(jobs: &mut Slice, mut untagged: Cell, own_span_s: f64) {
+fn push(jobs: &mut TargetDelta, mut untagged: Cell, own_span_s: f64) {
     if jobs.cells.is_empty() && own_span_s > 0.0 {
         jobs.span_s = jobs.span_s.and(Some(own_span_s));
     } else {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::time::Duration;
 
-use lltop_lustre::df::{self, Answer, Flags, Usage};
+use lltop_lustre::df::{self, Flags, TargetState, Usage};
 use lltop_lustre::import::Health;
 use lltop_transport::local;
 
@@ -19,7 +19,7 @@ const DEADLINE_IN_OUTAGE: Duration = Duration::from_secs(1);
 #[derive(Debug, Clone, Default)]
 pub struct Space {
     /// By target; sizes are in bytes.
-    pub targets: HashMap<String, Answer>,
+    pub targets: HashMap<String, TargetState>,
     /// What went wrong with `lfs df`.
     pub error: Option<String>,
 }
@@ -64,7 +64,7 @@ async fn from_df(fs: &FileSystem, deadline: Duration) -> Space {
     }
 }
 
-async fn from_parameters(targets: &[&Target]) -> Vec<(String, Answer)> {
+async fn from_parameters(targets: &[&Target]) -> Vec<(String, TargetState)> {
     let patterns = targets
         .iter()
         .map(|target| format!("{{osc,mdc}}.{}.kbytes*", target.device));
@@ -78,7 +78,7 @@ async fn from_parameters(targets: &[&Target]) -> Vec<(String, Answer)> {
 }
 
 /// The space of each target whose device's three `kbytes` parameters are in `stdout`.
-pub fn parse_kbytes(stdout: &[u8], targets: &[&Target]) -> Vec<(String, Answer)> {
+pub fn parse_kbytes(stdout: &[u8], targets: &[&Target]) -> Vec<(String, TargetState)> {
     let text = whole_lines(stdout);
     let values: HashMap<_, _> = text
         .lines()
@@ -98,7 +98,10 @@ pub fn parse_kbytes(stdout: &[u8], targets: &[&Target]) -> Vec<(String, Answer)>
             used: total.checked_sub(bytes("kbytesfree")?)?,
             available: bytes("kbytesavail")?,
         };
-        Some((target.name.clone(), Answer::Usage(usage, Flags::default())))
+        Some((
+            target.name.clone(),
+            TargetState::Usage(usage, Flags::default()),
+        ))
     };
     targets.iter().filter_map(usage_of).collect()
 }

@@ -1,6 +1,6 @@
 //! Why a source could not be read from a host.
 
-use lltop_transport::sudo::{self, Attempt, Obstacle};
+use lltop_transport::sudo::{self, Attempt, SudoFailure};
 use lltop_transport::{Fault, Reply, denial};
 
 use super::remedy::{HostKind, Remedy};
@@ -150,8 +150,8 @@ impl HostError {
 
     /// Why a command did not start. After a refusal, the source's reader adds the sudoers rules.
     pub(crate) fn not_started(reply: &Reply, kind: HostKind) -> Option<Self> {
-        Some(match Obstacle::of(reply)? {
-            Obstacle::SudoRefused(message) => {
+        Some(match SudoFailure::of(reply)? {
+            SudoFailure::SudoRefused(message) => {
                 let attempt = reply.sudo_attempt.clone().map(Box::new);
                 let setup = sudo::remedy_beyond_rules(reply).map(Remedy::SudoSetup);
                 Self::new(
@@ -159,11 +159,11 @@ impl HostError {
                     setup.unwrap_or(Remedy::BecomeRoot(kind)),
                 )
             }
-            Obstacle::NoSudo if kind == HostKind::Client => {
+            SudoFailure::NoSudo if kind == HostKind::Client => {
                 Self::new(ErrorCause::NoSudo, Remedy::BecomeRoot(kind))
             }
-            Obstacle::NoSudo => Self::new(ErrorCause::NoSudo, Remedy::LogInAsRoot),
-            Obstacle::NotFound(program) => Self::new(
+            SudoFailure::NoSudo => Self::new(ErrorCause::NoSudo, Remedy::LogInAsRoot),
+            SudoFailure::NotFound(program) => Self::new(
                 ErrorCause::NotInstalled(program),
                 Remedy::NameLustreHosts(kind),
             ),

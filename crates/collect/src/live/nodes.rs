@@ -24,7 +24,7 @@ pub struct NodeOptions {
     /// The nodes, in the order in which frames list them.
     pub hosts: Vec<String>,
     /// The groups of values to read.
-    pub sources: Vec<node::Source>,
+    pub sources: Vec<node::Subsystem>,
     /// The time between frames.
     pub interval: Duration,
     /// The longest silence of a node.
@@ -48,14 +48,14 @@ pub fn nodes(
 }
 
 struct NodeFrames {
-    sources: Vec<node::Source>,
+    sources: Vec<node::Subsystem>,
     interval_s: f64,
     hosts: HostTable,
     samples: HashMap<Arc<str>, Arc<Sample>>,
 }
 
 impl NodeFrames {
-    fn new(sources: &[node::Source], interval_s: f64) -> Self {
+    fn new(sources: &[node::Subsystem], interval_s: f64) -> Self {
         Self {
             sources: sources.to_vec(),
             interval_s,
@@ -119,7 +119,7 @@ impl FrameBuilder for NodeFrames {
             interval_s: self.interval_s,
             sources: self.sources.clone(),
             nodes,
-            trouble: None,
+            problem: None,
         }
     }
 }
@@ -158,7 +158,7 @@ mod tests {
 
     #[test]
     fn a_silent_node_is_stale_for_three_intervals_and_then_missing() {
-        let mut frames = NodeFrames::new(&[node::Source::Cpu], 10.0);
+        let mut frames = NodeFrames::new(&[node::Subsystem::Cpu], 10.0);
         frames.add(&"c1".into(), Sample::default(), 0.0);
         let seen = [1.0, 11.0, 29.0, 31.0].map(|now_s| {
             let node = frames.frame(now_s, Timestamp::UNIX_EPOCH).nodes.remove(0);

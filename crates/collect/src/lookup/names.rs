@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lltop_lustre::nid::Nid;
-use lltop_model::frame::{Frame, Traffic};
+use lltop_model::delta::Who;
+use lltop_model::frame::Frame;
 use lltop_model::jobid::Format;
 use lltop_model::names::Names;
 use lltop_model::observation::CollectionEvidence;
-use lltop_model::slice::Who;
+use lltop_model::traffic::Traffic;
 use nix::unistd::{Uid, User};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -146,7 +147,7 @@ impl Lookup {
     /// Starts resolving the clients and users of a frame.
     pub fn want(&self, frame: &Frame) {
         fn named(traffic: &Traffic) -> HashSet<&str> {
-            let cells = traffic.slices.iter().flat_map(|shown| &shown.slice.cells);
+            let cells = traffic.deltas.iter().flat_map(|entry| &entry.delta.cells);
             cells
                 .filter_map(|cell| match &cell.who {
                     Who::Client(text) | Who::Job(text) => Some(text.as_ref()),

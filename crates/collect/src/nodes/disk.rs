@@ -1,7 +1,7 @@
 //! `/proc/diskstats`, as the kernel's `Documentation/admin-guide/iostats.rst` describes it.
 
 use foldhash::HashSet;
-use lltop_model::node::{Section, Source, Stacking, stacking_by_name};
+use lltop_model::node::{Section, Stacking, Subsystem, stacking_by_name};
 
 use super::error::GroupError;
 use super::meter::Meter;
@@ -65,7 +65,7 @@ pub fn read(
 }
 
 fn stacking(response: &NodeResponse, shown: &[&str], all: &HashSet<&str>) -> Stacking {
-    let mut stacking = stacking_by_name(Source::Disk, shown);
+    let mut stacking = stacking_by_name(Subsystem::Disk, shown);
     let mut linked = Stacking::new();
     for (path, _) in response.below("/sys/block/") {
         if let Some((upper, lower)) = path.trim_end_matches("/dev").split_once("/slaves/") {

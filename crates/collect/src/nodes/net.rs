@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lltop_model::node::{Section, Source, Stacking, stacking_by_name};
+use lltop_model::node::{Section, Stacking, Subsystem, stacking_by_name};
 
 use super::error::GroupError;
 use super::meter::Meter;
@@ -69,7 +69,7 @@ fn stacking(response: &NodeResponse, names: &[&str]) -> Stacking {
         true => (names.iter().filter(|name| !with_hardware.contains(*name)))
             .map(|&name| (name.into(), Vec::new()))
             .collect(),
-        false => stacking_by_name(Source::Net, names),
+        false => stacking_by_name(Subsystem::Net, names),
     };
     links.retain(|(upper, lower)| names.contains(upper) && names.contains(lower));
     for (upper, lower) in links {

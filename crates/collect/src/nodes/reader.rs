@@ -2,10 +2,10 @@
 
 use std::hash::BuildHasher;
 
-use lltop_model::node::{Sample, Section, Source};
+use lltop_model::node::{Sample, Section, Subsystem};
 use lltop_transport::Reply;
 use lltop_transport::script::{self, Script};
-use lltop_transport::sudo::{self, Obstacle};
+use lltop_transport::sudo::{self, SudoFailure};
 
 use super::error::GroupError;
 use super::meter::{Baseline, Meter};
@@ -20,40 +20,45 @@ const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
 /// Precedes the uptime after `lctl`, which sudo may have kept waiting for seconds.
 const AFTER_LCTL: &str = "=uptime";
 /// Containers share a boot id, and may each have their own network and processes.
-const NAMESPACES: [(&str, &[Source]); 2] = [
+const NAMESPACES: [(&str, &[Subsystem]); 2] = [
     (
         "/proc/self/ns/net",
-        &[Source::Net, Source::Tcp, Source::Sockets, Source::Nfs],
+        &[
+            Subsystem::Net,
+            Subsystem::Tcp,
+            Subsystem::Sockets,
+            Subsystem::Nfs,
+        ],
     ),
-    ("/proc/self/ns/pid", &[Source::Process]),
+    ("/proc/self/ns/pid", &[Subsystem::Process]),
 ];
 
 type Read = fn(&NodeResponse, &mut Meter, &mut Section) -> Result<(), GroupError>;
 
 /// The files of a source, and what makes rows of them.
-fn recipe(source: Source) -> (&'static str, Read) {
+fn recipe(source: Subsystem) -> (&'static str, Read) {
     match source {
-        Source::Cpu => (cpu::FILES, cpu::read),
-        Source::Memory => (memory::FILES, memory::read),
-        Source::Slab => (slab::FILES, slab::read),
-        Source::Buddy => (buddy::FILES, buddy::read),
-        Source::Disk => (disk::FILES, disk::read),
-        Source::Net => (net::FILES, net::read),
-        Source::Ib => (ib::FILES, ib::read),
-        Source::Tcp => (tcp::FILES, tcp::read),
-        Source::Sockets => (sockets::FILES, sockets::read),
-        Source::Nfs => (nfs::FILES, nfs::read),
-        Source::Inodes => (inodes::FILES, inodes::read),
-        Source::Process => (process::FILES, process::read),
-        Source::Thermal => (thermal::FILES, thermal::read),
-        Source::Lustre => ("", lustre::read),
-        Source::Lnet => ("", lnet::read),
+        Subsystem::Cpu => (cpu::FILES, cpu::read),
+        Subsystem::Memory => (memory::FILES, memory::read),
+        Subsystem::Slab => (slab::FILES, slab::read),
+        Subsystem::Buddy => (buddy::FILES, buddy::read),
+        Subsystem::Disk => (disk::FILES, disk::read),
+        Subsystem::Net => (net::FILES, net::read),
+        Subsystem::Ib => (ib::FILES, ib::read),
+        Subsystem::Tcp => (tcp::FILES, tcp::read),
+        Subsystem::Sockets => (sockets::FILES, sockets::read),
+        Subsystem::Nfs => (nfs::FILES, nfs::read),
+        Subsystem::Inodes => (inodes::FILES, inodes::read),
+        Subsystem::Process => (process::FILES, process::read),
+        Subsystem::Thermal => (thermal::FILES, thermal::read),
+        Subsystem::Lustre => ("", lustre::read),
+        Subsystem::Lnet => ("", lnet::read),
     }
 }
 
 /// Makes the script for one node, and turns its responses into samples.
 pub struct NodeReader {
-    sources: Vec<(Source, Baseline)>,
+    sources: Vec<(Subsystem, Baseline)>,
     last: Option<Moment>,
     page_bytes: Option<u64>,
     /// The ids of [`NAMESPACES`]. They are read once on each connection.
@@ -73,7 +78,7 @@ struct Moment {
 
 impl NodeReader {
     /// A reader of these groups of values, with no baseline yet.
-    pub fn new(sources: &[Source]) -> Self {
+    pub fn new(sources: &[Subsystem]) -> Self {
         Self {
             sources: sources
                 .iter()
@@ -87,7 +92,7 @@ impl NodeReader {
         }
     }
 
-    fn reads(&self, source: Source) -> bool {
+    fn reads(&self, source: Subsystem) -> bool {
         self.sources.iter().any(|(own, _)| *own == source)
     }
 
@@ -96,16 +101,19 @@ impl NodeReader {
         let mut sources = Vec::from_iter(self.sources.iter().map(|(source, _)| *source));
         // Slow files come last, so that the uptime is that of the counters.
         sources.sort_by_key(|source| {
-            matches!(source, Source::Slab | Source::Thermal | Source::Process)
+            matches!(
+                source,
+                Subsystem::Slab | Subsystem::Thermal | Subsystem::Process
+            )
         });
         let mut files = Vec::from_iter(sources.iter().map(|&source| recipe(source).0));
-        files.extend(self.reads(Source::Disk).then_some(disk::TOPOLOGY));
-        files.extend(self.reads(Source::Net).then_some(net::TOPOLOGY));
+        files.extend(self.reads(Subsystem::Disk).then_some(disk::TOPOLOGY));
+        files.extend(self.reads(Subsystem::Net).then_some(net::TOPOLOGY));
         let mut lines = vec![format!(
             "grep -asH ^ {BOOT_ID} {UPTIME} {}",
             files.join(" ")
         )];
-        if self.reads(Source::Process) {
+        if self.reads(Subsystem::Process) {
             lines.push(process::COMMAND.to_owned());
         }
         for ((link, sources), known) in NAMESPACES.iter().zip(&self.namespaces) {
@@ -113,10 +121,12 @@ impl NodeReader {
                 lines.push(format!(r#"echo "{link}:$(readlink {link} 2>/dev/null)""#));
             }
         }
-        if self.page_bytes.is_none() && (self.reads(Source::Slab) || self.reads(Source::Buddy)) {
+        if self.page_bytes.is_none()
+            && (self.reads(Subsystem::Slab) || self.reads(Subsystem::Buddy))
+        {
             lines.push(r#"echo "page_size:$(getconf PAGESIZE)""#.to_owned());
         }
-        if self.reads(Source::Slab) && self.slab_refusal.is_none() {
+        if self.reads(Subsystem::Slab) && self.slab_refusal.is_none() {
             let (file, heading) = (slab::FILES, slab::HEADING);
             let cat = script::as_root("cat", &[file]);
             lines.push(format!(
@@ -129,8 +139,8 @@ impl NodeReader {
 
     fn lctl_line(&self) -> Option<String> {
         let wanted = [
-            (Source::Lustre, lustre::PARAMETER),
-            (Source::Lnet, lnet::PARAMETER),
+            (Subsystem::Lustre, lustre::PARAMETER),
+            (Subsystem::Lnet, lnet::PARAMETER),
         ];
         let mut args = vec!["get_param"];
         args.extend(
@@ -205,7 +215,7 @@ impl NodeReader {
 
         let sections = self.sources.iter_mut().map(|(source, baseline)| {
             let before = Some(std::mem::take(baseline)).filter(|_| last.is_ok());
-            let is_lctls = matches!(source, Source::Lustre | Source::Lnet);
+            let is_lctls = matches!(source, Subsystem::Lustre | Subsystem::Lnet);
             let span_s = lctl_span_s.filter(|_| is_lctls).unwrap_or(span_s);
             let mut meter = Meter::new(before.unwrap_or_default(), span_s, since_s);
             meter.slack_s = if is_lctls { lctl_slack_s } else { 0.0 };
@@ -216,8 +226,8 @@ impl NodeReader {
             let hasher = foldhash::quality::FixedState::default();
             section.scope = boot_id.map(|id| hasher.hash_one((id, namespace)));
             let refusal = match source {
-                Source::Slab => self.slab_refusal.as_deref(),
-                Source::Lustre | Source::Lnet => self.lctl_refusal.as_deref(),
+                Subsystem::Slab => self.slab_refusal.as_deref(),
+                Subsystem::Lustre | Subsystem::Lnet => self.lctl_refusal.as_deref(),
                 _ => None,
             };
             section.cause = match (
@@ -231,7 +241,7 @@ impl NodeReader {
                 (_, Some(item)) if section.rows().next().is_none() => {
                     Some(format!("found no {item} to read"))
                 }
-                _ if matches!(source, Source::Slab | Source::Buddy)
+                _ if matches!(source, Subsystem::Slab | Subsystem::Buddy)
                     && self.page_bytes.is_none() =>
                 {
                     Some("`getconf PAGESIZE` gave no page size".to_owned())
@@ -283,10 +293,10 @@ fn refusal(response: &NodeResponse, heading: &str) -> Option<String> {
         stderr: opening.join("\n"),
         ..Reply::default()
     };
-    match Obstacle::of(&reply)? {
-        Obstacle::NotFound(_) => None,
+    match SudoFailure::of(&reply)? {
+        SudoFailure::NotFound(_) => None,
         // It only warned, and ran the command.
-        Obstacle::SudoRefused(_) if !has_failed => None,
+        SudoFailure::SudoRefused(_) if !has_failed => None,
         obstacle => Some(obstacle.to_string()),
     }
 }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use lltop_transport::memory;
 
 use super::edit;
-use crate::counters::{MAX_EXPORTS, MAX_NIDS, Mark, Recalled, Scope, ServerCounters};
+use crate::counters::{FilterHints, MAX_EXPORTS, MAX_NIDS, Mark, Scope, ServerCounters};
 
 // The first byte of an order. Lines that start with any other are the text of the order above.
 const RAW: u8 = 0o1;
@@ -284,11 +284,11 @@ impl Decoder {
         &mut self.stream().held
     }
 
-    fn recalled(&self, is_gone: bool) -> Recalled {
+    fn recalled(&self, is_gone: bool) -> FilterHints {
         let mark = self.streams[usize::from(self.is_jobs)]
             .ticks
             .mark(self.since);
-        Recalled { mark, is_gone }
+        FilterHints { mark, is_gone }
     }
 
     fn has_memory(&self) -> bool {
@@ -306,7 +306,7 @@ impl Decoder {
             (_, true) => self.stage(text, counters)?,
             (_, false) => {
                 let (mark, is_gone) = (None, false);
-                counters.recall(text, Recalled { mark, is_gone });
+                counters.recall(text, FilterHints { mark, is_gone });
             }
         }
         Some(())

@@ -11,7 +11,7 @@ use memchr::memmem;
 use super::error::Error;
 use super::hosts::Splitter;
 use super::limits::{MAX_HOSTS, MAX_NOISE_BYTES};
-use super::series::Place;
+use super::series::ReadingPosition;
 use crate::counters::Unusable;
 
 /// Whole lines of one host.
@@ -26,7 +26,7 @@ pub(crate) struct Piece<'a> {
 /// `file` is the reading at `place`, or lies in it.
 pub(crate) fn read(
     file: &Path,
-    place: &Place,
+    place: &ReadingPosition,
     mut take: impl FnMut(Piece<'_>) -> Result<(), Unusable>,
 ) -> Result<(), Error> {
     let unreadable = |cause| Error::Unreadable(file.to_owned(), cause);

@@ -11,4 +11,4 @@ mod servers;
 pub use self::error::Error;
 
 /// An iterator over the frames of the servers' saved text.
-pub type Replay = series::Series<servers::Servers>;
+pub type Replay = series::ReadingSequence<servers::Servers>;

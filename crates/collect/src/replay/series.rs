@@ -19,18 +19,18 @@ const MAX_NOTICES: usize = 8;
 /// The baselines of one kind of host.
 pub trait Hosts {
     /// Reads the reading at `place`, and gives what has changed since the one before.
-    fn take(&mut self, place: &mut Place) -> Result<Frame, Error>;
+    fn take(&mut self, place: &mut ReadingPosition) -> Result<Frame, Error>;
 }
 
 /// The first reading is only a baseline, unless it is alone: then it gives lifetime totals.
 /// An error ends the series.
-pub struct Series<H> {
+pub struct ReadingSequence<H> {
     hosts: H,
-    place: Place,
+    place: ReadingPosition,
 }
 
 /// The current reading, and what the earlier ones have shown.
-pub struct Place {
+pub struct ReadingPosition {
     readings: Vec<PathBuf>,
     next: usize,
     /// Each host's clock at its last reading.
@@ -39,9 +39,9 @@ pub struct Place {
     notices: Mutex<BTreeSet<CollectionEvidence>>,
 }
 
-impl<H: Hosts> Series<H> {
+impl<H: Hosts> ReadingSequence<H> {
     pub(crate) fn of(hosts: H, readings: Vec<PathBuf>) -> Self {
-        let place = Place {
+        let place = ReadingPosition {
             readings,
             next: 0,
             clocks: BTreeMap::new(),
@@ -51,7 +51,7 @@ impl<H: Hosts> Series<H> {
     }
 }
 
-impl<H: Hosts> Iterator for Series<H> {
+impl<H: Hosts> Iterator for ReadingSequence<H> {
     type Item = Result<Frame, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -89,7 +89,7 @@ impl<H: Hosts> Iterator for Series<H> {
     }
 }
 
-impl Place {
+impl ReadingPosition {
     pub(crate) fn path(&self) -> &Path {
         &self.readings[self.next]
     }

@@ -14,7 +14,7 @@ use lltop_transport::memory;
 use super::error::Error;
 use super::file;
 use super::layout::{self, SavedHost};
-use super::series::{Hosts, Place, Series};
+use super::series::{Hosts, ReadingPosition, ReadingSequence};
 use crate::counters::{Contents, Scope, Selection, ServerCounters};
 
 /// What a changed record takes in a frame, with a few operations.
@@ -30,7 +30,7 @@ pub struct Servers {
     assembler: ServerAssembler,
 }
 
-impl Series<Servers> {
+impl ReadingSequence<Servers> {
     /// `readings` are files or directories, oldest first.
     pub fn new(readings: Vec<PathBuf>, selection: Selection) -> Self {
         let servers = Servers {
@@ -44,7 +44,7 @@ impl Series<Servers> {
 }
 
 impl Hosts for Servers {
-    fn take(&mut self, place: &mut Place) -> Result<Frame, Error> {
+    fn take(&mut self, place: &mut ReadingPosition) -> Result<Frame, Error> {
         let path = place.path().to_owned();
         let mut staged = self.stage(place)?;
         if place.is_first() && holds_parts_of_one_response(&staged) {
@@ -127,7 +127,7 @@ impl Hosts for Servers {
 
 impl Servers {
     /// Parses a reading's files and directories in parallel.
-    fn stage(&mut self, place: &Place) -> Result<Vec<Staged>, Error> {
+    fn stage(&mut self, place: &ReadingPosition) -> Result<Vec<Staged>, Error> {
         let path = place.path();
         let sources = layout::sources(path, self.is_one_server)?;
         let work: Vec<_> = sources
@@ -190,7 +190,7 @@ struct Staged {
 fn read_file(
     file: &Path,
     source: &SavedHost,
-    place: &Place,
+    place: &ReadingPosition,
     servers: &mut CountersByServer,
     new_counters: &impl Fn(&str) -> ServerCounters,
 ) -> Result<(), Error> {

@@ -9,8 +9,9 @@ use lltop_transport::{Reply, Script, Sink};
 use tokio::time::Instant;
 
 use super::settings::SourceSettings;
-use crate::clients::counters::{Birth, ClientCounters, ClientDeltas};
+use crate::clients::counters::{ClientCounters, ClientDeltas};
 use crate::clients::errors;
+use crate::clients::identity::MountInstance;
 use crate::clients::identity::{Identity, Sightings};
 use crate::clients::paths::Paths;
 use crate::clients::response::CALLBACKS;
@@ -84,7 +85,7 @@ pub(crate) struct ClientSource {
     getname_from: Option<Instant>,
     getname_backoff: Duration,
     sightings: Sightings,
-    births: Vec<Birth>,
+    instances: Vec<MountInstance>,
     /// By parameter name. `None` until they are requested.
     uuids: Option<BTreeMap<String, Arc<str>>>,
     responses: u32,
@@ -128,8 +129,8 @@ impl ReadSource for ClientSource {
             let mut deltas = self.counters.commit(Some(window));
             self.responses = self.responses.saturating_add(1);
             self.identify(&mut deltas.identities, shell).await;
-            if self.paths.update(&deltas.births, &table) && shell.is_persistent() {
-                self.read_paths(&deltas.births, shell).await;
+            if self.paths.update(&deltas.instances, &table) && shell.is_persistent() {
+                self.read_paths(&deltas.instances, shell).await;
             }
             for mount in &mut deltas.mounts {
                 mount.path = self.paths.of(&mount.instance);
@@ -154,7 +155,7 @@ impl ClientSource {
             getname_from: Some(Instant::now()),
             getname_backoff: GETNAME_BACKOFF,
             sightings,
-            births: Vec::new(),
+            instances: Vec::new(),
             uuids: None,
             responses: 0,
             has_sentinel: false,
@@ -177,10 +178,10 @@ impl ClientSource {
 
     /// Adds the mounts' UUIDs where another node shows a mount that looks the same.
     async fn identify(&mut self, identities: &mut [Identity], shell: &mut HostShell) {
-        let births = Vec::from_iter(identities.iter().map(Identity::birth));
-        let is_in_doubt = self.sightings.replace(&self.births, &births);
-        if births != self.births {
-            (self.births, self.uuids) = (births, None);
+        let instances = Vec::from_iter(identities.iter().map(Identity::birth));
+        let is_in_doubt = self.sightings.replace(&self.instances, &instances);
+        if instances != self.instances {
+            (self.instances, self.uuids) = (instances, None);
         }
         if is_in_doubt
             && shell.is_persistent()
@@ -198,7 +199,7 @@ impl ClientSource {
         }
     }
 
-    async fn read_paths(&mut self, births: &[Birth], shell: &mut HostShell) {
+    async fn read_paths(&mut self, instances: &[MountInstance], shell: &mut HostShell) {
         if self.getname_from.is_none_or(|from| Instant::now() < from) {
             return;
         }
@@ -207,7 +208,9 @@ impl ClientSource {
             .send_within(&script, GETNAME_TIMEOUT, &mut names)
             .await
         {
-            Ok(_) => self.paths.learn(births, &String::from_utf8_lossy(&names)),
+            Ok(_) => self
+                .paths
+                .learn(instances, &String::from_utf8_lossy(&names)),
             Err(_) => {
                 self.getname_from = Instant::now().checked_add(self.getname_backoff);
                 self.getname_backoff = self.getname_backoff.saturating_mul(2);

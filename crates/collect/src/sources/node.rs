@@ -29,7 +29,7 @@ pub(crate) struct NodeSource {
 }
 
 impl NodeSource {
-    pub fn new(groups: &[node::Source], timeout: Duration) -> Self {
+    pub fn new(groups: &[node::Subsystem], timeout: Duration) -> Self {
         Self {
             reader: NodeReader::new(groups),
             fixed_script: None,

@@ -139,7 +139,7 @@ proptest! {
             })
         };
         let whole = read(&[usize::MAX]);
-        prop_assert!(whole[1].0.slices.iter().any(|slice| !slice.cells.is_empty()));
+        prop_assert!(whole[1].0.deltas.iter().any(|delta| !delta.cells.is_empty()));
         prop_assert_eq!(read(&lengths), whole);
     }
 

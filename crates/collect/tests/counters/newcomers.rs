@@ -9,8 +9,8 @@ const LIFETIME: f64 = 1_750_000.0;
 /// The counts of each frame, and whether it has a gap.
 fn outcomes(entries: impl Iterator<Item = ParsedResponse>) -> Vec<(Vec<u64>, bool)> {
     let outcome = |entry: ParsedResponse| {
-        let slices = [entry.clients.slices, entry.jobs.slices].concat();
-        let counts = figures(&slices).into_iter().map(|it| it.0).collect();
+        let deltas = [entry.clients.deltas, entry.jobs.deltas].concat();
+        let counts = figures(&deltas).into_iter().map(|it| it.0).collect();
         (counts, entry.clients.gaps.len() + entry.jobs.gaps.len() > 0)
     };
     entries.skip(1).map(outcome).collect()

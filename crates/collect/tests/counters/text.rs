@@ -1,7 +1,7 @@
 //! Small responses of one MDT, in which every count and time is given by the test.
 
 use lltop_collect::counters::{ParsedResponse, Scope, Selection, ServerCounters, Window};
-use lltop_model::slice::{Slice, Who};
+use lltop_model::delta::{TargetDelta, Who};
 
 pub const EPOCH_S: f64 = 1_800_000_000.0;
 pub const JOB_LIST: &str = "mdt.fs-MDT0000.job_stats=\njob_stats:\n";
@@ -76,11 +76,11 @@ pub fn saved(counters: &mut ServerCounters, text: &str) -> ParsedResponse {
 }
 
 /// For each client or job, and each of its operations: the count and the rate.
-pub fn figures(slices: &[Slice]) -> Vec<(u64, Option<f64>)> {
+pub fn figures(deltas: &[TargetDelta]) -> Vec<(u64, Option<f64>)> {
     let mut figures = Vec::new();
-    for slice in slices {
-        for cell in slice.cells.iter().filter(|it| it.who != Who::Untagged) {
-            let rate = |count| Some(count as f64 / cell.span_s(slice.span_s)?);
+    for delta in deltas {
+        for cell in delta.cells.iter().filter(|it| it.who != Who::Untagged) {
+            let rate = |count| Some(count as f64 / cell.span_s(delta.span_s)?);
             figures.extend(cell.ops.iter().map(|it| (it.count, rate(it.count))));
         }
     }

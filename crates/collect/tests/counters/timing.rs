@@ -1,7 +1,7 @@
 //! Four clients or jobs make 200 requests a second each, whatever happens to the responses.
 
 use lltop_collect::counters::Scope;
-use lltop_model::slice::Slice;
+use lltop_model::delta::TargetDelta;
 
 use crate::text::{
     EPOCH_S, JOB_LIST, export, figures, job, live, locks, new_server, saved, totals,
@@ -21,8 +21,8 @@ fn count(at_s: f64) -> f64 {
 }
 
 #[track_caller]
-fn assert_true_rates(slices: &[Slice], rates: usize) {
-    let figures = figures(slices);
+fn assert_true_rates(deltas: &[TargetDelta], rates: usize) {
+    let figures = figures(deltas);
     let is_true = |(_, rate): &(u64, Option<f64>)| rate.is_some_and(|it| (it - 200.0).abs() < 2.5);
     assert!(
         figures.len() == rates && figures.iter().all(is_true),
@@ -58,21 +58,21 @@ fn joined(pieces: &[(f64, String)]) -> String {
 #[test]
 fn a_stall_among_exports_bends_no_rate_of_requests_or_locks() {
     let (mut from_server, mut from_files) = (new_server(), new_server());
-    let mut merged: Option<Slice> = None;
+    let mut merged: Option<TargetDelta> = None;
     for (round, (asked_s, stall_s)) in STALLS.into_iter().enumerate() {
         let pieces = exports(asked_s, stall_s);
-        let slices = live(&mut from_server, Scope::Clients, asked_s, &pieces)
+        let deltas = live(&mut from_server, Scope::Clients, asked_s, &pieces)
             .clients
-            .slices;
+            .deltas;
         let rates = if round == 0 { 0 } else { 8 };
-        assert_true_rates(&slices, rates);
+        assert_true_rates(&deltas, rates);
         assert_true_rates(
-            &saved(&mut from_files, &joined(&pieces)).clients.slices,
+            &saved(&mut from_files, &joined(&pieces)).clients.deltas,
             rates,
         );
         match round {
-            2 => merged = slices.first().cloned(),
-            3 => merged.as_mut().unwrap().extend(&slices[0]),
+            2 => merged = deltas.first().cloned(),
+            3 => merged.as_mut().unwrap().extend(&deltas[0]),
             _ => {}
         }
     }
@@ -87,17 +87,17 @@ fn merged_slices_keep_the_rate_of_locks_that_were_read_after_a_stall() {
         [(0.0, 8.0), (0.0, 0.0), (0.0, 0.0)],
         [(0.0, 0.0), (8.0, 8.0), (0.0, 8.0)],
     ] {
-        let (mut counters, mut slices) = (new_server(), Vec::new());
+        let (mut counters, mut deltas) = (new_server(), Vec::new());
         for (asked_s, (stats_s, locks_s)) in [0.0, 10.0, 20.0].into_iter().zip(delays_s) {
             let (stats_s, locks_s) = (asked_s + stats_s, asked_s + locks_s);
             let text = export(0, asked_s, count(asked_s))
                 + &export(1, stats_s, count(stats_s))
                 + &locks(1, locks_s, count(locks_s));
-            slices.extend(saved(&mut counters, &text).clients.slices);
+            deltas.extend(saved(&mut counters, &text).clients.deltas);
         }
-        let later = slices.pop().unwrap();
-        slices[0].extend(&later);
-        assert_true_rates(&slices, 3);
+        let later = deltas.pop().unwrap();
+        deltas[0].extend(&later);
+        assert_true_rates(&deltas, 3);
     }
 }
 
@@ -134,8 +134,8 @@ fn a_stall_among_jobs_bends_no_rate() {
             let mut bare = pieces.clone();
             bare[0].1 = JOB_LIST.to_owned();
             for (counters, pieces) in servers.iter_mut().zip([pieces, buffered, bare]) {
-                let slices = live(counters, Scope::Jobs, asked_s, &pieces).jobs.slices;
-                assert_true_rates(&slices, if round == 0 { 0 } else { 4 });
+                let deltas = live(counters, Scope::Jobs, asked_s, &pieces).jobs.deltas;
+                assert_true_rates(&deltas, if round == 0 { 0 } else { 4 });
             }
         }
     }
@@ -147,9 +147,9 @@ fn saved_jobs_have_their_true_rate_or_none() {
     let mut rates = Vec::new();
     for (round, (asked_s, stall_s)) in STALLS.into_iter().enumerate() {
         let text = |is_fine| joined(&jobs(asked_s, stall_s, is_fine));
-        let slices = saved(&mut fine, &text(true)).jobs.slices;
-        assert_true_rates(&slices, if round == 0 { 0 } else { 4 });
-        rates.push(figures(&saved(&mut coarse, &text(false)).jobs.slices));
+        let deltas = saved(&mut fine, &text(true)).jobs.deltas;
+        assert_true_rates(&deltas, if round == 0 { 0 } else { 4 });
+        rates.push(figures(&saved(&mut coarse, &text(false)).jobs.deltas));
     }
     // Whole seconds can time the 18.4 s up to the stall, but not the 1.6 s after it.
     assert!(
@@ -188,15 +188,15 @@ fn a_clock_step_of_a_second_bends_no_rate() {
                     asked_s,
                     &Vec::from_iter(records),
                 );
-                assert_true_rates(&clients.clients.slices, if round == 0 { 0 } else { 4 });
+                assert_true_rates(&clients.clients.deltas, if round == 0 { 0 } else { 4 });
 
                 let text = totals(clock_s(0), 1.0) + JOB_LIST;
                 let records = (0..4).map(|id| job(id, clock_s(id), count(at_s), true));
                 let pieces = [(at_s, text + &String::from_iter(records))];
-                let slices = live(&mut counters, Scope::Jobs, asked_s, &pieces)
+                let deltas = live(&mut counters, Scope::Jobs, asked_s, &pieces)
                     .jobs
-                    .slices;
-                assert_true_rates(&slices, if round == 0 { 0 } else { 4 });
+                    .deltas;
+                assert_true_rates(&deltas, if round == 0 { 0 } else { 4 });
             }
         }
     }
@@ -217,9 +217,9 @@ fn a_slow_start_or_a_slow_network_is_no_clock_step() {
         let asked_s = 3.0 * f64::from(round);
         let at_s = asked_s + 0.01 + start_s;
         let pieces = [(at_s + network_s, export(1, at_s, count(at_s)))];
-        let slices = live(&mut counters, Scope::Clients, asked_s, &pieces)
+        let deltas = live(&mut counters, Scope::Clients, asked_s, &pieces)
             .clients
-            .slices;
-        assert_true_rates(&slices, usize::from(round > 0));
+            .deltas;
+        assert_true_rates(&deltas, usize::from(round > 0));
     }
 }

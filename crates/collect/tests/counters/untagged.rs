@@ -1,7 +1,7 @@
 //! The row `(no job id)` against a server whose true traffic is known at every millisecond.
 
 use lltop_collect::counters::{Scope, Selection, ServerCounters, Window};
-use lltop_model::slice::Who;
+use lltop_model::delta::Who;
 
 const EPOCH_MS: u64 = 1_800_000_000_000;
 
@@ -49,7 +49,7 @@ fn commit(
     });
     counters.feed(text.as_bytes());
     let jobs = counters.commit(scope, window).expect("a response").jobs;
-    let cells = jobs.slices.iter().flat_map(|slice| &slice.cells);
+    let cells = jobs.deltas.iter().flat_map(|delta| &delta.cells);
     let untagged = cells.filter(|cell| cell.who == Who::Untagged);
     (
         untagged.map(|cell| cell.write_bytes).sum(),

@@ -155,7 +155,7 @@ impl Responder for Server {
             Some(Failure::Refused) => "sudo: a password is required",
             Some(Failure::Error(message)) => message,
         };
-        Response::Answer {
+        Response::TargetState {
             stdout: Vec::new(),
             stderr: stderr.to_owned(),
             status: 1,

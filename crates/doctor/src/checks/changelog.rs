@@ -1,7 +1,7 @@
 //! Changelog readers that fall behind. The slowest keeps every later record on the MDT.
 
 use lltop_lustre::changelog;
-use lltop_model::check::{Metric, MetricKind};
+use lltop_model::check::{CheckMetric, MetricKind};
 use lltop_model::entity::Entity;
 use lltop_model::observation::{DoctorAdvice, DoctorDetail, HealthEvidence, ObservationKind};
 use lltop_model::target::Target;
@@ -26,7 +26,7 @@ const READERS: Probe = Probe::lctl(
 /// A reader of a quiet MDT is idle for long, and then a few records behind for a moment.
 const MIN_IDLE_LAG: u64 = 1000;
 
-static LAG: Metric = Metric {
+static LAG: CheckMetric = CheckMetric {
     name: "changelog_lag_records",
     help: "Changelog records that a reader has not cleared",
     kind: MetricKind::Count,

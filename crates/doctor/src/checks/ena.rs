@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lltop_model::check::{Metric, MetricKind};
+use lltop_model::check::{CheckMetric, MetricKind};
 use lltop_model::entity::Entity;
 use lltop_model::observation::{
     ConnectionEvidence, DoctorAdvice, DoctorDetail, ObservationKind, ProbeFailure,
@@ -31,12 +31,12 @@ const ALLOWANCES: Probe = Probe::new(
         .is_ok_and(|text| text.contains("allowance_"))
 });
 
-static EXCEEDED: Metric = Metric {
+static EXCEEDED: CheckMetric = CheckMetric {
     name: "ena_allowance_exceeded",
     help: "Packets queued or dropped at an allowance of the instance, since the driver was reset",
     kind: MetricKind::Counter,
 };
-static CONNECTIONS_LEFT: Metric = Metric {
+static CONNECTIONS_LEFT: CheckMetric = CheckMetric {
     name: "ena_conntrack_available",
     help: "Connections that the instance may still have tracked",
     kind: MetricKind::Count,

@@ -12,7 +12,7 @@ use lltop_model::observation::{
 use super::definition::Check;
 use crate::file_system::{DF, DF_LAZY, FileSystems, TARGETS, TargetUsage};
 use crate::findings::Findings;
-use crate::probes::{DEVICE_LIST, Ending, IDENTITY, NodeData, Probe, ProbeError, Role};
+use crate::probes::{DEVICE_LIST, IDENTITY, NodeData, Probe, ProbeEnd, ProbeError, Role};
 use crate::thresholds::Thresholds;
 
 /// The probes and the logic of this check.
@@ -145,8 +145,8 @@ fn evaluate_node(
 
 fn evaluate_df(data: &NodeData, _: &Thresholds, findings: &mut Findings) -> Result<(), ProbeError> {
     let error = match data.result(&DF).map(|result| &result.ending) {
-        Some(Ending::Hung(error)) => error,
-        Some(Ending::Lost(error)) => return Err(error.clone()),
+        Some(ProbeEnd::Hung(error)) => error,
+        Some(ProbeEnd::Lost(error)) => return Err(error.clone()),
         _ => return Ok(()),
     };
     let seen = FileSystems::seen_by(data, Unit::Bytes).unwrap_or_default();

@@ -1,7 +1,7 @@
 //! An HSM coordinator that is disabled, has no copytool, or starts none of its requests.
 
 use lltop_lustre::hsm::{self, Queue};
-use lltop_model::check::{Metric, MetricKind};
+use lltop_model::check::{CheckMetric, MetricKind};
 use lltop_model::entity::Entity;
 use lltop_model::observation::{DoctorAdvice, DoctorDetail, HealthEvidence, ObservationKind};
 use lltop_model::target::Target;
@@ -31,7 +31,7 @@ const ACTIONS: Probe = Probe::lctl(
 .when(|data| data.params(&CONTROL).is_ok())
 .again_when(any_is_stalled);
 
-static WAITING: Metric = Metric {
+static WAITING: CheckMetric = CheckMetric {
     name: "hsm_waiting_requests",
     help: "HSM requests that wait for a copytool",
     kind: MetricKind::Count,

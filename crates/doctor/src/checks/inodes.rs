@@ -1,7 +1,7 @@
 //! Inodes in use: an MDT's are the files, an OST's their objects.
 
 use lltop_lustre::df::Unit;
-use lltop_model::check::{Metric, MetricKind};
+use lltop_model::check::{CheckMetric, MetricKind};
 use lltop_model::entity::Entity;
 use lltop_model::observation::{DoctorAdvice, ObservationKind, Severity, SpaceEvidence};
 
@@ -19,7 +19,7 @@ pub const CHECK: Check = Check::of_file_systems(
     evaluate,
 );
 
-static INODES: Metric = Metric {
+static INODES: CheckMetric = CheckMetric {
     name: "target_inodes_ratio",
     help: "The share of an OST's or MDT's inodes that is in use",
     kind: MetricKind::Ratio,

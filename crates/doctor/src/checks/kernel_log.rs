@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_lustre::klog::{self, Event, Hint, Kind};
-use lltop_model::check::{Metric, MetricKind};
+use lltop_model::check::{CheckMetric, MetricKind};
 use lltop_model::entity::Entity;
 use lltop_model::observation::{
     DoctorAdvice, DoctorDetail, HealthEvidence, LoggedFault, ObservationKind, Severity,
@@ -23,7 +23,7 @@ pub const CHECK: Check = Check::of_nodes(
     evaluate,
 );
 
-static EVENTS: Metric = Metric {
+static EVENTS: CheckMetric = CheckMetric {
     name: "log_events",
     help: "Recent messages of Lustre in the kernel log, with those that the kernel skipped",
     kind: MetricKind::Count,

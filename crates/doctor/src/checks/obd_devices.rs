@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lltop_lustre::devices::{self, Device};
 use lltop_lustre::mounts::{self, Mount};
-use lltop_model::check::{Metric, MetricKind};
+use lltop_model::check::{CheckMetric, MetricKind};
 use lltop_model::entity::Entity;
 use lltop_model::observation::{
     DoctorAdvice, DoctorDetail, HealthEvidence, ObservationKind, Severity,
@@ -28,7 +28,7 @@ const LIMIT: usize = 8192;
 /// From this version on, the table grows as needed.
 const FIRST_WITHOUT_LIMIT: (u32, u32) = (2, 16);
 
-static DEVICES: Metric = Metric {
+static DEVICES: CheckMetric = CheckMetric {
     name: "obd_devices",
     help: "OBD devices on a node",
     kind: MetricKind::Count,

@@ -2,7 +2,7 @@
 
 use lltop_lustre::df::{Flags, Unit, Usage};
 use lltop_lustre::name::TargetKind;
-use lltop_model::check::{Metric, MetricKind};
+use lltop_model::check::{CheckMetric, MetricKind};
 use lltop_model::entity::Entity;
 use lltop_model::observation::{
     DoctorAdvice, DoctorDetail, ObservationKind, Severity, SpaceEvidence,
@@ -22,7 +22,7 @@ pub const CHECK: Check = Check::of_file_systems(
     evaluate,
 );
 
-static USED_RATIO: Metric = Metric {
+static USED_RATIO: CheckMetric = CheckMetric {
     name: "target_fill_ratio",
     help: "The share of an OST's or MDT's usable space that is in use",
     kind: MetricKind::Ratio,

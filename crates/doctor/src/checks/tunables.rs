@@ -8,7 +8,7 @@ use lltop_model::units::MIB;
 
 use super::definition::Check;
 use crate::findings::Findings;
-use crate::probes::{NodeData, Param, Params, Probe, ProbeError, Role};
+use crate::probes::{DeviceParam, NodeData, Params, Probe, ProbeError, Role};
 use crate::remedy::{self, Undo};
 use crate::thresholds::Thresholds;
 
@@ -55,7 +55,7 @@ fn evaluate(data: &NodeData, _: &Thresholds, findings: &mut Findings) -> Result<
 
     // A file system has hundreds of devices with the same values.
     let mut values: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
-    let mut contradictions: BTreeMap<_, Vec<(Contradiction, Vec<Param>)>> = BTreeMap::new();
+    let mut contradictions: BTreeMap<_, Vec<(Contradiction, Vec<DeviceParam>)>> = BTreeMap::new();
     for param in params.iter().filter(|param| !param.is_of_server()) {
         let Some(fs) = param.fs() else { continue };
         let name = format!("{}.*.{}", param.kind, param.key);
@@ -100,7 +100,7 @@ struct Contradiction {
 
 fn contradiction(
     params: &Params,
-    param: Param,
+    param: DeviceParam,
     fs: &str,
     page_size: Option<f64>,
 ) -> Option<Contradiction> {

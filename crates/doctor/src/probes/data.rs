@@ -81,7 +81,7 @@ impl Probe {
 
 /// How a probe ended.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Ending {
+pub enum ProbeEnd {
     Succeeded,
     /// It ended badly, which is normal for `lctl` when one of its patterns matches nothing.
     Failed(ProbeError),
@@ -95,7 +95,7 @@ pub enum Ending {
 #[derive(Debug, Clone)]
 pub struct ProbeResult {
     pub stdout: Output,
-    pub ending: Ending,
+    pub ending: ProbeEnd,
     /// It wanted root, and ran without.
     pub lacked_root: bool,
     /// Kernel lockdown hid some or all of what it asked for.
@@ -106,8 +106,8 @@ impl ProbeResult {
     /// Why it did not succeed.
     pub fn error(&self) -> Option<&ProbeError> {
         match &self.ending {
-            Ending::Succeeded => None,
-            Ending::Failed(error) | Ending::Hung(error) | Ending::Lost(error) => Some(error),
+            ProbeEnd::Succeeded => None,
+            ProbeEnd::Failed(error) | ProbeEnd::Hung(error) | ProbeEnd::Lost(error) => Some(error),
         }
     }
 
@@ -118,7 +118,7 @@ impl ProbeResult {
 
     /// The parameters of a `lctl get_param` that ran to its end, if it printed any.
     pub fn params(&self, probe: &Probe) -> Result<Params, ProbeError> {
-        if let Ending::Hung(error) | Ending::Lost(error) = &self.ending {
+        if let ProbeEnd::Hung(error) | ProbeEnd::Lost(error) = &self.ending {
             return Err(error.clone());
         }
         let params = Params::parse(&self.stdout);
@@ -197,7 +197,7 @@ impl NodeData {
     /// The error, if the probe hung.
     pub fn hung(&self, probe: &Probe) -> Option<&ProbeError> {
         match &self.result(probe)?.ending {
-            Ending::Hung(error) => Some(error),
+            ProbeEnd::Hung(error) => Some(error),
             _ => None,
         }
     }

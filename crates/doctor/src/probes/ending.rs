@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use lltop_collect::driver::{ErrorCause, HostError, HostShell, Remedy};
 use lltop_model::observation::{DoctorAdvice, ProbeFailure};
-use lltop_transport::sudo::Obstacle;
+use lltop_transport::sudo::SudoFailure;
 use lltop_transport::{Fault, Reply, denial};
 
-use super::data::{Ending, Probe, ProbeResult};
+use super::data::{Probe, ProbeEnd, ProbeResult};
 use super::error::ProbeError;
 use super::output::Output;
 
@@ -27,7 +27,7 @@ pub(super) fn classify(
 ) -> ProbeResult {
     let had_root = shell.had_root();
     let (lacked_root, mut met_lockdown) = (probe.as_root && !had_root, false);
-    let ending = error.map_or(Ending::Succeeded, |error| match &error.cause {
+    let ending = error.map_or(ProbeEnd::Succeeded, |error| match &error.cause {
         ErrorCause::Transport(Fault::Timeout(_)) => hung(probe, timeout),
         ErrorCause::CommandFailed(reply) if KILLED.contains(&reply.status) => hung(probe, timeout),
         // Its output so far must not be taken for all of it.
@@ -35,20 +35,20 @@ pub(super) fn classify(
             let cause = ProbeFailure::ProbeKilled {
                 probe: probe.name.into(),
             };
-            Ending::Lost(
+            ProbeEnd::Lost(
                 ProbeError::new(cause, DoctorAdvice::RunByHand).with_error(reply.complaint()),
             )
         }
         ErrorCause::CommandFailed(reply) => {
             met_lockdown =
                 probe.program == "lctl" && denial::shows_lockdown(reply.stderr.lines(), had_root);
-            Ending::Failed(match shell.refusal(probe.program).filter(|_| lacked_root) {
+            ProbeEnd::Failed(match shell.refusal(probe.program).filter(|_| lacked_root) {
                 Some(refused) => refusal(probe, refused),
                 None if met_lockdown => ProbeError::lockdown(),
                 None => failure(probe, reply, had_root),
             })
         }
-        _ => Ending::Lost(lost(probe, &error)),
+        _ => ProbeEnd::Lost(lost(probe, &error)),
     });
     ProbeResult {
         stdout,
@@ -58,12 +58,12 @@ pub(super) fn classify(
     }
 }
 
-fn hung(probe: &Probe, timeout: Duration) -> Ending {
+fn hung(probe: &Probe, timeout: Duration) -> ProbeEnd {
     let cause = ProbeFailure::ProbeHung {
         probe: probe.name.into(),
         timeout_s: timeout.as_secs_f64(),
     };
-    Ending::Hung(ProbeError::new(cause, DoctorAdvice::FindAwaitedTarget))
+    ProbeEnd::Hung(ProbeError::new(cause, DoctorAdvice::FindAwaitedTarget))
 }
 
 fn lost(probe: &Probe, error: &HostError) -> ProbeError {
@@ -96,7 +96,7 @@ fn refusal(probe: &Probe, error: &HostError) -> ProbeError {
 }
 
 fn failure(probe: &Probe, reply: &Reply, is_root: bool) -> ProbeError {
-    if let Some(Obstacle::NotFound(program)) = Obstacle::of(reply) {
+    if let Some(SudoFailure::NotFound(program)) = SudoFailure::of(reply) {
         return ProbeError::new(
             ProbeFailure::NotInstalled {
                 program: program.to_string(),

@@ -13,11 +13,11 @@ mod source;
 mod visit;
 
 pub use clock::{DATE, LUSTRE_CLOCK};
-pub use data::{Ending, NodeData, Probe, ProbeResult};
+pub use data::{NodeData, Probe, ProbeEnd, ProbeResult};
 pub use error::ProbeError;
 pub use identity::{DEVICE_LIST, IDENTITY};
 pub use leftovers::PROCESS_AGES;
-pub use params::{Param, Params};
+pub use params::{DeviceParam, Params};
 pub use role::Role;
 pub use source::KERNEL_LOG;
-pub use visit::{Timing, Visit};
+pub use visit::{NodeVisit, ProbeTimeouts};

@@ -11,7 +11,7 @@ pub struct Params(BTreeMap<String, String>);
 
 /// `<kind>.<device>.<key>`, for devices without a dot in their name.
 #[derive(Debug, Clone, Copy)]
-pub struct Param<'a> {
+pub struct DeviceParam<'a> {
     pub kind: &'a str,
     pub device: &'a str,
     pub key: &'a str,
@@ -36,11 +36,11 @@ impl Params {
         self.0.get(name).map(|value| value.trim())
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Param<'_>> {
+    pub fn iter(&self) -> impl Iterator<Item = DeviceParam<'_>> {
         self.0.iter().filter_map(|(name, value)| {
             let (kind, rest) = name.split_once('.')?;
             let (device, key) = rest.split_once('.')?;
-            Some(Param {
+            Some(DeviceParam {
                 kind,
                 device,
                 key,
@@ -49,12 +49,12 @@ impl Params {
         })
     }
 
-    pub fn with_key<'a>(&'a self, key: &'a str) -> impl Iterator<Item = Param<'a>> {
+    pub fn with_key<'a>(&'a self, key: &'a str) -> impl Iterator<Item = DeviceParam<'a>> {
         self.iter().filter(move |param| param.key == key)
     }
 }
 
-impl<'a> Param<'a> {
+impl<'a> DeviceParam<'a> {
     /// The target that an `osc`, `mdc` or `osp` device leads to.
     pub fn target(&self) -> Option<&'a str> {
         DeviceName::parse(self.device).map(|device| device.target)

@@ -8,7 +8,7 @@ use lltop_model::observation::{DoctorAdvice, DoctorDetail, ProbeFailure};
 use lltop_transport::{Connector, Fault};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::data::{Ending, NodeData, Probe, ProbeResult};
+use super::data::{NodeData, Probe, ProbeEnd, ProbeResult};
 use super::ending::classify;
 use super::error::ProbeError;
 use super::identity::{DEVICE_LIST, IDENTITY};
@@ -20,7 +20,7 @@ const LEFTOVER_POLL: Duration = Duration::from_millis(250);
 
 /// The time limits of a visit.
 #[derive(Debug, Clone, Copy)]
-pub struct Timing {
+pub struct ProbeTimeouts {
     /// For one probe.
     pub probe: Duration,
     /// The time between two runs of a probe whose counters are compared.
@@ -30,9 +30,9 @@ pub struct Timing {
 }
 
 /// The connection to one node, and what its probes have shown about running others.
-pub struct Visit {
+pub struct NodeVisit {
     shell: HostShell,
-    timing: Timing,
+    timing: ProbeTimeouts,
     uptime_s: Option<f64>,
     /// By program. `lctl` and `lnetctl` wait on the local kernel, so one that hung would again.
     hung: BTreeMap<&'static str, ProbeError>,
@@ -40,12 +40,12 @@ pub struct Visit {
     considered: BTreeSet<&'static str>,
 }
 
-impl Visit {
+impl NodeVisit {
     /// Connects, or notes in `data` why it could not.
     pub async fn open(
         connector: &Connector,
         host: &str,
-        timing: Timing,
+        timing: ProbeTimeouts,
         data: &mut NodeData,
     ) -> Self {
         let mut visit = Self {
@@ -58,7 +58,7 @@ impl Visit {
         };
         let result = visit.read(&PROCESS_AGES).await;
         match result.ending {
-            Ending::Lost(error) => data.unreachable = Some(error),
+            ProbeEnd::Lost(error) => data.unreachable = Some(error),
             _ => visit.processes = result.stdout.to_string(),
         }
         if leftovers::login_is_root(&visit.processes) {
@@ -101,7 +101,7 @@ impl Visit {
 
     async fn run(&mut self, probe: &Probe) -> ProbeResult {
         if let Some(error) = self.hung.get(probe.program) {
-            return without_output(Ending::Lost(error.clone()));
+            return without_output(ProbeEnd::Lost(error.clone()));
         }
         let result = match self.leftover(probe).await {
             Some(Leftover { pid, age_s }) => {
@@ -109,13 +109,13 @@ impl Visit {
                     probe: probe.name.into(),
                 };
                 let detail = DoctorDetail::StuckProbe { pid, age_s };
-                without_output(Ending::Hung(
+                without_output(ProbeEnd::Hung(
                     ProbeError::new(cause, DoctorAdvice::FindAwaitedTarget).with_detail(detail),
                 ))
             }
             None => self.read(probe).await,
         };
-        if let (Ending::Hung(error), "lctl" | "lnetctl") = (&result.ending, probe.program) {
+        if let (ProbeEnd::Hung(error), "lctl" | "lnetctl") = (&result.ending, probe.program) {
             self.hung.insert(probe.program, error.clone());
         }
         result
@@ -150,7 +150,7 @@ impl Visit {
     }
 }
 
-fn without_output(ending: Ending) -> ProbeResult {
+fn without_output(ending: ProbeEnd) -> ProbeResult {
     ProbeResult {
         stdout: Output::default(),
         ending,

@@ -85,7 +85,7 @@ impl FrameFinisher {
     pub fn finish(&mut self, mut frame: Frame, names: Arc<Names>) -> Arc<Frame> {
         self.whole_newest = None;
         frame.names = names;
-        frame.judgement = lltop_analyze::load::judge(&frame, &self.recent);
+        frame.results = lltop_analyze::load::judge(&frame, &self.recent);
         let frame = Arc::new(frame);
         self.recent
             .drain(..self.recent.len().saturating_sub(RECENT_FRAMES - 1));

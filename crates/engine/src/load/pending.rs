@@ -7,7 +7,7 @@ use std::time::Duration;
 use lltop_model::frame::Frame;
 use tokio::time::Instant;
 
-/// A late host's last slice is shown again for up to this many of its spans.
+/// A late host's last delta is shown again for up to this many of its spans.
 const STALE_SPANS: f64 = 3.0;
 
 /// A frame that has no names or findings yet.
@@ -49,17 +49,17 @@ impl PendingFrames {
         let fetch_s = frame.max_fetch_s().unwrap_or(0.0);
         let busy = frame
             .clients
-            .slices
+            .deltas
             .iter()
-            .filter(|it| !it.slice.cells.is_empty());
-        let ages_s = busy.map(|shown| {
-            let extra_s = shown
-                .slice
+            .filter(|it| !it.delta.cells.is_empty());
+        let ages_s = busy.map(|entry| {
+            let extra_s = entry
+                .delta
                 .cells
                 .iter()
                 .map(|cell| f64::from(cell.extra_span_s));
-            let span_s = shown.slice.span_s.unwrap_or(f64::INFINITY);
-            let stale_s = match shown.fresh {
+            let span_s = entry.delta.span_s.unwrap_or(f64::INFINITY);
+            let stale_s = match entry.fresh {
                 true => 0.0,
                 false => STALE_SPANS * span_s.max(frame.interval_s.unwrap_or(0.0)),
             };

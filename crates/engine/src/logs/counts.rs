@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use lltop_analyze::logs::{Log, Origin, Tally};
+use lltop_analyze::logs::{Log, LogCounter, LogOrigin};
 use lltop_lustre::klog::{Line, Reader};
 use lltop_model::hostlist;
 
@@ -12,7 +12,7 @@ use crate::warning::warn;
 
 /// The events of all logs, and how much of the logs was read.
 pub struct LogCounts {
-    pub tally: Tally,
+    pub counter: LogCounter,
     pub coverage: Coverage,
 }
 
@@ -68,9 +68,9 @@ impl Coverage {
 pub struct SharedCounts(Arc<Mutex<LogCounts>>);
 
 impl SharedCounts {
-    pub fn new(tally: Tally) -> Self {
+    pub fn new(counter: LogCounter) -> Self {
         Self(Arc::new(Mutex::new(LogCounts {
-            tally,
+            counter,
             coverage: Coverage::default(),
         })))
     }
@@ -92,8 +92,8 @@ pub struct LogStream {
 
 impl LogStream {
     /// Starts counting a new log.
-    pub fn open(counts: &SharedCounts, origin: Origin) -> Self {
-        let log = counts.lock().tally.open(origin);
+    pub fn open(counts: &SharedCounts, origin: LogOrigin) -> Self {
+        let log = counts.lock().counter.open(origin);
         Self {
             counts: counts.clone(),
             reader: Reader::default(),
@@ -110,14 +110,14 @@ impl LogStream {
     /// Counts all that came so far: at the end, or when no more may come for a while.
     pub fn pause(&mut self) {
         self.feed(|reader, mut take| reader.flush(&mut take));
-        let tally = &mut self.counts.lock().tally;
-        tally.settle(&mut self.log);
+        let counter = &mut self.counts.lock().counter;
+        counter.settle(&mut self.log);
         match &self.log.origin.node {
-            Some(node) => _ = tally.know_node(node),
+            Some(node) => _ = counter.know_node(node),
             None => self
                 .reader
                 .sampled_nodes()
-                .for_each(|node| _ = tally.know_node(node)),
+                .for_each(|node| _ = counter.know_node(node)),
         }
     }
 
@@ -125,7 +125,7 @@ impl LogStream {
         let counts = &mut *self.counts.lock();
         let (lines, unread) = (self.reader.lines(), self.reader.unread());
         read(&mut self.reader, &mut |line| {
-            counts.tally.add(&mut self.log, line);
+            counts.counter.add(&mut self.log, line);
             counts.coverage.has_changed = true;
             self.is_log = true;
         });

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use lltop_analyze::logs::Origin;
+use lltop_analyze::logs::LogOrigin;
 use lltop_lustre::klog::{self, Stamp};
 use lltop_transport::saved::{self, Headings};
 use memchr::memmem;
@@ -111,7 +111,7 @@ fn is_time_of_counters(line: &[u8]) -> bool {
     name.is_some_and(|name| name.ends_with(b"_time"))
 }
 
-fn origin(path: &Path, is_live: bool) -> Origin {
+fn origin(path: &Path, is_live: bool) -> LogOrigin {
     let is_stdin = path == Path::new("-");
     let file = fs::metadata(if is_stdin {
         Path::new("/dev/stdin")
@@ -121,7 +121,7 @@ fn origin(path: &Path, is_live: bool) -> Origin {
     let written = file
         .ok()
         .filter(|file| file.is_file() && !is_live && file.mtime() > YEAR_2001_S);
-    Origin {
+    LogOrigin {
         name: if is_stdin {
             "stdin".into()
         } else {

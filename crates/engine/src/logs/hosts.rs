@@ -1,7 +1,7 @@
 //! Counts the kernel logs of hosts as the driver reads them.
 
 use jiff::Timestamp;
-use lltop_analyze::logs::Origin;
+use lltop_analyze::logs::LogOrigin;
 use lltop_collect::driver::{ErrorCause, HostError};
 use lltop_collect::live::{LogConsumer, LogHosts};
 use lltop_collect::sources::kernel_log::LogSample;
@@ -26,7 +26,7 @@ struct HostLog {
 
 impl HostLog {
     fn open(host: &str, counts: &SharedCounts) -> Self {
-        let origin = Origin {
+        let origin = LogOrigin {
             name: host.to_owned(),
             node: Some(host.to_owned()),
             written: Timestamp::now(),

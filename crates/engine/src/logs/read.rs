@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use lltop_analyze::logs::{LogNote, Origin, Summary, Tally};
+use lltop_analyze::logs::{LogCounter, LogNote, LogOrigin, Summary};
 use lltop_collect::live::LogHosts;
 use lltop_model::when::Period;
 use lltop_output::logs::{LogsRead, page};
@@ -40,7 +40,11 @@ pub fn read(
 ) -> Result<(), LogsError> {
     inputs.files = files::distinct(&inputs.files)?;
     let may_overlap = inputs.files.len() + inputs.readers.len() > 1;
-    let counts = SharedCounts::new(Tally::new(inputs.period, TimeZone::system(), may_overlap));
+    let counts = SharedCounts::new(LogCounter::new(
+        inputs.period,
+        TimeZone::system(),
+        may_overlap,
+    ));
     if !inputs.follow {
         for path in inputs.files.drain(..) {
             tracing::info!(path = %path.display(), "reading a log");
@@ -65,9 +69,9 @@ pub fn demo(
     period: Period,
     mut print: impl FnMut(&LogsRead<'_>, &Summary<'_>) -> io::Result<()>,
 ) -> Result<(), LogsError> {
-    let counts = SharedCounts::new(Tally::new(period, TimeZone::system(), false));
+    let counts = SharedCounts::new(LogCounter::new(period, TimeZone::system(), false));
     let now = Timestamp::now();
-    let origin = Origin {
+    let origin = LogOrigin {
         name: "demo".into(),
         node: None,
         written: now,
@@ -132,7 +136,7 @@ fn show(
         return Err(LogsError::NothingRead(last));
     }
     let failures = counts.coverage.new_failures();
-    let mut summary = counts.tally.summary(page::CHART_STEPS);
+    let mut summary = counts.counter.summary(page::CHART_STEPS);
     if summary.undated > 0 && summary.rows.is_empty() && summary.outside_period == 0 {
         failures.iter().for_each(warn);
         return Err(LogsError::Undated);

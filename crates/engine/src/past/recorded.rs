@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indicatif::{ProgressBar, ProgressFinish};
 use jiff::tz::TimeZone;
 use lltop_model::frame::Frame;
-use lltop_model::node::{NodeFrame, Source};
+use lltop_model::node::{NodeFrame, Subsystem};
 use lltop_model::observation::{CollectionEvidence, Observation};
 use lltop_model::timeline::{LoadError, Mark, Timeline};
 use lltop_model::when::Period;
@@ -36,7 +36,7 @@ impl Replayed for Frame {
 
 impl Replayed for NodeFrame {
     fn annotate(&mut self, note: String) {
-        self.trouble = Some(note);
+        self.problem = Some(note);
     }
 }
 
@@ -101,7 +101,7 @@ impl Recorded<Frame> {
 
 impl Recorded<NodeFrame> {
     /// The sources of frames spread over the recording, which may hold several different runs.
-    pub fn sources(&mut self) -> Vec<Source> {
+    pub fn sources(&mut self) -> Vec<Subsystem> {
         let positions = self.positions();
         let step = positions.len() / 16 + 1;
         let spread = positions.clone().step_by(step).chain(positions.last());

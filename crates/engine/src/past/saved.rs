@@ -112,7 +112,7 @@ impl Iterator for SavedFrames {
 /// The number of rows for the active clients or the active jobs, whichever is larger.
 fn max_rows(frame: &Frame, has_row_per_cell: bool) -> usize {
     let rows = [&frame.clients, &frame.jobs].map(|traffic| {
-        let cells = traffic.slices.iter().flat_map(|shown| &shown.slice.cells);
+        let cells = traffic.deltas.iter().flat_map(|entry| &entry.delta.cells);
         match has_row_per_cell {
             true => cells.count(),
             false => HashSet::<_>::from_iter(cells.map(|cell| &cell.who)).len(),

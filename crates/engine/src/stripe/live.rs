@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use lltop_analyze::stripe::{LayoutFacts, OstSpace};
-use lltop_lustre::df::{self, Answer};
+use lltop_lustre::df::{self, TargetState};
 use lltop_lustre::layout::{dirstripe, getstripe, setstripe, state};
 use lltop_lustre::name::TargetKind;
 use lltop_transport::local;
@@ -147,7 +147,7 @@ fn room_by_ost(text: &str) -> Option<BTreeMap<u32, OstSpace>> {
     let table = df::parse(text).into_iter().next()?;
     let osts = table.rows.iter().filter(|row| row.kind == TargetKind::Ost);
     let rooms = osts.filter_map(|row| {
-        let Answer::Usage(usage, flags) = row.answer else {
+        let TargetState::Usage(usage, flags) = row.answer else {
             return None;
         };
         let room = OstSpace {

@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 
 use clap::Args;
-use lltop_model::node::{Column, NodeQuery, Source};
+use lltop_model::node::{Column, NodeQuery, Subsystem};
 
 use super::output::OutputArgs;
 use super::view::{ViewArgs, parse_filters};
@@ -114,11 +114,11 @@ impl NodeViewArgs {
 
     /// The groups to read; `--columns` does not limit them. They are `usual` if no flag names a
     /// source or a column.
-    pub fn sources(&self, usual: &[Source]) -> anyhow::Result<Vec<Source>> {
+    pub fn sources(&self, usual: &[Subsystem]) -> anyhow::Result<Vec<Subsystem>> {
         let mut sources = Vec::new();
         for name in &self.node_only.show {
             match name.as_str() {
-                "all" => sources.extend(Source::ALL),
+                "all" => sources.extend(Subsystem::ALL),
                 name => sources.push(name.parse().map_err(usage)?),
             }
         }
@@ -135,7 +135,7 @@ impl NodeViewArgs {
     }
 
     /// Checks the flags, and builds the query on the columns of `sources`.
-    pub fn query(&self, sources: &[Source]) -> anyhow::Result<NodeQuery> {
+    pub fn query(&self, sources: &[Subsystem]) -> anyhow::Result<NodeQuery> {
         let all = NodeQuery::of(sources);
         let choose =
             |name: &str, shown: &[Column]| match Column::choose(name, shown).map_err(usage)? {

@@ -3,7 +3,7 @@
 use clap::Args;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use lltop_engine::batch::Following;
+use lltop_engine::batch::FollowMode;
 use lltop_model::when::Period;
 
 use crate::failure::usage;
@@ -33,11 +33,11 @@ impl PeriodArgs {
     }
 
     /// What `--follow` means with these flags.
-    pub fn following(&self, follow: bool) -> Following {
+    pub fn following(&self, follow: bool) -> FollowMode {
         match (follow, &self.from) {
-            (false, _) => Following::No,
-            (true, Some(_)) => Following::FromFirst,
-            (true, None) => Following::FromNewest,
+            (false, _) => FollowMode::No,
+            (true, Some(_)) => FollowMode::FromFirst,
+            (true, None) => FollowMode::FromNewest,
         }
     }
 }

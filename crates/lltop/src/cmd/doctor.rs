@@ -13,7 +13,7 @@ use lltop_engine::dry_run::sudo_login;
 use lltop_engine::past::progress_bar;
 use lltop_engine::runtime;
 use lltop_engine::warning::warn;
-use lltop_model::check::Checkup;
+use lltop_model::check::CheckReport;
 use lltop_model::observation::Severity;
 use lltop_model::text::printable;
 use lltop_model::units::parse_duration;
@@ -233,7 +233,7 @@ fn check_and_print(
     Ok(checkup.status())
 }
 
-fn print(checkup: &Checkup, args: &ReportArgs) -> io::Result<()> {
+fn print(checkup: &CheckReport, args: &ReportArgs) -> io::Result<()> {
     let mut out = args.style.stdout();
     let with_heading = !args.style.no_header;
     match args.format {

@@ -11,7 +11,7 @@ use lltop_engine::Purpose;
 use lltop_engine::nodes::NodeFeed;
 use lltop_engine::recorder::OnLoss;
 use lltop_engine::run::{self, RunOptions};
-use lltop_model::node::{NodeQuery, Source};
+use lltop_model::node::{NodeQuery, Subsystem};
 use lltop_sim::Scenario;
 use lltop_transport::Connector;
 
@@ -88,7 +88,7 @@ pub fn run(args: &NodesArgs) -> anyhow::Result<ExitCode> {
     if args.view.node_only.wants_list() {
         return present::nodes::list_columns(&args.view.output);
     }
-    let sources = args.view.sources(&[Source::Cpu])?;
+    let sources = args.view.sources(&[Subsystem::Cpu])?;
     let query = args.view.query(&sources)?;
     if args.nodes.is_empty() {
         return Err(usage(
@@ -123,14 +123,14 @@ pub fn demo(args: &DemoArgs) -> anyhow::Result<ExitCode> {
     let site = simulation.site();
     let nodes = || site.nodes().map(|node| node.host.clone()).collect();
     let storage_servers = site.servers.iter().filter(|server| !server.is_mds);
-    let (hosts, shown): (_, &[Source]) = match args.simulation.scenario {
-        Scenario::SlabLeak => (nodes(), &[Source::Memory, Source::Slab]),
-        Scenario::HotNode => (nodes(), &[Source::Thermal]),
+    let (hosts, shown): (_, &[Subsystem]) = match args.simulation.scenario {
+        Scenario::SlabLeak => (nodes(), &[Subsystem::Memory, Subsystem::Slab]),
+        Scenario::HotNode => (nodes(), &[Subsystem::Thermal]),
         Scenario::SlowDisk | Scenario::SlowTarget | Scenario::HotTarget | Scenario::ManyFaults => (
             storage_servers.map(|server| server.name.clone()).collect(),
-            &[Source::Disk],
+            &[Subsystem::Disk],
         ),
-        _ => (site.hosts().map(String::from).collect(), &[Source::Lnet]),
+        _ => (site.hosts().map(String::from).collect(), &[Subsystem::Lnet]),
     };
     let sources = args.view.sources(shown)?;
     let query = args.view.query(&sources)?;

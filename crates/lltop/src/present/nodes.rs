@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use jiff::tz::TimeZone;
 use lltop_analyze::outliers;
-use lltop_model::node::{NodeFrame, NodeQuery, Source};
+use lltop_model::node::{NodeFrame, NodeQuery, Subsystem};
 use lltop_output::nodes::{Layout, NodePrinter, write_catalogue};
 use lltop_output::{csv, text};
 use lltop_tui::nodes::NodeScreen;
@@ -30,8 +30,8 @@ pub fn presenter(args: &NodeViewArgs, query: NodeQuery) -> Presenter<NodeFrame> 
 pub fn list_columns(output: &OutputArgs) -> anyhow::Result<ExitCode> {
     let (mut out, heading) = (output.style.stdout(), !output.style.no_header);
     match output.format {
-        Format::Table => text::write_table(&mut out, &Source::catalogue(), heading),
-        Format::Csv => csv::write_table(&mut out, &Source::catalogue(), heading),
+        Format::Table => text::write_table(&mut out, &Subsystem::catalogue(), heading),
+        Format::Csv => csv::write_table(&mut out, &Subsystem::catalogue(), heading),
         Format::Json => write_catalogue(&mut out),
     }?;
     out.flush()?;

@@ -5,22 +5,22 @@ use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use lltop_engine::Error;
-use lltop_engine::batch::{Batch, Following};
+use lltop_engine::batch::{Batch, FollowMode};
 use lltop_engine::run::{Consumer, Update};
-use lltop_model::timeline::{History, Remembered, Timeline};
-use lltop_tui::{Screen, Sender, Source};
+use lltop_model::timeline::{History, HistoryItem, Timeline};
+use lltop_tui::{FrameSource, Screen, Sender};
 use tokio::sync::watch;
 use tokio::task::{JoinHandle, spawn_blocking};
 
 /// The interactive screen or batch output, before it has any frame.
 pub enum Presenter<F> {
     /// Holds the terminal until the user quits, a signal arrives or the source ends.
-    Screen(Box<dyn FnOnce(Source<F>) -> io::Result<()> + Send>),
+    Screen(Box<dyn FnOnce(FrameSource<F>) -> io::Result<()> + Send>),
     /// Prints frames, up to the given number.
     Batch(Batch<F>, Option<NonZeroU64>),
 }
 
-impl<F: Remembered + Send + Sync + 'static> Presenter<F> {
+impl<F: HistoryItem + Send + Sync + 'static> Presenter<F> {
     /// A screen, which does not take over the terminal yet.
     pub fn screen(screen: impl Screen<F> + Send + 'static, color: bool) -> Self {
         Self::Screen(Box::new(move |source| {
@@ -47,7 +47,7 @@ impl<F: Remembered + Send + Sync + 'static> Presenter<F> {
             Self::Batch(batch, _) => return LiveOutput::Batch(batch),
             Self::Screen(screen) => screen,
         };
-        let (sender, source) = Source::live();
+        let (sender, source) = FrameSource::live();
         let (is_open, while_open) = watch::channel(());
         let thread = spawn_blocking(move || {
             let _while_open = while_open;
@@ -64,11 +64,13 @@ impl<F: Remembered + Send + Sync + 'static> Presenter<F> {
     pub fn show_timeline(
         self,
         timeline: impl Timeline<F> + 'static,
-        following: Following,
+        following: FollowMode,
     ) -> Result<(), Error> {
         match (self, following) {
-            (Self::Screen(screen), Following::No) => screen(Source::replay(Box::new(timeline)))?,
-            (Self::Screen(screen), _) => screen(Source::follow(Box::new(timeline)))?,
+            (Self::Screen(screen), FollowMode::No) => {
+                screen(FrameSource::replay(Box::new(timeline)))?
+            }
+            (Self::Screen(screen), _) => screen(FrameSource::follow(Box::new(timeline)))?,
             (Self::Batch(batch, count), _) => batch.print_timeline(timeline, following, count)?,
         }
         Ok(())
@@ -86,7 +88,7 @@ impl<F: Remembered + Send + Sync + 'static> Presenter<F> {
         for frame in frames {
             history.push(frame?);
         }
-        self.show_timeline(history, Following::No)
+        self.show_timeline(history, FollowMode::No)
     }
 }
 
@@ -102,7 +104,7 @@ pub enum LiveOutput<F> {
     Batch(Batch<F>),
 }
 
-impl<F: Remembered + Send + Sync + 'static> Consumer<F> for LiveOutput<F> {
+impl<F: HistoryItem + Send + Sync + 'static> Consumer<F> for LiveOutput<F> {
     async fn accept(&mut self, update: Update<F>) -> io::Result<()> {
         match (self, update) {
             (Self::Batch(batch), update) => batch.accept(update).await?,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use lltop_output::prometheus::Metric;
+use lltop_output::prometheus::MetricFamily;
 use lltop_testkit::{eventually, program, project_root};
 use serde_json::Value;
 
@@ -89,7 +89,7 @@ fn the_manual_lists_every_metric_and_no_other() {
     let listed: BTreeSet<_> = first_cells
         .flat_map(|cell| cell.split('`').skip(1).step_by(2))
         .collect();
-    let all: BTreeSet<_> = Metric::all().map(|metric| metric.name()).collect();
+    let all: BTreeSet<_> = MetricFamily::all().map(|metric| metric.name()).collect();
     assert_eq!(listed, all);
 }
 
@@ -104,7 +104,7 @@ fn every_alert_has_a_runbook_and_a_test_and_asks_for_real_metrics() {
     }
     let words = rules.split(|c: char| !c.is_ascii_lowercase() && c != '_');
     for word in words.filter(|word| word.starts_with("lustre_") || word.starts_with("lltop_")) {
-        assert!(Metric::all().any(|it| it.name() == word), "{word}");
+        assert!(MetricFamily::all().any(|it| it.name() == word), "{word}");
     }
 }
 

@@ -121,7 +121,7 @@ fn prometheus_gets_the_truth_through_a_reset_and_a_failover() {
         1.0,
         0.0,
     );
-    for metric in lltop_output::prometheus::Metric::all() {
+    for metric in lltop_output::prometheus::MetricFamily::all() {
         let name = metric.name();
         let needs_clients = name.contains("_mount_") || name.contains("_round_trip_");
         // The simulated version has no `eviction_count`.

@@ -31,13 +31,13 @@ fn findings_in(
     faster: f64,
 ) -> Vec<Vec<Observation>> {
     let hasten = |frame: &mut Frame| {
-        for shown in frame
+        for entry in frame
             .clients
-            .slices
+            .deltas
             .iter_mut()
-            .chain(&mut frame.jobs.slices)
+            .chain(&mut frame.jobs.deltas)
         {
-            let span_s = &mut Arc::make_mut(&mut shown.slice).span_s;
+            let span_s = &mut Arc::make_mut(&mut entry.delta).span_s;
             *span_s = span_s.map(|seconds| seconds / faster);
         }
     };
@@ -49,7 +49,7 @@ fn findings_in(
     );
     frames
         .iter()
-        .map(|frame| frame.judgement.findings.clone())
+        .map(|frame| frame.results.findings.clone())
         .collect()
 }
 

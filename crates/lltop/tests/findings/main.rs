@@ -17,7 +17,7 @@ fn judged(readings: Vec<PathBuf>, prepare: impl Fn(&mut Frame)) -> Vec<Arc<Frame
     for frame in Replay::new(readings, Selection::default()) {
         let mut frame = frame.expect("sound readings");
         prepare(&mut frame);
-        frame.judgement = lltop_analyze::load::judge(&frame, &frames);
+        frame.results = lltop_analyze::load::judge(&frame, &frames);
         frames.push(Arc::new(frame));
     }
     frames

@@ -107,12 +107,12 @@ fn names(cluster: &Cluster) -> Arc<Names> {
 }
 
 fn assert_first_finding(cluster: &Cluster, frame: &Frame) {
-    let context = format!("{:#?}", frame.judgement);
+    let context = format!("{:#?}", frame.results);
     let culprit = cluster
         .expected_finding
         .as_ref()
         .expect("a story with a cause");
-    let first = frame.judgement.findings.first().expect(&context);
+    let first = frame.results.findings.first().expect(&context);
     assert_eq!(
         (first.kind.name(), first.place_ids().join(" ")),
         (culprit.kind, culprit.places.join(" ")),
@@ -153,7 +153,7 @@ fn assert_first_finding(cluster: &Cluster, frame: &Frame) {
         (None, _) => assert!(blamed_job.is_some(), "{context}"),
     }
     for other in frame
-        .judgement
+        .results
         .findings
         .iter()
         .filter(|it| crate::who(it)[1].is_some())
@@ -219,7 +219,7 @@ fn slow_target_from_the_third_frame() {
         let frames = frames(&cluster, &times(seed, 4), |_| {});
         let is_unchecked = |frame: &Frame| {
             frame
-                .judgement
+                .results
                 .unchecked
                 .contains(&ObservationKind::SlowTarget)
         };
@@ -259,7 +259,7 @@ fn assert_healthy(scenario: Scenario, times: impl Fn(u64) -> Vec<f64>) {
     for seed in seeds() {
         let cluster = cluster(scenario, seed);
         for frame in frames(&cluster, &times(seed), |_| {}) {
-            assert_eq!(frame.judgement.findings, []);
+            assert_eq!(frame.results.findings, []);
         }
     }
 }

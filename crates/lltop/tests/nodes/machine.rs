@@ -5,7 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::process::Stdio;
 
 use lltop_collect::nodes::NodeReader;
-use lltop_model::node::{Column, Sample, Source};
+use lltop_model::node::{Column, Sample, Subsystem};
 use lltop_testkit::program;
 
 use super::*;
@@ -19,7 +19,7 @@ fn run(program: impl AsRef<std::ffi::OsStr>, words: &str) -> String {
 }
 
 /// Two readings with `load` between them, so that no clock decides what they cover.
-fn around(source: Source, load: impl FnOnce()) -> Sample {
+fn around(source: Subsystem, load: impl FnOnce()) -> Sample {
     let mut reader = NodeReader::new(&[source]);
     let mut read = |at_s| {
         let output = Command::new("sh")
@@ -78,7 +78,7 @@ fn disk_writes_lie_between_the_known_load_and_iostat() {
             .sum::<f64>()
     };
     let before = written();
-    let sample = around(Source::Disk, || {
+    let sample = around(Subsystem::Disk, || {
         let mut file = tempfile::tempfile_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         file.write_all(&vec![1; 32 << 20]).unwrap();
         file.sync_all().unwrap();
@@ -109,7 +109,7 @@ fn loopback_traffic_lies_between_the_known_load_and_sysfs() {
             .unwrap()
     };
     let before = received();
-    let sample = around(Source::Net, || {
+    let sample = around(Subsystem::Net, || {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let mut sender = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
         std::thread::spawn(move || sender.write_all(&vec![1; 16 << 20]));
@@ -153,7 +153,7 @@ fn a_process_with_an_odd_name_is_charged_with_what_it_copied() {
             .unwrap();
     };
     echo(1);
-    let sample = around(Source::Process, || echo(5000));
+    let sample = around(Subsystem::Process, || echo(5000));
     let read = amount(&sample, "process_read_bytes_per_s", |own| own == item);
     assert_eq!(read.round(), 5000.0);
     let table = stdout(&mut lltop(

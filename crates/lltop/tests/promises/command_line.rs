@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use lltop_model::node::Source;
+use lltop_model::node::Subsystem;
 use lltop_model::query::Key;
 use lltop_testkit::Programs;
 
@@ -14,7 +14,7 @@ fn no_command_flag_or_value_is_gone() {
     let words = stdout(&mut lltop("manual words"));
     // These are parsed by lltop, so the definition of the command line does not list them.
     let keys = Key::ALL.map(|key| format!("lltop --by={}", key.name()));
-    let sources = Source::ALL.map(|source| format!("lltop nodes --show={}", source.name()));
+    let sources = Subsystem::ALL.map(|source| format!("lltop nodes --show={}", source.name()));
     let words = words.lines().map(str::to_owned);
     let mut found = BTreeSet::from_iter(words.chain(keys).chain(sources));
     // A recording of nodes was released with a flag set of its own, which `replay` now includes.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lltop_output::prometheus::Metric;
+use lltop_output::prometheus::MetricFamily;
 use lltop_testkit::exporter::Exporter;
 use lltop_testkit::run::json_lines;
 use lltop_testkit::{eventually, http};
@@ -45,8 +45,8 @@ fn hold(list: &str, flags: &str, last: &str, found: impl Fn(&str) -> BTreeSet<St
 #[test]
 fn no_metric_or_label_of_the_exporter_is_gone() {
     let found = |scrape: &str| -> BTreeSet<String> {
-        let typed = |metric: Metric| format!("{} {:?}", metric.name(), metric.of_type());
-        let catalogue = Metric::all().map(typed);
+        let typed = |metric: MetricFamily| format!("{} {:?}", metric.name(), metric.of_type());
+        let catalogue = MetricFamily::all().map(typed);
         catalogue.chain(names_and_labels(scrape)).collect()
     };
     hold(

@@ -3,7 +3,7 @@
 //! It has three frames of 10 s, ending at 03:00:10, :20 and :30 UTC on 2026-12-24. In each, the
 //! client `192.0.2.N@tcp` (N from 1 to 3; host `nN`) makes 100 N writes of 1 MiB and 500 us to each
 //! of two OSTs, as job `7` of the user `ada`. The second frame keeps only its two largest cells.
-//! In the third, `oss1` is late and its slice is held.
+//! In the third, `oss1` is late and its delta is held.
 
 use lltop_model::frame::Frame;
 use lltop_store::{Subject, pack};
@@ -61,7 +61,7 @@ fn fields_and_kinds_of_a_later_lltop_are_passed_over() {
     assert_eq!(
         (
             frame.span_s,
-            frame.judgement.unchecked.len(),
+            frame.results.unchecked.len(),
             frame.events.len()
         ),
         (Some(10.0), 1, 0)

@@ -1,6 +1,6 @@
 //! Recordings with sound checksums around frames that are past a limit, or are no frames.
 
-use lltop_model::timeline::{Mark, Remembered};
+use lltop_model::timeline::{HistoryItem, Mark};
 use lltop_store::{Options, Subject, Writer, pack};
 use serde_json::json;
 use tempfile::tempdir;
@@ -9,7 +9,7 @@ use super::*;
 
 struct Forged<const OF_NODES: bool>;
 
-impl<const OF_NODES: bool> Remembered for Forged<OF_NODES> {
+impl<const OF_NODES: bool> HistoryItem for Forged<OF_NODES> {
     fn mark(&self) -> Mark {
         Mark {
             time: Some(jiff::Timestamp::constant(1_800_000_000, 0)),

@@ -1,6 +1,6 @@
 //! Holds the recording against the truth, and the exporter against the recording.
 //!
-//! A slice must be, in every figure of every client or job, the truth between two readings of its
+//! A delta must be, in every figure of every client or job, the truth between two readings of its
 //! target, and begin where the one before it ended. Only a reported gap excuses either, and what
 //! is counted around a gap must stay within the truth.
 
@@ -8,7 +8,7 @@ use lltop_sim::Op;
 
 use crate::lustre::{Story, View};
 use crate::metrics::Metrics;
-use crate::recorded::{Amounts, Recording, Slice, add};
+use crate::recorded::{Amounts, Recording, TargetDelta, add};
 
 /// A frame's date and the story's clock are set apart.
 const CLOCK_SLACK_S: f64 = 1.0;
@@ -20,7 +20,7 @@ struct Account<'a> {
     view: View,
     /// When a server that held it was read.
     readings: Vec<f64>,
-    /// Where the last exact slice ended.
+    /// Where the last exact delta ended.
     checked_s: f64,
     has_gap: bool,
     /// What has been counted since then.
@@ -29,7 +29,7 @@ struct Account<'a> {
 
 #[derive(Debug, Default)]
 struct Score {
-    exact_slices: u64,
+    exact_deltas: u64,
     gaps: u64,
     true_requests: u64,
     exact_requests: u64,
@@ -108,16 +108,16 @@ impl<'a> Account<'a> {
     }
 
     /// The two readings between which just this happened.
-    fn explain(&self, slice: &Slice, until_s: f64) -> Option<(f64, f64)> {
+    fn explain(&self, delta: &TargetDelta, until_s: f64) -> Option<(f64, f64)> {
         let first = self.readings.partition_point(|&at_s| at_s < self.checked_s);
         let open = &self.readings[first..self.readings.partition_point(|&at_s| at_s <= until_s)];
         let ends = |&from_s: &f64| open.iter().map(move |&to_s| (from_s, to_s));
         let mut pairs = Vec::from_iter(open.iter().flat_map(ends).filter(|it| it.0 < it.1));
-        let misfit = |(from_s, to_s): &(f64, f64)| (to_s - from_s - slice.span_s).abs();
+        let misfit = |(from_s, to_s): &(f64, f64)| (to_s - from_s - delta.span_s).abs();
         pairs.sort_by(|a, b| misfit(a).total_cmp(&misfit(b)));
         pairs
             .into_iter()
-            .find(|it| self.truth(it.0, it.1) == slice.amounts)
+            .find(|it| self.truth(it.0, it.1) == delta.amounts)
     }
 
     fn context(&self, until_s: f64) -> String {
@@ -128,40 +128,40 @@ impl<'a> Account<'a> {
         )
     }
 
-    fn take(&mut self, slice: &Slice, is_gap: bool, until_s: f64, score: &mut Score) {
+    fn take(&mut self, delta: &TargetDelta, is_gap: bool, until_s: f64, score: &mut Score) {
         self.has_gap |= is_gap;
         score.gaps += u64::from(is_gap);
-        score.untagged_requests += requests(&slice.untagged);
-        if slice.amounts.is_empty() {
+        score.untagged_requests += requests(&delta.untagged);
+        if delta.amounts.is_empty() {
             return;
         }
-        let Some((from_s, to_s)) = self.explain(slice, until_s) else {
+        let Some((from_s, to_s)) = self.explain(delta, until_s) else {
             let context = self.context(until_s);
             assert!(
                 is_gap,
                 "{context}: no gap, and not the truth: {:?}",
-                slice.amounts
+                delta.amounts
             );
-            merge(&mut self.inexact, &slice.amounts, |who| who);
-            score.inexact_requests += requests(&slice.amounts);
+            merge(&mut self.inexact, &delta.amounts, |who| who);
+            score.inexact_requests += requests(&delta.amounts);
             return;
         };
         // After a gap the span may include the time in which the target was down.
-        let excess_s = slice.span_s - (to_s - from_s);
+        let excess_s = delta.span_s - (to_s - from_s);
         let is_timed = excess_s > -1e-3 && (self.has_gap || excess_s < 1e-3);
         assert!(
             is_timed,
             "{}: a span of {} s",
             self.context(until_s),
-            slice.span_s
+            delta.span_s
         );
         self.skip_to(from_s);
         (self.checked_s, self.has_gap) = (to_s, is_gap);
-        score.exact_slices += 1;
-        score.exact_requests += requests(&slice.amounts);
+        score.exact_deltas += 1;
+        score.exact_requests += requests(&delta.amounts);
     }
 
-    /// Passes over a time that no exact slice covers.
+    /// Passes over a time that no exact delta covers.
     fn skip_to(&mut self, until_s: f64) {
         let (truth, context) = (self.truth(self.checked_s, until_s), self.context(until_s));
         assert!(
@@ -188,9 +188,9 @@ pub fn recording(recording: &Recording, story: &Story, is_long: bool) {
             score.true_requests += requests(&account.truth(account.checked_s, end_s));
             for frame in frames {
                 let time_s = frame.time_ms() as f64 / 1e3 - story.cluster.epoch;
-                let (slice, is_gap) =
-                    (frame.slice(&target.name), frame.gaps.contains(&target.name));
-                account.take(&slice, is_gap, time_s + CLOCK_SLACK_S, &mut score);
+                let (delta, is_gap) =
+                    (frame.delta(&target.name), frame.gaps.contains(&target.name));
+                account.take(&delta, is_gap, time_s + CLOCK_SLACK_S, &mut score);
             }
             account.skip_to(end_s);
         }
@@ -210,9 +210,9 @@ pub fn exporter(metrics: &Metrics, recording: &Recording, is_long: bool) {
     let (mut scrapes, mut equal) = (metrics.frames.iter().peekable(), 0);
     for frame in &recording.0[&View::Clients] {
         for target in frame.targets() {
-            let slice = frame.slice(target);
-            merge(&mut targets, &slice.amounts, |_| target);
-            merge(&mut clients, &slice.amounts, |client| client);
+            let delta = frame.delta(target);
+            merge(&mut targets, &delta.amounts, |_| target);
+            merge(&mut clients, &delta.amounts, |client| client);
         }
         // New series hold their first traffic back for one scrape interval.
         if let Some((_, scraped)) = scrapes.next_if(|scrape| scrape.0 == frame.time_ms()) {
@@ -229,11 +229,11 @@ pub fn exporter(metrics: &Metrics, recording: &Recording, is_long: bool) {
     assert_eq!(metrics.gained["target"], targets);
 
     for frame in &recording.0[&View::Jobs] {
-        for slice in frame.targets().into_iter().map(|it| frame.slice(it)) {
-            merge(&mut jobs, &slice.amounts, |id| {
+        for delta in frame.targets().into_iter().map(|it| frame.delta(it)) {
+            merge(&mut jobs, &delta.amounts, |id| {
                 id.split(':').next().unwrap_or(id)
             });
-            merge(&mut jobs, &slice.untagged, |nobody| nobody);
+            merge(&mut jobs, &delta.untagged, |nobody| nobody);
         }
     }
     for (label, recorded) in [("client", clients), ("jobid", jobs)] {

@@ -125,8 +125,8 @@ impl Lustre {
         let views = [(View::Clients, ".ldlm_stats"), (View::Jobs, ".job_stats")];
         let view = views.into_iter().find(|(_, file)| asks_for(file));
         let view = view.map(|(view, _)| view);
-        let is = |story: &Story, trouble: fn(View) -> Health| {
-            view.map(trouble) == Some(story.servers[server].health)
+        let is = |story: &Story, problem: fn(View) -> Health| {
+            view.map(problem) == Some(story.servers[server].health)
         };
         let mut story = self.story();
         let is_cut = is(&story, Health::Cuts);

@@ -65,7 +65,7 @@ struct Delta {
 
 /// What a frame adds on one target.
 #[derive(Default)]
-pub struct Slice {
+pub struct TargetDelta {
     pub amounts: Amounts,
     pub untagged: Amounts,
     /// The time by which its counts were divided.
@@ -78,12 +78,12 @@ impl Frame {
         time.as_millisecond()
     }
 
-    pub fn slice(&self, target: &str) -> Slice {
-        let mut slice = Slice::default();
+    pub fn delta(&self, target: &str) -> TargetDelta {
+        let mut delta = TargetDelta::default();
         for row in self.rows.iter().filter(|row| row.key.target == target) {
             let (amounts, who) = match &row.key.who {
-                Some(who) => (&mut slice.amounts, who.as_str()),
-                None => (&mut slice.untagged, ""),
+                Some(who) => (&mut delta.amounts, who.as_str()),
+                None => (&mut delta.untagged, ""),
             };
             add(amounts, who, "read_bytes", row.delta.read_bytes);
             add(amounts, who, "write_bytes", row.delta.write_bytes);
@@ -91,10 +91,10 @@ impl Frame {
                 add(amounts, who, op, count);
             }
             if row.key.who.is_some() && row.delta.req > 0 {
-                slice.span_s = row.delta.req as f64 / row.req_per_s;
+                delta.span_s = row.delta.req as f64 / row.req_per_s;
             }
         }
-        slice
+        delta
     }
 
     pub fn targets(&self) -> BTreeSet<&str> {

@@ -4,7 +4,7 @@
 use memchr::{memchr, memchr2};
 use serde_json::{Map, Value};
 
-use super::stamp::{self, Wall};
+use super::stamp::{self, WallTime};
 
 /// Longer records are dropped. Real kernel log records are far shorter.
 const MAX_RECORD_BYTES: usize = 1 << 20;
@@ -14,7 +14,7 @@ const MAX_RECORD_BYTES: usize = 1 << 20;
 pub(super) struct Record {
     pub message: String,
     pub node: Option<String>,
-    pub wall: Option<Wall>,
+    pub wall: Option<WallTime>,
     pub uptime_us: Option<u64>,
     /// The journal shows that a program wrote the record, not the kernel.
     pub is_foreign: bool,

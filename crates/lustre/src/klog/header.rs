@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::stamp::{Cursor, Stamp, Wall};
+use super::stamp::{Cursor, Stamp, WallTime};
 
 /// The longest host name or CloudWatch stream name that is accepted as a node name.
 pub(super) const MAX_NODE_BYTES: usize = 255;
@@ -159,15 +159,15 @@ impl<'a> Header<'a> {
         if micros < EPOCH_FROM_US {
             self.stamp.uptime_us = Some(micros);
         } else if let Ok(time) = Timestamp::from_second((micros / 1_000_000) as i64) {
-            self.set_wall(Wall::Exact(time));
+            self.set_wall(WallTime::Exact(time));
         }
     }
 
     /// Keeps the first date, unless a later one has a time zone and the first does not.
-    fn set_wall(&mut self, wall: Wall) {
+    fn set_wall(&mut self, wall: WallTime) {
         match (self.stamp.wall, wall) {
-            (Some(Wall::Exact(_)), _) => {}
-            (None, _) | (_, Wall::Exact(_)) => self.stamp.wall = Some(wall),
+            (Some(WallTime::Exact(_)), _) => {}
+            (None, _) | (_, WallTime::Exact(_)) => self.stamp.wall = Some(wall),
             _ => {}
         }
     }

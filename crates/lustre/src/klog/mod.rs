@@ -19,4 +19,4 @@ pub use events::{Event, events, stamp};
 pub use message::{Hint, Kind, Message};
 pub use reader::{Line, Reader};
 pub use recent::Recent;
-pub use stamp::{Stamp, Wall};
+pub use stamp::{Stamp, WallTime};

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
-use super::{Line, Stamp, Wall};
+use super::{Line, Stamp, WallTime};
 
 /// How many messages are remembered. Other threads can print a few between a message and its
 /// `Skipped N`.
@@ -71,9 +71,9 @@ fn are_close(a: &Stamp, b: &Stamp) -> bool {
         return a.abs_diff(b) <= WITHIN_S * 1_000_000;
     }
     let apart_s = match (a.wall, b.wall) {
-        (Some(Wall::Exact(a)), Some(Wall::Exact(b))) => a.duration_until(b).as_secs(),
-        (Some(Wall::Local(a)), Some(Wall::Local(b))) => a.duration_until(b).as_secs(),
-        (Some(Wall::Yearless { time: a, .. }), Some(Wall::Yearless { time: b, .. })) => {
+        (Some(WallTime::Exact(a)), Some(WallTime::Exact(b))) => a.duration_until(b).as_secs(),
+        (Some(WallTime::Local(a)), Some(WallTime::Local(b))) => a.duration_until(b).as_secs(),
+        (Some(WallTime::Yearless { time: a, .. }), Some(WallTime::Yearless { time: b, .. })) => {
             a.duration_until(b).as_secs().rem_euclid(86_400)
         }
         _ => 0,

@@ -9,14 +9,14 @@ use jiff::tz::Offset;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Stamp {
     /// The wall-clock time.
-    pub wall: Option<Wall>,
+    pub wall: Option<WallTime>,
     /// Microseconds since the node booted.
     pub uptime_us: Option<u64>,
 }
 
 /// A wall-clock time, to the second.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Wall {
+pub enum WallTime {
     /// A time with a known UTC offset.
     Exact(Timestamp),
     /// A date and time in an unknown time zone.
@@ -106,7 +106,7 @@ impl Cursor<'_> {
     }
 
     /// Parses a date and time in any format that syslog, `dmesg` or `journalctl` writes.
-    pub fn wall(&mut self) -> Option<Wall> {
+    pub fn wall(&mut self) -> Option<WallTime> {
         const MONTHS: [&[u8; 3]; 12] = [
             b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov",
             b"Dec",
@@ -121,14 +121,14 @@ impl Cursor<'_> {
         if weekday.is_none() {
             // Any leap year will do to check the day.
             Date::new(2000, month, day).ok()?;
-            return Some(Wall::Yearless { month, day, time });
+            return Some(WallTime::Yearless { month, day, time });
         }
         self.skip_spaces();
         let date = Date::new(self.number()?, month, day).ok()?;
-        Some(Wall::Local(date.to_datetime(time)))
+        Some(WallTime::Local(date.to_datetime(time)))
     }
 
-    fn iso(&mut self, zone_is_named: bool) -> Option<Wall> {
+    fn iso(&mut self, zone_is_named: bool) -> Option<WallTime> {
         let year = self.number().filter(|year| *year >= 1970)?;
         self.eat(b'-').or_else(|| self.eat(b'/'))?;
         let month = self.number()?;
@@ -157,17 +157,17 @@ impl Cursor<'_> {
                     self.skip_spaces();
                     self.0 = &self.0[self.0.iter().position(|&b| b == b' ')?..];
                 }
-                return Some(Wall::Local(clock));
+                return Some(WallTime::Local(clock));
             }
         };
         let offset = Offset::from_seconds(offset_s).ok()?;
-        offset.to_timestamp(clock).ok().map(Wall::Exact)
+        offset.to_timestamp(clock).ok().map(WallTime::Exact)
     }
 }
 
 /// Parses the time of an exported record: Unix time in seconds, milliseconds or microseconds, or a
 /// date, which is in UTC unless it has an offset.
-pub(super) fn exported(text: &str) -> Option<Wall> {
+pub(super) fn exported(text: &str) -> Option<WallTime> {
     let text = text.trim();
     if let Ok(number) = text.parse::<i64>() {
         let per_second = match text.len() {
@@ -178,10 +178,10 @@ pub(super) fn exported(text: &str) -> Option<Wall> {
         };
         return Timestamp::from_second(number / per_second)
             .ok()
-            .map(Wall::Exact);
+            .map(WallTime::Exact);
     }
     match Cursor(text.as_bytes()).wall()? {
-        Wall::Local(clock) => Offset::UTC.to_timestamp(clock).ok().map(Wall::Exact),
+        WallTime::Local(clock) => Offset::UTC.to_timestamp(clock).ok().map(WallTime::Exact),
         wall => Some(wall),
     }
 }

@@ -19,9 +19,9 @@ fn describe_message(event: &Event) -> String {
 fn describe_header(event: &Event) -> String {
     let wall = match event.stamp.wall {
         None => "-".to_owned(),
-        Some(Wall::Exact(time)) => time.to_string(),
-        Some(Wall::Local(clock)) => clock.to_string(),
-        Some(Wall::Yearless { month, day, time }) => format!("{month}-{day}T{time}"),
+        Some(WallTime::Exact(time)) => time.to_string(),
+        Some(WallTime::Local(clock)) => clock.to_string(),
+        Some(WallTime::Yearless { month, day, time }) => format!("{month}-{day}T{time}"),
     };
     let uptime = event
         .stamp

@@ -2,12 +2,13 @@
 //! recordings of formats 1 and 2, which hold a finding's values only as text.
 
 use crate::entity::Entity;
-use crate::frame::{Frame, Shown};
+use crate::frame::Frame;
 use crate::latency::Timing;
 use crate::load::{Load, Weight};
 use crate::observation::{Observation, ObservationKind};
 use crate::op::Op;
 use crate::target::{Kind, Target};
+use crate::traffic::FrameDelta;
 
 /// The bytes that load an OST about as much as one request does.
 const BYTES_PER_REQUEST: f64 = 200.0 * 1024.0;
@@ -67,19 +68,19 @@ pub(super) fn intensity(finding: &Observation, frame: &Frame) -> f64 {
 
 fn loads(frame: &Frame, wanted: impl Fn(&Target) -> bool) -> impl Iterator<Item = Load> {
     // Saved text may hold nothing but job statistics.
-    let traffic = match frame.clients.slices.is_empty() {
+    let traffic = match frame.clients.deltas.is_empty() {
         true => &frame.jobs,
         false => &frame.clients,
     };
-    let load = |Shown { slice, fresh }: &Shown| {
+    let load = |FrameDelta { delta, fresh }: &FrameDelta| {
         let mut load = Load::default();
-        for cell in &slice.cells {
-            load.add_cell(cell, Weight::of(cell, slice.span_s, *fresh), |_| true);
+        for cell in &delta.cells {
+            load.add_cell(cell, Weight::of(cell, delta.span_s, *fresh), |_| true);
         }
         load
     };
-    let slices = traffic.slices.iter();
-    slices.filter(move |it| wanted(&it.slice.target)).map(load)
+    let deltas = traffic.deltas.iter();
+    deltas.filter(move |it| wanted(&it.delta.target)).map(load)
 }
 
 /// A failed lookup is counted only as a lock request.

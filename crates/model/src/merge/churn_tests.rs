@@ -1,15 +1,15 @@
 //! Merges of many short jobs, and of findings that change. Tests have limits of 40 cells and 400 ids.
 
 use super::*;
+use crate::delta::{Cell, OpCount, TargetDelta, Who};
 use crate::entity::Entity;
-use crate::frame::Shown;
 use crate::names::{Job, Names};
 use crate::observation::{Culprit, ObservationKind, RecordedEvidence, Severity};
 use crate::op::Op;
 use crate::query::{self, Key, Query};
 use crate::series::{Samples, Series, SeriesSet};
-use crate::slice::{Cell, OpCount, Slice, Who};
 use crate::status::Service;
+use crate::traffic::FrameDelta;
 
 const OST: &str = "fs-OST0000";
 
@@ -27,15 +27,15 @@ fn frame(number: u64, cells: impl IntoIterator<Item = Cell>) -> Frame {
         job_stats: JobStats::On,
         ..Frame::default()
     };
-    let slice = Slice {
+    let delta = TargetDelta {
         target: Target::new(OST),
         server: "oss1".into(),
         span_s: Some(10.0),
         locks_known: false,
         cells: cells.into_iter().collect(),
     };
-    frame.jobs.slices.push(Shown {
-        slice: Arc::new(slice),
+    frame.jobs.deltas.push(FrameDelta {
+        delta: Arc::new(delta),
         fresh: true,
     });
     frame
@@ -181,11 +181,11 @@ fn a_finding_is_quoted_at_its_worst() {
                 });
                 let finding = Observation::new(kind, Severity::Warning, marked(size));
                 let finding = finding.at([Entity::target(place)]).caused_by(culprit);
-                frame.judgement.findings.push(finding);
+                frame.results.findings.push(finding);
                 frame
             }),
         );
-        let findings = merged.judgement.findings;
+        let findings = merged.results.findings;
         assert_eq!(findings[0].evidence, marked(9).into());
     }
 }
@@ -207,12 +207,12 @@ fn a_slow_target_is_quoted_at_its_disks_worst() {
             marked(disk_ms),
         );
         frame
-            .judgement
+            .results
             .findings
             .push(finding.at([Entity::target(OST)]));
         frame
     });
-    let findings = merge(frames).judgement.findings;
+    let findings = merge(frames).results.findings;
     assert_eq!(findings[0].evidence, marked(380).into());
 }
 

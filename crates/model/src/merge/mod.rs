@@ -1,6 +1,6 @@
 //! Many frames as one, in bounded memory.
 //!
-//! Each fresh slice counts once. A target's span is the sum of its slices' spans, so time in which
+//! Each fresh delta counts once. A target's span is the sum of its deltas' spans, so time in which
 //! nothing was recorded lowers no rate. The frame's span is the median of those.
 
 #[cfg(test)]
@@ -22,10 +22,10 @@ pub use self::windows::{Merged, Width};
 use self::{mounts::MountSum, naming::Naming, sum::Sum};
 use crate::episode::{Episode, Episodes};
 use crate::frame::{Frame, JobStats};
-use crate::group::Grouping;
+use crate::grouping::Grouping;
 use crate::host_role::HostRole;
 use crate::mount;
-use crate::observation::{CollectionEvidence, Judgement, Observation};
+use crate::observation::{CollectionEvidence, Observation, RuleResults};
 use crate::source_status::SourceStatus;
 use crate::status::{Server, State, TargetStatus};
 use crate::target::Target;
@@ -129,11 +129,11 @@ impl Merger {
             }
         }
         self.episodes.add(frame);
-        let unchecked = &mut self.merged.judgement.unchecked;
+        let unchecked = &mut self.merged.results.unchecked;
         if self.frames == 1 {
-            unchecked.clone_from(&frame.judgement.unchecked);
+            unchecked.clone_from(&frame.results.unchecked);
         }
-        unchecked.retain(|kind| frame.judgement.unchecked.contains(kind));
+        unchecked.retain(|kind| frame.results.unchecked.contains(kind));
     }
 
     /// Takes note of a frame that could not be read.
@@ -203,9 +203,9 @@ impl Merger {
             notices: notices.into_iter().map(Observation::collection).collect(),
             sources: self.sources.into_values().collect(),
             names: Arc::new(self.naming.finish()),
-            judgement: Judgement {
+            results: RuleResults {
                 findings: findings.collect(),
-                ..self.merged.judgement
+                ..self.merged.results
             },
             ..self.merged
         }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::frame::{Frame, Traffic};
+use crate::frame::Frame;
 use crate::host_role::HostRole;
 use crate::median;
-use crate::mount::{Mount, ShownMount};
+use crate::mount::{FrameMount, Mount};
 use crate::status::State;
+use crate::traffic::Traffic;
 
 /// Pods come and go without end. Past this, a node's further mounts count as one.
 const MAX_MOUNTS: usize = 50_000;
@@ -21,16 +22,16 @@ pub(super) struct MountSum {
     /// For how long each node was measured. A mount's mean is over all of it, so that means add up.
     spans: BTreeMap<Arc<str>, Option<f64>>,
     /// The last frame's mounts, as long as none was fresh.
-    held: Option<Vec<ShownMount>>,
+    held: Option<Vec<FrameMount>>,
     has_server_frames: bool,
 }
 
-/// A frame's slice has the shortest of its nodes' spans, so over many frames those add up short.
+/// A frame's delta has the shortest of its nodes' spans, so over many frames those add up short.
 pub(super) fn set_span(traffic: &mut Traffic, span_s: f64) {
-    for shown in traffic.slices.iter_mut().filter(|shown| shown.fresh) {
-        let slice = Arc::make_mut(&mut shown.slice);
-        slice.span_s = Some(span_s);
-        slice.cells.iter_mut().for_each(|it| it.extra_span_s = 0.0);
+    for entry in traffic.deltas.iter_mut().filter(|entry| entry.fresh) {
+        let delta = Arc::make_mut(&mut entry.delta);
+        delta.span_s = Some(span_s);
+        delta.cells.iter_mut().for_each(|it| it.extra_span_s = 0.0);
     }
 }
 
@@ -42,7 +43,7 @@ impl MountSum {
         }
         let mounts = &frame.mounts;
         let mut spans: BTreeMap<&str, f64> = BTreeMap::new();
-        for ShownMount { mount, .. } in mounts.iter().filter(|shown| shown.fresh) {
+        for FrameMount { mount, .. } in mounts.iter().filter(|entry| entry.fresh) {
             let own = mount.connections.iter().map(|it| it.span_s);
             for span_s in own.chain(mount.application.map(|it| it.span_s)).flatten() {
                 let least = spans.entry(&mount.node).or_insert(span_s);
@@ -77,12 +78,12 @@ impl MountSum {
     }
 
     /// `None` unless every frame was the clients'.
-    pub fn finish(self) -> Option<Vec<ShownMount>> {
+    pub fn finish(self) -> Option<Vec<FrameMount>> {
         let held = self.held.filter(|_| !self.has_server_frames)?;
         if self.mounts.is_empty() {
             return Some(held);
         }
-        let shown = |mut mount: Mount| {
+        let entry = |mut mount: Mount| {
             let span_s = self.spans.get(&mount.node).copied().flatten();
             if let Some(application) = &mut mount.application {
                 application.span_s = span_s;
@@ -91,11 +92,11 @@ impl MountSum {
             for it in &mut mount.connections {
                 (it.span_s, it.in_flight, it.dirty_bytes) = (span_s, None, None);
             }
-            ShownMount {
+            FrameMount {
                 mount: Arc::new(mount),
                 fresh: true,
             }
         };
-        Some(self.mounts.into_values().map(shown).collect())
+        Some(self.mounts.into_values().map(entry).collect())
     }
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::frame::{Folded, Frame, JobStats, Shown, Traffic};
+use crate::delta::{Cell, Who};
+use crate::frame::{Frame, JobStats};
 use crate::jobid;
 use crate::names::{Job, Names, Placement, short_name};
-use crate::slice::{Cell, Who};
+use crate::traffic::{Folded, FrameDelta, Traffic};
 
 /// After this many new jobs, the names of those that were summed are dropped.
 const JOBS_BETWEEN_CLEANUPS: usize = if cfg!(test) { 100 } else { 50_000 };
@@ -124,14 +125,14 @@ pub fn jobs_by_nodes(frame: &Frame) -> Option<Traffic> {
         job.clone()
     };
     let mut traffic = Traffic::default();
-    for Shown { slice, fresh } in &frame.clients.slices {
-        let cells = slice.cells.iter().map(|cell| Cell {
+    for FrameDelta { delta, fresh } in &frame.clients.deltas {
+        let cells = delta.cells.iter().map(|cell| Cell {
             who: job_of(&cell.who),
             ..cell.clone()
         });
-        let slice = Arc::new(slice.with_cells(cells.collect()));
-        traffic.slices.push(Shown {
-            slice,
+        let delta = Arc::new(delta.with_cells(cells.collect()));
+        traffic.deltas.push(FrameDelta {
+            delta,
             fresh: *fresh,
         });
     }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::frame::{Folded, Shown, Traffic};
-use crate::group::{Detail, Grouping};
+use crate::delta::{Cell, OpCount, TargetDelta, Who};
+use crate::group::Detail;
+use crate::grouping::Grouping;
 use crate::load::{Amount, Load, OpLoad, Weight, ratio};
 use crate::median;
-use crate::slice::{Cell, OpCount, Slice, Who};
 use crate::target::{Kind, Target};
 use crate::thin::{MAX_GROUPS, beyond_largest};
+use crate::traffic::{Folded, FrameDelta, Traffic};
 
 /// Past either, the smaller half is summed. Groups come on top of these.
 const MAX_CELLS: usize = if cfg!(test) { 40 } else { 100_000 };
@@ -30,11 +31,11 @@ type Side = (Arc<str>, Kind);
 #[derive(Default)]
 pub(super) struct Sum {
     targets: BTreeMap<Target, TargetSum>,
-    /// What the slices' folded cells hold, by whose it is.
+    /// What the deltas' folded cells hold, by whose it is.
     folded: HashMap<Side, FoldedSum>,
     /// The folded cells in `targets`, when they were last counted.
     folded_cells: usize,
-    /// The last table, as long as none had a fresh slice.
+    /// The last table, as long as none had a fresh delta.
     held: Traffic,
     pub lost_names: bool,
 }
@@ -51,7 +52,7 @@ struct TargetSum {
     locks_known: bool,
     /// By server, so that a failover moves no earlier traffic to the new one.
     cells: BTreeMap<Arc<str>, Cells>,
-    previous: Option<Arc<Slice>>,
+    previous: Option<Arc<TargetDelta>>,
 }
 
 fn add_to(cells: &mut Cells, who: &Who, more: &Cell) {
@@ -64,22 +65,27 @@ fn add_to(cells: &mut Cells, who: &Who, more: &Cell) {
 }
 
 /// A record that is read late in one frame has a shorter span in the next, so the differences from
-/// the slices' spans add up. Time in which a record was absent is covered by the slices' spans.
-fn add_extra_spans(cells: &mut Cells, previous: Option<&Slice>, slice: &Slice, earlier_s: f32) {
-    fn extras(slice: &Slice) -> HashMap<&Who, f32> {
+/// the deltas' spans add up. Time in which a record was absent is covered by the deltas' spans.
+fn add_extra_spans(
+    cells: &mut Cells,
+    previous: Option<&TargetDelta>,
+    delta: &TargetDelta,
+    earlier_s: f32,
+) {
+    fn extras(delta: &TargetDelta) -> HashMap<&Who, f32> {
         let is_timed = |cell: &&Cell| {
-            let span_s = slice.span_s.unwrap_or(0.0) + f64::from(cell.extra_span_s);
+            let span_s = delta.span_s.unwrap_or(0.0) + f64::from(cell.extra_span_s);
             span_s > 0.0 && !cell.who.is_folded()
         };
         // Where one owner has several cells, the first counts.
-        let timed = slice.cells.iter().rev().filter(is_timed);
+        let timed = delta.cells.iter().rev().filter(is_timed);
         timed.map(|cell| (&cell.who, cell.extra_span_s)).collect()
     }
-    let mut all = previous.into_iter().chain([slice]).flat_map(|it| &it.cells);
+    let mut all = previous.into_iter().chain([delta]).flat_map(|it| &it.cells);
     if all.all(|cell| cell.extra_span_s == 0.0) {
         return;
     }
-    let (before, now) = (previous.map(extras).unwrap_or_default(), extras(slice));
+    let (before, now) = (previous.map(extras).unwrap_or_default(), extras(delta));
     for (&who, &extra_s) in &now {
         if let Some(sum) = cells.get_mut(who) {
             sum.extra_span_s += match previous.is_none() || before.contains_key(who) {
@@ -88,8 +94,8 @@ fn add_extra_spans(cells: &mut Cells, previous: Option<&Slice>, slice: &Slice, e
             };
         }
     }
-    let span_s = slice.span_s.unwrap_or(0.0) as f32;
-    let present = HashSet::from_iter(slice.cells.iter().map(|cell| &cell.who));
+    let span_s = delta.span_s.unwrap_or(0.0) as f32;
+    let present = HashSet::from_iter(delta.cells.iter().map(|cell| &cell.who));
     for (&who, &extra_s) in before.iter().filter(|(who, _)| !now.contains_key(*who)) {
         if let Some(sum) = cells.get_mut(who) {
             sum.extra_span_s = match present.contains(who) {
@@ -123,25 +129,25 @@ fn sum_small_cells(
 
 impl Sum {
     pub fn add(&mut self, traffic: &Traffic, grouping: &mut Grouping) {
-        for Shown { slice, .. } in traffic.slices.iter().filter(|shown| shown.fresh) {
+        for FrameDelta { delta, .. } in traffic.deltas.iter().filter(|entry| entry.fresh) {
             let sum = self
                 .targets
-                .entry(slice.target.clone())
+                .entry(delta.target.clone())
                 .or_insert(TargetSum {
                     span_s: Some(0.0),
                     locks_known: true,
                     cells: BTreeMap::new(),
                     previous: None,
                 });
-            let cells = sum.cells.entry(slice.server.clone()).or_default();
-            for cell in &slice.cells {
+            let cells = sum.cells.entry(delta.server.clone()).or_default();
+            for cell in &delta.cells {
                 add_to(cells, &cell.who, cell);
             }
             let earlier_s = sum.span_s.unwrap_or(0.0);
-            add_extra_spans(cells, sum.previous.as_deref(), slice, earlier_s as f32);
-            sum.previous = Some(slice.clone());
-            sum.span_s = sum.span_s.zip(slice.span_s).map(|(a, b)| a + b);
-            sum.locks_known &= slice.locks_known;
+            add_extra_spans(cells, sum.previous.as_deref(), delta, earlier_s as f32);
+            sum.previous = Some(delta.clone());
+            sum.span_s = sum.span_s.zip(delta.span_s).map(|(a, b)| a + b);
+            sum.locks_known &= delta.locks_known;
         }
         for folded in &traffic.folded {
             let side = self
@@ -150,7 +156,7 @@ impl Sum {
                 .or_default();
             add_to(&mut side.cells, &folded.who, &deltas(&folded.load));
         }
-        if self.targets.is_empty() && !traffic.slices.is_empty() {
+        if self.targets.is_empty() && !traffic.deltas.is_empty() {
             self.held = traffic.clone();
         }
         let tables = self.targets.values().flat_map(|sum| sum.cells.values());
@@ -220,7 +226,7 @@ impl Sum {
         }
     }
 
-    /// Whether the sum leaves out a target, since it had no fresh slice.
+    /// Whether the sum leaves out a target, since it had no fresh delta.
     pub fn lacks(&self, target: &Target) -> bool {
         !self.targets.is_empty() && !self.targets.contains_key(target)
     }
@@ -246,15 +252,15 @@ impl Sum {
                 }
                 let mut cells = Vec::from_iter(cells.into_values());
                 cells.sort_unstable_by(|a, b| a.who.cmp(&b.who));
-                let slice = Slice {
+                let delta = TargetDelta {
                     target: target.clone(),
                     server,
                     span_s,
                     locks_known: sum.locks_known,
                     cells,
                 };
-                traffic.slices.push(Shown {
-                    slice: Arc::new(slice),
+                traffic.deltas.push(FrameDelta {
+                    delta: Arc::new(delta),
                     fresh: true,
                 });
             }

@@ -1,42 +1,43 @@
 use std::time::Duration;
 
 use super::*;
-use crate::frame::Shown;
+use crate::delta::{Cell, OpCount, TargetDelta, Who};
 use crate::names::{Job, Names};
 use crate::op::Op;
 use crate::query::{self, Key, Query};
-use crate::slice::{Cell, OpCount, Slice, Who};
 use crate::timeline::{History, Timeline};
+use crate::traffic::FrameDelta;
 
 /// Client `n` writes `n` times a second.
-fn shown(target: u8, server: &str, span_s: u64, clients: std::ops::Range<u64>) -> Shown {
+fn shown(target: u8, server: &str, span_s: u64, clients: std::ops::Range<u64>) -> FrameDelta {
     let cells = clients.map(|n| Cell {
         ops: vec![OpCount::untimed(Op::WRITE, n * span_s)],
         ..Cell::new(Who::Client(format!("c{n}").into()))
     });
-    let slice = Slice {
+    let delta = TargetDelta {
         target: Target::new(format!("fs-OST000{target}")),
         server: server.into(),
         span_s: Some(span_s as f64),
         locks_known: true,
         cells: cells.collect(),
     };
-    Shown {
-        slice: Arc::new(slice),
+    FrameDelta {
+        delta: Arc::new(delta),
         fresh: true,
     }
 }
 
-fn frame(second: i64, slices: Vec<Shown>) -> Frame {
-    let status =
-        |shown: &Shown| TargetStatus::new(shown.slice.target.clone(), shown.slice.server.clone());
+fn frame(second: i64, deltas: Vec<FrameDelta>) -> Frame {
+    let status = |shown: &FrameDelta| {
+        TargetStatus::new(shown.delta.target.clone(), shown.delta.server.clone())
+    };
     let mut frame = Frame {
         time: Timestamp::from_second(second).ok(),
         span_s: Some(10.0),
-        targets: slices.iter().map(status).collect(),
+        targets: deltas.iter().map(status).collect(),
         ..Frame::default()
     };
-    frame.clients.slices = slices;
+    frame.clients.deltas = deltas;
     frame
 }
 
@@ -64,7 +65,7 @@ fn rows(frame: &Frame, key: Key) -> Vec<String> {
 
 #[test]
 fn held_slices_add_nothing_and_a_failover_moves_no_earlier_traffic() {
-    let held = Shown {
+    let held = FrameDelta {
         fresh: false,
         ..shown(0, "oss1", 10, 4..5)
     };
@@ -177,7 +178,7 @@ fn findings_of_frames_without_dates_are_kept_and_told_by_frame() {
         let mut frame = frame(0, vec![shown(0, "oss1", 10, 1..2)]);
         frame.time = None;
         let has_storm = matches!(number, 2 | 3 | 5 | 20);
-        frame.judgement.findings.extend(has_storm.then(|| {
+        frame.results.findings.extend(has_storm.then(|| {
             Observation::new(
                 ObservationKind::MetadataStorm,
                 Severity::Warning,
@@ -186,7 +187,7 @@ fn findings_of_frames_without_dates_are_kept_and_told_by_frame() {
         }));
         frame
     };
-    let findings = merge((1..=20).map(undated)).judgement.findings;
+    let findings = merge((1..=20).map(undated)).results.findings;
     assert_eq!(
         Vec::from_iter(findings.iter().map(|finding| &finding.details[..])),
         [

@@ -1,8 +1,8 @@
 //! What only clients know, added up over mounts. A sum with an unknown part is unknown.
 
 use super::{Application, Connection};
+use crate::delta::OpCount;
 use crate::load::{Amount, Weight, ratio};
-use crate::slice::OpCount;
 use crate::target::Kind;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]

@@ -7,14 +7,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use self::load::{ApplicationLoad, ClientLoad};
-use crate::frame::{Frame, Shown, Traffic};
+use crate::delta::{Cell, OpCount, TargetDelta};
 use crate::op::Op;
-use crate::slice::{Cell, OpCount, Slice};
 use crate::status::TargetStatus;
 use crate::target::Target;
+use crate::traffic::{FrameDelta, Traffic};
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct ShownMount {
+pub struct FrameMount {
     pub mount: Arc<Mount>,
     /// False while its node is late: it gives rates, but was counted in an earlier frame.
     pub fresh: bool,
@@ -178,58 +178,54 @@ pub fn pod(path: &str) -> Option<&str> {
 }
 
 /// The mounts' traffic by node. Each cell keeps its own span, so a node has one for each mount,
-/// and a target has a second slice for the nodes that are late. `targets` name the servers.
-pub fn traffic(mounts: &[ShownMount], targets: &[TargetStatus]) -> Traffic {
-    sliced(mounts, targets, false)
+/// and a target has a second delta for the nodes that are late. `targets` name the servers.
+pub fn traffic(mounts: &[FrameMount], targets: &[TargetStatus]) -> Traffic {
+    by_target(mounts, targets, false)
 }
 
-/// The frame with round trips in place of the servers' times, with the waits for locks, and with
-/// one slice for each target: for comparing rates, and not for showing or counting.
-pub fn for_findings(frame: &Frame) -> Option<Frame> {
-    (!frame.mounts.is_empty()).then(|| Frame {
-        clients: sliced(&frame.mounts, &frame.targets, true),
-        mounts: Vec::new(),
-        ..frame.clone()
-    })
+/// As [`traffic`], but with round trips in place of the servers' times, with the waits for locks,
+/// and with one delta for each target.
+pub(crate) fn traffic_with_round_trips(mounts: &[FrameMount], targets: &[TargetStatus]) -> Traffic {
+    by_target(mounts, targets, true)
 }
 
-fn sliced(mounts: &[ShownMount], targets: &[TargetStatus], for_findings: bool) -> Traffic {
+fn by_target(mounts: &[FrameMount], targets: &[TargetStatus], for_findings: bool) -> Traffic {
     let mut groups: BTreeMap<_, Vec<&Connection>> = BTreeMap::new();
-    let joins_held = for_findings && mounts.iter().any(|shown| shown.fresh);
+    let joins_held = for_findings && mounts.iter().any(|entry| entry.fresh);
     let cell_of = |connection: &Connection| match for_findings {
         true => connection.with_times_and_waits(),
         false => connection.cell.clone(),
     };
-    for shown in mounts {
-        for connection in &shown.mount.connections {
+    for entry in mounts {
+        for connection in &entry.mount.connections {
             let key = (
                 &connection.target,
-                !shown.fresh && !joins_held,
+                !entry.fresh && !joins_held,
                 connection.span_s.is_none(),
             );
             groups.entry(key).or_default().push(connection);
         }
     }
-    let slice = |((target, is_held, _), group): ((&Target, bool, bool), Vec<&Connection>)| {
+    let delta = |((target, is_held, _), group): ((&Target, bool, bool), Vec<&Connection>)| {
         let span_s = group.iter().filter_map(|it| it.span_s).reduce(f64::min);
         let cells = group.iter().filter(|it| !it.cell.is_idle()).map(|it| Cell {
             extra_span_s: it.span_s.zip(span_s).map_or(0.0, |(a, b)| (a - b) as f32),
             ..cell_of(it)
         });
-        let slice = Slice {
+        let delta = TargetDelta {
             target: target.clone(),
             server: server_of(target, targets).cloned().unwrap_or_default(),
             span_s,
             locks_known: true,
             cells: cells.collect(),
         };
-        Shown {
-            slice: Arc::new(slice),
+        FrameDelta {
+            delta: Arc::new(delta),
             fresh: !is_held,
         }
     };
     Traffic {
-        slices: groups.into_iter().map(slice).collect(),
+        deltas: groups.into_iter().map(delta).collect(),
         folded: Vec::new(),
     }
 }

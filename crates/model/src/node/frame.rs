@@ -5,22 +5,23 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::figure::{Combine, Measure};
-use super::source::{Column, Source};
+use super::column::Column;
+use super::metric::{Combine, Measure};
 use super::stacking::{self, Stacking};
+use super::subsystem::Subsystem;
 use crate::hostlist::fold;
 use crate::status::State;
-use crate::timeline::{Mark, Remembered};
+use crate::timeline::{HistoryItem, Mark};
 
 #[derive(Debug, Clone)]
 pub struct NodeFrame {
     pub time: Timestamp,
     pub interval_s: f64,
     /// What was read.
-    pub sources: Vec<Source>,
+    pub sources: Vec<Subsystem>,
     pub nodes: Vec<Node>,
     /// What is wrong with this run itself, such as its recorder. It is not recorded.
-    pub trouble: Option<String>,
+    pub problem: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -44,7 +45,7 @@ pub struct Sample {
 /// One source's rows on one node. A source that could not be read has a cause and no rows.
 #[derive(Debug, Clone)]
 pub struct Section {
-    pub source: Source,
+    pub source: Subsystem,
     /// Why the rows, or some of their values, are unknown.
     pub cause: Option<String>,
     /// Equal on nodes that show the same counters, such as one machine under two names.
@@ -57,7 +58,7 @@ pub struct Section {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Row<'a> {
-    pub source: Source,
+    pub source: Subsystem,
     /// Empty where the row is the whole node.
     pub item: &'a str,
     values: &'a [f64],
@@ -67,14 +68,14 @@ pub struct Row<'a> {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Cause<'a> {
     /// `None` where it concerns the nodes as a whole.
-    pub source: Option<Source>,
+    pub source: Option<Subsystem>,
     /// Folded.
     pub nodes: String,
     pub message: &'a str,
 }
 
 impl Section {
-    pub fn new(source: Source) -> Self {
+    pub fn new(source: Subsystem) -> Self {
         Self {
             source,
             cause: None,
@@ -85,15 +86,15 @@ impl Section {
         }
     }
 
-    /// Adds a row in the order of the source's figures. What is not finite, or not given, is unknown.
+    /// Adds a row in the order of the source's metrics. What is not finite, or not given, is unknown.
     pub fn push(&mut self, item: impl Into<Arc<str>>, values: impl IntoIterator<Item = f64>) {
         let padded = values.into_iter().chain(std::iter::repeat(f64::NAN));
         self.items.push(item.into());
-        self.values.extend(padded.take(self.source.figures().len()));
+        self.values.extend(padded.take(self.source.metrics().len()));
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
-        let values = self.values.chunks_exact(self.source.figures().len());
+        let values = self.values.chunks_exact(self.source.metrics().len());
         self.items.iter().zip(values).map(|(item, values)| Row {
             source: self.source,
             item,
@@ -107,9 +108,10 @@ impl Section {
         rows: impl Iterator<Item = Row<'a>>,
         with_loopback: bool,
     ) -> Vec<Row<'a>> {
-        let is_loopback = |row: &Row| self.source == Source::Net && row.item == stacking::LOOPBACK;
+        let is_loopback =
+            |row: &Row| self.source == Subsystem::Net && row.item == stacking::LOOPBACK;
         let rows = rows.filter(|row| with_loopback || !is_loopback(row));
-        stacking::distinct(rows.collect(), &self.stacking)
+        stacking::distinct(rows.collect(), |row: &Row| row.item, &self.stacking)
     }
 
     fn size_bytes(&self) -> usize {
@@ -129,17 +131,17 @@ impl Row<'_> {
 }
 
 impl Sample {
-    pub fn section(&self, source: Source) -> Option<&Section> {
+    pub fn section(&self, source: Subsystem) -> Option<&Section> {
         self.sections.iter().find(|found| found.source == source)
     }
 }
 
 impl Node {
-    pub fn section(&self, source: Source) -> Option<&Section> {
+    pub fn section(&self, source: Subsystem) -> Option<&Section> {
         self.sample.as_ref()?.section(source)
     }
 
-    pub fn rows(&self, source: Source) -> impl Iterator<Item = Row<'_>> {
+    pub fn rows(&self, source: Subsystem) -> impl Iterator<Item = Row<'_>> {
         self.section(source).into_iter().flat_map(Section::rows)
     }
 }
@@ -147,7 +149,7 @@ impl Node {
 /// `nodes` without those that repeat the counters of another. One with a new answer is preferred.
 pub(super) fn each_machine_once<'a>(
     nodes: impl Iterator<Item = &'a Node>,
-    source: Source,
+    source: Subsystem,
 ) -> Vec<&'a Node> {
     let mut nodes = Vec::from_iter(nodes);
     let rank = |node: &Node| {
@@ -165,7 +167,7 @@ pub(super) fn each_machine_once<'a>(
 
 impl NodeFrame {
     /// The groups of nodes that show the same counters of `source`, by their scope.
-    pub fn same_machines(&self, source: Source) -> BTreeMap<u64, Vec<&str>> {
+    pub fn same_machines(&self, source: Subsystem) -> BTreeMap<u64, Vec<&str>> {
         let mut groups: BTreeMap<u64, Vec<&str>> = BTreeMap::new();
         for node in &self.nodes {
             if let Some(scope) = node.section(source).and_then(|section| section.scope) {
@@ -190,8 +192,8 @@ impl NodeFrame {
         self.count(State::Ok) == self.nodes.len()
     }
 
-    /// Why nodes are late or missing, then why figures of `sources` are unknown; the commonest first.
-    pub fn causes(&self, sources: &[Source]) -> Vec<Cause<'_>> {
+    /// Why nodes are late or missing, then why metrics of `sources` are unknown; the commonest first.
+    pub fn causes(&self, sources: &[Subsystem]) -> Vec<Cause<'_>> {
         let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
         for node in &self.nodes {
             let of_sources = sources.iter().filter_map(|&source| {
@@ -227,17 +229,17 @@ impl NodeFrame {
 
     /// All that is known to pass through disks and networks, to draw a recording's ups and downs.
     fn traffic_bytes_per_s(&self) -> Option<f64> {
-        let moves_bytes = |column: &Column| column.figure().measure == Measure::BytesPerSecond;
-        let columns = [Source::Disk, Source::Net, Source::Ib]
+        let moves_bytes = |column: &Column| column.metric().measure == Measure::BytesPerSecond;
+        let columns = [Subsystem::Disk, Subsystem::Net, Subsystem::Ib]
             .into_iter()
-            .flat_map(Source::columns)
+            .flat_map(Subsystem::columns)
             .filter(moves_bytes);
         let mut values = Vec::new();
         for column in columns {
             for node in each_machine_once(self.nodes.iter(), column.source) {
                 // The ports count IP over InfiniBand too.
                 let has_ports =
-                    column.source == Source::Net && node.rows(Source::Ib).next().is_some();
+                    column.source == Subsystem::Net && node.rows(Subsystem::Ib).next().is_some();
                 let section = node.section(column.source).into_iter();
                 let rows = section.flat_map(|section| section.distinct(section.rows(), false));
                 let rows = rows.filter(|row| !(has_ports && row.item.starts_with("ib")));
@@ -264,7 +266,7 @@ impl NodeFrame {
     }
 }
 
-impl Remembered for NodeFrame {
+impl HistoryItem for NodeFrame {
     fn mark(&self) -> Mark {
         Mark {
             time: Some(self.time),

@@ -1,19 +1,21 @@
-//! System figures of many nodes: what there is to show, one moment of it, and questions put to it.
+//! System metrics of many nodes: what there is to show, one moment of it, and questions put to it.
 
 mod catalogue;
-mod figure;
+mod column;
 mod frame;
+mod metric;
 mod query;
 mod side_by_side;
-mod source;
 mod stacking;
+mod subsystem;
 
-pub use figure::{Combine, Figure, Measure, Notable};
+pub use column::{Column, ColumnError};
 pub use frame::{Cause, Node, NodeFrame, Row, Sample, Section};
+pub use metric::{Combine, Measure, Metric, OutlierMargin};
 pub use query::{NodeFilter, NodeFilterError, NodeQuery, Ranked, RankedRow};
-pub use side_by_side::Across;
-pub use source::{Column, ColumnError, Source};
+pub use side_by_side::SideBySide;
 pub use stacking::{Stacking, stacking_by_name};
+pub use subsystem::Subsystem;
 
 #[cfg(test)]
 mod tests;

@@ -5,8 +5,9 @@ use std::str::FromStr;
 
 use wildmatch::WildMatch;
 
+use super::column::Column;
 use super::frame::{Node, NodeFrame, Row, each_machine_once};
-use super::source::{Column, Source};
+use super::subsystem::Subsystem;
 use crate::status::State;
 use crate::table::{self, Table, Unit, Value};
 use crate::text::natural_order;
@@ -39,12 +40,12 @@ pub struct Ranked<'a> {
     pub hidden: usize,
 }
 
-/// A device or the like; or the node itself, with the figures of all sources that have no items.
+/// A device or the like; or the node itself, with the metrics of all sources that have no items.
 #[derive(Debug, Clone, Copy)]
 pub struct RankedRow<'a> {
     pub node: &'a Node,
     /// The source whose item this is; `None` for the node itself.
-    pub source: Option<Source>,
+    pub source: Option<Subsystem>,
     /// `None` for the node itself, and where the source could not be read.
     row: Option<Row<'a>>,
 }
@@ -75,10 +76,10 @@ impl FromStr for NodeFilter {
 
 impl NodeQuery {
     /// All columns of `sources`, largest first by the first. Without a source it shows `cpu`.
-    pub fn of(sources: &[Source]) -> Self {
-        let source = sources.first().copied().unwrap_or(Source::Cpu);
+    pub fn of(sources: &[Subsystem]) -> Self {
+        let source = sources.first().copied().unwrap_or(Subsystem::Cpu);
         let sort = Column { source, index: 0 };
-        let others = sources.iter().skip(1).copied().flat_map(Source::columns);
+        let others = sources.iter().skip(1).copied().flat_map(Subsystem::columns);
         Self {
             columns: source.columns().chain(others).collect(),
             sort,
@@ -89,7 +90,7 @@ impl NodeQuery {
     }
 
     /// The sources of the columns, each once.
-    pub fn sources(&self) -> Vec<Source> {
+    pub fn sources(&self) -> Vec<Subsystem> {
         let mut sources = Vec::new();
         for column in &self.columns {
             if !sources.contains(&column.source) {
@@ -111,7 +112,7 @@ impl NodeQuery {
     }
 
     /// The same, with each machine under only one of its names.
-    pub fn machines<'a>(&self, frame: &'a NodeFrame, source: Source) -> Vec<&'a Node> {
+    pub fn machines<'a>(&self, frame: &'a NodeFrame, source: Subsystem) -> Vec<&'a Node> {
         each_machine_once(self.nodes(frame), source)
     }
 
@@ -122,8 +123,8 @@ impl NodeQuery {
             .any(|filter| filter.on_item && filter.keep)
     }
 
-    /// The rows that pass the filters. A filter on items leaves the node's own figures alone.
-    pub fn rows<'a>(&self, node: &'a Node, source: Source) -> impl Iterator<Item = Row<'a>> {
+    /// The rows that pass the filters. A filter on items leaves the node's own metrics alone.
+    pub fn rows<'a>(&self, node: &'a Node, source: Subsystem) -> impl Iterator<Item = Row<'a>> {
         let rows = node.rows(source);
         rows.filter(move |row| source.item().is_none() || self.keeps(true, row.item))
     }
@@ -203,8 +204,8 @@ impl<'a> RankedRow<'a> {
         self.row.map(|row| row.item)
     }
 
-    /// Whether this kind of row has figures of `source` at all.
-    pub fn has(&self, source: Source) -> bool {
+    /// Whether this kind of row has metrics of `source` at all.
+    pub fn has(&self, source: Subsystem) -> bool {
         self.source
             .map_or(source.item().is_none(), |own| own == source)
     }
@@ -217,8 +218,8 @@ impl<'a> RankedRow<'a> {
         row?.get(column)
     }
 
-    /// Why figures of `source` may be unknown in this row.
-    pub fn cause(&self, source: Source) -> Option<&'a str> {
+    /// Why metrics of `source` may be unknown in this row.
+    pub fn cause(&self, source: Subsystem) -> Option<&'a str> {
         let section = self.node.section(source).filter(|_| self.has(source))?;
         section.cause.as_deref()
     }
@@ -226,7 +227,7 @@ impl<'a> RankedRow<'a> {
     /// The value for a table: blank where the column is for another kind of row.
     pub fn cell(&self, column: Column) -> Value {
         if self.has(column.source) {
-            column.figure().measure.value(self.get(column))
+            column.metric().measure.value(self.get(column))
         } else {
             "".into()
         }

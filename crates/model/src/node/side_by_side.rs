@@ -1,12 +1,12 @@
-//! One figure across all nodes: a value for each node, and one for them all.
+//! One metric across all nodes: a value for each node, and one for them all.
 
-use super::figure::Combine;
+use super::column::Column;
 use super::frame::{Node, NodeFrame};
+use super::metric::Combine;
 use super::query::NodeQuery;
-use super::source::Column;
 
 #[derive(Debug, Clone)]
-pub struct Across<'a> {
+pub struct SideBySide<'a> {
     pub column: Column,
     /// Every node that passes the filters, missing ones too, so that places never shift.
     pub nodes: Vec<(&'a Node, Option<f64>)>,
@@ -17,17 +17,17 @@ pub struct Across<'a> {
 }
 
 impl NodeQuery {
-    pub fn across<'a>(&self, frame: &'a NodeFrame, column: Column) -> Across<'a> {
+    pub fn across<'a>(&self, frame: &'a NodeFrame, column: Column) -> SideBySide<'a> {
         let nodes: Vec<_> = self
             .nodes(frame)
             .map(|node| (node, self.combined(node, column)))
             .collect();
         let machines = self.machines(frame, column.source).into_iter();
         let known = Vec::from_iter(machines.filter_map(|node| self.combined(node, column)));
-        Across {
+        SideBySide {
             column,
             counted: known.len(),
-            total: column.figure().combine.apply(known),
+            total: column.metric().combine.apply(known),
             nodes,
         }
     }
@@ -36,7 +36,7 @@ impl NodeQuery {
         let section = node.section(column.source)?;
         let mut rows = self.rows(node, column.source).peekable();
         rows.peek()?;
-        match column.figure().combine {
+        match column.metric().combine {
             Combine::Sum => {
                 let rows = section.distinct(rows, self.picks_items());
                 // A sum that lacks a part would pass for a small one.

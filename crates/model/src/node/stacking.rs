@@ -4,8 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::frame::Row;
-use super::source::Source;
+use super::subsystem::Subsystem;
 
 /// Each virtual item, with the items directly beneath it as far as they are known.
 pub type Stacking = BTreeMap<Arc<str>, Vec<Arc<str>>>;
@@ -23,11 +22,11 @@ const VIRTUAL_DISKS: [&str; 8] = [
 ];
 
 /// What the names alone tell, where `/sys` was not read.
-pub fn stacking_by_name(source: Source, items: &[&str]) -> Stacking {
+pub fn stacking_by_name(source: Subsystem, items: &[&str]) -> Stacking {
     let starts_with = |item: &str, starts: &[&str]| starts.iter().any(|it| item.starts_with(it));
     let mut stacking = Stacking::new();
     for &item in items {
-        if source == Source::Disk {
+        if source == Subsystem::Disk {
             if starts_with(item, &VIRTUAL_DISKS) {
                 stacking.entry(item.into()).or_default();
             } else if let Some(namespace) = nvme_namespace(item) {
@@ -35,7 +34,7 @@ pub fn stacking_by_name(source: Source, items: &[&str]) -> Stacking {
                 paths.push(item.into());
             }
         // An IPoIB child such as `ib0.8001` has its own queues, and its parent counts none of it.
-        } else if source == Source::Net && !item.starts_with("ib") {
+        } else if source == Subsystem::Net && !item.starts_with("ib") {
             let parent = item.rsplit_once('.').map(|(parent, _)| Arc::from(parent));
             if parent.is_some() || item == LOOPBACK || starts_with(item, &VIRTUAL_INTERFACES) {
                 stacking.insert(item.into(), Vec::from_iter(parent));
@@ -53,13 +52,17 @@ fn nvme_namespace(path: &str) -> Option<String> {
 
 /// The rows that add up with nothing counted twice: the physical ones or, where there are none,
 /// those with no other row beneath them.
-pub(super) fn distinct<'a>(mut rows: Vec<Row<'a>>, stacking: &Stacking) -> Vec<Row<'a>> {
-    let is_physical = |row: &Row| !stacking.contains_key(row.item);
+pub(super) fn distinct<'a, Row>(
+    mut rows: Vec<Row>,
+    item: impl Fn(&Row) -> &'a str,
+    stacking: &Stacking,
+) -> Vec<Row> {
+    let is_physical = |row: &Row| !stacking.contains_key(item(row));
     if rows.iter().any(is_physical) {
         rows.retain(is_physical);
         return rows;
     }
-    let present = BTreeSet::from_iter(rows.iter().map(|row| row.item));
+    let present = BTreeSet::from_iter(rows.iter().map(&item));
     let has_row_beneath = |item: &str| {
         let (mut open, mut seen) = (vec![item], BTreeSet::new());
         while let Some(upper) = open.pop() {
@@ -74,6 +77,6 @@ pub(super) fn distinct<'a>(mut rows: Vec<Row<'a>>, stacking: &Stacking) -> Vec<R
         }
         false
     };
-    rows.retain(|row| !has_row_beneath(row.item));
+    rows.retain(|row| !has_row_beneath(item(row)));
     rows
 }

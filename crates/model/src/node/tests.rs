@@ -4,11 +4,11 @@ use super::*;
 use crate::status::State;
 use crate::table::Value;
 
-/// A node with a busy figure, and disks given as (name, wait, bytes read).
+/// A node with a busy metric, and disks given as (name, wait, bytes read).
 fn node(name: &str, busy: f64, disks: &[(&str, f64, f64)]) -> Node {
-    let mut cpu = Section::new(Source::Cpu);
+    let mut cpu = Section::new(Subsystem::Cpu);
     cpu.push("", [busy]);
-    let mut disk = Section::new(Source::Disk);
+    let mut disk = Section::new(Subsystem::Disk);
     for &(device, wait, read) in disks {
         disk.push(device, [wait, 0.0, 0.0, read]);
     }
@@ -43,8 +43,8 @@ fn frame() -> NodeFrame {
     NodeFrame {
         time: jiff::Timestamp::UNIX_EPOCH,
         interval_s: 1.0,
-        trouble: None,
-        sources: vec![Source::Cpu, Source::Disk],
+        problem: None,
+        sources: vec![Subsystem::Cpu, Subsystem::Disk],
         nodes: vec![
             node("c10", 10.0, &[("sda", 4.0, 100.0), ("sdb", 0.0, 20.0)]),
             late,
@@ -65,7 +65,7 @@ fn ranking(query: &NodeQuery, limit: usize) -> String {
 #[test]
 fn unknown_comes_last_in_both_directions_and_ties_go_by_name() {
     assert_eq!(ranking(&NodeQuery::of(&[]), 9), "c3: c2: c10:");
-    let mut query = NodeQuery::of(&[Source::Disk]);
+    let mut query = NodeQuery::of(&[Subsystem::Disk]);
     assert_eq!(ranking(&query, 9), "c2:sda c10:sda c10:sdb c2:sdb c3:");
     assert_eq!(ranking(&query, 2), "c2:sda c10:sda");
     query.reverse = true;
@@ -74,14 +74,14 @@ fn unknown_comes_last_in_both_directions_and_ties_go_by_name() {
 
 #[test]
 fn hiding_zeros_keeps_what_could_not_be_read() {
-    let mut query = NodeQuery::of(&[Source::Disk]);
+    let mut query = NodeQuery::of(&[Subsystem::Disk]);
     query.hide_zeros = true;
     assert_eq!(ranking(&query, 9), "c2:sda c10:sda c3:");
 }
 
 #[test]
 fn all_filters_must_hold() {
-    let mut query = NodeQuery::of(&[Source::Disk]);
+    let mut query = NodeQuery::of(&[Subsystem::Disk]);
     query.filters = ["node!=c3", "item=*b"]
         .map(|text| text.parse().unwrap())
         .into();
@@ -92,7 +92,7 @@ fn all_filters_must_hold() {
 #[test]
 fn a_column_of_another_kind_of_row_is_blank_and_not_unknown() {
     let frame = frame();
-    let mut query = NodeQuery::of(&[Source::Cpu]);
+    let mut query = NodeQuery::of(&[Subsystem::Cpu]);
     query.columns = ["busy_pct", "await_ms"]
         .map(|name| Column::named(name).unwrap())
         .into();

@@ -33,7 +33,7 @@ pub use self::layout::*;
 pub use self::load::*;
 pub use self::log::*;
 pub use self::node::*;
-pub use self::record::{Judgement, Observation};
+pub use self::record::{Observation, RuleResults};
 pub use self::recorded::{RecordedAdvice, RecordedEvidence};
 pub use self::rule::Rule;
 pub use self::severity::Severity;

@@ -42,13 +42,13 @@ impl Deviation {
 
     /// The value divided by the median, for metrics where that is meaningful.
     pub fn ratio(&self) -> Option<f64> {
-        let is_relative = self.column.figure().notable?.times > 1.0;
+        let is_relative = self.column.metric().outlier_margin?.times > 1.0;
         (is_relative && self.median > 0.0).then(|| self.value / self.median)
     }
 }
 
 fn write_name<S: Serializer>(column: &Column, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(column.figure().name)
+    serializer.serialize_str(column.metric().name)
 }
 
 fn read_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Column, D::Error> {

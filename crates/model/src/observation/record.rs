@@ -187,7 +187,7 @@ impl Observation {
 
 /// What the rules made of one frame.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Judgement {
+pub struct RuleResults {
     /// Most important first.
     pub findings: Vec<Observation>,
     /// The kinds whose rules lacked data.

@@ -3,9 +3,9 @@
 use std::cell::LazyCell;
 
 use super::{Key, Origin, Query};
+use crate::delta::Who;
 use crate::frame::{Frame, JobStats};
 use crate::names::{Names, Placement};
-use crate::slice::Who;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Identity<'a> {
@@ -45,9 +45,9 @@ pub(super) fn origin(frame: &Frame, query: &Query) -> Origin {
     let ids_name_hosts = || {
         let cells = frame
             .jobs
-            .slices
+            .deltas
             .iter()
-            .flat_map(|shown| &shown.slice.cells);
+            .flat_map(|entry| &entry.delta.cells);
         let folded = frame.jobs.folded.iter().map(|folded| &folded.who);
         cells
             .map(|cell| &cell.who)

@@ -1,8 +1,8 @@
 //! Which latency a view shows. Only Lustre's handler time is known by client and job. Every other
 //! row gets a time that includes the disk, or none.
 
-use super::{Key, Query, Row, View};
-use crate::frame::{Frame, Shown};
+use super::{Key, LatencySource, Query, Row, View};
+use crate::frame::Frame;
 use crate::host_role::HostRole;
 use crate::latency::CommitTimes;
 use crate::load::{Amount, Load, Weight};
@@ -12,23 +12,12 @@ use crate::series::{Scale, Series};
 use crate::status::TargetStatus;
 use crate::table::Value;
 use crate::target::Kind;
+use crate::traffic::FrameDelta;
 use crate::units;
 
 /// A mean of fewer of a row's writes does not stand for the row. It is not 1, because `brw_stats`
 /// is read a moment before the counters and can miss a nearly idle target's only write.
 const LEAST_TIMED_SHARE: f64 = 0.95;
-
-/// Where the times of a view's reads and writes come from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
-pub enum LatencySource {
-    /// The counters of exports and jobs. A write's time leaves out the disk.
-    Handler,
-    /// A write's handler time plus its target's time on disk, journal included. A read's handler time has the disk.
-    Disk,
-    /// Reads and writes from each server's I/O service.
-    Service,
-}
 
 impl LatencySource {
     pub(super) fn of(frame: &Frame, query: &Query) -> Self {
@@ -47,17 +36,17 @@ impl LatencySource {
     }
 
     /// All of a target's traffic, with this source's times in place of the handler's.
-    pub fn total(self, frame: &Frame, shown: &Shown, commits: &CommitTimes) -> Load {
-        let (slice, mut load) = (&shown.slice, Load::default());
-        for cell in &slice.cells {
-            load.add_cell(cell, Weight::of(cell, slice.span_s, shown.fresh), |_| true);
+    pub fn total(self, frame: &Frame, entry: &FrameDelta, commits: &CommitTimes) -> Load {
+        let (delta, mut load) = (&entry.delta, Load::default());
+        for cell in &delta.cells {
+            load.add_cell(cell, Weight::of(cell, delta.span_s, entry.fresh), |_| true);
         }
         let times = match self {
             Self::Handler => return load,
             Self::Disk => frame
-                .status_of(&slice.target)
+                .status_of(&delta.target)
                 .and_then(TargetStatus::disk_times),
-            Self::Service => frame.service_times(&slice.server, slice.target.kind()),
+            Self::Service => frame.service_times(&delta.server, delta.target.kind()),
         };
         for held in &mut load.ops {
             let mean_us = times.and_then(|times| times.of(held.op).mean_us());
@@ -66,7 +55,7 @@ impl LatencySource {
             if is_replaced {
                 let mean_us = mean_us.and_then(|us| match self {
                     Self::Disk => {
-                        Some(held.mean_us().unwrap_or(0.0) + commits.added_to(us, slice)?)
+                        Some(held.mean_us().unwrap_or(0.0) + commits.added_to(us, delta)?)
                     }
                     _ => Some(us),
                 });

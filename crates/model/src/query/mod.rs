@@ -1,10 +1,12 @@
 //! A frame, grouped and filtered: every table of load comes from [`run`].
 
 mod columns;
+mod definition;
 mod group;
 mod identity;
 mod key;
 mod latency;
+mod latency_source;
 mod row;
 mod series;
 #[cfg(test)]
@@ -12,59 +14,17 @@ mod tests;
 mod view;
 
 pub use columns::{Field, table};
+pub use definition::Query;
 pub use group::mounts;
 pub use key::{Filter, Key, ParseError};
-pub use latency::LatencySource;
+pub use latency_source::LatencySource;
 pub use row::{Label, Row, Sort};
 pub use series::SeriesOwners;
-pub use view::{Origin, View};
+pub use view::View;
+
+pub use crate::traffic::Origin;
 
 use crate::frame::Frame;
-use crate::target::Kind;
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Query {
-    /// With no key, there is only the total.
-    pub by: Vec<Key>,
-    /// All must hold.
-    pub filters: Vec<Filter>,
-    /// Only OSTs or only MDTs.
-    pub kind: Option<Kind>,
-    pub sort: Sort,
-    pub reverse: bool,
-    /// 0 hides nothing.
-    pub limit: usize,
-    /// Rows that moved no bytes, and no operation this often in an interval, are hidden.
-    pub threshold: u64,
-    /// Also list targets and servers whose load is unknown, in views by those keys alone.
-    pub list_unknown: bool,
-    /// Leave out job statistics that are not [current](Frame::is_current).
-    pub only_current_jobs: bool,
-}
-
-impl Query {
-    /// Every row, busiest first.
-    pub fn by(keys: impl Into<Vec<Key>>) -> Self {
-        Self {
-            by: keys.into(),
-            ..Self::default()
-        }
-    }
-
-    pub fn filtered(mut self, filter: Filter) -> Self {
-        self.filters.push(filter);
-        self
-    }
-
-    /// Whether it groups or filters by a key for which `test` holds.
-    pub fn uses(&self, test: impl Fn(Key) -> bool) -> bool {
-        self.by
-            .iter()
-            .copied()
-            .chain(self.filters.iter().map(|filter| filter.key))
-            .any(test)
-    }
-}
 
 /// Locks are joined to a job only where rows are by job, so the traffic of a single job is grouped
 /// by that too, unseen.
@@ -116,7 +76,7 @@ pub fn run(frame: &Frame, query: &Query) -> View {
     // A hair less, so that a count equal to the threshold survives the division.
     let threshold_rate = query.threshold as f64 / frame.interval_s.unwrap_or(1.0) * (1.0 - 1e-9);
     let all_rows = rows.len();
-    rows.retain(|row| query.threshold == 0 || row.stands_out(threshold_rate, query.threshold));
+    rows.retain(|row| query.threshold == 0 || row.is_notable(threshold_rate, query.threshold));
     row::sort(&mut rows, query.sort, query.reverse, query.limit);
     View {
         by: query.by.clone(),

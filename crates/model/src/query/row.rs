@@ -163,7 +163,7 @@ impl Row {
         figure.filter(|_| !self.unmeasured)
     }
 
-    pub(super) fn stands_out(&self, threshold_rate: f64, threshold: u64) -> bool {
+    pub(super) fn is_notable(&self, threshold_rate: f64, threshold: u64) -> bool {
         let least = if self.load.timeless {
             threshold as f64
         } else {

@@ -1,12 +1,13 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::frame::{Folded, JobStats, Shown};
+use crate::delta::{Cell, OpCount, TargetDelta, Who};
+use crate::frame::JobStats;
 use crate::load::{Load, Weight};
 use crate::names::{Job, Names};
 use crate::op::Op;
-use crate::slice::{Cell, OpCount, Slice, Who};
-use crate::target::Target;
+use crate::target::{Kind, Target};
+use crate::traffic::{Folded, FrameDelta};
 
 fn cell(who: Who, writes: u64, enqueues: u64) -> Cell {
     let mut cell = Cell::new(who);
@@ -26,27 +27,27 @@ fn job(id: &str, writes: u64) -> Cell {
     cell(Who::Job(id.into()), writes, 0)
 }
 
-fn shown(index: u8, span_s: f64, cells: Vec<Cell>) -> Shown {
+fn shown(index: u8, span_s: f64, cells: Vec<Cell>) -> FrameDelta {
     let target = Target::new(format!("fs-OST000{index}"));
-    let slice = Slice {
+    let delta = TargetDelta {
         target,
         server: format!("oss{index}").into(),
         span_s: Some(span_s),
         locks_known: true,
         cells,
     };
-    Shown {
-        slice: Arc::new(slice),
+    FrameDelta {
+        delta: Arc::new(delta),
         fresh: true,
     }
 }
 
-fn frame(clients: Vec<Shown>) -> Frame {
+fn frame(clients: Vec<FrameDelta>) -> Frame {
     let mut frame = Frame {
         interval_s: Some(10.0),
         ..Frame::default()
     };
-    frame.clients.slices = clients;
+    frame.clients.deltas = clients;
     frame
 }
 
@@ -71,7 +72,7 @@ fn rates_add_over_their_own_spans_and_held_ones_add_no_delta() {
         shown(0, 10.0, vec![client("a@tcp", 100, 0)]),
         shown(1, 40.0, vec![client("a@tcp", 400, 0)]),
     ]);
-    frame.clients.slices[1].fresh = false;
+    frame.clients.deltas[1].fresh = false;
     let view = run(&frame, &Query::by([Key::Client]));
     assert_eq!(
         (
@@ -129,7 +130,7 @@ fn one_blind_target_makes_a_clients_locks_unknown() {
         shown(0, 10.0, vec![client("a@tcp", 10, 30)]),
         shown(1, 10.0, vec![]),
     ]);
-    Arc::make_mut(&mut frame.clients.slices[1].slice).locks_known = false;
+    Arc::make_mut(&mut frame.clients.deltas[1].delta).locks_known = false;
     assert_eq!(rows(&frame, &Query::by([Key::Client])), ["a@tcp 1 ?"]);
     assert_eq!(
         rows(&frame, &Query::by([Key::Target])),
@@ -207,7 +208,7 @@ fn without_job_statistics_the_scheduler_gives_jobs_and_never_splits_a_node() {
 fn a_job_gets_the_locks_of_nodes_that_are_its_alone() {
     let mut frame = scheduled();
     frame.job_stats = JobStats::On;
-    frame.jobs.slices = vec![shown(
+    frame.jobs.deltas = vec![shown(
         0,
         10.0,
         vec![job("7", 30), job("8", 40), cell(Who::Untagged, 80, 0)],

@@ -7,6 +7,7 @@ use crate::load::{Amount, OpLoad};
 use crate::mount;
 use crate::names::Job;
 use crate::status::TargetStatus;
+use crate::traffic::Origin;
 use crate::units;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -27,15 +28,6 @@ pub struct View {
     pub partial: bool,
     /// The total may be too low as well, since a filter cannot be applied to summed cells.
     pub total_is_partial: bool,
-}
-
-/// Which counters a view was made from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
-    Clients,
-    JobStats,
-    /// Client counters, charged to the job that runs on each client.
-    Scheduler,
 }
 
 impl View {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use lltop_model::check::{Checkup, MetricKind};
+use lltop_model::check::{CheckReport, MetricKind};
 use serde_json::{Map, Value, json};
 
 use crate::json;
@@ -12,7 +12,11 @@ const NAMESPACE: &str = "lltop";
 const LONGEST_DIMENSION: usize = 1024;
 
 /// Writes a document for each status and measurement.
-pub fn write(out: &mut impl Write, checkup: &Checkup, instance_id: Option<&str>) -> io::Result<()> {
+pub fn write(
+    out: &mut impl Write,
+    checkup: &CheckReport,
+    instance_id: Option<&str>,
+) -> io::Result<()> {
     let mut write = |labels: &[(&str, String)], name: &str, unit: &str, value: f64| {
         let labels = labels.iter().map(|(key, value)| (*key, value.as_str()));
         let labels = instance_id

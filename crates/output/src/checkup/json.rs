@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use lltop_model::check::Checkup;
+use lltop_model::check::CheckReport;
 use lltop_model::observation::Observation;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -61,7 +61,7 @@ struct CheckNoteEntry<'a> {
 }
 
 /// Writes the document that `docs/schema/doctor.json` describes.
-pub fn write_json(out: &mut impl Write, checkup: &Checkup) -> io::Result<()> {
+pub fn write_json(out: &mut impl Write, checkup: &CheckReport) -> io::Result<()> {
     let statuses = checkup
         .statuses
         .iter()

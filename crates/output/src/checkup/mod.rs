@@ -9,14 +9,18 @@ mod text;
 
 use std::io::{self, Write};
 
-use lltop_model::check::Checkup;
+use lltop_model::check::CheckReport;
 use lltop_model::table::{Column, Table, Unit, Value};
 
 pub use self::json::write_json;
 use crate::csv;
 
 /// Writes a row for each finding.
-pub fn write_csv(out: &mut impl Write, checkup: &Checkup, with_heading: bool) -> io::Result<()> {
+pub fn write_csv(
+    out: &mut impl Write,
+    checkup: &CheckReport,
+    with_heading: bool,
+) -> io::Result<()> {
     let columns = ["check", "severity", "nodes", "subject", "message", "advice"];
     let rows = checkup.findings().map(|check| {
         vec![

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use lltop_model::check::{Checkup, MetricKind};
+use lltop_model::check::{CheckReport, MetricKind};
 use lltop_model::text::{printable, shorten};
 
 use super::text;
@@ -12,7 +12,7 @@ use super::text;
 const MAX_FINDINGS_WIDTH: usize = 500;
 
 /// Writes the plugin line.
-pub fn write(out: &mut impl Write, checkup: &Checkup) -> io::Result<()> {
+pub fn write(out: &mut impl Write, checkup: &CheckReport) -> io::Result<()> {
     let findings = checkup.findings().take(10).map(|check| {
         format!(
             "; {} {}: {}",

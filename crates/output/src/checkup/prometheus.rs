@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::atomic::AtomicU64;
 
-use lltop_model::check::{Checkup, MetricKind};
+use lltop_model::check::{CheckReport, MetricKind};
 use lltop_model::text::printable;
 use prometheus_client::encoding::prometheus_text;
 use prometheus_client::metrics::counter::Counter;
@@ -16,7 +16,7 @@ type Gauges = Family<Labels, Gauge<f64, AtomicU64>>;
 type Counters = Family<Labels, Counter<f64, AtomicU64>>;
 
 /// Writes the statuses and measurements as metrics.
-pub fn write(out: &mut impl Write, checkup: &Checkup) -> io::Result<()> {
+pub fn write(out: &mut impl Write, checkup: &CheckReport) -> io::Result<()> {
     let mut registry = Registry::with_prefix("lltop_doctor");
     let mut gauges = |name: &str, help: &str, samples: Vec<(Labels, f64)>| {
         let family = Gauges::default();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use lltop_model::check::Checkup;
+use lltop_model::check::CheckReport;
 use lltop_model::observation::{Observation, Severity};
 use lltop_model::text::{printable, width};
 
@@ -25,7 +25,7 @@ struct Line<'a> {
 }
 
 /// Writes the findings, then the checks that passed and a summary.
-pub fn write(out: &mut impl Write, checkup: &Checkup, with_heading: bool) -> io::Result<()> {
+pub fn write(out: &mut impl Write, checkup: &CheckReport, with_heading: bool) -> io::Result<()> {
     let lines = lines(checkup);
     let widths = lines.iter().map(|line| width(&line.nodes));
     let nodes_width = widths
@@ -72,7 +72,7 @@ fn are_similar(a: &Line, b: &Line) -> bool {
 }
 
 /// A node that cannot be reached leaves every check unknown for one reason, which is said once.
-fn lines(checkup: &Checkup) -> Vec<Line<'_>> {
+fn lines(checkup: &CheckReport) -> Vec<Line<'_>> {
     let mut lines: Vec<Line> = Vec::new();
     let mut unknowns: HashMap<_, Vec<usize>> = HashMap::new();
     for finding in &checkup.observations {
@@ -113,7 +113,7 @@ fn write_line(out: &mut impl Write, line: &Line, nodes_width: usize) -> io::Resu
     )
 }
 
-fn write_summary(out: &mut impl Write, checkup: &Checkup, after_lines: bool) -> io::Result<()> {
+fn write_summary(out: &mut impl Write, checkup: &CheckReport, after_lines: bool) -> io::Result<()> {
     if after_lines {
         writeln!(out)?;
     }

@@ -1,6 +1,6 @@
 //! The texts that several forms of doctor's output share.
 
-use lltop_model::check::Checkup;
+use lltop_model::check::CheckReport;
 use lltop_model::entity::Entity;
 use lltop_model::hostlist;
 use lltop_model::names::Names;
@@ -36,7 +36,7 @@ pub fn statement(finding: &Observation) -> String {
 }
 
 /// `1 critical, 2 warning on 8 nodes`.
-pub fn summary(checkup: &Checkup) -> String {
+pub fn summary(checkup: &CheckReport) -> String {
     let counts: Vec<String> = SEVERITIES
         .into_iter()
         .filter(|&severity| checkup.count(severity) > 0)

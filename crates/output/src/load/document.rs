@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::mount_document::{ClientFigures, MountEntry};
+use super::mount_document::{ClientValues, MountEntry};
 use super::series_document::{RowColumns, ServerColumns, ServiceEntry, TargetSeries};
 use crate::json::SchemaVersion;
 
@@ -51,7 +51,7 @@ pub struct LoadDocument<'a, Rows> {
     /// Each host that was read.
     pub servers: Vec<HostEntry<'a>>,
     /// The sum of all rows, including hidden ones.
-    pub total: LoadFigures,
+    pub total: LoadValues,
     /// In the order of --sort-by.
     pub rows: Rows,
     /// What stands out, most important first.
@@ -92,7 +92,7 @@ pub struct HostEntry<'a> {
 
 /// The load of one row, or of all.
 #[derive(Serialize, JsonSchema)]
-pub struct LoadFigures {
+pub struct LoadValues {
     /// Bytes read per second.
     pub read_bytes_per_s: Option<f64>,
     /// Bytes written per second.
@@ -111,7 +111,7 @@ pub struct LoadFigures {
     /// The whole-number increase first seen in this frame; with a single reading, lifetime totals.
     pub delta: LoadDelta,
     #[serde(flatten)]
-    pub client: Option<ClientFigures>,
+    pub client: Option<ClientValues>,
 }
 
 /// The rate and time of one operation.
@@ -168,14 +168,14 @@ pub struct RowEntry<'a> {
     /// Its share of the total in what the rows are sorted by, from 0 to 1.
     pub share: Option<f64>,
     #[serde(flatten)]
-    pub figures: LoadFigures,
+    pub figures: LoadValues,
     #[serde(flatten)]
-    pub place: Option<PlaceFigures<'a>>,
+    pub place: Option<PlaceValues<'a>>,
 }
 
 /// What only the row of a target or of a server has.
 #[derive(Serialize, JsonSchema)]
-pub struct PlaceFigures<'a> {
+pub struct PlaceValues<'a> {
     /// By target or by server: the part of the space that is used, from 0 to 1.
     pub fill: Option<f64>,
     #[serde(flatten)]

@@ -16,9 +16,9 @@ use serde::ser::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use super::document::{
-    CulpritEntry, FindingEntry, HostEntry, LimitedSourceEntry, LoadDelta, LoadDocument,
-    LoadFigures, LogEventEntry, OperationRate, PlaceFigures, RecoveryEntry, RowEntry,
-    TargetEventEntry, TargetStatusEntry,
+    CulpritEntry, FindingEntry, HostEntry, LimitedSourceEntry, LoadDelta, LoadDocument, LoadValues,
+    LogEventEntry, OperationRate, PlaceValues, RecoveryEntry, RowEntry, TargetEventEntry,
+    TargetStatusEntry,
 };
 use super::mounts;
 use super::series_document::{RowColumns, ServerColumns, ServiceEntry, TargetSeries};
@@ -57,7 +57,7 @@ fn document<'a>(frame: &'a Frame, query: &Query, view: &'a View) -> LoadDocument
         JobStats::Unread => None,
     };
     let wording = Wording::new(&frame.names);
-    let (findings, notices) = (&frame.judgement.findings, notices(frame, query, view));
+    let (findings, notices) = (&frame.results.findings, notices(frame, query, view));
     LoadDocument {
         schema: SCHEMA,
         time: frame.time.map(time),
@@ -72,7 +72,7 @@ fn document<'a>(frame: &'a Frame, query: &Query, view: &'a View) -> LoadDocument
         job_stats,
         hidden_rows: view.hidden_rows,
         unchecked: frame
-            .judgement
+            .results
             .unchecked
             .iter()
             .map(|kind| kind.name())
@@ -101,7 +101,7 @@ fn server(server: &Server) -> HostEntry<'_> {
     }
 }
 
-fn figures(row: &Row) -> LoadFigures {
+fn figures(row: &Row) -> LoadValues {
     let load = &row.load;
     let per_s = |amount: Amount| load.per_s(amount);
     let rates = load.ops.iter().map(|op| {
@@ -109,7 +109,7 @@ fn figures(row: &Row) -> LoadFigures {
         (op.op.name(), OperationRate { per_s, mean_us })
     });
     let deltas = load.ops.iter().map(|op| (op.op.name(), op.count.delta));
-    LoadFigures {
+    LoadValues {
         read_bytes_per_s: per_s(load.read_bytes),
         write_bytes_per_s: per_s(load.write_bytes),
         req_per_s: per_s(load.requests()),
@@ -148,14 +148,14 @@ fn row<'a>(frame: &'a Frame, view: &'a View, row: &'a Row) -> RowEntry<'a> {
     }
 }
 
-fn place<'a>(frame: &'a Frame, view: &'a View, row: &'a Row) -> PlaceFigures<'a> {
+fn place<'a>(frame: &'a Frame, view: &'a View, row: &'a Row) -> PlaceValues<'a> {
     let owners = view.series_owners(frame, row);
     let is_new = (owners.targets.first()).is_some_and(|it| frame.has_new_increases(&it.server));
     let services = owners
         .services
         .iter()
         .map(|it| ServiceEntry::new(it, is_new));
-    PlaceFigures {
+    PlaceValues {
         fill: TargetStatus::fill(view.targets(frame, row)),
         columns: RowColumns::new(&owners),
         targets: owners.targets.iter().map(|it| target(it, is_new)).collect(),

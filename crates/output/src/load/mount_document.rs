@@ -5,10 +5,10 @@ use serde::Serialize;
 
 /// What a row has in addition when it comes from clients.
 #[derive(Serialize, JsonSchema)]
-pub struct ClientFigures {
+pub struct ClientValues {
     /// From clients: what programs asked for, whether or not it reached a server. Never add it to
     /// the bytes on the wire. Null for a target, server or operation.
-    pub app: Option<ApplicationFigures>,
+    pub app: Option<ApplicationValues>,
     /// From clients: the mean time of an RPC there and back, in microseconds.
     pub round_trip_us: Option<f64>,
     /// From clients: the RPCs under way on the connection that is nearest to its limit.
@@ -21,7 +21,7 @@ pub struct ClientFigures {
 
 /// I/O as programs see it.
 #[derive(Serialize, JsonSchema)]
-pub struct ApplicationFigures {
+pub struct ApplicationValues {
     /// Bytes read per second.
     pub read_bytes_per_s: Option<f64>,
     /// Bytes written per second.

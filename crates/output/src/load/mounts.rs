@@ -4,21 +4,21 @@ use std::io::{self, Write};
 
 use lltop_model::frame::Frame;
 use lltop_model::load::{Amount, Load, Weight};
-use lltop_model::mount::{self, ClientLoad, Connection, Histogram, ShownMount, details};
+use lltop_model::mount::{self, ClientLoad, Connection, FrameMount, Histogram, details};
 use lltop_model::query::{self, Field, Query, Row, View};
 use lltop_model::table::Value as Figure;
 use lltop_model::text::printable;
 
 use super::mount_document::{
-    ApplicationDelta, ApplicationFigures, BucketEntry, CacheDelta, CacheEntry, ClientFigures,
+    ApplicationDelta, ApplicationValues, BucketEntry, CacheDelta, CacheEntry, ClientValues,
     ConnectionEntry, HistogramEntry, MountEntry,
 };
 use crate::text::HEADING;
 
 /// `load` tells whether there are rates.
-pub(super) fn figures(own: &ClientLoad, load: &Load) -> ClientFigures {
+pub(super) fn figures(own: &ClientLoad, load: &Load) -> ClientValues {
     let per_s = |amount: Amount| load.per_s(amount);
-    let application = own.application().map(|it| ApplicationFigures {
+    let application = own.application().map(|it| ApplicationValues {
         read_bytes_per_s: per_s(it.read_bytes),
         write_bytes_per_s: per_s(it.write_bytes),
         cache_share: it.cache_share(),
@@ -31,7 +31,7 @@ pub(super) fn figures(own: &ClientLoad, load: &Load) -> ClientFigures {
             read_ahead_misses: it.read_ahead.map(|[_, misses]| misses.delta),
         },
     });
-    ClientFigures {
+    ClientValues {
         app: application,
         round_trip_us: own.round_trip_us(),
         rpcs_in_flight: own.in_flight.map(|[now, _]| now),
@@ -55,18 +55,18 @@ pub(super) fn remark(frame: &Frame, view: &View, row: &Row) -> String {
         .filter(|(_, field)| field.is_known_on(view.measured_on));
     let said = said.filter_map(|(words, field)| {
         let value = field.value(frame, view, row);
-        let is_news = value.number().map_or_else(
+        let is_new = value.number().map_or_else(
             || matches!(&value, Figure::Text(text) if !text.starts_with(['-', '0'])),
             |number| number > 0.0 || field == Field::CacheShare,
         );
-        is_news.then(|| format!("{words} {}", value.show(field.column(view).unit)))
+        is_new.then(|| format!("{words} {}", value.show(field.column(view).unit)))
     });
     Vec::from_iter(said).join(", ")
 }
 
 pub fn write_details(out: &mut impl Write, frame: &Frame, query: &Query) -> io::Result<()> {
-    for shown in query::mounts(frame, query) {
-        let details = details::of(&shown.mount, shown.fresh);
+    for entry in query::mounts(frame, query) {
+        let details = details::of(&entry.mount, entry.fresh);
         writeln!(out, "\n{HEADING}{}{HEADING:#}", printable(&details.heading))?;
         for line in &details.lines {
             writeln!(out, "{}", printable(line))?;
@@ -79,9 +79,9 @@ pub(super) fn details<'a>(frame: &'a Frame, query: &'a Query) -> Vec<MountEntry<
     query::mounts(frame, query).into_iter().map(mount).collect()
 }
 
-fn mount(shown: &ShownMount) -> MountEntry<'_> {
-    let mount = &shown.mount;
-    let counted = mount.application.filter(|_| shown.fresh);
+fn mount(entry: &FrameMount) -> MountEntry<'_> {
+    let mount = &entry.mount;
+    let counted = mount.application.filter(|_| entry.fresh);
     let pcc = (!mount.caches.is_empty()).then(|| CacheEntry {
         paths: &mount.caches,
         delta: CacheDelta {
@@ -94,7 +94,7 @@ fn mount(shown: &ShownMount) -> MountEntry<'_> {
         mount: mount.name(),
         instance: &mount.instance,
         pod: mount::pod(mount.name()),
-        held: !shown.fresh,
+        held: !entry.fresh,
         pcc,
         targets: mount.connections.iter().map(connection).collect(),
         histograms: mount.histograms.iter().map(histogram).collect(),

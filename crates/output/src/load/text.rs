@@ -5,11 +5,11 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use lltop_lustre::nid::Nid;
+use lltop_model::delta::Who;
 use lltop_model::frame::Frame;
 use lltop_model::load::Amount;
 use lltop_model::notice;
 use lltop_model::query::{self, Field, Key, Query, Row, View};
-use lltop_model::slice::Who;
 use lltop_model::status::State;
 use lltop_model::table::{UNKNOWN, Unit, Value};
 use lltop_model::text::{printable, width};
@@ -101,8 +101,8 @@ fn write_status(out: &mut impl Write, frame: &Frame, view: &View) -> io::Result<
 }
 
 fn write_findings(out: &mut impl Write, frame: &Frame) -> io::Result<()> {
-    let (judgement, wording) = (&frame.judgement, Wording::new(&frame.names));
-    for finding in &judgement.findings {
+    let (results, wording) = (&frame.results, Wording::new(&frame.names));
+    for finding in &results.findings {
         writeln!(
             out,
             "{TOTAL}{}: {}{TOTAL:#}",
@@ -111,7 +111,7 @@ fn write_findings(out: &mut impl Write, frame: &Frame) -> io::Result<()> {
         )?;
         writeln!(out, "  Next: {}", wording.advice(finding))?;
     }
-    if judgement.findings.is_empty() {
+    if results.findings.is_empty() {
         writeln!(out, "{}", wording::all_clear(frame))?;
     }
     if let Some(sentence) = wording::unchecked(frame) {
@@ -190,9 +190,9 @@ fn is_ip_nid(nid: &str) -> bool {
 fn lookalikes(frame: &Frame) -> HashSet<&str> {
     let cells = frame
         .clients
-        .slices
+        .deltas
         .iter()
-        .flat_map(|shown| &shown.slice.cells)
+        .flat_map(|shown| &shown.delta.cells)
         .map(|cell| &cell.who);
     let mut networks = HashMap::new();
     let nids = cells

@@ -54,7 +54,7 @@ struct Event<'a> {
     /// The peer that it names.
     nid: Option<&'a str>,
     #[serde(flatten)]
-    figures: Figures,
+    occurrences: Occurrences,
 }
 
 /// One conclusion.
@@ -83,12 +83,12 @@ struct Job<'a> {
     /// The whole id.
     jobid: &'a str,
     #[serde(flatten)]
-    figures: Figures,
+    occurrences: Occurrences,
 }
 
 /// How often something was logged, and when.
 #[derive(Serialize, JsonSchema)]
-struct Figures {
+struct Occurrences {
     /// Lines seen.
     count: u64,
     /// Lines that the kernel's rate limiter reported beside them.
@@ -126,7 +126,7 @@ struct FailureEntry<'a> {
     error: &'a str,
 }
 
-impl From<Count> for Figures {
+impl From<Count> for Occurrences {
     fn from(count: Count) -> Self {
         let (first, last) = count.span.unzip();
         Self {
@@ -150,12 +150,12 @@ fn events<'a>(summary: &'a Summary<'_>) -> impl Iterator<Item = Event<'a>> {
             node,
             target,
             nid,
-            figures: count.into(),
+            occurrences: count.into(),
         })
 }
 
 fn timeline(chart: &Chart) -> TimelineEntry {
-    let is_dated = chart.clock == Clock::Wall;
+    let is_dated = chart.clock == Clock::WallTime;
     let counts = chart
         .counts
         .iter()
@@ -186,7 +186,7 @@ pub fn write_json(
     });
     let jobs = summary.jobs.iter().map(|&(jobid, count)| Job {
         jobid,
-        figures: count.into(),
+        occurrences: count.into(),
     });
     let failures = coverage
         .failures
@@ -221,17 +221,17 @@ pub fn write_csv(
              node,
              target,
              nid,
-             figures,
+             occurrences,
          }| {
             vec![
                 kind.into(),
                 node.into(),
                 target.into(),
                 nid.into(),
-                figures.count.into(),
-                figures.skipped.into(),
-                figures.first.into(),
-                figures.last.into(),
+                occurrences.count.into(),
+                occurrences.skipped.into(),
+                occurrences.first.into(),
+                occurrences.last.into(),
             ]
         },
     );

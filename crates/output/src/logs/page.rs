@@ -111,7 +111,7 @@ fn write_status(
         coverage.lines, summary.nodes
     )?;
     if let Some((first, last)) = span {
-        let [first, last] = [first, last].map(|second| show_time(Clock::Wall, second, zone));
+        let [first, last] = [first, last].map(|second| show_time(Clock::WallTime, second, zone));
         writeln!(out, "From {first} to {last}")?;
     }
     if !coverage.failures.is_empty() {
@@ -151,7 +151,7 @@ fn write_wrapped(out: &mut impl Write, indent: &str, text: &str) -> io::Result<(
 
 fn show_time(clock: Clock, second: i64, zone: &TimeZone) -> String {
     match Timestamp::from_second(second) {
-        Ok(time) if clock == Clock::Wall => when::show(time, zone),
+        Ok(time) if clock == Clock::WallTime => when::show(time, zone),
         _ => format!("{} after boot", units::duration(second as f64)),
     }
 }

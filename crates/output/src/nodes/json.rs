@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use lltop_model::node::{Column, NodeFrame, NodeQuery, RankedRow, Source};
+use lltop_model::node::{Column, NodeFrame, NodeQuery, RankedRow, Subsystem};
 use lltop_model::observation::{Deviation, Observation};
 use lltop_model::status::State;
 use lltop_model::table::Value;
@@ -41,8 +41,8 @@ pub(crate) struct NodesDocument<'a> {
     rows: Vec<Row<'a>>,
     /// With --outliers: values that differ greatly from those of the other nodes.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Vec<Far<'static>>")]
-    outliers: Option<Vec<Far<'a>>>,
+    #[schemars(with = "Vec<OutlierEntry<'static>>")]
+    outliers: Option<Vec<OutlierEntry<'a>>>,
 }
 
 /// One reason why values are unknown.
@@ -70,7 +70,7 @@ struct Row<'a> {
     state: &'static str,
     /// The measured time that its rates cover.
     span_s: Option<f64>,
-    /// Each figure, by its name.
+    /// Each metric, by its name.
     #[schemars(with = "BTreeMap<String, Option<f64>>")]
     values: Values,
     /// By source, why its values are unknown.
@@ -78,14 +78,14 @@ struct Row<'a> {
     causes: BTreeMap<&'static str, &'a str>,
 }
 
-/// One figure that is far from those of its peers.
+/// One metric that is far from those of its peers.
 #[derive(Serialize, JsonSchema)]
-struct Far<'a> {
+struct OutlierEntry<'a> {
     /// The node.
     node: &'a str,
     /// The item.
     item: Option<&'a str>,
-    /// The figure's name.
+    /// The metric's name.
     figure: &'static str,
     /// Its value.
     value: f64,
@@ -99,17 +99,17 @@ struct Far<'a> {
     peers: usize,
 }
 
-/// An object with the figures in the order of their columns.
+/// An object with the metrics in the order of their columns.
 struct Values(Vec<(Column, Option<f64>)>);
 
 impl Serialize for Values {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().map(|&(column, value)| {
-            let number = match column.figure().measure.value(value) {
+            let number = match column.metric().measure.value(value) {
                 Value::Whole(whole) => Some(whole.into()),
                 _ => value.and_then(serde_json::Number::from_f64),
             };
-            (column.figure().name, number)
+            (column.metric().name, number)
         }))
     }
 }
@@ -122,12 +122,12 @@ pub fn write(
     limit: usize,
     outliers: Option<&[Observation]>,
 ) -> io::Result<()> {
-    let stands_out =
+    let is_notable =
         |row: &RankedRow| outliers.is_none_or(|all| all.iter().any(|far| is_in_row(far, row)));
-    let ranked = query.rank(frame, limit, stands_out);
+    let ranked = query.rank(frame, limit, is_notable);
     let sources = query.sources();
     let causes = frame.causes(&sources).into_iter().map(|cause| Cause {
-        source: cause.source.map(Source::name),
+        source: cause.source.map(Subsystem::name),
         nodes: cause.nodes,
         message: cause.message,
     });
@@ -162,10 +162,10 @@ pub fn write(
     write_line(out, &document)
 }
 
-fn row<'a>(row: &RankedRow<'a>, columns: &[Column], sources: &[Source]) -> Row<'a> {
+fn row<'a>(row: &RankedRow<'a>, columns: &[Column], sources: &[Subsystem]) -> Row<'a> {
     let own = columns.iter().filter(|column| row.has(column.source));
     let values = Vec::from_iter(own.map(|&column| (column, row.get(column))));
-    let lacks = |source: &&Source| {
+    let lacks = |source: &&Subsystem| {
         values
             .iter()
             .any(|(column, value)| column.source == **source && value.is_none())
@@ -177,7 +177,7 @@ fn row<'a>(row: &RankedRow<'a>, columns: &[Column], sources: &[Source]) -> Row<'
     Row {
         node: &row.node.name,
         item: row.item(),
-        source: row.source.map(Source::name),
+        source: row.source.map(Subsystem::name),
         state: row.node.state.name(),
         span_s: row.node.sample.as_ref().and_then(|sample| sample.span_s),
         causes: causes.collect(),
@@ -185,11 +185,11 @@ fn row<'a>(row: &RankedRow<'a>, columns: &[Column], sources: &[Source]) -> Row<'
     }
 }
 
-fn far<'a>((node, outlier): (&'a str, &'a Deviation)) -> Far<'a> {
-    Far {
+fn far<'a>((node, outlier): (&'a str, &'a Deviation)) -> OutlierEntry<'a> {
+    OutlierEntry {
         node,
         item: outlier.item.as_deref(),
-        figure: outlier.column.figure().name,
+        figure: outlier.column.metric().name,
         value: outlier.value,
         median: outlier.median,
         difference: outlier.difference(),
@@ -198,9 +198,9 @@ fn far<'a>((node, outlier): (&'a str, &'a Deviation)) -> Far<'a> {
     }
 }
 
-/// Every column that there is, under the headings of [`Source::catalogue`].
+/// Every column that there is, under the headings of [`Subsystem::catalogue`].
 pub fn write_catalogue(out: &mut impl Write) -> io::Result<()> {
-    let table = Source::catalogue();
+    let table = Subsystem::catalogue();
     let entry = |row: &Vec<Value>| {
         let cells = table.columns.iter().zip(row);
         serde_json::Map::from_iter(

@@ -10,11 +10,11 @@ use lltop_model::text::{printable, width};
 
 use crate::text::HEADING;
 
-/// One row: for each figure its value on each node, its total, and how many nodes that covers.
+/// One row: for each metric its value on each node, its total, and how many nodes that covers.
 pub fn table(frame: &NodeFrame, query: &NodeQuery) -> Table {
     let (mut columns, mut row) = (Vec::new(), Vec::new());
     for &column in &query.columns {
-        let (across, figure) = (query.across(frame, column), column.figure());
+        let (across, metric) = (query.across(frame, column), column.metric());
         let by_node = across
             .nodes
             .iter()
@@ -24,7 +24,7 @@ pub fn table(frame: &NodeFrame, query: &NodeQuery) -> Table {
             ("(nodes)", Some(across.counted as f64)),
         ]) {
             columns.push(Column::new(
-                format!("{}:{label}", figure.name),
+                format!("{}:{label}", metric.name),
                 label,
                 Unit::Number,
             ));
@@ -47,14 +47,14 @@ pub fn text(frame: &NodeFrame, query: &NodeQuery, zone: &TimeZone) -> [String; 2
         .strftime("%T")
         .to_string();
     for &column in &query.columns {
-        let (across, figure) = (query.across(frame, column), column.figure());
-        let show = |value| figure.measure.value(value).show(figure.measure.unit());
-        let least = figure.measure.usual_width();
+        let (across, metric) = (query.across(frame, column), column.metric());
+        let show = |value| metric.measure.value(value).show(metric.measure.unit());
+        let least = metric.measure.usual_width();
         let _ = write!(
             titles,
             "{:pad$} | {}",
             "",
-            figure.name,
+            metric.name,
             pad = width(&names).saturating_sub(width(&titles))
         );
         let mut cell = |name: &str, value: String, mark: char, least: usize| {
@@ -69,7 +69,7 @@ pub fn text(frame: &NodeFrame, query: &NodeQuery, zone: &TimeZone) -> [String; 2
         }
         let partial =
             across.total.is_some() && across.nodes.iter().any(|(_, value)| value.is_none());
-        let label = figure.combine.name().to_uppercase();
+        let label = metric.combine.name().to_uppercase();
         cell(
             &label,
             show(across.total),

@@ -38,7 +38,7 @@ pub fn is_in_row(outlier: &Observation, row: &RankedRow) -> bool {
 /// A table for people. Each cell has its own unit, because the rows hold different metrics.
 pub fn table(outliers: &[Observation]) -> Table {
     table_with(outliers, |deviation| {
-        let measure = deviation.column.figure().measure;
+        let measure = deviation.column.metric().measure;
         let difference = deviation.difference();
         let sign = if difference < 0.0 { '-' } else { '+' };
         let ratio = deviation.ratio().map(|ratio| units::rate(ratio) + "x");
@@ -73,7 +73,7 @@ fn table_with(outliers: &[Observation], numbers: impl Fn(&Deviation) -> [Value; 
         let mut row: Vec<Value> = vec![
             node.into(),
             deviation.item.as_deref().unwrap_or_default().into(),
-            deviation.column.figure().name.into(),
+            deviation.column.metric().name.into(),
         ];
         row.extend(numbers(deviation));
         row.push(Value::Whole(deviation.peers as u64));

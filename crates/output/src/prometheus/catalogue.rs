@@ -31,13 +31,13 @@ fn type_of(metric: &SeriesMetric) -> Type {
 macro_rules! catalogue {
     ($($variant:ident $type:ident $name:literal $help:literal)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum Metric {
+        pub enum MetricFamily {
             $($variant,)*
             /// A metric from the catalogue of series.
             Series(&'static SeriesMetric),
         }
 
-        impl Metric {
+        impl MetricFamily {
             /// Every metric, once.
             pub fn all() -> impl Iterator<Item = Self> {
                 let of_series = Series::all().flat_map(|series| &series.definition().metrics);

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use lltop_model::entity::Entity;
 use lltop_model::frame::{Frame, JobStats};
-use lltop_model::observation::{Culprit, Judgement, ObservationKind};
+use lltop_model::observation::{Culprit, ObservationKind, RuleResults};
 use lltop_model::status::{Server, State, TargetStatus};
 
 use super::snapshot::{Labels, Snapshot};
-use super::{Metric, series};
+use super::{MetricFamily, series};
 
 /// A finding about more places than this names none.
 const MAX_PLACES: usize = 8;
@@ -33,31 +33,35 @@ pub(super) fn publish(frame: &Frame, snapshot: &mut Snapshot) {
     }
     for target in &frame.missing_targets {
         let labels = Labels::of_target(target);
-        snapshot.flag(Metric::TargetMissing, &labels, Some(true));
+        snapshot.flag(MetricFamily::TargetMissing, &labels, Some(true));
     }
-    if !frame.clients.slices.is_empty() || !frame.jobs.slices.is_empty() {
-        publish_findings(&frame.judgement, snapshot);
+    if !frame.clients.deltas.is_empty() || !frame.jobs.deltas.is_empty() {
+        publish_findings(&frame.results, snapshot);
     }
     let none = Labels::default();
     let missing = frame.missing_targets.len() as f64;
     let is_counted = !frame.targets.is_empty() || missing > 0.0;
-    snapshot.gauge(Metric::MissingTargets, &none, is_counted.then_some(missing));
+    snapshot.gauge(
+        MetricFamily::MissingTargets,
+        &none,
+        is_counted.then_some(missing),
+    );
     let is_on = (frame.job_stats != JobStats::Unread).then_some(frame.job_stats == JobStats::On);
-    snapshot.flag(Metric::JobStatsOn, &none, is_on);
+    snapshot.flag(MetricFamily::JobStatsOn, &none, is_on);
     let late = is_on.map(|_| frame.late_jobs.len() as f64);
-    snapshot.gauge(Metric::JobStatsLate, &none, late);
+    snapshot.gauge(MetricFamily::JobStatsLate, &none, late);
     let time_s = frame.time.map(|time| time.as_millisecond() as f64 / 1e3);
-    snapshot.gauge(Metric::LastReading, &none, time_s);
-    snapshot.gauge(Metric::Interval, &none, frame.interval_s);
+    snapshot.gauge(MetricFamily::LastReading, &none, time_s);
+    snapshot.gauge(MetricFamily::Interval, &none, frame.interval_s);
 }
 
 fn publish_server(server: &Server, snapshot: &mut Snapshot) {
     let labels = Labels::of_server(&server.name);
     let is_late = server.state == State::Late;
-    snapshot.flag(Metric::ServerUp, &labels, Some(is_up(server)));
-    snapshot.flag(Metric::ServerLate, &labels, Some(is_late));
-    snapshot.gauge(Metric::Fetch, &labels, server.fetch_s);
-    snapshot.flag(Metric::Healthy, &labels, server.healthy);
+    snapshot.flag(MetricFamily::ServerUp, &labels, Some(is_up(server)));
+    snapshot.flag(MetricFamily::ServerLate, &labels, Some(is_late));
+    snapshot.gauge(MetricFamily::Fetch, &labels, server.fetch_s);
+    snapshot.flag(MetricFamily::Healthy, &labels, server.healthy);
     for service in &server.services {
         series::publish(
             &service.series,
@@ -66,12 +70,12 @@ fn publish_server(server: &Server, snapshot: &mut Snapshot) {
         );
     }
     let as_gsi = labels.with("component", "health").with("target", "lustre");
-    snapshot.flag(Metric::HealthCheck, &as_gsi, server.healthy);
+    snapshot.flag(MetricFamily::HealthCheck, &as_gsi, server.healthy);
 }
 
 fn publish_target(status: &TargetStatus, snapshot: &mut Snapshot) {
     let anywhere = Labels::of_target(&status.target);
-    snapshot.flag(Metric::TargetMissing, &anywhere, Some(false));
+    snapshot.flag(MetricFamily::TargetMissing, &anywhere, Some(false));
     let labels = anywhere.with("server", &status.server);
     series::publish(&status.series, &labels, snapshot);
     let mut publish = |metric, value: Option<u64>| {
@@ -79,26 +83,26 @@ fn publish_target(status: &TargetStatus, snapshot: &mut Snapshot) {
     };
     if let Some(recovery) = &status.recovery {
         let is_under_way = recovery.is_under_way().into();
-        publish(Metric::Recovering, Some(is_under_way));
-        publish(Metric::RecoveryExpected, recovery.expected_clients);
-        publish(Metric::RecoveryConnected, recovery.connected_clients);
-        publish(Metric::RecoveryCompleted, recovery.completed_clients);
-        publish(Metric::RecoveryEvicted, recovery.evicted_clients);
-        publish(Metric::RecoveryRemaining, recovery.remaining_s);
+        publish(MetricFamily::Recovering, Some(is_under_way));
+        publish(MetricFamily::RecoveryExpected, recovery.expected_clients);
+        publish(MetricFamily::RecoveryConnected, recovery.connected_clients);
+        publish(MetricFamily::RecoveryCompleted, recovery.completed_clients);
+        publish(MetricFamily::RecoveryEvicted, recovery.evicted_clients);
+        publish(MetricFamily::RecoveryRemaining, recovery.remaining_s);
     }
 }
 
-fn publish_findings(judgement: &Judgement, snapshot: &mut Snapshot) {
+fn publish_findings(results: &RuleResults, snapshot: &mut Snapshot) {
     let of_kind = |kind: ObservationKind| Labels::default().with("kind", kind.name());
     for kind in ObservationKind::FINDINGS {
-        let count = judgement.findings.iter().filter(|it| it.kind == kind);
+        let count = results.findings.iter().filter(|it| it.kind == kind);
         let count = count.count();
-        let is_known = count > 0 || !judgement.unchecked.contains(&kind);
+        let is_known = count > 0 || !results.unchecked.contains(&kind);
         let count = is_known.then_some(count as f64);
-        snapshot.gauge(Metric::Findings, &of_kind(kind), count);
+        snapshot.gauge(MetricFamily::Findings, &of_kind(kind), count);
     }
     let mut series = BTreeSet::new();
-    for finding in judgement.findings.iter().take(MAX_FINDINGS) {
+    for finding in results.findings.iter().take(MAX_FINDINGS) {
         let [client, job, user] = finding.culprit().map(Culprit::ids).unwrap_or_default();
         let labels = of_kind(finding.kind)
             .with_known("client", client)
@@ -115,6 +119,6 @@ fn publish_findings(judgement: &Judgement, snapshot: &mut Snapshot) {
         }
     }
     for labels in &series {
-        snapshot.flag(Metric::Finding, labels, Some(true));
+        snapshot.flag(MetricFamily::Finding, labels, Some(true));
     }
 }

@@ -4,76 +4,84 @@ use lltop_model::load::{Amount, Load};
 use lltop_model::op::Op;
 use lltop_model::target::Kind;
 
-use super::Metric;
-use super::tally::{Tally, Tick};
+use super::MetricFamily;
+use super::totals::{LoadTotals, Tick};
 
 /// The metrics of targets, clients, jobs or users. Pairs are for reads and writes.
 #[derive(Debug)]
 pub(super) struct LoadMetrics {
-    bytes: [Metric; 2],
-    transfers: Option<[Metric; 2]>,
-    requests: Metric,
+    bytes: [MetricFamily; 2],
+    transfers: Option<[MetricFamily; 2]>,
+    requests: MetricFamily,
     /// Job statistics have no locks.
-    locks: Option<Metric>,
-    latency: Metric,
-    timed: Metric,
+    locks: Option<MetricFamily>,
+    latency: MetricFamily,
+    timed: MetricFamily,
     latency_by_op: bool,
 }
 
 pub(super) const OF_TARGETS: LoadMetrics = LoadMetrics {
-    bytes: [Metric::ReadBytes, Metric::WriteBytes],
-    transfers: Some([Metric::Reads, Metric::Writes]),
-    requests: Metric::Requests,
-    locks: Some(Metric::Locks),
-    latency: Metric::Latency,
-    timed: Metric::Timed,
+    bytes: [MetricFamily::ReadBytes, MetricFamily::WriteBytes],
+    transfers: Some([MetricFamily::Reads, MetricFamily::Writes]),
+    requests: MetricFamily::Requests,
+    locks: Some(MetricFamily::Locks),
+    latency: MetricFamily::Latency,
+    timed: MetricFamily::Timed,
     latency_by_op: true,
 };
 
 pub(super) const OF_CLIENTS: LoadMetrics = LoadMetrics {
-    bytes: [Metric::ClientReadBytes, Metric::ClientWriteBytes],
+    bytes: [
+        MetricFamily::ClientReadBytes,
+        MetricFamily::ClientWriteBytes,
+    ],
     transfers: None,
-    requests: Metric::ClientRequests,
-    locks: Some(Metric::ClientLocks),
-    latency: Metric::ClientLatency,
-    timed: Metric::ClientTimed,
+    requests: MetricFamily::ClientRequests,
+    locks: Some(MetricFamily::ClientLocks),
+    latency: MetricFamily::ClientLatency,
+    timed: MetricFamily::ClientTimed,
     latency_by_op: false,
 };
 
 pub(super) const OF_JOBS: LoadMetrics = LoadMetrics {
-    bytes: [Metric::JobReadBytes, Metric::JobWriteBytes],
-    transfers: Some([Metric::JobReads, Metric::JobWrites]),
-    requests: Metric::JobRequests,
+    bytes: [MetricFamily::JobReadBytes, MetricFamily::JobWriteBytes],
+    transfers: Some([MetricFamily::JobReads, MetricFamily::JobWrites]),
+    requests: MetricFamily::JobRequests,
     locks: None,
-    latency: Metric::JobLatency,
-    timed: Metric::JobTimed,
+    latency: MetricFamily::JobLatency,
+    timed: MetricFamily::JobTimed,
     latency_by_op: false,
 };
 
 pub(super) const OF_USERS: LoadMetrics = LoadMetrics {
-    bytes: [Metric::UserReadBytes, Metric::UserWriteBytes],
+    bytes: [MetricFamily::UserReadBytes, MetricFamily::UserWriteBytes],
     transfers: None,
-    requests: Metric::UserRequests,
+    requests: MetricFamily::UserRequests,
     locks: None,
-    latency: Metric::UserLatency,
-    timed: Metric::UserTimed,
+    latency: MetricFamily::UserLatency,
+    timed: MetricFamily::UserTimed,
     latency_by_op: false,
 };
 
 impl LoadMetrics {
-    /// Adds what is new in `load`: held slices have no delta.
-    pub fn count(&self, load: &Load, kind: Kind, tally: &mut Tally, tick: Tick) {
+    /// Adds what is new in `load`: held deltas have no delta.
+    pub fn count(&self, load: &Load, kind: Kind, totals: &mut LoadTotals, tick: Tick) {
         self.each(load, kind, |metric, op, amount| {
-            tally.add(metric, op, amount.delta, tick);
+            totals.add(metric, op, amount.delta, tick);
         });
     }
 
     /// Starts the series that `load` would go to.
-    pub fn announce(&self, load: &Load, kind: Kind, tally: &mut Tally, tick: Tick) {
-        self.each(load, kind, |metric, op, _| tally.add(metric, op, 0, tick));
+    pub fn announce(&self, load: &Load, kind: Kind, totals: &mut LoadTotals, tick: Tick) {
+        self.each(load, kind, |metric, op, _| totals.add(metric, op, 0, tick));
     }
 
-    fn each(&self, load: &Load, kind: Kind, mut visit: impl FnMut(Metric, Option<Op>, Amount)) {
+    fn each(
+        &self,
+        load: &Load,
+        kind: Kind,
+        mut visit: impl FnMut(MetricFamily, Option<Op>, Amount),
+    ) {
         let directions = [(Op::READ, load.read_bytes), (Op::WRITE, load.write_bytes)];
         for (direction, (op, bytes)) in directions.into_iter().enumerate() {
             let transfers = load.count(op);

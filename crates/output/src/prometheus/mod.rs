@@ -1,6 +1,6 @@
 //! Frames in, Prometheus metrics out.
 //!
-//! The counters are lltop's own running totals of fresh slices, never Lustre's values, so no reset,
+//! The counters are lltop's own running totals of fresh deltas, never Lustre's values, so no reset,
 //! failover or expired job can make one fall. Nothing here reads a clock: time is an argument.
 
 mod catalogue;
@@ -10,23 +10,23 @@ mod mounts;
 mod roster;
 mod series;
 mod snapshot;
-mod tally;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod totals;
 mod who;
 
 use lltop_model::frame::Frame;
 use lltop_model::host_role::HostRole;
 use lltop_model::merge::jobs_by_nodes;
 
-pub use catalogue::{Metric, Type};
+pub use catalogue::{MetricFamily, Type};
 pub use gauges::is_up;
 pub use snapshot::{Format, Snapshot};
 
 use self::mounts::Mounts;
-use self::tally::Tick;
 use self::targets::Targets;
+use self::totals::Tick;
 use self::who::Shares;
 
 /// How long a series stands still before it goes, so that every scraper sees its last value.
@@ -94,14 +94,14 @@ impl Totals {
             is_start: !has_traffic,
         };
         let (of_clients, of_jobs) = (tick(self.has_client_traffic), tick(self.has_job_traffic));
-        self.has_client_traffic |= !frame.clients.slices.is_empty();
+        self.has_client_traffic |= !frame.clients.deltas.is_empty();
         // Clients count no job ids, so there the scheduler tells.
         let scheduled = match frame.measured_on {
             HostRole::Clients => jobs_by_nodes(frame),
             HostRole::Servers => None,
         };
         let jobs = scheduled.as_ref().unwrap_or(&frame.jobs);
-        self.has_job_traffic |= !jobs.slices.is_empty();
+        self.has_job_traffic |= !jobs.deltas.is_empty();
         self.targets.add(frame, of_clients);
         self.shares.add_clients(frame, of_clients);
         self.shares.add_jobs(jobs, &frame.names, of_jobs);

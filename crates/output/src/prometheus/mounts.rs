@@ -6,8 +6,8 @@ use lltop_model::frame::Frame;
 use lltop_model::mount::{self, ClientLoad, Mount};
 
 use super::snapshot::{Labels, Snapshot};
-use super::tally::{Tally, Tick};
-use super::{LINGER_S, Metric};
+use super::totals::{LoadTotals, Tick};
+use super::{LINGER_S, MetricFamily};
 
 #[derive(Debug)]
 pub(super) struct Mounts {
@@ -17,7 +17,7 @@ pub(super) struct Mounts {
 
 #[derive(Debug, Default)]
 struct Series {
-    tally: Tally,
+    totals: LoadTotals,
     busy_s: f64,
     /// Of the newest frame.
     gauges: ClientLoad,
@@ -35,12 +35,12 @@ impl Mounts {
         for series in self.series.values_mut() {
             series.gauges = ClientLoad::default();
         }
-        for shown in &frame.mounts {
-            let mount = &*shown.mount;
+        for entry in &frame.mounts {
+            let mount = &*entry.mount;
             let mut own = ClientLoad::default();
-            own.add_application(mount.application.as_ref(), shown.fresh);
+            own.add_application(mount.application.as_ref(), entry.fresh);
             let connections = || mount.connections.iter();
-            connections().for_each(|it| own.add_connection(it, shown.fresh));
+            connections().for_each(|it| own.add_connection(it, entry.fresh));
             let is_busy = own.is_busy() || connections().any(|it| !it.cell.is_idle());
             let labels = Labels::default()
                 .with("client", &mount.node)
@@ -53,26 +53,32 @@ impl Mounts {
             let Some(series) = self.series.get_mut(&labels) else {
                 continue;
             };
-            connections().for_each(|it| series.gauges.add_connection(it, shown.fresh));
+            connections().for_each(|it| series.gauges.add_connection(it, entry.fresh));
             if is_busy {
                 series.busy_s = tick.now_s;
             }
-            if shown.fresh {
-                count(mount, &mut series.tally, tick);
+            if entry.fresh {
+                count(mount, &mut series.totals, tick);
             }
         }
         self.series.retain(|_, series| {
-            series.tally.settle(tick) || tick.now_s - series.busy_s <= LINGER_S
+            series.totals.settle(tick) || tick.now_s - series.busy_s <= LINGER_S
         });
     }
 
     pub fn publish(&self, snapshot: &mut Snapshot) {
-        for (labels, Series { tally, gauges, .. }) in &self.series {
-            tally.publish(labels, snapshot);
+        for (labels, Series { totals, gauges, .. }) in &self.series {
+            totals.publish(labels, snapshot);
             let now = [
-                (Metric::MountDirty, gauges.dirty_bytes()),
-                (Metric::MountInFlight, gauges.in_flight.map(|it| it[0])),
-                (Metric::MountMostInFlight, gauges.in_flight.map(|it| it[1])),
+                (MetricFamily::MountDirty, gauges.dirty_bytes()),
+                (
+                    MetricFamily::MountInFlight,
+                    gauges.in_flight.map(|it| it[0]),
+                ),
+                (
+                    MetricFamily::MountMostInFlight,
+                    gauges.in_flight.map(|it| it[1]),
+                ),
             ];
             for (metric, value) in now {
                 snapshot.gauge(metric, labels, value.map(|value| value as f64));
@@ -81,25 +87,31 @@ impl Mounts {
     }
 }
 
-fn count(mount: &Mount, tally: &mut Tally, tick: Tick) {
+fn count(mount: &Mount, totals: &mut LoadTotals, tick: Tick) {
     let mut add = |metric, amount: Option<u64>| {
         if let Some(amount) = amount {
-            tally.add(metric, None, amount, tick);
+            totals.add(metric, None, amount, tick);
         }
     };
     for connection in &mount.connections {
-        add(Metric::MountReadBytes, Some(connection.cell.read_bytes));
-        add(Metric::MountWriteBytes, Some(connection.cell.write_bytes));
+        add(
+            MetricFamily::MountReadBytes,
+            Some(connection.cell.read_bytes),
+        );
+        add(
+            MetricFamily::MountWriteBytes,
+            Some(connection.cell.write_bytes),
+        );
     }
     if let Some(it) = mount.application {
-        add(Metric::MountAppReadBytes, Some(it.read_bytes));
-        add(Metric::MountAppWriteBytes, Some(it.write_bytes));
+        add(MetricFamily::MountAppReadBytes, Some(it.read_bytes));
+        add(MetricFamily::MountAppWriteBytes, Some(it.write_bytes));
         add(
-            Metric::MountReadAheadHits,
+            MetricFamily::MountReadAheadHits,
             it.read_ahead.map(|pages| pages[0]),
         );
         add(
-            Metric::MountReadAheadMisses,
+            MetricFamily::MountReadAheadMisses,
             it.read_ahead.map(|pages| pages[1]),
         );
     }

@@ -14,7 +14,7 @@ use lltop_model::units::MIB;
 use super::LINGER_S;
 use super::load::LoadMetrics;
 use super::snapshot::{Labels, Snapshot};
-use super::tally::{Tally, Tick};
+use super::totals::{LoadTotals, Tick};
 
 /// A place takes five minutes to free, so one in this many is kept for a sudden hog.
 const RESERVE_ONE_IN: usize = 10;
@@ -61,28 +61,28 @@ impl Place<'_> {
 pub(super) type Loads<'a> = HashMap<(Option<&'a str>, Place<'a>), Load>;
 
 #[derive(Debug)]
-pub(super) struct Roster {
+pub(super) struct ExportedLabels {
     label: &'static str,
     metrics: &'static LoadMetrics,
     limit: usize,
     members: BTreeMap<Box<str>, Member>,
     /// Members that a scrape may not yet have seen to be gone, and until when. If one came back at
     /// 0, it would seem to fall.
-    gone: BTreeMap<Box<str>, (f64, BTreeMap<Labels, Tally>)>,
-    rest: BTreeMap<Labels, Tally>,
+    gone: BTreeMap<Box<str>, (f64, BTreeMap<Labels, LoadTotals>)>,
+    rest: BTreeMap<Labels, LoadTotals>,
     last_frame_s: f64,
 }
 
 #[derive(Debug)]
 struct Member {
-    tallies: BTreeMap<Labels, Tally>,
+    tallies: BTreeMap<Labels, LoadTotals>,
     moved_s: f64,
     /// Its recent share of the load; while it is leaving, the share that it had then.
     weight: f64,
     is_leaving: bool,
 }
 
-impl Roster {
+impl ExportedLabels {
     pub fn new(label: &'static str, metrics: &'static LoadMetrics, limit: usize) -> Self {
         Self {
             label,
@@ -102,12 +102,12 @@ impl Roster {
         let waiting = self.admit(&shares, tick);
         self.make_room(&waiting);
         self.count(loads, tick);
-        for tally in self.rest.values_mut() {
-            tally.settle(tick);
+        for totals in self.rest.values_mut() {
+            totals.settle(tick);
         }
         self.members.retain(|id, member| {
-            for tally in member.tallies.values_mut() {
-                if tally.settle(tick) {
+            for totals in member.tallies.values_mut() {
+                if totals.settle(tick) {
                     member.moved_s = tick.now_s;
                 }
             }
@@ -149,7 +149,9 @@ impl Roster {
         for (&id, &share) in outsiders {
             if self.has_place_for(share) {
                 let (_, mut tallies) = self.gone.remove(id).unwrap_or_default();
-                tallies.values_mut().for_each(|tally| tally.reappear(tick));
+                tallies
+                    .values_mut()
+                    .for_each(|totals| totals.reappear(tick));
                 let member = Member {
                     tallies,
                     moved_s: tick.now_s,
@@ -197,15 +199,15 @@ impl Roster {
                 .filter(|(_, member)| !member.is_leaving);
             if let Some((id, member)) = staying {
                 let labels = place.labels().with(self.label, id);
-                let tally = member.tallies.entry(labels).or_default();
-                self.metrics.count(load, place.kind, tally, tick);
+                let totals = member.tallies.entry(labels).or_default();
+                self.metrics.count(load, place.kind, totals, tick);
             } else {
                 rest.entry(place).or_default().add(load, |_| true);
             }
         }
         for (place, load) in rest {
-            let tally = self.rest.entry(place.rest_labels()).or_default();
-            self.metrics.count(&load, place.kind, tally, tick);
+            let totals = self.rest.entry(place.rest_labels()).or_default();
+            self.metrics.count(&load, place.kind, totals, tick);
         }
     }
 
@@ -219,8 +221,8 @@ impl Roster {
 
     pub fn publish(&self, snapshot: &mut Snapshot) {
         let own = self.members.values().flat_map(|member| &member.tallies);
-        for (labels, tally) in own.chain(&self.rest) {
-            tally.publish(labels, snapshot);
+        for (labels, totals) in own.chain(&self.rest) {
+            totals.publish(labels, snapshot);
         }
     }
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use lltop_model::series::{MetricPart, SeriesSet, SeriesValue};
 
-use super::catalogue::Metric;
+use super::catalogue::MetricFamily;
 use super::snapshot::{Labels, Snapshot};
-use super::tally::{Tally, Tick};
+use super::totals::{LoadTotals, Tick};
 
 /// Adds increases that no earlier frame has counted to their counters and histograms.
-pub(super) fn count(set: &SeriesSet, tally: &mut Tally, tick: Tick) {
+pub(super) fn count(set: &SeriesSet, totals: &mut LoadTotals, tick: Tick) {
     for (series, samples) in set.increases() {
         let definition = series.definition();
         let op = definition.operation;
@@ -19,14 +19,14 @@ pub(super) fn count(set: &SeriesSet, tally: &mut Tally, tick: Tick) {
             continue;
         }
         for entry in &definition.metrics {
-            let metric = Metric::Series(entry);
+            let metric = MetricFamily::Series(entry);
             match entry.part {
-                MetricPart::Count => tally.add(metric, op, samples.count, tick),
+                MetricPart::Count => totals.add(metric, op, samples.count, tick),
                 MetricPart::Sum | MetricPart::SumAsSeconds => {
-                    tally.add(metric, op, samples.sum, tick)
+                    totals.add(metric, op, samples.sum, tick)
                 }
                 MetricPart::Histogram(_) if samples.buckets().is_some() => {
-                    tally.add_samples(metric, op, samples, tick);
+                    totals.add_samples(metric, op, samples, tick);
                 }
                 _ => {}
             }
@@ -40,7 +40,7 @@ pub(super) fn publish(set: &SeriesSet, labels: &Labels, snapshot: &mut Snapshot)
     let mut infos = BTreeMap::new();
     for (series, value) in set.iter() {
         for entry in &series.definition().metrics {
-            let metric = Metric::Series(entry);
+            let metric = MetricFamily::Series(entry);
             match (entry.part, value) {
                 (MetricPart::Value, &SeriesValue::Gauge(number)) => {
                     snapshot.gauge(metric, labels, Some(number as f64));

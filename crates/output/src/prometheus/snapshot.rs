@@ -13,7 +13,7 @@ use prometheus_client::encoding::{DescriptorEncoder, NoLabelSet, prometheus_text
 use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
 
-use super::{Metric, Type};
+use super::{MetricFamily, Type};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -87,13 +87,13 @@ struct Sample {
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum FamilyKey {
     OfSeries(&'static str),
-    Other(Metric),
+    Other(MetricFamily),
 }
 
 impl FamilyKey {
-    fn of(metric: Metric) -> Self {
+    fn of(metric: MetricFamily) -> Self {
         match metric {
-            Metric::Series(entry) => Self::OfSeries(entry.name),
+            MetricFamily::Series(entry) => Self::OfSeries(entry.name),
             _ => Self::Other(metric),
         }
     }
@@ -101,7 +101,7 @@ impl FamilyKey {
 
 #[derive(Debug)]
 pub struct Snapshot {
-    families: BTreeMap<FamilyKey, (Metric, Vec<Sample>)>,
+    families: BTreeMap<FamilyKey, (MetricFamily, Vec<Sample>)>,
 }
 
 impl Default for Snapshot {
@@ -111,13 +111,19 @@ impl Default for Snapshot {
             families: BTreeMap::new(),
         };
         let version = Labels::default().with("version", env!("CARGO_PKG_VERSION"));
-        snapshot.gauge(Metric::BuildInfo, &version, Some(1.0));
+        snapshot.gauge(MetricFamily::BuildInfo, &version, Some(1.0));
         snapshot
     }
 }
 
 impl Snapshot {
-    pub(super) fn counter(&mut self, metric: Metric, labels: &Labels, op: Option<Op>, total: u64) {
+    pub(super) fn counter(
+        &mut self,
+        metric: MetricFamily,
+        labels: &Labels,
+        op: Option<Op>,
+        total: u64,
+    ) {
         let value = match metric.of_type() {
             Type::Seconds => Value::Real(total as f64 / 1e6),
             _ => Value::Whole(total),
@@ -127,12 +133,12 @@ impl Snapshot {
 
     pub(super) fn histogram(
         &mut self,
-        metric: Metric,
+        metric: MetricFamily,
         labels: &Labels,
         op: Option<Op>,
         total: &Samples,
     ) {
-        if let Metric::Series(entry) = metric
+        if let MetricFamily::Series(entry) = metric
             && let MetricPart::Histogram(scale) = entry.part
         {
             self.push(
@@ -145,7 +151,7 @@ impl Snapshot {
     }
 
     /// What is unknown gets no sample.
-    pub(super) fn gauge(&mut self, metric: Metric, labels: &Labels, value: Option<f64>) {
+    pub(super) fn gauge(&mut self, metric: MetricFamily, labels: &Labels, value: Option<f64>) {
         match value {
             Some(value) if value == f64::from(value as u32) => {
                 self.push(metric, labels, None, Value::Whole(value as u64));
@@ -155,11 +161,11 @@ impl Snapshot {
         }
     }
 
-    pub(super) fn flag(&mut self, metric: Metric, labels: &Labels, value: Option<bool>) {
+    pub(super) fn flag(&mut self, metric: MetricFamily, labels: &Labels, value: Option<bool>) {
         self.gauge(metric, labels, value.map(f64::from));
     }
 
-    fn push(&mut self, metric: Metric, labels: &Labels, operation: Option<Op>, value: Value) {
+    fn push(&mut self, metric: MetricFamily, labels: &Labels, operation: Option<Op>, value: Value) {
         let (_, samples) = self
             .families
             .entry(FamilyKey::of(metric))

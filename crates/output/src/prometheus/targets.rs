@@ -19,31 +19,31 @@ use lltop_model::target::Target;
 
 use super::load::OF_TARGETS;
 use super::snapshot::{Labels, Snapshot};
-use super::tally::{Tally, Tick};
-use super::{LINGER_S, Metric, series};
+use super::totals::{LoadTotals, Tick};
+use super::{LINGER_S, MetricFamily, series};
 
 #[derive(Debug, Default)]
 pub(super) struct Targets {
-    by_server: BTreeMap<Target, BTreeMap<Arc<str>, Lingering>>,
+    by_server: BTreeMap<Target, BTreeMap<Arc<str>, ExpiringCounters>>,
     /// Of servers, of their services, and of targets wherever they are.
-    others: BTreeMap<Labels, Lingering>,
+    others: BTreeMap<Labels, ExpiringCounters>,
     last_frame_s: f64,
 }
 
 /// Counters that are withdrawn, and kept, once their subject has been unknown for a while.
 #[derive(Debug)]
-struct Lingering {
+struct ExpiringCounters {
     labels: Labels,
-    tally: Tally,
+    totals: LoadTotals,
     known_s: f64,
     is_back: bool,
 }
 
-impl Lingering {
-    fn new(labels: Labels, tally: Tally, tick: Tick) -> Self {
+impl ExpiringCounters {
+    fn new(labels: Labels, totals: LoadTotals, tick: Tick) -> Self {
         Self {
             labels,
-            tally,
+            totals,
             known_s: tick.now_s,
             is_back: false,
         }
@@ -53,17 +53,17 @@ impl Lingering {
         now_s - self.known_s <= LINGER_S
     }
 
-    fn known_now(&mut self, tick: Tick, last_frame_s: f64) -> &mut Tally {
+    fn known_now(&mut self, tick: Tick, last_frame_s: f64) -> &mut LoadTotals {
         self.is_back |= !self.is_published(last_frame_s);
         self.known_s = tick.now_s;
-        &mut self.tally
+        &mut self.totals
     }
 
     fn settle(&mut self, tick: Tick) {
         if std::mem::take(&mut self.is_back) {
-            self.tally.reappear(tick);
+            self.totals.reappear(tick);
         }
-        if self.tally.settle(tick) {
+        if self.totals.settle(tick) {
             self.known_s = tick.now_s;
         }
     }
@@ -85,23 +85,23 @@ impl Targets {
 
     fn add_traffic(&mut self, frame: &Frame, tick: Tick) {
         let commits = CommitTimes::new(frame);
-        for shown in &frame.clients.slices {
-            let slice = &shown.slice;
-            let load = match shown.fresh {
-                true => LatencySource::Disk.total(frame, shown, &commits),
+        for entry in &frame.clients.deltas {
+            let delta = &entry.delta;
+            let load = match entry.fresh {
+                true => LatencySource::Disk.total(frame, entry, &commits),
                 false => Load::default(),
             };
-            let tally = self.placed(&slice.target, &slice.server, tick);
-            OF_TARGETS.count(&load, slice.target.kind(), tally, tick);
-            if slice.locks_known {
-                tally.add(Metric::Locks, Some(Op::ENQUEUE), 0, tick);
+            let totals = self.placed(&delta.target, &delta.server, tick);
+            OF_TARGETS.count(&load, delta.target.kind(), totals, tick);
+            if delta.locks_known {
+                totals.add(MetricFamily::Locks, Some(Op::ENQUEUE), 0, tick);
             }
         }
         // After a failover, the series start with the baseline, a frame ahead of their traffic.
         for status in &frame.targets {
             if self.by_server.contains_key(&status.target) || !tick.is_start {
-                let tally = self.placed(&status.target, &status.server, tick);
-                OF_TARGETS.announce(&Load::default(), status.target.kind(), tally, tick);
+                let totals = self.placed(&status.target, &status.server, tick);
+                OF_TARGETS.announce(&Load::default(), status.target.kind(), totals, tick);
             }
         }
     }
@@ -110,89 +110,91 @@ impl Targets {
         for status in &frame.targets {
             if status.series.increases().next().is_some() && frame.has_new_increases(&status.server)
             {
-                let tally = self.placed(&status.target, &status.server, tick);
-                series::count(&status.series, tally, tick);
+                let totals = self.placed(&status.target, &status.server, tick);
+                series::count(&status.series, totals, tick);
             }
         }
     }
 
     fn add_round_trips(&mut self, frame: &Frame, tick: Tick) {
         let mut sums: BTreeMap<&Target, ClientLoad> = BTreeMap::new();
-        for shown in &frame.mounts {
-            for connection in &shown.mount.connections {
+        for entry in &frame.mounts {
+            for connection in &entry.mount.connections {
                 let sum = sums.entry(&connection.target).or_default();
-                sum.add_connection(connection, shown.fresh);
+                sum.add_connection(connection, entry.fresh);
             }
         }
         for (target, sum) in sums {
-            let tally = self.other(Labels::of_target(target), tick);
-            tally.add(Metric::RoundTrip, None, sum.rpc_micros.delta, tick);
-            tally.add(Metric::RoundTrips, None, sum.rpcs.delta, tick);
+            let totals = self.other(Labels::of_target(target), tick);
+            totals.add(MetricFamily::RoundTrip, None, sum.rpc_micros.delta, tick);
+            totals.add(MetricFamily::RoundTrips, None, sum.rpcs.delta, tick);
         }
     }
 
     fn add_events(&mut self, frame: &Frame, tick: Tick) {
         for status in &frame.targets {
-            let tally = self.other(Labels::of_target(&status.target), tick);
-            tally.add(Metric::Failovers, None, 0, tick);
-            tally.add(Metric::Gaps, None, 0, tick);
+            let totals = self.other(Labels::of_target(&status.target), tick);
+            totals.add(MetricFamily::Failovers, None, 0, tick);
+            totals.add(MetricFamily::Gaps, None, 0, tick);
             if status.series.gauge(Series::Evictions).is_some() {
-                tally.add(Metric::Evictions, None, 0, tick);
-                tally.add(Metric::Dropped, None, 0, tick);
+                totals.add(MetricFamily::Evictions, None, 0, tick);
+                totals.add(MetricFamily::Dropped, None, 0, tick);
             }
         }
         for target in &frame.gaps {
-            let tally = self.other(Labels::of_target(target), tick);
-            tally.add(Metric::Gaps, None, 1, tick);
+            let totals = self.other(Labels::of_target(target), tick);
+            totals.add(MetricFamily::Gaps, None, 1, tick);
         }
         // Frames repeat an event for some minutes, under the time of its first.
         let new = frame.events.iter().filter(|it| it.period.to == frame.time);
         for (target, change) in new.filter_map(Observation::as_change) {
             let (metric, amount) = match *change {
-                Change::Failover { .. } => (Metric::Failovers, 1),
-                Change::Evicted { clients } => (Metric::Evictions, clients),
-                Change::Dropped { connections } => (Metric::Dropped, connections),
+                Change::Failover { .. } => (MetricFamily::Failovers, 1),
+                Change::Evicted { clients } => (MetricFamily::Evictions, clients),
+                Change::Dropped { connections } => (MetricFamily::Dropped, connections),
                 Change::Recovered => continue,
             };
-            let tally = self.other(Labels::of_target(target), tick);
-            tally.add(metric, None, amount, tick);
+            let totals = self.other(Labels::of_target(target), tick);
+            totals.add(metric, None, amount, tick);
         }
     }
 
     fn add_servers(&mut self, frame: &Frame, tick: Tick) {
         for server in &frame.hosts {
             let labels = Labels::of_server(&server.name);
-            let tally = self.other(labels.clone(), tick);
-            tally.add(Metric::SkippedLines, None, server.skipped_lines, tick);
+            let totals = self.other(labels.clone(), tick);
+            totals.add(MetricFamily::SkippedLines, None, server.skipped_lines, tick);
             // A late server's services were counted in an earlier frame.
             for service in server.services.iter().filter(|_| server.state == State::Ok) {
-                let tally = self.other(labels.clone().with("service", &service.name), tick);
-                series::count(&service.series, tally, tick);
+                let totals = self.other(labels.clone().with("service", &service.name), tick);
+                series::count(&service.series, totals, tick);
             }
         }
     }
 
-    fn placed(&mut self, target: &Target, server: &Arc<str>, tick: Tick) -> &mut Tally {
+    fn placed(&mut self, target: &Target, server: &Arc<str>, tick: Tick) -> &mut LoadTotals {
         let servers = self.by_server.entry(target.clone()).or_default();
         let twin = (!servers.contains_key(server))
             .then(|| {
                 servers
                     .values()
                     .next()
-                    .map(|before| before.tally.twin(tick))
+                    .map(|before| before.totals.twin(tick))
             })
             .flatten();
         let series = servers.entry(server.clone()).or_insert_with(|| {
             let labels = Labels::of_target(target).with("server", server);
-            Lingering::new(labels, twin.unwrap_or_default(), tick)
+            ExpiringCounters::new(labels, twin.unwrap_or_default(), tick)
         });
         series.known_now(tick, self.last_frame_s)
     }
 
-    fn other(&mut self, labels: Labels, tick: Tick) -> &mut Tally {
+    fn other(&mut self, labels: Labels, tick: Tick) -> &mut LoadTotals {
         self.others
             .entry(labels)
-            .or_insert_with_key(|labels| Lingering::new(labels.clone(), Tally::default(), tick))
+            .or_insert_with_key(|labels| {
+                ExpiringCounters::new(labels.clone(), LoadTotals::default(), tick)
+            })
             .known_now(tick, self.last_frame_s)
     }
 
@@ -200,7 +202,7 @@ impl Targets {
         let placed = self.by_server.values().flat_map(BTreeMap::values);
         for series in placed.chain(self.others.values()) {
             if series.is_published(now_s) {
-                series.tally.publish(&series.labels, snapshot);
+                series.totals.publish(&series.labels, snapshot);
             }
         }
     }

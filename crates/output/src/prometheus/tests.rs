@@ -1,14 +1,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use lltop_model::delta::{Cell, OpCount, TargetDelta, Who};
 use lltop_model::entity::Entity;
-use lltop_model::frame::{Frame, Shown};
+use lltop_model::frame::Frame;
 use lltop_model::observation::{Culprit, Observation, ObservationKind, RecordedEvidence, Severity};
 use lltop_model::op::Op;
 use lltop_model::series::{Samples, Scale, Series, SeriesSet};
-use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::status::{Server, Service, State, TargetStatus};
 use lltop_model::target::Target;
+use lltop_model::traffic::FrameDelta;
 
 use super::*;
 
@@ -104,9 +105,9 @@ fn writes(who: Who, mib: u64) -> Cell {
 
 /// One OST on `server`, to which one client writes for all these jobs.
 fn frame<S: AsRef<str>>(server: &str, jobs: &[(S, u64)]) -> Frame {
-    let shown = |cells| Shown {
+    let shown = |cells| FrameDelta {
         fresh: true,
-        slice: Arc::new(Slice {
+        delta: Arc::new(TargetDelta {
             target: Target::new(OST),
             server: server.into(),
             span_s: Some(10.0),
@@ -117,11 +118,11 @@ fn frame<S: AsRef<str>>(server: &str, jobs: &[(S, u64)]) -> Frame {
     let mut frame = baseline(server);
     let all = jobs.iter().map(|job| job.1).sum();
     let client = writes(Who::Client("192.0.2.1@tcp".into()), all);
-    frame.clients.slices.push(shown(vec![client]));
+    frame.clients.deltas.push(shown(vec![client]));
     let cells = jobs
         .iter()
         .map(|(id, mib)| writes(Who::Job(id.as_ref().into()), *mib));
-    frame.jobs.slices.push(shown(cells.collect()));
+    frame.jobs.deltas.push(shown(cells.collect()));
     frame
 }
 
@@ -153,8 +154,8 @@ fn a_held_slice_and_a_late_server_add_nothing() {
     });
     let mut run = Run::new(Limits::default());
     run.add(&frame);
-    frame.clients.slices[0].fresh = false;
-    frame.jobs.slices[0].fresh = false;
+    frame.clients.deltas[0].fresh = false;
+    frame.jobs.deltas[0].fresh = false;
     frame.hosts[0].state = State::Late;
     let scrape = run.add(&frame).add(&frame).add(&frame).scrape();
     for name in [TARGET_BYTES, JOB_BYTES, "lustre_client_write_bytes_total"] {
@@ -414,7 +415,7 @@ fn ids_stay_text_and_stay_apart() {
 fn what_is_unknown_has_no_sample() {
     let mut frame = frame("oss1", &[("7", 5)]);
     frame.targets[0].series.insert(Series::TotalKib, 8_u64);
-    frame.judgement.unchecked = vec![ObservationKind::LockContention];
+    frame.results.unchecked = vec![ObservationKind::LockContention];
     let culprit = Culprit {
         job: Some("7".into()),
         ..Culprit::default()
@@ -426,7 +427,7 @@ fn what_is_unknown_has_no_sample() {
     )
     .at([Entity::target(OST)])
     .caused_by([culprit]);
-    frame.judgement.findings = vec![finding; 2];
+    frame.results.findings = vec![finding; 2];
     let scrape = Run::new(Limits::default()).add(&frame).scrape();
     assert_eq!(scrape.sum("lustre_capacity_bytes", OST), Some(8192.0));
     for name in [
@@ -456,7 +457,7 @@ fn disk_and_service_times_count_once_and_statfs_is_no_part_of_a_jobs_time() {
         timed: count,
         micros,
     };
-    Arc::make_mut(&mut frame.jobs.slices[0].slice).cells[0].ops =
+    Arc::make_mut(&mut frame.jobs.deltas[0].delta).cells[0].ops =
         vec![timed(Op::WRITE, 5, 45_000), timed(Op::STATFS, 100, 100)];
     // ZFS: reads are timed on disk, and writes only by the service.
     frame.targets[0].series = SeriesSet::default()
@@ -472,7 +473,7 @@ fn disk_and_service_times_count_once_and_statfs_is_no_part_of_a_jobs_time() {
     });
     let mut run = Run::new(Limits::default());
     run.add(&frame);
-    frame.jobs.slices[0].fresh = false;
+    frame.jobs.deltas[0].fresh = false;
     frame.hosts[0].state = State::Late;
     let scrape = run.add(&frame).scrape();
     for (name, part, expected) in [
@@ -512,7 +513,7 @@ fn a_targets_write_latency_includes_its_disks_or_is_absent() {
         (None, None),
     ] {
         let mut frame = frame("oss1", &[("7", 5)]);
-        Arc::make_mut(&mut frame.clients.slices[0].slice).cells[0].ops = vec![OpCount {
+        Arc::make_mut(&mut frame.clients.deltas[0].delta).cells[0].ops = vec![OpCount {
             op: Op::WRITE,
             count: 5,
             timed: 5,

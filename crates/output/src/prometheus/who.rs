@@ -5,23 +5,24 @@
 
 use std::collections::BTreeMap;
 
-use lltop_model::frame::{Frame, Traffic};
+use lltop_model::delta::{LOOPBACK_NID, Who};
+use lltop_model::frame::Frame;
 use lltop_model::load::Weight;
 use lltop_model::names::Names;
-use lltop_model::slice::{LOOPBACK_NID, Who};
+use lltop_model::traffic::Traffic;
 
 use super::load::{OF_CLIENTS, OF_JOBS, OF_USERS};
-use super::roster::{Loads, Place, Roster};
+use super::roster::{ExportedLabels, Loads, Place};
 use super::snapshot::{Labels, Snapshot};
-use super::tally::Tick;
-use super::{Limits, Metric};
+use super::totals::Tick;
+use super::{Limits, MetricFamily};
 
 #[derive(Debug)]
 pub(super) struct Shares {
     per_target: bool,
-    clients: Roster,
-    jobs: Roster,
-    users: Roster,
+    clients: ExportedLabels,
+    jobs: ExportedLabels,
+    users: ExportedLabels,
     /// The uid of each job in the roster; `None` where its ids disagree.
     owners: BTreeMap<Box<str>, Option<Box<str>>>,
 }
@@ -30,10 +31,10 @@ impl Shares {
     pub fn new(limits: Limits) -> Self {
         Self {
             per_target: limits.per_target,
-            clients: Roster::new("client", &OF_CLIENTS, limits.top),
+            clients: ExportedLabels::new("client", &OF_CLIENTS, limits.top),
             // Prometheus keeps the label `job` for itself.
-            jobs: Roster::new("jobid", &OF_JOBS, limits.top),
-            users: Roster::new("user", &OF_USERS, limits.top),
+            jobs: ExportedLabels::new("jobid", &OF_JOBS, limits.top),
+            users: ExportedLabels::new("user", &OF_USERS, limits.top),
             owners: BTreeMap::new(),
         }
     }
@@ -64,30 +65,30 @@ impl Shares {
         }
     }
 
-    /// Held slices are in it too: they add no delta, and keep the ranking steady.
+    /// Held deltas are in it too: they add no delta, and keep the ranking steady.
     fn gather<'a>(&self, traffic: &'a Traffic) -> Loads<'a> {
         let mut loads = Loads::default();
-        for shown in &traffic.slices {
-            let slice = &*shown.slice;
+        for entry in &traffic.deltas {
+            let delta = &*entry.delta;
             let place = Place {
-                fs: slice.target.fs(),
-                kind: slice.target.kind(),
-                target: self.per_target.then_some(slice.target.name()),
-                server: self.per_target.then_some(&*slice.server),
+                fs: delta.target.fs(),
+                kind: delta.target.kind(),
+                target: self.per_target.then_some(delta.target.name()),
+                server: self.per_target.then_some(&*delta.server),
             };
             // The rest is there before it is needed.
             loads.entry((None, place)).or_default();
-            for cell in &slice.cells {
+            for cell in &delta.cells {
                 let key = match &cell.who {
                     Who::Client(nid) if &**nid == LOOPBACK_NID => {
-                        let server = Some(&*slice.server);
+                        let server = Some(&*delta.server);
                         (Some(LOOPBACK_NID), Place { server, ..place })
                     }
                     // To Prometheus, an empty label is no label.
                     Who::Client(id) | Who::Job(id) if !id.is_empty() => (Some(&**id), place),
                     _ => (None, place),
                 };
-                let weight = Weight::of(cell, slice.span_s, shown.fresh);
+                let weight = Weight::of(cell, delta.span_s, entry.fresh);
                 let load = loads.entry(key).or_default();
                 load.add_cell(cell, weight, |_| true);
             }
@@ -101,14 +102,14 @@ impl Shares {
         }
         let named = [
             (
-                Metric::ClientInfo,
+                MetricFamily::ClientInfo,
                 &self.clients,
                 &names.hosts,
                 "client",
                 "host",
             ),
             (
-                Metric::UserInfo,
+                MetricFamily::UserInfo,
                 &self.users,
                 &names.users,
                 "user",
@@ -137,7 +138,7 @@ impl Shares {
                 .with_known("user_name", user_name.map(|name| &**name))
                 .with_known("account", scheduled.and_then(|it| it.account.as_deref()))
                 .with_known("job_name", scheduled.and_then(|it| it.name.as_deref()));
-            snapshot.flag(Metric::JobInfo, &labels, Some(true));
+            snapshot.flag(MetricFamily::JobInfo, &labels, Some(true));
         }
     }
 }

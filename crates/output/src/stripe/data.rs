@@ -6,8 +6,8 @@ use lltop_model::table::{self, Column, Table, Unit};
 use serde::Serialize;
 
 use super::document::{
-    AdviceEntry, ComponentEntry, DirectoryEntry, MirrorCopy, ObjectOffset, OffsetAnswer, OstShare,
-    StripeDocument,
+    AdviceEntry, ComponentEntry, DirectoryEntry, MirrorCopy, ObjectOffset, OffsetLocation,
+    OstShare, StripeDocument,
 };
 use crate::json::SCHEMA;
 use crate::wording::LayoutText;
@@ -52,18 +52,18 @@ pub fn json(report: &LayoutReport) -> impl Serialize {
         }),
         advice: advice.collect(),
         notes: subject.gaps.iter().chain(&subject.notes).collect(),
-        offset: report.question.offset.map(|_| offset_answer(report)),
+        offset: report.question.offset.map(|_| offset_location(report)),
     }
 }
 
-fn offset_answer(report: &LayoutReport) -> OffsetAnswer {
+fn offset_location(report: &LayoutReport) -> OffsetLocation {
     let copies = || {
         objects(report).map(|(mirror, ost, object_offset)| MirrorCopy {
             mirror,
             position: ObjectOffset { ost, object_offset },
         })
     };
-    OffsetAnswer {
+    OffsetLocation {
         at: copies().next().map(|copy| copy.position),
         copies: copies().collect(),
     }

@@ -56,7 +56,7 @@ pub struct StripeDocument<'a> {
     /// What could not be read, and other remarks.
     pub notes: Vec<&'a String>,
     #[serde(flatten)]
-    pub offset: Option<OffsetAnswer>,
+    pub offset: Option<OffsetLocation>,
 }
 
 /// The part of the file on one OST.
@@ -121,7 +121,7 @@ pub struct AdviceEntry {
 
 /// Where the byte at --offset lies.
 #[derive(Serialize, JsonSchema)]
-pub struct OffsetAnswer {
+pub struct OffsetLocation {
     /// With --offset: that byte in the first mirror; null where no OST object holds it.
     pub at: Option<ObjectOffset>,
     /// With --offset: that byte in each mirror.

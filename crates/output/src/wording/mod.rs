@@ -206,6 +206,6 @@ pub fn all_clear(frame: &Frame) -> &'static str {
 
 /// The kinds that were not checked in a frame, if there are any.
 pub fn unchecked(frame: &Frame) -> Option<String> {
-    let kinds = Vec::from_iter(frame.judgement.unchecked.iter().copied().map(title));
+    let kinds = Vec::from_iter(frame.results.unchecked.iter().copied().map(title));
     (!kinds.is_empty()).then(|| format!("Not checked, for lack of data: {}.", kinds.join(", ")))
 }

@@ -5,7 +5,7 @@ use lltop_model::observation::{NodeEvidence, Observation};
 /// The message for this area's evidence.
 pub fn message(evidence: &NodeEvidence, outlier: &Observation) -> String {
     let NodeEvidence::FarFromMedian(deviation) = evidence;
-    let metric = deviation.column.figure();
+    let metric = deviation.column.metric();
     format!(
         "{}{} on {} is {}, and the median of {} peers is {}",
         metric.name,

@@ -9,10 +9,11 @@
 //! Totals by client, user, account, program and target are always kept, even beyond the budget.
 
 use foldhash::HashMap;
-use lltop_model::frame::{Frame, Traffic};
-use lltop_model::group::Grouping;
+use lltop_model::frame::Frame;
+use lltop_model::grouping::Grouping;
 use lltop_model::host_role::HostRole;
 use lltop_model::op::Op;
+use lltop_model::traffic::Traffic;
 
 use super::{Wire, mounts, traffic};
 use crate::FrameError;
@@ -143,7 +144,7 @@ fn largest_within<T>(
 
 /// How many of a table's cells are within the format's limits. It also bounds a trial's memory.
 fn most_cells(traffic: &Traffic) -> usize {
-    let cells = traffic.slices.iter().flat_map(|shown| &shown.slice.cells);
+    let cells = traffic.deltas.iter().flat_map(|entry| &entry.delta.cells);
     let mut column_lengths: HashMap<Op, usize> = HashMap::default();
     for (at, cell) in cells.enumerate() {
         column_lengths.extend(cell.ops.iter().map(|counted| (counted.op, at + 1)));

@@ -92,7 +92,7 @@ impl FlatEvent {
 /// Corrects what format 1 got wrong.
 pub fn correct_format_1(frame: &mut Frame) {
     reclassify_evictions(frame);
-    for finding in &mut frame.judgement.findings {
+    for finding in &mut frame.results.findings {
         let steps = generic_advice(finding.kind).iter().cloned();
         finding.advice = steps.map(Into::into).collect();
     }

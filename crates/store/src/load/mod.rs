@@ -16,8 +16,8 @@ use jiff::Timestamp;
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::host_role::HostRole;
 use lltop_model::log_event::LogEvents;
-use lltop_model::mount::{self, ShownMount};
-use lltop_model::observation::{Judgement, Observation, RecordedEvidence, Severity, stored};
+use lltop_model::mount::{self, FrameMount};
+use lltop_model::observation::{Observation, RecordedEvidence, RuleResults, Severity, stored};
 use lltop_model::op::Op;
 use lltop_model::source_status::SourceStatus;
 use lltop_model::target::Target;
@@ -129,12 +129,12 @@ impl Wire {
             log: frame.log.clone(),
             names: frame.used_names().into(),
             observations: Observations {
-                findings: frame.judgement.findings.clone(),
+                findings: frame.results.findings.clone(),
                 events: frame.events.clone(),
                 notices: frame.notices.clone(),
             },
             unchecked: frame
-                .judgement
+                .results
                 .unchecked
                 .iter()
                 .map(|kind| kind.name().into())
@@ -161,13 +161,13 @@ impl Wire {
         // A recorded frame has a list of mounts, even an empty one, only if clients were read.
         let (measured_on, clients, mounts) = match self.mounts {
             Some(all) => {
-                let mounts = Vec::from_iter(all.into_iter().map(ShownMount::from));
+                let mounts = Vec::from_iter(all.into_iter().map(FrameMount::from));
                 (HostRole::Clients, mount::traffic(&mounts, &targets), mounts)
             }
             None => {
                 let clients = self
                     .clients
-                    .into_traffic(lltop_model::slice::Who::Client, span_s)?;
+                    .into_traffic(lltop_model::delta::Who::Client, span_s)?;
                 (HostRole::Servers, clients, Vec::new())
             }
         };
@@ -208,7 +208,7 @@ impl Wire {
             clients,
             jobs: self
                 .jobs
-                .into_traffic(lltop_model::slice::Who::Job, span_s)?,
+                .into_traffic(lltop_model::delta::Who::Job, span_s)?,
             mounts,
             job_stats: match self.job_stats.as_str() {
                 "on" => JobStats::On,
@@ -222,7 +222,7 @@ impl Wire {
             log: self.log,
             notices,
             names: Arc::new(self.names.into()),
-            judgement: Judgement {
+            results: RuleResults {
                 findings,
                 unchecked,
             },

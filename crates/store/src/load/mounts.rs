@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use lltop_model::mount::{self as model, ShownMount};
-use lltop_model::slice::{Cell, OpCount, Who};
+use lltop_model::delta::{Cell, OpCount, Who};
+use lltop_model::mount::{self as model, FrameMount};
 use lltop_model::target::Target;
 use serde::{Deserialize, Serialize};
 
@@ -58,10 +58,10 @@ struct Histogram {
 }
 
 /// Unless `is_whole`, histograms are left out, and idle connections but one to each target.
-pub fn of(mounts: &[ShownMount], is_whole: bool) -> Vec<Mount> {
+pub fn of(mounts: &[FrameMount], is_whole: bool) -> Vec<Mount> {
     let mut listed = BTreeSet::new();
     let mut wire = Vec::new();
-    for ShownMount { mount, fresh } in mounts {
+    for FrameMount { mount, fresh } in mounts {
         let kept = mount.connections.iter().filter(|it| {
             let is_first = listed.insert((it.target.clone(), *fresh));
             let is_waiting = it.in_flight.is_some_and(|[now, _]| now > 0)
@@ -141,7 +141,7 @@ impl Connection {
     }
 }
 
-impl From<Mount> for ShownMount {
+impl From<Mount> for FrameMount {
     fn from(wire: Mount) -> Self {
         let histograms = wire.histograms.into_iter().map(|it| model::Histogram {
             title: it.title,

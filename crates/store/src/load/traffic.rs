@@ -7,11 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use lltop_model::frame::{Folded, Shown, Traffic};
+use lltop_model::delta::{Cell, OpCount, TargetDelta, Who};
 use lltop_model::load::{Amount, Load, OpLoad};
 use lltop_model::op::Op;
-use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::target::{Kind, Target};
+use lltop_model::traffic::{Folded, FrameDelta, Traffic};
 use serde::{Deserialize, Serialize};
 
 use self::groups::Groups;
@@ -31,15 +31,15 @@ pub struct Table {
     ids: Vec<Arc<str>>,
     #[serde(skip_serializing_if = "Groups::is_empty")]
     groups: Groups,
-    slices: Slices,
-    /// Those of the first slice, then those of the second.
+    deltas: Deltas,
+    /// Those of the first delta, then those of the second.
     cells: Cells,
     folded: Loads,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Slices {
+struct Deltas {
     target: Vec<Arc<str>>,
     server: Vec<Arc<str>>,
     span_s: Vec<Option<f64>>,
@@ -53,7 +53,7 @@ struct Slices {
 struct Cells {
     who: Vec<i32>,
     extra_span_s: Vec<Option<f32>>,
-    counts: Figures<u64>,
+    counts: Amounts<u64>,
 }
 
 /// A rate is its delta, or 1 if that is 0, over the frame's span, times `e^(skew / 1e6)`.
@@ -66,24 +66,24 @@ struct Loads {
     mdt: Vec<bool>,
     held: Vec<bool>,
     timeless: Vec<bool>,
-    counts: Figures<u64>,
+    counts: Amounts<u64>,
     skew: Vec<i64>,
     /// Added to the row's skew. Nil for a rate of 0.
-    skews: Figures<i64>,
+    skews: Amounts<i64>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Figures<T: Default> {
+struct Amounts<T: Default> {
     read_bytes: Vec<Option<T>>,
     write_bytes: Vec<Option<T>>,
     /// By name. Nil in the rows that lack the operation.
-    ops: BTreeMap<String, OpFigures<T>>,
+    ops: BTreeMap<String, OpValues<T>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct OpFigures<T: Default> {
+struct OpValues<T: Default> {
     count: Vec<Option<T>>,
     timed: Vec<Option<T>>,
     micros: Vec<Option<T>>,
@@ -95,17 +95,17 @@ struct OpFigures<T: Default> {
 /// Count, timed and micros.
 type Triple<T> = [Option<T>; 3];
 
-impl<T: Copy + Default> Figures<T> {
+impl<T: Copy + Default> Amounts<T> {
     fn of<I: Iterator<Item = (Op, Triple<T>)>>(
         rows: impl Iterator<Item = ([Option<T>; 2], I)>,
     ) -> Self {
-        let mut figures = Self::default();
-        let mut ops: HashMap<Op, OpFigures<T>> = HashMap::default();
+        let mut amounts = Self::default();
+        let mut ops: HashMap<Op, OpValues<T>> = HashMap::default();
         for (at, ([read, write], row)) in rows.enumerate() {
-            figures.read_bytes.push(read);
-            figures.write_bytes.push(write);
+            amounts.read_bytes.push(read);
+            amounts.write_bytes.push(write);
             for (op, triple) in row {
-                let OpFigures {
+                let OpValues {
                     count,
                     timed,
                     micros,
@@ -117,18 +117,18 @@ impl<T: Copy + Default> Figures<T> {
                 }
             }
         }
-        figures.ops = ops
+        amounts.ops = ops
             .into_iter()
             .map(|(op, columns)| (op.name().into(), columns))
             .collect();
-        figures
+        amounts
     }
 
     fn bytes(&self, at: usize) -> Option<[Option<T>; 2]> {
         Some([*self.read_bytes.get(at)?, *self.write_bytes.get(at)?])
     }
 
-    fn sorted_ops(&self) -> Vec<(Op, &OpFigures<T>)> {
+    fn sorted_ops(&self) -> Vec<(Op, &OpValues<T>)> {
         let mut ops = Vec::from_iter(
             self.ops
                 .iter()
@@ -139,7 +139,7 @@ impl<T: Copy + Default> Figures<T> {
     }
 }
 
-impl<T: Copy + Default> OpFigures<T> {
+impl<T: Copy + Default> OpValues<T> {
     /// Columns end at their last value.
     fn get(&self, at: usize) -> Triple<T> {
         [&self.count, &self.timed, &self.micros].map(|column| column.get(at).copied().flatten())
@@ -148,8 +148,8 @@ impl<T: Copy + Default> OpFigures<T> {
 
 impl Table {
     pub fn of(traffic: &Traffic, span_s: Option<f64>) -> Self {
-        let Traffic { slices, folded } = traffic;
-        let cells = Vec::from_iter(slices.iter().flat_map(|shown| &shown.slice.cells));
+        let Traffic { deltas, folded } = traffic;
+        let cells = Vec::from_iter(deltas.iter().flat_map(|entry| &entry.delta.cells));
         let whos = cells
             .iter()
             .map(|cell| &cell.who)
@@ -173,20 +173,20 @@ impl Table {
             Who::Folded => FOLDED,
         };
         Self {
-            slices: Slices {
-                target: column(slices, |shown| shown.slice.target.name().into()),
-                server: column(slices, |shown| shown.slice.server.clone()),
-                span_s: column(slices, |shown| shown.slice.span_s),
-                fresh: column(slices, |shown| shown.fresh),
-                locks_known: column(slices, |shown| shown.slice.locks_known),
-                cells: column(slices, |shown| shown.slice.cells.len()),
+            deltas: Deltas {
+                target: column(deltas, |entry| entry.delta.target.name().into()),
+                server: column(deltas, |entry| entry.delta.server.clone()),
+                span_s: column(deltas, |entry| entry.delta.span_s),
+                fresh: column(deltas, |entry| entry.fresh),
+                locks_known: column(deltas, |entry| entry.delta.locks_known),
+                cells: column(deltas, |entry| entry.delta.cells.len()),
             },
             cells: Cells {
                 who: column(&cells, |cell| code(&cell.who)),
                 extra_span_s: column(&cells, |cell| {
                     Some(cell.extra_span_s).filter(|&extra| extra != 0.0)
                 }),
-                counts: Figures::of(cells.iter().map(|cell| {
+                counts: Amounts::of(cells.iter().map(|cell| {
                     let ops = cell
                         .ops
                         .iter()
@@ -201,13 +201,13 @@ impl Table {
     }
 
     pub fn check_limits(&self) -> Result<(), FrameError> {
-        let rows = self.slices.cells.len() + self.cells.who.len() + self.folded.who.len();
+        let rows = self.deltas.cells.len() + self.cells.who.len() + self.folded.who.len();
         limits::check(rows, MAX_ROWS, "rows in a table")?;
         limits::check(self.groups.len(), MAX_ROWS, "groups in a table")?;
         let mut counts = 0;
-        for figures in [&self.cells.counts, &self.folded.counts] {
-            limits::check(figures.ops.len(), MAX_OPS, "operations")?;
-            counts += figures
+        for amounts in [&self.cells.counts, &self.folded.counts] {
+            limits::check(amounts.ops.len(), MAX_OPS, "operations")?;
+            counts += amounts
                 .ops
                 .values()
                 .flat_map(|op| &op.count)
@@ -264,22 +264,22 @@ impl Table {
                     .unwrap_or(0.0),
             })
         });
-        let columns = &self.slices;
-        let slices = columns.cells.iter().enumerate().map(|(at, &count)| {
-            let slice = Slice {
+        let columns = &self.deltas;
+        let deltas = columns.cells.iter().enumerate().map(|(at, &count)| {
+            let delta = TargetDelta {
                 target: Target::new(columns.target.get(at)?.clone()),
                 server: columns.server.get(at)?.clone(),
                 span_s: positive(*columns.span_s.get(at)?),
                 locks_known: *columns.locks_known.get(at)?,
                 cells: (0..count).map(|_| cells.next()?).collect::<Option<_>>()?,
             };
-            Some(Shown {
-                slice: Arc::new(slice),
+            Some(FrameDelta {
+                delta: Arc::new(delta),
                 fresh: *columns.fresh.get(at)?,
             })
         });
         Some(Traffic {
-            slices: slices.collect::<Option<_>>()?,
+            deltas: deltas.collect::<Option<_>>()?,
             folded: self.folded.to_folded(who, span_s)?,
         })
     }
@@ -312,11 +312,11 @@ impl Loads {
             mdt: column(all, |folded| folded.kind == Kind::Mdt),
             held: column(all, |folded| folded.held),
             timeless: column(all, |folded| folded.load.timeless),
-            counts: Figures::of(
+            counts: Amounts::of(
                 all.iter()
                     .map(|folded| row(&folded.load, |amount| Some(amount.delta))),
             ),
-            skews: Figures::of(all.iter().zip(&skew).map(|(folded, &base)| {
+            skews: Amounts::of(all.iter().zip(&skew).map(|(folded, &base)| {
                 row(&folded.load, move |amount| {
                     Some(skew_of(amount)?.saturating_sub(base))
                 })

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use lltop_model::frame::{Frame, JobStats, Shown, Traffic};
+use lltop_model::delta::{Cell, OpCount, TargetDelta, Who};
+use lltop_model::frame::{Frame, JobStats};
 use lltop_model::names::{Job, Names};
 use lltop_model::observation::ObservationKind;
 use lltop_model::op::Op;
 use lltop_model::query::{self, Key, Query, View};
-use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::target::Target;
+use lltop_model::traffic::{FrameDelta, Traffic};
 use lltop_output::wording::Wording;
 use lltop_store::{Subject, pack};
 use serde_json::json;
@@ -18,7 +19,7 @@ use crate::load::recorded;
 /// `writes` gives the count of an id on an OST. Times are random, so they do not compress.
 fn table(osts: u64, ids: &[Who], writes: impl Fn(u64, u64) -> u64) -> Traffic {
     let mut random = fastrand::Rng::with_seed(3);
-    let slices = (0..osts).map(|ost| {
+    let deltas = (0..osts).map(|ost| {
         let cells = (0..).zip(ids).map(|(number, who)| Cell {
             ops: vec![OpCount {
                 micros: random.u64(..1 << 40),
@@ -26,20 +27,20 @@ fn table(osts: u64, ids: &[Who], writes: impl Fn(u64, u64) -> u64) -> Traffic {
             }],
             ..Cell::new(who.clone())
         });
-        let slice = Slice {
+        let delta = TargetDelta {
             cells: cells.collect(),
             target: Target::new(format!("fs-OST{ost:04x}")),
             server: "oss".into(),
             span_s: Some(10.0),
             locks_known: true,
         };
-        Shown {
-            slice: Arc::new(slice),
+        FrameDelta {
+            delta: Arc::new(delta),
             fresh: true,
         }
     });
     Traffic {
-        slices: slices.collect(),
+        deltas: deltas.collect(),
         folded: Vec::new(),
     }
 }
@@ -183,11 +184,11 @@ fn advice_of_format_1_is_never_shown() {
     });
     let frame = Frame::decode(1, &pack(&json!({ "findings": findings })).unwrap()).unwrap();
     assert_eq!(
-        frame.judgement.findings.len(),
+        frame.results.findings.len(),
         ObservationKind::FINDINGS.len()
     );
     let wording = Wording::new(&frame.names);
-    for finding in &frame.judgement.findings {
+    for finding in &frame.results.findings {
         let advice = wording.advice(finding);
         assert_eq!(wording.message(finding), "what was seen");
         assert!(!advice.is_empty() && !advice.contains('`'));

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use lltop_model::frame::{Frame, Shown};
+use lltop_model::delta::{Cell, OpCount, TargetDelta, Who};
+use lltop_model::frame::Frame;
 use lltop_model::op::Op;
 use lltop_model::query::{self, Key, Query, Sort};
-use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::target::Target;
+use lltop_model::traffic::FrameDelta;
 use lltop_store::{Subject, pack};
 
 pub fn recorded(frame: &Frame, budget: usize) -> Frame {
@@ -38,15 +39,15 @@ fn a_frame_past_the_budget_keeps_exact_deltas_and_rates_to_a_millionth() {
             extra_span_s: if random.u8(..) == 0 { 10.0 } else { 0.0 },
             ..Cell::new(Who::Client(nid.into()))
         });
-        let slice = Slice {
+        let delta = TargetDelta {
             cells: cells.collect(),
             target: Target::new(format!("fs-OST{ost:04x}")),
             server: format!("oss{}", ost / 10).into(),
             span_s: Some(5.0 + 20.0 * random.f64()),
             locks_known: true,
         };
-        frame.clients.slices.push(Shown {
-            slice: Arc::new(slice),
+        frame.clients.deltas.push(FrameDelta {
+            delta: Arc::new(delta),
             fresh: ost % 7 != 0,
         });
     }
@@ -103,15 +104,15 @@ fn crowded_frame() -> Frame {
             })),
             ..Cell::new(Who::Client(format!("c{}", n + 1000 * ost).into()))
         });
-        let slice = Slice {
+        let delta = TargetDelta {
             cells: cells.collect(),
             target: Target::new(format!("fs-OST{ost:04x}")),
             server: format!("oss{ost}").into(),
             span_s: Some(9.0 + 2.0 * random.f64()),
             locks_known: true,
         };
-        frame.clients.slices.push(Shown {
-            slice: Arc::new(slice),
+        frame.clients.deltas.push(FrameDelta {
+            delta: Arc::new(delta),
             fresh: ost == 0,
         });
     }
@@ -160,7 +161,7 @@ fn format_1_reads_means_as_steps_of_a_logarithm() {
                              "micros": [null, 0], "mean_steps": [700, null, -600]}}}},
     }});
     let frame = Frame::decode(1, &pack(&wire).unwrap()).unwrap();
-    let cells = frame.clients.slices[0].slice.cells.iter();
+    let cells = frame.clients.deltas[0].delta.cells.iter();
     // 10 e^7 and 1000 e^1.
     assert_eq!(
         Vec::from_iter(cells.map(|cell| cell.ops[0].micros)),

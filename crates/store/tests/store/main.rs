@@ -13,7 +13,7 @@ mod status;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use lltop_model::timeline::{Mark, Remembered, Timeline};
+use lltop_model::timeline::{HistoryItem, Mark, Timeline};
 use lltop_store::{Options, Reading, Recording, Subject, Writer, pack, unpack};
 
 /// 2026-12-25 00:00:00 UTC.
@@ -27,7 +27,7 @@ fn at(seconds: i64) -> Timestamp {
     Timestamp::from_second(MIDNIGHT + seconds).unwrap()
 }
 
-impl<const V: u8> Remembered for Tick<V> {
+impl<const V: u8> HistoryItem for Tick<V> {
     fn mark(&self) -> Mark {
         Mark {
             time: Some(at(self.0)),

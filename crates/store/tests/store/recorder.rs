@@ -12,7 +12,7 @@ use tempfile::tempdir;
 use super::*;
 
 fn wait_for_trouble(recorder: &Recorder<impl Subject>, words: &str) {
-    eventually(|| match recorder.trouble().unwrap_or_default() {
+    eventually(|| match recorder.problem().unwrap_or_default() {
         line if line.contains(words) => Ok(()),
         line => Err(format!("no {words:?} in {line:?}")),
     });
@@ -53,7 +53,7 @@ fn recording_resumes_when_the_directory_is_back() {
 /// Holds the recorder's thread, as a hung directory does, for as long as the test holds the lock.
 struct Stuck(Arc<Mutex<()>>);
 
-impl Remembered for Stuck {
+impl HistoryItem for Stuck {
     fn mark(&self) -> Mark {
         Mark::default()
     }

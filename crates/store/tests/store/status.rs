@@ -120,10 +120,10 @@ fn evidence_and_advice_of_every_area_are_stored_as_data() {
         LayoutAdvice::VerifyMirror.into(),
     ];
     let mut frame = frame();
-    frame.judgement.findings.extend(evidence.map(|evidence| {
+    frame.results.findings.extend(evidence.map(|evidence| {
         Observation::new(ObservationKind::Network, Severity::Warning, evidence)
             .with_advice(advice.clone())
     }));
     let read = Frame::decode(Frame::VERSION, &frame.encode().unwrap()).unwrap();
-    assert_eq!(read.judgement.findings, frame.judgement.findings);
+    assert_eq!(read.results.findings, frame.results.findings);
 }

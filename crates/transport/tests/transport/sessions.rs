@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lltop_testkit::{PATIENCE, program};
-use lltop_transport::sudo::Obstacle;
+use lltop_transport::sudo::SudoFailure;
 use lltop_transport::{
     Connector, Fault, Options, Reply, Responder, Response, Script, Sections, Session, script,
 };
@@ -317,8 +317,8 @@ async fn a_missing_program_is_named() {
     ] {
         let (_, reply) = ask(&mut session, &text).await.unwrap();
         assert_eq!(
-            Obstacle::of(&reply),
-            Some(Obstacle::NotFound("no-such-lctl".into()))
+            SudoFailure::of(&reply),
+            Some(SudoFailure::NotFound("no-such-lctl".into()))
         );
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use lltop_testkit::sshd::{Sshd, TEST_LCTL, TEST_USER};
 use lltop_testkit::sudoers::Sudoers;
 use lltop_testkit::{process, wait_until};
-use lltop_transport::sudo::{Attempt, Obstacle, sudoers_line};
+use lltop_transport::sudo::{Attempt, SudoFailure, sudoers_line};
 use lltop_transport::{Connector, Fault, Options, Script, script};
 
 use crate::sessions::{ask, ask_until};
@@ -40,7 +40,7 @@ async fn an_ordinary_user_gets_what_sudo_allows_and_is_told_the_rest() {
         .await
         .unwrap();
         assert_eq!(
-            (stdout.as_str(), reply.status, Obstacle::of(&reply)),
+            (stdout.as_str(), reply.status, SudoFailure::of(&reply)),
             ("0 {a,b}.*\n", 2, None)
         );
 
@@ -48,8 +48,10 @@ async fn an_ordinary_user_gets_what_sudo_allows_and_is_told_the_rest() {
             .await
             .unwrap();
         assert_eq!(
-            Obstacle::of(&reply),
-            Some(Obstacle::SudoRefused("sudo: a password is required".into()))
+            SudoFailure::of(&reply),
+            Some(SudoFailure::SudoRefused(
+                "sudo: a password is required".into()
+            ))
         );
         assert_eq!(
             reply.sudo_attempt,
@@ -64,8 +66,8 @@ async fn an_ordinary_user_gets_what_sudo_allows_and_is_told_the_rest() {
             script::as_root("lctl", &["dl"])
         );
         assert_eq!(
-            Obstacle::of(&ask(&mut session, &without_sudo).await.unwrap().1),
-            Some(Obstacle::NoSudo)
+            SudoFailure::of(&ask(&mut session, &without_sudo).await.unwrap().1),
+            Some(SudoFailure::NoSudo)
         );
     }
 }

@@ -3,7 +3,7 @@
 use lltop_testkit::sshd::{TEST_LCTL, TEST_USER};
 use lltop_testkit::sudoers::Sudoers;
 use lltop_testkit::{Programs, program};
-use lltop_transport::sudo::{Obstacle, remedy_beyond_rules, sudoers_line};
+use lltop_transport::sudo::{SudoFailure, remedy_beyond_rules, sudoers_line};
 use lltop_transport::{Connector, Options, Reply, script};
 
 use crate::sessions::ask;
@@ -56,7 +56,7 @@ async fn a_sudo_warning_before_a_successful_read_is_not_a_refusal() {
         return;
     };
     assert!(reply.stderr.starts_with("sudo: "), "{reply:?}");
-    assert_eq!((&*stdout, Obstacle::of(&reply)), ("0\n", None));
+    assert_eq!((&*stdout, SudoFailure::of(&reply)), ("0\n", None));
 }
 
 #[tokio::test]

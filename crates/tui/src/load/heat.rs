@@ -135,17 +135,17 @@ fn targets(listing: &Listing) -> Vec<(&Target, bool)> {
     let (frame, view) = (&listing.frame, &listing.view);
     let traffic = frame.traffic(view.origin);
     let of_locks = view.sort == Sort::Lock;
-    let slices = traffic.slices.iter().map(|shown| &shown.slice);
-    let whole = slices.clone().filter(|slice| {
-        let mut whos = slice.cells.iter().map(|cell| &cell.who);
-        (slice.locks_known || !of_locks)
+    let deltas = traffic.deltas.iter().map(|shown| &shown.delta);
+    let whole = deltas.clone().filter(|delta| {
+        let mut whos = delta.cells.iter().map(|cell| &cell.who);
+        (delta.locks_known || !of_locks)
             && !whos.any(|who| listing.query.uses(|key| who.has_lost(key)))
     });
-    let measured = BTreeSet::from_iter(whole.map(|slice| &slice.target));
+    let measured = BTreeSet::from_iter(whole.map(|delta| &delta.target));
     let reported = frame.targets.iter().map(|status| &status.target);
     let all = BTreeSet::from_iter(
-        slices
-            .map(|slice| &slice.target)
+        deltas
+            .map(|delta| &delta.target)
             .chain(reported)
             .chain(&frame.missing_targets),
     );

@@ -11,7 +11,7 @@ use ratatui::layout::Rect;
 
 use super::listing::{Listing, RowId};
 use crate::Player;
-use crate::graph::{Graph, Point, Series, Window};
+use crate::graph::{Graph, GraphSeries, GraphWindow, Point};
 use crate::style::{self, ACCENT, NAME};
 
 /// A row's point for each of [`Sort::ALL`], so that sorting anew reads no frame again.
@@ -19,8 +19,8 @@ type Points = [Point; Sort::ALL.len()];
 
 #[derive(Default)]
 pub(super) struct Graphs {
-    row: Series<(Query, RowId), Points>,
-    total: Series<Query, Points>,
+    row: GraphSeries<(Query, RowId), Points>,
+    total: GraphSeries<Query, Points>,
     /// The frame last drawn and its position, where another may come with newer names.
     drawn: (Weak<Frame>, usize),
 }
@@ -107,7 +107,7 @@ impl Graphs {
             self.row.forget(position);
             self.total.forget(position);
         }
-        let window = Window::new(player, Graph::columns(row_area));
+        let window = GraphWindow::new(player, Graph::columns(row_area));
         let query = &listing.query;
         let measure = if query.sort == Sort::Name {
             Sort::Req

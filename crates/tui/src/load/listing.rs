@@ -185,25 +185,25 @@ impl Listing {
         let by_target = self.everyone.get_or_init(|| {
             let traffic = self.frame.traffic(self.view.origin);
             let mut by_target: HashMap<String, Load> = HashMap::new();
-            for shown in &traffic.slices {
-                let load = by_target.entry(shown.slice.target.to_string()).or_default();
-                for cell in &shown.slice.cells {
+            for shown in &traffic.deltas {
+                let load = by_target.entry(shown.delta.target.to_string()).or_default();
+                for cell in &shown.delta.cells {
                     load.add_cell(
                         cell,
-                        Weight::of(cell, shown.slice.span_s, shown.fresh),
+                        Weight::of(cell, shown.delta.span_s, shown.fresh),
                         |_| true,
                     );
                 }
             }
             if self.view.origin == Origin::JobStats {
-                for shown in &self.frame.clients.slices {
-                    let Some(load) = by_target.get_mut(shown.slice.target.name()) else {
+                for shown in &self.frame.clients.deltas {
+                    let Some(load) = by_target.get_mut(shown.delta.target.name()) else {
                         continue;
                     };
-                    for cell in &shown.slice.cells {
+                    for cell in &shown.delta.cells {
                         load.add_cell(
                             cell,
-                            Weight::of(cell, shown.slice.span_s, shown.fresh),
+                            Weight::of(cell, shown.delta.span_s, shown.fresh),
                             Op::is_lock,
                         );
                     }

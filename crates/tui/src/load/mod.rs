@@ -22,7 +22,7 @@ use ratatui::layout::Rect;
 use self::breakdown::Breakdown;
 use self::history::Graphs;
 use self::listing::{Listing, RowId};
-use self::place::Place;
+use self::place::Position;
 use crate::keys::{Action, Binding};
 use crate::page::Paragraph;
 use crate::{Player, Reply, Screen};
@@ -71,9 +71,9 @@ pub struct LoadScreen {
     options: Options,
     /// The kind of target that the flags asked for, which may be the only one collected.
     fixed_kind: Option<Kind>,
-    place: Place,
+    place: Position,
     /// The places that `Esc` goes back to.
-    trail: Vec<Place>,
+    trail: Vec<Position>,
     listing: Option<Listing>,
     graphs: Graphs,
     breakdown: Breakdown,
@@ -84,7 +84,7 @@ pub struct LoadScreen {
 impl LoadScreen {
     pub fn new(options: Options) -> Self {
         Self {
-            place: Place::first(&options.query.by),
+            place: Position::first(&options.query.by),
             fixed_kind: options.query.kind,
             options,
             trail: Vec::new(),

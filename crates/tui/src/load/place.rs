@@ -23,7 +23,7 @@ enum Tab {
 }
 
 #[derive(Debug)]
-pub(super) struct Place {
+pub(super) struct Position {
     /// From drilling down, and from filters typed on the way.
     filters: Vec<Filter>,
     /// The keys that drilling has fixed to one value.
@@ -83,7 +83,7 @@ pub(super) fn next_keys(keys: &[Key], frame: &Frame) -> Vec<Key> {
     next
 }
 
-impl Place {
+impl Position {
     pub fn first(by: &[Key]) -> Self {
         Self::new(Vec::new(), if by.is_empty() { &[Key::Client] } else { by })
     }

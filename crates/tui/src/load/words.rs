@@ -80,7 +80,7 @@ fn first_step(
 
 /// The first finding with its next step, then as many more as fit in `most` lines.
 pub(super) fn findings(frame: &Frame, width: u16, most: usize) -> Vec<Line<'static>> {
-    let (findings, wording) = (&frame.judgement.findings, Wording::new(&frame.names));
+    let (findings, wording) = (&frame.results.findings, Wording::new(&frame.names));
     let Some(first) = findings.first() else {
         return all_clear(frame).first_lines(width, most.min(2));
     };
@@ -125,12 +125,12 @@ pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
     let frame = &listing.frame;
     let wording = Wording::new(&frame.names);
     let mut page = vec![Paragraph::new("Findings", HEADING)];
-    for finding in &frame.judgement.findings {
+    for finding in &frame.results.findings {
         page.push(message(finding, wording));
         page.extend(advice(finding, wording));
         page.push(Paragraph::default());
     }
-    if frame.judgement.findings.is_empty() {
+    if frame.results.findings.is_empty() {
         page.push(all_clear(frame));
     } else {
         page.extend(wording::unchecked(frame).map(|words| Paragraph::new(words, FAINT)));
@@ -167,14 +167,14 @@ pub(super) fn mounts(listing: &Listing, row: Option<&Row>) -> Vec<Paragraph> {
     const MOST: usize = 20;
     let query = row.map_or_else(|| listing.query.clone(), |row| listing.split(row, &[]));
     let mut mounts = query::mounts(&listing.frame, &query);
-    mounts.sort_by_cached_key(|shown| {
-        let cells = shown.mount.connections.iter().map(|it| &it.cell);
+    mounts.sort_by_cached_key(|entry| {
+        let cells = entry.mount.connections.iter().map(|it| &it.cell);
         let bytes = cells.flat_map(|cell| [cell.read_bytes, cell.write_bytes]);
         std::cmp::Reverse(bytes.fold(0, u64::saturating_add))
     });
     let mut page = Vec::new();
-    for shown in mounts.iter().take(MOST) {
-        let details = details::of(&shown.mount, shown.fresh);
+    for entry in mounts.iter().take(MOST) {
+        let details = details::of(&entry.mount, entry.fresh);
         page.push(Paragraph::new(details.heading, HEADING));
         page.extend(
             details

@@ -69,8 +69,8 @@ impl NodeScreen {
         } else {
             &self.rankings[self.current].query
         };
-        let trouble = frame
-            .trouble
+        let problem = frame
+            .problem
             .iter()
             .map(|text| header::notice(Severity::Critical, text));
         let causes = frame.causes(&query.sources()).into_iter().map(|cause| {
@@ -79,14 +79,14 @@ impl NodeScreen {
                 .map_or(Severity::Critical, |_| Severity::Warning);
             header::notice(severity, cause.to_string())
         });
-        trouble.chain(causes).collect()
+        problem.chain(causes).collect()
     }
 
     /// Gives the remark for the line of tabs.
     fn draw_ranking(&mut self, frame: &NodeFrame, area: Rect, buffer: &mut Buffer) -> String {
         let ranked = self.ranked(frame);
         let ranking = &mut self.rankings[self.current];
-        let sorted = Some((ranking.query.sort.figure().name, ranking.query.reverse));
+        let sorted = Some((ranking.query.sort.metric().name, ranking.query.reverse));
         draw_table(&ranked.table(), sorted, &mut ranking.cursor, area, buffer);
         let zeros = if ranking.query.hide_zeros {
             ", zeros hidden"

@@ -1,4 +1,4 @@
-//! One row over time: a graph of one figure, above a table of them all.
+//! One row over time: a graph of one metric, above a table of them all.
 
 use jiff::Timestamp;
 use lltop_model::node::{NodeFrame, NodeQuery, RankedRow};
@@ -10,7 +10,7 @@ use ratatui::layout::Rect;
 use super::draw::draw_table;
 use super::{RowId, choose_column};
 use crate::Player;
-use crate::graph::{Graph, Point, Series, Window};
+use crate::graph::{Graph, GraphSeries, GraphWindow, Point};
 use crate::keys::Action;
 use crate::style::{self, ACCENT, STRONG, span};
 use crate::table::Cursor;
@@ -19,7 +19,7 @@ pub(super) struct History {
     row: RowId,
     /// The row's own columns. The sort column is the one in the graph.
     query: NodeQuery,
-    series: Series<(), Moment>,
+    series: GraphSeries<(), Moment>,
     cursor: Cursor<Timestamp>,
 }
 
@@ -42,7 +42,7 @@ impl History {
         Self {
             row: RowId::of(row),
             query,
-            series: Series::default(),
+            series: GraphSeries::default(),
             cursor: Cursor::default(),
         }
     }
@@ -84,10 +84,10 @@ impl History {
             self.row.item.as_deref().unwrap_or_default()
         );
         style::put_top(buffer, &mut area, [span(title, STRONG).into()]);
-        let window = Window::new(player, area.width.into());
+        let window = GraphWindow::new(player, area.width.into());
         self.series.aim(Some(()), &window);
 
-        let (columns, figure) = (&self.query.columns, self.query.sort.figure());
+        let (columns, metric) = (&self.query.columns, self.query.sort.metric());
         let at = columns.iter().position(|column| *column == self.query.sort);
         let point = |moment: &Moment| {
             Point::new(
@@ -96,10 +96,10 @@ impl History {
             )
         };
         let graph = Graph {
-            name: figure.name,
+            name: metric.name,
             points: &self.series.points(&window, point),
             style: ACCENT,
-            show: &|value| figure.measure.show(value),
+            show: &|value| metric.measure.show(value),
             reach: &window.reach(),
         };
         let rows = area.height / 3;
@@ -113,7 +113,7 @@ impl History {
             let values = columns
                 .iter()
                 .zip(&moment.values)
-                .map(|(column, value)| column.figure().measure.value(*value));
+                .map(|(column, value)| column.metric().measure.value(*value));
             Vec::from_iter(
                 [Value::from(player.clock(moment.time) + mark)]
                     .into_iter()
@@ -130,7 +130,7 @@ impl History {
         };
         draw_table(
             &table,
-            Some((figure.name, false)),
+            Some((metric.name, false)),
             &mut self.cursor,
             area,
             buffer,

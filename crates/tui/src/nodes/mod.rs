@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crossterm::event::KeyCode::Char;
 use lltop_model::node::{
-    Column, NodeFilter, NodeFilterError, NodeFrame, NodeQuery, Ranked, RankedRow, Source,
+    Column, NodeFilter, NodeFilterError, NodeFrame, NodeQuery, Ranked, RankedRow, Subsystem,
 };
 use lltop_model::observation::Observation;
 use lltop_output::nodes::outliers::{FindOutliers, is_in_row};
@@ -45,7 +45,7 @@ const fn own(key: char) -> (crossterm::event::KeyCode, Action) {
 #[derive(Debug, Clone, PartialEq)]
 struct RowId {
     node: Arc<str>,
-    source: Option<Source>,
+    source: Option<Subsystem>,
     item: Option<String>,
 }
 
@@ -293,9 +293,9 @@ impl Screen<NodeFrame> for NodeScreen {
             ),
             Paragraph::new("Figures", HEADING),
         ];
-        let figures = self.whole.columns.iter().map(|column| column.figure());
-        paragraphs.extend(figures.map(|figure| {
-            Paragraph::term(figure.title, format!("{} ({})", figure.about, figure.name))
+        let metrics = self.whole.columns.iter().map(|column| column.metric());
+        paragraphs.extend(metrics.map(|metric| {
+            Paragraph::term(metric.title, format!("{} ({})", metric.about, metric.name))
         }));
         paragraphs
     }

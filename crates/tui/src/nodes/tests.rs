@@ -5,12 +5,12 @@ use lltop_model::status::State;
 
 use super::*;
 use crate::Shell;
-use crate::style::Look;
+use crate::style::TerminalStyle;
 
 /// Of c1 to c4, c3 has a slow disk that gets slower, and c4 is down.
 fn frame(second: i64) -> NodeFrame {
     let node = |number: u8| {
-        let (mut cpu, mut disk) = (Section::new(Source::Cpu), Section::new(Source::Disk));
+        let (mut cpu, mut disk) = (Section::new(Subsystem::Cpu), Section::new(Subsystem::Disk));
         cpu.push("", [f64::from(number - 1) * 10.0, 50.0 / f64::from(number)]);
         disk.push(
             "sda",
@@ -38,9 +38,9 @@ fn frame(second: i64) -> NodeFrame {
     NodeFrame {
         time: jiff::Timestamp::from_second(second).unwrap(),
         interval_s: 1.0,
-        sources: vec![Source::Cpu, Source::Disk],
+        sources: vec![Subsystem::Cpu, Subsystem::Disk],
         nodes: (1..=4).map(node).collect(),
-        trouble: None,
+        problem: None,
     }
 }
 
@@ -57,10 +57,10 @@ fn after(keys: &str) -> Shell<NodeFrame, NodeScreen> {
         let outlier = Observation::new(ObservationKind::Outlier, Severity::Warning, evidence);
         vec![outlier.at([Entity::Host("c3".into())])]
     };
-    let (sender, source) = crate::Source::live();
+    let (sender, source) = crate::FrameSource::live();
     (1..=3).for_each(|second| sender.frame(Arc::new(frame(second))));
     let screen = NodeScreen::new(
-        NodeQuery::of(&[Source::Cpu, Source::Disk]),
+        NodeQuery::of(&[Subsystem::Cpu, Subsystem::Disk]),
         usize::MAX,
         find,
         false,
@@ -68,7 +68,7 @@ fn after(keys: &str) -> Shell<NodeFrame, NodeScreen> {
     let mut shell = Shell::detached(
         source,
         screen,
-        Look {
+        TerminalStyle {
             color: false,
             unicode: true,
         },

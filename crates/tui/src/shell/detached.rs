@@ -7,12 +7,12 @@ use ratatui::layout::Rect;
 
 use super::{Screen, Shell};
 use crate::player::Player;
-use crate::source::Source;
-use crate::style::Look;
+use crate::source::FrameSource;
+use crate::style::TerminalStyle;
 
 impl<F, S: Screen<F>> Shell<F, S> {
     /// Its times are in UTC.
-    pub fn detached(source: Source<F>, screen: S, look: Look) -> Self {
+    pub fn detached(source: FrameSource<F>, screen: S, look: TerminalStyle) -> Self {
         Self::around(
             Player::new(source.timeline, source.start, TimeZone::UTC),
             screen,

@@ -11,7 +11,7 @@ use crate::keys::{self, Action, Binding};
 use crate::page::{Page, Paragraph};
 use crate::player::Player;
 use crate::strip::{Measure, Strip};
-use crate::style::{self, ALARM, CAUTION, Look, PLAIN, STRONG};
+use crate::style::{self, ALARM, CAUTION, PLAIN, STRONG, TerminalStyle};
 
 /// One kind of frame, on the screen. Its methods are called only while there is a frame in hand.
 pub trait Screen<F> {
@@ -80,14 +80,14 @@ pub struct Shell<F, S> {
     pub(crate) player: Player<F>,
     pub(crate) progress: String,
     screen: S,
-    look: Look,
+    look: TerminalStyle,
     mode: Mode,
     remark: Option<String>,
     strip: Strip,
 }
 
 impl<F, S: Screen<F>> Shell<F, S> {
-    pub(crate) fn around(player: Player<F>, screen: S, look: Look) -> Self {
+    pub(crate) fn around(player: Player<F>, screen: S, look: TerminalStyle) -> Self {
         let progress = if player.is_live() {
             "Connecting..."
         } else {

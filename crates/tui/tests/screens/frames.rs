@@ -3,25 +3,26 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use lltop_model::frame::{Frame, JobStats, Shown};
+use lltop_model::delta::{Cell, OpCount, TargetDelta, Who};
+use lltop_model::frame::{Frame, JobStats};
 use lltop_model::names::{Job, Names};
 use lltop_model::observation::{
     Observation, ObservationKind, RecordedAdvice, RecordedEvidence, Severity,
 };
 use lltop_model::op::Op;
 use lltop_model::query::Query;
-use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::status::{Server, State, TargetStatus};
 use lltop_model::target::Target;
+use lltop_model::traffic::FrameDelta;
 use lltop_tui::load::{LoadScreen, Options};
-use lltop_tui::style::Look;
-use lltop_tui::{Sender, Shell, Source};
+use lltop_tui::style::TerminalStyle;
+use lltop_tui::{FrameSource, Sender, Shell};
 
 pub type Load = Shell<Frame, LoadScreen>;
 
 /// 2026-12-24 03:00:00 UTC.
 pub const START_S: i64 = 1_798_081_200;
-pub const FULL: Look = Look {
+pub const FULL: TerminalStyle = TerminalStyle {
     color: true,
     unicode: true,
 };
@@ -41,17 +42,17 @@ pub fn cell(who: Who, op: Op, per_s: u64, each_us: u64) -> Cell {
     }
 }
 
-pub fn slice(target: &str, server: &str, cells: Vec<Cell>) -> Shown {
+pub fn delta(target: &str, server: &str, cells: Vec<Cell>) -> FrameDelta {
     let locks_known = !cells.iter().any(|cell| matches!(cell.who, Who::Job(_)));
-    let slice = Slice {
+    let delta = TargetDelta {
         target: Target::new(target),
         server: server.into(),
         span_s: Some(10.0),
         locks_known,
         cells,
     };
-    Shown {
-        slice: Arc::new(slice),
+    FrameDelta {
+        delta: Arc::new(delta),
         fresh: true,
     }
 }
@@ -63,13 +64,13 @@ pub fn frame(second: i64, getattrs: u64) -> Frame {
         let mut metadata = cell(alice.clone(), Op::GETATTR, getattrs, 50);
         metadata.add_op(OpCount::untimed(Op::ENQUEUE, enqueues));
         vec![
-            slice("fs-MDT0000", "mds1", vec![metadata]),
-            slice(
+            delta("fs-MDT0000", "mds1", vec![metadata]),
+            delta(
                 "fs-OST0000",
                 "oss1",
                 vec![cell(bob.clone(), Op::WRITE, 100, 1000)],
             ),
-            slice(
+            delta(
                 "fs-OST0001",
                 "oss1",
                 vec![
@@ -118,19 +119,20 @@ pub fn frame(second: i64, getattrs: u64) -> Frame {
         names: Arc::new(names),
         ..Frame::default()
     };
-    frame.clients.slices = traffic(
+    frame.clients.deltas = traffic(
         Who::Client("192.0.2.1@tcp".into()),
         Who::Client("192.0.2.2@tcp".into()),
         200,
     );
-    frame.jobs.slices = traffic(
+    frame.jobs.deltas = traffic(
         Who::Job("41:1000:n1".into()),
         Who::Job("42:1001:n2".into()),
         0,
     );
-    let status =
-        |shown: &Shown| TargetStatus::new(shown.slice.target.clone(), shown.slice.server.clone());
-    frame.targets = frame.clients.slices.iter().map(status).collect();
+    let status = |entry: &FrameDelta| {
+        TargetStatus::new(entry.delta.target.clone(), entry.delta.server.clone())
+    };
+    frame.targets = frame.clients.deltas.iter().map(status).collect();
     frame
 }
 
@@ -145,7 +147,7 @@ pub fn finding(message: &str, advice: &str) -> Observation {
     ])
 }
 
-pub fn shell(source: Source<Frame>, query: Query, look: Look) -> Load {
+pub fn shell(source: FrameSource<Frame>, query: Query, look: TerminalStyle) -> Load {
     let options = Options {
         query,
         title: "fs".into(),
@@ -155,7 +157,7 @@ pub fn shell(source: Source<Frame>, query: Query, look: Look) -> Load {
 }
 
 pub fn live(first: Frame) -> (Sender<Frame>, Load) {
-    let (sender, source) = Source::live();
+    let (sender, source) = FrameSource::live();
     sender.frame(Arc::new(first));
     (sender, shell(source, Query::default(), FULL))
 }

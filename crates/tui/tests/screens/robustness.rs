@@ -3,13 +3,13 @@
 use lltop_model::observation::{CollectionEvidence, Observation};
 use std::sync::Arc;
 
+use lltop_model::delta::Who;
 use lltop_model::frame::Frame;
 use lltop_model::op::Op;
 use lltop_model::query::Query;
-use lltop_model::slice::Who;
-use lltop_tui::Source;
+use lltop_tui::FrameSource;
 use lltop_tui::ratatui::style::{Color, Modifier};
-use lltop_tui::style::Look;
+use lltop_tui::style::TerminalStyle;
 
 use crate::frames::*;
 
@@ -31,13 +31,13 @@ fn hostile(second: i64) -> Frame {
             1,
         )
     });
-    frame.jobs.slices[0] = slice("fs-MDT0000", "mds1", cells.into());
-    frame.jobs.slices.push(slice(
+    frame.jobs.deltas[0] = delta("fs-MDT0000", "mds1", cells.into());
+    frame.jobs.deltas.push(delta(
         "é\x1b",
         "日本",
         vec![cell(Who::Untagged, Op::WRITE, 1, 1)],
     ));
-    frame.judgement.findings = vec![finding(ids[0], ids[2]), finding(ids[5], ids[1])];
+    frame.results.findings = vec![finding(ids[0], ids[2]), finding(ids[5], ids[1])];
     let cause = ids[0].into();
     frame.notices = vec![Observation::collection(CollectionEvidence::FileNotRead {
         cause,
@@ -63,7 +63,7 @@ fn no_size_or_key_panics_and_no_control_character_is_drawn() {
         [hostile(0), hostile(10)],
         [Frame::default(), Frame::default()],
     ] {
-        let (sender, source) = Source::live();
+        let (sender, source) = FrameSource::live();
         frames
             .into_iter()
             .for_each(|frame| sender.frame(Arc::new(frame)));
@@ -101,12 +101,12 @@ fn a_narrow_screen_drops_columns_and_never_digits() {
 
 #[test]
 fn a_plain_terminal_gets_ascii_and_a_selection_without_colour() {
-    let (sender, source) = Source::live();
+    let (sender, source) = FrameSource::live();
     (0..3).for_each(|n| sender.frame(Arc::new(frame(n * 10, 500))));
     let mut shell = shell(
         source,
         Query::default(),
-        Look {
+        TerminalStyle {
             color: false,
             unicode: false,
         },

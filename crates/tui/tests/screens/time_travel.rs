@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lltop_model::frame::Frame;
 use lltop_model::query::Query;
 use lltop_model::timeline::History;
-use lltop_tui::Source;
+use lltop_tui::FrameSource;
 
 use crate::frames::*;
 
@@ -14,7 +14,11 @@ fn replay(frames: impl IntoIterator<Item = Frame>) -> Load {
     frames
         .into_iter()
         .for_each(|frame| history.push(Arc::new(frame)));
-    shell(Source::replay(Box::new(history)), Query::default(), FULL)
+    shell(
+        FrameSource::replay(Box::new(history)),
+        Query::default(),
+        FULL,
+    )
 }
 
 /// Ten minutes with a spike at 03:05:00, a gap of twenty minutes, and ten more.
@@ -127,8 +131,8 @@ fn lifetime_totals_are_not_called_rates() {
         interval_s: None,
         ..frame(0, 500)
     };
-    for shown in &mut totals.clients.slices {
-        Arc::make_mut(&mut shown.slice).span_s = None;
+    for entry in &mut totals.clients.deltas {
+        Arc::make_mut(&mut entry.delta).span_s = None;
     }
     let mut shell = replay([totals]);
     let screen = after(&mut shell, "");

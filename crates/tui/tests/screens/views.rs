@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
+use lltop_model::delta::Who;
 use lltop_model::observation::ObservationKind;
 use lltop_model::op::Op;
 use lltop_model::query::{Key, Query};
-use lltop_model::slice::Who;
 use lltop_model::status::State;
 use lltop_model::target::Target;
-use lltop_tui::Source;
+use lltop_tui::FrameSource;
 use lltop_tui::load::{LoadScreen, Options};
 
 use crate::frames::*;
 
 #[test]
 fn progress_shows_until_the_first_rates() {
-    let (sender, source) = Source::live();
+    let (sender, source) = FrameSource::live();
     let mut shell = shell(source, Query::default(), FULL);
     assert_shows(&after(&mut shell, "\ts1/ "), &["Connecting"]);
     sender.frame(Arc::new(frame(0, 500)));
@@ -128,7 +128,7 @@ fn a_search_hides_rows_and_a_key_filter_changes_totals() {
 
 #[test]
 fn a_limit_applies_after_the_search() {
-    let (sender, source) = Source::live();
+    let (sender, source) = FrameSource::live();
     sender.frame(Arc::new(frame(0, 500)));
     let mut shell = shell(
         source,
@@ -148,8 +148,8 @@ fn what_is_not_seen_is_named_and_never_zero() {
     broken.hosts[1].state = State::Missing;
     broken.hosts[1].error = Some("ssh: Connection refused".into());
     broken.hosts[1].fetch_s = Some(12.0);
-    broken.clients.slices.truncate(1);
-    broken.jobs.slices.truncate(1);
+    broken.clients.deltas.truncate(1);
+    broken.jobs.deltas.truncate(1);
     broken.targets.truncate(1);
     broken.missing_targets = vec![Target::new("fs-OST0000")];
     let (_, mut shell) = live(broken);
@@ -185,12 +185,12 @@ fn the_heat_map_shades_by_the_hottest_cell() {
 fn findings_that_do_not_fit_can_be_read_in_full() {
     let mut stormy = frame(0, 500);
     let long = format!("{}end of the first", "many words ".repeat(30));
-    stormy.judgement.findings = vec![
+    stormy.results.findings = vec![
         finding(&long, "scontrol show job 41"),
         finding("the second", "wait"),
         finding("the third", "call"),
     ];
-    stormy.judgement.unchecked = vec![ObservationKind::LockContention];
+    stormy.results.unchecked = vec![ObservationKind::LockContention];
     let (_, mut shell) = live(stormy);
     assert_shows(
         &after(&mut shell, ""),
@@ -233,7 +233,7 @@ fn a_long_table_scrolls_and_its_columns_stay() {
             10,
         )
     };
-    many.clients.slices = vec![slice("fs-MDT0000", "mds1", (0..1000).map(client).collect())];
+    many.clients.deltas = vec![delta("fs-MDT0000", "mds1", (0..1000).map(client).collect())];
     let (_, mut shell) = live(many);
     let heading = |text: String| {
         text.lines()
@@ -251,7 +251,7 @@ fn a_long_table_scrolls_and_its_columns_stay() {
 
 #[test]
 fn no_header_leaves_the_rows() {
-    let (sender, source) = Source::live();
+    let (sender, source) = FrameSource::live();
     sender.frame(Arc::new(frame(0, 500)));
     let screen = LoadScreen::new(Options {
         no_header: true,

@@ -72,7 +72,7 @@ fn a_number_that_slurm_does_not_know_as_this_job_reaches_none_of_its_commands() 
 fn slurm_is_asked_about_a_node_and_not_its_interface() {
     let by_client = |job| {
         let mut frame = storm(job, 50);
-        frame.jobs.slices.clear();
+        frame.jobs.deltas.clear();
         commands(frame)
     };
     assert_eq!(by_client(scheduled("1000", true)), ["squeue -w 'n1'"]);

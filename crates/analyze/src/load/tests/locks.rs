@@ -18,12 +18,12 @@ fn with_jobs(mut frame: Frame, jobs: &[(&str, &str, u64)]) -> Frame {
     for target in ["OST0000", "OST0001"] {
         let there = jobs.iter().filter(|it| it.0 == target);
         let cells = there.map(|&(_, id, count)| writes(job(id), count, 4096, 500));
-        frame.jobs.slices.push(slice(target, cells.collect()));
+        frame.jobs.deltas.push(delta(target, cells.collect()));
     }
     frame
 }
 
-fn fight(frame: &Frame) -> Option<Observation> {
+fn contention(frame: &Frame) -> Option<Observation> {
     let mut findings = judge(frame, &[]).findings.into_iter();
     findings.find(|it| it.kind == ObservationKind::LockContention)
 }
@@ -32,14 +32,17 @@ fn fight(frame: &Frame) -> Option<Observation> {
 fn writers_of_new_files_wait_for_their_own_locks() {
     for clients in [1, 2, 50] {
         let cells = (1..=clients).map(|number| locking(number, [400, 200, 200, 200]));
-        assert_eq!(fight(&frame([slice("OST0000", cells.collect())])), None);
+        assert_eq!(
+            contention(&frame([delta("OST0000", cells.collect())])),
+            None
+        );
     }
 }
 
 #[test]
 fn a_fight_shows_beside_other_locks_of_the_same_nodes() {
     let cells = (1..=2).map(|number| locking(number, [250, 100, 5, 250]));
-    assert!(fight(&frame([slice("OST0000", cells.collect())])).is_some());
+    assert!(contention(&frame([delta("OST0000", cells.collect())])).is_some());
 }
 
 #[test]
@@ -47,8 +50,8 @@ fn a_job_that_shares_the_nodes_of_a_fight_is_not_blamed() {
     let blamed = |fighting: u64, beside: u64| {
         let cells = (1..=2).map(|it| locking(it, [100, 100, 1, (fighting + beside) / 2]));
         let jobs = [("OST0000", "1", fighting), ("OST0000", "2", beside)];
-        let frame = with_jobs(frame([slice("OST0000", cells.collect())]), &jobs);
-        fight(&frame).expect("a fight")
+        let frame = with_jobs(frame([delta("OST0000", cells.collect())]), &jobs);
+        contention(&frame).expect("a fight")
     };
     assert_eq!(who(&blamed(200, 20)), [None, Some("1"), None]);
     for (fighting, beside) in [(200, 700), (200, 50_000), (0, 50_000)] {
@@ -62,7 +65,7 @@ fn a_writer_on_another_stripe_of_the_contested_file_is_not_blamed() {
         let cells = (1..=2)
             .zip(writes)
             .map(|(it, count)| locking(it, [100, 100, 1, count]));
-        slice(target, cells.collect())
+        delta(target, cells.collect())
     };
     let stripes = frame([stripe("OST0000", [100, 100]), stripe("OST0001", [200, 0])]);
     let frame = with_jobs(stripes, &[("OST0000", "1", 200), ("OST0001", "2", 200)]);
@@ -76,7 +79,7 @@ fn the_schedulers_job_is_not_blamed_where_job_ids_show_another() {
     let blamed = |id| {
         let cells = (1..=2).map(|it| locking(it, [100, 100, 1, 100]));
         let elsewhere = writes(client(3), 900, 4096, 500);
-        let frame = frame([slice("OST0000", cells.chain([elsewhere]).collect())]);
+        let frame = frame([delta("OST0000", cells.chain([elsewhere]).collect())]);
         let mut frame = with_jobs(frame, &[("OST0000", id, 200), ("OST0000", "3:0:n3", 900)]);
         let scheduled = Job {
             nodes: vec!["n1".into(), "n2".into()],
@@ -88,7 +91,7 @@ fn the_schedulers_job_is_not_blamed_where_job_ids_show_another() {
             jobs: [("100".into(), Arc::new(scheduled))].into(),
             ..Names::default()
         });
-        who(&fight(&frame).expect("a fight"))[1].map(str::to_owned)
+        who(&contention(&frame).expect("a fight"))[1].map(str::to_owned)
     };
     assert_eq!(blamed("100:0:n1").as_deref(), Some("100"));
     assert_eq!(blamed("7:0:n1"), None);
@@ -97,7 +100,7 @@ fn the_schedulers_job_is_not_blamed_where_job_ids_show_another() {
 #[test]
 fn the_client_that_waits_most_is_not_blamed() {
     let cells = vec![locking(1, [900, 900, 1, 0]), locking(2, [100, 100, 1, 0])];
-    let found = fight(&frame([slice("OST0000", cells)])).expect("a fight");
+    let found = contention(&frame([delta("OST0000", cells)])).expect("a fight");
     assert_eq!(found.culprits, []);
 }
 
@@ -108,12 +111,12 @@ fn without_lock_counters(opens: u64, beside: u64) -> Frame {
         |first, count| Vec::from([first, first + 1].map(|it| writes(client(it), count, 4096, 500)));
     let opening = [1, 2].map(|it| cell(client(it), &[(Op::OPEN, opens / 2)]));
     let mut frame = frame([
-        slice("MDT0000", opening.into()),
-        slice("OST0000", pair(1, 300)),
-        slice("OST0001", pair(3, beside / 2)),
+        delta("MDT0000", opening.into()),
+        delta("OST0000", pair(1, 300)),
+        delta("OST0001", pair(3, beside / 2)),
     ]);
-    for shown in &mut frame.clients.slices {
-        Arc::make_mut(&mut shown.slice).locks_known = false;
+    for entry in &mut frame.clients.deltas {
+        Arc::make_mut(&mut entry.delta).locks_known = false;
     }
     let service = Service {
         name: "ost".into(),
@@ -134,11 +137,11 @@ fn without_lock_counters(opens: u64, beside: u64) -> Frame {
 
 #[test]
 fn without_lock_counters_the_servers_busiest_writer_is_not_blamed() {
-    let alone = fight(&without_lock_counters(2, 20)).expect("a fight");
+    let alone = contention(&without_lock_counters(2, 20)).expect("a fight");
     assert_eq!(alone.culprits, []);
     assert_eq!(alone.place_ids(), ["fs-OST0000"]);
 
-    let beside = fight(&without_lock_counters(2, 1000)).expect("a fight");
+    let beside = contention(&without_lock_counters(2, 1000)).expect("a fight");
     assert_eq!(beside.culprits, []);
     assert_eq!(beside.place_ids(), ["fs-OST0000", "fs-OST0001"]);
     assert!(
@@ -155,7 +158,7 @@ fn without_lock_counters_what_could_be_a_fight_or_not_is_unchecked() {
     let small_files = without_lock_counters(280, 0);
     let hidden_by_writes = without_lock_counters(2, 9000);
     for frame in [no_service, small_files, hidden_by_writes] {
-        assert_eq!(fight(&frame), None);
+        assert_eq!(contention(&frame), None);
         assert!(
             judge(&frame, &[])
                 .unchecked

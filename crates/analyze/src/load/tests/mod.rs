@@ -5,14 +5,15 @@ mod locks;
 
 use std::sync::Arc;
 
-use lltop_model::frame::{Frame, JobStats, Shown};
+use lltop_model::delta::{Cell, OpCount, TargetDelta, Who};
+use lltop_model::frame::{Frame, JobStats};
 use lltop_model::names::{Job, Names};
 use lltop_model::observation::{Culprit, Observation, ObservationKind};
 use lltop_model::op::Op;
 use lltop_model::series::{Samples, Series, SeriesSet};
-use lltop_model::slice::{Cell, OpCount, Slice, Who};
 use lltop_model::status::{Server, Service, State, TargetStatus};
 use lltop_model::target::Target;
+use lltop_model::traffic::FrameDelta;
 use lltop_output::wording::Wording;
 
 use super::judge;
@@ -56,35 +57,35 @@ fn writes(who: Who, count: u64, bytes: u64, micros: u64) -> Cell {
     }
 }
 
-fn slice(target: &str, cells: Vec<Cell>) -> Shown {
+fn delta(target: &str, cells: Vec<Cell>) -> FrameDelta {
     let target = Target::new(format!("fs-{target}"));
-    let slice = Slice {
+    let delta = TargetDelta {
         target,
         server: "s1".into(),
         span_s: Some(1.0),
         locks_known: true,
         cells,
     };
-    Shown {
-        slice: Arc::new(slice),
+    FrameDelta {
+        delta: Arc::new(delta),
         fresh: true,
     }
 }
 
-fn frame(slices: impl IntoIterator<Item = Shown>) -> Frame {
+fn frame(deltas: impl IntoIterator<Item = FrameDelta>) -> Frame {
     let mut frame = Frame {
         span_s: Some(1.0),
         ..Frame::default()
     };
-    frame.clients.slices.extend(slices);
+    frame.clients.deltas.extend(deltas);
     frame
 }
 
 fn mdt(clients: Vec<Cell>, jobs: Vec<Cell>) -> Frame {
-    let mut frame = frame([slice("MDT0000", clients)]);
+    let mut frame = frame([delta("MDT0000", clients)]);
     if !jobs.is_empty() {
         frame.job_stats = JobStats::On;
-        frame.jobs.slices.push(slice("MDT0000", jobs));
+        frame.jobs.deltas.push(delta("MDT0000", jobs));
     }
     frame
 }
@@ -94,16 +95,16 @@ fn osts(first: (u64, u64, u64), others: (u64, u64, u64)) -> Frame {
     let mut targets = Vec::new();
     let mut frame = frame((0..4).map(|index| {
         let (count, bytes, micros) = if index == 0 { first } else { others };
-        let shown = slice(
+        let entry = delta(
             &format!("OST000{index}"),
             vec![writes(client(index), count, bytes, 500)],
         );
         targets.push(TargetStatus {
             series: SeriesSet::default()
                 .with(Series::DiskWriteTime, Samples::new(count, count * micros)),
-            ..TargetStatus::new(shown.slice.target.clone(), "s1".into())
+            ..TargetStatus::new(entry.delta.target.clone(), "s1".into())
         });
-        shown
+        entry
     }));
     frame.targets = targets;
     frame.hosts.push(Server::new("s1".into(), State::Ok));
@@ -171,9 +172,9 @@ fn a_client_is_named_with_a_job_only_if_it_must_carry_the_jobs_load() {
 #[test]
 fn job_figures_of_another_period_accuse_no_job() {
     let faults: [fn(&mut Frame); 3] = [
-        |frame| frame.jobs.slices[0].fresh = false,
+        |frame| frame.jobs.deltas[0].fresh = false,
         |frame| frame.late_jobs.push(Target::new("fs-MDT0000")),
-        |frame| Arc::make_mut(&mut frame.jobs.slices[0].slice).span_s = Some(1.5),
+        |frame| Arc::make_mut(&mut frame.jobs.deltas[0].delta).span_s = Some(1.5),
     ];
     for fault in faults {
         let mut frame = mdt(vec![stats(client(1), 9000)], vec![stats(job("42"), 13_000)]);
@@ -188,11 +189,11 @@ fn job_figures_of_another_period_accuse_no_job() {
 fn a_job_on_many_nodes_is_named_while_both_tables_are_held_and_unchecked_when_they_differ() {
     let nodes = (1..=4).map(|node| stats(client(node), 9000)).collect();
     let mut frame = mdt(nodes, vec![stats(job("42"), 36_000)]);
-    frame.clients.slices[0].fresh = false;
-    frame.jobs.slices[0].fresh = false;
+    frame.clients.deltas[0].fresh = false;
+    frame.jobs.deltas[0].fresh = false;
     assert_eq!(who(&only(&frame))[1], Some("42"));
 
-    frame.clients.slices[0].fresh = true;
+    frame.clients.deltas[0].fresh = true;
     assert_eq!(kinds(&frame), []);
     let unchecked = judge(&frame, &[]).unchecked;
     assert!(unchecked.contains(&ObservationKind::MetadataStorm));
@@ -239,7 +240,7 @@ fn the_estimated_row_servers_and_loopback_are_never_blamed() {
 fn deleting_makes_no_ost_hot_even_if_the_mds_is_not_known_as_a_server() {
     let mut deleting = osts((0, 0, 0), (0, 0, 0));
     let ops = [(Op::DESTROY, 9000), (Op::BLOCKING_CALLBACK, 9000)];
-    deleting.clients.slices[0] = slice("OST0000", vec![cell(client(1), &ops)]);
+    deleting.clients.deltas[0] = delta("OST0000", vec![cell(client(1), &ops)]);
     assert_eq!(kinds(&deleting), []);
 }
 
@@ -292,7 +293,7 @@ fn failed_lookups_of_many_clients_are_a_storm_that_blames_none_of_them() {
 fn without_lock_counters_failed_lookups_are_told_by_the_service_or_unchecked() {
     let blind = |getattrs, inode_enqueues: Option<u64>| {
         let mut frame = mdt(vec![stats(client(1), getattrs)], vec![]);
-        Arc::make_mut(&mut frame.clients.slices[0].slice).locks_known = false;
+        Arc::make_mut(&mut frame.clients.deltas[0].delta).locks_known = false;
         let service = Service {
             name: "mdt".into(),
             span_s: Some(1.0),
@@ -360,7 +361,7 @@ fn an_awkward_id_is_shown_harmlessly_and_reaches_no_command() {
 
 #[test]
 fn one_culprit_on_two_mdts_is_one_finding() {
-    let storm = |target| slice(target, vec![stats(client(1), 9000)]);
+    let storm = |target| delta(target, vec![stats(client(1), 9000)]);
     assert_eq!(
         only(&frame(["MDT0000", "MDT0001"].map(storm))).place_ids(),
         ["fs-MDT0000", "fs-MDT0001"]
@@ -370,7 +371,7 @@ fn one_culprit_on_two_mdts_is_one_finding() {
 #[test]
 fn held_figures_and_missing_servers_are_said() {
     let mut frame = mdt(vec![stats(client(1), 9000)], vec![]);
-    frame.clients.slices[0].fresh = false;
+    frame.clients.deltas[0].fresh = false;
     frame.hosts.push(Server::new("oss2".into(), State::Missing));
     let message = message(&only(&frame));
     assert!(message.contains("stale, from an earlier response"));
@@ -420,8 +421,8 @@ fn a_slow_target_needs_samples_frames_like_sizes_and_like_load() {
 fn what_looks_slow_but_cannot_be_pinned_on_a_target_is_unchecked() {
     let is_unchecked = |frame: Frame| {
         let frame = Arc::new(frame);
-        let judgement = judge(&frame, &[frame.clone(), frame.clone()]);
-        judgement.unchecked.contains(&ObservationKind::SlowTarget)
+        let results = judge(&frame, &[frame.clone(), frame.clone()]);
+        results.unchecked.contains(&ObservationKind::SlowTarget)
     };
     let sound = (100, MIB, 3000);
     assert!(!is_unchecked(osts(sound, sound)));
@@ -479,7 +480,7 @@ fn the_locks_of_a_scheduled_job_whose_ids_name_a_program_are_no_failed_lookups()
 #[test]
 fn job_statistics_alone_are_judged_too() {
     let mut frame = mdt(vec![], vec![stats(job("42"), 9000), stats(job("43"), 1000)]);
-    frame.clients.slices.clear();
+    frame.clients.deltas.clear();
     assert_eq!(who(&only(&frame)), [None, Some("42"), None]);
 }
 

@@ -9,8 +9,8 @@ use lltop_model::observation::{
 };
 
 use crate::logs::analysis::{LogAnalysis, entity};
+use crate::logs::counter::LogCounter;
 use crate::logs::faulty::FaultyClient;
-use crate::logs::tally::Tally;
 
 const MIN_EVICTIONS: u64 = 5;
 
@@ -24,18 +24,18 @@ impl Rule<LogAnalysis<'_>> for ClientFault {
 
     fn check(&self, logs: &LogAnalysis) -> Vec<Observation> {
         match logs.faulty_clients.as_slice() {
-            [] => Vec::from_iter(self.repeatedly_evicted(logs.tally)),
+            [] => Vec::from_iter(self.repeatedly_evicted(logs.counter)),
             clients => clients
                 .iter()
-                .map(|it| self.of_own_log(logs.tally, it))
+                .map(|it| self.of_own_log(logs.counter, it))
                 .collect(),
         }
     }
 }
 
 impl ClientFault {
-    fn of_own_log(&self, tally: &Tally, client: &FaultyClient) -> Observation {
-        let node = &tally.nodes[client.index];
+    fn of_own_log(&self, counter: &LogCounter, client: &FaultyClient) -> Observation {
+        let node = &counter.nodes[client.index];
         let evidence = LogEvidence::ClientErrors {
             errors: node.errors,
             targets: client.targets.iter().copied().map(entity).collect(),
@@ -52,9 +52,9 @@ impl ClientFault {
     }
 
     /// One NID that at least 80% of the servers' eviction messages name.
-    fn repeatedly_evicted(&self, tally: &Tally) -> Option<Observation> {
+    fn repeatedly_evicted(&self, counter: &LogCounter) -> Option<Observation> {
         let mut by_nid = BTreeMap::<u32, u64>::new();
-        for (key, count) in &tally.rows {
+        for (key, count) in &counter.rows {
             if let (Kind::Evicting, None, Some(nid)) = (key.kind, key.hint, key.nid) {
                 *by_nid.entry(nid).or_default() += count.lines;
             }
@@ -64,7 +64,7 @@ impl ClientFault {
         (lines >= MIN_EVICTIONS && lines * 5 >= all_lines * 4).then(|| {
             let evidence = LogEvidence::RepeatedEvictions { lines, all_lines };
             Observation::new(self.kind(), Severity::Critical, evidence)
-                .at([Entity::Nid(tally.name_of(nid).into())])
+                .at([Entity::Nid(counter.name_of(nid).into())])
                 .with_advice([LogAdvice::ReadClientLog])
         })
     }

@@ -12,7 +12,7 @@ use std::cmp::Reverse;
 use lltop_model::observation::{Observation, Rule};
 
 use super::analysis::LogAnalysis;
-use super::tally::Tally;
+use super::counter::LogCounter;
 
 /// Every rule, the most important first.
 const RULES: &[&dyn for<'a> Rule<LogAnalysis<'a>>] = &[
@@ -24,8 +24,8 @@ const RULES: &[&dyn for<'a> Rule<LogAnalysis<'a>>] = &[
 ];
 
 /// The verdicts of all rules. Within a kind, the newest comes first.
-pub(super) fn verdicts(tally: &Tally) -> Vec<Observation> {
-    let analysis = LogAnalysis::of(tally);
+pub(super) fn verdicts(counter: &LogCounter) -> Vec<Observation> {
+    let analysis = LogAnalysis::of(counter);
     let each = RULES.iter().flat_map(|rule| {
         let mut verdicts = rule.check(&analysis);
         verdicts.sort_by_key(|verdict| Reverse(verdict.period.to));

@@ -11,8 +11,8 @@ fn text(now: u64, fraction: u32, extra: &str) -> String {
 }
 
 fn written(frame: &Frame) -> u64 {
-    let fresh = frame.clients.slices.iter().filter(|shown| shown.fresh);
-    fresh.map(|shown| shown.slice.total().write_bytes).sum()
+    let fresh = frame.clients.deltas.iter().filter(|entry| entry.fresh);
+    fresh.map(|entry| entry.delta.total().write_bytes).sum()
 }
 
 const STARTED: &str = "start_time 1700000000.123456789 secs.nsecs\n";

@@ -2,9 +2,9 @@
 
 use lltop_lustre::stats::Record;
 
-use super::{Baseline, Row, Sighting};
+use super::{Baseline, Row, RowState};
+use crate::counters::delay::Delay;
 use crate::counters::packed;
-use crate::counters::timeline::Delay;
 
 impl Baseline {
     /// Takes `record` as what the last response had for `row`, read with `delay`.
@@ -51,16 +51,16 @@ impl Baseline {
     /// Call it after [`Baseline::keep_unlisted`], for a row that the server no longer has.
     pub fn note_gone(&mut self, row: usize) {
         let row = self.rows.get_mut(row);
-        if let Some(row) = row.filter(|it| self.lists_only_changes && it.sighting == Sighting::None)
+        if let Some(row) = row.filter(|it| self.lists_only_changes && it.sighting == RowState::None)
         {
-            row.sighting = Sighting::Gone;
+            row.sighting = RowState::Gone;
         }
     }
 
     /// Frees the rows that the staged response leaves out. The filter sends them when they move.
     pub fn release_unlisted(&mut self) {
         for row in &mut self.rows {
-            if row.sighting == Sighting::None && row.missed_responses == 0 {
+            if row.sighting == RowState::None && row.missed_responses == 0 {
                 *row = Row::default();
             }
         }

@@ -1,24 +1,24 @@
-//! Turns a target's staged exports into a slice.
+//! Turns a target's staged exports into a delta.
 
-use lltop_model::slice::{Cell, Slice, Who};
+use lltop_model::delta::{Cell, TargetDelta, Who};
 
 use super::{Closed, Closing, TargetCounters};
-use crate::counters::baseline::{Baseline, Losses, Origin, Step};
+use crate::counters::baseline::{Baseline, BaselineOrigin, Losses, Step};
+use crate::counters::delay::Delay;
 use crate::counters::keys::Keys;
 use crate::counters::newcomers::Remainder;
 use crate::counters::span::Spans;
-use crate::counters::timeline::Delay;
 
 /// What one record gained.
 struct Part {
     row: usize,
-    origin: Origin,
+    origin: BaselineOrigin,
     cell: Cell,
 }
 
 impl Part {
     fn is_proven(&self) -> bool {
-        matches!(self.origin, Origin::Known | Origin::New)
+        matches!(self.origin, BaselineOrigin::Known | BaselineOrigin::New)
     }
 }
 
@@ -71,22 +71,22 @@ impl TargetCounters {
         let has_unproven_locks = add_locks(&mut parts, lock_parts, spans);
 
         let cells = parts.into_iter().map(|part| part.cell);
-        let slice = Slice {
+        let delta = TargetDelta {
             target: self.target.clone(),
             server: closing.server.clone(),
-            span_s: spans.map(|spans| spans.slice_s),
+            span_s: spans.map(|spans| spans.delta_s),
             locks_known,
             cells: cells.filter(|cell| !cell.is_idle()).collect(),
         };
-        let slice = Some(slice).filter(|_| is_present && step.earlier.is_some());
-        if let Some(slice) = &slice {
-            let total = slice.total();
+        let delta = Some(delta).filter(|_| is_present && step.earlier.is_some());
+        if let Some(delta) = &delta {
+            let total = delta.total();
             let gain = self.exports_gain.get_or_insert(Cell::new(Who::Folded));
             gain.add(&total);
-            self.balance.add_exports(&total, slice.span_s);
+            self.balance.add_exports(&total, delta.span_s);
         }
         let has_gap = is_present
-            && (slice.is_none()
+            && (delta.is_none()
                 || stats.has_gap
                 || stats.has_vanished
                 || locks.has_gap
@@ -94,7 +94,7 @@ impl TargetCounters {
                 || self.draft.is_cut);
         self.balance.close_exports(has_gap, closing.window);
         Closed {
-            slice,
+            delta,
             has_gap,
             damaged: stats.damaged + locks.damaged,
         }
@@ -128,11 +128,13 @@ fn add_locks(parts: &mut Vec<Part>, lock_parts: Vec<Part>, spans: Option<Spans>)
         let at = parts[..with_stats].binary_search_by_key(&locks.row, |part| part.row);
         let stats = (at.ok().map(|at| &mut parts[at])).filter(|it| !it.cell.is_idle());
         // A client's two files are made together.
-        let is_new_client = stats.as_ref().is_some_and(|it| it.origin != Origin::Known);
+        let is_new_client = stats
+            .as_ref()
+            .is_some_and(|it| it.origin != BaselineOrigin::Known);
         let has_same_span = |stats: &&mut Part| {
             spans.is_none_or(|it| it.are_alike(stats.cell.extra_span_s, locks.cell.extra_span_s))
         };
-        if !locks.is_proven() && locks.origin != Origin::Likely && !is_new_client {
+        if !locks.is_proven() && locks.origin != BaselineOrigin::Likely && !is_new_client {
             has_left_out = true;
         } else if let Some(stats) = stats.filter(has_same_span) {
             stats.cell.add(&locks.cell);

@@ -1,13 +1,13 @@
-//! Turns a target's staged jobs into a slice.
+//! Turns a target's staged jobs into a delta.
 
 use std::sync::Arc;
 
-use lltop_model::slice::{Slice, Who};
+use lltop_model::delta::{TargetDelta, Who};
 
 use super::{Closed, Closing, TargetCounters, TargetRead};
-use crate::counters::baseline::Origin;
+use crate::counters::baseline::BaselineOrigin;
+use crate::counters::delay::Delay;
 use crate::counters::newcomers::Remainder;
-use crate::counters::timeline::Delay;
 use crate::counters::untagged::JobRead;
 
 /// How long an idle job stays in `job_stats`, unless `job_cleanup_interval` was changed.
@@ -50,16 +50,16 @@ impl TargetCounters {
         let last = self.jobs_read.replace(reading);
         let (mut spans, step) = closing.step(last, reading);
 
-        // The slice runs from the end of one list to the end of the next.
+        // The delta runs from the end of one list to the end of the next.
         let end = self.draft.jobs_end;
         let end = end.map_or(Delay::default(), |it| {
             closing.times.delay(it, reading.base_ns)
         });
         let last_end = std::mem::replace(&mut self.jobs_end, end);
         if let Some(spans) = &mut spans {
-            spans.slice_s = spans.of_record(last_end, end).unwrap_or(spans.base_s);
+            spans.delta_s = spans.of_record(last_end, end).unwrap_or(spans.base_s);
         }
-        let span_s = spans.map(|spans| spans.slice_s);
+        let span_s = spans.map(|spans| spans.delta_s);
 
         let has_jobs = self.jobs.sightings() > 0;
         // A baseline has no increases to show which jobs are busy.
@@ -75,7 +75,7 @@ impl TargetCounters {
             let cell = closing.cell(who, &gained, spans, last_end);
             match gained.origin {
                 _ if cell.is_idle() => {}
-                Origin::Known | Origin::New => cells.push(cell),
+                BaselineOrigin::Known | BaselineOrigin::New => cells.push(cell),
                 origin => unproven.push((cell, origin)),
             }
         });
@@ -106,7 +106,7 @@ impl TargetCounters {
             && (span_s > Some(USUAL_JOB_LIFE_S) || were_busy.iter().any(is_gone));
         self.jobs.forget_expired(&mut self.job_ids);
 
-        let mut slice = Slice {
+        let mut delta = TargetDelta {
             target: self.target.clone(),
             server: closing.server.clone(),
             span_s,
@@ -123,9 +123,9 @@ impl TargetCounters {
         };
         let has_left_out = self
             .balance
-            .settle(is_measured.then_some(&mut slice), &read);
+            .settle(is_measured.then_some(&mut delta), &read);
         Closed {
-            slice: is_measured.then_some(slice),
+            delta: is_measured.then_some(delta),
             has_gap: has_gap || has_left_out,
             damaged: losses.damaged,
         }

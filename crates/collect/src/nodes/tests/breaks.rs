@@ -6,7 +6,7 @@ use super::*;
 
 fn disk(before: &str, after: &str) -> Sample {
     pair(
-        Source::Disk,
+        Subsystem::Disk,
         &[("/proc/diskstats", before)],
         &[("/proc/diskstats", after)],
     )
@@ -30,9 +30,9 @@ fn a_reset_makes_all_rates_of_that_device_unknown() {
     ] {
         let sample = disk("8 0 sda 100 0 800 60000 0 0 0 0 0 60000 60000", after);
         assert!(
-            Source::Disk
+            Subsystem::Disk
                 .columns()
-                .all(|column| get(&sample, "sda", column.figure().name).is_none())
+                .all(|column| get(&sample, "sda", column.metric().name).is_none())
         );
         assert!(cause(&sample).contains("reset"));
     }
@@ -41,7 +41,7 @@ fn a_reset_makes_all_rates_of_that_device_unknown() {
         "eth0: 200 10 0 0 0 0 0 0 9 9 0 0",
     ];
     let sample = pair(
-        Source::Net,
+        Subsystem::Net,
         &[("/proc/net/dev", wrapped[0])],
         &[("/proc/net/dev", wrapped[1])],
     );
@@ -65,7 +65,7 @@ fn a_plugged_in_device_has_no_rate_until_it_is_read_twice() {
 fn a_restart_is_seen_even_where_every_counter_rose() {
     let net = |bytes: u64| format!("eth0: {bytes} 0 0 0 0 0 0 0 0 0 0 0");
     for (boot, uptime_s) in [("b", 500.0), ("a", 20.0)] {
-        let mut reader = NodeReader::new(&[Source::Net]);
+        let mut reader = NodeReader::new(&[Subsystem::Net]);
         let mut take = |boot, uptime_s, bytes| {
             reader
                 .take(
@@ -90,7 +90,7 @@ fn a_restart_is_seen_even_where_every_counter_rose() {
 fn io_wait_may_fall_but_a_cpu_going_offline_gives_no_shares() {
     let before = [("/proc/stat", "cpu  0 0 0 100 50 0 0 0\ncpu0 1\ncpu1 1")];
     let fell = pair(
-        Source::Cpu,
+        Subsystem::Cpu,
         &before,
         &[("/proc/stat", "cpu  100 0 0 205 45 0 0 0\ncpu0 1\ncpu1 1")],
     );
@@ -99,7 +99,7 @@ fn io_wait_may_fall_but_a_cpu_going_offline_gives_no_shares() {
         [Some(50.0), Some(0.0)]
     );
     let offline = pair(
-        Source::Cpu,
+        Subsystem::Cpu,
         &before,
         &[("/proc/stat", "cpu  100 0 0 9000 50 0 0 0\ncpu0 1")],
     );
@@ -121,7 +121,7 @@ fn odd_process_names_are_only_names() {
         "x\n/proc/uptime:1",
     ] {
         let sample = pair(
-            Source::Process,
+            Subsystem::Process,
             &[("/proc/7/stat", &process_stat(7, "renamed", 0, 0, 5))],
             &[("/proc/7/stat", &process_stat(7, name, 100, 0, 5))],
         );
@@ -132,7 +132,7 @@ fn odd_process_names_are_only_names() {
 #[test]
 fn a_new_process_counts_from_zero_only_if_it_began_in_the_interval() {
     let sample = pair(
-        Source::Process,
+        Subsystem::Process,
         &[("/proc/7/stat", &process_stat(7, "old", 10, 0, 5))],
         &[
             ("/proc/7/stat", &process_stat(7, "reused", 100, 0, 10_050)),
@@ -151,7 +151,7 @@ fn a_new_process_counts_from_zero_only_if_it_began_in_the_interval() {
 #[test]
 fn a_parent_is_not_charged_with_the_io_of_a_child_that_it_reaps() {
     let sample = pair(
-        Source::Process,
+        Subsystem::Process,
         &[
             ("/proc/7/stat", &process_stat(7, "sh", 0, 0, 5)),
             ("/proc/7/io", "rchar: 0\nwchar: 0"),
@@ -166,7 +166,7 @@ fn a_parent_is_not_charged_with_the_io_of_a_child_that_it_reaps() {
 
 #[test]
 fn what_a_node_lacks_has_a_cause_and_no_rows() {
-    for source in Source::ALL {
+    for source in Subsystem::ALL {
         let sample = once(source, &[]);
         assert!(
             items(&sample).is_empty() && !cause(&sample).is_empty(),
@@ -174,7 +174,7 @@ fn what_a_node_lacks_has_a_cause_and_no_rows() {
         );
     }
     assert!(
-        NodeReader::new(&[Source::Cpu])
+        NodeReader::new(&[Subsystem::Cpu])
             .take(b"Welcome!\n", 0.0)
             .is_none()
     );
@@ -190,7 +190,7 @@ fn a_slow_lctl_is_timed_by_its_counters_or_else_by_the_uptime_after_it() {
     // It starts 4 s late, ends 4 s late, or starts late while the clock steps by an hour.
     for (second, bytes) in [(506, 7000), (502, 3000), (4106, 7000)] {
         let sample = super::pair(
-            Source::Lustre,
+            Subsystem::Lustre,
             &[("=lctl", &written(500, 1000)), ("=uptime", "100.10 0.00")],
             &[
                 ("=lctl", &written(second, bytes)),
@@ -207,7 +207,7 @@ fn a_slow_lctl_is_timed_by_its_counters_or_else_by_the_uptime_after_it() {
 
 #[test]
 fn sudo_is_asked_once_and_its_refusal_is_remembered() {
-    let mut reader = NodeReader::new(&[Source::Slab, Source::Lustre]);
+    let mut reader = NodeReader::new(&[Subsystem::Slab, Subsystem::Lustre]);
     assert_eq!(reader.script().text().matches("lltop_root").count(), 2);
     let warning = [("=lctl", "sudo: unable to open log file")];
     reader.take(&response("a", 0.5, &warning), 0.0);
@@ -235,7 +235,7 @@ proptest! {
     ) {
         use lltop_sim::{Cluster, Outcome, Scenario, Spec};
         let cluster = Cluster::new(Spec::new(Scenario::Steady, 1));
-        let mut reader = NodeReader::new(&Source::ALL);
+        let mut reader = NodeReader::new(&Subsystem::ALL);
         for step in 0..3 {
             let script = reader.script().text();
             let host = if is_server { "oss1" } else { "n01" };
@@ -247,7 +247,7 @@ proptest! {
                 text.splice(at..=at, new.bytes());
             }
             for section in reader.take(&text, f64::from(step)).iter().flat_map(|sample| &sample.sections) {
-                let rates = section.source.columns().filter(|column| column.figure().name.ends_with("s_per_s"));
+                let rates = section.source.columns().filter(|column| column.metric().name.ends_with("s_per_s"));
                 for column in rates {
                     prop_assert!(section.rows().all(|row| row.get(column).is_none_or(|rate| rate >= 0.0)));
                 }

@@ -1,10 +1,10 @@
-//! Responses whose true figures are worked out by hand.
+//! Responses whose true metrics are worked out by hand.
 
 mod breaks;
-mod figures;
+mod metrics;
 mod totals;
 
-use lltop_model::node::{Column, Sample, Source};
+use lltop_model::node::{Column, Sample, Subsystem};
 
 use super::NodeReader;
 
@@ -26,13 +26,13 @@ fn response(boot: &str, uptime_s: f64, files: Files) -> Vec<u8> {
 }
 
 /// Two responses that are 2 s apart on the node, though they arrive 5 s apart.
-fn pair(source: Source, before: Files, after: Files) -> Sample {
+fn pair(source: Subsystem, before: Files, after: Files) -> Sample {
     let mut reader = NodeReader::new(&[source]);
     reader.take(&response("a", 100.0, before), 0.0).unwrap();
     reader.take(&response("a", 102.0, after), 5.0).unwrap()
 }
 
-fn once(source: Source, files: Files) -> Sample {
+fn once(source: Subsystem, files: Files) -> Sample {
     pair(source, files, files)
 }
 
@@ -50,10 +50,10 @@ fn cause(sample: &Sample) -> &str {
     sample.sections[0].cause.as_deref().unwrap_or_default()
 }
 
-/// Every figure of the source must be named, so that none can stand in the wrong column.
+/// Every metric of the source must be named, so that none can stand in the wrong column.
 #[track_caller]
 fn assert_row(sample: &Sample, item: &str, expected: &[(&str, f64)]) {
-    assert_eq!(expected.len(), sample.sections[0].source.figures().len());
+    assert_eq!(expected.len(), sample.sections[0].source.metrics().len());
     for &(name, value) in expected {
         assert_eq!(get(sample, item, name), Some(value), "{name}");
     }

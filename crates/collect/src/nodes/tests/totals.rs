@@ -10,15 +10,15 @@ use super::*;
 const RX: &str = "rx_bytes_per_s";
 
 /// Each item with its bytes, or sectors, per second. `links` are files that exist.
-fn sample(source: Source, boot: &str, items: &[(&str, u64)], links: Files) -> Sample {
+fn sample(source: Subsystem, boot: &str, items: &[(&str, u64)], links: Files) -> Sample {
     let mut reader = NodeReader::new(&[source]);
     let mut take = |second: u64| {
         let line = |&(name, rate): &(&str, u64)| match source {
-            Source::Net => format!("{name}: {}{}\n", rate * second, " 0".repeat(15)),
+            Subsystem::Net => format!("{name}: {}{}\n", rate * second, " 0".repeat(15)),
             _ => format!("8 0 {name} 1 0 {} 0 0 0 0 0 0 0 0\n", rate * second),
         };
         let text = String::from_iter(items.iter().map(line));
-        let path = if source == Source::Net {
+        let path = if source == Subsystem::Net {
             "/proc/net/dev"
         } else {
             "/proc/diskstats"
@@ -45,7 +45,7 @@ fn total(samples: &[Sample], column: &str, filters: &[&str]) -> Option<f64> {
         interval_s: 1.0,
         sources: vec![column.source],
         nodes: samples.iter().enumerate().map(node).collect(),
-        trouble: None,
+        problem: None,
     };
     let mut query = NodeQuery::of(&frame.sources);
     query.filters = filters.iter().map(|it| it.parse().unwrap()).collect();
@@ -75,7 +75,7 @@ fn network_totals_count_only_what_crosses_the_hardware() {
         ("/sys/class/net/bond0.7/lower_bond0/ifindex", "4"),
     ];
     for links in [&links[..], &[]] {
-        let node = [sample(Source::Net, "a", &items, links)];
+        let node = [sample(Subsystem::Net, "a", &items, links)];
         assert_eq!(total(&node, RX, &[]), Some(330.0));
         assert_eq!(total(&node, RX, &["item=bond*"]), Some(300.0));
         assert_eq!(total(&node, RX, &["item=lo"]), Some(5000.0));
@@ -92,11 +92,11 @@ fn sysfs_outranks_the_names_of_interfaces() {
         ("/sys/class/net/eth0/lower_enP1s1/ifindex", "3"),
     ];
     assert_eq!(
-        total(&[sample(Source::Net, "a", &items, &links)], RX, &[]),
+        total(&[sample(Subsystem::Net, "a", &items, &links)], RX, &[]),
         Some(79.0)
     );
     assert_eq!(
-        total(&[sample(Source::Net, "a", &[("lo", 9)], &[])], RX, &[]),
+        total(&[sample(Subsystem::Net, "a", &[("lo", 9)], &[])], RX, &[]),
         Some(0.0)
     );
 }
@@ -125,7 +125,7 @@ fn disk_totals_count_only_the_bottom_of_each_stack() {
         ("/sys/block/md0/slaves/sdc1/dev", "8:33"),
     ];
     let sectors = |links, filters| {
-        let node = [sample(Source::Disk, "a", &items, links)];
+        let node = [sample(Subsystem::Disk, "a", &items, links)];
         total(&node, "read_bytes_per_s", filters).unwrap() / 512.0
     };
     assert_eq!([sectors(&links, &[]), sectors(&[], &[])], [1335.0; 2]);
@@ -136,7 +136,7 @@ fn disk_totals_count_only_the_bottom_of_each_stack() {
 fn a_machine_counts_once_and_each_network_namespace_on_it_counts() {
     let node = |boot, namespace, rate| {
         sample(
-            Source::Net,
+            Subsystem::Net,
             boot,
             &[("eth0", rate)],
             &[("/proc/self/ns/net", namespace)],

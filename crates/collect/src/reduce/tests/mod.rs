@@ -1,4 +1,4 @@
-//! Whatever a server prints, the filter under each real awk gives the slices that plain text does.
+//! Whatever a server prints, the filter under each real awk gives the deltas that plain text does.
 
 mod recovery;
 mod server;
@@ -123,8 +123,8 @@ impl Twins {
         });
         assert_eq!(plain, reduced, "{} {case} at {now_s}", self.session.host());
         self.has_baseline[usize::from(scope == Scope::Jobs)] = true;
-        let slices = plain.0.slices.iter().chain(&plain.1.slices);
-        slices.map(|slice| slice.cells.len()).sum()
+        let deltas = plain.0.deltas.iter().chain(&plain.1.deltas);
+        deltas.map(|delta| delta.cells.len()).sum()
     }
 
     async fn read(&mut self, scope: Scope, text: &[u8], now_s: f64, case: &str) -> usize {
@@ -136,15 +136,15 @@ impl Twins {
 
 /// Targets and cells come in the order in which they were first met.
 fn in_order(mut clients: ExportSample, mut jobs: JobSample) -> (ExportSample, JobSample) {
-    for (slices, gaps) in [
-        (&mut clients.slices, &mut clients.gaps),
-        (&mut jobs.slices, &mut jobs.gaps),
+    for (deltas, gaps) in [
+        (&mut clients.deltas, &mut clients.gaps),
+        (&mut jobs.deltas, &mut jobs.gaps),
     ] {
         gaps.sort();
-        slices.sort_by(|a, b| a.target.cmp(&b.target));
-        for slice in slices {
-            slice.cells.sort_by(|a, b| a.who.cmp(&b.who));
-            let ops = slice.cells.iter_mut().map(|cell| &mut cell.ops);
+        deltas.sort_by(|a, b| a.target.cmp(&b.target));
+        for delta in deltas {
+            delta.cells.sort_by(|a, b| a.who.cmp(&b.who));
+            let ops = delta.cells.iter_mut().map(|cell| &mut cell.ops);
             ops.for_each(|ops| ops.sort_by_key(|op| format!("{:?}", op.op)));
         }
     }
@@ -305,7 +305,7 @@ async fn a_filter_that_starts_anew_loses_no_count() {
             .stage(Scope::Clients, response(30, [120, 9001]).as_bytes(), true)
             .await;
         let response = twins.reduced.commit(Scope::Clients, None).unwrap().clients;
-        let cells = &response.slices[0].cells;
+        let cells = &response.deltas[0].cells;
         let counts: Vec<_> = cells.iter().map(|cell| cell.ops[0].count).collect();
         assert_eq!((counts, response.gaps.len()), (vec![10, 1], 0));
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use lltop_model::slice::Slice;
+use lltop_model::delta::TargetDelta;
 
 use super::{Decoder, Scope, Twins};
 
@@ -45,23 +45,23 @@ impl Twins {
         self.reduced.lose_unlisted(Scope::Anything);
     }
 
-    /// The slice and the gaps that the filter's side gives.
-    async fn reduced_only(&mut self, scope: Scope, text: &[u8]) -> (Option<Slice>, usize) {
+    /// The delta and the gaps that the filter's side gives.
+    async fn reduced_only(&mut self, scope: Scope, text: &[u8]) -> (Option<TargetDelta>, usize) {
         self.stage(scope, text, true).await;
         self.plain.abandon();
         self.decoder.accept();
         self.has_baseline[scope.index()] = true;
         let entry = self.reduced.commit(scope, None).unwrap();
-        let slices = [entry.clients.slices, entry.jobs.slices].concat();
+        let deltas = [entry.clients.deltas, entry.jobs.deltas].concat();
         (
-            slices.into_iter().next(),
+            deltas.into_iter().next(),
             entry.clients.gaps.len() + entry.jobs.gaps.len(),
         )
     }
 }
 
-fn written(slice: Option<Slice>) -> Vec<u64> {
-    slice
+fn written(delta: Option<TargetDelta>) -> Vec<u64> {
+    delta
         .unwrap()
         .cells
         .iter()
@@ -94,11 +94,11 @@ async fn a_burst_during_a_lost_connection_counts_in_full() {
                     twins.reduced_only(scope, &text).await;
                 }
                 twins.lose_filter();
-                let (slice, gaps) = twins
+                let (delta, gaps) = twins
                     .reduced_only(scope, &after_burst(scope, old, 20))
                     .await;
                 assert_eq!(
-                    (written(slice), gaps),
+                    (written(delta), gaps),
                     (vec![7000, 12_000], 0),
                     "{scope:?} {old}"
                 );
@@ -118,8 +118,8 @@ async fn without_memory_for_idle_records_a_new_job_still_counts_and_no_old_one_p
                 twins.reduced_only(scope, &text).await;
             }
             twins.lose_filter();
-            let (slice, gaps) = twins.reduced_only(scope, &after_burst(scope, 3, 20)).await;
-            assert_eq!((written(slice), gaps), (counted, 1), "{scope:?}");
+            let (delta, gaps) = twins.reduced_only(scope, &after_burst(scope, 3, 20)).await;
+            assert_eq!((written(delta), gaps), (counted, 1), "{scope:?}");
         }
     }
 }
@@ -137,14 +137,14 @@ async fn a_stall_bends_no_rate_through_the_filter() {
                     let is_late = id == 3 && scope == Scope::Clients;
                     Some((at_s, 5 + 200 * at_s.saturating_sub(28 * u64::from(is_late))))
                 });
-                let Some(slice) = twins.reduced_only(scope, &text).await.0 else {
+                let Some(delta) = twins.reduced_only(scope, &text).await.0 else {
                     assert_eq!(asked_s, 0);
                     continue;
                 };
-                let spans = slice
+                let spans = delta
                     .cells
                     .iter()
-                    .map(|it| (it.write_bytes, it.span_s(slice.span_s)));
+                    .map(|it| (it.write_bytes, it.span_s(delta.span_s)));
                 let rates =
                     Vec::from_iter(spans.map(|(bytes, span_s)| bytes as f64 / span_s.unwrap()));
                 let busy = 3 + usize::from(scope == Scope::Jobs || asked_s == 30);

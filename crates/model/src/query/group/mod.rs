@@ -8,15 +8,16 @@ use foldhash::{HashMap, HashSet};
 
 use super::identity::{self, Identity, Resolver};
 use super::{Key, Label, LatencySource, Origin, Query, Row};
-use crate::frame::{Frame, Shown, Traffic};
+use crate::delta::{LOOPBACK_NID, Who};
+use crate::frame::Frame;
 use crate::host_role::HostRole;
 use crate::latency::CommitTimes;
 use crate::load::{Load, Weight};
-use crate::mount::ShownMount;
+use crate::mount::FrameMount;
 use crate::op::Op;
-use crate::slice::{LOOPBACK_NID, Who};
 use crate::status::State;
 use crate::target::{Kind, Target};
+use crate::traffic::{FrameDelta, Traffic};
 
 /// Splitting an id again costs less than the memory for hundreds of thousands of them.
 const MAX_CACHED_IDENTITIES: usize = 28_000;
@@ -110,20 +111,20 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
         && frame.names.has_running_jobs()
         && query.by.contains(&Key::Job)
         && !query.uses(|key| matches!(key, Key::JobId | Key::Program))
-        && (grouper.in_scope(traffic)).all(|(shown, _)| frame.is_current(shown));
+        && (grouper.in_scope(traffic)).all(|(entry, _)| frame.is_current(entry));
     if joins_locks && grouper.add(&frame.clients, Pass::LocksOfJobs) {
         grouper.locks_joinable.fill(false);
     }
     if origin == Origin::JobStats {
         let with_jobs: HashSet<&Target> = frame
             .jobs
-            .slices
+            .deltas
             .iter()
-            .map(|shown| &shown.slice.target)
+            .map(|entry| &entry.delta.target)
             .collect();
         partial |= grouper
             .in_scope(&frame.clients)
-            .any(|(shown, _)| !with_jobs.contains(&shown.slice.target));
+            .any(|(entry, _)| !with_jobs.contains(&entry.delta.target));
     }
     grouper.settle_locks(origin, joins_locks);
     let total = Row {
@@ -143,9 +144,9 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
 }
 
 /// The mounts that a query's filters keep.
-pub fn mounts<'a>(frame: &'a Frame, query: &'a Query) -> Vec<&'a ShownMount> {
+pub fn mounts<'a>(frame: &'a Frame, query: &'a Query) -> Vec<&'a FrameMount> {
     let kept = Grouper::new(frame, query).kept_mounts();
-    kept.into_iter().map(|(shown, _)| shown).collect()
+    kept.into_iter().map(|(entry, _)| entry).collect()
 }
 
 impl<'a> Grouper<'a> {
@@ -182,17 +183,17 @@ impl<'a> Grouper<'a> {
             && self.passes(Key::is_where, |key| place.get(key))
     }
 
-    fn in_scope(&self, traffic: &'a Traffic) -> impl Iterator<Item = (&'a Shown, Place<'a>)> {
-        let placed = traffic.slices.iter().map(|shown| {
+    fn in_scope(&self, traffic: &'a Traffic) -> impl Iterator<Item = (&'a FrameDelta, Place<'a>)> {
+        let placed = traffic.deltas.iter().map(|entry| {
             (
-                shown,
-                Place::of(&shown.slice.target, Some(&shown.slice.server)),
+                entry,
+                Place::of(&entry.delta.target, Some(&entry.delta.server)),
             )
         });
         let only_current = self.query.only_current_jobs && std::ptr::eq(traffic, &self.frame.jobs);
-        placed.filter(move |(shown, place)| {
-            self.keeps_place(shown.slice.target.kind(), *place)
-                && (!only_current || self.frame.is_current(shown))
+        placed.filter(move |(entry, place)| {
+            self.keeps_place(entry.delta.target.kind(), *place)
+                && (!only_current || self.frame.is_current(entry))
         })
     }
 
@@ -229,35 +230,35 @@ impl<'a> Grouper<'a> {
         let uses_folded = self.by_who && !by_who_and_target;
         let commits = CommitTimes::new(self.frame);
         let mut partial = false;
-        for (shown, place) in Vec::from_iter(self.in_scope(traffic)) {
+        for (entry, place) in Vec::from_iter(self.in_scope(traffic)) {
             if !self.by_who && !self.query.by.contains(&Key::Op) {
                 // An idle target is a row too.
                 let at = self.position(&Identity::default(), place, None);
-                self.rows[at].held |= !shown.fresh;
-                self.rows[at].load.timeless |= shown.slice.span_s.is_none();
+                self.rows[at].held |= !entry.fresh;
+                self.rows[at].load.timeless |= entry.delta.span_s.is_none();
             }
-            if !self.by_who && !shown.slice.cells.is_empty() {
+            if !self.by_who && !entry.delta.cells.is_empty() {
                 let total =
-                    LatencySource::of(self.frame, self.query).total(self.frame, shown, &commits);
+                    LatencySource::of(self.frame, self.query).total(self.frame, entry, &commits);
                 let ops = total.ops.iter().map(|held| held.op);
                 self.add_share(
                     &Who::Folded,
                     place,
                     ops,
-                    !shown.fresh,
+                    !entry.fresh,
                     pass,
                     |load, keep| load.add(&total, keep),
                 );
                 continue;
             }
-            for cell in &shown.slice.cells {
+            for cell in &entry.delta.cells {
                 if uses_folded && cell.who.is_folded() {
                     continue;
                 }
                 partial |= self.is_too_coarse(&cell.who);
-                let weight = Weight::of(cell, shown.slice.span_s, shown.fresh);
+                let weight = Weight::of(cell, entry.delta.span_s, entry.fresh);
                 let ops = cell.ops.iter().map(|counted| counted.op);
-                self.add_share(&cell.who, place, ops, !shown.fresh, pass, |load, keep| {
+                self.add_share(&cell.who, place, ops, !entry.fresh, pass, |load, keep| {
                     load.add_cell(cell, weight, keep)
                 });
             }
@@ -377,7 +378,7 @@ impl<'a> Grouper<'a> {
         let by = &self.query.by;
         let blind: HashSet<Vec<Option<&str>>> = self
             .in_scope(&self.frame.clients)
-            .filter(|(shown, _)| !shown.slice.locks_known)
+            .filter(|(entry, _)| !entry.delta.locks_known)
             .map(|(_, place)| by.iter().map(|&key| place.get(key)).collect())
             .collect();
         for (row, &joinable) in self.rows.iter_mut().zip(&self.locks_joinable) {
@@ -410,7 +411,7 @@ impl<'a> Grouper<'a> {
             locks_known: origin != Origin::JobStats
                 && self
                     .in_scope(traffic)
-                    .all(|(shown, _)| shown.slice.locks_known),
+                    .all(|(entry, _)| entry.delta.locks_known),
             unmeasured: self.in_scope(traffic).next().is_none(),
             ..Row::default()
         };
@@ -418,7 +419,7 @@ impl<'a> Grouper<'a> {
         total.load.timeless = total.unmeasured
             || self
                 .in_scope(traffic)
-                .any(|(shown, _)| shown.slice.span_s.is_none());
+                .any(|(entry, _)| entry.delta.span_s.is_none());
         for row in &self.rows {
             total
                 .load

@@ -3,25 +3,25 @@
 
 use super::{Grouper, Identity, Pass, Place};
 use crate::load::Weight;
-use crate::mount::{self, ClientLoad, Connection, Mount, ShownMount};
+use crate::mount::{self, ClientLoad, Connection, FrameMount, Mount};
 use crate::op::Op;
 use crate::query::Key;
 use crate::target::Kind;
 
 impl<'a> Grouper<'a> {
     /// The mounts that the filters keep, and whose each is.
-    pub(super) fn kept_mounts(&self) -> Vec<(&'a ShownMount, Identity<'a>)> {
-        let identified = self.frame.mounts.iter().map(|shown| {
+    pub(super) fn kept_mounts(&self) -> Vec<(&'a FrameMount, Identity<'a>)> {
+        let identified = self.frame.mounts.iter().map(|entry| {
             let identity = Identity {
-                mount: Some(shown.mount.name()),
-                ..self.resolver.client(&shown.mount.node)
+                mount: Some(entry.mount.name()),
+                ..self.resolver.client(&entry.mount.node)
             };
-            (shown, identity)
+            (entry, identity)
         });
         identified
-            .filter(|(shown, identity)| {
+            .filter(|(entry, identity)| {
                 self.passes(Key::is_who, |key| identity.get(key))
-                    && self.passes(|key| key == Key::Fs, |_| Some(shown.mount.fs()))
+                    && self.passes(|key| key == Key::Fs, |_| Some(entry.mount.fs()))
             })
             .collect()
     }
@@ -38,13 +38,13 @@ impl<'a> Grouper<'a> {
     }
 
     pub(super) fn add_traffic_of_mounts(&mut self) {
-        for (shown, identity) in self.kept_mounts() {
-            for (connection, place) in self.kept_connections(&shown.mount) {
+        for (entry, identity) in self.kept_mounts() {
+            for (connection, place) in self.kept_connections(&entry.mount) {
                 let cell = &connection.cell;
-                let weight = Weight::over(connection.span_s, shown.fresh);
+                let weight = Weight::over(connection.span_s, entry.fresh);
                 let ops = cell.ops.iter().map(|counted| counted.op);
                 let share = (identity, &cell.who, place);
-                self.put_share(share, ops, !shown.fresh, Pass::Everything, |load, keep| {
+                self.put_share(share, ops, !entry.fresh, Pass::Everything, |load, keep| {
                     load.add_cell(cell, weight, keep)
                 });
             }
@@ -57,8 +57,8 @@ impl<'a> Grouper<'a> {
         let has_application =
             self.query.kind != Some(Kind::Mdt) && !self.query.uses(Key::splits_a_mount);
         let mut total = ClientLoad::default();
-        for (shown, identity) in self.kept_mounts() {
-            let (mount, fresh) = (&*shown.mount, shown.fresh);
+        for (entry, identity) in self.kept_mounts() {
+            let (mount, fresh) = (&*entry.mount, entry.fresh);
             let mut add = |this: &mut Self,
                            place: Place<'a>,
                            op: Option<Op>,

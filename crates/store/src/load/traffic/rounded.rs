@@ -1,18 +1,18 @@
 //! Large frames of format 1 hold rounded means in place of summed times. They are only read.
 
-use super::{OpFigures, Table};
+use super::{OpValues, Table};
 
 const STEPS_PER_E: f64 = 100.0;
 
 impl Table {
     pub(super) fn restore_sums(&mut self) {
-        for figures in [&mut self.cells.counts, &mut self.folded.counts] {
-            figures.ops.values_mut().for_each(OpFigures::means_to_sums);
+        for amounts in [&mut self.cells.counts, &mut self.folded.counts] {
+            amounts.ops.values_mut().for_each(OpValues::means_to_sums);
         }
     }
 }
 
-impl OpFigures<u64> {
+impl OpValues<u64> {
     fn means_to_sums(&mut self) {
         let rows = self.micros.len().max(self.mean_steps.len());
         self.micros.resize(rows, None);

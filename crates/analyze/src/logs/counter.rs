@@ -7,7 +7,7 @@ use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use lltop_lustre::klog::{Hint, Kind, Line, Message, Recent, Stamp, Wall};
+use lltop_lustre::klog::{Hint, Kind, Line, Message, Recent, Stamp, WallTime};
 use lltop_model::entity::Entity;
 use lltop_model::when::Period;
 
@@ -31,7 +31,7 @@ const MAX_WAITING_LINES: usize = 8192;
 
 /// What is known of a log apart from its lines.
 #[derive(Debug, Clone)]
-pub struct Origin {
+pub struct LogOrigin {
     /// Its path or host, for messages.
     pub name: String,
     /// The node that it was read from, whatever its lines say.
@@ -46,7 +46,7 @@ pub struct Origin {
 #[derive(Debug)]
 pub struct Log {
     /// Where it comes from.
-    pub origin: Origin,
+    pub origin: LogOrigin,
     id: u32,
     calendar: Calendar,
     /// Who wrote the lines that name no node.
@@ -126,7 +126,7 @@ pub(super) struct Caveats {
 
 /// The counts of any number of logs.
 #[derive(Debug)]
-pub struct Tally {
+pub struct LogCounter {
     pub(super) period: Period,
     pub(super) zone: TimeZone,
     pub(super) nodes: Vec<Node>,
@@ -145,7 +145,7 @@ pub struct Tally {
     logs: u32,
 }
 
-impl Tally {
+impl LogCounter {
     /// Counts the lines within `period`. With `may_overlap`, it spends time and memory on finding
     /// the lines that two logs share.
     pub fn new(period: Period, zone: TimeZone, may_overlap: bool) -> Self {
@@ -159,7 +159,7 @@ impl Tally {
             batch: Vec::new(),
             jobs: IndexMap::default(),
             episodes: Episodes::default(),
-            dated: Histogram::new(Clock::Wall),
+            dated: Histogram::new(Clock::WallTime),
             since_boot: None,
             caveats: Caveats::default(),
             overlap: may_overlap.then(Overlap::default),
@@ -168,7 +168,7 @@ impl Tally {
     }
 
     /// Starts a log.
-    pub fn open(&mut self, origin: Origin) -> Log {
+    pub fn open(&mut self, origin: LogOrigin) -> Log {
         self.logs += 1;
         Log {
             id: self.logs,
@@ -252,7 +252,8 @@ impl Tally {
             None => (log.origin.boot_s.zip(uptime_s))
                 .and_then(|(boot, up)| Timestamp::from_second(boot.checked_add(up)?).ok()),
         };
-        self.caveats.yearless += u64::from(matches!(line.stamp.wall, Some(Wall::Yearless { .. })));
+        self.caveats.yearless +=
+            u64::from(matches!(line.stamp.wall, Some(WallTime::Yearless { .. })));
         let is_event = line.message.skipped.is_none();
         if self.period.is_limited() && !date.is_some_and(|date| self.period.contains(date)) {
             self.caveats.undated += u64::from(is_event && date.is_none());
@@ -284,7 +285,7 @@ impl Tally {
         if is_new {
             self.update(row_id, |count| count.add_lines(line.copies, date));
             let time = match (date, uptime_s, node) {
-                (Some(date), ..) => Some((Clock::Wall, date)),
+                (Some(date), ..) => Some((Clock::WallTime, date)),
                 (_, Some(uptime), Some(node)) => Some((Clock::Boot(node), uptime)),
                 _ => None,
             };
@@ -364,7 +365,7 @@ impl Tally {
     fn add_to_chart(&mut self, time: Option<(Clock, i64)>, line: &Line<'_>) {
         let Some((clock, second)) = time else { return };
         let histogram = match clock {
-            Clock::Wall => &mut self.dated,
+            Clock::WallTime => &mut self.dated,
             Clock::Boot(_) => self.since_boot.get_or_insert_with(|| Histogram::new(clock)),
         };
         if histogram.clock == clock {

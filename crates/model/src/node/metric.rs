@@ -1,16 +1,16 @@
-//! What one figure means: its unit, how it adds up, and how large a difference is worth a word.
+//! What one metric means: its unit, how it adds up, and how large a difference is worth a word.
 
 use crate::table::{Unit, Value};
 
 #[derive(Debug, PartialEq)]
-pub struct Figure {
+pub struct Metric {
     /// For flags, JSON, CSV and recordings. It is unique over all sources and never changes.
     pub name: &'static str,
     pub title: &'static str,
     pub measure: Measure,
     pub combine: Combine,
-    /// `None` for a figure that is no sign of trouble, or only repeats another.
-    pub notable: Option<Notable>,
+    /// `None` for a metric that is no sign of trouble, or only repeats another.
+    pub outlier_margin: Option<OutlierMargin>,
     pub about: &'static str,
 }
 
@@ -40,8 +40,8 @@ pub enum Combine {
 
 /// The least difference from the peers that matters. Both bounds must be passed.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Notable {
-    /// In the figure's unit.
+pub struct OutlierMargin {
+    /// In the metric's unit.
     pub by: f64,
     /// The larger value over the smaller.
     pub times: f64,

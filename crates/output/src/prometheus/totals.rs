@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, VecDeque};
 use lltop_model::op::Op;
 use lltop_model::series::Samples;
 
-use super::Metric;
+use super::MetricFamily;
 use super::snapshot::{Labels, Snapshot};
 
 /// One frame's place in the run.
@@ -55,14 +55,14 @@ struct Counter<A> {
 
 /// The counters and histograms that share a set of labels.
 #[derive(Debug, Default)]
-pub(super) struct Tally {
-    counters: BTreeMap<(Metric, Option<Op>), Counter<u64>>,
-    histograms: BTreeMap<(Metric, Option<Op>), Counter<Samples>>,
+pub(super) struct LoadTotals {
+    counters: BTreeMap<(MetricFamily, Option<Op>), Counter<u64>>,
+    histograms: BTreeMap<(MetricFamily, Option<Op>), Counter<Samples>>,
 }
 
-impl Tally {
+impl LoadTotals {
     /// Adding 0 starts a series. Nothing shows before [`Self::settle`].
-    pub fn add(&mut self, metric: Metric, op: Option<Op>, amount: u64, tick: Tick) {
+    pub fn add(&mut self, metric: MetricFamily, op: Option<Op>, amount: u64, tick: Tick) {
         let counter = self.counters.entry((metric, op));
         counter
             .or_insert_with(|| Counter::new(tick))
@@ -71,7 +71,13 @@ impl Tally {
     }
 
     /// The same for a histogram.
-    pub fn add_samples(&mut self, metric: Metric, op: Option<Op>, samples: &Samples, tick: Tick) {
+    pub fn add_samples(
+        &mut self,
+        metric: MetricFamily,
+        op: Option<Op>,
+        samples: &Samples,
+        tick: Tick,
+    ) {
         let histogram = self.histograms.entry((metric, op));
         histogram
             .or_insert_with(|| Counter::new(tick))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::group::Group;
+use crate::group::{Detail, Group};
 use crate::op::Op;
 use crate::target::Target;
 
@@ -12,7 +12,7 @@ use crate::target::Target;
 pub const LOOPBACK_NID: &str = "0@lo";
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Slice {
+pub struct TargetDelta {
     pub target: Target,
     /// Empty where it is not known, as clients may not know it.
     pub server: Arc<str>,
@@ -35,8 +35,31 @@ pub enum Who {
     Group(Arc<Group>),
     /// The exports' traffic less the jobs': an estimate.
     Untagged,
-    /// The sum of the cells that were left out to save space; see [`crate::frame::Folded`].
+    /// The sum of the cells that were left out to save space; see [`crate::traffic::Folded`].
     Folded,
+}
+
+impl Who {
+    /// Whether the cell repeats traffic that is in [`crate::traffic::Traffic::folded`].
+    pub fn is_folded(&self) -> bool {
+        match self {
+            Self::Folded => true,
+            Self::Group(group) => group.is_folded,
+            _ => false,
+        }
+    }
+
+    /// `None` for cells that must stay apart: `0@lo` is a different machine on each server, and
+    /// the untagged cell is an estimate.
+    pub fn detail(&self) -> Option<Detail> {
+        match self {
+            Self::Client(nid) if &**nid == LOOPBACK_NID => None,
+            Self::Untagged => None,
+            Self::Client(_) | Self::Job(_) => Some(Detail::Id),
+            Self::Group(group) => Some(group.detail),
+            Self::Folded => Some(Detail::Nothing),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -46,7 +69,7 @@ pub struct Cell {
     pub write_bytes: u64,
     /// Each operation once.
     pub ops: Vec<OpCount>,
-    /// This cell's span less the slice's, in seconds: the server stalled partway through an answer,
+    /// This cell's span less the delta's, in seconds: the server stalled partway through an answer,
     /// or earlier answers skipped the record. It may be negative, or [`Cell::UNTIMED`].
     pub extra_span_s: f32,
 }
@@ -62,11 +85,11 @@ pub struct OpCount {
 
 impl OpCount {
     pub(crate) fn add_to(ops: &mut Vec<Self>, more: Self) {
-        match ops.iter_mut().find(|held| held.op == more.op) {
-            Some(held) => {
-                held.count = held.count.saturating_add(more.count);
-                held.timed = held.timed.saturating_add(more.timed);
-                held.micros = held.micros.saturating_add(more.micros);
+        match ops.iter_mut().find(|known| known.op == more.op) {
+            Some(known) => {
+                known.count = known.count.saturating_add(more.count);
+                known.timed = known.timed.saturating_add(more.timed);
+                known.micros = known.micros.saturating_add(more.micros);
             }
             None => ops.push(more),
         }
@@ -97,8 +120,8 @@ impl Cell {
     }
 
     /// The time that it covers, if that is known.
-    pub fn span_s(&self, slice_span_s: Option<f64>) -> Option<f64> {
-        let span_s = slice_span_s? + f64::from(self.extra_span_s);
+    pub fn span_s(&self, delta_span_s: Option<f64>) -> Option<f64> {
+        let span_s = delta_span_s? + f64::from(self.extra_span_s);
         (span_s > 0.0 || self.extra_span_s == 0.0).then_some(span_s)
     }
 
@@ -118,8 +141,8 @@ impl Cell {
     pub fn count(&self, op: Op) -> u64 {
         self.ops
             .iter()
-            .find(|held| held.op == op)
-            .map_or(0, |held| held.count)
+            .find(|known| known.op == op)
+            .map_or(0, |known| known.count)
     }
 
     pub fn add_op(&mut self, more: OpCount) {
@@ -133,7 +156,7 @@ impl Cell {
     }
 }
 
-impl Slice {
+impl TargetDelta {
     /// Takes in the same target's next span.
     pub fn extend(&mut self, later: &Self) {
         let earlier_span_s = self.span_s.unwrap_or(0.0) as f32;

@@ -1,4 +1,4 @@
-//! Each source puts each figure in its column, in its unit.
+//! Each source puts each metric in its column, in its unit.
 
 use super::*;
 
@@ -12,7 +12,7 @@ fn cpu_counts_guest_time_once() {
     };
     let load = ("/proc/loadavg", "0.34 0.40 0.23 1/83 1186");
     let sample = pair(
-        Source::Cpu,
+        Subsystem::Cpu,
         &[("/proc/stat", &stat("0 0 0 0 0 0 0 0 0 0", 0)), load],
         &[
             ("/proc/stat", &stat("100 20 40 160 60 4 8 8 50 0", 1000)),
@@ -51,7 +51,7 @@ fn memory_is_in_bytes() {
         ("swap_used_bytes", 4.0),
     ];
     assert_row(
-        &once(Source::Memory, &[("/proc/meminfo", text)]),
+        &once(Subsystem::Memory, &[("/proc/meminfo", text)]),
         "",
         &kib.map(|(name, kib)| (name, kib * 1024.0)),
     );
@@ -61,7 +61,7 @@ fn memory_is_in_bytes() {
 fn slab_and_buddy_use_the_page_size_of_the_node() {
     let text = "slabinfo - version: 2.1\n# name <active_objs> : tunables <limit> : slabdata <active_slabs>\nvvp_thread_kmem       20     28    552   14    2 : tunables    0    0    0 : slabdata      2      3      0";
     for path in ["/proc/slabinfo", "=slabinfo"] {
-        let sample = once(Source::Slab, &[(path, text)]);
+        let sample = once(Subsystem::Slab, &[(path, text)]);
         assert_eq!(items(&sample), ["vvp_thread_kmem"]);
         assert_row(
             &sample,
@@ -75,7 +75,7 @@ fn slab_and_buddy_use_the_page_size_of_the_node() {
         );
     }
     let sample = once(
-        Source::Buddy,
+        Subsystem::Buddy,
         &[(
             "/proc/buddyinfo",
             "Node 1, zone   Normal   200  8  4  3  1  0  0  0  1  1 0 \nNode 1, zone DMA 96 0 0 0 2",
@@ -112,7 +112,7 @@ fn disks_leave_out_partitions_and_devices_never_used() {
             + "7 0 loop0 0 0 0 0 0 0 0 0 0 0 0"
     };
     let sample = pair(
-        Source::Disk,
+        Subsystem::Disk,
         &[("/proc/diskstats", &all("0 0 0 0 0 0 0 0 0 0 0"))],
         &[(
             "/proc/diskstats",
@@ -141,7 +141,7 @@ fn disks_leave_out_partitions_and_devices_never_used() {
 #[test]
 fn network_counters_may_touch_the_colon() {
     let sample = pair(
-        Source::Net,
+        Subsystem::Net,
         &[("/proc/net/dev", "  eth0: 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0")],
         &[(
             "/proc/net/dev",
@@ -182,7 +182,7 @@ fn infiniband_data_is_in_words_and_a_stuck_counter_is_unknown() {
         )]))
     };
     let sample = pair(
-        Source::Ib,
+        Subsystem::Ib,
         &port(["0"; 7]),
         &port(["100", "200", "10", "20", "2", "4", "8"]),
     );
@@ -199,7 +199,7 @@ fn infiniband_data_is_in_words_and_a_stuck_counter_is_unknown() {
         ],
     );
     let stuck = once(
-        Source::Ib,
+        Subsystem::Ib,
         &port(["4294967295", "1", "1", "1", "1", "1", "1"]),
     );
     assert_eq!(get(&stuck, "mlx5_0:1", "ib_rx_bytes_per_s"), None);
@@ -214,7 +214,7 @@ fn tcp_sockets_and_inodes() {
         )
     };
     let sample = pair(
-        Source::Tcp,
+        Subsystem::Tcp,
         &[("/proc/net/snmp", &snmp("0 0 9 0 0 0 0 0"))],
         &[("/proc/net/snmp", &snmp("2 4 7 100 200 8 10 12"))],
     );
@@ -232,7 +232,7 @@ fn tcp_sockets_and_inodes() {
         ],
     );
     let sample = once(
-        Source::Sockets,
+        Subsystem::Sockets,
         &[(
             "/proc/net/sockstat",
             "sockets: used 38\nTCP: inuse 1 orphan 2 tw 3 alloc 9 mem 227\nUDP: inuse 4 mem 0",
@@ -250,7 +250,7 @@ fn tcp_sockets_and_inodes() {
         ],
     );
     let sample = once(
-        Source::Inodes,
+        Subsystem::Inodes,
         &[
             ("/proc/sys/fs/inode-nr", "35298\t20092"),
             ("/proc/sys/fs/dentry-state", "27029\t24100\t45"),
@@ -272,7 +272,7 @@ fn tcp_sockets_and_inodes() {
 #[test]
 fn nfs_adds_versions_three_and_four() {
     let sample = pair(
-        Source::Nfs,
+        Subsystem::Nfs,
         &[
             ("/proc/net/rpc/nfs", "rpc 0 0 0"),
             ("/proc/net/rpc/nfsd", "rpc 0 0"),
@@ -302,7 +302,7 @@ fn nfs_adds_versions_three_and_four() {
 fn a_process_has_its_owner_memory_and_io() {
     let status = ("/proc/7/status", "Uid:\t1000\t0\t0\t0\nVmRSS:\t    8 kB");
     let sample = pair(
-        Source::Process,
+        Subsystem::Process,
         &[
             ("/proc/7/stat", &process_stat(7, "dd", 0, 0, 5)),
             status,
@@ -332,7 +332,7 @@ fn a_process_has_its_owner_memory_and_io() {
 #[test]
 fn a_chip_shows_its_hottest_real_sensor() {
     let sample = once(
-        Source::Thermal,
+        Subsystem::Thermal,
         &[
             ("/sys/class/hwmon/hwmon10/name", "coretemp"),
             ("/sys/class/hwmon/hwmon10/temp1_input", "-5000"),
@@ -366,7 +366,7 @@ fn lustre_adds_the_mounts_of_a_file_system_and_counts_new_lines_from_zero() {
     let busy = "read_bytes 2 samples [bytes] 1 99 100 5\nwrite_bytes 4 samples [bytes] 1 99 300 5\nread 2 samples [usecs] 1 9 10 5\n\
                 open 7 samples [usecs] 1 9 10 5\ngetattr 9 samples [regs]\ncreate 3 samples [regs]\nmknod 3 samples [regs]\nunlink 2 samples [regs]\n";
     let sample = pair(
-        Source::Lustre,
+        Subsystem::Lustre,
         &[("=lctl", &mounts(""))],
         &[("=lctl", &mounts(busy))],
     );
@@ -388,7 +388,7 @@ fn lustre_adds_the_mounts_of_a_file_system_and_counts_new_lines_from_zero() {
 #[test]
 fn lnet_reads_with_its_value_on_either_line() {
     let sample = pair(
-        Source::Lnet,
+        Subsystem::Lnet,
         &[("=lctl", "stats=0 0 0 0 0 0 0 0 0 0 0")],
         &[("=lctl", "stats=\n8 82 2 10 20 30 4 1000 2000 3000 224")],
     );
@@ -423,7 +423,7 @@ fn real_client_counters_give_the_load_that_was_run() {
         steps.sort();
         let [first, last] =
             [&steps[0], steps.last().unwrap()].map(|path| std::fs::read_to_string(path).unwrap());
-        let sample = pair(Source::Lustre, &[("=lctl", &first)], &[("=lctl", &last)]);
+        let sample = pair(Subsystem::Lustre, &[("=lctl", &first)], &[("=lctl", &last)]);
         assert_eq!(
             get(&sample, "labfs", "lustre_write_bytes_per_s"),
             Some(f64::from(64 << 20) / 2.0)

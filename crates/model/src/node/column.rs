@@ -1,0 +1,124 @@
+//! The columns of the node view: each is one metric of one subsystem.
+
+use super::catalogue;
+use super::metric::Metric;
+use super::subsystem::Subsystem;
+use crate::table::{self, Table, Unit};
+
+impl Subsystem {
+    pub fn metrics(self) -> &'static [Metric] {
+        catalogue::metrics(self)
+    }
+
+    pub fn columns(self) -> impl Iterator<Item = Column> {
+        let source = self;
+        (0..self.metrics().len()).map(move |index| Column { source, index })
+    }
+
+    /// Each column of each source, with its unit.
+    pub fn catalogue() -> Table {
+        let headings = [
+            "source", "row", "column", "title", "unit", "total", "meaning",
+        ];
+        let row = |column: Column| {
+            let metric = column.metric();
+            let cells = [
+                column.source.name(),
+                column.source.item().unwrap_or("node"),
+                metric.name,
+                metric.title,
+                metric.measure.name(),
+                metric.combine.name(),
+                metric.about,
+            ];
+            cells.map(Into::into).into()
+        };
+        Table {
+            columns: headings
+                .map(|name| table::Column::new(name, name.to_uppercase(), Unit::Text))
+                .into(),
+            rows: Column::all().map(row).collect(),
+        }
+    }
+}
+
+/// Why a name or number selects no column.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ColumnError {
+    /// No column has this name or title.
+    #[error("unknown column '{0}'; `lltop nodes --show list` lists all columns")]
+    UnknownName(String),
+    /// The first number was given, and the second is the number of columns shown.
+    #[error("there is no column {0}; the columns shown are numbered 1 to {1}")]
+    OutOfRange(usize, usize),
+}
+
+/// One metric of one source.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Column {
+    pub source: Subsystem,
+    pub(super) index: usize,
+}
+
+impl Column {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Subsystem::ALL.into_iter().flat_map(Subsystem::columns)
+    }
+
+    /// The column with this name or title, in any case.
+    pub fn named(name: &str) -> Result<Self, ColumnError> {
+        let by = |label: fn(&Metric) -> &str| {
+            Self::all().find(|column| label(column.metric()).eq_ignore_ascii_case(name))
+        };
+        by(|metric| metric.name)
+            .or_else(|| by(|metric| metric.title))
+            .ok_or_else(|| ColumnError::UnknownName(name.to_owned()))
+    }
+
+    /// As [`Column::named`], but a number counts the columns in `shown` from 1.
+    pub fn choose(name_or_number: &str, shown: &[Self]) -> Result<Self, ColumnError> {
+        let Ok(number) = name_or_number.parse::<usize>() else {
+            return Self::named(name_or_number);
+        };
+        let found = number.checked_sub(1).and_then(|index| shown.get(index));
+        found
+            .copied()
+            .ok_or(ColumnError::OutOfRange(number, shown.len()))
+    }
+
+    pub fn metric(self) -> &'static Metric {
+        &self.source.metrics()[self.index]
+    }
+
+    pub fn heading(self) -> table::Column {
+        let metric = self.metric();
+        table::Column::new(metric.name, metric.title, metric.measure.unit())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_and_title_finds_its_own_column() {
+        for column in Column::all() {
+            assert_eq!(Column::named(column.metric().name), Ok(column));
+            assert_eq!(Column::named(column.metric().title), Ok(column));
+        }
+    }
+
+    #[test]
+    fn numbers_count_the_shown_columns_from_one() {
+        let shown = Vec::from_iter(Subsystem::Disk.columns());
+        assert_eq!(Column::choose("2", &shown), Column::named("util_pct"));
+        for past in ["0", "8"] {
+            assert!(
+                Column::choose(past, &shown)
+                    .unwrap_err()
+                    .to_string()
+                    .contains("1 to 7")
+            );
+        }
+    }
+}
