@@ -48,7 +48,7 @@ impl Rule<(&NodeFrame, &NodeQuery)> for FarFromPeers {
                 let is_reported = |it: &Candidate| {
                     (reported.as_ref()).is_none_or(|items| items.contains(&it.point.item))
                 };
-                let it = stand_out(&peers, outlier_margin)
+                let it = find_outliers(&peers, outlier_margin)
                     .into_iter()
                     .filter(is_reported);
                 found.extend(it.map(|it| (column, it)));
@@ -126,7 +126,8 @@ fn peer_groups<'a>(
     groups
 }
 
-/// A program that does not run, or a cache that does not exist, truly uses nothing.
+/// Adds zeros for the nodes that lack an item: a program that does not run, or a cache that does
+/// not exist, uses nothing.
 fn with_absent_as_zero<'a>(
     item: &'a str,
     points: &[Point<'a>],
@@ -153,7 +154,7 @@ struct Candidate<'a> {
     score: f64,
 }
 
-fn stand_out<'a>(points: &[Point<'a>], outlier_margin: OutlierMargin) -> Vec<Candidate<'a>> {
+fn find_outliers<'a>(points: &[Point<'a>], outlier_margin: OutlierMargin) -> Vec<Candidate<'a>> {
     if points.len() < MIN_PEERS {
         return Vec::new();
     }
@@ -172,8 +173,9 @@ fn stand_out<'a>(points: &[Point<'a>], outlier_margin: OutlierMargin) -> Vec<Can
     let mut found = Vec::new();
     for side in [above, below] {
         if side.len() > (points.len() / 4).max(MIN_PEERS - 1) {
-            // So many are a second kind of node, such as the idle ones, and are each other's peers.
-            found.extend(stand_out(&side, outlier_margin));
+            // This many nodes form a second class, such as the idle ones, so they are compared with
+            // each other.
+            found.extend(find_outliers(&side, outlier_margin));
         } else {
             found.extend(side.into_iter().map(|point| Candidate {
                 point,
@@ -186,7 +188,7 @@ fn stand_out<'a>(points: &[Point<'a>], outlier_margin: OutlierMargin) -> Vec<Can
     found
 }
 
-/// Of at least one value.
+/// The median, or NaN if there are no values.
 fn median(values: impl Iterator<Item = f64>) -> f64 {
     middle_pair(values).map_or(f64::NAN, |[lower, upper]| lower.midpoint(upper))
 }
@@ -252,7 +254,7 @@ mod tests {
     }
 
     #[test]
-    fn small_differences_wide_scatter_and_pairs_are_quiet() {
+    fn small_differences_wide_scatter_and_pairs_are_not_outliers() {
         assert!(temperatures([60.0, 60.0, 60.0, 60.0, 68.0]).is_empty());
         assert!(temperatures((0..2000).map(|n| f64::from(30 + n % 60))).is_empty());
         assert!(temperatures([30.0, 90.0]).is_empty());
@@ -261,7 +263,7 @@ mod tests {
     }
 
     #[test]
-    fn a_second_kind_of_node_is_not_odd_but_its_own_outlier_is() {
+    fn a_second_class_of_nodes_is_compared_within_itself() {
         let (idle, busy) = ([35.0; 60], [70.0; 39]);
         let all = idle.into_iter().chain(busy).chain([95.0]);
         assert_eq!(temperatures(all), ["n99 cpu 95 vs 70"]);
@@ -273,7 +275,7 @@ mod tests {
     }
 
     #[test]
-    fn disks_are_set_against_their_namesakes_or_else_against_all() {
+    fn disks_are_compared_by_name_or_else_with_all_disks() {
         let mixed = (0..8).map(|_| {
             vec![
                 ("nvme0n1", 0.1),

@@ -1,4 +1,4 @@
-//! What `lltop doctor` found: a status for each check, what is not ok, and the values measured.
+//! The results of `lltop doctor`: each check's status, the findings and the measured values.
 
 use jiff::Timestamp;
 
@@ -66,7 +66,7 @@ impl CheckReport {
             .filter(|it| it.severity != Severity::Info)
     }
 
-    /// The observations that are worth knowing, and no fault.
+    /// The informational observations, which are not faults.
     pub fn notes(&self) -> impl Iterator<Item = &Observation> {
         self.observations
             .iter()

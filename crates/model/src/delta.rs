@@ -1,4 +1,4 @@
-//! One target's whole-number increases over one measured span.
+//! The increases of one target's counters over one measured span.
 
 use std::sync::Arc;
 
@@ -8,32 +8,37 @@ use crate::group::{Detail, Group};
 use crate::op::Op;
 use crate::target::Target;
 
-/// The NID by which every server knows itself. It names a different machine on each.
+/// The NID that each server uses for itself, so it means a different machine on each server.
 pub const LOOPBACK_NID: &str = "0@lo";
 
+/// The traffic on one target between two readings, split by client or by job.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TargetDelta {
+    /// The OST or MDT that served the traffic.
     pub target: Target,
-    /// Empty where it is not known, as clients may not know it.
+    /// The target's server. Empty if unknown, as it may be when clients are read.
     pub server: Arc<str>,
-    /// `None` where no time could be measured, as for lifetime totals: then there are no rates.
+    /// Seconds between the two readings. `None` if no time was measured, as for lifetime totals;
+    /// then there are no rates.
     pub span_s: Option<f64>,
-    /// False for job statistics, and for the exports of Lustre 2.17.0.
+    /// Whether the cells count lock operations. False for job statistics, and for the exports of
+    /// Lustre 2.17.0.
     pub locks_known: bool,
-    /// Only those that moved, each `who` once or, from the clients' counters, once for each mount.
-    /// A client's locks have a cell of their own if they were read over a different span.
+    /// One cell for each active client or job or, when clients are read, for each active mount. A
+    /// client's lock operations have a separate cell if they were read over a different span.
     pub cells: Vec<Cell>,
 }
 
+/// The client, job or group that a cell's traffic belongs to.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Who {
-    /// A whole NID or, from the clients' counters, the node as it was named.
+    /// A full NID or, when clients are read, the host name that the user gave.
     Client(Arc<str>),
     /// A whole job id, as [`crate::jobid::to_text`] writes it.
     Job(Arc<str>),
     /// Several job ids, added up to save space.
     Group(Arc<Group>),
-    /// The exports' traffic less the jobs': an estimate.
+    /// Traffic with no job id, estimated as the exports' traffic minus the jobs' traffic.
     Untagged,
     /// The sum of the cells that were left out to save space; see [`crate::traffic::Folded`].
     Folded,
@@ -49,8 +54,8 @@ impl Who {
         }
     }
 
-    /// `None` for cells that must stay apart: `0@lo` is a different machine on each server, and
-    /// the untagged cell is an estimate.
+    /// How much is known about the owner. `None` for cells that must not be summed with others:
+    /// `0@lo` is a different machine on each server, and the untagged cell is an estimate.
     pub fn detail(&self) -> Option<Detail> {
         match self {
             Self::Client(nid) if &**nid == LOOPBACK_NID => None,
@@ -62,24 +67,33 @@ impl Who {
     }
 }
 
+/// The traffic of one client, job or group on one target over one span.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Cell {
+    /// The owner of the traffic.
     pub who: Who,
+    /// Bytes read during the span.
     pub read_bytes: u64,
+    /// Bytes written during the span.
     pub write_bytes: u64,
-    /// Each operation once.
+    /// The requests, with at most one entry for each operation.
     pub ops: Vec<OpCount>,
-    /// This cell's span less the delta's, in seconds: the server stalled partway through an answer,
-    /// or earlier answers skipped the record. It may be negative, or [`Cell::UNTIMED`].
+    /// This cell's span minus the delta's, in seconds. It is not zero if the server stalled partway
+    /// through a response, or if earlier responses skipped the record. It may be negative, or
+    /// [`Cell::UNTIMED`].
     pub extra_span_s: f32,
 }
 
+/// The number and total time of the requests of one operation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct OpCount {
+    /// The operation that was counted.
     pub op: Op,
+    /// All requests, timed or not.
     pub count: u64,
-    /// How many requests `micros` covers: 0 where the server keeps no times.
+    /// How many requests `micros` covers. It is 0 if the server does not time them.
     pub timed: u64,
+    /// The total time of the timed requests, in microseconds.
     pub micros: u64,
 }
 
@@ -95,6 +109,7 @@ impl OpCount {
         }
     }
 
+    /// A count for which no times are known.
     pub fn untimed(op: Op, count: u64) -> Self {
         Self {
             op,
@@ -106,9 +121,10 @@ impl OpCount {
 }
 
 impl Cell {
-    /// The extra span of a cell whose counts are known, but not the time that they took.
+    /// The `extra_span_s` of a cell whose counts are known but whose span is not.
     pub const UNTIMED: f32 = f32::MIN;
 
+    /// A cell with no traffic, over the same span as its delta.
     pub fn new(who: Who) -> Self {
         Self {
             who,
@@ -119,7 +135,7 @@ impl Cell {
         }
     }
 
-    /// The time that it covers, if that is known.
+    /// The seconds that the cell covers, if known.
     pub fn span_s(&self, delta_span_s: Option<f64>) -> Option<f64> {
         let span_s = delta_span_s? + f64::from(self.extra_span_s);
         (span_s > 0.0 || self.extra_span_s == 0.0).then_some(span_s)
@@ -134,10 +150,12 @@ impl Cell {
         }
     }
 
+    /// Whether it has no bytes and no requests.
     pub fn is_idle(&self) -> bool {
         self.read_bytes == 0 && self.write_bytes == 0 && self.ops.iter().all(|op| op.count == 0)
     }
 
+    /// The number of requests of `op`, or 0 if it has no entry.
     pub fn count(&self, op: Op) -> u64 {
         self.ops
             .iter()
@@ -145,10 +163,12 @@ impl Cell {
             .map_or(0, |known| known.count)
     }
 
+    /// Adds `more` to the entry for its operation, creating the entry if needed.
     pub fn add_op(&mut self, more: OpCount) {
         OpCount::add_to(&mut self.ops, more);
     }
 
+    /// Adds the bytes and requests of `other`. The owner and the span do not change.
     pub fn add(&mut self, other: &Self) {
         self.read_bytes = self.read_bytes.saturating_add(other.read_bytes);
         self.write_bytes = self.write_bytes.saturating_add(other.write_bytes);
@@ -157,21 +177,23 @@ impl Cell {
 }
 
 impl TargetDelta {
-    /// Takes in the same target's next span.
+    /// Adds the next delta of the same target, so that this one covers both spans.
     pub fn extend(&mut self, later: &Self) {
         let earlier_span_s = self.span_s.unwrap_or(0.0) as f32;
-        // A client's requests and locks are read at different times, so their spans add up apart.
+        // A client's requests and locks are read at different times, so their spans are summed
+        // separately.
         let all = self.cells.iter().chain(&later.cells);
         let off_span = all.filter(|cell| cell.extra_span_s != 0.0);
-        let apart: HashSet<Who> = off_span.map(|cell| cell.who.clone()).collect();
+        let has_own_span: HashSet<Who> = off_span.map(|cell| cell.who.clone()).collect();
         let parts = |mut cell: Cell| {
-            let locks = apart.contains(&cell.who).then(|| cell.take_locks());
+            let locks = has_own_span.contains(&cell.who).then(|| cell.take_locks());
             let locks = locks.filter(|it| !it.is_idle());
             let rest = Some(cell).filter(|it| locks.is_none() || !it.is_idle());
             rest.into_iter().chain(locks)
         };
         let key = |cell: &Cell| {
-            let is_locks = apart.contains(&cell.who) && cell.ops.iter().any(|it| it.op.is_lock());
+            let is_locks =
+                has_own_span.contains(&cell.who) && cell.ops.iter().any(|it| it.op.is_lock());
             (cell.who.clone(), is_locks)
         };
         self.cells = self.cells.drain(..).flat_map(parts).collect();
@@ -182,7 +204,8 @@ impl TargetDelta {
                 merged.add(&cell);
                 merged.extra_span_s = (merged.extra_span_s + cell.extra_span_s).max(Cell::UNTIMED);
             } else {
-                // If the earlier answer skipped it, its extra span is that answer's.
+                // If the earlier response skipped this record, its extra span is the earlier
+                // delta's span, which the merged span already includes.
                 let skipped_s = cell.extra_span_s.min(earlier_span_s).max(0.0);
                 self.cells.push(Cell {
                     extra_span_s: cell.extra_span_s - skipped_s,

@@ -1,4 +1,4 @@
-//! Findings over many frames: each stretch in which one held is an episode.
+//! Groups findings over many frames into episodes: the periods for which each finding lasted.
 
 mod intensity;
 
@@ -10,16 +10,16 @@ use crate::names::Names;
 use crate::observation::{Detail, Observation};
 use crate::when::Period;
 
-/// A finding that lapses for this many spans is still the same episode.
-const LAPSE_SPANS: f64 = 6.5;
+/// A finding that returns within this many spans continues the same episode.
+const MAX_GAP_SPANS: f64 = 6.5;
 const MAX_EPISODES: usize = 1000;
 
-/// One finding, over the frames in which it held.
+/// One finding over the frames in which it was reported.
 #[derive(Debug, Clone)]
 pub struct Episode {
-    /// As it stood in the frame where it was worst.
+    /// The finding from the frame in which it was worst.
     pub finding: Observation,
-    /// The names of its entities in that frame. A job has other nodes later, or none.
+    /// The names of its entities in that frame. Later, a job may have other nodes or none.
     pub names: Names,
     /// The start of its first frame. `None` for text that has no date.
     pub from: Option<Timestamp>,
@@ -35,8 +35,8 @@ pub struct Episode {
 }
 
 impl Episode {
-    /// For how many spans it has lapsed by this frame.
-    fn lapse(&self, frame: &Frame, number: u64) -> f64 {
+    /// The number of spans from the episode's last frame to this frame.
+    fn gap_spans(&self, frame: &Frame, number: u64) -> f64 {
         match (self.to, frame.time, frame.span_s) {
             (Some(to), Some(time), Some(span_s)) => time.duration_since(to).as_secs_f64() / span_s,
             _ => (number - self.last) as f64,
@@ -58,7 +58,7 @@ impl Episode {
     }
 }
 
-/// Gathers the episodes of a run of frames, in bounded memory.
+/// Collects the episodes of a sequence of frames, in bounded memory.
 #[derive(Debug, Default)]
 pub struct Episodes {
     kept: Vec<Episode>,
@@ -67,23 +67,23 @@ pub struct Episodes {
 }
 
 impl Episodes {
-    /// Takes the next frame.
+    /// Adds the findings of the next frame.
     pub fn add(&mut self, frame: &Frame) {
         self.frames += 1;
         let number = self.frames;
         let findings = &frame.results.findings;
-        let as_judged = findings.first().and_then(|_| frame.with_round_trips());
+        let client_frame = findings.first().and_then(|_| frame.with_round_trips());
         for finding in findings {
-            let judged = as_judged.as_ref().unwrap_or(frame);
-            let worst = (intensity(finding, judged), finding.share());
+            let rule_input = client_frame.as_ref().unwrap_or(frame);
+            let worst = (intensity(finding, rule_input), finding.share());
             let has_culprit = !finding.culprits.is_empty();
-            let goes_on = |episode: &&mut Episode| {
+            let is_continued = |episode: &&mut Episode| {
                 episode.finding.kind == finding.kind
                     && episode.finding.has_same_culprits(finding)
                     && (has_culprit || episode.finding.places == finding.places)
-                    && (0.0..=LAPSE_SPANS).contains(&episode.lapse(frame, number))
+                    && (0.0..=MAX_GAP_SPANS).contains(&episode.gap_spans(frame, number))
             };
-            match self.kept.iter_mut().rev().find(goes_on) {
+            match self.kept.iter_mut().rev().find(is_continued) {
                 Some(episode) => {
                     episode.frames += u64::from(episode.last != number);
                     (episode.to, episode.last) = (frame.time, number);
@@ -113,7 +113,7 @@ impl Episodes {
         }
     }
 
-    /// The longest first, and how many were left out.
+    /// Returns up to `most` episodes, the longest first, and the number that were left out.
     pub fn longest(mut self, most: usize) -> (Vec<Episode>, usize) {
         self.keep_longest(most);
         (self.kept, self.dropped)

@@ -1,4 +1,4 @@
-//! All that is known about a file system's load at one moment. Every view is a query on one.
+//! The frame: a snapshot of a file system's load. Every view is a query on a frame.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -16,33 +16,36 @@ use crate::target::Target;
 use crate::timeline::Mark;
 use crate::traffic::{FrameDelta, Origin, Traffic};
 
+/// The traffic, status and findings of one polling interval, or of several merged ones.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Frame {
-    /// `None` for text that has no date.
+    /// The end of the period. `None` for saved text that has no date.
     pub time: Option<Timestamp>,
-    /// The median of the deltas' measured spans. `None` for lifetime totals.
+    /// The median of the deltas' measured spans, in seconds. `None` for lifetime totals.
     pub span_s: Option<f64>,
-    /// What was asked for; for saved text, the span.
+    /// The requested polling interval, in seconds. For saved text, it is the span.
     pub interval_s: Option<f64>,
     /// Whose counters were read.
     pub measured_on: HostRole,
     /// The servers or clients that were polled.
     pub hosts: Vec<Server>,
-    /// The targets that some server reports now, by name.
+    /// The targets that some server reports now, sorted by name.
     pub targets: Vec<TargetStatus>,
-    /// Seen or discovered before, and reported by no server now.
+    /// Targets that were seen or discovered before, but that no server reports now.
     pub missing_targets: Vec<Target>,
-    /// Targets whose deltas may fall short, through a reset or a new baseline.
+    /// Targets whose deltas may be too low because of a counter reset or a new baseline.
     pub gaps: Vec<Target>,
-    /// Clients and jobs are two views of the same traffic: never add them.
+    /// The traffic by client. `clients` and `jobs` count the same traffic, so never add them.
     pub clients: Traffic,
+    /// The traffic by job id.
     pub jobs: Traffic,
+    /// Whether job statistics were read, and whether they are enabled.
     pub job_stats: JobStats,
-    /// Targets whose jobs were read at another time than their clients, by name.
+    /// Targets whose jobs were read at a different time from their clients, sorted by name.
     pub late_jobs: Vec<Target>,
     /// The mounts that the hosts reported. If there are any, `clients` is made from them.
     pub mounts: Vec<FrameMount>,
-    /// NIDs of Lustre servers, whose traffic is no user's doing.
+    /// NIDs of Lustre servers, whose traffic is not caused by a user.
     pub server_nids: Arc<BTreeSet<Arc<str>>>,
     /// What happened to targets in the last few minutes, oldest first.
     pub events: Vec<Observation>,
@@ -50,13 +53,16 @@ pub struct Frame {
     pub sources: Vec<SourceStatus>,
     /// What Lustre wrote to the servers' kernel logs. Each event is in exactly one frame.
     pub log: LogEvents,
-    /// What else a reader should know about how it was read, recorded or merged.
+    /// Notices about how the frame was read, recorded or merged.
     pub notices: Vec<Observation>,
+    /// The host, user and job names that were known when the frame was made.
     pub names: Arc<Names>,
+    /// The findings of the rules on load, and the rules that lacked data.
     pub results: RuleResults,
 }
 
 impl Frame {
+    /// Whether every host responded in time and no target is missing.
     pub fn is_complete(&self) -> bool {
         self.missing_targets.is_empty() && self.hosts.iter().all(|server| server.state == State::Ok)
     }
@@ -68,6 +74,7 @@ impl Frame {
             .filter(move |server| server.state == state)
     }
 
+    /// The longest response time of any host, in seconds.
     pub fn max_fetch_s(&self) -> Option<f64> {
         self.hosts
             .iter()
@@ -75,7 +82,7 @@ impl Frame {
             .reduce(f64::max)
     }
 
-    /// Some answer took longer than the interval.
+    /// Whether any response took longer than the interval.
     pub fn is_fetch_too_slow(&self) -> bool {
         let times = self.max_fetch_s().zip(self.interval_s);
         times.is_some_and(|(fetch_s, interval_s)| fetch_s > interval_s)
@@ -94,7 +101,7 @@ impl Frame {
     pub fn is_current(&self, jobs: &FrameDelta) -> bool {
         let (target, clients) = (&jobs.delta.target, &self.clients.deltas);
         let at = clients.binary_search_by(|entry| entry.delta.target.cmp(target));
-        // Both may be held, as between the reads of a server that is asked less often.
+        // Both may be stale, for example between the reads of a server that is polled less often.
         let is_alike = |clients: &FrameDelta| {
             let spans = clients.delta.span_s.zip(jobs.delta.span_s);
             clients.fresh == jobs.fresh
@@ -109,8 +116,9 @@ impl Frame {
         self.jobs.deltas.iter().filter(|it| self.is_current(it))
     }
 
-    /// A frame of the clients' counters as the rules read it: with round trips in place of the
-    /// servers' times, and with the waits for locks. It is for comparing rates, not for counting.
+    /// Converts a frame of client counters into the form that the rules use, with round-trip times
+    /// in place of server times, and with lock waits. Use it to compare rates, not to count. `None`
+    /// if the frame has no mounts.
     pub fn with_round_trips(&self) -> Option<Self> {
         (!self.mounts.is_empty()).then(|| Self {
             clients: mount::traffic_with_round_trips(&self.mounts, &self.targets),
@@ -119,7 +127,7 @@ impl Frame {
         })
     }
 
-    /// Its time and span alone, which cost no query.
+    /// A mark with only the time and the span, which needs no query.
     pub fn timing(&self) -> Mark {
         Mark {
             time: self.time,
@@ -135,12 +143,14 @@ pub fn period_tolerance_s(span_s: f64) -> f64 {
     (span_s / 4.0).max(0.25)
 }
 
+/// Whether a frame has job statistics.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum JobStats {
-    /// Not asked for, not answered yet, or not in the saved text.
+    /// Not requested, not received yet, or not in the saved text.
     #[default]
     Unread,
     /// Read, and no target has any job.
     Off,
+    /// Read, and at least one target has a job.
     On,
 }

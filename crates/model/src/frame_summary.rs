@@ -21,7 +21,7 @@ impl HistoryItem for Frame {
     }
 
     fn size_bytes(&self) -> usize {
-        /// The allocator's share, and an id that no other frame may have.
+        /// Allocator overhead, plus an id that may not be shared with any other frame.
         const OVERHEAD: usize = 48;
         let deltas = self.clients.deltas.iter().chain(&self.jobs.deltas);
         let cells = deltas.flat_map(|entry| &entry.delta.cells);

@@ -6,10 +6,12 @@ use std::sync::Arc;
 /// How much is known about whose traffic a cell holds. Each level includes those before it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Detail {
+    /// The owner is unknown.
     #[default]
     Nothing,
     /// The user and the account.
     User,
+    /// The name of the executable.
     Program,
     /// The job, but not its node.
     Job,
@@ -21,11 +23,17 @@ pub enum Detail {
 /// scheduler did not give it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Group {
+    /// The level up to which the other fields are filled in.
     pub detail: Detail,
+    /// The job part of the job ids.
     pub job: Option<Arc<str>>,
+    /// The name of the executable.
     pub program: Option<Arc<str>>,
+    /// The scheduler account that the jobs run under.
     pub account: Option<Arc<str>>,
+    /// The user's numeric id.
     pub uid: Option<Arc<str>>,
+    /// Whether `uid` came from the scheduler rather than from the job ids.
     pub uid_from_scheduler: bool,
     /// The same traffic is also in [`crate::traffic::Traffic::folded`], with more detail about who
     /// made it but without its target.

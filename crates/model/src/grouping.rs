@@ -33,6 +33,7 @@ pub struct Grouping<'a> {
 }
 
 impl<'a> Grouping<'a> {
+    /// A grouping that looks up job owners in `names`, and does not assign clients to jobs.
     pub fn new(names: &'a Names) -> Self {
         Self {
             names,
@@ -41,7 +42,8 @@ impl<'a> Grouping<'a> {
         }
     }
 
-    /// Without job statistics, clients are grouped by the job that runs on them.
+    /// The grouping for a frame. Without job statistics, clients are grouped by the job that runs
+    /// on them.
     pub fn of(frame: &'a Frame) -> Self {
         let by_nodes = frame.job_stats != JobStats::On && frame.names.has_running_jobs();
         Self {
@@ -115,7 +117,8 @@ impl<'a> Grouping<'a> {
 }
 
 impl Frame {
-    /// Removes all that was looked up, including what groups took from the scheduler.
+    /// Removes all looked-up names, including the users and accounts that groups took from the
+    /// scheduler.
     pub fn forget_names(&mut self) {
         self.names = Arc::new(Names {
             jobid_formats: self.names.jobid_formats.clone(),

@@ -4,11 +4,11 @@ use std::fmt::Write;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
-/// Clients cut ids at this length, so the last field of one this long may be partial.
-const CUT_AT_BYTES: usize = 31;
+/// Clients truncate ids at this length, so the last field of such an id may be incomplete.
+const TRUNCATED_AT_BYTES: usize = 31;
 
-/// Writes `\xHH` for a byte that is not UTF-8 and for a backslash before an `x`, so that
-/// different ids never share a text.
+/// Converts a job id to text. A byte that is not UTF-8, and a backslash before an `x`, are written
+/// as `\xHH`, so that different ids never have the same text.
 pub fn to_text(id: &[u8]) -> String {
     let mut text = String::with_capacity(id.len());
     for chunk in id.utf8_chunks() {
@@ -20,16 +20,21 @@ pub fn to_text(id: &[u8]) -> String {
     text
 }
 
+/// The fields of a job id. A field is `None` if the id lacks it or it may be truncated.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Parts<'a> {
+    /// The scheduler's job id (`%j`).
     pub job: Option<&'a str>,
+    /// The numeric user id (`%u`).
     pub uid: Option<&'a str>,
+    /// The name of the executable (`%e`).
     pub program: Option<&'a str>,
+    /// The client's host name (`%h` or `%H`).
     pub host: Option<&'a str>,
 }
 
-/// Splits by the first of `formats` that fits; with none given, by the two common shapes.
-/// An id that fits no format, or one format in two ways, has no parts.
+/// Splits an id by the first of `formats` that matches or, if there are none, by `%j:%u:%h` or
+/// `%e.%u`. An id that matches no format, or matches ambiguously, has no parts.
 pub fn split<'a>(id: &'a str, formats: &[Format]) -> Parts<'a> {
     static COMMON: LazyLock<Vec<Format>> = LazyLock::new(|| {
         ["%j:%u:%h", "%e.%u"]
@@ -65,12 +70,13 @@ enum Token {
     Uid,
     Program,
     Host,
-    /// A gid, a pid, or a uid that a width may have cut.
+    /// A gid, a pid, or a uid that a field width may have truncated.
     Number,
-    /// `%j?X`: the job or else something else, and nothing in the id tells which.
+    /// `%j?X`: the job if there is one, otherwise `X`. The id does not show which.
     Either,
 }
 
+/// The text is not a valid `jobid_name` pattern.
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 #[error(
     "`{0}` is no jobid_name pattern: use up to 8 of %j %u %g %p %e %h %H with separators between them, as in `%j:%u:%H`"
@@ -121,6 +127,7 @@ impl FromStr for Format {
 }
 
 impl Format {
+    /// The text that the format was parsed from.
     pub fn pattern(&self) -> &str {
         &self.pattern
     }
@@ -128,12 +135,12 @@ impl Format {
     fn fit<'a>(&self, id: &'a str) -> Option<Parts<'a>> {
         let bytes = id.len().saturating_sub(3 * id.matches("\\x").count());
         // No client makes an id this long, and the search below would take long on it.
-        if bytes > 2 * CUT_AT_BYTES {
+        if bytes > 2 * TRUNCATED_AT_BYTES {
             return None;
         }
         let mut search = Search {
             format: self,
-            is_cut: bytes == CUT_AT_BYTES,
+            is_truncated: bytes == TRUNCATED_AT_BYTES,
             fits: Vec::new(),
             steps: 0,
         };
@@ -145,7 +152,7 @@ impl Format {
         !c.is_alphanumeric() && self.tokens.contains(&Token::Literal(c))
     }
 
-    fn may_hold(&self, token: Token, c: char) -> bool {
+    fn may_contain(&self, token: Token, c: char) -> bool {
         match token {
             Token::Uid | Token::Number => c.is_ascii_digit(),
             Token::Program => true,
@@ -155,10 +162,10 @@ impl Format {
     }
 }
 
-/// Tries every way of laying an id over a format, until two differ.
+/// Tries every way to match an id to a format, and stops once two matches differ.
 struct Search<'f, 'a> {
     format: &'f Format,
-    is_cut: bool,
+    is_truncated: bool,
     fits: Vec<Parts<'a>>,
     steps: usize,
 }
@@ -184,13 +191,13 @@ impl<'a> Search<'_, 'a> {
             return;
         }
         let longest = rest
-            .find(|c| !self.format.may_hold(token, c))
+            .find(|c| !self.format.may_contain(token, c))
             .unwrap_or(rest.len());
         let shortest = usize::from(token != Token::Job);
         for end in (shortest..=longest).filter(|&end| rest.is_char_boundary(end)) {
             let (field, rest) = rest.split_at(end);
             let whole =
-                Some(field).filter(|_| !(field.is_empty() || self.is_cut && rest.is_empty()));
+                Some(field).filter(|_| !(field.is_empty() || self.is_truncated && rest.is_empty()));
             let mut parts = parts;
             match token {
                 Token::Uid
@@ -226,7 +233,7 @@ mod tests {
     }
 
     #[test]
-    fn the_common_shapes_split_and_torn_ids_charge_nobody() {
+    fn common_formats_are_split_and_malformed_ids_have_no_parts() {
         for (id, expected) in [
             ("7006:2001:node01", "7006 2001 - node01"),
             (":2001:node01.site", "- 2001 - node01.site"),
@@ -246,7 +253,7 @@ mod tests {
     }
 
     #[test]
-    fn a_uid_at_the_cut_may_be_partial() {
+    fn a_uid_at_the_end_of_a_truncated_id_is_ignored() {
         assert_eq!(
             parts("a-very-long-host-name:42424:100", &["%H:%j:%u"]),
             "42424 - - a-very-long-host-name"

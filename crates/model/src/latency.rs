@@ -1,5 +1,5 @@
-//! How long reads and writes take, disk included. The counters of clients and jobs cannot tell:
-//! Lustre stops their write clock before the data go to the disk.
+//! The time that reads and writes take, including the disk. The counters of clients and jobs do not
+//! show this, because Lustre stops timing a write before the data goes to the disk.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -15,11 +15,14 @@ use crate::target::{Kind, Target};
 /// A number of reads or writes, and their summed time.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Timing {
+    /// The reads or writes that were timed.
     pub count: u64,
+    /// Their total time, in microseconds.
     pub micros: u64,
 }
 
 impl Timing {
+    /// The mean time in microseconds. `None` if nothing was timed.
     pub fn mean_us(self) -> Option<f64> {
         ratio(self.micros as f64, self.count as f64)
     }
@@ -35,12 +38,14 @@ impl Timing {
 /// The timings of reads and of writes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct IoTimes {
+    /// The number and total time of reads.
     pub read: Timing,
+    /// The number and total time of writes.
     pub write: Timing,
 }
 
 impl IoTimes {
-    /// `op` is a read or a write.
+    /// The timing of reads if `op` is a read, and otherwise that of writes.
     pub fn of(self, op: Op) -> Timing {
         if op == Op::READ {
             self.read
@@ -128,11 +133,11 @@ impl Frame {
 
 /// The time that writes wait for the journal, which Lustre counts only in a server's total.
 ///
-/// A target's journal is as slow as its disk. So what a server's write time has beyond its targets'
-/// handler and disk times is shared among them in proportion to their disk times.
+/// A target's journal is as slow as its disk. So the part of a server's write time that exceeds its
+/// targets' handler and disk times is divided among them in proportion to their disk times.
 pub struct CommitTimes<'a> {
     frame: &'a Frame,
-    /// By server: the whole time on disk for each microsecond that `brw_stats` counted.
+    /// By server: the ratio of the total time on disk to the time that `brw_stats` counted.
     factors: OnceCell<BTreeMap<&'a str, Option<f64>>>,
 }
 
@@ -145,6 +150,7 @@ struct ServerWrites {
 }
 
 impl<'a> CommitTimes<'a> {
+    /// Prepares the estimate for one frame. It is calculated on first use.
     pub fn new(frame: &'a Frame) -> Self {
         Self {
             frame,
@@ -152,8 +158,8 @@ impl<'a> CommitTimes<'a> {
         }
     }
 
-    /// A target's mean disk time for writes, with the wait for its journal. `None` if its server
-    /// has much time left over that may or may not be this target's.
+    /// Adds the journal wait to a target's mean disk write time, in microseconds. `None` if its
+    /// server has much unexplained time that may or may not belong to this target.
     pub fn added_to(&self, disk_us: f64, delta: &TargetDelta) -> Option<f64> {
         if delta.target.kind() != Kind::Ost {
             return Some(disk_us);

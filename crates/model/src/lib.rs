@@ -1,5 +1,7 @@
 //! Plain data and pure functions. No I/O and no clock: time is an argument.
 
+#![warn(missing_docs)]
+
 pub mod check;
 pub mod delta;
 pub mod entity;

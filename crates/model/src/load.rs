@@ -3,16 +3,18 @@
 use crate::delta::{Cell, OpCount};
 use crate::op::Op;
 
+/// A number of bytes, requests or microseconds, both as an increase and as a rate.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Amount {
-    /// The increase first seen in this frame. Held deltas add nothing to it.
+    /// The increase first seen in this frame. Stale deltas add nothing to it.
     pub delta: u64,
-    /// Per second, unless the load is [`Load::timeless`]: then it is the plain count, which
-    /// still serves for sorting, shares and means.
+    /// The rate per second. If the load is [`Load::timeless`], it is the plain count, which can
+    /// still be used for sorting, shares and means.
     pub rate: f64,
 }
 
 impl Amount {
+    /// Adds the increases and the rates.
     pub fn plus(self, other: Self) -> Self {
         Self {
             delta: self.delta.saturating_add(other.delta),
@@ -20,6 +22,7 @@ impl Amount {
         }
     }
 
+    /// Multiplies the increase and the rate by `factor`. The increase is rounded.
     pub fn times(self, factor: f64) -> Self {
         Self {
             delta: (self.delta as f64 * factor).round() as u64,
@@ -28,26 +31,34 @@ impl Amount {
     }
 }
 
+/// The requests of one operation within a [`Load`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct OpLoad {
+    /// The operation that was counted.
     pub op: Op,
+    /// All requests, timed or not.
     pub count: Amount,
-    /// Requests whose time is known, and their summed time.
+    /// The requests whose time is known.
     pub timed: Amount,
+    /// The total time of the timed requests, in microseconds.
     pub micros: Amount,
 }
 
 impl OpLoad {
+    /// The mean time of a request, in microseconds. `None` if none was timed.
     pub fn mean_us(&self) -> Option<f64> {
         ratio(self.micros.rate, self.timed.rate)
     }
 }
 
+/// The bytes and requests of any number of cells, as increases and rates.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Load {
+    /// The data that clients read.
     pub read_bytes: Amount,
+    /// The data that clients wrote.
     pub write_bytes: Amount,
-    /// Sorted by [`Op`].
+    /// The requests of each operation, sorted by [`Op`].
     pub ops: Vec<OpLoad>,
     /// Some part had no measured span, so no rate is known.
     pub timeless: bool,
@@ -61,6 +72,7 @@ pub struct Weight {
 }
 
 impl Weight {
+    /// The weight of a cell in a delta with this span. `fresh` is false for a stale delta.
     pub fn of(cell: &Cell, delta_span_s: Option<f64>, fresh: bool) -> Self {
         Self {
             span_s: cell.span_s(delta_span_s),
@@ -68,10 +80,12 @@ impl Weight {
         }
     }
 
+    /// The weight of counts over `span_s` seconds. `fresh` is false for stale counts.
     pub fn over(span_s: Option<f64>, fresh: bool) -> Self {
         Self { span_s, fresh }
     }
 
+    /// Converts a count to an increase and a rate. A stale count has a rate but no increase.
     pub fn amount(self, count: u64) -> Amount {
         Amount {
             delta: if self.fresh { count } else { 0 },
@@ -101,6 +115,7 @@ impl Load {
         );
     }
 
+    /// Adds another load, filtered by `keep` as in [`Load::add_cell`].
     pub fn add(&mut self, other: &Self, keep: impl Fn(Op) -> bool) {
         self.timeless |= other.timeless;
         self.add_parts(
@@ -125,7 +140,7 @@ impl Load {
         if self.ops.is_empty() {
             self.ops.reserve_exact(ops.size_hint().0.min(24));
         }
-        // Operations mostly come in order, so the search goes on from the last one.
+        // Operations are usually sorted, so the search continues from the previous position.
         let mut at = 0;
         for more in ops.filter(|more| keep(more.op)) {
             if at > 0 && self.ops[at - 1].op >= more.op {
@@ -133,13 +148,13 @@ impl Load {
             }
             at += self.ops[at..]
                 .iter()
-                .take_while(|held| held.op < more.op)
+                .take_while(|entry| entry.op < more.op)
                 .count();
-            match self.ops.get_mut(at).filter(|held| held.op == more.op) {
-                Some(held) => {
-                    held.count = held.count.plus(more.count);
-                    held.timed = held.timed.plus(more.timed);
-                    held.micros = held.micros.plus(more.micros);
+            match self.ops.get_mut(at).filter(|entry| entry.op == more.op) {
+                Some(entry) => {
+                    entry.count = entry.count.plus(more.count);
+                    entry.timed = entry.timed.plus(more.timed);
+                    entry.micros = entry.micros.plus(more.micros);
                 }
                 None => self.ops.insert(at, more),
             }
@@ -147,23 +162,27 @@ impl Load {
         }
     }
 
+    /// The rate per second of one of this load's amounts. `None` if no span was measured.
     pub fn per_s(&self, amount: Amount) -> Option<f64> {
         (!self.timeless).then_some(amount.rate)
     }
 
+    /// The sum of the bytes read and written.
     pub fn bytes(&self) -> Amount {
         self.read_bytes.plus(self.write_bytes)
     }
 
+    /// The requests of one operation.
     pub fn count(&self, op: Op) -> Amount {
         self.sum(|other| other == op)
     }
 
-    /// Operations, and no locks.
+    /// The requests of all operations except lock operations.
     pub fn requests(&self) -> Amount {
         self.sum(|op| !op.is_lock())
     }
 
+    /// The requests and callbacks of the lock manager.
     pub fn locks(&self) -> Amount {
         self.sum(Op::is_lock)
     }
@@ -171,8 +190,8 @@ impl Load {
     fn sum(&self, keep: impl Fn(Op) -> bool) -> Amount {
         self.ops
             .iter()
-            .filter(|held| keep(held.op))
-            .fold(Amount::default(), |sum, held| sum.plus(held.count))
+            .filter(|entry| keep(entry.op))
+            .fold(Amount::default(), |sum, entry| sum.plus(entry.count))
     }
 
     /// Bytes per read or write request.
@@ -180,19 +199,22 @@ impl Load {
         ratio(self.bytes().rate, self.sum(Op::is_io).rate)
     }
 
-    /// The mean time of the timed operations that `keep` accepts.
+    /// The mean time of the timed operations that `keep` accepts, in microseconds.
     pub fn mean_us(&self, keep: impl Fn(Op) -> bool) -> Option<f64> {
-        let ops = || self.ops.iter().filter(|held| keep(held.op));
+        let ops = || self.ops.iter().filter(|entry| keep(entry.op));
         let sum = |part: fn(&OpLoad) -> f64| ops().map(part).sum();
-        ratio(sum(|held| held.micros.rate), sum(|held| held.timed.rate))
+        ratio(
+            sum(|entry| entry.micros.rate),
+            sum(|entry| entry.timed.rate),
+        )
     }
 
-    /// The lock operations or the others, busiest first.
+    /// The active lock operations if `locks` is true, otherwise the other ones, busiest first.
     pub fn busiest(&self, locks: bool) -> Vec<&OpLoad> {
         let mut ops: Vec<_> = self
             .ops
             .iter()
-            .filter(|held| held.op.is_lock() == locks && held.count.rate > 0.0)
+            .filter(|entry| entry.op.is_lock() == locks && entry.count.rate > 0.0)
             .collect();
         ops.sort_by(|a, b| {
             b.count
@@ -204,7 +226,7 @@ impl Load {
     }
 }
 
-/// `part / whole`, unknown where there is no whole.
+/// `part / whole`, or `None` unless `whole` is positive.
 pub fn ratio(part: f64, whole: f64) -> Option<f64> {
     (whole > 0.0).then(|| part / whole)
 }

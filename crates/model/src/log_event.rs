@@ -20,12 +20,12 @@ pub struct LogEvent {
     pub time: Timestamp,
     /// The host whose log has it.
     pub host: Arc<str>,
-    /// What it says.
+    /// The kind of message.
     pub kind: LogEventKind,
-    /// What it adds to its kind.
+    /// A circumstance that changes the message's meaning.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<LogHint>,
-    /// The target and the peer's NID, as far as it names them.
+    /// The target and the peer's NID, if the message names them.
     #[serde(default, deserialize_with = "stored::known_items")]
     pub entities: Vec<Entity>,
     /// The whole job id of the request that it is about.

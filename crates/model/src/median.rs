@@ -1,17 +1,19 @@
-//! The middle of some figures. Of an even number it is one of the two, so that it was measured.
+//! Medians that are always one of the measured values, never the mean of two.
 
-pub fn lower(figures: impl IntoIterator<Item = f64>) -> Option<f64> {
-    middle_pair(figures).map(|[lower, _]| lower)
+/// The median, or the lower middle value of an even number. `None` if there are no values.
+pub fn lower(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    middle_pair(values).map(|[lower, _]| lower)
 }
 
-pub fn upper(figures: impl IntoIterator<Item = f64>) -> Option<f64> {
-    middle_pair(figures).map(|[_, upper]| upper)
+/// The median, or the upper middle value of an even number. `None` if there are no values.
+pub fn upper(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    middle_pair(values).map(|[_, upper]| upper)
 }
 
-/// The same figure twice where their number is odd.
-pub fn middle_pair(figures: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
-    let mut figures = Vec::from_iter(figures);
-    figures.sort_unstable_by(f64::total_cmp);
-    let last = figures.len().checked_sub(1)?;
-    Some([figures[last / 2], figures[figures.len() / 2]])
+/// The two middle values. For an odd number of values, both are the median.
+pub fn middle_pair(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
+    let mut values = Vec::from_iter(values);
+    values.sort_unstable_by(f64::total_cmp);
+    let last = values.len().checked_sub(1)?;
+    Some([values[last / 2], values[values.len() / 2]])
 }

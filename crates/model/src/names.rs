@@ -7,9 +7,10 @@ use foldhash::HashMap;
 
 use crate::jobid::{self, Format, Parts};
 
+/// The host, user and job names that lltop looked up, and the formats of job ids.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Names {
-    /// How job ids are split. Empty stands for the common shapes.
+    /// How job ids are split. If empty, the common formats are used.
     pub jobid_formats: Vec<Format>,
     /// Host name by NID.
     pub hosts: BTreeMap<Arc<str>, Arc<str>>,
@@ -22,32 +23,41 @@ pub struct Names {
     pub uncertain_nodes: BTreeSet<Arc<str>>,
 }
 
+/// What the scheduler reports about a job.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Job {
     /// The id that people use, where it differs: `36_1` for an array task.
     pub alias: Option<String>,
+    /// The owner's numeric user id.
     pub uid: Option<Arc<str>>,
+    /// The owner's user name.
     pub user: Option<Arc<str>>,
+    /// The account that the job runs under.
     pub account: Option<String>,
+    /// The name that the user gave the job.
     pub name: Option<String>,
-    /// Empty once the job has ended, so that it is charged no later traffic of its nodes.
+    /// The nodes that it runs on. Empty once it has ended, so that their later traffic is not
+    /// attributed to it.
     pub nodes: Vec<Arc<str>>,
     /// Slurm reported it, so Slurm's commands apply to it.
     pub is_from_slurm: bool,
 }
 
-/// Whose a job id is.
+/// The job and user that a job id belongs to.
 #[derive(Debug, Clone, Copy)]
 pub struct JobOwner<'a> {
     /// The id's job part, else the whole id.
     pub job: &'a str,
     /// From the id, else from the scheduler.
     pub uid: Option<&'a str>,
+    /// The fields of the id itself.
     pub parts: Parts<'a>,
+    /// The scheduler's record of the job, unless the id names a different user.
     pub scheduled: Option<&'a Job>,
 }
 
 impl Names {
+    /// Splits a job id, and looks its job up in the scheduler's records.
     pub fn owner<'a>(&'a self, id: &'a str) -> JobOwner<'a> {
         let parts = jobid::split(id, &self.jobid_formats);
         let job = parts.job.unwrap_or(id);
@@ -66,7 +76,7 @@ impl Names {
         }
     }
 
-    /// Only what is needed to name and join these clients and job ids as all the names would.
+    /// The smallest subset that names and joins these clients and job ids as the full set would.
     pub fn needed_for(&self, clients: &BTreeSet<&str>, ids: &BTreeSet<&str>) -> Self {
         let placement = Placement::new(self);
         let (mut jobs, mut nodes, mut uids) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
@@ -80,7 +90,7 @@ impl Names {
             nodes.extend(job.nodes.iter().map(|node| short_name(node)));
             uids.extend(job.uid.as_deref());
         }
-        // Idle jobs still tell that a node is shared, and that there is a scheduler.
+        // Idle jobs still show that a node is shared, and that there is a scheduler.
         let neighbours = nodes
             .iter()
             .filter_map(|node| placement.jobs_by_node.get(node));
@@ -115,7 +125,8 @@ impl Names {
         }
     }
 
-    /// Roughly. Each answer of a scheduler brings all of its jobs anew.
+    /// Roughly the memory that the names use. Each scheduler response allocates all of its jobs
+    /// again.
     pub fn size_bytes(&self) -> usize {
         const ENTRY: usize = 48;
         let job = |job: &Arc<Job>| size_of::<Job>() + (4 + job.nodes.len()) * ENTRY;
@@ -123,12 +134,13 @@ impl Names {
             + self.jobs.values().map(job).sum::<usize>()
     }
 
+    /// Whether any job has nodes, so that clients' traffic can be attributed to jobs.
     pub fn has_running_jobs(&self) -> bool {
         self.jobs.values().any(|job| !job.nodes.is_empty())
     }
 }
 
-/// Which clients are which nodes, and what runs there.
+/// An index from clients to nodes, and from nodes to the jobs that run on them.
 #[derive(Debug, Default)]
 pub struct Placement<'a> {
     jobs_by_node: HashMap<&'a str, Vec<&'a str>>,
@@ -137,6 +149,7 @@ pub struct Placement<'a> {
 }
 
 impl<'a> Placement<'a> {
+    /// Builds the index. Nodes in [`Names::uncertain_nodes`] get no jobs.
     pub fn new(names: &'a Names) -> Self {
         let mut placement = Self {
             hosts: Some(&names.hosts),
@@ -172,7 +185,7 @@ impl<'a> Placement<'a> {
             .split('@')
             .next()
             .filter(|address| address.contains(['.', ':']));
-        // A node that is asked as `user@host`. No NID starts with a letter, unless it is IPv6.
+        // A node may be given as `user@host`. No NID starts with a letter, unless it is IPv6.
         let host = match host.split_once('@') {
             Some((user, node)) if user.starts_with(char::is_alphabetic) && !user.contains(':') => {
                 node
@@ -193,11 +206,11 @@ impl<'a> Placement<'a> {
         }
     }
 
-    /// Whether all of a node's traffic can be told and belongs to one job.
+    /// Whether a node's traffic can be identified, and all of it belongs to one job.
     pub fn is_exclusive(&self, node: &str) -> bool {
         let node = short_name(node);
-        let can_be_told = self.nids_by_node.contains_key(node) || is_address(node);
-        can_be_told
+        let is_identifiable = self.nids_by_node.contains_key(node) || is_address(node);
+        is_identifiable
             && self
                 .jobs_by_node
                 .get(node)
@@ -222,7 +235,7 @@ pub fn node_name(host: &str) -> &str {
     spellings(host).last().unwrap_or(host)
 }
 
-/// The node names that a host name may stand for: `n01-ib0.site` is also `n01`.
+/// The node names that a host name may mean: `n01-ib0.site` is also `n01`.
 fn spellings(host: &str) -> impl Iterator<Item = &str> {
     const INTERFACES: [&str; 9] = [
         "ib", "hsn", "opa", "eth", "lnet", "data", "hs", "roce", "ipoib",

@@ -85,18 +85,19 @@ pub fn skipped_lines(frame: &Frame) -> Option<Observation> {
     Some(Observation::coverage(Warning, evidence).at(servers.map(host)))
 }
 
-/// Target names, cut after the first few. A range such as `OST[0000-0003]` cannot hold hex digits.
+/// Lists the first few target names. They are not folded, because a range such as `OST[0000-0003]`
+/// cannot hold hex digits.
 pub fn list_targets<'a>(targets: impl IntoIterator<Item = &'a Target>) -> String {
-    const MOST: usize = 6;
+    const MAX_LISTED: usize = 6;
     let mut names = targets.into_iter().map(Target::name);
-    let shown = Vec::from_iter(names.by_ref().take(MOST)).join(", ");
+    let shown = Vec::from_iter(names.by_ref().take(MAX_LISTED)).join(", ");
     match names.count() {
         0 => shown,
         more => format!("{shown} (+{more} more)"),
     }
 }
 
-/// Names hosts with the same reason together: `oss[1-4]: ssh: Connection refused`.
+/// Formats one line for each reason, with its hosts folded: `oss[1-4]: ssh: Connection refused`.
 pub fn by_reason<'a, S: AsRef<str>>(
     reasons: impl IntoIterator<Item = (&'a str, S)>,
 ) -> Vec<String> {
@@ -209,7 +210,7 @@ fn job_source(frame: &Frame, query: &Query, view: &View) -> Option<Observation> 
 
 /// Without this, a filter on a part that no id holds would look like an idle file system.
 fn unsplit_ids(frame: &Frame, query: &Query, view: &View) -> Option<CoverageEvidence> {
-    /// A site's ids are alike, and there may be half a million.
+    /// Only a sample is checked, because a site's ids are alike and there may be half a million.
     const SAMPLE: usize = 1000;
     let cells = frame.jobs.deltas.iter().flat_map(|it| &it.delta.cells);
     let owners = cells.take(SAMPLE).filter_map(|cell| match &cell.who {

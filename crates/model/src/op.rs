@@ -36,20 +36,31 @@ const MAX_LEARNT: usize = 200;
 /// reading takes no lock, and an [`Op`] stays one byte in the counters of every client and job.
 static LEARNT: [OnceLock<Box<str>>; MAX_LEARNT] = [const { OnceLock::new() }; MAX_LEARNT];
 
-/// Ids of learnt names differ between runs: store and sort by [`Op::name`].
+/// A Lustre operation, such as `read` or `ldlm_enqueue`. The ids of names learnt at run time differ
+/// between runs, so store and sort by [`Op::name`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Op(u8);
 
 impl Op {
+    /// A request for a lock (`ldlm_enqueue`).
     pub const ENQUEUE: Self = Self(0);
+    /// A request to a lock's holder to release it (`ldlm_bl_callback`).
     pub const BLOCKING_CALLBACK: Self = Self(2);
+    /// The grant of a lock that had to wait (`ldlm_cp_callback`).
     pub const COMPLETION_CALLBACK: Self = Self(3);
+    /// A read of file data.
     pub const READ: Self = Self(6);
+    /// A write of file data.
     pub const WRITE: Self = Self(7);
+    /// An open of a file on an MDT.
     pub const OPEN: Self = Self(8);
+    /// A close of a file on an MDT.
     pub const CLOSE: Self = Self(9);
+    /// A request for a file's attributes, as `stat` makes.
     pub const GETATTR: Self = Self(10);
+    /// A request for a target's free space and inodes.
     pub const STATFS: Self = Self(14);
+    /// The removal of an object from an OST.
     pub const DESTROY: Self = Self(15);
     const OTHER: Self = Self(KNOWN.len() as u8 - 1);
 
@@ -153,7 +164,7 @@ mod tests {
     }
 
     #[test]
-    fn a_new_name_keeps_its_id_and_is_no_lock() {
+    fn a_new_name_keeps_its_id_and_is_not_a_lock() {
         let op = Op::named("future_op");
         assert_eq!(
             (op, op.abbreviation(), op.is_lock()),

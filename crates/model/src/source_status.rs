@@ -24,7 +24,8 @@ pub struct SourceStatus {
 }
 
 impl SourceStatus {
-    /// Whether the frame's notices should mention it. A matter of setup is mentioned only once.
+    /// Whether the frame's notices should mention it. A configuration problem is mentioned only
+    /// once.
     pub fn needs_notice(&self) -> bool {
         use SourceCondition::*;
         match self.condition {

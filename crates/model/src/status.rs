@@ -1,4 +1,4 @@
-//! What a frame holds besides traffic: who answered, fill, recovery and queues.
+//! The status in a frame: which hosts responded, and the space, recovery and queues of servers.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,13 +7,15 @@ use crate::load::ratio;
 use crate::series::{Series, SeriesSet};
 use crate::target::Target;
 
+/// Whether a polled host responded in time for a frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum State {
-    /// It gave a new answer.
+    /// It gave a new response.
     Ok,
-    /// Its last rates are held.
+    /// It gave no new response, so its last rates are repeated.
     Late,
+    /// It does not respond, and its load is unknown.
     Missing,
 }
 
@@ -24,23 +26,27 @@ impl State {
     }
 }
 
+/// The status of one polled host. That is a client when clients are read.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Server {
+    /// The host as it was named.
     pub name: Arc<str>,
+    /// Whether it responded in time.
     pub state: State,
-    /// How long its last answer took; while one is overdue, how long it has taken so far.
+    /// The seconds that its last response took or, while one is overdue, has taken so far.
     pub fetch_s: Option<f64>,
     /// Why it is late or missing.
     pub error: Option<String>,
     /// Lustre's own `health_check`.
     pub healthy: Option<bool>,
-    /// Held while the server is late, and empty while it is missing.
+    /// Its request queues. They are stale while the server is late, and absent while it is missing.
     pub services: Vec<Service>,
-    /// Lines of its new answers that could not be read.
+    /// The number of lines in its new responses that could not be parsed.
     pub skipped_lines: u64,
 }
 
 impl Server {
+    /// A host of which only the name and the state are known.
     pub fn new(name: Arc<str>, state: State) -> Self {
         Self {
             name,
@@ -59,9 +65,9 @@ impl Server {
 pub struct Service {
     /// Lustre's name for it.
     pub name: Arc<str>,
-    /// The time that its increases cover.
+    /// The seconds that its increases cover.
     pub span_s: Option<f64>,
-    /// Its gauges, and what its counters gained.
+    /// Its gauges, and the increases of its counters.
     pub series: SeriesSet,
 }
 
@@ -76,7 +82,7 @@ impl Service {
         matches!(&*self.name, "ost_io" | "mdt")
     }
 
-    /// A counter's events a second.
+    /// A counter's events per second.
     pub fn rate(&self, series: Series) -> Option<f64> {
         ratio(self.series.increase(series)?.count as f64, self.span_s?)
     }
@@ -103,21 +109,23 @@ impl Service {
 /// What a server reports about one of its targets, apart from the traffic.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TargetStatus {
+    /// The OST or MDT that it describes.
     pub target: Target,
     /// The server that reported it. Empty if unknown, as from the clients' counters.
     pub server: Arc<str>,
     /// Its `recovery_status`.
     pub recovery: Option<Recovery>,
-    /// Its gauges and attributes, and what its histograms gained. While the server is late, these
-    /// repeat an earlier frame.
+    /// Its gauges, its attributes and the increases of its histograms. While the server is late,
+    /// these repeat an earlier frame.
     pub series: SeriesSet,
 }
 
 /// Another target's connection to a target.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ServerConnection {
+    /// The NID of the server that made the connection.
     pub nid: Arc<str>,
-    /// Such as `fs-MDT0000-mdtlov_UUID` or `fs-MDT0000-lwp-OST0001_UUID`.
+    /// The connection's UUID, such as `fs-MDT0000-mdtlov_UUID` or `fs-MDT0000-lwp-OST0001_UUID`.
     pub uuid: Box<str>,
 }
 
@@ -133,6 +141,7 @@ impl ServerConnection {
 }
 
 impl TargetStatus {
+    /// A status with no recovery state and no series yet.
     pub fn new(target: Target, server: Arc<str>) -> Self {
         Self {
             target,
@@ -142,7 +151,8 @@ impl TargetStatus {
         }
     }
 
-    /// Used over used plus available, as `lfs df` has it, for one target or several.
+    /// The used share of the targets' space, from 0 to 1: used / (used + available), as in
+    /// `lfs df`.
     pub fn fill<'a>(targets: impl IntoIterator<Item = &'a Self>) -> Option<f64> {
         let (mut used, mut available) = (0.0, 0.0);
         for status in targets {
@@ -153,24 +163,31 @@ impl TargetStatus {
         ratio(used, used + available)
     }
 
+    /// Whether a recovery is running or waiting to start.
     pub fn is_recovering(&self) -> bool {
         self.recovery.as_ref().is_some_and(Recovery::is_under_way)
     }
 }
 
+/// The content of a target's `recovery_status`. A number is `None` if it was not reported.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Recovery {
     /// Lustre's word: `INACTIVE`, `COMPLETE`, `RECOVERING`, `WAITING` or `WAITING_FOR_CLIENTS`.
     pub status: String,
+    /// The clients that have reconnected.
     pub connected_clients: Option<u64>,
+    /// The clients that have finished their recovery.
     pub completed_clients: Option<u64>,
+    /// The clients that the target waits for, or waited for.
     pub expected_clients: Option<u64>,
+    /// The clients that the recovery evicted.
     pub evicted_clients: Option<u64>,
+    /// The seconds until the target stops waiting for clients.
     pub remaining_s: Option<u64>,
 }
 
 impl Recovery {
-    /// `INACTIVE` is healthy: there was nobody to recover.
+    /// Whether the recovery is unfinished. `INACTIVE` is healthy: there were no clients to recover.
     pub fn is_under_way(&self) -> bool {
         !matches!(self.status.as_str(), "INACTIVE" | "COMPLETE")
     }

@@ -5,25 +5,31 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+/// Whether a target stores metadata or file data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
+    /// A metadata target.
     Mdt,
+    /// An object storage target.
     Ost,
 }
 
+/// The full name of an OST or MDT. It is cheap to clone, and sorts by name.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Target(Arc<str>);
 
 impl Target {
-    /// `name` is like `labfs-OST0000`.
+    /// The target with this full name, such as `labfs-OST0000`. The name is not validated.
     pub fn new(name: impl Into<Arc<str>>) -> Self {
         Self(name.into())
     }
 
+    /// The full name: `labfs-OST0000`.
     pub fn name(&self) -> &str {
         &self.0
     }
 
+    /// The file system's name: `labfs`. Empty if the name has no `-`.
     pub fn fs(&self) -> &str {
         self.0.rsplit_once('-').map_or("", |(fs, _)| fs)
     }
@@ -33,6 +39,7 @@ impl Target {
         self.0.rsplit_once('-').map_or(&self.0, |(_, short)| short)
     }
 
+    /// An MDT if the short name starts with `MDT`, and otherwise an OST.
     pub fn kind(&self) -> Kind {
         if self.short_name().starts_with("MDT") {
             Kind::Mdt

@@ -1,4 +1,4 @@
-//! Other people's text (job ids, host names, log lines), made harmless for a terminal.
+//! Makes untrusted text (job ids, host names, log lines) safe to print on a terminal.
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-/// Writes as escapes whatever could move the cursor, reorder the line or hide in it.
+/// Escapes every character that could move the cursor, reorder the line or be invisible.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.chars().any(acts_on_terminal) {
         return Cow::Borrowed(text);
@@ -24,14 +24,16 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
-/// The name, if it can go into a command as it is: it means nothing to a shell, and is no option.
+/// The name, if it is safe in a command without quoting: it has no shell syntax and is not an
+/// option.
 pub fn shell_safe(name: &str) -> Option<&str> {
     let plain = |c: char| c.is_ascii_alphanumeric() || "._:@-".contains(c);
     let starts_well = name.starts_with(|c: char| c.is_ascii_alphanumeric());
     (starts_well && name.chars().all(plain)).then_some(name)
 }
 
-/// A name for a command, or the word that the reader must replace.
+/// The name if it is [safe in a command](shell_safe), and otherwise a placeholder for the reader to
+/// replace.
 pub fn or_placeholder<'a>(name: &'a str, placeholder: &'a str) -> &'a str {
     shell_safe(name).unwrap_or(placeholder)
 }

@@ -16,13 +16,14 @@ use crate::observation::Observation;
 use crate::target::Kind;
 use crate::traffic::{Folded, FrameDelta, Traffic};
 
-/// Combinations of user, account and program that one table keeps apart.
+/// The maximum number of combinations of user, account and program that one table keeps separate.
 pub(crate) const MAX_GROUPS: usize = 25_000;
 
 /// A delta's position, and a cell's position in it.
 type Position = (usize, usize);
 
 impl Traffic {
+    /// The number of cells in all deltas, without the entries of `folded`.
     pub fn cell_count(&self) -> usize {
         let deltas = self.deltas.iter();
         deltas.map(|entry| entry.delta.cells.len()).sum()
@@ -47,8 +48,8 @@ impl Traffic {
         self.cells().map(|(.., cell)| &cell.who).chain(folded)
     }
 
-    /// With one cell for all nodes of a job on each target. With `keeps_ids`, each node's total
-    /// over the targets is kept too.
+    /// Returns a copy in which all nodes of a job share one cell on each target. With `keeps_ids`,
+    /// each node's total over the targets is kept too.
     pub fn with_nodes_summed(&self, keeps_ids: bool, grouping: &mut Grouping) -> Self {
         let ids = HashSet::from_iter(self.whos()).into_iter();
         let ids = Vec::from_iter(ids.filter_map(|who| Some((who, grouping.job_part(who)?))));
@@ -66,8 +67,8 @@ impl Traffic {
         }
     }
 
-    /// With at most `most` clients or jobs. The smaller jobs are summed by user, account and
-    /// program on each target.
+    /// Returns a copy with at most `most` clients or jobs. The smaller jobs are summed by user,
+    /// account and program on each target.
     pub fn with_largest_ids(&self, most: usize, grouping: &mut Grouping) -> Self {
         let mut traffic = self.clone();
         for (level, most, detail) in [
@@ -79,7 +80,7 @@ impl Traffic {
                 continue;
             }
             let cells = traffic.cells().filter(|(.., cell)| !cell.who.is_folded());
-            let cells = cells.map(|(_, kind, cell)| (&cell.who, kind, figures(cell)));
+            let cells = cells.map(|(_, kind, cell)| (&cell.who, kind, counts(cell)));
             let folded = traffic.folded.iter().map(
                 |Folded {
                      who, kind, load, ..
@@ -109,7 +110,7 @@ impl Traffic {
             |who| !who.is_folded() && who.detail().is_some(),
             most,
             |who| match who {
-                // Without job statistics, this is all that tells which job used which target.
+                // Without job statistics, only this shows which job used which target.
                 Who::Client(_) => grouping.group(who, Detail::Job, true),
                 _ => grouping.group(who, Detail::Program, true),
             },
@@ -164,9 +165,9 @@ impl Traffic {
         let mut loads: BTreeMap<(&str, Kind, Who), (Load, bool)> = BTreeMap::new();
         for folded in &self.folded {
             let who = of_folded(&folded.who).unwrap_or_else(|| folded.who.clone());
-            let (load, held) = loads.entry((&folded.fs, folded.kind, who)).or_default();
+            let (load, is_stale) = loads.entry((&folded.fs, folded.kind, who)).or_default();
             load.add(&folded.load, |_| true);
-            *held |= folded.held;
+            *is_stale |= folded.held;
         }
         let mut deltas = Vec::new();
         for (position, FrameDelta { delta, fresh }) in self.deltas.iter().enumerate() {
@@ -176,9 +177,9 @@ impl Traffic {
                     Some(group) => {
                         if group.is_folded() && !cell.who.is_folded() {
                             let key = (delta.target.fs(), delta.target.kind(), cell.who.clone());
-                            let (load, held) = loads.entry(key).or_default();
+                            let (load, is_stale) = loads.entry(key).or_default();
                             load.add_cell(cell, Weight::of(cell, delta.span_s, *fresh), |_| true);
-                            *held |= !fresh;
+                            *is_stale |= !fresh;
                         }
                         sums.add(group, cell);
                     }
@@ -197,12 +198,12 @@ impl Traffic {
         }
         let folded = loads
             .into_iter()
-            .map(|((fs, kind, who), (load, held))| Folded {
+            .map(|((fs, kind, who), (load, is_stale))| Folded {
                 who,
                 fs: fs.into(),
                 kind,
                 load,
-                held,
+                held: is_stale,
             });
         Self {
             deltas,
@@ -260,25 +261,25 @@ impl TargetDelta {
 }
 
 /// Requests, lock operations and bytes.
-fn figures(cell: &Cell) -> [f64; 3] {
-    let mut figures = [0.0, 0.0, cell.read_bytes as f64 + cell.write_bytes as f64];
+fn counts(cell: &Cell) -> [f64; 3] {
+    let mut counts = [0.0, 0.0, cell.read_bytes as f64 + cell.write_bytes as f64];
     for counted in &cell.ops {
-        figures[usize::from(counted.op.is_lock())] += counted.count as f64;
+        counts[usize::from(counted.op.is_lock())] += counted.count as f64;
     }
-    figures
+    counts
 }
 
-/// A size is the share of the bytes, requests and locks of one kind of target, so that a flood of
-/// one sort cannot crowd out the others.
+/// Gives each key a size: the sum of its shares of the bytes, requests and locks on its kind of
+/// target. So a flood of one kind of traffic cannot crowd out the others.
 fn sized<K>(all: impl Iterator<Item = (K, Kind, [f64; 3])>) -> Vec<(f64, K)> {
     let all = Vec::from_iter(all);
     let mut totals = [[0.0; 3]; 2];
-    for (_, kind, figures) in &all {
+    for (_, kind, counts) in &all {
         let sums = totals[*kind as usize].iter_mut();
-        sums.zip(figures).for_each(|(sum, figure)| *sum += figure);
+        sums.zip(counts).for_each(|(sum, count)| *sum += count);
     }
-    let size = |(key, kind, figures): (K, Kind, [f64; 3])| {
-        let parts = figures.into_iter().zip(totals[kind as usize]);
+    let size = |(key, kind, counts): (K, Kind, [f64; 3])| {
+        let parts = counts.into_iter().zip(totals[kind as usize]);
         let shares = parts.filter_map(|(part, whole)| ratio(part, whole));
         (shares.sum(), key)
     };
@@ -297,13 +298,13 @@ pub(crate) fn beyond_largest<'a, K: Ord>(
     cells: impl Iterator<Item = (K, Kind, &'a Cell)>,
     most: usize,
 ) -> Vec<K> {
-    let cells = cells.map(|(key, kind, cell)| (key, kind, figures(cell)));
+    let cells = cells.map(|(key, kind, cell)| (key, kind, counts(cell)));
     smallest(sized(cells), most).collect()
 }
 
 impl Frame {
-    /// With about `most_cells` cells and at most `most_ids` jobs in each table, or `None` if it
-    /// is within those limits already.
+    /// Returns a copy with about `most_cells` cells and at most `most_ids` jobs in each table, or
+    /// `None` if the frame is already within those limits.
     pub fn reduced(&self, most_cells: usize, most_ids: usize) -> Option<Self> {
         let fits = |traffic: &Traffic| {
             let cells = traffic.cell_count();

@@ -1,4 +1,4 @@
-//! Frames of either subject in order of time: what a screen steps and jumps through.
+//! Load or node frames in order of time, which a screen can step and jump through.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -9,20 +9,26 @@ use jiff::Timestamp;
 /// What is known of a frame without loading it, enough to draw load over time.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Mark {
+    /// The end of the frame's period. `None` for saved text that has no date.
     pub time: Option<Timestamp>,
+    /// The length of the period, in seconds, if it was measured.
     pub span_s: Option<f64>,
+    /// The total data rate, if known.
     pub bytes_per_s: Option<f64>,
+    /// The total request rate, without lock operations. `None` if unknown, as for node frames.
     pub req_per_s: Option<f64>,
+    /// Whether every host responded in time and no target is missing.
     pub complete: bool,
 }
 
 impl Mark {
+    /// The start of the period, or its end if the span is unknown.
     pub fn start(&self) -> Option<Timestamp> {
         let span = jiff::SignedDuration::try_from_secs_f64(self.span_s.unwrap_or(0.0)).ok()?;
         self.time?.checked_sub(span).ok()
     }
 
-    /// Whether a frame's worth of time is missing between `earlier` and this one.
+    /// Whether about a frame's worth of time is missing between `earlier` and this frame's start.
     pub fn is_apart_from(&self, earlier: Timestamp) -> bool {
         let slack_s = 0.75 * self.span_s.unwrap_or(f64::INFINITY) + 0.5;
         self.start()
@@ -43,19 +49,22 @@ pub enum LoadError {
 
 /// Frames that can be loaded in any order: recent live frames, or a recording.
 pub trait Timeline<F>: Send {
-    /// Takes in frames that have arrived since the last call, without blocking for long.
-    /// Tells whether there were any.
+    /// Adds the frames that have arrived since the last call, without blocking for long. Returns
+    /// whether there were any.
     fn refresh(&mut self) -> bool;
 
     /// The positions that can be loaded. A frame keeps its position; old ones may drop off.
     fn positions(&self) -> Range<usize>;
 
+    /// The summary of the frame at this position, without loading it. `None` if there is no such
+    /// frame.
     fn mark(&self, position: usize) -> Option<Mark>;
 
     /// The frame at this position. It may read a file.
     fn load(&mut self, position: usize) -> Result<Arc<F>, LoadError>;
 
-    /// Whether a new frame is overdue. Whoever follows takes the newest one for the present.
+    /// Whether a new frame is overdue. Without this, a viewer that follows the timeline would take
+    /// the newest frame to be current.
     fn is_stalled(&self) -> bool {
         false
     }
@@ -70,12 +79,14 @@ pub trait Timeline<F>: Send {
 
 /// What [`History`] needs to know of a frame.
 pub trait HistoryItem {
+    /// The frame's time and totals.
     fn mark(&self) -> Mark;
 
     /// Roughly the memory that it holds.
     fn size_bytes(&self) -> usize;
 
-    /// With what frames usually share, where this one does not share it with the one before.
+    /// Like `size_bytes`, plus any normally shared data that this frame does not share with
+    /// `_earlier`.
     fn size_beside(&self, _earlier: &Self) -> usize {
         self.size_bytes()
     }
@@ -103,6 +114,7 @@ impl<F: HistoryItem> History<F> {
     const MAX_FRAMES: usize = 720;
     const MAX_BYTES: usize = 96 << 20;
 
+    /// Appends a frame, and drops the oldest ones while the count or the memory is over its limit.
     pub fn push(&mut self, frame: Arc<F>) {
         self.push_marked(frame.mark(), frame);
     }
@@ -170,7 +182,7 @@ mod tests {
     }
 
     #[test]
-    fn names_count_once_while_frames_share_them_and_anew_when_they_change() {
+    fn names_count_once_while_shared_and_again_when_they_change() {
         use crate::frame::Frame;
         use crate::names::{Job, Names};
 

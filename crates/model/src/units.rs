@@ -1,7 +1,8 @@
-//! Numbers for people. Sizes are powers of two, as in `lfs` and the Python lltop.
+//! Formats numbers for display. Sizes are powers of two, as in `lfs` and the Python lltop.
 
 use std::time::Duration;
 
+/// The number of bytes in a mebibyte.
 pub const MIB: f64 = 1_048_576.0;
 
 /// `512 B`, `4.0 KiB`, `118 MiB`: at most 8 characters below 1,024 EiB.
@@ -36,7 +37,7 @@ pub fn micros(micros: f64) -> String {
     }
 }
 
-/// A fraction as `83%`. Only all of it is `100%`, and only none of it `0%`.
+/// A fraction as `83%`. Rounding never produces `0%` or `100%`.
 pub fn percent(fraction: f64) -> String {
     if fraction > 0.0 && fraction < 0.005 {
         "<1%".to_owned()
@@ -61,13 +62,14 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
+/// The text is not a duration between 1 ms and a century.
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 #[error(
     "`{0}` is no length of time from 1 ms to a century; write it as 10, 0.5, 90s, 2m, 1h30m or 7d"
 )]
 pub struct DurationError(String);
 
-/// Bare seconds, or a length with units up to weeks.
+/// Parses a number of seconds, or a duration with units up to weeks, such as `1h30m`.
 pub fn parse_duration(text: &str) -> Result<Duration, DurationError> {
     let with_units = || {
         let span: jiff::Span = text.trim().parse().ok()?;
@@ -96,7 +98,7 @@ mod tests {
     }
 
     #[test]
-    fn rounding_never_invents_none_or_all() {
+    fn rounding_never_produces_zero_or_100_percent() {
         assert_eq!(
             [0.0, 0.01, 0.4, 5.0, 145.2].map(rate),
             ["0", "<0.1", "0.4", "5", "145"]

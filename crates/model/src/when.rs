@@ -1,4 +1,4 @@
-//! Times as people type them after `--from` and `--to`. What could mean two moments is refused.
+//! Parses the times given to `--from` and `--to`. Ambiguous times are rejected.
 
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::{AmbiguousOffset, TimeZone};
@@ -8,33 +8,45 @@ use serde::{Deserialize, Serialize};
 const FORMS: &str = "write it as 03:00, \"yesterday 14:00\", -2h, \"2026-12-24 03:00\", \
                      2026-12-24T03:00:00Z or epoch seconds";
 
+/// Why a time or period was rejected.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
+    /// The text matches no supported format, or is out of range.
     #[error("`{0}` is not a time; {FORMS}")]
     Unreadable(String),
+    /// The date does not start with a four-digit year, so the order of day and month is ambiguous.
     #[error("`{0}` could have the day or the month first; write the date as YYYY-MM-DD")]
     DateOrder(String),
+    /// The text is a number, but not a plausible time in epoch seconds.
     #[error("`{0}` is not a date in epoch seconds (9 or 10 digits); {FORMS}")]
     BareNumber(String),
+    /// The text is a duration such as `2h`, and not a time such as `-2h`.
     #[error("`{0}` is a length of time; write -{0} for that long ago")]
     Length(String),
+    /// The local time occurred twice because the clocks went back. The strings are its two UTC
+    /// offsets.
     #[error("{0} came twice, as the clocks went back; write {0}{1} or {0}{2}")]
     Repeated(DateTime, String, String),
+    /// The local time did not occur because the clocks went forward.
     #[error("{0} never came, as the clocks went forward; name a time before or after the change")]
     Skipped(DateTime),
+    /// The start is after the end. The strings are both times, formatted.
     #[error("--from ({0}) is after --to ({1})")]
     Backwards(String, String),
 }
 
-/// A stretch of time that includes both its ends. `None` leaves an end open.
+/// A period of time that includes both its ends. `None` leaves an end open.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Period {
+    /// The first moment that is included.
     pub from: Option<Timestamp>,
+    /// The last moment that is included.
     pub to: Option<Timestamp>,
 }
 
 impl Period {
-    /// A whole day as `to` is included, and a time of day alone is the first one after `from`.
+    /// Parses `--from` and `--to`. A date as `to` includes that whole day, and a time of day as
+    /// `to` means its first occurrence from `from` onward.
     pub fn parse(
         from: Option<&str>,
         to: Option<&str>,
@@ -68,6 +80,7 @@ impl Period {
         }
     }
 
+    /// Whether `time` is within the period or at either end.
     pub fn contains(&self, time: Timestamp) -> bool {
         self.from.is_none_or(|from| from <= time) && self.to.is_none_or(|to| time <= to)
     }
@@ -78,7 +91,8 @@ impl Period {
     }
 }
 
-/// One moment. A day means its start, and a time of day alone the latest one up to `now`.
+/// Parses one moment. A date means the start of that day, and a time of day alone means its latest
+/// occurrence up to `now`.
 pub fn parse(text: &str, now: Timestamp, zone: &TimeZone) -> Result<Timestamp, Error> {
     match read(text, now, zone)? {
         Typed::Moment(moment) => Ok(moment),
@@ -166,7 +180,8 @@ fn read(text: &str, now: Timestamp, zone: &TimeZone) -> Result<Typed, Error> {
     }
 }
 
-/// `None` for what is no number; `Some(None)` for a number that is no likely date.
+/// Parses epoch seconds. `None` if the text is not a number; `Some(None)` if it is not a plausible
+/// date.
 fn epoch(text: &str) -> Option<Option<Timestamp>> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
     let digits = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());

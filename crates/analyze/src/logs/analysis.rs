@@ -29,7 +29,7 @@ pub(super) type Group<'a> = Vec<Disruption<'a>>;
 pub(super) struct LogAnalysis<'a> {
     pub counter: &'a LogCounter,
     pub background: Background<'a>,
-    /// Their lines are no evidence against a server.
+    /// Their lines do not count as evidence against a server.
     pub faulty_clients: Vec<FaultyClient<'a>>,
     /// In each, several nodes could not send to several servers.
     pub unreachable: Vec<Group<'a>>,
@@ -97,7 +97,8 @@ impl<'a> LogAnalysis<'a> {
         self.sort_outages(outages);
     }
 
-    /// Takes each server's outage as a whole and by target.
+    /// Sorts outages into joint ones and those of one server. Each is given both merged and by
+    /// target.
     fn sort_outages(&mut self, mut outages: Vec<(Disruption<'a>, Group<'a>)>) {
         outages.sort_by_key(|(outage, _)| outage.disconnected_s);
         let runs = outages.chunk_by(|(a, _), (b, _)| {

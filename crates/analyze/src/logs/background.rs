@@ -60,7 +60,8 @@ impl<'a> Background<'a> {
         *counts.select_nth_unstable(middle).1
     }
 
-    /// Whether `disruption` is far more than a target with `usual` lines in all has in that time.
+    /// Whether `disruption` has far more lines than expected in its time from a target with `usual`
+    /// lines in total.
     pub fn is_exceeded_by(&self, disruption: &Disruption<'_>, usual: u64) -> bool {
         let share = match disruption.span.and(self.span) {
             Some((first, last)) if last > first => {

@@ -26,7 +26,7 @@ const BATCH: usize = 512;
 const MAX_JOBS: usize = 20_000;
 /// Lustre's own limit is 32 bytes, each of which `/dev/kmsg` may write as four.
 const MAX_JOB_BYTES: usize = 128;
-/// How long a log that names no node is searched for a line that tells whose it is.
+/// How many lines of a log without host names are searched for one that identifies its node.
 const MAX_WAITING_LINES: usize = 8192;
 
 /// What is known of a log apart from its lines.
@@ -49,7 +49,7 @@ pub struct Log {
     pub origin: LogOrigin,
     id: u32,
     calendar: Calendar,
-    /// Who wrote the lines that name no node.
+    /// The node that wrote the lines that name no host.
     author: Option<usize>,
     waiting: Vec<(Stamp, u64, String)>,
 }
@@ -92,7 +92,7 @@ struct RowId {
     job: Option<usize>,
 }
 
-/// The key of a row. The numbers are indexes into the tally's nodes and names.
+/// The key of a row. The numbers are indexes into the counter's nodes and names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Key {
     pub kind: Kind,
@@ -319,7 +319,7 @@ impl LogCounter {
         index.map(|index| index as u32)
     }
 
-    /// Past a limit, a line still counts, under its kind and node.
+    /// Past a limit, a line is still counted, but only under its kind and node.
     fn row_id(&mut self, node: Option<usize>, message: &Message<'_>) -> RowId {
         let key = Key {
             kind: message.kind,

@@ -1,10 +1,12 @@
-//! Activating a target again drops the connection, evicts and reconnects, which is no fault.
+//! Recognises the messages that an administrator causes: reactivating a target drops the
+//! connection, evicts and reconnects, and that is not a fault.
 
 use lltop_lustre::klog::{Hint, Kind, Message};
 
 const MAX_TARGETS: usize = 64;
 
-/// The targets that an administrator deactivated on one node, and whether the eviction has come.
+/// The targets that an administrator deactivated on one node, and whether each one's eviction was
+/// seen.
 #[derive(Debug, Default)]
 pub(super) struct Deactivated(Vec<(u32, bool)>);
 

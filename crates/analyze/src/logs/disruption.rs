@@ -191,7 +191,7 @@ fn join_bursts<'a>(disruptions: &[Disruption<'a>]) -> Vec<Disruption<'a>> {
         let is_stream = |all: &Disruption<'_>| {
             run.len() >= BURSTS
                 && all.seen.lines >= (run.len() * BURSTS) as u64
-                // A spike stays one, whatever stray lines are near it.
+                // A spike remains a spike, even with stray lines near it.
                 && run.iter().all(|burst| burst.seen.lines * 2 <= all.seen.lines)
         };
         match merged(run).filter(is_stream) {

@@ -277,7 +277,8 @@ impl Episodes {
     }
 }
 
-/// A client may wait in silence for hours, so this can end an episode of long ago.
+/// Records a restored connection. A client may wait for hours without logging, so this can end a
+/// much earlier episode.
 fn restore(episodes: &mut [Episode], second: i64) -> Option<&mut Episode> {
     let begun = episodes.partition_point(|episode| episode.first <= second);
     let episode = episodes[..begun].last_mut().filter(|episode| {

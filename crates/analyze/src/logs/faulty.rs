@@ -14,7 +14,7 @@ const MIN_FACTOR: u64 = 5;
 
 /// A client that stands out.
 pub(super) struct FaultyClient<'a> {
-    /// Its index among the tally's nodes.
+    /// Its index among the counter's nodes.
     pub index: usize,
     /// The targets that its errors name.
     pub targets: BTreeSet<&'a str>,

@@ -68,7 +68,7 @@ mod tests {
     }
 
     #[test]
-    fn nodes_far_apart_come_and_go() {
+    fn sparse_indexes_can_be_added_and_removed() {
         let mut set = of(&[49_999, 64, 3, 63, 64]);
         set.add(&of(&[700, 3]));
         set.remove(&of(&[63, 9000]));

@@ -17,7 +17,7 @@ pub(super) enum Occurrence {
     Repeat,
     /// A repeat by its text alone, since the two logs share no clock.
     SameText,
-    /// From a stretch of another log that was too long to remember.
+    /// From a part of another log that was too long to remember.
     Unchecked,
 }
 
@@ -45,7 +45,7 @@ pub(super) struct Overlap {
     /// Lines that only one machine can have written, and that machine.
     signatures: HashMap<u64, usize>,
     /// By node: the log that was not remembered, and its first and last date.
-    forgotten: HashMap<usize, (u32, Option<i64>, Option<i64>)>,
+    untracked: HashMap<usize, (u32, Option<i64>, Option<i64>)>,
 }
 
 fn hash(value: impl std::hash::Hash) -> u64 {
@@ -101,7 +101,7 @@ impl Overlap {
             return Occurrence::SameText;
         }
         if self.lines.len() >= MAX_KEYS {
-            return self.forget(log, node, date);
+            return self.mark_untracked(log, node, date);
         }
         for key in keys(exact).chain(keys(fallback_keys)) {
             let copies = self.lines.entry(key).or_insert(CopyCount {
@@ -130,8 +130,8 @@ impl Overlap {
         copies.matched <= copies.copies
     }
 
-    fn forget(&mut self, log: u32, node: usize, date: Option<i64>) -> Occurrence {
-        let (owner, first, last) = self.forgotten.entry(node).or_insert((log, date, date));
+    fn mark_untracked(&mut self, log: u32, node: usize, date: Option<i64>) -> Occurrence {
+        let (owner, first, last) = self.untracked.entry(node).or_insert((log, date, date));
         if *owner != log && (date.is_none() || first.is_none() || (*first..=*last).contains(&date))
         {
             return Occurrence::Unchecked;

@@ -1,4 +1,4 @@
-//! The counts and verdicts of a tally, ready for output.
+//! The counts and verdicts of a [`LogCounter`], ready for output.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -70,7 +70,7 @@ pub struct Summary<'a> {
     pub verdicts: Vec<Observation>,
     /// What a reader of the counts must know.
     pub notes: Vec<LogNote>,
-    /// Lines that `--from` and `--to` could not place.
+    /// Lines that were left out because `--from` or `--to` was given and they have no date.
     pub undated: u64,
     /// Messages with a date before or after the period.
     pub outside_period: u64,

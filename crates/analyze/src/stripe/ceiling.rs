@@ -2,19 +2,19 @@
 
 use lltop_lustre::layout::{Layout, Spread};
 
-/// Bytes a second, both above zero.
+/// Assumed speeds in bytes per second. Both must be above zero.
 #[derive(Debug, Clone, Copy)]
 pub struct Bandwidth {
-    /// Of one OST.
+    /// The speed of one OST.
     pub ost: u64,
-    /// Of the client's network.
+    /// The speed of the client's network.
     pub client: u64,
 }
 
 /// The highest read speed that a layout allows.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Ceiling {
-    /// The OSTs in use together, or the client where that is less.
+    /// The total speed of the OSTs in use, or the client's speed if that is lower.
     pub bytes_per_s: u64,
     /// How many OSTs hold data.
     pub osts: usize,
@@ -25,8 +25,8 @@ pub struct Ceiling {
 }
 
 impl Ceiling {
-    /// That of the widest whole mirror, since a read uses one copy. `None` where no mirror
-    /// holds the whole file, or none of it is on an OST.
+    /// The ceiling of the widest complete mirror, since a read uses one copy. `None` if no mirror
+    /// holds the whole file, or if none of it is on an OST.
     pub fn of(layout: &Layout, size: u64, bandwidth: Bandwidth) -> Option<Self> {
         let widest = layout
             .mirrors()

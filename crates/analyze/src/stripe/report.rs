@@ -1,4 +1,4 @@
-//! One layout with all that is known and worked out about it.
+//! The report on one layout: the facts that were read, and the results calculated from them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -60,25 +60,26 @@ pub struct LayoutQuestion {
     pub transfer_size: Option<u64>,
 }
 
-/// A layout with the answers to a [`LayoutQuestion`].
+/// A layout with the results for a [`LayoutQuestion`].
 #[derive(Debug)]
 pub struct LayoutReport {
     /// The layout and what is known about it.
     pub subject: LayoutFacts,
     /// What the user asked for.
     pub question: LayoutQuestion,
-    /// `None` without a size, and for a directory's default whose OSTs cannot be planned.
+    /// The bytes on each OST. `None` without a size, and for a directory's default whose OSTs
+    /// cannot be planned.
     pub spread: Option<Spread>,
-    /// `None` without a size.
+    /// The highest possible read speed. `None` without a size.
     pub ceiling: Option<Ceiling>,
-    /// Of the byte at the offset. Empty past the end of the file.
+    /// Where the byte at the requested offset is stored. Empty past the end of the file.
     pub locations: Vec<Location>,
     /// What does not suit the file, the most important first.
     pub findings: Vec<Observation>,
 }
 
 impl LayoutReport {
-    /// Works out where the bytes lie, how fast they can be read, and what to change.
+    /// Calculates where the bytes are stored, how fast they can be read, and what to change.
     pub fn new(subject: LayoutFacts, question: LayoutQuestion) -> Self {
         let layout = &subject.layout;
         let exists = !subject.planned && !layout.is_default;

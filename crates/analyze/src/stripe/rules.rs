@@ -210,13 +210,13 @@ mod tests {
     }
 
     #[test]
-    fn a_layout_that_suits_gets_no_advice() {
+    fn a_suitable_layout_gets_no_advice() {
         assert_eq!(advice("/f", 1, 4096, Some(47_008)), []);
         assert_eq!(advice("/f", 4, 100 * GIB, Some(256 << 10)), []);
     }
 
     #[test]
-    fn width_follows_size_up_to_the_osts_there_are() {
+    fn stripe_count_follows_size_up_to_the_number_of_osts() {
         assert_eq!(
             advice("/f", 4, 4096, None)[0].command,
             "lfs migrate --non-block -c 1 -S 1M /f"

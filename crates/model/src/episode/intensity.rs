@@ -13,7 +13,7 @@ use crate::traffic::FrameDelta;
 /// The bytes that load an OST about as much as one request does.
 const BYTES_PER_REQUEST: f64 = 200.0 * 1024.0;
 /// The mean wait of fewer requests says little about a queue.
-const LEAST_QUEUED_REQUESTS: u64 = 30;
+const MIN_QUEUED_REQUESTS: u64 = 30;
 
 /// Higher is worse. Values can be compared only between findings of one kind.
 pub(super) fn intensity(finding: &Observation, frame: &Frame) -> f64 {
@@ -59,7 +59,7 @@ pub(super) fn intensity(finding: &Observation, frame: &Frame) -> f64 {
             let servers = frame.hosts.iter().filter(|it| is_place(&it.name));
             let services = servers.flat_map(|server| &server.services);
             services
-                .filter_map(|service| service.mean_wait_us(LEAST_QUEUED_REQUESTS))
+                .filter_map(|service| service.mean_wait_us(MIN_QUEUED_REQUESTS))
                 .fold(0.0, f64::max)
         }
         _ => 0.0,

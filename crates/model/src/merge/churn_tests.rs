@@ -1,4 +1,5 @@
-//! Merges of many short jobs, and of findings that change. Tests have limits of 40 cells and 400 ids.
+//! Tests of merging many short jobs, and findings that change. In tests, the limits are 40 cells
+//! and 400 ids.
 
 use super::*;
 use crate::delta::{Cell, OpCount, TargetDelta, Who};
@@ -115,7 +116,7 @@ fn a_job_number_that_is_used_again_counts_for_each_of_its_owners() {
 }
 
 #[test]
-fn a_stall_within_the_stretch_changes_no_mean() {
+fn a_stall_within_the_period_does_not_change_the_mean() {
     // Both write 10 times a second. Job 8 stops after the frame with the stall.
     let stalled = |id, extra_span_s: f32| Cell {
         extra_span_s,
@@ -147,7 +148,7 @@ fn a_reduced_frame_keeps_its_totals_by_user() {
 }
 
 #[test]
-fn a_finding_is_quoted_at_its_worst() {
+fn a_merged_finding_has_the_evidence_of_its_worst_frame() {
     use ObservationKind::*;
     // The second frame has the most load, the longest times and the lowest share.
     for (kind, place, has_share) in [
@@ -191,7 +192,7 @@ fn a_finding_is_quoted_at_its_worst() {
 }
 
 #[test]
-fn a_slow_target_is_quoted_at_its_disks_worst() {
+fn the_worst_frame_of_a_slow_target_has_the_longest_disk_time() {
     let frames = [(1, 100, 9), (2, 380, 8), (3, 200, 10)].map(|(number, disk_ms, handler_ms)| {
         let mut cell = writes("7", 1);
         (cell.ops[0].timed, cell.ops[0].micros) = (1, 1000 * handler_ms);
@@ -216,7 +217,7 @@ fn a_slow_target_is_quoted_at_its_disks_worst() {
     assert_eq!(findings[0].evidence, marked(380).into());
 }
 
-/// Evidence that tells which frame a finding came from.
+/// Evidence that identifies the frame that a finding came from.
 fn marked(number: u64) -> RecordedEvidence {
     RecordedEvidence::Text {
         message: number.to_string(),

@@ -1,7 +1,7 @@
-//! Many frames as one, in bounded memory.
+//! Merges many frames into one, in bounded memory.
 //!
-//! Each fresh delta counts once. A target's span is the sum of its deltas' spans, so time in which
-//! nothing was recorded lowers no rate. The frame's span is the median of those.
+//! Each fresh delta counts once. A target's span is the sum of its deltas' spans, so unrecorded
+//! time does not lower rates. The frame's span is the median of the targets' spans.
 
 #[cfg(test)]
 mod churn_tests;
@@ -33,18 +33,19 @@ use crate::target::Target;
 const MAX_FINDINGS: usize = 20;
 const MAX_EVENTS: usize = 100;
 
+/// Accumulates frames, in order of time, into one frame that covers them all.
 #[derive(Default)]
 pub struct Merger {
     frames: u64,
     start: Option<Timestamp>,
-    /// The last frame's time, and what adds up without more ado.
+    /// The last frame's time, and the fields that need no separate state to merge.
     merged: Frame,
     clients: Sum,
     jobs: Sum,
     mounts: MountSum,
     naming: Naming,
     jobs_by_nodes: bool,
-    /// Each with its worst state, and the number of frames in which it gave no new answer.
+    /// Each with its worst state, and the number of frames in which it gave no new response.
     servers: Vec<(Server, u64)>,
     targets: BTreeMap<Target, TargetStatus>,
     missing_targets: BTreeSet<Target>,
@@ -58,6 +59,7 @@ pub struct Merger {
 }
 
 impl Merger {
+    /// Adds the next frame.
     pub fn add(&mut self, frame: &Frame) {
         let mark = frame.timing();
         self.has_holes |= self
@@ -72,13 +74,14 @@ impl Merger {
         if !reused.is_empty() {
             let before = self.naming.names();
             let is_reused = |id: &str| reused.contains(before.owner(id).job);
-            self.jobs.fix_owners(is_reused, &mut Grouping::new(before));
+            self.jobs
+                .freeze_owners(is_reused, &mut Grouping::new(before));
         }
         self.naming.add(&frame.names, self.frames == 1);
         let grouping = &mut Grouping::new(self.naming.names());
         self.clients.add(&frame.clients, grouping);
         self.mounts.add(frame);
-        // Nodes pass from job to job, so they are charged frame by frame.
+        // A node's job changes over time, so its traffic is attributed to jobs frame by frame.
         if let Some(jobs) = naming::jobs_by_nodes(frame) {
             self.jobs.add(&jobs, grouping);
             self.jobs_by_nodes = true;
@@ -136,7 +139,7 @@ impl Merger {
         unchecked.retain(|kind| frame.results.unchecked.contains(kind));
     }
 
-    /// Takes note of a frame that could not be read.
+    /// Records that a frame could not be read, so that the result reports a gap.
     pub fn skip(&mut self) {
         self.has_holes = true;
     }
@@ -164,19 +167,22 @@ impl Merger {
             notices.push(CollectionEvidence::IdsSummed);
         }
         let targets = self.targets.keys();
-        let short = targets.filter(|target| self.has_holes || self.clients.lacks(target));
-        self.gaps.extend(short.cloned());
+        let incomplete = targets.filter(|target| self.has_holes || self.clients.lacks(target));
+        self.gaps.extend(incomplete.cloned());
         let (episodes, left_out) = self.episodes.longest(MAX_FINDINGS);
         notices.extend(
             (left_out > 0).then_some(CollectionEvidence::FindingsOmitted { count: left_out }),
         );
         let findings = episodes.into_iter().map(Episode::into_observation);
-        let servers = self.servers.into_iter().map(|(server, silent)| Server {
-            error: server
-                .error
-                .map(|why| format!("in {silent} of {} frames: {why}", self.frames)),
-            ..server
-        });
+        let servers = self
+            .servers
+            .into_iter()
+            .map(|(server, missed_frames)| Server {
+                error: server
+                    .error
+                    .map(|why| format!("in {missed_frames} of {} frames: {why}", self.frames)),
+                ..server
+            });
         let targets = Vec::from_iter(self.targets.into_values());
         let mut jobs = self.jobs.finish();
         if let Some(span_s) = node_span_s {
@@ -211,18 +217,18 @@ impl Merger {
         }
     }
 
-    fn add_server(&mut self, usual_place: usize, server: &Server) {
-        let is_it = |(known, _): &(Server, u64)| known.name == server.name;
-        let at = match self.servers.get(usual_place) {
-            Some(known) if is_it(known) => Some(usual_place),
-            _ => self.servers.iter().position(is_it),
+    fn add_server(&mut self, expected_index: usize, server: &Server) {
+        let has_same_name = |(known, _): &(Server, u64)| known.name == server.name;
+        let at = match self.servers.get(expected_index) {
+            Some(known) if has_same_name(known) => Some(expected_index),
+            _ => self.servers.iter().position(has_same_name),
         };
         let at = at.unwrap_or_else(|| {
             self.servers
                 .push((Server::new(server.name.clone(), State::Ok), 0));
             self.servers.len() - 1
         });
-        let (sum, silent) = &mut self.servers[at];
+        let (sum, missed_frames) = &mut self.servers[at];
         sum.fetch_s = sum
             .fetch_s
             .into_iter()
@@ -231,7 +237,7 @@ impl Merger {
         sum.healthy = sum.healthy.into_iter().chain(server.healthy).min();
         sum.skipped_lines = sum.skipped_lines.saturating_add(server.skipped_lines);
         if server.state != State::Ok {
-            *silent += 1;
+            *missed_frames += 1;
             if sum.state != State::Missing {
                 (sum.state, sum.error) = (server.state, server.error.clone());
             }

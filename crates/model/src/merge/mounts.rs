@@ -10,7 +10,8 @@ use crate::mount::{FrameMount, Mount};
 use crate::status::State;
 use crate::traffic::Traffic;
 
-/// Pods come and go without end. Past this, a node's further mounts count as one.
+/// Limits memory when pods keep creating mounts. Past this, a node's further mounts of a file
+/// system count as one.
 const MAX_MOUNTS: usize = 50_000;
 
 /// Node, instance and path.
@@ -19,14 +20,16 @@ type MountKey = (Arc<str>, Arc<str>, Option<Arc<str>>);
 #[derive(Default)]
 pub(super) struct MountSum {
     mounts: BTreeMap<MountKey, Mount>,
-    /// For how long each node was measured. A mount's mean is over all of it, so that means add up.
+    /// The seconds for which each node was measured. A mount's mean rate is over its node's whole
+    /// span, so that the means add up.
     spans: BTreeMap<Arc<str>, Option<f64>>,
-    /// The last frame's mounts, as long as none was fresh.
-    held: Option<Vec<FrameMount>>,
+    /// The last frame's mounts, which are the result if no mount was ever fresh.
+    last_mounts: Option<Vec<FrameMount>>,
     has_server_frames: bool,
 }
 
-/// A frame's delta has the shortest of its nodes' spans, so over many frames those add up short.
+/// Sets the span of all fresh deltas. A frame's delta has the shortest of its nodes' spans, so the
+/// sum over many frames would be too short.
 pub(super) fn set_span(traffic: &mut Traffic, span_s: f64) {
     for entry in traffic.deltas.iter_mut().filter(|entry| entry.fresh) {
         let delta = Arc::make_mut(&mut entry.delta);
@@ -57,7 +60,7 @@ impl MountSum {
             let sum = self.spans.entry(node.name.clone()).or_default();
             *sum = sum.iter().copied().chain(more).reduce(|a, b| a + b);
         }
-        self.held = Some(mounts.clone());
+        self.last_mounts = Some(mounts.clone());
     }
 
     fn add_mount(&mut self, mut mount: Mount) {
@@ -72,23 +75,23 @@ impl MountSum {
         self.mounts.insert(key(&mount), mount);
     }
 
-    /// Of the nodes, if every frame was the clients'.
+    /// The median of the nodes' spans, if every frame was measured on clients.
     pub fn median_span_s(&self) -> Option<f64> {
         median::upper(self.spans.values().flatten().copied()).filter(|_| !self.has_server_frames)
     }
 
-    /// `None` unless every frame was the clients'.
+    /// The summed mounts. `None` unless every frame was measured on clients.
     pub fn finish(self) -> Option<Vec<FrameMount>> {
-        let held = self.held.filter(|_| !self.has_server_frames)?;
+        let last_mounts = self.last_mounts.filter(|_| !self.has_server_frames)?;
         if self.mounts.is_empty() {
-            return Some(held);
+            return Some(last_mounts);
         }
         let entry = |mut mount: Mount| {
             let span_s = self.spans.get(&mount.node).copied().flatten();
             if let Some(application) = &mut mount.application {
                 application.span_s = span_s;
             }
-            // Gauges have no sum.
+            // Gauges cannot be summed over time.
             for it in &mut mount.connections {
                 (it.span_s, it.in_flight, it.dirty_bytes) = (span_s, None, None);
             }

@@ -1,4 +1,5 @@
-//! Names over many frames. The latest name wins, and no join may outlive the time when it held.
+//! Merges names over many frames. The latest name wins. A job keeps its nodes only if it had them
+//! for the whole period.
 
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ const JOBS_BETWEEN_CLEANUPS: usize = if cfg!(test) { 100 } else { 50_000 };
 #[derive(Default)]
 pub(super) struct Naming {
     names: Names,
-    /// Jobs that were on the same nodes in every frame, and never beside one that was not.
+    /// Jobs that had the same nodes in every frame, and never shared one with a job that changed.
     steady: HashSet<Arc<str>>,
     jobs_after_cleanup: usize,
 }
@@ -38,7 +39,7 @@ impl Naming {
         reused.map(|(id, _)| &**id).collect()
     }
 
-    /// Now and then, forgets the jobs that are neither in `whos` nor in the `latest` names.
+    /// Periodically drops the jobs that are neither in `whos` nor in the `latest` names.
     pub fn clean_up<'a>(&mut self, whos: impl Iterator<Item = &'a Who>, latest: &Names) {
         if self.names.jobs.len() < self.jobs_after_cleanup + JOBS_BETWEEN_CLEANUPS {
             return;
@@ -65,23 +66,23 @@ impl Naming {
             return;
         }
         let known = &mut self.names;
-        let stays = |id: &Arc<str>| {
+        let is_unchanged = |id: &Arc<str>| {
             let both = names.jobs.get(id).zip(known.jobs.get(id));
             both.is_some_and(|(now, before)| now.nodes == before.nodes && now.uid == before.uid)
         };
         let ids = self.steady.iter().chain(names.jobs.keys());
-        let changed = ids.filter(|id| !(self.steady.contains(*id) && stays(id)));
+        let changed = ids.filter(|id| !(self.steady.contains(*id) && is_unchanged(id)));
         let versions = changed.flat_map(|id| {
             let before = known.jobs.get(id).filter(|_| self.steady.contains(id));
             names.jobs.get(id).into_iter().chain(before)
         });
-        let changed_hands: HashSet<&str> = versions
+        let reassigned_nodes: HashSet<&str> = versions
             .flat_map(|job| &job.nodes)
             .map(|node| short_name(node))
             .collect();
         self.steady.retain(|id| {
             let mut nodes = names.jobs.get(id).into_iter().flat_map(|job| &job.nodes);
-            stays(id) && nodes.all(|node| !changed_hands.contains(short_name(node)))
+            is_unchanged(id) && nodes.all(|node| !reassigned_nodes.contains(short_name(node)))
         });
 
         known.jobid_formats.clone_from(&names.jobid_formats);
@@ -107,7 +108,8 @@ impl Naming {
     }
 }
 
-/// For a frame without job statistics, its clients' traffic charged to the jobs that ran on them.
+/// For a frame without job statistics, attributes each client's traffic to the job that ran on it.
+/// `None` if the frame has job statistics or no running jobs.
 pub fn jobs_by_nodes(frame: &Frame) -> Option<Traffic> {
     if frame.job_stats == JobStats::On || !frame.names.has_running_jobs() {
         return None;

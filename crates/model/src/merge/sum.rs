@@ -14,11 +14,11 @@ use crate::target::{Kind, Target};
 use crate::thin::{MAX_GROUPS, beyond_largest};
 use crate::traffic::{Folded, FrameDelta, Traffic};
 
-/// Past either, the smaller half is summed. Groups come on top of these.
+/// When either limit is exceeded, the smaller half is summed. Groups do not count toward them.
 const MAX_CELLS: usize = if cfg!(test) { 40 } else { 100_000 };
 const MAX_FOLDED: usize = if cfg!(test) { 400 } else { 100_000 };
-/// The groups that are kept of each level of detail. A level is given up only if it has too many
-/// groups itself, so no number of jobs can displace a user.
+/// The number of groups that are kept at each level of detail. A level loses detail only if it has
+/// too many groups itself, so any number of jobs cannot displace a user.
 const GROUP_LIMITS: [(Detail, usize); 3] = [
     (Detail::Job, MAX_CELLS / 2),
     (Detail::Program, MAX_GROUPS),
@@ -26,17 +26,17 @@ const GROUP_LIMITS: [(Detail, usize); 3] = [
 ];
 
 type Cells = HashMap<Who, Cell>;
-type Side = (Arc<str>, Kind);
+type FsAndKind = (Arc<str>, Kind);
 
 #[derive(Default)]
 pub(super) struct Sum {
     targets: BTreeMap<Target, TargetSum>,
-    /// What the deltas' folded cells hold, by whose it is.
-    folded: HashMap<Side, FoldedSum>,
+    /// The traffic of the deltas' folded cells, by owner.
+    folded: HashMap<FsAndKind, FoldedSum>,
     /// The folded cells in `targets`, when they were last counted.
     folded_cells: usize,
-    /// The last table, as long as none had a fresh delta.
-    held: Traffic,
+    /// The last table, which is the result if no delta was ever fresh.
+    last_traffic: Traffic,
     pub lost_names: bool,
 }
 
@@ -107,8 +107,8 @@ fn add_extra_spans(
     }
 }
 
-/// Keeps the `most` largest of the cells to which `applies` holds, and adds each of the others to
-/// the cell that `sum_as` names. That is also given the position of the cell's table.
+/// Keeps the `most` largest of the cells that `applies` accepts, and adds each of the others to the
+/// cell that `sum_as` returns. `sum_as` receives the index of the cell's table, and the cell.
 fn sum_small_cells(
     tables: &mut [(Kind, &mut Cells)],
     applies: impl Fn(&Who) -> bool,
@@ -150,49 +150,49 @@ impl Sum {
             sum.locks_known &= delta.locks_known;
         }
         for folded in &traffic.folded {
-            let side = self
+            let scope = self
                 .folded
                 .entry((folded.fs.clone(), folded.kind))
                 .or_default();
-            add_to(&mut side.cells, &folded.who, &deltas(&folded.load));
+            add_to(&mut scope.cells, &folded.who, &deltas(&folded.load));
         }
         if self.targets.is_empty() && !traffic.deltas.is_empty() {
-            self.held = traffic.clone();
+            self.last_traffic = traffic.clone();
         }
         let tables = self.targets.values().flat_map(|sum| sum.cells.values());
         if tables.map(HashMap::len).sum::<usize>() > MAX_CELLS + self.folded_cells {
             self.fold_small_cells(grouping);
         }
-        for (&(_, kind), side) in &mut self.folded {
-            if side.cells.len() <= MAX_FOLDED + side.groups {
+        for (&(_, kind), scope) in &mut self.folded {
+            if scope.cells.len() <= MAX_FOLDED + scope.groups {
                 continue;
             }
             for (level, most) in [(Detail::Id, MAX_FOLDED / 2)].iter().chain(&GROUP_LIMITS) {
                 sum_small_cells(
-                    &mut [(kind, &mut side.cells)],
+                    &mut [(kind, &mut scope.cells)],
                     |who| who.detail() == Some(*level),
                     *most,
                     |_, cell| grouping.coarser(&cell.who, false),
                 );
             }
-            let whos = side.cells.keys();
-            side.groups = whos.filter(|who| matches!(who, Who::Group(_))).count();
+            let whos = scope.cells.keys();
+            scope.groups = whos.filter(|who| matches!(who, Who::Group(_))).count();
             self.lost_names = true;
         }
     }
 
     fn fold_small_cells(&mut self, grouping: &mut Grouping) {
-        let (mut sides, mut tables) = (Vec::<Side>::new(), Vec::new());
+        let (mut scopes, mut tables) = (Vec::<FsAndKind>::new(), Vec::new());
         for (target, sum) in &mut self.targets {
             for cells in sum.cells.values_mut() {
-                sides.push((target.fs().into(), target.kind()));
+                scopes.push((target.fs().into(), target.kind()));
                 tables.push((target.kind(), cells));
             }
         }
         let is_whole = |who: &Who| !who.is_folded() && who.detail().is_some();
         sum_small_cells(&mut tables, is_whole, MAX_CELLS / 2, |at, cell| {
-            let side = self.folded.entry(sides[at].clone()).or_default();
-            add_to(&mut side.cells, &cell.who, cell);
+            let scope = self.folded.entry(scopes[at].clone()).or_default();
+            add_to(&mut scope.cells, &cell.who, cell);
             match &cell.who {
                 Who::Group(group) => grouping.group(&cell.who, group.detail, true),
                 who => grouping.coarser(who, true),
@@ -210,15 +210,15 @@ impl Sum {
 
     pub fn whos(&self) -> impl Iterator<Item = &Who> {
         let on_targets = self.targets.values().flat_map(|sum| sum.cells.values());
-        let tables = on_targets.chain(self.folded.values().map(|side| &side.cells));
+        let tables = on_targets.chain(self.folded.values().map(|scope| &scope.cells));
         tables.flat_map(HashMap::keys)
     }
 
-    /// Fixes the present owner of some job ids, before their names change.
-    pub fn fix_owners(&mut self, applies: impl Fn(&str) -> bool, grouping: &mut Grouping) {
+    /// Replaces some job ids by groups that record their current owner, before the names change.
+    pub fn freeze_owners(&mut self, applies: impl Fn(&str) -> bool, grouping: &mut Grouping) {
         let on_targets = self.targets.values_mut();
         let on_targets = on_targets.flat_map(|sum| sum.cells.values_mut());
-        for cells in on_targets.chain(self.folded.values_mut().map(|side| &mut side.cells)) {
+        for cells in on_targets.chain(self.folded.values_mut().map(|scope| &mut scope.cells)) {
             let taken = cells.extract_if(|who, _| matches!(who, Who::Job(id) if applies(id)));
             for (who, cell) in Vec::from_iter(taken) {
                 add_to(cells, &grouping.group(&who, Detail::Job, false), &cell);
@@ -237,10 +237,10 @@ impl Sum {
 
     pub fn finish(self) -> Traffic {
         if self.targets.is_empty() {
-            return self.held;
+            return self.last_traffic;
         }
         let mut traffic = Traffic::default();
-        let mut totals: HashMap<Side, Load> = HashMap::default();
+        let mut totals: HashMap<FsAndKind, Load> = HashMap::default();
         for (target, sum) in self.targets {
             let span_s = sum.span_s.filter(|&span_s| span_s > 0.0);
             for (server, cells) in sum.cells {
@@ -265,16 +265,16 @@ impl Sum {
                 });
             }
         }
-        for (side, FoldedSum { cells, .. }) in self.folded {
-            let Some(total) = totals.get(&side) else {
+        for (scope, FoldedSum { cells, .. }) in self.folded {
+            let Some(total) = totals.get(&scope) else {
                 continue;
             };
             let moved = cells.into_values().filter(|cell| !cell.is_idle());
             traffic.folded.extend(moved.map(|cell| Folded {
                 load: part_of(total, &cell),
                 who: cell.who,
-                fs: side.0.clone(),
-                kind: side.1,
+                fs: scope.0.clone(),
+                kind: scope.1,
                 held: false,
             }));
         }
@@ -304,8 +304,8 @@ fn deltas(load: &Load) -> Cell {
     }
 }
 
-/// Folded counts no longer know their targets, whose spans may differ. Each gets its share of the
-/// targets' folded rate, so that totals by either side agree.
+/// Estimates the load of a folded cell. Its targets are no longer known and their spans may differ,
+/// so it gets a share of the targets' folded rate. Totals by owner and by target then agree.
 fn part_of(total: &Load, cell: &Cell) -> Load {
     let share = |whole: Amount, delta: u64| Amount {
         delta,

@@ -9,7 +9,7 @@ use crate::timeline::{History, Timeline};
 use crate::traffic::FrameDelta;
 
 /// Client `n` writes `n` times a second.
-fn shown(target: u8, server: &str, span_s: u64, clients: std::ops::Range<u64>) -> FrameDelta {
+fn frame_delta(target: u8, server: &str, span_s: u64, clients: std::ops::Range<u64>) -> FrameDelta {
     let cells = clients.map(|n| Cell {
         ops: vec![OpCount::untimed(Op::WRITE, n * span_s)],
         ..Cell::new(Who::Client(format!("c{n}").into()))
@@ -28,8 +28,8 @@ fn shown(target: u8, server: &str, span_s: u64, clients: std::ops::Range<u64>) -
 }
 
 fn frame(second: i64, deltas: Vec<FrameDelta>) -> Frame {
-    let status = |shown: &FrameDelta| {
-        TargetStatus::new(shown.delta.target.clone(), shown.delta.server.clone())
+    let status = |entry: &FrameDelta| {
+        TargetStatus::new(entry.delta.target.clone(), entry.delta.server.clone())
     };
     let mut frame = Frame {
         time: Timestamp::from_second(second).ok(),
@@ -64,15 +64,15 @@ fn rows(frame: &Frame, key: Key) -> Vec<String> {
 }
 
 #[test]
-fn held_slices_add_nothing_and_a_failover_moves_no_earlier_traffic() {
-    let held = FrameDelta {
+fn stale_deltas_add_nothing_and_a_failover_does_not_move_earlier_traffic() {
+    let stale = FrameDelta {
         fresh: false,
-        ..shown(0, "oss1", 10, 4..5)
+        ..frame_delta(0, "oss1", 10, 4..5)
     };
     let merged = merge([
-        frame(10, vec![shown(0, "oss1", 10, 4..5)]),
-        frame(20, vec![held]),
-        frame(30, vec![shown(0, "oss2", 30, 4..5)]),
+        frame(10, vec![frame_delta(0, "oss1", 10, 4..5)]),
+        frame(20, vec![stale]),
+        frame(30, vec![frame_delta(0, "oss2", 30, 4..5)]),
     ]);
     assert_eq!(rows(&merged, Key::Target), ["fs-OST0000 160 4.0000"]);
     assert_eq!(
@@ -83,9 +83,9 @@ fn held_slices_add_nothing_and_a_failover_moves_no_earlier_traffic() {
 }
 
 #[test]
-fn unrecorded_time_lowers_no_rate_and_is_a_gap() {
+fn unrecorded_time_is_a_gap_and_does_not_lower_rates() {
     let merged =
-        merge([10, 20, 3600].map(|second| frame(second, vec![shown(0, "oss1", 10, 4..5)])));
+        merge([10, 20, 3600].map(|second| frame(second, vec![frame_delta(0, "oss1", 10, 4..5)])));
     assert_eq!(rows(&merged, Key::Client), ["c4 120 4.0000"]);
     assert_eq!((merged.span_s, merged.gaps.len()), (Some(30.0), 1));
 }
@@ -95,7 +95,9 @@ fn thinning_and_folding_keep_totals_by_one_key() {
     let whole = |second| {
         frame(
             second,
-            (0..3).map(|ost| shown(ost, "oss1", 10, 1..31)).collect(),
+            (0..3)
+                .map(|ost| frame_delta(ost, "oss1", 10, 1..31))
+                .collect(),
         )
     };
     let mut thin = whole(20);
@@ -120,7 +122,8 @@ fn thinning_and_folding_keep_totals_by_one_key() {
 #[test]
 fn endless_new_ids_keep_the_total_in_bounded_memory() {
     let ids = |n: u64| n * 100 + 1..n * 100 + 101;
-    let merged = merge((0..20).map(|n| frame(10 * n as i64, vec![shown(0, "oss1", 10, ids(n))])));
+    let merged =
+        merge((0..20).map(|n| frame(10 * n as i64, vec![frame_delta(0, "oss1", 10, ids(n))])));
     assert!(merged.clients.cell_count() + merged.clients.folded.len() <= 442);
     let total = query::run(&merged, &Query::by([Key::Client])).total;
     assert_eq!(total.load.requests().delta, 10 * 2000 * 2001 / 2);
@@ -132,7 +135,7 @@ fn endless_new_ids_keep_the_total_in_bounded_memory() {
 }
 
 #[test]
-fn a_node_is_charged_to_the_job_that_had_it_at_the_time() {
+fn node_traffic_is_attributed_to_the_job_that_ran_at_the_time() {
     let merged = merge([(10, "7"), (20, "8"), (30, "8")].map(|(second, id)| {
         let job = Job {
             nodes: vec!["c4".into()],
@@ -144,7 +147,7 @@ fn a_node_is_charged_to_the_job_that_had_it_at_the_time() {
         };
         Frame {
             names: Arc::new(names),
-            ..frame(second, vec![shown(0, "oss1", 10, 4..5)])
+            ..frame(second, vec![frame_delta(0, "oss1", 10, 4..5)])
         }
     }));
     assert_eq!(rows(&merged, Key::Job), ["8 80 2.6667", "7 40 1.3333"]);
@@ -155,7 +158,10 @@ fn a_node_is_charged_to_the_job_that_had_it_at_the_time() {
 fn windows_end_on_the_clock() {
     let mut history = History::default();
     for second in (50..=130).step_by(10) {
-        history.push(Arc::new(frame(second, vec![shown(0, "oss1", 10, 4..5)])));
+        history.push(Arc::new(frame(
+            second,
+            vec![frame_delta(0, "oss1", 10, 4..5)],
+        )));
     }
     let mut merged = Merged::new(
         history,
@@ -171,11 +177,11 @@ fn windows_end_on_the_clock() {
 }
 
 #[test]
-fn findings_of_frames_without_dates_are_kept_and_told_by_frame() {
+fn findings_of_undated_frames_are_kept_with_their_frame_numbers() {
     use crate::observation::{Detail, ObservationKind, RecordedEvidence, Severity};
 
     let undated = |number| {
-        let mut frame = frame(0, vec![shown(0, "oss1", 10, 1..2)]);
+        let mut frame = frame(0, vec![frame_delta(0, "oss1", 10, 1..2)]);
         frame.time = None;
         let has_storm = matches!(number, 2 | 3 | 5 | 20);
         frame.results.findings.extend(has_storm.then(|| {

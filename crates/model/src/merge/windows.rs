@@ -12,13 +12,17 @@ use crate::load::ratio;
 use crate::observation::{CollectionEvidence, Observation};
 use crate::timeline::{LoadError, Mark, Timeline};
 
+/// How much time each frame of a [`Merged`] timeline covers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Width {
-    /// Windows end at multiples of this on the local clock. A frame goes where it ends.
+    /// Windows end at multiples of this on the local clock. A frame belongs to the window in which
+    /// it ends.
     Every(Duration),
+    /// One window covers all frames.
     Whole,
 }
 
+/// A timeline in which each frame is one window of another timeline's frames, merged.
 pub struct Merged<T> {
     frames: T,
     width: Width,
@@ -29,6 +33,8 @@ pub struct Merged<T> {
 }
 
 impl<T: Timeline<Frame>> Merged<T> {
+    /// Divides `frames` into windows. With `is_growing`, the last window is hidden until the next
+    /// one begins.
     pub fn new(frames: T, width: Width, zone: TimeZone, is_growing: bool) -> Self {
         let mut merged = Self {
             frames,
@@ -48,9 +54,10 @@ impl<T: Timeline<Frame>> Merged<T> {
             .last()
             .map_or(start, |window| window.end.max(start));
         for position in next..end {
-            let goes_on = position > start && self.number(position - 1) == self.number(position);
+            let is_same_window =
+                position > start && self.number(position - 1) == self.number(position);
             match self.windows.last_mut() {
-                Some(window) if goes_on => window.end = position + 1,
+                Some(window) if is_same_window => window.end = position + 1,
                 _ => self.windows.push(position..position + 1),
             }
         }
@@ -90,8 +97,8 @@ impl<T: Timeline<Frame>> Timeline<Frame> for Merged<T> {
     fn mark(&self, position: usize) -> Option<Mark> {
         let window = self.windows.get(position)?.clone();
         let marks = || window.clone().filter_map(|at| self.frames.mark(at));
-        let mean = |figure: fn(&Mark) -> Option<f64>| {
-            let known = marks().filter_map(|mark| figure(&mark).zip(mark.span_s));
+        let mean = |metric: fn(&Mark) -> Option<f64>| {
+            let known = marks().filter_map(|mark| metric(&mark).zip(mark.span_s));
             let (sum, time) = known.fold((0.0, 0.0), |(sum, time), (rate, span_s)| {
                 (sum + rate * span_s, time + span_s)
             });

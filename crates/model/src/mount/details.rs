@@ -1,4 +1,4 @@
-//! All that is known of one mount, as lines for people: the same on the screen and in a batch.
+//! The details of one mount as text, for both the screen and batch output.
 
 use super::{ClientLoad, Connection, Histogram, Mount, pod};
 use crate::load::{Amount, Load, Weight, ratio};
@@ -8,13 +8,16 @@ use crate::units;
 
 const BAR_CELLS: f64 = 10.0;
 
-/// A heading and its lines. Both quote other people's text.
+/// A heading and its lines. Both contain untrusted text.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Details {
+    /// Identifies the mount: its node, path, instance and pod.
     pub heading: String,
+    /// The programs' I/O, a table of targets, and the histograms.
     pub lines: Vec<String>,
 }
 
+/// Describes a mount. `fresh` is false if its values are stale, which the heading then shows.
 pub fn of(mount: &Mount, fresh: bool) -> Details {
     let path = mount.path.as_deref();
     let heading = [
@@ -59,16 +62,16 @@ pub fn of(mount: &Mount, fresh: bool) -> Details {
     }
 }
 
-fn shown(value: impl Into<Value>, unit: Unit) -> String {
+fn formatted(value: impl Into<Value>, unit: Unit) -> String {
     value.into().show(unit)
 }
 
 /// A rate or, where no time was measured, a count.
-fn flow(amount: Amount, unit: Unit, span_s: Option<f64>) -> String {
-    shown(amount.rate, unit) + span_s.map_or("", |_| "/s")
+fn rate_or_count(amount: Amount, unit: Unit, span_s: Option<f64>) -> String {
+    formatted(amount.rate, unit) + span_s.map_or("", |_| "/s")
 }
 
-/// `6/8`
+/// Formats the RPCs in flight and their limit, such as `6/8`.
 pub fn in_flight(gauge: Option<[u64; 2]>) -> Value {
     gauge.map(|[now, limit]| format!("{now}/{limit}")).into()
 }
@@ -79,24 +82,24 @@ fn programs(mount: &Mount) -> Vec<String> {
     let Some((counted, load)) = mount.application.zip(sum.application()) else {
         return vec![format!("Programs: {UNKNOWN}, for lack of llite stats")];
     };
-    let mut said = vec![format!(
+    let mut phrases = vec![format!(
         "Programs write {} and read {}",
-        flow(load.write_bytes, Unit::Bytes, counted.span_s),
-        flow(load.read_bytes, Unit::Bytes, counted.span_s),
+        rate_or_count(load.write_bytes, Unit::Bytes, counted.span_s),
+        rate_or_count(load.read_bytes, Unit::Bytes, counted.span_s),
     )];
     let shares = [
         (load.cache_share(), "from the cache"),
         (load.read_ahead_hit_share(), "read-ahead hits"),
     ];
-    let said_of = |(share, what)| Some(format!("{} {what}", units::percent(share?)));
-    said.extend(shares.into_iter().filter_map(said_of));
-    let mut lines = vec![said.join("; ")];
+    let phrase = |(share, what)| Some(format!("{} {what}", units::percent(share?)));
+    phrases.extend(shares.into_iter().filter_map(phrase));
+    let mut lines = vec![phrases.join("; ")];
     if !mount.caches.is_empty() {
         lines.push(format!(
             "Persistent cache in {}: {} files taken in, {} of files opened there",
             mount.caches.join(", "),
             counted.pcc_attaches,
-            shown(counted.pcc_opened_bytes, Unit::Bytes),
+            formatted(counted.pcc_opened_bytes, Unit::Bytes),
         ));
     }
     lines
@@ -113,13 +116,13 @@ fn connection(connection: &Connection) -> String {
     own.add_connection(connection, true);
     target_line([
         connection.target.short_name().to_owned(),
-        flow(wire.write_bytes, Unit::Bytes, span_s),
-        flow(wire.read_bytes, Unit::Bytes, span_s),
-        flow(own.rpcs, Unit::Number, span_s),
+        rate_or_count(wire.write_bytes, Unit::Bytes, span_s),
+        rate_or_count(wire.read_bytes, Unit::Bytes, span_s),
+        rate_or_count(own.rpcs, Unit::Number, span_s),
         own.round_trip_us().map_or("-".to_owned(), units::micros),
         in_flight(own.in_flight).show(Unit::Text),
         match connection.target.kind() {
-            Kind::Ost => shown(own.dirty_bytes(), Unit::Bytes),
+            Kind::Ost => formatted(own.dirty_bytes(), Unit::Bytes),
             Kind::Mdt => "-".to_owned(),
         },
     ])

@@ -1,25 +1,32 @@
-//! What only clients know, added up over mounts. A sum with an unknown part is unknown.
+//! Metrics that only clients have, added up over mounts. A sum with an unknown part is unknown.
 
 use super::{Application, Connection};
 use crate::delta::OpCount;
 use crate::load::{Amount, Weight, ratio};
 use crate::target::Kind;
 
+/// The application I/O, RPC times and gauges of any number of mounts and connections.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct ClientLoad {
-    /// `None` until a mount is added; a target or an operation has no share in these.
+    /// `None` until a mount is added. Application I/O cannot be split by target or operation.
     application: Option<Option<ApplicationLoad>>,
+    /// The RPCs whose round trip was timed.
     pub rpcs: Amount,
+    /// Their total round-trip time, in microseconds.
     pub rpc_micros: Amount,
-    /// Now, and the limit, of the connection that is nearest to its limit.
+    /// The RPCs in flight and their limit, for the connection that is nearest to its limit.
     pub in_flight: Option<[u64; 2]>,
     dirty_bytes: Option<Option<u64>>,
 }
 
+/// The I/O of programs on their mounts, whether or not it reached a server.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct ApplicationLoad {
+    /// The data that programs read, including cache hits.
     pub read_bytes: Amount,
+    /// The data that programs wrote, including what is still in the cache.
     pub write_bytes: Amount,
+    /// The part of `read_bytes` that did not come from a server. `None` if unknown.
     pub cached_bytes: Option<Amount>,
     /// Hits and misses, in pages.
     pub read_ahead: Option<[Amount; 2]>,
@@ -47,11 +54,12 @@ impl ApplicationLoad {
         }
     }
 
-    /// Of the bytes that programs read.
+    /// The share of the bytes read that came from the cache, from 0 to 1.
     pub fn cache_share(&self) -> Option<f64> {
         ratio(self.cached_bytes?.rate, self.read_bytes.rate)
     }
 
+    /// The share of pages that read-ahead had ready, from 0 to 1.
     pub fn read_ahead_hit_share(&self) -> Option<f64> {
         let [hits, misses] = self.read_ahead?;
         ratio(hits.rate, hits.rate + misses.rate)
@@ -66,11 +74,14 @@ fn accumulate<T>(sum: &mut Option<Option<T>>, more: Option<T>, plus: impl Fn(T, 
 }
 
 impl ClientLoad {
+    /// Adds one mount's application I/O. `None` makes the sum unknown.
     pub fn add_application(&mut self, counted: Option<&Application>, fresh: bool) {
         let more = counted.map(|counted| ApplicationLoad::of(counted, fresh));
         accumulate(&mut self.application, more, ApplicationLoad::plus);
     }
 
+    /// Adds one connection's RPCs and dirty bytes, and keeps its in-flight gauge if that is the
+    /// fullest.
     pub fn add_connection(&mut self, connection: &Connection, fresh: bool) {
         let weight = Weight::over(connection.span_s, fresh);
         self.add_times(connection.rpcs, connection.rpc_micros, weight);
@@ -92,26 +103,27 @@ impl ClientLoad {
         self.rpc_micros = self.rpc_micros.plus(weight.amount(micros));
     }
 
+    /// The summed application I/O. `None` if no mount was added, or if any was unknown.
     pub fn application(&self) -> Option<ApplicationLoad> {
         self.application.flatten()
     }
 
-    /// Written by programs, and not yet to an OST.
+    /// Bytes that programs wrote and that are not yet on an OST.
     pub fn dirty_bytes(&self) -> Option<u64> {
         self.dirty_bytes.flatten()
     }
 
-    /// Only OSTs have dirty data counted.
+    /// Whether a connection to an OST was added. Only those count dirty data.
     pub fn has_osts(&self) -> bool {
         self.dirty_bytes.is_some()
     }
 
-    /// The mean time from sending an RPC to its reply: network, queue and handler.
+    /// The mean time in microseconds from sending an RPC to its reply: network, queue and handler.
     pub fn round_trip_us(&self) -> Option<f64> {
         ratio(self.rpc_micros.rate, self.rpcs.rate)
     }
 
-    /// Programs move bytes or wait for RPCs, even if no request was answered.
+    /// Whether programs move bytes or wait for RPCs, even if no request got a reply.
     pub fn is_busy(&self) -> bool {
         let moves = |it: ApplicationLoad| it.read_bytes.rate + it.write_bytes.rate > 0.0;
         self.application().is_some_and(moves)

@@ -1,4 +1,4 @@
-//! What the clients themselves count, mount by mount: the frames of `--source clients`.
+//! The counters that clients keep for each mount, as read by `--source clients`.
 
 pub mod details;
 mod load;
@@ -13,39 +13,49 @@ use crate::status::TargetStatus;
 use crate::target::Target;
 use crate::traffic::{FrameDelta, Traffic};
 
+/// A mount in a frame, and whether its values are new.
 #[derive(Debug, Clone, PartialEq)]
 pub struct FrameMount {
+    /// Shared with the later frames that repeat it.
     pub mount: Arc<Mount>,
-    /// False while its node is late: it gives rates, but was counted in an earlier frame.
+    /// False while its node is late. A stale mount gives rates, but an earlier frame has counted
+    /// it.
     pub fresh: bool,
 }
 
-/// One mount on one node, and what it gained since the reading before.
+/// One mount on one node, with the increases of its counters since the previous reading.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Mount {
+    /// The client, as the user named it.
     pub node: Arc<str>,
     /// Lustre's name for it: `labfs-ffff8e1c2a3b4000`.
     pub instance: Arc<str>,
+    /// The mount point, if known.
     pub path: Option<Arc<str>>,
+    /// The I/O of programs. `None` without `llite` stats.
     pub application: Option<Application>,
-    /// By target.
+    /// One for each target, sorted by target.
     pub connections: Vec<Connection>,
-    /// The folders of its persistent caches.
+    /// The directories of its persistent client caches.
     pub caches: Vec<String>,
+    /// The tables of `rpc_stats` and `extents_stats` that were read.
     pub histograms: Vec<Histogram>,
 }
 
-/// What programs asked of a mount, whether or not it reached a server.
+/// The I/O that programs requested from a mount, whether or not it reached a server.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Application {
+    /// The seconds that the counts cover. `None` for lifetime totals.
     pub span_s: Option<f64>,
+    /// Bytes that programs read, including cache hits.
     pub read_bytes: u64,
+    /// Bytes that programs wrote, including those that are still in the cache.
     pub write_bytes: u64,
-    /// What was read beyond the bytes that came over the wire.
+    /// Bytes that programs read in excess of those that came over the network.
     pub cached_bytes: Option<u64>,
     /// Pages that read-ahead had ready, and pages that it had not.
     pub read_ahead: Option<[u64; 2]>,
-    /// Files taken into the persistent cache.
+    /// Files that were attached to the persistent client cache.
     pub pcc_attaches: u64,
     /// The whole size of each file that was opened there. Lustre counts it from 2.17.
     pub pcc_opened_bytes: Option<u64>,
@@ -54,19 +64,23 @@ pub struct Application {
 /// A mount's traffic with one target.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Connection {
+    /// The OST or MDT at the other end.
     pub target: Target,
+    /// The seconds that the counts cover. `None` if no time was measured.
     pub span_s: Option<f64>,
-    /// It has no times: those of a cell are a server's.
+    /// The bytes and requests. It has no times, because the times in a cell are server times.
     pub cell: Cell,
-    /// The times of the cell's operations, there and back. Their `count` is 0.
+    /// The round-trip times of the cell's operations. Their `count` is 0.
     pub round_trips: Vec<OpCount>,
-    /// All RPCs, pings included, and their summed time there and back.
+    /// The number of RPCs, including pings.
     pub rpcs: u64,
+    /// The total round-trip time of those RPCs, in microseconds.
     pub rpc_micros: u64,
-    /// Locks that it had to wait for, at least. Lustre counts them for the node as a whole.
+    /// A lower bound on the locks that it waited for. Lustre counts these only for the whole node.
     pub lock_waits: Option<u64>,
-    /// Now, and the limit: reads and writes to an OST, or changes to an MDT.
+    /// The RPCs in flight and their limit: reads and writes for an OST, modifying RPCs for an MDT.
     pub in_flight: Option<[u64; 2]>,
+    /// Bytes that are cached for an OST and not yet written to it.
     pub dirty_bytes: Option<u64>,
 }
 
@@ -75,27 +89,29 @@ pub struct Connection {
 pub struct Histogram {
     /// Lustre's heading, such as `pages per rpc` or `extents`.
     pub title: String,
+    /// The process that it covers, if it is for only one.
     pub pid: Option<u32>,
     /// Reads and writes, by the bucket's number as Lustre prints it; for `extents`, in bytes.
     pub buckets: BTreeMap<u64, [u64; 2]>,
 }
 
 impl Histogram {
-    /// The title of those that count programs' calls by size.
+    /// The title of the histograms that count programs' calls by size.
     pub const EXTENTS: &str = "extents";
 }
 
 impl Mount {
-    /// Its value of the key `mount`.
+    /// The mount point or, if that is unknown, the instance. This is its value for the key `mount`.
     pub fn name(&self) -> &str {
         self.path.as_deref().unwrap_or(&self.instance)
     }
 
+    /// The name of the file system, taken from the instance.
     pub fn fs(&self) -> &str {
         self.instance.rsplit_once('-').map_or("", |(fs, _)| fs)
     }
 
-    /// Takes in the same mount's span before this one.
+    /// Adds the counts of the same mount's previous span.
     pub fn prepend(&mut self, earlier: &Self) {
         self.application = match (self.application, earlier.application) {
             (Some(now), Some(before)) => Some(now.after(before)),
@@ -112,6 +128,7 @@ impl Mount {
         }
     }
 
+    /// Roughly the memory that it uses.
     pub fn size_bytes(&self) -> usize {
         let ops = |it: &Connection| it.cell.ops.len() + it.round_trips.len();
         let buckets = |it: &Histogram| it.buckets.len() * 48;
@@ -122,7 +139,7 @@ impl Mount {
     }
 }
 
-fn both(a: Option<u64>, b: Option<u64>) -> Option<u64> {
+fn sum_if_known(a: Option<u64>, b: Option<u64>) -> Option<u64> {
     Some(a?.saturating_add(b?))
 }
 
@@ -133,16 +150,17 @@ impl Application {
             span_s: self.span_s.zip(before.span_s).map(|(a, b)| a + b),
             read_bytes: self.read_bytes.saturating_add(before.read_bytes),
             write_bytes: self.write_bytes.saturating_add(before.write_bytes),
-            cached_bytes: both(self.cached_bytes, before.cached_bytes),
+            cached_bytes: sum_if_known(self.cached_bytes, before.cached_bytes),
             read_ahead: read_ahead.map(|(a, b)| [0, 1].map(|at| a[at].saturating_add(b[at]))),
             pcc_attaches: self.pcc_attaches.saturating_add(before.pcc_attaches),
-            pcc_opened_bytes: both(self.pcc_opened_bytes, before.pcc_opened_bytes)
+            pcc_opened_bytes: sum_if_known(self.pcc_opened_bytes, before.pcc_opened_bytes)
                 .or(self.pcc_opened_bytes),
         }
     }
 }
 
 impl Connection {
+    /// Adds `more` to the round-trip times of its operation.
     pub fn add_round_trips(&mut self, more: OpCount) {
         OpCount::add_to(&mut self.round_trips, more);
     }
@@ -156,7 +174,7 @@ impl Connection {
             .for_each(|&it| self.add_round_trips(it));
         self.rpcs = self.rpcs.saturating_add(before.rpcs);
         self.rpc_micros = self.rpc_micros.saturating_add(before.rpc_micros);
-        self.lock_waits = both(self.lock_waits, before.lock_waits);
+        self.lock_waits = sum_if_known(self.lock_waits, before.lock_waits);
     }
 
     fn with_times_and_waits(&self) -> Cell {
@@ -191,7 +209,7 @@ pub(crate) fn traffic_with_round_trips(mounts: &[FrameMount], targets: &[TargetS
 
 fn by_target(mounts: &[FrameMount], targets: &[TargetStatus], for_findings: bool) -> Traffic {
     let mut groups: BTreeMap<_, Vec<&Connection>> = BTreeMap::new();
-    let joins_held = for_findings && mounts.iter().any(|entry| entry.fresh);
+    let merges_stale = for_findings && mounts.iter().any(|entry| entry.fresh);
     let cell_of = |connection: &Connection| match for_findings {
         true => connection.with_times_and_waits(),
         false => connection.cell.clone(),
@@ -200,13 +218,13 @@ fn by_target(mounts: &[FrameMount], targets: &[TargetStatus], for_findings: bool
         for connection in &entry.mount.connections {
             let key = (
                 &connection.target,
-                !entry.fresh && !joins_held,
+                !entry.fresh && !merges_stale,
                 connection.span_s.is_none(),
             );
             groups.entry(key).or_default().push(connection);
         }
     }
-    let delta = |((target, is_held, _), group): ((&Target, bool, bool), Vec<&Connection>)| {
+    let delta = |((target, is_stale, _), group): ((&Target, bool, bool), Vec<&Connection>)| {
         let span_s = group.iter().filter_map(|it| it.span_s).reduce(f64::min);
         let cells = group.iter().filter(|it| !it.cell.is_idle()).map(|it| Cell {
             extra_span_s: it.span_s.zip(span_s).map_or(0.0, |(a, b)| (a - b) as f32),
@@ -221,7 +239,7 @@ fn by_target(mounts: &[FrameMount], targets: &[TargetStatus], for_findings: bool
         };
         FrameDelta {
             delta: Arc::new(delta),
-            fresh: !is_held,
+            fresh: !is_stale,
         }
     };
     Traffic {

@@ -6,10 +6,12 @@ use super::subsystem::Subsystem;
 use crate::table::{self, Table, Unit};
 
 impl Subsystem {
+    /// Its metrics, in the order of the values in its rows.
     pub fn metrics(self) -> &'static [Metric] {
         catalogue::metrics(self)
     }
 
+    /// One column for each of its metrics, in the same order.
     pub fn columns(self) -> impl Iterator<Item = Column> {
         let source = self;
         (0..self.metrics().len()).map(move |index| Column { source, index })
@@ -56,11 +58,13 @@ pub enum ColumnError {
 /// One metric of one source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Column {
+    /// The subsystem that has the metric.
     pub source: Subsystem,
     pub(super) index: usize,
 }
 
 impl Column {
+    /// Every column of every subsystem, in the order of the catalogue.
     pub fn all() -> impl Iterator<Item = Self> {
         Subsystem::ALL.into_iter().flat_map(Subsystem::columns)
     }
@@ -86,10 +90,12 @@ impl Column {
             .ok_or(ColumnError::OutOfRange(number, shown.len()))
     }
 
+    /// Its entry in the catalogue.
     pub fn metric(self) -> &'static Metric {
         &self.source.metrics()[self.index]
     }
 
+    /// Its name, title and unit as a column of a [`Table`].
     pub fn heading(self) -> table::Column {
         let metric = self.metric();
         table::Column::new(metric.name, metric.title, metric.measure.unit())

@@ -13,68 +13,82 @@ use crate::hostlist::fold;
 use crate::status::State;
 use crate::timeline::{HistoryItem, Mark};
 
+/// The system metrics of all nodes for one polling interval.
 #[derive(Debug, Clone)]
 pub struct NodeFrame {
+    /// When the frame was made.
     pub time: Timestamp,
+    /// The polling interval, in seconds.
     pub interval_s: f64,
-    /// What was read.
+    /// The subsystems that were read.
     pub sources: Vec<Subsystem>,
+    /// Every polled node, including late and missing ones.
     pub nodes: Vec<Node>,
-    /// What is wrong with this run itself, such as its recorder. It is not recorded.
+    /// A problem of the run itself, such as a failing recorder. It is not recorded.
     pub problem: Option<String>,
 }
 
+/// One polled host in a [`NodeFrame`].
 #[derive(Debug, Clone)]
 pub struct Node {
+    /// The host as the user named it.
     pub name: Arc<str>,
+    /// Whether it responded in time.
     pub state: State,
     /// Why it is late or missing.
     pub error: Option<String>,
-    /// A late node holds its last sample; a missing node has none.
+    /// A late node repeats its last sample; a missing node has none.
     pub sample: Option<Arc<Sample>>,
 }
 
-/// What one answer of a node says, next to the answer before it.
+/// The metrics from one response of a node. Rates are measured since its previous response.
 #[derive(Debug, Clone, Default)]
 pub struct Sample {
-    /// The time that the rates cover; `None` if there was no answer before.
+    /// The seconds that the rates cover. `None` if there was no previous response.
     pub span_s: Option<f64>,
+    /// One for each subsystem that was requested.
     pub sections: Vec<Section>,
 }
 
 /// One source's rows on one node. A source that could not be read has a cause and no rows.
 #[derive(Debug, Clone)]
 pub struct Section {
+    /// The subsystem whose metrics the rows hold.
     pub source: Subsystem,
     /// Why the rows, or some of their values, are unknown.
     pub cause: Option<String>,
     /// Equal on nodes that show the same counters, such as one machine under two names.
     pub scope: Option<u64>,
+    /// Its virtual devices, which totals must not count twice.
     pub stacking: Stacking,
     items: Vec<Arc<str>>,
     /// Row after row, NaN for unknown: a frame can have millions of values.
     values: Vec<f64>,
 }
 
+/// The values of one item, such as a disk, or of the whole node.
 #[derive(Debug, Clone, Copy)]
 pub struct Row<'a> {
+    /// The subsystem whose metrics it holds.
     pub source: Subsystem,
     /// Empty where the row is the whole node.
     pub item: &'a str,
     values: &'a [f64],
 }
 
-/// One reason for a gap in a frame, with all the nodes that it holds for.
+/// One reason for missing data in a frame, with all the nodes that it applies to.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Cause<'a> {
     /// `None` where it concerns the nodes as a whole.
     pub source: Option<Subsystem>,
-    /// Folded.
+    /// The nodes as a folded host list, such as `c[7-8]`.
     pub nodes: String,
+    /// The reason, which may quote ssh or the host.
     pub message: &'a str,
 }
 
 impl Section {
+    /// A section with no rows and no error.
     pub fn new(source: Subsystem) -> Self {
         Self {
             source,
@@ -93,6 +107,7 @@ impl Section {
         self.values.extend(padded.take(self.source.metrics().len()));
     }
 
+    /// The rows, in the order in which they were added.
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         let values = self.values.chunks_exact(self.source.metrics().len());
         self.items.iter().zip(values).map(|(item, values)| Row {
@@ -131,22 +146,26 @@ impl Row<'_> {
 }
 
 impl Sample {
+    /// The rows of one subsystem. `None` if it was not read or not recorded.
     pub fn section(&self, source: Subsystem) -> Option<&Section> {
         self.sections.iter().find(|found| found.source == source)
     }
 }
 
 impl Node {
+    /// The rows of one subsystem in the node's sample, if it has both.
     pub fn section(&self, source: Subsystem) -> Option<&Section> {
         self.sample.as_ref()?.section(source)
     }
 
+    /// The rows of one subsystem. There are none if it could not be read.
     pub fn rows(&self, source: Subsystem) -> impl Iterator<Item = Row<'_>> {
         self.section(source).into_iter().flat_map(Section::rows)
     }
 }
 
-/// `nodes` without those that repeat the counters of another. One with a new answer is preferred.
+/// `nodes` without those that repeat the counters of another. A node with a new response is
+/// preferred.
 pub(super) fn each_machine_once<'a>(
     nodes: impl Iterator<Item = &'a Node>,
     source: Subsystem,
@@ -178,6 +197,7 @@ impl NodeFrame {
         groups
     }
 
+    /// The number of nodes in `state`.
     pub fn count(&self, state: State) -> usize {
         self.nodes.iter().filter(|node| node.state == state).count()
     }
@@ -188,11 +208,13 @@ impl NodeFrame {
         fold(nodes.map(|node| &node.name))
     }
 
+    /// Whether every node responded in time.
     pub fn complete(&self) -> bool {
         self.count(State::Ok) == self.nodes.len()
     }
 
-    /// Why nodes are late or missing, then why metrics of `sources` are unknown; the commonest first.
+    /// Why nodes are late or missing, then why metrics of `sources` are unknown. The most common
+    /// cause comes first.
     pub fn causes(&self, sources: &[Subsystem]) -> Vec<Cause<'_>> {
         let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
         for node in &self.nodes {
@@ -227,7 +249,7 @@ impl NodeFrame {
         groups.into_iter().map(cause).chain(repeats).collect()
     }
 
-    /// All that is known to pass through disks and networks, to draw a recording's ups and downs.
+    /// The known traffic of all disks and networks, for the graph of a recording's load over time.
     fn traffic_bytes_per_s(&self) -> Option<f64> {
         let moves_bytes = |column: &Column| column.metric().measure == Measure::BytesPerSecond;
         let columns = [Subsystem::Disk, Subsystem::Net, Subsystem::Ib]
@@ -280,7 +302,7 @@ impl HistoryItem for NodeFrame {
     fn size_bytes(&self) -> usize {
         let samples = self.nodes.iter().filter_map(|node| node.sample.as_ref());
         let sections = samples.flat_map(|sample| &sample.sections);
-        // With the sample, and what the allocator adds to each small piece.
+        // The constant covers the sample and the allocator's overhead for small allocations.
         self.nodes.len() * (size_of::<Node>() + 128)
             + sections.map(Section::size_bytes).sum::<usize>()
     }

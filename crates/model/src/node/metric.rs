@@ -1,29 +1,45 @@
-//! What one metric means: its unit, how it adds up, and how large a difference is worth a word.
+//! The definition of a metric: its unit, how its values combine, and what makes an outlier.
 
 use crate::table::{Unit, Value};
 
+/// One entry in the catalogue of node metrics.
 #[derive(Debug, PartialEq)]
 pub struct Metric {
     /// For flags, JSON, CSV and recordings. It is unique over all sources and never changes.
     pub name: &'static str,
+    /// The column heading in text tables.
     pub title: &'static str,
+    /// The unit of its values.
     pub measure: Measure,
+    /// How the values of several items or nodes make a total.
     pub combine: Combine,
-    /// `None` for a metric that is no sign of trouble, or only repeats another.
+    /// The margin for outliers. `None` if the metric does not indicate a problem, or duplicates
+    /// another.
     pub outlier_margin: Option<OutlierMargin>,
+    /// The description in `--show list`.
     pub about: &'static str,
 }
 
+/// The unit of a node metric.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Measure {
+    /// A percentage, where 100 is the whole.
     Percent,
+    /// A size in bytes.
     Bytes,
+    /// A data rate.
     BytesPerSecond,
+    /// A rate of events, such as packets or calls.
     PerSecond,
+    /// A time in milliseconds.
     Millis,
+    /// A temperature in degrees Celsius.
     Celsius,
+    /// A whole number of things.
     Count,
+    /// A plain number that may have a fraction, such as a load average.
     Average,
+    /// A numeric identifier, such as a uid.
     Id,
 }
 
@@ -31,23 +47,28 @@ pub enum Measure {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Combine {
+    /// The values are added.
     Sum,
+    /// The unweighted mean is used.
     Mean,
+    /// The largest value is used.
     Max,
+    /// The values cannot be combined, as with ids.
     #[strum(serialize = "none")]
     Never,
 }
 
-/// The least difference from the peers that matters. Both bounds must be passed.
+/// The smallest difference from the peers that makes an outlier. Both thresholds must be reached.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct OutlierMargin {
-    /// In the metric's unit.
+    /// The absolute difference, in the metric's unit.
     pub by: f64,
-    /// The larger value over the smaller.
+    /// The ratio of the larger value to the smaller.
     pub times: f64,
 }
 
 impl Measure {
+    /// The unit as `--show list` prints it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Percent => "%",
@@ -61,6 +82,7 @@ impl Measure {
         }
     }
 
+    /// How a table formats values of this unit.
     pub fn unit(self) -> Unit {
         match self {
             Self::Bytes | Self::BytesPerSecond => Unit::Bytes,
@@ -68,7 +90,7 @@ impl Measure {
         }
     }
 
-    /// The cells that nearly all values fit in.
+    /// The width, in terminal cells, that fits nearly all values.
     pub fn usual_width(self) -> usize {
         match self {
             Self::Percent | Self::Celsius | Self::Millis | Self::Average => 4,
@@ -77,6 +99,7 @@ impl Measure {
         }
     }
 
+    /// Converts a number to a table value. Whole sizes, counts and ids stay integers.
     pub fn value(self, number: Option<f64>) -> Value {
         match (self, number) {
             (Self::Bytes | Self::Count | Self::Id, Some(whole))
@@ -88,7 +111,7 @@ impl Measure {
         }
     }
 
-    /// The number with its unit, for where no column heading gives it.
+    /// The number with its unit, for text in which no column heading gives the unit.
     pub fn show(self, number: f64) -> String {
         let suffix = match self {
             Self::Percent => "%",

@@ -1,4 +1,4 @@
-//! System metrics of many nodes: what there is to show, one moment of it, and questions put to it.
+//! System metrics of many nodes: the catalogue of metrics, frames of values, and queries on them.
 
 mod catalogue;
 mod column;

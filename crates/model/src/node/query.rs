@@ -12,14 +12,18 @@ use crate::status::State;
 use crate::table::{self, Table, Unit, Value};
 use crate::text::natural_order;
 
+/// Selects and sorts the rows of a [`NodeFrame`].
 #[derive(Debug, Clone)]
 pub struct NodeQuery {
+    /// The columns to show, in order.
     pub columns: Vec<Column>,
+    /// The column to sort by, largest first unless `reverse` is set.
     pub sort: Column,
     /// Smallest first. Unknown values come last either way.
     pub reverse: bool,
     /// Leaves out rows that have nothing but zero in the sort column.
     pub hide_zeros: bool,
+    /// A row is kept only if it passes all of these.
     pub filters: Vec<NodeFilter>,
 }
 
@@ -34,15 +38,19 @@ pub struct NodeFilter {
 /// The rows that a query keeps, in its order.
 #[derive(Debug, Clone)]
 pub struct Ranked<'a> {
+    /// The query's columns.
     pub columns: Vec<Column>,
+    /// The remaining rows, sorted.
     pub rows: Vec<RankedRow<'a>>,
     /// Rows left out as zeros or by the limit.
     pub hidden: usize,
 }
 
-/// A device or the like; or the node itself, with the metrics of all sources that have no items.
+/// One item, such as a device, or the node itself with the metrics of all sources that have no
+/// items.
 #[derive(Debug, Clone, Copy)]
 pub struct RankedRow<'a> {
+    /// The node that the row belongs to.
     pub node: &'a Node,
     /// The source whose item this is; `None` for the node itself.
     pub source: Option<Subsystem>,
@@ -111,7 +119,7 @@ impl NodeQuery {
         nodes.filter(|node| self.keeps(false, &node.name))
     }
 
-    /// The same, with each machine under only one of its names.
+    /// The nodes that pass the filters, with each machine under only one of its names.
     pub fn machines<'a>(&self, frame: &'a NodeFrame, source: Subsystem) -> Vec<&'a Node> {
         each_machine_once(self.nodes(frame), source)
     }
@@ -168,7 +176,8 @@ impl NodeQuery {
             .collect();
         let all = rows.len();
         if self.hide_zeros {
-            // Unknown with a cause is not zero, and stays; the wait of an idle disk has none.
+            // An unknown value with a cause is not zero, so its row stays. The unknown wait of an
+            // idle disk has no cause.
             let unexplained = |row: &RankedRow| row.cause(self.sort.source).is_none();
             rows.retain(|(value, row)| value.map_or(!unexplained(row), |value| value != 0.0));
         }
@@ -200,6 +209,8 @@ impl NodeQuery {
 }
 
 impl<'a> RankedRow<'a> {
+    /// The name of the device or other item. `None` for the node itself, or if the source could not
+    /// be read.
     pub fn item(&self) -> Option<&'a str> {
         self.row.map(|row| row.item)
     }
@@ -210,6 +221,7 @@ impl<'a> RankedRow<'a> {
             .map_or(source.item().is_none(), |own| own == source)
     }
 
+    /// The value in `column`. `None` if it is unknown or belongs to another kind of row.
     pub fn get(&self, column: Column) -> Option<f64> {
         if !self.has(column.source) {
             return None;
@@ -245,7 +257,8 @@ impl<'a> Ranked<'a> {
         }));
     }
 
-    /// For people: a late node is marked with `*`, and there is an item column only if needed.
+    /// The table for text output. A late node is marked with `*`, and there is an item column only
+    /// if needed.
     pub fn table(&self) -> Table {
         let mut items = self.columns.iter().filter_map(|one| one.source.item());
         let title = items.next().map(|first| {
@@ -271,7 +284,7 @@ impl<'a> Ranked<'a> {
         })
     }
 
-    /// For programs: always `node`, `state` and `item`.
+    /// The table for machine-readable output, which always starts with `node`, `state` and `item`.
     pub fn plain_table(&self) -> Table {
         let labels =
             ["node", "state", "item"].map(|name| table::Column::new(name, name, Unit::Text));

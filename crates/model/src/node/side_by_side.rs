@@ -5,18 +5,21 @@ use super::frame::{Node, NodeFrame};
 use super::metric::Combine;
 use super::query::NodeQuery;
 
+/// One metric's value on each node, and its total.
 #[derive(Debug, Clone)]
 pub struct SideBySide<'a> {
+    /// The metric that is compared.
     pub column: Column,
-    /// Every node that passes the filters, missing ones too, so that places never shift.
+    /// Every node that passes the filters, including missing ones, so that positions never shift.
     pub nodes: Vec<(&'a Node, Option<f64>)>,
-    /// Over the machines whose value is known.
+    /// The combined value of the machines whose value is known.
     pub total: Option<f64>,
-    /// How many those are.
+    /// The number of machines in `total`.
     pub counted: usize,
 }
 
 impl NodeQuery {
+    /// The value of `column` on each node that passes the filters, with each node's items combined.
     pub fn across<'a>(&self, frame: &'a NodeFrame, column: Column) -> SideBySide<'a> {
         let nodes: Vec<_> = self
             .nodes(frame)
@@ -39,7 +42,7 @@ impl NodeQuery {
         match column.metric().combine {
             Combine::Sum => {
                 let rows = section.distinct(rows, self.picks_items());
-                // A sum that lacks a part would pass for a small one.
+                // A sum with an unknown part would look like a small value.
                 rows.iter()
                     .try_fold(0.0, |sum, row| Some(sum + row.get(column)?))
             }

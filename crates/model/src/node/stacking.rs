@@ -21,7 +21,7 @@ const VIRTUAL_DISKS: [&str; 8] = [
     "dm-", "md", "loop", "zd", "bcache", "drbd", "emcpower", "Vx",
 ];
 
-/// What the names alone tell, where `/sys` was not read.
+/// Infers the stacking from the device names, for when `/sys` was not read.
 pub fn stacking_by_name(source: Subsystem, items: &[&str]) -> Stacking {
     let starts_with = |item: &str, starts: &[&str]| starts.iter().any(|it| item.starts_with(it));
     let mut stacking = Stacking::new();

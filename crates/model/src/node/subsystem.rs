@@ -6,25 +6,41 @@ use std::str::FromStr;
 
 use crate::unknown_name::UnknownName;
 
+/// A group of node metrics that are read together.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr, VariantArray,
 )]
 #[strum(serialize_all = "lowercase")]
 pub enum Subsystem {
+    /// CPU time, load average, interrupts and context switches.
     Cpu,
+    /// Use of memory, page cache and swap.
     Memory,
+    /// The size of each kernel slab cache.
     Slab,
+    /// Free blocks and fragmentation in each memory zone.
     Buddy,
+    /// Traffic, wait and utilisation of each block device.
     Disk,
+    /// Traffic and errors of each network interface.
     Net,
+    /// Traffic, errors and link speed of each InfiniBand port.
     Ib,
+    /// TCP segments, retransmissions and connections.
     Tcp,
+    /// The number of sockets in use, by type.
     Sockets,
+    /// NFS calls, as a client and as a server.
     Nfs,
+    /// Inodes and directory entries in memory, and open files.
     Inodes,
+    /// CPU, memory and I/O of each process.
     Process,
+    /// The temperature of each chip or thermal zone.
     Thermal,
+    /// Programs' I/O and metadata calls on each Lustre file system.
     Lustre,
+    /// LNet traffic, drops and errors.
     Lnet,
 }
 
@@ -37,7 +53,7 @@ impl Subsystem {
         self.into()
     }
 
-    /// What one row stands for, unless it is the whole node.
+    /// The noun for what one row describes, such as "device". `None` if the row is the whole node.
     pub fn item(self) -> Option<&'static str> {
         match self {
             Self::Slab => Some("cache"),

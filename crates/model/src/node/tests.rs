@@ -80,7 +80,7 @@ fn hiding_zeros_keeps_what_could_not_be_read() {
 }
 
 #[test]
-fn all_filters_must_hold() {
+fn a_row_must_pass_all_filters() {
     let mut query = NodeQuery::of(&[Subsystem::Disk]);
     query.filters = ["node!=c3", "item=*b"]
         .map(|text| text.parse().unwrap())
@@ -124,6 +124,6 @@ fn gaps_are_folded_with_their_causes() {
         "Nodes: 2 of 5 | Interval: 1s | Missing: c[7-8] | Late (*): c2"
     );
     let causes = frame.causes(&frame.sources);
-    let said = Vec::from_iter(causes.iter().map(Cause::to_string));
-    assert_eq!(said, ["refused (on c[7-8])", "disk: no disks (on c3)"]);
+    let messages = Vec::from_iter(causes.iter().map(Cause::to_string));
+    assert_eq!(messages, ["refused (on c[7-8])", "disk: no disks (on c3)"]);
 }

@@ -28,7 +28,7 @@ pub enum CollectionEvidence {
         /// The error, which may quote the command.
         cause: String,
     },
-    /// The scheduler did not confirm in time which jobs held which nodes.
+    /// The scheduler did not confirm in time which jobs ran on which nodes.
     SchedulerLate,
     /// Slurm's `PrivateData` hides the jobs of other users.
     SchedulerHidesJobs,

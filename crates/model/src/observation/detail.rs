@@ -32,7 +32,7 @@ pub enum Detail {
         /// Those that are missing.
         missing: Vec<Entity>,
     },
-    /// It held over many frames, and the evidence is that of the worst one.
+    /// The finding lasted for many frames, and the evidence is from the worst one.
     WorstFrame {
         /// The number of the first frame, from 1.
         first: u64,

@@ -1,5 +1,7 @@
 //! The kinds of observation, under the names that JSON and metrics give them.
 
+#![allow(missing_docs, reason = "strum does not document `into_str`")]
+
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
@@ -21,6 +23,7 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", const_into_str)]
+#[warn(missing_docs)]
 pub enum ObservationKind {
     // Findings about load.
     /// Very many requests to an MDT.
@@ -121,6 +124,7 @@ pub enum ObservationKind {
     TransferCrossesStripes,
 }
 
+#[warn(missing_docs)]
 impl ObservationKind {
     /// The kinds that a frame's findings can have.
     pub const FINDINGS: [Self; 7] = [

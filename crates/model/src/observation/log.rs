@@ -89,7 +89,7 @@ pub enum SpikeEnd {
     Restarted,
     /// The errors stopped.
     Stopped,
-    /// The logs end too soon to tell.
+    /// The logs end too soon to show how it ended.
     Unknown,
 }
 

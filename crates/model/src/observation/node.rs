@@ -32,7 +32,7 @@ pub struct Deviation {
 }
 
 impl Deviation {
-    /// With two values, nobody can say which is the outlier.
+    /// The smallest number of values to compare. With two, either could be the outlier.
     pub const MIN_PEERS: usize = 3;
 
     /// The value minus the median.

@@ -49,7 +49,7 @@ pub struct Observation {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[serde(deserialize_with = "stored::known_items")]
     pub details: Vec<Detail>,
-    /// The next steps, the gentlest first. lltop prints them and never runs them.
+    /// The next steps, the least disruptive first. lltop prints them and never runs them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[serde(deserialize_with = "stored::known_items")]
     pub advice: Vec<Advice>,
@@ -185,7 +185,7 @@ impl Observation {
     }
 }
 
-/// What the rules made of one frame.
+/// The results of the rules on one frame.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct RuleResults {
     /// Most important first.

@@ -31,7 +31,7 @@ pub fn known_items<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     Ok(items.into_iter().filter_map(MaybeKnown::known).collect())
 }
 
-/// An observation outlives its unknown evidence, or the frame would look healthy.
+/// Keeps an observation whose evidence is unknown, because without it the frame would look healthy.
 pub(super) fn evidence_or_unknown<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Evidence, D::Error> {

@@ -1,4 +1,4 @@
-//! A view as a table: which columns it has, and what stands in them.
+//! Converts a view to a table: its columns, and the value in each.
 
 use super::{Key, LatencySource, Row, Sort, View};
 use crate::frame::Frame;
@@ -10,40 +10,63 @@ use crate::series::{ColumnGroup, Series};
 use crate::status::TargetStatus;
 use crate::table::{Column, Table, Unit, Value};
 
+/// A column that a view of load can have. Bytes and requests are per second, unless the view
+/// [has counts only](View::counts_only).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Field {
     /// The key at this position of `by`.
     Key(usize),
-    /// Its looked-up name.
+    /// The looked-up name of the key at this position of `by`.
     Name(usize),
+    /// The name or uid of the job's owner.
     JobUser,
+    /// The job's scheduler account.
     JobAccount,
+    /// The job's nodes, as a folded host list.
     JobNodes,
+    /// The server that reports the target.
     TargetServer,
+    /// Bytes written to targets.
     Write,
+    /// Bytes read from targets.
     Read,
+    /// Requests, without lock operations.
     Req,
+    /// Lock requests and callbacks.
     Lock,
+    /// The row's share of the total, from 0 to 1; see [`View::share`].
     Share,
+    /// The mean size of a read or write, in bytes.
     Size,
+    /// The mean time of a request on the server, in microseconds; see [`LatencySource`].
     Latency,
     /// The column of a series of targets or services.
     Series(Series),
+    /// The mean round-trip time of an RPC as clients measure it, in microseconds.
     RoundTrip,
+    /// Bytes that programs wrote, including those that are still in the cache.
     ApplicationWrite,
+    /// Bytes that programs read, including cache hits.
     ApplicationRead,
+    /// The share of the bytes read that came from the client's cache, from 0 to 1.
     CacheShare,
+    /// The share of pages that read-ahead had ready, from 0 to 1.
     ReadAheadHits,
+    /// The RPCs in flight and their limit, on the connection that is nearest to its limit.
     InFlight,
+    /// Bytes that programs wrote and that are not yet on an OST.
     Dirty,
+    /// The share of the targets' space that is used, from 0 to 1.
     Fill,
+    /// Whether the targets are ok, late, missing or in recovery.
     State,
+    /// The three busiest operations with their rates, without lock operations.
     TopOps,
-    /// Server, loopback, shared, estimated, held.
+    /// The row's label, and whether it is estimated or stale; see [`Row::note`].
     Note,
 }
 
-/// These fields of every row.
+/// Builds a table with these fields for every row of the view.
 pub fn table(frame: &Frame, view: &View, fields: &[Field]) -> Table {
     Table {
         columns: fields.iter().map(|field| field.column(view)).collect(),
@@ -132,7 +155,7 @@ impl Field {
         columns.map(|(series, _)| Self::Series(series))
     }
 
-    /// It holds words that many rows lack; a table may leave it out where all do.
+    /// Whether it is text that many rows lack. A table may omit it if all rows lack it.
     pub fn is_optional(self) -> bool {
         matches!(
             self,
@@ -140,6 +163,7 @@ impl Field {
         )
     }
 
+    /// The order that sorts by this field. `None` if rows cannot be sorted by it.
     pub fn sort(self) -> Option<Sort> {
         Some(match self {
             Self::Key(0) => Sort::Name,
@@ -153,6 +177,7 @@ impl Field {
         })
     }
 
+    /// Its CSV name, title and unit in this view.
     pub fn column(self, view: &View) -> Column {
         let key = |at: usize| view.by.get(at).map_or("", |key| key.name());
         let (name, title, unit) = match self {
@@ -202,6 +227,7 @@ impl Field {
         Column::new(name, title, unit)
     }
 
+    /// Its value in one row of the view.
     pub fn value(self, frame: &Frame, view: &View, row: &Row) -> Value {
         let job = || view.scheduled_job(frame, row);
         let words = |text: Option<&str>| Value::from(text.unwrap_or(""));

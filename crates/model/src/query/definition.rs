@@ -1,22 +1,25 @@
-//! What a view asks of a frame.
+//! The parameters of a query on a frame.
 
 use super::key::{Filter, Key};
 use super::row::Sort;
 use crate::target::Kind;
 
+/// How to group, filter and sort a frame's traffic.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Query {
-    /// With no key, there is only the total.
+    /// The keys to group by. With no key, there is only the total.
     pub by: Vec<Key>,
-    /// All must hold.
+    /// Traffic is counted only if it passes all of these.
     pub filters: Vec<Filter>,
     /// Only OSTs or only MDTs.
     pub kind: Option<Kind>,
+    /// The value that rows are sorted by.
     pub sort: Sort,
+    /// Reverses the order. Unknown values stay last.
     pub reverse: bool,
-    /// 0 hides nothing.
+    /// The maximum number of rows, or 0 for no limit.
     pub limit: usize,
-    /// Rows that moved no bytes, and no operation this often in an interval, are hidden.
+    /// Hides rows that moved no bytes and had no operation at least this many times per interval.
     pub threshold: u64,
     /// Also list targets and servers whose load is unknown, in views by those keys alone.
     pub list_unknown: bool,
@@ -25,7 +28,7 @@ pub struct Query {
 }
 
 impl Query {
-    /// Every row, busiest first.
+    /// A query that groups by `keys` and shows every row, busiest first.
     pub fn by(keys: impl Into<Vec<Key>>) -> Self {
         Self {
             by: keys.into(),
@@ -33,12 +36,13 @@ impl Query {
         }
     }
 
+    /// Adds a filter.
     pub fn filtered(mut self, filter: Filter) -> Self {
         self.filters.push(filter);
         self
     }
 
-    /// Whether it groups or filters by a key for which `test` holds.
+    /// Whether it groups or filters by a key that `test` accepts.
     pub fn uses(&self, test: impl Fn(Key) -> bool) -> bool {
         self.by
             .iter()

@@ -55,9 +55,9 @@ pub(super) fn origin(frame: &Frame, query: &Query) -> Origin {
             .any(|who| matches!(who, Who::Job(id) if frame.names.owner(id).parts.host.is_some()))
     };
     let needs_ids = query.uses(|key| matches!(key, Key::JobId | Key::Program));
-    let ids_will_do = frame.job_stats == JobStats::On
+    let ids_are_enough = frame.job_stats == JobStats::On
         && (!query.uses(|key| key == Key::Client) || ids_name_hosts());
-    if !needs_ids && !ids_will_do && frame.names.has_running_jobs() {
+    if !needs_ids && !ids_are_enough && frame.names.has_running_jobs() {
         Origin::Scheduler
     } else if frame.job_stats == JobStats::Unread {
         Origin::Clients
@@ -138,7 +138,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// Whether the client counters of its nodes are a job's alone, and all there is of it.
+    /// Whether the client counters of a job's nodes show all of its traffic, and no other job's.
     pub fn owns_its_nodes(&self, job: Option<&str>) -> bool {
         let nodes = job
             .and_then(|job| self.names.jobs.get(job))

@@ -12,21 +12,33 @@ use crate::host_role::HostRole;
 use crate::names::Names;
 use crate::unknown_name::UnknownName;
 
+/// A dimension of the traffic, as named in `--by` and `--filter`.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr, VariantArray,
 )]
 #[strum(serialize_all = "lowercase")]
 pub enum Key {
+    /// A NID or, when clients are read, a host name.
     Client,
+    /// The job part of a job id, or the whole id if it has none.
     Job,
+    /// The whole job id, as Lustre reports it.
     JobId,
+    /// The uid, from the job id or the scheduler.
     User,
+    /// The name of the executable, from the job id.
     Program,
+    /// The job's scheduler account.
     Account,
+    /// An OST or MDT.
     Target,
+    /// The OSS or MDS that has the target.
     Server,
+    /// The name of the file system.
     Fs,
+    /// The operation, such as `read` or `open`.
     Op,
+    /// A client's mount point. It is known only when clients are read.
     Mount,
 }
 
@@ -44,7 +56,7 @@ impl Key {
         self != Self::Mount || role == HostRole::Clients
     }
 
-    /// It comes from a job id.
+    /// Whether its values come from a job id or from the scheduler's record of the job.
     pub fn is_of_job(self) -> bool {
         matches!(
             self,
@@ -52,17 +64,17 @@ impl Key {
         )
     }
 
-    /// It says who made the traffic.
+    /// Whether it identifies who made the traffic.
     pub fn is_who(self) -> bool {
         matches!(self, Self::Client | Self::Mount) || self.is_of_job()
     }
 
-    /// What programs ask of a mount cannot be split by it.
+    /// Whether it divides a mount's traffic. Application I/O cannot be split by such a key.
     pub fn splits_a_mount(self) -> bool {
         matches!(self, Self::Target | Self::Server | Self::Op)
     }
 
-    /// It says where the traffic went.
+    /// Whether it identifies where the traffic went.
     pub fn is_where(self) -> bool {
         matches!(self, Self::Target | Self::Server | Self::Fs)
     }
@@ -100,8 +112,10 @@ impl FromStr for Key {
     }
 }
 
+/// A condition on one key's value, such as `target=*OST0001` or `user!=0`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Filter {
+    /// The key whose value is tested.
     pub key: Key,
     test: Test,
     negated: bool,
@@ -114,7 +128,8 @@ enum Test {
 }
 
 impl Filter {
-    /// Keeps one row's traffic, whatever characters its key holds. `None` is the unknown value.
+    /// Matches exactly this value, without treating any character as a wildcard. `None` matches the
+    /// unknown value.
     pub fn exactly(key: Key, value: Option<Arc<str>>) -> Self {
         Self {
             key,

@@ -15,9 +15,10 @@ use crate::target::Kind;
 use crate::traffic::FrameDelta;
 use crate::units;
 
-/// A mean of fewer of a row's writes does not stand for the row. It is not 1, because `brw_stats`
-/// is read a moment before the counters and can miss a nearly idle target's only write.
-const LEAST_TIMED_SHARE: f64 = 0.95;
+/// The smallest share of a row's writes that must be timed for their mean to represent the row. It
+/// is not 1, because `brw_stats` is read a moment before the counters and can miss a nearly idle
+/// target's only write.
+const MIN_TIMED_SHARE: f64 = 0.95;
 
 impl LatencySource {
     pub(super) fn of(frame: &Frame, query: &Query) -> Self {
@@ -48,30 +49,31 @@ impl LatencySource {
                 .and_then(TargetStatus::disk_times),
             Self::Service => frame.service_times(&delta.server, delta.target.kind()),
         };
-        for held in &mut load.ops {
-            let mean_us = times.and_then(|times| times.of(held.op).mean_us());
-            let is_replaced = held.op == Op::WRITE
-                || (held.op == Op::READ && self == Self::Service && mean_us.is_some());
+        for op_load in &mut load.ops {
+            let mean_us = times.and_then(|times| times.of(op_load.op).mean_us());
+            let is_replaced = op_load.op == Op::WRITE
+                || (op_load.op == Op::READ && self == Self::Service && mean_us.is_some());
             if is_replaced {
                 let mean_us = mean_us.and_then(|us| match self {
                     Self::Disk => {
-                        Some(held.mean_us().unwrap_or(0.0) + commits.added_to(us, delta)?)
+                        Some(op_load.mean_us().unwrap_or(0.0) + commits.added_to(us, delta)?)
                     }
                     _ => Some(us),
                 });
-                held.timed = mean_us.map_or(Amount::default(), |_| held.count);
-                held.micros = held.count.times(mean_us.unwrap_or(0.0));
+                op_load.timed = mean_us.map_or(Amount::default(), |_| op_load.count);
+                op_load.micros = op_load.count.times(mean_us.unwrap_or(0.0));
             }
         }
         load
     }
 
-    /// In a sum over targets, the timed ones must not pass for the others.
+    /// Drops the write time if too few writes were timed, so that in a sum over targets the timed
+    /// ones are not taken to represent the rest.
     pub(super) fn drop_partial_write_time(self, load: &mut Load) {
-        let writes = load.ops.iter_mut().find(|held| held.op == Op::WRITE);
+        let writes = load.ops.iter_mut().find(|op_load| op_load.op == Op::WRITE);
         if let Some(writes) = writes
             && self != Self::Handler
-            && writes.timed.rate < LEAST_TIMED_SHARE * writes.count.rate
+            && writes.timed.rate < MIN_TIMED_SHARE * writes.count.rate
         {
             (writes.timed, writes.micros) = Default::default();
         }

@@ -6,7 +6,8 @@
 pub enum LatencySource {
     /// The counters of exports and jobs. A write's time leaves out the disk.
     Handler,
-    /// A write's handler time plus its target's time on disk, journal included. A read's handler time has the disk.
+    /// A write's handler time plus its target's time on disk, including the journal. A read's
+    /// handler time already includes the disk.
     Disk,
     /// Reads and writes from each server's I/O service.
     Service,

@@ -26,8 +26,8 @@ pub use crate::traffic::Origin;
 
 use crate::frame::Frame;
 
-/// Locks are joined to a job only where rows are by job, so the traffic of a single job is grouped
-/// by that too, unseen.
+/// Groups the traffic. Locks are joined to a job only if rows are grouped by job, so a query that
+/// selects a single job is also grouped by job, and that key is then removed.
 fn groups(frame: &Frame, query: &Query) -> group::Groups {
     let plain = group::group(frame, query);
     let is_of_a_job =
@@ -61,6 +61,7 @@ fn groups(frame: &Frame, query: &Query) -> group::Groups {
     }
 }
 
+/// Groups, filters, sorts and limits the frame's traffic as `query` says.
 pub fn run(frame: &Frame, query: &Query) -> View {
     let group::Groups {
         mut rows,
@@ -73,7 +74,7 @@ pub fn run(frame: &Frame, query: &Query) -> View {
     for row in rows.iter_mut().chain([&mut total]) {
         latency.drop_partial_write_time(&mut row.load);
     }
-    // A hair less, so that a count equal to the threshold survives the division.
+    // Slightly lower, so that rounding does not hide a count that equals the threshold.
     let threshold_rate = query.threshold as f64 / frame.interval_s.unwrap_or(1.0) * (1.0 - 1e-9);
     let all_rows = rows.len();
     rows.retain(|row| query.threshold == 0 || row.is_notable(threshold_rate, query.threshold));

@@ -11,30 +11,34 @@ use crate::op::Op;
 use crate::text::natural_order;
 use crate::unknown_name::UnknownName;
 
+/// The traffic of one combination of key values, or a view's total.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Row {
     /// One value for each key of the query; `None` where it cannot be known.
     pub key: Vec<Option<Arc<str>>>,
-    /// Which server `0@lo` is.
+    /// For the client `0@lo`, the server that it means.
     pub server: Option<Arc<str>>,
+    /// Set if the row is not an ordinary client or job.
     pub label: Option<Label>,
     /// The user, where all of the row's traffic is one user's.
     pub uid: Option<Arc<str>>,
+    /// The bytes and requests that reached the targets.
     pub load: Load,
-    /// What only clients know, where they were asked.
+    /// The metrics that only clients have, if clients were read.
     pub client_load: Option<Box<ClientLoad>>,
     /// Some of its traffic went to an OST.
     pub has_osts: bool,
     /// Where false, `load` has no lock operations.
     pub locks_known: bool,
-    /// Part of it is the exports' traffic less the jobs'.
+    /// Part of it is estimated as the exports' traffic minus the jobs' traffic.
     pub estimated: bool,
-    /// Part of its rates comes from a late server's last answer.
+    /// Part of its rates is stale: repeated from a late host's last response.
     pub held: bool,
-    /// Nothing was measured for it, so its counts of zero say nothing.
+    /// Nothing was measured for it, so its zero counts mean unknown.
     pub unmeasured: bool,
 }
 
+/// Marks a row that is not an ordinary client or job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Label {
@@ -55,17 +59,26 @@ impl Label {
     }
 }
 
+/// The value that rows are sorted by. Numbers sort largest first.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Sort {
+    /// Requests, without lock operations.
     #[default]
     Req,
+    /// Bytes read.
     Read,
+    /// Bytes written.
     Write,
+    /// The sum of the bytes read and written.
     Rw,
+    /// Lock requests and callbacks.
     Lock,
+    /// The mean size of a read or write.
     Size,
+    /// The mean time of a request or, when clients are read, the round-trip time.
     Latency,
+    /// The key values in natural order, so `oss2` comes before `oss10`.
     Name,
 }
 
@@ -78,7 +91,8 @@ impl Sort {
         self.into()
     }
 
-    /// What shares are of. Means and names have no share, so requests stand in.
+    /// The value that shares are calculated from. Means and names have no share, so requests are
+    /// used for them.
     pub fn shared_measure(self) -> Self {
         match self {
             Self::Size | Self::Latency | Self::Name => Self::Req,
@@ -97,7 +111,7 @@ impl std::str::FromStr for Sort {
 }
 
 impl Row {
-    /// The marks of a row, in words.
+    /// The text of the `NOTE` column: the label, and whether the row is estimated or stale.
     pub fn note(&self) -> String {
         let label = self.label.map(|label| match (label, &self.server) {
             (Label::Loopback, Some(server)) => format!("{server} itself"),
@@ -111,12 +125,14 @@ impl Row {
         Vec::from_iter(label.into_iter().chain(marks)).join(", ")
     }
 
+    /// Its lock requests and callbacks. `None` if they are unknown.
     pub fn locks(&self) -> Option<Amount> {
         self.locks_known.then(|| self.load.locks())
     }
 
-    /// The mean time of its reads and writes, so that quick operations do not dilute it. On MDTs
-    /// alone, a little file data must not hide slow metadata, so only `statfs` is left out.
+    /// The mean time in microseconds of its reads and writes, so that quick operations do not
+    /// dilute it. For a row with only MDTs, a little file data must not hide slow metadata, so only
+    /// `statfs` is left out.
     pub fn mean_us(&self) -> Option<f64> {
         let load = &self.load;
         if !self.has(Op::READ) && !self.has(Op::WRITE) {
@@ -138,19 +154,20 @@ impl Row {
         self.has(op) && self.load.mean_us(|other| other == op).is_none()
     }
 
+    /// The mean round-trip time of its RPCs, in microseconds. It is known only on clients.
     pub fn round_trip_us(&self) -> Option<f64> {
         self.client_load.as_ref()?.round_trip_us()
     }
 
-    /// It has load, though perhaps none that reached a server.
+    /// Whether clients show activity, even if none of it reached a server.
     pub(super) fn is_busy_on_clients(&self) -> bool {
         self.client_load.as_ref().is_some_and(|own| own.is_busy())
     }
 
-    /// The figure that `sort` orders by. Without a span, counts stand in for rates.
+    /// The value that `sort` orders by. Without a span, counts are used in place of rates.
     pub fn figure(&self, sort: Sort) -> Option<f64> {
         let load = &self.load;
-        let figure = match sort {
+        let value = match sort {
             Sort::Req => Some(load.requests().rate),
             Sort::Read => Some(load.read_bytes.rate),
             Sort::Write => Some(load.write_bytes.rate),
@@ -160,7 +177,7 @@ impl Row {
             Sort::Latency => self.mean_us().or_else(|| self.round_trip_us()),
             Sort::Name => None,
         };
-        figure.filter(|_| !self.unmeasured)
+        value.filter(|_| !self.unmeasured)
     }
 
     pub(super) fn is_notable(&self, threshold_rate: f64, threshold: u64) -> bool {
@@ -202,7 +219,7 @@ pub(super) fn sort(rows: &mut Vec<Row>, by: Sort, reverse: bool, limit: usize) {
     let rank = |row: &Row| {
         measures.map(|measure| {
             row.figure(measure)
-                .map_or(f64::INFINITY, |figure| figure * direction)
+                .map_or(f64::INFINITY, |value| value * direction)
         })
     };
     let mut ranked: Vec<_> = rows.drain(..).map(|row| (rank(&row), row)).collect();

@@ -17,13 +17,14 @@ pub struct SeriesOwners<'f> {
 }
 
 impl<'f> SeriesOwners<'f> {
-    /// The value of a series' column for programs: a plain number or text, or unknown.
+    /// The value of a series' column for machine-readable output: a plain number or text, or
+    /// unknown.
     pub fn value(&self, series: Series) -> Value {
         let Some(column) = &series.definition().column else {
             return Value::Unknown;
         };
         let sets = self.sets(series).into_iter();
-        // A total of only some owners would pass for that of all.
+        // A total of only some owners would look like the total of all.
         let gauges = || Option::<Vec<_>>::from_iter(sets.clone().map(|set| set.gauge(series)));
         match column.summary {
             Summary::Rate => {
@@ -45,7 +46,7 @@ impl<'f> SeriesOwners<'f> {
         }
     }
 
-    /// The same for people. Estimates are marked, and a mean of no events is `-`, not unknown.
+    /// The value for display. Estimates are marked, and a mean of no events is `-`, not unknown.
     pub(super) fn cell(&self, series: Series, row: &Row) -> Value {
         let definition = series.definition();
         if definition

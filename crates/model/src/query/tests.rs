@@ -27,7 +27,7 @@ fn job(id: &str, writes: u64) -> Cell {
     cell(Who::Job(id.into()), writes, 0)
 }
 
-fn shown(index: u8, span_s: f64, cells: Vec<Cell>) -> FrameDelta {
+fn frame_delta(index: u8, span_s: f64, cells: Vec<Cell>) -> FrameDelta {
     let target = Target::new(format!("fs-OST000{index}"));
     let delta = TargetDelta {
         target,
@@ -67,10 +67,10 @@ fn rows(frame: &Frame, query: &Query) -> Vec<String> {
 }
 
 #[test]
-fn rates_add_over_their_own_spans_and_held_ones_add_no_delta() {
+fn rates_use_their_own_spans_and_stale_deltas_add_no_increase() {
     let mut frame = frame(vec![
-        shown(0, 10.0, vec![client("a@tcp", 100, 0)]),
-        shown(1, 40.0, vec![client("a@tcp", 400, 0)]),
+        frame_delta(0, 10.0, vec![client("a@tcp", 100, 0)]),
+        frame_delta(1, 40.0, vec![client("a@tcp", 400, 0)]),
     ]);
     frame.clients.deltas[1].fresh = false;
     let view = run(&frame, &Query::by([Key::Client]));
@@ -90,7 +90,7 @@ fn the_threshold_hides_rows_and_never_lowers_a_total() {
         ops: vec![OpCount::untimed(Op::OPEN, count)],
         ..Cell::new(Who::Client(nid.into()))
     };
-    let frame = frame(vec![shown(
+    let frame = frame(vec![frame_delta(
         0,
         10.0,
         vec![opens("a@tcp", 10), opens("b@tcp", 9), client("c@tcp", 1, 0)],
@@ -115,8 +115,8 @@ fn the_threshold_hides_rows_and_never_lowers_a_total() {
 #[test]
 fn loopback_is_a_row_per_server() {
     let frame = frame(vec![
-        shown(0, 10.0, vec![client("0@lo", 20, 0)]),
-        shown(1, 10.0, vec![client("0@lo", 10, 0)]),
+        frame_delta(0, 10.0, vec![client("0@lo", 20, 0)]),
+        frame_delta(1, 10.0, vec![client("0@lo", 10, 0)]),
     ]);
     assert_eq!(
         rows(&frame, &Query::by([Key::Client])),
@@ -125,10 +125,10 @@ fn loopback_is_a_row_per_server() {
 }
 
 #[test]
-fn one_blind_target_makes_a_clients_locks_unknown() {
+fn one_target_without_lock_counts_makes_a_clients_locks_unknown() {
     let mut frame = frame(vec![
-        shown(0, 10.0, vec![client("a@tcp", 10, 30)]),
-        shown(1, 10.0, vec![]),
+        frame_delta(0, 10.0, vec![client("a@tcp", 10, 30)]),
+        frame_delta(1, 10.0, vec![]),
     ]);
     Arc::make_mut(&mut frame.clients.deltas[1].delta).locks_known = false;
     assert_eq!(rows(&frame, &Query::by([Key::Client])), ["a@tcp 1 ?"]);
@@ -140,7 +140,7 @@ fn one_blind_target_makes_a_clients_locks_unknown() {
 
 #[test]
 fn filters_take_globs_names_and_operations() {
-    let mut frame = frame(vec![shown(
+    let mut frame = frame(vec![frame_delta(
         0,
         10.0,
         vec![
@@ -164,7 +164,7 @@ fn filters_take_globs_names_and_operations() {
 }
 
 fn scheduled() -> Frame {
-    let mut frame = frame(vec![shown(
+    let mut frame = frame(vec![frame_delta(
         0,
         10.0,
         vec![
@@ -205,10 +205,10 @@ fn without_job_statistics_the_scheduler_gives_jobs_and_never_splits_a_node() {
 }
 
 #[test]
-fn a_job_gets_the_locks_of_nodes_that_are_its_alone() {
+fn a_job_gets_the_locks_of_its_exclusive_nodes() {
     let mut frame = scheduled();
     frame.job_stats = JobStats::On;
-    frame.jobs.deltas = vec![shown(
+    frame.jobs.deltas = vec![frame_delta(
         0,
         10.0,
         vec![job("7", 30), job("8", 40), cell(Who::Untagged, 80, 0)],
@@ -232,7 +232,7 @@ fn folded_cells_keep_one_key_exact_and_mark_two_as_partial() {
     let small = client("b@tcp", 20, 0);
     let mut load = Load::default();
     load.add_cell(&small, Weight::of(&small, Some(10.0), true), |_| true);
-    let mut frame = frame(vec![shown(
+    let mut frame = frame(vec![frame_delta(
         0,
         10.0,
         vec![client("a@tcp", 50, 0), cell(Who::Folded, 20, 0)],

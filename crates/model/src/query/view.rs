@@ -1,4 +1,4 @@
-//! The result of a query, and what a frame has to say about each of its rows.
+//! The result of a query, with look-ups of each row's names and status in the frame.
 
 use super::{Key, Label, LatencySource, Row, Sort};
 use crate::frame::Frame;
@@ -10,17 +10,24 @@ use crate::status::TargetStatus;
 use crate::traffic::Origin;
 use crate::units;
 
+/// The sorted rows that a query selected from a frame, and their total.
 #[derive(Debug, Clone, PartialEq)]
 pub struct View {
+    /// The keys that rows are grouped by, in the order of [`Row::key`].
     pub by: Vec<Key>,
+    /// The value that rows are sorted by.
     pub sort: Sort,
+    /// The rows that remain after the threshold and the limit.
     pub rows: Vec<Row>,
-    /// Over all rows, hidden ones too.
+    /// The sum of all rows, including hidden ones.
     pub total: Row,
+    /// The number of rows that the threshold or the limit removed.
     pub hidden_rows: usize,
-    /// The least rate at which an operation is worth naming.
+    /// The lowest rate per second at which an operation is listed.
     pub threshold_rate: f64,
+    /// The counters that the rows were made from.
     pub origin: Origin,
+    /// The counters that the times of reads and writes come from.
     pub latency: LatencySource,
     /// Whose counters were read.
     pub measured_on: HostRole,
@@ -31,7 +38,7 @@ pub struct View {
 }
 
 impl View {
-    /// A row's share of the total, in what the rows are sorted by.
+    /// A row's share of the total, from 0 to 1, in the value that rows are sorted by.
     pub fn share(&self, row: &Row) -> Option<f64> {
         let measure = self.sort.shared_measure();
         let total = self
@@ -63,7 +70,7 @@ impl View {
         ops
     }
 
-    /// `w:90,r:40`.
+    /// The busiest operations with their rates, such as `w:90,r:40`.
     pub(super) fn top_ops(&self, row: &Row) -> String {
         let named = self.busiest_ops(row, false).into_iter();
         let named = named.filter_map(|op| {
@@ -76,13 +83,15 @@ impl View {
         Vec::from_iter(named).join(",")
     }
 
+    /// The row's value for `key`. `None` if it is unknown or the view is not grouped by that key.
     pub fn value_of<'r>(&self, row: &'r Row, key: Key) -> Option<&'r str> {
         row.key
             .get(self.by.iter().position(|&other| other == key)?)?
             .as_deref()
     }
 
-    /// A key for people, with words for the values that have none.
+    /// The row's key at position `at` for display, with a placeholder such as `(unknown)` if it has
+    /// no value.
     pub fn key_text(&self, row: &Row, at: usize) -> String {
         match (row.key.get(at).and_then(Option::as_deref), self.by.get(at)) {
             (Some(id), _) if id.trim().is_empty() => "(blank id)".to_owned(),
@@ -96,6 +105,7 @@ impl View {
         }
     }
 
+    /// The host name, user name, job name or pod uid for the row's key at position `at`.
     pub fn name<'f>(&self, frame: &'f Frame, row: &'f Row, at: usize) -> Option<&'f str> {
         match self.by.get(at)? {
             Key::Mount => mount::pod(row.key.get(at)?.as_deref()?),

@@ -16,6 +16,7 @@ macro_rules! catalogue {
     ($($variant:ident => $definition:expr;)*) => {
         /// One entry of the catalogue. Its [`Definition`] says what it means.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::EnumIter)]
+        #[allow(missing_docs, reason = "the help text of each entry describes it")]
         pub enum Series {
             $($variant,)*
         }

@@ -87,7 +87,7 @@ pub struct SeriesColumn {
     pub summary: Summary,
     /// Only `ost_io` and `mdt` count. A sum over all services would hide a full thread pool.
     pub main_services_only: bool,
-    /// Where it stands in a table.
+    /// Its position in a table.
     pub group: ColumnGroup,
     /// When a narrow screen leaves it out.
     pub priority: ScreenPriority,

@@ -50,7 +50,7 @@ impl Scale {
         }
     }
 
-    /// The value that stands for each event of a row. `None` for a row that this scale cannot have.
+    /// The value that represents each event of a row. `None` for a row that this scale cannot have.
     fn value_of(self, row: u64) -> Option<u64> {
         match self {
             Self::Depth => Some(row).filter(|&row| row <= LAST_DEPTH_ROW),
@@ -76,7 +76,7 @@ impl Scale {
         Some(Samples::new(total, sum).with_buckets(&buckets))
     }
 
-    /// The mean for people, marked where the rows make it inexact. `None` without events.
+    /// The mean for display, marked where the rows make it inexact. `None` without events.
     pub fn show_mean(self, samples: &Samples) -> Option<String> {
         let mean = samples.mean()?;
         Some(match self {
@@ -89,7 +89,7 @@ impl Scale {
         })
     }
 
-    /// A mean time that comes from a histogram. A low one is shown as the most that it can be.
+    /// Formats a mean time from a histogram. A mean below 2 ms is shown as an upper bound.
     pub(crate) fn show_time(mean_us: f64) -> String {
         if mean_us < 2000.0 {
             format!("<{} ms", ((mean_us * 4.0 + 2000.0) / 3000.0).ceil())

@@ -9,7 +9,7 @@ use crate::load::ratio;
 pub enum SeriesValue {
     /// The latest reading of a number.
     Gauge(u64),
-    /// What a counter or histogram gained since the previous reading.
+    /// The increase of a counter or histogram since the previous reading.
     Increase(Samples),
     /// The latest reading of a text attribute.
     Text(Arc<str>),

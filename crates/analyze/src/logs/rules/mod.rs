@@ -1,5 +1,5 @@
-//! The rules that say whose fault it is: a client's, a server's or the network's. With too little
-//! evidence, they say nothing.
+//! The rules that locate a fault: on a client, on a server or in the network. With too little
+//! evidence, they give no verdict.
 
 mod client_fault;
 mod hotspot;

@@ -1,4 +1,4 @@
-//! The values of one host, which stand in brackets after a finding of doctor.
+//! The values of one host, which are shown in brackets after a finding of doctor.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -64,7 +64,7 @@ pub enum HealthEvidence {
         /// The records that it has not cleared.
         records: u64,
     },
-    /// A check ran without a lesser part of its input.
+    /// A check ran without an optional part of its input.
     PartNotChecked {
         /// What was left out.
         part: OptionalPart,
@@ -113,7 +113,7 @@ pub enum OptionalPart {
     Fstab,
     /// systemd's mount units.
     MountUnits,
-    /// `max_dirty_mb`, which is judged by the page size.
+    /// `max_dirty_mb`, whose check needs the page size.
     DirtyLimit,
     /// The version of the running kernel.
     Kernel,

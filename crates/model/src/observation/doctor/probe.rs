@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::VariantNames;
 
-/// Why a probe told nothing that its check can use.
+/// Why a probe returned nothing that its check can use.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, VariantNames)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -80,7 +80,7 @@ pub enum ProbeFailure {
     LeftOutOfDf,
     /// `lfs df` has an error for a target.
     DfError {
-        /// Its own words.
+        /// The error as `lfs df` printed it.
         error: String,
     },
     /// There are not two OSTs to compare.

@@ -89,7 +89,7 @@ pub struct UseSpread {
     pub threshold_points: f64,
 }
 
-/// Where an owner's use stands against its limits.
+/// How an owner's use compares with its limits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum QuotaState {

@@ -72,12 +72,13 @@ struct Grouper<'a> {
     query: &'a Query,
     resolver: Resolver<'a>,
     by_who: bool,
-    /// `None` for those that the filters turn away.
+    /// A cache, with `None` for those that the filters reject.
     identities: HashMap<&'a Who, Option<Identity<'a>>>,
     positions: HashMap<RowId<'a>, usize>,
     wanted: RowId<'a>,
     rows: Vec<Row>,
-    /// Per row: whether every cell in it is of a job whose locks the scheduler can tell.
+    /// Per row: whether all of its cells belong to a job whose locks can be inferred from its
+    /// nodes.
     locks_joinable: Vec<bool>,
     /// A summed cell was left out, although a part of it may pass the filters.
     skipped_a_sum: bool,
@@ -104,7 +105,8 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
         partial = grouper.add(traffic, Pass::Everything);
     }
     let total_is_partial = grouper.skipped_a_sum;
-    // A merged frame charges jobs frame by frame, which its mounts no longer tell.
+    // A merged frame attributes traffic to jobs frame by frame, and its summed mounts no longer
+    // show that.
     let knows_mounts = by_mount || (has_mounts && origin != Origin::JobStats);
     let client_load = knows_mounts.then(|| grouper.add_client_loads());
     let joins_locks = origin == Origin::JobStats
@@ -126,7 +128,7 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
             .in_scope(&frame.clients)
             .any(|(entry, _)| !with_jobs.contains(&entry.delta.target));
     }
-    grouper.settle_locks(origin, joins_locks);
+    grouper.mark_unknown_locks(origin, joins_locks);
     let total = Row {
         client_load: client_load.map(Box::new),
         ..grouper.total(traffic, origin)
@@ -221,7 +223,8 @@ impl<'a> Grouper<'a> {
         identity
     }
 
-    /// Tells whether cells that the query needs were summed with others.
+    /// Adds a table's cells to the rows. Returns whether cells that the query needs were summed
+    /// with others.
     fn add(&mut self, traffic: &'a Traffic, pass: Pass) -> bool {
         let by_who_and_target = self.by_who
             && self
@@ -240,7 +243,7 @@ impl<'a> Grouper<'a> {
             if !self.by_who && !entry.delta.cells.is_empty() {
                 let total =
                     LatencySource::of(self.frame, self.query).total(self.frame, entry, &commits);
-                let ops = total.ops.iter().map(|held| held.op);
+                let ops = total.ops.iter().map(|it| it.op);
                 self.add_share(
                     &Who::Folded,
                     place,
@@ -272,7 +275,7 @@ impl<'a> Grouper<'a> {
                 };
                 if self.keeps_place(folded.kind, place) {
                     partial |= self.is_too_coarse(&folded.who);
-                    let ops = folded.load.ops.iter().map(|held| held.op);
+                    let ops = folded.load.ops.iter().map(|it| it.op);
                     self.add_share(&folded.who, place, ops, folded.held, pass, |load, keep| {
                         load.add(&folded.load, keep)
                     });
@@ -295,12 +298,12 @@ impl<'a> Grouper<'a> {
         who: &'a Who,
         place: Place<'a>,
         ops: impl Iterator<Item = Op>,
-        held: bool,
+        is_stale: bool,
         pass: Pass,
         add: impl Fn(&mut Load, &dyn Fn(Op) -> bool),
     ) {
         if let Some(identity) = self.identify(who) {
-            self.put_share((identity, who, place), ops, held, pass, add);
+            self.put_share((identity, who, place), ops, is_stale, pass, add);
         }
     }
 
@@ -308,7 +311,7 @@ impl<'a> Grouper<'a> {
         &mut self,
         (identity, who, place): (Identity<'a>, &Who, Place<'a>),
         ops: impl Iterator<Item = Op>,
-        held: bool,
+        is_stale: bool,
         pass: Pass,
         add: impl Fn(&mut Load, &dyn Fn(Op) -> bool),
     ) {
@@ -319,7 +322,7 @@ impl<'a> Grouper<'a> {
             let at = this.position(&identity, place, op);
             let row = &mut this.rows[at];
             add(&mut row.load, keep);
-            row.held |= held;
+            row.held |= is_stale;
             row.has_osts |= place.kind == Some(Kind::Ost);
             row.uid.take_if(|uid| identity.user != Some(uid));
             row.estimated |= *who == Who::Untagged;
@@ -374,9 +377,9 @@ impl<'a> Grouper<'a> {
     }
 
     /// A row's locks are known only if every target that could add to it counts them.
-    fn settle_locks(&mut self, origin: Origin, joins_locks: bool) {
+    fn mark_unknown_locks(&mut self, origin: Origin, joins_locks: bool) {
         let by = &self.query.by;
-        let blind: HashSet<Vec<Option<&str>>> = self
+        let places_without_locks: HashSet<Vec<Option<&str>>> = self
             .in_scope(&self.frame.clients)
             .filter(|(entry, _)| !entry.delta.locks_known)
             .map(|(_, place)| by.iter().map(|&key| place.get(key)).collect())
@@ -389,9 +392,10 @@ impl<'a> Grouper<'a> {
                     .collect::<Vec<_>>()
             };
             let counted = origin != Origin::JobStats || (joins_locks && joinable);
-            row.locks_known = counted && (blind.is_empty() || !blind.contains(&place()));
+            row.locks_known = counted
+                && (places_without_locks.is_empty() || !places_without_locks.contains(&place()));
             if !row.locks_known {
-                row.load.ops.retain(|held| !held.op.is_lock());
+                row.load.ops.retain(|it| !it.op.is_lock());
             }
         }
         if self.by_who || by.contains(&Key::Op) {
@@ -444,12 +448,14 @@ impl<'a> Grouper<'a> {
             .filter(|(target, server)| self.keeps_place(target.kind(), Place::of(target, *server)))
             .map(|(target, server)| Place::of(target, server))
             .collect();
-        let silent = frame.hosts_in(State::Missing).map(|server| Place {
+        let missing_servers = frame.hosts_in(State::Missing).map(|server| Place {
             server: Some(&server.name),
             ..Place::default()
         });
-        let silent = silent.filter(|_| frame.measured_on == HostRole::Servers);
-        places.extend(silent.filter(|place| self.passes(Key::is_where, |key| place.get(key))));
+        let missing_servers = missing_servers.filter(|_| frame.measured_on == HostRole::Servers);
+        places.extend(
+            missing_servers.filter(|place| self.passes(Key::is_where, |key| place.get(key))),
+        );
         for place in places
             .into_iter()
             .filter(|place| place.get(self.query.by[0]).is_some())

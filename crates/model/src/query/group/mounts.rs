@@ -1,5 +1,5 @@
-//! Adds a frame's mounts to the rows: their traffic where the query asks for mounts, and what
-//! only clients know.
+//! Adds a frame's mounts to the rows: their traffic if the query uses mounts, and the metrics that
+//! only clients have.
 
 use super::{Grouper, Identity, Pass, Place};
 use crate::load::Weight;
@@ -9,7 +9,7 @@ use crate::query::Key;
 use crate::target::Kind;
 
 impl<'a> Grouper<'a> {
-    /// The mounts that the filters keep, and whose each is.
+    /// The mounts that the filters keep, each with its identity.
     pub(super) fn kept_mounts(&self) -> Vec<(&'a FrameMount, Identity<'a>)> {
         let identified = self.frame.mounts.iter().map(|entry| {
             let identity = Identity {
@@ -51,7 +51,7 @@ impl<'a> Grouper<'a> {
         }
     }
 
-    /// Gives the total, which idle rows are part of.
+    /// Adds the clients' own metrics to the rows. Returns their total, which includes idle rows.
     pub(super) fn add_client_loads(&mut self) -> ClientLoad {
         let by_op = self.query.uses(|key| key == Key::Op);
         let has_application =
