@@ -3,6 +3,8 @@
 //! [`sources`] say what to run on a host and how to parse it, [`driver`] runs them, [`assemble`]
 //! makes frames from their samples, and [`live`] joins the three for each kind of host.
 
+#![warn(missing_docs)]
+
 pub mod assemble;
 mod banner;
 pub mod clients;

@@ -35,7 +35,8 @@ impl Stopwatch {
     }
 }
 
-/// `Instant` stands still while a laptop sleeps, and the servers' clocks would seem to have stepped.
+/// `Instant` does not advance while a laptop sleeps, so the servers' clocks would seem to have
+/// stepped.
 pub(crate) fn now_s() -> f64 {
     let now = ClockId::CLOCK_BOOTTIME.now();
     now.map_or(f64::NAN, |now| Duration::from(now).as_secs_f64())

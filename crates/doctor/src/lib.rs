@@ -1,6 +1,8 @@
 //! `lltop doctor`. `probes` runs read-only commands on the nodes, `checks` turn their output into
 //! observations, and `aggregate` merges the equal observations of many nodes.
 
+#![warn(missing_docs)]
+
 mod aggregate;
 mod checks;
 mod evaluate;

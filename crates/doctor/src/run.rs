@@ -38,9 +38,9 @@ pub async fn run(
         wait: plan.wait,
         end,
     };
-    let asks_clients = !plan.file_system_probes().is_empty();
+    let probes_clients = !plan.file_system_probes().is_empty();
     // Nodes that hang must not use up the time of the file systems.
-    let share = if asks_clients {
+    let share = if probes_clients {
         plan.deadline * 3 / 5
     } else {
         plan.deadline
@@ -63,7 +63,7 @@ pub async fn run(
 
     let chosen = choose_clients(&visited)
         .into_iter()
-        .filter(|_| asks_clients);
+        .filter(|_| probes_clients);
     let visit = |client: &NodeSummary| {
         let (connector, plan) = (connector.clone(), plan.clone());
         let (host, timing) = (client.node.host.clone(), timing(start + plan.deadline));

@@ -4,6 +4,8 @@
 //! signals, the memory watch and the recorder. Frames of the [`past`] are read on demand instead.
 //! [`logs`], [`map`] and [`stripe`] gather the data of the commands that print one document.
 
+#![warn(missing_docs)]
+
 pub mod batch;
 pub mod demo;
 pub mod dry_run;

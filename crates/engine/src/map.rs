@@ -101,10 +101,10 @@ fn document<'a>(
 
 fn target_entry<'a>(
     target: &'a Target,
-    answer: Option<&TargetState>,
+    df_state: Option<&TargetState>,
     pools: Option<&'a Pools>,
 ) -> TargetEntry<'a> {
-    let usage = match answer {
+    let usage = match df_state {
         Some(TargetState::Usage(usage, _)) => Some(usage),
         _ => None,
     };
@@ -117,7 +117,7 @@ fn target_entry<'a>(
         index: target.index,
         server: target.server.as_deref(),
         partners: target.partners.as_deref(),
-        state: state(target, answer),
+        state: state(target, df_state),
         import_state: target.state.as_deref(),
         deactivated: target.deactivated,
         pools: pools.map(|pools| {
@@ -136,8 +136,8 @@ fn target_entry<'a>(
 }
 
 /// An import can say `FULL` for a server that has just hung, so only a response to `lfs df` makes it `up`.
-fn state(target: &Target, answer: Option<&TargetState>) -> Option<TargetAvailability> {
-    Some(match (target.health(), answer) {
+fn state(target: &Target, df_state: Option<&TargetState>) -> Option<TargetAvailability> {
+    Some(match (target.health(), df_state) {
         _ if target.deactivated => TargetAvailability::Deactivated,
         (Some(Health::Recovering | Health::Evicted), _) => TargetAvailability::Recovering,
         (Some(Health::Disconnected | Health::Closed), _) | (_, Some(TargetState::Failed(_))) => {

@@ -12,7 +12,7 @@ use lltop_transport::memory::Limit;
 
 use crate::error::Error;
 
-/// The memory that a busy job needs while its frame is judged and printed.
+/// The memory that a busy job needs while its frame is analyzed and printed.
 const BYTES_PER_JOB: u64 = 2 << 10;
 /// The same for each job and cell of a frame that is kept for the screen, the recorder and later
 /// findings. Several such frames and their views exist at a time.

@@ -21,7 +21,8 @@ pub trait Feed {
     /// Waits until something happens. If it is cancelled, no frame is lost.
     fn wait(&mut self) -> impl Future<Output = Result<FeedEvent<Self::Frame>, Error>>;
 
-    /// Names and judges the oldest frame that is waiting, if any, and adds `note` to it.
+    /// Finishes the oldest waiting frame, if any: resolves its names, runs the rules and adds
+    /// `note`.
     fn finish(&mut self, note: Option<String>) -> Option<FinishedFrame<Self::Frame>>;
 
     /// The connector whose children must be ended with the run.

@@ -1,15 +1,18 @@
-//! A table as CSV: numbers unscaled, unknown empty, and no cell that a spreadsheet would run.
+//! A table as CSV. Numbers are unscaled, unknown values are empty, and text that a spreadsheet
+//! would run as a formula is escaped.
 
 use std::io::{self, Write};
 
 use lltop_model::table::{Table, Value};
 use lltop_model::text::printable;
 
-/// Spreadsheets in East Asian locales take the full-width forms too.
+/// The characters that start a formula. East Asian locales also accept the full-width forms.
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
+/// Writes the rows of `table`, after a row of column names if `with_heading` is set.
 pub fn write_table(out: &mut impl Write, table: &Table, with_heading: bool) -> io::Result<()> {
-    // Through a buffer, since the csv crate hides the kind of an I/O error, such as a closed pipe.
+    // Write to a buffer first, because the csv crate hides the kind of an I/O error, such as a
+    // closed pipe.
     let mut writer = csv::Writer::from_writer(Vec::new());
     if with_heading {
         let names = table

@@ -1,4 +1,4 @@
-//! One JSON document a line.
+//! JSON output, with one document per line.
 
 use std::io::{self, Write};
 
@@ -15,19 +15,20 @@ pub struct SchemaVersion(u32);
 pub const SCHEMA: SchemaVersion = SchemaVersion(1);
 
 /// RFC 3339 in UTC, to the millisecond.
-pub fn time(time: jiff::Timestamp) -> String {
+pub(crate) fn time(time: jiff::Timestamp) -> String {
     format!("{time:.3}")
 }
 
+/// Writes `document` and a newline, with all control characters escaped.
 pub fn write_line(out: &mut impl Write, document: &impl Serialize) -> io::Result<()> {
-    document.serialize(&mut Serializer::with_formatter(&mut *out, NoControls))?;
+    document.serialize(&mut Serializer::with_formatter(&mut *out, EscapeControls))?;
     writeln!(out)
 }
 
-/// JSON allows DEL and the C1 controls raw, but a terminal would act on them.
-struct NoControls;
+/// Escapes DEL and the C1 control characters. JSON allows them, but a terminal would act on them.
+struct EscapeControls;
 
-impl Formatter for NoControls {
+impl Formatter for EscapeControls {
     fn write_string_fragment<W: Write + ?Sized>(
         &mut self,
         out: &mut W,

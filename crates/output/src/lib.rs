@@ -1,4 +1,7 @@
-//! Tables and frames as text, JSON and CSV. Colours are always written; the stream strips them.
+//! Formats frames, tables and observations as text, JSON, CSV, HTML and Prometheus metrics. Text is
+//! always written with colours; the output stream strips them if they are off.
+
+#![warn(missing_docs)]
 
 pub mod checkup;
 pub mod csv;

@@ -1,4 +1,5 @@
-//! A table as aligned text: words to the left, numbers to the right, nothing cut.
+//! A table as aligned text. Text is left-aligned, numbers are right-aligned, and nothing is
+//! truncated.
 
 use std::io::{self, Write};
 
@@ -7,12 +8,15 @@ use lltop_model::observation::Severity;
 use lltop_model::table::{Table, Unit};
 use lltop_model::text::width;
 
-pub const HEADING: Style = AnsiColor::Cyan.on_default().bold();
-pub const ALARM: Style = AnsiColor::Red.on_default().bold();
-pub const CAUTION: Style = AnsiColor::Yellow.on_default();
+/// The style of column titles and section headings.
+pub(crate) const HEADING: Style = AnsiColor::Cyan.on_default().bold();
+/// The style of critical problems.
+pub(crate) const ALARM: Style = AnsiColor::Red.on_default().bold();
+/// The style of warnings and unknown results.
+pub(crate) const CAUTION: Style = AnsiColor::Yellow.on_default();
 
 /// The colour of an observation with this severity.
-pub fn style_of(severity: Severity) -> Style {
+pub(crate) fn style_of(severity: Severity) -> Style {
     match severity {
         Severity::Critical => ALARM,
         Severity::Warning | Severity::Unknown => CAUTION,
@@ -20,13 +24,15 @@ pub fn style_of(severity: Severity) -> Style {
     }
 }
 
+/// Writes the rows of `table`, below the column titles if `with_heading` is set.
 pub fn write_table(out: &mut impl Write, table: &Table, with_heading: bool) -> io::Result<()> {
     let titles: Vec<String> = table
         .columns
         .iter()
         .map(|column| column.title.clone())
         .collect();
-    // Formatted twice, since the text of a long table would double its memory.
+    // Each row is formatted twice, because keeping the text of a long table would double its
+    // memory.
     let mut rows = table.rows.iter().map(|row| {
         let cells = row.iter().zip(&table.columns);
         Vec::from_iter(cells.map(|(value, column)| value.show(column.unit)))

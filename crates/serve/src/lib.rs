@@ -3,6 +3,8 @@
 //! [`Exporter`] consumes the frames of a live run and puts each into a cache. The HTTP server and
 //! the text file read only that cache, so a scrape never waits for a Lustre server.
 
+#![warn(missing_docs)]
+
 mod accept;
 mod acl;
 mod cache;

@@ -13,7 +13,7 @@ use crate::source::{Event, FrameSource};
 use crate::style::TerminalStyle;
 use crate::terminal::Terminal;
 
-/// While keys pour in or a graph fills, the screen is drawn this often.
+/// The time between draws while keys keep arriving or a graph is being computed.
 const BUSY_REDRAW: Duration = Duration::from_millis(100);
 
 /// Shows `screen` until the user quits, a signal arrives or the sender ends it.
@@ -21,15 +21,15 @@ pub fn run<F>(source: FrameSource<F>, screen: impl Screen<F>, color: bool) -> io
     let mut terminal = Terminal::open(&source.waker)?;
     let player = Player::new(source.timeline, source.start, TimeZone::system());
     let mut shell = Shell::around(player, screen, TerminalStyle::of_locale(color));
-    match serve(&mut terminal, &mut shell, &source.events) {
-        // The terminal hung up, and the draw came before the signal.
+    match handle_events(&mut terminal, &mut shell, &source.events) {
+        // The terminal hung up, and a draw failed before SIGHUP arrived.
         Err(error) if error.raw_os_error() == Some(Errno::EIO as i32) => Ok(()),
         Ok(()) if !terminal.is_taken() => Err(io::Error::other("a thread of lltop crashed")),
         result => result,
     }
 }
 
-fn serve<F>(
+fn handle_events<F>(
     terminal: &mut Terminal,
     shell: &mut Shell<F, impl Screen<F>>,
     events: &Receiver<Event>,
@@ -37,12 +37,12 @@ fn serve<F>(
     loop {
         terminal.draw(|buffer| shell.draw(buffer))?;
         let drawn = Instant::now();
-        let mut stale = false;
-        while !stale || drawn.elapsed() < BUSY_REDRAW {
-            stale |= shell.player.tick(Instant::now());
+        let mut needs_redraw = false;
+        while !needs_redraw || drawn.elapsed() < BUSY_REDRAW {
+            needs_redraw |= shell.player.tick(Instant::now());
             let event = match events.try_recv() {
                 Ok(event) => event,
-                Err(_) if stale => break,
+                Err(_) if needs_redraw => break,
                 Err(_) if shell.work() => match work_until(shell, events, drawn + BUSY_REDRAW) {
                     Some(event) => event,
                     None => break,
@@ -52,7 +52,7 @@ fn serve<F>(
                     Err(_) => continue,
                 },
             };
-            stale = true;
+            needs_redraw = true;
             match event {
                 Event::Key(key) => match shell.press(key) {
                     Some(Request::Quit) => return Ok(()),
@@ -70,7 +70,8 @@ fn serve<F>(
     }
 }
 
-/// Does the screen's slow work a step at a time, giving way to the first event.
+/// Does the screen's background work in steps, until it is done, an event arrives or the deadline
+/// passes.
 fn work_until<F>(
     shell: &mut Shell<F, impl Screen<F>>,
     events: &Receiver<Event>,

@@ -1,4 +1,4 @@
-//! Figures over time, as bars. Unknown is a `?`, never a bar of no height.
+//! Values over time, as bars. An unknown value is drawn as `?`, never as an empty bar.
 
 use std::collections::BTreeMap;
 
@@ -17,8 +17,8 @@ pub enum Point {
     Blank,
     Unknown,
     Known(f64),
-    /// Of what was seen, while some server or target was not.
-    Short(f64),
+    /// A value that may be too low, because some server or target was missing.
+    Partial(f64),
 }
 
 impl Point {
@@ -26,13 +26,13 @@ impl Point {
         match value {
             None => Self::Unknown,
             Some(value) if complete => Self::Known(value),
-            Some(value) => Self::Short(value),
+            Some(value) => Self::Partial(value),
         }
     }
 
     pub fn value(self) -> Option<f64> {
         match self {
-            Self::Known(value) | Self::Short(value) => Some(value),
+            Self::Known(value) | Self::Partial(value) => Some(value),
             Self::Blank | Self::Unknown => None,
         }
     }
@@ -45,7 +45,7 @@ pub fn peak(points: &[Point]) -> Option<f64> {
         .reduce(f64::max)
 }
 
-/// One column a point, from zero to the peak, ending at the right edge.
+/// Draws one column per point, scaled from zero to the peak and ending at the right edge.
 pub fn bars(points: &[Point], style: Style, area: Rect, buffer: &mut Buffer) {
     const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
     let points = &points[points.len().saturating_sub(area.width.into())..];
@@ -62,23 +62,23 @@ pub fn bars(points: &[Point], style: Style, area: Rect, buffer: &mut Buffer) {
         line.extend(points.iter().map(|point| match *point {
             Point::Unknown if row == 0 => Span::styled("?", FAINT),
             Point::Known(0.0) if row == 0 => Span::styled("·", FAINT),
-            Point::Short(0.0) if row == 0 => Span::styled("?", CAUTION),
+            Point::Partial(0.0) if row == 0 => Span::styled("?", CAUTION),
             Point::Known(value) if value > 0.0 => bar(value, style),
-            Point::Short(value) if value > 0.0 => bar(value, CAUTION),
+            Point::Partial(value) if value > 0.0 => bar(value, CAUTION),
             _ => Span::raw(" "),
         }));
         style::put(buffer, area, rows - 1 - row, line);
     }
 }
 
-/// A named graph. In one row its words stand left of the bars; in more, above them.
+/// A named graph. If it is one row high, its name is left of the bars; otherwise it is above them.
 pub struct Graph<'a> {
     pub name: &'a str,
     pub points: &'a [Point],
     pub style: Style,
     pub show: &'a dyn Fn(f64) -> String,
-    /// How far back it goes, in words.
-    pub reach: &'a str,
+    /// The period that it covers, as text.
+    pub period: &'a str,
 }
 
 impl Graph<'_> {
@@ -101,7 +101,7 @@ impl Graph<'_> {
         let peak = peak(self.points).map_or("?".to_owned(), self.show);
         let name = span(self.name, self.style.bold());
         let mut scale = Line::from(vec![span(" peak ", FAINT), span(peak, PLAIN)]);
-        let reach = span(format!(" {}", self.reach), FAINT);
+        let period = span(format!(" {}", self.period), FAINT);
         if area.height == 1 {
             let left = style::take_left(&mut area, Self::NAME_CELLS - 1);
             style::put(buffer, left, 0, name.into());
@@ -112,12 +112,12 @@ impl Graph<'_> {
                 style::take_left(&mut area, cells),
                 buffer,
             );
-            if scale.width() + reach.width() <= area.width.into() {
-                scale.push_span(reach);
+            if scale.width() + period.width() <= area.width.into() {
+                scale.push_span(period);
             }
             style::put(buffer, area, 0, scale);
         } else {
-            scale.push_span(reach);
+            scale.push_span(period);
             let mut title = style::shorten(
                 name.into(),
                 usize::from(area.width).saturating_sub(scale.width() + 1),
@@ -131,12 +131,12 @@ impl Graph<'_> {
     }
 }
 
-/// Whether time passed between two neighbouring frames that neither covers.
+/// Whether there is unrecorded time between two adjacent frames.
 pub(crate) fn is_gap(earlier: Mark, later: Mark) -> bool {
     earlier.time.is_some_and(|time| later.is_apart_from(time))
 }
 
-/// The frames of a graph that ends at the frame in hand, oldest first. `None` is a gap in time.
+/// The frames of a graph that ends at the current frame, oldest first. `None` is a gap in time.
 #[derive(Debug, Default)]
 pub struct GraphWindow(Vec<Option<(usize, Mark)>>);
 
@@ -157,8 +157,8 @@ impl GraphWindow {
         Self(slots)
     }
 
-    /// `in 7m20s`.
-    pub fn reach(&self) -> String {
+    /// The period that the window covers: `in 7m20s`.
+    pub fn period(&self) -> String {
         let marks = || self.0.iter().flatten().map(|(_, mark)| mark);
         let seconds = || {
             let (first, last) = (marks().next()?, marks().next_back()?);
@@ -182,7 +182,7 @@ impl GraphWindow {
     }
 }
 
-/// What was measured of one subject in the frames of a window, filled in a frame at a time.
+/// The values of one subject in the frames of a window, computed one frame at a time.
 #[derive(Debug)]
 pub struct GraphSeries<K, T> {
     subject: Option<K>,
@@ -202,8 +202,9 @@ impl<K, T> Default for GraphSeries<K, T> {
 }
 
 impl<K: PartialEq, T> GraphSeries<K, T> {
-    /// Says what to measure and where. What is known of the same subject in the window is kept.
-    pub fn aim(&mut self, subject: Option<K>, window: &GraphWindow) {
+    /// Sets the subject and the window. Values of the same subject that are still in the window are
+    /// kept.
+    pub fn set_subject(&mut self, subject: Option<K>, window: &GraphWindow) {
         if self.subject != subject {
             self.measured.clear();
             self.subject = subject;
@@ -217,7 +218,7 @@ impl<K: PartialEq, T> GraphSeries<K, T> {
             .collect();
     }
 
-    /// Measures the newest frame that is still wanted. Tells whether there was one.
+    /// Measures the newest frame that has no value yet. Returns whether there was one.
     pub fn work<F>(&mut self, player: &mut Player<F>, measure: impl FnOnce(&F, &K) -> T) -> bool {
         let (Some(subject), Some(position)) = (&self.subject, self.wanted.pop()) else {
             return false;
@@ -227,7 +228,7 @@ impl<K: PartialEq, T> GraphSeries<K, T> {
         true
     }
 
-    /// Has a frame measured again, since it has changed.
+    /// Discards the value of a frame that has changed, so that it is measured again.
     pub fn forget(&mut self, position: usize) {
         self.measured.remove(&position);
     }

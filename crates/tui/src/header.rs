@@ -8,17 +8,17 @@ use crate::page::Paragraph;
 use crate::player::Player;
 use crate::style::{self, ALARM, CAUTION, FAINT, HEADING, PLAIN, STRONG, span};
 
-/// One fact of the status line, such as `Interval: 10s`.
+/// One field of the status line, such as `Interval: 10s`.
 #[derive(Debug, Clone)]
-pub struct Fact {
+pub struct StatusField {
     pub label: &'static str,
     pub value: String,
     pub style: Style,
-    /// Where the line is too long, the highest goes first.
+    /// If the line is too long, the field with the highest number is dropped first.
     pub priority: u8,
 }
 
-impl Fact {
+impl StatusField {
     pub fn new(label: &'static str, value: impl Into<String>, priority: u8) -> Self {
         Self {
             label,
@@ -32,36 +32,41 @@ impl Fact {
         Self { style, ..self }
     }
 
-    /// `Servers: 4/5`, in red unless all answer.
-    pub fn answering(label: &'static str, answering: usize, all: usize) -> Self {
-        let style = if answering < all { ALARM } else { PLAIN };
-        Self::new(label, format!("{answering}/{all}"), 1).styled(style)
+    /// `Servers: 4/5`, in red unless all respond.
+    pub fn responding(label: &'static str, responding: usize, all: usize) -> Self {
+        let style = if responding < all { ALARM } else { PLAIN };
+        Self::new(label, format!("{responding}/{all}"), 1).styled(style)
     }
 }
 
-/// The title, the time, the facts, and whether this is the present.
-pub fn status<F>(title: &str, player: &Player<F>, facts: Vec<Fact>, width: u16) -> Line<'static> {
+/// The status line: the title, the time, the fields, and the pause or replay state.
+pub fn status<F>(
+    title: &str,
+    player: &Player<F>,
+    fields: Vec<StatusField>,
+    width: u16,
+) -> Line<'static> {
     let mut all = vec![
-        Fact::new("", title, u8::MAX).styled(STRONG),
-        Fact::new("", player.time_text(), 0).styled(STRONG),
+        StatusField::new("", title, u8::MAX).styled(STRONG),
+        StatusField::new("", player.time_text(), 0).styled(STRONG),
     ];
-    all.extend(facts);
+    all.extend(fields);
     all.extend(
         player
             .state_text()
-            .map(|state| Fact::new("", state, 0).styled(CAUTION.bold())),
+            .map(|state| StatusField::new("", state, 0).styled(CAUTION.bold())),
     );
-    all.retain(|fact| !fact.value.is_empty());
+    all.retain(|field| !field.value.is_empty());
     loop {
         let mut line = Line::default();
-        for fact in &all {
+        for field in &all {
             if !line.spans.is_empty() {
                 line.push_span(Span::styled(" | ", FAINT));
             }
-            if !fact.label.is_empty() {
-                line.push_span(span(format!("{}: ", fact.label), FAINT));
+            if !field.label.is_empty() {
+                line.push_span(span(format!("{}: ", field.label), FAINT));
             }
-            line.push_span(span(&fact.value, fact.style));
+            line.push_span(span(&field.value, field.style));
         }
         match (0..all.len()).max_by_key(|&at| all[at].priority) {
             Some(least) if line.width() > width.into() && all.len() > 1 => all.remove(least),
@@ -80,26 +85,26 @@ pub fn notice(severity: Severity, text: impl Into<String>) -> Paragraph {
     Paragraph::new(text, style)
 }
 
-/// At most `most` lines. Each notice gets one before any gets two, and the last line counts those
-/// that got none, followed by `where_to_read`.
+/// Lays out notices in at most `max_lines` lines. Each gets one line before any gets two. The last
+/// line counts those that got none, followed by `where_to_read`.
 pub fn notices(
     all: &[Paragraph],
     width: u16,
-    most: usize,
+    max_lines: usize,
     where_to_read: &str,
 ) -> Vec<Line<'static>> {
-    let mut spare = most.saturating_sub(all.len());
+    let mut spare = max_lines.saturating_sub(all.len());
     let mut lines = Vec::new();
-    for one in all.iter().take(most) {
+    for one in all.iter().take(max_lines) {
         let own = one.first_lines(width, 1 + spare);
         spare -= own.len().saturating_sub(1);
         lines.extend(own);
     }
-    if all.len() > most
+    if all.len() > max_lines
         && let Some(last) = lines.pop()
     {
         let more = span(
-            format!(" (+{} more{where_to_read})", all.len() - most),
+            format!(" (+{} more{where_to_read})", all.len() - max_lines),
             STRONG,
         );
         let mut last = style::shorten(last, usize::from(width).saturating_sub(more.width()));
@@ -109,7 +114,7 @@ pub fn notices(
     lines
 }
 
-/// The views, the current one in brackets, and a remark at the right where there is room.
+/// The names of the views, with the current one in brackets, and a remark at the right if it fits.
 pub fn tabs(names: &[String], current: usize, remark: &str, width: u16) -> Line<'static> {
     let tab = |(at, name): (usize, &String)| match at == current {
         true => span(format!("[{name}]"), HEADING),

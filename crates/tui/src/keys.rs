@@ -3,47 +3,70 @@
 use crossterm::event::KeyCode::{self, *};
 use crossterm::event::{KeyEvent, KeyModifiers};
 
-/// What a key means. The shell acts on the first group; the rest go to the screen.
+/// What a key does. The shell handles `Quit` to `Jump`, and passes the others to the screen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
+    /// Closes the open page, or ends the program.
     Quit,
+    /// Opens the help page.
     Help,
+    /// Opens the filter prompt.
     Filter,
+    /// Redraws the whole terminal.
     Repaint,
+    /// Stops the process, as Ctrl-Z does in a shell.
     Suspend,
+    /// Pauses or resumes the display. Collection continues.
     Pause,
+    /// Moves by this many frames; negative is back in time.
     Step(isize),
-    /// By a twentieth of all frames.
+    /// Moves by this many twentieths of the timeline.
     Leap(isize),
+    /// Pauses at the oldest frame.
     Oldest,
+    /// Goes to the newest frame, and follows new ones.
     Newest,
+    /// Pauses at the busiest frame.
     Peak,
+    /// Changes the replay speed by this many steps.
     Speed(isize),
+    /// Opens the prompt for a time to go to.
     Jump,
 
+    /// Moves the selection, or scrolls the open page.
     Move(Movement),
+    /// Moves the sort column by this many columns; negative is left.
     SortColumn(isize),
+    /// Reverses the sort order.
     Invert,
+    /// Drills down into the selected row.
     Enter,
+    /// Clears the filter, or returns from a drill-down.
     Back,
+    /// Moves by this many tabs; negative is left.
     View(isize),
     /// A key from the screen's own table.
     Own(char),
-    /// The answer to a [`crate::Reply::Choose`].
+    /// The key that was pressed at a [`crate::Reply::Choose`] prompt.
     Chosen(char),
 }
 
+/// A movement of the selection or of a scrolled page.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Movement {
+    /// By this many lines; negative is up.
     Lines(isize),
+    /// By this many screens; negative is up.
     Pages(isize),
+    /// To the first row.
     Top,
+    /// To the last row.
     Bottom,
 }
 
 impl Movement {
-    /// Where it leads from `from`, between 0 and `last`.
-    pub fn apply(self, from: usize, page: usize, last: usize) -> usize {
+    /// The row that it leads to from `from`, between 0 and `last`.
+    pub(crate) fn apply(self, from: usize, page: usize, last: usize) -> usize {
         let to = match self {
             Self::Lines(lines) => from.saturating_add_signed(lines),
             Self::Pages(pages) => from.saturating_add_signed(pages * page.max(1) as isize),
@@ -54,11 +77,14 @@ impl Movement {
     }
 }
 
-/// One line of help.
+/// A group of related keys, which is one line of the help.
 #[derive(Debug)]
 pub struct Binding {
+    /// Each key and its action.
     pub keys: &'static [(KeyCode, Action)],
+    /// The names of the keys, as the help shows them.
     pub label: &'static str,
+    /// What the keys do.
     pub help: &'static str,
 }
 
@@ -71,7 +97,7 @@ const fn bind(
 }
 
 #[rustfmt::skip]
-pub(crate) const LOOKING: &[Binding] = &[
+pub(crate) const NAVIGATION: &[Binding] = &[
     bind("Tab Shift-Tab", "Next and previous view", &[(Tab, Action::View(1)), (BackTab, Action::View(-1))]),
     bind("Up Down j k", "Move the selection", &[
         (Up, Action::Move(Movement::Lines(-1))), (Char('k'), Action::Move(Movement::Lines(-1))),
@@ -110,7 +136,7 @@ pub(crate) const PROGRAM: &[Binding] = &[
     bind("q F10", "Close this page, or quit", &[(Char('q'), Action::Quit), (F(10), Action::Quit)]),
 ];
 
-/// With Ctrl held. These work in every mode.
+/// The keys that are pressed with Ctrl. They work in every mode.
 #[rustfmt::skip]
 pub(crate) const CONTROL: &[Binding] = &[
     bind("Ctrl-C", "Quit", &[(Char('c'), Action::Quit)]),
@@ -121,7 +147,7 @@ pub(crate) fn action(key: KeyEvent, own: &[Binding]) -> Option<Action> {
     let tables: &[&[Binding]] = if key.modifiers.contains(KeyModifiers::CONTROL) {
         &[CONTROL]
     } else {
-        &[own, LOOKING, TIME, PROGRAM]
+        &[own, NAVIGATION, TIME, PROGRAM]
     };
     let mut keys = tables
         .iter()
@@ -134,7 +160,7 @@ pub(crate) fn action(key: KeyEvent, own: &[Binding]) -> Option<Action> {
 
 /// The first name that the table gives to the key of an action.
 pub(crate) fn label(action: Action, own: &[Binding]) -> Option<String> {
-    let mut keys = [own, LOOKING, TIME, PROGRAM]
+    let mut keys = [own, NAVIGATION, TIME, PROGRAM]
         .into_iter()
         .flatten()
         .flat_map(|binding| binding.keys);

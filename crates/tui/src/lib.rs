@@ -1,12 +1,14 @@
 //! The interactive screens.
 //!
-//! [`run`] owns the terminal, time travel, prompts, help and the key bar. A [`Screen`] draws one
-//! kind of frame in the space that is left, from the parts in [`header`], [`table`] and [`graph`].
-//! [`load`] is the screen of Lustre load.
+//! [`run`] owns the terminal, the movement through time, the prompts, the help and the key bar. A
+//! [`Screen`] draws one kind of frame in the remaining space, using the modules `header`, `table`
+//! and `graph`. [`load`] shows Lustre load, and [`nodes`] shows system metrics.
+
+#![warn(missing_docs)]
 
 mod event_loop;
-pub mod graph;
-pub mod header;
+mod graph;
+mod header;
 pub mod keys;
 pub mod load;
 pub mod nodes;
@@ -16,7 +18,7 @@ mod shell;
 mod source;
 mod strip;
 pub mod style;
-pub mod table;
+mod table;
 mod terminal;
 
 pub use event_loop::run;

@@ -1,4 +1,4 @@
-//! Text that is read in place of the screen: help, or the findings in full.
+//! A page of text that replaces the screen: the help, or the full findings.
 
 use lltop_model::text::printable;
 use ratatui::buffer::Buffer;
@@ -10,7 +10,7 @@ use textwrap::{Options, WordSplitter};
 use crate::keys::{self, Binding, Movement};
 use crate::style::{self, ACCENT, HEADING, PLAIN};
 
-/// Words that wrap, with a lead-in that they hang from.
+/// Text that wraps, with a hanging indent after an optional prefix.
 #[derive(Debug, Clone, Default)]
 pub struct Paragraph {
     lead: Span<'static>,
@@ -19,7 +19,7 @@ pub struct Paragraph {
 }
 
 impl Paragraph {
-    pub fn new(words: impl Into<String>, style: Style) -> Self {
+    pub(crate) fn new(words: impl Into<String>, style: Style) -> Self {
         Self {
             lead: Span::default(),
             words: words.into(),
@@ -27,7 +27,7 @@ impl Paragraph {
         }
     }
 
-    pub fn led_by(self, lead: impl AsRef<str>, style: Style) -> Self {
+    pub(crate) fn with_prefix(self, lead: impl AsRef<str>, style: Style) -> Self {
         Self {
             lead: style::span(lead, style),
             ..self
@@ -35,11 +35,11 @@ impl Paragraph {
     }
 
     /// A term of the help, and what it means.
-    pub fn term(term: &str, meaning: impl Into<String>) -> Self {
-        Self::new(meaning, PLAIN).led_by(format!("  {term:<19} "), ACCENT)
+    pub(crate) fn term(term: &str, meaning: impl Into<String>) -> Self {
+        Self::new(meaning, PLAIN).with_prefix(format!("  {term:<19} "), ACCENT)
     }
 
-    pub fn lines(&self, width: u16) -> Vec<Line<'static>> {
+    pub(crate) fn lines(&self, width: u16) -> Vec<Line<'static>> {
         let indent = self.lead.width();
         let room = usize::from(width).saturating_sub(indent).max(1);
         let words = printable(&self.words);
@@ -57,11 +57,11 @@ impl Paragraph {
             .collect()
     }
 
-    /// At most `most` lines; the last ends in `~` if there is more.
-    pub fn first_lines(&self, width: u16, most: usize) -> Vec<Line<'static>> {
+    /// At most `max_lines` lines; the last ends in `~` if there is more.
+    pub(crate) fn first_lines(&self, width: u16, max_lines: usize) -> Vec<Line<'static>> {
         let mut lines = self.lines(width);
-        if lines.len() > most {
-            lines.truncate(most);
+        if lines.len() > max_lines {
+            lines.truncate(max_lines);
             if let Some(last) = lines.last_mut() {
                 last.push_span(Span::styled(" ~", self.style));
             }
@@ -80,7 +80,7 @@ pub(crate) struct Page {
 }
 
 impl Page {
-    pub fn new(paragraphs: Vec<Paragraph>) -> Self {
+    pub(crate) fn new(paragraphs: Vec<Paragraph>) -> Self {
         Self {
             paragraphs,
             top: 0,
@@ -89,9 +89,9 @@ impl Page {
         }
     }
 
-    pub fn help(own: &[Binding], glossary: Vec<Paragraph>) -> Self {
+    pub(crate) fn help(own: &[Binding], glossary: Vec<Paragraph>) -> Self {
         let sections: [(&str, [&[Binding]; 2]); 3] = [
-            ("Keys", [keys::LOOKING, own]),
+            ("Keys", [keys::NAVIGATION, own]),
             ("Time", [keys::TIME, &[]]),
             ("Program", [keys::PROGRAM, keys::CONTROL]),
         ];
@@ -105,15 +105,15 @@ impl Page {
         Self::new(paragraphs)
     }
 
-    pub fn scroll(&mut self, movement: Movement) {
+    pub(crate) fn scroll(&mut self, movement: Movement) {
         self.top = movement.apply(self.top, self.height, self.last_top);
     }
 
-    pub fn has_more(&self) -> bool {
+    pub(crate) fn has_more(&self) -> bool {
         self.top < self.last_top
     }
 
-    pub fn draw(&mut self, mut area: Rect, buffer: &mut Buffer) {
+    pub(crate) fn draw(&mut self, mut area: Rect, buffer: &mut Buffer) {
         let lines = Vec::from_iter(
             self.paragraphs
                 .iter()

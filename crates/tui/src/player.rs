@@ -11,9 +11,9 @@ use lltop_model::when;
 
 use crate::source::Start;
 
-/// Frames a second.
+/// The replay speeds, in frames per second.
 const SPEEDS: [usize; 8] = [1, 2, 5, 10, 30, 100, 300, 1000];
-/// Faster play skips frames.
+/// Faster replay skips frames.
 const MAX_DRAWS_PER_S: usize = 10;
 const REFRESH_EVERY: Duration = Duration::from_secs(1);
 
@@ -24,9 +24,10 @@ enum Motion {
         next: Instant,
     },
     /// At the newest frame, and moving on when another comes.
-    FollowMode,
+    Following,
 }
 
+/// The position in a timeline of frames, and whether it is paused, playing or following.
 pub struct Player<F> {
     timeline: Box<dyn Timeline<F>>,
     live: bool,
@@ -36,7 +37,8 @@ pub struct Player<F> {
     speed: usize,
     next_refresh: Instant,
     position: usize,
-    /// Kept here, since a paused frame may drop out of the timeline.
+    /// The current frame's mark. It is kept here because a paused frame may drop out of the
+    /// timeline.
     mark: Mark,
     frame: Option<Result<Arc<F>, LoadError>>,
 }
@@ -50,7 +52,7 @@ impl<F> Player<F> {
             zone,
             motion: match start {
                 Start::First => Motion::Paused,
-                Start::Live | Start::Newest => Motion::FollowMode,
+                Start::Live | Start::Newest => Motion::Following,
             },
             speed: 1,
             next_refresh: Instant::now() + REFRESH_EVERY,
@@ -62,8 +64,8 @@ impl<F> Player<F> {
         player
     }
 
-    /// The frame in hand.
-    pub fn frame(&self) -> Option<&Arc<F>> {
+    /// The current frame, if there is one and it could be read.
+    pub(crate) fn frame(&self) -> Option<&Arc<F>> {
         self.frame.as_ref()?.as_ref().ok()
     }
 
@@ -72,11 +74,11 @@ impl<F> Player<F> {
         self.frame.as_ref()?.as_ref().err()
     }
 
-    pub fn position(&self) -> usize {
+    pub(crate) fn position(&self) -> usize {
         self.position
     }
 
-    pub fn is_live(&self) -> bool {
+    pub(crate) fn is_live(&self) -> bool {
         self.live
     }
 
@@ -84,31 +86,31 @@ impl<F> Player<F> {
         self.motion == Motion::Paused
     }
 
-    pub fn positions(&self) -> Range<usize> {
+    pub(crate) fn positions(&self) -> Range<usize> {
         self.timeline.positions()
     }
 
-    pub fn mark(&self, position: usize) -> Option<Mark> {
+    pub(crate) fn mark(&self, position: usize) -> Option<Mark> {
         if position == self.position && self.frame.is_some() {
             return Some(self.mark);
         }
         self.timeline.mark(position)
     }
 
-    /// Any frame, for a graph. It may cost a file read.
-    pub fn load(&mut self, position: usize) -> Option<Arc<F>> {
+    /// Loads any frame, for a graph. It may read a file.
+    pub(crate) fn load(&mut self, position: usize) -> Option<Arc<F>> {
         if position == self.position {
             return self.frame().cloned();
         }
         self.timeline.load(position).ok()
     }
 
-    pub fn zone(&self) -> &TimeZone {
+    pub(crate) fn zone(&self) -> &TimeZone {
         &self.zone
     }
 
-    /// The time of the frame in hand; in a replay with its date and zone.
-    pub fn time_text(&self) -> String {
+    /// The time of the current frame; in a replay, with its date and zone.
+    pub(crate) fn time_text(&self) -> String {
         match self.mark.time {
             Some(time) if self.live => self.clock(time),
             Some(time) => when::show(time, &self.zone),
@@ -116,29 +118,29 @@ impl<F> Player<F> {
         }
     }
 
-    pub fn clock(&self, time: Timestamp) -> String {
+    pub(crate) fn clock(&self, time: Timestamp) -> String {
         self.zone.to_datetime(time).strftime("%H:%M:%S").to_string()
     }
 
-    /// `None` while the screen shows the present.
-    pub fn state_text(&self) -> Option<String> {
+    /// The pause or replay state for the status line. `None` while following live frames.
+    pub(crate) fn state_text(&self) -> Option<String> {
         Some(match (self.live, self.motion) {
-            (true, Motion::FollowMode) => return None,
+            (true, Motion::Following) => return None,
             (true, _) => match self.positions().end.saturating_sub(self.position + 1) {
                 0 => "PAUSED".to_owned(),
                 behind => format!("PAUSED -{behind}"),
             },
             (false, Motion::Paused) => "REPLAY paused".to_owned(),
             (false, Motion::Playing { .. }) => format!("REPLAY {} frames/s", SPEEDS[self.speed]),
-            (false, Motion::FollowMode) if self.is_stalled => "RECORDER SILENT".to_owned(),
-            (false, Motion::FollowMode) => "REPLAY at the end".to_owned(),
+            (false, Motion::Following) if self.is_stalled => "RECORDER SILENT".to_owned(),
+            (false, Motion::Following) => "REPLAY at the end".to_owned(),
         })
     }
 
-    /// Takes in what the timeline has gained.
+    /// Updates the current frame after the timeline has grown.
     pub(crate) fn catch_up(&mut self) {
         match self.motion {
-            Motion::FollowMode => self.show(usize::MAX),
+            Motion::Following => self.show(usize::MAX),
             _ if self.frame.is_none() => self.show(0),
             _ => {}
         }
@@ -160,7 +162,7 @@ impl<F> Player<F> {
         }
     }
 
-    /// Tells whether there was a frame to step to.
+    /// Moves by `frames` and pauses. Returns whether there was a frame in that direction.
     pub(crate) fn step(&mut self, frames: isize) -> bool {
         let positions = self.positions();
         let possible = match frames {
@@ -174,7 +176,7 @@ impl<F> Player<F> {
     }
 
     pub(crate) fn follow(&mut self) {
-        self.motion = Motion::FollowMode;
+        self.motion = Motion::Following;
         self.catch_up();
     }
 
@@ -189,7 +191,7 @@ impl<F> Player<F> {
 
     fn play(&mut self) {
         self.motion = Motion::Playing {
-            next: Instant::now() + self.pace().0,
+            next: Instant::now() + self.playback_step().0,
         };
     }
 
@@ -200,14 +202,14 @@ impl<F> Player<F> {
         }
     }
 
-    /// How long each shown frame stays, and how far on the next one is.
-    fn pace(&self) -> (Duration, usize) {
+    /// How long each frame is shown, and by how many frames to advance then.
+    fn playback_step(&self) -> (Duration, usize) {
         let per_s = SPEEDS[self.speed];
         let draws = per_s.min(MAX_DRAWS_PER_S);
         (Duration::from_secs(1) / draws as u32, per_s / draws)
     }
 
-    /// Goes to a time as people type it. Returns a remark if no frame is near it.
+    /// Goes to a time that the user typed. Returns a remark if no frame is near it.
     pub(crate) fn jump(&mut self, text: &str) -> Result<Option<String>, String> {
         let time_at = |position| self.timeline.mark(position)?.time;
         let (first, last) = (
@@ -220,7 +222,8 @@ impl<F> Player<F> {
         let read = |now| when::parse(text, now, &self.zone).map_err(|error| error.to_string());
         let wanted = match text.trim_start().chars().next() {
             Some('-') => read(shown)?,
-            // A time of day alone is the one nearest to the frame in hand that was recorded.
+            // For a time of day without a date, prefer the recorded one nearest to the current
+            // frame.
             Some('0'..='9') => {
                 let half_a_day = jiff::SignedDuration::from_hours(12);
                 let nearest = read(shown.checked_add(half_a_day).unwrap_or(shown))?;
@@ -250,7 +253,8 @@ impl<F> Player<F> {
         }
     }
 
-    /// Plays on, and looks for new frames in a recording. Tells whether anything changed.
+    /// Advances the replay, and looks for new frames in a recording. Returns whether anything
+    /// changed.
     pub(crate) fn tick(&mut self, now: Instant) -> bool {
         let mut changed = false;
         if !self.live && now >= self.next_refresh {
@@ -263,12 +267,12 @@ impl<F> Player<F> {
             changed |= std::mem::replace(&mut self.is_stalled, is_stalled) != is_stalled;
         }
         if matches!(self.motion, Motion::Playing { next } if now >= next) {
-            let (stay, stride) = self.pace();
+            let (stay, stride) = self.playback_step();
             self.show(self.position + stride);
             self.motion = if self.position + 1 < self.positions().end {
                 Motion::Playing { next: now + stay }
             } else {
-                Motion::FollowMode
+                Motion::Following
             };
             changed = true;
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use crossterm::event::KeyEvent;
 use lltop_model::timeline::{History, HistoryItem, LoadError, Mark, Timeline};
 
-/// What wakes the screen.
+/// An event that wakes the event loop.
 #[derive(Debug)]
 pub(crate) enum Event {
     Key(KeyEvent),
@@ -24,6 +24,7 @@ pub(crate) enum Start {
     Newest,
 }
 
+/// The frames that [`run`](crate::run) shows: live ones, or a recording.
 pub struct FrameSource<F> {
     pub(crate) timeline: Box<dyn Timeline<F>>,
     pub(crate) start: Start,
@@ -32,7 +33,7 @@ pub struct FrameSource<F> {
 }
 
 impl<F: Send + Sync + 'static> FrameSource<F> {
-    /// Frames that another thread will send.
+    /// A source of live frames, and the sender with which another thread adds them.
     pub fn live() -> (Sender<F>, Self) {
         let history = Recent(Arc::default());
         let source = Self::new(Box::new(history.clone()), Start::Live);
@@ -68,7 +69,8 @@ pub struct Sender<F> {
 }
 
 impl<F: HistoryItem> Sender<F> {
-    /// Frames go straight into the bounded history, so a stalled terminal costs no memory.
+    /// Adds a frame. It goes directly into the bounded history, so a stalled terminal uses no more
+    /// memory.
     pub fn frame(&self, frame: Arc<F>) {
         self.history.lock().push(frame);
         self.wake(Event::Frames);
@@ -80,7 +82,7 @@ impl<F: HistoryItem> Sender<F> {
         self.wake(Event::Frames);
     }
 
-    /// What to show until the first frame. It may have several lines.
+    /// Sets the text that is shown until the first frame. It may have several lines.
     pub fn progress(&self, text: impl Into<String>) {
         self.wake(Event::Progress(text.into()));
     }

@@ -1,4 +1,4 @@
-//! The whole timeline in one strip: where the spikes and the gaps are, and where we stand.
+//! The whole timeline in one strip, which shows the spikes, the gaps and the current position.
 
 use std::ops::Range;
 
@@ -45,12 +45,12 @@ impl Measure {
     }
 }
 
-/// Its columns are kept, since a long recording has many marks.
+/// The timeline strip. Its columns are cached, since a long recording has many marks.
 #[derive(Debug, Default)]
 pub(crate) struct Strip {
     made_for: Option<(Range<usize>, Measure, u16)>,
     columns: Vec<Point>,
-    /// `None` where frames have no dates, and so stand evenly spaced.
+    /// `None` if the frames have no dates, in which case they are evenly spaced.
     period: Option<(Timestamp, Timestamp)>,
 }
 
@@ -122,13 +122,13 @@ impl Strip {
             };
             for at in self.columns_of(player, position, mark) {
                 let column = &mut self.columns[at];
-                let complete = mark.complete && !matches!(column, Point::Short(_));
+                let complete = mark.complete && !matches!(column, Point::Partial(_));
                 *column = Point::new(Some(value.max(column.value().unwrap_or(0.0))), complete);
             }
         }
     }
 
-    /// The marker of the frame in hand, with the words on its roomier side.
+    /// The marker of the current frame, with text on the side that has more room.
     fn axis<F>(&self, player: &Player<F>, measure: Measure) -> Line<'static> {
         let (position, positions) = (player.position(), player.positions());
         let here = self.columns_of(player, position, player.mark(position).unwrap_or_default());
@@ -145,7 +145,7 @@ impl Strip {
             };
             format!("{} to {}", show(start), show(end))
         });
-        let facts = [
+        let fields = [
             period,
             graph::peak(&self.columns).map(|peak| format!("peak {}", measure.show(peak))),
             Some(format!(
@@ -155,11 +155,11 @@ impl Strip {
             )),
         ];
         let mut words = String::new();
-        for fact in facts.into_iter().flatten() {
+        for field in fields.into_iter().flatten() {
             let longer = if words.is_empty() {
-                fact
+                field
             } else {
-                format!("{words}, {fact}")
+                format!("{words}, {field}")
             };
             if longer.len() + 2 <= at.max(after) {
                 words = longer;

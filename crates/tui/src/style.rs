@@ -1,4 +1,5 @@
-//! The palette, which is the Python lltop's, and what a plain terminal makes of it.
+//! The palette of the Python lltop, drawing helpers, and the fallback for terminals without colour
+//! or Unicode.
 
 use std::borrow::Cow;
 
@@ -8,25 +9,26 @@ use ratatui::layout::Rect;
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 
-pub const PLAIN: Style = Style::new();
-/// The default colour where the original has white, which a light background would hide.
-pub const STRONG: Style = Style::new().bold();
-pub const FAINT: Style = Style::new().fg(Color::DarkGray);
-pub const HEADING: Style = Style::new().fg(Color::Cyan).bold();
-pub const ALARM: Style = Style::new().fg(Color::Red).bold();
-pub const CAUTION: Style = Style::new().fg(Color::Yellow);
-pub const NAME: Style = Style::new().fg(Color::LightGreen);
-pub const BANDWIDTH: Style = Style::new().fg(Color::LightYellow);
-pub const ACCENT: Style = Style::new().fg(Color::Cyan);
-pub const SELECTED: Style = Style::new().fg(Color::Reset).reversed();
+pub(crate) const PLAIN: Style = Style::new();
+/// Bold in the default colour. The Python lltop uses white, which is invisible on a light
+/// background.
+pub(crate) const STRONG: Style = Style::new().bold();
+pub(crate) const FAINT: Style = Style::new().fg(Color::DarkGray);
+pub(crate) const HEADING: Style = Style::new().fg(Color::Cyan).bold();
+pub(crate) const ALARM: Style = Style::new().fg(Color::Red).bold();
+pub(crate) const CAUTION: Style = Style::new().fg(Color::Yellow);
+pub(crate) const NAME: Style = Style::new().fg(Color::LightGreen);
+pub(crate) const BANDWIDTH: Style = Style::new().fg(Color::LightYellow);
+pub(crate) const ACCENT: Style = Style::new().fg(Color::Cyan);
+pub(crate) const SELECTED: Style = Style::new().fg(Color::Reset).reversed();
 
-/// Anyone's text, made harmless.
-pub fn span(words: impl AsRef<str>, style: Style) -> Span<'static> {
+/// A span of untrusted text, with control characters escaped.
+pub(crate) fn span(words: impl AsRef<str>, style: Style) -> Span<'static> {
     Span::styled(text::printable(words.as_ref()).into_owned(), style)
 }
 
 /// Cuts a line to `cells`, ending it with `~` if anything was lost.
-pub fn shorten(mut line: Line<'_>, cells: usize) -> Line<'_> {
+pub(crate) fn shorten(mut line: Line<'_>, cells: usize) -> Line<'_> {
     if line.width() <= cells {
         return line;
     }
@@ -46,7 +48,7 @@ pub fn shorten(mut line: Line<'_>, cells: usize) -> Line<'_> {
 }
 
 /// Writes a line in row `y` of `area`, if it has one.
-pub fn put(buffer: &mut Buffer, area: Rect, y: usize, line: Line<'_>) {
+pub(crate) fn put(buffer: &mut Buffer, area: Rect, y: usize, line: Line<'_>) {
     let area = area.intersection(buffer.area);
     if y < area.height.into() && area.width > 0 {
         let line = shorten(line, area.width.into());
@@ -54,8 +56,8 @@ pub fn put(buffer: &mut Buffer, area: Rect, y: usize, line: Line<'_>) {
     }
 }
 
-/// Writes lines at the top of `area`, and takes their rows from it.
-pub fn put_top<'a>(
+/// Writes lines at the top of `area`, and removes their rows from it.
+pub(crate) fn put_top<'a>(
     buffer: &mut Buffer,
     area: &mut Rect,
     lines: impl IntoIterator<Item = Line<'a>>,
@@ -65,7 +67,7 @@ pub fn put_top<'a>(
     }
 }
 
-pub fn take_top(area: &mut Rect, rows: u16) -> Rect {
+pub(crate) fn take_top(area: &mut Rect, rows: u16) -> Rect {
     let taken = Rect {
         height: rows.min(area.height),
         ..*area
@@ -75,7 +77,7 @@ pub fn take_top(area: &mut Rect, rows: u16) -> Rect {
     taken
 }
 
-pub fn take_bottom(area: &mut Rect, rows: u16) -> Rect {
+pub(crate) fn take_bottom(area: &mut Rect, rows: u16) -> Rect {
     let height = rows.min(area.height);
     area.height -= height;
     Rect {
@@ -85,7 +87,7 @@ pub fn take_bottom(area: &mut Rect, rows: u16) -> Rect {
     }
 }
 
-pub fn take_left(area: &mut Rect, cells: u16) -> Rect {
+pub(crate) fn take_left(area: &mut Rect, cells: u16) -> Rect {
     let taken = Rect {
         width: cells.min(area.width),
         ..*area
@@ -95,10 +97,13 @@ pub fn take_left(area: &mut Rect, cells: u16) -> Rect {
     taken
 }
 
-/// What the terminal can show. Screens draw in colour and Unicode; this takes the rest out.
+/// What the terminal can show. Screens always draw in colour and Unicode, and what is unsupported
+/// is replaced afterwards.
 #[derive(Debug, Clone, Copy)]
 pub struct TerminalStyle {
+    /// Whether to keep colours. Bold and reverse video are always kept.
     pub color: bool,
+    /// Whether to keep non-ASCII characters, instead of replacing them with ASCII.
     pub unicode: bool,
 }
 

@@ -1,5 +1,6 @@
-//! A scrolling table. Only visible rows are formatted, a column never narrows again once a value
-//! has widened it, and what does not fit is dropped or shortened: never a digit.
+//! A scrolling table. Only visible rows are formatted, and a column never narrows again once a
+//! value has widened it. What does not fit is dropped or shortened, but a number never loses a
+//! digit.
 
 use std::collections::HashMap;
 
@@ -16,7 +17,8 @@ use crate::style::{self, BANDWIDTH, CAUTION, FAINT, HEADING, PLAIN, SELECTED, sp
 pub struct Column {
     pub title: String,
     pub fit: Fit,
-    /// Where there is no room for all, the highest goes first. 0 names the row, and always stays.
+    /// If not all columns fit, the highest number is dropped first. 0 is for the row's name, and is
+    /// never dropped.
     pub priority: u8,
     /// `Some(true)` if the rows are in its ascending order.
     pub sorted: Option<bool>,
@@ -24,17 +26,18 @@ pub struct Column {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fit {
-    /// To the right, in at least this many cells.
+    /// Right-aligned, at least this many cells wide.
     Number(usize),
-    /// To the left. Past this many cells it is shortened before another column is dropped.
+    /// Left-aligned. Beyond this many cells, it is shortened before another column is dropped.
     Text(usize),
-    /// The cell is made for the width that it gets. Asked for 0 cells, it gives what must stay.
+    /// The content adapts to the width. For a width of 0, the cell function returns the minimum
+    /// content.
     Elastic { least: usize, most: usize },
 }
 
 impl Column {
     /// The priority of a column that shows only while the rows are sorted by it.
-    pub const ASIDE: u8 = u8::MAX;
+    pub const ONLY_IF_SORTED: u8 = u8::MAX;
 
     pub fn of(column: &table::Column, priority: u8) -> Self {
         let fit = match column.unit {
@@ -65,7 +68,7 @@ pub fn cell(value: &Value, unit: Unit) -> Line<'static> {
     span(value.show(unit), style).into()
 }
 
-/// What stays of a table between draws. `K` is a row's identity, which the selection follows.
+/// The state of a table between draws. `K` is a row's identity, which the selection follows.
 #[derive(Debug, Clone)]
 pub struct Cursor<K> {
     /// `None` until the user moves, so that the selection stays on the top row.
@@ -89,7 +92,8 @@ impl<K> Default for Cursor<K> {
 }
 
 impl<K> Cursor<K> {
-    /// Finds the chosen row among new rows. While it is away, the selection keeps its place.
+    /// Finds the selected row among new rows. While it is absent, the selection stays at the same
+    /// index.
     pub fn follow<R>(&mut self, rows: &[R], is: impl Fn(&R, &K) -> bool) {
         let found = self
             .chosen
@@ -108,7 +112,7 @@ impl<K> Cursor<K> {
             .map(identity);
     }
 
-    /// Back to the top row, whichever that is.
+    /// Returns the selection to the top, where it no longer follows a row.
     pub fn release(&mut self) {
         (self.chosen, self.index, self.top) = (None, 0, 0);
     }
@@ -142,7 +146,7 @@ pub struct Table<'a> {
     pub rows: usize,
     pub cell: Cells<'a>,
     pub heading: bool,
-    /// Whether a total stands below the heading.
+    /// Whether a total row is shown below the heading.
     pub total: bool,
     /// Whether the selected row is marked.
     pub selection: bool,
@@ -231,17 +235,18 @@ impl Table<'_> {
 
 /// The widths of the columns, and the gap between them.
 fn lay_out(columns: &[Column], widest: &[usize], room: usize) -> (Vec<usize>, usize) {
-    const LEAST_NAME: usize = 8;
+    const MIN_NAME_WIDTH: usize = 8;
     let bounds = |at: usize| match columns[at].fit {
         Fit::Number(least) => (least.max(widest[at]), least.max(widest[at])),
-        Fit::Text(firm) => (
-            firm.max(width(&columns[at].title)).min(widest[at]),
+        Fit::Text(guaranteed) => (
+            guaranteed.max(width(&columns[at].title)).min(widest[at]),
             widest[at],
         ),
         Fit::Elastic { least, most } => (least.max(widest[at]), most.max(widest[at])),
     };
-    let wanted =
-        |at: &usize| columns[*at].priority < Column::ASIDE || columns[*at].sorted.is_some();
+    let wanted = |at: &usize| {
+        columns[*at].priority < Column::ONLY_IF_SORTED || columns[*at].sorted.is_some()
+    };
     let mut order = Vec::from_iter((0..columns.len()).filter(wanted));
     order.sort_by_key(|&at| {
         (
@@ -250,8 +255,8 @@ fn lay_out(columns: &[Column], widest: &[usize], room: usize) -> (Vec<usize>, us
             columns[at].priority,
         )
     });
-    // Names give way to the first column of figures.
-    let first_figures = order
+    // Names are shortened so that the first numeric column fits.
+    let first_number_width = order
         .iter()
         .find(|&&at| columns[at].priority > 0)
         .map_or(0, |&at| bounds(at).0 + 1);
@@ -260,11 +265,11 @@ fn lay_out(columns: &[Column], widest: &[usize], room: usize) -> (Vec<usize>, us
         .filter(|column| column.priority == 0)
         .count()
         .max(1);
-    let most_for_name = (room.saturating_sub(first_figures) / names)
+    let max_name_width = (room.saturating_sub(first_number_width) / names)
         .saturating_sub(1)
-        .max(LEAST_NAME);
+        .max(MIN_NAME_WIDTH);
     let mut widths = vec![0; columns.len()];
-    // Each column takes a gap after it, which the last one needs only for its mark.
+    // Each column is followed by a gap, which the last one needs only for its sort mark.
     let mut left = room
         + usize::from(
             columns
@@ -273,7 +278,7 @@ fn lay_out(columns: &[Column], widest: &[usize], room: usize) -> (Vec<usize>, us
         );
     for &at in &order {
         let least = match (columns[at].priority, columns[at].fit) {
-            (0, Fit::Text(_)) => bounds(at).0.min(most_for_name).min(left.saturating_sub(1)),
+            (0, Fit::Text(_)) => bounds(at).0.min(max_name_width).min(left.saturating_sub(1)),
             (_, Fit::Elastic { .. }) if columns[at].sorted.is_some() => {
                 bounds(at).0.min(left.saturating_sub(1)).max(widest[at])
             }
@@ -285,7 +290,8 @@ fn lay_out(columns: &[Column], widest: &[usize], room: usize) -> (Vec<usize>, us
         }
     }
     order.retain(|&at| widths[at] > 0);
-    // Names first, then those that lack least, so that most columns become whole.
+    // Widen names first, then the columns that need the least, so that as many as possible fit in
+    // full.
     order.sort_by_key(|&at| (columns[at].priority > 0, bounds(at).1 - widths[at]));
     for &at in &order {
         let more = (bounds(at).1 - widths[at]).min(left);

@@ -1,4 +1,4 @@
-//! Takes the terminal over, and gives it back however the run ends.
+//! Puts the terminal into raw mode, and restores it however the run ends.
 
 mod guard;
 
@@ -35,7 +35,8 @@ pub(crate) struct Terminal {
 impl Terminal {
     /// From here on keys, resizes and signals arrive through `waker`.
     pub fn open(waker: &mpsc::Sender<Event>) -> io::Result<Self> {
-        // Colours are taken out of the buffer instead: crossterm's way also drops reverse video.
+        // Colours are removed from the buffer instead, because crossterm's own setting also drops
+        // reverse video.
         crossterm::style::force_color_output(true);
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()));
         let this = Self {
@@ -43,11 +44,11 @@ impl Terminal {
             signals: forward_signals(waker.clone())?,
             closed: Arc::default(),
         };
-        let (report, ender) = (panic::take_hook(), waker.clone());
+        let (report, end_sender) = (panic::take_hook(), waker.clone());
         panic::set_hook(Box::new(move |info| {
-            give_back();
+            restore();
             report(info);
-            let _ = ender.send(Event::End);
+            let _ = end_sender.send(Event::End);
         }));
         take()?;
         let (waker, closed) = (waker.clone(), this.closed.clone());
@@ -70,17 +71,18 @@ impl Terminal {
         Ok(())
     }
 
-    /// Makes the next draw a whole one. `clear` would ask for the cursor, and wait for an answer.
+    /// Forces a full redraw. `clear` would query the cursor position and wait for the reply.
     pub fn forget_contents(&mut self) -> io::Result<()> {
         let size = self.screen.size()?;
         self.screen.resize(size.into())
     }
 
-    /// Stops the job as the terminal would have, and returns when it goes on.
+    /// Stops the process group as Ctrl-Z would, and returns when it continues.
     pub fn suspend(&mut self) -> io::Result<()> {
-        give_back();
-        // The group's signal may reach another thread, and let this one run on for a moment. Its
-        // own, held back until then, stops it here; SIGCONT discards whichever is left over.
+        restore();
+        // The group's signal may be delivered to another thread, and let this one run a moment
+        // longer. So this thread also raises its own, which is blocked until the group's is sent
+        // and then stops it here. SIGCONT discards whichever signal is still pending.
         let stop = SigSet::from(Signal::SIGTSTP);
         stop.thread_block()?;
         raise(Signal::SIGTSTP)?;
@@ -89,7 +91,8 @@ impl Terminal {
         self.resume()
     }
 
-    /// The shell has had the terminal meanwhile, so all of its state is set anew.
+    /// Sets up the terminal again from the start, because the user's shell may have changed its
+    /// state.
     pub fn resume(&mut self) -> io::Result<()> {
         terminal::disable_raw_mode()?;
         take()?;
@@ -101,7 +104,7 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         self.closed.store(true, Ordering::SeqCst);
         self.signals.close();
-        give_back();
+        restore();
     }
 }
 
@@ -115,7 +118,7 @@ fn take() -> io::Result<()> {
     Ok(())
 }
 
-fn give_back() {
+fn restore() {
     if TAKEN.swap(false, Ordering::SeqCst) {
         let _ = execute!(io::stdout(), LeaveAlternateScreen, cursor::Show);
         let _ = terminal::disable_raw_mode();

@@ -1,4 +1,4 @@
-//! Tells evicted clients from dropped connections of other servers.
+//! Distinguishes evicted clients from dropped connections of other servers.
 //!
 //! `eviction_count` rises for every connection that a target drops by force. That includes the old
 //! connection of an MDT or OST that failed over, restarted or stopped responding. So only the part
@@ -27,7 +27,7 @@ pub(super) struct Evictions {
     connections: BTreeMap<Target, Connections>,
     /// Every target seen so far, and when it was last missing or in recovery.
     outages_s: BTreeMap<Target, Option<f64>>,
-    /// Targets that were mounted anew since the last frame. No frame may have seen them down.
+    /// Targets that were remounted since the last frame. No frame may have seen them down.
     remounted: BTreeSet<Target>,
     rises: Vec<Rise>,
 }

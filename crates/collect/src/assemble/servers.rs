@@ -86,7 +86,7 @@ impl ServerAssembler {
         }
     }
 
-    /// Lists a server, or changes whether it stands by.
+    /// Lists a server, or changes whether it is a standby.
     pub(crate) fn add_server(&mut self, name: &Arc<str>, is_standby: bool) {
         self.track(name).is_standby = is_standby;
     }

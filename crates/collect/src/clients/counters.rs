@@ -66,10 +66,10 @@ impl ClientCounters {
     pub fn feed_unterminated(&mut self, line: &[u8]) {
         self.feed(line);
         let line = String::from_utf8_lossy(line);
-        let figures = line
+        let numbers = line
             .rsplit_once(']')
             .filter(|(name, _)| name.contains(" samples ["));
-        let ends_in_sum = figures.is_some_and(|(_, it)| it.split_whitespace().count() == 3);
+        let ends_in_sum = numbers.is_some_and(|(_, it)| it.split_whitespace().count() == 3);
         let is_part_of_a_name = !line.trim().contains([' ', '=']);
         if ends_in_sum || is_part_of_a_name {
             self.response.cut();
@@ -258,11 +258,11 @@ impl ClientCounters {
 /// Each wait ends one lock request, so those that the other connections' requests cannot explain
 /// are this connection's.
 fn share_out_waits(mounts: &mut [Mount], waits: u64) {
-    let asked = |connection: &Connection| connection.cell.count(Op::ENQUEUE);
+    let enqueues = |connection: &Connection| connection.cell.count(Op::ENQUEUE);
     let connections = mounts.iter().flat_map(|mount| &mount.connections);
-    let all = connections.map(asked).fold(0, u64::saturating_add);
+    let all = connections.map(enqueues).fold(0, u64::saturating_add);
     for connection in mounts.iter_mut().flat_map(|mount| &mut mount.connections) {
-        let own = asked(connection);
+        let own = enqueues(connection);
         connection.lock_waits = Some(waits.saturating_sub(all - own).min(own));
     }
 }

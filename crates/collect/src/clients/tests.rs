@@ -143,7 +143,7 @@ fn a_damaged_line_costs_no_bytes_and_makes_no_spike() {
 }
 
 #[test]
-fn a_late_node_is_held_and_then_missing_and_counts_once() {
+fn a_late_node_is_stale_and_then_missing_and_counts_once() {
     let mut site = Site::new(["c1", "c2"]);
     let mut merger = Merger::default();
     let mut seen = Vec::new();
@@ -221,12 +221,12 @@ fn every_story_gives_each_node_its_true_load() {
                 .iter()
                 .find(|it| it.key[0].as_deref() == Some(host));
             let load = row.map(|row| row.load.clone()).unwrap_or_default();
-            let sum = |op, figure: fn(&sim::Traffic) -> u64| {
+            let sum = |op, metric: fn(&sim::Traffic) -> u64| {
                 let own = truth.iter().filter(|it| {
                     let client = &cluster.clients[it.client];
                     it.op == op && client.role == Role::Node && client.host == host
                 });
-                own.map(figure).sum::<u64>()
+                own.map(metric).sum::<u64>()
             };
             let ops = [Op::WRITE, Op::CLOSE, Op::ENQUEUE].map(|op| load.count(op).delta);
             let true_ops = [sim::Op::Write, sim::Op::Close, sim::Op::Enqueue];
@@ -245,7 +245,7 @@ fn text_that_ends_inside_a_line_never_gives_too_much() {
     let inside = (1..whole.len()).filter(|&end| !whole[..end].ends_with('\n'));
     for end in inside {
         let (lines, last) = whole[..end].split_at(whole[..end].rfind('\n').map_or(0, |it| it + 1));
-        // A line that has all its figures may be whole, and then so may the file.
+        // A line that has all its numbers may be whole, and then so may the file.
         if last.starts_with("write_bytes") && last.split_whitespace().count() == 8 {
             continue;
         }
@@ -282,7 +282,7 @@ fn a_counter_that_is_gone_for_good_costs_two_responses() {
 }
 
 #[test]
-fn waits_for_locks_go_to_nobody_while_a_connection_is_unread() {
+fn lock_waits_are_not_attributed_while_a_connection_is_unread() {
     let text = |now: u64| {
         let locks = format!("ldlm_extent_enqueue {now} samples [usecs] 1 1 {now} 1\n");
         let own = mount(1, Some(1), now, 1) + &locks;

@@ -12,19 +12,20 @@ use super::keys::Keys;
 use super::packed;
 use super::timeline::{Mark, Times};
 
-/// A reading can skip a live record, so one that is gone is kept for this many responses.
+/// A read can skip a record that still exists, so a missing one is kept for this many responses.
 pub(super) const RESPONSES_KEPT: u8 = 3;
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Row {
-    /// Where its packed record lies in the arena. A length of 0 is no record.
+    /// The offset of its packed record in the arena. A length of 0 means no record.
     at: u32,
     length: u16,
     missed_responses: u8,
-    sighting: RowState,
-    /// Where the staged response has it.
+    state: RowState,
+    /// Its position in the staged response.
     mark: Mark,
-    /// When it was read, from the base time of the last response: negative if that response lacked it.
+    /// When it was read, in seconds after the base time of the last response. It is negative if
+    /// that response lacked it.
     delay_s: f32,
     is_rough: bool,
 }
@@ -42,14 +43,14 @@ impl Row {
     }
 }
 
-/// What the staged response says of a row.
+/// The state of a row in the staged response.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 enum RowState {
     #[default]
     None,
     Read,
     Damaged,
-    /// The filter says that it is gone.
+    /// The filter reported that the server no longer has it.
     Gone,
 }
 
@@ -69,8 +70,8 @@ pub(super) struct Baseline {
     committed_bytes: usize,
     /// Rows that differ from the baseline.
     staged: Vec<Staged>,
-    sightings: usize,
-    /// Rows that were damaged when first seen: how much they had then is unknown.
+    staged_records: usize,
+    /// Rows that were damaged when first seen, so their counts at that time are unknown.
     unknown: Vec<u32>,
     /// How many staged rows come before the last known record in the text.
     staged_before_tail: usize,
@@ -85,7 +86,7 @@ pub(super) struct Step<'a> {
     pub earlier: Option<Earlier>,
     /// The last response's list ended with a saved file, and may have been cut there.
     pub was_open_ended: bool,
-    /// Between the two base times.
+    /// The seconds between the two base times.
     pub span_s: f32,
     pub clock_ns: Option<u64>,
     pub base_ns: Option<i128>,
@@ -97,7 +98,7 @@ pub(super) struct Gained<'a> {
     pub row: usize,
     pub record: &'a Record,
     pub origin: BaselineOrigin,
-    /// The delay of its last reading. `None` if its counts have begun since the last response.
+    /// The delay of its previous reading. `None` if it started counting after the last response.
     pub then: Option<Delay>,
     pub now: Delay,
 }
@@ -125,8 +126,8 @@ pub(super) struct Losses {
 
 impl Baseline {
     /// How many records the staged response has.
-    pub fn sightings(&self) -> usize {
-        self.sightings
+    pub fn staged_records(&self) -> usize {
+        self.staged_records
     }
 
     /// How many of them differ from the baseline.
@@ -138,17 +139,17 @@ impl Baseline {
         self.rows.len()
     }
 
-    /// In the staged response.
+    /// Whether the staged response has this row.
     #[inline]
     pub fn has_seen(&self, row: usize) -> bool {
         self.rows
             .get(row)
-            .is_some_and(|row| row.sighting != RowState::None)
+            .is_some_and(|row| row.state != RowState::None)
     }
 
     /// Whether the staged response has a record that the last lacked, though it existed at `clock_ns`.
     pub fn has_old_newcomer(&self, clock_ns: u64) -> bool {
-        let has_returned = |row: &Row| row.missed_responses > 0 && row.sighting == RowState::Read;
+        let has_returned = |row: &Row| row.missed_responses > 0 && row.state == RowState::Read;
         if self.rows.iter().any(has_returned) {
             return true;
         }
@@ -170,7 +171,7 @@ impl Baseline {
             .map(|it| it.row as usize)
     }
 
-    /// A record that is seen twice counts once. `active_ns` is a job's last activity.
+    /// Stages a record; a duplicate is ignored. `active_ns` is a job's last activity.
     #[inline]
     pub fn stage(
         &mut self,
@@ -184,19 +185,19 @@ impl Baseline {
             self.rows.resize(row + 1, Row::default());
         }
         let known = &mut self.rows[row];
-        if known.sighting != RowState::None {
+        if known.state != RowState::None {
             return;
         }
-        self.sightings += 1;
+        self.staged_records += 1;
         let packed = packed::pack(record, scratch);
         let place = u32::try_from(self.arena.len())
             .ok()
             .zip(u16::try_from(packed.len()).ok());
         let Some((at, length)) = place.filter(|_| record.damaged_lines == 0) else {
-            known.sighting = RowState::Damaged;
+            known.state = RowState::Damaged;
             return;
         };
-        (known.sighting, known.mark) = (RowState::Read, mark);
+        (known.state, known.mark) = (RowState::Read, mark);
         if bytes(&self.arena, known.at, known.length) != packed {
             self.arena.extend_from_slice(packed);
             let active_s = active_ns
@@ -215,15 +216,15 @@ impl Baseline {
     }
 
     pub fn abandon(&mut self) {
-        if !std::mem::take(&mut self.lists_only_changes) && self.sightings == 0 {
+        if !std::mem::take(&mut self.lists_only_changes) && self.staged_records == 0 {
             return;
         }
         self.staged_before_tail = 0;
         self.arena.truncate(self.committed_bytes);
-        (self.staged, self.sightings) = (Vec::new(), 0);
+        (self.staged, self.staged_records) = (Vec::new(), 0);
         self.rows
             .iter_mut()
-            .for_each(|row| row.sighting = RowState::None);
+            .for_each(|row| row.state = RowState::None);
     }
 
     /// Whether the staged list ends in a record whose `start_time` is later than `clock_ns`.
@@ -235,7 +236,7 @@ impl Baseline {
         })
     }
 
-    /// Makes the staged response the baseline, and hands each increase to `gained`.
+    /// Makes the staged response the baseline, and passes each increase to `gained`.
     pub fn commit(&mut self, step: Step, mut gained: impl FnMut(Gained)) -> Losses {
         let mut losses = Losses::default();
         let (mut old, mut new) = (Record::default(), Record::default());
@@ -280,10 +281,10 @@ impl Baseline {
                     Gain::Baseline => had_counts,
                     Gain::Damaged | Gain::Shortened => true,
                 };
-                // Damage that lasts is how the record really is now.
+                // If the damage persists, it is accepted as the record's real state.
                 if gain.is_damage() && !was_missed {
                     losses.damaged += 1;
-                    row.sighting = RowState::Damaged;
+                    row.state = RowState::Damaged;
                     continue;
                 }
                 if new.ending == Ending::Short {
@@ -307,17 +308,18 @@ impl Baseline {
 
     fn age_rows(&mut self, step: Step, losses: &mut Losses) {
         let lists_only_changes = std::mem::take(&mut self.lists_only_changes);
-        let is_unlisted = |row: &u32| self.rows[*row as usize].sighting == RowState::None;
+        let is_unlisted = |row: &u32| self.rows[*row as usize].state == RowState::None;
         self.unknown
             .retain(|row| lists_only_changes && is_unlisted(row));
         let mut live_bytes = 0;
         for (row, id) in self.rows.iter_mut().zip(0..) {
-            match std::mem::take(&mut row.sighting) {
+            match std::mem::take(&mut row.state) {
                 RowState::Read => {
                     row.missed_responses = 0;
                     row.set_delay(step.times.delay(row.mark, step.base_ns));
                 }
-                // It stood still from its last reading to this one, and the base time lies between.
+                // It was unchanged from its last reading to this one, and the base time lies
+                // between them.
                 RowState::None if lists_only_changes && row.missed_responses == 0 => {
                     row.set_delay(Delay::default());
                 }
@@ -352,38 +354,39 @@ impl Baseline {
             }
             self.arena = arena;
         }
-        (self.committed_bytes, self.sightings) = (self.arena.len(), 0);
+        (self.committed_bytes, self.staged_records) = (self.arena.len(), 0);
     }
 
-    /// Frees the keys of rows that are gone, once they are many. Job ids churn without end.
+    /// Frees the keys of removed rows once there are many, because new job ids keep appearing.
     pub fn forget_expired(&mut self, keys: &mut Keys) {
         let live = self.rows.iter().filter(|row| row.length > 0).count() + self.unknown.len();
         if keys.len() > live + live / 4 + 64 {
             let mut kept = vec![false; keys.len()];
-            self.mark_held(&mut kept);
+            self.mark_in_use(&mut kept);
             self.retain(&kept);
             keys.retain(&kept);
         }
     }
 
-    /// The last response lacked a record that it had before.
+    /// Whether the last response lacked this row, although an earlier one had it.
     pub fn is_missed(&self, row: usize) -> bool {
         self.rows
             .get(row)
             .is_some_and(|row| row.missed_responses > 0)
     }
 
-    /// Marks the rows of which it knows something. `held` has a place for every key.
-    pub fn mark_held(&self, held: &mut [bool]) {
-        for (row, is_held) in self.rows.iter().zip(&mut *held) {
-            *is_held |= row.length > 0;
+    /// Sets `in_use` for each row that has a record or was damaged. It must have an entry for every
+    /// key.
+    pub fn mark_in_use(&self, in_use: &mut [bool]) {
+        for (row, is_in_use) in self.rows.iter().zip(&mut *in_use) {
+            *is_in_use |= row.length > 0;
         }
         for &row in &self.unknown {
-            held[row as usize] = true;
+            in_use[row as usize] = true;
         }
     }
 
-    /// Closes up the rows as [`Keys::retain`] does their keys. Nothing may be staged.
+    /// Renumbers the rows as [`Keys::retain`] renumbers their keys. Nothing may be staged.
     pub fn retain(&mut self, kept: &[bool]) {
         let old_ids = (0u32..).zip(kept).filter(|(_, is_kept)| **is_kept);
         let mut moves = old_ids.map(|(old, _)| old).zip(0..);

@@ -1,15 +1,15 @@
-//! Finds steps of a server's clock by comparing it with ours, and takes them out of its times.
+//! Detects steps of a server's clock by comparing it with ours, and removes them from its times.
 //!
-//! The server read its clock after we asked and before the text arrived. That gives a range for the
-//! offset between the two clocks. A slow server or a slow network moves only one end of the range,
-//! and a step moves both.
+//! The server read its clock after our request and before the text arrived. That gives a range for
+//! the offset between the two clocks. A slow server or a slow network moves only one end of the
+//! range, and a step moves both.
 
 use super::span::{Window, tolerance_s};
 
-/// A smaller move of both ends may be chance.
-const LEAST_LIKELY_STEP_NS: i128 = 500_000_000;
+/// A smaller change of both ends may be chance.
+const MIN_LIKELY_STEP_NS: i128 = 500_000_000;
 
-/// The server's clock less ours.
+/// The bounds on the server's clock minus ours.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct OffsetRange {
     pub least_ns: i128,
@@ -18,7 +18,7 @@ pub(super) struct OffsetRange {
 
 #[derive(Debug, Clone, Copy)]
 struct Comparison {
-    /// With the steps taken out.
+    /// The offsets after steps were removed.
     range: OffsetRange,
     asked_s: f64,
     /// Neither end had moved much since the response before.
@@ -37,8 +37,8 @@ pub(super) fn nanos(seconds: Option<f64>) -> i128 {
 }
 
 impl Clock {
-    /// Corrects the server's times in `reads`, each of which is paired with its arrival. Returns
-    /// the offsets that are left, unless the response is saved text: that has no second clock.
+    /// Corrects the server's times in `reads`, each of which is paired with its arrival time.
+    /// Returns the remaining offsets, or `None` for saved text, which has no arrival times.
     pub fn remove_steps(
         &mut self,
         reads: &mut [(i128, i128)],
@@ -72,7 +72,7 @@ impl Clock {
         let range = seen(self.correction_ns);
         let is_steady = self.last.is_none_or(|last| {
             let moves = last.moves_to(range);
-            moves.iter().all(|it| it.abs() < LEAST_LIKELY_STEP_NS / 2)
+            moves.iter().all(|it| it.abs() < MIN_LIKELY_STEP_NS / 2)
         });
         self.last = Some(Comparison {
             range,
@@ -99,7 +99,7 @@ impl Comparison {
         let is_certain = range.least_ns > self.range.most_ns + tolerance_ns
             || range.most_ns < self.range.least_ns - tolerance_ns;
         let is_likely = self.is_steady
-            && least_move_ns.abs() > LEAST_LIKELY_STEP_NS.max(tolerance_ns)
+            && least_move_ns.abs() > MIN_LIKELY_STEP_NS.max(tolerance_ns)
             && (least_move_ns - most_move_ns).abs() < least_move_ns.abs() / 2;
         // The lower end is the better measure: it varies only with the network's delay.
         if is_certain || is_likely {
@@ -110,8 +110,8 @@ impl Comparison {
     }
 }
 
-/// Within one response, times can neither go back nor run ahead of their arrival. Returns the sum of
-/// the steps that it took out.
+/// Within one response, times can neither go back nor run ahead of their arrival. Removes such
+/// steps, and returns their sum.
 fn remove_inner_steps(reads: &mut [(i128, i128)], most_ns: i128, tolerance_ns: i128) -> i128 {
     let mut steps_ns = 0;
     for at in 1..reads.len() {

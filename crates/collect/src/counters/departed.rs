@@ -1,17 +1,18 @@
-//! Forgets the clients that no target lists any more. In a cloud, new addresses come without end.
+//! Forgets the clients that no target lists any more. In a cloud, new addresses keep appearing.
 
 use super::{MAX_NIDS, ServerCounters};
 
 impl ServerCounters {
-    /// Call it with nothing staged. It looks only after many new NIDs, so it costs little for each.
+    /// Call it with nothing staged. It scans only after many new NIDs, so the cost per NID is
+    /// small.
     pub(super) fn forget_departed_clients(&mut self) {
         if self.nids.len() < (self.nids_swept + self.nids_swept / 4 + 64).min(MAX_NIDS) {
             return;
         }
         let mut kept = vec![false; self.nids.len()];
         for target_counters in self.targets.values() {
-            target_counters.stats.mark_held(&mut kept);
-            target_counters.locks.mark_held(&mut kept);
+            target_counters.stats.mark_in_use(&mut kept);
+            target_counters.locks.mark_in_use(&mut kept);
         }
         if kept.contains(&false) {
             for target_counters in self.targets.values_mut() {
@@ -19,7 +20,7 @@ impl ServerCounters {
                 target_counters.locks.retain(&kept);
             }
             self.nids.retain(&kept);
-            self.nids_told = kept[..self.nids_told].iter().filter(|&&it| it).count();
+            self.nids_reported = kept[..self.nids_reported].iter().filter(|&&it| it).count();
         }
         self.nids_swept = self.nids.len();
     }
@@ -36,7 +37,7 @@ mod tests {
     fn clients_that_come_and_go_take_bounded_room_and_count_exactly() {
         const ROUNDS: u64 = 200;
         let mut counters = ServerCounters::new("oss".into(), Selection::default());
-        let mut told = 0;
+        let mut reported = 0;
         for round in 0..=ROUNDS {
             let mut text = String::new();
             for client in (10 * round + 1..=10 * round + 30).chain([0]) {
@@ -58,8 +59,8 @@ mod tests {
             let counts = Vec::from_iter(cells.map(|cell| cell.ops[0].count));
             assert_eq!(counts, vec![1; if round == 0 { 0 } else { 30 }]);
             assert!(counters.nids.len() < 200);
-            told += counters.take_new_nids().len() as u64;
+            reported += counters.take_new_nids().len() as u64;
         }
-        assert_eq!(told, 10 * ROUNDS + 31);
+        assert_eq!(reported, 10 * ROUNDS + 31);
     }
 }

@@ -1,9 +1,10 @@
-//! What one record gained between two readings. Where in doubt it falls short, never over.
+//! The increase of one record between two readings. If in doubt, it is too low, never too high.
 
 use lltop_lustre::stats::{Counter, Ending, Record, Unit, is_date};
 
-/// A faster start of a new last line is more likely the past of a line that was cut off.
-const MOST_NEW_REQUESTS_PER_S: f64 = 1000.0;
+/// If a new last line implies a higher rate than this, it is probably an old line that was cut off
+/// before.
+const MAX_NEW_REQUESTS_PER_S: f64 = 1000.0;
 
 /// What is known of the reading before this one.
 #[derive(Debug, Clone, Copy)]
@@ -12,7 +13,7 @@ pub(crate) struct Earlier {
     pub clock_ns: Option<u64>,
     /// It listed every record, so one that it lacked is new.
     pub was_whole: bool,
-    /// It lacked records that existed then, as a file does that was cut between two lines.
+    /// It lacked records that existed then, like a file that was cut between two lines.
     pub seems_cut: bool,
 }
 
@@ -29,14 +30,15 @@ pub(crate) enum Gain {
     Unbroken,
     /// The record is new, and all of it counts.
     New,
-    /// It was cleared: what it has now counts, and what it gained before that is lost.
+    /// It was cleared. Its current values count, and its increase before the reset is lost.
     Reset,
-    /// When it gained what it has cannot be told, so nothing counts.
+    /// It is unknown when its counts were added, so nothing counts.
     Baseline,
     /// The new reading lacks something that no reset explains. The old one stays the baseline.
     Damaged,
-    /// It has lost its last lines, to the end of its file or to a reset. The old one stays the
-    /// baseline; if that lasts, what its other lines gained is a lower bound either way.
+    /// Its last lines are missing, because the file was cut or the record was reset. The old
+    /// reading stays the baseline. If this persists, the increase of the other lines is a lower
+    /// bound in both cases.
     Shortened,
 }
 
@@ -46,7 +48,7 @@ impl Gain {
     }
 }
 
-/// Turns `new` into its increase over `old`, with the ending that it has as a baseline.
+/// Turns `new` into its increase over `old`, and sets the `ending` that it will have as a baseline.
 /// `active_ns` is a job's last activity.
 pub(crate) fn increase(
     old: Option<&Record>,
@@ -112,7 +114,7 @@ fn compare(old: &Record, new: &Record) -> Gain {
         }
     }
     let has_kept_some = || new.counters.iter().any(|now| find(old, now.name).is_some());
-    let may_be_cut = || new.ending != Ending::Whole && goes_on_after(old, new);
+    let may_be_cut = || new.ending != Ending::Whole && has_extra_last_line(old, new);
     match is_lacking || has_fewer_bytes {
         false => Gain::Unbroken,
         true if !has_fewer_bytes
@@ -127,7 +129,8 @@ fn compare(old: &Record, new: &Record) -> Gain {
     }
 }
 
-/// Lines that `old` lost with the end of its file would seem new, and count their whole past.
+/// Whether `old` may have been cut. Its missing lines would seem new, and their lifetime totals
+/// would count.
 fn has_lost_lines(old: &Record, new: &Record, earlier: Earlier) -> bool {
     let is_suspect = match old.ending {
         Ending::Whole => false,
@@ -138,7 +141,7 @@ fn has_lost_lines(old: &Record, new: &Record, earlier: Earlier) -> bool {
         }
         Ending::Short => true,
     };
-    is_suspect && goes_on_after(new, old)
+    is_suspect && has_extra_last_line(new, old)
 }
 
 fn has_implausible_line(old: &Record, new: &Record, earlier: Earlier) -> bool {
@@ -146,11 +149,11 @@ fn has_implausible_line(old: &Record, new: &Record, earlier: Earlier) -> bool {
     let span_s = times.map_or(0.0, |(now, then)| now.saturating_sub(then) as f64 / 1e9);
     let last_lines = new.counters.iter().rev();
     let mut new_lines = last_lines.take_while(|line| find(old, line.name).is_none());
-    new_lines.any(|line| line.count as f64 > MOST_NEW_REQUESTS_PER_S * span_s.max(1.0))
+    new_lines.any(|line| line.count as f64 > MAX_NEW_REQUESTS_PER_S * span_s.max(1.0))
 }
 
 /// Whether the last line of `long` is one that `short` lacks.
-fn goes_on_after(long: &Record, short: &Record) -> bool {
+fn has_extra_last_line(long: &Record, short: &Record) -> bool {
     let last = long.counters.last();
     last.is_some_and(|last| find(short, last.name).is_none())
 }

@@ -8,7 +8,7 @@ use hashbrown::HashTable;
 #[derive(Debug, Default)]
 pub(super) struct Keys {
     texts: Vec<Arc<str>>,
-    /// Each id with its hash, so that growing reads no text.
+    /// Each id with its hash, so that growing the table does not hash the text again.
     ids: HashTable<(u32, u32)>,
     hasher: foldhash::fast::RandomState,
     last: usize,
@@ -58,7 +58,7 @@ impl Keys {
         self.last
     }
 
-    /// Keeps the keys that are marked, in order. Their ids close up.
+    /// Keeps the marked keys, in order, and renumbers them without gaps.
     pub fn retain(&mut self, kept: &[bool]) {
         let texts = std::mem::take(self).texts.into_iter().zip(kept);
         for (text, _) in texts.filter(|(_, is_kept)| **is_kept) {

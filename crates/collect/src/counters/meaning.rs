@@ -31,7 +31,7 @@ fn meaning(name: &str) -> Meaning {
     }
 }
 
-/// By the ids of one [`Scanner`].
+/// The meaning of each counter, indexed by the name ids of one [`Scanner`].
 #[derive(Debug, Default)]
 pub(super) struct Meanings(Vec<Option<Meaning>>);
 

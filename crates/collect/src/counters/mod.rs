@@ -1,4 +1,5 @@
-//! One server's responses in, deltas out. It is fed text as it arrives, and keeps only counters.
+//! Turns one server's responses into deltas. Text is parsed as it arrives, and only counters are
+//! kept.
 
 mod baseline;
 mod clock;
@@ -40,47 +41,64 @@ use self::target_counters::{Closing, TargetCounters};
 pub(crate) use self::timeline::Mark;
 use self::timeline::{Timeline, Times};
 
-/// Limits on one server. The largest known have 50,000 clients on 16 targets, and 500,000 jobs.
+/// The maximum number of targets on one server. The largest known servers have 50,000 clients on 16
+/// targets, and 500,000 jobs.
 pub const MAX_TARGETS: usize = 8192;
+/// The maximum number of client NIDs on one server.
 pub const MAX_NIDS: usize = 500_000;
+/// The maximum number of export records on one server, over all of its targets.
 pub const MAX_EXPORTS: usize = 4_000_000;
+/// The maximum number of job records in one response.
 pub const MAX_JOBS: usize = 1_500_000;
+/// The maximum total length of the job ids in one response, in bytes.
 pub const MAX_JOB_ID_TEXT: usize = 64 << 20;
 
 /// Why a response cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Unusable {
+    /// The response exceeds one of the limits for a server.
     #[error("over the limit of {limit} {what} on one server")]
-    TooMany { what: &'static str, limit: usize },
+    TooMany {
+        /// What was counted, such as `targets`.
+        what: &'static str,
+        /// The limit that was exceeded.
+        limit: usize,
+    },
+    /// The counters are corrupt, as with `lctl` of Lustre 2.17.0 without root.
     #[error("lctl printed wrong counters, as that of Lustre 2.17.0 does without root")]
     Garbled,
 }
 
-/// Which targets count. The others are read past.
+/// Which targets are counted. The others are skipped.
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
+    /// Only the targets of this file system.
     pub fs: Option<String>,
+    /// Only OSTs, or only MDTs.
     pub kind: Option<Kind>,
 }
 
 impl Selection {
+    /// Whether `target` is selected.
     pub fn keeps(&self, target: &Target) -> bool {
         self.kind.is_none_or(|kind| kind == target.kind())
             && self.fs.as_ref().is_none_or(|fs| fs == target.fs())
     }
 }
 
-/// What a response was asked for.
+/// Which counters a response covers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
+    /// The exports, and the state of targets and services.
     Clients,
+    /// The job statistics.
     Jobs,
     /// Saved text, which may have either or both.
     Anything,
 }
 
 impl Scope {
-    /// Responses about jobs have a history of their own.
+    /// The index of this scope's history. Responses about jobs have their own.
     pub(crate) fn index(self) -> usize {
         usize::from(self == Self::Jobs)
     }
@@ -90,23 +108,27 @@ impl Scope {
 #[derive(Debug, Default)]
 struct History {
     clock: Clock,
-    /// Of the last response.
+    /// The read times of the last response.
     times: Times,
     /// Only the filter has the counters of some idle records.
     lacks_idle: bool,
 }
 
-/// What a committed response held.
+/// The samples from one committed response.
 #[derive(Debug, Default)]
 pub struct ParsedResponse {
+    /// The load by client, and the state of targets and services.
     pub clients: ExportSample,
+    /// The load by job.
     pub jobs: JobSample,
     /// The server's first `snapshot_time`, which may count from boot.
     pub clock_ns: Option<u64>,
 }
 
+/// A summary of the staged response, used to decide whether to commit it.
 #[derive(Debug, Clone, Default)]
 pub struct Contents {
+    /// It has at least one parameter name.
     pub has_params: bool,
     /// It has targets or services, whether or not their counters could be read.
     pub is_server: bool,
@@ -116,15 +138,19 @@ pub struct Contents {
     pub lacks_exports: bool,
     /// It repeats an export, as read at another time.
     pub has_later_copies: bool,
-    /// The selected targets that it or an earlier response says anything about.
+    /// The selected targets that this or an earlier response mentions.
     pub named: Vec<Target>,
+    /// The targets for which it has export counters.
     pub with_exports: Vec<Target>,
+    /// The targets for which it has `job_stats`.
     pub with_jobs: Vec<Target>,
     /// How many export records it has or, without any, a guess from its targets' connections.
     pub exports: u64,
+    /// The server's Lustre version, if the response has it.
     pub version: Option<String>,
 }
 
+/// The baselines of one server. Feed it a response, then commit or abandon that response.
 #[derive(Debug)]
 pub struct ServerCounters {
     server: Arc<str>,
@@ -133,9 +159,9 @@ pub struct ServerCounters {
     scanner: Scanner,
     meanings: Meanings,
     nids: Keys,
-    /// How many of them were there after the last sweep, and how many have been handed out.
+    /// The number of NIDs after the last sweep, and how many `take_new_nids` has returned.
     nids_swept: usize,
-    nids_told: usize,
+    nids_reported: usize,
     targets: IndexMap<Box<str>, TargetCounters, foldhash::fast::RandomState>,
     series: SeriesCounters,
     /// Lustre 2.17.0 prints a copy of `stats` as `ldlm_stats`.
@@ -147,7 +173,7 @@ pub struct ServerCounters {
     draft: Draft,
 }
 
-/// What the staged response says of the server as a whole.
+/// The server-wide data of the staged response.
 #[derive(Debug, Default)]
 struct Draft {
     contents: Contents,
@@ -163,7 +189,7 @@ struct Draft {
     server_connections: BTreeMap<Target, BTreeSet<ServerConnection>>,
     server_uuids: usize,
     skipped_lines: u64,
-    /// New ones, for `stats` and for `ldlm_stats`.
+    /// The number of new rows, for `stats` and for `ldlm_stats`.
     export_rows: [usize; 2],
     jobs: usize,
     job_id_bytes: usize,
@@ -172,6 +198,7 @@ struct Draft {
 }
 
 impl ServerCounters {
+    /// Creates counters without a baseline, for the selected targets of `server`.
     pub fn new(server: Arc<str>, selection: Selection) -> Self {
         Self {
             server,
@@ -181,7 +208,7 @@ impl ServerCounters {
             meanings: Meanings::default(),
             nids: Keys::default(),
             nids_swept: 0,
-            nids_told: 0,
+            nids_reported: 0,
             targets: IndexMap::default(),
             series: SeriesCounters::default(),
             locks_are_copies: false,
@@ -192,7 +219,7 @@ impl ServerCounters {
         }
     }
 
-    /// Its first response gives lifetime totals in place of a baseline.
+    /// Makes the first response yield lifetime totals, instead of only setting the baseline.
     pub fn for_lifetime(self) -> Self {
         Self {
             is_lifetime: true,
@@ -200,8 +227,8 @@ impl ServerCounters {
         }
     }
 
-    /// For a counters that reads only jobs, just before it does: takes over which targets the server
-    /// has, and what their exports have gained, from the counters of the same server's clients.
+    /// For an instance that reads only jobs; call it before each read. It takes the list of targets
+    /// and the increases of their exports from `clients`, which reads the same server's exports.
     pub fn follow(&mut self, clients: &mut Self) {
         for (name, target_counters) in &mut self.targets {
             if !clients.targets.contains_key(name) {
@@ -218,13 +245,13 @@ impl ServerCounters {
         }
     }
 
-    /// The clients that it has met since the last call.
+    /// Returns the client NIDs that were first seen since the last call.
     pub fn take_new_nids(&mut self) -> Vec<Arc<str>> {
-        let told = std::mem::replace(&mut self.nids_told, self.nids.len());
-        self.nids.texts()[told..].to_vec()
+        let reported = std::mem::replace(&mut self.nids_reported, self.nids.len());
+        self.nids.texts()[reported..].to_vec()
     }
 
-    /// The most cells that a commit of the text so far could make.
+    /// An upper bound on the cells that a commit of the staged text would produce.
     pub fn changed_records(&self) -> usize {
         let of_target = |target_counters: &TargetCounters| {
             target_counters
@@ -236,12 +263,12 @@ impl ServerCounters {
         self.targets.values().map(of_target).sum()
     }
 
-    /// Set as soon as the text so far cannot be used, so that the rest need not be read.
+    /// Why the staged text cannot be used. It is set early, so that the rest need not be read.
     pub fn unusable(&self) -> Option<&Unusable> {
         self.draft.unusable.as_ref()
     }
 
-    /// Forgets the text since the last commit: a cut response changes no baseline.
+    /// Discards the text since the last commit, so that a truncated response changes no baseline.
     pub fn abandon(&mut self) {
         self.reader.reset();
         self.draft = Draft::default();
@@ -253,7 +280,7 @@ impl ServerCounters {
         self.forget_departed_clients();
     }
 
-    /// What the text since the last commit holds.
+    /// Summarizes the text since the last commit.
     pub fn contents(&mut self) -> Contents {
         self.end_block();
         let having = |test: fn(&TargetCounters) -> bool| {
@@ -263,14 +290,14 @@ impl ServerCounters {
                 .map(|target_counters| target_counters.target.clone())
                 .collect::<Vec<_>>()
         };
-        let with_exports = having(|target_counters| target_counters.stats.sightings() > 0);
+        let with_exports = having(|target_counters| target_counters.stats.staged_records() > 0);
         Contents {
             is_server: self.draft.contents.is_server || self.series.has_service_stats(),
             lacks_exports: self.draft.contents.lacks_exports && with_exports.is_empty(),
             exports: match self
                 .targets
                 .values()
-                .map(|target_counters| target_counters.stats.sightings() as u64)
+                .map(|target_counters| target_counters.stats.staged_records() as u64)
                 .sum()
             {
                 // Idle clients disconnect, and keep their records.
@@ -291,7 +318,8 @@ impl ServerCounters {
         }
     }
 
-    /// Takes the text since the last commit as a whole response.
+    /// Commits the staged text as a complete response, and returns its samples. `window` is `None`
+    /// for saved text.
     pub fn commit(
         &mut self,
         scope: Scope,
@@ -306,13 +334,13 @@ impl ServerCounters {
         entry
     }
 
-    /// The text so far has a record that the last response lacked, though it existed then.
+    /// Whether the staged text has a record that the last response lacked, though it existed then.
     fn has_old_newcomer(&self) -> bool {
         let Some(then_ns) = self.last_clock_ns else {
             return false;
         };
         self.targets.values().any(|target_counters| {
-            // Copies are not kept, so one that was staged is always a newcomer.
+            // Copies of `stats` are not kept as a baseline, so a staged one always looks new.
             let locks = Some(&target_counters.locks).filter(|_| !self.locks_are_copies);
             let mut baselines = [&target_counters.stats, &target_counters.jobs]
                 .into_iter()
@@ -357,7 +385,7 @@ impl ServerCounters {
         let has_exports = self
             .targets
             .values()
-            .any(|target_counters| target_counters.stats.sightings() > 0);
+            .any(|target_counters| target_counters.stats.staged_records() > 0);
         let stats = match draft.jobs {
             _ if !is_listed => JobStats::Unread,
             0 => JobStats::Off,
@@ -370,7 +398,7 @@ impl ServerCounters {
         let mut skipped_lines = draft.skipped_lines;
         for target_counters in self.targets.values_mut() {
             if scope != Scope::Jobs {
-                let is_served = target_counters.stats.sightings() > 0
+                let is_served = target_counters.stats.staged_records() > 0
                     || target_counters.draft.status.is_recovering()
                     || (target_counters.draft.has_job_stats
                         && !(has_exports && target_counters.has_exports()));

@@ -1,7 +1,7 @@
 //! Records that the last response lacked, and that have no `start_time` to show that they are new.
 //!
-//! Such a record may be an old one that a reading skipped. Counting it would put its whole life
-//! into one interval, so it counts only on evidence.
+//! Such a record may be an old one that a read skipped. Counting it would put its lifetime totals
+//! into one interval, so it counts only if other counters confirm it.
 
 use lltop_lustre::stats::Record;
 use lltop_model::delta::{Cell, Who};
@@ -10,7 +10,7 @@ use super::baseline::BaselineOrigin;
 use super::increase::{Earlier, Gain, increase};
 
 const FEW_REQUESTS: u64 = 100;
-/// What a new record may have gained after the totals were read.
+/// How many requests a new record may have gained after the totals were read.
 const LATE_REQUESTS: u64 = 1000;
 
 /// A target's own `stats` or `md_stats`, which count the requests of all its clients and jobs.
@@ -35,13 +35,13 @@ impl Totals {
         self.last = self.staged.take();
     }
 
-    /// What they have gained since the last commit.
+    /// Their increase since the last commit.
     pub fn gain(&self) -> Option<Record> {
         let (gain, gained) = self.compare()?;
         matches!(gain, Gain::Unbroken | Gain::Reset).then_some(gained)
     }
 
-    /// They have not been cleared since the last commit.
+    /// Whether they have not been cleared since the last commit.
     pub fn is_unbroken(&self) -> bool {
         matches!(self.compare(), Some((Gain::Unbroken, _)))
     }
@@ -85,17 +85,17 @@ impl Remainder {
         }
     }
 
-    /// Two saved readings may be all there is. If the first went on past the list of exports and
-    /// there are no totals, a few requests are far more likely a new mount's than a skipped one's.
+    /// Saved text may have only two readings. If the first had the whole list of exports and there
+    /// are no totals, a few requests more likely belong to a new mount than to a skipped record.
     pub fn allow_few_requests(&mut self) {
         if self.totals.is_empty() {
             self.allowance = requests(&self.explained).min(FEW_REQUESTS);
         }
     }
 
-    /// Whether `cell` counts. What it explains is used up.
+    /// Whether `cell` counts. If it does, its traffic is subtracted from the remainder.
     pub fn admit(&mut self, cell: &Cell, origin: BaselineOrigin) -> bool {
-        // Only totals that are far too small for it overrule two responses that lacked it.
+        // A record that two responses lacked is new, unless the totals are far too small for it.
         let is_possible = |total: &Cell| {
             requests(cell)
                 <= requests(total)

@@ -1,17 +1,17 @@
-//! A record in few bytes, since a large site has millions: about 10 a counter.
+//! A compact encoding of a record, about 10 bytes per counter, since a large site has millions.
 //!
-//! The start time, then per counter its name, its unit, the lengths of its count and sum, and
-//! those two without their high zero bytes. One that ends a file has a byte more. Equal records
-//! have equal bytes.
+//! It has the start time and then, for each counter, its name, its unit, the lengths of its count
+//! and sum, and those two without their high zero bytes. A record that ends a file has one more
+//! byte. Equal records have equal bytes.
 
 use lltop_lustre::stats::{Counter, Ending, Record, Unit};
 
-const MOST_PER_COUNTER: usize = 3 + 8 + 8;
+const MAX_BYTES_PER_COUNTER: usize = 3 + 8 + 8;
 
-/// Packs into the start of `scratch`, and gives those bytes.
+/// Packs `record` into the start of `scratch`, and returns those bytes.
 #[inline]
 pub(super) fn pack<'a>(record: &Record, scratch: &'a mut Vec<u8>) -> &'a [u8] {
-    let room = 8 + 1 + MOST_PER_COUNTER * record.counters.len();
+    let room = 8 + 1 + MAX_BYTES_PER_COUNTER * record.counters.len();
     if scratch.len() < room {
         scratch.resize(room, 0);
     }
@@ -20,7 +20,7 @@ pub(super) fn pack<'a>(record: &Record, scratch: &'a mut Vec<u8>) -> &'a [u8] {
     for counter in &record.counters {
         let length = |number: u64| 8 - number.leading_zeros() as usize / 8;
         let (count_length, sum_length) = (length(counter.count), length(counter.sum));
-        let bytes = &mut scratch[end..end + MOST_PER_COUNTER];
+        let bytes = &mut scratch[end..end + MAX_BYTES_PER_COUNTER];
         bytes[..3].copy_from_slice(&[
             counter.name,
             counter.unit as u8,

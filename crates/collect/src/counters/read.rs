@@ -1,4 +1,4 @@
-//! Sorts the text of `lctl get_param` into a counters's staged response, in chunks of whole lines.
+//! Parses the text of `lctl get_param` into the staged response, in chunks of whole lines.
 
 mod file_end;
 mod names;
@@ -28,9 +28,9 @@ pub(super) struct State {
     prefix: (Vec<u8>, usize),
     /// By counter name: whether it starts with `ldlm_`.
     is_lock: Vec<bool>,
-    /// How many counter lines the job before had, in this parameter.
+    /// The number of counter lines of the previous job in this parameter.
     job_lines: usize,
-    /// When the text in hand arrived, by our clock. `None` for saved text.
+    /// When the current text arrived, by our clock. `None` for saved text.
     pub arrived_s: Option<f64>,
     /// When the open record's `snapshot_time` arrived, if that was earlier.
     stamp_arrived_s: Option<f64>,
@@ -79,7 +79,7 @@ enum Block {
 }
 
 impl ServerCounters {
-    /// The text that is fed from now on arrived at `now_s`, on the clock of [`super::Window`].
+    /// Records that the text fed from now on arrived at `now_s`, on the clock of [`super::Window`].
     pub fn note_arrival(&mut self, now_s: f64) {
         let reader = &mut self.reader;
         if reader.record.snapshot_ns.is_some() || !reader.record.counters.is_empty() {
@@ -88,7 +88,7 @@ impl ServerCounters {
         reader.arrived_s = Some(now_s);
     }
 
-    /// `text` is whole lines.
+    /// Parses and stages the next part of a response. `text` must be whole lines.
     pub fn feed(&mut self, mut text: &[u8]) {
         while !text.is_empty() && self.draft.unusable.is_none() {
             let record = &mut self.reader.record;
@@ -107,7 +107,7 @@ impl ServerCounters {
         }
     }
 
-    /// A line that is no counter.
+    /// Handles a line that is not a counter.
     #[inline]
     fn line(&mut self, line: &[u8]) {
         if let Some((nid, is_locks)) = self.next_export(line) {
@@ -170,7 +170,7 @@ impl ServerCounters {
                 self.reader.value.extend_from_slice(line);
                 self.reader.value.push(b'\n');
             }
-            // Something stands before it, so neither it nor its counters can be read.
+            // Other text precedes the job id, so neither the id nor its counters can be read.
             Block::Jobs {
                 target_counters, ..
             } if memchr::memmem::find(line, b"job_id:").is_some() => {
@@ -182,7 +182,8 @@ impl ServerCounters {
                 self.draft.jobs += 1;
                 self.draft.skipped_lines += 1;
             }
-            // A second time stamp: the name or id above it was lost, and its counters are not ours.
+            // A second timestamp: the name or id above it was lost, so its counters belong to
+            // another record.
             Block::Jobs {
                 target_counters,
                 job: Some(_),
@@ -209,6 +210,7 @@ impl ServerCounters {
         }
     }
 
+    /// Stages the record or value that is being read, because no more of its lines follow.
     #[inline]
     pub fn end_block(&mut self) {
         match std::mem::take(&mut self.reader.block) {
@@ -267,7 +269,7 @@ impl ServerCounters {
     #[inline]
     fn end_export(&mut self, target_counters: usize, nid: usize, is_locks: bool) {
         let record = &self.reader.record;
-        // A name with no time below it is no reading, such as the echo of a `set_param`.
+        // A name without a time below it is not a reading; it may be the echo of a `set_param`.
         let Some(snapshot_ns) = record
             .snapshot_ns
             .or((record.damaged_lines > 0).then_some(0))
@@ -306,7 +308,7 @@ impl ServerCounters {
             let first_ns = self.draft.clock_ns.unwrap_or(snapshot_ns);
             self.draft.contents.has_later_copies |= snapshot_ns.abs_diff(first_ns) > SECOND_NS;
         }
-        // Rows are laid out by NID, so a new one costs the room of all before it.
+        // Rows are indexed by NID, so a new one also allocates all rows before it.
         let rows = &mut self.draft.export_rows[usize::from(is_locks)];
         let earlier_rows = *rows;
         *rows += (nid + 1).saturating_sub(baseline.rows());

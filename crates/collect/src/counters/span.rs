@@ -1,4 +1,4 @@
-//! The time between two readings: by the server's clock, where ours does not contradict it.
+//! The time between two readings. It uses the server's clock, unless ours contradicts it.
 
 use std::time::Duration;
 
@@ -6,10 +6,11 @@ use lltop_model::delta::Cell;
 
 use super::delay::Delay;
 
-/// A record whose span is this close to its delta's takes the delta's, which keeps recordings small.
+/// A record whose span is within this fraction of its delta's span uses the latter, which keeps
+/// recordings small.
 const SAME_SPAN: f64 = 0.01;
-/// From here on, an error of a second is at most a tenth.
-const LEAST_ROUGH_SPAN_S: f64 = 10.0;
+/// From this span on, an error of one second is at most 10%.
+const MIN_ROUGH_SPAN_S: f64 = 10.0;
 
 /// By how much a server's clock may differ from ours over `elapsed_s` without having stepped.
 pub(super) fn tolerance_s(clock_ns: u64, elapsed_s: f64) -> f64 {
@@ -17,16 +18,19 @@ pub(super) fn tolerance_s(clock_ns: u64, elapsed_s: f64) -> f64 {
     elapsed_s.abs() / 1000.0 + if is_coarse { 1.0 } else { 0.1 }
 }
 
-/// When, by our clock in seconds, a response was asked for, began to arrive and ended.
+/// The timing of one response, in seconds on our clock.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Window {
+    /// When it was requested, before any connection was made.
     pub asked_s: f64,
+    /// When the server began to send it.
     pub began_s: f64,
+    /// When it was complete.
     pub ended_s: f64,
 }
 
 impl Window {
-    /// Connecting is no part of it.
+    /// How long the response took, without the time to connect.
     pub(crate) fn fetch(self) -> Duration {
         Duration::try_from_secs_f64(self.ended_s - self.began_s).unwrap_or_default()
     }
@@ -47,7 +51,7 @@ impl Moment {
             .filter(|&elapsed| elapsed > 0)?;
         let seconds = elapsed_ns as f64 / 1e9;
         // The counters were read somewhere within each window, and before `began_s` if the
-        // response was held up on its way.
+        // response was delayed in transit.
         let slack_s = tolerance_s(self.clock_ns?, seconds);
         let is_plausible = self.window.zip(earlier.window).is_none_or(|(now, then)| {
             (now.asked_s - then.ended_s - slack_s..=now.ended_s - then.asked_s + slack_s)
@@ -64,8 +68,8 @@ impl Moment {
         self.by_server(earlier).or_else(by_us)
     }
 
-    /// The time from which a record's `start_time` means that it is newer than `earlier`. After a
-    /// step back, that is less than the clock read then.
+    /// The `start_time` from which a record is newer than `earlier`. If the clock stepped back,
+    /// this is less than the clock's value at that time.
     pub fn clock_at(self, earlier: Self) -> Option<u64> {
         match (self.by_server(earlier), self.since(earlier)) {
             (None, Some(seconds)) => {
@@ -80,7 +84,8 @@ impl Moment {
 /// The spans of one delta.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Spans {
-    /// Between the target's base times, from which the delays of its records count.
+    /// The seconds between the target's base times, to which the delays of its records are
+    /// relative.
     pub base_s: f64,
     pub delta_s: f64,
 }
@@ -99,13 +104,13 @@ impl Spans {
         if !then.is_rough && !now.is_rough {
             return Some(own_s).filter(|&own_s| own_s > 0.0);
         }
-        // Whole seconds are too rough to improve on a span that they agree with.
+        // A span from whole seconds is less precise than a known span that agrees with it.
         let error_s = |span_s: &f64| (span_s - own_s).abs();
         let agreeing = [self.delta_s, self.base_s]
             .into_iter()
             .filter(|span_s| error_s(span_s) <= (span_s / 5.0).min(1.0));
         let nearest_s = agreeing.min_by(|a, b| error_s(a).total_cmp(&error_s(b)));
-        nearest_s.or((own_s >= LEAST_ROUGH_SPAN_S).then_some(own_s))
+        nearest_s.or((own_s >= MIN_ROUGH_SPAN_S).then_some(own_s))
     }
 
     /// See [`Cell::extra_span_s`].
@@ -117,7 +122,7 @@ impl Spans {
         }
     }
 
-    /// Whether two cells with these extra spans may be one.
+    /// Whether two cells with these extra spans can be merged.
     pub fn are_alike(self, a_s: f32, b_s: f32) -> bool {
         f64::from(a_s - b_s).abs() <= self.delta_s * SAME_SPAN
     }

@@ -8,16 +8,17 @@ use lltop_model::jobid;
 use super::timeline::Mark;
 use super::{MAX_EXPORTS, MAX_NIDS, Scope, ServerCounters};
 
-/// What the filter says of a record, besides its text in the last response.
+/// What the filter reports about a record, besides its text in the last response.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct FilterHints {
-    /// Its place in the last response, if that is known.
+    /// Its position in the last response, if that is known.
     pub mark: Option<Mark>,
     pub is_gone: bool,
 }
 
 impl ServerCounters {
-    /// Takes one export's or job's text, below its parameter's name, as that of the last response.
+    /// Sets the baseline of one export or job. `text` is its parameter's name, then its text in the
+    /// last response.
     pub(crate) fn recall(&mut self, text: &[u8], recalled: FilterHints) -> Option<()> {
         let (name, body) = split_line(text)?;
         let mut record = Record::default();
@@ -60,8 +61,8 @@ impl ServerCounters {
         Some(())
     }
 
-    /// Takes the value of a `snapshot_time` line as the time of the records that follow, and returns
-    /// their place. An empty one changes nothing.
+    /// Uses the value of a `snapshot_time` line as the time of the following records, and returns
+    /// their position. An empty value changes nothing.
     pub(crate) fn note_time(&mut self, value: &str, scope: Scope) -> Mark {
         let mut record = Record::default();
         (self.scanner).scan(format!("snapshot_time {value}\n").as_bytes(), &mut record);
@@ -75,8 +76,8 @@ impl ServerCounters {
         }
     }
 
-    /// The staged response is complete, and the records that it has not listed are as they were.
-    /// Unless `keeps_idle`, their counters are left to the filter.
+    /// Ends the staged response; the records that it did not list are unchanged. Unless
+    /// `keeps_idle` is set, their counters are freed, and only the filter has them.
     pub(crate) fn end_changes(&mut self, scope: Scope, keeps_idle: bool) {
         self.end_block();
         for target_counters in self.targets.values_mut() {
@@ -98,7 +99,8 @@ impl ServerCounters {
         self.history[scope.index()].lacks_idle = lacks_idle;
     }
 
-    /// The filter is gone. If it alone had some counters, a record without a baseline may be old.
+    /// Call it when the filter is lost. If only the filter had some counters, a record without a
+    /// baseline may be old.
     pub(crate) fn lose_unlisted(&mut self, scope: Scope) {
         let [lost_exports, lost_jobs] = [Scope::Clients, Scope::Jobs].map(|own| {
             (scope == own || scope == Scope::Anything)

@@ -1,4 +1,4 @@
-//! All that one server has said about one target.
+//! The counters of one target on one server.
 
 mod exports;
 mod jobs;
@@ -27,10 +27,11 @@ pub(super) struct TargetCounters {
     pub locks: Baseline,
     pub jobs: Baseline,
     pub job_ids: Keys,
-    /// The jobs that moved in the last response.
+    /// The jobs whose counters changed in the last response.
     busy_jobs: Vec<Arc<str>>,
     pub draft: Draft,
-    /// Responses in a row that have not had its exports, or its jobs where there are no exports.
+    /// The number of consecutive responses without its exports or, if there are no exports, without
+    /// its jobs.
     pub missed_responses: u8,
     pub exports_read: Option<TargetRead>,
     had_locks: bool,
@@ -43,13 +44,13 @@ pub(super) struct TargetCounters {
     balance: Balance,
 }
 
-/// What the staged response says, besides its records.
+/// The target's data in the staged response, other than its records.
 #[derive(Debug)]
 pub(super) struct Draft {
     pub status: TargetStatus,
     /// The first `snapshot_time` of its exports.
     pub exports_clock: Option<(u64, Mark)>,
-    /// That of its own `stats`, which are read just before the jobs.
+    /// The `snapshot_time` of its own `stats`, which are read just before the jobs.
     pub target_clock: Option<(u64, Mark)>,
     pub jobs_end: Option<Mark>,
     /// The latest activity of any of its jobs.
@@ -73,11 +74,11 @@ pub(super) struct TargetRead {
     pub whole_responses: u8,
     /// Its list ended with a saved file, and may have been cut there.
     is_open_ended: bool,
-    /// Stands in for the clock in saved text that has only jobs.
+    /// Used instead of the clock in saved text that has only jobs.
     newest_job_ns: Option<u64>,
 }
 
-/// What is the same for all targets of one response.
+/// The context that all targets share while one response is committed.
 pub(super) struct Closing<'a> {
     pub server: &'a Arc<str>,
     pub scanner: &'a Scanner,
@@ -123,8 +124,8 @@ impl TargetRead {
         seconds_between(earlier.base_ns, self.base_ns).or_else(|| self.moment.since(earlier.moment))
     }
 
-    /// The time from which a `start_time` means that a record is newer than `earlier`. After a
-    /// step back, that is less than the clock read then.
+    /// The `start_time` from which a record is newer than `earlier`. If the clock stepped back,
+    /// this is less than the clock's value at that time.
     fn clock_at(self, earlier: Self) -> Option<u64> {
         let now = self.moment.clock_ns.zip(self.since(earlier));
         let counted_back = now.map(|(now_ns, span_s)| now_ns.saturating_sub((span_s * 1e9) as u64));
@@ -185,7 +186,8 @@ impl<'a> Closing<'a> {
         (span_s.map(Spans::new), step)
     }
 
-    /// `then` stands in for the last reading of a record that had none.
+    /// Makes the cell for an increase. `then` is the delay to assume if the record has no previous
+    /// reading.
     fn cell(&mut self, who: Who, gained: &Gained, spans: Option<Spans>, then: Delay) -> Cell {
         let mut cell = Cell::new(who);
         self.meanings.add(&mut cell, gained.record, self.scanner);
@@ -230,7 +232,7 @@ impl TargetCounters {
         self.exports_read.is_none() && self.jobs_read.is_none()
     }
 
-    /// Takes over what the jobs need from the same target's target in the clients' counters.
+    /// Takes what the jobs need from the same target in the instance that reads the exports.
     pub fn follow(&mut self, clients: &mut Self) {
         (self.exports_read, self.missed_responses) =
             (clients.exports_read, clients.missed_responses);

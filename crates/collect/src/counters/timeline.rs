@@ -1,9 +1,9 @@
 //! When each record of a response was read.
 //!
-//! The `snapshot_time` of a `stats` file is the time at which it was read. That of a job is its last
-//! activity, and its counters stood still from then until they were read. So the latest time that
-//! the response has shown so far is one at which the job had exactly the counts that were printed.
-//! Before Lustre 2.15 a job's time is in whole seconds, and the arrival of the text refines it.
+//! The `snapshot_time` of a `stats` file is the time at which it was read. That of a job is its
+//! last activity, and its counters were unchanged from then until they were read. So at the latest
+//! time that the response has shown so far, the job had exactly the printed counts. Before Lustre
+//! 2.15 a job's time is in whole seconds, and the arrival time of the text refines it.
 
 use lltop_lustre::stats::is_date;
 
@@ -15,7 +15,7 @@ const SECOND_NS: i128 = 1_000_000_000;
 /// The first marks are exact. Later ones are at least a millisecond apart, to bound their number.
 const EXACT_MARKS: usize = 64;
 
-/// A place in a response. The default is its start.
+/// A position in a response. The default is its start.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Mark(u16);
 
@@ -165,7 +165,7 @@ struct Live {
     start_offset_ns: i128,
 }
 
-/// `None` where neither the job's time nor its arrival tells anything.
+/// When a job was read. `None` if neither its timestamp nor its arrival time is available.
 fn job_time(
     active_ns: Option<i128>,
     is_coarse: bool,
@@ -184,7 +184,8 @@ fn job_time(
     let Some(active_ns) = active_ns.filter(is_possible) else {
         return Some(Time::exact(by_arrival_ns));
     };
-    // If a buffer held back the first time too, only the start of the response is a sound reference.
+    // If buffering also delayed the first timestamp, only the start of the response is a reliable
+    // reference.
     let arrived_ns = match by_arrival_ns < active_ns {
         true => arrived_ns + live.start_offset_ns,
         false => by_arrival_ns,

@@ -1,4 +1,4 @@
-//! Traffic with no job id: all of one target's traffic, less that of its jobs.
+//! Traffic with no job id: all of one target's traffic minus that of its jobs.
 //!
 //! Jobs are read later than the total, so they lead it by some traffic. The resulting negative
 //! remainder is carried forward until the total catches up. At a baseline, the lead is traffic that
@@ -61,7 +61,7 @@ struct Exports {
     has_gap: bool,
 }
 
-/// What a read of jobs gave, besides their delta.
+/// The results of a read of jobs, other than their delta.
 #[derive(Debug)]
 pub(super) struct JobRead {
     pub has_gap: bool,
@@ -95,7 +95,7 @@ pub(super) struct Balance {
 }
 
 impl Balance {
-    /// A baseline adds nothing, and is only closed.
+    /// Adds the increase of the exports. For a baseline, only `close_exports` is called.
     pub fn add_exports(&mut self, total: &Cell, span_s: Option<f64>) {
         add(&mut self.exports.gained, &amounts(total), 1);
         self.exports.span_s += span_s.unwrap_or(0.0);
@@ -107,7 +107,7 @@ impl Balance {
         self.exports_window = window;
     }
 
-    /// Moves over what `other` holds of the exports.
+    /// Moves the exports' pending increase from `other` to `self`.
     pub fn take_exports(&mut self, other: &mut Self) {
         let more = std::mem::take(&mut other.exports);
         add(&mut self.exports.gained, &more.gained, 1);
@@ -138,7 +138,7 @@ impl Balance {
 
         let mut is_unknown = read.has_gap || has_lost_totals;
         if let Some(lead_s) = self.baseline_lead.take().map(pick) {
-            // The jobs' later rate says little about what they did during a long lead.
+            // The jobs' later rate is a poor estimate of their traffic during a long lead.
             is_unknown |= lead_s > SHORT_LEAD_S.max(span_s / 10.0);
             self.allow_for_lead(lead_s, &tagged, span_s);
         }
@@ -168,7 +168,7 @@ impl Balance {
         }
     }
 
-    /// Sets aside what the jobs do in `lead_s`, given that they did `tagged` in `span_s`.
+    /// Allows for the jobs' traffic during `lead_s`, estimated from `tagged` in `span_s`.
     fn allow_for_lead(&mut self, lead_s: f64, tagged: &Amounts, span_s: f64) {
         let share = ratio(lead_s, span_s).unwrap_or(0.0);
         let part = |share: f64| {

@@ -143,10 +143,12 @@ impl Topology {
 }
 
 impl Target {
+    /// Whether the client's import of this target points to `server`.
     pub fn is_on(&self, server: &Server) -> bool {
         self.server.as_ref() == Some(&server.name)
     }
 
+    /// The state of the connection, or `None` if the import's state is missing or not recognized.
     pub fn health(&self) -> Option<Health> {
         Health::of(self.state.as_deref()?)
     }
@@ -295,7 +297,7 @@ mod tests {
     }
 
     #[test]
-    fn a_partner_stands_by_even_if_the_target_moved_between_two_reads() {
+    fn a_partner_is_a_standby_even_if_the_target_moved_between_two_reads() {
         let pair = ["192.0.2.1@tcp", "192.0.2.2@tcp"];
         let found = topology(&[(pair[0], pair[1], &pair)], &[]);
         let servers: Vec<_> = found

@@ -44,8 +44,8 @@ impl RefusalBackoff {
 
     /// Fails with the last refusal until it is time to try again.
     pub fn check(&self) -> Result<(), HostError> {
-        let standing = self.0.as_ref().filter(|it| Instant::now() < it.retry_at);
-        standing.map_or(Ok(()), |it| Err(it.error.clone()))
+        let active = self.0.as_ref().filter(|it| Instant::now() < it.retry_at);
+        active.map_or(Ok(()), |it| Err(it.error.clone()))
     }
 }
 

@@ -8,7 +8,8 @@ use std::time::Duration;
 use lltop_transport::script;
 use lltop_transport::sudo::{self, Attempt};
 
-/// Stands for a target's index in a command that is only printed. Its rule allows any index.
+/// The placeholder for a target's index in a command that is only printed. Its rule allows any
+/// index.
 pub(crate) const ANY_INDEX: &str = "XXXX";
 
 /// Whether a command runs as root.

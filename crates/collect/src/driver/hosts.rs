@@ -12,7 +12,7 @@ use lltop_model::status::{Server, State};
 use super::error::HostError;
 use super::source::SourceSpec;
 
-/// The time until which stale values stand in for new ones, in monotonic seconds.
+/// The time until which stale values are used in place of new ones, in monotonic seconds.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Expiry(Option<f64>);
 
@@ -247,14 +247,14 @@ impl HostTable {
     pub fn source_statuses(&mut self, now_s: f64, notice_s: f64) -> Vec<SourceStatus> {
         let mut statuses = Vec::new();
         for (host, health) in &mut self.hosts {
-            for standing in &mut health.conditions {
-                let is_new = (standing.first_shown_s).is_none_or(|at_s| now_s - at_s < notice_s);
-                standing.first_shown_s.get_or_insert(now_s);
+            for active in &mut health.conditions {
+                let is_new = (active.first_shown_s).is_none_or(|at_s| now_s - at_s < notice_s);
+                active.first_shown_s.get_or_insert(now_s);
                 statuses.push(SourceStatus {
                     host: host.clone(),
-                    source: standing.source.into(),
-                    subject: standing.subject.into(),
-                    condition: standing.condition.clone(),
+                    source: active.source.into(),
+                    subject: active.subject.into(),
+                    condition: active.condition.clone(),
                     is_new,
                 });
             }

@@ -44,7 +44,7 @@ impl Rediscovery {
     }
 }
 
-/// The hosts that hold or may take over a selected target, and whether each only stands by.
+/// The hosts that hold or may take over a selected target, and whether each is only a standby.
 pub fn hosts_of(topology: &Topology, selection: &Selection) -> Vec<(String, bool)> {
     let selected: Vec<_> = topology
         .targets

@@ -28,7 +28,7 @@ pub(super) struct History {
     /// By job id, oldest first.
     allocations: BTreeMap<Arc<str>, Vec<Allocation>>,
     /// When the last successful request was sent.
-    last_asked: Option<Instant>,
+    last_requested: Option<Instant>,
 }
 
 impl History {
@@ -51,12 +51,12 @@ impl History {
         for (id, job) in jobs {
             self.allocations.entry(id).or_default().push(Allocation {
                 job: Arc::new(job),
-                started_after: self.last_asked,
+                started_after: self.last_requested,
                 confirmed: call.end..call.start,
                 ended_by: None,
             });
         }
-        self.last_asked = Some(call.start);
+        self.last_requested = Some(call.start);
     }
 
     /// Forgets the jobs that no response has listed for `age`.
@@ -69,7 +69,8 @@ impl History {
 
     /// Whether a response describes a moment at or after `time`.
     pub fn reaches(&self, time: Instant) -> bool {
-        self.last_asked.is_some_and(|asked| asked >= time)
+        self.last_requested
+            .is_some_and(|requested| requested >= time)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -139,8 +140,8 @@ mod tests {
         let origin = Instant::now();
         let at = |seconds| origin + Duration::from_secs(seconds);
         let mut history = History::default();
-        for &(asked, lines) in responses {
-            history.add(parse_lines(lines), at(asked)..at(asked + 1));
+        for &(requested, lines) in responses {
+            history.add(parse_lines(lines), at(requested)..at(requested + 1));
         }
         let mut names = Names::default();
         history.place(&mut names, &(at(from)..at(to)));

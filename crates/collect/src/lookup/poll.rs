@@ -42,7 +42,7 @@ pub(super) async fn follow(
     // The first frame does not wait for the gap, so that a single frame is prompt.
     let mut is_first = true;
     loop {
-        let asked = Instant::now();
+        let requested = Instant::now();
         let result = scheduler.list_jobs().await;
         let replied = Instant::now();
         let (jobs, notice) = match result {
@@ -62,7 +62,7 @@ pub(super) async fn follow(
         {
             let known = &mut *shared.lock();
             if let Some(jobs) = jobs {
-                known.history.add(jobs, asked..replied);
+                known.history.add(jobs, requested..replied);
             }
             known.history.prune(replied, life);
             let jobs = known.history.jobs();
@@ -80,11 +80,11 @@ pub(super) async fn follow(
             };
             known.calls += 1;
         }
-        let took = replied - asked;
-        let is_wanted = wanted.wait_for(|end| end.is_some_and(|end| end > asked));
+        let took = replied - requested;
+        let is_wanted = wanted.wait_for(|end| end.is_some_and(|end| end > requested));
         let _ = timeout_at(replied + IDLE_PERIOD, is_wanted).await;
         if !(std::mem::take(&mut is_first) && has_succeeded) {
-            sleep_until(asked + polling.min_gap.max(took * DUTY_FACTOR)).await;
+            sleep_until(requested + polling.min_gap.max(took * DUTY_FACTOR)).await;
         }
         shared.lock().scheduler.overdue_at = Some(Instant::now() + took * 2 + SLACK);
     }

@@ -56,9 +56,9 @@ fn shares(before: [Option<u64>; 8], now: [Option<u64>; 8]) -> Option<[f64; 8]> {
         *gain = (i128::from(now?) - i128::from(before?)) as f64;
     }
     // The kernel moves time between these two after the fact, so either may fall a little.
-    let resting = gains[IDLE] + gains[IOWAIT];
-    gains[IOWAIT] = gains[IOWAIT].min(resting).max(0.0);
-    gains[IDLE] = resting - gains[IOWAIT];
+    let idle_total = gains[IDLE] + gains[IOWAIT];
+    gains[IOWAIT] = gains[IOWAIT].min(idle_total).max(0.0);
+    gains[IDLE] = idle_total - gains[IOWAIT];
     let total: f64 = gains.iter().sum();
     let sound = total > 0.0 && gains.iter().all(|gain| *gain >= 0.0);
     sound.then(|| gains.map(|gain| 100.0 * gain / total))

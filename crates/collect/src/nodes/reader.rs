@@ -272,7 +272,7 @@ impl Moment {
         Ok(last)
     }
 
-    /// By the node's own clock, which a slow network cannot disturb, unless that stood still.
+    /// By the node's own clock, which a slow network cannot disturb, unless it did not advance.
     fn since(&self, last: &Self) -> f64 {
         span(last.uptime_s, self.uptime_s).unwrap_or(self.received_s - last.received_s)
     }

@@ -8,7 +8,7 @@ use lltop_transport::memory;
 use super::edit;
 use crate::counters::{FilterHints, MAX_EXPORTS, MAX_NIDS, Mark, Scope, ServerCounters};
 
-// The first byte of an order. Lines that start with any other are the text of the order above.
+// The first byte of an instruction. Any other line is part of the text of the previous instruction.
 const RAW: u8 = 0o1;
 const OLD: u8 = 0o2;
 const NEW: u8 = 0o3;
@@ -23,13 +23,14 @@ const SINCE: u8 = 0o22;
 const IDLE: u8 = 0o23;
 const ALL_SENT: u8 = 0o24;
 
-/// Each refused response that lacks records brings their old text, so an early restart costs less.
-const MOST_REFUSALS: u8 = 3;
+/// The filter restarts after this many refused responses in a row. Each one that lacks records
+/// brings their old text, so an early restart costs less.
+const MAX_REFUSALS: u8 = 3;
 /// A record is a few kB.
 const MAX_RECORD_BYTES: usize = 256 << 10;
-/// At a hundred a second, no response lasts this long.
+/// At 100 ticks per second, no response lasts this long.
 const MAX_TICKS: usize = 1 << 20;
-/// The counters of idle records are taken only while lltop uses less memory than this.
+/// The counters of idle records are kept only while lltop uses less memory than this.
 const MEMORY_FOR_IDLE: u64 = 256 << 20;
 /// For an export that comes without its times. The parser takes no clock from it.
 const NO_TIMES: &[u8] = b"snapshot_time             0.000000000 secs.nsecs\n";
@@ -43,16 +44,16 @@ pub struct Decoder {
     is_full: bool,
     /// The filter has no earlier response.
     is_first: bool,
-    /// Tests set it, to stand for a process that is short of memory.
+    /// Tests set it to simulate a process that is short of memory.
     pub(super) is_always_lean: bool,
     ticks: Ticks,
     /// The tick at which the records that follow were last read.
     since: u64,
     idle_records: usize,
-    order: Option<Order>,
+    instruction: Option<Instruction>,
     text: Vec<u8>,
     times: Vec<u8>,
-    /// How many records the response has on the server. It follows the last that changed.
+    /// The number of records on the server. The filter sends it after the last changed record.
     total: Option<u64>,
     is_lost: bool,
     nids: Vec<Arc<str>>,
@@ -62,10 +63,10 @@ pub struct Decoder {
 #[derive(Debug, Default)]
 struct Stream {
     /// The last text of the records that changed recently.
-    held: HashMap<u64, Vec<u8>>,
-    /// Responses refused since the last one was taken; `None` before the first is.
+    cached: HashMap<u64, Vec<u8>>,
+    /// The number of responses refused since the last accepted one; `None` until one is accepted.
     refusals: Option<u8>,
-    /// Of the last response that was taken.
+    /// The ticks of the last accepted response.
     ticks: Ticks,
     idle: Idle,
 }
@@ -80,7 +81,7 @@ enum Idle {
     Dropped,
 }
 
-/// The place in the parser's timeline of each tick of one response.
+/// The position in the parser's timeline of each tick of one response.
 #[derive(Debug, Default)]
 struct Ticks {
     first: u64,
@@ -103,9 +104,9 @@ impl Ticks {
     }
 }
 
-/// An order that has text.
+/// An instruction that is followed by text.
 #[derive(Debug, Clone, Copy)]
-enum Order {
+enum Instruction {
     Raw,
     Old(u64),
     New(u64),
@@ -123,12 +124,12 @@ impl Decoder {
         counters: &mut ServerCounters,
     ) -> &'static str {
         self.is_jobs = scope == Scope::Jobs;
-        (self.order, self.total) = (None, None);
+        (self.instruction, self.total) = (None, None);
         (self.ticks, self.since) = (Ticks::default(), 0);
         let stream = &mut self.streams[usize::from(self.is_jobs)];
         if stream
             .refusals
-            .take_if(|count| *count == MOST_REFUSALS)
+            .take_if(|count| *count == MAX_REFUSALS)
             .is_some()
         {
             counters.lose_unlisted(scope);
@@ -149,7 +150,7 @@ impl Decoder {
             None => ["start", "start lean"],
         };
         if stream.refusals != Some(0) {
-            stream.held = HashMap::default();
+            stream.cached = HashMap::default();
         }
         stream.refusals = stream.refusals.map(|count| count + 1);
         verbs[usize::from(stream.idle == Idle::Dropped)]
@@ -162,12 +163,13 @@ impl Decoder {
         (stream.refusals, stream.ticks) = (Some(0), ticks);
     }
 
-    /// How many records the response stands for, if it is complete and valid.
+    /// The number of records on the server, including unchanged ones, if the response is complete
+    /// and valid.
     pub fn total(&self) -> Option<u64> {
         self.total.filter(|_| !self.is_lost)
     }
 
-    /// The NIDs that the filter has met since the last call, busy or not.
+    /// Returns the NIDs that the filter first saw since the last call, busy or not.
     pub fn take_nids(&mut self) -> Vec<Arc<str>> {
         std::mem::take(&mut self.nids)
     }
@@ -175,16 +177,17 @@ impl Decoder {
     /// Decodes whole lines, and passes the records to `counters`.
     pub fn feed(&mut self, mut text: &[u8], counters: &mut ServerCounters) {
         while !text.is_empty() && !self.is_lost {
-            let is_order =
+            let is_instruction =
                 |at: &usize| matches!(text.get(*at), Some(RAW..=DROP | TIMES..=ALL_SENT));
             let mut line_starts = memchr::memchr_iter(b'\n', text).map(|end| end + 1);
             let piece;
-            let understood = if is_order(&0) {
+            let understood = if is_instruction(&0) {
                 (piece, text) = text.split_at(line_starts.next().unwrap_or(text.len()));
                 self.finish(counters)
-                    .and_then(|()| self.obey(piece, counters))
+                    .and_then(|()| self.execute(piece, counters))
             } else {
-                (piece, text) = text.split_at(line_starts.find(is_order).unwrap_or(text.len()));
+                (piece, text) =
+                    text.split_at(line_starts.find(is_instruction).unwrap_or(text.len()));
                 self.gather(piece, counters)
             };
             self.is_lost = understood.is_none();
@@ -192,27 +195,27 @@ impl Decoder {
     }
 
     fn gather(&mut self, lines: &[u8], counters: &mut ServerCounters) -> Option<()> {
-        match self.order? {
-            Order::Raw => counters.feed(lines),
+        match self.instruction? {
+            Instruction::Raw => counters.feed(lines),
             _ => self.text.extend_from_slice(lines),
         }
         (self.text.len() <= MAX_RECORD_BYTES).then_some(())
     }
 
-    /// Carries out the order whose text has ended.
+    /// Executes the instruction whose text has ended.
     fn finish(&mut self, counters: &mut ServerCounters) -> Option<()> {
         let mut text = std::mem::take(&mut self.text);
-        let id = match self.order.take() {
-            None | Some(Order::Raw) => return Some(()),
-            Some(Order::Times) => {
+        let id = match self.instruction.take() {
+            None | Some(Instruction::Raw) => return Some(()),
+            Some(Instruction::Times) => {
                 self.times = text;
                 return Some(());
             }
-            Some(Order::Idle) => return self.take_idle(&text, counters),
-            Some(Order::Old(id)) => id,
-            Some(Order::New(id)) => {
+            Some(Instruction::Idle) => return self.take_idle(&text, counters),
+            Some(Instruction::Old(id)) => id,
+            Some(Instruction::New(id)) => {
                 let recalled = self.recalled(false);
-                if let Some(old) = self.held().get(&id) {
+                if let Some(old) = self.cached().get(&id) {
                     counters.recall(old, recalled);
                 }
                 self.stage(&text, counters)?;
@@ -220,21 +223,21 @@ impl Decoder {
             }
         };
         text.shrink_to_fit();
-        self.held().insert(id, text);
-        (self.held().len() <= MAX_EXPORTS).then_some(())
+        self.cached().insert(id, text);
+        (self.cached().len() <= MAX_EXPORTS).then_some(())
     }
 
-    fn obey(&mut self, line: &[u8], counters: &mut ServerCounters) -> Option<()> {
-        let (&order, rest) = line.strip_suffix(b"\n")?.split_first()?;
+    fn execute(&mut self, line: &[u8], counters: &mut ServerCounters) -> Option<()> {
+        let (&instruction, rest) = line.strip_suffix(b"\n")?.split_first()?;
         let rest = str::from_utf8(rest).ok()?;
         let (number, edits) = rest.split_at(rest.find(' ').unwrap_or(rest.len()));
         let number = number.parse::<u64>().ok();
-        match order {
-            RAW => self.order = Some(Order::Raw),
-            OLD => self.order = Some(Order::Old(number?)),
-            NEW => self.order = Some(Order::New(number?)),
-            TIMES => self.order = Some(Order::Times),
-            IDLE => self.order = Some(Order::Idle),
+        match instruction {
+            RAW => self.instruction = Some(Instruction::Raw),
+            OLD => self.instruction = Some(Instruction::Old(number?)),
+            NEW => self.instruction = Some(Instruction::New(number?)),
+            TIMES => self.instruction = Some(Instruction::Times),
+            IDLE => self.instruction = Some(Instruction::Idle),
             TICK => {
                 let mark = counters.note_time(edits.trim(), self.scope());
                 self.ticks.push(number?, mark);
@@ -242,7 +245,7 @@ impl Decoder {
             SINCE => self.since = number?,
             ALL_SENT if self.stream().idle == Idle::Arriving => self.stream().idle = Idle::Complete,
             EDIT => {
-                let old = self.held().remove(&number?)?;
+                let old = self.cached().remove(&number?)?;
                 let places = if self.is_jobs {
                     edit::JOB
                 } else {
@@ -251,10 +254,10 @@ impl Decoder {
                 let new = edit::apply(&old, edits, places)?;
                 counters.recall(&old, self.recalled(false));
                 self.stage(&new, counters)?;
-                self.held().insert(number?, new);
+                self.cached().insert(number?, new);
             }
-            GONE => drop(counters.recall(&self.held().remove(&number?)?, self.recalled(true))),
-            DROP => drop(self.held().remove(&number?)),
+            GONE => drop(counters.recall(&self.cached().remove(&number?)?, self.recalled(true))),
+            DROP => drop(self.cached().remove(&number?)),
             NID if self.nids.len() < MAX_NIDS => self.nids.push(rest.into()),
             TOTAL => {
                 self.total = Some(number?);
@@ -280,8 +283,8 @@ impl Decoder {
         &mut self.streams[usize::from(self.is_jobs)]
     }
 
-    fn held(&mut self) -> &mut HashMap<u64, Vec<u8>> {
-        &mut self.stream().held
+    fn cached(&mut self) -> &mut HashMap<u64, Vec<u8>> {
+        &mut self.stream().cached
     }
 
     fn recalled(&self, is_gone: bool) -> FilterHints {

@@ -1,4 +1,4 @@
-//! Adds the gains that the filter sends to the text of a record.
+//! Adds the increases that the filter sends to the text of a record.
 
 use std::io::Write;
 

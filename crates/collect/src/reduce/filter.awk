@@ -1,11 +1,11 @@
-# Runs on a server, remembers its last answer, and prints what changed. See docs/reduction.md.
+# Runs on a server, remembers its last response, and prints what changed. See docs/reduction.md.
 #
 # A record is one export's `stats` or `ldlm_stats`, or one job on one target. By its number:
 #   key_of    its name              last   its last text, or "" if it has none
 #   seen      its last tick         after  the record that followed it then
-#   held      the answer in which lltop, which has its text, last needed it
-#   was       its text before the last answer, in case lltop refuses that answer (and was_seen)
-# A tick is a numbered time within an answer, so that lltop knows when each record was read.
+#   held      the response in which lltop, which has its text, last needed it
+#   was       its text before the last response, in case lltop refuses that one (and was_seen)
+# A tick is a numbered time within a response, so that lltop knows when each record was read.
 # Exports have even numbers and jobs odd ones. Whole-line comments and indents are not sent.
 
 BEGIN {
@@ -46,7 +46,7 @@ function answer(    id) {
     settle()
     first_tick = tick + 1; since = 0
     note_time("")
-    # The bytes of idle records that this answer may carry.
+    # The bytes of idle records that this response may carry.
     room = !wants_idle ? 0 : is_first ? 1048576 : 8388608
     round = ++rounds[is_jobs]
     count = 0; ending = ""; name = ""
@@ -65,11 +65,11 @@ function answer(    id) {
     for (id in held)
         if (id % 2 == is_jobs && round - held[id] > (is_crowded() ? 1 : 30))
             drop(id)
-    # A last line that was cut stays glued to the mark, by which lltop knows.
+    # A truncated last line stays joined to the mark, which is how lltop detects it.
     print RAW "\n" name ending
 }
 
-# The verb says what became of the last answer: `keep` or `undo`. `start` and `full` begin anew.
+# The verb says what to do with the last response: `keep` or `undo`. `start` and `full` restart.
 # With `lean` after it, lltop has no memory to spare for idle records.
 function settle(    id) {
     is_first = verb == "start" || verb == "full"
@@ -85,7 +85,7 @@ function settle(    id) {
                 forget(id)
             delete was[id]; delete was_seen[id]
         }
-    # NIDs come and go without end, and one that is named again does no harm.
+    # New NIDs keep appearing, and reporting one again does no harm.
     if (names > known[0] + 100) {
         split("", named)
         names = 0
@@ -136,11 +136,11 @@ function read_exports(    id, previous, following, at, rest) {
     split("", server_nids); split("", client_uuid)
 }
 
-# Gives the number of the next record, or 0 if that needs a closer look.
+# Returns the number of the next record, or 0 if that needs a closer look.
 function take_parameter(elapsed,    own, body, at, nid, file, id, is_sample) {
     if (index(text, mark)) {
         text = before_ending(text)
-        # Cut inside a line, the answer will be refused, and the mark may be among its times.
+        # Cut inside a line, the response will be refused, and the mark may be among its times.
         state = text ~ /\n$/ ? substr(state, 1, index(state, mark) - 1) : ""
     }
     own = name
@@ -190,7 +190,7 @@ function take_parameter(elapsed,    own, body, at, nid, file, id, is_sample) {
     return after[id]
 }
 
-# The stamp is the start of an export's text up to its milliseconds, or in a long answer its
+# The stamp is the start of an export's text up to its milliseconds, or in a long response its
 # hundredths of a second. A tick lasts until the stamp changes.
 function note_reading(    time) {
     time = substr(text, 1, from - 1)
@@ -221,7 +221,7 @@ function file_of(parameter,    size) {
     return substr(parameter, size - 4) == ".uuid" ? ".uuid" : ""
 }
 
-# Split at each `-` that starts a line, a piece is one job. An idle job's times stand still.
+# Split at each `-` that starts a line, a piece is one job. An idle job's times do not change.
 function read_jobs(    id, following, more) {
     RS = "-"
     id = 0; joint = ""; target = ""; newest = 0
@@ -241,7 +241,7 @@ function read_jobs(    id, following, more) {
     }
 }
 
-# Gives the job's number, or 0 if it was the last of its target.
+# Returns the job's number, or 0 if it was the last of its target.
 function take_job(previous,    at, rest, id, key, lines, i) {
     if (index(text, mark)) {
         text = before_ending(text)
@@ -418,7 +418,7 @@ function send_since(then) {
 }
 
 # lltop needs the counters of idle records too, in case the connection is lost. Those that did not
-# fit into the first answer follow in the next ones. Their numbers run from unsent to last_unsent.
+# fit into the first response follow in the next ones. Their numbers run from unsent to last_unsent.
 function send_idle_records(    id) {
     while (!is_first && room > 0 && unsent[is_jobs] && unsent[is_jobs] <= last_unsent[is_jobs]) {
         id = unsent[is_jobs] ""
@@ -430,7 +430,7 @@ function send_idle_records(    id) {
         print ALL_SENT "\n"
 }
 
-# Leaves out the padding, and the lines and figures that lltop does not use.
+# Leaves out the padding, and the lines and values that lltop does not use.
 function send_idle(id,    lines, i, short) {
     lines = split(stored_body(id), news, "\n")
     short = title(id) news[1] "\n"
@@ -461,7 +461,7 @@ function vanish(id) {
     store(id, "")
 }
 
-# Bounds lltop's memory when everything moves at once.
+# Bounds lltop's memory when everything changes at once.
 function is_crowded() {
     return holding[is_jobs] > 5000 + known[is_jobs] / 8
 }

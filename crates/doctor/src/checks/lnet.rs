@@ -105,7 +105,7 @@ fn evaluate(
         &COUNTERS,
         lnetctl::parse_counters,
     )?;
-    // A counter that fell was reset, and tells nothing.
+    // A counter that fell was reset, so its increase is unknown.
     let growth = |name: &str| u64::try_from(after.get(name)?.checked_sub(*before.get(name)?)?).ok();
     let failures = after
         .keys()

@@ -126,7 +126,7 @@ fn evaluate_own(
     Ok(())
 }
 
-/// Whose quota is judged, and how its use was read.
+/// Whose quota is checked, and how its use was read.
 struct Account {
     quota: Entity,
     user: Option<Entity>,

@@ -37,7 +37,7 @@ fn evaluate(
             continue;
         };
         let (state, advice) = match recovery.status.as_str() {
-            // There was nobody to recover.
+            // There were no clients to recover.
             "INACTIVE" => continue,
             "COMPLETE" => {
                 report_evicted_clients(param.device, &recovery, data, limits, findings);

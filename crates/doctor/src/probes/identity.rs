@@ -6,7 +6,7 @@ use super::data::{NodeData, Probe};
 use super::error::ProbeError;
 use super::role::Role;
 
-/// The last three tell the role where `devices` needs root.
+/// The last three show the role where `devices` needs root.
 pub const IDENTITY: Probe = Probe::lctl(
     "`lctl get_param` for the devices",
     &[

@@ -77,7 +77,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_long_answer_reads_back_whole_and_is_kept_small() {
+    fn long_output_is_stored_compactly_and_reads_back_whole() {
         let line = |index| format!("osc.fs-OST{index:04x}-osc-ffff8881.import=état: FULL\n");
         let lines = Vec::from_iter((0..20_000).map(line));
         let mut output = Output::default();

@@ -1,4 +1,4 @@
-//! Live frames of load: collected, named and judged.
+//! Live frames of load: collected, given names and checked by the rules.
 
 use std::ops::Range;
 use std::path::PathBuf;

@@ -12,7 +12,9 @@ use crate::warning::warn;
 
 /// The events of all logs, and how much of the logs was read.
 pub struct LogCounts {
+    /// The counts of events, from which the summary is made.
     pub counter: LogCounter,
+    /// How much was read, and which logs failed.
     pub coverage: Coverage,
 }
 
@@ -21,12 +23,14 @@ pub struct LogCounts {
 pub struct Coverage {
     /// All lines, including those of other programs.
     pub lines: u64,
+    /// Lustre's lines that were left out, because their header is not that of a kernel log.
     pub unread: u64,
     /// Why a file or node was not read to its end, by its name.
     pub failures: BTreeMap<String, String>,
     warned: BTreeSet<String>,
     /// At least one log was read, even if it was empty.
     pub has_read: bool,
+    /// Lines were read, or a log failed or recovered, since the summary was last shown.
     pub has_changed: bool,
 }
 
@@ -68,6 +72,7 @@ impl Coverage {
 pub struct SharedCounts(Arc<Mutex<LogCounts>>);
 
 impl SharedCounts {
+    /// Shares `counter`, with nothing read yet.
     pub fn new(counter: LogCounter) -> Self {
         Self(Arc::new(Mutex::new(LogCounts {
             counter,
@@ -85,6 +90,7 @@ impl SharedCounts {
 pub struct LogStream {
     counts: SharedCounts,
     reader: Reader,
+    /// The origin of this log, and the state that the counter keeps for it.
     pub log: Log,
     /// It has a Lustre message, or is otherwise known to be a log.
     pub is_log: bool,

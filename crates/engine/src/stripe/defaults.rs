@@ -48,7 +48,7 @@ pub async fn read(path: &Path) -> Defaults {
         Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
     });
     let stripe_size = value(".stripesize").and_then(|text| text.parse().ok());
-    // Some versions print -1 without its sign, and 0 stands for one stripe.
+    // Some versions print -1 without its sign, and 0 means one stripe.
     let stripe_count = value(".stripecount").and_then(|text| match text.parse() {
         Ok(0) => Some(1),
         Ok(0xffff) => Some(-1),

@@ -106,10 +106,10 @@ async fn plan(args: &StripeRequest<'_>, site: Option<&Path>) -> Result<LayoutFac
         _ => "The stripe count is assumed, and a site may set its own. Give -c, or a path on the file system.",
     }.to_owned()));
     for component in &layout.components {
-        let (asked, given) = (component.stripe_count, component.osts.len());
-        if usize::try_from(asked).is_ok_and(|asked| asked > given) {
+        let (requested, given) = (component.stripe_count, component.osts.len());
+        if usize::try_from(requested).is_ok_and(|requested| requested > given) {
             notes.push(format!(
-                "{asked} stripes are reduced to {given}, one for each OST; use -C to put several on one OST."
+                "{requested} stripes are reduced to {given}, one for each OST; use -C to put several on one OST."
             ));
         }
         if component.pattern == Pattern::Mdt && component.end > USUAL_MDT_LIMIT {

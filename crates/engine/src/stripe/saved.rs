@@ -71,7 +71,7 @@ pub fn without_host_prefixes(text: String) -> String {
         text.lines()
             .filter_map(|line| split_host_prefix(line.as_bytes()))
     };
-    // Keys look like prefixes too. A host is what stands before the first key of a layout.
+    // Keys look like prefixes too. A host is what comes before the first key of a layout.
     let mut by_host: BTreeMap<&str, String> = prefixed()
         .filter(|(_, rest)| {
             let key = split_host_prefix(rest.trim_ascii_start());

@@ -1,4 +1,4 @@
-//! CloudWatch's Embedded Metric Format: one JSON document a line, for the CloudWatch agent to ship.
+//! CloudWatch's Embedded Metric Format: one JSON document per line, for the CloudWatch agent.
 
 use std::io::{self, Write};
 
@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 use crate::json;
 
 const NAMESPACE: &str = "lltop";
-/// CloudWatch refuses a longer dimension value, and one that is not ASCII.
-const LONGEST_DIMENSION: usize = 1024;
+/// CloudWatch rejects a dimension value that is longer than this, or is not ASCII.
+const MAX_DIMENSION_BYTES: usize = 1024;
 
 /// Writes a document for each status and measurement.
 pub fn write(
@@ -74,5 +74,5 @@ fn pascal_case(name: &str) -> String {
 
 fn dimension(value: &str) -> String {
     let escaped = value.bytes().flat_map(u8::escape_ascii);
-    escaped.take(LONGEST_DIMENSION).map(char::from).collect()
+    escaped.take(MAX_DIMENSION_BYTES).map(char::from).collect()
 }

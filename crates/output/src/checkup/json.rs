@@ -1,4 +1,4 @@
-//! The JSON of `lltop doctor`. Programs rely on these names: add, and never rename or remove.
+//! The JSON of `lltop doctor`. Programs rely on these names, so never rename or remove one.
 
 use std::io::{self, Write};
 
@@ -17,10 +17,10 @@ const STATUSES: [&str; 4] = ["ok", "warning", "critical", "unknown"];
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct CheckupDocument<'a> {
     schema: SchemaVersion,
-    /// The result that the exit status gives.
+    /// The overall result, which is also the exit status.
     #[schemars(extend("enum" = STATUSES))]
     status: &'static str,
-    /// What is not ok.
+    /// The problems found, and the checks that could not be made.
     findings: Vec<CheckFindingEntry<'a>>,
     /// Remarks that do not count towards the status.
     notes: Vec<CheckNoteEntry<'a>>,
@@ -29,19 +29,19 @@ pub(crate) struct CheckupDocument<'a> {
     checks: Map<String, Value>,
 }
 
-/// One thing that is not ok.
+/// One problem, or one check that could not be made.
 #[derive(Serialize, JsonSchema)]
 struct CheckFindingEntry<'a> {
     /// The check's name, as for --check.
     check: &'static str,
-    /// How bad it is.
+    /// The severity; unknown means that the check could not be made.
     #[schemars(extend("enum" = ["warning", "critical", "unknown"]))]
     severity: &'static str,
     /// The nodes that showed it, as a node set.
     nodes: String,
     /// The target, parameter or other thing that it is about.
     subject: Option<&'a str>,
-    /// What is seen.
+    /// What was observed.
     message: String,
     /// The next step.
     advice: String,
@@ -56,7 +56,7 @@ struct CheckNoteEntry<'a> {
     nodes: String,
     /// The target, parameter or other thing that it is about.
     subject: Option<&'a str>,
-    /// What is seen.
+    /// What was observed.
     message: String,
 }
 

@@ -1,4 +1,4 @@
-//! The forms of `lltop doctor`'s output.
+//! The output formats of `lltop doctor`.
 
 pub mod emf;
 pub(crate) mod json;

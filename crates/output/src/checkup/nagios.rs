@@ -8,7 +8,7 @@ use lltop_model::text::{printable, shorten};
 
 use super::text;
 
-/// NRPE 2 passes 1,024 bytes, and the performance data comes last.
+/// NRPE 2 passes only 1,024 bytes, and the performance data at the end must fit.
 const MAX_FINDINGS_WIDTH: usize = 500;
 
 /// Writes the plugin line.
@@ -21,7 +21,7 @@ pub fn write(out: &mut impl Write, checkup: &CheckReport) -> io::Result<()> {
             text::statement(check)
         )
     });
-    // Nagios would take whatever follows a bar for performance data.
+    // Nagios treats everything after a `|` as performance data.
     let findings = printable(&String::from_iter(findings)).replace('|', "\\x7C");
     write!(
         out,

@@ -12,12 +12,12 @@ use crate::text::{HEADING, style_of};
 
 /// A file system that fills up has the same finding for hundreds of targets.
 const MAX_SIMILAR_LINES: usize = 10;
-/// A longer list of nodes shifts only the message of its own line.
+/// A longer list of nodes does not widen the column; it only shifts the message on its line.
 const MAX_NODES_WIDTH: usize = 24;
 const STATUS_WIDTH: usize = "critical".len();
 const CHECK_WIDTH: usize = "ost-imbalance".len();
 
-/// A finding, and the other checks that made the very same one.
+/// A finding, and the other checks that reported the same one.
 struct Line<'a> {
     finding: &'a Observation,
     nodes: String,
@@ -71,7 +71,7 @@ fn are_similar(a: &Line, b: &Line) -> bool {
     (a.severity, a.kind, &a.advice) == (b.severity, b.kind, &b.advice)
 }
 
-/// A node that cannot be reached leaves every check unknown for one reason, which is said once.
+/// An unreachable node makes every check unknown for the same reason, which is printed once.
 fn lines(checkup: &CheckReport) -> Vec<Line<'_>> {
     let mut lines: Vec<Line> = Vec::new();
     let mut unknowns: HashMap<_, Vec<usize>> = HashMap::new();

@@ -1,4 +1,4 @@
-//! The texts that several forms of doctor's output share.
+//! Text that several of doctor's output formats share.
 
 use lltop_model::check::CheckReport;
 use lltop_model::entity::Entity;
@@ -9,7 +9,7 @@ use lltop_model::text::printable;
 
 use crate::wording::Wording;
 
-/// Those of findings, in the order in which they are counted.
+/// The severities of findings, in the order in which their counts are printed.
 pub const SEVERITIES: [Severity; 3] = [Severity::Critical, Severity::Warning, Severity::Unknown];
 
 /// The nodes that have a finding: `c[001-480,502]`.
@@ -17,7 +17,7 @@ pub fn nodes(finding: &Observation) -> String {
     hostlist::fold(finding.witnesses.iter().map(Entity::id))
 }
 
-/// What was found. Doctor looks up no names.
+/// The message of a finding. Doctor does not resolve names.
 pub fn message(finding: &Observation) -> String {
     Wording::new(&Names::default()).message(finding)
 }

@@ -9,9 +9,11 @@ use lltop_model::table::{Column, Table, Unit, Value};
 
 use crate::json::time;
 
-/// A table of hundreds of thousands of rows would take as many kilobytes.
+/// Rows are converted in batches, because each takes about a kilobyte and there may be hundreds of
+/// thousands.
 const ROWS_AT_A_TIME: usize = 1000;
 
+/// Writes one CSV row for each row of `view`, after the column names if `with_heading` is set.
 pub fn write(
     out: &mut impl Write,
     frame: &Frame,
@@ -46,7 +48,7 @@ fn write_rows(
         let own = row.client_load.as_deref().copied().unwrap_or_default();
         let application = own.application();
         for (value, field) in values.iter_mut().zip(&fields) {
-            // A program needs the key as it is, and rates that are always rates.
+            // Programs need the raw key, and rate columns that never contain counts.
             *value = match *field {
                 Field::Key(at) => row.key[at].as_deref().into(),
                 Field::Write => load.per_s(load.write_bytes).into(),

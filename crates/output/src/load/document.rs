@@ -27,7 +27,7 @@ pub struct LoadDocument<'a, Rows> {
     pub by: Vec<&'static str>,
     /// All servers are ok, and no target is missing.
     pub complete: bool,
-    /// Whose counters were read.
+    /// Whether the counters were read on the servers or on the clients.
     #[schemars(extend("examples" = ["servers", "clients"]))]
     pub source: &'static str,
     /// Where mean_us comes from. handler: by client or job, where a write's time leaves out the
@@ -60,7 +60,7 @@ pub struct LoadDocument<'a, Rows> {
     pub events: Vec<TargetEventEntry<'a>>,
     /// Lustre's new messages in the servers' kernel logs. Each is in one frame. It is also empty if the logs cannot be read; see `limited_sources`.
     pub log_events: Vec<LogEventEntry<'a>>,
-    /// How many more messages there were than `log_events` can hold.
+    /// The number of messages that did not fit in `log_events`.
     pub log_events_omitted: u64,
     /// The kinds of data that fail or are limited on hosts that otherwise respond.
     pub limited_sources: Vec<LimitedSourceEntry<'a>>,
@@ -101,10 +101,10 @@ pub struct LoadValues {
     pub req_per_s: Option<f64>,
     /// Lock operations per second.
     pub lock_per_s: Option<f64>,
-    /// The mean size of a read or write.
+    /// The mean size of a read or write, in bytes.
     pub mean_request_bytes: Option<f64>,
-    /// The mean time of reads and writes or, without any or on MDTs, of the other timed operations
-    /// too, in microseconds. See latency_source.
+    /// The mean time of reads and writes, in microseconds. On MDTs, or if there were no reads or
+    /// writes, it includes the other timed operations. See latency_source.
     pub mean_us: Option<f64>,
     /// Each operation, by Lustre's name for it.
     pub ops: BTreeMap<&'static str, OperationRate>,
@@ -117,7 +117,7 @@ pub struct LoadValues {
 /// The rate and time of one operation.
 #[derive(Serialize, JsonSchema)]
 pub struct OperationRate {
-    /// How many per second.
+    /// Operations per second.
     pub per_s: Option<f64>,
     /// Its mean time, in microseconds. See latency_source.
     pub mean_us: Option<f64>,
@@ -151,29 +151,30 @@ pub struct RowEntry<'a> {
     /// Names that were looked up.
     #[schemars(schema_with = "names_schema")]
     pub names: Map<String, Value>,
-    /// Why this is no ordinary row: another Lustre server, the server itself, nodes that run
-    /// several jobs, or small clients or jobs that were summed to save space.
+    /// Marks a special row: another Lustre server, the server itself, nodes that run several jobs,
+    /// or small clients or jobs that were summed to save space.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "String")]
     #[schemars(extend("examples" = ["server", "loopback", "shared", "summed"]))]
     pub label: Option<&'static str>,
-    /// Part of it is the exports' traffic less the jobs', which are read at different moments.
+    /// Part of it is the exports' traffic minus the jobs' traffic, and the two are read at
+    /// different times.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "bool")]
     pub estimated: Option<bool>,
-    /// Part of its rates comes from a late server's previous response.
+    /// Part of its rates is stale: repeated from a late server's previous response.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "bool")]
     pub held: Option<bool>,
     /// Its share of the total in what the rows are sorted by, from 0 to 1.
     pub share: Option<f64>,
     #[serde(flatten)]
-    pub figures: LoadValues,
+    pub values: LoadValues,
     #[serde(flatten)]
     pub place: Option<PlaceValues<'a>>,
 }
 
-/// What only the row of a target or of a server has.
+/// The values that only the row of a target or of a server has.
 #[derive(Serialize, JsonSchema)]
 pub struct PlaceValues<'a> {
     /// By target or by server: the part of the space that is used, from 0 to 1.
@@ -193,7 +194,7 @@ pub struct PlaceValues<'a> {
 pub struct TargetStatusEntry<'a> {
     /// The target's name.
     pub name: &'a str,
-    /// The server that holds it.
+    /// The server on which it is mounted.
     pub server: Option<&'a str>,
     /// The part of the space that is used, from 0 to 1.
     pub fill: Option<f64>,
@@ -276,7 +277,7 @@ pub struct TargetEventEntry<'a> {
 /// One message of Lustre in a server's kernel log.
 #[derive(Serialize, JsonSchema)]
 pub struct LogEventEntry<'a> {
-    /// What it says, named as in `lltop logs`.
+    /// The kind of message, named as in `lltop logs`.
     #[schemars(extend("examples" = ["evicting", "slow_reply", "watchdog"]))]
     pub kind: &'static str,
     /// A circumstance that makes it harmless, or changes whom it points to.

@@ -25,10 +25,12 @@ use super::series_document::{RowColumns, ServerColumns, ServiceEntry, TargetSeri
 use crate::json::{SCHEMA, time, write_line};
 use crate::wording::Wording;
 
+/// Writes the document that `docs/schema/load.json` describes, as one line.
 pub fn write(out: &mut impl Write, frame: &Frame, query: &Query, view: &View) -> io::Result<()> {
     write_line(out, &document(frame, query, view))
 }
 
+/// Like [`write()`], with the `mounts` field that `--details` adds.
 pub fn write_with_details(
     out: &mut impl Write,
     frame: &Frame,
@@ -40,7 +42,7 @@ pub fn write_with_details(
     write_line(out, &document)
 }
 
-/// Rows are made one at a time, since there may be hundreds of thousands.
+/// Serializes the rows one at a time, since there may be hundreds of thousands.
 struct Rows<'a>(&'a Frame, &'a View);
 
 impl Serialize for Rows<'_> {
@@ -78,7 +80,7 @@ fn document<'a>(frame: &'a Frame, query: &Query, view: &'a View) -> LoadDocument
             .map(|kind| kind.name())
             .collect(),
         servers: frame.hosts.iter().map(server).collect(),
-        total: figures(&view.total),
+        total: load_values(&view.total),
         rows: Rows(frame, view),
         findings: findings.iter().map(|it| finding(it, wording)).collect(),
         events: frame.events.iter().map(|it| event(it, wording)).collect(),
@@ -101,7 +103,7 @@ fn server(server: &Server) -> HostEntry<'_> {
     }
 }
 
-fn figures(row: &Row) -> LoadValues {
+fn load_values(row: &Row) -> LoadValues {
     let load = &row.load;
     let per_s = |amount: Amount| load.per_s(amount);
     let rates = load.ops.iter().map(|op| {
@@ -127,7 +129,7 @@ fn figures(row: &Row) -> LoadValues {
         client: row
             .client_load
             .as_ref()
-            .map(|own| mounts::figures(own, load)),
+            .map(|own| mounts::client_values(own, load)),
     }
 }
 
@@ -143,7 +145,7 @@ fn row<'a>(frame: &'a Frame, view: &'a View, row: &'a Row) -> RowEntry<'a> {
         estimated: row.estimated.then_some(true),
         held: row.held.then_some(true),
         share: view.share(row),
-        figures: figures(row),
+        values: load_values(row),
         place: is_place.then(|| place(frame, view, row)),
     }
 }

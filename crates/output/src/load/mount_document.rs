@@ -3,19 +3,19 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-/// What a row has in addition when it comes from clients.
+/// The additional values of a row that comes from clients.
 #[derive(Serialize, JsonSchema)]
 pub struct ClientValues {
-    /// From clients: what programs asked for, whether or not it reached a server. Never add it to
-    /// the bytes on the wire. Null for a target, server or operation.
+    /// From clients: the I/O that programs requested, whether or not it reached a server. Never add
+    /// it to the bytes on the wire. Null for a target, server or operation.
     pub app: Option<ApplicationValues>,
-    /// From clients: the mean time of an RPC there and back, in microseconds.
+    /// From clients: the mean round-trip time of an RPC, in microseconds.
     pub round_trip_us: Option<f64>,
-    /// From clients: the RPCs under way on the connection that is nearest to its limit.
+    /// From clients: the RPCs in flight on the connection that is nearest to its limit.
     pub rpcs_in_flight: Option<u64>,
     /// From clients: that limit.
     pub max_rpcs_in_flight: Option<u64>,
-    /// From clients: bytes that programs wrote, and no OST has yet.
+    /// From clients: bytes that programs wrote and that have not reached an OST yet.
     pub dirty_bytes: Option<u64>,
 }
 
@@ -60,7 +60,7 @@ pub struct MountEntry<'a> {
     pub instance: &'a str,
     /// The uid of the Kubernetes pod that it belongs to.
     pub pod: Option<&'a str>,
-    /// The node is late, so these are its previous values.
+    /// The node is late, so these values are stale: repeated from its previous response.
     pub held: bool,
     /// Its persistent client cache; null without one.
     pub pcc: Option<CacheEntry<'a>>,
@@ -97,13 +97,13 @@ pub struct ConnectionEntry<'a> {
     pub read_bytes_per_s: Option<f64>,
     /// Bytes written per second.
     pub write_bytes_per_s: Option<f64>,
-    /// The mean time of an RPC there and back, in microseconds.
+    /// The mean round-trip time of an RPC, in microseconds.
     pub round_trip_us: Option<f64>,
-    /// RPCs under way.
+    /// RPCs in flight.
     pub rpcs_in_flight: Option<u64>,
-    /// Their limit.
+    /// The limit on RPCs in flight.
     pub max_rpcs_in_flight: Option<u64>,
-    /// Bytes that programs wrote, and no OST has yet.
+    /// Bytes that programs wrote and that have not reached an OST yet.
     pub dirty_bytes: Option<u64>,
 }
 

@@ -1,4 +1,4 @@
-//! What only clients know: beside a row's figures, and mount by mount for `--details`.
+//! The values that only clients have: for each row, and for each mount with `--details`.
 
 use std::io::{self, Write};
 
@@ -6,7 +6,7 @@ use lltop_model::frame::Frame;
 use lltop_model::load::{Amount, Load, Weight};
 use lltop_model::mount::{self, ClientLoad, Connection, FrameMount, Histogram, details};
 use lltop_model::query::{self, Field, Query, Row, View};
-use lltop_model::table::Value as Figure;
+use lltop_model::table::Value;
 use lltop_model::text::printable;
 
 use super::mount_document::{
@@ -15,8 +15,8 @@ use super::mount_document::{
 };
 use crate::text::HEADING;
 
-/// `load` tells whether there are rates.
-pub(super) fn figures(own: &ClientLoad, load: &Load) -> ClientValues {
+/// The client-only values of a row. `load` determines whether rates are known.
+pub(super) fn client_values(own: &ClientLoad, load: &Load) -> ClientValues {
     let per_s = |amount: Amount| load.per_s(amount);
     let application = own.application().map(|it| ApplicationValues {
         read_bytes_per_s: per_s(it.read_bytes),
@@ -40,9 +40,9 @@ pub(super) fn figures(own: &ClientLoad, load: &Load) -> ClientValues {
     }
 }
 
-/// For the table by client, whose five columns are fixed.
+/// The client-only values as a note, because the table by client has five fixed columns.
 pub(super) fn remark(frame: &Frame, view: &View, row: &Row) -> String {
-    let said = [
+    let parts = [
         ("app write", Field::ApplicationWrite),
         ("app read", Field::ApplicationRead),
         ("cache", Field::CacheShare),
@@ -50,20 +50,21 @@ pub(super) fn remark(frame: &Frame, view: &View, row: &Row) -> String {
         ("in flight", Field::InFlight),
         ("dirty", Field::Dirty),
     ];
-    let said = said
+    let parts = parts
         .into_iter()
         .filter(|(_, field)| field.is_known_on(view.measured_on));
-    let said = said.filter_map(|(words, field)| {
+    let parts = parts.filter_map(|(label, field)| {
         let value = field.value(frame, view, row);
-        let is_new = value.number().map_or_else(
-            || matches!(&value, Figure::Text(text) if !text.starts_with(['-', '0'])),
+        let is_shown = value.number().map_or_else(
+            || matches!(&value, Value::Text(text) if !text.starts_with(['-', '0'])),
             |number| number > 0.0 || field == Field::CacheShare,
         );
-        is_new.then(|| format!("{words} {}", value.show(field.column(view).unit)))
+        is_shown.then(|| format!("{label} {}", value.show(field.column(view).unit)))
     });
-    Vec::from_iter(said).join(", ")
+    Vec::from_iter(parts).join(", ")
 }
 
+/// Writes the text of `--details`: a section for each mount that `query` selects.
 pub fn write_details(out: &mut impl Write, frame: &Frame, query: &Query) -> io::Result<()> {
     for entry in query::mounts(frame, query) {
         let details = details::of(&entry.mount, entry.fresh);
@@ -109,15 +110,15 @@ fn connection(connection: &Connection) -> ConnectionEntry<'_> {
         |_| true,
     );
     own.add_connection(connection, true);
-    let figures = figures(&own, &wire);
+    let values = client_values(&own, &wire);
     ConnectionEntry {
         target: connection.target.name(),
         read_bytes_per_s: wire.per_s(wire.read_bytes),
         write_bytes_per_s: wire.per_s(wire.write_bytes),
-        round_trip_us: figures.round_trip_us,
-        rpcs_in_flight: figures.rpcs_in_flight,
-        max_rpcs_in_flight: figures.max_rpcs_in_flight,
-        dirty_bytes: figures.dirty_bytes,
+        round_trip_us: values.round_trip_us,
+        rpcs_in_flight: values.rpcs_in_flight,
+        max_rpcs_in_flight: values.max_rpcs_in_flight,
+        dirty_bytes: values.dirty_bytes,
     }
 }
 

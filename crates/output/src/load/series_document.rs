@@ -56,14 +56,14 @@ impl ServerColumns {
 }
 
 impl TargetSeries {
-    /// `is_new`: no earlier frame has shown its increases.
+    /// `is_new` means that no earlier frame has shown its increases.
     pub fn new(set: &SeriesSet, is_new: bool) -> Self {
         Self(values(set, is_new))
     }
 }
 
 impl<'a> ServiceEntry<'a> {
-    /// `is_new`: no earlier frame has shown its increases.
+    /// `is_new` means that no earlier frame has shown its increases.
     pub fn new(service: &'a Service, is_new: bool) -> Self {
         Self {
             name: &service.name,

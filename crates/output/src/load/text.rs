@@ -27,12 +27,16 @@ const OPERATION: Style = AnsiColor::Cyan.on_default();
 const EMPTY: Style = AnsiColor::BrightBlack.on_default();
 const WIDTHS: [usize; 5] = [18, 12, 12, 22, 0];
 
+/// The optional parts of the text output.
 #[derive(Debug, Clone, Copy)]
 pub struct Parts {
+    /// Print the status line, the notices and the column titles.
     pub header: bool,
+    /// Print the findings above the table.
     pub findings: bool,
 }
 
+/// Writes `view` as a table, below the optional `parts`.
 pub fn write(
     out: &mut impl Write,
     frame: &Frame,
@@ -54,7 +58,7 @@ pub fn write(
     if view.by == [Key::Client] {
         return write_clients(out, frame, view, parts.header);
     }
-    let has_words = |field: &Field| {
+    let has_text = |field: &Field| {
         view.rows
             .iter()
             .any(|row| field.value(frame, view, row) != Value::from(""))
@@ -62,13 +66,13 @@ pub fn write(
     let fields: Vec<_> = view
         .fields()
         .into_iter()
-        .filter(|field| !field.is_optional() || has_words(field))
+        .filter(|field| !field.is_optional() || has_text(field))
         .collect();
     crate::text::write_table(out, &query::table(frame, view, &fields), parts.header)
 }
 
 fn write_status(out: &mut impl Write, frame: &Frame, view: &View) -> io::Result<()> {
-    let (all, answering) = (frame.hosts.len(), frame.hosts_in(State::Ok).count());
+    let (all, responding) = (frame.hosts.len(), frame.hosts_in(State::Ok).count());
     let fetch_s = frame.max_fetch_s();
     let interval = match frame.interval_s {
         Some(seconds) => format!("{}s", (seconds * 100.0).round() / 100.0),
@@ -76,10 +80,10 @@ fn write_status(out: &mut impl Write, frame: &Frame, view: &View) -> io::Result<
         None => "none, so these are counts and not rates".to_owned(),
     };
     let mut parts = vec![
-        if answering == all {
+        if responding == all {
             format!("Servers: {all}")
         } else {
-            format!("Servers: {answering} of {all}")
+            format!("Servers: {responding} of {all}")
         },
         format!(
             "Max Fetch Time: {}",
@@ -148,13 +152,13 @@ fn write_clients(
             "",
         )?;
     }
-    let lookalikes = lookalikes(frame);
+    let ambiguous_addresses = ambiguous_addresses(frame);
     for row in &view.rows {
         let nid = view.key_text(row, 0);
         let address = nid
             .split('@')
             .next()
-            .filter(|address| is_ip_nid(&nid) && !lookalikes.contains(address));
+            .filter(|address| is_ip_nid(&nid) && !ambiguous_addresses.contains(address));
         let bandwidth = |amount| {
             vec![(
                 BANDWIDTH,
@@ -186,8 +190,8 @@ fn is_ip_nid(nid: &str) -> bool {
     Nid::parse(nid).is_some_and(|nid| nid.ip().is_some())
 }
 
-/// Addresses that are busy on more than one network, whether or not both rows are shown.
-fn lookalikes(frame: &Frame) -> HashSet<&str> {
+/// Addresses that have traffic on more than one network, whether or not both rows are shown.
+fn ambiguous_addresses(frame: &Frame) -> HashSet<&str> {
     let cells = frame
         .clients
         .deltas
@@ -244,7 +248,8 @@ fn operations(view: &View, row: &Row, total: Option<Amount>, locks: bool) -> Cel
     cell
 }
 
-/// A note stands after the last column, where a script that reads the five never meets it.
+/// The note goes after the last column, so that it does not affect scripts that read the five
+/// columns.
 fn write_cells(out: &mut impl Write, cells: [Cell; 5], note: &str) -> io::Result<()> {
     for (cell, room) in cells.iter().zip(WIDTHS) {
         cell.iter()

@@ -16,7 +16,8 @@ use crate::csv;
 use crate::json::{SCHEMA, SchemaVersion, write_line};
 use crate::wording::{Wording, log_note};
 
-/// All rows as cells would take several times the memory of the tally.
+/// Rows are converted in batches, because all at once would take several times the memory of the
+/// counts.
 const ROWS_AT_A_TIME: usize = 1024;
 
 /// A summary of kernel logs; with --follow, each line of the output is one.
@@ -37,7 +38,7 @@ pub(crate) struct LogsDocument<'a> {
     timeline: Option<TimelineEntry>,
     /// Logs that could not be read.
     failures: Vec<FailureEntry<'a>>,
-    /// Remarks, in words.
+    /// Notes about the counts, as text.
     notes: Vec<String>,
 }
 
@@ -65,7 +66,7 @@ struct VerdictEntry<'a> {
     kind: &'static str,
     /// The node, server or target that it is about.
     subject: Option<&'a str>,
-    /// What is seen.
+    /// What was observed.
     message: String,
     /// The next step.
     advice: String,
@@ -91,7 +92,7 @@ struct Job<'a> {
 struct Occurrences {
     /// Lines seen.
     count: u64,
-    /// Lines that the kernel's rate limiter reported beside them.
+    /// Similar lines that the kernel's rate limiter reported as skipped.
     skipped: u64,
     /// The time of the first.
     #[schemars(extend("format" = "date-time"))]
@@ -107,9 +108,9 @@ struct TimelineEntry {
     /// When the first step begins, for logs with dates.
     #[schemars(extend("format" = "date-time"))]
     start: Option<String>,
-    /// The same in seconds since boot, for logs without.
+    /// When the first step begins, in seconds since boot, for logs without dates.
     start_uptime_s: Option<i64>,
-    /// The length of a step.
+    /// The length of a step, in seconds.
     #[schemars(range(min = 0))]
     step_s: i64,
     /// By kind of event, a count for each step.
@@ -122,7 +123,7 @@ struct TimelineEntry {
 struct FailureEntry<'a> {
     /// The file or node.
     log: &'a str,
-    /// Why.
+    /// The reason.
     error: &'a str,
 }
 

@@ -6,9 +6,10 @@ use strum::{IntoStaticStr, VariantNames};
 
 use crate::json::SchemaVersion;
 
-/// Which server holds which target.
+/// The servers of a file system, and the targets on each.
 #[derive(Serialize, JsonSchema)]
 pub struct MapDocument<'a> {
+    /// The version of this format. Fields and kinds are added without changing it.
     pub schema: SchemaVersion,
     /// The file system.
     pub fs: &'a str,
@@ -25,7 +26,7 @@ pub struct MapDocument<'a> {
 pub struct ServerEntry<'a> {
     /// From the NID map, or else its address.
     pub name: &'a str,
-    /// Where ssh reaches it.
+    /// Its address for ssh.
     pub host: Option<&'a str>,
     /// Its NIDs.
     pub nids: &'a [String],
@@ -52,11 +53,11 @@ pub struct TargetEntry<'a> {
     /// See map.md.
     #[schemars(with = "Option<String>", extend("examples" = TargetAvailability::VARIANTS))]
     pub state: Option<TargetAvailability>,
-    /// The import's state, as Lustre words it.
+    /// The import's state, as Lustre reports it.
     pub import_state: Option<&'a str>,
     /// The pools that it is in.
     pub pools: Option<Vec<&'a str>>,
-    /// Its size.
+    /// Its size in bytes.
     pub total_bytes: Option<u64>,
     /// Bytes used.
     pub used_bytes: Option<u64>,
@@ -64,7 +65,7 @@ pub struct TargetEntry<'a> {
     pub available_bytes: Option<u64>,
     /// The part of the space that is used, from 0 to 1.
     pub fill: Option<f64>,
-    /// An administrator has switched it off on this client, so nobody expects its space.
+    /// An administrator has deactivated it on this client, so its space is expected to be unknown.
     #[serde(skip)]
     pub deactivated: bool,
 }

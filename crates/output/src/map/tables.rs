@@ -1,4 +1,4 @@
-//! The map for people, with like targets of a server on one row, and for CSV, a row a target.
+//! The map as tables: by server for people, and by target for CSV.
 
 use lltop_model::hostlist;
 use lltop_model::table::{Column, Table, Unit, Value};
@@ -10,6 +10,8 @@ use super::document::{MapDocument, TargetEntry};
 const BAR_CELLS: usize = 10;
 const NONE: &str = "-";
 
+/// The line above the table: the file system, its mount point and the numbers of servers and
+/// targets.
 pub fn headline(document: &MapDocument) -> String {
     let count = |kind| {
         document
@@ -28,6 +30,7 @@ pub fn headline(document: &MapDocument) -> String {
     )
 }
 
+/// A table with one row for each group of similar targets on a server.
 pub fn by_server(document: &MapDocument) -> Table {
     let text = |title: &str| Column::new(title.to_lowercase(), title, Unit::Text);
     let mut columns = ["SERVER", "NIDS", "PARTNERS", "TARGETS", "STATE", "POOLS"]
@@ -44,7 +47,7 @@ pub fn by_server(document: &MapDocument) -> Table {
                 server.map(|server| server.nids.join(",")).into(),
             ]
         };
-        let groups = alike(
+        let groups = group_similar(
             document
                 .targets
                 .iter()
@@ -70,8 +73,10 @@ pub fn by_server(document: &MapDocument) -> Table {
     Table { columns, rows }
 }
 
-/// Groups the targets that differ only in index and fill.
-fn alike<'a>(targets: impl Iterator<Item = &'a TargetEntry<'a>>) -> Vec<Vec<&'a TargetEntry<'a>>> {
+/// Groups the targets that differ only in index and in space used.
+fn group_similar<'a>(
+    targets: impl Iterator<Item = &'a TargetEntry<'a>>,
+) -> Vec<Vec<&'a TargetEntry<'a>>> {
     let key = |target: &'a TargetEntry| {
         (
             target.kind,
@@ -143,14 +148,15 @@ fn fold_indexes(kind: &str, indexes: Vec<u16>) -> String {
 fn bar(least: f64, most: f64) -> String {
     let bar = "#".repeat(((most * BAR_CELLS as f64).round() as usize).min(BAR_CELLS));
     let (least, most) = (percent(least), percent(most));
-    let figure = if least == most {
+    let label = if least == most {
         most
     } else {
         format!("{}-{most}", least.trim_end_matches('%'))
     };
-    format!("[{bar:.<BAR_CELLS$}] {figure}")
+    format!("[{bar:.<BAR_CELLS$}] {label}")
 }
 
+/// A table with one row for each target, for CSV.
 pub fn by_target(document: &MapDocument) -> Table {
     let names = [
         "target",

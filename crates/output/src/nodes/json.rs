@@ -50,16 +50,16 @@ pub(crate) struct NodesDocument<'a> {
 struct Cause<'a> {
     /// The source that failed; null for the whole node.
     source: Option<&'static str>,
-    /// Where, as a node set.
+    /// The affected nodes, as a node set.
     nodes: String,
-    /// Why.
+    /// The reason.
     message: &'a str,
 }
 
 /// The values of one node, or of one item on it.
 #[derive(Serialize, JsonSchema)]
 struct Row<'a> {
-    /// As it was named.
+    /// The node, as it was given.
     node: &'a str,
     /// The disk, interface, process or other item; null in the node's own row.
     item: Option<&'a str>,
@@ -68,7 +68,7 @@ struct Row<'a> {
     /// late: its previous values are used.
     #[schemars(extend("enum" = ["ok", "late", "missing"]))]
     state: &'static str,
-    /// The measured time that its rates cover.
+    /// The measured time that its rates cover, in seconds.
     span_s: Option<f64>,
     /// Each metric, by its name.
     #[schemars(with = "BTreeMap<String, Option<f64>>")]
@@ -91,11 +91,11 @@ struct OutlierEntry<'a> {
     value: f64,
     /// The median of the peers.
     median: f64,
-    /// The value less the median.
+    /// The value minus the median.
     difference: f64,
-    /// The value over the median.
+    /// The value divided by the median.
     ratio: Option<f64>,
-    /// How many were compared.
+    /// The number of peers that were compared.
     peers: usize,
 }
 
@@ -114,7 +114,7 @@ impl Serialize for Values {
     }
 }
 
-/// With `outliers`, the rows are those that stand out.
+/// Writes one frame. With `outliers`, only the rows that contain an outlier are included.
 pub fn write(
     out: &mut impl Write,
     frame: &NodeFrame,
@@ -122,8 +122,9 @@ pub fn write(
     limit: usize,
     outliers: Option<&[Observation]>,
 ) -> io::Result<()> {
-    let is_notable =
-        |row: &RankedRow| outliers.is_none_or(|all| all.iter().any(|far| is_in_row(far, row)));
+    let is_notable = |row: &RankedRow| {
+        outliers.is_none_or(|all| all.iter().any(|outlier| is_in_row(outlier, row)))
+    };
     let ranked = query.rank(frame, limit, is_notable);
     let sources = query.sources();
     let causes = frame.causes(&sources).into_iter().map(|cause| Cause {
@@ -155,7 +156,7 @@ pub fn write(
             all.iter()
                 .take(limit)
                 .filter_map(Observation::as_deviation)
-                .map(far)
+                .map(outlier_entry)
                 .collect()
         }),
     };
@@ -185,7 +186,7 @@ fn row<'a>(row: &RankedRow<'a>, columns: &[Column], sources: &[Subsystem]) -> Ro
     }
 }
 
-fn far<'a>((node, outlier): (&'a str, &'a Deviation)) -> OutlierEntry<'a> {
+fn outlier_entry<'a>((node, outlier): (&'a str, &'a Deviation)) -> OutlierEntry<'a> {
     OutlierEntry {
         node,
         item: outlier.item.as_deref(),
@@ -198,7 +199,7 @@ fn far<'a>((node, outlier): (&'a str, &'a Deviation)) -> OutlierEntry<'a> {
     }
 }
 
-/// Every column that there is, under the headings of [`Subsystem::catalogue`].
+/// Writes the list of all columns as JSON, with the fields of [`Subsystem::catalogue`].
 pub fn write_catalogue(out: &mut impl Write) -> io::Result<()> {
     let table = Subsystem::catalogue();
     let entry = |row: &Vec<Value>| {

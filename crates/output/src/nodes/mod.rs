@@ -20,14 +20,18 @@ use crate::{csv, text};
 /// Past this many causes, a table only counts them. JSON has them all.
 const MAX_CAUSES: usize = 8;
 
+/// How a node frame is presented.
 #[derive(Debug, Clone, Copy)]
 pub enum Layout {
+    /// One row for each node or item, in sort order.
     Ranking,
+    /// Only the outliers that this function finds.
     Outliers(FindOutliers),
+    /// One line for each frame, with the nodes side by side.
     OneLine,
 }
 
-/// Prints frame after frame of one run.
+/// Prints the successive frames of one run.
 #[derive(Debug)]
 pub struct NodePrinter {
     query: NodeQuery,
@@ -36,11 +40,12 @@ pub struct NodePrinter {
     with_heading: bool,
     zone: TimeZone,
     frames: usize,
-    /// What the last heading said, so that a new one is printed only when it would differ.
+    /// The last heading, so that a heading is printed only when it changes.
     heading: String,
 }
 
 impl NodePrinter {
+    /// Creates a printer that shows at most `limit` rows per frame, and times in `zone`.
     pub fn new(
         query: NodeQuery,
         layout: Layout,
@@ -59,6 +64,7 @@ impl NodePrinter {
         }
     }
 
+    /// Writes a frame as one line of JSON.
     pub fn json(&self, out: &mut impl Write, frame: &NodeFrame) -> io::Result<()> {
         let outliers = match self.layout {
             Layout::Outliers(find) => Some(find(frame, &self.query)),
@@ -67,6 +73,7 @@ impl NodePrinter {
         json::write(out, frame, &self.query, self.limit, outliers.as_deref())
     }
 
+    /// Writes a frame as CSV rows. The column names are repeated only if they change.
     pub fn csv(&mut self, out: &mut impl Write, frame: &NodeFrame) -> io::Result<()> {
         let mut table = match self.layout {
             Layout::Ranking => {
@@ -88,6 +95,7 @@ impl NodePrinter {
         csv::write_table(out, &table, with_heading)
     }
 
+    /// Writes a frame as plain text, in the chosen layout.
     pub fn text(&mut self, out: &mut impl Write, frame: &NodeFrame) -> io::Result<()> {
         self.frames += 1;
         let (table, hidden) = match self.layout {

@@ -37,7 +37,7 @@ pub fn table(frame: &NodeFrame, query: &NodeQuery) -> Table {
     }
 }
 
-/// The heading and the line. Widths follow names and units alone, so that lines stay aligned.
+/// The heading and the line. Widths depend only on names and units, so that lines stay aligned.
 pub fn text(frame: &NodeFrame, query: &NodeQuery, zone: &TimeZone) -> [String; 2] {
     let mut titles = " ".repeat(8);
     let mut names = "TIME    ".to_owned();

@@ -8,7 +8,7 @@ use lltop_model::units;
 /// The function that finds the outliers of a frame.
 pub type FindOutliers = fn(&NodeFrame, &NodeQuery) -> Vec<Observation>;
 
-/// The text in place of an empty list. It tells "none found" from "too few nodes to compare".
+/// The text for an empty list. It distinguishes "none found" from "too few nodes to compare".
 pub fn why_none(frame: &NodeFrame, query: &NodeQuery) -> String {
     let sources = query.sources();
     let read = query.nodes(frame).filter(|node| {

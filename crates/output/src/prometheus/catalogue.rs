@@ -6,13 +6,16 @@ use std::collections::BTreeMap;
 
 use lltop_model::series::{MetricPart, Series, SeriesMetric};
 
+/// The Prometheus type of a metric, and how its value is converted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Type {
+    /// A counter that is published as an integer.
     Counter,
     /// A counter that is kept in microseconds and published in seconds.
     Seconds,
+    /// A value that can go up and down.
     Gauge,
-    /// A gauge to which other exporters gave a counter's name.
+    /// A gauge whose name ends in `_total`, for compatibility with other exporters.
     Untyped,
     /// Counters of events by bucket, with their sum.
     Histogram,
@@ -30,9 +33,10 @@ fn type_of(metric: &SeriesMetric) -> Type {
 
 macro_rules! catalogue {
     ($($variant:ident $type:ident $name:literal $help:literal)*) => {
+        /// A metric that the exporter can publish.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
         pub enum MetricFamily {
-            $($variant,)*
+            $(#[doc = $help] $variant,)*
             /// A metric from the catalogue of series.
             Series(&'static SeriesMetric),
         }
@@ -45,6 +49,7 @@ macro_rules! catalogue {
                 [$(Self::$variant,)*].into_iter().chain(by_name.into_values())
             }
 
+            /// The name that Prometheus sees, including any `_total` suffix.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
@@ -52,6 +57,7 @@ macro_rules! catalogue {
                 }
             }
 
+            /// The text of the `# HELP` line.
             pub fn help(self) -> &'static str {
                 match self {
                     $(Self::$variant => $help,)*
@@ -59,6 +65,7 @@ macro_rules! catalogue {
                 }
             }
 
+            /// The type that the metric is published with.
             pub fn of_type(self) -> Type {
                 match self {
                     $(Self::$variant => Type::$type,)*

@@ -1,4 +1,4 @@
-//! What the newest frame says by itself: who answers, fill, recovery and findings.
+//! The gauges that need only the newest frame: server state, space, recovery and findings.
 
 use std::collections::BTreeSet;
 
@@ -10,12 +10,13 @@ use lltop_model::status::{Server, State, TargetStatus};
 use super::snapshot::{Labels, Snapshot};
 use super::{MetricFamily, series};
 
-/// A finding about more places than this names none.
+/// A finding about more places than this gets no `target` or `server` label.
 const MAX_PLACES: usize = 8;
 
 const MAX_FINDINGS: usize = 25;
 
-/// A server that is slow, or asked less often, is up. One whose last request failed is not.
+/// Whether a server counts as up. A slow or throttled server does; one whose last request failed
+/// does not.
 pub fn is_up(server: &Server) -> bool {
     match server.state {
         State::Ok => true,

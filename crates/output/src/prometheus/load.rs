@@ -1,4 +1,4 @@
-//! Which counters a load goes to.
+//! Maps a load to the counters that it increases.
 
 use lltop_model::load::{Amount, Load};
 use lltop_model::op::Op;
@@ -64,14 +64,14 @@ pub(super) const OF_USERS: LoadMetrics = LoadMetrics {
 };
 
 impl LoadMetrics {
-    /// Adds what is new in `load`: held deltas have no delta.
+    /// Adds the increases in `load`. Stale values have none.
     pub fn count(&self, load: &Load, kind: Kind, totals: &mut LoadTotals, tick: Tick) {
         self.each(load, kind, |metric, op, amount| {
             totals.add(metric, op, amount.delta, tick);
         });
     }
 
-    /// Starts the series that `load` would go to.
+    /// Starts, at 0, the series that `load` would increase.
     pub fn announce(&self, load: &Load, kind: Kind, totals: &mut LoadTotals, tick: Tick) {
         self.each(load, kind, |metric, op, _| totals.add(metric, op, 0, tick));
     }

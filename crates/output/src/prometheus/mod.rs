@@ -1,18 +1,19 @@
-//! Frames in, Prometheus metrics out.
+//! Turns frames into Prometheus metrics.
 //!
-//! The counters are lltop's own running totals of fresh deltas, never Lustre's values, so no reset,
-//! failover or expired job can make one fall. Nothing here reads a clock: time is an argument.
+//! The counters are lltop's own running totals of new deltas, never Lustre's values, so a reset, a
+//! failover or an expired job cannot make one decrease. This module reads no clock; the time is
+//! passed in.
 
 mod catalogue;
 mod gauges;
 mod load;
 mod mounts;
-mod roster;
 mod series;
 mod snapshot;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod top_series;
 mod totals;
 mod who;
 
@@ -29,10 +30,10 @@ use self::targets::Targets;
 use self::totals::Tick;
 use self::who::Shares;
 
-/// How long a series stands still before it goes, so that every scraper sees its last value.
+/// Seconds for which an idle series is still published, so that every scraper sees its last value.
 pub const LINGER_S: f64 = 300.0;
 
-/// Unless it is given, the scrape interval is taken to be at most this many readings, and at most
+/// If the scrape interval is not given, it is assumed to be this many readings, but at most
 /// Prometheus's default.
 const READINGS_PER_SCRAPE: f64 = 6.0;
 const DEFAULT_SCRAPE_INTERVAL_S: f64 = 60.0;
@@ -40,13 +41,15 @@ const DEFAULT_SCRAPE_INTERVAL_S: f64 = 60.0;
 /// Scrapes are not exactly on time.
 const SCRAPE_MARGIN: f64 = 1.05;
 
+/// The settings that bound the number of series and the delay of new ones.
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
-    /// How many clients, how many jobs and how many users have series at once.
+    /// The maximum number of clients that have their own series; the same for jobs, users and
+    /// mounts.
     pub top: usize,
     /// Whether their series are split by target.
     pub per_target: bool,
-    /// The longest time between two scrapes.
+    /// The longest time between two scrapes, in seconds. `None` derives it from the interval.
     pub scrape_interval_s: Option<f64>,
 }
 
@@ -60,7 +63,7 @@ impl Default for Limits {
     }
 }
 
-/// The running totals. They must be given every frame, once.
+/// The running totals behind all counters. Every frame must be added exactly once.
 #[derive(Debug)]
 pub struct Totals {
     scrape_interval_s: Option<f64>,
@@ -72,6 +75,7 @@ pub struct Totals {
 }
 
 impl Totals {
+    /// Creates totals that have no series yet.
     pub fn new(limits: Limits) -> Self {
         Self {
             scrape_interval_s: limits.scrape_interval_s,
@@ -83,19 +87,20 @@ impl Totals {
         }
     }
 
-    /// Adds a frame, and gives what to publish. `now_s` is monotonic.
+    /// Adds a frame, and returns the samples to publish. `now_s` is monotonic time in seconds.
     pub fn add(&mut self, frame: &Frame, now_s: f64) -> Snapshot {
         let assumed_s = (READINGS_PER_SCRAPE * frame.interval_s.unwrap_or(f64::INFINITY))
             .min(DEFAULT_SCRAPE_INTERVAL_S);
-        let hold_s = SCRAPE_MARGIN * self.scrape_interval_s.unwrap_or(assumed_s);
+        let delay_s = SCRAPE_MARGIN * self.scrape_interval_s.unwrap_or(assumed_s);
         let tick = |has_traffic: bool| Tick {
             now_s,
-            hold_s,
+            delay_s,
             is_start: !has_traffic,
         };
         let (of_clients, of_jobs) = (tick(self.has_client_traffic), tick(self.has_job_traffic));
         self.has_client_traffic |= !frame.clients.deltas.is_empty();
-        // Clients count no job ids, so there the scheduler tells.
+        // Clients do not count by job id, so jobs are inferred from the scheduler's node
+        // allocation.
         let scheduled = match frame.measured_on {
             HostRole::Clients => jobs_by_nodes(frame),
             HostRole::Servers => None,

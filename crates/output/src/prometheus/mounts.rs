@@ -1,4 +1,5 @@
-//! What only clients know, by mount. A mount has series while it is busy, and a little longer.
+//! The client-only metrics of each mount. A mount has series while it is busy, and for [`LINGER_S`]
+//! afterwards.
 
 use std::collections::BTreeMap;
 
@@ -11,22 +12,22 @@ use super::{LINGER_S, MetricFamily};
 
 #[derive(Debug)]
 pub(super) struct Mounts {
-    most: usize,
+    limit: usize,
     series: BTreeMap<Labels, Series>,
 }
 
 #[derive(Debug, Default)]
 struct Series {
     totals: LoadTotals,
-    busy_s: f64,
-    /// Of the newest frame.
+    last_busy_s: f64,
+    /// The values in the newest frame.
     gauges: ClientLoad,
 }
 
 impl Mounts {
-    pub fn new(most: usize) -> Self {
+    pub fn new(limit: usize) -> Self {
         Self {
-            most,
+            limit,
             series: BTreeMap::new(),
         }
     }
@@ -47,7 +48,7 @@ impl Mounts {
                 .with("fs", mount.fs())
                 .with("mount", mount.name())
                 .with_known("pod_uid", mount::pod(mount.name()));
-            if is_busy && self.series.len() < self.most {
+            if is_busy && self.series.len() < self.limit {
                 self.series.entry(labels.clone()).or_default();
             }
             let Some(series) = self.series.get_mut(&labels) else {
@@ -55,14 +56,14 @@ impl Mounts {
             };
             connections().for_each(|it| series.gauges.add_connection(it, entry.fresh));
             if is_busy {
-                series.busy_s = tick.now_s;
+                series.last_busy_s = tick.now_s;
             }
             if entry.fresh {
                 count(mount, &mut series.totals, tick);
             }
         }
         self.series.retain(|_, series| {
-            series.totals.settle(tick) || tick.now_s - series.busy_s <= LINGER_S
+            series.totals.end_frame(tick) || tick.now_s - series.last_busy_s <= LINGER_S
         });
     }
 

@@ -15,17 +15,21 @@ use prometheus_client::registry::Registry;
 
 use super::{MetricFamily, Type};
 
+/// A text format in which metrics can be exposed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
+    /// The classic Prometheus text format.
     Prometheus,
+    /// OpenMetrics 1.0.
     OpenMetrics,
 }
 
 impl Format {
+    /// The value of the HTTP `Content-Type` header.
     pub fn content_type(self) -> &'static str {
         match self {
             Self::Prometheus => prometheus_text::CONTENT_TYPE,
-            // Prometheus 3 asks that the escaping of names is stated. Ours need none.
+            // Prometheus 3 requires the escaping scheme to be stated. Our names need no escaping.
             Self::OpenMetrics => {
                 "application/openmetrics-text; version=1.0.0; charset=utf-8; escaping=underscores"
             }
@@ -53,14 +57,16 @@ impl Labels {
         Self::default().with("server", server)
     }
 
-    /// The formats have an escape for a newline, and for no other control character.
+    /// Adds a label. The formats can escape only a newline, so other control characters are
+    /// replaced here.
     pub fn with(mut self, name: &'static str, value: &str) -> Self {
         let lines: Vec<_> = value.split('\n').map(printable).collect();
         Arc::make_mut(&mut self.0).push((name, lines.join("\n")));
         self
     }
 
-    /// To Prometheus an empty label is none, so it could make two series of one.
+    /// Adds a label unless it is unknown or empty. Prometheus ignores an empty label, so two series
+    /// that differ only by one would be duplicates.
     pub fn with_known(self, name: &'static str, value: Option<&str>) -> Self {
         match value.filter(|value| !value.is_empty()) {
             Some(value) => self.with(name, value),
@@ -83,7 +89,8 @@ struct Sample {
     value: Value,
 }
 
-/// Orders the families. Several series may give samples to one, so those go by name.
+/// The sort key of a family. Several catalogue series may share a family, so those are keyed by
+/// name.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum FamilyKey {
     OfSeries(&'static str),
@@ -99,13 +106,14 @@ impl FamilyKey {
     }
 }
 
+/// All samples that are published after one frame.
 #[derive(Debug)]
 pub struct Snapshot {
     families: BTreeMap<FamilyKey, (MetricFamily, Vec<Sample>)>,
 }
 
 impl Default for Snapshot {
-    /// What there is to say before the first frame.
+    /// The snapshot before the first frame, which has only the build information.
     fn default() -> Self {
         let mut snapshot = Self {
             families: BTreeMap::new(),
@@ -150,7 +158,7 @@ impl Snapshot {
         }
     }
 
-    /// What is unknown gets no sample.
+    /// Adds a gauge. An unknown value gets no sample.
     pub(super) fn gauge(&mut self, metric: MetricFamily, labels: &Labels, value: Option<f64>) {
         match value {
             Some(value) if value == f64::from(value as u32) => {
@@ -177,6 +185,7 @@ impl Snapshot {
         });
     }
 
+    /// Encodes all samples, as the body of a scrape or the contents of a text file.
     pub fn text(self: &Arc<Self>, format: Format) -> String {
         let mut registry = Registry::default();
         registry.register_collector(Box::new(self.clone()));

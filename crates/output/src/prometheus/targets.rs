@@ -1,7 +1,7 @@
 //! The counters of targets and servers.
 //!
-//! A target has one set of series for each server that it has been on. Traffic goes to that of the
-//! server that counted it, so a sum of rates by target runs on through a failover.
+//! A target has one set of series for each server that it has been on. Traffic is added to the set
+//! of the server that counted it, so a sum of rates by target continues through a failover.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -25,12 +25,13 @@ use super::{LINGER_S, MetricFamily, series};
 #[derive(Debug, Default)]
 pub(super) struct Targets {
     by_server: BTreeMap<Target, BTreeMap<Arc<str>, ExpiringCounters>>,
-    /// Of servers, of their services, and of targets wherever they are.
+    /// The counters of servers and services, and those of targets that have no `server` label.
     others: BTreeMap<Labels, ExpiringCounters>,
     last_frame_s: f64,
 }
 
-/// Counters that are withdrawn, and kept, once their subject has been unknown for a while.
+/// Counters that are no longer published, but keep their values, once their subject has been
+/// unknown for [`LINGER_S`].
 #[derive(Debug)]
 struct ExpiringCounters {
     labels: Labels,
@@ -59,11 +60,11 @@ impl ExpiringCounters {
         &mut self.totals
     }
 
-    fn settle(&mut self, tick: Tick) {
+    fn end_frame(&mut self, tick: Tick) {
         if std::mem::take(&mut self.is_back) {
             self.totals.reappear(tick);
         }
-        if self.totals.settle(tick) {
+        if self.totals.end_frame(tick) {
             self.known_s = tick.now_s;
         }
     }
@@ -78,7 +79,7 @@ impl Targets {
         self.add_servers(frame, tick);
         let placed = self.by_server.values_mut().flat_map(BTreeMap::values_mut);
         for series in placed.chain(self.others.values_mut()) {
-            series.settle(tick);
+            series.end_frame(tick);
         }
         self.last_frame_s = tick.now_s;
     }
@@ -145,7 +146,7 @@ impl Targets {
             let totals = self.other(Labels::of_target(target), tick);
             totals.add(MetricFamily::Gaps, None, 1, tick);
         }
-        // Frames repeat an event for some minutes, under the time of its first.
+        // Frames repeat an event for some minutes, with the time of the frame that first had it.
         let new = frame.events.iter().filter(|it| it.period.to == frame.time);
         for (target, change) in new.filter_map(Observation::as_change) {
             let (metric, amount) = match *change {
@@ -174,17 +175,17 @@ impl Targets {
 
     fn placed(&mut self, target: &Target, server: &Arc<str>, tick: Tick) -> &mut LoadTotals {
         let servers = self.by_server.entry(target.clone()).or_default();
-        let twin = (!servers.contains_key(server))
+        let zeroed_copy = (!servers.contains_key(server))
             .then(|| {
                 servers
                     .values()
                     .next()
-                    .map(|before| before.totals.twin(tick))
+                    .map(|before| before.totals.zeroed_copy(tick))
             })
             .flatten();
         let series = servers.entry(server.clone()).or_insert_with(|| {
             let labels = Labels::of_target(target).with("server", server);
-            ExpiringCounters::new(labels, twin.unwrap_or_default(), tick)
+            ExpiringCounters::new(labels, zeroed_copy.unwrap_or_default(), tick)
         });
         series.known_now(tick, self.last_frame_s)
     }

@@ -19,7 +19,7 @@ const TARGET_BYTES: &str = "lustre_write_bytes_total";
 const JOB_BYTES: &str = "lustre_job_write_bytes_total";
 const REST: &str = "rest=\"true\"";
 
-/// Values by the text before them.
+/// Sample values, keyed by metric name and labels.
 #[derive(Debug, Default, Clone)]
 struct Scrape(BTreeMap<String, f64>);
 
@@ -59,7 +59,7 @@ impl Run {
         self
     }
 
-    /// Adds idle frames until nothing is held back.
+    /// Adds idle frames until no increase is still delayed.
     fn drain(&mut self, increase: &mut Increase) {
         for _ in 0..8 {
             increase.take(self.add(&idle("oss1")).scrape(), JOB_BYTES);
@@ -78,7 +78,7 @@ impl Run {
     }
 }
 
-/// What Prometheus can know: the rises between a series' samples, and never its first value.
+/// The increase that Prometheus can see: between a series' samples, without its first value.
 #[derive(Default)]
 struct Increase {
     last: Scrape,
@@ -143,7 +143,7 @@ fn mib(count: u64) -> Option<f64> {
 }
 
 #[test]
-fn a_held_slice_and_a_late_server_add_nothing() {
+fn a_stale_delta_and_a_late_server_add_nothing() {
     let mut frame = frame("oss1", &[("7", 5)]);
     frame.hosts[0].services.push(Service {
         name: "ost_io".into(),
@@ -167,7 +167,7 @@ fn a_held_slice_and_a_late_server_add_nothing() {
 }
 
 #[test]
-fn a_new_job_is_at_zero_for_a_minute_and_stands_still_for_five() {
+fn a_new_job_is_at_zero_for_a_minute_and_expires_after_five_idle_minutes() {
     let mut run = Run::new(Limits::default());
     run.add(&idle("oss1"));
     let busy = frame("oss1", &[("7:1000:n1", 2), ("7:1000:n2", 3)]);
@@ -188,8 +188,8 @@ fn a_new_job_is_at_zero_for_a_minute_and_stands_still_for_five() {
 }
 
 #[test]
-fn the_hold_follows_the_reading_interval_unless_the_scrape_interval_is_given() {
-    for (interval_s, scrape_interval_s, held_s) in [
+fn the_delay_follows_the_reading_interval_unless_the_scrape_interval_is_given() {
+    for (interval_s, scrape_interval_s, expected_delay_s) in [
         (1.0, None, 7.0),
         (10.0, None, 70.0),
         (30.0, None, 90.0),
@@ -208,7 +208,7 @@ fn the_hold_follows_the_reading_interval_unless_the_scrape_interval_is_given() {
             run.newest = Arc::new(run.totals.add(&busy, 1.0 + age_s));
             run.scrape().sum(JOB_BYTES, "jobid") > mib(0)
         });
-        assert_eq!(first_rise_s, Some(held_s));
+        assert_eq!(first_rise_s, Some(expected_delay_s));
     }
 }
 
@@ -236,7 +236,7 @@ fn a_scrape_every_minute_sees_all_of_a_new_job_and_no_spike() {
 }
 
 #[test]
-fn a_job_that_wakes_up_just_after_it_went_is_never_seen_to_fall() {
+fn a_job_that_resumes_just_after_it_expired_never_seems_to_decrease() {
     for idle_frames in 25..55 {
         let mut run = Run::new(Limits::default());
         let mut frames = vec![idle("oss1"); 7];
@@ -307,7 +307,7 @@ fn a_long_lost_target_has_no_sample_and_returns_without_a_spike() {
 }
 
 #[test]
-fn a_hundred_thousand_jobs_leave_the_series_flat_and_the_sum_true() {
+fn a_hundred_thousand_jobs_keep_the_series_bounded_and_the_sum_exact() {
     let mut run = Run::new(Limits::default());
     let mut increase = Increase::default();
     increase.take(run.add(&idle("oss1")).scrape(), JOB_BYTES);
@@ -334,7 +334,7 @@ fn a_hundred_thousand_jobs_leave_the_series_flat_and_the_sum_true() {
 }
 
 #[test]
-fn a_sudden_hog_finds_a_place_in_a_full_roster_and_the_reserve_refills() {
+fn a_sudden_hog_gets_a_reserved_slot_and_the_reserve_refills() {
     let mut run = Run::new(Limits {
         scrape_interval_s: Some(15.0),
         ..Limits::default()
@@ -352,7 +352,7 @@ fn a_sudden_hog_finds_a_place_in_a_full_roster_and_the_reserve_refills() {
 }
 
 #[test]
-fn a_busier_job_displaces_a_light_one_without_a_fall() {
+fn a_busier_job_replaces_a_light_one_and_no_counter_decreases() {
     let mut run = Run::new(Limits {
         top: 2,
         ..Limits::default()
@@ -372,7 +372,7 @@ fn a_busier_job_displaces_a_light_one_without_a_fall() {
 }
 
 #[test]
-fn with_no_places_everything_is_the_rest() {
+fn with_a_limit_of_zero_all_traffic_is_in_the_rest_series() {
     let mut run = Run::new(Limits {
         top: 0,
         ..Limits::default()

@@ -1,8 +1,8 @@
-//! Counters that only rise, and that stay at 0 long enough for Prometheus to see them start.
+//! Counters that never decrease, and that stay at 0 long enough for Prometheus to see them start.
 //!
-//! `rate()` and `increase()` miss the first value of a series. So the readings of a new counter are
-//! held for one scrape interval. They are then published in order, one at a time, because all of
-//! them at once would look like a spike, and any catching up like a higher rate.
+//! `rate()` and `increase()` miss the first value of a series, so the increases of a new counter
+//! are delayed by one scrape interval. They are then published in order, one per frame: all at once
+//! would look like a spike, and catching up would look like a higher rate.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -12,13 +12,14 @@ use lltop_model::series::Samples;
 use super::MetricFamily;
 use super::snapshot::{Labels, Snapshot};
 
-/// One frame's place in the run.
+/// The timing of the frame that is being added.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Tick {
     pub now_s: f64,
     /// How long a value must be published before a scrape is sure to have seen it.
-    pub hold_s: f64,
-    /// Nothing was counted before, so there is no running rate that a missed first value lowers.
+    pub delay_s: f64,
+    /// This is the first traffic of the run, so a missed first value cannot lower a rate, and no
+    /// delay is needed.
     pub is_start: bool,
 }
 
@@ -50,7 +51,7 @@ struct Counter<A> {
     added: A,
     /// The increases of earlier frames that are not published yet, oldest first.
     backlog: VecDeque<A>,
-    held_until_s: f64,
+    delayed_until_s: f64,
 }
 
 /// The counters and histograms that share a set of labels.
@@ -61,7 +62,8 @@ pub(super) struct LoadTotals {
 }
 
 impl LoadTotals {
-    /// Adding 0 starts a series. Nothing shows before [`Self::settle`].
+    /// Adds to a counter; adding 0 starts its series. Nothing is published before
+    /// [`Self::end_frame`].
     pub fn add(&mut self, metric: MetricFamily, op: Option<Op>, amount: u64, tick: Tick) {
         let counter = self.counters.entry((metric, op));
         counter
@@ -85,19 +87,19 @@ impl LoadTotals {
             .add(samples);
     }
 
-    /// Ends a frame. Tells whether any counter moved, or still has to.
-    pub fn settle(&mut self, tick: Tick) -> bool {
-        let counters = self.counters.values_mut().map(|it| it.settle(tick));
-        let histograms = self.histograms.values_mut().map(|it| it.settle(tick));
+    /// Ends a frame. Returns whether any counter changed or still has a backlog.
+    pub fn end_frame(&mut self, tick: Tick) -> bool {
+        let counters = self.counters.values_mut().map(|it| it.end_frame(tick));
+        let histograms = self.histograms.values_mut().map(|it| it.end_frame(tick));
         counters
             .chain(histograms)
-            .filter(|&is_moving| is_moving)
+            .filter(|&is_changing| is_changing)
             .count()
             > 0
     }
 
-    /// For series that were withdrawn. What came meanwhile is in their first value, where a long
-    /// range finds it and a short one sees no spike.
+    /// Call it when expired series are published again. Their first value includes the increases
+    /// since then, so a long range counts them and a short range sees no spike.
     pub fn reappear(&mut self, tick: Tick) {
         self.counters.values_mut().for_each(|it| it.reappear(tick));
         self.histograms
@@ -106,7 +108,7 @@ impl LoadTotals {
     }
 
     /// The same series, at 0.
-    pub fn twin(&self, tick: Tick) -> Self {
+    pub fn zeroed_copy(&self, tick: Tick) -> Self {
         Self {
             counters: self
                 .counters
@@ -133,33 +135,33 @@ impl LoadTotals {
 
 impl<A: Amount> Counter<A> {
     fn new(tick: Tick) -> Self {
-        let hold_s = if tick.is_start { 0.0 } else { tick.hold_s };
+        let delay_s = if tick.is_start { 0.0 } else { tick.delay_s };
         Self {
-            held_until_s: tick.now_s + hold_s,
+            delayed_until_s: tick.now_s + delay_s,
             ..Self::default()
         }
     }
 
-    /// Returns whether it moved, or still has to.
-    fn settle(&mut self, tick: Tick) -> bool {
+    /// Returns whether it changed or still has a backlog.
+    fn end_frame(&mut self, tick: Tick) -> bool {
         let added = std::mem::take(&mut self.added);
-        let is_moving = !added.is_zero() || !self.backlog.is_empty();
-        let is_held = tick.now_s < self.held_until_s;
-        if self.backlog.is_empty() && !is_held {
+        let is_changing = !added.is_zero() || !self.backlog.is_empty();
+        let is_delayed = tick.now_s < self.delayed_until_s;
+        if self.backlog.is_empty() && !is_delayed {
             self.published.add(&added);
-        } else if is_moving {
+        } else if is_changing {
             self.backlog.push_back(added);
-            if !is_held {
+            if !is_delayed {
                 self.release(1);
             }
         }
-        is_moving
+        is_changing
     }
 
     fn reappear(&mut self, tick: Tick) {
         self.backlog.push_back(std::mem::take(&mut self.added));
         self.release(usize::MAX);
-        self.held_until_s = tick.now_s + tick.hold_s;
+        self.delayed_until_s = tick.now_s + tick.delay_s;
     }
 
     fn release(&mut self, readings: usize) {

@@ -1,7 +1,7 @@
 //! The load by client, by job and by user, and the names that go with them.
 //!
-//! Names are looked up late and may change, so they are in series of their own: on a counter, a new
-//! label would start a new series.
+//! Names are resolved late and may change, so they are in separate `_info` series. On a counter, a
+//! changed label would start a new series.
 
 use std::collections::BTreeMap;
 
@@ -12,18 +12,18 @@ use lltop_model::names::Names;
 use lltop_model::traffic::Traffic;
 
 use super::load::{OF_CLIENTS, OF_JOBS, OF_USERS};
-use super::roster::{ExportedLabels, Loads, Place};
 use super::snapshot::{Labels, Snapshot};
+use super::top_series::{Loads, Place, TopSeries};
 use super::totals::Tick;
 use super::{Limits, MetricFamily};
 
 #[derive(Debug)]
 pub(super) struct Shares {
     per_target: bool,
-    clients: ExportedLabels,
-    jobs: ExportedLabels,
-    users: ExportedLabels,
-    /// The uid of each job in the roster; `None` where its ids disagree.
+    clients: TopSeries,
+    jobs: TopSeries,
+    users: TopSeries,
+    /// The uid of each job that has its own series; `None` if its job ids have different uids.
     owners: BTreeMap<Box<str>, Option<Box<str>>>,
 }
 
@@ -31,10 +31,10 @@ impl Shares {
     pub fn new(limits: Limits) -> Self {
         Self {
             per_target: limits.per_target,
-            clients: ExportedLabels::new("client", &OF_CLIENTS, limits.top),
-            // Prometheus keeps the label `job` for itself.
-            jobs: ExportedLabels::new("jobid", &OF_JOBS, limits.top),
-            users: ExportedLabels::new("user", &OF_USERS, limits.top),
+            clients: TopSeries::new("client", &OF_CLIENTS, limits.top),
+            // Prometheus reserves the label `job`.
+            jobs: TopSeries::new("jobid", &OF_JOBS, limits.top),
+            users: TopSeries::new("user", &OF_USERS, limits.top),
             owners: BTreeMap::new(),
         }
     }
@@ -65,7 +65,7 @@ impl Shares {
         }
     }
 
-    /// Held deltas are in it too: they add no delta, and keep the ranking steady.
+    /// Stale deltas are included: they add nothing to the counters, but keep the ranking steady.
     fn gather<'a>(&self, traffic: &'a Traffic) -> Loads<'a> {
         let mut loads = Loads::default();
         for entry in &traffic.deltas {
@@ -76,7 +76,7 @@ impl Shares {
                 target: self.per_target.then_some(delta.target.name()),
                 server: self.per_target.then_some(&*delta.server),
             };
-            // The rest is there before it is needed.
+            // Start the `rest` series before it has traffic.
             loads.entry((None, place)).or_default();
             for cell in &delta.cells {
                 let key = match &cell.who {
@@ -84,7 +84,7 @@ impl Shares {
                         let server = Some(&*delta.server);
                         (Some(LOOPBACK_NID), Place { server, ..place })
                     }
-                    // To Prometheus, an empty label is no label.
+                    // Prometheus treats an empty label as absent.
                     Who::Client(id) | Who::Job(id) if !id.is_empty() => (Some(&**id), place),
                     _ => (None, place),
                 };
@@ -97,8 +97,8 @@ impl Shares {
     }
 
     pub fn publish(&self, names: &Names, snapshot: &mut Snapshot) {
-        for roster in [&self.clients, &self.jobs, &self.users] {
-            roster.publish(snapshot);
+        for top_series in [&self.clients, &self.jobs, &self.users] {
+            top_series.publish(snapshot);
         }
         let named = [
             (
@@ -116,8 +116,8 @@ impl Shares {
                 "user_name",
             ),
         ];
-        for (metric, roster, known, id_label, name_label) in named {
-            for (id, name) in roster.ids().filter_map(|id| known.get_key_value(id)) {
+        for (metric, top_series, known, id_label, name_label) in named {
+            for (id, name) in top_series.ids().filter_map(|id| known.get_key_value(id)) {
                 let labels = Labels::default().with(id_label, id).with(name_label, name);
                 snapshot.flag(metric, &labels, Some(true));
             }

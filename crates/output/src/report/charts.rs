@@ -44,8 +44,8 @@ pub struct Chart {
     pub shapes: Vec<Shape>,
 }
 
-/// `measure` is a place in a [`super::digest::Pair`].
-fn figure(measure: usize, rate: f64) -> String {
+/// Formats a rate. `measure` is an index into a [`super::digest::Pair`].
+fn format_rate(measure: usize, rate: f64) -> String {
     match measure {
         0 => format!("{}/s", units::bytes(rate)),
         _ => format!("{}/s", units::rate(rate)),
@@ -121,7 +121,8 @@ impl<'a> Plot<'a> {
             .collect()
     }
 
-    /// `series` are identities with their labels. All others make up the top layer.
+    /// A stacked chart. `series` are row identities with their labels; all other rows form the top
+    /// layer.
     pub fn stacked(
         &self,
         stack: fn(&Column) -> &Stack,
@@ -184,14 +185,14 @@ impl<'a> Plot<'a> {
             title: ["Bytes read and written", "Requests"][measure].to_owned(),
             height: HEIGHT as usize,
             levels: levels
-                .map(|rate| Tick::new(y(rate), figure(measure, rate)))
+                .map(|rate| Tick::new(y(rate), format_rate(measure, rate)))
                 .collect(),
             has_grid: true,
             shapes,
         }
     }
 
-    /// `targets` come busiest first.
+    /// A heat map of targets over time. `targets` must be sorted with the busiest first.
     pub fn heat(&self, what: &str, mut targets: Vec<String>, measure: usize) -> Option<Chart> {
         let all = targets.len();
         targets.truncate(MAX_HEAT_ROWS);
@@ -219,7 +220,7 @@ impl<'a> Plot<'a> {
             class: format!("h{level}"),
             title: format!(
                 "up to {}",
-                figure(measure, peak * level as f64 / HEAT_LEVELS as f64)
+                format_rate(measure, peak * level as f64 / HEAT_LEVELS as f64)
             ),
             path,
         };
@@ -235,7 +236,7 @@ impl<'a> Plot<'a> {
             title: format!(
                 "{what}{}: darkest is {}",
                 cut.unwrap_or_default(),
-                figure(measure, peak)
+                format_rate(measure, peak)
             ),
             height: targets.len() * HEAT_ROW,
             levels: targets.iter().enumerate().map(name).collect(),

@@ -1,4 +1,4 @@
-//! What the report keeps of the frames that pass through it. It does not grow with their number.
+//! The summary of frames from which the report is made. Its size does not grow with their number.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,8 @@ use lltop_model::target::Target;
 use lltop_model::timeline::Mark;
 
 const COLUMNS: f64 = 180.0;
-/// Of each column, by bytes and by requests. The others would be too thin to see.
+/// How many jobs or clients a column keeps, by bytes and by requests. The others would be too thin
+/// to see.
 const KEPT_IN_COLUMN: usize = 64;
 /// While a column fills, it is cut back to the first number whenever it reaches the second.
 const KEPT_WHILE_FILLING: usize = 10_000;
@@ -30,7 +31,7 @@ pub struct Column {
     pub to_s: f64,
     pub jobs: Stack,
     pub clients: Stack,
-    /// Each with its own measured seconds.
+    /// The sums of each target, with the seconds for which it was measured.
     pub targets: HashMap<String, (Pair, f64)>,
 }
 
@@ -47,6 +48,7 @@ pub struct Gap {
     pub what: String,
 }
 
+/// Accumulates the frames of a period for [`render`](super::render).
 pub struct Digest {
     column_s: f64,
     pub(super) frames: u64,
@@ -64,7 +66,7 @@ pub struct Digest {
 }
 
 impl Digest {
-    /// `length_s` is roughly the time from the first frame to the last.
+    /// Creates an empty digest. `length_s` is roughly the seconds from the first frame to the last.
     pub fn new(length_s: f64) -> Self {
         Self {
             column_s: length_s / COLUMNS,
@@ -83,11 +85,12 @@ impl Digest {
         }
     }
 
+    /// Whether no frame has been added.
     pub fn is_empty(&self) -> bool {
         self.frames == 0
     }
 
-    /// A line for the gaps in coverage, such as about a damaged file.
+    /// Adds a line to the list of gaps in coverage, for example about a damaged file.
     pub fn add_problem(&mut self, problem: String) {
         if self.problems.len() < MAX_GAPS {
             self.problems.push(problem);
@@ -96,6 +99,7 @@ impl Digest {
         }
     }
 
+    /// Adds the next frame, in time order.
     pub fn add(&mut self, frame: &Frame) {
         let mark = frame.timing();
         self.frames += 1;
@@ -129,7 +133,8 @@ impl Digest {
             .filter(|server| server.state != State::Ok);
         let servers = servers.map(|server| (&server.name, server.state, server.error.as_deref()));
         for (name, state, error) in servers {
-            // A late server's error counts the seconds, and would never be the same twice.
+            // A late server's error includes the seconds waited, so it would prevent gaps from
+            // merging.
             let why = error
                 .filter(|_| state == State::Missing)
                 .map(|why| format!(": {why}"));
@@ -207,8 +212,8 @@ impl Digest {
     }
 }
 
-/// What tells a row from the others in every frame: each server has a `0@lo`, and a job may be
-/// called `(unknown)`.
+/// Identifies a row across frames. The key's text is not enough: each server has a `0@lo`, and a
+/// job may be named `(unknown)`.
 pub fn identity(view: &View, row: &Row) -> String {
     format!("{:?}{:?}{}", row.key, row.server, view.key_text(row, 0))
 }

@@ -20,7 +20,8 @@ pub struct Table {
     pub remark: Option<String>,
 }
 
-/// Clients' counters have none of these times.
+/// The tables by target and by server. There are none for clients' counters, which lack these
+/// times.
 pub fn tables(frame: &Frame) -> Vec<Table> {
     let of_disks = ["Latency", "Write on disk", "Read on disk"];
     let of_servers = ["Latency", "Whole write", "Whole read"];

@@ -1,4 +1,4 @@
-//! One self-contained HTML page about a stretch of time. The template escapes all text.
+//! One self-contained HTML page about a period. The template escapes all text.
 
 mod charts;
 mod digest;
@@ -68,6 +68,7 @@ fn shown(text: impl AsRef<str>) -> String {
     printable(text.as_ref()).into_owned()
 }
 
+/// Returns the HTML page for `digest`, with times in `zone`.
 pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> {
     let frame = digest.merger.finish();
     let plot = Plot::new(&digest.columns);
@@ -141,7 +142,7 @@ pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> 
     let gaps = digest
         .gaps
         .iter()
-        .map(|gap| (stretch(gap.from, gap.to, zone), shown(&gap.what)));
+        .map(|gap| (period_text(gap.from, gap.to, zone), shown(&gap.what)));
     let problems = digest
         .problems
         .iter()
@@ -154,7 +155,7 @@ pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> 
         period: match frame.span_s {
             Some(span_s) => format!(
                 "{}; {} measured, in {} frame{}",
-                stretch(digest.from, digest.to, zone),
+                period_text(digest.from, digest.to, zone),
                 units::duration(span_s),
                 digest.frames,
                 if digest.frames == 1 { "" } else { "s" }
@@ -218,7 +219,7 @@ pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> 
     page.render()
 }
 
-fn stretch(from: Option<Timestamp>, to: Option<Timestamp>, zone: &TimeZone) -> String {
+fn period_text(from: Option<Timestamp>, to: Option<Timestamp>, zone: &TimeZone) -> String {
     let Some((from, to)) = from.zip(to) else {
         return "No date".to_owned();
     };
@@ -244,7 +245,7 @@ fn finding(episode: &Episode, zone: &TimeZone) -> Article {
     Article {
         kind: wording::title(episode.finding.kind),
         when: match episode.to {
-            Some(_) => stretch(episode.from, episode.to, zone),
+            Some(_) => period_text(episode.from, episode.to, zone),
             None => wording::frame_numbers(episode.first, episode.last),
         },
         message: wording.message(&episode.finding),

@@ -1,4 +1,4 @@
-//! A report for programs: JSON and CSV.
+//! A layout report as JSON and CSV.
 
 use lltop_analyze::stripe::LayoutReport;
 use lltop_lustre::layout::{Component, EOF, Place};

@@ -1,4 +1,4 @@
-//! The JSON of a layout. Programs rely on these names: add, and never rename or remove.
+//! The JSON of a layout. Programs rely on these names, so never rename or remove one.
 
 use lltop_analyze::stripe::LayoutKind;
 use schemars::JsonSchema;
@@ -19,7 +19,7 @@ pub struct StripeDocument<'a> {
     /// Everything could be read.
     pub complete: bool,
     /// The fields of the components whose values were neither given nor read from a file system.
-    /// The figures depend on them.
+    /// The results depend on them.
     #[schemars(extend("items" = {"type": "string", "examples": ["stripe_count", "stripe_size"]}))]
     #[schemars(skip_serializing_if = "added_later")]
     pub assumed: Vec<&'static str>,
@@ -27,7 +27,7 @@ pub struct StripeDocument<'a> {
     pub size: Option<u64>,
     /// Each OST that holds something.
     pub osts: Vec<OstShare>,
-    /// Their number.
+    /// The number of OSTs that hold something.
     pub osts_used: Option<usize>,
     /// Stripe-sized pieces of the file.
     pub stripes: Option<u64>,
@@ -35,13 +35,13 @@ pub struct StripeDocument<'a> {
     pub mdt_bytes: Option<u64>,
     /// Bytes on no target.
     pub unplaced_bytes: Option<u64>,
-    /// The most that one client can read a second; see stripe.md.
+    /// The highest rate at which one client can read the file, in bytes per second; see stripe.md.
     pub read_bytes_per_s: Option<u64>,
-    /// The time to read the file at that rate.
+    /// The time to read the file at that rate, in seconds.
     pub read_s: Option<f64>,
-    /// The time to read the share of the OST that holds most.
+    /// The time to read the largest part that is on one OST, in seconds.
     pub busiest_ost_read_s: Option<f64>,
-    /// A plain layout has one.
+    /// The components of the layout. A plain layout has one.
     pub components: Vec<ComponentEntry<'a>>,
     /// As lfs prints it.
     pub fid: Option<&'a str>,
@@ -84,11 +84,11 @@ pub struct ComponentEntry<'a> {
     /// How it is laid out.
     #[schemars(extend("examples" = ["raid0", "overstriped", "mdt", "released"]))]
     pub pattern: &'static str,
-    /// As asked for: 0 is the default, and -1 every OST.
+    /// As requested: 0 is the default, and -1 every OST.
     pub stripe_count: Option<i32>,
     /// In bytes; 0 is the default.
     pub stripe_size: Option<u64>,
-    /// The step in which the component before grows into it.
+    /// The step, in bytes, by which the previous component extends into this one.
     pub extension_size: Option<u64>,
     /// Its OST pool.
     pub pool: Option<&'a str>,
@@ -99,11 +99,11 @@ pub struct ComponentEntry<'a> {
 /// The striping of a directory.
 #[derive(Serialize, JsonSchema)]
 pub struct DirectoryEntry<'a> {
-    /// Over how many MDTs.
+    /// The number of MDTs that it is striped over.
     pub stripe_count: i32,
-    /// By which hash.
+    /// The hash function that assigns names to MDTs.
     pub hash: Option<&'a str>,
-    /// Their indexes.
+    /// The indexes of the MDTs.
     pub mdts: &'a [u32],
 }
 

@@ -1,4 +1,4 @@
-//! A report for people.
+//! A layout report as plain text.
 
 use std::io::{self, Write};
 
@@ -14,6 +14,7 @@ use crate::wording::LayoutText;
 
 const BAR_CELLS: u128 = 30;
 
+/// Writes the tables and the advice. `with_heading` adds the titles, the totals and the notes.
 pub fn write(out: &mut impl Write, report: &LayoutReport, with_heading: bool) -> io::Result<()> {
     if with_heading {
         write_facts(out, report)?;
@@ -88,7 +89,7 @@ fn ranges(indexes: &[u32]) -> String {
     Vec::from_iter(words).join(",")
 }
 
-/// A table of words, without the columns that would be empty.
+/// A table of text, without the columns that would be empty.
 fn table<const N: usize>(titles: [(&str, Unit); N], rows: Vec<[String; N]>) -> Table {
     let kept = Vec::from_iter((0..N).filter(|&at| rows.iter().any(|row| !row[at].is_empty())));
     let column = |&at: &usize| Column::new(titles[at].0, titles[at].0, titles[at].1);
@@ -121,7 +122,7 @@ fn components(report: &LayoutReport) -> Table {
             stripes(component),
             component.pool.clone().unwrap_or_default(),
             component.flags.join(","),
-            holders(component, layout.is_default),
+            placement_text(component, layout.is_default),
         ]
     };
     let titles = ["MIRROR", "EXTENT", "STRIPES", "POOL", "FLAGS", "OSTS"];
@@ -135,8 +136,8 @@ fn stripes(component: &Component) -> String {
     let count = match (component.osts.len(), component.stripe_count) {
         (0, 0) => "default".to_owned(),
         (0, -1) => "all".to_owned(),
-        (0, asked @ ..0) => format!("{} x all", asked.unsigned_abs()),
-        (0, asked) => asked.to_string(),
+        (0, requested @ ..0) => format!("{} x all", requested.unsigned_abs()),
+        (0, requested) => requested.to_string(),
         (objects, _) => objects.to_string(),
     };
     let size = match component.stripe_size {
@@ -152,7 +153,7 @@ fn stripes(component: &Component) -> String {
     }
 }
 
-fn holders(component: &Component, is_default: bool) -> String {
+fn placement_text(component: &Component, is_default: bool) -> String {
     match (component.first_ost, component.mdt) {
         _ if !component.osts.is_empty() => ranges(&component.osts),
         (_, Some(mdt)) if !is_default => format!("none: MDT {mdt}"),

@@ -15,8 +15,8 @@ pub fn message(evidence: &CoverageEvidence, notice: &Observation) -> String {
     use CoverageEvidence::*;
     let targets = || list_targets(notice.places.iter().filter_map(Entity::as_target));
     match evidence {
-        HostsMissing { hosts } => format!("Missing {}", silent(hosts)),
-        HostsLate { hosts } => format!("Late, showing the last rates {}", silent(hosts)),
+        HostsMissing { hosts } => format!("Missing {}", hosts_with_reasons(hosts)),
+        HostsLate { hosts } => format!("Late, showing the last rates {}", hosts_with_reasons(hosts)),
         SourceLimited { source, subject, condition } => format!(
             "{}: {}", node_set(&notice.places), super::source::condition(source, subject, condition)),
         TargetsMissing => format!("Missing targets, load unknown: {}", targets()),
@@ -66,7 +66,7 @@ pub fn step(advice: &CoverageAdvice) -> &'static str {
 }
 
 /// `(4): oss[1-4]: ssh: Connection refused`.
-fn silent(hosts: &[SilentHost]) -> String {
+fn hosts_with_reasons(hosts: &[SilentHost]) -> String {
     let reasons = hosts
         .iter()
         .map(|it| (&*it.host, it.error.as_deref().unwrap_or("no response")));

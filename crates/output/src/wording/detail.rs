@@ -6,7 +6,7 @@ use lltop_model::units::micros;
 
 use super::phrase::list;
 
-/// `None` for a detail that has another place in the message.
+/// The clause for a detail, or `None` if it appears elsewhere in the message.
 pub fn clause(detail: &Detail) -> Option<String> {
     let ids = |entities: &[Entity]| list(&Vec::from_iter(entities.iter().map(Entity::id)));
     Some(match detail {
@@ -26,7 +26,7 @@ pub fn clause(detail: &Detail) -> Option<String> {
     })
 }
 
-/// `Frames 2 to 5`, which stands in for a period where there are no dates.
+/// `Frames 2 to 5`, used instead of a period if the frames have no dates.
 pub fn frame_numbers(first: u64, last: u64) -> String {
     match first == last {
         true => format!("Frame {first}"),

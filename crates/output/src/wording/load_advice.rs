@@ -8,8 +8,8 @@ use lltop_model::text::{or_placeholder, shell_safe};
 
 use super::culprit;
 
-/// More nodes than this are not spelled out in a command.
-const MOST_NODE_SET_BYTES: usize = 200;
+/// A longer node set is not put into a command.
+const MAX_NODE_SET_BYTES: usize = 200;
 
 /// `None` for a step that does not apply at this site.
 pub fn step(advice: &LoadAdvice, finding: &Observation, names: &Names) -> Option<String> {
@@ -95,7 +95,7 @@ fn find_users<'a>(hosts: impl IntoIterator<Item = &'a str>, names: &Names) -> St
     let node = |host| shell_safe(node_name(host)).filter(|node| !node.contains('@'));
     let nodes: Option<Vec<&str>> = hosts.into_iter().map(node).collect();
     let node_set = nodes.map(|nodes| hostlist::fold(&nodes));
-    let fits = |set: &String| (1..=MOST_NODE_SET_BYTES).contains(&set.len());
+    let fits = |set: &String| (1..=MAX_NODE_SET_BYTES).contains(&set.len());
     match node_set.filter(|set| fits(set) && has_slurm(names)) {
         Some(set) => format!("See what runs there with `squeue -w '{set}'`."),
         None => "Find out what runs there, and contact its owner.".to_owned(),

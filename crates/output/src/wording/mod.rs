@@ -27,7 +27,7 @@ use lltop_model::observation::{
 use lltop_model::text::printable;
 use lltop_model::when;
 
-pub use self::detail::frame_numbers;
+pub(crate) use self::detail::frame_numbers;
 use self::layout::Step;
 pub use self::log::note as log_note;
 
@@ -103,7 +103,7 @@ impl<'a> Wording<'a> {
         }
     }
 
-    /// The words that open a finding which held over many frames.
+    /// The start of the message of a finding that lasted for many frames.
     fn episode(&self, observation: &Observation) -> Option<String> {
         let (first, last) = observation.details.iter().find_map(|detail| match detail {
             Detail::WorstFrame { first, last } => Some((*first, *last)),
@@ -150,7 +150,7 @@ impl<'a> Wording<'a> {
     }
 }
 
-/// A finding about a layout, with its command apart so that it can be copied.
+/// A finding about a layout, with its command separate so that it can be copied.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct LayoutText {
     /// What is wrong, and any advice other than the command.
@@ -188,7 +188,7 @@ pub fn event(event: &Observation) -> String {
 }
 
 /// A kind in ordinary words: `lock contention`.
-pub fn title(kind: ObservationKind) -> String {
+pub(crate) fn title(kind: ObservationKind) -> String {
     match kind {
         ObservationKind::LockContention => "lock contention".to_owned(),
         ObservationKind::SmallIo => "small I/O".to_owned(),

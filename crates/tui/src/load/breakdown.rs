@@ -1,4 +1,4 @@
-//! Some traffic split by other keys, beneath the table: a target's clients, a job's operations.
+//! The panel below the table that splits a row's traffic by other keys, such as a target by client.
 
 use std::sync::Arc;
 
@@ -20,17 +20,17 @@ pub(super) struct Breakdown {
 }
 
 impl Breakdown {
-    const MOST_ROWS: usize = 12;
+    const MAX_ROWS: usize = 12;
 
-    /// Splits the traffic that `whole` keeps by each of `keys`.
-    pub fn aim(&mut self, frame: &Arc<Frame>, whole: &Query, keys: &[Key]) {
+    /// Splits the traffic that the query `whole` selects by each of `keys`.
+    pub fn set_subject(&mut self, frame: &Arc<Frame>, whole: &Query, keys: &[Key]) {
         let mut known = std::mem::take(&mut self.parts);
         for &key in keys {
             let query = Query {
                 filters: whole.filters.clone(),
                 kind: whole.kind,
                 sort: whole.sort.shared_measure(),
-                limit: Self::MOST_ROWS,
+                limit: Self::MAX_ROWS,
                 ..Query::by([key])
             };
             self.parts.push(
@@ -84,12 +84,13 @@ impl Breakdown {
     }
 }
 
-/// Leaves out the rows that add nothing: a busy lock operation would read as 0 requests.
+/// Leaves out the rows whose sort value is 0; a busy lock operation would otherwise show 0
+/// requests.
 fn contributors(frame: &Arc<Frame>, query: Query) -> Listing {
     let mut part = Listing::new(frame.clone(), query);
     let view = &mut part.view;
     view.rows.retain(|row| row.figure(view.sort) != Some(0.0));
-    if view.rows.len() < Breakdown::MOST_ROWS {
+    if view.rows.len() < Breakdown::MAX_ROWS {
         view.hidden_rows = 0;
     }
     part
@@ -119,7 +120,11 @@ fn draw_table(part: &Listing, area: Rect, buffer: &mut Buffer) {
         column(
             String::new(),
             columns::SHARE_BAR,
-            if area.width < 52 { Column::ASIDE } else { 4 },
+            if area.width < 52 {
+                Column::ONLY_IF_SORTED
+            } else {
+                4
+            },
         ),
     ];
     let cell = |row: &Row, at, width: usize| match at {

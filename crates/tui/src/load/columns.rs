@@ -1,4 +1,4 @@
-//! Which columns a view has on the screen, which of them go first when it is narrow, and their cells.
+//! The columns of a view, the order in which a narrow screen drops them, and their cells.
 
 use lltop_model::load::ratio;
 use lltop_model::mount::pod;
@@ -13,23 +13,23 @@ use super::listing::Listing;
 use crate::style::{ACCENT, ALARM, CAUTION, FAINT, NAME, PLAIN, STRONG, span};
 use crate::table::{self, Column, Fit};
 
-/// From this width on, titles are whole, and a key and its name each have a column.
+/// From this width on, titles are not abbreviated, and a key and its name have separate columns.
 const WIDE: u16 = 120;
 const SPACIOUS: u16 = 160;
-/// What the totals of LOCK and REQ are aligned to.
+/// The width to which the totals of LOCK and REQ are aligned.
 const COUNT_CELLS: usize = 5;
 pub(super) const SHARE_BAR: Fit = Fit::Elastic { least: 6, most: 20 };
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Content {
     Field(Field),
-    /// A key, or with `true` its name where it has one.
+    /// The key at this index. With `true`, its resolved name is shown instead if it has one.
     Key(usize, bool),
     /// The scheduler's job on a client.
     JobOn,
-    /// The handler time of everyone on a target, beside that of the filtered traffic.
+    /// The handler time of all traffic on a target, for comparison with the filtered traffic.
     AllLatency,
-    /// The filtered traffic's part of all on a target.
+    /// The filtered traffic's share of all traffic on a target.
     OfTarget,
     ShareBar,
 }
@@ -38,7 +38,7 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
     let (view, query) = (&listing.view, &listing.query);
     let wide = width >= WIDE;
     let by_client = view.by == [Key::Client];
-    // The details of LOCK and REQ come before further columns, as in the Python lltop.
+    // The details of LOCK and REQ have priority over further columns, as in the Python lltop.
     let cramped = by_client && width < 100;
     let by_place = matches!(view.by[..], [Key::Target | Key::Server]);
     let compares =
@@ -62,7 +62,7 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         wanted.push(field(Field::Name(at), 9).filter(|_| wide || *key == Key::Job));
     }
     wanted.extend([
-        by_client.then_some((Content::JobOn, pick(cramped, Column::ASIDE, 5))),
+        by_client.then_some((Content::JobOn, pick(cramped, Column::ONLY_IF_SORTED, 5))),
         field(Field::JobUser, 3),
         field(Field::JobAccount, 12),
         field(Field::JobNodes, 5),
@@ -75,29 +75,38 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
             Field::Size,
             pick(
                 cramped || query.kind == Some(Kind::Mdt),
-                Column::ASIDE,
+                Column::ONLY_IF_SORTED,
                 pick(by_place, 9, 6),
             ),
         ),
         field(
             Field::Latency,
-            pick(cramped, Column::ASIDE, pick(by_place, 3, 7)),
+            pick(cramped, Column::ONLY_IF_SORTED, pick(by_place, 3, 7)),
         ),
         field(
             Field::RoundTrip,
-            pick(cramped, Column::ASIDE, pick(by_place, 3, 5)),
+            pick(cramped, Column::ONLY_IF_SORTED, pick(by_place, 3, 5)),
         ),
-        field(Field::ApplicationWrite, pick(cramped, Column::ASIDE, 8)),
-        field(Field::ApplicationRead, pick(cramped, Column::ASIDE, 6)),
-        field(Field::CacheShare, pick(cramped, Column::ASIDE, 6)),
-        field(Field::ReadAheadHits, pick(cramped, Column::ASIDE, 13)),
+        field(
+            Field::ApplicationWrite,
+            pick(cramped, Column::ONLY_IF_SORTED, 8),
+        ),
+        field(
+            Field::ApplicationRead,
+            pick(cramped, Column::ONLY_IF_SORTED, 6),
+        ),
+        field(Field::CacheShare, pick(cramped, Column::ONLY_IF_SORTED, 6)),
+        field(
+            Field::ReadAheadHits,
+            pick(cramped, Column::ONLY_IF_SORTED, 13),
+        ),
         field(
             Field::InFlight,
-            pick(cramped, Column::ASIDE, pick(by_place, 4, 9)),
+            pick(cramped, Column::ONLY_IF_SORTED, pick(by_place, 4, 9)),
         ),
         field(
             Field::Dirty,
-            pick(cramped, Column::ASIDE, pick(by_place, 5, 11)),
+            pick(cramped, Column::ONLY_IF_SORTED, pick(by_place, 5, 11)),
         ),
         (compares && view.server_latency().is_some()).then_some((Content::AllLatency, 3)),
         compares.then_some((Content::OfTarget, 5)),
@@ -148,7 +157,7 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         .unzip()
 }
 
-/// A column of names is left out where no names are looked up, and shares where no total is known.
+/// Name columns are left out if no names were resolved, and share columns if the total is unknown.
 fn is_worth_showing(listing: &Listing, content: Content) -> bool {
     let names = &listing.frame.names;
     match content {
@@ -242,7 +251,7 @@ pub(super) fn cell(
     width: usize,
 ) -> Line<'static> {
     let (frame, view) = (listing.frame.as_ref(), &listing.view);
-    let figures = row.unwrap_or(&view.total);
+    let row_or_total = row.unwrap_or(&view.total);
     let everyone = |row: &Row| {
         listing.everyone(row).map(|load| Row {
             load: load.clone(),
@@ -251,9 +260,9 @@ pub(super) fn cell(
     };
     match (content, row) {
         (Content::Key(0, _), None) => span("total", STRONG).into(),
-        (Content::Key(at, familiar), Some(row)) => key(listing, row, at, familiar),
-        (Content::Field(Field::Lock), _) => operations(listing, figures, true, width),
-        (Content::Field(Field::Req), _) => operations(listing, figures, false, width),
+        (Content::Key(at, prefer_name), Some(row)) => key(listing, row, at, prefer_name),
+        (Content::Field(Field::Lock), _) => operations(listing, row_or_total, true, width),
+        (Content::Field(Field::Req), _) => operations(listing, row_or_total, false, width),
         (
             Content::Field(
                 field @ (Field::Write
@@ -269,7 +278,7 @@ pub(super) fn cell(
             _,
         )
         | (Content::Field(field), Some(_)) => {
-            let value = field.value(frame, view, figures);
+            let value = field.value(frame, view, row_or_total);
             match (field, &value) {
                 (Field::State, Value::Text(state)) if state == "missing" => {
                     span(state, ALARM).into()
@@ -279,7 +288,7 @@ pub(super) fn cell(
                 }
                 (Field::Share, Value::Unknown)
                     if view.total.figure(view.sort.shared_measure()) == Some(0.0)
-                        && !figures.unmeasured =>
+                        && !row_or_total.unmeasured =>
                 {
                     span("-", FAINT).into()
                 }
@@ -305,7 +314,7 @@ pub(super) fn cell(
     }
 }
 
-/// Shortens between words, so that no number loses a digit. A width of 0 asks for all.
+/// Shortens at a space, so that no number loses a digit. A width of 0 returns the whole text.
 fn whole_words(text: &str, width: usize) -> String {
     let spaces = text.match_indices(' ').map(|(at, _)| at);
     match spaces.take_while(|&at| at < width).last() {
@@ -314,11 +323,11 @@ fn whole_words(text: &str, width: usize) -> String {
     }
 }
 
-/// The last key carries the row's marks, so that no narrow screen drops them.
-pub(super) fn key(listing: &Listing, row: &Row, at: usize, familiar: bool) -> Line<'static> {
+/// The cell of a key. The last key has the row's marks, so that a narrow screen never drops them.
+pub(super) fn key(listing: &Listing, row: &Row, at: usize, prefer_name: bool) -> Line<'static> {
     let view = &listing.view;
-    let text = if familiar {
-        listing.familiar(row, at)
+    let text = if prefer_name {
+        listing.display_name(row, at)
     } else {
         view.key_text(row, at)
     };
@@ -382,8 +391,8 @@ fn operations(listing: &Listing, row: &Row, locks: bool, width: usize) -> Line<'
     line
 }
 
-/// What the table had no room to say of a row: whole names, and the columns that were dropped.
-pub(super) fn rest_of(
+/// The parts of a row that did not fit in the table: full names, and the dropped columns.
+pub(super) fn hidden_parts(
     listing: &Listing,
     row: &Row,
     contents: &[Content],

@@ -1,4 +1,4 @@
-//! Shares the screen out: header and findings above, graphs below, the table between.
+//! Lays out the screen: header and findings at the top, then the table, then the graphs.
 
 use lltop_model::frame::Frame;
 use lltop_model::query::{Key, Query};
@@ -12,17 +12,17 @@ use ratatui::text::Line;
 use super::listing::Listing;
 use super::{LoadScreen, columns, heat, place, words};
 use crate::Player;
-use crate::header::{self, Fact};
+use crate::header::{self, StatusField};
 use crate::page::Paragraph;
 use crate::style::{self, ALARM, CAUTION, FAINT, PLAIN, STRONG, span};
 use crate::table::Table;
 
-/// The most rows that each part may take, by the height there is.
+/// The maximum height of each part, which depends on the height of the terminal.
 struct Budget {
     notices: usize,
     findings: usize,
     graphs: u16,
-    /// Of a breakdown in tables; with 0 it has a line a key.
+    /// The height of the breakdown's tables. With 0, the breakdown has one line per key instead.
     breakdown: u16,
 }
 
@@ -58,7 +58,7 @@ impl LoadScreen {
             let mut lines = vec![header::status(
                 &self.options.title,
                 player,
-                facts(&listing.frame),
+                fields(&listing.frame),
                 width,
             )];
             lines.extend(header::notices(
@@ -71,7 +71,7 @@ impl LoadScreen {
             self.finding_rows = self.finding_rows.max(findings.len()).min(budget.findings);
             findings.resize(self.finding_rows, Line::default());
             lines.extend(findings);
-            let (views, current) = self.place.views();
+            let (views, current) = self.level.views();
             let room =
                 usize::from(width).saturating_sub(views.iter().map(|name| name.len() + 2).sum());
             lines.push(header::tabs(
@@ -84,15 +84,15 @@ impl LoadScreen {
         }
         style::put_top(buffer, &mut area, self.breadcrumb(width));
 
-        let index = self.place.cursor().index();
+        let index = self.level.cursor().index();
         let has_history = player.is_live() || player.positions().len() > 1;
         let graphs = style::take_bottom(&mut area, if has_history { budget.graphs } else { 0 });
         self.graphs
             .draw(listing, listing.row(index), player, graphs, buffer);
         self.draw_breakdown(listing, budget.breakdown, &mut area, buffer);
 
-        if self.place.is_heat_map() {
-            heat::draw(listing, self.place.cursor(), area, buffer);
+        if self.level.is_heat_map() {
+            heat::draw(listing, self.level.cursor(), area, buffer);
         } else {
             self.draw_table(listing, area, buffer);
         }
@@ -125,9 +125,9 @@ impl LoadScreen {
             total: !self.options.no_header && area.height > 3,
             selection: true,
         };
-        let widths = table.draw(self.place.cursor(), area, buffer);
-        if let Some(row) = listing.row(self.place.cursor().index()) {
-            let parts = columns::rest_of(listing, row, &contents, &columns, &widths);
+        let widths = table.draw(self.level.cursor(), area, buffer);
+        if let Some(row) = listing.row(self.level.cursor().index()) {
+            let parts = columns::hidden_parts(listing, row, &contents, &columns, &widths);
             let lines = wrap_details(&parts, area.width.into(), rows.into());
             style::put_top(buffer, &mut rest, lines);
         }
@@ -142,14 +142,15 @@ impl LoadScreen {
             return u16::from(area.height >= 6);
         }
         let table_lines = u16::try_from(listing.shown.len() + 2).unwrap_or(u16::MAX);
-        let room = match self.place.cursor().is_chosen() {
+        let room = match self.level.cursor().is_chosen() {
             true => area.height.saturating_sub(table_lines).max(area.height / 3),
             false => area.height.saturating_sub(table_lines),
         };
         (PLACE_CELLS / area.width.max(1)).min(room).max(1)
     }
 
-    /// Of the selected row where there is room for tables, else of what was drilled into.
+    /// Draws the breakdown of the selected row if tables fit, and otherwise of the row that was
+    /// drilled into.
     fn draw_breakdown(
         &mut self,
         listing: &Listing,
@@ -167,23 +168,23 @@ impl LoadScreen {
         };
         if rows > 0 {
             let panel = style::take_bottom(area, rows);
-            if let Some(row) = listing.row(self.place.cursor().index()) {
+            if let Some(row) = listing.row(self.level.cursor().index()) {
                 let whole = Query {
                     sort: listing.query.sort,
                     ..listing.split(row, &[])
                 };
-                self.breakdown.aim(
+                self.breakdown.set_subject(
                     frame,
                     &whole,
-                    &other_keys(&[self.place.fixed(), by].concat()),
+                    &other_keys(&[self.level.fixed(), by].concat()),
                 );
                 self.breakdown
                     .draw_tables(&listing.describe(row), panel, buffer);
             }
-        } else if !self.place.fixed().is_empty() && area.height >= 8 {
-            let mut keys = other_keys(self.place.fixed());
+        } else if !self.level.fixed().is_empty() && area.height >= 8 {
+            let mut keys = other_keys(self.level.fixed());
             keys.truncate(2);
-            self.breakdown.aim(frame, &listing.query, &keys);
+            self.breakdown.set_subject(frame, &listing.query, &keys);
             self.breakdown
                 .draw_lines(style::take_bottom(area, keys.len() as u16), buffer);
         }
@@ -193,7 +194,7 @@ impl LoadScreen {
     fn remark(&mut self, listing: &Listing, room: usize) -> String {
         let (shown, view) = (listing.shown.len(), &listing.view);
         let sort = format!("Sort: {}", view.sort.name());
-        let mut place = format!("{}/{shown}", (self.place.cursor().index() + 1).min(shown));
+        let mut place = format!("{}/{shown}", (self.level.cursor().index() + 1).min(shown));
         match view.hidden_rows + view.rows.len() - shown {
             0 => {}
             hidden => place = format!("{place}, {hidden} hidden"),
@@ -205,18 +206,19 @@ impl LoadScreen {
             .unwrap_or(sort)
     }
 
-    /// All that narrows the view down. Where it is too long, the first steps give way.
+    /// The filters and drill-downs that restrict the view. If they do not fit, the first ones are
+    /// left out.
     fn breadcrumb(&self, width: u16) -> Option<Line<'static>> {
         let query = &self.options.query;
         let kind = query
             .kind
             .map(|kind| if kind == Kind::Mdt { "MDTs" } else { "OSTs" }.to_owned());
-        let typed = Some(self.place.typed()).filter(|typed| !typed.is_empty());
+        let typed = Some(self.level.typed()).filter(|typed| !typed.is_empty());
         let flags = query.filters.iter().map(ToString::to_string);
         let steps = kind
             .into_iter()
             .chain(flags)
-            .chain(self.place.crumbs.iter().cloned());
+            .chain(self.level.crumbs.iter().cloned());
         let steps = Vec::from_iter(steps.chain(typed.map(|typed| format!("/{typed}"))));
         let line = |first: usize| {
             let mut line = Line::from(span(if first == 0 { "all" } else { "..." }, FAINT));
@@ -239,7 +241,7 @@ impl LoadScreen {
         if !view.rows.is_empty() {
             format!(
                 "No row shows \"{}\". Esc clears the filter.",
-                self.place.search()
+                self.level.search()
             )
         } else if view.total.unmeasured {
             "Nothing was measured for this view, so its load is unknown.".to_owned()
@@ -254,26 +256,26 @@ impl LoadScreen {
     }
 }
 
-fn facts(frame: &Frame) -> Vec<Fact> {
-    let mut facts = vec![Fact::answering(
+fn fields(frame: &Frame) -> Vec<StatusField> {
+    let mut fields = vec![StatusField::responding(
         frame.measured_on.title(),
         frame.hosts_in(State::Ok).count(),
         frame.hosts.len(),
     )];
-    facts.extend(frame.max_fetch_s().map(|fetch_s| {
+    fields.extend(frame.max_fetch_s().map(|fetch_s| {
         let style = if frame.is_fetch_too_slow() {
             ALARM
         } else {
             PLAIN
         };
-        Fact::new("Max Fetch Time", format!("{fetch_s:.2}s"), 3).styled(style)
+        StatusField::new("Max Fetch Time", format!("{fetch_s:.2}s"), 3).styled(style)
     }));
     let interval = frame
         .interval_s
         .or(frame.span_s)
         .map_or("none".to_owned(), units::duration);
-    facts.push(Fact::new("Interval", interval, 2));
-    facts
+    fields.push(StatusField::new("Interval", interval, 2));
+    fields
 }
 
 /// Puts whole parts on each line. The last of `max_lines` takes all that remain.

@@ -1,4 +1,4 @@
-//! The rows against the targets, shaded by load.
+//! The heat map: rows against targets, shaded by load.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use crate::style::{
 };
 use crate::table::Cursor;
 
-/// Each shade is for up to this part of the hottest cell.
+/// Each shade, with the fraction of the highest cell up to which it is used.
 const SHADES: [(f64, &str, Style); 4] = [
     (0.05, "░", ACCENT),
     (0.25, "▒", ACCENT),
@@ -25,7 +25,7 @@ const SHADES: [(f64, &str, Style); 4] = [
     (1.0, "█", ALARM),
 ];
 const NAME_CELLS: u16 = 17;
-const MOST_CELLS: usize = 10;
+const MAX_CELLS: usize = 10;
 
 pub(super) fn draw(
     listing: &mut Listing,
@@ -37,28 +37,29 @@ pub(super) fn draw(
     let legend = style::take_bottom(&mut area, 1);
     let visible = cursor.visible(listing.shown.len(), area.height.into());
     for index in visible.clone() {
-        spread(listing, listing.shown[index]);
+        compute_row(listing, listing.shown[index]);
     }
     let listing = &*listing;
     let targets = targets(listing);
     let room = usize::from(area.width.saturating_sub(NAME_CELLS)).max(1);
     let groups = Vec::from_iter(targets.chunks(targets.len().div_ceil(room).max(1)));
-    let cells = (room / groups.len().max(1)).clamp(1, MOST_CELLS);
+    let cells = (room / groups.len().max(1)).clamp(1, MAX_CELLS);
 
-    // Of several targets in one column the hottest shows, and unknown beats idle.
-    let figures = |index: usize| {
+    // A column of several targets shows the highest value. If all are idle or unknown, unknown
+    // wins.
+    let values = |index: usize| {
         let heat = listing.heat.get(&listing.shown[index]);
-        let figure = |(target, measured): &(&Target, bool)| {
+        let value_on = |(target, measured): &(&Target, bool)| {
             let own = heat.and_then(|heat| heat.get(target.name()));
             own.copied().unwrap_or(measured.then_some(0.0))
         };
         Vec::from_iter(groups.iter().map(|group| {
-            let hottest = group.iter().filter_map(figure).fold(0.0, f64::max);
-            (hottest > 0.0 || group.iter().all(|target| figure(target).is_some()))
+            let hottest = group.iter().filter_map(value_on).fold(0.0, f64::max);
+            (hottest > 0.0 || group.iter().all(|target| value_on(target).is_some()))
                 .then_some(hottest)
         }))
     };
-    let grid = Vec::from_iter(visible.clone().map(figures));
+    let grid = Vec::from_iter(visible.clone().map(values));
     let hottest = grid.iter().flatten().flatten().copied().fold(0.0, f64::max);
 
     let key = listing.view.by.first().map_or("", |key| key.name());
@@ -77,7 +78,7 @@ pub(super) fn draw(
         )
         .into(),
     );
-    for (y, (index, figures)) in visible.zip(&grid).enumerate() {
+    for (y, (index, values)) in visible.zip(&grid).enumerate() {
         let Some(row) = listing.row(index) else {
             continue;
         };
@@ -87,7 +88,7 @@ pub(super) fn draw(
             line.spans.iter_mut().for_each(|span| span.style = SELECTED);
         }
         line.push_span(" ");
-        line.extend(figures.iter().map(|&figure| shade(figure, hottest, cells)));
+        line.extend(values.iter().map(|&value| shade(value, hottest, cells)));
         style::put(buffer, area, y, line);
     }
 
@@ -110,8 +111,9 @@ pub(super) fn draw(
     }
 }
 
-/// Finds one row's figure on each target. A query a visible row is far cheaper than all cells.
-fn spread(listing: &mut Listing, at: usize) {
+/// Computes one row's value on each target. One query per visible row is much cheaper than
+/// computing all cells.
+fn compute_row(listing: &mut Listing, at: usize) {
     if listing.heat.contains_key(&at) {
         return;
     }
@@ -122,15 +124,15 @@ fn spread(listing: &mut Listing, at: usize) {
     );
     let view = query::run(&listing.frame, &listing.split(row, &by));
     let measure = listing.view.sort.shared_measure();
-    let figures = view.rows.into_iter().filter_map(|mut part| {
+    let values = view.rows.into_iter().filter_map(|mut part| {
         let target = part.key.pop()??;
         id.is(&part).then(|| (target, part.figure(measure)))
     });
-    let figures: HashMap<Arc<str>, Option<f64>> = figures.collect();
-    listing.heat.insert(at, figures);
+    let values: HashMap<Arc<str>, Option<f64>> = values.collect();
+    listing.heat.insert(at, values);
 }
 
-/// Each target, and whether a row without traffic there is known to have none.
+/// Each target, and whether it was fully measured, so that a row without traffic there is idle.
 fn targets(listing: &Listing) -> Vec<(&Target, bool)> {
     let (frame, view) = (&listing.frame, &listing.view);
     let traffic = frame.traffic(view.origin);
@@ -196,8 +198,8 @@ fn labels(groups: &[&[(&Target, bool)]], cells: usize) -> String {
     line
 }
 
-fn shade(figure: Option<f64>, hottest: f64, cells: usize) -> Span<'static> {
-    let (glyphs, style) = match figure {
+fn shade(value: Option<f64>, hottest: f64, cells: usize) -> Span<'static> {
+    let (glyphs, style) = match value {
         None => ("?".to_owned(), CAUTION),
         Some(value) if value > 0.0 => {
             let shade = SHADES

@@ -1,4 +1,5 @@
-//! The graphs of the selected row and of the total, in what the rows are sorted by.
+//! The graphs of the selected row and of the total. They show the metric that the rows are sorted
+//! by.
 
 use std::sync::{Arc, Weak};
 
@@ -14,18 +15,18 @@ use crate::Player;
 use crate::graph::{Graph, GraphSeries, GraphWindow, Point};
 use crate::style::{self, ACCENT, NAME};
 
-/// A row's point for each of [`Sort::ALL`], so that sorting anew reads no frame again.
+/// A row's point for each of [`Sort::ALL`], so that changing the sort reads no frame again.
 type Points = [Point; Sort::ALL.len()];
 
 #[derive(Default)]
 pub(super) struct Graphs {
     row: GraphSeries<(Query, RowId), Points>,
     total: GraphSeries<Query, Points>,
-    /// The frame last drawn and its position, where another may come with newer names.
+    /// The frame last drawn and its position. It may be replaced there by a copy with newer names.
     drawn: (Weak<Frame>, usize),
 }
 
-/// A figure that rows are sorted by, with its unit.
+/// Formats a value of the metric `measure`, with its unit.
 pub(super) fn show(measure: Sort, value: f64, per_s: bool) -> String {
     let per_s = if per_s { "/s" } else { "" };
     match measure {
@@ -44,8 +45,9 @@ fn points(row: &Row, complete: bool) -> Points {
     })
 }
 
-/// Without job ids, that no traffic passes a filter by job says nothing.
-fn can_tell(frame: &Frame, query: &Query, view: &View) -> bool {
+/// Whether the view's total is known. Without job ids, an empty result of a job filter is unknown,
+/// not 0.
+fn is_measured(frame: &Frame, query: &Query, view: &View) -> bool {
     let by_job = query.filters.iter().any(|filter| filter.key.is_of_job());
     let has_jobs = view.origin == Origin::Scheduler || frame.job_stats == JobStats::On;
     !view.total.unmeasured && (has_jobs || !by_job || !view.rows.is_empty())
@@ -53,10 +55,10 @@ fn can_tell(frame: &Frame, query: &Query, view: &View) -> bool {
 
 fn measure_row(frame: &Frame, (query, id): &(Query, RowId)) -> Points {
     let view = query::run(frame, query);
-    // A row that is not there was idle, provided that its places were measured.
+    // A row that is absent was idle, provided that its targets were measured.
     let idle = Row {
         locks_known: view.total.locks_known,
-        unmeasured: !can_tell(frame, query, &view),
+        unmeasured: !is_measured(frame, query, &view),
         ..Row::default()
     };
     let row = view.rows.iter().find(|row| id.is(row)).unwrap_or(&idle);
@@ -70,7 +72,7 @@ fn measure_row(frame: &Frame, (query, id): &(Query, RowId)) -> Points {
 
 fn measure_total(frame: &Frame, query: &Query) -> Points {
     let mut view = query::run(frame, query);
-    view.total.unmeasured = !can_tell(frame, query, &view);
+    view.total.unmeasured = !is_measured(frame, query, &view);
     points(&view.total, frame.is_complete() && !view.partial)
 }
 
@@ -80,7 +82,8 @@ impl Graphs {
         row || self.total.work(player, measure_total)
     }
 
-    /// One above the other in two rows; side by side in more.
+    /// Draws the two graphs: stacked if the area is two rows high, and side by side if it is
+    /// higher.
     pub fn draw(
         &mut self,
         listing: &Listing,
@@ -101,8 +104,8 @@ impl Graphs {
             };
             left
         };
-        let in_hand = (Arc::downgrade(&listing.frame), player.position());
-        let (frame, position) = std::mem::replace(&mut self.drawn, in_hand);
+        let current = (Arc::downgrade(&listing.frame), player.position());
+        let (frame, position) = std::mem::replace(&mut self.drawn, current);
         if position == self.drawn.1 && !frame.ptr_eq(&self.drawn.0) {
             self.row.forget(position);
             self.total.forget(position);
@@ -120,7 +123,7 @@ impl Graphs {
             .unwrap_or(0);
 
         let subject = selected.map(|row| (listing.split(row, &query.by), RowId::of(row)));
-        self.row.aim(subject, &window);
+        self.row.set_subject(subject, &window);
         let unfiltered = query.filters.is_empty()
             && query.kind.is_none()
             && listing.view.origin != Origin::JobStats;
@@ -135,13 +138,14 @@ impl Graphs {
             limit: 1,
             ..Query::by(query.by.clone())
         };
-        self.total.aim(marked.is_none().then_some(all), &window);
+        self.total
+            .set_subject(marked.is_none().then_some(all), &window);
         let total = match marked {
             Some(value) => window.points(|_, mark| Point::new(value(mark), mark.complete)),
             None => self.total.points(&window, |points| points[at]),
         };
 
-        let (reach, show) = (window.reach(), |value| show(measure, value, true));
+        let (period, show) = (window.period(), |value| show(measure, value, true));
         let is_handler_time = listing.view.server_latency() == Some(LatencySource::Handler);
         let total_name = match measure {
             Sort::Latency if is_handler_time => "total handler".to_owned(),
@@ -152,7 +156,7 @@ impl Graphs {
             points: &total,
             style: ACCENT,
             show: &show,
-            reach: &reach,
+            period: &period,
         };
         graph.draw(area, buffer);
         if let Some(row) = selected {

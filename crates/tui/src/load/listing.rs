@@ -11,7 +11,7 @@ use lltop_model::op::Op;
 use lltop_model::query::{self, Field, Filter, Key, Label, Origin, Query, Row, View};
 use lltop_model::table::Value;
 
-/// What makes a row the same row in another frame.
+/// Identifies a row across frames.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct RowId {
     key: Vec<Option<Arc<str>>>,
@@ -28,7 +28,7 @@ impl RowId {
         }
     }
 
-    /// The labels that tell two rows with the same key apart.
+    /// The labels that distinguish two rows with the same key.
     fn label(row: &Row) -> Option<Label> {
         row.label
             .filter(|label| matches!(label, Label::Shared | Label::Summed))
@@ -46,11 +46,11 @@ pub(super) struct Listing {
     /// The rows that match the search, as positions in the view.
     pub shown: Vec<usize>,
     searched: Option<String>,
-    /// Each row's words in lower case.
-    words: OnceCell<Vec<String>>,
+    /// Each row's searchable text, in lower case.
+    search_texts: OnceCell<Vec<String>>,
     everyone: OnceCell<HashMap<String, Load>>,
     jobs_on: OnceCell<HashMap<Arc<str>, String>>,
-    /// A row's figure on each target, by its position in the view.
+    /// A row's value on each target, keyed by the row's position in the view.
     pub heat: HashMap<usize, HashMap<Arc<str>, Option<f64>>>,
 }
 
@@ -62,7 +62,7 @@ impl Listing {
             query,
             shown: Vec::new(),
             searched: None,
-            words: OnceCell::new(),
+            search_texts: OnceCell::new(),
             everyone: OnceCell::new(),
             jobs_on: OnceCell::new(),
             heat: HashMap::new(),
@@ -73,45 +73,45 @@ impl Listing {
         Arc::ptr_eq(&self.frame, frame) && self.query == *query
     }
 
-    /// Keeps the rows that show `text` in any case, up to `limit`.
+    /// Keeps up to `limit` rows that contain `text`, ignoring case.
     pub fn search(&mut self, text: &str, limit: usize) {
         if self.searched.as_deref() == Some(text) {
             return;
         }
         let wanted = text.to_lowercase();
-        let words = || {
-            self.words.get_or_init(|| {
+        let search_texts = || {
+            self.search_texts.get_or_init(|| {
                 self.view
                     .rows
                     .iter()
-                    .map(|row| self.words_of(row))
+                    .map(|row| self.search_text(row))
                     .collect()
             })
         };
         let matching = (0..self.view.rows.len())
-            .filter(|&at| wanted.is_empty() || words()[at].contains(&wanted));
+            .filter(|&at| wanted.is_empty() || search_texts()[at].contains(&wanted));
         self.shown = matching
             .take(if limit == 0 { usize::MAX } else { limit })
             .collect();
         self.searched = Some(text.to_owned());
     }
 
-    fn words_of(&self, row: &Row) -> String {
+    fn search_text(&self, row: &Row) -> String {
         let fields = self.view.fields().into_iter();
         let naming = fields.filter(|field| {
             field.is_optional() || matches!(field, Field::Key(_) | Field::TargetServer)
         });
-        let words = naming
+        let search_texts = naming
             .map(|field| self.text(field, row))
             .chain([self.job_on(row).to_owned()]);
-        Vec::from_iter(words).join("\n").to_lowercase()
+        Vec::from_iter(search_texts).join("\n").to_lowercase()
     }
 
     pub fn row(&self, index: usize) -> Option<&Row> {
         self.view.rows.get(*self.shown.get(index)?)
     }
 
-    /// A field that holds words.
+    /// The value of a text field, or an empty string.
     pub fn text(&self, field: Field, row: &Row) -> String {
         match field.value(&self.frame, &self.view, row) {
             Value::Text(text) => text,
@@ -119,15 +119,15 @@ impl Listing {
         }
     }
 
-    /// What people call a key's value: a host or user by its name, where that is known.
-    pub fn familiar(&self, row: &Row, at: usize) -> String {
+    /// A key's value for display: the name of a host or user if it is known, and otherwise the id.
+    pub fn display_name(&self, row: &Row, at: usize) -> String {
         let named = matches!(self.view.by.get(at), Some(Key::Client | Key::User));
         let name = self.view.name(&self.frame, row, at).filter(|_| named);
         name.map_or_else(|| self.view.key_text(row, at), str::to_owned)
     }
 
     pub fn name(&self, row: &Row) -> String {
-        Vec::from_iter((0..self.view.by.len()).map(|at| self.familiar(row, at))).join(" ")
+        Vec::from_iter((0..self.view.by.len()).map(|at| self.display_name(row, at))).join(" ")
     }
 
     /// `job 4242 (alice)`: the traffic that [`Self::filters_of`] keeps.
@@ -139,7 +139,7 @@ impl Listing {
             let value = if unplaced {
                 "(shared or unknown)".to_owned()
             } else {
-                self.familiar(row, at)
+                self.display_name(row, at)
             };
             let aside = match key {
                 Key::Job => self.view.job_user(&self.frame, row),
@@ -180,7 +180,8 @@ impl Listing {
         }
     }
 
-    /// All traffic on a row's target, from the same counters as the row; locks are the clients'.
+    /// All traffic on a row's target, from the same counters as the row. Locks always come from the
+    /// per-client counters.
     pub fn everyone(&self, row: &Row) -> Option<&Load> {
         let by_target = self.everyone.get_or_init(|| {
             let traffic = self.frame.traffic(self.view.origin);

@@ -1,4 +1,4 @@
-//! The screen of Lustre load. Every view and drill-down is another query on the frame in hand.
+//! The screen of Lustre load. Every view and drill-down is a query on the current frame.
 
 mod breakdown;
 mod columns;
@@ -22,17 +22,19 @@ use ratatui::layout::Rect;
 use self::breakdown::Breakdown;
 use self::history::Graphs;
 use self::listing::{Listing, RowId};
-use self::place::Position;
+use self::place::Level;
 use crate::keys::{Action, Binding};
 use crate::page::Paragraph;
 use crate::{Player, Reply, Screen};
 
+/// The settings that the load screen starts with.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     /// The first view. With a limit of 0 the table fills the screen and scrolls.
     pub query: Query,
-    /// The file system's name, or nothing.
+    /// The title in the status line: the file system's name, or empty.
     pub title: String,
+    /// Hide the status line, notices, findings, tabs, column titles and total.
     pub no_header: bool,
 }
 
@@ -44,8 +46,8 @@ const KEYS: &[Binding] = &[
     Binding { label: "f", help: "Read all findings and notices in full", keys: &[(Char('f'), Action::Own('f'))] },
 ];
 
-const SORT_QUESTION: &str = "Sort by: [1]write [2]read [3]rw [4]lock [5]req [6]size [7]latency ? ";
-const SORT_ANSWERS: [Sort; 7] = [
+const SORT_PROMPT: &str = "Sort by: [1]write [2]read [3]rw [4]lock [5]req [6]size [7]latency ? ";
+const SORT_CHOICES: [Sort; 7] = [
     Sort::Write,
     Sort::Read,
     Sort::Rw,
@@ -54,7 +56,7 @@ const SORT_ANSWERS: [Sort; 7] = [
     Sort::Size,
     Sort::Latency,
 ];
-/// As the columns stand.
+/// The sort orders, in the order of their columns from left to right.
 const SORT_COLUMNS: [Sort; 8] = [
     Sort::Name,
     Sort::Write,
@@ -66,14 +68,16 @@ const SORT_COLUMNS: [Sort; 8] = [
     Sort::Req,
 ];
 
+/// The screen that shows load by client, job, target and other keys.
 pub struct LoadScreen {
-    /// Its query holds what all places share: the flags' filters, the order and the limits.
+    /// Its query has what all drill-down levels share: the flags' filters, the order and the
+    /// limits.
     options: Options,
-    /// The kind of target that the flags asked for, which may be the only one collected.
+    /// The kind of target that the flags selected, which may be the only kind collected.
     fixed_kind: Option<Kind>,
-    place: Position,
-    /// The places that `Esc` goes back to.
-    trail: Vec<Position>,
+    level: Level,
+    /// The outer drill-down levels, to which `Esc` returns.
+    outer_levels: Vec<Level>,
     listing: Option<Listing>,
     graphs: Graphs,
     breakdown: Breakdown,
@@ -82,12 +86,13 @@ pub struct LoadScreen {
 }
 
 impl LoadScreen {
+    /// Creates the screen, showing the view of `options.query`.
     pub fn new(options: Options) -> Self {
         Self {
-            place: Position::first(&options.query.by),
+            level: Level::first(&options.query.by),
             fixed_kind: options.query.kind,
             options,
-            trail: Vec::new(),
+            outer_levels: Vec::new(),
             listing: None,
             graphs: Graphs::default(),
             breakdown: Breakdown::default(),
@@ -95,19 +100,19 @@ impl LoadScreen {
         }
     }
 
-    /// The rows of this place, made anew only if the frame or the query has changed. The caller
-    /// puts it back.
+    /// Takes the rows of the current level, which are recomputed only if the frame or the query has
+    /// changed. The caller puts them back.
     fn take_listing(&mut self, frame: &Arc<Frame>) -> Listing {
         if Key::Mount.is_known_on(frame.measured_on) {
-            self.place.offer_mounts();
+            self.level.offer_mounts();
         }
-        let query = self.place.query(&self.options.query, frame);
+        let query = self.level.query(&self.options.query, frame);
         let mut listing = match self.listing.take() {
             Some(listing) if listing.is_of(frame, &query) => listing,
             _ => Listing::new(frame.clone(), query),
         };
-        listing.search(self.place.search(), self.options.query.limit);
-        self.place
+        listing.search(self.level.search(), self.options.query.limit);
+        self.level
             .cursor()
             .follow(&listing.shown, |&at, id| id.is(&listing.view.rows[at]));
         listing
@@ -115,7 +120,7 @@ impl LoadScreen {
 
     fn sort_by(&mut self, sort: Sort, reverse: bool) {
         (self.options.query.sort, self.options.query.reverse) = (sort, reverse);
-        self.place.cursor().release();
+        self.level.cursor().release();
     }
 
     fn only(&mut self, kind: Kind) -> Reply {
@@ -130,21 +135,23 @@ impl LoadScreen {
     fn act_on_rows(&mut self, action: Action, listing: &Listing) -> Reply {
         match action {
             Action::Move(movement) => {
-                self.place.cursor().go(movement, &listing.shown, |&at| {
+                self.level.cursor().go(movement, &listing.shown, |&at| {
                     RowId::of(&listing.view.rows[at])
                 });
             }
             Action::Enter => {
-                let Some(row) = listing.row(self.place.cursor().index()) else {
+                let Some(row) = listing.row(self.level.cursor().index()) else {
                     return Reply::Done;
                 };
-                match self.place.inside(listing, row) {
-                    Some(inside) => self.trail.push(std::mem::replace(&mut self.place, inside)),
+                match self.level.inside(listing, row) {
+                    Some(inside) => self
+                        .outer_levels
+                        .push(std::mem::replace(&mut self.level, inside)),
                     None => return Reply::Say("There is nothing further to split this by".into()),
                 }
             }
             Action::Own('d') => {
-                let row = listing.row(self.place.cursor().index());
+                let row = listing.row(self.level.cursor().index());
                 return match words::mounts(listing, row) {
                     page if page.is_empty() => {
                         Reply::Say("No mount is known here; only --source clients has them".into())
@@ -164,7 +171,7 @@ impl Screen<Frame> for LoadScreen {
     }
 
     fn hints(&self) -> Vec<(Action, &'static str)> {
-        let back = !self.trail.is_empty() || !self.place.typed().is_empty();
+        let back = !self.outer_levels.is_empty() || !self.level.typed().is_empty();
         let has_mounts = self
             .listing
             .as_ref()
@@ -190,9 +197,9 @@ impl Screen<Frame> for LoadScreen {
     fn act(&mut self, action: Action, player: &Player<Frame>) -> Reply {
         let Query { sort, reverse, .. } = self.options.query;
         match action {
-            Action::View(by) => self.place.switch_view(by),
-            Action::Own('s') => return Reply::Choose(SORT_QUESTION),
-            Action::Chosen(key) => match ('1'..).zip(SORT_ANSWERS).find(|(digit, _)| *digit == key)
+            Action::View(by) => self.level.switch_view(by),
+            Action::Own('s') => return Reply::Choose(SORT_PROMPT),
+            Action::Chosen(key) => match ('1'..).zip(SORT_CHOICES).find(|(digit, _)| *digit == key)
             {
                 Some((_, sort)) => self.sort_by(sort, false),
                 None => return Reply::Say(format!("Invalid option '{key}'.")),
@@ -210,10 +217,10 @@ impl Screen<Frame> for LoadScreen {
             Action::Invert => self.sort_by(sort, !reverse),
             Action::Own('m') => return self.only(Kind::Mdt),
             Action::Own('o') => return self.only(Kind::Ost),
-            Action::Back if !self.place.typed().is_empty() => self.place.set_filter(""),
+            Action::Back if !self.level.typed().is_empty() => self.level.set_filter(""),
             Action::Back => {
-                if let Some(outer) = self.trail.pop() {
-                    self.place = outer;
+                if let Some(outer) = self.outer_levels.pop() {
+                    self.level = outer;
                 }
             }
             Action::Move(_) | Action::Enter | Action::Own('d' | 'f') => {
@@ -230,11 +237,11 @@ impl Screen<Frame> for LoadScreen {
     }
 
     fn filter(&self) -> &str {
-        self.place.typed()
+        self.level.typed()
     }
 
     fn set_filter(&mut self, text: &str) -> Result<(), String> {
-        self.place.set_filter(text);
+        self.level.set_filter(text);
         Ok(())
     }
 

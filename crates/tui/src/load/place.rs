@@ -1,4 +1,4 @@
-//! Where the user stands: what has been drilled into, the view, and the typed filter.
+//! One drill-down level: the row that was drilled into, the view, and the typed filter.
 
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::query::{Filter, Key, Query, Row};
@@ -23,17 +23,17 @@ enum Tab {
 }
 
 #[derive(Debug)]
-pub(super) struct Position {
-    /// From drilling down, and from filters typed on the way.
+pub(super) struct Level {
+    /// The filters from drilling down, and those typed at the outer levels.
     filters: Vec<Filter>,
     /// The keys that drilling has fixed to one value.
     fixed: Vec<Key>,
-    /// Each step on the way here, in words.
+    /// The text of each step that led here, for the breadcrumb line.
     pub crumbs: Vec<String>,
     tabs: Vec<(Tab, Cursor<RowId>)>,
     current: usize,
     typed: String,
-    /// What `typed` says, if it is `KEY=GLOB`.
+    /// `typed` as a filter, if it has the form `KEY=GLOB`.
     typed_filter: Option<Filter>,
 }
 
@@ -51,8 +51,8 @@ fn culprit_key(frame: &Frame) -> Key {
 }
 
 /// Whether splitting by `key` can still give several rows.
-fn is_open(key: Key, fixed: &[Key]) -> bool {
-    let settled_by: &[Key] = match key {
+fn can_split_by(key: Key, fixed: &[Key]) -> bool {
+    let determined_by: &[Key] = match key {
         Key::User | Key::Account => &[Key::Job, Key::JobId],
         Key::Job | Key::Program => &[Key::JobId],
         Key::Server => &[Key::Target],
@@ -60,10 +60,10 @@ fn is_open(key: Key, fixed: &[Key]) -> bool {
     };
     !fixed
         .iter()
-        .any(|other| *other == key || settled_by.contains(other))
+        .any(|other| *other == key || determined_by.contains(other))
 }
 
-/// What best explains a row by `keys`, the most telling first.
+/// The keys by which to split a row that is grouped by `keys`, the most useful first.
 pub(super) fn next_keys(keys: &[Key], frame: &Frame) -> Vec<Key> {
     let culprit = culprit_key(frame);
     let order = match keys.last() {
@@ -76,20 +76,20 @@ pub(super) fn next_keys(keys: &[Key], frame: &Frame) -> Vec<Key> {
     };
     let mut next = Vec::new();
     for key in order {
-        if is_open(key, keys) && !next.contains(&key) {
+        if can_split_by(key, keys) && !next.contains(&key) {
             next.push(key);
         }
     }
     next
 }
 
-impl Position {
+impl Level {
     pub fn first(by: &[Key]) -> Self {
         Self::new(Vec::new(), if by.is_empty() { &[Key::Client] } else { by })
     }
 
     fn new(fixed: Vec<Key>, by: &[Key]) -> Self {
-        let open = VIEWS.into_iter().filter(|&key| is_open(key, &fixed));
+        let open = VIEWS.into_iter().filter(|&key| can_split_by(key, &fixed));
         let mut tabs = Vec::from_iter(open.map(|key| Tab::Table(vec![key])));
         if !fixed
             .iter()
@@ -115,7 +115,7 @@ impl Position {
         }
     }
 
-    /// The place that `Enter` on a row leads to, if it can be split any further.
+    /// The level that `Enter` on a row leads to, if the row can be split further.
     pub fn inside(&self, listing: &Listing, row: &Row) -> Option<Self> {
         let fixed = [self.fixed.as_slice(), &listing.view.by].concat();
         let next = *next_keys(&fixed, &listing.frame).first()?;
@@ -129,10 +129,11 @@ impl Position {
         Some(inside)
     }
 
-    /// Only frames of the clients' counters have mounts to show.
+    /// Adds the tab of mounts. Only frames of the clients' counters have mounts.
     pub fn offer_mounts(&mut self) {
         let tab = Tab::Table(vec![Key::Mount]);
-        if is_open(Key::Mount, &self.fixed) && self.tabs.iter().all(|(other, _)| *other != tab) {
+        if can_split_by(Key::Mount, &self.fixed) && self.tabs.iter().all(|(other, _)| *other != tab)
+        {
             let at = self.tabs.len().min(1);
             self.tabs.insert(at, (tab, Cursor::default()));
             self.current += usize::from(self.current >= at);
@@ -147,11 +148,11 @@ impl Position {
         self.filters.iter().chain(&self.typed_filter).cloned()
     }
 
-    /// Every row of this place; the limit comes after the search.
+    /// The query for all rows of this level. The limit is applied later, after the search.
     pub fn query(&self, shared: &Query, frame: &Frame) -> Query {
         let by = match &self.tabs[self.current].0 {
             Tab::Table(by) => by.clone(),
-            Tab::HeatMap if is_open(Key::Job, &self.fixed) => vec![culprit_key(frame)],
+            Tab::HeatMap if can_split_by(Key::Job, &self.fixed) => vec![culprit_key(frame)],
             Tab::HeatMap => vec![Key::Client],
         };
         let list_unknown = matches!(by[..], [Key::Target | Key::Server]);
@@ -195,7 +196,7 @@ impl Position {
         &self.typed
     }
 
-    /// The words that a row must show, unless a `KEY=GLOB` filter was typed.
+    /// The text that a row must contain. It is empty if a `KEY=GLOB` filter was typed.
     pub fn search(&self) -> &str {
         if self.typed_filter.is_some() {
             ""
@@ -204,7 +205,7 @@ impl Position {
         }
     }
 
-    /// Text with a `=` that follows no key is searched for, since a job id may hold one.
+    /// Text that has a `=` but no valid key before it is a search, since a job id may contain `=`.
     pub fn set_filter(&mut self, text: &str) {
         self.typed = text.to_owned();
         self.typed_filter = text.trim().parse().ok();

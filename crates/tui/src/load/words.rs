@@ -1,4 +1,4 @@
-//! What the screen says in sentences: findings, notices and the glossary.
+//! The text on the screen: findings, notices and the glossary.
 
 use lltop_model::frame::Frame;
 use lltop_model::mount::details;
@@ -29,7 +29,8 @@ pub(super) fn notices(listing: &Listing) -> Vec<Paragraph> {
             CoverageEvidence::TotalsOnly,
         ));
     }
-    // That jobs have no lock counters matters only once someone asks for locks.
+    // Job statistics have no lock counters, but that matters only when the rows are sorted by
+    // locks.
     let is_by_job = view.origin == Origin::JobStats;
     if let Some(mut locks) =
         notice::unknown_locks(view).filter(|_| !is_by_job || view.sort == Sort::Lock)
@@ -46,14 +47,14 @@ pub(super) fn notices(listing: &Listing) -> Vec<Paragraph> {
 }
 
 fn message(finding: &Observation, wording: Wording) -> Paragraph {
-    Paragraph::new(wording.message(finding), STRONG).led_by("! ", ALARM)
+    Paragraph::new(wording.message(finding), STRONG).with_prefix("! ", ALARM)
 }
 
 /// A paragraph for each step, so that each starts on its own line.
 fn advice(finding: &Observation, wording: Wording) -> impl Iterator<Item = Paragraph> + use<> {
     let leads = std::iter::once("  Next: ").chain(std::iter::repeat("        "));
     let steps = wording.steps(finding).into_iter().zip(leads);
-    steps.map(|(step, lead)| Paragraph::new(step, PLAIN).led_by(lead, ACCENT))
+    steps.map(|(step, lead)| Paragraph::new(step, PLAIN).with_prefix(lead, ACCENT))
 }
 
 fn all_clear(frame: &Frame) -> Paragraph {
@@ -66,7 +67,7 @@ fn first_step(
     finding: &Observation,
     wording: Wording,
     width: u16,
-    most: usize,
+    max_lines: usize,
 ) -> Vec<Line<'static>> {
     let step = match wording.steps(finding).as_slice() {
         [] => return Vec::new(),
@@ -74,17 +75,17 @@ fn first_step(
         [first, ..] => format!("{first} (f: more)"),
     };
     Paragraph::new(step, PLAIN)
-        .led_by("  Next: ", ACCENT)
-        .first_lines(width, most.clamp(1, 2))
+        .with_prefix("  Next: ", ACCENT)
+        .first_lines(width, max_lines.clamp(1, 2))
 }
 
-/// The first finding with its next step, then as many more as fit in `most` lines.
-pub(super) fn findings(frame: &Frame, width: u16, most: usize) -> Vec<Line<'static>> {
+/// The first finding with its next step, then as many more as fit in `max_lines` lines.
+pub(super) fn findings(frame: &Frame, width: u16, max_lines: usize) -> Vec<Line<'static>> {
     let (findings, wording) = (&frame.results.findings, Wording::new(&frame.names));
     let Some(first) = findings.first() else {
-        return all_clear(frame).first_lines(width, most.min(2));
+        return all_clear(frame).first_lines(width, max_lines.min(2));
     };
-    let room = most.saturating_sub(1 + usize::from(findings.len() > 1));
+    let room = max_lines.saturating_sub(1 + usize::from(findings.len() > 1));
     let mut lines = message(first, wording).first_lines(width, room.max(1));
     lines.extend(first_step(
         first,
@@ -99,7 +100,7 @@ pub(super) fn findings(frame: &Frame, width: u16, most: usize) -> Vec<Line<'stat
         ]
         .concat();
         let later = findings.len() - at - 1;
-        if lines.len() + whole.len() + usize::from(later > 0) <= most {
+        if lines.len() + whole.len() + usize::from(later > 0) <= max_lines {
             lines.extend(whole);
             continue;
         }
@@ -116,11 +117,11 @@ pub(super) fn findings(frame: &Frame, width: u16, most: usize) -> Vec<Line<'stat
         lines.push(Line::from_iter(cut.into_iter().flatten().chain([more])));
         break;
     }
-    lines.truncate(most);
+    lines.truncate(max_lines);
     lines
 }
 
-/// Every finding and notice, uncut.
+/// The page with the full text of every finding and notice.
 pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
     let frame = &listing.frame;
     let wording = Wording::new(&frame.names);
@@ -140,11 +141,11 @@ pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
         page.extend([Paragraph::default(), Paragraph::new("Notices", HEADING)]);
         page.extend(notices);
     }
-    let silent = frame
+    let errors = frame
         .hosts
         .iter()
         .filter_map(|server| Some((server.name.as_ref(), server.error.as_deref()?)));
-    let reasons = notice::by_reason(silent);
+    let reasons = notice::by_reason(errors);
     if !reasons.is_empty() {
         page.extend([
             Paragraph::default(),
@@ -162,9 +163,9 @@ pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
     page
 }
 
-/// The mounts behind a row, or all, with those that moved most bytes first.
+/// The page about the mounts of a row, or about all mounts, sorted by bytes transferred.
 pub(super) fn mounts(listing: &Listing, row: Option<&Row>) -> Vec<Paragraph> {
-    const MOST: usize = 20;
+    const MAX_MOUNTS: usize = 20;
     let query = row.map_or_else(|| listing.query.clone(), |row| listing.split(row, &[]));
     let mut mounts = query::mounts(&listing.frame, &query);
     mounts.sort_by_cached_key(|entry| {
@@ -173,7 +174,7 @@ pub(super) fn mounts(listing: &Listing, row: Option<&Row>) -> Vec<Paragraph> {
         std::cmp::Reverse(bytes.fold(0, u64::saturating_add))
     });
     let mut page = Vec::new();
-    for entry in mounts.iter().take(MOST) {
+    for entry in mounts.iter().take(MAX_MOUNTS) {
         let details = details::of(&entry.mount, entry.fresh);
         page.push(Paragraph::new(details.heading, HEADING));
         page.extend(
@@ -184,7 +185,7 @@ pub(super) fn mounts(listing: &Listing, row: Option<&Row>) -> Vec<Paragraph> {
         );
         page.push(Paragraph::default());
     }
-    let more = mounts.len().saturating_sub(MOST);
+    let more = mounts.len().saturating_sub(MAX_MOUNTS);
     page.extend((more > 0).then(|| Paragraph::new(format!("and {more} more mounts"), FAINT)));
     page
 }
@@ -251,7 +252,7 @@ pub(super) fn glossary() -> Vec<Paragraph> {
     page.extend(
         abbreviations
             .chunks(3)
-            .map(|three| Paragraph::new(three.concat().trim_end(), PLAIN).led_by("  ", PLAIN)),
+            .map(|three| Paragraph::new(three.concat().trim_end(), PLAIN).with_prefix("  ", PLAIN)),
     );
     page
 }

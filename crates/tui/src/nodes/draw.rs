@@ -13,7 +13,7 @@ use ratatui::layout::Rect;
 
 use super::NodeScreen;
 use crate::Player;
-use crate::header::{self, Fact};
+use crate::header::{self, StatusField};
 use crate::page::Paragraph;
 use crate::style::{self, ALARM, CAUTION, FAINT, span};
 use crate::table::{self, Column, Cursor, Fit, Table};
@@ -27,22 +27,22 @@ impl NodeScreen {
         buffer: &mut Buffer,
     ) {
         let width = area.width;
-        let facts = vec![
-            Fact::answering("Nodes", frame.count(State::Ok), frame.nodes.len()),
-            Fact::new("Interval", units::duration(frame.interval_s), 4),
-            Fact::new("Missing", frame.folded(State::Missing), 3).styled(ALARM),
-            Fact::new("Filter", &self.typed.text, 2).styled(CAUTION),
+        let fields = vec![
+            StatusField::responding("Nodes", frame.count(State::Ok), frame.nodes.len()),
+            StatusField::new("Interval", units::duration(frame.interval_s), 4),
+            StatusField::new("Missing", frame.folded(State::Missing), 3).styled(ALARM),
+            StatusField::new("Filter", &self.typed.text, 2).styled(CAUTION),
         ];
-        let most_notices = usize::from(area.height / 8);
+        let max_notices = usize::from(area.height / 8);
         style::put_top(
             buffer,
             &mut area,
-            [header::status("lltop nodes", player, facts, width)],
+            [header::status("lltop nodes", player, fields, width)],
         );
         style::put_top(
             buffer,
             &mut area,
-            header::notices(&self.notices(frame), width, most_notices, "; press e"),
+            header::notices(&self.notices(frame), width, max_notices, "; press e"),
         );
         if let Some(history) = &mut self.history {
             return history.draw(player, area, buffer);
@@ -82,7 +82,7 @@ impl NodeScreen {
         problem.chain(causes).collect()
     }
 
-    /// Gives the remark for the line of tabs.
+    /// Draws the current ranking, and returns the remark for the line of tabs.
     fn draw_ranking(&mut self, frame: &NodeFrame, area: Rect, buffer: &mut Buffer) -> String {
         let ranked = self.ranked(frame);
         let ranking = &mut self.rankings[self.current];
@@ -125,7 +125,8 @@ impl NodeScreen {
     }
 }
 
-/// `sorted` is a column's name, and whether it ascends. Where not all fit, those nearest to it stay.
+/// `sorted` is a column's name, and whether it is ascending. If not all columns fit, those nearest
+/// to it are kept.
 pub(super) fn draw_table<K>(
     shown: &model::Table,
     sorted: Option<(&str, bool)>,

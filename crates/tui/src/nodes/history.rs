@@ -63,7 +63,7 @@ impl History {
             let rows = node
                 .map(|node| self.query.rows_of(node))
                 .unwrap_or_default();
-            let row = rows.iter().find(|row| self.row.names(row));
+            let row = rows.iter().find(|row| self.row.matches(row));
             Moment {
                 time: frame.time,
                 state: node.map_or(State::Missing, |node| node.state),
@@ -85,7 +85,7 @@ impl History {
         );
         style::put_top(buffer, &mut area, [span(title, STRONG).into()]);
         let window = GraphWindow::new(player, area.width.into());
-        self.series.aim(Some(()), &window);
+        self.series.set_subject(Some(()), &window);
 
         let (columns, metric) = (&self.query.columns, self.query.sort.metric());
         let at = columns.iter().position(|column| *column == self.query.sort);
@@ -100,7 +100,7 @@ impl History {
             points: &self.series.points(&window, point),
             style: ACCENT,
             show: &|value| metric.measure.show(value),
-            reach: &window.reach(),
+            period: &window.period(),
         };
         let rows = area.height / 3;
         graph.draw(style::take_top(&mut area, rows), buffer);

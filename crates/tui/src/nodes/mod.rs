@@ -23,7 +23,7 @@ use crate::style::{HEADING, PLAIN};
 use crate::table::Cursor;
 use crate::{Player, Reply, Screen};
 
-/// Nobody scrolls further, and sorting every process of a cluster would slow each key.
+/// More rows are not useful, and sorting every process of a cluster would slow down each key press.
 const MAX_ROWS: usize = 5000;
 
 #[rustfmt::skip]
@@ -41,7 +41,7 @@ const fn own(key: char) -> (crossterm::event::KeyCode, Action) {
     (Char(key), Action::Own(key))
 }
 
-/// Names a row from frame to frame.
+/// Identifies a row across frames.
 #[derive(Debug, Clone, PartialEq)]
 struct RowId {
     node: Arc<str>,
@@ -58,7 +58,7 @@ impl RowId {
         }
     }
 
-    fn names(&self, row: &RankedRow) -> bool {
+    fn matches(&self, row: &RankedRow) -> bool {
         self.node == row.node.name
             && self.source == row.source
             && self.item.as_deref() == row.item()
@@ -74,36 +74,39 @@ struct Ranking {
 
 /// What was typed after `/`.
 #[derive(Default)]
-struct Typed {
+struct TypedFilter {
     text: String,
     filters: Vec<NodeFilter>,
     words: Vec<String>,
 }
 
-impl Typed {
-    fn finds(&self, node: &str, item: Option<&str>) -> bool {
+impl TypedFilter {
+    fn matches(&self, node: &str, item: Option<&str>) -> bool {
         let found =
             |word: &String| node.contains(word) || item.is_some_and(|item| item.contains(word));
         self.words.iter().all(found)
     }
 }
 
+/// The screen that ranks nodes by their system metrics.
 pub struct NodeScreen {
-    /// As the command line gave it.
+    /// The query from the command line.
     whole: NodeQuery,
     rankings: Vec<Ranking>,
     current: usize,
     on_outliers: bool,
     find: FindOutliers,
-    /// Of the frame beside them, for the filter in force.
+    /// The cached outliers for the current filter, with the frame that they belong to.
     outliers: Option<(Arc<NodeFrame>, Arc<[Observation]>)>,
     outlier_cursor: Cursor<Observation>,
     history: Option<History>,
-    typed: Typed,
+    typed: TypedFilter,
     limit: usize,
 }
 
 impl NodeScreen {
+    /// Creates the screen with at most `limit` rows. `find` computes the outliers, and
+    /// `on_outliers` starts on their tab.
     pub fn new(whole: NodeQuery, limit: usize, find: FindOutliers, on_outliers: bool) -> Self {
         let sources = whole.sources();
         let ranking = |name: &str, columns: Vec<Column>| {
@@ -122,7 +125,8 @@ impl NodeScreen {
                 cursor: Cursor::default(),
             }
         };
-        // Whole sources side by side fit no terminal; columns that were picked belong together.
+        // Whole sources do not fit side by side, so each gets a tab. Columns that the user picked
+        // share one.
         let rankings = if whole.columns == NodeQuery::of(&sources).columns {
             Vec::from_iter(
                 sources
@@ -144,7 +148,7 @@ impl NodeScreen {
             outliers: None,
             outlier_cursor: Cursor::default(),
             history: None,
-            typed: Typed::default(),
+            typed: TypedFilter::default(),
             limit: limit.min(MAX_ROWS),
         }
     }
@@ -158,11 +162,11 @@ impl NodeScreen {
     fn ranked<'a>(&mut self, frame: &'a NodeFrame) -> Ranked<'a> {
         let query = self.filtered(&self.rankings[self.current].query);
         let ranked = query.rank(frame, self.limit, |row| {
-            self.typed.finds(&row.node.name, row.item())
+            self.typed.matches(&row.node.name, row.item())
         });
         self.rankings[self.current]
             .cursor
-            .follow(&ranked.rows, |row, id| id.names(row));
+            .follow(&ranked.rows, |row, id| id.matches(row));
         ranked
     }
 
@@ -176,7 +180,7 @@ impl NodeScreen {
                 let all = (self.find)(frame, &self.filtered(&self.whole)).into_iter();
                 all.filter(|it| {
                     it.as_deviation()
-                        .is_some_and(|(node, it)| self.typed.finds(node, it.item.as_deref()))
+                        .is_some_and(|(node, it)| self.typed.matches(node, it.item.as_deref()))
                 })
                 .take(self.limit)
                 .collect()
@@ -335,7 +339,7 @@ impl Screen<NodeFrame> for NodeScreen {
     fn set_filter(&mut self, text: &str) -> Result<(), String> {
         let (filters, words): (Vec<_>, Vec<_>) =
             text.split_whitespace().partition(|word| word.contains('='));
-        self.typed = Typed {
+        self.typed = TypedFilter {
             text: text.to_owned(),
             filters: filters
                 .into_iter()

@@ -11,16 +11,16 @@ use crate::source::FrameSource;
 use crate::style::TerminalStyle;
 
 impl<F, S: Screen<F>> Shell<F, S> {
-    /// Its times are in UTC.
-    pub fn detached(source: FrameSource<F>, screen: S, look: TerminalStyle) -> Self {
+    /// Creates a shell that has no terminal, and shows times in UTC.
+    pub fn detached(source: FrameSource<F>, screen: S, terminal_style: TerminalStyle) -> Self {
         Self::around(
             Player::new(source.timeline, source.start, TimeZone::UTC),
             screen,
-            look,
+            terminal_style,
         )
     }
 
-    /// Each character is a key: also `\t`, `\n` and `\x1b`.
+    /// Presses each character as a key. `\t`, `\n` and `\x1b` are Tab, Enter and Esc.
     pub fn type_keys(&mut self, keys: &str) {
         for key in keys.chars() {
             self.press(KeyEvent::from(match key {

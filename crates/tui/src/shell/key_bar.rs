@@ -1,4 +1,4 @@
-//! The last line: a prompt, a remark, or the keys worth knowing now.
+//! The bottom line: a prompt, a remark, or the keys that are most useful now.
 
 use ratatui::text::{Line, Span};
 
@@ -28,8 +28,8 @@ impl<F, S: Screen<F>> Shell<F, S> {
                     width,
                 )
             }
-            (Mode::Looking, Some(remark)) => span(remark, CAUTION).into(),
-            (Mode::Looking, None) => {
+            (Mode::Browsing, Some(remark)) => span(remark, CAUTION).into(),
+            (Mode::Browsing, None) => {
                 let player = &self.player;
                 let pause = match (player.is_paused(), player.is_live()) {
                     (false, _) => "pause",
@@ -63,7 +63,7 @@ impl<F, S: Screen<F>> Shell<F, S> {
         }
     }
 
-    /// As many of `hints` as fit before those that are `always` there.
+    /// As many of `hints` as fit, followed by all of `always`.
     fn hints(
         &self,
         hints: Vec<(Action, &'static str)>,

@@ -13,14 +13,15 @@ use crate::player::Player;
 use crate::strip::{Measure, Strip};
 use crate::style::{self, ALARM, CAUTION, PLAIN, STRONG, TerminalStyle};
 
-/// One kind of frame, on the screen. Its methods are called only while there is a frame in hand.
+/// Draws one kind of frame and handles its keys. Its methods are called only while there is a
+/// current frame.
 pub trait Screen<F> {
-    /// Its own keys, which come before the common ones.
+    /// Its own key bindings, which take precedence over the common ones.
     fn keys(&self) -> &'static [Binding] {
         &[]
     }
 
-    /// What the key bar teaches, the most useful first.
+    /// The actions that the key bar lists, with their labels, the most useful first.
     fn hints(&self) -> Vec<(Action, &'static str)>;
 
     /// What follows the keys in the help. Also called before the first frame.
@@ -28,35 +29,40 @@ pub trait Screen<F> {
         Vec::new()
     }
 
+    /// Handles an action that the shell does not handle itself.
     fn act(&mut self, action: Action, player: &Player<F>) -> Reply;
 
     /// What was typed after `/`.
     fn filter(&self) -> &str;
 
-    /// Called at each keystroke. The error is shown beside the text.
+    /// Sets the filter, at each keystroke. An error is shown next to the prompt.
     fn set_filter(&mut self, text: &str) -> Result<(), String>;
 
+    /// Draws the player's current frame into `area`.
     fn draw(&mut self, player: &Player<F>, area: Rect, buffer: &mut Buffer);
 
-    /// One short step of what the last draw left undone, such as one point of a graph. It is
-    /// called between keys, until it tells that there was nothing to do.
+    /// Does one short step of the work that the last draw left, such as one point of a graph. It is
+    /// called between keys, until it returns `false` because nothing was left.
     fn work(&mut self, _player: &mut Player<F>) -> bool {
         false
     }
 
-    /// Whether the timeline shows the marks' bytes rather than their requests.
+    /// Whether the timeline strip shows bytes instead of requests.
     fn follows_bytes(&self) -> bool {
         false
     }
 }
 
+/// What the shell should do after a screen has handled an action.
 #[derive(Debug)]
 pub enum Reply {
+    /// Nothing more.
     Done,
-    /// A remark in place of the key bar, until the next key.
+    /// Show a remark in place of the key bar, until the next key.
     Say(String),
-    /// A question that one key answers, by [`Action::Chosen`].
+    /// Show a prompt. The next key comes back as [`Action::Chosen`].
     Choose(&'static str),
+    /// Open a page of text.
     Read(Vec<Paragraph>),
 }
 
@@ -69,25 +75,26 @@ pub(crate) enum Request {
 
 #[derive(Debug)]
 enum Mode {
-    Looking,
+    Browsing,
     Choosing(&'static str),
     Filtering(String),
     Jumping(String),
     Reading(Page),
 }
 
+/// Wraps a [`Screen`] with the prompts, pages, time keys and key bar.
 pub struct Shell<F, S> {
     pub(crate) player: Player<F>,
     pub(crate) progress: String,
     screen: S,
-    look: TerminalStyle,
+    terminal_style: TerminalStyle,
     mode: Mode,
     remark: Option<String>,
     strip: Strip,
 }
 
 impl<F, S: Screen<F>> Shell<F, S> {
-    pub(crate) fn around(player: Player<F>, screen: S, look: TerminalStyle) -> Self {
+    pub(crate) fn around(player: Player<F>, screen: S, terminal_style: TerminalStyle) -> Self {
         let progress = if player.is_live() {
             "Connecting..."
         } else {
@@ -97,8 +104,8 @@ impl<F, S: Screen<F>> Shell<F, S> {
             player,
             progress: progress.to_owned(),
             screen,
-            look,
-            mode: Mode::Looking,
+            terminal_style,
+            mode: Mode::Browsing,
             remark: None,
             strip: Strip::default(),
         }
@@ -119,9 +126,9 @@ impl<F, S: Screen<F>> Shell<F, S> {
             Some(Action::Suspend) => return Some(Request::Suspend),
             _ => {}
         }
-        match (std::mem::replace(&mut self.mode, Mode::Looking), key.code) {
-            (Mode::Looking, _) if action == Some(Action::Quit) => return Some(Request::Quit),
-            (Mode::Looking, _) => self.act(action?),
+        match (std::mem::replace(&mut self.mode, Mode::Browsing), key.code) {
+            (Mode::Browsing, _) if action == Some(Action::Quit) => return Some(Request::Quit),
+            (Mode::Browsing, _) => self.act(action?),
             (Mode::Choosing(_), KeyCode::Char(choice)) if choice != 'q' => {
                 self.act(Action::Chosen(choice))
             }
@@ -209,7 +216,7 @@ impl<F, S: Screen<F>> Shell<F, S> {
         let mut area = buffer.area;
         let bar = style::take_bottom(&mut area, 1);
         if let Some(remark) = &self.remark
-            && !matches!(self.mode, Mode::Looking)
+            && !matches!(self.mode, Mode::Browsing)
         {
             let lines = Paragraph::new(remark, CAUTION).first_lines(area.width, 3);
             let mut above = style::take_bottom(&mut area, lines.len() as u16);
@@ -221,12 +228,12 @@ impl<F, S: Screen<F>> Shell<F, S> {
             self.draw_frame(area, buffer);
         }
         style::put(buffer, bar, 0, self.bar(bar.width));
-        self.look.apply(buffer);
+        self.terminal_style.apply(buffer);
     }
 
     fn draw_frame(&mut self, mut area: Rect, buffer: &mut Buffer) {
-        let travels = !self.player.is_live() || self.player.is_paused();
-        if travels && self.player.positions().len() > 1 && area.height >= 12 {
+        let shows_timeline = !self.player.is_live() || self.player.is_paused();
+        if shows_timeline && self.player.positions().len() > 1 && area.height >= 12 {
             let rows = if area.height >= 36 { 4 } else { 2 };
             let measure = self.measure();
             self.strip.draw(

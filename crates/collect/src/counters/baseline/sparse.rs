@@ -1,4 +1,4 @@
-//! A baseline whose responses come through the filter, and list only the rows that move.
+//! Baseline updates for responses that come through the filter, and list only the changed rows.
 
 use lltop_lustre::stats::Record;
 
@@ -7,7 +7,7 @@ use crate::counters::delay::Delay;
 use crate::counters::packed;
 
 impl Baseline {
-    /// Takes `record` as what the last response had for `row`, read with `delay`.
+    /// Sets `record` as the baseline of `row` from the last response, read with `delay`.
     pub fn recall(
         &mut self,
         row: usize,
@@ -24,7 +24,7 @@ impl Baseline {
             .ok()
             .zip(u16::try_from(packed.len()).ok());
         match place.filter(|_| record.damaged_lines == 0) {
-            // After one damaged response the older reading stands; damage that lasted replaces it.
+            // After one damaged response the older reading is kept; persistent damage replaces it.
             Some((at, length)) if known.length == 0 || known.missed_responses > 1 => {
                 *known = Row::default();
                 (known.at, known.length) = (at, length);
@@ -43,7 +43,7 @@ impl Baseline {
         }
     }
 
-    /// The rows that the staged response leaves out are as they were.
+    /// Treats the rows that the staged response leaves out as unchanged.
     pub fn keep_unlisted(&mut self) {
         self.lists_only_changes = true;
     }
@@ -51,16 +51,15 @@ impl Baseline {
     /// Call it after [`Baseline::keep_unlisted`], for a row that the server no longer has.
     pub fn note_gone(&mut self, row: usize) {
         let row = self.rows.get_mut(row);
-        if let Some(row) = row.filter(|it| self.lists_only_changes && it.sighting == RowState::None)
-        {
-            row.sighting = RowState::Gone;
+        if let Some(row) = row.filter(|it| self.lists_only_changes && it.state == RowState::None) {
+            row.state = RowState::Gone;
         }
     }
 
-    /// Frees the rows that the staged response leaves out. The filter sends them when they move.
+    /// Frees the rows that the staged response leaves out. The filter sends them when they change.
     pub fn release_unlisted(&mut self) {
         for row in &mut self.rows {
-            if row.sighting == RowState::None && row.missed_responses == 0 {
+            if row.state == RowState::None && row.missed_responses == 0 {
                 *row = Row::default();
             }
         }

@@ -1,4 +1,4 @@
-//! The end of a file, which may have been cut. Editors both drop and add a last newline.
+//! Detects a truncated saved file. The last newline proves nothing, since editors drop and add it.
 
 use lltop_lustre::stats::Ending;
 
@@ -6,10 +6,11 @@ use super::Block;
 use crate::counters::ServerCounters;
 
 /// Servers list every counter of each job, and have more than this. Shorter lists were edited.
-const LEAST_JOB_LINES: usize = 10;
+const MIN_JOB_LINES: usize = 10;
 
 impl ServerCounters {
-    /// Marks the open record as damaged if the line shows signs of a cut.
+    /// Feeds a last line that had no newline, and marks the open record as damaged if it seems
+    /// truncated.
     pub fn feed_unterminated(&mut self, line: &[u8]) {
         self.feed(line);
         let (Block::Export {
@@ -32,7 +33,7 @@ impl ServerCounters {
         }
     }
 
-    /// Call it at the end of each file, so that the next starts afresh.
+    /// Call it at the end of each saved file, so that no record continues into the next file.
     pub fn end_file(&mut self) {
         let (record, usual_lines) = (&self.reader.record, self.reader.job_lines);
         let open_sum = self.scanner.open_sum();
@@ -54,7 +55,7 @@ impl ServerCounters {
             Block::Jobs {
                 target_counters,
                 job: Some(_),
-            } if usual_lines >= LEAST_JOB_LINES => {
+            } if usual_lines >= MIN_JOB_LINES => {
                 if record.counter_lines() < usual_lines {
                     self.mark_cut(target_counters);
                 }

@@ -1,4 +1,4 @@
-//! From a parameter's name or a job's id to the target and the row that it belongs in.
+//! Maps a parameter's name or a job id to its target and row.
 
 use lltop_lustre::param::ServerParam;
 use lltop_model::jobid;
@@ -12,7 +12,7 @@ use crate::counters::series::known_file;
 use crate::counters::target_counters::TargetCounters;
 use crate::counters::{MAX_JOB_ID_TEXT, MAX_JOBS, MAX_NIDS, MAX_TARGETS, ServerCounters};
 
-/// A real one has 31.
+/// A real job id has at most 31 bytes.
 const MAX_JOB_ID_BYTES: usize = 256;
 
 impl ServerCounters {

@@ -1,5 +1,5 @@
-//! The parameters that are no client's or job's counters: fill, recovery, queues, disk times,
-//! health, uuids.
+//! The parameters other than client and job counters: space, recovery, queues, disk times, health
+//! and UUIDs.
 
 use lltop_lustre::health;
 use lltop_lustre::recovery::RecoveryStatus;
@@ -63,8 +63,8 @@ impl ServerCounters {
             }
             Block::Health => {
                 let health = health::parse(&value);
-                let is_sick = health.says_unhealthy || health.lbug;
-                let healthy = (is_sick || health.says_healthy).then_some(!is_sick);
+                let is_unhealthy = health.says_unhealthy || health.lbug;
+                let healthy = (is_unhealthy || health.says_healthy).then_some(!is_unhealthy);
                 self.draft.healthy = self.draft.healthy.or(healthy);
             }
             Block::Version => self.draft.contents.version = lines.next().map(str::to_owned),

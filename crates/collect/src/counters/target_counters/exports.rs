@@ -23,15 +23,15 @@ impl Part {
 }
 
 impl TargetCounters {
-    /// Commits the exports of a response, even one that lacks this target: what it gains on its
-    /// return is then set against the time since this response.
+    /// Commits the exports of a response, even one that lacks this target. When the target returns,
+    /// its increase is then divided by the time since this response.
     pub fn close_exports(
         &mut self,
         closing: &mut Closing,
         nids: &Keys,
-        locks_are_sound: bool,
+        locks_are_valid: bool,
     ) -> Closed {
-        let is_present = self.stats.sightings() > 0;
+        let is_present = self.stats.staged_records() > 0;
         if !is_present && !self.has_exports() {
             return Closed::default();
         }
@@ -57,10 +57,10 @@ impl TargetCounters {
         }
         parts.sort_by_key(|part| part.row);
 
-        let has_locks = locks_are_sound && self.locks.sightings() > 0;
+        let has_locks = locks_are_valid && self.locks.staged_records() > 0;
         let locks_known = has_locks && (self.had_locks || closing.is_lifetime);
         self.had_locks = has_locks || (self.had_locks && !is_present);
-        if !locks_are_sound {
+        if !locks_are_valid {
             self.locks = Baseline::default();
         }
         let locks_step = Step {
@@ -127,7 +127,7 @@ fn add_locks(parts: &mut Vec<Part>, lock_parts: Vec<Part>, spans: Option<Spans>)
     for locks in lock_parts.into_iter().filter(|it| !it.cell.is_idle()) {
         let at = parts[..with_stats].binary_search_by_key(&locks.row, |part| part.row);
         let stats = (at.ok().map(|at| &mut parts[at])).filter(|it| !it.cell.is_idle());
-        // A client's two files are made together.
+        // A client's `stats` and `ldlm_stats` are created together.
         let is_new_client = stats
             .as_ref()
             .is_some_and(|it| it.origin != BaselineOrigin::Known);

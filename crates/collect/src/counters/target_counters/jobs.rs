@@ -12,10 +12,10 @@ use crate::counters::untagged::JobRead;
 
 /// How long an idle job stays in `job_stats`, unless `job_cleanup_interval` was changed.
 const USUAL_JOB_LIFE_S: f64 = 600.0;
-/// A job that was active this lately is not about to expire.
+/// A job that was active within this many seconds is not about to expire.
 const RECENT_S: u32 = 60;
 /// A longer delay in saved text means that the two times come from different clocks.
-const LONGEST_DELAY_S: f64 = 3600.0;
+const MAX_DELAY_S: f64 = 3600.0;
 
 impl TargetCounters {
     fn jobs_reading(&self, closing: &Closing, is_whole: bool) -> TargetRead {
@@ -40,10 +40,11 @@ impl TargetCounters {
         let times = self.draft.newest_job_ns.zip(self.draft.exports_clock);
         let delay_s =
             times.map(|(job_ns, (exports_ns, _))| job_ns.saturating_sub(exports_ns) as f64 / 1e9);
-        delay_s.filter(|&it| it < LONGEST_DELAY_S).unwrap_or(0.0)
+        delay_s.filter(|&it| it < MAX_DELAY_S).unwrap_or(0.0)
     }
 
-    /// `is_listed`: the response has some target's `job_stats`, so one that it lacks is empty.
+    /// `is_listed` means that the response has the `job_stats` of some target, so a missing one is
+    /// empty.
     pub fn close_jobs(&mut self, closing: &mut Closing, is_listed: bool) -> Closed {
         let is_present = self.missed_responses == 0 || self.draft.has_job_stats;
         let reading = self.jobs_reading(closing, is_listed && is_present);
@@ -61,7 +62,7 @@ impl TargetCounters {
         }
         let span_s = spans.map(|spans| spans.delta_s);
 
-        let has_jobs = self.jobs.sightings() > 0;
+        let has_jobs = self.jobs.staged_records() > 0;
         // A baseline has no increases to show which jobs are busy.
         let recent = last.is_none().then(|| self.jobs.recently_active(RECENT_S));
         let recent = recent
@@ -100,7 +101,8 @@ impl TargetCounters {
             _ => None,
         });
         let were_busy = std::mem::replace(&mut self.busy_jobs, busy.chain(recent).collect());
-        // A job can do its last work and expire within a span that is longer than its idle life.
+        // A job can do its last work and expire within one span, if the span is longer than the
+        // cleanup interval.
         let is_gone = |id: &Arc<str>| self.jobs.is_missed(self.job_ids.intern(id));
         let has_lost_jobs = losses.has_vanished
             && (span_s > Some(USUAL_JOB_LIFE_S) || were_busy.iter().any(is_gone));

@@ -50,7 +50,7 @@ fn cause(sample: &Sample) -> &str {
     sample.sections[0].cause.as_deref().unwrap_or_default()
 }
 
-/// Every metric of the source must be named, so that none can stand in the wrong column.
+/// Every metric of the source must be named, so that none can be in the wrong column.
 #[track_caller]
 fn assert_row(sample: &Sample, item: &str, expected: &[(&str, f64)]) {
     assert_eq!(expected.len(), sample.sections[0].source.metrics().len());

@@ -15,7 +15,7 @@ use self::server::Server;
 use super::{Decoder, request, script};
 use crate::counters::{Scope, Selection, ServerCounters, Window};
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 const AWKS: [(&str, &str); 3] = [("gawk", "--posix"), ("mawk", ""), ("busybox", "awk")];
 
 /// One server, read both ways.
@@ -70,7 +70,7 @@ impl Twins {
         }
         if !self.session.is_paused() {
             let (script, mut ignored) = (script(false), Vec::new());
-            let reply = self.session.ask(&script, PATIENCE, &mut ignored).await;
+            let reply = self.session.ask(&script, TIMEOUT, &mut ignored).await;
             assert!(reply.as_ref().is_ok_and(|reply| reply.paused), "{reply:?}");
         }
         let file = self.programs.folder().join("response");
@@ -81,7 +81,7 @@ impl Twins {
         let commands = format!("cat {}; echo 'error: a-b=c' >&2; exit 2", file.display());
         let line = request(verb, if is_jobs { "jobs" } else { "clients" }, &commands);
         let mut sections = lltop_transport::Sections::default();
-        let reply = self.session.send_line(&line, PATIENCE, &mut sections).await;
+        let reply = self.session.send_line(&line, TIMEOUT, &mut sections).await;
         assert!(reply.as_ref().is_ok_and(|reply| reply.paused), "{reply:?}");
         let section = &sections.ended[0];
         let reply = &section.reply;
@@ -110,7 +110,7 @@ impl Twins {
         self.reduced.abandon();
     }
 
-    /// Gives how many cells both had.
+    /// Returns how many cells both had.
     fn commit(&mut self, scope: Scope, now_s: f64, case: &str) -> usize {
         let [plain, reduced] = [&mut self.plain, &mut self.reduced].map(|counters| {
             let window = Window {
@@ -153,7 +153,7 @@ fn in_order(mut clients: ExportSample, mut jobs: JobSample) -> (ExportSample, Jo
 }
 
 #[tokio::test]
-async fn random_servers_give_the_same_slices_both_ways() {
+async fn random_servers_give_the_same_deltas_both_ways() {
     for mut twins in Twins::under_each_awk() {
         let mut cells = 0;
         for seed in 0..12 {
@@ -209,7 +209,7 @@ fn text_of(cluster: &Cluster, host: &str, scope: Scope, now_s: f64) -> Vec<u8> {
 }
 
 #[tokio::test]
-async fn simulated_servers_of_every_version_give_the_same_slices_both_ways() {
+async fn simulated_servers_of_every_version_give_the_same_deltas_both_ways() {
     for mut twins in Twins::under_each_awk() {
         for version in [Version::V2_12, Version::V2_15, Version::V2_17] {
             for (scenario, server) in [(Scenario::AwkwardIds, 0), (Scenario::Mixed, 3)] {
@@ -266,14 +266,14 @@ async fn without_spare_memory_idle_records_are_only_named_and_busy_ones_take_few
                 );
             }
         }
-        let told = BTreeSet::from_iter(twins.decoder.take_nids());
-        assert_eq!(told, BTreeSet::from_iter(twins.plain.take_new_nids()));
+        let reported = BTreeSet::from_iter(twins.decoder.take_nids());
+        assert_eq!(reported, BTreeSet::from_iter(twins.plain.take_new_nids()));
         assert!(twins.reduced.take_new_nids().len() < 60);
     }
 }
 
 #[tokio::test]
-async fn a_filter_that_starts_anew_loses_no_count() {
+async fn a_restarted_filter_loses_no_count() {
     let response = |now_s: u32, [steady, late]: [u32; 2]| {
         let export = |nid, count| {
             format!(
@@ -366,10 +366,7 @@ async fn the_filter_passes_lint_and_keeps_nothing_of_what_has_gone() {
         }
     }
     // A request that prints nothing ends the filter.
-    let ended = twins
-        .session
-        .send_line(":", PATIENCE, &mut Vec::new())
-        .await;
+    let ended = twins.session.send_line(":", TIMEOUT, &mut Vec::new()).await;
     assert!(ended.is_ok_and(|reply| !reply.paused));
     let read = |name| std::fs::read_to_string(twins.programs.folder().join(name)).unwrap();
     let variables = read("awk.variables");
@@ -381,7 +378,7 @@ async fn the_filter_passes_lint_and_keeps_nothing_of_what_has_gone() {
     let sizes = BTreeMap::from_iter(sizes.map(|(name, size)| (name, number(size))));
     assert!(sizes["last"] <= sizes["key_of"] + 1, "{sizes:?}");
     assert!(sizes.values().all(|&size| size < 150), "{sizes:?}");
-    // POSIX says what these do, and the filter saves time by them.
+    // POSIX defines these idioms, and the filter uses them for speed.
     let idioms = [
         "uninitialized element",
         "substr: length",

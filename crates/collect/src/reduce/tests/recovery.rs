@@ -125,7 +125,7 @@ async fn without_memory_for_idle_records_a_new_job_still_counts_and_no_old_one_p
 }
 
 #[tokio::test]
-async fn a_stall_bends_no_rate_through_the_filter() {
+async fn a_stall_distorts_no_rate_through_the_filter() {
     for mut twins in Twins::under_each_awk() {
         for (scope, is_lean) in SCOPES.into_iter().flat_map(|it| [(it, false), (it, true)]) {
             twins.meet_a_new_server();

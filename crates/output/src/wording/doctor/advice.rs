@@ -197,7 +197,7 @@ fn devices_of(kind: &str, fs: &str) -> String {
 }
 
 /// `lfs_migrate` falls back to rsync and can lose writes, and a plain `lfs migrate` blocks the
-/// file's users. `lfs find` reads an index such as 0010 as octal, so the OST goes by its UUID.
+/// file's users. `lfs find` reads an index such as 0010 as octal, so the OST is named by its UUID.
 fn move_files_off(ost: &str) -> String {
     let ost = or_placeholder(ost, "OST");
     format!(

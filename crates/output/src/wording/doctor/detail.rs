@@ -1,4 +1,4 @@
-//! One node's own values, which stand in brackets after a finding.
+//! One node's own values, which follow a finding in brackets.
 
 use lltop_model::observation::DoctorDetail;
 use lltop_model::units::{self, duration};

@@ -1,8 +1,8 @@
-//! Which clients, jobs or users have series of their own, within a limit.
+//! Chooses which clients, jobs or users have their own series, within a limit.
 //!
-//! A member's series take all its traffic. They stand still for five minutes before they go, and
-//! count against the limit until then. All other traffic goes to the rest, so each byte is in
-//! exactly one series, where `rate()` sees it.
+//! A member's series count all of its traffic. They stay constant for five minutes before they are
+//! removed, and count against the limit until then. All other traffic goes to the `rest` series, so
+//! each byte is in exactly one series, where `rate()` sees it.
 
 use std::collections::BTreeMap;
 
@@ -16,26 +16,27 @@ use super::load::LoadMetrics;
 use super::snapshot::{Labels, Snapshot};
 use super::totals::{LoadTotals, Tick};
 
-/// A place takes five minutes to free, so one in this many is kept for a sudden hog.
+/// A slot takes five minutes to free, so one in this many is reserved for a sudden heavy user.
 const RESERVE_ONE_IN: usize = 10;
 
-/// The shares of the load that earn the first place of the reserve, and the last.
+/// The shares of the load that are needed for the first reserved slot, and for the last.
 const HEAVY_SHARE: f64 = 0.02;
 const HOG_SHARE: f64 = 0.3;
 
-/// How many times busier than a member an outsider must be to displace it.
+/// How many times busier than a member a candidate must be to replace it.
 const DISPLACING_FACTOR: f64 = 2.0;
 
-/// At most one place in this many is being vacated.
+/// At most one member in this many is leaving at a time.
 const LEAVING_ONE_IN: usize = 4;
 
-/// How long a member's past load counts for it.
-const MEMORY_S: f64 = 60.0;
+/// The time constant of the moving average of a member's share, in seconds.
+const WEIGHT_DECAY_S: f64 = 60.0;
 
-/// Bytes, requests and locks a second. A large share of less than this is no load.
-const LEAST_TOTALS: [f64; 3] = [10.0 * MIB, 100.0, 100.0];
+/// Bytes, requests and locks per second. Shares are relative to at least these totals, because a
+/// large share of very little load does not matter.
+const MIN_TOTALS: [f64; 3] = [10.0 * MIB, 100.0, 100.0];
 
-/// Where traffic went, as finely as the series tell it.
+/// Where traffic went, in as much detail as the labels have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Place<'a> {
     pub fs: &'a str,
@@ -61,13 +62,13 @@ impl Place<'_> {
 pub(super) type Loads<'a> = HashMap<(Option<&'a str>, Place<'a>), Load>;
 
 #[derive(Debug)]
-pub(super) struct ExportedLabels {
+pub(super) struct TopSeries {
     label: &'static str,
     metrics: &'static LoadMetrics,
     limit: usize,
     members: BTreeMap<Box<str>, Member>,
-    /// Members that a scrape may not yet have seen to be gone, and until when. If one came back at
-    /// 0, it would seem to fall.
+    /// Removed members, each with the time until which a scraper may not have noticed the removal.
+    /// If one returned at 0 before then, its counters would seem to decrease.
     gone: BTreeMap<Box<str>, (f64, BTreeMap<Labels, LoadTotals>)>,
     rest: BTreeMap<Labels, LoadTotals>,
     last_frame_s: f64,
@@ -75,14 +76,14 @@ pub(super) struct ExportedLabels {
 
 #[derive(Debug)]
 struct Member {
-    tallies: BTreeMap<Labels, LoadTotals>,
-    moved_s: f64,
+    totals_by_labels: BTreeMap<Labels, LoadTotals>,
+    last_change_s: f64,
     /// Its recent share of the load; while it is leaving, the share that it had then.
     weight: f64,
     is_leaving: bool,
 }
 
-impl ExportedLabels {
+impl TopSeries {
     pub fn new(label: &'static str, metrics: &'static LoadMetrics, limit: usize) -> Self {
         Self {
             label,
@@ -97,32 +98,32 @@ impl ExportedLabels {
 
     pub fn add(&mut self, loads: &Loads, tick: Tick) {
         let shares = shares(loads);
-        self.reweigh(&shares, tick);
+        self.update_weights(&shares, tick);
         self.gone.retain(|_, (until_s, _)| tick.now_s < *until_s);
         let waiting = self.admit(&shares, tick);
         self.make_room(&waiting);
         self.count(loads, tick);
         for totals in self.rest.values_mut() {
-            totals.settle(tick);
+            totals.end_frame(tick);
         }
         self.members.retain(|id, member| {
-            for totals in member.tallies.values_mut() {
-                if totals.settle(tick) {
-                    member.moved_s = tick.now_s;
+            for totals in member.totals_by_labels.values_mut() {
+                if totals.end_frame(tick) {
+                    member.last_change_s = tick.now_s;
                 }
             }
-            let stays = tick.now_s - member.moved_s <= LINGER_S;
+            let stays = tick.now_s - member.last_change_s <= LINGER_S;
             if !stays {
-                let tallies = std::mem::take(&mut member.tallies);
+                let totals_by_labels = std::mem::take(&mut member.totals_by_labels);
                 self.gone
-                    .insert(id.clone(), (tick.now_s + tick.hold_s, tallies));
+                    .insert(id.clone(), (tick.now_s + tick.delay_s, totals_by_labels));
             }
             stays
         });
     }
 
-    fn reweigh(&mut self, shares: &HashMap<&str, f64>, tick: Tick) {
-        let kept = ((self.last_frame_s - tick.now_s) / MEMORY_S).exp();
+    fn update_weights(&mut self, shares: &HashMap<&str, f64>, tick: Tick) {
+        let kept = ((self.last_frame_s - tick.now_s) / WEIGHT_DECAY_S).exp();
         self.last_frame_s = tick.now_s;
         for (id, member) in &mut self.members {
             let share = shares.get(&**id).copied().unwrap_or(0.0);
@@ -138,23 +139,23 @@ impl ExportedLabels {
         self.limit / RESERVE_ONE_IN
     }
 
-    /// Takes in the busiest outsiders, and gives the shares of the others, largest first.
+    /// Admits the busiest candidates, and returns the shares of the others, largest first.
     fn admit(&mut self, shares: &HashMap<&str, f64>, tick: Tick) -> Vec<f64> {
-        let mut outsiders: Vec<_> = shares
+        let mut candidates: Vec<_> = shares
             .iter()
             .filter(|&(id, &share)| share > 0.0 && !self.has(id))
             .collect();
-        outsiders.sort_unstable_by(|a, b| b.1.total_cmp(a.1).then(a.0.cmp(b.0)));
+        candidates.sort_unstable_by(|a, b| b.1.total_cmp(a.1).then(a.0.cmp(b.0)));
         let mut waiting = Vec::new();
-        for (&id, &share) in outsiders {
-            if self.has_place_for(share) {
-                let (_, mut tallies) = self.gone.remove(id).unwrap_or_default();
-                tallies
+        for (&id, &share) in candidates {
+            if self.has_slot_for(share) {
+                let (_, mut totals_by_labels) = self.gone.remove(id).unwrap_or_default();
+                totals_by_labels
                     .values_mut()
                     .for_each(|totals| totals.reappear(tick));
                 let member = Member {
-                    tallies,
-                    moved_s: tick.now_s,
+                    totals_by_labels,
+                    last_change_s: tick.now_s,
                     weight: share,
                     is_leaving: false,
                 };
@@ -166,7 +167,7 @@ impl ExportedLabels {
         waiting
     }
 
-    fn has_place_for(&self, share: f64) -> bool {
+    fn has_slot_for(&self, share: f64) -> bool {
         let (free, reserve) = (self.limit - self.members.len(), self.reserve());
         if free == 0 || free > reserve {
             return free > 0;
@@ -175,9 +176,10 @@ impl ExportedLabels {
         share >= HEAVY_SHARE + used * (HOG_SHARE - HEAVY_SHARE)
     }
 
-    /// Sends the lightest members away: first to refill the reserve, then for busier outsiders.
+    /// Marks the least busy members as leaving: first to refill the reserve, then for busier
+    /// candidates.
     fn make_room(&mut self, waiting: &[f64]) {
-        let owed = (self.members.len() + self.reserve()).saturating_sub(self.limit);
+        let reserve_shortfall = (self.members.len() + self.reserve()).saturating_sub(self.limit);
         let (leaving, mut staying): (Vec<_>, Vec<_>) = self
             .members
             .values_mut()
@@ -185,9 +187,9 @@ impl ExportedLabels {
         staying.sort_by(|a, b| a.weight.total_cmp(&b.weight));
         let turns = leaving.len()..self.limit.div_ceil(LEAVING_ONE_IN);
         for (turn, member) in turns.zip(staying) {
-            let outsider = waiting.get(turn.saturating_sub(owed));
-            member.is_leaving = turn < owed && member.weight < HEAVY_SHARE
-                || outsider.is_some_and(|&share| share > DISPLACING_FACTOR * member.weight);
+            let candidate = waiting.get(turn.saturating_sub(reserve_shortfall));
+            member.is_leaving = turn < reserve_shortfall && member.weight < HEAVY_SHARE
+                || candidate.is_some_and(|&share| share > DISPLACING_FACTOR * member.weight);
         }
     }
 
@@ -199,7 +201,7 @@ impl ExportedLabels {
                 .filter(|(_, member)| !member.is_leaving);
             if let Some((id, member)) = staying {
                 let labels = place.labels().with(self.label, id);
-                let totals = member.tallies.entry(labels).or_default();
+                let totals = member.totals_by_labels.entry(labels).or_default();
                 self.metrics.count(load, place.kind, totals, tick);
             } else {
                 rest.entry(place).or_default().add(load, |_| true);
@@ -220,7 +222,10 @@ impl ExportedLabels {
     }
 
     pub fn publish(&self, snapshot: &mut Snapshot) {
-        let own = self.members.values().flat_map(|member| &member.tallies);
+        let own = self
+            .members
+            .values()
+            .flat_map(|member| &member.totals_by_labels);
         for (labels, totals) in own.chain(&self.rest) {
             totals.publish(labels, snapshot);
         }
@@ -240,7 +245,7 @@ fn shares<'a>(loads: &Loads<'a>) -> HashMap<&'a str, f64> {
     }
     let largest = |rates: [f64; 3]| {
         (0..3)
-            .map(|at| rates[at] / totals[at].max(LEAST_TOTALS[at]))
+            .map(|at| rates[at] / totals[at].max(MIN_TOTALS[at]))
             .fold(0.0, f64::max)
     };
     by_id
