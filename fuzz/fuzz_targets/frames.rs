@@ -17,7 +17,8 @@ libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     // A mutation that changes the length nearly always breaks the frame, so content picks the view.
     let picker = &input[..crc32fast::hash(input) as usize % (input.len() + 1)];
-    if let Ok(frame) = Frame::decode(1, input) {
+    let version = [1, Frame::VERSION][picker.len() % 2];
+    if let Ok(frame) = Frame::decode(version, input) {
         show::load(picker, &frame);
         let again = recorded_again(&frame);
         let bytes = |frame| {

@@ -39,7 +39,7 @@ struct Edited<F>(Arc<Simulation>, F);
 impl<F: Fn(&str, &mut Vec<u8>) + Send + Sync> Responder for Edited<F> {
     fn respond(&self, host: &str, script: &str) -> Response {
         let mut response = self.0.respond(host, script);
-        if let Response::TargetState { stdout, .. } = &mut response {
+        if let Response::Output { stdout, .. } = &mut response {
             self.1(script, stdout);
         }
         response

@@ -175,7 +175,7 @@ impl Responder for Simulation {
                 stdout,
                 stderr,
                 status,
-            } => Response::TargetState {
+            } => Response::Output {
                 stdout,
                 stderr,
                 status,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::group::{Detail, Group};
+use crate::group::{DetailLevel, Group};
 use crate::op::Op;
 use crate::target::Target;
 
@@ -56,13 +56,13 @@ impl Who {
 
     /// How much is known about the owner. `None` for cells that must not be summed with others:
     /// `0@lo` is a different machine on each server, and the untagged cell is an estimate.
-    pub fn detail(&self) -> Option<Detail> {
+    pub fn detail(&self) -> Option<DetailLevel> {
         match self {
             Self::Client(nid) if &**nid == LOOPBACK_NID => None,
             Self::Untagged => None,
-            Self::Client(_) | Self::Job(_) => Some(Detail::Id),
+            Self::Client(_) | Self::Job(_) => Some(DetailLevel::Id),
             Self::Group(group) => Some(group.detail),
-            Self::Folded => Some(Detail::Nothing),
+            Self::Folded => Some(DetailLevel::Nothing),
         }
     }
 }

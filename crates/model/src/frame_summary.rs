@@ -46,7 +46,7 @@ impl HistoryItem for Frame {
         traffic + folded + mounts + findings + details + targets.chain(services).sum::<usize>()
     }
 
-    fn size_beside(&self, earlier: &Self) -> usize {
+    fn size_after(&self, earlier: &Self) -> usize {
         match Arc::ptr_eq(&self.names, &earlier.names) {
             true => self.size_bytes(),
             false => self.size_bytes() + self.names.size_bytes(),

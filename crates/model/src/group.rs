@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 /// How much is known about whose traffic a cell holds. Each level includes those before it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Detail {
+pub enum DetailLevel {
     /// The owner is unknown.
     #[default]
     Nothing,
@@ -24,7 +24,7 @@ pub enum Detail {
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Group {
     /// The level up to which the other fields are filled in.
-    pub detail: Detail,
+    pub detail: DetailLevel,
     /// The job part of the job ids.
     pub job: Option<Arc<str>>,
     /// The name of the executable.

@@ -6,19 +6,19 @@ use foldhash::HashSet;
 
 use crate::delta::Who;
 use crate::frame::{Frame, JobStats};
-use crate::group::{Detail, Group};
+use crate::group::{DetailLevel, Group};
 use crate::names::{Names, Placement};
 use crate::query::Key;
 
 impl Who {
     /// Whether the cell is a sum over several values of `key`.
-    pub fn has_lost(&self, key: Key) -> bool {
+    pub fn is_summed_over(&self, key: Key) -> bool {
         let needed = match key {
-            Key::User | Key::Account => Detail::User,
-            Key::Program => Detail::Program,
-            Key::Job => Detail::Job,
-            _ if key.is_who() => Detail::Id,
-            _ => Detail::Nothing,
+            Key::User | Key::Account => DetailLevel::User,
+            Key::Program => DetailLevel::Program,
+            Key::Job => DetailLevel::Job,
+            _ if key.is_who() => DetailLevel::Id,
+            _ => DetailLevel::Nothing,
         };
         self.detail().is_some_and(|detail| detail < needed)
     }
@@ -65,16 +65,16 @@ impl<'a> Grouping<'a> {
     /// The group that is one level less detailed than `who`.
     pub(crate) fn coarser(&mut self, who: &Who, is_folded: bool) -> Who {
         let detail = match who.detail() {
-            Some(Detail::Id) if self.job_part(who).is_some() => Detail::Job,
-            Some(Detail::Id | Detail::Job) => Detail::Program,
-            Some(Detail::Program) => Detail::User,
-            _ => Detail::Nothing,
+            Some(DetailLevel::Id) if self.job_part(who).is_some() => DetailLevel::Job,
+            Some(DetailLevel::Id | DetailLevel::Job) => DetailLevel::Program,
+            Some(DetailLevel::Program) => DetailLevel::User,
+            _ => DetailLevel::Nothing,
         };
         self.group(who, detail, is_folded)
     }
 
     /// The group of `who`, with at most this much detail.
-    pub(crate) fn group(&mut self, who: &Who, most: Detail, is_folded: bool) -> Who {
+    pub(crate) fn group(&mut self, who: &Who, most: DetailLevel, is_folded: bool) -> Who {
         let mut group = match who {
             Who::Job(id) => self.of_job(id),
             Who::Client(nid) => match self.placement.as_ref().map(|it| it.jobs_on(nid)) {
@@ -87,11 +87,11 @@ impl<'a> Grouping<'a> {
         group.detail = group.detail.min(most);
         group.is_folded = is_folded;
         match group.detail {
-            Detail::Nothing if is_folded => return Who::Folded,
-            Detail::Nothing => group = Group::default(),
-            Detail::User => (group.job, group.program) = (None, None),
-            Detail::Program => group.job = None,
-            Detail::Job | Detail::Id => {}
+            DetailLevel::Nothing if is_folded => return Who::Folded,
+            DetailLevel::Nothing => group = Group::default(),
+            DetailLevel::User => (group.job, group.program) = (None, None),
+            DetailLevel::Program => group.job = None,
+            DetailLevel::Job | DetailLevel::Id => {}
         }
         let known = self.known.get(&group).cloned();
         Who::Group(known.unwrap_or_else(|| {
@@ -105,7 +105,7 @@ impl<'a> Grouping<'a> {
         let owner = self.names.owner(id);
         let account = owner.scheduled.and_then(|job| job.account.as_deref());
         Group {
-            detail: Detail::Job,
+            detail: DetailLevel::Job,
             job: Some(owner.job.into()),
             program: owner.parts.program.map(Arc::from),
             account: account.map(Arc::from),

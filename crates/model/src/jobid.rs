@@ -79,7 +79,7 @@ enum Token {
 /// The text is not a valid `jobid_name` pattern.
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 #[error(
-    "`{0}` is no jobid_name pattern: use up to 8 of %j %u %g %p %e %h %H with separators between them, as in `%j:%u:%H`"
+    "`{0}` is not a jobid_name pattern: use up to 8 of %j %u %g %p %e %h %H with separators between them, as in `%j:%u:%H`"
 )]
 pub struct FormatError(String);
 

@@ -160,7 +160,7 @@ impl<'a> CommitTimes<'a> {
 
     /// Adds the journal wait to a target's mean disk write time, in microseconds. `None` if its
     /// server has much unexplained time that may or may not belong to this target.
-    pub fn added_to(&self, disk_us: f64, delta: &TargetDelta) -> Option<f64> {
+    pub fn with_journal_wait(&self, disk_us: f64, delta: &TargetDelta) -> Option<f64> {
         if delta.target.kind() != Kind::Ost {
             return Some(disk_us);
         }

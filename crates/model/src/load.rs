@@ -8,7 +8,7 @@ use crate::op::Op;
 pub struct Amount {
     /// The increase first seen in this frame. Stale deltas add nothing to it.
     pub delta: u64,
-    /// The rate per second. If the load is [`Load::timeless`], it is the plain count, which can
+    /// The rate per second. If the load is [`Load::has_no_span`], it is the plain count, which can
     /// still be used for sorting, shares and means.
     pub rate: f64,
 }
@@ -61,7 +61,7 @@ pub struct Load {
     /// The requests of each operation, sorted by [`Op`].
     pub ops: Vec<OpLoad>,
     /// Some part had no measured span, so no rate is known.
-    pub timeless: bool,
+    pub has_no_span: bool,
 }
 
 /// How a cell's counts become amounts.
@@ -106,7 +106,7 @@ impl Weight {
 impl Load {
     /// Adds the operations that `keep` accepts; bytes go with `read` and `write`.
     pub fn add_cell(&mut self, cell: &Cell, weight: Weight, keep: impl Fn(Op) -> bool) {
-        self.timeless |= weight.span_s.is_none();
+        self.has_no_span |= weight.span_s.is_none();
         let bytes = [cell.read_bytes, cell.write_bytes].map(|bytes| weight.amount(bytes));
         self.add_parts(
             bytes,
@@ -117,7 +117,7 @@ impl Load {
 
     /// Adds another load, filtered by `keep` as in [`Load::add_cell`].
     pub fn add(&mut self, other: &Self, keep: impl Fn(Op) -> bool) {
-        self.timeless |= other.timeless;
+        self.has_no_span |= other.has_no_span;
         self.add_parts(
             [other.read_bytes, other.write_bytes],
             other.ops.iter().copied(),
@@ -164,7 +164,7 @@ impl Load {
 
     /// The rate per second of one of this load's amounts. `None` if no span was measured.
     pub fn per_s(&self, amount: Amount) -> Option<f64> {
-        (!self.timeless).then_some(amount.rate)
+        (!self.has_no_span).then_some(amount.rate)
     }
 
     /// The sum of the bytes read and written.

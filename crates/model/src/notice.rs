@@ -11,7 +11,7 @@ use crate::hostlist;
 use crate::observation::Severity::{Critical, Info, Warning};
 use crate::observation::{
     CoverageAdvice, CoverageEvidence, JobIdPart, LockGap, Observation, ObservationKind,
-    RecentChange, RecoveryProgress, Severity, SilentHost, StatusEvidence,
+    RecentChange, RecoveryProgress, Severity, StatusEvidence, UnresponsiveHost,
 };
 use crate::query::{Key, Origin, Query, View};
 use crate::status::{Server, State};
@@ -127,8 +127,8 @@ fn about_targets(
     (!targets.is_empty()).then(|| Observation::coverage(severity, evidence).at(places))
 }
 
-fn silent_hosts(frame: &Frame, state: State) -> Option<Vec<SilentHost>> {
-    let hosts = Vec::from_iter(frame.hosts_in(state).map(|server| SilentHost {
+fn silent_hosts(frame: &Frame, state: State) -> Option<Vec<UnresponsiveHost>> {
+    let hosts = Vec::from_iter(frame.hosts_in(state).map(|server| UnresponsiveHost {
         host: server.name.clone(),
         error: server.error.clone(),
     }));

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use crate::delta::{Cell, TargetDelta, Who};
 use crate::entity::Entity;
 use crate::frame::Frame;
-use crate::group::Detail;
+use crate::group::DetailLevel;
 use crate::grouping::Grouping;
 use crate::load::{Load, Weight, ratio};
 use crate::names::Names;
@@ -59,7 +59,7 @@ impl Traffic {
         }
         let wide = ids.into_iter().filter(|(_, job)| nodes[job] > 1);
         let groups: HashMap<&Who, Who> = wide
-            .map(|(who, _)| (who, grouping.group(who, Detail::Job, keeps_ids)))
+            .map(|(who, _)| (who, grouping.group(who, DetailLevel::Job, keeps_ids)))
             .collect();
         match keeps_ids {
             true => self.summed(|_, who| groups.get(who).cloned(), |_| None),
@@ -72,9 +72,9 @@ impl Traffic {
     pub fn with_largest_ids(&self, most: usize, grouping: &mut Grouping) -> Self {
         let mut traffic = self.clone();
         for (level, most, detail) in [
-            (Detail::Job, most, Detail::Program),
-            (Detail::Program, MAX_GROUPS, Detail::User),
-            (Detail::User, MAX_GROUPS, Detail::Nothing),
+            (DetailLevel::Job, most, DetailLevel::Program),
+            (DetailLevel::Program, MAX_GROUPS, DetailLevel::User),
+            (DetailLevel::User, MAX_GROUPS, DetailLevel::Nothing),
         ] {
             if traffic.cell_count() + traffic.folded.len() <= most {
                 continue;
@@ -89,7 +89,8 @@ impl Traffic {
                     (who, *kind, amounts.map(|amount| amount.delta as f64))
                 },
             );
-            let at_level = |who: &Who| who.detail().map(|it| it.min(Detail::Job)) == Some(level);
+            let at_level =
+                |who: &Who| who.detail().map(|it| it.min(DetailLevel::Job)) == Some(level);
             let mut sizes: HashMap<&Who, f64> = HashMap::default();
             for (size, who) in sized(cells.chain(folded).filter(|(who, ..)| at_level(who))) {
                 *sizes.entry(who).or_default() += size;
@@ -111,14 +112,14 @@ impl Traffic {
             most,
             |who| match who {
                 // Without job statistics, only this shows which job used which target.
-                Who::Client(_) => grouping.group(who, Detail::Job, true),
-                _ => grouping.group(who, Detail::Program, true),
+                Who::Client(_) => grouping.group(who, DetailLevel::Job, true),
+                _ => grouping.group(who, DetailLevel::Program, true),
             },
         );
         for (level, most) in [
-            (Detail::Job, most.max(MAX_GROUPS)),
-            (Detail::Program, most / 4),
-            (Detail::User, most / 4),
+            (DetailLevel::Job, most.max(MAX_GROUPS)),
+            (DetailLevel::Program, most / 4),
+            (DetailLevel::User, most / 4),
         ] {
             traffic = traffic.with_small_cells_summed(
                 |who| who.is_folded() && who.detail() == Some(level),
@@ -167,7 +168,7 @@ impl Traffic {
             let who = of_folded(&folded.who).unwrap_or_else(|| folded.who.clone());
             let (load, is_stale) = loads.entry((&folded.fs, folded.kind, who)).or_default();
             load.add(&folded.load, |_| true);
-            *is_stale |= folded.held;
+            *is_stale |= folded.is_stale;
         }
         let mut deltas = Vec::new();
         for (position, FrameDelta { delta, fresh }) in self.deltas.iter().enumerate() {
@@ -203,7 +204,7 @@ impl Traffic {
                 fs: fs.into(),
                 kind,
                 load,
-                held: is_stale,
+                is_stale: is_stale,
             });
         Self {
             deltas,

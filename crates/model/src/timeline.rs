@@ -29,7 +29,7 @@ impl Mark {
     }
 
     /// Whether about a frame's worth of time is missing between `earlier` and this frame's start.
-    pub fn is_apart_from(&self, earlier: Timestamp) -> bool {
+    pub fn has_gap_since(&self, earlier: Timestamp) -> bool {
         let slack_s = 0.75 * self.span_s.unwrap_or(f64::INFINITY) + 0.5;
         self.start()
             .is_some_and(|start| start.duration_since(earlier).as_secs_f64() > slack_s)
@@ -87,7 +87,7 @@ pub trait HistoryItem {
 
     /// Like `size_bytes`, plus any normally shared data that this frame does not share with
     /// `_earlier`.
-    fn size_beside(&self, _earlier: &Self) -> usize {
+    fn size_after(&self, _earlier: &Self) -> usize {
         self.size_bytes()
     }
 }
@@ -121,7 +121,7 @@ impl<F: HistoryItem> History<F> {
 
     fn push_marked(&mut self, mark: Mark, frame: Arc<F>) {
         let size = match self.frames.back() {
-            Some((_, _, earlier)) => frame.size_beside(earlier),
+            Some((_, _, earlier)) => frame.size_after(earlier),
             None => frame.size_bytes(),
         };
         self.size_bytes += size;

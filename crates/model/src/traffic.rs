@@ -48,5 +48,5 @@ pub struct Folded {
     /// The sum of the cells that were left out.
     pub load: Load,
     /// Some of it comes from stale deltas.
-    pub held: bool,
+    pub is_stale: bool,
 }

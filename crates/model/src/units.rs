@@ -65,7 +65,7 @@ pub fn duration(seconds: f64) -> String {
 /// The text is not a duration between 1 ms and a century.
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 #[error(
-    "`{0}` is no length of time from 1 ms to a century; write it as 10, 0.5, 90s, 2m, 1h30m or 7d"
+    "`{0}` is not a duration from 1 ms to a century; write it as 10, 0.5, 90s, 2m, 1h30m or 7d"
 )]
 pub struct DurationError(String);
 

@@ -25,10 +25,12 @@ pub enum Error {
     Length(String),
     /// The local time occurred twice because the clocks went back. The strings are its two UTC
     /// offsets.
-    #[error("{0} came twice, as the clocks went back; write {0}{1} or {0}{2}")]
+    #[error("{0} occurred twice, because the clocks went back; write {0}{1} or {0}{2}")]
     Repeated(DateTime, String, String),
     /// The local time did not occur because the clocks went forward.
-    #[error("{0} never came, as the clocks went forward; name a time before or after the change")]
+    #[error(
+        "{0} did not occur, because the clocks went forward; name a time before or after the change"
+    )]
     Skipped(DateTime),
     /// The start is after the end. The strings are both times, formatted.
     #[error("--from ({0}) is after --to ({1})")]
@@ -270,8 +272,8 @@ mod tests {
             ("20261224", "epoch seconds (9 or 10"),
             ("1798175133000", "epoch seconds (9 or 10"),
             ("2h", "write -2h"),
-            ("2026-10-25 02:30", "came twice"),
-            ("2026-03-29 02:30", "never came"),
+            ("2026-10-25 02:30", "occurred twice"),
+            ("2026-03-29 02:30", "did not occur"),
             ("2026-02-30", "not a time"),
             ("25:00", "not a time"),
             ("-99999999y", "not a time"),

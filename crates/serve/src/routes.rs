@@ -109,7 +109,7 @@ async fn health(State(context): State<RequestContext>) -> Response {
         ExporterHealth::Running {
             servers_up,
             servers,
-        } => format!("ok: {servers_up} of {servers} servers answer\n").into_response(),
+        } => format!("ok: {servers_up} of {servers} servers respond\n").into_response(),
         ExporterHealth::Stalled => (
             StatusCode::SERVICE_UNAVAILABLE,
             "stalled: the metrics are old\n",

@@ -22,6 +22,7 @@ struct Frame {
 #[derive(Serialize, Deserialize)]
 struct Layout {
     name: String,
+    #[serde(rename = "figures")]
     metrics: Vec<String>,
 }
 

@@ -30,7 +30,7 @@ pub struct Options {
     /// once.
     pub fanout: usize,
     /// The limit on the size of one response.
-    pub max_answer_bytes: u64,
+    pub max_response_bytes: u64,
 }
 
 impl Default for Options {
@@ -41,7 +41,7 @@ impl Default for Options {
             sudo: true,
             persist: true,
             fanout: 32,
-            max_answer_bytes: limits::MAX_ANSWER_BYTES,
+            max_response_bytes: limits::MAX_RESPONSE_BYTES,
         }
     }
 }

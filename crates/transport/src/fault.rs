@@ -38,7 +38,7 @@ pub enum Fault {
     #[error("timed out connecting after {}s", .0.as_secs_f32())]
     ConnectTimeout(Duration),
     /// The script printed nothing for this long.
-    #[error("timed out: no answer for {}s", .0.as_secs_f32())]
+    #[error("timed out: no response for {}s", .0.as_secs_f32())]
     Timeout(Duration),
     /// An earlier script timed out and is still running, so no new one was started.
     #[error("timed out: an earlier read still hangs (pid {pid})")]
@@ -50,8 +50,8 @@ pub enum Fault {
     #[error("timed out: earlier reads still hang")]
     Overdue,
     /// The response is larger than this number of bytes.
-    #[error("the answer is over the limit of {} MiB", .0 >> 20)]
-    AnswerTooLong(u64),
+    #[error("the response is over the limit of {} MiB", .0 >> 20)]
+    ResponseTooLong(u64),
     /// A line is longer than [`MAX_LINE_BYTES`].
     #[error("a line is over the limit of {} MiB", MAX_LINE_BYTES >> 20)]
     LineTooLong,
@@ -85,7 +85,7 @@ impl Fault {
             Self::Timeout(_) => "the host is overloaded or hung; raise --timeout to wait longer",
             Self::Stuck { .. } => "look at that process's children on the host with `ps`",
             Self::Overdue => "look at this login's processes on the host with `ps`",
-            Self::AnswerTooLong(_) | Self::LineTooLong => {
+            Self::ResponseTooLong(_) | Self::LineTooLong => {
                 "run the command that --dry-run shows on the host, and look at what it prints"
             }
             Self::NotPaused | Self::ShutDown => "try again",

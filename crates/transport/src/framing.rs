@@ -72,7 +72,7 @@ impl Decoder {
     ) -> Result<Option<Reply>, Fault> {
         self.bytes += chunk.len() as u64;
         if self.bytes > self.max_bytes {
-            return Err(Fault::AnswerTooLong(self.max_bytes));
+            return Err(Fault::ResponseTooLong(self.max_bytes));
         }
         if !self.partial.is_empty() {
             let newline = memchr(b'\n', chunk);

@@ -29,7 +29,7 @@ pub mod sudo;
 pub use child::UnkillableProcess;
 pub use connector::{Connector, Options};
 pub use fault::Fault;
-pub use limits::{MAX_ANSWER_BYTES, MAX_LINE_BYTES, TooManyHosts};
+pub use limits::{MAX_LINE_BYTES, MAX_RESPONSE_BYTES, TooManyHosts};
 pub use reply::{Reply, Section, Sections, Sink};
 pub use responder::{Responder, Response};
 pub use script::Script;

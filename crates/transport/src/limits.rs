@@ -6,7 +6,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 
 /// The default limit on the size of one response.
-pub const MAX_ANSWER_BYTES: u64 = 2 << 30;
+pub const MAX_RESPONSE_BYTES: u64 = 2 << 30;
 
 /// Three pipes, and the descriptor that the runtime uses to wait for the child.
 const DESCRIPTORS_PER_CHILD: u64 = 4;

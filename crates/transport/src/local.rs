@@ -128,7 +128,7 @@ async fn finish(
 async fn read_all(pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) -> Result<(), Fault> {
     match pipe.take(MAX_OUTPUT_BYTES).read_to_end(bytes).await {
         Ok(read) if (read as u64) < MAX_OUTPUT_BYTES => Ok(()),
-        Ok(_) => Err(Fault::AnswerTooLong(MAX_OUTPUT_BYTES)),
+        Ok(_) => Err(Fault::ResponseTooLong(MAX_OUTPUT_BYTES)),
         Err(error) => Err(lost(error)),
     }
 }

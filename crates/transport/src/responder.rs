@@ -17,7 +17,7 @@ pub trait Responder: Send + Sync {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Response {
     /// The script runs to its end.
-    TargetState {
+    Output {
         /// Its standard output.
         stdout: Vec<u8>,
         /// Its standard error.
@@ -36,7 +36,7 @@ pub enum Response {
 impl Response {
     /// An immediate, successful response.
     pub fn ok(stdout: impl Into<Vec<u8>>) -> Self {
-        Self::TargetState {
+        Self::Output {
             stdout: stdout.into(),
             stderr: String::new(),
             status: 0,
@@ -59,7 +59,7 @@ pub(crate) async fn run<S: Sink + ?Sized>(
         format!("{mark} status {status}\n{stderr}\n{mark} end\n").into_bytes()
     };
     let simulate = async |text: &str| match responder.respond(host, text) {
-        Response::TargetState {
+        Response::Output {
             mut stdout,
             stderr,
             status,
@@ -72,7 +72,7 @@ pub(crate) async fn run<S: Sink + ?Sized>(
             Ok(stdout)
         }
         Response::Dead(message) => Err(Fault::Unreachable(message)),
-        Response::TargetState { .. } | Response::Hung => {
+        Response::Output { .. } | Response::Hung => {
             tokio::time::sleep(timeout).await;
             Err(Fault::Timeout(timeout))
         }

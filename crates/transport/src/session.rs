@@ -65,7 +65,7 @@ impl Connector {
 impl Session {
     fn new(connector: Connector, host: &str) -> Self {
         Self {
-            max_response_bytes: connector.options().max_answer_bytes,
+            max_response_bytes: connector.options().max_response_bytes,
             connector,
             host: host.to_owned(),
             link: None,
@@ -117,7 +117,7 @@ impl Session {
 
     /// Limits the size of the next responses. The connector's own limit still applies.
     pub fn limit_response(&mut self, max_bytes: u64) {
-        self.max_response_bytes = max_bytes.min(self.connector.options().max_answer_bytes);
+        self.max_response_bytes = max_bytes.min(self.connector.options().max_response_bytes);
     }
 
     /// Allows the next script to start even if an earlier one is still hung. Use this only if the

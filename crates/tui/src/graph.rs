@@ -133,7 +133,7 @@ impl Graph<'_> {
 
 /// Whether there is unrecorded time between two adjacent frames.
 pub(crate) fn is_gap(earlier: Mark, later: Mark) -> bool {
-    earlier.time.is_some_and(|time| later.is_apart_from(time))
+    earlier.time.is_some_and(|time| later.has_gap_since(time))
 }
 
 /// The frames of a graph that ends at the current frame, oldest first. `None` is a gap in time.

@@ -119,7 +119,7 @@ pub(crate) const NAVIGATION: &[Binding] = &[
 
 #[rustfmt::skip]
 pub(crate) const TIME: &[Binding] = &[
-    bind("Space Z", "Pause or go on; collection never stops", &[(Char(' '), Action::Pause), (Char('Z'), Action::Pause)]),
+    bind("Space Z", "Pause or resume; collection never stops", &[(Char(' '), Action::Pause), (Char('Z'), Action::Pause)]),
     bind("t T", "Step forward and back by one frame", &[(Char('t'), Action::Step(1)), (Char('T'), Action::Step(-1))]),
     bind("] [", "Leap forward and back by a twentieth", &[(Char(']'), Action::Leap(1)), (Char('['), Action::Leap(-1))]),
     bind("g G", "Go to the oldest frame; follow the newest", &[(Char('g'), Action::Oldest), (Char('G'), Action::Newest)]),

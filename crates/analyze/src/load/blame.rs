@@ -150,7 +150,7 @@ pub(super) fn client_of(row: &Row) -> Option<Entity> {
 /// Not an estimate, a server, `0@lo` or a blank id.
 pub(super) fn can_be_blamed(row: &Row) -> bool {
     let is_named = key_of(row).is_some_and(|key| !key.is_empty());
-    is_named && row.label.is_none() && !row.estimated && !row.load.timeless
+    is_named && row.label.is_none() && !row.estimated && !row.load.has_no_span
 }
 
 /// Those who can be blamed and have some load, largest first.
@@ -200,7 +200,7 @@ fn leader(key: Key, candidates: &[Candidate], total: f64) -> Option<Blame> {
         load,
         amount: first.amount,
         total,
-        is_stale: first.rows.iter().any(|row| row.held),
+        is_stale: first.rows.iter().any(|row| row.is_stale),
         ids: BTreeSet::new(),
         clients: first
             .rows

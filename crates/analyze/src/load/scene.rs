@@ -59,7 +59,7 @@ impl<'a> Scene<'a> {
         let with_rates = |shown: &'a FrameDelta| {
             let load = totals
                 .remove(shown.delta.target.name())
-                .filter(|load| !load.timeless)?;
+                .filter(|load| !load.has_no_span)?;
             Some(TargetLoad {
                 target: &shown.delta.target,
                 server: &shown.delta.server,

@@ -181,7 +181,7 @@ impl LogCounter {
 
     /// Registers a node whose log was read. Even an empty log counts, because other nodes are
     /// compared with it. `None` if there are too many nodes.
-    pub fn know_node(&mut self, name: &str) -> Option<usize> {
+    pub fn register_node(&mut self, name: &str) -> Option<usize> {
         if let Some(&node) = self.node_by_name.get(name) {
             return Some(node);
         }
@@ -193,7 +193,7 @@ impl LogCounter {
     /// Counts the next line of `log`.
     pub fn add(&mut self, log: &mut Log, line: &Line<'_>) {
         if let Some(name) = log.origin.node.as_deref().or(line.node) {
-            let node = self.know_node(name);
+            let node = self.register_node(name);
             return self.count(log, node, line);
         }
         if log.author.is_none() {

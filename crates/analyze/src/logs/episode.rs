@@ -28,7 +28,7 @@ pub(super) fn is_error(message: &Message<'_>) -> bool {
     use Kind::*;
     match message.kind {
         SlowReply | SentDelay | NetworkError | ConnectionLost | Evicted | Sluggish => true,
-        OperationFailed => message.hint != Some(Hint::Answered),
+        OperationFailed => message.hint != Some(Hint::ErrorReply),
         _ => false,
     }
 }

@@ -234,6 +234,12 @@ impl<S: Sampler> PollScheduler<S> {
     }
 
     fn tick(&mut self) {
+        // Without this, the first frame would wait for a sampler that has panicked for ever.
+        if let Some(Err(error)) = self.tasks.try_join_next()
+            && let Ok(panic) = error.try_into_panic()
+        {
+            std::panic::resume_unwind(panic);
+        }
         let now = Instant::now();
         let mut next_tick = self.next_tick + self.interval;
         if next_tick <= now {

@@ -84,7 +84,7 @@ impl SourceSpec {
         Self {
             is_optional: false,
             timeout,
-            max_bytes: lltop_transport::MAX_ANSWER_BYTES,
+            max_bytes: lltop_transport::MAX_RESPONSE_BYTES,
             ..Self::optional(name, subject)
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lltop_transport::{Connector, MAX_ANSWER_BYTES, Options, hosts};
+use lltop_transport::{Connector, MAX_RESPONSE_BYTES, Options, hosts};
 
 use crate::driver::error::HostError;
 use crate::driver::once::for_each_host;
@@ -86,7 +86,7 @@ impl LogHosts {
     }
 
     fn samplers<C>(self, mut open: impl FnMut(&str) -> C) -> Vec<LogSampler<C>> {
-        let source = || KernelLogSource::whole(self.timeout, MAX_ANSWER_BYTES);
+        let source = || KernelLogSource::whole(self.timeout, MAX_RESPONSE_BYTES);
         let plan = Arc::new(CommandPlan::new(HostKind::Node, source().commands()));
         let samplers = self.hosts.iter().map(|host| LogSampler {
             host: host.as_str().into(),

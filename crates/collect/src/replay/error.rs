@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use lltop_model::target::Target;
-use lltop_transport::MAX_ANSWER_BYTES;
+use lltop_transport::MAX_RESPONSE_BYTES;
 
 use super::limits::{MAX_ENTRIES, MAX_HOSTS, MAX_NOISE_BYTES};
 use crate::counters::Unusable;
@@ -31,7 +31,7 @@ pub enum Error {
     #[error("{}: over the limit of {MAX_ENTRIES} entries in a directory", .0.display())]
     TooManyEntries(PathBuf),
     /// A file is too large.
-    #[error("{}: over the limit of {} GiB of text for each host", .0.display(), MAX_ANSWER_BYTES >> 30)]
+    #[error("{}: over the limit of {} GiB of text for each host", .0.display(), MAX_RESPONSE_BYTES >> 30)]
     TooLong(PathBuf),
     /// A file has too much text without a parameter.
     #[error("{}: over the limit of {} MiB of text with no Lustre parameter in it", .0.display(), MAX_NOISE_BYTES >> 20)]

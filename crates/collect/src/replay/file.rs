@@ -5,7 +5,7 @@ use std::path::Path;
 
 use foldhash::HashSet;
 use lltop_model::observation::CollectionEvidence;
-use lltop_transport::{MAX_ANSWER_BYTES, saved};
+use lltop_transport::{MAX_RESPONSE_BYTES, saved};
 use memchr::memmem;
 
 use super::error::Error;
@@ -73,7 +73,7 @@ pub(crate) fn read(
             false => noise_bytes + text.len() as u64,
         };
         bytes += text.len() as u64;
-        if bytes > MAX_ANSWER_BYTES * hosts.len().max(1) as u64 {
+        if bytes > MAX_RESPONSE_BYTES * hosts.len().max(1) as u64 {
             return Err(Error::TooLong(file.to_owned()));
         }
         match noise_bytes > MAX_NOISE_BYTES {

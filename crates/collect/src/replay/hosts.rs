@@ -1,7 +1,7 @@
 //! Splits a file by host, if clush or pdsh put the output of several hosts into it.
 
 use lltop_lustre::param;
-use lltop_lustre::stats::starts_with_figures;
+use lltop_lustre::stats::starts_with_digits;
 use lltop_transport::saved::{Headings, is_rule, split_host_prefix};
 
 /// The file's form is decided at the first parameter, since many of Lustre's own lines look like `host: text`.
@@ -58,7 +58,7 @@ impl Splitter {
                         take(Some(host), own)?;
                     }
                     // A line that a terminal wrapped has no prefix. It shows that the one before is truncated.
-                    None if starts_with_figures(bare) => take(Some(last), line)?,
+                    None if starts_with_digits(bare) => take(Some(last), line)?,
                     None => {}
                 },
                 Self::Headed(headings, host) => match headings.feed(bare) {

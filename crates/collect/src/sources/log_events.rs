@@ -152,7 +152,7 @@ fn event(message: klog::Event, host: &Arc<str>, time: Timestamp) -> Option<LogEv
         klog::Hint::Deactivated => LogHint::Deactivated,
         klog::Hint::Unmounted => LogHint::Unmounted,
         klog::Hint::BetweenServers => LogHint::BetweenServers,
-        klog::Hint::Answered => LogHint::ErrorReply,
+        klog::Hint::ErrorReply => LogHint::ErrorReply,
     });
     // The MGS is named like a target, and is neither an OST nor an MDT.
     let target = message

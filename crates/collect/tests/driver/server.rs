@@ -20,6 +20,7 @@ pub enum Command {
     Exports,
     Jobs,
     Disks,
+    Attributes,
     Health,
     Uptime,
     Log,
@@ -120,7 +121,7 @@ impl Server {
                 1 + self.now_s()
             ),
             Command::Jobs => "obdfilter.fs-OST0000.job_stats=job_stats:\nversion=2.15.8\n".into(),
-            Command::Disks => String::new(),
+            Command::Disks | Command::Attributes => String::new(),
             Command::Health => format!(
                 "enable_health_write={}\nhealth_check=healthy\n",
                 u8::from(setup.health_writes)
@@ -139,6 +140,7 @@ impl Responder for Server {
         let commands = [
             ("job_stats", Command::Jobs),
             ("brw_stats", Command::Disks),
+            ("threads_max", Command::Attributes),
             ("num_exports", Command::Exports),
             ("health_check", Command::Health),
             ("/proc/uptime", Command::Uptime),
@@ -155,7 +157,7 @@ impl Responder for Server {
             Some(Failure::Refused) => "sudo: a password is required",
             Some(Failure::Error(message)) => message,
         };
-        Response::TargetState {
+        Response::Output {
             stdout: Vec::new(),
             stderr: stderr.to_owned(),
             status: 1,

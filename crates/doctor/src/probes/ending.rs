@@ -71,7 +71,7 @@ fn lost(probe: &Probe, error: &HostError) -> ProbeError {
         ErrorCause::Deadline => {
             return ProbeError::new(ProbeFailure::DeadlinePassed, DoctorAdvice::RaiseDeadline);
         }
-        ErrorCause::Transport(Fault::AnswerTooLong(_) | Fault::LineTooLong) => {
+        ErrorCause::Transport(Fault::ResponseTooLong(_) | Fault::LineTooLong) => {
             ProbeFailure::OutputTooLong {
                 probe: probe.name.into(),
             }

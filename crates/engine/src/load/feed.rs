@@ -169,7 +169,7 @@ impl Feed for LoadFeed {
             client_cells = frame.clients.cell_count(),
             job_cells = frame.jobs.cell_count(),
             waited_for_names = ?waited,
-            "judged the load"
+            "evaluated the rules"
         );
         self.period = period;
         Some(FinishedFrame {

@@ -119,11 +119,11 @@ impl LogStream {
         let counter = &mut self.counts.lock().counter;
         counter.settle(&mut self.log);
         match &self.log.origin.node {
-            Some(node) => _ = counter.know_node(node),
+            Some(node) => _ = counter.register_node(node),
             None => self
                 .reader
                 .sampled_nodes()
-                .for_each(|node| _ = counter.know_node(node)),
+                .for_each(|node| _ = counter.register_node(node)),
         }
     }
 

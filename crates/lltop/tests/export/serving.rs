@@ -105,7 +105,7 @@ fn with_no_server_it_keeps_serving_and_invents_nothing() {
     exporter.scrape_until(|later| clock(later) > clock(&text) + 1.0);
     let health = get(&exporter.address, "/healthz", &[]);
     assert_eq!(health.status, 200);
-    assert_eq!(health.text(), "ok: 0 of 2 servers answer\n");
+    assert_eq!(health.text(), "ok: 0 of 2 servers respond\n");
     assert!(exporter.daemon.terminate().success());
     let log = exporter.daemon.log();
     assert_eq!(log.matches("Connection refused").count(), 1, "{log}");

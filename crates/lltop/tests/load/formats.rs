@@ -99,7 +99,7 @@ fn help_lists_the_abbreviations_and_wrong_command_lines_exit_2() {
         ("", "name a mount point"),
         ("/mnt/a /mnt/b", "one mount point"),
         ("-i 0 oss1", "from 1 ms to a century"),
-        ("--by colour oss1", "no key"),
+        ("--by colour oss1", "unknown key"),
         ("--filter job oss1", "KEY=GLOB"),
         ("oss[5-1]", "5-1"),
         ("-i 1 demo", "command first"),

@@ -224,7 +224,7 @@ fn quoted_text_is_refused_and_is_no_idle_file_system() {
             by_line(text, |line| format!("{prefix}{line}\n"))
         });
         let message = refusal(&mut replay_command(&readings, ""), 1);
-        assert!(message.contains("before each line"), "{message}");
+        assert!(message.contains("each line has a prefix"), "{message}");
     }
 }
 

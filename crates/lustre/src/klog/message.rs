@@ -65,7 +65,7 @@ pub enum Hint {
     /// The client in this connection is itself a server, such as an MDT that connects to an OST.
     BetweenServers,
     /// The server replied with an error such as "no space", so the connection works.
-    Answered,
+    ErrorReply,
 }
 
 /// One parsed message, which borrows from its line.
@@ -177,7 +177,7 @@ impl<'a> Message<'a> {
             Kind::Evicting if sentence.contains("-lwp-") || sentence.contains("-mdtlov") => {
                 Some(Hint::BetweenServers)
             }
-            Kind::OperationFailed if is_reply_from_server(sentence) => Some(Hint::Answered),
+            Kind::OperationFailed if is_reply_from_server(sentence) => Some(Hint::ErrorReply),
             Kind::Other if sentence.ends_with("INACTIVE by administrator request") => {
                 Some(Hint::Deactivated)
             }

@@ -10,6 +10,6 @@ mod scanner;
 mod tests;
 
 pub use self::file::Stats;
-pub use self::open_sum::{OpenSum, starts_with_figures};
+pub use self::open_sum::{OpenSum, starts_with_digits};
 pub use self::record::{Counter, Ending, Record, Unit, is_date};
 pub use self::scanner::Scanner;

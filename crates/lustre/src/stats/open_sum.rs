@@ -50,7 +50,7 @@ impl OpenSum {
 
 /// Whether the first line of `text` has only numbers, which happens when a terminal wrapped the
 /// previous line.
-pub fn starts_with_figures(text: &[u8]) -> bool {
+pub fn starts_with_digits(text: &[u8]) -> bool {
     let line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
     let line = line.trim_ascii();
     !line.is_empty()

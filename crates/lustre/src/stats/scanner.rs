@@ -2,7 +2,7 @@
 //! otherwise.
 
 use super::line::{CounterSyntax, StatsSyntax, time_line};
-use super::open_sum::{OpenSum, starts_with_figures};
+use super::open_sum::{OpenSum, starts_with_digits};
 use super::{Counter, Record, Unit};
 use crate::aligned::{self, CounterLine, Label, Labels, Window};
 use crate::cursor::Cursor;
@@ -60,7 +60,7 @@ impl Scanner {
         if !read.is_empty() {
             self.open_sum = OpenSum::of_last_line(read);
         }
-        if !rest.is_empty() && self.open_sum.take().is_some() && starts_with_figures(rest) {
+        if !rest.is_empty() && self.open_sum.take().is_some() && starts_with_digits(rest) {
             record.damaged_lines = record.damaged_lines.saturating_add(1);
         }
     }

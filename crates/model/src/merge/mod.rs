@@ -65,7 +65,7 @@ impl Merger {
         self.has_holes |= self
             .merged
             .time
-            .is_some_and(|last| mark.is_apart_from(last));
+            .is_some_and(|last| mark.has_gap_since(last));
         self.start = self.start.or(mark.start());
         self.merged.time = frame.time;
         self.frames += 1;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use crate::delta::{Cell, OpCount, TargetDelta, Who};
-use crate::group::Detail;
+use crate::group::DetailLevel;
 use crate::grouping::Grouping;
 use crate::load::{Amount, Load, OpLoad, Weight, ratio};
 use crate::median;
@@ -19,10 +19,10 @@ const MAX_CELLS: usize = if cfg!(test) { 40 } else { 100_000 };
 const MAX_FOLDED: usize = if cfg!(test) { 400 } else { 100_000 };
 /// The number of groups that are kept at each level of detail. A level loses detail only if it has
 /// too many groups itself, so any number of jobs cannot displace a user.
-const GROUP_LIMITS: [(Detail, usize); 3] = [
-    (Detail::Job, MAX_CELLS / 2),
-    (Detail::Program, MAX_GROUPS),
-    (Detail::User, MAX_GROUPS),
+const GROUP_LIMITS: [(DetailLevel, usize); 3] = [
+    (DetailLevel::Job, MAX_CELLS / 2),
+    (DetailLevel::Program, MAX_GROUPS),
+    (DetailLevel::User, MAX_GROUPS),
 ];
 
 type Cells = HashMap<Who, Cell>;
@@ -167,7 +167,10 @@ impl Sum {
             if scope.cells.len() <= MAX_FOLDED + scope.groups {
                 continue;
             }
-            for (level, most) in [(Detail::Id, MAX_FOLDED / 2)].iter().chain(&GROUP_LIMITS) {
+            for (level, most) in [(DetailLevel::Id, MAX_FOLDED / 2)]
+                .iter()
+                .chain(&GROUP_LIMITS)
+            {
                 sum_small_cells(
                     &mut [(kind, &mut scope.cells)],
                     |who| who.detail() == Some(*level),
@@ -221,7 +224,7 @@ impl Sum {
         for cells in on_targets.chain(self.folded.values_mut().map(|scope| &mut scope.cells)) {
             let taken = cells.extract_if(|who, _| matches!(who, Who::Job(id) if applies(id)));
             for (who, cell) in Vec::from_iter(taken) {
-                add_to(cells, &grouping.group(&who, Detail::Job, false), &cell);
+                add_to(cells, &grouping.group(&who, DetailLevel::Job, false), &cell);
             }
         }
     }
@@ -275,7 +278,7 @@ impl Sum {
                 who: cell.who,
                 fs: scope.0.clone(),
                 kind: scope.1,
-                held: false,
+                is_stale: false,
             }));
         }
         traffic
@@ -324,6 +327,6 @@ fn part_of(total: &Load, cell: &Cell) -> Load {
         read_bytes: share(total.read_bytes, cell.read_bytes),
         write_bytes: share(total.write_bytes, cell.write_bytes),
         ops: ops.collect(),
-        timeless: total.timeless,
+        has_no_span: total.has_no_span,
     }
 }

@@ -15,12 +15,12 @@ pub enum CoverageEvidence {
     /// Hosts do not respond, and their load is unknown.
     HostsMissing {
         /// Each host, with the cause.
-        hosts: Vec<SilentHost>,
+        hosts: Vec<UnresponsiveHost>,
     },
     /// Hosts are late, and their last rates are shown.
     HostsLate {
         /// Each host, with the cause.
-        hosts: Vec<SilentHost>,
+        hosts: Vec<UnresponsiveHost>,
     },
     /// One kind of data is missing or limited on the places, which otherwise respond.
     SourceLimited {
@@ -88,7 +88,7 @@ pub enum CoverageEvidence {
 
 /// A host that gave no new response.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct SilentHost {
+pub struct UnresponsiveHost {
     /// The host as it was named.
     pub host: Arc<str>,
     /// The error, which may quote ssh or the host.

@@ -55,9 +55,9 @@ impl LatencySource {
                 || (op_load.op == Op::READ && self == Self::Service && mean_us.is_some());
             if is_replaced {
                 let mean_us = mean_us.and_then(|us| match self {
-                    Self::Disk => {
-                        Some(op_load.mean_us().unwrap_or(0.0) + commits.added_to(us, delta)?)
-                    }
+                    Self::Disk => Some(
+                        op_load.mean_us().unwrap_or(0.0) + commits.with_journal_wait(us, delta)?,
+                    ),
                     _ => Some(us),
                 });
                 op_load.timed = mean_us.map_or(Amount::default(), |_| op_load.count);

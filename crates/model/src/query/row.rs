@@ -33,7 +33,7 @@ pub struct Row {
     /// Part of it is estimated as the exports' traffic minus the jobs' traffic.
     pub estimated: bool,
     /// Part of its rates is stale: repeated from a late host's last response.
-    pub held: bool,
+    pub is_stale: bool,
     /// Nothing was measured for it, so its zero counts mean unknown.
     pub unmeasured: bool,
 }
@@ -93,7 +93,7 @@ impl Sort {
 
     /// The value that shares are calculated from. Means and names have no share, so requests are
     /// used for them.
-    pub fn shared_measure(self) -> Self {
+    pub fn share_basis(self) -> Self {
         match self {
             Self::Size | Self::Latency | Self::Name => Self::Req,
             additive => additive,
@@ -117,7 +117,7 @@ impl Row {
             (Label::Loopback, Some(server)) => format!("{server} itself"),
             _ => label.name().to_owned(),
         });
-        let marks = [(self.estimated, "estimated"), (self.held, "held")];
+        let marks = [(self.estimated, "estimated"), (self.is_stale, "held")];
         let marks = marks
             .into_iter()
             .filter(|(is_set, _)| *is_set)
@@ -165,7 +165,7 @@ impl Row {
     }
 
     /// The value that `sort` orders by. Without a span, counts are used in place of rates.
-    pub fn figure(&self, sort: Sort) -> Option<f64> {
+    pub fn sort_value(&self, sort: Sort) -> Option<f64> {
         let load = &self.load;
         let value = match sort {
             Sort::Req => Some(load.requests().rate),
@@ -181,7 +181,7 @@ impl Row {
     }
 
     pub(super) fn is_notable(&self, threshold_rate: f64, threshold: u64) -> bool {
-        let least = if self.load.timeless {
+        let least = if self.load.has_no_span {
             threshold as f64
         } else {
             threshold_rate
@@ -218,7 +218,7 @@ pub(super) fn sort(rows: &mut Vec<Row>, by: Sort, reverse: bool, limit: usize) {
     let direction = if reverse { 1.0 } else { -1.0 };
     let rank = |row: &Row| {
         measures.map(|measure| {
-            row.figure(measure)
+            row.sort_value(measure)
                 .map_or(f64::INFINITY, |value| value * direction)
         })
     };

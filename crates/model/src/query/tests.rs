@@ -81,7 +81,7 @@ fn rates_use_their_own_spans_and_stale_deltas_add_no_increase() {
         ),
         (20.0, 100)
     );
-    assert!(view.rows[0].held);
+    assert!(view.rows[0].is_stale);
 }
 
 #[test]
@@ -242,7 +242,7 @@ fn folded_cells_keep_one_key_exact_and_mark_two_as_partial() {
         fs: "fs".into(),
         kind: Kind::Ost,
         load,
-        held: false,
+        is_stale: false,
     }];
     assert_eq!(
         rows(&frame, &Query::by([Key::Client])),

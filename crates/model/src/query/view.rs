@@ -40,17 +40,17 @@ pub struct View {
 impl View {
     /// A row's share of the total, from 0 to 1, in the value that rows are sorted by.
     pub fn share(&self, row: &Row) -> Option<f64> {
-        let measure = self.sort.shared_measure();
+        let measure = self.sort.share_basis();
         let total = self
             .total
-            .figure(measure)
+            .sort_value(measure)
             .filter(|_| !self.total_is_partial);
-        crate::load::ratio(row.figure(measure)?, total?)
+        crate::load::ratio(row.sort_value(measure)?, total?)
     }
 
     /// No time was measured, so tables show counts in place of rates.
     pub fn counts_only(&self) -> bool {
-        self.total.load.timeless && !self.total.unmeasured
+        self.total.load.has_no_span && !self.total.unmeasured
     }
 
     /// The rate, or the count where the view has counts only.
@@ -163,7 +163,7 @@ impl View {
             .or(targets.first());
         match worst {
             None => Some("missing".to_owned()),
-            Some(_) if row.held => Some("late".to_owned()),
+            Some(_) if row.is_stale => Some("late".to_owned()),
             Some(status) => status.recovery.as_ref().map(ToString::to_string),
         }
     }

@@ -59,10 +59,13 @@ pub struct LoadDocument<'a, Rows> {
     /// What changed on the targets.
     pub events: Vec<TargetEventEntry<'a>>,
     /// Lustre's new messages in the servers' kernel logs. Each is in one frame. It is also empty if the logs cannot be read; see `limited_sources`.
+    #[schemars(skip_serializing_if = "added_later")]
     pub log_events: Vec<LogEventEntry<'a>>,
     /// The number of messages that did not fit in `log_events`.
+    #[schemars(skip_serializing_if = "added_later")]
     pub log_events_omitted: u64,
     /// The kinds of data that fail or are limited on hosts that otherwise respond.
+    #[schemars(skip_serializing_if = "added_later")]
     pub limited_sources: Vec<LimitedSourceEntry<'a>>,
     /// Notes about the frame, as text.
     pub notices: Vec<String>,

@@ -143,7 +143,7 @@ fn row<'a>(frame: &'a Frame, view: &'a View, row: &'a Row) -> RowEntry<'a> {
         names: names(frame, view, row),
         label: row.label.map(Label::name),
         estimated: row.estimated.then_some(true),
-        held: row.held.then_some(true),
+        held: row.is_stale.then_some(true),
         share: view.share(row),
         values: load_values(row),
         place: is_place.then(|| place(frame, view, row)),

@@ -101,7 +101,7 @@ catalogue! {
     JobRequests Counter "lustre_job_stats_total" "A job's operations."
     JobLatency Seconds "lustre_job_latency_seconds_total" "Summed handler time of a job's reads and writes on OSTs, or of all its operations on MDTs. For writes it leaves out the disk."
     JobTimed Counter "lustre_job_latency_samples_total" "A job's timed reads and writes on OSTs, or all its timed operations on MDTs."
-    JobInfo Gauge "lustre_job_info" "Whose a job is."
+    JobInfo Gauge "lustre_job_info" "The owner of a job."
 
     UserReadBytes Counter "lustre_user_read_bytes_total" "Bytes that a user's jobs read."
     UserWriteBytes Counter "lustre_user_write_bytes_total" "Bytes that a user's jobs wrote."
@@ -110,7 +110,7 @@ catalogue! {
     UserTimed Counter "lustre_user_latency_samples_total" "A user's timed reads and writes on OSTs, or all its timed operations on MDTs."
     UserInfo Gauge "lustre_user_info" "A user's name."
 
-    RoundTrip Seconds "lustre_round_trip_seconds_total" "Summed time of the asked clients' RPCs to a target, there and back."
+    RoundTrip Seconds "lustre_round_trip_seconds_total" "Summed time of the monitored clients' RPCs to a target, from request to reply."
     RoundTrips Counter "lustre_round_trip_samples_total" "Those RPCs, pings included."
     MountReadBytes Counter "lustre_mount_read_bytes_total" "Bytes that a mount read over the wire."
     MountWriteBytes Counter "lustre_mount_write_bytes_total" "Bytes that a mount wrote over the wire."
@@ -120,7 +120,7 @@ catalogue! {
     MountReadAheadMisses Counter "lustre_mount_read_ahead_misses_total" "Pages that read-ahead did not have ready."
     MountDirty Gauge "lustre_mount_dirty_bytes" "Bytes that a mount has yet to write to OSTs."
     MountInFlight Gauge "lustre_mount_rpcs_in_flight" "RPCs in flight on a mount's fullest connection."
-    MountMostInFlight Gauge "lustre_mount_max_rpcs_in_flight" "The limit of that connection."
+    MountMaxInFlight Gauge "lustre_mount_max_rpcs_in_flight" "The limit of that connection."
 
     Recovering Gauge "lustre_recovering" "1 while a target is in recovery."
     RecoveryExpected Gauge "lustre_recovery_expected_clients" "Clients that a recovery waits for."
@@ -135,13 +135,13 @@ catalogue! {
     Healthy Gauge "lustre_health_healthy" "1 if a server's health_check says healthy."
     HealthCheck Gauge "lustre_health_check" "The same as lustre_health_healthy."
 
-    Findings Gauge "lltop_findings" "How many findings of a kind stand now."
+    Findings Gauge "lltop_findings" "How many findings of a kind there are now."
     Finding Gauge "lltop_finding" "A finding that stands now, with whom and what it names."
 
-    ServerUp Gauge "lltop_server_up" "1 if a server answers."
-    ServerLate Gauge "lltop_server_late" "1 if a server's last answer is standing in for a new one."
-    Fetch Gauge "lltop_server_fetch_seconds" "How long a server's answer took."
-    SkippedLines Counter "lltop_skipped_lines_total" "Lines of a server's answers that could not be read."
+    ServerUp Gauge "lltop_server_up" "1 if a server responds."
+    ServerLate Gauge "lltop_server_late" "1 if a server's response is late, so that its last values are repeated."
+    Fetch Gauge "lltop_server_fetch_seconds" "How long a server's response took."
+    SkippedLines Counter "lltop_skipped_lines_total" "Lines of a server's responses that could not be read."
     TargetMissing Gauge "lltop_target_missing" "1 if no server reports a known target."
     MissingTargets Gauge "lltop_missing_targets" "How many known targets no server reports."
     Gaps Counter "lltop_gaps_total" "Readings in which a target's traffic may have been missed."

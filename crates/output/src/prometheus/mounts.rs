@@ -77,7 +77,7 @@ impl Mounts {
                     gauges.in_flight.map(|it| it[0]),
                 ),
                 (
-                    MetricFamily::MountMostInFlight,
+                    MetricFamily::MountMaxInFlight,
                     gauges.in_flight.map(|it| it[1]),
                 ),
             ];

@@ -118,7 +118,7 @@ impl Digest {
     }
 
     fn add_gaps(&mut self, frame: &Frame, mark: Mark) {
-        let hole = self.last.filter(|&last| mark.is_apart_from(last));
+        let hole = self.last.filter(|&last| mark.has_gap_since(last));
         if hole.is_some() {
             self.add_gap(hole, mark.start(), "Nothing was recorded".to_owned());
         }
@@ -176,7 +176,7 @@ impl Digest {
             Some(time) => time.as_duration().as_secs_f64(),
             None => reached_s.unwrap_or(0.0) + span_s,
         };
-        let follows = !self.last.is_some_and(|last| mark.is_apart_from(last));
+        let follows = !self.last.is_some_and(|last| mark.has_gap_since(last));
         let from_s = reached_s
             .filter(|&reached_s| follows && reached_s < to_s)
             .unwrap_or(to_s - span_s);
@@ -200,12 +200,12 @@ impl Digest {
             [Key::Job, Key::Client, Key::Target].map(|key| query::run(frame, &Query::by([key])));
         column.jobs.add(&jobs, span_s);
         column.clients.add(&clients, span_s);
-        for row in targets.rows.iter().filter(|row| !row.load.timeless) {
+        for row in targets.rows.iter().filter(|row| !row.load.has_no_span) {
             let (sum, seconds) = column.targets.entry(targets.key_text(row, 0)).or_default();
             add(sum, row, span_s);
             *seconds += span_s;
         }
-        if !targets.total.load.timeless {
+        if !targets.total.load.has_no_span {
             let (now, peak) = (rates(&targets.total), self.peak.unwrap_or_default());
             self.peak = Some([now[0].max(peak[0]), now[1].max(peak[1])]);
         }
@@ -230,7 +230,7 @@ fn add(sum: &mut Pair, row: &Row, seconds: f64) {
 
 impl Stack {
     fn add(&mut self, view: &View, seconds: f64) {
-        if view.total.load.timeless {
+        if view.total.load.has_no_span {
             return;
         }
         self.seconds += seconds;

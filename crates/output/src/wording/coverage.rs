@@ -3,7 +3,7 @@
 use lltop_model::entity::Entity;
 use lltop_model::notice::{by_reason, list_targets};
 use lltop_model::observation::{
-    CoverageAdvice, CoverageEvidence, JobIdPart, LatencyGap, LockGap, Observation, SilentHost,
+    CoverageAdvice, CoverageEvidence, JobIdPart, LatencyGap, LockGap, Observation, UnresponsiveHost,
 };
 
 use super::phrase::{first_three, node_set};
@@ -66,7 +66,7 @@ pub fn step(advice: &CoverageAdvice) -> &'static str {
 }
 
 /// `(4): oss[1-4]: ssh: Connection refused`.
-fn hosts_with_reasons(hosts: &[SilentHost]) -> String {
+fn hosts_with_reasons(hosts: &[UnresponsiveHost]) -> String {
     let reasons = hosts
         .iter()
         .map(|it| (&*it.host, it.error.as_deref().unwrap_or("no response")));

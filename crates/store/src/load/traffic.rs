@@ -31,6 +31,7 @@ pub struct Table {
     ids: Vec<Arc<str>>,
     #[serde(skip_serializing_if = "Groups::is_empty")]
     groups: Groups,
+    #[serde(rename = "slices")]
     deltas: Deltas,
     /// Those of the first delta, then those of the second.
     cells: Cells,
@@ -65,7 +66,7 @@ struct Loads {
     fs: Vec<Arc<str>>,
     mdt: Vec<bool>,
     held: Vec<bool>,
-    timeless: Vec<bool>,
+    has_no_span: Vec<bool>,
     counts: Amounts<u64>,
     skew: Vec<i64>,
     /// Added to the row's skew. Nil for a rate of 0.
@@ -310,8 +311,8 @@ impl Loads {
             who,
             fs: column(all, |folded| folded.fs.clone()),
             mdt: column(all, |folded| folded.kind == Kind::Mdt),
-            held: column(all, |folded| folded.held),
-            timeless: column(all, |folded| folded.load.timeless),
+            held: column(all, |folded| folded.is_stale),
+            has_no_span: column(all, |folded| folded.load.has_no_span),
             counts: Amounts::of(
                 all.iter()
                     .map(|folded| row(&folded.load, |amount| Some(amount.delta))),
@@ -370,12 +371,12 @@ impl Loads {
                 } else {
                     Kind::Ost
                 },
-                held: *self.held.get(at)?,
+                is_stale: *self.held.get(at)?,
                 load: Load {
                     read_bytes: amount(bytes[0], skews[0]),
                     write_bytes: amount(bytes[1], skews[1]),
                     ops: ops.collect(),
-                    timeless: *self.timeless.get(at)?,
+                    has_no_span: *self.has_no_span.get(at)?,
                 },
             })
         };

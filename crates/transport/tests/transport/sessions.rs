@@ -255,7 +255,7 @@ async fn a_hung_read_is_killed_and_its_section_named() {
 async fn endless_output_is_stopped_at_the_limit() {
     let connector = Connector::new(Options::default());
     for (text, fault) in [
-        ("yes", Fault::AnswerTooLong(4 << 20)),
+        ("yes", Fault::ResponseTooLong(4 << 20)),
         ("cat /dev/zero", Fault::LineTooLong),
     ] {
         let mut session = connector.session("localhost");

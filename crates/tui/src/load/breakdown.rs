@@ -29,7 +29,7 @@ impl Breakdown {
             let query = Query {
                 filters: whole.filters.clone(),
                 kind: whole.kind,
-                sort: whole.sort.shared_measure(),
+                sort: whole.sort.share_basis(),
                 limit: Self::MAX_ROWS,
                 ..Query::by([key])
             };
@@ -89,7 +89,8 @@ impl Breakdown {
 fn contributors(frame: &Arc<Frame>, query: Query) -> Listing {
     let mut part = Listing::new(frame.clone(), query);
     let view = &mut part.view;
-    view.rows.retain(|row| row.figure(view.sort) != Some(0.0));
+    view.rows
+        .retain(|row| row.sort_value(view.sort) != Some(0.0));
     if view.rows.len() < Breakdown::MAX_ROWS {
         view.hidden_rows = 0;
     }
@@ -131,8 +132,8 @@ fn draw_table(part: &Listing, area: Rect, buffer: &mut Buffer) {
         0 => columns::key(part, row, 0, true),
         1 => {
             let shown = row
-                .figure(view.sort)
-                .map(|value| history::show(view.sort, value, !row.load.timeless));
+                .sort_value(view.sort)
+                .map(|value| history::show(view.sort, value, !row.load.has_no_span));
             table::cell(&shown.into(), Unit::Text)
         }
         2 => columns::cell(

@@ -172,7 +172,7 @@ fn is_worth_showing(listing: &Listing, content: Content) -> bool {
         ) => listing.query.kind != Some(Kind::Mdt) && !listing.query.uses(Key::splits_a_mount),
         Content::Field(Field::Share) | Content::ShareBar => {
             let view = &listing.view;
-            view.total.figure(view.sort.shared_measure()).is_some()
+            view.total.sort_value(view.sort.share_basis()).is_some()
         }
         Content::Field(Field::Name(at)) => match listing.view.by.get(at) {
             Some(Key::Client) => !names.hosts.is_empty(),
@@ -287,7 +287,7 @@ pub(super) fn cell(
                     span(whole_words(state, width), CAUTION).into()
                 }
                 (Field::Share, Value::Unknown)
-                    if view.total.figure(view.sort.shared_measure()) == Some(0.0)
+                    if view.total.sort_value(view.sort.share_basis()) == Some(0.0)
                         && !row_or_total.unmeasured =>
                 {
                     span("-", FAINT).into()
@@ -301,9 +301,10 @@ pub(super) fn cell(
             table::cell(&all.into(), Unit::Micros)
         }
         (Content::OfTarget, Some(row)) => {
-            let measure = view.sort.shared_measure();
+            let measure = view.sort.share_basis();
             let all = everyone(row);
-            let share = all.and_then(|all| ratio(row.figure(measure)?, all.figure(measure)?));
+            let share =
+                all.and_then(|all| ratio(row.sort_value(measure)?, all.sort_value(measure)?));
             table::cell(&share.into(), Unit::Fraction)
         }
         (Content::ShareBar, Some(row)) => {
@@ -340,7 +341,7 @@ pub(super) fn key(listing: &Listing, row: &Row, at: usize, prefer_name: bool) ->
             .or(row.label.map(|label| label.name()))
             .filter(|_| known);
         line.extend(label.map(|label| span(format!(" ({label})"), FAINT)));
-        let marks = [(row.held, "*"), (row.estimated, "~")];
+        let marks = [(row.is_stale, "*"), (row.estimated, "~")];
         line.spans.splice(
             ..0,
             marks

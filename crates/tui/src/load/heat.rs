@@ -92,7 +92,7 @@ pub(super) fn draw(
         style::put(buffer, area, y, line);
     }
 
-    let measure = listing.view.sort.shared_measure();
+    let measure = listing.view.sort.share_basis();
     let mut line = Line::from(span(format!("{} up to", measure.name()), FAINT));
     for (most, glyph, style) in SHADES {
         let most = history::show(measure, most * hottest, !listing.view.counts_only());
@@ -123,10 +123,10 @@ fn compute_row(listing: &mut Listing, at: usize) {
         [listing.view.by.as_slice(), &[Key::Target]].concat(),
     );
     let view = query::run(&listing.frame, &listing.split(row, &by));
-    let measure = listing.view.sort.shared_measure();
+    let measure = listing.view.sort.share_basis();
     let values = view.rows.into_iter().filter_map(|mut part| {
         let target = part.key.pop()??;
-        id.is(&part).then(|| (target, part.figure(measure)))
+        id.is(&part).then(|| (target, part.sort_value(measure)))
     });
     let values: HashMap<Arc<str>, Option<f64>> = values.collect();
     listing.heat.insert(at, values);
@@ -141,7 +141,7 @@ fn targets(listing: &Listing) -> Vec<(&Target, bool)> {
     let whole = deltas.clone().filter(|delta| {
         let mut whos = delta.cells.iter().map(|cell| &cell.who);
         (delta.locks_known || !of_locks)
-            && !whos.any(|who| listing.query.uses(|key| who.has_lost(key)))
+            && !whos.any(|who| listing.query.uses(|key| who.is_summed_over(key)))
     });
     let measured = BTreeSet::from_iter(whole.map(|delta| &delta.target));
     let reported = frame.targets.iter().map(|status| &status.target);

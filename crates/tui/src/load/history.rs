@@ -39,9 +39,9 @@ pub(super) fn show(measure: Sort, value: f64, per_s: bool) -> String {
 
 fn points(row: &Row, complete: bool) -> Points {
     Sort::ALL.map(|measure| match measure {
-        _ if row.load.timeless => Point::Unknown,
-        Sort::Size | Sort::Latency if row.figure(Sort::Req) == Some(0.0) => Point::Blank,
-        _ => Point::new(row.figure(measure), complete),
+        _ if row.load.has_no_span => Point::Unknown,
+        Sort::Size | Sort::Latency if row.sort_value(Sort::Req) == Some(0.0) => Point::Blank,
+        _ => Point::new(row.sort_value(measure), complete),
     })
 }
 
@@ -63,7 +63,7 @@ fn measure_row(frame: &Frame, (query, id): &(Query, RowId)) -> Points {
     };
     let row = view.rows.iter().find(|row| id.is(row)).unwrap_or(&idle);
     let complete = if query.by == [Key::Target] {
-        !row.held
+        !row.is_stale
     } else {
         frame.is_complete()
     };

@@ -150,7 +150,7 @@ pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
         page.extend([
             Paragraph::default(),
             Paragraph::new(
-                format!("{} that did not answer", frame.measured_on.title()),
+                format!("{} that did not respond", frame.measured_on.title()),
                 HEADING,
             ),
         ]);
@@ -229,7 +229,7 @@ pub(super) fn glossary() -> Vec<Paragraph> {
         ("?", "Unknown, which is not zero; in a graph, also a gap"),
         (
             "*name ~name",
-            "Rates held from a late server; rates estimated",
+            "Stale rates from a late server; rates estimated",
         ),
         (
             "Yellow bars",

@@ -28,13 +28,13 @@ const MAX_ROWS: usize = 5000;
 
 #[rustfmt::skip]
 const KEYS: &[Binding] = &[
-    Binding { label: "1 to 9, 0", help: "Sort by the first to the tenth figure", keys: &[
+    Binding { label: "1 to 9, 0", help: "Sort by the first to the tenth metric", keys: &[
         own('1'), own('2'), own('3'), own('4'), own('5'), own('6'), own('7'), own('8'), own('9'), own('0'),
     ] },
     Binding { label: "r", help: "Reverse the order, as I does", keys: &[(Char('r'), Action::Invert)] },
     Binding { label: "z", help: "Hide or show rows with zero in the sort column", keys: &[own('z')] },
     Binding { label: "o", help: "Go to the outliers, and back", keys: &[own('o')] },
-    Binding { label: "e", help: "Read why nodes are missing and figures unknown", keys: &[own('e')] },
+    Binding { label: "e", help: "Read why nodes are missing and values unknown", keys: &[own('e')] },
 ];
 
 const fn own(key: char) -> (crossterm::event::KeyCode, Action) {
@@ -272,7 +272,7 @@ impl Screen<NodeFrame> for NodeScreen {
         let (view, filter) = ((Action::View(1), "view"), (Action::Filter, "filter"));
         let history = (Action::Enter, "history");
         match (&self.history, self.on_outliers) {
-            (Some(_), _) => vec![(Action::Back, "back"), (Action::SortColumn(1), "figure")],
+            (Some(_), _) => vec![(Action::Back, "back"), (Action::SortColumn(1), "metric")],
             (None, true) => vec![history, view, filter],
             (None, false) => vec![
                 (Action::SortColumn(1), "sort"),
@@ -295,7 +295,7 @@ impl Screen<NodeFrame> for NodeScreen {
                 "/",
                 "A word is looked for in nodes and items. node=GLOB, item=GLOB and != also choose the peers for outliers",
             ),
-            Paragraph::new("Figures", HEADING),
+            Paragraph::new("Metrics", HEADING),
         ];
         let metrics = self.whole.columns.iter().map(|column| column.metric());
         paragraphs.extend(metrics.map(|metric| {
@@ -312,7 +312,7 @@ impl Screen<NodeFrame> for NodeScreen {
             (Action::Own('e'), _) => {
                 let causes = frame.causes(&self.whole.sources());
                 if causes.is_empty() {
-                    return Reply::Say("Every node answered in full".to_owned());
+                    return Reply::Say("Every node responded in full".to_owned());
                 }
                 return Reply::Read(
                     causes

@@ -207,13 +207,14 @@ impl<'a> Grouper<'a> {
             return known;
         }
         let identity = Identity {
-            summed: self.query.by.iter().any(|&key| who.has_lost(key)),
+            summed: self.query.by.iter().any(|&key| who.is_summed_over(key)),
             ..self.resolver.identify(who)
         };
-        let is_known = |key: Key| key.is_who() && !who.has_lost(key);
+        let is_known = |key: Key| key.is_who() && !who.is_summed_over(key);
         let mut passes = self.passes(is_known, |key| identity.get(key));
         let mut filters = self.query.filters.iter();
-        if passes && filters.any(|filter| who.has_lost(filter.key) && !filter.wants_unknown()) {
+        if passes && filters.any(|filter| who.is_summed_over(filter.key) && !filter.wants_unknown())
+        {
             (passes, self.skipped_a_sum) = (false, true);
         }
         let identity = passes.then_some(identity);
@@ -237,8 +238,8 @@ impl<'a> Grouper<'a> {
             if !self.by_who && !self.query.by.contains(&Key::Op) {
                 // An idle target is a row too.
                 let at = self.position(&Identity::default(), place, None);
-                self.rows[at].held |= !entry.fresh;
-                self.rows[at].load.timeless |= entry.delta.span_s.is_none();
+                self.rows[at].is_stale |= !entry.fresh;
+                self.rows[at].load.has_no_span |= entry.delta.span_s.is_none();
             }
             if !self.by_who && !entry.delta.cells.is_empty() {
                 let total =
@@ -276,9 +277,14 @@ impl<'a> Grouper<'a> {
                 if self.keeps_place(folded.kind, place) {
                     partial |= self.is_too_coarse(&folded.who);
                     let ops = folded.load.ops.iter().map(|it| it.op);
-                    self.add_share(&folded.who, place, ops, folded.held, pass, |load, keep| {
-                        load.add(&folded.load, keep)
-                    });
+                    self.add_share(
+                        &folded.who,
+                        place,
+                        ops,
+                        folded.is_stale,
+                        pass,
+                        |load, keep| load.add(&folded.load, keep),
+                    );
                 }
             }
         }
@@ -288,7 +294,7 @@ impl<'a> Grouper<'a> {
     /// Whether the query needs a key that this cell is summed over.
     fn is_too_coarse(&mut self, who: &'a Who) -> bool {
         matches!(who, Who::Group(_) | Who::Folded)
-            && self.query.uses(|key| who.has_lost(key))
+            && self.query.uses(|key| who.is_summed_over(key))
             && (self.identify(who).is_some() || self.skipped_a_sum)
     }
 
@@ -322,7 +328,7 @@ impl<'a> Grouper<'a> {
             let at = this.position(&identity, place, op);
             let row = &mut this.rows[at];
             add(&mut row.load, keep);
-            row.held |= is_stale;
+            row.is_stale |= is_stale;
             row.has_osts |= place.kind == Some(Kind::Ost);
             row.uid.take_if(|uid| identity.user != Some(uid));
             row.estimated |= *who == Who::Untagged;
@@ -420,7 +426,7 @@ impl<'a> Grouper<'a> {
             ..Row::default()
         };
         total.locks_known &= !total.unmeasured;
-        total.load.timeless = total.unmeasured
+        total.load.has_no_span = total.unmeasured
             || self
                 .in_scope(traffic)
                 .any(|(entry, _)| entry.delta.span_s.is_none());
@@ -428,7 +434,7 @@ impl<'a> Grouper<'a> {
             total
                 .load
                 .add(&row.load, |op| total.locks_known || !op.is_lock());
-            total.held |= row.held;
+            total.is_stale |= row.is_stale;
             total.has_osts |= row.has_osts;
         }
         total
@@ -463,7 +469,7 @@ impl<'a> Grouper<'a> {
             let known_rows = self.rows.len();
             if self.position(&Identity::default(), place, None) == known_rows {
                 self.rows[known_rows].unmeasured = true;
-                self.rows[known_rows].load.timeless = true;
+                self.rows[known_rows].load.has_no_span = true;
             }
         }
     }

@@ -66,8 +66,8 @@ impl<'a> Grouper<'a> {
                            more: &dyn Fn(&mut ClientLoad)| {
                 let at = this.position(&identity, place, op);
                 let row = &mut this.rows[at];
-                row.held |= !fresh;
-                row.load.timeless |= span_s.is_none();
+                row.is_stale |= !fresh;
+                row.load.has_no_span |= span_s.is_none();
                 more(row.client_load.get_or_insert_default());
                 more(&mut total);
             };

@@ -2,12 +2,17 @@
 
 use std::sync::Arc;
 
-use lltop_model::group::{Detail, Group};
+use lltop_model::group::{DetailLevel, Group};
 use serde::{Deserialize, Serialize};
 
 use crate::load::column;
 
-const DETAILS: [Detail; 4] = [Detail::Nothing, Detail::User, Detail::Program, Detail::Job];
+const DETAILS: [DetailLevel; 4] = [
+    DetailLevel::Nothing,
+    DetailLevel::User,
+    DetailLevel::Program,
+    DetailLevel::Job,
+];
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
