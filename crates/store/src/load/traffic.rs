@@ -66,6 +66,7 @@ struct Loads {
     fs: Vec<Arc<str>>,
     mdt: Vec<bool>,
     held: Vec<bool>,
+    #[serde(rename = "timeless")]
     has_no_span: Vec<bool>,
     counts: Amounts<u64>,
     skew: Vec<i64>,
