@@ -12,6 +12,7 @@ pub mod counters;
 pub mod discover;
 pub mod driver;
 pub mod live;
+mod log_event;
 pub mod lookup;
 pub mod nid_map;
 pub mod nodes;

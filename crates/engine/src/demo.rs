@@ -57,6 +57,7 @@ impl DemoOptions {
             selection: self.selection.clone(),
             jobs: purpose.job_use(),
             reduce: lltop_collect::reduce::Mode::Never,
+            reads_recent_log: purpose == Purpose::Diagnosis,
         };
         let driver = match self.role {
             HostRole::Servers => live::servers(&hosts, options),

@@ -13,6 +13,16 @@ use crate::no_data::NoData;
 /// Why there are no frames, or no more of them.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// The mount point did not name its servers in time.
+    #[error(
+        "the mount point's servers could not be found within 10 s, so this client may hang; name the servers, as in `lltop why oss[1-4] mds1`"
+    )]
+    DiscoveryHangs,
+    /// No host gave rates before the deadline of `lltop why`.
+    #[error(
+        "no host gave two readings in time; they are very slow or hung, so try a longer --duration"
+    )]
+    NoFrameInTime,
     /// The servers of a mount point could not be found.
     #[error(transparent)]
     Discovery(#[from] discover::Error),

@@ -27,3 +27,4 @@ pub mod warning;
 pub use error::Error;
 pub use no_data::NoData;
 pub use purpose::Purpose;
+pub mod why;

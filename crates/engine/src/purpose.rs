@@ -19,6 +19,8 @@ pub enum Purpose {
     BatchByJob,
     /// A service that keeps running even if no host responds at its start.
     Exporter,
+    /// `lltop why`, which no slow host may hold up.
+    Diagnosis,
 }
 
 pub(crate) struct SchedulerLimits {
@@ -32,7 +34,7 @@ pub(crate) struct SchedulerLimits {
 
 impl Purpose {
     pub(crate) fn first_frame(self) -> FirstFrame {
-        if self == Self::Screen {
+        if matches!(self, Self::Screen | Self::Diagnosis) {
             FirstFrame::Early
         } else {
             FirstFrame::Complete
@@ -46,7 +48,9 @@ impl Purpose {
     pub(crate) fn job_use(self) -> JobUse {
         match self {
             Self::Batch { shows_jobs: false } => JobUse::None,
-            Self::Batch { shows_jobs: true } | Self::Screen | Self::Exporter => JobUse::Extra,
+            Self::Batch { shows_jobs: true } | Self::Screen | Self::Exporter | Self::Diagnosis => {
+                JobUse::Extra
+            }
             Self::BatchByJob => JobUse::Rows,
         }
     }
@@ -54,7 +58,7 @@ impl Purpose {
     /// Someone is watching a screen, so it waits less for the scheduler.
     pub(crate) fn scheduler_limits(self) -> SchedulerLimits {
         let [min_gap, first_response, confirmation] = match self {
-            Self::Screen => [2, 1, 3],
+            Self::Screen | Self::Diagnosis => [2, 1, 3],
             Self::Batch { .. } | Self::BatchByJob | Self::Exporter => [5, 3, 15],
         }
         .map(Duration::from_secs);

@@ -8,7 +8,7 @@ use lltop_model::op::Op;
 use crate::cli::diagnostics::DiagnosticArgs;
 use crate::cmd::{
     completions, demo, doctor, export, live, logs, manual, map, nodes, record, replay, report,
-    stripe,
+    stripe, why,
 };
 
 /// Shows which client, job and user is loading a Lustre file system.
@@ -27,6 +27,8 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Say why the file system is slow, who is responsible, and what to do
+    Why(Box<why::WhyArgs>),
     /// Try lltop on a simulated cluster
     Demo(Box<demo::DemoArgs>),
     /// Record load to files, without showing it
@@ -71,6 +73,7 @@ impl Cli {
             return live::run(&self.live);
         };
         match command {
+            Command::Why(args) => why::run(&args),
             Command::Demo(args) => demo::run(*args),
             Command::Record(args) => record::run(*args),
             Command::Report(args) => report::run(&args),

@@ -50,6 +50,7 @@ pub struct Config {
     pub scheduler: Option<String>,
     pub recording: Option<PathBuf>,
     pub doctor: Option<lltop_doctor::Thresholds>,
+    pub findings: Option<lltop_analyze::load::Settings>,
     #[serde(default)]
     fs: BTreeMap<String, Config>,
     /// The files that were read.
@@ -187,6 +188,7 @@ impl Config {
             scheduler: self.scheduler.or(base.scheduler),
             recording: self.recording.or(base.recording),
             doctor: self.doctor.or(base.doctor),
+            findings: self.findings.or(base.findings),
             fs,
             files: base.files,
         }

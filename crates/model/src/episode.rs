@@ -67,11 +67,10 @@ pub struct Episodes {
 }
 
 impl Episodes {
-    /// Adds the findings of the next frame.
-    pub fn add(&mut self, frame: &Frame) {
+    /// Takes the next frame, with its findings or its remarks.
+    pub fn add(&mut self, frame: &Frame, findings: &[Observation]) {
         self.frames += 1;
         let number = self.frames;
-        let findings = &frame.results.findings;
         let client_frame = findings.first().and_then(|_| frame.with_round_trips());
         for finding in findings {
             let rule_input = client_frame.as_ref().unwrap_or(frame);
@@ -80,7 +79,12 @@ impl Episodes {
             let is_continued = |episode: &&mut Episode| {
                 episode.finding.kind == finding.kind
                     && episode.finding.has_same_culprits(finding)
-                    && (has_culprit || episode.finding.places == finding.places)
+                    && (has_culprit
+                        || finding.places == episode.finding.places
+                        || finding
+                            .places
+                            .iter()
+                            .any(|it| episode.finding.places.contains(it)))
                     && (0.0..=MAX_GAP_SPANS).contains(&episode.gap_spans(frame, number))
             };
             match self.kept.iter_mut().rev().find(is_continued) {
@@ -96,7 +100,9 @@ impl Episodes {
                 None => self.kept.push(Episode {
                     finding: finding.clone(),
                     names: frame.names.subset(finding.entities()),
-                    from: frame.timing().start().or(frame.time),
+                    from: (finding.period.from)
+                        .or(frame.timing().start())
+                        .or(frame.time),
                     to: frame.time,
                     first: number,
                     last: number,
@@ -121,7 +127,7 @@ impl Episodes {
 
     fn keep_longest(&mut self, most: usize) {
         self.kept
-            .sort_by_key(|episode| std::cmp::Reverse(episode.frames));
+            .sort_by_key(|episode| (episode.finding.is_load(), std::cmp::Reverse(episode.frames)));
         self.dropped += self.kept.len().saturating_sub(most);
         self.kept.truncate(most);
     }

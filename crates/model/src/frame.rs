@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::host_role::HostRole;
+use crate::lifetime::Lifetimes;
 use crate::log_event::LogEvents;
 use crate::mount::{self, FrameMount};
 use crate::names::Names;
@@ -53,6 +54,9 @@ pub struct Frame {
     pub sources: Vec<SourceStatus>,
     /// What Lustre wrote to the servers' kernel logs. Each event is in exactly one frame.
     pub log: LogEvents,
+    /// The totals of the counters that were first read since the last frame. Only the rules use
+    /// them, so they are not kept or recorded.
+    pub lifetimes: Lifetimes,
     /// Notices about how the frame was read, recorded or merged.
     pub notices: Vec<Observation>,
     /// The host, user and job names that were known when the frame was made.
@@ -62,6 +66,16 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// Whether it comes from live servers whose kernel logs are all being read.
+    pub fn has_kernel_logs(&self) -> bool {
+        self.measured_on == HostRole::Servers
+            && self.max_fetch_s().is_some()
+            && !self
+                .sources
+                .iter()
+                .any(|it| &*it.source == LogEvents::SOURCE)
+    }
+
     /// Whether every host responded in time and no target is missing.
     pub fn is_complete(&self) -> bool {
         self.missing_targets.is_empty() && self.hosts.iter().all(|server| server.state == State::Ok)

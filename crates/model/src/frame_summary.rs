@@ -37,7 +37,7 @@ impl HistoryItem for Frame {
             .iter()
             .map(|entry| entry.mount.size_bytes())
             .sum();
-        let findings = self.results.findings.iter().map(Observation::size_bytes);
+        let findings = self.results.observations().map(Observation::size_bytes);
         let findings: usize = findings.sum();
         let details = self.log.size_bytes() + size_of_val(self.sources.as_slice());
         let services = self.hosts.iter().flat_map(|server| &server.services);

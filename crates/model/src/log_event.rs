@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
@@ -110,6 +110,8 @@ pub enum LogHint {
     BetweenServers,
     /// The peer replied with an error such as "no space", so the connection works.
     ErrorReply,
+    /// The client did not reply when a server asked it to give up a lock.
+    LockCallback,
 }
 
 /// The events of one frame, in the order in which they were read. Their number is limited.
@@ -124,6 +126,12 @@ pub struct LogEvents {
 }
 
 impl LogEvents {
+    /// The name of the source that reads them.
+    pub const SOURCE: &str = "dmesg";
+
+    /// For how long a message is evidence of a present problem.
+    pub const RECENT: SignedDuration = SignedDuration::from_mins(5);
+
     /// The first events of a burst say most about its cause, so the later ones are omitted.
     pub const MAX_EVENTS: usize = 1000;
 

@@ -142,7 +142,8 @@ fn unhealthy_servers(frame: &Frame) -> Option<Observation> {
     Some(Observation::new(ObservationKind::Health, Warning, evidence).at(unhealthy.map(host)))
 }
 
-fn recoveries(frame: &Frame) -> Option<Observation> {
+/// The targets that are in recovery, if there are any.
+pub fn recoveries(frame: &Frame) -> Option<Observation> {
     let recovering = frame.targets.iter().filter(|status| status.is_recovering());
     let targets = Vec::from_iter(recovering.filter_map(|status| {
         let recovery = status.recovery.as_ref()?;

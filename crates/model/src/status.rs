@@ -37,6 +37,8 @@ pub struct Server {
     pub fetch_s: Option<f64>,
     /// Why it is late or missing.
     pub error: Option<String>,
+    /// It did not respond at all, as opposed to refusing the login or the command.
+    pub is_down: bool,
     /// Lustre's own `health_check`.
     pub healthy: Option<bool>,
     /// Its request queues. They are stale while the server is late, and absent while it is missing.
@@ -53,6 +55,7 @@ impl Server {
             state,
             fetch_s: None,
             error: None,
+            is_down: false,
             healthy: None,
             services: Vec::new(),
             skipped_lines: 0,

@@ -347,7 +347,7 @@ impl Frame {
             }
         }
         clients.extend(self.mounts.iter().map(|it| &*it.mount.node));
-        let findings = self.results.findings.iter();
+        let findings = self.results.observations();
         let entities = Vec::from_iter(findings.flat_map(Observation::entities));
         for entity in &entities {
             match entity {

@@ -5,6 +5,7 @@
 
 pub mod checkup;
 pub mod csv;
+mod finding;
 pub mod json;
 pub mod load;
 pub mod logs;
@@ -15,4 +16,5 @@ pub mod report;
 pub mod schema;
 pub mod stripe;
 pub mod text;
+pub mod why;
 pub mod wording;

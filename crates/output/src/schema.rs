@@ -11,7 +11,7 @@ use schemars::transform::{RecursiveTransform, RestrictFormats};
 use schemars::{JsonSchema, Schema};
 use serde_json::Value;
 
-use crate::{checkup, load, logs, map, nodes, stripe};
+use crate::{checkup, load, logs, map, nodes, stripe, why};
 
 const CONVENTIONS: &str = "Unknown is null, never 0. Ignore fields and kinds that you do not know.";
 
@@ -35,6 +35,7 @@ pub fn all() -> Vec<(&'static str, Schema)> {
             "stripe",
             of::<stripe::document::StripeDocument>("lltop stripe"),
         ),
+        ("why", of::<why::data::WhyDocument>("lltop why")),
     ]
 }
 

@@ -92,6 +92,15 @@ impl Fault {
         }
     }
 
+    /// Whether the host is down, hung or cut off, as opposed to refusing the login.
+    pub fn is_outage(&self) -> bool {
+        match self {
+            Self::Unreachable(message) => !crate::ssh::messages::is_about_setup(message),
+            Self::Lost(_) => true,
+            _ => self.is_timeout(),
+        }
+    }
+
     /// Whether the host is slow or hung, as opposed to refusing or failing.
     pub fn is_timeout(&self) -> bool {
         matches!(

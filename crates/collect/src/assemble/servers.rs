@@ -9,6 +9,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use lltop_model::delta::TargetDelta;
 use lltop_model::frame::{Frame, JobStats, period_tolerance_s};
+use lltop_model::lifetime::Lifetimes;
 use lltop_model::median;
 use lltop_model::observation::{Change, Observation};
 use lltop_model::status::{State, TargetStatus};
@@ -35,6 +36,7 @@ pub struct ServerAssembler {
     /// Targets that a server reported for the first time while another owned them.
     claims: Vec<TargetStatus>,
     gaps: BTreeSet<Target>,
+    lifetimes: Lifetimes,
     changes: Vec<(Target, Change)>,
     evictions: Evictions,
     events: Vec<(f64, Observation)>,
@@ -77,6 +79,7 @@ impl ServerAssembler {
             expected: BTreeSet::new(),
             claims: Vec::new(),
             gaps: BTreeSet::new(),
+            lifetimes: Lifetimes::default(),
             changes: Vec::new(),
             evictions: Evictions::default(),
             events: Vec::new(),
@@ -150,6 +153,9 @@ impl ServerAssembler {
                 _ => self.accept(status, false),
             }
         }
+        let mut lifetimes = response.lifetimes;
+        (lifetimes.targets).retain(|it| self.owned_by(&it.target, server).is_some());
+        self.lifetimes.append(lifetimes);
         self.evictions.note_connections(response.server_connections);
         for delta in response.deltas {
             if let Some(owned) = self.owned_by(&delta.target, server) {
@@ -239,6 +245,10 @@ impl ServerAssembler {
         frame.gaps = std::mem::take(&mut self.gaps).into_iter().collect();
         self.list_servers(&mut frame, &serving, now_s);
         frame.span_s = median_span(&frame);
+        // The first frame of saved text has no rates, and is not shown.
+        if frame.span_s.is_some() {
+            frame.lifetimes = std::mem::take(&mut self.lifetimes);
+        }
         frame.interval_s = self.hosts.interval_s.or(frame.span_s);
 
         let evictions = self

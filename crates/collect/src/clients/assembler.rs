@@ -8,6 +8,7 @@ use lltop_lustre::nid::Nid;
 use lltop_model::entity::Entity;
 use lltop_model::frame::Frame;
 use lltop_model::host_role::HostRole;
+use lltop_model::lifetime::Lifetimes;
 use lltop_model::median;
 use lltop_model::mount::{self, FrameMount, Mount};
 use lltop_model::observation::{CollectionEvidence, Observation};
@@ -28,6 +29,7 @@ pub(crate) struct ClientAssembler {
     nid_map: NidMap,
     nodes: BTreeMap<Arc<str>, Node>,
     gaps: BTreeSet<Target>,
+    lifetimes: Lifetimes,
 }
 
 #[derive(Debug, Default)]
@@ -50,6 +52,7 @@ impl ClientAssembler {
             nid_map,
             nodes: BTreeMap::new(),
             gaps: BTreeSet::new(),
+            lifetimes: Lifetimes::default(),
         }
     }
 
@@ -61,6 +64,7 @@ impl ClientAssembler {
         now_s: f64,
     ) {
         self.gaps.append(&mut deltas.gaps);
+        self.lifetimes.targets.append(&mut deltas.lifetimes);
         let mut mounts = std::mem::take(&mut deltas.mounts);
         let connections = mounts.iter().flat_map(|mount| &mount.connections);
         let span_s = connections.filter_map(|it| it.span_s).fold(0.0, f64::max);
@@ -143,6 +147,9 @@ impl ClientAssembler {
             hosts: servers,
             missing_targets: unseen.into_iter().cloned().collect(),
             gaps: std::mem::take(&mut self.gaps).into_iter().collect(),
+            // The first frame of saved text has no rates, and is not shown.
+            lifetimes: span_s
+                .map_or_else(Lifetimes::default, |_| std::mem::take(&mut self.lifetimes)),
             clients: mount::traffic(&mounts, &targets),
             targets,
             mounts,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use lltop_lustre::stats::Scanner;
 use lltop_model::delta::{Cell, Who};
+use lltop_model::lifetime::TargetLifetime;
 use lltop_model::mount::{Application, Connection, Mount};
 use lltop_model::op::Op;
 use lltop_model::target::{Kind, Target};
@@ -26,6 +27,8 @@ pub(crate) struct ClientDeltas {
     /// Connections that were down in this response and the last, with the import's state.
     pub outages: BTreeMap<Target, String>,
     pub is_baseline: bool,
+    /// The totals of a baseline.
+    pub lifetimes: Vec<TargetLifetime>,
     pub skipped_lines: u64,
     pub clock_ns: Option<u64>,
 }
@@ -173,6 +176,9 @@ impl ClientCounters {
             *server = server.take().or(device.server_nid.take());
             let outage = device.outage.take();
             deltas.outages.extend(outage.map(|it| (target.clone(), it)));
+            if deltas.is_baseline && self.selection.keeps(&target) {
+                deltas.lifetimes.extend(self.lifetime(&target, &device));
+            }
             let measured = self.connection(target.clone(), device, is_new);
             if measured.as_ref().is_none_or(|(_, is_whole)| !is_whole) {
                 deltas.gaps.insert(target);
@@ -196,6 +202,35 @@ impl ClientCounters {
         }
     }
 
+    fn idle_connection(&self, target: Target) -> Connection {
+        Connection {
+            target,
+            span_s: None,
+            cell: Cell::new(Who::Client(self.node.clone())),
+            round_trips: Vec::new(),
+            rpcs: 0,
+            rpc_micros: 0,
+            lock_waits: None,
+            in_flight: None,
+            dirty_bytes: None,
+        }
+    }
+
+    fn lifetime(&self, target: &Target, device: &DeviceText) -> Option<TargetLifetime> {
+        let rpcs = &device.rpcs.as_ref()?.record;
+        let mut connection = self.idle_connection(target.clone());
+        meaning::add_rpcs(&mut connection, rpcs, &self.scanner);
+        if let Some(changes) = &device.changes {
+            meaning::add_changes(&mut connection, &changes.record, &self.scanner);
+        }
+        Some(TargetLifetime {
+            target: target.clone(),
+            span_s: rpcs.age_s(rpcs.snapshot_ns),
+            traffic: connection.with_times_and_waits(),
+            series: Default::default(),
+        })
+    }
+
     /// Also returns whether it covers exactly the time since the last response.
     fn connection(
         &mut self,
@@ -206,15 +241,10 @@ impl ClientCounters {
         let changes = device.changes.map(|it| self.baselines.advance(it, is_new));
         let rpcs = self.baselines.advance(device.rpcs?, is_new)?;
         let mut connection = Connection {
-            target,
             span_s: rpcs.span_s,
-            cell: Cell::new(Who::Client(self.node.clone())),
-            round_trips: Vec::new(),
-            rpcs: 0,
-            rpc_micros: 0,
-            lock_waits: None,
             in_flight: device.in_flight.zip(device.most_in_flight).map(Into::into),
             dirty_bytes: device.dirty_bytes,
+            ..self.idle_connection(target)
         };
         let unnamed = meaning::add_rpcs(&mut connection, &rpcs.record, &self.scanner);
         let mut is_whole = rpcs.is_whole();

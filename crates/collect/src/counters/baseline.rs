@@ -236,6 +236,27 @@ impl Baseline {
         })
     }
 
+    /// The sum of the staged records. Its `start_ns` is the earliest of theirs.
+    pub fn staged_total(&self) -> Record {
+        let (mut total, mut record) = (Record::default(), Record::default());
+        for staged in &self.staged {
+            packed::unpack(bytes(&self.arena, staged.at, staged.length), &mut record);
+            if total.start_ns == 0 || (1..total.start_ns).contains(&record.start_ns) {
+                total.start_ns = record.start_ns;
+            }
+            for counter in &record.counters {
+                match total.counters.iter_mut().find(|it| it.name == counter.name) {
+                    Some(sum) => {
+                        sum.count = sum.count.saturating_add(counter.count);
+                        sum.sum = sum.sum.saturating_add(counter.sum);
+                    }
+                    None => total.counters.push(*counter),
+                }
+            }
+        }
+        total
+    }
+
     /// Makes the staged response the baseline, and passes each increase to `gained`.
     pub fn commit(&mut self, step: Step, mut gained: impl FnMut(Gained)) -> Losses {
         let mut losses = Losses::default();

@@ -353,6 +353,7 @@ impl ServerCounters {
         let last_seems_cut = scope == Scope::Anything && self.has_old_newcomer();
         self.end_job_list();
         let draft = &self.draft;
+        let lacks_idle = self.history[Scope::Clients.index()].lacks_idle;
         let history = &mut self.history[scope.index()];
         history.times = draft.timeline.resolve(&mut history.clock, window);
         self.last_clock_ns = draft.clock_ns;
@@ -407,6 +408,9 @@ impl ServerCounters {
                 } else {
                     target_counters.missed_responses.saturating_add(1)
                 };
+                let lifetime =
+                    target_counters.lifetime(&mut closing, !self.locks_are_copies, lacks_idle);
+                clients.lifetimes.targets.extend(lifetime);
                 let closed =
                     target_counters.close_exports(&mut closing, &self.nids, !self.locks_are_copies);
                 clients
@@ -438,6 +442,8 @@ impl ServerCounters {
                 has_other_targets: draft.contents.has_other_targets,
                 is_lifetime: self.is_lifetime,
             };
+            self.series
+                .add_lifetimes(&mut clients.lifetimes, &self.server, &context);
             clients.services = self.series.commit(&mut clients.targets, &context);
             // The server may be upgraded while we run.
             self.locks_are_copies = false;

@@ -35,6 +35,10 @@ impl Totals {
         self.last = self.staged.take();
     }
 
+    pub fn last(&self) -> Option<&Record> {
+        self.last.as_ref()
+    }
+
     /// Their increase since the last commit.
     pub fn gain(&self) -> Option<Record> {
         let (gain, gained) = self.compare()?;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use lltop_model::delta::TargetDelta;
 use lltop_model::frame::JobStats;
+use lltop_model::lifetime::Lifetimes;
 use lltop_model::status::{ServerConnection, Service, TargetStatus};
 use lltop_model::target::Target;
 
@@ -23,6 +24,8 @@ pub struct ExportSample {
     pub gaps: Vec<Target>,
     /// Its request queues.
     pub services: Vec<Service>,
+    /// The totals of the counters that had no baseline.
+    pub lifetimes: Lifetimes,
     /// The result of `health_check`, if the response has it.
     pub healthy: Option<bool>,
     /// The NIDs that belong to other servers.

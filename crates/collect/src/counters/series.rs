@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use lltop_lustre::brw::{BrwStats, Direction};
 use lltop_lustre::stats::{Counter, Record, Scanner, Unit};
+use lltop_model::lifetime::Lifetimes;
 use lltop_model::op::Op;
 use lltop_model::series::{Owner, Param, Samples, Series, SeriesSet, SeriesValue};
 use lltop_model::status::{Service, TargetStatus};
@@ -120,6 +121,35 @@ impl SeriesCounters {
         self.staged_services.clear();
     }
 
+    /// Adds the totals of the staged histograms and services, if this is their first reading.
+    pub fn add_lifetimes(
+        &self,
+        lifetimes: &mut Lifetimes,
+        server: &Arc<str>,
+        context: &CommitContext,
+    ) {
+        if lifetimes.targets.is_empty() {
+            return;
+        }
+        for lifetime in &mut lifetimes.targets {
+            let stats = self.staged_disks.get(&lifetime.target);
+            (lifetime.series).extend(stats.into_iter().flat_map(histograms));
+        }
+        for (name, staged) in &self.staged_services {
+            if let Some((record, _)) = &staged.stats
+                && !self.last_services.contains_key(name)
+            {
+                let mut service = Service {
+                    name: name.clone(),
+                    span_s: record.age_s(record.snapshot_ns),
+                    series: SeriesSet::default(),
+                };
+                service.series.extend(counters(record, context));
+                lifetimes.services.push((server.clone(), service));
+            }
+        }
+    }
+
     /// Adds the increases of their histograms to `targets`, and returns the services.
     pub fn commit(
         &mut self,
@@ -214,6 +244,7 @@ fn counters(
 fn summed<'a>(lines: impl IntoIterator<Item = &'a Counter>) -> Option<Samples> {
     let mut lines = lines.into_iter().filter(|line| line.count > 0);
     lines.try_fold(Samples::default(), |total, line| {
-        (line.sum.cast_signed() > 0).then(|| total.plus(&Samples::new(line.count, line.sum)))
+        let is_sound = line.sum.cast_signed() > 0 || (line.sum == 0 && line.unit == Unit::Other);
+        is_sound.then(|| total.plus(&Samples::new(line.count, line.sum)))
     })
 }

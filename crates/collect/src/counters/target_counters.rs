@@ -39,6 +39,8 @@ pub(super) struct TargetCounters {
     /// The delay at the end of the last `job_stats`, which is where Lustre adds new jobs.
     jobs_end: Delay,
     pub totals: Totals,
+    /// Its first exports were incomplete, and `totals` has not been used in their place yet.
+    needs_lifetime_load: bool,
     /// What its exports have gained since its jobs were last read.
     exports_gain: Option<Cell>,
     balance: Balance,
@@ -219,6 +221,7 @@ impl TargetCounters {
             jobs_read: None,
             jobs_end: Delay::default(),
             totals: Totals::default(),
+            needs_lifetime_load: false,
             exports_gain: None,
             balance: Balance::default(),
         }

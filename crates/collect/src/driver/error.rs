@@ -106,6 +106,11 @@ impl HostError {
         }
     }
 
+    /// Whether the host gave no sign of life.
+    pub(crate) fn is_outage(&self) -> bool {
+        self.cause == ErrorCause::NotInReading || self.fault().is_some_and(Fault::is_outage)
+    }
+
     /// Whether no shell could be started on the host.
     pub fn is_unreachable(&self) -> bool {
         matches!(

@@ -171,6 +171,7 @@ impl HostHealth {
         Server {
             fetch_s: (times.reduce(f64::max)).filter(|_| self.is_fresh || self.error.is_none()),
             error: (state != State::Ok).then(|| self.reason()),
+            is_down: state != State::Ok && self.error.as_ref().is_some_and(HostError::is_outage),
             ..Server::new(name.clone(), state)
         }
     }

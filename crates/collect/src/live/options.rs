@@ -26,6 +26,8 @@ pub struct LoadOptions {
     pub jobs: JobUse,
     /// When the awk filter is used.
     pub reduce: reduce::Mode,
+    /// Whether the kernel logs of the last few minutes count, and not only new messages.
+    pub reads_recent_log: bool,
 }
 
 /// What job statistics are needed for.
@@ -46,6 +48,7 @@ impl LoadOptions {
             timeout: self.timeout,
             selection: self.selection.clone(),
             reduce: self.reduce,
+            reads_recent_log: self.reads_recent_log,
             is_persistent: self.connector.options().persist,
         }
     }

@@ -5,6 +5,7 @@ pub(crate) mod file;
 mod hosts;
 pub(crate) mod layout;
 mod limits;
+mod logs;
 pub(crate) mod series;
 mod servers;
 

@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use crate::assemble::ServerAssembler;
+use jiff::Timestamp;
 use lltop_model::frame::Frame;
 use lltop_model::observation::CollectionEvidence;
 use lltop_model::target::Target;
 use lltop_transport::memory;
 
 use super::error::Error;
-use super::file;
 use super::layout::{self, SavedHost};
 use super::series::{Hosts, ReadingPosition, ReadingSequence};
+use super::{file, logs};
+use crate::assemble::ServerAssembler;
 use crate::counters::{Contents, Scope, Selection, ServerCounters};
 
 /// What a changed record takes in a frame, with a few operations.
@@ -28,6 +29,8 @@ pub struct Servers {
     is_one_server: bool,
     servers: BTreeMap<Arc<str>, CountersByServer>,
     assembler: ServerAssembler,
+    /// The time of each server's last log event that a frame has had.
+    logged_until: BTreeMap<Arc<str>, Timestamp>,
 }
 
 impl ReadingSequence<Servers> {
@@ -38,6 +41,7 @@ impl ReadingSequence<Servers> {
             is_one_server: false,
             servers: BTreeMap::new(),
             assembler: ServerAssembler::new(None),
+            logged_until: BTreeMap::new(),
         };
         Self::of(servers, readings)
     }
@@ -121,7 +125,16 @@ impl Hosts for Servers {
             self.assembler.add_exports(&server, entry.clients, now_s);
             self.assembler.add_jobs(&server, entry.jobs, now_s);
         }
-        Ok(self.assembler.frame(now_s, time))
+        let mut frame = self.assembler.frame(now_s, time);
+        if let Some(now) = time.filter(|_| !place.is_first() || place.is_alone()) {
+            for host in layout::sources(&path, self.is_one_server)? {
+                let seen = self.logged_until.get(&host.server).copied();
+                let events = logs::recent_events(&host.server, &host.files, now, seen);
+                (self.logged_until).extend(events.last().map(|it| (host.server, it.time)));
+                frame.log.extend(events);
+            }
+        }
+        Ok(frame)
     }
 }
 

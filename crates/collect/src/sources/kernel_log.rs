@@ -9,6 +9,7 @@ use crate::driver::error::{ErrorCause, HostError};
 use crate::driver::remedy::Remedy;
 use crate::driver::shell::HostShell;
 use crate::driver::source::{Emit, ReadFuture, ReadSource, ReadTimeout, Source, SourceSpec};
+use lltop_model::log_event::LogEvents;
 
 const UPTIME: &str = "uptime";
 
@@ -71,7 +72,7 @@ impl Source for KernelLogSource {
         SourceSpec {
             timeout: ReadTimeout::Fixed(self.timeout),
             max_bytes: self.max_bytes,
-            ..SourceSpec::optional("dmesg", "kernel log")
+            ..SourceSpec::optional(LogEvents::SOURCE, "kernel log")
         }
     }
 

@@ -6,9 +6,7 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use lltop_lustre::klog;
-use lltop_lustre::name::TargetName;
-use lltop_model::entity::Entity;
-use lltop_model::log_event::{LogEvent, LogEventKind, LogHint};
+use lltop_model::log_event::LogEvents;
 use lltop_model::source_status::SourceCondition;
 
 use super::kernel_log::{KernelLogSource, LogSample};
@@ -17,6 +15,7 @@ use super::settings::SourceSettings;
 use crate::driver::command::HostCommand;
 use crate::driver::shell::HostShell;
 use crate::driver::source::{Emit, ReadFuture, ReadSource, Source, SourceSpec};
+use crate::log_event::event;
 
 /// `dmesg` formats the whole ring buffer each time, so it is never read at every interval.
 const PERIOD: RangeInclusive<Duration> = Duration::from_secs(10)..=Duration::from_secs(30);
@@ -25,13 +24,13 @@ const PERIOD_WITH_LOGIN: Duration = Duration::from_secs(60);
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// About 200 kB. Lustre limits its own rate, so only stack traces fill this within a period.
 const MAX_LINES: usize = 2000;
-/// A request dump is longer, and has what matters at its start.
-const MAX_TEXT_CHARS: usize = 400;
 
 pub(super) struct LogEventSource {
     log: KernelLogSource,
     period: Duration,
     has_tried: bool,
+    /// The first read also gives the messages of the last few minutes.
+    reads_recent: bool,
     /// The first read is only a baseline, so that a restart of lltop records no event twice.
     baseline: Baseline,
 }
@@ -48,7 +47,8 @@ impl LogEventSource {
                 true => (settings.interval * 3).clamp(*PERIOD.start(), *PERIOD.end()),
                 false => PERIOD_WITH_LOGIN,
             },
-            has_tried: false,
+            has_tried: settings.reads_recent_log,
+            reads_recent: settings.reads_recent_log,
             log: KernelLogSource::tail(TIMEOUT, MAX_LINES),
             baseline: Baseline::Unread,
         }
@@ -88,14 +88,21 @@ impl ReadSource for LogEventSource {
             };
             let result = self.log.read(shell, &mut take).await;
             // The next read does not repeat the lines of a failed one, so they count too.
-            if let Baseline::Read { uptime_s: before_s } = self.baseline
-                && !text.is_empty()
-            {
-                let host = Arc::from(shell.host());
+            let before_s = match self.baseline {
+                Baseline::Read { uptime_s } => Some(uptime_s),
+                Baseline::Unread => self.reads_recent.then_some(None),
+            };
+            if let Some(before_s) = before_s.filter(|_| !text.is_empty()) {
+                let (host, is_first) = (
+                    Arc::from(shell.host()),
+                    matches!(self.baseline, Baseline::Unread),
+                );
                 let event = |message: klog::Event| {
-                    let age_s = age_s(&message, before_s, uptime_s).unwrap_or(0.0);
+                    let age_s =
+                        age_s(&message, before_s, uptime_s).or((!is_first).then_some(0.0))?;
                     let age = SignedDuration::try_from_secs_f64(age_s).unwrap_or_default();
-                    event(message, &host, now.checked_sub(age).unwrap_or(now))
+                    let is_wanted = !is_first || age < LogEvents::RECENT;
+                    event(message, &host, now.checked_sub(age).unwrap_or(now)).filter(|_| is_wanted)
                 };
                 let events = klog::events(&text).into_iter().filter_map(event);
                 emit(ServerSample::LogEvents(events.collect()));
@@ -123,53 +130,4 @@ fn age_s(message: &klog::Event, before_s: Option<f64>, uptime_s: Option<f64>) ->
             .min(uptime_s - since_s.unwrap_or(0.0))
             .max(0.0),
     )
-}
-
-/// `None` for a message of no known kind.
-fn event(message: klog::Event, host: &Arc<str>, time: Timestamp) -> Option<LogEvent> {
-    let kind = match message.kind {
-        klog::Kind::SlowReply => LogEventKind::SlowReply,
-        klog::Kind::SentDelay => LogEventKind::SentDelay,
-        klog::Kind::NetworkError => LogEventKind::NetworkError,
-        klog::Kind::ConnectionLost => LogEventKind::ConnectionLost,
-        klog::Kind::ConnectionRestored => LogEventKind::ConnectionRestored,
-        klog::Kind::OperationFailed => LogEventKind::OperationFailed,
-        klog::Kind::Evicted => LogEventKind::Evicted,
-        klog::Kind::EvictedByRestart => LogEventKind::EvictedByRestart,
-        klog::Kind::Evicting => LogEventKind::Evicting,
-        klog::Kind::Sluggish => LogEventKind::Sluggish,
-        klog::Kind::DataLost => LogEventKind::DataLost,
-        klog::Kind::RecoveryStarted => LogEventKind::RecoveryStarted,
-        klog::Kind::RecoveryFinished => LogEventKind::RecoveryFinished,
-        klog::Kind::Watchdog => LogEventKind::Watchdog,
-        klog::Kind::Lbug => LogEventKind::Lbug,
-        klog::Kind::OutOfDevices => LogEventKind::OutOfDevices,
-        klog::Kind::UnknownOst => LogEventKind::UnknownOst,
-        klog::Kind::Other => return None,
-    };
-    let hint = message.hint.map(|hint| match hint {
-        klog::Hint::ByAdministrator => LogHint::ByAdministrator,
-        klog::Hint::Deactivated => LogHint::Deactivated,
-        klog::Hint::Unmounted => LogHint::Unmounted,
-        klog::Hint::BetweenServers => LogHint::BetweenServers,
-        klog::Hint::ErrorReply => LogHint::ErrorReply,
-    });
-    // The MGS is named like a target, and is neither an OST nor an MDT.
-    let target = message
-        .target
-        .filter(|name| TargetName::parse(name).is_some());
-    let entities = [
-        target.map(|name| Entity::target(&name)),
-        message.nid.map(|nid| Entity::Nid(nid.into())),
-    ];
-    Some(LogEvent {
-        time,
-        host: host.clone(),
-        kind,
-        hint,
-        entities: entities.into_iter().flatten().collect(),
-        job_id: message.job.map(Arc::from),
-        skipped: message.skipped,
-        text: message.text.chars().take(MAX_TEXT_CHARS).collect(),
-    })
 }

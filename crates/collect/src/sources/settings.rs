@@ -14,6 +14,7 @@ pub(crate) struct SourceSettings {
     pub selection: Selection,
     pub reduce: reduce::Mode,
     pub is_persistent: bool,
+    pub reads_recent_log: bool,
 }
 
 impl SourceSettings {

@@ -76,6 +76,7 @@ impl Server {
             selection: Selection::default(),
             jobs: JobUse::Extra,
             reduce: reduce::Mode::Never,
+            reads_recent_log: false,
         };
         live::servers(&["oss1".to_owned()], options)
     }

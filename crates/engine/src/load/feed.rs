@@ -1,9 +1,10 @@
 //! Live frames of load: collected, given names and checked by the rules.
 
 use std::ops::Range;
-use std::path::PathBuf;
 use std::time::Duration;
 
+use lltop_analyze::load::{Analyzer, Settings};
+use lltop_collect::discover::{self, FileSystem};
 use lltop_collect::driver::{Driver, DriverUpdate};
 use lltop_model::frame::Frame;
 use lltop_model::observation::{CollectionEvidence, Observation};
@@ -17,6 +18,7 @@ use crate::memory;
 use crate::no_data::{FailuresByRemedy, NoData};
 use crate::purpose::Purpose;
 use crate::run::{Feed, FeedEvent, FinishedFrame, Update};
+use crate::warning::warn;
 
 /// Long enough to resolve local users, so that even a single frame has their names.
 const USER_NAME_TIMEOUT: Duration = Duration::from_millis(50);
@@ -28,8 +30,8 @@ pub struct LoadFeed {
     /// The file system's name, where it is known.
     pub title: String,
     driver: Driver<Frame>,
-    /// The mount point by which the servers were found.
-    pub(super) mount: Option<PathBuf>,
+    /// The mounted file system by which the servers were found.
+    pub(super) file_system: Option<FileSystem>,
     connector: Connector,
     naming: Naming,
     finisher: FrameFinisher,
@@ -56,10 +58,10 @@ impl LoadFeed {
         Self {
             title,
             driver,
-            mount: None,
+            file_system: None,
             connector,
             naming,
-            finisher: FrameFinisher::default(),
+            finisher: FrameFinisher::new(Settings::default()),
             purpose,
             has_started: false,
             waiting: PendingFrames::new(),
@@ -67,6 +69,27 @@ impl LoadFeed {
             renames,
             last_progress: None,
         }
+    }
+
+    /// Replaces the rules, before the first frame.
+    pub(crate) fn set_analyzer(&mut self, analyzer: Analyzer) {
+        self.finisher.analyzer = analyzer;
+    }
+
+    /// Replaces the muted pools with their OSTs, which only a client's `lfs` can list.
+    pub(crate) async fn with_pools_resolved(&self, mut settings: Settings) -> Settings {
+        let pools = match &self.file_system {
+            _ if !settings.mutes_pools() => return settings,
+            Some(fs) => discover::pools(fs).await.map_err(|error| error.to_string()),
+            None => Err("name the file system by its mount point".to_owned()),
+        };
+        let pools = pools.inspect_err(|why| warn(format_args!("no pool is muted: {why}")));
+        let pools = pools.unwrap_or_default();
+        settings.resolve_pools(|name| {
+            let members = pools.iter().filter(|(_, pools)| pools.contains(name));
+            members.map(|(target, _)| target.clone()).collect()
+        });
+        settings
     }
 
     fn take(&mut self, update: DriverUpdate<Frame>) -> Result<(), Error> {
@@ -112,7 +135,8 @@ impl LoadFeed {
         let is_locked_out = self.driver.errors().any(|(_, it)| it.is_unreachable());
         Some(NoData::HostsFailed {
             failures,
-            local_mount: self.mount.clone().filter(|_| is_locked_out),
+            local_mount: (self.file_system.as_ref().map(|fs| fs.mount.clone()))
+                .filter(|_| is_locked_out),
         })
     }
 }

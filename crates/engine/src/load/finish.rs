@@ -4,17 +4,16 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use lltop_analyze::load::{Analyzer, Settings};
 use lltop_collect::lookup::{Lookup, Polling};
 use lltop_collect::nid_map::NidMap;
 use lltop_model::frame::Frame;
+use lltop_model::lifetime::Lifetimes;
 use lltop_model::names::Names;
 use tokio::time::Instant;
 
 use super::options::NameOptions;
 use crate::memory;
-
-/// How many frames are kept for rules that need several, such as `slow_target`.
-const RECENT_FRAMES: usize = 5;
 
 /// Where the names of hosts, users and jobs come from.
 pub enum Naming {
@@ -72,40 +71,52 @@ impl Naming {
     }
 }
 
-/// Adds names and findings to each frame, and keeps the recent frames that the rules need.
-#[derive(Default)]
+/// Adds names and findings to each frame.
 pub struct FrameFinisher {
-    /// Oldest first; the last is the newest frame. Each is reduced to fit the memory limit.
-    recent: Vec<Arc<Frame>>,
-    whole_newest: Option<Arc<Frame>>,
+    pub analyzer: Analyzer,
+    /// The newest frame, whole and reduced to fit the memory limit.
+    newest: Option<[Arc<Frame>; 2]>,
 }
 
 impl FrameFinisher {
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            analyzer: Analyzer::new(settings),
+            newest: None,
+        }
+    }
+
     /// Gives the frame its names, and runs the rules on it.
     pub fn finish(&mut self, mut frame: Frame, names: Arc<Names>) -> Arc<Frame> {
-        self.whole_newest = None;
+        self.newest = None;
         frame.names = names;
-        frame.results = lltop_analyze::load::judge(&frame, &self.recent);
+        frame.results = self.analyzer.evaluate(&frame);
+        frame.lifetimes = Lifetimes::default();
+        self.keep(frame)
+    }
+
+    fn keep(&mut self, frame: Frame) -> Arc<Frame> {
         let frame = Arc::new(frame);
-        self.recent
-            .drain(..self.recent.len().saturating_sub(RECENT_FRAMES - 1));
-        self.recent.push(memory::reduced(&frame));
-        self.whole_newest = Some(frame.clone());
+        self.newest = Some([frame.clone(), memory::reduced(&frame)]);
         frame
     }
 
     /// The newest frame in the form that may be kept for long.
     pub fn reduced_newest(&self) -> Option<Arc<Frame>> {
-        self.recent.last().cloned()
+        self.newest.as_ref().map(|[_, reduced]| reduced.clone())
     }
 
     /// The newest frame again, if `names` are not the ones that it has.
     pub fn rename(&mut self, names: Arc<Names>) -> Option<Arc<Frame>> {
-        let newest = self
-            .whole_newest
-            .take_if(|newest| !Arc::ptr_eq(&newest.names, &names) && newest.names != names)?;
-        self.recent.pop();
-        self.finish(Arc::unwrap_or_clone(newest), names);
+        let has_changed = |[newest, _]: &mut [Arc<Frame>; 2]| {
+            !Arc::ptr_eq(&newest.names, &names) && newest.names != names
+        };
+        let [whole, reduced] = self.newest.take_if(has_changed)?;
+        drop(reduced);
+        let mut frame = Arc::unwrap_or_clone(whole);
+        frame.names = names;
+        frame.results = self.analyzer.evaluate_again(&frame);
+        self.keep(frame);
         self.reduced_newest()
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use lltop_analyze::load::Settings;
 use lltop_collect::counters::Selection;
 use lltop_collect::lookup::Scheduler;
 use lltop_collect::nid_map::NidMap;
@@ -54,4 +55,6 @@ pub struct LiveOptions {
     pub nid_map: NidMap,
     /// How names are resolved.
     pub names: NameOptions,
+    /// The site's settings for the rules.
+    pub findings: Settings,
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use lltop_analyze::load::Analyzer;
 use lltop_collect::discover::{self, FileSystem, Topology};
 use lltop_collect::live;
 use lltop_collect::lookup::Polling;
@@ -56,8 +57,9 @@ pub async fn open(live_options: LiveOptions, purpose: Purpose) -> Result<LoadFee
         selection: live_options.selection.clone(),
         jobs: purpose.job_use(),
         reduce: live_options.reduce,
+        reads_recent_log: purpose == Purpose::Diagnosis,
     };
-    Ok(match &live_options.hosts {
+    let mut feed = match &live_options.hosts {
         LiveHosts::Servers(hosts) => {
             let driver = live::servers(hosts, options);
             LoadFeed::new(
@@ -70,10 +72,10 @@ pub async fn open(live_options: LiveOptions, purpose: Purpose) -> Result<LoadFee
         }
         LiveHosts::ServersOfMount(mount) => {
             let (fs, topology) = discover(mount, &live_options).await?;
-            let (title, mount) = (fs.name.clone(), fs.mount.clone());
-            let driver = live::mount(fs, &topology, live_options.nid_map, options);
+            let title = fs.name.clone();
+            let driver = live::mount(fs.clone(), &topology, live_options.nid_map, options);
             let mut frames = LoadFeed::new(title, driver, live_options.connector, naming, purpose);
-            frames.mount = Some(mount);
+            frames.file_system = Some(fs);
             frames
         }
         LiveHosts::Clients(hosts) => {
@@ -83,5 +85,11 @@ pub async fn open(live_options: LiveOptions, purpose: Purpose) -> Result<LoadFee
             let client = Clients::this_machine(mount.as_deref()).await?;
             client.open(live_options.nid_map, options, naming, purpose)
         }
-    })
+    };
+    // `lltop why` sets up rules of its own.
+    if purpose != Purpose::Diagnosis {
+        let settings = feed.with_pools_resolved(live_options.findings).await;
+        feed.set_analyzer(Analyzer::new(settings));
+    }
+    Ok(feed)
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use lltop_analyze::load::Settings;
 use lltop_collect::clients;
 use lltop_collect::counters::Selection;
 use lltop_collect::lookup::Polling;
@@ -37,6 +38,8 @@ pub struct SavedTextOptions {
     pub nid_map: NidMap,
     /// How names are resolved.
     pub names: NameOptions,
+    /// The site's settings for the rules.
+    pub findings: Settings,
 }
 
 /// One frame for each pair of consecutive samples.
@@ -63,6 +66,7 @@ impl SavedFrames {
             selection,
             nid_map,
             names,
+            findings,
         } = options;
         tracing::info!(samples = samples.len(), ?role, "reading saved text");
         let runtime = (!names.is_numeric).then(runtime::build).transpose()?;
@@ -76,7 +80,7 @@ impl SavedFrames {
                 HostRole::Clients => Box::new(clients::Replay::new(samples, selection, nid_map)),
             }),
             naming,
-            finisher: FrameFinisher::default(),
+            finisher: FrameFinisher::new(findings),
             name_timeout: NAME_TIMEOUT,
             has_row_per_cell: by.iter().any(|key| key.is_who())
                 && by

@@ -124,6 +124,7 @@ impl ReadingArgs {
             selection: self.selection(),
             nid_map,
             names: self.names(&config)?,
+            findings: config.findings.unwrap_or_default(),
         })
     }
 

@@ -54,6 +54,7 @@ impl ServerArgs {
             reduce,
             nid_map: connection.nid_map,
             names,
+            findings: connection.config.findings.unwrap_or_default(),
         })
     }
 

@@ -27,6 +27,8 @@ pub struct DemoArgs {
 
 #[derive(Debug, clap::Subcommand)]
 enum DemoCommand {
+    /// Say why the simulated file system is slow
+    Why(Box<super::why::DemoWhyArgs>),
     /// Serve the simulated cluster's metrics to Prometheus
     Export(Box<super::export::DemoExportArgs>),
     /// Check the simulated cluster's health
@@ -63,6 +65,7 @@ pub fn run(args: DemoArgs) -> anyhow::Result<ExitCode> {
         Some(DemoCommand::Doctor(args)) => {
             Ok(super::doctor::demo(&args.simulation.start(), &args.output))
         }
+        Some(DemoCommand::Why(args)) => super::why::run_demo(&args),
         Some(DemoCommand::Export(export)) => super::export::run_demo(&export),
         Some(DemoCommand::Logs(args)) => super::logs::demo(&args.simulation.start(), &args.output),
         Some(DemoCommand::Nodes(nodes)) => super::nodes::demo(&nodes),

@@ -2,22 +2,25 @@
 
 mod lab;
 mod stories;
+mod truths;
+mod why;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use lltop_analyze::load::Analyzer;
 use lltop_collect::counters::Selection;
 use lltop_collect::replay::Replay;
 use lltop_model::frame::Frame;
 use lltop_model::observation::{Culprit, Observation};
 
-/// One judged frame for each pair of neighbouring readings; `prepare` sees it first.
-fn judged(readings: Vec<PathBuf>, prepare: impl Fn(&mut Frame)) -> Vec<Arc<Frame>> {
-    let mut frames = Vec::new();
+/// One frame, with its findings, for each pair of neighbouring readings; `prepare` sees it first.
+fn evaluated(readings: Vec<PathBuf>, prepare: impl Fn(&mut Frame)) -> Vec<Arc<Frame>> {
+    let (mut analyzer, mut frames) = (Analyzer::default(), Vec::new());
     for frame in Replay::new(readings, Selection::default()) {
         let mut frame = frame.expect("sound readings");
         prepare(&mut frame);
-        frame.results = lltop_analyze::load::judge(&frame, &frames);
+        frame.results = analyzer.evaluate(&frame);
         frames.push(Arc::new(frame));
     }
     frames

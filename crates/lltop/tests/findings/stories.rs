@@ -5,10 +5,17 @@ use std::sync::Arc;
 
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::names::{Job, Names};
-use lltop_model::observation::{Evidence, LoadEvidence, ObservationKind};
+use lltop_model::observation::{Evidence, HarmEvidence, LoadEvidence, LoadLevel};
 use lltop_sim::{Cluster, JobIds, Reach, Scenario, Size, Spec, Version};
 
-const PATTERNS: [&str; 7] = [
+const PATTERNS: [&str; 14] = [
+    "obdfilter.*.stats",
+    "mdt.*.md_stats",
+    "osd-*.*.kbytes*",
+    "osd-*.*.files*",
+    "{ost.OSS,mds.MDS}.*.threads_*",
+    "health_check",
+    "version",
     "osd-*.*.brw_stats",
     "*.*.exports.*.stats",
     "*.*.exports.*.ldlm_stats",
@@ -24,7 +31,7 @@ fn seeds() -> std::ops::Range<u64> {
 }
 
 /// The seed also picks the version, the kind of job id and the size. Most clusters are small,
-/// which is quicker to parse and harder to judge.
+/// which is quicker to parse and harder to diagnose.
 fn cluster(scenario: Scenario, seed: u64) -> Cluster {
     let small = Size {
         clients: 32,
@@ -68,7 +75,7 @@ fn frames(cluster: &Cluster, times: &[f64], prepare: impl Fn(&mut Frame)) -> Vec
         }
         reading
     };
-    crate::judged(times.iter().map(save).collect(), prepare)
+    crate::evaluated(times.iter().map(save).collect(), prepare)
 }
 
 /// Readings 1, 2 or 10 s apart, somewhere in the first two minutes.
@@ -107,12 +114,26 @@ fn names(cluster: &Cluster) -> Arc<Names> {
 }
 
 fn assert_first_finding(cluster: &Cluster, frame: &Frame) {
-    let context = format!("{:#?}", frame.results);
+    let context = format!("{:?}", frame.results);
     let culprit = cluster
         .expected_finding
         .as_ref()
         .expect("a story with a cause");
-    let first = frame.results.findings.first().expect(&context);
+    // Where harm cannot be measured, the load is a remark, and there is no all-clear.
+    let mut unchecked = frame.results.unchecked.iter();
+    let is_untimed =
+        cluster.version == Version::V2_12 && unchecked.any(|it| it.name() == culprit.kind);
+    let remark = frame.results.remarks.first().filter(|_| is_untimed);
+    let first = frame.results.findings.first().or(remark).expect(&context);
+    // This version does not say how old its counters are, so their usual load is unknown.
+    if let Evidence::Harm(HarmEvidence::SlowHardware {
+        load_level: LoadLevel::Unclear,
+        ..
+    }) = first.evidence
+        && cluster.version == Version::V2_14
+    {
+        return assert_eq!(first.culprits, [], "{context}");
+    }
     assert_eq!(
         (first.kind.name(), first.place_ids().join(" ")),
         (culprit.kind, culprit.places.join(" ")),
@@ -213,26 +234,23 @@ fn queueing() {
 }
 
 #[test]
-fn slow_target_from_the_third_frame() {
-    for seed in seeds() {
-        let cluster = cluster(Scenario::SlowTarget, seed);
-        let frames = frames(&cluster, &times(seed, 4), |_| {});
-        let is_unchecked = |frame: &Frame| {
-            frame
-                .results
-                .unchecked
-                .contains(&ObservationKind::SlowTarget)
-        };
-        assert!(is_unchecked(&frames[1]));
-        assert_first_finding(&cluster, &frames[2]);
-    }
+fn a_slow_target_is_found_in_the_first_frame() {
+    assert_story(Scenario::SlowTarget);
+}
+
+#[test]
+fn a_failure_is_the_first_finding() {
+    use Scenario::*;
+    [Recovery, TargetFull, InodesFull, Unhealthy]
+        .into_iter()
+        .for_each(assert_story);
 }
 
 #[test]
 fn client_counters_and_a_scheduler_are_enough() {
     use Scenario::*;
     for scenario in [MetadataStorm, BandwidthHog, SmallIo, LockFight, HotTarget] {
-        let cluster = cluster(scenario, 3);
+        let cluster = cluster(scenario, 1);
         let only_clients = |frame: &mut Frame| {
             (frame.jobs, frame.job_stats) = Default::default();
             frame
@@ -276,6 +294,24 @@ fn busy_has_no_findings() {
 }
 
 #[test]
-fn a_failover_makes_no_findings() {
-    assert_healthy(Scenario::Failover, |_| vec![2.0, 10.0, 40.0, 45.0, 50.0]);
+fn a_lone_job_has_no_findings() {
+    assert_healthy(Scenario::LoneJob, |seed| times(seed, 3));
+}
+
+#[test]
+fn a_failover_is_a_failure_and_nobody_is_blamed() {
+    for seed in seeds() {
+        let cluster = cluster(Scenario::Failover, seed);
+        for frame in frames(&cluster, &[2.0, 10.0, 40.0], |_| {}) {
+            let findings = &frame.results.findings;
+            assert!(
+                findings.first().is_some_and(|it| !it.is_load()),
+                "{findings:#?}"
+            );
+            assert!(
+                findings.iter().all(|it| it.culprits.is_empty()),
+                "{findings:#?}"
+            );
+        }
+    }
 }

@@ -119,7 +119,7 @@ fn real_slow_reads_are_named_without_brw_stats() {
 }
 
 #[test]
-fn a_real_server_that_holds_each_write_for_a_second_gets_no_all_clear() {
+fn a_real_server_that_holds_each_write_for_a_second_is_slow() {
     let Some(readings) = lab("08c-slow-oss-fail-loc", 3) else {
         return;
     };
@@ -127,7 +127,7 @@ fn a_real_server_that_holds_each_write_for_a_second_gets_no_all_clear() {
     let target = row(frame, "labfs-OST0002");
     assert!(target["mean_us"].is_null() && target["disk_write_us"].is_null());
     assert_near(&target["service_write_us"], 1e6, 0.15);
-    assert!(is_unchecked(frame));
+    assert_eq!(slow_targets(frame), ["labfs-OST0002", "labfs-OST0003"]);
 }
 
 #[test]

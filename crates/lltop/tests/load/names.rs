@@ -302,7 +302,7 @@ fn the_printed_commands_suspend_and_resume_a_real_slurm_job() {
     };
     let job = slurm.submit(&["--exclusive"]).to_string();
     slurm.wait_until_running(1);
-    // The only client writes 1,000 MiB/s, and each request waits 50 ms.
+    // The job's node writes 1,000 MiB/s and another node 10 MiB/s. Each request waits 50 ms.
     let servers = Servers::with(
         r#"answer() {
             [ "$round" != 0 ] || return 0
@@ -310,6 +310,8 @@ fn the_printed_commands_suspend_and_resume_a_real_slurm_job() {
             time=$(printf 'snapshot_time %d.%09d secs.nsecs' $((now_ns / 1000000000)) $((now_ns % 1000000000)))
             printf '%s\n' obdfilter.fs-OST0002.exports.192.0.2.1@tcp.stats= "$time" \
                 "write_bytes $n samples [bytes] 1048576 1048576 $((n * 1048576))" \
+                obdfilter.fs-OST0002.exports.192.0.2.2@tcp.stats= "$time" \
+                "write_bytes $((n / 100)) samples [bytes] 1048576 1048576 $((n / 100 * 1048576))" \
                 ost.OSS.ost_io.stats= "$time" "req_waittime $n samples [usecs] 1 1 $((n * 50000))"
         }"#,
     );

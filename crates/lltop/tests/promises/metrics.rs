@@ -28,10 +28,10 @@ fn demo(flags: &str) -> Exporter {
 }
 
 /// Holds `list` against what is `found` in a scrape that has `last`, the last series to come.
-fn hold(list: &str, flags: &str, last: &str, found: impl Fn(&str) -> BTreeSet<String>) {
-    let exporter = demo(flags);
+fn hold(list: &str, demos: &[&str], last: &str, found: impl Fn(&str) -> BTreeSet<String>) {
+    let exporters = Vec::from_iter(demos.iter().map(|flags| demo(flags)));
     let found = eventually(|| {
-        let scrape = exporter.scrape();
+        let scrape = String::from_iter(exporters.iter().map(Exporter::scrape));
         let found = found(&scrape);
         let broken = golden::broken(list, &found);
         let is_whole = scrape.contains(last) && broken.is_empty();
@@ -51,7 +51,7 @@ fn no_metric_or_label_of_the_exporter_is_gone() {
     };
     hold(
         "metrics",
-        "--scenario busy --per-target --top 4",
+        &["--scenario busy --per-target --top 4"],
         "\nlustre_job_",
         found,
     );
@@ -59,20 +59,24 @@ fn no_metric_or_label_of_the_exporter_is_gone() {
 
 #[test]
 fn no_label_of_a_mount_or_a_finding_is_gone() {
-    for (list, flags, prefix) in [
+    for (list, demos, prefix) in [
         (
             "mount-metrics",
-            "--scenario steady --source clients",
+            &["--scenario steady --source clients"][..],
             "lustre_mount_",
         ),
-        // Its storm is large enough to make requests queue, which is a finding about a server.
-        ("finding-metrics", "--scenario mixed", "lltop_finding"),
+        // One finding is about a job and a target, and the other about a server.
+        (
+            "finding-metrics",
+            &["--scenario mixed", "--scenario queueing"],
+            "lltop_finding",
+        ),
     ] {
         let found = |scrape: &str| -> BTreeSet<String> {
             let all = names_and_labels(scrape).into_iter();
             all.filter(|name| name.starts_with(prefix)).collect()
         };
-        hold(list, flags, "\nlustre_client_", found);
+        hold(list, demos, "\nlustre_client_", found);
     }
 }
 

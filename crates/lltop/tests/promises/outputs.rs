@@ -35,6 +35,11 @@ fn load() {
 }
 
 #[test]
+fn why() {
+    check("why");
+}
+
+#[test]
 fn doctor() {
     check("doctor");
 }

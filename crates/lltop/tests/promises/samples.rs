@@ -37,6 +37,11 @@ impl Samples {
     pub fn commands(&self, output: &str) -> Vec<Command> {
         let lines = match output {
             "load" => return self.load(),
+            "why" => vec![
+                "demo why --duration 2",
+                "demo why --duration 2 --scenario many-faults",
+                "demo why --duration 2 --scenario lone-job",
+            ],
             "doctor" => vec!["demo doctor"],
             "logs" => self.logs(),
             "nodes" => vec![

@@ -51,6 +51,8 @@ impl Schema {
 
     fn walk(&self, node: &Value, value: &Value, path: &str, fields: &mut Fields) {
         match value {
+            // The schema allows any value here.
+            _ if *node == true => {}
             Value::Array(items) => {
                 for item in items {
                     self.walk(&node["items"], item, &format!("{path}[]"), fields);

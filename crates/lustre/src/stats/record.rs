@@ -68,6 +68,13 @@ pub enum Ending {
 }
 
 impl Record {
+    /// The seconds from its `start_time` to `now_ns`, if both are known and from the same clock.
+    pub fn age_s(&self, now_ns: Option<u64>) -> Option<f64> {
+        let now_ns =
+            now_ns.filter(|&now| self.start_ns > 0 && is_date(now) == is_date(self.start_ns))?;
+        Some(now_ns.checked_sub(self.start_ns)? as f64 / 1e9).filter(|&age_s| age_s > 0.0)
+    }
+
     /// Resets the record for reuse, and keeps its allocation.
     pub fn clear(&mut self) {
         self.counters.clear();

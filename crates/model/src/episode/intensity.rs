@@ -5,7 +5,7 @@ use crate::entity::Entity;
 use crate::frame::Frame;
 use crate::latency::Timing;
 use crate::load::{Load, Weight};
-use crate::observation::{Observation, ObservationKind};
+use crate::observation::{Evidence, HarmEvidence, Observation, ObservationKind};
 use crate::op::Op;
 use crate::target::{Kind, Target};
 use crate::traffic::FrameDelta;
@@ -17,6 +17,14 @@ const MIN_QUEUED_REQUESTS: u64 = 30;
 
 /// Higher is worse. Values can be compared only between findings of one kind.
 pub(super) fn intensity(finding: &Observation, frame: &Frame) -> f64 {
+    if let Evidence::Harm(
+        HarmEvidence::Overload { slowdown, .. }
+        | HarmEvidence::SlowHardware { slowdown, .. }
+        | HarmEvidence::SlowLink { slowdown, .. },
+    ) = &finding.evidence
+    {
+        return slowdown.factor();
+    }
     let is_place = |name: &str| finding.places.iter().any(|place| place.id() == name);
     let highest = |measure: fn(&Load) -> f64| {
         let loads = loads(frame, |target| is_place(target.name()));

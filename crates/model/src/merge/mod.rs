@@ -56,6 +56,7 @@ pub struct Merger {
     sources: BTreeMap<(Arc<str>, Arc<str>), SourceStatus>,
     has_holes: bool,
     episodes: Episodes,
+    remarks: Episodes,
 }
 
 impl Merger {
@@ -131,7 +132,8 @@ impl Merger {
                     .insert((status.host.clone(), status.source.clone()), status);
             }
         }
-        self.episodes.add(frame);
+        self.episodes.add(frame, &frame.results.findings);
+        self.remarks.add(frame, &frame.results.remarks);
         let unchecked = &mut self.merged.results.unchecked;
         if self.frames == 1 {
             unchecked.clone_from(&frame.results.unchecked);
@@ -173,6 +175,7 @@ impl Merger {
         notices.extend(
             (left_out > 0).then_some(CollectionEvidence::FindingsOmitted { count: left_out }),
         );
+        let (remarks, _) = self.remarks.longest(MAX_FINDINGS);
         let findings = episodes.into_iter().map(Episode::into_observation);
         let servers = self
             .servers
@@ -211,6 +214,7 @@ impl Merger {
             names: Arc::new(self.naming.finish()),
             results: RuleResults {
                 findings: findings.collect(),
+                remarks: remarks.into_iter().map(Episode::into_observation).collect(),
                 ..self.merged.results
             },
             ..self.merged

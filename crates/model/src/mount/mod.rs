@@ -177,7 +177,8 @@ impl Connection {
         self.lock_waits = sum_if_known(self.lock_waits, before.lock_waits);
     }
 
-    fn with_times_and_waits(&self) -> Cell {
+    /// Its cell, with the round trips as the times and with the waits for locks.
+    pub fn with_times_and_waits(&self) -> Cell {
         let mut cell = self.cell.clone();
         let waits = self.lock_waits.filter(|&waits| waits > 0);
         let waits = waits.map(|waits| OpCount::untimed(Op::COMPLETION_CALLBACK, waits));

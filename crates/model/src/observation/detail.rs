@@ -16,6 +16,28 @@ pub enum Detail {
         /// The mean wait.
         wait_us: f64,
     },
+    /// Who is slowed, apart from the culprits.
+    Victims {
+        /// How many jobs.
+        jobs: u64,
+        /// How many users, as far as they are known.
+        users: u64,
+        /// How many clients whose job is unknown.
+        clients: u64,
+        /// How many times longer their requests to the places take.
+        slowdown: Option<f64>,
+    },
+    /// The threads of the service whose requests wait.
+    Threads {
+        /// How many exist.
+        started: u64,
+        /// Their `threads_max`.
+        limit: u64,
+    },
+    /// Nobody is named, because the server does not count lock requests by client.
+    LocksNotByClient,
+    /// It was there in the first frame, so it may have begun long before its period.
+    AlreadyUnderWay,
     /// The same happens in other places, where it was not measured for this observation.
     AlsoAt {
         /// The other places.

@@ -10,6 +10,8 @@ use super::coverage::{CoverageAdvice, CoverageEvidence};
 use super::doctor::{
     ConnectionEvidence, DoctorAdvice, HealthEvidence, ProbeFailure, SettingsEvidence, SpaceEvidence,
 };
+use super::failure::{FailureAdvice, FailureEvidence};
+use super::harm::HarmEvidence;
 use super::layout::{LayoutAdvice, LayoutEvidence};
 use super::load::{LoadAdvice, LoadEvidence};
 use super::log::{LogAdvice, LogEvidence};
@@ -45,6 +47,10 @@ by_area! {
     Evidence {
         /// From the rules on load.
         Load(LoadEvidence),
+        /// From the rules on latency.
+        Harm(HarmEvidence),
+        /// From the rules on what is down, full or cut off.
+        Failure(FailureEvidence),
         /// Something that happened to a target.
         Change(Change),
         /// The state of servers and targets.
@@ -80,6 +86,8 @@ by_area! {
     Advice {
         /// For a finding about load.
         Load(LoadAdvice),
+        /// For a failure, or for slow hardware.
+        Failure(FailureAdvice),
         /// How to see more.
         Coverage(CoverageAdvice),
         /// For a finding of doctor.

@@ -38,10 +38,26 @@ pub enum ObservationKind {
     LockContention,
     /// An OST has far more load than its peers.
     HotTarget,
-    /// An OST is far slower than its peers.
+    /// An OST or MDT is slow, and its load does not explain that.
     SlowTarget,
     /// Requests wait for a server thread.
     Queueing,
+    /// One client is slow, or blocks others, while the servers are healthy.
+    SlowClient,
+
+    // Findings about failures. `Recovery` and `Eviction` are such findings too.
+    /// A server does not respond.
+    ServerUnreachable,
+    /// No server has a target.
+    TargetMissing,
+    /// Lustre reports that a server is not healthy.
+    Unhealthy,
+    /// A target has little or no free space.
+    TargetFull,
+    /// A target has few or no free inodes.
+    InodesFull,
+    /// A target will be full within a day.
+    Filling,
 
     // Events on targets.
     /// A target moved to another server.
@@ -127,7 +143,7 @@ pub enum ObservationKind {
 #[warn(missing_docs)]
 impl ObservationKind {
     /// The kinds that a frame's findings can have.
-    pub const FINDINGS: [Self; 7] = [
+    pub const FINDINGS: [Self; 16] = [
         Self::MetadataStorm,
         Self::BandwidthHog,
         Self::SmallIo,
@@ -135,6 +151,15 @@ impl ObservationKind {
         Self::HotTarget,
         Self::SlowTarget,
         Self::Queueing,
+        Self::SlowClient,
+        Self::ServerUnreachable,
+        Self::TargetMissing,
+        Self::Unhealthy,
+        Self::TargetFull,
+        Self::InodesFull,
+        Self::Filling,
+        Self::Eviction,
+        Self::Recovery,
     ];
 
     /// Whether it is one of doctor's checks.

@@ -90,25 +90,6 @@ pub enum LoadEvidence {
         /// The load that three quarters of the OSTs stay within.
         usual_per_s: f64,
     },
-    /// An OST takes far longer than its peers for requests of the same size.
-    SlowRequests {
-        /// The slow OST.
-        target: Target,
-        /// Whether reads or writes were compared.
-        direction: IoDirection,
-        /// What the times include.
-        timer: IoTimer,
-        /// Its mean time for a request.
-        mean_us: f64,
-        /// The median of its peers' means.
-        peer_us: f64,
-        /// Its mean request size.
-        mean_bytes: f64,
-        /// Its whole bandwidth.
-        bytes_per_s: f64,
-        /// The time over which it was slow in every frame.
-        span_s: f64,
-    },
     /// Requests wait for a thread. Other places of the observation have shorter queues.
     ThreadWait {
         /// The server with the longest wait.
@@ -166,18 +147,6 @@ pub enum LoadUnit {
     Requests,
 }
 
-/// What the time of a read or write includes. Only times of one timer are compared.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum IoTimer {
-    /// The disk alone, estimated from `brw_stats`.
-    Disk,
-    /// The server's handler. For reads, that includes the disk and the transfer.
-    Handler,
-    /// Everything, as a client measures it.
-    RoundTrip,
-}
-
 /// A next step for a finding about load.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, VariantNames)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -216,6 +185,8 @@ pub enum LoadAdvice {
     CountLookupsOnClient,
     /// Look for a job with long search paths.
     CheckSearchPaths,
+    /// Show who uses the places.
+    ShowUsersOfPlaces,
     /// Show who uses a server.
     ShowServerUsers {
         /// The busy server.

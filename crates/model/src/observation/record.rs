@@ -122,6 +122,12 @@ impl Observation {
         self
     }
 
+    /// When it began, unless that was before lltop looked.
+    pub fn since(&self) -> Option<Timestamp> {
+        let is_known = !self.details.contains(&Detail::AlreadyUnderWay);
+        self.period.from.filter(|_| is_known)
+    }
+
     /// The culprit, if there is exactly one.
     pub fn culprit(&self) -> Option<&Culprit> {
         match self.culprits.as_slice() {
@@ -190,6 +196,15 @@ impl Observation {
 pub struct RuleResults {
     /// Most important first.
     pub findings: Vec<Observation>,
+    /// Heavy or wasteful load that harms nobody, or whose harm cannot be measured.
+    pub remarks: Vec<Observation>,
     /// The kinds whose rules lacked data.
     pub unchecked: Vec<ObservationKind>,
+}
+
+impl RuleResults {
+    /// The findings, and then the remarks.
+    pub fn observations(&self) -> impl Iterator<Item = &Observation> {
+        self.findings.iter().chain(&self.remarks)
+    }
 }

@@ -24,4 +24,12 @@ pub trait Rule<Input, Output = Vec<Observation>>: Sync {
     {
         Observation::new(self.kind(), Severity::Warning, evidence)
     }
+
+    /// A new remark of this rule's kind.
+    fn remark(&self, evidence: impl Into<Evidence>) -> Observation
+    where
+        Self: Sized,
+    {
+        Observation::new(self.kind(), Severity::Info, evidence)
+    }
 }

@@ -2,6 +2,7 @@
 
 use strum::VariantArray;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -125,9 +126,19 @@ pub struct Filter {
 enum Test {
     Glob(WildMatch),
     Exactly(Option<Arc<str>>),
+    AnyOf(BTreeSet<Arc<str>>),
 }
 
 impl Filter {
+    /// Keeps the traffic of several rows.
+    pub fn any_of(key: Key, values: impl IntoIterator<Item = Arc<str>>) -> Self {
+        Self {
+            key,
+            test: Test::AnyOf(values.into_iter().collect()),
+            negated: false,
+        }
+    }
+
     /// Matches exactly this value, without treating any character as a wildcard. `None` matches the
     /// unknown value.
     pub fn exactly(key: Key, value: Option<Arc<str>>) -> Self {
@@ -144,9 +155,10 @@ impl Filter {
     }
 
     /// A glob also matches what people see in place of the key: a name, or a bare address.
-    pub(super) fn keeps(&self, value: Option<&str>, names: &Names) -> bool {
+    pub fn keeps(&self, value: Option<&str>, names: &Names) -> bool {
         let matches = match (&self.test, value) {
             (Test::Exactly(wanted), _) => wanted.as_deref() == value,
+            (Test::AnyOf(wanted), _) => value.is_some_and(|value| wanted.contains(value)),
             (Test::Glob(_), None) => false,
             (Test::Glob(glob), Some(value)) => {
                 let seen_as = match self.key {
@@ -201,6 +213,7 @@ impl fmt::Display for Filter {
             if self.negated { "!" } else { "" }
         )?;
         match &self.test {
+            Test::AnyOf(values) => f.write_str(&Vec::from_iter(values.iter().cloned()).join(",")),
             Test::Glob(glob) => write!(f, "{glob}"),
             Test::Exactly(value) => f.write_str(value.as_deref().unwrap_or("(unknown)")),
         }

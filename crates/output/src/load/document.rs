@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use lltop_model::observation::ObservationKind;
 use lltop_model::query::Key;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Serialize;
@@ -10,6 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::mount_document::{ClientValues, MountEntry};
 use super::series_document::{RowColumns, ServerColumns, ServiceEntry, TargetSeries};
+use crate::finding::FindingEntry;
 use crate::json::SchemaVersion;
 
 /// One frame of load; each line of the output is one.
@@ -54,8 +54,11 @@ pub struct LoadDocument<'a, Rows> {
     pub total: LoadValues,
     /// In the order of --sort-by.
     pub rows: Rows,
-    /// What stands out, most important first.
+    /// What harms users now or is about to, most important first.
     pub findings: Vec<FindingEntry<'a>>,
+    /// Heavy or wasteful load that harms nobody, or whose harm cannot be measured.
+    #[schemars(skip_serializing_if = "added_later")]
+    pub remarks: Vec<FindingEntry<'a>>,
     /// What changed on the targets.
     pub events: Vec<TargetEventEntry<'a>>,
     /// Lustre's new messages in the servers' kernel logs. Each is in one frame. It is also empty if the logs cannot be read; see `limited_sources`.
@@ -225,41 +228,6 @@ pub struct RecoveryEntry<'a> {
     pub evicted_clients: Option<u64>,
     /// Seconds until it stops waiting.
     pub remaining_s: Option<u64>,
-}
-
-/// Something that stands out, with its cause.
-#[derive(Serialize, JsonSchema)]
-pub struct FindingEntry<'a> {
-    /// See findings.md.
-    #[schemars(extend("examples" = ObservationKind::FINDINGS.map(ObservationKind::name)))]
-    pub kind: &'static str,
-    /// Written as in `key`; empty if nobody is responsible.
-    pub who: CulpritEntry<'a>,
-    /// Targets, or servers for queueing.
-    pub r#where: Vec<&'a str>,
-    /// The share that the message mentions, from 0 to 1.
-    pub share: Option<f64>,
-    /// What was observed.
-    pub message: String,
-    /// The next step.
-    pub advice: String,
-}
-
-/// Who is responsible.
-#[derive(Serialize, JsonSchema)]
-pub struct CulpritEntry<'a> {
-    /// The whole NID or, with --source clients, the node as it was named.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "String")]
-    pub client: Option<&'a str>,
-    /// The id's job part where a format gives one, else the whole id.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "String")]
-    pub job: Option<&'a str>,
-    /// The uid.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "String")]
-    pub user: Option<&'a str>,
 }
 
 /// One change on a target.

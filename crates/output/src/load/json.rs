@@ -7,7 +7,7 @@ use lltop_model::hostlist;
 use lltop_model::load::Amount;
 use lltop_model::log_event::LogEvent;
 use lltop_model::notice::notices;
-use lltop_model::observation::{Culprit, Observation};
+use lltop_model::observation::Observation;
 use lltop_model::query::{Key, Label, LatencySource, Query, Row, View};
 use lltop_model::source_status::SourceStatus;
 use lltop_model::status::{Server, TargetStatus};
@@ -16,12 +16,12 @@ use serde::ser::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use super::document::{
-    CulpritEntry, FindingEntry, HostEntry, LimitedSourceEntry, LoadDelta, LoadDocument, LoadValues,
-    LogEventEntry, OperationRate, PlaceValues, RecoveryEntry, RowEntry, TargetEventEntry,
-    TargetStatusEntry,
+    HostEntry, LimitedSourceEntry, LoadDelta, LoadDocument, LoadValues, LogEventEntry,
+    OperationRate, PlaceValues, RecoveryEntry, RowEntry, TargetEventEntry, TargetStatusEntry,
 };
 use super::mounts;
 use super::series_document::{RowColumns, ServerColumns, ServiceEntry, TargetSeries};
+use crate::finding;
 use crate::json::{SCHEMA, time, write_line};
 use crate::wording::Wording;
 
@@ -82,7 +82,8 @@ fn document<'a>(frame: &'a Frame, query: &Query, view: &'a View) -> LoadDocument
         servers: frame.hosts.iter().map(server).collect(),
         total: load_values(&view.total),
         rows: Rows(frame, view),
-        findings: findings.iter().map(|it| finding(it, wording)).collect(),
+        findings: finding::entries(findings, wording),
+        remarks: finding::entries(&frame.results.remarks, wording),
         events: frame.events.iter().map(|it| event(it, wording)).collect(),
         log_events: frame.log.events.iter().map(log_event).collect(),
         log_events_omitted: frame.log.omitted,
@@ -215,18 +216,6 @@ fn target(status: &TargetStatus, is_new: bool) -> TargetStatusEntry<'_> {
             evicted_clients: recovery.evicted_clients,
             remaining_s: recovery.remaining_s,
         }),
-    }
-}
-
-fn finding<'a>(finding: &'a Observation, wording: Wording) -> FindingEntry<'a> {
-    let [client, job, user] = finding.culprit().map(Culprit::ids).unwrap_or_default();
-    FindingEntry {
-        kind: finding.kind.name(),
-        who: CulpritEntry { client, job, user },
-        r#where: finding.place_ids(),
-        share: finding.share(),
-        message: wording.message(finding),
-        advice: wording.advice(finding),
     }
 }
 

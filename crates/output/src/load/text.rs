@@ -118,6 +118,9 @@ fn write_findings(out: &mut impl Write, frame: &Frame) -> io::Result<()> {
     if results.findings.is_empty() {
         writeln!(out, "{}", wording::all_clear(frame))?;
     }
+    for remark in &results.remarks {
+        writeln!(out, "Remark: {}", wording.line(remark))?;
+    }
     if let Some(sentence) = wording::unchecked(frame) {
         writeln!(out, "{sentence}")?;
     }

@@ -11,6 +11,7 @@ use super::snapshot::{Labels, Snapshot};
 use super::{MetricFamily, series};
 
 /// A finding about more places than this gets no `target` or `server` label.
+const MAX_CULPRITS: usize = 4;
 const MAX_PLACES: usize = 8;
 
 const MAX_FINDINGS: usize = 25;
@@ -103,8 +104,13 @@ fn publish_findings(results: &RuleResults, snapshot: &mut Snapshot) {
         snapshot.gauge(MetricFamily::Findings, &of_kind(kind), count);
     }
     let mut series = BTreeSet::new();
-    for finding in results.findings.iter().take(MAX_FINDINGS) {
-        let [client, job, user] = finding.culprit().map(Culprit::ids).unwrap_or_default();
+    let findings = results.findings.iter().take(MAX_FINDINGS);
+    let with_each_culprit = findings.flat_map(|finding| {
+        let mut ids = Vec::from_iter(finding.culprits.iter().take(MAX_CULPRITS).map(Culprit::ids));
+        ids.resize(ids.len().max(1), [None; 3]);
+        ids.into_iter().map(move |ids| (finding, ids))
+    });
+    for (finding, [client, job, user]) in with_each_culprit {
         let labels = of_kind(finding.kind)
             .with_known("client", client)
             .with_known("jobid", job)

@@ -104,7 +104,7 @@ impl Digest {
         let mark = frame.timing();
         self.frames += 1;
         self.merger.add(frame);
-        self.episodes.add(frame);
+        self.episodes.add(frame, &frame.results.findings);
         for status in &frame.targets {
             if let Some(fill) = TargetStatus::fill([status]) {
                 self.first_fill.entry(status.target.clone()).or_insert(fill);

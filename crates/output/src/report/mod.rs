@@ -88,7 +88,7 @@ pub fn render(digest: Digest, zone: &TimeZone) -> Result<String, askama::Error> 
     let file_systems = BTreeSet::from_iter(frame.targets.iter().map(|status| status.target.fs()));
 
     let (mut episodes, left_out) = digest.episodes.longest(MAX_FINDINGS);
-    episodes.sort_by_key(|episode| episode.first);
+    episodes.sort_by_key(|episode| (episode.finding.is_load(), episode.first));
     let about_findings = [
         (left_out > 0).then(|| format!("Shorter findings left out: {left_out}.")),
         wording::unchecked(&frame),

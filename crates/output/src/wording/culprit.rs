@@ -2,8 +2,8 @@
 
 use lltop_model::entity::Entity;
 use lltop_model::names::Names;
-use lltop_model::observation::Culprit;
-use lltop_model::{hostlist, text};
+use lltop_model::observation::{Culprit, Observation};
+use lltop_model::{hostlist, text, units};
 
 use super::phrase::LIST_CELLS;
 
@@ -62,5 +62,44 @@ pub fn describe(culprit: &Culprit, names: &Names) -> String {
     match Vec::from_iter(details.into_iter().flatten()).as_slice() {
         [] => subject,
         details => format!("{subject} ({})", details.join(", ")),
+    }
+}
+
+/// The culprits, for the middle of a sentence.
+pub fn describe_all(culprits: &[Culprit], names: &Names) -> String {
+    let described = culprits.iter().map(|it| describe(it, names));
+    joined(described, culprits.len(), 4)
+}
+
+/// The first `most` culprits, each with its share.
+pub fn describe_with_shares(culprits: &[Culprit], names: &Names, most: usize) -> String {
+    let described = culprits.iter().map(|it| match it.share {
+        Some(share) => format!("{} with {}", describe(it, names), units::percent(share)),
+        None => describe(it, names),
+    });
+    joined(described, culprits.len(), most)
+}
+
+/// `a, b and c`, or `a, b and 7 more`.
+fn joined(items: impl Iterator<Item = String>, count: usize, most: usize) -> String {
+    let mut items = Vec::from_iter(items.take(most));
+    items.extend((count > most).then(|| format!("{} more", count - most)));
+    match items.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// The share of all culprits together. `None` without culprits.
+pub fn total_share(finding: &Observation) -> Option<String> {
+    let shares = finding.culprits.iter().filter_map(|it| it.share);
+    shares.reduce(|a, b| a + b).map(units::percent)
+}
+
+/// The form of a verb that agrees with the culprits.
+pub fn verb<'a>(finding: &Observation, singular: &'a str, plural: &'a str) -> &'a str {
+    match finding.culprits.len() {
+        1 => singular,
+        _ => plural,
     }
 }

@@ -2,30 +2,25 @@
 
 use lltop_model::names::Names;
 use lltop_model::observation::{
-    IoDirection, IoTimer, LoadEvidence, LoadUnit, LockShare, Observation, RequestMix,
+    IoDirection, LoadEvidence, LoadUnit, LockShare, Observation, RequestMix,
 };
-use lltop_model::units::{bytes, duration, micros, percent, rate};
+use lltop_model::units::{bytes, micros, percent, rate};
 
 use super::culprit;
 use super::phrase::{bandwidth, entities, list};
 
 /// The message for this area's evidence.
 pub fn message(evidence: &LoadEvidence, finding: &Observation, names: &Names) -> String {
-    let culprit = finding
-        .culprits
-        .first()
-        .map(|it| culprit::describe(it, names));
-    let who = culprit.as_deref().unwrap_or("an unknown source");
-    let share = finding
-        .share()
-        .map_or("an unknown share".to_owned(), percent);
+    let who = culprit::describe_all(&finding.culprits, names);
+    let share = culprit::total_share(finding).unwrap_or_default();
+    let makes = culprit::verb(finding, "makes", "make");
     match evidence {
         LoadEvidence::MetadataRequests {
             target,
             requests_per_s,
             mostly,
         } => format!(
-            "{who} makes {share} of the requests to {target} ({}/s), mostly {}",
+            "{who} {makes} {share} of the requests to {target} ({}/s), mostly {}",
             rate(*requests_per_s),
             mix(mostly)
         ),
@@ -52,9 +47,10 @@ pub fn message(evidence: &LoadEvidence, finding: &Observation, names: &Names) ->
             direction,
             bytes_per_s,
         } => format!(
-            "{who} {} {}, which is {share} of all bytes on {fs}",
-            operations(*direction),
-            bandwidth(*bytes_per_s)
+            "{who} {} {share} of all bytes on {fs}: {} of {}",
+            culprit::verb(finding, "moves", "move"),
+            bandwidth(*bytes_per_s),
+            operations(*direction)
         ),
         LoadEvidence::SmallRequests {
             fs,
@@ -62,7 +58,7 @@ pub fn message(evidence: &LoadEvidence, finding: &Observation, names: &Names) ->
             requests_per_s,
             mean_bytes,
         } => format!(
-            "{who} makes {} {} a second of only {} each, which is {share} of all reads and writes on {fs}",
+            "{who} {makes} {} {} a second of only {} each, which is {share} of all reads and writes on {fs}",
             rate(*requests_per_s),
             operations(*direction),
             bytes(*mean_bytes)
@@ -81,7 +77,7 @@ pub fn message(evidence: &LoadEvidence, finding: &Observation, names: &Names) ->
             );
             match share_of {
                 Some(LockShare::Io) => {
-                    format!("{waits}; {who} makes {share} of the reads and writes there")
+                    format!("{waits}; {who} {makes} {share} of the reads and writes there")
                 }
                 Some(LockShare::Waits) => format!("{waits}; {who} has {share} of the waits"),
                 None => format!("{waits}; the counters do not show which job causes it"),
@@ -113,35 +109,10 @@ pub fn message(evidence: &LoadEvidence, finding: &Observation, names: &Names) ->
                 LoadUnit::Requests => format!("{} requests/s", rate(per_s)),
             });
             let message = format!("{target} handles {load} while most OSTs handle {usual} or less");
-            match culprit {
-                Some(who) => format!("{message}; {who} causes {share} of that load"),
-                None => message,
+            match finding.culprits.is_empty() {
+                false => format!("{message}; {share} of that load comes from {who}"),
+                true => message,
             }
-        }
-        LoadEvidence::SlowRequests {
-            target,
-            direction,
-            timer,
-            mean_us,
-            peer_us,
-            mean_bytes,
-            bytes_per_s,
-            span_s,
-        } => {
-            let (about, timer) = match timer {
-                IoTimer::Disk => ("about ", " on disk"),
-                IoTimer::Handler => ("", ""),
-                IoTimer::RoundTrip => ("", " (round trip)"),
-            };
-            format!(
-                "{target} takes {about}{}{timer} for {} of {}, while its peers take {about}{} under similar or higher load ({}); this has lasted at least {}",
-                micros(*mean_us),
-                operations(*direction),
-                bytes(*mean_bytes),
-                micros(*peer_us),
-                bandwidth(*bytes_per_s),
-                duration(*span_s)
-            )
         }
         LoadEvidence::ThreadWait {
             server,
@@ -164,10 +135,9 @@ pub fn message(evidence: &LoadEvidence, finding: &Observation, names: &Names) ->
     }
 }
 
-const NOT_BY_CLIENT: &str =
+pub const NOT_BY_CLIENT: &str =
     "this server does not count locks by client, so their source is unknown";
 
-/// A plural noun, or a verb in the third person.
 fn operations(direction: IoDirection) -> &'static str {
     match direction {
         IoDirection::Read => "reads",
@@ -176,7 +146,8 @@ fn operations(direction: IoDirection) -> &'static str {
     }
 }
 
-fn mix(mix: &RequestMix) -> String {
+/// What most of some metadata requests are.
+pub fn mix(mix: &RequestMix) -> String {
     match mix {
         RequestMix::FailedLookups => {
             "lock requests that find nothing, such as lookups of missing names".to_owned()

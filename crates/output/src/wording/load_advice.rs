@@ -14,17 +14,20 @@ const MAX_NODE_SET_BYTES: usize = 200;
 /// `None` for a step that does not apply at this site.
 pub fn step(advice: &LoadAdvice, finding: &Observation, names: &Names) -> Option<String> {
     Some(match advice {
-        LoadAdvice::ContactOwner => contact_owner(finding.culprit()?, names),
+        LoadAdvice::ContactOwner => match finding.culprits.as_slice() {
+            [only] => contact_owner(only, names),
+            several => contact_owners(several, names)?,
+        },
         LoadAdvice::FindUsers => find_users(finding.affected.iter().map(|it| names.label(it)), names),
         LoadAdvice::SuspendJob => {
-            let job = slurm_job(finding.culprit()?, names)?;
+            let job = slurm_job(finding.culprits.first()?, names)?;
             format!(
                 "If it is still going on and cannot wait, `scontrol suspend {job}` pauses the job \
                  and all of its I/O. Undo: `scontrol resume {job}`."
             )
         }
         LoadAdvice::ReduceMetadataLoad => "Ask the owner to open, list or look up fewer files.".into(),
-        LoadAdvice::ReduceBandwidth => "If it slows other users, ask the owner to reduce or postpone this I/O.".into(),
+        LoadAdvice::ReduceBandwidth => "Ask the owner to reduce or postpone this I/O.".into(),
         LoadAdvice::UseLargerRequests => "Ask the owner to use requests of 1 MiB or more, without O_DIRECT or a sync after each.".into(),
         LoadAdvice::ListFiles { target, user } => {
             let uid = user.as_deref().and_then(shell_safe);
@@ -41,8 +44,12 @@ pub fn step(advice: &LoadAdvice, finding: &Observation, names: &Names) -> Option
         LoadAdvice::ShowLockingClients => "Show those clients with `--mdt -s lock`.".into(),
         LoadAdvice::CountLookupsOnClient => "On a client, `lctl get_param 'mdc.*.stats'` shows its own lock requests as ldlm_ibits_enqueue.".into(),
         LoadAdvice::CheckSearchPaths => "Look for a job with a long search path for programs, libraries or Python modules on this file system.".into(),
+        LoadAdvice::ShowUsersOfPlaces => match finding.places.as_slice() {
+            [only] => format!("Show who uses it with `--by job --filter target={}`.", or_placeholder(only.id(), "TARGET")),
+            _ => "Show who uses these targets with `--by job`.".into(),
+        },
         LoadAdvice::ShowServerUsers { server } => format!(
-            "Show who keeps the server busy with `--filter server={}`.", or_placeholder(server, "SERVER")),
+            "Show who keeps the server busy: run `lltop` with `--filter server={}`.", or_placeholder(server, "SERVER")),
         LoadAdvice::CheckThreads { server, service, is_metadata } => format!(
             "On {}, `lctl get_param '{}.{}.threads_*'` shows whether all threads are started.",
             or_placeholder(server, "SERVER"),
@@ -72,6 +79,24 @@ fn slurm_job<'a>(culprit: &'a Culprit, names: &Names) -> Option<&'a str> {
 
 fn has_slurm(names: &Names) -> bool {
     names.jobs.values().any(|job| job.is_from_slurm)
+}
+
+fn contact_owners(culprits: &[Culprit], names: &Names) -> Option<String> {
+    culprits.first()?;
+    if culprits
+        .iter()
+        .all(|it| it.job.is_none() && it.user.is_none())
+    {
+        let hosts = Vec::from_iter(culprits.iter().filter_map(|it| culprit::host(it, names)));
+        return Some(find_users(hosts.iter().map(String::as_str), names));
+    }
+    let jobs: Option<Vec<&str>> = culprits.iter().map(|it| slurm_job(it, names)).collect();
+    Some(match jobs.map(|jobs| jobs.join(",")) {
+        Some(jobs) if jobs.len() <= MAX_NODE_SET_BYTES => {
+            format!("Contact their owners: see `squeue -j {jobs}`.")
+        }
+        _ => "Contact their owners.".to_owned(),
+    })
 }
 
 fn contact_owner(culprit: &Culprit, names: &Names) -> String {

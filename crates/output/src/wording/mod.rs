@@ -9,6 +9,8 @@ mod coverage;
 mod culprit;
 mod detail;
 mod doctor;
+mod failure;
+mod harm;
 mod layout;
 mod load;
 mod load_advice;
@@ -19,10 +21,12 @@ mod source;
 mod status;
 
 use jiff::tz::TimeZone;
+use lltop_model::entity::Entity;
 use lltop_model::frame::Frame;
 use lltop_model::names::Names;
 use lltop_model::observation::{
-    Advice, Detail, Evidence, Observation, ObservationKind, RecordedAdvice, RecordedEvidence,
+    Advice, Detail, Evidence, HarmEvidence, LoadLevel, Observation, ObservationKind,
+    RecordedAdvice, RecordedEvidence,
 };
 use lltop_model::text::printable;
 use lltop_model::when;
@@ -30,6 +34,7 @@ use lltop_model::when;
 pub(crate) use self::detail::frame_numbers;
 use self::layout::Step;
 pub use self::log::note as log_note;
+pub(crate) use self::phrase::count;
 
 /// Turns observations into text, with the names that are known now.
 #[derive(Debug, Clone, Copy)]
@@ -56,27 +61,70 @@ impl<'a> Wording<'a> {
 
     /// What was seen, with its values and details.
     pub fn message(&self, observation: &Observation) -> String {
+        let episode = self.episode(observation).unwrap_or_default();
+        let victims = detail::victims(observation).map(|it| format!("; this slows {it}"));
+        episode + &self.cause(observation) + &victims.unwrap_or_default()
+    }
+
+    /// The message without its period and its victims.
+    pub(crate) fn cause(&self, observation: &Observation) -> String {
         let details = &observation.details;
         let own_values = details.iter().filter_map(|detail| match detail {
             Detail::Doctor(detail) => Some(detail),
             _ => None,
         });
-        let mut message = self.episode(observation).unwrap_or_default();
-        message += &self.evidence(observation);
+        let mut message = self.evidence(observation);
         message += &doctor::detail::in_brackets(own_values);
-        message.extend(
-            details
-                .iter()
-                .filter_map(detail::clause)
-                .map(|it| format!("; {it}")),
-        );
+        let clauses = details.iter().filter_map(detail::clause);
+        message.extend(clauses.map(|it| format!("; {it}")));
         printable(&message).into_owned()
+    }
+
+    /// Who is responsible for a finding about load, or that nobody is.
+    pub(crate) fn responsible(&self, finding: &Observation) -> Option<String> {
+        let text = match finding.kind {
+            ObservationKind::SlowTarget
+                if matches!(
+                    finding.evidence,
+                    Evidence::Harm(HarmEvidence::SlowHardware {
+                        load_level: LoadLevel::Unclear,
+                        ..
+                    })
+                ) =>
+            {
+                "unknown; the hardware is more likely than the load".to_owned()
+            }
+            ObservationKind::SlowTarget => "no job; the evidence points to the hardware".to_owned(),
+            _ if finding.share().is_some() => {
+                culprit::describe_with_shares(&finding.culprits, self.names, 10)
+            }
+            _ => return None,
+        };
+        Some(printable(&text).into_owned())
+    }
+
+    /// How many are slowed and by how much, with the largest of them.
+    pub(crate) fn affected(&self, finding: &Observation) -> Option<String> {
+        let largest = finding.affected.iter().map(|it| match it {
+            Entity::Job(id) => format!("job {id}"),
+            _ => self.names.label(it).to_owned(),
+        });
+        let mut largest = Vec::from_iter(largest);
+        let which = if largest.len() > 4 { "such as " } else { "" };
+        largest.truncate(4);
+        let text = format!(
+            "{} ({which}{})",
+            detail::victims(finding)?,
+            largest.join(", ")
+        );
+        Some(printable(&text).into_owned())
     }
 
     /// The next steps, one text for each. A step that needs a tool the site lacks is left out.
     pub fn steps(&self, observation: &Observation) -> Vec<String> {
         let step = |advice: &Advice| match advice {
             Advice::Load(advice) => load_advice::step(advice, observation, self.names),
+            Advice::Failure(advice) => Some(failure::step(advice, observation, self.names)),
             Advice::Coverage(advice) => Some(coverage::step(advice).to_owned()),
             Advice::Doctor(advice) => Some(doctor::advice::step(advice)),
             Advice::Log(advice) => Some(log::step(advice).to_owned()),
@@ -122,6 +170,8 @@ impl<'a> Wording<'a> {
     fn evidence(&self, observation: &Observation) -> String {
         match &observation.evidence {
             Evidence::Load(evidence) => load::message(evidence, observation, self.names),
+            Evidence::Harm(evidence) => harm::message(evidence, observation, self.names),
+            Evidence::Failure(evidence) => failure::message(evidence, observation, self.names),
             Evidence::Change(change) => status::change(change),
             Evidence::Status(evidence) => status::message(evidence, observation),
             Evidence::Collection(evidence) => {
@@ -191,6 +241,7 @@ pub fn event(event: &Observation) -> String {
 pub(crate) fn title(kind: ObservationKind) -> String {
     match kind {
         ObservationKind::LockContention => "lock contention".to_owned(),
+        ObservationKind::Lnet => "LNet".to_owned(),
         ObservationKind::SmallIo => "small I/O".to_owned(),
         _ => kind.name().replace('_', " "),
     }
@@ -200,12 +251,15 @@ pub(crate) fn title(kind: ObservationKind) -> String {
 pub fn all_clear(frame: &Frame) -> &'static str {
     match frame.is_complete() {
         true => "Nothing stands out.",
-        false => "Nothing stands out in what was seen.",
+        false => "Part of the file system is not in view, so it may not be healthy.",
     }
 }
 
 /// The kinds that were not checked in a frame, if there are any.
 pub fn unchecked(frame: &Frame) -> Option<String> {
-    let kinds = Vec::from_iter(frame.results.unchecked.iter().copied().map(title));
+    let mut kinds = frame.results.unchecked.clone();
+    // It is unknown in the first ten minutes of nearly every run.
+    kinds.retain(|kind| *kind != ObservationKind::Filling);
+    let kinds = Vec::from_iter(kinds.into_iter().map(title));
     (!kinds.is_empty()).then(|| format!("Not checked, for lack of data: {}.", kinds.join(", ")))
 }

@@ -2,6 +2,7 @@
 
 use lltop_model::entity::Entity;
 use lltop_model::names::Names;
+use lltop_model::target::Kind;
 use lltop_model::{hostlist, text, units};
 
 /// The width beyond which a set of names is counted instead.
@@ -67,4 +68,35 @@ pub fn bandwidth(bytes_per_s: f64) -> String {
 /// `2m30s`.
 pub fn seconds(seconds: u64) -> String {
     units::duration(seconds as f64)
+}
+
+/// `2.5 times`, `40 times`.
+pub fn times(factor: f64) -> String {
+    format!("{factor:.*} times", usize::from(factor < 9.95))
+}
+
+/// `fs-OST0000`, `fs-OST0000 and fs-OST0001`, or `12 OSTs (fs-OST0000, fs-OST0001 and 10 more)`.
+pub fn places(places: &[Entity]) -> String {
+    let ids = Vec::from_iter(places.iter().map(Entity::id));
+    let is_kind = |kind| {
+        places
+            .iter()
+            .all(|it| it.as_target().is_some_and(|it| it.kind() == kind))
+    };
+    let noun = match (is_kind(Kind::Ost), is_kind(Kind::Mdt)) {
+        (true, _) => "OSTs",
+        (_, true) => "MDTs",
+        _ => "targets",
+    };
+    match ids.as_slice() {
+        [first, second, third] => format!("{first}, {second} and {third}"),
+        [first, second, rest @ ..] if !rest.is_empty() => {
+            format!(
+                "{} {noun} ({first}, {second} and {} more)",
+                ids.len(),
+                rest.len()
+            )
+        }
+        _ => list(&ids),
+    }
 }

@@ -1,71 +1,16 @@
-//! Scenarios in which hardware fails or is set up wrongly.
+//! Scenarios for `doctor`, `logs` and `nodes`, in which hardware fails or is set up wrongly.
 
 use super::draft::{Draft, INCIDENT_START, KIB, MIB};
 use crate::site::demand::{Step, User};
-use crate::site::description::ExpectedFinding;
 use crate::site::fault::{Fault, FaultKind};
 use crate::site::hardware::{Disk, Role};
-use crate::site::op::{Op, Service};
+use crate::site::op::Op;
 use crate::site::version::Version;
 
 const MINUTE: f64 = 60.0;
 const HOUR: f64 = 3600.0;
 
 impl Draft {
-    fn slow_down(&mut self, target: usize, factor: f64, start: f64) {
-        let kind = FaultKind::SlowDisk {
-            target,
-            reads: factor,
-            writes: factor,
-        };
-        self.site.faults.push(Fault::since(kind, start));
-        self.expect("slow_target", None, target..target + 1);
-    }
-
-    pub(super) fn slow_target(&mut self) {
-        self.busy();
-        let (ost, factor) = (self.random.usize(self.site.osts()), self.between(8.0, 30.0));
-        self.slow_down(ost, factor, INCIDENT_START);
-    }
-
-    pub(super) fn queueing(&mut self) {
-        let intensity = self.between(3.0, 4.0);
-        self.fill_with_jobs(intensity);
-        let server = self.site.targets[self.random.usize(self.site.osts())].server;
-        self.fault(FaultKind::FewThreads {
-            server,
-            service: Service::OstIo,
-            threads: 3,
-        });
-        let places = vec![self.site.servers[server].name.clone()];
-        self.site.expected_finding = Some(ExpectedFinding {
-            kind: "queueing",
-            job: None,
-            places,
-        });
-    }
-
-    pub(super) fn failover(&mut self) {
-        self.busy();
-        let oss = self.site.servers.partition_point(|it| it.is_mds)..self.site.servers.len();
-        let server = self.random.usize(oss.clone());
-        let partner = if server + 1 == oss.end {
-            oss.start
-        } else {
-            server + 1
-        };
-        self.site
-            .faults
-            .push(Fault::new(FaultKind::DeadServer { server }, 6.0..60.0));
-        for target in self.site.osts() {
-            if self.site.targets[target].server == server {
-                self.site
-                    .faults
-                    .push(Fault::failover(target, partner, [6.0, 14.0, 44.0]));
-            }
-        }
-    }
-
     /// Six hours of an Ethernet cluster. `docs/demo.md` lists the faults.
     pub(super) fn many_faults(&mut self) {
         use FaultKind::*;

@@ -5,4 +5,5 @@ mod build;
 mod draft;
 mod failures;
 mod overloads;
+mod single_faults;
 pub mod spec;

@@ -103,6 +103,23 @@ impl Draft {
         self.storm(job, mdt, storm);
     }
 
+    /// The expected finding has only the larger job, which is the first.
+    pub(super) fn two_culprits(&mut self) {
+        let [large, small] = [0..7, 7..10].map(|nodes| self.job("many-files", nodes));
+        self.ordinary_jobs(10..self.login, 1.0);
+        for job in [small, large] {
+            self.site.jobs[job].start = INCIDENT_START;
+            self.storm(job, 0..1, Storm::Stat);
+        }
+    }
+
+    pub(super) fn lone_job(&mut self) {
+        self.job_start = INCIDENT_START;
+        let job = self.job("checkpoint", 0..16);
+        let step = self.unlimited_io(4 * MIB);
+        self.load(job, self.site.osts(), 4.0, &[step]);
+    }
+
     pub(super) fn no_jobstats(&mut self) {
         self.site.job_ids = JobIds::Off;
         let job = self.culprit("many-files", 1..2);
@@ -133,20 +150,22 @@ impl Draft {
     }
 
     pub(super) fn bandwidth_hog(&mut self) {
-        let job = self.culprit("checkpoint", 4..16);
+        let job = self.culprit("checkpoint", 8..16);
         let steps = [
             self.unlimited_io(4 * MIB),
             Step::new(Op::Enqueue, UNLIMITED / 100.0),
         ];
-        self.load(job, self.site.osts(), 4.0, &steps);
+        self.tune_clients(64);
+        self.load(job, self.site.osts(), 16.0, &steps);
         self.expect("bandwidth_hog", Some(job), self.site.osts());
     }
 
     pub(super) fn small_io(&mut self) {
-        let job = self.culprit("tiny-records", 2..16);
+        let job = self.culprit("tiny-records", 6..16);
         let bytes = KIB << self.random.u32(2..5);
         let step = self.unlimited_io(bytes);
-        self.load(job, self.site.osts(), 8.0, &[step]);
+        self.tune_clients(64);
+        self.load(job, self.site.osts(), 16.0, &[step]);
         self.expect("small_io", Some(job), self.site.osts());
     }
 

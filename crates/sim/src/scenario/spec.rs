@@ -29,6 +29,28 @@ pub enum Scenario {
     SlowTarget,
     /// One OSS has too few threads
     Queueing,
+    /// Two jobs flood the same MDT, one with 70% of the load
+    TwoCulprits,
+    /// The disk of an MDT is failing
+    SlowMdt,
+    /// The link of one client is slow
+    SlowClient,
+    /// The link of one OSS is slow
+    SlowServer,
+    /// An OSS is off, and nothing has taken over its OSTs
+    DeadServer,
+    /// An OST waits for its clients after a restart
+    Recovery,
+    /// An OST has no space left
+    TargetFull,
+    /// An MDT has no inodes left
+    InodesFull,
+    /// An OST has turned read-only after a disk error
+    Unhealthy,
+    /// A client stops while it holds a lock
+    FrozenClient,
+    /// One job saturates the OSTs, and nobody else uses them
+    LoneJob,
     /// Almost nothing happens
     Quiet,
     /// Many jobs share a healthy file system

@@ -64,7 +64,7 @@ pub struct ExpectedFinding {
     pub kind: &'static str,
     /// The job that is responsible, if one is.
     pub job: Option<usize>,
-    /// The names of the targets, or of the servers for `queueing`.
+    /// The names of the targets, or of the server for a finding about one.
     pub places: Vec<String>,
 }
 

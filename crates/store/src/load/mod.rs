@@ -15,6 +15,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::host_role::HostRole;
+use lltop_model::lifetime::Lifetimes;
 use lltop_model::log_event::LogEvents;
 use lltop_model::mount::{self, FrameMount};
 use lltop_model::observation::{Observation, RecordedEvidence, RuleResults, Severity, stored};
@@ -73,6 +74,9 @@ struct Wire {
 struct Observations {
     #[serde(deserialize_with = "stored::known_items")]
     findings: Vec<Observation>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "stored::known_items")]
+    remarks: Vec<Observation>,
     #[serde(deserialize_with = "stored::known_items")]
     events: Vec<Observation>,
     #[serde(deserialize_with = "stored::known_items")]
@@ -130,6 +134,7 @@ impl Wire {
             names: frame.used_names().into(),
             observations: Observations {
                 findings: frame.results.findings.clone(),
+                remarks: frame.results.remarks.clone(),
                 events: frame.events.clone(),
                 notices: frame.notices.clone(),
             },
@@ -173,6 +178,7 @@ impl Wire {
         };
         let Observations {
             mut findings,
+            remarks,
             mut events,
             mut notices,
         } = self.observations;
@@ -220,10 +226,12 @@ impl Wire {
             events,
             sources: self.sources,
             log: self.log,
+            lifetimes: Lifetimes::default(),
             notices,
             names: Arc::new(self.names.into()),
             results: RuleResults {
                 findings,
+                remarks,
                 unchecked,
             },
         })

@@ -17,6 +17,8 @@ pub struct Server {
     state: String,
     fetch_s: Option<f64>,
     error: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_down: bool,
     healthy: Option<bool>,
     services: Vec<Service>,
     skipped_lines: u64,
@@ -63,6 +65,7 @@ impl From<&model::Server> for Server {
             state: server.state.name().into(),
             fetch_s: server.fetch_s,
             error: server.error.clone(),
+            is_down: server.is_down,
             healthy: server.healthy,
             services: column(&server.services, |service| Service {
                 name: service.name.clone(),
@@ -89,6 +92,7 @@ impl From<Server> for model::Server {
             },
             fetch_s: server.fetch_s,
             error: server.error,
+            is_down: server.is_down,
             healthy: server.healthy,
             services: column(&server.services, |service| model::Service {
                 name: service.name.clone(),

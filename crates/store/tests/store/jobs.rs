@@ -191,6 +191,7 @@ fn advice_of_format_1_is_never_shown() {
     for finding in &frame.results.findings {
         let advice = wording.advice(finding);
         assert_eq!(wording.message(finding), "what was seen");
-        assert!(!advice.is_empty() && !advice.contains('`'));
+        assert!(!advice.contains('`'));
+        assert!(finding.kind != ObservationKind::MetadataStorm || !advice.is_empty());
     }
 }

@@ -17,6 +17,17 @@ pub(crate) fn was_refused(words: &str) -> bool {
     words.contains(NO_KEY_ACCEPTED) || words.contains(TOO_MANY_KEYS)
 }
 
+/// Whether a message from [`last_words`] is about the login or the name, so that the host may be up.
+pub(crate) fn is_about_setup(words: &str) -> bool {
+    let phrases = [
+        HOST_KEY_FAILED,
+        "Could not resolve",
+        "Access denied",
+        "Permission denied",
+    ];
+    was_refused(words) || phrases.iter().any(|phrase| words.contains(phrase))
+}
+
 /// The line of a remote shell's standard error that explains why it exited. This is not always the
 /// last line: after an error from a jump host or PAM, ssh adds that the connection was closed.
 pub fn last_words(stderr: &str) -> Option<String> {

@@ -59,7 +59,13 @@ fn advice(finding: &Observation, wording: Wording) -> impl Iterator<Item = Parag
 
 fn all_clear(frame: &Frame) -> Paragraph {
     let unchecked = wording::unchecked(frame).unwrap_or_default();
-    Paragraph::new(format!("{} {unchecked}", wording::all_clear(frame)), FAINT)
+    let remarks = match frame.results.remarks.len() {
+        0 => String::new(),
+        1 => " (f: 1 remark)".to_owned(),
+        remarks => format!(" (f: {remarks} remarks)"),
+    };
+    let all_clear = wording::all_clear(frame);
+    Paragraph::new(format!("{all_clear}{remarks} {unchecked}"), FAINT)
 }
 
 /// Only the first step, because all of them are long and a command must not be cut in half.
@@ -135,6 +141,11 @@ pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
         page.push(all_clear(frame));
     } else {
         page.extend(wording::unchecked(frame).map(|words| Paragraph::new(words, FAINT)));
+    }
+    if !frame.results.remarks.is_empty() {
+        page.extend([Paragraph::default(), Paragraph::new("Remarks", HEADING)]);
+        let remarks = frame.results.remarks.iter();
+        page.extend(remarks.map(|it| Paragraph::new(wording.line(it), PLAIN)));
     }
     let notices = notices(listing);
     if !notices.is_empty() {

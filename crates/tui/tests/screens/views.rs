@@ -159,7 +159,7 @@ fn what_is_not_seen_is_named_and_never_zero() {
             "Servers: 1/2",
             "oss1: ssh: Connection refused",
             "Fetch time exceeds interval!",
-            "in what was seen",
+            "it may not be healthy",
             "missing ? ? ?",
         ],
     );

@@ -5,8 +5,8 @@ use super::*;
 /// Job 42 of uid 1000 makes a storm from n1, while requests wait `wait_us` for a thread.
 fn storm(scheduled: Option<Job>, wait_us: u64) -> Frame {
     let mut frame = mdt(
-        vec![stats(client(1), 4000)],
-        vec![stats(job("42:1000:n1"), 4000)],
+        vec![stats(client(1), 4000), stats(client(2), 40)],
+        vec![stats(job("42:1000:n1"), 4000), stats(job("43:7:n2"), 40)],
     );
     let service = Service {
         name: "mdt".into(),
@@ -38,7 +38,9 @@ fn scheduled(uid: &str, is_from_slurm: bool) -> Option<Job> {
 }
 
 fn commands(frame: Frame) -> Vec<String> {
-    let steps = Wording::new(&frame.names).advice(&judge(&frame, &[]).findings[0]);
+    let results = evaluate(&frame);
+    let first = results.observations().next().expect("a storm");
+    let steps = Wording::new(&frame.names).advice(first);
     steps
         .split('`')
         .skip(1)
@@ -50,7 +52,7 @@ fn commands(frame: Frame) -> Vec<String> {
 #[test]
 fn a_job_is_only_to_be_suspended_while_requests_wait() {
     let with_wait = |wait_us| commands(storm(scheduled("1000", true), wait_us));
-    assert_eq!(with_wait(50), ["scontrol show job 42"]);
+    assert_eq!(with_wait(50), [""; 0]);
     assert_eq!(
         with_wait(50_000),
         [
@@ -71,7 +73,7 @@ fn a_number_that_slurm_does_not_know_as_this_job_reaches_none_of_its_commands() 
 #[test]
 fn slurm_is_asked_about_a_node_and_not_its_interface() {
     let by_client = |job| {
-        let mut frame = storm(job, 50);
+        let mut frame = storm(job, 50_000);
         frame.jobs.deltas.clear();
         commands(frame)
     };

@@ -24,7 +24,7 @@ fn with_jobs(mut frame: Frame, jobs: &[(&str, &str, u64)]) -> Frame {
 }
 
 fn contention(frame: &Frame) -> Option<Observation> {
-    let mut findings = judge(frame, &[]).findings.into_iter();
+    let mut findings = evaluate(frame).findings.into_iter();
     findings.find(|it| it.kind == ObservationKind::LockContention)
 }
 
@@ -69,7 +69,7 @@ fn a_writer_on_another_stripe_of_the_contested_file_is_not_blamed() {
     };
     let stripes = frame([stripe("OST0000", [100, 100]), stripe("OST0001", [200, 0])]);
     let frame = with_jobs(stripes, &[("OST0000", "1", 200), ("OST0001", "2", 200)]);
-    let findings = judge(&frame, &[]).findings;
+    let findings = evaluate(&frame).findings;
     assert!(!findings.is_empty());
     assert!(findings.iter().all(|it| who(it)[1] != Some("2")));
 }
@@ -160,7 +160,7 @@ fn without_lock_counters_what_could_be_a_fight_or_not_is_unchecked() {
     for frame in [no_service, small_files, hidden_by_writes] {
         assert_eq!(contention(&frame), None);
         assert!(
-            judge(&frame, &[])
+            evaluate(&frame)
                 .unchecked
                 .contains(&ObservationKind::LockContention)
         );

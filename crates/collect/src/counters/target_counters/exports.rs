@@ -1,6 +1,9 @@
 //! Turns a target's staged exports into a delta.
 
 use lltop_model::delta::{Cell, TargetDelta, Who};
+use lltop_model::lifetime::TargetLifetime;
+use lltop_model::series::SeriesSet;
+use lltop_model::target::Kind;
 
 use super::{Closed, Closing, TargetCounters};
 use crate::counters::baseline::{Baseline, BaselineOrigin, Losses, Step};
@@ -23,6 +26,44 @@ impl Part {
 }
 
 impl TargetCounters {
+    /// The totals of the staged exports, if they are read for the first time.
+    ///
+    /// If `lacks_idle`, a filter has kept most of them back. They still show the mean times, but
+    /// the load is then taken from the target's own totals, once those have been read.
+    pub fn lifetime(
+        &mut self,
+        closing: &mut Closing,
+        locks_are_sound: bool,
+        lacks_idle: bool,
+    ) -> Option<TargetLifetime> {
+        let is_first =
+            !self.has_exports() && self.stats.staged_records() > 0 && !closing.is_lifetime;
+        let total = match is_first {
+            true => self.stats.staged_total(),
+            false => self
+                .totals
+                .last()
+                .filter(|_| self.needs_lifetime_load)?
+                .clone(),
+        };
+        self.needs_lifetime_load = is_first && lacks_idle;
+        let mut traffic = Cell::new(Who::Folded);
+        closing.meanings.add(&mut traffic, &total, closing.scanner);
+        // Failed lookups are part of an MDT's load, and count only as lock requests.
+        if is_first && locks_are_sound && self.target.kind() == Kind::Mdt {
+            let locks = self.locks.staged_total();
+            closing.meanings.add(&mut traffic, &locks, closing.scanner);
+        }
+        Some(TargetLifetime {
+            target: self.target.clone(),
+            span_s: total
+                .age_s(closing.clock_ns)
+                .filter(|_| !self.needs_lifetime_load),
+            traffic,
+            series: SeriesSet::default(),
+        })
+    }
+
     /// Commits the exports of a response, even one that lacks this target. When the target returns,
     /// its increase is then divided by the time since this response.
     pub fn close_exports(

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::counters::{ExportSample, JobSample};
+use lltop_model::lifetime::Lifetimes;
 use lltop_sim::{Cluster, Fault, Scenario, Size, Spec, Version};
 use lltop_testkit::{Programs, program};
 use lltop_transport::{Connector, Options, Session};
@@ -26,6 +27,8 @@ struct Twins {
     plain: ServerCounters,
     reduced: ServerCounters,
     has_baseline: [bool; 2],
+    /// Those of the plain server, and those of the reduced one.
+    lifetimes: [Lifetimes; 2],
     /// Of the last reduced response.
     bytes: usize,
 }
@@ -52,6 +55,7 @@ impl Twins {
             plain: ServerCounters::new("oss".into(), Selection::default()),
             reduced: ServerCounters::new("oss".into(), Selection::default()),
             has_baseline: [false; 2],
+            lifetimes: Default::default(),
             bytes: 0,
         }
     }
@@ -112,7 +116,7 @@ impl Twins {
 
     /// Returns how many cells both had.
     fn commit(&mut self, scope: Scope, now_s: f64, case: &str) -> usize {
-        let [plain, reduced] = [&mut self.plain, &mut self.reduced].map(|counters| {
+        let [mut plain, mut reduced] = [&mut self.plain, &mut self.reduced].map(|counters| {
             let window = Window {
                 asked_s: now_s,
                 began_s: now_s,
@@ -121,6 +125,10 @@ impl Twins {
             let entry = counters.commit(scope, Some(window)).unwrap();
             in_order(entry.clients, entry.jobs)
         });
+        // They may come later through the filter.
+        for (all, (sample, _)) in self.lifetimes.iter_mut().zip([&mut plain, &mut reduced]) {
+            all.append(std::mem::take(&mut sample.lifetimes));
+        }
         assert_eq!(plain, reduced, "{} {case} at {now_s}", self.session.host());
         self.has_baseline[usize::from(scope == Scope::Jobs)] = true;
         let deltas = plain.0.deltas.iter().chain(&plain.1.deltas);
@@ -266,6 +274,18 @@ async fn without_spare_memory_idle_records_are_only_named_and_busy_ones_take_few
                 );
             }
         }
+        // The usual load must not be that of the few exports in the first response.
+        let [plain, reduced] = twins.lifetimes.each_ref().map(|lifetimes| {
+            let rates = lifetimes
+                .targets
+                .iter()
+                .filter_map(|it| Some(it.traffic.write_bytes as f64 / it.span_s?));
+            rates.sum::<f64>()
+        });
+        assert!(
+            (0.99..1.01).contains(&(reduced / plain)),
+            "{reduced} is not {plain}"
+        );
         let reported = BTreeSet::from_iter(twins.decoder.take_nids());
         assert_eq!(reported, BTreeSet::from_iter(twins.plain.take_new_nids()));
         assert!(twins.reduced.take_new_nids().len() < 60);

@@ -84,8 +84,8 @@ esac
 echo version=2.15.8; exit 2"#;
 
 fn accuses(frame: &Value, key: &str, value: &str) -> bool {
-    let findings = frame["findings"].as_array().unwrap();
-    findings.iter().any(|it| it["who"][key] == value)
+    let remarks = frame["remarks"].as_array().unwrap();
+    remarks.iter().any(|it| it["who"][key] == value)
 }
 
 #[test]

@@ -1,0 +1,64 @@
+//! What the rules on failures remember of earlier frames.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use lltop_model::frame::Frame;
+use lltop_model::log_event::{LogEvent, LogEventKind, LogEvents, LogHint};
+use lltop_model::series::Series;
+use lltop_model::status::Server;
+use lltop_model::target::Target;
+
+/// Free space is kept for this long, with at least this time between two readings.
+const SPACE_HISTORY: SignedDuration = SignedDuration::from_mins(30);
+const SPACE_STEP: SignedDuration = SignedDuration::from_mins(1);
+
+/// A time, and the KiB that were available then.
+pub(super) type SpaceReading = (Timestamp, u64);
+
+#[derive(Default)]
+pub(in crate::load) struct Recent {
+    /// The log events that some rule needs, oldest first.
+    pub(super) log: VecDeque<LogEvent>,
+    pub(super) last_servers: BTreeMap<Target, Arc<str>>,
+    /// The servers that have had a target.
+    seen_servers: BTreeSet<Arc<str>>,
+    /// Oldest first.
+    pub(super) space: BTreeMap<Target, VecDeque<SpaceReading>>,
+}
+
+impl Recent {
+    /// Whether it is unknown which targets one of these servers has.
+    pub(super) fn has_unseen<'a>(&self, mut servers: impl Iterator<Item = &'a Server>) -> bool {
+        servers.any(|server| !self.seen_servers.contains(&server.name))
+    }
+
+    pub fn add(&mut self, frame: &Frame) {
+        let is_needed = |it: &&LogEvent| {
+            use LogEventKind::{Evicting, Lbug, Watchdog};
+            matches!(it.kind, Evicting | Lbug | Watchdog) || it.hint == Some(LogHint::LockCallback)
+        };
+        (self.log).extend(frame.log.events.iter().filter(is_needed).cloned());
+        (self.log).drain(..self.log.len().saturating_sub(LogEvents::MAX_EVENTS));
+        for status in &frame.targets {
+            (self.last_servers).insert(status.target.clone(), status.server.clone());
+            self.seen_servers.insert(status.server.clone());
+        }
+        let Some(now) = frame.time else { return };
+        (self.log).retain(|event| now.duration_since(event.time) < LogEvents::RECENT);
+        for status in &frame.targets {
+            let Some(available) = status.series.gauge(Series::AvailableKib) else {
+                continue;
+            };
+            let readings = self.space.entry(status.target.clone()).or_default();
+            let age = |reading: &SpaceReading| now.duration_since(reading.0);
+            if readings.back().is_none_or(|it| age(it) >= SPACE_STEP) {
+                readings.push_back((now, available));
+            }
+            while readings.get(1).is_some_and(|it| age(it) >= SPACE_HISTORY) {
+                readings.pop_front();
+            }
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Slow requests: when they are a finding, and whether the load or the hardware is the cause.
+
+use lltop_model::observation::{Detail, Severity};
+
+use super::*;
+use crate::load::Settings;
+
+/// The writes a second of jobs 1 and 2 to OST0000, and how long its disk takes for each.
+type Moment = ([u64; 2], u64);
+
+const HEALTHY: Moment = ([50, 50], 5000);
+
+/// The other three OSTs always have 100 writes a second of 5 ms each.
+fn moment(second: i64, ([first, second_job], disk_us): Moment) -> Frame {
+    let mut frame = osts((first + second_job, MIB, disk_us), (100, MIB, 5000));
+    let cells = |who: [Who; 2]| {
+        let cells = who
+            .into_iter()
+            .zip([first, second_job])
+            .filter(|it| it.1 > 0);
+        cells
+            .map(|(who, count)| writes(who, count, MIB, 500))
+            .collect()
+    };
+    frame.clients.deltas[0] = delta("OST0000", cells([client(11), client(12)]));
+    let jobs = [job("1:1001:n1"), job("2:1002:n2")];
+    frame.jobs.deltas.push(delta("OST0000", cells(jobs)));
+    frame.job_stats = JobStats::On;
+    frame.time = jiff::Timestamp::from_second(1_800_000_000 + second).ok();
+    frame
+}
+
+fn run(analyzer: &mut Analyzer, phases: &[(i64, Moment)]) -> Vec<RuleResults> {
+    let moments = phases
+        .iter()
+        .flat_map(|&(seconds, it)| (0..seconds).map(move |_| it));
+    let frames = moments.zip(1..).map(|(it, second)| moment(second, it));
+    frames.map(|frame| analyzer.evaluate(&frame)).collect()
+}
+
+/// The results after 20 healthy seconds and 10 of `then`.
+fn after(then: Moment) -> RuleResults {
+    let mut results = run(&mut Analyzer::default(), &[(20, HEALTHY), (10, then)]);
+    results.pop().expect("a frame")
+}
+
+#[test]
+fn a_disk_that_slows_at_the_same_load_blames_nobody_whatever_their_share() {
+    let results = after(([95, 5], 100_000));
+    let [finding] = &results.findings[..] else {
+        panic!("{results:#?}")
+    };
+    assert_eq!(
+        (finding.kind, &finding.culprits),
+        (ObservationKind::SlowTarget, &vec![])
+    );
+    assert_eq!(
+        message(finding),
+        "the disk of fs-OST0000 (on s1) is slow: writes take about 100 ms on disk, compared with \
+         about 5 ms earlier; the load has not risen; this slows 2 jobs of 2 users, whose \
+         requests there take about 20 times as long"
+    );
+    assert_eq!(
+        finding.since().map(|it| it.as_second()),
+        Some(1_800_000_020)
+    );
+}
+
+#[test]
+fn the_same_latency_under_a_far_higher_load_blames_the_job_that_brought_it() {
+    let results = after(([900, 45], 100_000));
+    let [finding] = &results.findings[..] else {
+        panic!("{results:#?}")
+    };
+    assert_eq!(finding.kind, ObservationKind::HotTarget);
+    assert_eq!(who(finding)[1], Some("1"));
+    assert_eq!(
+        Vec::from_iter(finding.affected.iter().map(|it| it.id())),
+        ["2"]
+    );
+}
+
+#[test]
+fn a_job_that_slows_only_itself_is_a_remark() {
+    let results = after(([900, 0], 100_000));
+    assert_eq!(results.findings, []);
+    assert_eq!(who(&results.remarks[0])[1], Some("1"));
+    assert_eq!(results.remarks[0].severity, Severity::Info);
+}
+
+#[test]
+fn a_spike_of_one_second_is_no_finding_and_a_few_slow_requests_are_unchecked() {
+    let phases = [(20, HEALTHY), (1, ([50, 50], 500_000)), (10, HEALTHY)];
+    for results in run(&mut Analyzer::default(), &phases) {
+        assert_eq!(results.findings, []);
+    }
+    let few = after(([1, 0], 2_000_000));
+    assert_eq!(few.findings, []);
+    assert!(few.unchecked.contains(&ObservationKind::SlowTarget));
+}
+
+#[test]
+fn a_finding_does_not_flicker_at_the_threshold_and_ends_with_the_fault() {
+    let [above, below] = [16_000, 14_000].map(|disk_us| ([50, 50], disk_us));
+    let phases = [
+        (20, HEALTHY),
+        (8, above),
+        (8, below),
+        (8, above),
+        (6, HEALTHY),
+    ];
+    let results = run(&mut Analyzer::default(), &phases);
+    let starts = Vec::from_iter(results[26..44].iter().map(|it| it.findings[0].since()));
+    assert!(starts.iter().all(|since| *since == starts[0]), "{starts:?}");
+    assert_eq!(results[49].findings, []);
+}
+
+#[test]
+fn what_is_slow_in_the_first_frame_has_no_known_start() {
+    let results = evaluate(&moment(1, ([50, 50], 100_000)));
+    assert_eq!(results.findings[0].since(), None);
+}
+
+#[test]
+fn a_target_that_is_as_slow_as_all_its_peers_is_slow_for_this_time_of_the_week() {
+    let slow = osts((100, MIB, 40_000), (100, MIB, 40_000));
+    assert_eq!(evaluate(&slow).findings, []);
+    let mut analyzer = Analyzer::default();
+    analyzer.add_earlier_week(&osts((100, MIB, 5000), (100, MIB, 5000)));
+    let findings = analyzer.evaluate(&slow).findings;
+    assert_eq!(findings[0].places.len(), 4);
+    assert!(message(&findings[0]).contains("at this time in earlier weeks"));
+}
+
+#[test]
+fn stale_values_accuse_nobody() {
+    let mut analyzer = Analyzer::default();
+    run(&mut analyzer, &[(20, HEALTHY), (10, ([900, 45], 100_000))]);
+    let mut stale = moment(31, ([900, 45], 100_000));
+    (stale.clients.deltas[0].fresh, stale.jobs.deltas[0].fresh) = (false, false);
+    let findings = analyzer.evaluate(&stale).findings;
+    assert_eq!(
+        (findings[0].kind, &findings[0].culprits),
+        (ObservationKind::HotTarget, &vec![])
+    );
+}
+
+#[test]
+fn a_site_can_raise_the_threshold_and_mute_a_user_or_a_pool() {
+    let results = |mut settings: Settings, then| {
+        settings.resolve_pools(|_| vec!["fs-OST0000".to_owned()]);
+        let mut analyzer = Analyzer::new(settings);
+        run(&mut analyzer, &[(20, HEALTHY), (10, then)])
+            .pop()
+            .expect("a frame")
+    };
+    let muting = |entry: &str| Settings {
+        mute: vec![entry.to_owned().try_into().expect("a valid entry")],
+        ..Settings::default()
+    };
+    let hog = ([900, 45], 100_000);
+    for entry in ["user=1001", "job=1", "pool=archive", "target=*OST0000"] {
+        let muted = results(muting(entry), hog);
+        assert_eq!(muted.findings, [], "{entry}");
+        assert!(muted.remarks[0].details.contains(&Detail::Accepted));
+    }
+    assert_eq!(results(muting("user=1002"), hog).findings.len(), 1);
+    let tolerant = Settings {
+        slowdown: 25.0,
+        ..Settings::default()
+    };
+    assert_eq!(results(tolerant, hog).findings, []);
+}
+
+#[test]
+fn writes_that_no_timer_covers_are_unchecked() {
+    let is_unchecked = |frame: &Frame| {
+        evaluate(frame)
+            .unchecked
+            .contains(&ObservationKind::SlowTarget)
+    };
+    let mut frame = moment(1, HEALTHY);
+    assert!(!is_unchecked(&frame));
+    frame.targets[0].series = SeriesSet::default();
+    assert!(is_unchecked(&frame));
+}

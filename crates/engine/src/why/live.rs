@@ -1,0 +1,198 @@
+//! Watches live hosts for a few seconds, within a deadline that no host can extend.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+use jiff::Timestamp;
+use lltop_analyze::load::{Analyzer, Settings};
+use lltop_doctor::{Node, Plan, Thresholds};
+use lltop_model::check::CheckReport;
+use lltop_model::explanation::Explanation;
+use lltop_model::frame::Frame;
+use lltop_model::host_role::HostRole;
+use lltop_model::observation::{Observation, ObservationKind, Severity};
+use lltop_model::status::{Server, State};
+use lltop_model::when::Period;
+use lltop_transport::Connector;
+use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout, timeout_at};
+
+use super::{explain, inspect, weeks};
+use crate::error::Error;
+use crate::load::LoadFeed;
+use crate::purpose::Purpose;
+use crate::run::{Feed, FeedEvent};
+use crate::runtime;
+
+/// How much longer a run may take while a host has neither given rates nor failed.
+const GRACE: Duration = Duration::from_secs(8);
+
+/// How long the servers of a mount point may take to be found.
+const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The time between the two readings of LNet's error counters.
+const LNET_WAIT: Duration = Duration::from_secs(3);
+
+/// The settings of one live run.
+pub struct WhyOptions {
+    /// For how long the load is watched.
+    pub duration: Duration,
+    /// The site's thresholds.
+    pub settings: Settings,
+    /// A recording of the same file system, whose earlier weeks show what is usual.
+    pub recording: Option<PathBuf>,
+}
+
+impl WhyOptions {
+    /// The time between frames.
+    pub fn interval(&self) -> Duration {
+        (self.duration / 4).min(Duration::from_secs(10))
+    }
+}
+
+/// Reads the hosts that `open` connects to, and explains what they show.
+pub fn live(
+    options: WhyOptions,
+    open: impl AsyncFnOnce(Purpose) -> Result<LoadFeed, Error>,
+) -> Result<Explanation, Error> {
+    let progress = ProgressBar::new_spinner().with_message("Finding the servers");
+    progress.enable_steady_tick(Duration::from_millis(150));
+    let result = runtime::block_on(async {
+        let mut stop = std::pin::pin!(runtime::stop_signal()?);
+        let mut feed = tokio::select! {
+            feed = timeout(DISCOVERY_TIMEOUT, open(Purpose::Diagnosis)) => feed.or(Err(Error::DiscoveryHangs))??,
+            () = &mut stop => return Err(Error::Interrupted),
+        };
+        let result = tokio::select! {
+            result = diagnose(&mut feed, options, &progress) => result,
+            () = stop => Err(Error::Interrupted),
+        };
+        progress.finish_and_clear();
+        runtime::disconnect(feed.connector()).await;
+        result
+    });
+    progress.finish_and_clear();
+    result
+}
+
+async fn diagnose(
+    feed: &mut LoadFeed,
+    options: WhyOptions,
+    progress: &ProgressBar,
+) -> Result<Explanation, Error> {
+    let (start, duration) = (Instant::now(), options.duration);
+    let settings = feed.with_pools_resolved(options.settings).await;
+    let mut analyzer = Analyzer::with_window(settings, duration.as_secs_f64() * 0.6);
+    if let Some(recording) = options.recording {
+        let learn = || weeks::learn(&mut analyzer, &[recording], Timestamp::now());
+        tokio::task::block_in_place(learn);
+    }
+    feed.set_analyzer(analyzer);
+
+    let (connector, (sender, first_frame)) =
+        (feed.connector().clone(), oneshot::channel::<Arc<Frame>>());
+    let lnet = async { check_lnet(&connector, &*first_frame.await.ok()?, start + duration).await };
+    let lnet = timeout_at(start + duration + LNET_WAIT, lnet);
+    let (explanation, lnet) = tokio::join!(watch(feed, start, duration, sender, progress), lnet);
+    let mut explanation = explanation?;
+    if let Ok(Some(report)) = lnet {
+        add_lnet(&mut explanation, report);
+    }
+    progress.set_message("Looking more closely");
+    explanation.inspections = inspect::suspects(&connector, &explanation).await;
+    Ok(explanation)
+}
+
+/// Takes frames until `duration` has passed, and sends the first one to `first_frame`.
+async fn watch(
+    feed: &mut LoadFeed,
+    start: Instant,
+    duration: Duration,
+    first_frame: oneshot::Sender<Arc<Frame>>,
+    progress: &ProgressBar,
+) -> Result<Explanation, Error> {
+    let (mut first_frame, mut from) = (Some(first_frame), None);
+    let (mut before, mut last) = (None, None::<Arc<Frame>>);
+    loop {
+        let left_s = duration.saturating_sub(start.elapsed()).as_secs() + 1;
+        progress.set_message(format!("Measuring load and latency, about {left_s} s left"));
+        let Ok(event) = timeout_at(start + duration + GRACE, feed.wait()).await else {
+            break;
+        };
+        let finished = matches!(event?, FeedEvent::FrameReady).then(|| feed.finish(None));
+        let Some(finished) = finished.flatten() else {
+            continue;
+        };
+        let frame = finished.whole;
+        if let Some(sender) = first_frame.take() {
+            finished.no_data.map_or(Ok(()), Err)?;
+            from = frame.timing().start();
+            drop(sender.send(frame.clone()));
+        }
+        let is_settled = |host: &Server| {
+            host.state == State::Ok || (host.state == State::Missing && host.is_down)
+        };
+        let wanted = match frame.hosts.iter().all(is_settled) {
+            true => duration.mul_f64(0.8),
+            false => duration.mul_f64(1.25),
+        };
+        before = last.replace(frame);
+        if start.elapsed() >= wanted {
+            break;
+        }
+    }
+    // A server that is merely late for the last frame must not hide what the one before showed.
+    let last = last.ok_or(Error::NoFrameInTime)?;
+    let is_merely_late = last
+        .hosts_in(State::Late)
+        .any(|it| !it.is_down && it.fetch_s < Some(2.0));
+    let frame = before
+        .filter(|it| is_merely_late && it.is_complete())
+        .unwrap_or(last);
+    let to = frame.time;
+    Ok(explain(frame, Period { from, to }))
+}
+
+/// Doctor's check of LNet on the servers.
+async fn check_lnet(connector: &Connector, frame: &Frame, end: Instant) -> Option<CheckReport> {
+    let servers = frame.hosts.iter().filter(|it| !it.is_down);
+    let nodes = Vec::from_iter(servers.map(|server| Node {
+        name: server.name.to_string(),
+        host: server.name.to_string(),
+    }));
+    let deadline = end.saturating_duration_since(Instant::now());
+    let plan = Plan {
+        only: vec![ObservationKind::Lnet.name().to_owned()],
+        thresholds: Thresholds::default(),
+        timeout: deadline,
+        deadline,
+        wait: LNET_WAIT.min(deadline / 3),
+    };
+    match frame.measured_on {
+        HostRole::Servers => Some(lltop_doctor::run(connector, &nodes, &plan, || ()).await),
+        HostRole::Clients => None,
+    }
+}
+
+/// Only a failed interface or route is a finding. Errors without slow requests harm nobody.
+fn add_lnet(explanation: &mut Explanation, report: CheckReport) {
+    let is_unknown = |it: &Observation| it.severity == Severity::Unknown;
+    if report.status() != Severity::Unknown && !report.observations.iter().any(is_unknown) {
+        (explanation.unchecked).retain(|kind| *kind != ObservationKind::Lnet);
+    }
+    for mut observation in report.observations {
+        if observation.places.is_empty() {
+            observation.places.clone_from(&observation.witnesses);
+        }
+        match observation.severity {
+            Severity::Critical => explanation.findings.push(observation),
+            Severity::Warning => {
+                observation.severity = Severity::Info;
+                explanation.remarks.push(observation);
+            }
+            Severity::Info | Severity::Unknown => {}
+        }
+    }
+}

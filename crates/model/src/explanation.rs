@@ -1,0 +1,76 @@
+//! The result of `lltop why`.
+
+use std::sync::Arc;
+
+use crate::frame::Frame;
+use crate::host_role::HostRole;
+use crate::names::Names;
+use crate::node::Column;
+use crate::observation::{Observation, ObservationKind, Severity};
+use crate::target::Kind;
+use crate::when::Period;
+
+/// What is wrong with a file system over one period.
+#[derive(Debug, Clone)]
+pub struct Explanation {
+    /// The last frame, for the hosts and targets that were seen.
+    pub frame: Arc<Frame>,
+    /// The time that was looked at.
+    pub period: Period,
+    /// Most important first.
+    pub findings: Vec<Observation>,
+    /// Heavy or wasteful load that harms nobody.
+    pub remarks: Vec<Observation>,
+    /// The kinds that lacked data.
+    pub unchecked: Vec<ObservationKind>,
+    /// The names of the entities in the findings and remarks.
+    pub names: Arc<Names>,
+    /// What could not be seen, and why.
+    pub notices: Vec<Observation>,
+    /// Whether every host and target was seen for nearly the whole period.
+    pub is_complete: bool,
+    /// A closer look at the hosts that the findings point to.
+    pub inspections: Vec<Inspection>,
+}
+
+/// The system metrics of one suspect host.
+#[derive(Debug, Clone)]
+pub struct Inspection {
+    /// The position of the finding that points to it.
+    pub finding: usize,
+    /// The host.
+    pub host: Arc<str>,
+    /// The devices or interfaces that matter, or why the host could not be read.
+    pub items: Result<Vec<InspectedItem>, String>,
+}
+
+/// One block device or network interface, or the host's CPUs.
+#[derive(Debug, Clone)]
+pub struct InspectedItem {
+    /// Empty for the whole host.
+    pub name: String,
+    /// The metrics that are known.
+    pub values: Vec<(Column, f64)>,
+}
+
+impl Explanation {
+    /// The severity of the worst finding. Without one it is `Info`, which means healthy, only if
+    /// slow requests would have been seen.
+    pub fn status(&self) -> Severity {
+        use ObservationKind::{MetadataStorm, Queueing, SlowTarget};
+        let has_mdt = (self.frame.targets.iter()).any(|it| it.target.kind() == Kind::Mdt);
+        let is_essential = |kind: &ObservationKind| match kind {
+            SlowTarget => true,
+            MetadataStorm => has_mdt,
+            // A client's round trips include the wait for a thread.
+            Queueing => self.frame.measured_on == HostRole::Servers,
+            _ => false,
+        };
+        let is_earned = self.is_complete && !self.unchecked.iter().any(is_essential);
+        let worst = self.findings.iter().map(|it| it.severity).max();
+        worst.unwrap_or(match is_earned {
+            true => Severity::Info,
+            false => Severity::Unknown,
+        })
+    }
+}

@@ -1,0 +1,5 @@
+//! The output of `lltop why`.
+
+mod checks;
+pub mod data;
+pub mod page;
