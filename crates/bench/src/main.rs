@@ -9,6 +9,7 @@ mod parse;
 mod recording;
 mod reduce;
 mod usage;
+mod verdict;
 
 use std::path::PathBuf;
 
@@ -26,6 +27,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Benchmark {
+    /// How often the rules name the right cause on random sites
+    Verdict(verdict::Args),
     /// A recorded day: its size, a jump beside reading it all, and memory
     Recording(recording::Args),
     /// The memory of `lltop doctor` on thousands of stand-in nodes
@@ -53,6 +56,7 @@ enum Benchmark {
 fn main() -> anyhow::Result<()> {
     let Cli { lltop, benchmark } = Cli::parse();
     match benchmark {
+        Benchmark::Verdict(args) => verdict::run(&args),
         Benchmark::Recording(args) => recording::run(&lltop, &args),
         Benchmark::Doctor(args) => doctor::run(&lltop, &args),
         Benchmark::Export => export::run(&lltop),
