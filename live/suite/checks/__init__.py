@@ -1,4 +1,4 @@
 """The checks run in this order. Those that restart servers come last."""
 
 # isort: skip_file
-from suite.checks import counts, timing, latency, locks, advice, exposure, faults  # noqa: F401
+from suite.checks import counts, timing, latency, locks, advice, exposure, faults, why  # noqa: F401
