@@ -143,6 +143,8 @@ tests:
         values: 1x5 stale
       - series: 'lltop_finding{kind="slow_target", target="c"}'
         values: 1x20
+      - series: 'lltop_finding{kind="slow_client", client="n1", target="c"}'
+        values: 1x20
     promql_expr_test:
       - expr: *firing
         eval_time: 9m
@@ -152,6 +154,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="LustreLoadCulprit", jobid="7"}', value: 1}
           - {labels: '{alertname="LustreTargetSlow", target="c"}', value: 1}
+          - {labels: '{alertname="LustreClientSlow"}', value: 1}
 
   - name: requests wait 200 ms on a busy server and on a nearly idle one
     interval: 1m

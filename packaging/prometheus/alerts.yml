@@ -105,7 +105,7 @@ groups:
       - alert: LustreLoadCulprit
         expr: >-
           max by (kind, client, jobid, user) (
-            lltop_finding{kind=~"metadata_storm|bandwidth_hog|small_io|lock_fight"}
+            lltop_finding{kind=~"metadata_storm|bandwidth_hog|small_io|hot_target|lock_fight"}
           )
         for: 10m
         labels:
@@ -115,9 +115,8 @@ groups:
             {{ $labels.kind }}{{ with $labels.jobid }}, job {{ . }}{{ end }}{{ with $labels.user }},
             user {{ . }}{{ end }}{{ with $labels.client }}, client {{ . }}{{ end }}
           runbook: >-
-            Run `lltop --why -c 1 MOUNT` for the figures and the next step. Heavy use is not a
-            fault: check that latency or queue wait has risen before you stop a job, and talk to
-            its owner.
+            This load slows other users. Run `lltop why MOUNT` for the evidence, the affected jobs
+            and the next step. Talk to the job's owner before you stop it.
 
       - alert: LustreTargetSlow
         expr: max by (target) (lltop_finding{kind="slow_target"})
@@ -125,10 +124,21 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.target }} is far slower than its peers at like load"
+          summary: "{{ $labels.target }} is slow, and its load does not explain that"
           runbook: >-
             Suspect the storage: a rebuild, a failing disk, a cache that turned off. Run
-            `lltop doctor SERVER` and `lltop logs --nodes SERVER`, and look at the array.
+            `lltop why MOUNT` for the server and device, and look at the array.
+
+      - alert: LustreClientSlow
+        expr: max by (client) (lltop_finding{kind="slow_client"})
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.client }} is slow on every target, while other clients are not"
+          runbook: >-
+            Check that client's link for errors or a low speed with `lltop nodes CLIENT --show net,ib`.
+            The servers need no change.
 
       - alert: LustreRequestsQueue
         expr: >-
@@ -143,9 +153,8 @@ groups:
             Requests to {{ $labels.service }} on {{ $labels.server }} wait
             {{ $value | humanizeDuration }} for a thread
           runbook: >-
-            Run `lltop --by job --filter server=SERVER MOUNT`. If one job stands out, it is the
-            cause. If the load is as usual, the threads are stuck on slow storage or locks: see
-            `lltop logs --nodes SERVER`.
+            Run `lltop why MOUNT`. It tells an overload, whose jobs it names, from slow storage and
+            from too few threads.
 
   - name: lltop
     rules:
@@ -158,7 +167,7 @@ groups:
           summary: lltop cannot read {{ $labels.server }}
           runbook: >-
             `journalctl -u lltop-export` gives the cause: the host, ssh, sudo or lctl. Until it is
-            mended, every sum lacks this server's traffic.
+            fixed, every sum lacks this server's traffic.
 
       - alert: LltopExporterDown
         # The second part finds an exporter under any job name, for a day.
