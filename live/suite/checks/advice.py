@@ -8,9 +8,9 @@ from typing import Optional
 from suite import lltop
 from suite.cluster import MIB, Cluster
 from suite.expect import Skipped, equal, holds, wait_for
-from suite.register import check
 from suite.host import Host
 from suite.load import Load
+from suite.register import check
 
 KERNEL_TROUBLE = re.compile(r"WARNING:|LBUG|BUG:|refcount_t")
 

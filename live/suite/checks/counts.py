@@ -9,10 +9,10 @@ from typing import Optional
 from suite import lltop
 from suite.cluster import MIB, Cluster
 from suite.expect import between, equal, holds, wait_for
-from suite.register import check
 from suite.host import Host
 from suite.lltop import FaultyShell, Json, Watch, rows, total
 from suite.load import Load
+from suite.register import check
 
 
 class KnownLoad:

@@ -5,10 +5,10 @@ import re
 from suite import lltop
 from suite.cluster import MIB, Cluster
 from suite.expect import Skipped, equal, holds, wait_for
-from suite.register import check
 from suite.host import Host
 from suite.lltop import Json, Watch, rows, total
 from suite.load import Load
+from suite.register import check
 
 LOCKDOWN = "/sys/kernel/security/lockdown"
 

@@ -4,9 +4,9 @@ from statistics import median
 
 from suite.cluster import MIB, Cluster
 from suite.expect import equal, near
-from suite.register import check
 from suite.lltop import Watch, findings, rows
 from suite.load import Load
+from suite.register import check
 
 SIZE = MIB // 16
 

@@ -2,9 +2,9 @@
 
 from suite.cluster import Cluster
 from suite.expect import equal, holds
-from suite.register import check
 from suite.lltop import Watch, findings, total
 from suite.load import Load
+from suite.register import check
 
 
 @check

@@ -2,10 +2,10 @@
 
 from suite.cluster import Cluster
 from suite.expect import between, equal, holds, near
-from suite.register import check
 from suite.host import REMOTE_DIRECTORY
 from suite.lltop import INTERVAL_S, FaultyShell, Json, Watch, findings, rates, rows, total
 from suite.load import Load
+from suite.register import check
 
 RATE = 20
 # The workload's own pace varies by a few calls in a frame.

@@ -2,7 +2,7 @@
 //! `tests/recording/format.rs` has the recording of servers in format 1.
 
 use lltop_testkit::run::frames;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{lltop, stdout};
 
@@ -53,6 +53,31 @@ fn a_recording_of_servers_in_format_2_opens() {
             400.0 * MIB / 8.0,
         );
     }
+}
+
+/// Four frames of live Lustre 2.16.1. Client .101 writes 20 MiB to OST0000 in pieces of 1 MiB and
+/// then looks up missing names, and an administrator evicts client .102 from OST0003.
+#[test]
+fn a_recording_of_servers_in_format_3_opens() {
+    let replayed = frames(&mut lltop(
+        "replay recordings/load-format-3.mcap --by target --sort write",
+    ));
+    let [written, busy, _, last] = &replayed[..] else {
+        panic!("{replayed:?}")
+    };
+    let ost = &written["rows"][0];
+    assert_eq!(ost["key"]["target"], "labfs-OST0000");
+    assert_eq!(ost["delta"]["write_bytes"], 20 << 20);
+    assert_eq!(ost["device"], "/dev/vda");
+    let sizes = &ost["targets"][0]["series"]["disk_write_size"]["buckets"];
+    assert_eq!(*sizes, json!([{"le": 1 << 20, "count": 20}]));
+    assert_eq!(busy["remarks"][0]["who"]["client"], "192.0.2.101@tcp");
+    assert_eq!(busy["remarks"][0]["evidence"]["mostly"], "failed_lookups");
+    assert_eq!(last["log_events"][0]["kind"], "evicting");
+    let eviction = &last["findings"][0];
+    assert_eq!(eviction["where"], json!(["labfs-OST0003"]));
+    assert_eq!(eviction["who"]["client"], "192.0.2.102@tcp");
+    assert_eq!(eviction["evidence"]["by_administrator"], true);
 }
 
 /// Two frames of `lltop demo nodes --scenario slow-disk --show disk,memory`.
