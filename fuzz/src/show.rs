@@ -69,8 +69,11 @@ pub fn load(input: &[u8], frame: &Frame) {
 
 fn view(frame: &Frame, query: &Query) {
     let mut frame = frame.clone();
-    let findings = lltop_analyze::load::judge(&frame, &[frame.clone().into()]).findings;
-    frame.results.findings.extend(findings);
+    let mut analyzer = lltop_analyze::load::Analyzer::default();
+    analyzer.evaluate(&frame);
+    let results = analyzer.evaluate(&frame);
+    frame.results.findings.extend(results.findings);
+    frame.results.remarks.extend(results.remarks);
     let (frame, view) = (&frame, &query::run(&frame, query));
     let parts = text::Parts {
         header: true,

@@ -6,7 +6,7 @@
 use wide::u8x16;
 
 use crate::cursor::eight_digits;
-use crate::stats::Unit;
+use crate::stats::record::Unit;
 
 /// The bytes from the start of a line. It is long enough for a job's counter up to its histogram,
 /// and may extend into the next line.

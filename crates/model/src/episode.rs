@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use self::intensity::intensity;
 use crate::frame::Frame;
 use crate::names::Names;
-use crate::observation::{Detail, Observation};
+use crate::observation::{Detail, Evidence, Observation};
 use crate::when::Period;
 
 /// A finding that returns within this many spans continues the same episode.
@@ -30,8 +30,10 @@ pub struct Episode {
     /// The number of its last frame.
     pub last: u64,
     frames: u64,
-    /// The intensity of `finding`, and its share to break a tie.
-    worst: (f64, Option<f64>),
+    /// Whether `finding` has measured a slowdown, its intensity, and its share to break a tie.
+    worst: (bool, f64, Option<f64>),
+    /// How many separate episodes it stands for.
+    times: u64,
 }
 
 impl Episode {
@@ -45,7 +47,7 @@ impl Episode {
 
     /// The worst finding, as an observation about the whole episode.
     pub fn into_observation(self) -> Observation {
-        let (first, last) = (self.first, self.last);
+        let (first, last, times) = (self.first, self.last, self.times);
         let period = Period {
             from: self.from,
             to: self.to,
@@ -55,6 +57,7 @@ impl Episode {
             ..self.finding
         }
         .with_details([Detail::WorstFrame { first, last }])
+        .with_details((times > 1).then_some(Detail::Recurred { times }))
     }
 }
 
@@ -74,7 +77,8 @@ impl Episodes {
         let client_frame = findings.first().and_then(|_| frame.with_round_trips());
         for finding in findings {
             let rule_input = client_frame.as_ref().unwrap_or(frame);
-            let worst = (intensity(finding, rule_input), finding.share());
+            let is_measured = matches!(finding.evidence, Evidence::Harm(_));
+            let worst = (is_measured, intensity(finding, rule_input), finding.share());
             let has_culprit = !finding.culprits.is_empty();
             let is_continued = |episode: &&mut Episode| {
                 episode.finding.kind == finding.kind
@@ -107,6 +111,7 @@ impl Episodes {
                     first: number,
                     last: number,
                     frames: 1,
+                    times: 1,
                     worst,
                 }),
             }
@@ -123,6 +128,28 @@ impl Episodes {
     pub fn longest(mut self, most: usize) -> (Vec<Episode>, usize) {
         self.keep_longest(most);
         (self.kept, self.dropped)
+    }
+
+    /// Joins the episodes that have the same kind, places and culprits, however far apart they are.
+    pub fn join_recurrences(&mut self) {
+        self.kept.sort_by_key(|it| it.first);
+        for next in std::mem::take(&mut self.kept) {
+            let is_same = |it: &&mut Episode| {
+                let (own, other) = (&it.finding, &next.finding);
+                own.kind == other.kind && own.places == other.places && own.has_same_culprits(other)
+            };
+            let Some(episode) = self.kept.iter_mut().find(is_same) else {
+                self.kept.push(next);
+                continue;
+            };
+            (episode.to, episode.last) = (next.to, next.last);
+            episode.frames += next.frames;
+            episode.times += next.times;
+            if next.worst > episode.worst {
+                (episode.worst, episode.finding, episode.names) =
+                    (next.worst, next.finding, next.names);
+            }
+        }
     }
 
     fn keep_longest(&mut self, most: usize) {

@@ -29,8 +29,21 @@ pub struct Explanation {
     pub notices: Vec<Observation>,
     /// Whether every host and target was seen for nearly the whole period.
     pub is_complete: bool,
+    /// What the explanation leaves out, beyond `notices`.
+    pub omissions: Vec<Omission>,
     /// A closer look at the hosts that the findings point to.
     pub inspections: Vec<Inspection>,
+}
+
+/// Something that an explanation does not cover.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Omission {
+    /// The targets have connections from this many servers, which is more than were read.
+    OtherServers(u64),
+    /// Only this share of the period that was asked for is in the recording.
+    Unrecorded(f64),
+    /// This many shorter findings are not listed.
+    MoreFindings(u64),
 }
 
 /// The system metrics of one suspect host.
@@ -66,7 +79,9 @@ impl Explanation {
             Queueing => self.frame.measured_on == HostRole::Servers,
             _ => false,
         };
-        let is_earned = self.is_complete && !self.unchecked.iter().any(is_essential);
+        let is_earned = self.is_complete
+            && self.omissions.is_empty()
+            && !self.unchecked.iter().any(is_essential);
         let worst = self.findings.iter().map(|it| it.severity).max();
         worst.unwrap_or(match is_earned {
             true => Severity::Info,

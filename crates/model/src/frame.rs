@@ -12,7 +12,7 @@ use crate::mount::{self, FrameMount};
 use crate::names::Names;
 use crate::observation::{Observation, RuleResults};
 use crate::source_status::SourceStatus;
-use crate::status::{Server, State, TargetStatus};
+use crate::status::{HostStatus, State, TargetStatus};
 use crate::target::Target;
 use crate::timeline::Mark;
 use crate::traffic::{FrameDelta, Origin, Traffic};
@@ -29,7 +29,7 @@ pub struct Frame {
     /// Whose counters were read.
     pub measured_on: HostRole,
     /// The servers or clients that were polled.
-    pub hosts: Vec<Server>,
+    pub hosts: Vec<HostStatus>,
     /// The targets that some server reports now, sorted by name.
     pub targets: Vec<TargetStatus>,
     /// Targets that were seen or discovered before, but that no server reports now.
@@ -82,7 +82,7 @@ impl Frame {
     }
 
     /// The polled hosts that are in this state.
-    pub fn hosts_in(&self, state: State) -> impl Iterator<Item = &Server> {
+    pub fn hosts_in(&self, state: State) -> impl Iterator<Item = &HostStatus> {
         self.hosts
             .iter()
             .filter(move |server| server.state == state)

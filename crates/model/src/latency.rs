@@ -106,11 +106,6 @@ impl Frame {
         self.hosts_in(State::Ok).any(|it| &*it.name == server)
     }
 
-    /// A target's disk times, unless an earlier frame has counted them.
-    pub fn new_disk_times(&self, status: &TargetStatus) -> Option<IoTimes> {
-        (status.disk_times()).filter(|_| self.has_new_increases(&status.server))
-    }
-
     /// A server's services for one kind of target, or for both.
     pub fn services<'a>(
         &'a self,

@@ -14,7 +14,7 @@ use crate::observation::{
     RecentChange, RecoveryProgress, Severity, StatusEvidence, UnresponsiveHost,
 };
 use crate::query::{Key, Origin, Query, View};
-use crate::status::{Server, State};
+use crate::status::{HostStatus, State};
 use crate::target::Target;
 
 /// The notices for one view of a frame, most important first.
@@ -114,7 +114,7 @@ pub fn by_reason<'a, S: AsRef<str>>(
         .collect()
 }
 
-fn host(server: &Server) -> Entity {
+fn host(server: &HostStatus) -> Entity {
     Entity::Host(server.name.clone())
 }
 

@@ -28,7 +28,7 @@ impl State {
 
 /// The status of one polled host. That is a client when clients are read.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Server {
+pub struct HostStatus {
     /// The host as it was named.
     pub name: Arc<str>,
     /// Whether it responded in time.
@@ -47,7 +47,7 @@ pub struct Server {
     pub skipped_lines: u64,
 }
 
-impl Server {
+impl HostStatus {
     /// A host of which only the name and the state are known.
     pub fn new(name: Arc<str>, state: State) -> Self {
         Self {

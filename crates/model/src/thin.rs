@@ -204,7 +204,7 @@ impl Traffic {
                 fs: fs.into(),
                 kind,
                 load,
-                is_stale: is_stale,
+                is_stale,
             });
         Self {
             deltas,

@@ -105,7 +105,7 @@ impl ChangeLog {
 #[cfg(test)]
 mod tests {
     use lltop_model::source_status::SourceStatus;
-    use lltop_model::status::{Server, State};
+    use lltop_model::status::{HostStatus, State};
 
     use super::*;
 
@@ -113,7 +113,7 @@ mod tests {
     fn a_cause_is_logged_once_and_so_is_its_end() {
         let mut change_log = ChangeLog::default();
         let mut messages = |state, error: &str| {
-            let mut server = Server::new("oss1".into(), state);
+            let mut server = HostStatus::new("oss1".into(), state);
             server.error = Some(error.to_owned());
             let frame = Frame {
                 hosts: vec![server],

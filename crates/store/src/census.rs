@@ -6,7 +6,7 @@ use std::fmt;
 use rmp_serde::decode::ReadRefReader;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use crate::FrameError;
+use super::frame_error::FrameError;
 use crate::limits::{self, MAX_KEYS, MAX_NUMBERS, MAX_TEXTS_AND_LISTS};
 
 /// A MessagePack deserializer with a limit on nesting.

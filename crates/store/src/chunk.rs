@@ -3,7 +3,7 @@
 
 use mcap::records::op;
 
-use crate::FrameError;
+use super::frame_error::FrameError;
 use crate::limits::MAX_FRAME_BYTES;
 use crate::seal::{PREFIX_BYTES, take};
 

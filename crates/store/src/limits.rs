@@ -1,7 +1,7 @@
 //! Size limits for the parts of a recording. The writer applies the same limits, so it never
 //! records anything that cannot be read.
 
-use crate::FrameError;
+use super::frame_error::FrameError;
 
 /// The limit on one frame, both compressed and uncompressed.
 pub const MAX_FRAME_BYTES: usize = 32 << 20;

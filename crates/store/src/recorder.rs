@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::Subject;
+use super::subject::Subject;
 use crate::options::Options;
 use crate::writer::{self, Writer};
 

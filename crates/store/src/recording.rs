@@ -14,11 +14,13 @@ use jiff::tz::TimeZone;
 use lltop_model::timeline::{LoadError, Mark, Timeline};
 use lltop_model::when::{self, Period};
 
+use super::frame_error::FrameError;
+use super::subject::Subject;
 use crate::index::{Discontinuity, Entry, Index};
 use crate::limits::{MAX_FAILED_FRAMES, MAX_FILES, MAX_FRAME_BYTES, MAX_FRAMES};
 use crate::problem::RecordingProblem;
 use crate::scan::{End, Scanner};
-use crate::{FrameError, Subject, chunk, files};
+use crate::{chunk, files};
 
 /// Why a recording cannot be opened.
 #[derive(Debug, thiserror::Error)]

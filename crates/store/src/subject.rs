@@ -4,7 +4,7 @@ use lltop_model::timeline::HistoryItem;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::FrameError;
+use super::frame_error::FrameError;
 use crate::census;
 
 /// A type of frame that can be recorded. Its payload is the version byte, followed by the result of

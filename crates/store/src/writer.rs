@@ -12,11 +12,13 @@ use jiff::Timestamp;
 use mcap::records::MessageHeader;
 use mcap::{Compression, McapError, WriteOptions};
 
+use super::frame_error::FrameError;
+use super::subject::Subject;
 use crate::limits::MAX_FRAME_BYTES;
 use crate::options::Options;
 use crate::seal::{self, Seal};
 use crate::space::Budget;
-use crate::{FrameError, Subject, census, chunk, files, header, retention};
+use crate::{census, chunk, files, header, retention};
 
 /// Recordings contain user and job names, so they are not world-readable.
 const FILE_MODE: u32 = 0o640;

@@ -5,7 +5,8 @@ use std::process::{Child, Command, ExitStatus};
 use nix::sys::signal::Signal;
 use tempfile::NamedTempFile;
 
-use crate::{eventually, process};
+use super::wait::eventually;
+use crate::process;
 
 /// A background process. It is terminated when dropped, so a failing test does not leave it
 /// running.

@@ -7,7 +7,8 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::{Daemon, PATIENCE};
+use super::daemon::Daemon;
+use super::wait::PATIENCE;
 
 /// A running lltop and its output.
 pub struct Watch {

@@ -14,7 +14,7 @@ use nix::unistd::{Pid, getsid};
 use tokio::io::AsyncWrite;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
-use crate::Fault;
+use super::fault::Fault;
 
 /// Shared with the registry, which closes it on shutdown.
 type Input = Arc<Mutex<Option<ChildStdin>>>;

@@ -6,11 +6,14 @@ use std::time::Duration;
 use tokio::process::Command;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use super::child::UnkillableProcess;
+use super::fault::Fault;
+use super::limits::TooManyHosts;
+use super::responder::Responder;
+use super::script::Script;
 use crate::child::{Child, Registry};
 use crate::ssh::HostKeys;
-use crate::{
-    Fault, Responder, Script, TooManyHosts, UnkillableProcess, hosts, limits, overdue, script, ssh,
-};
+use crate::{hosts, limits, overdue, script, ssh};
 
 /// The remote command of a persistent session. Every login shell can run it.
 pub(crate) const PERSISTENT_SHELL: &str = "sh";
@@ -140,11 +143,6 @@ impl Connector {
     /// that are still running.
     pub async fn shutdown(&self) -> Vec<UnkillableProcess> {
         self.registry.shutdown().await
-    }
-
-    /// Kills every child without waiting, for use in a panic hook.
-    pub fn kill_children(&self) {
-        self.registry.close();
     }
 
     pub(crate) async fn slot(&self, is_retry: bool) -> Option<OwnedSemaphorePermit> {

@@ -5,9 +5,11 @@ use std::time::Instant;
 
 use memchr::{memchr, memmem, memrchr};
 
+use super::fault::Fault;
+use super::limits::MAX_LINE_BYTES;
+use super::reply::{Reply, Sink};
 use crate::reply::Tail;
 use crate::script::WHOLE;
-use crate::{Fault, MAX_LINE_BYTES, Reply, Sink};
 
 /// Finds the markers in a shell's output, and passes the lines between them to a [`Sink`].
 pub struct Decoder {

@@ -8,10 +8,12 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::time;
 
+use super::fault::Fault;
+use super::reply::{Reply, Sink};
 use crate::child::Child;
 use crate::framing::Decoder;
 use crate::reply::Tail;
-use crate::{Fault, Reply, Sink, ssh};
+use crate::ssh;
 
 /// How long to wait for an exiting child's error message and exit status.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(1);

@@ -13,9 +13,10 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 use tokio::runtime::Builder;
 
+use super::fault::Fault;
+use super::reply::Reply;
 use crate::child::Child;
 use crate::reply::Tail;
-use crate::{Fault, Reply};
 
 /// The limit on a local program's output.
 const MAX_OUTPUT_BYTES: u64 = 128 << 20;

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use super::fault::Fault;
+use super::reply::{Reply, Sink};
+use super::script::Script;
 use crate::framing::Decoder;
 use crate::script::{FIXED_NONCE, WHOLE, mark};
-use crate::{Fault, Reply, Script, Sink};
 
 /// Simulates hosts, for the demo and for tests.
 pub trait Responder: Send + Sync {

@@ -6,11 +6,15 @@ use std::time::Duration;
 
 use tokio::time::{self, Instant, sleep};
 
+use super::connector::Connector;
+use super::fault::Fault;
+use super::reply::{Reply, Sink};
+use super::script::Script;
 use crate::connector::PERSISTENT_SHELL;
 use crate::framing::Decoder;
 use crate::link::Link;
 use crate::overdue::{HUNG_SCRIPT_HOLDOFF, Overdue};
-use crate::{Connector, Fault, Reply, Script, Sink, responder, script, ssh};
+use crate::{responder, script, ssh};
 
 /// A connection that is still starting after this long releases its slot to other hosts.
 const SLOT_TIME: Duration = Duration::from_secs(3);

@@ -188,7 +188,7 @@ def host_for(cluster: Cluster, command: str) -> Optional[Host]:
         return cluster.clients[0]
     if command.startswith("lctl "):
         return cluster.mds if "mds.MDS" in command else cluster.oss[0]
-    holds(f"`{command}` is for lltop itself", command.startswith(("--", "lltop ")))
+    holds(f"`{command}` is for lltop itself", command.startswith(("--", "lltop")))
     return None
 
 
@@ -204,6 +204,7 @@ def commands_of_findings(cluster: Cluster) -> None:
         "hot-target",
         "slow-target",
         "queueing",
+        "target-full",
     ):
         frames = lltop.run_json(cluster, "demo", "--numeric", "-c5", "-i1", "--scenario", scenario)
         holds(f"{scenario} has a finding", frames[-1]["findings"])

@@ -1,5 +1,6 @@
 """Latency includes the disk."""
 
+import time
 from statistics import median
 
 from suite.cluster import MIB, Cluster
@@ -29,6 +30,8 @@ def slow_disk(cluster: Cluster) -> None:
         Load(cluster, client, 302, "write", paths[ost], size=SIZE, rate=6)
 
     equal("slow targets", by_target.finding("slow_target")["where"], [slow])
+    # The frames so far may include the time before the workload began.
+    time.sleep(35)
     of_target = [row["mean_us"] / 1000 for row in rows(by_target.frames[-3:], target=slow)]
     of_server = [row["mean_us"] / 1000 for row in rows(by_server.frames[-2:], server=server.name)]
     totals = victim.stop()

@@ -7,10 +7,11 @@ use lltop_model::observation::{
 };
 use lltop_model::status::State;
 
-use super::failure::{self, Recent};
+use super::failure;
 use super::frame_load::FrameLoad;
 use super::harm::HarmDetector;
 use super::incidents::Incidents;
+use super::recent::Recent;
 use super::rule::{LackedData, LoadRule, RuleInput};
 use super::settings::Settings;
 use super::{heavy, lock_contention};

@@ -12,6 +12,7 @@ mod heavy;
 mod incidents;
 mod lock_contention;
 mod measures;
+mod recent;
 mod rule;
 mod settings;
 #[cfg(test)]

@@ -2,8 +2,8 @@
 
 use lltop_model::observation::{Detail, Observation, Rule};
 
-use super::failure::Recent;
 use super::frame_load::FrameLoad;
+use super::recent::Recent;
 use super::settings::Settings;
 
 /// A rule's observations. An empty list means that all is well.

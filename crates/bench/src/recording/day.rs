@@ -8,7 +8,7 @@ use lltop_model::frame::{Frame, JobStats};
 use lltop_model::names::{Job, Names};
 use lltop_model::op::Op;
 use lltop_model::series::{Owner, Param, Samples, Scale, Series, SeriesSet};
-use lltop_model::status::{Server, Service, State, TargetStatus};
+use lltop_model::status::{HostStatus, Service, State, TargetStatus};
 use lltop_model::target::Target;
 use lltop_model::traffic::FrameDelta;
 use lltop_sim::{Cluster, Scenario, Size, Spec, User};
@@ -153,10 +153,10 @@ impl Day {
                 series: busy_series(Owner::Service, &mut random),
             };
             let services = ["ost", "ost_io"].map(service).into();
-            frame.hosts.push(Server {
+            frame.hosts.push(HostStatus {
                 fetch_s: Some(random.f64()),
                 services,
-                ..Server::new(server.name.as_str().into(), State::Ok)
+                ..HostStatus::new(server.name.as_str().into(), State::Ok)
             });
         }
         frame

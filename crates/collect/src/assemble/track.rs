@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use lltop_model::frame::JobStats;
-use lltop_model::status::{Server, Service, State};
+use lltop_model::status::{HostStatus, Service, State};
 use lltop_model::target::Target;
 
 #[derive(Debug, Default)]
@@ -33,7 +33,7 @@ impl ServerTrack {
     }
 
     /// Adds the server's own values to its entry in a frame.
-    pub fn complete(&mut self, mut server: Server) -> Server {
+    pub fn complete(&mut self, mut server: HostStatus) -> HostStatus {
         server.skipped_lines = std::mem::take(&mut self.skipped_lines);
         if server.state != State::Missing {
             (server.services, server.healthy) = (self.services.clone(), self.healthy);

@@ -5,7 +5,7 @@ use lltop_lustre::stats::Record;
 
 use super::response::Counters;
 use crate::counters::Window;
-use crate::counters::increase::{Earlier, Gain, increase};
+use crate::counters::increase::{Gain, PreviousReading, increase};
 use crate::counters::span::Moment;
 
 /// A file that was missing for a while may come back with its lifetime totals.
@@ -31,7 +31,7 @@ struct Kept {
     response: u64,
 }
 
-pub(crate) struct Gained {
+pub(crate) struct FileIncrease {
     pub record: Record,
     pub span_s: Option<f64>,
     /// It was cleared, or another mount took the name: some of the span is lost.
@@ -40,7 +40,7 @@ pub(crate) struct Gained {
     pub missed_responses: u64,
 }
 
-impl Gained {
+impl FileIncrease {
     /// Whether it covers exactly the time since the last response.
     pub fn is_whole(&self) -> bool {
         !self.is_short && self.missed_responses == 0
@@ -81,7 +81,7 @@ impl Baselines {
     }
 
     /// `None` if the increase is unknown. `is_new_mount`: the last response certainly lacked its mount.
-    pub fn advance(&mut self, counters: Counters, is_new_mount: bool) -> Option<Gained> {
+    pub fn advance(&mut self, counters: Counters, is_new_mount: bool) -> Option<FileIncrease> {
         let Counters { name, mut record } = counters;
         let now = Moment {
             clock_ns: record.snapshot_ns,
@@ -99,7 +99,7 @@ impl Baselines {
         let then = kept.map(|kept| kept.moment).or(self.last);
         // A first response may have skipped the mount, and saved text may have been cut before it.
         let is_new_mount = is_new_mount && self.responses > 2 && self.now.window.is_some();
-        let earlier = Earlier {
+        let earlier = PreviousReading {
             clock_ns: then.and_then(|then| now.clock_at(then)),
             was_whole: is_new_mount || self.is_lifetime,
             seems_cut: self.last_seems_cut,
@@ -107,7 +107,7 @@ impl Baselines {
         let mut gained = record.clone();
         let gain = increase(kept.map(|kept| &kept.record), &mut gained, None, earlier);
         record.ending = gained.ending;
-        let gained = Gained {
+        let gained = FileIncrease {
             record: gained,
             span_s: then.and_then(|then| now.since(then)),
             is_short: gain == Gain::Reset,

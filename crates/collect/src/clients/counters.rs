@@ -10,7 +10,7 @@ use lltop_model::mount::{Application, Connection, Mount};
 use lltop_model::op::Op;
 use lltop_model::target::{Kind, Target};
 
-use super::baselines::{Baselines, Gained};
+use super::baselines::{Baselines, FileIncrease};
 use super::identity::{Identity, MountInstance};
 use super::meaning::{self, find};
 use super::response::{ClientResponse, DeviceText, MountText};
@@ -263,13 +263,14 @@ impl ClientCounters {
 
     fn application(
         &self,
-        calls: &Gained,
-        read_ahead: Option<Gained>,
+        calls: &FileIncrease,
+        read_ahead: Option<FileIncrease>,
         wire_read_bytes: Option<u64>,
     ) -> Application {
         let sum = |name| find(&calls.record, name, &self.scanner).map(|it| it.sum);
-        let count =
-            |of: &Gained, name| find(&of.record, name, &self.scanner).map_or(0, |it| it.count);
+        let count = |of: &FileIncrease, name| {
+            find(&of.record, name, &self.scanner).map_or(0, |it| it.count)
+        };
         let read_bytes = sum("read_bytes").unwrap_or(0);
         Application {
             span_s: calls.span_s,

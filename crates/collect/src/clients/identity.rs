@@ -86,9 +86,9 @@ pub(crate) fn name_rank(node: &str) -> (bool, bool) {
 
 /// The mounts that each node's sampler saw last, so that only those in doubt cost another command.
 #[derive(Clone, Default)]
-pub(crate) struct Sightings(Arc<Mutex<BTreeMap<MountInstance, usize>>>);
+pub(crate) struct RecentMounts(Arc<Mutex<BTreeMap<MountInstance, usize>>>);
 
-impl Sightings {
+impl RecentMounts {
     /// Replaces one node's mounts, and returns whether another node shows one that looks the same.
     pub fn replace(&self, before: &[MountInstance], now: &[MountInstance]) -> bool {
         let mut counts = self.0.lock().unwrap_or_else(PoisonError::into_inner);

@@ -7,10 +7,10 @@ mod sparse;
 use lltop_lustre::stats::{Ending, Record};
 
 use super::delay::Delay;
-use super::increase::{Earlier, Gain, increase, is_before};
+use super::increase::{Gain, PreviousReading, increase, is_before};
 use super::keys::Keys;
 use super::packed;
-use super::timeline::{Mark, Times};
+use super::timeline::{Position, Times};
 
 /// A read can skip a record that still exists, so a missing one is kept for this many responses.
 pub(super) const RESPONSES_KEPT: u8 = 3;
@@ -23,7 +23,7 @@ struct Row {
     missed_responses: u8,
     state: RowState,
     /// Its position in the staged response.
-    mark: Mark,
+    mark: Position,
     /// When it was read, in seconds after the base time of the last response. It is negative if
     /// that response lacked it.
     delay_s: f32,
@@ -83,7 +83,7 @@ pub(super) struct Baseline {
 #[derive(Clone, Copy)]
 pub(super) struct Step<'a> {
     /// `None` for a first response, which gives no increases.
-    pub earlier: Option<Earlier>,
+    pub earlier: Option<PreviousReading>,
     /// The last response's list ended with a saved file, and may have been cut there.
     pub was_open_ended: bool,
     /// The seconds between the two base times.
@@ -94,7 +94,7 @@ pub(super) struct Step<'a> {
 }
 
 /// One record's increase.
-pub(super) struct Gained<'a> {
+pub(super) struct RecordIncrease<'a> {
     pub row: usize,
     pub record: &'a Record,
     pub origin: BaselineOrigin,
@@ -178,7 +178,7 @@ impl Baseline {
         row: usize,
         record: &Record,
         active_ns: Option<u64>,
-        mark: Mark,
+        mark: Position,
         scratch: &mut Vec<u8>,
     ) {
         if row >= self.rows.len() {
@@ -258,7 +258,7 @@ impl Baseline {
     }
 
     /// Makes the staged response the baseline, and passes each increase to `gained`.
-    pub fn commit(&mut self, step: Step, mut gained: impl FnMut(Gained)) -> Losses {
+    pub fn commit(&mut self, step: Step, mut gained: impl FnMut(RecordIncrease)) -> Losses {
         let mut losses = Losses::default();
         let (mut old, mut new) = (Record::default(), Record::default());
         let has_grown = self.ends_in_new_record(step.earlier.and_then(|it| it.clock_ns));
@@ -277,7 +277,7 @@ impl Baseline {
                     Some(&old).filter(|_| row.length > 0),
                     &mut new,
                     active_ns,
-                    Earlier {
+                    PreviousReading {
                         was_whole: !was_unreadable,
                         seems_cut: earlier.seems_cut || (is_followed_now && !has_grown),
                         ..earlier
@@ -313,7 +313,7 @@ impl Baseline {
                     packed::mark_short(&mut self.arena[at..at + usize::from(staged.length)]);
                 }
                 let is_continued = matches!(gain, Gain::Unbroken | Gain::Shortened);
-                gained(Gained {
+                gained(RecordIncrease {
                     row: staged.row as usize,
                     record: &new,
                     origin,

@@ -8,7 +8,7 @@ const MAX_NEW_REQUESTS_PER_S: f64 = 1000.0;
 
 /// What is known of the reading before this one.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Earlier {
+pub(crate) struct PreviousReading {
     /// The server's clock then.
     pub clock_ns: Option<u64>,
     /// It listed every record, so one that it lacked is new.
@@ -54,7 +54,7 @@ pub(crate) fn increase(
     old: Option<&Record>,
     new: &mut Record,
     active_ns: Option<u64>,
-    earlier: Earlier,
+    earlier: PreviousReading,
 ) -> Gain {
     keep_first_of_each_name(&mut new.counters);
     let before_earlier = |time_ns| is_before(time_ns, earlier.clock_ns);
@@ -131,7 +131,7 @@ fn compare(old: &Record, new: &Record) -> Gain {
 
 /// Whether `old` may have been cut. Its missing lines would seem new, and their lifetime totals
 /// would count.
-fn has_lost_lines(old: &Record, new: &Record, earlier: Earlier) -> bool {
+fn has_lost_lines(old: &Record, new: &Record, earlier: PreviousReading) -> bool {
     let is_suspect = match old.ending {
         Ending::Whole => false,
         Ending::Last => {
@@ -144,7 +144,7 @@ fn has_lost_lines(old: &Record, new: &Record, earlier: Earlier) -> bool {
     is_suspect && has_extra_last_line(new, old)
 }
 
-fn has_implausible_line(old: &Record, new: &Record, earlier: Earlier) -> bool {
+fn has_implausible_line(old: &Record, new: &Record, earlier: PreviousReading) -> bool {
     let times = new.snapshot_ns.zip(earlier.clock_ns);
     let span_s = times.map_or(0.0, |(now, then)| now.saturating_sub(then) as f64 / 1e9);
     let last_lines = new.counters.iter().rev();

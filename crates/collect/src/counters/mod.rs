@@ -5,6 +5,7 @@ mod baseline;
 mod clock;
 mod delay;
 mod departed;
+mod filter_hints;
 pub(crate) mod increase;
 mod keys;
 mod meaning;
@@ -31,15 +32,15 @@ use lltop_model::target::{Kind, Target};
 
 use self::baseline::RESPONSES_KEPT;
 use self::clock::Clock;
+pub(crate) use self::filter_hints::FilterHints;
 use self::keys::Keys;
 use self::meaning::Meanings;
 pub use self::sample::{ExportSample, JobSample};
 use self::series::{CommitContext, SeriesCounters};
 pub use self::span::Window;
-pub(crate) use self::sparse::FilterHints;
-use self::target_counters::{Closing, TargetCounters};
-pub(crate) use self::timeline::Mark;
-use self::timeline::{Timeline, Times};
+use self::target_counters::{ResponseContext, TargetCounters};
+pub(crate) use self::timeline::Position;
+use self::timeline::{ResponseTimes, Times};
 
 /// The maximum number of targets on one server. The largest known servers have 50,000 clients on 16
 /// targets, and 500,000 jobs.
@@ -170,17 +171,17 @@ pub struct ServerCounters {
     last_clock_ns: Option<u64>,
     history: [History; 2],
     reader: read::State,
-    draft: Draft,
+    draft: StagedResponse,
 }
 
 /// The server-wide data of the staged response.
 #[derive(Debug, Default)]
-struct Draft {
+struct StagedResponse {
     contents: Contents,
     clock_ns: Option<u64>,
     /// The latest activity of any job.
     newest_job_ns: Option<u64>,
-    timeline: Timeline,
+    timeline: ResponseTimes,
     /// The target whose `job_stats` is being read.
     open_job_list: Option<usize>,
     healthy: Option<bool>,
@@ -215,7 +216,7 @@ impl ServerCounters {
             last_clock_ns: None,
             history: Default::default(),
             reader: read::State::default(),
-            draft: Draft::default(),
+            draft: StagedResponse::default(),
         }
     }
 
@@ -271,7 +272,7 @@ impl ServerCounters {
     /// Discards the text since the last commit, so that a truncated response changes no baseline.
     pub fn abandon(&mut self) {
         self.reader.reset();
-        self.draft = Draft::default();
+        self.draft = StagedResponse::default();
         self.series.abandon();
         self.targets.values_mut().for_each(TargetCounters::abandon);
         self.targets.retain(|_, target_counters| {
@@ -357,7 +358,7 @@ impl ServerCounters {
         let history = &mut self.history[scope.index()];
         history.times = draft.timeline.resolve(&mut history.clock, window);
         self.last_clock_ns = draft.clock_ns;
-        let mut closing = Closing {
+        let mut response = ResponseContext {
             server: &self.server,
             scanner: &self.scanner,
             meanings: &mut self.meanings,
@@ -409,10 +410,13 @@ impl ServerCounters {
                     target_counters.missed_responses.saturating_add(1)
                 };
                 let lifetime =
-                    target_counters.lifetime(&mut closing, !self.locks_are_copies, lacks_idle);
+                    target_counters.lifetime(&mut response, !self.locks_are_copies, lacks_idle);
                 clients.lifetimes.targets.extend(lifetime);
-                let closed =
-                    target_counters.close_exports(&mut closing, &self.nids, !self.locks_are_copies);
+                let closed = target_counters.close_exports(
+                    &mut response,
+                    &self.nids,
+                    !self.locks_are_copies,
+                );
                 clients
                     .targets
                     .extend(is_served.then(|| target_counters.draft.status.clone()));
@@ -425,7 +429,7 @@ impl ServerCounters {
             if scope != Scope::Clients
                 && (target_counters.has_exports() || target_counters.draft.has_job_stats)
             {
-                let closed = target_counters.close_jobs(&mut closing, is_listed);
+                let closed = target_counters.close_jobs(&mut response, is_listed);
                 jobs.gaps
                     .extend(closed.has_gap.then(|| target_counters.target.clone()));
                 jobs.deltas.extend(closed.delta);

@@ -7,7 +7,7 @@ use lltop_lustre::stats::Record;
 use lltop_model::delta::{Cell, Who};
 
 use super::baseline::BaselineOrigin;
-use super::increase::{Earlier, Gain, increase};
+use super::increase::{Gain, PreviousReading, increase};
 
 const FEW_REQUESTS: u64 = 100;
 /// How many requests a new record may have gained after the totals were read.
@@ -52,7 +52,7 @@ impl Totals {
 
     fn compare(&self) -> Option<(Gain, Record)> {
         let mut gained = self.staged.clone()?;
-        let earlier = Earlier {
+        let earlier = PreviousReading {
             clock_ns: None,
             was_whole: true,
             seems_cut: false,

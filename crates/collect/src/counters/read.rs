@@ -1,15 +1,14 @@
 //! Parses the text of `lctl get_param` into the staged response, in chunks of whole lines.
 
+mod block;
 mod file_end;
 mod names;
 mod status;
 
-use std::sync::Arc;
-
 use lltop_lustre::jobstats;
 use lltop_lustre::stats::{Record, Scanner};
-use lltop_model::target::Target;
 
+use self::block::Block;
 use self::names::header;
 use super::{MAX_EXPORTS, ServerCounters, Unusable};
 
@@ -48,34 +47,6 @@ impl State {
     fn record_arrived_s(&self) -> Option<f64> {
         self.stamp_arrived_s.or(self.arrived_s)
     }
-}
-
-/// The parameter that the text is in.
-#[derive(Debug, Default)]
-enum Block {
-    #[default]
-    Unneeded,
-    Export {
-        target_counters: usize,
-        nid: usize,
-        is_locks: bool,
-    },
-    Jobs {
-        target_counters: usize,
-        job: Option<usize>,
-    },
-    TargetStats {
-        target_counters: usize,
-    },
-    Service(Arc<str>),
-    ServiceFile(Arc<str>, &'static str),
-    TargetFile {
-        target_counters: usize,
-        file: &'static str,
-    },
-    Uuids(Target, Arc<str>),
-    Health,
-    Version,
 }
 
 impl ServerCounters {

@@ -14,8 +14,8 @@ use lltop_model::series::{Owner, Param, Samples, Series, SeriesSet, SeriesValue}
 use lltop_model::status::{Service, TargetStatus};
 use lltop_model::target::Target;
 
-use super::increase::{Earlier, Gain, increase};
-use super::timeline::{Mark, Times, seconds_between};
+use super::increase::{Gain, PreviousReading, increase};
+use super::timeline::{Position, Times, seconds_between};
 
 /// Lustre has about a dozen.
 const MAX_SERVICES: usize = 64;
@@ -68,7 +68,7 @@ pub(super) struct SeriesCounters {
 
 #[derive(Debug, Default)]
 struct StagedService {
-    stats: Option<(Record, Option<Mark>)>,
+    stats: Option<(Record, Option<Position>)>,
     simple_values: SeriesSet,
 }
 
@@ -96,7 +96,7 @@ impl SeriesCounters {
     }
 
     /// Takes a service's `stats`, which was read at `mark`.
-    pub fn stage_service_stats(&mut self, name: Arc<str>, record: &Record, mark: Option<Mark>) {
+    pub fn stage_service_stats(&mut self, name: Arc<str>, record: &Record, mark: Option<Position>) {
         if record.damaged_lines == 0
             && let Some(service) = self.staged_service(name)
         {
@@ -209,7 +209,7 @@ fn histograms(stats: &BrwStats) -> impl Iterator<Item = (Series, SeriesValue)> {
 
 /// What `new` gained after `old`. `None` after a reset.
 fn stats_since(new: &Record, old: &Record) -> Option<Record> {
-    let earlier = Earlier {
+    let earlier = PreviousReading {
         clock_ns: None,
         was_whole: true,
         seems_cut: false,

@@ -5,16 +5,9 @@ use lltop_lustre::param::{self, ServerParam};
 use lltop_lustre::stats::Record;
 use lltop_model::jobid;
 
-use super::timeline::Mark;
+use super::filter_hints::FilterHints;
+use super::timeline::Position;
 use super::{MAX_EXPORTS, MAX_NIDS, Scope, ServerCounters};
-
-/// What the filter reports about a record, besides its text in the last response.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct FilterHints {
-    /// Its position in the last response, if that is known.
-    pub mark: Option<Mark>,
-    pub is_gone: bool,
-}
 
 impl ServerCounters {
     /// Sets the baseline of one export or job. `text` is its parameter's name, then its text in the
@@ -63,7 +56,7 @@ impl ServerCounters {
 
     /// Uses the value of a `snapshot_time` line as the time of the following records, and returns
     /// their position. An empty value changes nothing.
-    pub(crate) fn note_time(&mut self, value: &str, scope: Scope) -> Mark {
+    pub(crate) fn note_time(&mut self, value: &str, scope: Scope) -> Position {
         let mut record = Record::default();
         (self.scanner).scan(format!("snapshot_time {value}\n").as_bytes(), &mut record);
         let (timeline, arrived_s) = (&mut self.draft.timeline, self.reader.arrived_s);

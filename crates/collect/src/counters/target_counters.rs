@@ -10,14 +10,14 @@ use lltop_model::delta::{Cell, TargetDelta, Who};
 use lltop_model::status::TargetStatus;
 use lltop_model::target::Target;
 
-use super::baseline::{Baseline, Gained, Step};
+use super::baseline::{Baseline, RecordIncrease, Step};
 use super::delay::Delay;
-use super::increase::Earlier;
+use super::increase::PreviousReading;
 use super::keys::Keys;
 use super::meaning::Meanings;
 use super::newcomers::Totals;
 use super::span::{Moment, Spans, Window};
-use super::timeline::{Mark, Times, seconds_between};
+use super::timeline::{Position, Times, seconds_between};
 use super::untagged::Balance;
 
 #[derive(Debug)]
@@ -29,7 +29,7 @@ pub(super) struct TargetCounters {
     pub job_ids: Keys,
     /// The jobs whose counters changed in the last response.
     busy_jobs: Vec<Arc<str>>,
-    pub draft: Draft,
+    pub draft: StagedTarget,
     /// The number of consecutive responses without its exports or, if there are no exports, without
     /// its jobs.
     pub missed_responses: u8,
@@ -48,13 +48,13 @@ pub(super) struct TargetCounters {
 
 /// The target's data in the staged response, other than its records.
 #[derive(Debug)]
-pub(super) struct Draft {
+pub(super) struct StagedTarget {
     pub status: TargetStatus,
     /// The first `snapshot_time` of its exports.
-    pub exports_clock: Option<(u64, Mark)>,
+    pub exports_clock: Option<(u64, Position)>,
     /// The `snapshot_time` of its own `stats`, which are read just before the jobs.
-    pub target_clock: Option<(u64, Mark)>,
-    pub jobs_end: Option<Mark>,
+    pub target_clock: Option<(u64, Position)>,
+    pub jobs_end: Option<Position>,
     /// The latest activity of any of its jobs.
     pub newest_job_ns: Option<u64>,
     /// A saved file ends with its exports, or with its jobs.
@@ -81,7 +81,7 @@ pub(super) struct TargetRead {
 }
 
 /// The context that all targets share while one response is committed.
-pub(super) struct Closing<'a> {
+pub(super) struct ResponseContext<'a> {
     pub server: &'a Arc<str>,
     pub scanner: &'a Scanner,
     pub meanings: &'a mut Meanings,
@@ -103,7 +103,7 @@ pub(super) struct Closed {
     pub damaged: u64,
 }
 
-impl Draft {
+impl StagedTarget {
     fn new(target: &Target, server: &Arc<str>) -> Self {
         let status = TargetStatus::new(target.clone(), server.clone());
         Self {
@@ -138,11 +138,11 @@ impl TargetRead {
     }
 }
 
-impl<'a> Closing<'a> {
+impl<'a> ResponseContext<'a> {
     /// `clock` is the target's own first time, if the response has one.
     fn reading(
         &self,
-        clock: Option<(u64, Mark)>,
+        clock: Option<(u64, Position)>,
         last: Option<TargetRead>,
         is_whole: bool,
     ) -> TargetRead {
@@ -165,13 +165,13 @@ impl<'a> Closing<'a> {
     fn step(&self, last: Option<TargetRead>, now: TargetRead) -> (Option<Spans>, Step<'a>) {
         let span_s = last.and_then(|last| now.since(last));
         let earlier = match last {
-            Some(last) => Some(Earlier {
+            Some(last) => Some(PreviousReading {
                 clock_ns: now.clock_at(last),
                 // One response can skip a record. Two that lack it show that it did not exist.
                 was_whole: last.is_whole && last.whole_responses > 1,
                 seems_cut: self.last_seems_cut,
             }),
-            None => self.is_lifetime.then_some(Earlier {
+            None => self.is_lifetime.then_some(PreviousReading {
                 clock_ns: None,
                 was_whole: true,
                 seems_cut: false,
@@ -190,7 +190,13 @@ impl<'a> Closing<'a> {
 
     /// Makes the cell for an increase. `then` is the delay to assume if the record has no previous
     /// reading.
-    fn cell(&mut self, who: Who, gained: &Gained, spans: Option<Spans>, then: Delay) -> Cell {
+    fn cell(
+        &mut self,
+        who: Who,
+        gained: &RecordIncrease,
+        spans: Option<Spans>,
+        then: Delay,
+    ) -> Cell {
         let mut cell = Cell::new(who);
         self.meanings.add(&mut cell, gained.record, self.scanner);
         let then = gained.then.unwrap_or(then);
@@ -208,7 +214,7 @@ impl<'a> Closing<'a> {
 impl TargetCounters {
     pub fn new(target: Target, server: &Arc<str>) -> Self {
         Self {
-            draft: Draft::new(&target, server),
+            draft: StagedTarget::new(&target, server),
             target,
             stats: Baseline::default(),
             locks: Baseline::default(),
@@ -257,6 +263,6 @@ impl TargetCounters {
             baseline.abandon();
         }
         self.totals.abandon();
-        self.draft = Draft::new(&self.target, &self.draft.status.server);
+        self.draft = StagedTarget::new(&self.target, &self.draft.status.server);
     }
 }

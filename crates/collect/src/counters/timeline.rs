@@ -17,7 +17,7 @@ const EXACT_MARKS: usize = 64;
 
 /// A position in a response. The default is its start.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Mark(u16);
+pub(crate) struct Position(u16);
 
 #[derive(Debug, Clone, Copy)]
 enum Stamp {
@@ -37,7 +37,7 @@ struct Point {
 
 /// The times in the staged response, in their order.
 #[derive(Debug, Default)]
-pub(super) struct Timeline {
+pub(super) struct ResponseTimes {
     points: Vec<Point>,
     read_ns: u64,
     activity_ns: u64,
@@ -55,9 +55,9 @@ struct Time {
 #[derive(Debug, Default)]
 pub(super) struct Times(Vec<Time>);
 
-impl Timeline {
-    pub fn latest(&self) -> Mark {
-        Mark(self.points.len() as u16)
+impl ResponseTimes {
+    pub fn latest(&self) -> Position {
+        Position(self.points.len() as u16)
     }
 
     fn resolution_ns(&self) -> u64 {
@@ -75,7 +75,7 @@ impl Timeline {
 
     /// Notes the `snapshot_time` of a `stats` file. A target's base time must be exact.
     #[inline]
-    pub fn note_read(&mut self, time_ns: u64, arrived_s: Option<f64>, is_base: bool) -> Mark {
+    pub fn note_read(&mut self, time_ns: u64, arrived_s: Option<f64>, is_base: bool) -> Position {
         let has_moved = time_ns.abs_diff(self.read_ns) > self.resolution_ns();
         if time_ns != 0 && (has_moved || is_base || self.activity_ns != 0) {
             self.push(Stamp::Read(time_ns), arrived_s);
@@ -86,7 +86,12 @@ impl Timeline {
 
     /// Notes the `snapshot_time` of a job. `is_coarse` means that it is in whole seconds.
     #[inline]
-    pub fn note_activity(&mut self, time_ns: u64, is_coarse: bool, arrived_s: Option<f64>) -> Mark {
+    pub fn note_activity(
+        &mut self,
+        time_ns: u64,
+        is_coarse: bool,
+        arrived_s: Option<f64>,
+    ) -> Position {
         let resolution_ns = self.resolution_ns();
         let is_same_clock = self.read_ns == 0 || is_date(self.read_ns) == is_date(time_ns);
         let is_newer = is_same_clock && time_ns.saturating_sub(self.activity_ns) > resolution_ns;
@@ -217,12 +222,12 @@ pub(super) fn seconds_between(then_ns: Option<i128>, now_ns: Option<i128>) -> Op
 }
 
 impl Times {
-    pub fn at_ns(&self, mark: Mark) -> Option<i128> {
+    pub fn at_ns(&self, mark: Position) -> Option<i128> {
         self.0.get(usize::from(mark.0)).map(|time| time.at_ns)
     }
 
     #[inline]
-    pub fn delay(&self, mark: Mark, base_ns: Option<i128>) -> Delay {
+    pub fn delay(&self, mark: Position, base_ns: Option<i128>) -> Delay {
         match self.0.get(usize::from(mark.0)).zip(base_ns) {
             Some((time, base_ns)) => Delay {
                 seconds: ((time.at_ns - base_ns) as i64 as f64 / 1e9) as f32,

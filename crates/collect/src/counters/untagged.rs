@@ -13,7 +13,7 @@ use lltop_model::delta::{Cell, OpCount, TargetDelta, Who};
 use lltop_model::load::ratio;
 use lltop_model::op::Op;
 
-use super::Window;
+use super::span::Window;
 
 /// The usual delay between two reads. Its traffic is too small to estimate from a mean rate.
 const SHORT_LEAD_S: f64 = 0.25;

@@ -1,7 +1,8 @@
 //! Optional sources whose commands go into the same request as a server's counters.
 //!
 //! They cost no request or login of their own, and their values cover the same time as the
-//! counters. Each has its own section and sudoers rule, and the counters never depend on it.
+//! counters. Each has its own section and sudoers rule, and can fail or be refused alone. One that
+//! hangs delays the counters until the request times out, and is then left out for a while.
 
 use std::time::Duration;
 
@@ -22,7 +23,7 @@ const BACKOFF_AFTER_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// How the request that carried the attached commands ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum CarrierResult {
+pub(crate) enum RequestOutcome {
     Succeeded,
     /// The counters came, from a command that ignores what the request selects.
     IgnoredSelection,
@@ -143,21 +144,21 @@ impl AttachedSources {
     }
 
     /// Decides from the request's result when each source is tried again.
-    pub fn end_request(&mut self, result: CarrierResult, shell: &mut HostShell) {
+    pub fn end_request(&mut self, result: RequestOutcome, shell: &mut HostShell) {
         for attached in &mut self.sources {
             let sections = std::mem::take(&mut attached.sections);
             match result {
-                CarrierResult::TimedOut if sections.iter().any(|it| it.is_open) => {
+                RequestOutcome::TimedOut if sections.iter().any(|it| it.is_open) => {
                     attached.hang = Hang::Suspected;
                     shell.forget_hung_reads();
                 }
-                CarrierResult::TimedOut | CarrierResult::Failed => {
+                RequestOutcome::TimedOut | RequestOutcome::Failed => {
                     if attached.hang == Hang::Suspected {
                         attached.hang = Hang::WholeHost;
                     }
                 }
-                CarrierResult::IgnoredSelection => attached.hang = Hang::None,
-                CarrierResult::Succeeded => attached.note_response(&sections),
+                RequestOutcome::IgnoredSelection => attached.hang = Hang::None,
+                RequestOutcome::Succeeded => attached.note_response(&sections),
             }
         }
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use lltop_model::source_status::{SourceCondition, SourceStatus};
-use lltop_model::status::{Server, State};
+use lltop_model::status::{HostStatus, State};
 
 use super::error::HostError;
 use super::source::SourceSpec;
@@ -165,14 +165,14 @@ impl HostHealth {
     }
 
     /// The host as a frame lists it: its state, the reason for that state, and its fetch time.
-    pub fn status(&self, name: &Arc<str>, data: HostData, now_s: f64) -> Server {
+    pub fn status(&self, name: &Arc<str>, data: HostData, now_s: f64) -> HostStatus {
         let state = self.state(data, now_s);
         let times = self.timing.fetch_s.into_iter().chain(self.waited_s);
-        Server {
+        HostStatus {
             fetch_s: (times.reduce(f64::max)).filter(|_| self.is_fresh || self.error.is_none()),
             error: (state != State::Ok).then(|| self.reason()),
             is_down: state != State::Ok && self.error.as_ref().is_some_and(HostError::is_outage),
-            ..Server::new(name.clone(), state)
+            ..HostStatus::new(name.clone(), state)
         }
     }
 

@@ -7,7 +7,7 @@ use lltop_model::frame::Frame;
 
 use super::options::LoadOptions;
 use crate::clients::assembler::ClientAssembler;
-use crate::clients::identity::Sightings;
+use crate::clients::identity::RecentMounts;
 use crate::driver::hosts::HostTable;
 use crate::driver::periodic::{Driver, FrameBuilder};
 use crate::driver::remedy::HostKind;
@@ -37,7 +37,7 @@ impl From<String> for NamedHost {
 
 /// Starts reading the clients. `nid_map` names their servers.
 pub fn clients(hosts: &[NamedHost], nid_map: NidMap, options: &LoadOptions) -> Driver<Frame> {
-    let (settings, sightings) = (options.source_settings(), Sightings::default());
+    let (settings, sightings) = (options.source_settings(), RecentMounts::default());
     let plan = Arc::new(list::client_plan());
     let samplers = hosts.iter().map(|client| {
         let name = Arc::<str>::from(client.name.as_str());

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 /// The counters of one source on one node, as last read.
 #[derive(Default)]
-pub struct Baseline(HashMap<Arc<str>, ItemCounters>);
+pub struct LastCounters(HashMap<Arc<str>, ItemCounters>);
 
 struct ItemCounters {
     /// Distinguishes a new device or process from an earlier one of the same name.
@@ -17,8 +17,8 @@ struct ItemCounters {
 
 /// It exists for one response. Items that the response lacks are forgotten.
 pub struct Meter {
-    before: Baseline,
-    now: Baseline,
+    before: LastCounters,
+    now: LastCounters,
     /// NaN where there is no earlier response.
     pub span_s: f64,
     /// How far the true span may lie from it; NaN if unknown.
@@ -30,10 +30,10 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub fn new(before: Baseline, span_s: f64, since_s: f64) -> Self {
+    pub fn new(before: LastCounters, span_s: f64, since_s: f64) -> Self {
         Self {
             before,
-            now: Baseline::default(),
+            now: LastCounters::default(),
             span_s,
             slack_s: f64::NAN,
             since_s,
@@ -45,7 +45,7 @@ impl Meter {
         !self.now.0.is_empty()
     }
 
-    pub fn into_baseline(self) -> Baseline {
+    pub fn into_baseline(self) -> LastCounters {
         self.now
     }
 

@@ -8,7 +8,7 @@ use lltop_transport::script::{self, Script};
 use lltop_transport::sudo::{self, SudoFailure};
 
 use super::error::GroupError;
-use super::meter::{Baseline, Meter};
+use super::meter::{LastCounters, Meter};
 use super::response::{NodeResponse, leading_real};
 use super::{
     buddy, cpu, disk, ib, inodes, lnet, lustre, memory, net, nfs, process, slab, sockets, tcp,
@@ -58,7 +58,7 @@ fn recipe(source: Subsystem) -> (&'static str, Read) {
 
 /// Makes the script for one node, and turns its responses into samples.
 pub struct NodeReader {
-    sources: Vec<(Subsystem, Baseline)>,
+    sources: Vec<(Subsystem, LastCounters)>,
     last: Option<Moment>,
     page_bytes: Option<u64>,
     /// The ids of [`NAMESPACES`]. They are read once on each connection.
@@ -82,7 +82,7 @@ impl NodeReader {
         Self {
             sources: sources
                 .iter()
-                .map(|&source| (source, Baseline::default()))
+                .map(|&source| (source, LastCounters::default()))
                 .collect(),
             last: None,
             page_bytes: None,

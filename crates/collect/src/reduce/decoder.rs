@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use lltop_transport::memory;
 
 use super::edit;
-use crate::counters::{FilterHints, MAX_EXPORTS, MAX_NIDS, Mark, Scope, ServerCounters};
+use crate::counters::{FilterHints, MAX_EXPORTS, MAX_NIDS, Position, Scope, ServerCounters};
 
 // The first byte of an instruction. Any other line is part of the text of the previous instruction.
 const RAW: u8 = 0o1;
@@ -85,11 +85,11 @@ enum Idle {
 #[derive(Debug, Default)]
 struct Ticks {
     first: u64,
-    marks: Vec<Mark>,
+    marks: Vec<Position>,
 }
 
 impl Ticks {
-    fn push(&mut self, tick: u64, mark: Mark) {
+    fn push(&mut self, tick: u64, mark: Position) {
         if self.marks.is_empty() {
             self.first = tick;
         }
@@ -98,7 +98,7 @@ impl Ticks {
         }
     }
 
-    fn mark(&self, tick: u64) -> Option<Mark> {
+    fn mark(&self, tick: u64) -> Option<Position> {
         let at = usize::try_from(tick.checked_sub(self.first)?).ok()?;
         self.marks.get(at).copied()
     }

@@ -12,7 +12,7 @@ use super::settings::SourceSettings;
 use crate::clients::counters::{ClientCounters, ClientDeltas};
 use crate::clients::errors;
 use crate::clients::identity::MountInstance;
-use crate::clients::identity::{Identity, Sightings};
+use crate::clients::identity::{Identity, RecentMounts};
 use crate::clients::paths::Paths;
 use crate::clients::response::CALLBACKS;
 use crate::driver::command::{HostCommand, Privilege};
@@ -84,7 +84,7 @@ pub(crate) struct ClientSource {
     /// The earliest time for the next `lfs getname`. `None` if it must never run again.
     getname_from: Option<Instant>,
     getname_backoff: Duration,
-    sightings: Sightings,
+    sightings: RecentMounts,
     instances: Vec<MountInstance>,
     /// By parameter name. `None` until they are requested.
     uuids: Option<BTreeMap<String, Arc<str>>>,
@@ -147,7 +147,7 @@ impl ReadSource for ClientSource {
 
 impl ClientSource {
     /// All clients of a run share `sightings`.
-    pub fn new(name: Arc<str>, settings: &SourceSettings, sightings: Sightings) -> Self {
+    pub fn new(name: Arc<str>, settings: &SourceSettings, sightings: RecentMounts) -> Self {
         Self {
             timeout: settings.counter_timeout(),
             counters: ClientCounters::new(name, settings.selection.clone(), false),

@@ -20,7 +20,7 @@ use super::stream::intake::CounterOutcome;
 use super::stream::reader::{self, CounterRequest};
 use super::stream::state::SamplerState;
 use crate::counters::{Contents, Scope};
-use crate::driver::attached::{AttachedSources, CarrierResult};
+use crate::driver::attached::{AttachedSources, RequestOutcome};
 use crate::driver::command::HostCommand;
 use crate::driver::error::{ErrorCause, HostError};
 use crate::driver::hosts::SourceReport;
@@ -42,7 +42,7 @@ pub(crate) struct ExportSource {
     job_counters: JobCounters,
     timeout: Duration,
     /// Set once the server's size is known.
-    survey: Option<Survey>,
+    survey: Option<ServerInventory>,
     uuids_read: Option<Instant>,
     evictions: u64,
     /// Set where sudo allows only the commands of an older lltop, which include `health_check`.
@@ -65,7 +65,7 @@ struct OldRules {
 }
 
 /// What decides the commands for a server.
-struct Survey {
+struct ServerInventory {
     targets: Vec<Target>,
     /// The time that its `lctl` needs is the square of a pattern's matches.
     is_quadratic: bool,
@@ -158,10 +158,10 @@ impl ExportSource {
 
     fn finish(&mut self, outcome: CounterOutcome, shell: &mut HostShell) -> Result<(), HostError> {
         let carrier = match &outcome.exports {
-            Some(Ok(_)) if outcome.is_combined => CarrierResult::IgnoredSelection,
-            Some(Ok(_)) => CarrierResult::Succeeded,
-            _ if outcome.has_timed_out() => CarrierResult::TimedOut,
-            _ => CarrierResult::Failed,
+            Some(Ok(_)) if outcome.is_combined => RequestOutcome::IgnoredSelection,
+            Some(Ok(_)) => RequestOutcome::Succeeded,
+            _ if outcome.has_timed_out() => RequestOutcome::TimedOut,
+            _ => RequestOutcome::Failed,
         };
         self.attached.end_request(carrier, shell);
         if outcome.is_refused() {
@@ -210,7 +210,7 @@ impl ExportSource {
         });
     }
 
-    async fn take_survey(&mut self, shell: &mut HostShell) -> Result<Survey, HostError> {
+    async fn take_survey(&mut self, shell: &mut HostShell) -> Result<ServerInventory, HostError> {
         let command = match self.old_rules {
             Some(_) => commands::public_status(),
             None => commands::status(),
@@ -241,12 +241,12 @@ impl ExportSource {
                 self.note_hung_health(shell);
             }
         }
-        Ok(Survey::of(contents))
+        Ok(ServerInventory::of(contents))
     }
 
     fn choose_commands(
         &self,
-        survey: &Survey,
+        survey: &ServerInventory,
         with_uuids: bool,
         shell: &HostShell,
     ) -> Vec<HostCommand> {
@@ -290,7 +290,7 @@ impl ExportSource {
         };
         let mut outcome = reader::read(&mut self.state, request, shell, emit).await;
         if let Some(Ok(contents)) = &outcome.exports {
-            self.survey = Some(Survey::of(contents.clone()));
+            self.survey = Some(ServerInventory::of(contents.clone()));
             self.uuids_read = with_uuids.then(Instant::now).or(self.uuids_read);
             // The UUIDs show whether it was a client or a server that was evicted.
             let evictions_before = std::mem::replace(&mut self.evictions, outcome.evictions);
@@ -303,7 +303,7 @@ impl ExportSource {
         } else if self.state.decoder.is_some() {
             // A new survey would end the filter.
             let targets = std::mem::take(&mut outcome.named);
-            self.survey = Some(Survey { targets, ..survey });
+            self.survey = Some(ServerInventory { targets, ..survey });
         }
         if outcome.has_timed_out() && self.may_hang_in_health() {
             self.note_hung_health(shell);
@@ -362,7 +362,7 @@ fn job_report(outcome: &CounterOutcome) -> SourceReport {
     }
 }
 
-impl Survey {
+impl ServerInventory {
     fn of(contents: Contents) -> Self {
         let version = contents.version.as_deref().unwrap_or_default();
         let numbers = version.split(|c: char| !c.is_ascii_digit());

@@ -32,10 +32,10 @@ pub(super) struct LogEventSource {
     /// The first read also gives the messages of the last few minutes.
     reads_recent: bool,
     /// The first read is only a baseline, so that a restart of lltop records no event twice.
-    baseline: Baseline,
+    baseline: ReadPosition,
 }
 
-enum Baseline {
+enum ReadPosition {
     Unread,
     Read { uptime_s: Option<f64> },
 }
@@ -50,7 +50,7 @@ impl LogEventSource {
             has_tried: settings.reads_recent_log,
             reads_recent: settings.reads_recent_log,
             log: KernelLogSource::tail(TIMEOUT, MAX_LINES),
-            baseline: Baseline::Unread,
+            baseline: ReadPosition::Unread,
         }
     }
 }
@@ -89,13 +89,13 @@ impl ReadSource for LogEventSource {
             let result = self.log.read(shell, &mut take).await;
             // The next read does not repeat the lines of a failed one, so they count too.
             let before_s = match self.baseline {
-                Baseline::Read { uptime_s } => Some(uptime_s),
-                Baseline::Unread => self.reads_recent.then_some(None),
+                ReadPosition::Read { uptime_s } => Some(uptime_s),
+                ReadPosition::Unread => self.reads_recent.then_some(None),
             };
             if let Some(before_s) = before_s.filter(|_| !text.is_empty()) {
                 let (host, is_first) = (
                     Arc::from(shell.host()),
-                    matches!(self.baseline, Baseline::Unread),
+                    matches!(self.baseline, ReadPosition::Unread),
                 );
                 let event = |message: klog::Event| {
                     let age_s =
@@ -108,7 +108,7 @@ impl ReadSource for LogEventSource {
                 emit(ServerSample::LogEvents(events.collect()));
             }
             if result.is_ok() {
-                self.baseline = Baseline::Read { uptime_s };
+                self.baseline = ReadPosition::Read { uptime_s };
             }
             // A short run shows no events, so it should not try sudo or ask for a rule.
             let is_first = !std::mem::replace(&mut self.has_tried, true);

@@ -7,33 +7,27 @@ use std::time::Duration;
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use lltop_analyze::load::{Analyzer, Settings};
-use lltop_doctor::{Node, Plan, Thresholds};
-use lltop_model::check::CheckReport;
 use lltop_model::explanation::Explanation;
 use lltop_model::frame::Frame;
-use lltop_model::host_role::HostRole;
-use lltop_model::observation::{Observation, ObservationKind, Severity};
-use lltop_model::status::{Server, State};
+use lltop_model::observation::Detail;
+use lltop_model::status::{HostStatus, State};
 use lltop_model::when::Period;
-use lltop_transport::Connector;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::{explain, inspect, weeks};
+use super::of_frame::explain;
+use super::{connections, inspect, weeks};
 use crate::error::Error;
 use crate::load::LoadFeed;
 use crate::purpose::Purpose;
 use crate::run::{Feed, FeedEvent};
-use crate::runtime;
+use crate::{memory, runtime};
 
 /// How much longer a run may take while a host has neither given rates nor failed.
 const GRACE: Duration = Duration::from_secs(8);
 
 /// How long the servers of a mount point may take to be found.
 const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(10);
-
-/// The time between the two readings of LNet's error counters.
-const LNET_WAIT: Duration = Duration::from_secs(3);
 
 /// The settings of one live run.
 pub struct WhyOptions {
@@ -67,6 +61,7 @@ pub fn live(
         };
         let result = tokio::select! {
             result = diagnose(&mut feed, options, &progress) => result,
+            error = memory::exhausted() => Err(error),
             () = stop => Err(Error::Interrupted),
         };
         progress.finish_and_clear();
@@ -93,12 +88,14 @@ async fn diagnose(
 
     let (connector, (sender, first_frame)) =
         (feed.connector().clone(), oneshot::channel::<Arc<Frame>>());
-    let lnet = async { check_lnet(&connector, &*first_frame.await.ok()?, start + duration).await };
-    let lnet = timeout_at(start + duration + LNET_WAIT, lnet);
-    let (explanation, lnet) = tokio::join!(watch(feed, start, duration, sender, progress), lnet);
+    let checks =
+        async { connections::check(&connector, &*first_frame.await.ok()?, start + duration).await };
+    let checks = timeout_at(start + duration + connections::WAIT, checks);
+    let (explanation, checks) =
+        tokio::join!(watch(feed, start, duration, sender, progress), checks);
     let mut explanation = explanation?;
-    if let Ok(Some(report)) = lnet {
-        add_lnet(&mut explanation, report);
+    if let Ok(Some(report)) = checks {
+        connections::add(&mut explanation, report);
     }
     progress.set_message("Looking more closely");
     explanation.inspections = inspect::suspects(&connector, &explanation).await;
@@ -131,7 +128,7 @@ async fn watch(
             from = frame.timing().start();
             drop(sender.send(frame.clone()));
         }
-        let is_settled = |host: &Server| {
+        let is_settled = |host: &HostStatus| {
             host.state == State::Ok || (host.state == State::Missing && host.is_down)
         };
         let wanted = match frame.hosts.iter().all(is_settled) {
@@ -148,51 +145,17 @@ async fn watch(
     let is_merely_late = last
         .hosts_in(State::Late)
         .any(|it| !it.is_down && it.fetch_s < Some(2.0));
+    // Job statistics that are late would leave the culprit unnamed.
+    let has_jobs_in_time = |frame: &Frame| {
+        let mut findings = frame.results.findings.iter();
+        findings
+            .next()
+            .is_some_and(|it| !it.details.contains(&Detail::JobsFromOtherPeriod))
+    };
+    let lacks_jobs = !last.results.findings.is_empty() && !has_jobs_in_time(&last);
     let frame = before
-        .filter(|it| is_merely_late && it.is_complete())
+        .filter(|it| it.is_complete() && (is_merely_late || lacks_jobs && has_jobs_in_time(it)))
         .unwrap_or(last);
     let to = frame.time;
     Ok(explain(frame, Period { from, to }))
-}
-
-/// Doctor's check of LNet on the servers.
-async fn check_lnet(connector: &Connector, frame: &Frame, end: Instant) -> Option<CheckReport> {
-    let servers = frame.hosts.iter().filter(|it| !it.is_down);
-    let nodes = Vec::from_iter(servers.map(|server| Node {
-        name: server.name.to_string(),
-        host: server.name.to_string(),
-    }));
-    let deadline = end.saturating_duration_since(Instant::now());
-    let plan = Plan {
-        only: vec![ObservationKind::Lnet.name().to_owned()],
-        thresholds: Thresholds::default(),
-        timeout: deadline,
-        deadline,
-        wait: LNET_WAIT.min(deadline / 3),
-    };
-    match frame.measured_on {
-        HostRole::Servers => Some(lltop_doctor::run(connector, &nodes, &plan, || ()).await),
-        HostRole::Clients => None,
-    }
-}
-
-/// Only a failed interface or route is a finding. Errors without slow requests harm nobody.
-fn add_lnet(explanation: &mut Explanation, report: CheckReport) {
-    let is_unknown = |it: &Observation| it.severity == Severity::Unknown;
-    if report.status() != Severity::Unknown && !report.observations.iter().any(is_unknown) {
-        (explanation.unchecked).retain(|kind| *kind != ObservationKind::Lnet);
-    }
-    for mut observation in report.observations {
-        if observation.places.is_empty() {
-            observation.places.clone_from(&observation.witnesses);
-        }
-        match observation.severity {
-            Severity::Critical => explanation.findings.push(observation),
-            Severity::Warning => {
-                observation.severity = Severity::Info;
-                explanation.remarks.push(observation);
-            }
-            Severity::Info | Severity::Unknown => {}
-        }
-    }
 }

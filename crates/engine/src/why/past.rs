@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use lltop_analyze::load::{Analyzer, Settings};
 use lltop_model::episode::{Episode, Episodes};
-use lltop_model::explanation::Explanation;
+use lltop_model::explanation::{Explanation, Omission};
 use lltop_model::frame::Frame;
+use lltop_model::load::ratio;
 use lltop_model::names::Names;
 use lltop_model::observation::{Evidence, Observation, ObservationKind, RuleResults};
 use lltop_model::timeline::Timeline;
 use lltop_model::when::Period;
 
-use super::{explain, weeks};
+use super::of_frame::explain;
+use super::weeks;
 use crate::error::Error;
 use crate::load::NameOptions;
 use crate::past::{Recorded, SavedFrames, SavedTextOptions, progress_bar};
@@ -24,6 +26,9 @@ const LEAD_IN: SignedDuration = SignedDuration::from_mins(30);
 
 /// What happened within this time of `--from` is listed first, since the user asked about that.
 const NEAR_START: SignedDuration = SignedDuration::from_mins(15);
+
+/// With less of the period recorded, it is not called healthy.
+const MIN_RECORDED_SHARE: f64 = 0.8;
 
 const MAX_FINDINGS: usize = 12;
 const MAX_REMARKS: usize = 5;
@@ -97,6 +102,8 @@ struct Summary {
     findings: Episodes,
     remarks: Episodes,
     frames: u64,
+    /// The time that the frames cover.
+    span_s: f64,
     incomplete_frames: u64,
     /// In how many frames each kind lacked data.
     unchecked: BTreeMap<ObservationKind, u64>,
@@ -109,6 +116,7 @@ impl Summary {
         self.findings.add(&frame, &frame.results.findings);
         self.remarks.add(&frame, &frame.results.remarks);
         self.frames += 1;
+        self.span_s += frame.span_s.unwrap_or(0.0);
         self.incomplete_frames += u64::from(!frame.is_complete());
         for kind in &frame.results.unchecked {
             *self.unchecked.entry(*kind).or_default() += 1;
@@ -116,9 +124,11 @@ impl Summary {
         self.last = Some(frame);
     }
 
-    fn finish(self, asked: Period) -> Result<Explanation, Error> {
+    fn finish(mut self, asked: Period) -> Result<Explanation, Error> {
         let last = self.last.ok_or(Error::UnreadableFrames(None))?;
-        let (mut findings, _) = self.findings.longest(MAX_FINDINGS);
+        self.findings.join_recurrences();
+        self.remarks.join_recurrences();
+        let (mut findings, left_out) = self.findings.longest(MAX_FINDINGS);
         let (remarks, _) = self.remarks.longest(MAX_REMARKS);
         let is_later = |it: &Episode| {
             let times = it.from.zip(asked.from);
@@ -147,13 +157,28 @@ impl Summary {
             .into_iter()
             .filter(is_unchecked)
             .map(|it| it.0);
+        let mut of_last = explain(last, self.period);
+        let to = asked
+            .to
+            .map(|to| to.min(Timestamp::now()))
+            .or(self.period.to);
+        let asked_s = (asked.from.or(self.period.from).zip(to))
+            .map(|(from, to)| to.duration_since(from).as_secs_f64());
+        let recorded = asked_s.and_then(|asked_s| ratio(self.span_s, asked_s));
+        (of_last.omissions).extend(
+            recorded
+                .filter(|&it| it < MIN_RECORDED_SHARE)
+                .map(Omission::Unrecorded),
+        );
+        (of_last.omissions)
+            .extend((left_out > 0).then_some(Omission::MoreFindings(left_out as u64)));
         Ok(Explanation {
             unchecked: unchecked.chain([ObservationKind::Lnet]).collect(),
             findings,
             remarks: observations(remarks),
             names: Arc::new(names),
             is_complete: self.incomplete_frames * 10 < self.frames,
-            ..explain(last, self.period)
+            ..of_last
         })
     }
 }

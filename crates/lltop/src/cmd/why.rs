@@ -126,6 +126,11 @@ pub fn run(args: &WhyArgs) -> anyhow::Result<ExitCode> {
     let saved_text = reading.saved_text(site)?;
     args.common.print(&match site.past(&args.replay, period)? {
         Past::Text(samples) => why::of_saved_text(samples, saved_text)?,
+        Past::Recordings(_) if reading.ost || reading.mdt => {
+            return Err(usage(
+                "a recording is explained whole; leave out --ost and --mdt",
+            ));
+        }
         Past::Recordings(paths) => why::of_recording(
             &paths,
             period,

@@ -18,7 +18,7 @@ fn kinds(report: &Value, of: &str) -> Vec<String> {
 }
 
 fn through(stand_in: &StandIn, flags: &str) -> Command {
-    let mut command = lltop(&format!("why --duration 4 --numeric {flags} {SERVERS}"));
+    let mut command = lltop(&format!("why --numeric {flags} {SERVERS}"));
     command.arg("--remote-shell").arg(stand_in.remote_shell());
     command
 }
@@ -89,6 +89,65 @@ fn a_busy_file_system_and_a_lone_job_are_healthy() {
 }
 
 #[test]
+fn clients_alone_show_a_slow_mdt_and_small_requests_and_call_a_busy_system_healthy() {
+    for (scenario, expected) in [
+        ("slow-mdt", &["slow_target"][..]),
+        ("small-io", &["small_io"]),
+        ("busy", &[]),
+    ] {
+        let report = json(demo(scenario).args(["--source", "clients"]));
+        assert_eq!(kinds(&report, "findings"), expected, "{report}");
+        assert!(
+            scenario != "busy" || report["remarks"] == json!([]),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn a_target_that_was_gone_before_the_run_is_found_through_the_mds() {
+    let stand_in = StandIn::new(&[
+        "--scenario",
+        "busy",
+        "--failover",
+        "5",
+        "2",
+        "-60",
+        "5000",
+        "5100",
+    ]);
+    let report = json(&mut through(&stand_in, "--duration 12"));
+    assert_eq!(kinds(&report, "findings"), ["target_missing"], "{report}");
+    assert_eq!(report["findings"][0]["where"], json!(["demo-OST0003"]));
+}
+
+#[test]
+fn some_of_the_servers_are_not_enough_for_an_all_clear() {
+    let stand_in = StandIn::new(&["--scenario", "busy"]);
+    let mut command = lltop("why --duration 4 --numeric mds1 oss1 --remote-shell");
+    let report = json(command.arg(stand_in.remote_shell()));
+    assert_eq!(report["status"], "unknown", "{report}");
+    assert!(
+        report["notices"].to_string().contains("Name every server"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_period_that_was_hardly_recorded_is_not_called_healthy() {
+    let folder = Programs::default();
+    let recording = folder.file("busy");
+    stdout(lltop("demo --scenario busy -c 2 -i 1 --record").arg(&recording));
+    let status = |flags: &str| {
+        json(lltop(&format!("why {flags} --replay")).arg(&recording))["status"].clone()
+    };
+    assert_eq!(
+        [status(""), status("--from=-3h --to=now")],
+        ["ok", "unknown"]
+    );
+}
+
+#[test]
 fn the_page_fits_a_ticket_and_has_every_part() {
     let page = stdout(&mut demo("slow-target"));
     for part in [
@@ -116,7 +175,7 @@ fn a_server_that_hangs_is_reported_and_the_rest_is_not_called_healthy() {
         "remote-shell",
         &format!("[ \"$1\" != oss2 ] || exec sleep 600\n{real}"),
     );
-    let report = json(&mut through(&stand_in, "--timeout 3"));
+    let report = json(&mut through(&stand_in, "--duration 4 --timeout 3"));
     assert_eq!(
         kinds(&report, "findings"),
         ["server_unreachable"],
@@ -137,7 +196,7 @@ fn muted_work_becomes_a_remark_and_a_failure_cannot_be_muted() {
     folder.put("config.toml", "[findings]\nmute = ['job=*', 'target=*']\n");
     let report = |scenario| {
         let stand_in = StandIn::new(&["--scenario", scenario]);
-        json(through(&stand_in, "").env("LLTOP_CONFIG", folder.file("config.toml")))
+        json(through(&stand_in, "--duration 4").env("LLTOP_CONFIG", folder.file("config.toml")))
     };
     let storm = report("metadata-storm");
     assert_eq!(kinds(&storm, "findings"), [""; 0], "{storm}");

@@ -56,10 +56,23 @@ fn replay_gives_the_live_json_and_merging_keeps_its_deltas() {
 
 #[test]
 fn replay_gives_the_live_series_and_merging_adds_up_their_increases() {
-    let directory = tempdir().unwrap();
     let view = "--by server --sort-by name -n 0 -t 0 --ost --format json";
+    // On a busy machine, a simulated server can miss a frame.
+    let (directory, live) = lltop_testkit::eventually(|| {
+        let directory = tempdir().unwrap();
+        let words = format!("demo --scenario mixed -i 0.2 -c 4 --record @ {view}");
+        let live = stdout(&words, &[directory.path()]);
+        let is_on_time = |frame: &Value| {
+            frame["complete"] == true
+                && frame["servers"][0]["state"] == "ok"
+                && frame["rows"][0]["disk_write_us"].is_number()
+        };
+        match json_lines(&live).iter().all(is_on_time) {
+            true => Ok((directory, live)),
+            false => Err(live),
+        }
+    });
     let run = |words: &str| stdout(&format!("{words} {view}"), &[directory.path()]);
-    let live = run("demo --scenario mixed -i 0.2 -c 4 --record @");
     assert_eq!(run("replay @"), live);
     let (frames, summary) = (json_lines(&live), json_lines(&run("replay @ --summary")));
     for pointer in [

@@ -33,7 +33,7 @@ struct Args {
     #[arg(long, num_args = 2, value_names = ["TARGET", "SECOND"])]
     clear: Vec<f64>,
     /// Move a target to the server with that index
-    #[arg(long, num_args = 5, value_names = ["TARGET", "SERVER", "LEFT", "MOUNTED", "RECOVERED"])]
+    #[arg(long, num_args = 5, allow_negative_numbers = true, value_names = ["TARGET", "SERVER", "LEFT", "MOUNTED", "RECOVERED"])]
     failover: Vec<f64>,
     /// The host to act as
     #[arg(long)]

@@ -4,7 +4,8 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
-use super::{Line, Stamp, WallTime};
+use super::reader::Line;
+use super::stamp::{Stamp, WallTime};
 
 /// How many messages are remembered. Other threads can print a few between a message and its
 /// `Skipped N`.

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Component, Layout, Pattern};
+use super::component::{Component, Layout, Pattern};
 
 /// How a file's bytes are distributed over targets. Every mirror is counted, except for stale
 /// components.

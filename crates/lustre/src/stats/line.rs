@@ -1,6 +1,6 @@
 //! The general parser for one line of a counter file. It accepts any spacing.
 
-use super::Unit;
+use super::record::Unit;
 use crate::aligned::{self, CounterLine, Window};
 use crate::cursor::Cursor;
 

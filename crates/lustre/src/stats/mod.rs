@@ -4,7 +4,7 @@
 mod file;
 pub(crate) mod line;
 mod open_sum;
-mod record;
+pub(crate) mod record;
 mod scanner;
 #[cfg(test)]
 mod tests;

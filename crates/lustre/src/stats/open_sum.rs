@@ -3,7 +3,7 @@
 //! Most versions print a sum of squares after the sum. A line that ends at its sum still parses if
 //! it was truncated or wrapped in the middle of that number, so it needs a plausibility check.
 
-use super::{Record, Unit};
+use super::record::{Record, Unit};
 
 /// The minimum, maximum and sum of a counter line that ends at its sum.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

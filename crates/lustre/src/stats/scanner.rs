@@ -3,7 +3,7 @@
 
 use super::line::{CounterSyntax, StatsSyntax, time_line};
 use super::open_sum::{OpenSum, starts_with_digits};
-use super::{Counter, Record, Unit};
+use super::record::{Counter, Record, Unit};
 use crate::aligned::{self, CounterLine, Label, Labels, Window};
 use crate::cursor::Cursor;
 

@@ -1,15 +1,23 @@
 //! Tests of merging many short jobs, and findings that change. In tests, the limits are 40 cells
 //! and 400 ids.
 
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
 use super::*;
 use crate::delta::{Cell, OpCount, TargetDelta, Who};
 use crate::entity::Entity;
+use crate::frame::{Frame, JobStats};
 use crate::names::{Job, Names};
+use crate::observation::Observation;
 use crate::observation::{Culprit, ObservationKind, RecordedEvidence, Severity};
 use crate::op::Op;
 use crate::query::{self, Key, Query};
 use crate::series::{Samples, Series, SeriesSet};
 use crate::status::Service;
+use crate::status::{HostStatus, State, TargetStatus};
+use crate::target::Target;
 use crate::traffic::FrameDelta;
 
 const OST: &str = "fs-OST0000";
@@ -166,14 +174,14 @@ fn a_merged_finding_has_the_evidence_of_its_worst_frame() {
                 cell.write_bytes = size << 30;
                 (cell.ops[0].timed, cell.ops[0].micros) = (1000, 1_000_000 * size);
                 let mut frame = frame(number, [cell]);
-                frame.hosts.push(Server {
+                frame.hosts.push(HostStatus {
                     services: vec![Service {
                         span_s: Some(10.0),
                         series: SeriesSet::default()
                             .with(Series::QueueWait, Samples::new(1000, 1_000_000 * size)),
                         ..Service::default()
                     }],
-                    ..Server::new("oss1".into(), State::Ok)
+                    ..HostStatus::new("oss1".into(), State::Ok)
                 });
                 let culprit = has_share.then(|| Culprit {
                     job: Some("7".into()),

@@ -1,10 +1,19 @@
 use std::time::Duration;
 
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
 use super::*;
 use crate::delta::{Cell, OpCount, TargetDelta, Who};
+use crate::frame::Frame;
+use crate::grouping::Grouping;
 use crate::names::{Job, Names};
+use crate::observation::{CollectionEvidence, Observation};
 use crate::op::Op;
 use crate::query::{self, Key, Query};
+use crate::status::TargetStatus;
+use crate::target::Target;
 use crate::timeline::{History, Timeline};
 use crate::traffic::FrameDelta;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 
-use super::Merger;
+use super::merger::Merger;
 use crate::frame::Frame;
 use crate::load::ratio;
 use crate::observation::{CollectionEvidence, Observation};

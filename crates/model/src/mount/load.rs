@@ -1,6 +1,6 @@
 //! Metrics that only clients have, added up over mounts. A sum with an unknown part is unknown.
 
-use super::{Application, Connection};
+use super::counters::{Application, Connection};
 use crate::delta::OpCount;
 use crate::load::{Amount, Weight, ratio};
 use crate::target::Kind;

@@ -61,6 +61,11 @@ pub enum Detail {
         /// The number of the last frame.
         last: u64,
     },
+    /// It came and went within its period.
+    Recurred {
+        /// How often it began.
+        times: u64,
+    },
     /// The configuration accepts this finding, which makes it a note.
     Accepted,
     /// A value of one host, in a finding of doctor.

@@ -24,7 +24,7 @@ pub enum FailureEvidence {
         /// The servers that last had them, and that still respond.
         last_servers: Vec<Arc<str>>,
     },
-    /// The clients that are the witnesses have lost their connections to the places.
+    /// The witnesses, which are clients or an MDS, have lost their connections to the places.
     ConnectionsDown,
     /// The kernel of the places has logged an internal error of Lustre (LBUG).
     InternalError,

@@ -1,5 +1,7 @@
 //! The observation itself.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -143,8 +145,9 @@ impl Observation {
 
     /// Whether both blame the same jobs, users and clients, or both blame nobody.
     pub fn has_same_culprits(&self, other: &Self) -> bool {
-        let theirs = other.culprits.iter().map(Culprit::ids);
-        self.culprits.iter().map(Culprit::ids).eq(theirs)
+        let [own, theirs] =
+            [self, other].map(|it| BTreeSet::from_iter(it.culprits.iter().map(Culprit::ids)));
+        own == theirs
     }
 
     /// The ids of its places.

@@ -1,6 +1,9 @@
 //! Converts a view to a table: its columns, and the value in each.
 
-use super::{Key, LatencySource, Row, Sort, View};
+use super::key::Key;
+use super::latency_source::LatencySource;
+use super::row::{Row, Sort};
+use super::view::View;
 use crate::frame::Frame;
 use crate::host_role::HostRole;
 use crate::hostlist;

@@ -2,10 +2,12 @@
 
 use std::cell::LazyCell;
 
-use super::{Key, Origin, Query};
+use super::definition::Query;
+use super::key::Key;
 use crate::delta::Who;
 use crate::frame::{Frame, JobStats};
 use crate::names::{Names, Placement};
+use crate::traffic::Origin;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Identity<'a> {

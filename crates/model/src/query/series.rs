@@ -1,6 +1,8 @@
 //! The columns that the catalogue of series gives to a row by target or by server.
 
-use super::{Key, Row, View};
+use super::key::Key;
+use super::row::Row;
+use super::view::View;
 use crate::frame::Frame;
 use crate::op::Op;
 use crate::series::{Owner, Samples, Series, SeriesSet, Summary};

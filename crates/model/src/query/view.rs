@@ -1,6 +1,8 @@
 //! The result of a query, with look-ups of each row's names and status in the frame.
 
-use super::{Key, Label, LatencySource, Row, Sort};
+use super::key::Key;
+use super::latency_source::LatencySource;
+use super::row::{Label, Row, Sort};
 use crate::frame::Frame;
 use crate::host_role::HostRole;
 use crate::load::{Amount, OpLoad};

@@ -41,9 +41,9 @@ catalogue! {
     Evictions => target("evictions", Param::Status("eviction_count"), "Connections dropped by force since the target was mounted, including those of other servers. From Lustre 2.16.");
 
     DiskWriteTime => disk_time(Op::WRITE, "disk_write_time", "The time of writes on disk, in microseconds. An estimate from brw_stats, within a third or 1 ms. ZFS times no writes.")
-        .column(Column::new("disk_write_us", "DISK W", Mean, Micros).group(Latency).priority(7, None, 4));
+        .column(Column::new("disk_write_us", "DISK W", Mean, Micros).group(Latency).priority(7, Some(13), 4));
     DiskReadTime => disk_time(Op::READ, "disk_read_time", "The time of reads on disk, in microseconds. An estimate from brw_stats, within a third or 1 ms.")
-        .column(Column::new("disk_read_us", "DISK R", Mean, Micros).group(Latency).priority(8, None, 8));
+        .column(Column::new("disk_read_us", "DISK R", Mean, Micros).group(Latency).priority(8, Some(14), 8));
     ServiceWriteTime => service_time(Op::WRITE, "ost_write", "write_time", "The time of whole writes, with transfer and disk, in microseconds.")
         .column(Column::new("service_write_us", "SRV W", Mean, Micros).group(Latency).priority(5, Some(5), 8));
     ServiceReadTime => service_time(Op::READ, "ost_read", "read_time", "The time of whole reads, with transfer and disk, in microseconds.")

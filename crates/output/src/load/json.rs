@@ -10,7 +10,7 @@ use lltop_model::notice::notices;
 use lltop_model::observation::Observation;
 use lltop_model::query::{Key, Label, LatencySource, Query, Row, View};
 use lltop_model::source_status::SourceStatus;
-use lltop_model::status::{Server, TargetStatus};
+use lltop_model::status::{HostStatus, TargetStatus};
 use lltop_model::target::Target;
 use serde::ser::{Serialize, Serializer};
 use serde_json::{Map, Value};
@@ -93,7 +93,7 @@ fn document<'a>(frame: &'a Frame, query: &Query, view: &'a View) -> LoadDocument
     }
 }
 
-fn server(server: &Server) -> HostEntry<'_> {
+fn server(server: &HostStatus) -> HostEntry<'_> {
     HostEntry {
         name: &server.name,
         state: server.state.name(),

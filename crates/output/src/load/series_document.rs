@@ -6,7 +6,7 @@ use lltop_model::query::SeriesOwners;
 use lltop_model::series::{
     ColumnGroup, Owner, Param, Samples, Series, SeriesSet, SeriesValue, Summary,
 };
-use lltop_model::status::{Server, Service};
+use lltop_model::status::{HostStatus, Service};
 use lltop_model::table;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Serialize;
@@ -46,7 +46,7 @@ impl RowColumns {
 }
 
 impl ServerColumns {
-    pub fn new(server: &Server) -> Self {
+    pub fn new(server: &HostStatus) -> Self {
         let owners = SeriesOwners {
             targets: Vec::new(),
             services: server.services.iter().collect(),

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use lltop_model::entity::Entity;
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::observation::{Culprit, ObservationKind, RuleResults};
-use lltop_model::status::{Server, State, TargetStatus};
+use lltop_model::status::{HostStatus, State, TargetStatus};
 
+use super::catalogue::MetricFamily;
+use super::series;
 use super::snapshot::{Labels, Snapshot};
-use super::{MetricFamily, series};
 
 /// A finding about more places than this gets no `target` or `server` label.
 const MAX_CULPRITS: usize = 4;
@@ -18,7 +19,7 @@ const MAX_FINDINGS: usize = 25;
 
 /// Whether a server counts as up. A slow or throttled server does; one whose last request failed
 /// does not.
-pub fn is_up(server: &Server) -> bool {
+pub fn is_up(server: &HostStatus) -> bool {
     match server.state {
         State::Ok => true,
         State::Late => server.fetch_s.is_some(),
@@ -57,7 +58,7 @@ pub(super) fn publish(frame: &Frame, snapshot: &mut Snapshot) {
     snapshot.gauge(MetricFamily::Interval, &none, frame.interval_s);
 }
 
-fn publish_server(server: &Server, snapshot: &mut Snapshot) {
+fn publish_server(server: &HostStatus, snapshot: &mut Snapshot) {
     let labels = Labels::of_server(&server.name);
     let is_late = server.state == State::Late;
     snapshot.flag(MetricFamily::ServerUp, &labels, Some(is_up(server)));

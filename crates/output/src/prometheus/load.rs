@@ -4,7 +4,7 @@ use lltop_model::load::{Amount, Load};
 use lltop_model::op::Op;
 use lltop_model::target::Kind;
 
-use super::MetricFamily;
+use super::catalogue::MetricFamily;
 use super::totals::{LoadTotals, Tick};
 
 /// The metrics of targets, clients, jobs or users. Pairs are for reads and writes.

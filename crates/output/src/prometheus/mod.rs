@@ -6,6 +6,7 @@
 
 mod catalogue;
 mod gauges;
+mod limits;
 mod load;
 mod mounts;
 mod series;
@@ -23,15 +24,13 @@ use lltop_model::merge::jobs_by_nodes;
 
 pub use catalogue::{MetricFamily, Type};
 pub use gauges::is_up;
+pub use limits::{LINGER_S, Limits};
 pub use snapshot::{Format, Snapshot};
 
 use self::mounts::Mounts;
 use self::targets::Targets;
 use self::totals::Tick;
 use self::who::Shares;
-
-/// Seconds for which an idle series is still published, so that every scraper sees its last value.
-pub const LINGER_S: f64 = 300.0;
 
 /// If the scrape interval is not given, it is assumed to be this many readings, but at most
 /// Prometheus's default.
@@ -40,28 +39,6 @@ const DEFAULT_SCRAPE_INTERVAL_S: f64 = 60.0;
 
 /// Scrapes are not exactly on time.
 const SCRAPE_MARGIN: f64 = 1.05;
-
-/// The settings that bound the number of series and the delay of new ones.
-#[derive(Debug, Clone, Copy)]
-pub struct Limits {
-    /// The maximum number of clients that have their own series; the same for jobs, users and
-    /// mounts.
-    pub top: usize,
-    /// Whether their series are split by target.
-    pub per_target: bool,
-    /// The longest time between two scrapes, in seconds. `None` derives it from the interval.
-    pub scrape_interval_s: Option<f64>,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            top: 200,
-            per_target: false,
-            scrape_interval_s: None,
-        }
-    }
-}
 
 /// The running totals behind all counters. Every frame must be added exactly once.
 #[derive(Debug)]

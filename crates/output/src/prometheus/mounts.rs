@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use lltop_model::frame::Frame;
 use lltop_model::mount::{self, ClientLoad, Mount};
 
+use super::catalogue::MetricFamily;
+use super::limits::LINGER_S;
 use super::snapshot::{Labels, Snapshot};
 use super::totals::{LoadTotals, Tick};
-use super::{LINGER_S, MetricFamily};
 
 #[derive(Debug)]
 pub(super) struct Mounts {

@@ -13,7 +13,7 @@ use prometheus_client::encoding::{DescriptorEncoder, NoLabelSet, prometheus_text
 use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
 
-use super::{MetricFamily, Type};
+use super::catalogue::{MetricFamily, Type};
 
 /// A text format in which metrics can be exposed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

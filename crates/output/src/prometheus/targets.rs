@@ -17,10 +17,12 @@ use lltop_model::series::Series;
 use lltop_model::status::State;
 use lltop_model::target::Target;
 
+use super::catalogue::MetricFamily;
+use super::limits::LINGER_S;
 use super::load::OF_TARGETS;
+use super::series;
 use super::snapshot::{Labels, Snapshot};
 use super::totals::{LoadTotals, Tick};
-use super::{LINGER_S, MetricFamily, series};
 
 #[derive(Debug, Default)]
 pub(super) struct Targets {

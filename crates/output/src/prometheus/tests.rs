@@ -7,7 +7,7 @@ use lltop_model::frame::Frame;
 use lltop_model::observation::{Culprit, Observation, ObservationKind, RecordedEvidence, Severity};
 use lltop_model::op::Op;
 use lltop_model::series::{Samples, Scale, Series, SeriesSet};
-use lltop_model::status::{Server, Service, State, TargetStatus};
+use lltop_model::status::{HostStatus, Service, State, TargetStatus};
 use lltop_model::target::Target;
 use lltop_model::traffic::FrameDelta;
 
@@ -128,7 +128,7 @@ fn frame<S: AsRef<str>>(server: &str, jobs: &[(S, u64)]) -> Frame {
 
 fn baseline(server: &str) -> Frame {
     Frame {
-        hosts: vec![Server::new(server.into(), State::Ok)],
+        hosts: vec![HostStatus::new(server.into(), State::Ok)],
         targets: vec![TargetStatus::new(Target::new(OST), server.into())],
         ..Frame::default()
     }
@@ -291,7 +291,7 @@ fn a_long_lost_target_has_no_sample_and_returns_without_a_spike() {
     let mut run = Run::new(Limits::default());
     run.add(&frame("oss1", &[("7", 5)]));
     let lost = Frame {
-        hosts: vec![Server::new("oss1".into(), State::Missing)],
+        hosts: vec![HostStatus::new("oss1".into(), State::Missing)],
         missing_targets: vec![Target::new(OST)],
         ..Frame::default()
     };

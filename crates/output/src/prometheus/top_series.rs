@@ -11,7 +11,7 @@ use lltop_model::load::Load;
 use lltop_model::target::Kind;
 use lltop_model::units::MIB;
 
-use super::LINGER_S;
+use super::limits::LINGER_S;
 use super::load::LoadMetrics;
 use super::snapshot::{Labels, Snapshot};
 use super::totals::{LoadTotals, Tick};

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, VecDeque};
 use lltop_model::op::Op;
 use lltop_model::series::Samples;
 
-use super::MetricFamily;
+use super::catalogue::MetricFamily;
 use super::snapshot::{Labels, Snapshot};
 
 /// The timing of the frame that is being added.

@@ -11,11 +11,12 @@ use lltop_model::load::Weight;
 use lltop_model::names::Names;
 use lltop_model::traffic::Traffic;
 
+use super::catalogue::MetricFamily;
+use super::limits::Limits;
 use super::load::{OF_CLIENTS, OF_JOBS, OF_USERS};
 use super::snapshot::{Labels, Snapshot};
 use super::top_series::{Loads, Place, TopSeries};
 use super::totals::Tick;
-use super::{Limits, MetricFamily};
 
 #[derive(Debug)]
 pub(super) struct Shares {

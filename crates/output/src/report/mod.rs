@@ -3,6 +3,7 @@
 mod charts;
 mod digest;
 mod latency;
+mod text;
 mod top;
 
 use std::collections::BTreeSet;
@@ -15,12 +16,12 @@ use lltop_model::query::{self, Key, Query, Sort};
 use lltop_model::series::Series;
 use lltop_model::status::TargetStatus;
 use lltop_model::target::Kind;
-use lltop_model::text::printable;
 use lltop_model::{units, when};
 
 use self::charts::{Chart, Plot, Tick};
 pub use self::digest::Digest;
 use self::digest::{Column, Stack};
+use self::text::{grouped, shown};
 use self::top::{Section, section};
 use crate::wording::{self, Wording};
 
@@ -62,10 +63,6 @@ struct Fill {
     now: String,
     before: String,
     available: String,
-}
-
-fn shown(text: impl AsRef<str>) -> String {
-    printable(text.as_ref()).into_owned()
 }
 
 /// Returns the HTML page for `digest`, with times in `zone`.
@@ -229,14 +226,6 @@ fn period_text(from: Option<Timestamp>, to: Option<Timestamp>, zone: &TimeZone) 
             format!("{} to {clock}", start.strftime("%Y-%m-%d %H:%M:%S"))
         }
         _ => format!("{} to {end}", when::show(from, zone)),
-    }
-}
-
-/// `1,234,567`
-fn grouped(count: u64) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
     }
 }
 

@@ -8,7 +8,7 @@ use lltop_model::units;
 
 use super::charts::{Chart, Plot};
 use super::digest::{Column, Stack, identity};
-use super::{grouped, shown};
+use super::text::{grouped, shown};
 
 const TOP: usize = 8;
 

@@ -9,7 +9,7 @@ use lltop_model::table::{Column, Table, Unit, Value};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::page::headline;
+use super::page::{headline, notices};
 use crate::finding::{self, FindingEntry};
 use crate::json::{SCHEMA, SchemaVersion, time, write_line};
 use crate::wording::Wording;
@@ -66,7 +66,7 @@ pub fn write_json(out: &mut impl Write, explanation: &Explanation) -> io::Result
         remarks: finding::entries(&explanation.remarks, wording),
         unchecked: explanation.unchecked.iter().map(|it| it.name()).collect(),
         inspections: explanation.inspections.iter().map(inspection).collect(),
-        notices: (explanation.notices.iter().map(|it| wording.line(it))).collect(),
+        notices: notices(explanation, wording),
     };
     write_line(out, &document)
 }

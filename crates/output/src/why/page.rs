@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use lltop_model::explanation::{Explanation, InspectedItem, Inspection};
+use lltop_model::explanation::{Explanation, InspectedItem, Inspection, Omission};
 use lltop_model::host_role::HostRole;
 use lltop_model::observation::{Detail, Observation, Severity};
 use lltop_model::query::{self, Query};
@@ -28,6 +28,15 @@ pub(super) fn headline(explanation: &Explanation) -> String {
     let frame = &explanation.frame;
     let has = |kind| frame.targets.iter().any(|it| it.target.kind() == kind);
     match (explanation.status(), explanation.findings.len() as u64) {
+        (Severity::Info, _)
+            if explanation
+                .remarks
+                .iter()
+                .any(|it| it.details.contains(&Detail::Accepted)) =>
+        {
+            "Lustre has no problem other than what the configuration accepts; see the remarks."
+                .to_owned()
+        }
         (Severity::Info, _) if frame.measured_on == HostRole::Clients => {
             "Lustre is serving these clients at its usual speed; look elsewhere.".to_owned()
         }
@@ -90,6 +99,7 @@ pub fn write(out: &mut impl Write, explanation: &Explanation, zone: &TimeZone) -
         }
     }
     let (healthy, unchecked) = checks::split(explanation);
+    let notices = notices(explanation, wording);
     if !healthy.is_empty() {
         let limit = if explanation.is_complete {
             ""
@@ -99,18 +109,44 @@ pub fn write(out: &mut impl Write, explanation: &Explanation, zone: &TimeZone) -
         writeln!(out, "\n{HEADING}Checked and healthy{HEADING:#}{limit}")?;
         wrapped(out, "", 3, &format!("{}.", healthy.join(", ")))?;
     }
-    if !(unchecked.is_empty() && explanation.notices.is_empty()) {
+    if !(unchecked.is_empty() && notices.is_empty()) {
         writeln!(out, "\n{HEADING}Not checked{HEADING:#}")?;
         for reason in BTreeSet::from_iter(unchecked.iter().map(|it| it.1)) {
             let names = unchecked.iter().filter(|it| it.1 == reason).map(|it| it.0);
             let names = Vec::from_iter(names).join(", ");
             wrapped(out, " -", 3, &format!("{names}: {reason}"))?;
         }
-        for notice in &explanation.notices {
-            wrapped(out, " -", 3, &wording.line(notice))?;
+        for notice in &notices {
+            wrapped(out, " -", 3, notice)?;
         }
     }
     Ok(())
+}
+
+/// What could not be seen, as sentences.
+pub(super) fn notices(explanation: &Explanation, wording: Wording) -> Vec<String> {
+    let omission = |omission: &Omission| match *omission {
+        Omission::OtherServers(servers) => format!(
+            "The targets have connections from {servers} server addresses, but only {} read. \
+             Name every server, or give the mount point.",
+            count(
+                explanation.frame.hosts.len() as u64,
+                "server was",
+                "servers were"
+            )
+        ),
+        Omission::Unrecorded(share) => format!(
+            "Only {:.1}% of the period is in the recording.",
+            100.0 * share
+        ),
+        Omission::MoreFindings(findings) => format!(
+            "Shorter findings left out: {findings}. Narrow the period with --from and --to."
+        ),
+    };
+    let notices = explanation.notices.iter().map(|it| wording.line(it));
+    notices
+        .chain(explanation.omissions.iter().map(omission))
+        .collect()
 }
 
 /// What was read, when, and how busy it was at the end.

@@ -23,6 +23,7 @@ pub fn clause(detail: &Detail) -> Option<String> {
             "shares leave out {}, for which there is no data",
             ids(missing)
         ),
+        Detail::Recurred { times } => format!("this happened {times} times"),
         Detail::Accepted => "accepted in the configuration".into(),
         Detail::Threads { started, limit } => {
             format!("{started} of at most {limit} threads are started")

@@ -2,8 +2,8 @@
 
 use lltop_model::names::Names;
 use lltop_model::observation::{
-    HarmEvidence, LoadLevel, Observation, Reference, RequestClass, Severity, SlowPart, Slowdown,
-    Timer,
+    Detail, HarmEvidence, LoadLevel, Observation, Reference, RequestClass, Severity, SlowPart,
+    Slowdown, Timer,
 };
 use lltop_model::units::{bytes, micros, rate};
 
@@ -41,7 +41,8 @@ pub fn message(evidence: &HarmEvidence, finding: &Observation, names: &Names) ->
                 latency(slowdown),
                 rise.unwrap_or_default(),
                 match finding.severity {
-                    Severity::Info => "; no other job is seen to be slowed",
+                    Severity::Info if !finding.details.contains(&Detail::Accepted) =>
+                        "; no other job is seen to be slowed",
                     _ => "",
                 }
             )

@@ -26,7 +26,7 @@ use lltop_model::frame::Frame;
 use lltop_model::names::Names;
 use lltop_model::observation::{
     Advice, Detail, Evidence, HarmEvidence, LoadLevel, Observation, ObservationKind,
-    RecordedAdvice, RecordedEvidence,
+    RecordedAdvice, RecordedEvidence, Severity,
 };
 use lltop_model::text::printable;
 use lltop_model::when;
@@ -105,6 +105,20 @@ impl<'a> Wording<'a> {
 
     /// How many are slowed and by how much, with the largest of them.
     pub(crate) fn affected(&self, finding: &Observation) -> Option<String> {
+        use ObservationKind::*;
+        let by_kind = match (finding.kind, finding.severity) {
+            (ServerUnreachable | TargetMissing | Recovery, Severity::Critical) => {
+                Some("every job that uses those targets waits until they are back")
+            }
+            (TargetFull, Severity::Critical) => {
+                Some("every write to a file with a stripe there may fail")
+            }
+            (InodesFull, Severity::Critical) => Some("every creation of a file there may fail"),
+            _ => None,
+        };
+        if let Some(text) = by_kind {
+            return Some(text.to_owned());
+        }
         let largest = finding.affected.iter().map(|it| match it {
             Entity::Job(id) => format!("job {id}"),
             _ => self.names.label(it).to_owned(),

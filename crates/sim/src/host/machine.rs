@@ -92,6 +92,21 @@ impl<'a> Machine<'a> {
         client.is_some_and(|client| !self.cluster.clients[client].uses_tcp())
     }
 
+    /// How many times slower than usual its link is.
+    pub fn link_slowness(&self) -> f64 {
+        let mut faults = self.cluster.active_faults(self.now);
+        let factor = faults.find_map(|kind| match kind {
+            FaultKind::SlowClientLink { client, factor } if self.host == Host::Node(client) => {
+                Some(factor)
+            }
+            FaultKind::SlowServerLink { server, factor } if self.host == Host::Server(server) => {
+                Some(factor)
+            }
+            _ => None,
+        });
+        factor.unwrap_or(1.0)
+    }
+
     pub fn leaked_bytes(&self) -> f64 {
         let leaks = self.cluster.faults.iter().map(|fault| match fault.kind {
             FaultKind::SlabLeak {

@@ -216,10 +216,16 @@ fn infiniband(host: &Machine, out: &mut Printer) {
         return;
     }
     let port = "/sys/class/infiniband/mlx5_0/ports/1";
-    out.file(&format!("{port}/rate"), "100 Gb/sec (4X EDR)");
+    let slowness = host.link_slowness();
+    let rate = if slowness > 1.0 {
+        "2.5 Gb/sec (1X SDR)"
+    } else {
+        "100 Gb/sec (4X EDR)"
+    };
+    out.file(&format!("{port}/rate"), rate);
     // The jobs' own messages share the link with Lustre.
-    let rx = host.counter(400.0 * MIB, 50) + host.transfers().received_bytes;
-    let tx = host.counter(600.0 * MIB, 51) + host.transfers().sent_bytes;
+    let rx = host.counter(400.0 * MIB / slowness, 50) + host.transfers().received_bytes;
+    let tx = host.counter(600.0 * MIB / slowness, 51) + host.transfers().sent_bytes;
     for (name, value) in [
         ("port_rcv_data", rx / 4),
         ("port_xmit_data", tx / 4),

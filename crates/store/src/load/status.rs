@@ -43,14 +43,14 @@ struct Service {
 }
 
 /// The series of all services, server after server.
-pub fn service_series(servers: &[model::Server]) -> SeriesTable {
+pub fn service_series(servers: &[model::HostStatus]) -> SeriesTable {
     let services = servers.iter().flat_map(|server| &server.services);
     SeriesTable::of(services.map(|service| &service.series))
 }
 
 /// Joins the servers with the series of their services.
-pub fn into_servers(servers: Vec<Server>, series: &SeriesTable) -> Vec<model::Server> {
-    let mut servers = Vec::from_iter(servers.into_iter().map(model::Server::from));
+pub fn into_servers(servers: Vec<Server>, series: &SeriesTable) -> Vec<model::HostStatus> {
+    let mut servers = Vec::from_iter(servers.into_iter().map(model::HostStatus::from));
     let services = servers.iter_mut().flat_map(|server| &mut server.services);
     for (row, service) in services.enumerate() {
         series.read_row(Owner::Service, row, &mut service.series);
@@ -58,8 +58,8 @@ pub fn into_servers(servers: Vec<Server>, series: &SeriesTable) -> Vec<model::Se
     servers
 }
 
-impl From<&model::Server> for Server {
-    fn from(server: &model::Server) -> Self {
+impl From<&model::HostStatus> for Server {
+    fn from(server: &model::HostStatus) -> Self {
         Self {
             name: server.name.clone(),
             state: server.state.name().into(),
@@ -81,7 +81,7 @@ impl From<&model::Server> for Server {
     }
 }
 
-impl From<Server> for model::Server {
+impl From<Server> for model::HostStatus {
     fn from(server: Server) -> Self {
         Self {
             name: server.name,

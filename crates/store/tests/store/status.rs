@@ -8,14 +8,14 @@ use lltop_model::observation::{
     LogEvidence, NodeEvidence, Observation, ObservationKind, ProbeFailure, Severity,
 };
 use lltop_model::series::{Owner, Param, Samples, Series, SeriesSet, SeriesValue};
-use lltop_model::status::{Server, Service, State, TargetStatus};
+use lltop_model::status::{HostStatus, Service, State, TargetStatus};
 use lltop_model::target::Target;
 use lltop_store::Subject;
 
 fn frame() -> Frame {
     let status = |name: &str| TargetStatus::new(Target::new(name), "server".into());
     Frame {
-        hosts: vec![Server::new("server".into(), State::Ok)],
+        hosts: vec![HostStatus::new("server".into(), State::Ok)],
         targets: vec![status("fs-MDT0000"), status("fs-OST0000")],
         ..Frame::default()
     }
@@ -51,12 +51,12 @@ fn every_series_and_event_is_kept_and_unknown_stays_unknown() {
         ..TargetStatus::new(Target::new("fs-OST0002"), "other".into())
     });
     frame.hosts[0].services.push(Service::default());
-    frame.hosts.push(Server {
+    frame.hosts.push(HostStatus {
         services: vec![Service {
             series: every_series(Owner::Service),
             ..Service::default()
         }],
-        ..Server::new("other".into(), State::Ok)
+        ..HostStatus::new("other".into(), State::Ok)
     });
     frame.missing_targets.push(Target::new("fs-OST0001"));
     frame.events = vec![

@@ -12,7 +12,8 @@ use liblzma::read::XzDecoder;
 use memchr::memrchr2;
 
 use super::clean::clean;
-use crate::{MAX_LINE_BYTES, memory};
+use crate::limits::MAX_LINE_BYTES;
+use crate::memory;
 
 const BUFFER_BYTES: usize = 128 << 10;
 /// Enough to recognise each compression format. More would delay the first line of a pipe.

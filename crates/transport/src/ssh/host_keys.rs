@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use super::known_hosts;
 use super::options::OPTIONS;
-use crate::{Fault, local, script};
+use crate::fault::Fault;
+use crate::{local, script};
 
 const NO_FILE: &str = "/dev/null";
 const KNOWN_KEYS_ONLY: &str = "StrictHostKeyChecking=yes";

@@ -229,6 +229,29 @@ pub(super) fn glossary() -> Vec<Paragraph> {
             "SRV W R",
             "Its server's mean time for a whole write or read",
         ),
+        (
+            "SRV ALL",
+            "The same for all timed RPCs; on an MDS, few are timed",
+        ),
+        ("IOSIZE W R", "Mean size of an I/O on disk"),
+        ("QD W R", "Mean number of I/Os in flight on disk"),
+        (
+            "ACTIVE",
+            "Mean number of RPCs in progress in one CPU partition",
+        ),
+        (
+            "THREADS, MAX THR",
+            "The main service's threads, and their limit",
+        ),
+        ("NONROT", "1 for flash, and 0 for a rotating disk"),
+        (
+            "FSTYPE DEVICE",
+            "The backing file system, and its device or dataset",
+        ),
+        (
+            "~5 <3 >24",
+            "A value that is an estimate; at most; at least",
+        ),
         ("RTT", "From clients: an RPC's mean time there and back"),
         (
             "APP W R, CACHE",

@@ -7,11 +7,11 @@ use lltop_model::table::{Column, Table, Unit, Value};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::draw::draw_table;
-use super::{RowId, choose_column};
-use crate::Player;
+use super::selection::{RowId, choose_column};
+use super::table_view::draw_table;
 use crate::graph::{Graph, GraphSeries, GraphWindow, Point};
 use crate::keys::Action;
+use crate::player::Player;
 use crate::style::{self, ACCENT, STRONG, span};
 use crate::table::Cursor;
 

@@ -2,21 +2,22 @@
 
 mod draw;
 mod history;
+mod selection;
+mod table_view;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
 use crossterm::event::KeyCode::Char;
-use lltop_model::node::{
-    Column, NodeFilter, NodeFilterError, NodeFrame, NodeQuery, Ranked, RankedRow, Subsystem,
-};
+use lltop_model::node::{Column, NodeFilter, NodeFilterError, NodeFrame, NodeQuery, Ranked};
 use lltop_model::observation::Observation;
 use lltop_output::nodes::outliers::{FindOutliers, is_in_row};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use self::history::History;
+use self::selection::{RowId, choose_column};
 use crate::keys::{Action, Binding};
 use crate::page::Paragraph;
 use crate::style::{HEADING, PLAIN};
@@ -39,30 +40,6 @@ const KEYS: &[Binding] = &[
 
 const fn own(key: char) -> (crossterm::event::KeyCode, Action) {
     (Char(key), Action::Own(key))
-}
-
-/// Identifies a row across frames.
-#[derive(Debug, Clone, PartialEq)]
-struct RowId {
-    node: Arc<str>,
-    source: Option<Subsystem>,
-    item: Option<String>,
-}
-
-impl RowId {
-    fn of(row: &RankedRow) -> Self {
-        Self {
-            node: row.node.name.clone(),
-            source: row.source,
-            item: row.item().map(str::to_owned),
-        }
-    }
-
-    fn matches(&self, row: &RankedRow) -> bool {
-        self.node == row.node.name
-            && self.source == row.source
-            && self.item.as_deref() == row.item()
-    }
 }
 
 /// One tab.
@@ -246,21 +223,6 @@ impl NodeScreen {
         }
         self.history = None;
     }
-}
-
-fn choose_column(query: &mut NodeQuery, action: Action) {
-    let now = query
-        .columns
-        .iter()
-        .position(|column| *column == query.sort);
-    let chosen = match action {
-        Action::SortColumn(by) => now.and_then(|now| now.checked_add_signed(by)),
-        Action::Own(digit) => "1234567890".find(digit),
-        _ => None,
-    };
-    query.sort = chosen
-        .and_then(|at| query.columns.get(at).copied())
-        .unwrap_or(query.sort);
 }
 
 impl Screen<NodeFrame> for NodeScreen {

@@ -1,4 +1,5 @@
 use lltop_model::entity::Entity;
+use lltop_model::node::Subsystem;
 use lltop_model::node::{Node, Sample, Section};
 use lltop_model::observation::{Deviation, NodeEvidence, ObservationKind, Severity};
 use lltop_model::status::State;

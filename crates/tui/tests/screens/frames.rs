@@ -11,7 +11,7 @@ use lltop_model::observation::{
 };
 use lltop_model::op::Op;
 use lltop_model::query::Query;
-use lltop_model::status::{Server, State, TargetStatus};
+use lltop_model::status::{HostStatus, State, TargetStatus};
 use lltop_model::target::Target;
 use lltop_model::traffic::FrameDelta;
 use lltop_tui::load::{LoadScreen, Options};
@@ -106,9 +106,9 @@ pub fn frame(second: i64, getattrs: u64) -> Frame {
         .into(),
         ..Names::default()
     };
-    let server = |name: &str| Server {
+    let server = |name: &str| HostStatus {
         fetch_s: Some(0.25),
-        ..Server::new(name.into(), State::Ok)
+        ..HostStatus::new(name.into(), State::Ok)
     };
     let mut frame = Frame {
         time: Timestamp::from_second(START_S + second).ok(),

@@ -71,7 +71,7 @@ impl Blame {
         // Where all jobs run as one user, that user's share says nothing.
         if let [jobs] = groups.as_slice() {
             let amounts = Vec::from_iter(jobs.iter().map(|it| it.amount));
-            if ranking::count_culprits(&amounts, total, past) > 0 {
+            if (1..=ranking::FEW).contains(&ranking::count_culprits(&amounts, total, past)) {
                 groups = Vec::from_iter(groups.into_iter().flatten().map(|job| vec![job]));
             }
         }

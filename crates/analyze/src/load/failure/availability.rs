@@ -11,12 +11,12 @@ use lltop_model::observation::{
     CollectionEvidence, Detail, Evidence, FailureAdvice, FailureEvidence, Observation,
     ObservationKind, Rule, Severity, StatusEvidence,
 };
-use lltop_model::status::{Server, State};
+use lltop_model::status::{HostStatus, State};
 use lltop_model::target::Target;
 
 use crate::load::rule::{Checked, LackedData, RuleInput};
 
-fn servers_down(frame: &Frame) -> impl Iterator<Item = &Server> {
+fn servers_down(frame: &Frame) -> impl Iterator<Item = &HostStatus> {
     frame.hosts_in(State::Missing).filter(|it| it.is_down)
 }
 

@@ -2,10 +2,8 @@
 
 mod availability;
 mod clients;
-mod recent;
 mod space;
 
 pub(super) use self::availability::{Recovery, ServerUnreachable, TargetMissing, Unhealthy};
 pub(super) use self::clients::{Eviction, FrozenClient};
-pub(super) use self::recent::Recent;
 pub(super) use self::space::{Filling, InodesFull, TargetFull};

@@ -12,11 +12,11 @@ use lltop_model::op::Op;
 use lltop_model::series::{Scale, Series};
 use lltop_model::target::{Kind, Target};
 
-use super::baseline::Baselines;
 use super::queue::Queue;
 use super::sample::Meter;
 use super::suspect::Suspect;
 use super::symptom::Symptoms;
+use super::usual::UsualTimes;
 use super::window::Window;
 use crate::load::frame_load::FrameLoad;
 use crate::load::measures;
@@ -33,6 +33,9 @@ const PEER_LOAD_SHARE: f64 = 0.75;
 const RISE_IN_RUN: f64 = 1.4;
 const RISE_OVER_LONG_TERM: f64 = 1.7;
 const CLEAR_RISE: f64 = 3.5;
+
+/// The rise over the long-term mean that is needed where an MDS behaves as if its disk were failing.
+const RISE_BEYOND_DAYTIME: f64 = 10.0;
 
 /// The hardware of this many servers does not fail at once just as their load rises.
 const MANY_SERVERS: usize = 3;
@@ -69,7 +72,7 @@ impl Diagnosis {
 pub(super) struct Context<'s, 'a> {
     pub load: &'s FrameLoad<'a>,
     pub window: &'s Window,
-    pub baselines: &'s Baselines,
+    pub usual_times: &'s UsualTimes,
     pub symptoms: &'s Symptoms,
     /// The timers that were above their usual values in the previous frame.
     pub were_elevated: &'s BTreeSet<Meter>,
@@ -176,7 +179,7 @@ impl Context<'_, '_> {
         let mut busiest = (0.0, None);
         for target in &suspect.targets {
             let own = self.work(target, frames);
-            let usual = self.baselines.usual_work(&Meter::Handler(target.clone()));
+            let usual = self.usual_times.usual_work(&Meter::Handler(target.clone()));
             // A past that was slow too, or in which nothing was timed, may have had this load.
             let usual = usual.filter(|&(usual, _)| has_changed || own >= CLEAR_RISE * usual);
             work += own;
@@ -202,7 +205,10 @@ impl Context<'_, '_> {
         let peer_work = peer_work.filter(|_| !has_uncounted_load && !is_wide_overload);
         let queue = self.queues.iter().find(|it| it.meter() == symptom.meter);
         let concurrency = self.usual_concurrency(&suspect);
-        let needed_rise = if concurrency < CONCURRENCY[1] || self.has_idle_cpus(&suspect) {
+        let has_idle_cpus = self.has_idle_cpus(&suspect);
+        let needed_rise = if has_idle_cpus && concurrency < CONCURRENCY[1] && !is_from_run {
+            RISE_BEYOND_DAYTIME
+        } else if concurrency < CONCURRENCY[1] || has_idle_cpus {
             CLEAR_RISE
         } else if is_from_run {
             RISE_IN_RUN
@@ -217,7 +223,7 @@ impl Context<'_, '_> {
                 None => needed_rise < CLEAR_RISE,
             };
         // An overload that began during the frame has raised its latency far more than its load.
-        let may_have_just_begun = self.baselines.was_seen_healthy(&symptom.meter)
+        let may_have_just_begun = self.usual_times.was_seen_healthy(&symptom.meter)
             && !self.were_elevated.contains(&symptom.meter)
             && (self.is_mostly_fast(&suspect)
                 || (concurrency >= CONCURRENCY[0] || rise >= Some(CLEAR_RISE))
@@ -257,7 +263,7 @@ impl Context<'_, '_> {
             .window
             .sum(&meter, suspect.symptom.frames)
             .work_per_s()?;
-        ratio(now, self.baselines.usual_work(&meter)?.0)
+        ratio(now, self.usual_times.usual_work(&meter)?.0)
     }
 
     /// How many requests would be in progress at the present rate and the usual speed.
@@ -294,7 +300,9 @@ impl Context<'_, '_> {
     fn has_idle_cpus(&self, suspect: &Suspect) -> bool {
         let meter = &suspect.symptom.meter;
         let times = self.window.sum(meter, suspect.symptom.frames);
-        let close = self.baselines.compare(meter, &times, |op| op == Op::CLOSE);
+        let close = self
+            .usual_times
+            .compare(meter, &times, |op| op == Op::CLOSE);
         close.is_some_and(|(it, _)| it.factor() < 1.5)
     }
 

@@ -11,10 +11,10 @@ use lltop_model::observation::{
 use lltop_model::series::Series;
 use lltop_model::target::Kind;
 
-use super::baseline::Baselines;
 use super::cause::Diagnosis;
 use super::overload::CRITICAL_SLOWDOWN;
 use super::queue::{self, Queue};
+use super::usual::UsualTimes;
 use super::victims;
 use crate::load::blame::{Blame, Party};
 use crate::load::frame_load::FrameLoad;
@@ -28,14 +28,14 @@ pub(super) fn findings<'a>(
     slow: impl Iterator<Item = &'a Diagnosis>,
     queues: &[Queue],
     load: &FrameLoad,
-    baselines: &Baselines,
+    usual_times: &UsualTimes,
 ) -> Vec<Observation> {
     let mut groups: BTreeMap<(SlowPart, Kind), Vec<&Diagnosis>> = BTreeMap::new();
     for it in slow {
         let key = (it.suspect.part, it.suspect.kind);
         groups.entry(key).or_default().push(it);
     }
-    let describe = |group: Vec<_>| describe(&group, queues, load, baselines);
+    let describe = |group: Vec<_>| describe(&group, queues, load, usual_times);
     groups.into_values().filter_map(describe).collect()
 }
 
@@ -43,7 +43,7 @@ fn describe(
     group: &[&Diagnosis],
     queues: &[Queue],
     load: &FrameLoad,
-    baselines: &Baselines,
+    usual_times: &UsualTimes,
 ) -> Option<Observation> {
     let factor = |it: &Diagnosis| it.suspect.symptom.slowdown.factor();
     let worst = group
@@ -56,7 +56,7 @@ fn describe(
         culprits, others, ..
     } = Blame::of(load, &scope, measure);
     let users = Vec::from_iter(culprits.iter().chain(&others));
-    let is_slowed = |party: &&Party| victims::is_slowed(party, suspect, baselines);
+    let is_slowed = |party: &&Party| victims::is_slowed(party, suspect, usual_times);
     let slowed = Vec::from_iter(users.iter().copied().filter(is_slowed));
     // Slow hardware is slow for everyone.
     let has_few_witnesses = suspect.symptom.needs_witnesses && slowed.len() < MIN_WITNESSES;

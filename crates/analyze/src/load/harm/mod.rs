@@ -1,10 +1,9 @@
 //! Finds slow requests, and tells an overload from slow hardware.
 //!
-//! The steps are: [`sample`] takes the timers of a frame, [`baseline`] knows their usual values,
+//! The steps are: [`sample`] takes the timers of a frame, [`usual`] knows their usual values,
 //! [`symptom`] compares the two, [`suspect`] locates the time, [`cause`] decides whether the load
 //! explains it, and [`overload`], [`hardware`] and [`slow_client`] make the observations.
 
-mod baseline;
 mod before;
 mod cause;
 mod client_times;
@@ -17,16 +16,17 @@ mod suspect;
 mod symptom;
 mod times;
 mod untimed;
+mod usual;
 mod victims;
 mod window;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use lltop_model::entity::Entity;
 use lltop_model::frame::Frame;
 use lltop_model::lifetime::Lifetimes;
 use lltop_model::observation::{Observation, ObservationKind, Severity};
 
-use self::baseline::Baselines;
 use self::before::EarlierTraffic;
 use self::cause::{Cause, Context, Diagnosis};
 use self::queue::Queue;
@@ -34,13 +34,14 @@ use self::sample::{Meter, Sample};
 use self::slow_client::RecentOutliers;
 use self::suspect::Suspect;
 use self::symptom::Symptoms;
+use self::usual::UsualTimes;
 use self::window::Window;
 use super::frame_load::FrameLoad;
 
 /// Follows the latencies of a file system from frame to frame.
 pub(super) struct HarmDetector {
     window: Window,
-    baselines: Baselines,
+    usual_times: UsualTimes,
     traffic: EarlierTraffic,
     outliers: RecentOutliers,
     /// The timers that were slow in the last frame. They need less to stay so.
@@ -63,7 +64,7 @@ impl HarmDetector {
     pub fn new(slowdown: f64, window_s: f64) -> Self {
         Self {
             window: Window::new(window_s),
-            baselines: Baselines::default(),
+            usual_times: UsualTimes::default(),
             traffic: EarlierTraffic::default(),
             outliers: RecentOutliers::default(),
             slow: BTreeSet::new(),
@@ -75,13 +76,13 @@ impl HarmDetector {
 
     /// Takes the totals from before the run as the usual values.
     pub fn add_lifetimes(&mut self, lifetimes: &Lifetimes, frame: &Frame) {
-        self.baselines
+        self.usual_times
             .add_lifetimes(sample::of_lifetimes(lifetimes, frame));
     }
 
     /// Takes a frame from the same time of an earlier week.
     pub fn add_earlier_week(&mut self, load: &FrameLoad) {
-        self.baselines.add_earlier_week(&Sample::of(load));
+        self.usual_times.add_earlier_week(&Sample::of(load));
     }
 
     /// Takes the next frame.
@@ -89,7 +90,7 @@ impl HarmDetector {
         let sample = Sample::of(load);
         self.outliers.add(&sample);
         for old in self.window.push(sample) {
-            self.baselines.learn(&old, &self.elevated);
+            self.usual_times.learn(&old, &self.elevated);
         }
         self.traffic.advance(load.frame, self.window.length_s);
         self.were_elevated = std::mem::take(&mut self.elevated);
@@ -97,14 +98,14 @@ impl HarmDetector {
 
     /// Evaluates the window that ends with the newest frame, which is `load`.
     pub fn evaluate(&mut self, load: &FrameLoad) -> Harm {
-        let (window, baselines) = (&self.window, &self.baselines);
-        let symptoms = Symptoms::find(load, window, baselines, self.slowdown, &self.slow);
+        let (window, usual_times) = (&self.window, &self.usual_times);
+        let symptoms = Symptoms::find(load, window, usual_times, self.slowdown, &self.slow);
         let slow_clients = slow_client::finding(load, window, &self.outliers, self.slowdown);
-        let queues = queue::long_queues(load, window, baselines, self.slowdown);
+        let queues = queue::long_queues(load, window, usual_times, self.slowdown);
         let context = Context {
             load,
             window,
-            baselines,
+            usual_times,
             symptoms: &symptoms,
             were_elevated: &self.were_elevated,
             queues: &queues,
@@ -113,7 +114,7 @@ impl HarmDetector {
         let mut unchecked = untimed::unchecked_kinds(load);
         let of_cause = |cause| move |it: &&Diagnosis| it.cause == cause;
         let slow = diagnoses.iter().filter(of_cause(Cause::Supply));
-        let mut observations = hardware::findings(slow, &queues, load, baselines);
+        let mut observations = hardware::findings(slow, &queues, load, usual_times);
         observations.extend(slow_clients);
 
         // Whatever is slow holds threads, so a queue on its server needs no other cause.
@@ -146,7 +147,7 @@ impl HarmDetector {
         }
         for (key, group) in &overloads {
             let before = key.as_ref().and_then(|key| self.traffic.before(key));
-            let overload = overload::describe(group, &queues, load, baselines, before);
+            let overload = overload::describe(group, &queues, load, usual_times, before);
             // Anyone who came to a server with very few threads would wait, so that is a finding
             // even while only one job uses it.
             if overload
@@ -183,7 +184,22 @@ impl HarmDetector {
         observations
             .iter_mut()
             .for_each(|it| it.period.from = began);
-        if symptoms.is_in_doubt || diagnoses.iter().any(|it| it.cause == Cause::Undecided) {
+        // Hardware that is clearly slow may have had too few witnesses for a finding.
+        let is_unreported = |it: &Diagnosis| {
+            let is_place = |target| {
+                observations
+                    .iter()
+                    .any(|it| it.places.contains(&Entity::from(target)))
+            };
+            it.cause == Cause::Supply
+                && !it.suspect.symptom.needs_witnesses
+                && !it.suspect.targets.iter().any(is_place)
+        };
+        if symptoms.is_in_doubt
+            || untimed::may_be_stuck(load, window)
+            || diagnoses.iter().any(is_unreported)
+            || diagnoses.iter().any(|it| it.cause == Cause::Undecided)
+        {
             unchecked.push(ObservationKind::SlowTarget);
         }
 

@@ -11,9 +11,9 @@ use lltop_model::observation::{
 };
 use lltop_model::target::{Kind, Target};
 
-use super::baseline::Baselines;
 use super::cause::Diagnosis;
 use super::queue::{self, Queue};
+use super::usual::UsualTimes;
 use super::victims;
 use crate::load::blame::{Blame, Party};
 use crate::load::frame_load::{FrameLoad, Scope};
@@ -33,7 +33,7 @@ pub(super) fn describe(
     group: &[&Diagnosis],
     queues: &[Queue],
     load: &FrameLoad,
-    baselines: &Baselines,
+    usual_times: &UsualTimes,
     before: Option<&Frame>,
 ) -> Option<Observation> {
     let factor = |it: &&&Diagnosis| it.suspect.symptom.slowdown.factor();
@@ -69,8 +69,8 @@ pub(super) fn describe(
     let queue = queue::longest(queues, is_on);
     let is_slowed = |party: &&Party| {
         queue.is_some()
-            || victims::is_slowed(party, suspect, baselines)
-                && victims::has_slow_transfers(party, suspect, baselines)
+            || victims::is_slowed(party, suspect, usual_times)
+                && victims::has_slow_transfers(party, suspect, usual_times)
     };
     let is_harmful = hidden_per_s.is_some() || is_harmful(&blame, is_slowed);
     if has_no_evidence {

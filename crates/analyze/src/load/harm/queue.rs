@@ -11,9 +11,9 @@ use lltop_model::series::{Samples, Series};
 use lltop_model::status::Service;
 use lltop_model::target::Kind;
 
-use super::baseline::Baselines;
 use super::sample::{Meter, QUEUED};
 use super::times::Times;
+use super::usual::UsualTimes;
 use super::window::Window;
 use crate::load::frame_load::FrameLoad;
 
@@ -71,7 +71,7 @@ impl Queue {
 pub(super) fn long_queues(
     load: &FrameLoad,
     window: &Window,
-    baselines: &Baselines,
+    usual_times: &UsualTimes,
     threshold: f64,
 ) -> Vec<Queue> {
     let mut queues = Vec::new();
@@ -89,7 +89,7 @@ pub(super) fn long_queues(
                 continue;
             };
             let (wait_us, service_us) = (timed.mean_us(), service_us(load, &server.name, service));
-            let history = baselines.compare(&meter, &times, |_| true);
+            let history = usual_times.compare(&meter, &times, |_| true);
             let risen = history.filter(|(it, _)| it.factor() >= threshold);
             let least_us = MIN_WAIT_US[usize::from(risen.is_none())];
             // A wait that is short beside the request itself slows nobody much.

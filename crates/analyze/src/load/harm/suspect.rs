@@ -16,6 +16,9 @@ use crate::load::measures;
 /// A part that has this share of a request's time is taken to be where the time goes.
 const MAIN_SHARE: f64 = 0.4;
 
+/// Targets whose slowdowns differ more than this do not share one cause.
+const MAX_SPREAD: f64 = 8.0;
+
 /// Something that is slow, whatever the reason.
 pub(super) struct Suspect {
     /// One target, or the busy targets of one server.
@@ -163,8 +166,10 @@ impl ServerSymptoms<'_, '_> {
             }
         }
         let is_elevated = |target: &Target| self.elevated.contains(&Meter::Handler(target.clone()));
+        let factors = elsewhere.iter().map(|it| it.1.slowdown.factor());
         let is_whole_server = !self.server.is_empty()
             && elsewhere.len() > 1
+            && factors.clone().fold(0.0, f64::max) <= MAX_SPREAD * factors.fold(f64::MAX, f64::min)
             && self.busy().filter(|it| is_elevated(it)).count() * 4 >= self.busy().count() * 3;
         if is_whole_server && let Some(symptom) = worst(elsewhere.iter().map(|it| &it.1)) {
             let part = self.part_of(&symptom).unwrap_or(SlowPart::Server);

@@ -8,9 +8,9 @@ use lltop_model::series::Series;
 use lltop_model::target::{Kind, Target};
 use lltop_model::units::MIB;
 
-use super::baseline::Baselines;
 use super::sample::{Meter, handler_timer};
 use super::times::{Comparison, Expected, Times};
+use super::usual::UsualTimes;
 use super::window::Window;
 use crate::load::frame_load::FrameLoad;
 use crate::load::measures::class_of;
@@ -90,12 +90,12 @@ impl Symptoms {
     pub fn find(
         load: &FrameLoad,
         window: &Window,
-        baselines: &Baselines,
+        usual_times: &UsualTimes,
         threshold: f64,
         were_slow: &BTreeSet<Meter>,
     ) -> Self {
         let mut symptoms = Self::default();
-        for ((_, timer, ..), group) in readings(load, window, baselines) {
+        for ((_, timer, ..), group) in readings(load, window, usual_times) {
             let fastest = group.iter().map(Reading::mean_us).fold(f64::MAX, f64::min);
             for reading in &group {
                 let threshold = match were_slow.contains(reading.meter) {
@@ -198,7 +198,7 @@ impl Symptoms {
 fn readings<'a>(
     load: &'a FrameLoad,
     window: &'a Window,
-    baselines: &Baselines,
+    usual_times: &UsualTimes,
 ) -> BTreeMap<PeerKey<'a>, Vec<Reading<'a>>> {
     use RequestClass::*;
     let mut first_osts: BTreeMap<&str, &Target> = BTreeMap::new();
@@ -217,7 +217,7 @@ fn readings<'a>(
         let status = load.frame.status_of(target);
         let is_flash = status.and_then(|it| it.series.gauge(Series::Nonrotational));
         let (kind, sum) = (target.kind(), window.sum(meter, usize::MAX));
-        let usual_work = baselines.usual_work(meter).zip(sum.work_per_s());
+        let usual_work = usual_times.usual_work(meter).zip(sum.work_per_s());
         let may_dominate_history =
             usual_work.is_some_and(|((usual, is_from_run), now)| !is_from_run && now > 2.0 * usual);
         for class in [Reads, Writes, Lookups, Changes] {
@@ -229,7 +229,7 @@ fn readings<'a>(
             if !times.ops.is_empty() {
                 let key = (target.fs(), timer, class, is_flash);
                 groups.entry(key).or_default().push(Reading {
-                    history: baselines.compare(meter, &times, |_| true),
+                    history: usual_times.compare(meter, &times, |_| true),
                     may_dominate_history,
                     meter,
                     class,

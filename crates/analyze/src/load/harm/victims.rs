@@ -8,11 +8,11 @@ use lltop_model::observation::{Detail, Observation, RequestClass, Timer};
 use lltop_model::op::Op;
 use lltop_model::target::Kind;
 
-use super::baseline::Baselines;
 use super::queue::Queue;
 use super::sample::Meter;
 use super::suspect::Suspect;
 use super::times::{Timed, Times};
+use super::usual::UsualTimes;
 use crate::load::blame::Party;
 use crate::load::measures::{bytes_of, class_of};
 
@@ -24,7 +24,7 @@ const MIN_OWN_SLOWDOWN: f64 = 1.7;
 
 /// Whether a sender's own requests show the slowdown, where they can. A job that is slow because of
 /// its own locks or large directories raises an MDT's mean without slowing anyone else.
-pub(super) fn is_slowed(party: &Party, suspect: &Suspect, baselines: &Baselines) -> bool {
+pub(super) fn is_slowed(party: &Party, suspect: &Suspect, usual_times: &UsualTimes) -> bool {
     let meter = &suspect.symptom.meter;
     if suspect.kind != Kind::Mdt || !matches!(meter, Meter::Handler(_)) {
         return true;
@@ -33,7 +33,7 @@ pub(super) fn is_slowed(party: &Party, suspect: &Suspect, baselines: &Baselines)
     let factors = [RequestClass::Lookups, RequestClass::Changes].map(|class| {
         let keep = |op| class_of(op, Kind::Mdt) == Some(class);
         let slowdown = &suspect.symptom.slowdown;
-        let against_history = baselines
+        let against_history = usual_times
             .compare(meter, &times, keep)
             .map(|it| it.0.factor());
         let own = Some(times.total(keep)).filter(|it| it.count > 0.0 && class == slowdown.requests);
@@ -60,13 +60,21 @@ pub(super) fn slowdown(suspect: &Suspect, queue: Option<&Queue>) -> Option<f64> 
 
 /// Whether a sender's own reads or writes are slow, where they are timed. A job that fills its own
 /// nodes' links raises an OST's mean without slowing anyone else.
-pub(super) fn has_slow_transfers(party: &Party, suspect: &Suspect, baselines: &Baselines) -> bool {
+pub(super) fn has_slow_transfers(
+    party: &Party,
+    suspect: &Suspect,
+    usual_times: &UsualTimes,
+) -> bool {
     let meter = &suspect.symptom.meter;
     if suspect.kind != Kind::Ost || !matches!(meter, Meter::Handler(_)) {
         return true;
     }
-    let comparison = baselines.compare(meter, &times_of(&party.load), Op::is_io);
-    !suspect.symptom.has_changed || comparison.is_none_or(|it| it.0.factor() >= MIN_OWN_SLOWDOWN)
+    let comparison = usual_times.compare(meter, &times_of(&party.load), Op::is_io);
+    !suspect.symptom.has_changed
+        || comparison.is_none_or(|(own, _)| {
+            own.factor() >= MIN_OWN_SLOWDOWN
+                || own.mean_us >= suspect.symptom.slowdown.mean_us / 2.0
+        })
 }
 
 fn times_of(load: &Load) -> Times {

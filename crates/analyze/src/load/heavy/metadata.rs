@@ -80,6 +80,10 @@ fn unexplained(enqueues: f64, requests: f64) -> Option<f64> {
 
 /// Job statistics count no locks, so without a scheduler a wide job's lookups have no sender.
 fn spread_lookups(load: &FrameLoad, mdt: &TargetLoad) -> Option<Observation> {
+    // A client counts its ordinary opens and stats as lock requests too.
+    if load.is_from_clients() {
+        return None;
+    }
     let scope = load.scope([mdt.target]);
     let rows = Vec::from_iter(scope.clients().rows.iter().filter(|row| can_be_blamed(row)));
     let enqueues = rows.iter().map(|row| row.load.count(Op::ENQUEUE).rate);
@@ -90,10 +94,7 @@ fn spread_lookups(load: &FrameLoad, mdt: &TargetLoad) -> Option<Observation> {
     let evidence = LoadEvidence::SpreadLookups {
         target: mdt.target.clone(),
         requests_per_s: excess,
-        mostly: match load.is_from_clients() {
-            true => RequestMix::LockRequests,
-            false => RequestMix::FailedLookups,
-        },
+        mostly: RequestMix::FailedLookups,
     };
     let remark = Observation {
         witnesses: sources.filter_map(|row| client_of(row)).collect(),

@@ -13,9 +13,9 @@ fn storm(scheduled: Option<Job>, wait_us: u64) -> Frame {
         span_s: Some(1.0),
         series: SeriesSet::default().with(Series::QueueWait, Samples::new(4000, 4000 * wait_us)),
     };
-    frame.hosts.push(Server {
+    frame.hosts.push(HostStatus {
         services: vec![service],
-        ..Server::new("s1".into(), State::Ok)
+        ..HostStatus::new("s1".into(), State::Ok)
     });
     frame.names = Arc::new(Names {
         hosts: [("192.0.2.1@tcp".into(), "n1-ib0.example.org".into())].into(),

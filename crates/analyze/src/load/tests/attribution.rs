@@ -178,9 +178,9 @@ fn without_lock_counters_failed_lookups_come_from_the_service() {
                 SeriesSet::default().with(Series::InodeEnqueues, Samples::new(count, 0))
             }),
         };
-        frame.hosts.push(Server {
+        frame.hosts.push(HostStatus {
             services: vec![service],
-            ..Server::new("s1".into(), State::Ok)
+            ..HostStatus::new("s1".into(), State::Ok)
         });
         frame
     };
@@ -242,7 +242,9 @@ fn one_culprit_on_two_mdts_is_one_remark() {
 fn stale_values_and_missing_servers_are_mentioned() {
     let mut frame = mdt(vec![stats(client(1), 9000)], vec![]);
     frame.clients.deltas[0].fresh = false;
-    frame.hosts.push(Server::new("oss2".into(), State::Missing));
+    frame
+        .hosts
+        .push(HostStatus::new("oss2".into(), State::Missing));
     let message = message(&only(&frame));
     assert!(message.contains("stale, from an earlier response"));
     assert!(message.ends_with("shares leave out oss2, for which there is no data"));

@@ -26,9 +26,9 @@ fn a_dead_server_and_its_targets_are_one_finding_and_a_refused_login_is_none() {
         analyzer.evaluate(&at(1));
         let mut frame = Frame::default();
         frame.missing_targets.push(Target::new("fs-OST0000"));
-        frame.hosts.push(Server {
+        frame.hosts.push(HostStatus {
             is_down,
-            ..Server::new("s1".into(), State::Missing)
+            ..HostStatus::new("s1".into(), State::Missing)
         });
         analyzer.evaluate(&frame)
     };

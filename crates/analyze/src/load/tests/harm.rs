@@ -1,5 +1,7 @@
 //! Slow requests: when they are a finding, and whether the load or the hardware is the cause.
 
+use lltop_model::episode::Episodes;
+use lltop_model::lifetime::TargetLifetime;
 use lltop_model::observation::{Detail, Severity};
 
 use super::*;
@@ -163,6 +165,7 @@ fn a_site_can_raise_the_threshold_and_mute_a_user_or_a_pool() {
         let muted = results(muting(entry), hog);
         assert_eq!(muted.findings, [], "{entry}");
         assert!(muted.remarks[0].details.contains(&Detail::Accepted));
+        assert!(!message(&muted.remarks[0]).contains("no other job"));
     }
     assert_eq!(results(muting("user=1002"), hog).findings.len(), 1);
     let tolerant = Settings {
@@ -183,4 +186,96 @@ fn writes_that_no_timer_covers_are_unchecked() {
     assert!(!is_unchecked(&frame));
     frame.targets[0].series = SeriesSet::default();
     assert!(is_unchecked(&frame));
+}
+
+#[test]
+fn many_jobs_of_one_user_that_start_together_are_named_as_that_user() {
+    let mut analyzer = Analyzer::default();
+    run(&mut analyzer, &[(20, HEALTHY)]);
+    let mut last = RuleResults::default();
+    for second in 21..30 {
+        let mut frame = moment(second, ([1050, 50], 100_000));
+        let tasks = (100..600).map(|id| writes(job(&format!("{id}:777:n3")), 2, MIB, 500));
+        let old = ["1:1001:n1", "2:1002:n2"].map(|id| writes(job(id), 50, MIB, 500));
+        frame.jobs.deltas[0] = delta("OST0000", tasks.chain(old).collect());
+        last = analyzer.evaluate(&frame);
+    }
+    assert_eq!(who(&last.findings[0])[1..], [None, Some("777")]);
+}
+
+#[test]
+fn an_mds_that_still_closes_fast_is_not_overloaded_by_a_daytime_load() {
+    let timed = |who, stats: u64, stat_us: u64| {
+        let op = |op, count: u64, each_us: u64| OpCount {
+            op,
+            count,
+            timed: count,
+            micros: count * each_us,
+        };
+        Cell {
+            ops: vec![
+                op(Op::GETATTR, stats, stat_us),
+                op(Op::CLOSE, stats / 10, 100),
+            ],
+            ..Cell::new(who)
+        }
+    };
+    let cells = |who: [Who; 3]| {
+        who.into_iter()
+            .zip([3700, 700, 600])
+            .map(|(who, stats)| timed(who, stats, 27_000))
+            .collect()
+    };
+    let mut frame = mdt(
+        cells([1, 2, 3].map(client)),
+        cells(["1", "2", "3"].map(job)),
+    );
+    frame.lifetimes.targets.push(TargetLifetime {
+        target: Target::new("fs-MDT0000"),
+        span_s: Some(1e6),
+        traffic: timed(Who::Folded, 1_350_000_000, 100),
+        series: SeriesSet::default(),
+    });
+    let findings = evaluate(&frame).findings;
+    assert_eq!(
+        (findings[0].kind, &findings[0].culprits),
+        (ObservationKind::SlowTarget, &vec![])
+    );
+}
+
+#[test]
+fn a_target_that_finishes_nothing_while_many_requests_are_in_progress_is_unchecked() {
+    let is_unchecked = |active: u64| {
+        let mut frame = osts((0, MIB, 5000), (100, MIB, 5000));
+        frame.hosts[0].services.push(Service {
+            name: "ost_io".into(),
+            span_s: Some(1.0),
+            series: SeriesSet::default()
+                .with(Series::ServiceWriteTime, Samples::new(300, 300 * 6000))
+                .with(Series::ActiveRequests, Samples::new(300, 300 * active)),
+        });
+        evaluate(&frame)
+            .unchecked
+            .contains(&ObservationKind::SlowTarget)
+    };
+    assert_eq!([2, 300].map(is_unchecked), [false, true]);
+}
+
+#[test]
+fn a_disk_that_stalls_again_and_again_is_one_episode_with_its_count() {
+    let mut phases = vec![(20, HEALTHY)];
+    phases.extend([[(10, ([50, 50], 100_000)), (60, HEALTHY)]; 3].concat());
+    let mut episodes = Episodes::default();
+    for (results, second) in run(&mut Analyzer::default(), &phases).iter().zip(1..) {
+        episodes.add(&moment(second, HEALTHY), &results.findings);
+    }
+    episodes.join_recurrences();
+    let [only] = &episodes.longest(10).0[..] else {
+        panic!("not one episode")
+    };
+    let details = only.clone().into_observation().details;
+    assert!(
+        details.contains(&Detail::Recurred { times: 3 }),
+        "{details:?}"
+    );
 }

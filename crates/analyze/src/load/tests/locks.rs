@@ -128,9 +128,9 @@ fn without_lock_counters(opens: u64, beside: u64) -> Frame {
             )
             .with(Series::Writes, Samples::new(600 + beside, 0)),
     };
-    frame.hosts.push(Server {
+    frame.hosts.push(HostStatus {
         services: vec![service],
-        ..Server::new("s1".into(), State::Ok)
+        ..HostStatus::new("s1".into(), State::Ok)
     });
     with_jobs(frame, &[("OST0000", "1", 600), ("OST0001", "2", beside)])
 }

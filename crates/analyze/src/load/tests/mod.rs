@@ -14,7 +14,7 @@ use lltop_model::names::{Job, Names};
 use lltop_model::observation::{Culprit, Observation, ObservationKind, RuleResults};
 use lltop_model::op::Op;
 use lltop_model::series::{Samples, Series, SeriesSet};
-use lltop_model::status::{Server, Service, State, TargetStatus};
+use lltop_model::status::{HostStatus, Service, State, TargetStatus};
 use lltop_model::target::Target;
 use lltop_model::traffic::FrameDelta;
 use lltop_output::wording::Wording;
@@ -110,7 +110,7 @@ fn osts(first: (u64, u64, u64), others: (u64, u64, u64)) -> Frame {
         entry
     }));
     frame.targets = targets;
-    frame.hosts.push(Server::new("s1".into(), State::Ok));
+    frame.hosts.push(HostStatus::new("s1".into(), State::Ok));
     frame
 }
 

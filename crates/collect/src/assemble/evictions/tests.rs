@@ -1,5 +1,5 @@
 use super::*;
-use lltop_model::status::{Recovery, Server};
+use lltop_model::status::{HostStatus, Recovery};
 
 const EVICTED: Change = Change::Evicted { clients: 1 };
 const DROPPED: Change = Change::Dropped { connections: 1 };
@@ -69,7 +69,7 @@ impl Site {
 
     fn frame(&mut self, now_s: f64) -> Vec<Change> {
         let frame = Frame {
-            hosts: vec![Server::new("server".into(), State::Ok)],
+            hosts: vec![HostStatus::new("server".into(), State::Ok)],
             targets: self.mdt.iter().chain([&self.ost]).cloned().collect(),
             missing_targets: self.missing.clone(),
             ..Frame::default()

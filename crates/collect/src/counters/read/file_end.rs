@@ -2,7 +2,7 @@
 
 use lltop_lustre::stats::Ending;
 
-use super::Block;
+use super::block::Block;
 use crate::counters::ServerCounters;
 
 /// Servers list every counter of each job, and have more than this. Shorter lists were edited.

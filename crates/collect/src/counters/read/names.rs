@@ -5,7 +5,7 @@ use lltop_model::jobid;
 use lltop_model::series::Owner;
 use lltop_model::target::Target;
 
-use super::Block;
+use super::block::Block;
 use super::status::RECOVERY_STATUS;
 use crate::banner;
 use crate::counters::series::known_file;

@@ -6,7 +6,7 @@ use lltop_lustre::recovery::RecoveryStatus;
 use lltop_model::series::Series;
 use lltop_model::status::{Recovery, ServerConnection};
 
-use super::Block;
+use super::block::Block;
 use crate::counters::{MAX_NIDS, MAX_TARGETS, ServerCounters};
 
 const MAX_UUID_BYTES: usize = 40;

@@ -5,7 +5,7 @@ use lltop_model::lifetime::TargetLifetime;
 use lltop_model::series::SeriesSet;
 use lltop_model::target::Kind;
 
-use super::{Closed, Closing, TargetCounters};
+use super::{Closed, ResponseContext, TargetCounters};
 use crate::counters::baseline::{Baseline, BaselineOrigin, Losses, Step};
 use crate::counters::delay::Delay;
 use crate::counters::keys::Keys;
@@ -32,12 +32,12 @@ impl TargetCounters {
     /// the load is then taken from the target's own totals, once those have been read.
     pub fn lifetime(
         &mut self,
-        closing: &mut Closing,
+        response: &mut ResponseContext,
         locks_are_sound: bool,
         lacks_idle: bool,
     ) -> Option<TargetLifetime> {
         let is_first =
-            !self.has_exports() && self.stats.staged_records() > 0 && !closing.is_lifetime;
+            !self.has_exports() && self.stats.staged_records() > 0 && !response.is_lifetime;
         let total = match is_first {
             true => self.stats.staged_total(),
             false => self
@@ -48,16 +48,20 @@ impl TargetCounters {
         };
         self.needs_lifetime_load = is_first && lacks_idle;
         let mut traffic = Cell::new(Who::Folded);
-        closing.meanings.add(&mut traffic, &total, closing.scanner);
+        response
+            .meanings
+            .add(&mut traffic, &total, response.scanner);
         // Failed lookups are part of an MDT's load, and count only as lock requests.
         if is_first && locks_are_sound && self.target.kind() == Kind::Mdt {
             let locks = self.locks.staged_total();
-            closing.meanings.add(&mut traffic, &locks, closing.scanner);
+            response
+                .meanings
+                .add(&mut traffic, &locks, response.scanner);
         }
         Some(TargetLifetime {
             target: self.target.clone(),
             span_s: total
-                .age_s(closing.clock_ns)
+                .age_s(response.clock_ns)
                 .filter(|_| !self.needs_lifetime_load),
             traffic,
             series: SeriesSet::default(),
@@ -68,7 +72,7 @@ impl TargetCounters {
     /// its increase is then divided by the time since this response.
     pub fn close_exports(
         &mut self,
-        closing: &mut Closing,
+        response: &mut ResponseContext,
         nids: &Keys,
         locks_are_valid: bool,
     ) -> Closed {
@@ -77,17 +81,17 @@ impl TargetCounters {
             return Closed::default();
         }
         let last = self.exports_read;
-        let mut reading = closing.reading(self.draft.exports_clock, last, is_present);
+        let mut reading = response.reading(self.draft.exports_clock, last, is_present);
         reading.is_open_ended = self.draft.exports_end_file;
         self.exports_read = Some(reading);
-        let (spans, step) = closing.step(last, reading);
+        let (spans, step) = response.step(last, reading);
 
-        let (mut parts, mut stats) = commit(&mut self.stats, step, spans, closing, nids);
+        let (mut parts, mut stats) = commit(&mut self.stats, step, spans, response, nids);
         if !parts.iter().all(Part::is_proven) {
-            let totals = Vec::from_iter(closing.totals_gain(&self.totals));
+            let totals = Vec::from_iter(response.totals_gain(&self.totals));
             let known = parts.iter().filter(|part| part.is_proven());
             let mut remainder = Remainder::new(totals, known.map(|part| &part.cell));
-            if closing.window.is_none() && last.is_some_and(|last| last.is_whole) {
+            if response.window.is_none() && last.is_some_and(|last| last.is_whole) {
                 remainder.allow_few_requests();
             }
             parts.retain(|part| {
@@ -99,7 +103,7 @@ impl TargetCounters {
         parts.sort_by_key(|part| part.row);
 
         let has_locks = locks_are_valid && self.locks.staged_records() > 0;
-        let locks_known = has_locks && (self.had_locks || closing.is_lifetime);
+        let locks_known = has_locks && (self.had_locks || response.is_lifetime);
         self.had_locks = has_locks || (self.had_locks && !is_present);
         if !locks_are_valid {
             self.locks = Baseline::default();
@@ -108,13 +112,13 @@ impl TargetCounters {
             earlier: step.earlier.filter(|_| locks_known),
             ..step
         };
-        let (lock_parts, locks) = commit(&mut self.locks, locks_step, spans, closing, nids);
+        let (lock_parts, locks) = commit(&mut self.locks, locks_step, spans, response, nids);
         let has_unproven_locks = add_locks(&mut parts, lock_parts, spans);
 
         let cells = parts.into_iter().map(|part| part.cell);
         let delta = TargetDelta {
             target: self.target.clone(),
-            server: closing.server.clone(),
+            server: response.server.clone(),
             span_s: spans.map(|spans| spans.delta_s),
             locks_known,
             cells: cells.filter(|cell| !cell.is_idle()).collect(),
@@ -133,7 +137,7 @@ impl TargetCounters {
                 || locks.has_gap
                 || has_unproven_locks
                 || self.draft.is_cut);
-        self.balance.close_exports(has_gap, closing.window);
+        self.balance.close_exports(has_gap, response.window);
         Closed {
             delta,
             has_gap,
@@ -146,7 +150,7 @@ fn commit(
     baseline: &mut Baseline,
     step: Step,
     spans: Option<Spans>,
-    closing: &mut Closing,
+    response: &mut ResponseContext,
     nids: &Keys,
 ) -> (Vec<Part>, Losses) {
     let mut parts = Vec::new();
@@ -155,7 +159,7 @@ fn commit(
     let losses = baseline.commit(step, |gained| {
         let who = Who::Client(nids.text(gained.row).clone());
         let (row, origin) = (gained.row, gained.origin);
-        let cell = closing.cell(who, &gained, spans, above);
+        let cell = response.cell(who, &gained, spans, above);
         above = (gained.then.filter(|then| then.seconds >= 0.0)).unwrap_or(above);
         parts.push(Part { row, origin, cell });
     });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lltop_model::delta::{TargetDelta, Who};
 
-use super::{Closed, Closing, TargetCounters, TargetRead};
+use super::{Closed, ResponseContext, TargetCounters, TargetRead};
 use crate::counters::baseline::BaselineOrigin;
 use crate::counters::delay::Delay;
 use crate::counters::newcomers::Remainder;
@@ -18,22 +18,22 @@ const RECENT_S: u32 = 60;
 const MAX_DELAY_S: f64 = 3600.0;
 
 impl TargetCounters {
-    fn jobs_reading(&self, closing: &Closing, is_whole: bool) -> TargetRead {
+    fn jobs_reading(&self, response: &ResponseContext, is_whole: bool) -> TargetRead {
         // A job's own `snapshot_time` is its last activity, so the base time comes from its neighbours.
         let clock = self.draft.exports_clock.or(self.draft.target_clock);
-        let mut reading = closing.reading(clock, self.jobs_read, is_whole);
-        let exports = self.exports_read.filter(|_| closing.window.is_some());
+        let mut reading = response.reading(clock, self.jobs_read, is_whole);
+        let exports = self.exports_read.filter(|_| response.window.is_some());
         let clock_ns = &mut reading.moment.clock_ns;
         *clock_ns = clock_ns.or(exports.and_then(|it| it.moment.clock_ns));
-        reading.newest_job_ns = closing.newest_job_ns;
+        reading.newest_job_ns = response.newest_job_ns;
         reading.is_open_ended =
-            self.draft.jobs_end_file || (closing.window.is_none() && !self.draft.has_job_stats);
+            self.draft.jobs_end_file || (response.window.is_none() && !self.draft.has_job_stats);
         reading
     }
 
     /// See [`JobRead::delay_s`]. `end` is the delay at the end of its list.
-    fn jobs_delay_s(&self, closing: &Closing, end: Delay) -> f64 {
-        if closing.window.is_some() {
+    fn jobs_delay_s(&self, response: &ResponseContext, end: Delay) -> f64 {
+        if response.window.is_some() {
             return f64::from(end.seconds).max(0.0) + f64::from(u8::from(end.is_rough));
         }
         // Saved files may have been read in any order, so only a job's activity shows a delay.
@@ -45,16 +45,16 @@ impl TargetCounters {
 
     /// `is_listed` means that the response has the `job_stats` of some target, so a missing one is
     /// empty.
-    pub fn close_jobs(&mut self, closing: &mut Closing, is_listed: bool) -> Closed {
+    pub fn close_jobs(&mut self, response: &mut ResponseContext, is_listed: bool) -> Closed {
         let is_present = self.missed_responses == 0 || self.draft.has_job_stats;
-        let reading = self.jobs_reading(closing, is_listed && is_present);
+        let reading = self.jobs_reading(response, is_listed && is_present);
         let last = self.jobs_read.replace(reading);
-        let (mut spans, step) = closing.step(last, reading);
+        let (mut spans, step) = response.step(last, reading);
 
         // The delta runs from the end of one list to the end of the next.
         let end = self.draft.jobs_end;
         let end = end.map_or(Delay::default(), |it| {
-            closing.times.delay(it, reading.base_ns)
+            response.times.delay(it, reading.base_ns)
         });
         let last_end = std::mem::replace(&mut self.jobs_end, end);
         if let Some(spans) = &mut spans {
@@ -73,7 +73,7 @@ impl TargetCounters {
         let (mut cells, mut unproven) = (Vec::new(), Vec::new());
         let mut losses = self.jobs.commit(step, |gained| {
             let who = Who::Job(self.job_ids.text(gained.row).clone());
-            let cell = closing.cell(who, &gained, spans, last_end);
+            let cell = response.cell(who, &gained, spans, last_end);
             match gained.origin {
                 _ if cell.is_idle() => {}
                 BaselineOrigin::Known | BaselineOrigin::New => cells.push(cell),
@@ -82,8 +82,8 @@ impl TargetCounters {
         });
         let exports_gain = self.exports_gain.take();
         // In saved text, the totals may have been read at any other time.
-        let has_totals = closing.window.is_some() && self.totals.is_unbroken();
-        let totals_gain = closing.totals_gain(&self.totals);
+        let has_totals = response.window.is_some() && self.totals.is_unbroken();
+        let totals_gain = response.totals_gain(&self.totals);
         if !unproven.is_empty() {
             let totals = totals_gain.clone().into_iter();
             let mut remainder = Remainder::new(totals.chain(exports_gain).collect(), cells.iter());
@@ -110,7 +110,7 @@ impl TargetCounters {
 
         let mut delta = TargetDelta {
             target: self.target.clone(),
-            server: closing.server.clone(),
+            server: response.server.clone(),
             span_s,
             locks_known: false,
             cells,
@@ -119,8 +119,8 @@ impl TargetCounters {
         let has_gap = is_listed && is_present && (losses.has_gap || has_lost_jobs);
         let read = JobRead {
             has_gap,
-            window: closing.window,
-            delay_s: has_jobs.then(|| self.jobs_delay_s(closing, end)),
+            window: response.window,
+            delay_s: has_jobs.then(|| self.jobs_delay_s(response, end)),
             totals: totals_gain.filter(|_| has_totals),
         };
         let has_left_out = self

@@ -6,8 +6,11 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::definition::Query;
 use super::identity::{self, Identity, Resolver};
-use super::{Key, Label, LatencySource, Origin, Query, Row};
+use super::key::Key;
+use super::latency_source::LatencySource;
+use super::row::{Label, Row};
 use crate::delta::{LOOPBACK_NID, Who};
 use crate::frame::Frame;
 use crate::host_role::HostRole;
@@ -17,6 +20,7 @@ use crate::mount::FrameMount;
 use crate::op::Op;
 use crate::status::State;
 use crate::target::{Kind, Target};
+use crate::traffic::Origin;
 use crate::traffic::{FrameDelta, Traffic};
 
 /// Splitting an id again costs less than the memory for hundreds of thousands of them.

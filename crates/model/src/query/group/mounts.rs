@@ -5,7 +5,7 @@ use super::{Grouper, Identity, Pass, Place};
 use crate::load::Weight;
 use crate::mount::{self, ClientLoad, Connection, FrameMount, Mount};
 use crate::op::Op;
-use crate::query::Key;
+use crate::query::key::Key;
 use crate::target::Kind;
 
 impl<'a> Grouper<'a> {

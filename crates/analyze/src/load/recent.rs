@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use lltop_model::frame::Frame;
 use lltop_model::log_event::{LogEvent, LogEventKind, LogEvents, LogHint};
 use lltop_model::series::Series;
-use lltop_model::status::Server;
+use lltop_model::status::HostStatus;
 use lltop_model::target::Target;
 
 /// Free space is kept for this long, with at least this time between two readings.
@@ -18,7 +18,7 @@ const SPACE_STEP: SignedDuration = SignedDuration::from_mins(1);
 pub(super) type SpaceReading = (Timestamp, u64);
 
 #[derive(Default)]
-pub(in crate::load) struct Recent {
+pub(super) struct Recent {
     /// The log events that some rule needs, oldest first.
     pub(super) log: VecDeque<LogEvent>,
     pub(super) last_servers: BTreeMap<Target, Arc<str>>,
@@ -30,7 +30,7 @@ pub(in crate::load) struct Recent {
 
 impl Recent {
     /// Whether it is unknown which targets one of these servers has.
-    pub(super) fn has_unseen<'a>(&self, mut servers: impl Iterator<Item = &'a Server>) -> bool {
+    pub(super) fn has_unseen<'a>(&self, mut servers: impl Iterator<Item = &'a HostStatus>) -> bool {
         servers.any(|server| !self.seen_servers.contains(&server.name))
     }
 

@@ -13,17 +13,17 @@ const MEMORY_S: f64 = 1800.0;
 
 /// The usual values of all timers.
 #[derive(Default)]
-pub(super) struct Baselines(BTreeMap<Meter, Baseline>);
+pub(super) struct UsualTimes(BTreeMap<Meter, History>);
 
 #[derive(Default)]
-struct Baseline {
+struct History {
     /// Only from frames in which it was not elevated.
     earlier: Times,
     lifetime: Times,
     earlier_weeks: Times,
 }
 
-impl Baseline {
+impl History {
     /// The reference from before this run.
     fn long_term(&self) -> (&Times, Reference) {
         match self.earlier_weeks.ops.is_empty() {
@@ -33,7 +33,7 @@ impl Baseline {
     }
 }
 
-impl Baselines {
+impl UsualTimes {
     pub fn add_lifetimes(&mut self, meters: Vec<(Meter, Times)>) {
         for (meter, times) in meters {
             // These are counters that ran side by side, such as those of several clients.
@@ -50,8 +50,8 @@ impl Baselines {
             .iter()
             .filter(|it| !sample.stale.contains(it.0))
         {
-            let baseline = self.0.entry(meter.clone()).or_default();
-            baseline.earlier_weeks.add(times);
+            let history = self.0.entry(meter.clone()).or_default();
+            history.earlier_weeks.add(times);
         }
     }
 
@@ -74,9 +74,9 @@ impl Baselines {
         times: &Times,
         keep: impl Fn(Op) -> bool + Copy,
     ) -> Option<(Comparison, Reference)> {
-        let baseline = self.0.get(meter)?;
-        let (long_term, reference) = baseline.long_term();
-        let recent = (times.compare(&baseline.earlier, keep)).map(|it| (it, Reference::Earlier));
+        let history = self.0.get(meter)?;
+        let (long_term, reference) = history.long_term();
+        let recent = (times.compare(&history.earlier, keep)).map(|it| (it, Reference::Earlier));
         let long_term = times.compare(long_term, keep).map(|it| (it, reference));
         let (Some(recent), Some(long_term)) = (recent, long_term) else {
             return recent.or(long_term);
@@ -93,9 +93,9 @@ impl Baselines {
 
     /// The usual load of a target or queue, and whether it was measured earlier in this run.
     pub fn usual_work(&self, meter: &Meter) -> Option<(f64, bool)> {
-        let baseline = self.0.get(meter)?;
-        let long_term = || Some((baseline.long_term().0.work_per_s()?, false));
-        let earlier = baseline.earlier.work_per_s();
+        let history = self.0.get(meter)?;
+        let long_term = || Some((history.long_term().0.work_per_s()?, false));
+        let earlier = history.earlier.work_per_s();
         earlier.map(|work| (work, true)).or_else(long_term)
     }
 
