@@ -33,7 +33,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     quota::parse_reports(text);
     quota::parse_grants(text);
     RecoveryStatus::parse(text);
-    lltop_lustre::brw::IoTime::parse(text).map(|times| times.totals());
+    let disk = lltop_lustre::brw::BrwStats::parse(text);
+    disk.since(&disk);
     mounts::parse_getname(text);
     match text.split(':').next() {
         Some("net") => drop(lnetctl::parse_interfaces(text)),

@@ -1,5 +1,6 @@
 //! Watches live hosts for a few seconds, within a deadline that no host can extend.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use jiff::Timestamp;
 use lltop_analyze::load::{Analyzer, Settings};
 use lltop_model::explanation::Explanation;
 use lltop_model::frame::Frame;
-use lltop_model::observation::Detail;
+use lltop_model::observation::Observation;
 use lltop_model::status::{HostStatus, State};
 use lltop_model::when::Period;
 use tokio::sync::oneshot;
@@ -28,6 +29,9 @@ const GRACE: Duration = Duration::from_secs(8);
 
 /// How long the servers of a mount point may take to be found.
 const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The explanation is made from one of the last few frames.
+const FRAMES_KEPT: usize = 3;
 
 /// The settings of one live run.
 pub struct WhyOptions {
@@ -111,7 +115,7 @@ async fn watch(
     progress: &ProgressBar,
 ) -> Result<Explanation, Error> {
     let (mut first_frame, mut from) = (Some(first_frame), None);
-    let (mut before, mut last) = (None, None::<Arc<Frame>>);
+    let mut frames = VecDeque::new();
     loop {
         let left_s = duration.saturating_sub(start.elapsed()).as_secs() + 1;
         progress.set_message(format!("Measuring load and latency, about {left_s} s left"));
@@ -135,27 +139,40 @@ async fn watch(
             true => duration.mul_f64(0.8),
             false => duration.mul_f64(1.25),
         };
-        before = last.replace(frame);
+        frames.push_front(frame);
+        frames.truncate(FRAMES_KEPT);
         if start.elapsed() >= wanted {
             break;
         }
     }
-    // A server that is merely late for the last frame must not hide what the one before showed.
-    let last = last.ok_or(Error::NoFrameInTime)?;
-    let is_merely_late = last
-        .hosts_in(State::Late)
-        .any(|it| !it.is_down && it.fetch_s < Some(2.0));
-    // Job statistics that are late would leave the culprit unnamed.
-    let has_jobs_in_time = |frame: &Frame| {
-        let mut findings = frame.results.findings.iter();
-        findings
-            .next()
-            .is_some_and(|it| !it.details.contains(&Detail::JobsFromOtherPeriod))
-    };
-    let lacks_jobs = !last.results.findings.is_empty() && !has_jobs_in_time(&last);
-    let frame = before
-        .filter(|it| it.is_complete() && (is_merely_late || lacks_jobs && has_jobs_in_time(it)))
-        .unwrap_or(last);
+    let frame = best_frame(&frames).ok_or(Error::NoFrameInTime)?.clone();
     let to = frame.time;
     Ok(explain(frame, Period { from, to }))
+}
+
+/// The newest frame, unless an earlier one shows the same more fully. `frames` is newest first.
+fn best_frame(frames: &VecDeque<Arc<Frame>>) -> Option<&Arc<Frame>> {
+    let (last, mut earlier) = (
+        frames.front()?,
+        frames.iter().skip(1).filter(|it| it.is_complete()),
+    );
+    // A server that is merely late for the last frame must not hide what the one before showed.
+    if (last.hosts_in(State::Late)).any(|it| !it.is_down && it.fetch_s < Some(2.0)) {
+        return earlier.next().or(Some(last));
+    }
+    // Costly job statistics are not read for every frame, and without them no job is named.
+    let names_a_job = |finding: &Observation| {
+        finding
+            .culprits
+            .iter()
+            .any(|it| it.job.is_some() || it.user.is_some())
+    };
+    let first = last.results.findings.first().filter(|it| !names_a_job(it));
+    let is_better = |frame: &&Arc<Frame>| {
+        let findings = &frame.results.findings;
+        findings.len() == last.results.findings.len()
+            && (findings.first().zip(first))
+                .is_some_and(|(own, last)| own.kind == last.kind && names_a_job(own))
+    };
+    earlier.find(is_better).or(Some(last))
 }
