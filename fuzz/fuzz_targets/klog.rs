@@ -6,8 +6,8 @@
 use jiff::tz::TimeZone;
 use lltop_analyze::logs::{LogCounter, LogOrigin};
 use lltop_collect::sources::kernel_log::LogPosition;
+use lltop_engine::logs::counts::{LogStream, SharedCounts};
 use lltop_engine::logs::files;
-use lltop_engine::logs::intake::{Shared, Stream};
 use lltop_fuzz::{lines, now, parts, pick, scratch_file, whole_lines};
 use lltop_lustre::klog::{self, Line, Reader};
 use lltop_model::when::Period;
@@ -29,23 +29,26 @@ fn origin(boot_s: Option<i64>) -> LogOrigin {
 }
 
 fn as_files(input: &[u8], counter: LogCounter) {
-    let intake = Shared::new(counter);
+    let counts = SharedCounts::new(counter);
     for text in parts(input) {
-        let _ = files::read(&scratch_file("log", text), &intake);
+        let _ = files::read(&scratch_file("log", text), &counts);
     }
-    intake.lock().counter.summary(60);
+    counts.lock().counter.summary(60);
 }
 
 fn as_responses(input: &[u8], counter: LogCounter) {
-    let intake = Shared::new(counter);
-    let (mut stream, mut position) = (Stream::open(&intake, origin(None)), LogPosition::default());
+    let counts = SharedCounts::new(counter);
+    let (mut stream, mut position) = (
+        LogStream::open(&counts, origin(None)),
+        LogPosition::default(),
+    );
     for response in parts(input) {
         position.begin_read();
         position.take_uptime(response);
         stream.push(&position.take_lines(whole_lines(response)));
         stream.pause();
     }
-    intake.lock().counter.summary(60);
+    counts.lock().counter.summary(60);
 }
 
 fn as_text(input: &[u8], mut counter: LogCounter) {

@@ -3,9 +3,7 @@
 
 #![no_main]
 
-use std::collections::BTreeMap;
-
-use lltop_analyze::stripe::{Bandwidth, Case, Ceiling, advise};
+use lltop_analyze::stripe::{Bandwidth, LayoutFacts, LayoutQuestion, LayoutReport};
 use lltop_engine::stripe::without_host_prefixes;
 use lltop_fuzz::pick;
 use lltop_lustre::layout::setstripe::{self, Defaults, Flag};
@@ -65,15 +63,17 @@ fn explain(layout: &Layout, file_bytes: u64, ost_count: Option<u32>) {
             file_bytes
         );
     }
-    layout.locate(file_bytes);
     let (ost, client) = (500 << 20, 12 << 30);
-    Ceiling::of(layout, file_bytes, Bandwidth { ost, client });
-    advise(&Case {
-        layout,
-        exists: !layout.is_default,
+    let facts = LayoutFacts {
+        layout: layout.clone(),
         size: Some(file_bytes),
-        transfer_size: Some(47_008),
         ost_count,
-        room: &BTreeMap::new(),
-    });
+        ..LayoutFacts::default()
+    };
+    let question = LayoutQuestion {
+        bandwidth: Bandwidth { ost, client },
+        offset: Some(file_bytes.saturating_sub(1)),
+        transfer_size: Some(47_008),
+    };
+    LayoutReport::new(facts, question);
 }
