@@ -183,7 +183,7 @@ fn source(frame: &Frame, query: &Query) -> Option<Observation> {
         let notice = Observation::coverage(Info, CoverageEvidence::MonitoredClients);
         return Some(notice.at(frame.hosts.iter().map(host)));
     }
-    query.uses(|key| key == Key::Mount).then(|| {
+    query.uses(Key::is_of_mount).then(|| {
         Observation::coverage(Info, CoverageEvidence::MountsUnknown)
             .with_advice([CoverageAdvice::ReadClients])
     })

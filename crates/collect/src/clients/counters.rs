@@ -195,6 +195,7 @@ impl ClientCounters {
             node: self.node.clone(),
             instance,
             path: None,
+            pod: None,
             application: calls.map(|calls| self.application(&calls, read_ahead, wire_read_bytes)),
             connections,
             caches: text.caches,

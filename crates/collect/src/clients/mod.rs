@@ -7,6 +7,7 @@ pub(crate) mod errors;
 pub(crate) mod identity;
 mod meaning;
 pub(crate) mod paths;
+pub(crate) mod pods;
 mod replay;
 pub(crate) mod response;
 #[cfg(test)]

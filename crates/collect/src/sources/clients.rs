@@ -14,6 +14,7 @@ use crate::clients::errors;
 use crate::clients::identity::MountInstance;
 use crate::clients::identity::{Identity, RecentMounts};
 use crate::clients::paths::Paths;
+use crate::clients::pods::PodNames;
 use crate::clients::response::CALLBACKS;
 use crate::driver::command::{HostCommand, Privilege};
 use crate::driver::error::HostError;
@@ -26,6 +27,8 @@ const COUNTERS: &str = "counters";
 const GETNAME_TIMEOUT: Duration = Duration::from_secs(3);
 /// An `lfs getname` that hangs may stay in state D, so they must not pile up. Each hang doubles this.
 const GETNAME_BACKOFF: Duration = Duration::from_secs(600);
+/// A pod gets its log directory a moment after its volumes, so a missing name is sought again.
+const POD_NAME_RETRY: Duration = Duration::from_secs(10);
 const MAX_MOUNT_TABLE_BYTES: usize = 16 << 20;
 
 /// Sites have this list in their sudoers rules, so it may not change. `version` comes last, so
@@ -74,6 +77,16 @@ fn uuid_command() -> HostCommand {
         .purpose("for a new mount that another node seems to show too")
 }
 
+fn pods_command(privilege: Privilege) -> HostCommand {
+    HostCommand::new("pods", "ls", &["/var/log/pods"])
+        .privilege(privilege)
+        .persistent_only()
+        .purpose(match privilege {
+            Privilege::User => "for the name of a new Kubernetes pod that has a mount",
+            _ => "optional: the same, if that is denied",
+        })
+}
+
 /// What a client's mounts gained, and how many seconds the response took.
 pub(crate) type ClientSample = (ClientDeltas, f64);
 
@@ -81,6 +94,11 @@ pub(crate) struct ClientSource {
     timeout: Duration,
     counters: ClientCounters,
     paths: Paths,
+    pod_names: PodNames,
+    /// The earliest time for the next listing of pods.
+    pods_from: Instant,
+    /// False once sudo has refused that listing.
+    may_list_pods_as_root: bool,
     /// The earliest time for the next `lfs getname`. `None` if it must never run again.
     getname_from: Option<Instant>,
     getname_backoff: Duration,
@@ -99,7 +117,13 @@ impl Source for ClientSource {
     }
 
     fn commands(&self) -> Vec<HostCommand> {
-        [regular_commands(), [getname_command(), uuid_command()]].concat()
+        let pods = [Privilege::User, Privilege::Root].map(pods_command);
+        [
+            pods,
+            regular_commands(),
+            [getname_command(), uuid_command()],
+        ]
+        .concat()
     }
 }
 
@@ -132,7 +156,9 @@ impl ReadSource for ClientSource {
             if self.paths.update(&deltas.instances, &table) && shell.is_persistent() {
                 self.read_paths(&deltas.instances, shell).await;
             }
+            self.read_pod_names(shell).await;
             for mount in &mut deltas.mounts {
+                mount.pod = self.pod_names.owner(&self.paths.points_of(&mount.instance));
                 mount.path = self.paths.of(&mount.instance);
             }
             emit((deltas, window.fetch().as_secs_f64()));
@@ -152,6 +178,9 @@ impl ClientSource {
             timeout: settings.counter_timeout(),
             counters: ClientCounters::new(name, settings.selection.clone(), false),
             paths: Paths::default(),
+            pod_names: PodNames::default(),
+            pods_from: Instant::now(),
+            may_list_pods_as_root: true,
             getname_from: Some(Instant::now()),
             getname_backoff: GETNAME_BACKOFF,
             sightings,
@@ -197,6 +226,26 @@ impl ClientSource {
             let uuid = self.uuids.as_ref().and_then(|uuids| uuids.get(&name));
             identity.uuid = uuid.filter(|uuid| !uuid.is_empty()).cloned();
         }
+    }
+
+    async fn read_pod_names(&mut self, shell: &mut HostShell) {
+        let uids = self.paths.pods();
+        let are_named = uids.iter().all(|uid| self.pod_names.knows(uid));
+        if are_named || !shell.is_persistent() || Instant::now() < self.pods_from {
+            return;
+        }
+        self.pods_from = Instant::now() + POD_NAME_RETRY;
+        let mut listing = Vec::new();
+        let mut take = |_: &str, lines: &[u8]| listing.extend_from_slice(lines);
+        let reply = shell.run(&[pods_command(Privilege::User)], &mut take).await;
+        if reply.is_ok_and(|it| it.stderr.contains("Permission denied"))
+            && self.may_list_pods_as_root
+        {
+            let reply = shell.run(&[pods_command(Privilege::Root)], &mut take).await;
+            self.may_list_pods_as_root = !reply.is_err_and(|it| it.is_from_sudo());
+        }
+        self.pod_names
+            .learn(&String::from_utf8_lossy(&listing), &uids);
     }
 
     async fn read_paths(&mut self, instances: &[MountInstance], shell: &mut HostShell) {

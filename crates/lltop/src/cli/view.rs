@@ -23,7 +23,7 @@ pub const DEFAULT_THRESHOLD: u64 = 10;
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "View")]
 pub struct ViewArgs {
-    /// Group by client, job, jobid, user, program, account, target, server, fs, op or mount; separate several keys with commas
+    /// Group by client, job, jobid, user, program, account, target, server, fs, op, mount, pod or namespace; separate several keys with commas
     #[arg(
         long,
         value_name = "KEY",

@@ -13,7 +13,7 @@ use lltop_engine::why::WhyOptions;
 use lltop_engine::{demo, load};
 use lltop_model::candidate::{FileGap, FileReport};
 use lltop_model::host_role::HostRole;
-use lltop_model::query::{Filter, Key};
+use lltop_model::query::Filter;
 use lltop_output::csv;
 use lltop_output::trace::{files, files_table, write_files_json, write_page};
 
@@ -99,7 +99,7 @@ impl CommonArgs {
             ));
         }
         let filters = parse_filters::<Filter>(&self.filter)?;
-        if filters.iter().any(|it| it.key == Key::Mount) {
+        if filters.iter().any(|it| it.key.is_of_mount()) {
             return Err(usage(
                 "servers do not know the mounts of clients; use --filter client=NAME",
             ));

@@ -71,6 +71,34 @@ fn named_nodes_give_rows_by_mount_and_server_and_a_dead_one_is_missing() {
 }
 
 #[test]
+fn a_pod_is_named_from_the_kubelets_directories_with_root_if_need_be() {
+    let programs = nodes();
+    programs.add("id", "echo 1000");
+    programs.add("sudo", r#"shift; AS_ROOT=1 exec "$@""#);
+    programs.add("ls", r#"[ -n "$AS_ROOT" ] || { echo 'Permission denied' >&2; exit 2; }; echo web_api_77; echo ml_train-0_5c1e-77"#);
+    let by = |words: &str| {
+        frames(&mut live(
+            &programs,
+            &format!("c1 --remote-shell rsh {words}"),
+        ))
+        .remove(0)
+    };
+    let frame = by("--by namespace,pod");
+    let pod = row(&frame, "pod", "ml/train-0");
+    assert_eq!(pod["key"]["namespace"], "ml");
+    assert_eq!(
+        pod["delta"]["write_bytes"].as_u64(),
+        pod["delta"]["req"].as_u64().map(|it| it * 2 * MIB)
+    );
+    assert_eq!(frame["rows"].as_array().unwrap().len(), 2);
+    let filtered = by("--by mount --filter pod=train-0");
+    assert_eq!(filtered["rows"][0]["key"]["mount"], POD_PATH);
+    assert_eq!(filtered["rows"].as_array().unwrap().len(), 1);
+    programs.add("sudo", r#"shift; exec "$@""#);
+    assert!(row(&by("--by pod,namespace"), "pod", "5c1e-77")["key"]["namespace"].is_null());
+}
+
+#[test]
 fn an_answer_that_is_held_up_on_its_way_is_timed_by_the_nodes_clock() {
     let programs = nodes();
     programs.add(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::frame::Frame;
 use crate::host_role::HostRole;
 use crate::median;
-use crate::mount::{FrameMount, Mount};
+use crate::mount::{FrameMount, Mount, Pod};
 use crate::status::State;
 use crate::traffic::Traffic;
 
@@ -14,8 +14,8 @@ use crate::traffic::Traffic;
 /// system count as one.
 const MAX_MOUNTS: usize = 50_000;
 
-/// Node, instance and path.
-type MountKey = (Arc<str>, Arc<str>, Option<Arc<str>>);
+/// Node, instance, path and pod.
+type MountKey = (Arc<str>, Arc<str>, Option<Arc<str>>, Option<Pod>);
 
 #[derive(Default)]
 pub(super) struct MountSum {
@@ -68,9 +68,17 @@ impl MountSum {
     }
 
     fn add_mount(&mut self, mut mount: Mount) {
-        let key = |it: &Mount| (it.node.clone(), it.instance.clone(), it.path.clone());
+        let key = |it: &Mount| {
+            (
+                it.node.clone(),
+                it.instance.clone(),
+                it.path.clone(),
+                it.pod.clone(),
+            )
+        };
         if self.mounts.len() >= MAX_MOUNTS && !self.mounts.contains_key(&key(&mount)) {
             (mount.instance, mount.path) = (format!("{}-others", mount.fs()).into(), None);
+            mount.pod = None;
             mount.histograms.clear();
         }
         if let Some(earlier) = self.mounts.get(&key(&mount)) {

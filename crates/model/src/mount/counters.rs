@@ -28,6 +28,8 @@ pub struct Mount {
     pub instance: Arc<str>,
     /// The mount point, if known.
     pub path: Option<Arc<str>>,
+    /// The Kubernetes pod that uses it, if one is known.
+    pub pod: Option<Pod>,
     /// The I/O of programs. `None` without `llite` stats.
     pub application: Option<Application>,
     /// One for each target, sorted by target.
@@ -36,6 +38,15 @@ pub struct Mount {
     pub caches: Vec<String>,
     /// The tables of `rpc_stats` and `extents_stats` that were read.
     pub histograms: Vec<Histogram>,
+}
+
+/// The values of the keys `pod` and `namespace` for one mount.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub struct Pod {
+    /// `NAMESPACE/NAME`, the uid if the name is unknown, or `(shared: ...)` for several pods.
+    pub name: Arc<str>,
+    /// `(shared)` unless all users of the mount are in one namespace.
+    pub namespace: Option<Arc<str>>,
 }
 
 /// The I/O that programs requested from a mount, whether or not it reached a server.
@@ -109,6 +120,9 @@ impl Mount {
 
     /// Adds the counts of the same mount's previous span.
     pub fn prepend(&mut self, earlier: &Self) {
+        if self.pod != earlier.pod {
+            self.pod = None;
+        }
         self.application = match (self.application, earlier.application) {
             (Some(now), Some(before)) => Some(now.after(before)),
             (now, before) => now.or(before),

@@ -13,6 +13,8 @@ use crate::traffic::Origin;
 pub(super) struct Identity<'a> {
     pub client: Option<&'a str>,
     pub mount: Option<&'a str>,
+    pub pod: Option<&'a str>,
+    pub namespace: Option<&'a str>,
     pub job: Option<&'a str>,
     pub jobid: Option<&'a str>,
     pub user: Option<&'a str>,
@@ -29,6 +31,8 @@ impl<'a> Identity<'a> {
         match key {
             Key::Client => self.client,
             Key::Mount => self.mount,
+            Key::Pod => self.pod,
+            Key::Namespace => self.namespace,
             Key::Job => self.job,
             Key::JobId => self.jobid,
             Key::User => self.user,
@@ -130,6 +134,8 @@ impl<'a> Resolver<'a> {
         Identity {
             client: node.map(|node| self.placement.nid_of(node).unwrap_or(node)),
             mount: None,
+            pod: None,
+            namespace: None,
             job: Some(owner.job),
             jobid: Some(id),
             user: owner.uid,

@@ -41,6 +41,10 @@ pub enum Key {
     Op,
     /// A client's mount point. It is known only when clients are read.
     Mount,
+    /// The Kubernetes pod that has the mount.
+    Pod,
+    /// That pod's namespace.
+    Namespace,
 }
 
 impl Key {
@@ -54,7 +58,12 @@ impl Key {
 
     /// Whether hosts of this role can split their traffic by this key.
     pub fn is_known_on(self, role: HostRole) -> bool {
-        self != Self::Mount || role == HostRole::Clients
+        !self.is_of_mount() || role == HostRole::Clients
+    }
+
+    /// Whether its values belong to a client's mount.
+    pub fn is_of_mount(self) -> bool {
+        matches!(self, Self::Mount | Self::Pod | Self::Namespace)
     }
 
     /// Whether its values come from a job id or from the scheduler's record of the job.
@@ -67,7 +76,7 @@ impl Key {
 
     /// Whether it identifies who made the traffic.
     pub fn is_who(self) -> bool {
-        matches!(self, Self::Client | Self::Mount) || self.is_of_job()
+        self == Self::Client || self.is_of_mount() || self.is_of_job()
     }
 
     /// Whether it divides a mount's traffic. Application I/O cannot be split by such a key.
@@ -177,6 +186,7 @@ impl Filter {
                         None,
                     ],
                     Key::Mount => [crate::mount::pod(value), None, None],
+                    Key::Pod if !value.starts_with('(') => [value.rsplit('/').next(), None, None],
                     Key::Target => [value.rsplit('-').next(), None, None],
                     _ => [None; 3],
                 };

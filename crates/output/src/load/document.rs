@@ -298,6 +298,12 @@ fn key_schema(_: &mut SchemaGenerator) -> Schema {
         Key::Server => "The server as it was named.",
         Key::Fs => "The file system.",
         Key::Op => "The operation.",
+        Key::Pod => {
+            "From clients: the Kubernetes pod as NAMESPACE/NAME, its uid without a name, or (shared: ...)."
+        }
+        Key::Namespace => {
+            "From clients: the pod's namespace, or (shared) if its mount has users outside it."
+        }
         Key::Mount => {
             "From clients: the mount point or, where that is unknown, Lustre's name for the mount."
         }

@@ -15,6 +15,8 @@ pub struct Mount {
     node: Arc<str>,
     instance: Arc<str>,
     path: Option<Arc<str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pod: Option<model::Pod>,
     fresh: bool,
     application: Option<Application>,
     connections: Vec<Connection>,
@@ -73,6 +75,7 @@ pub fn of(mounts: &[FrameMount], is_whole: bool) -> Vec<Mount> {
             node: mount.node.clone(),
             instance: mount.instance.clone(),
             path: mount.path.clone(),
+            pod: mount.pod.clone(),
             fresh: *fresh,
             application: mount.application.map(|it| Application {
                 span_s: it.span_s,
@@ -153,6 +156,7 @@ impl From<Mount> for FrameMount {
             node: wire.node,
             instance: wire.instance,
             path: wire.path,
+            pod: wire.pod,
             application: wire.application.map(|it| model::Application {
                 span_s: positive(it.span_s),
                 read_bytes: it.read_bytes,

@@ -102,7 +102,7 @@ pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
     let mut grouper = Grouper::new(frame, query);
     let mut partial = false;
     let has_mounts = Key::Mount.is_known_on(frame.measured_on);
-    let by_mount = has_mounts && query.uses(|key| key == Key::Mount);
+    let by_mount = has_mounts && query.uses(Key::is_of_mount);
     if by_mount {
         grouper.add_traffic_of_mounts();
     } else {

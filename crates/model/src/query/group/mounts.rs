@@ -12,7 +12,10 @@ impl<'a> Grouper<'a> {
     /// The mounts that the filters keep, each with its identity.
     pub(super) fn kept_mounts(&self) -> Vec<(&'a FrameMount, Identity<'a>)> {
         let identified = self.frame.mounts.iter().map(|entry| {
+            let pod = entry.mount.pod.as_ref();
             let identity = Identity {
+                pod: pod.map(|it| &*it.name),
+                namespace: pod.and_then(|it| it.namespace.as_deref()),
                 mount: Some(entry.mount.name()),
                 ..self.resolver.client(&entry.mount.node)
             };
