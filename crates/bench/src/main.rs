@@ -1,5 +1,6 @@
 //! The benchmarks behind `docs/performance.md`, one subcommand each.
 
+mod accounting;
 mod doctor;
 mod export;
 mod live;
@@ -43,6 +44,8 @@ enum Benchmark {
     Export,
     /// `lltop replay` of many exports and jobs beside `wc -l`, and beside the Python lltop
     Parse(parse::Args),
+    /// `lltop usage` on 10,000 users and 1,000 targets beside `wc -l`, and its memory
+    Usage(accounting::Args),
     /// `lltop logs` beside grep, and its memory on a long log
     Logs(logs::Args),
     /// `lltop nodes` beside collectl and sysstat, under a known load
@@ -70,6 +73,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Doctor(args) => doctor::run(&lltop, &args),
         Benchmark::Export => export::run(&lltop),
         Benchmark::Parse(args) => parse::run(&lltop, &args),
+        Benchmark::Usage(args) => accounting::run(&lltop, &args),
         Benchmark::Logs(args) => logs::run(&lltop, &args),
         Benchmark::NodesAgree(args) => nodes::agree::run(&lltop, &args),
         Benchmark::NodesSample(args) => nodes::sample::run(&lltop, &args),

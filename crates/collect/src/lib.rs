@@ -23,3 +23,4 @@ pub mod reduce;
 pub mod replay;
 pub mod sources;
 mod stopwatch;
+pub mod usage;

@@ -32,6 +32,8 @@ pub struct DemoOptions {
     pub role: HostRole,
     /// The time between frames, if not the demo's own.
     pub interval: Option<Duration>,
+    /// How often usage by owner is read, if at all.
+    pub usage_interval: Option<Duration>,
     /// Which targets are read.
     pub selection: Selection,
     /// The simulator stands in for DNS, the user database and the scheduler.
@@ -68,6 +70,7 @@ impl DemoOptions {
             jobs: purpose.job_use(),
             reduce: lltop_collect::reduce::Mode::Never,
             reads_recent_log: purpose == Purpose::Diagnosis,
+            usage_interval: self.usage_interval,
         };
         let driver = match self.role {
             HostRole::Servers => live::servers(&hosts, options),

@@ -56,7 +56,7 @@ fn for_servers(hosts: Vec<String>, live_options: &LiveOptions) -> DryRun {
         heading: "Servers",
         noun: "server",
         hosts,
-        commands: list::server_plan(),
+        commands: list::server_plan(live_options.reduce),
         reduce: live_options.reduce,
     }
 }

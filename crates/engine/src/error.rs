@@ -10,6 +10,7 @@ use lltop_transport::memory::Limit;
 
 use crate::job_not_found::JobNotFound;
 use crate::no_data::NoData;
+use crate::usage::UsageError;
 
 /// Why there are no frames, or no more of them.
 #[derive(Debug, thiserror::Error)]
@@ -27,6 +28,9 @@ pub enum Error {
     /// No frame has the job that was asked for.
     #[error(transparent)]
     JobNotFound(#[from] Box<JobNotFound>),
+    /// `lltop usage` has nothing to show.
+    #[error(transparent)]
+    Usage(#[from] UsageError),
     /// The servers of a mount point could not be found.
     #[error(transparent)]
     Discovery(#[from] discover::Error),
@@ -95,7 +99,9 @@ impl Error {
     /// Whether the user asked for something impossible, as opposed to a failure at run time.
     pub fn is_usage(&self) -> bool {
         match self {
-            Self::MixedPaths(..) | Self::PeriodOfText(_) => true,
+            Self::MixedPaths(..)
+            | Self::PeriodOfText(_)
+            | Self::Usage(UsageError::PoolOfRecording) => true,
             Self::SavedText(error) => error.is_usage(),
             _ => false,
         }

@@ -25,6 +25,7 @@ pub mod run;
 pub mod runtime;
 pub mod stripe;
 pub mod trace;
+pub mod usage;
 pub mod warning;
 
 pub use error::Error;

@@ -8,7 +8,7 @@ use lltop_model::op::Op;
 use crate::cli::diagnostics::DiagnosticArgs;
 use crate::cmd::{
     compare, completions, demo, doctor, export, files, job, live, logs, manual, map, nodes, ps,
-    record, replay, report, stripe, why,
+    record, replay, report, stripe, usage, why,
 };
 
 /// Shows which client, job and user is loading a Lustre file system.
@@ -33,6 +33,8 @@ pub enum Command {
     Files(Box<files::FilesArgs>),
     /// List the processes that use Lustre (by default, on this machine)
     Ps(Box<ps::PsArgs>),
+    /// Rank space and inodes by user, group or project, and show their growth
+    Usage(Box<usage::UsageArgs>),
     /// Show one job's I/O, and whether the file system slowed it
     Job(Box<job::JobArgs>),
     /// Try lltop on a simulated cluster
@@ -84,6 +86,7 @@ impl Cli {
             Command::Why(args) => why::run(&args),
             Command::Files(args) => files::run(&args),
             Command::Ps(args) => ps::run(&args),
+            Command::Usage(args) => usage::run(&args),
             Command::Job(args) => job::run(&args),
             Command::Demo(args) => demo::run(*args),
             Command::Record(args) => record::run(*args),

@@ -5,6 +5,7 @@
 
 #![warn(missing_docs)]
 
+pub mod accounting;
 mod aligned;
 pub mod brw;
 pub mod changelog;

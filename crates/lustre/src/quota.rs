@@ -132,6 +132,19 @@ pub fn parse_grants(text: &str) -> Vec<(u64, Allowance)> {
     grants
 }
 
+/// The limits in a `glb-*` file that apply to an ID without a record of its own. `None` if the text
+/// lacks them.
+pub fn parse_default_limits(text: &str) -> Option<Allowance> {
+    let mut grants = text.split("- id:").skip(1).filter_map(grant);
+    let (_, [hard, soft, ..]) = grants.find(|(id, _)| *id == 0)?;
+    Some(Allowance {
+        used: 0,
+        soft,
+        hard,
+        grace: Grace::NotRunning,
+    })
+}
+
 fn grant(record: &str) -> Option<(u64, [u64; 4])> {
     let number_after = |key: &str| {
         let (_, rest) = record.split_once(key)?;

@@ -16,6 +16,7 @@ use crate::status::{HostStatus, State, TargetStatus};
 use crate::target::Target;
 use crate::timeline::Mark;
 use crate::traffic::{FrameDelta, Origin, Traffic};
+use crate::usage;
 
 /// The traffic, status and findings of one polling interval, or of several merged ones.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -57,6 +58,8 @@ pub struct Frame {
     /// The totals of the counters that were first read since the last frame. Only the rules use
     /// them, so they are not kept or recorded.
     pub lifetimes: Lifetimes,
+    /// Space and inodes by owner. It is read every few minutes, and each sample is in one frame.
+    pub usage: Option<Arc<usage::Sample>>,
     /// Notices about how the frame was read, recorded or merged.
     pub notices: Vec<Observation>,
     /// The host, user and job names that were known when the frame was made.

@@ -43,6 +43,7 @@ impl HistoryItem for Frame {
         let findings = self.results.observations().map(Observation::size_bytes);
         let findings: usize = findings.sum();
         let details = self.log.size_bytes() + size_of_val(self.sources.as_slice());
+        let details = details + self.usage.as_ref().map_or(0, |it| it.entries() * OVERHEAD);
         let services = self.hosts.iter().flat_map(|server| &server.services);
         let services = services.map(|it| size_of_val(it) + it.series.size_bytes());
         let targets = (self.targets.iter()).map(|it| size_of_val(it) + it.series.size_bytes());

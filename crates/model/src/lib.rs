@@ -46,4 +46,5 @@ pub mod traffic;
 pub mod units;
 pub mod unknown_name;
 pub mod uptime;
+pub mod usage;
 pub mod when;

@@ -19,5 +19,6 @@ pub mod schema;
 pub mod stripe;
 pub mod text;
 pub mod trace;
+pub mod usage;
 pub mod why;
 pub mod wording;

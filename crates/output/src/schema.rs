@@ -11,7 +11,7 @@ use schemars::transform::{RecursiveTransform, RestrictFormats};
 use schemars::{JsonSchema, Schema};
 use serde_json::Value;
 
-use crate::{checkup, comparison, job, load, logs, map, nodes, stripe, trace, why};
+use crate::{checkup, comparison, job, load, logs, map, nodes, stripe, trace, usage, why};
 
 const CONVENTIONS: &str = "Unknown is null, never 0. Ignore fields and kinds that you do not know.";
 
@@ -42,6 +42,7 @@ pub fn all() -> Vec<(&'static str, Schema)> {
             "stripe",
             of::<stripe::document::StripeDocument>("lltop stripe"),
         ),
+        ("usage", of::<usage::data::UsageDocument>("lltop usage")),
         ("why", of::<why::data::WhyDocument>("lltop why")),
     ]
 }

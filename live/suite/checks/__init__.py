@@ -2,4 +2,4 @@
 
 # isort: skip_file
 from suite.checks import counts, timing, latency, locks, layouts, advice, exposure  # noqa: F401
-from suite.checks import files, job, faults, doctor, why  # noqa: F401
+from suite.checks import files, job, usage, faults, doctor, why  # noqa: F401

@@ -9,6 +9,7 @@ use lltop_model::log_event::{LogEvent, LogEventKind, LogEvents, LogHint};
 use lltop_model::series::Series;
 use lltop_model::status::HostStatus;
 use lltop_model::target::Target;
+use lltop_model::usage::{Owner, TargetUsage};
 
 /// Free space is kept for this long, with at least this time between two readings.
 const SPACE_HISTORY: SignedDuration = SignedDuration::from_mins(30);
@@ -26,6 +27,10 @@ pub(super) struct Recent {
     seen_servers: BTreeSet<Arc<str>>,
     /// Oldest first.
     pub(super) space: BTreeMap<Target, VecDeque<SpaceReading>>,
+    /// Each target's last two samples of usage by user, oldest first.
+    pub(super) usage: BTreeMap<Target, [Option<TargetUsage>; 2]>,
+    /// The time between those samples, as it was configured.
+    pub(super) usage_interval_s: f64,
 }
 
 impl Recent {
@@ -59,6 +64,13 @@ impl Recent {
         for status in &frame.targets {
             (self.last_servers).insert(status.target.clone(), status.server.clone());
             self.seen_servers.insert(status.server.clone());
+        }
+        if let Some(sample) = &frame.usage {
+            self.usage_interval_s = sample.interval_s;
+            for (target, usage) in sample.of(Owner::User).iter().flat_map(|it| &it.targets) {
+                let pair = self.usage.entry(target.clone()).or_default();
+                *pair = [pair[1].take(), Some(usage.clone())];
+            }
         }
         let Some(now) = frame.time else { return };
         (self.log).retain(|event| now.duration_since(event.time) < LogEvents::RECENT);

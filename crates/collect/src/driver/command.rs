@@ -46,6 +46,8 @@ pub struct HostCommand {
     pub is_legacy: bool,
     /// The host sends only this many lines from the end of the output.
     pub last_lines: Option<usize>,
+    /// An awk program that shortens the output on the host. A host without awk sends all of it.
+    pub filter: Option<&'static str>,
 }
 
 impl HostCommand {
@@ -60,6 +62,7 @@ impl HostCommand {
             privilege: Privilege::User,
             is_legacy: false,
             last_lines: None,
+            filter: None,
         }
     }
 
@@ -113,14 +116,16 @@ impl HostCommand {
             true => script::as_root(self.program, &self.args),
             false => self.line(),
         };
-        match self.last_lines {
-            // A pipeline has the status of its last program, so the first one's goes around it.
-            Some(lines) => format!(
-                "{{ lltop_exit=$({{ {{ {text}; echo $? >&7; }} | tail -n {lines} >&6; }} 7>&1); }} 6>&1; \
-                 exit $lltop_exit"
-            ),
-            None => text,
-        }
+        let tail = self.last_lines.map(|lines| format!("tail -n {lines}"));
+        piped(text, tail.or_else(|| self.filter_line()))
+    }
+
+    /// The text for a shell that runs the filter.
+    pub fn filter_line(&self) -> Option<String> {
+        let awk = script::command("awk", &[self.filter?.to_owned()]);
+        Some(format!(
+            "if command -v awk >/dev/null; then LC_ALL=C {awk}; else cat; fi"
+        ))
     }
 
     pub(crate) fn uses_root(&self, as_root: bool) -> bool {
@@ -136,11 +141,12 @@ impl HostCommand {
             false => ("-s KILL", ""),
         };
         let args = Vec::from_iter(self.args.iter().map(|arg| script::quote(arg))).join(" ");
+        // `timeout` takes 0 to mean no limit.
+        let limit_s = limit.as_secs_f32().max(0.001);
+        let text = format!("timeout {signals} {limit_s} {sudo}\"$program\" {args}");
         format!(
-            "program=$(command -v {program}) || {{ echo '{program}: not found' >&2; exit 127; }}; \
-             timeout {signals} {} {sudo}\"$program\" {args}",
-            // `timeout` takes 0 to mean no limit.
-            limit.as_secs_f32().max(0.001)
+            "program=$(command -v {program}) || {{ echo '{program}: not found' >&2; exit 127; }}; {}",
+            piped(text, self.filter_line())
         )
     }
 
@@ -167,5 +173,17 @@ impl HostCommand {
     fn rule_with_path(&self, user: &str, path: &str) -> String {
         let any_index = format!("T{}", "[0-9a-f]".repeat(4));
         sudo::sudoers_line(user, path, &self.args).replace(&format!("T{ANY_INDEX}"), &any_index)
+    }
+}
+
+/// Sends the output of `text` through `filter`. A pipeline has the status of its last program, so
+/// the first one's goes around it.
+fn piped(text: String, filter: Option<String>) -> String {
+    match filter {
+        Some(filter) => format!(
+            "{{ lltop_exit=$({{ {{ {text}; echo $? >&7; }} | {filter} >&6; }} 7>&1); }} 6>&1; \
+             exit $lltop_exit"
+        ),
+        None => text,
     }
 }

@@ -28,6 +28,8 @@ pub struct LoadOptions {
     pub reduce: reduce::Mode,
     /// Whether the kernel logs of the last few minutes count, and not only new messages.
     pub reads_recent_log: bool,
+    /// How often servers are read for usage by owner, if at all.
+    pub usage_interval: Option<Duration>,
 }
 
 /// What job statistics are needed for.
@@ -49,6 +51,7 @@ impl LoadOptions {
             selection: self.selection.clone(),
             reduce: self.reduce,
             reads_recent_log: self.reads_recent_log,
+            usage_interval: self.usage_interval,
             is_persistent: self.connector.options().persist,
         }
     }

@@ -22,6 +22,7 @@ use crate::driver::scheduler::FirstFrame;
 use crate::nid_map::NidMap;
 use crate::sources::sample::ServerSample;
 use crate::sources::{health, jobs, list};
+use crate::usage::Gatherer;
 
 /// How long a screen shows a notice that other views print once.
 const SCREEN_NOTICE_S: f64 = 60.0;
@@ -57,6 +58,7 @@ struct ServerFrames {
     health_checks: BTreeMap<Arc<str>, HealthCheck>,
     /// The events since the last frame.
     log: LogEvents,
+    usage: Gatherer,
     rediscovery: Option<Rediscovery>,
 }
 
@@ -73,10 +75,11 @@ impl ServerFrames {
     fn new(options: LoadOptions) -> Self {
         Self {
             assembler: ServerAssembler::new(Some(options.interval.as_secs_f64())),
+            plan: Arc::new(list::server_plan(options.reduce)),
             options,
-            plan: Arc::new(list::server_plan()),
             health_checks: BTreeMap::new(),
             log: LogEvents::default(),
+            usage: Gatherer::default(),
             rediscovery: None,
         }
     }
@@ -153,6 +156,7 @@ impl FrameBuilder for ServerFrames {
                 };
                 self.health_checks.insert(host.clone(), check);
             }
+            ServerSample::Usage(readings) => self.usage.add(readings, now_s),
             ServerSample::LogEvents(events) => {
                 // A machine that was named twice has one log.
                 if !self.assembler.is_alias(host) {
@@ -181,6 +185,9 @@ impl FrameBuilder for ServerFrames {
         };
         frame.sources = self.hosts_mut().source_statuses(now_s, notice_s);
         frame.log = std::mem::take(&mut self.log);
+        if let Some(interval) = self.options.usage_interval {
+            frame.usage = self.usage.take(&frame, interval, now_s);
+        }
         frame
     }
 

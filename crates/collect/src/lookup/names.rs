@@ -12,6 +12,7 @@ use lltop_model::jobid::Format;
 use lltop_model::names::Names;
 use lltop_model::observation::CollectionEvidence;
 use lltop_model::traffic::Traffic;
+use lltop_model::usage::Owner;
 use nix::unistd::{Uid, User};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -167,6 +168,12 @@ impl Lookup {
             .filter(|job| job.user.is_none())
             .filter_map(|job| job.uid.as_deref());
         self.users.request(uids.into_iter().chain(unnamed), true);
+        // A finding may name one of them after the next sample.
+        if let Some(reading) = frame.usage.as_ref().and_then(|it| it.of(Owner::User)) {
+            let ids = reading.targets.values().flat_map(|it| &it.ids);
+            let uids = HashSet::<_>::from_iter(ids.map(|it| it.0.to_string()));
+            self.users.request(uids.iter().map(String::as_str), false);
+        }
     }
 
     /// Waits at most `timeout` for user names and, with `everything`, for all other names.

@@ -27,13 +27,22 @@ pub(crate) struct Piece<'a> {
 pub(crate) fn read(
     file: &Path,
     place: &ReadingPosition,
+    take: impl FnMut(Piece<'_>) -> Result<(), Unusable>,
+) -> Result<(), Error> {
+    let on_skip = |cause| place.note(CollectionEvidence::FileNotRead { cause });
+    read_part(file, place.path(), on_skip, take)
+}
+
+/// `file` is `reading`, or lies in it. If it is skipped, `on_skip` gets the reason.
+pub(crate) fn read_part(
+    file: &Path,
+    reading: &Path,
+    on_skip: impl FnOnce(String),
     mut take: impl FnMut(Piece<'_>) -> Result<(), Unusable>,
 ) -> Result<(), Error> {
     let unreadable = |cause| Error::Unreadable(file.to_owned(), cause);
     let skip = |why: Error| {
-        place.note(CollectionEvidence::FileNotRead {
-            cause: why.to_string(),
-        });
+        on_skip(why.to_string());
         Ok(())
     };
     let mut reader = saved::Reader::open(file).map_err(unreadable)?;
@@ -42,7 +51,7 @@ pub(crate) fn read(
     let (mut bytes, mut noise_bytes, mut is_lustre_text) = (0, 0, false);
     loop {
         // An archive, a log or a core file may lie among a host's files.
-        let may_skip = file != place.path() && !is_lustre_text;
+        let may_skip = file != reading && !is_lustre_text;
         let (text, is_unterminated) = match reader.next_chunk() {
             Ok(Some(chunk)) => chunk,
             Ok(None) => return Ok(()),
@@ -68,7 +77,8 @@ pub(crate) fn read(
         // A banner without its newline hides the first name from the splitter.
         let has_record = || memmem::find(text, b"snapshot_time").is_some();
         is_lustre_text = is_lustre_text || splitter.is_decided() || has_record();
-        noise_bytes = match is_lustre_text && (has_record() || text.contains(&b'=')) {
+        noise_bytes = match is_lustre_text && (has_record() || memchr::memchr(b'=', text).is_some())
+        {
             true => 0,
             false => noise_bytes + text.len() as u64,
         };

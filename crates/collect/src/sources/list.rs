@@ -1,5 +1,7 @@
 //! Which sources each kind of host has.
 
+use std::time::Duration;
+
 use super::attributes::AttributeSource;
 use super::clients::ClientSource;
 use super::disks::DiskSource;
@@ -9,9 +11,11 @@ use super::jobs::JobSource;
 use super::log_events::LogEventSource;
 use super::sample::ServerSample;
 use super::settings::SourceSettings;
+use super::usage::UsageSource;
 use crate::driver::plan::CommandPlan;
 use crate::driver::remedy::HostKind;
 use crate::driver::source::{ReadSource, Source};
+use crate::reduce;
 
 /// An optional source that a server reads between its counters.
 pub(crate) type BackgroundSource = dyn ReadSource<Sample = ServerSample>;
@@ -24,15 +28,24 @@ pub(crate) fn attached() -> Vec<Box<dyn Source>> {
 
 /// Optional reads that may be slow, or that have a parser of their own.
 pub(crate) fn background(settings: &SourceSettings) -> Vec<Box<BackgroundSource>> {
-    vec![
+    let mut sources: Vec<Box<BackgroundSource>> = vec![
         Box::new(HealthSource::new(settings)),
         Box::new(LogEventSource::new(settings)),
-    ]
+    ];
+    if let Some(interval) = settings.usage_interval {
+        sources.push(Box::new(UsageSource::new(interval, settings)));
+    }
+    sources
 }
 
 /// Every command that the load views may run on a server.
-pub fn server_plan() -> CommandPlan {
-    let settings = SourceSettings::default();
+pub fn server_plan(reduce: reduce::Mode) -> CommandPlan {
+    let settings = SourceSettings {
+        usage_interval: Some(Duration::MAX),
+        is_persistent: true,
+        reduce,
+        ..SourceSettings::default()
+    };
     let mut commands = Vec::from_iter(attached().iter().flat_map(|it| it.commands()));
     commands.extend(export_commands::all());
     commands.extend(JobSource::new(&"".into(), &settings).commands());

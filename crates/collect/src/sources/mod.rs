@@ -17,3 +17,4 @@ pub(crate) mod node;
 pub(crate) mod sample;
 pub(crate) mod settings;
 pub(crate) mod stream;
+mod usage;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lltop_model::log_event::LogEvent;
+use lltop_model::usage::Reading;
 
 use crate::counters::{ExportSample, JobSample};
 
@@ -21,4 +22,6 @@ pub(crate) enum ServerSample {
     },
     /// New messages in the kernel log.
     LogEvents(Vec<LogEvent>),
+    /// The accounting of its targets, for each kind of owner.
+    Usage(Vec<Reading>),
 }

@@ -15,6 +15,7 @@ pub(crate) struct SourceSettings {
     pub reduce: reduce::Mode,
     pub is_persistent: bool,
     pub reads_recent_log: bool,
+    pub usage_interval: Option<Duration>,
 }
 
 impl SourceSettings {

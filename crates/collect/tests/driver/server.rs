@@ -77,6 +77,7 @@ impl Server {
             jobs: JobUse::Extra,
             reduce: reduce::Mode::Never,
             reads_recent_log: false,
+            usage_interval: None,
         };
         live::servers(&["oss1".to_owned()], options)
     }

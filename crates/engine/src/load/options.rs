@@ -47,6 +47,8 @@ pub struct LiveOptions {
     pub interval: Duration,
     /// How long a host may stay silent. `None` derives it from the interval.
     pub timeout: Option<Duration>,
+    /// How often usage by owner is read, if at all.
+    pub usage_interval: Option<Duration>,
     /// Which targets are read.
     pub selection: Selection,
     /// When a server filters its own output.

@@ -58,6 +58,7 @@ pub async fn open(live_options: LiveOptions, purpose: Purpose) -> Result<LoadFee
         jobs: purpose.job_use(),
         reduce: live_options.reduce,
         reads_recent_log: purpose == Purpose::Diagnosis,
+        usage_interval: live_options.usage_interval,
     };
     let mut feed = match &live_options.hosts {
         LiveHosts::Servers(hosts) => {

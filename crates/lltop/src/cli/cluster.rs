@@ -39,7 +39,7 @@ impl ScenarioArgs {
 #[derive(Debug, Clone, Args)]
 pub struct ClusterArgs {
     #[command(flatten)]
-    simulation: ScenarioArgs,
+    pub simulation: ScenarioArgs,
 
     #[command(flatten)]
     pub reading: ReadingArgs,
@@ -53,6 +53,7 @@ impl ClusterArgs {
             seed: self.simulation.seed,
             role: self.reading.source,
             interval: self.reading.interval,
+            usage_interval: None,
             selection: self.reading.selection(),
             names: self.reading.names_from_flags(),
         }

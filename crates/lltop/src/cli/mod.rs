@@ -10,6 +10,7 @@ pub mod output;
 pub mod period;
 pub mod reading;
 pub mod record;
+pub mod sampling;
 pub mod servers;
 pub mod setstripe;
 pub mod view;

@@ -52,6 +52,7 @@ impl ServerArgs {
             timeout: connection.timeout,
             selection: self.reading.selection(),
             reduce,
+            usage_interval: None,
             nid_map: connection.nid_map,
             names,
             findings: connection.config.findings.unwrap_or_default(),

@@ -6,6 +6,7 @@ use clap::Args;
 
 use crate::cli::cluster::{ClusterArgs, ScenarioArgs};
 use crate::cli::record::RecordArgs;
+use crate::cli::sampling::SamplingArgs;
 use crate::cli::view::ViewArgs;
 use crate::present;
 
@@ -17,6 +18,9 @@ pub struct DemoArgs {
 
     #[command(flatten)]
     cluster: ClusterArgs,
+
+    #[command(flatten)]
+    sampling: SamplingArgs,
 
     #[command(flatten)]
     view: ViewArgs,
@@ -33,6 +37,8 @@ enum DemoCommand {
     Files(Box<super::files::DemoFilesArgs>),
     /// List the simulated processes that use Lustre
     Ps(Box<super::ps::DemoPsArgs>),
+    /// Rank the simulated space and inodes by owner
+    Usage(Box<super::usage::DemoUsageArgs>),
     /// Show one simulated job's I/O, and whether the file system slowed it
     Job(Box<super::job::DemoJobArgs>),
     /// Serve the simulated cluster's metrics to Prometheus
@@ -74,14 +80,17 @@ pub fn run(args: DemoArgs) -> anyhow::Result<ExitCode> {
         Some(DemoCommand::Why(args)) => super::why::run_demo(&args),
         Some(DemoCommand::Files(args)) => super::files::run_demo(&args),
         Some(DemoCommand::Ps(args)) => super::ps::run_demo(&args),
+        Some(DemoCommand::Usage(args)) => super::usage::run_demo(&args),
         Some(DemoCommand::Job(args)) => super::job::run_demo(&args),
         Some(DemoCommand::Export(export)) => super::export::run_demo(&export),
         Some(DemoCommand::Logs(args)) => super::logs::demo(&args.simulation.start(), &args.output),
         Some(DemoCommand::Nodes(nodes)) => super::nodes::demo(&nodes),
         None => {
             let query = args.view.query(args.cluster.reading.kind())?;
+            let mut demo = args.cluster.options();
+            demo.usage_interval = args.sampling.interval(args.record.record.is_some());
             present::load::live(&args.view, &args.record, query, async |purpose| {
-                Ok(args.cluster.options().open(purpose))
+                Ok(demo.open(purpose))
             })?;
             Ok(ExitCode::SUCCESS)
         }

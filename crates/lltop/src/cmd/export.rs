@@ -16,6 +16,7 @@ use nix::unistd::{Group, User};
 
 use crate::cli::cluster::ClusterArgs;
 use crate::cli::record::RecordArgs;
+use crate::cli::sampling::SamplingArgs;
 use crate::cli::servers::ServerArgs;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:9723";
@@ -64,6 +65,9 @@ struct MetricsArgs {
     /// Prometheus's web configuration file, for TLS and basic authentication
     #[arg(long = "web.config.file", value_name = "FILE", help_heading = "Access")]
     web_config: Option<PathBuf>,
+
+    #[command(flatten)]
+    sampling: SamplingArgs,
 
     #[command(flatten)]
     readers: ReaderArgs,
@@ -116,14 +120,16 @@ fn parse_scrape_interval(text: &str) -> anyhow::Result<f64> {
 }
 
 pub fn run(args: &ExportArgs) -> anyhow::Result<ExitCode> {
-    let site = args.servers.options(args.servers.connection.resolve()?)?;
+    let mut site = args.servers.options(args.servers.connection.resolve()?)?;
+    site.usage_interval = args.metrics.sampling.interval(true);
     args.metrics
         .export(async |purpose| load::open(site, purpose).await)
 }
 
 pub fn run_demo(args: &DemoExportArgs) -> anyhow::Result<ExitCode> {
-    args.metrics
-        .export(async |purpose| Ok(args.cluster.options().open(purpose)))
+    let mut demo = args.cluster.options();
+    demo.usage_interval = args.metrics.sampling.interval(true);
+    args.metrics.export(async |purpose| Ok(demo.open(purpose)))
 }
 
 impl MetricsArgs {

@@ -7,6 +7,7 @@ use lltop_engine::{dry_run, load};
 use lltop_model::host_role::HostRole;
 
 use crate::cli::record::RecordArgs;
+use crate::cli::sampling::SamplingArgs;
 use crate::cli::servers::ServerArgs;
 use crate::cli::view::ViewArgs;
 use crate::failure::usage;
@@ -20,6 +21,9 @@ pub struct LiveArgs {
 
     #[command(flatten)]
     pub servers: ServerArgs,
+
+    #[command(flatten)]
+    sampling: SamplingArgs,
 
     #[command(flatten)]
     view: ViewArgs,
@@ -59,7 +63,8 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
             node_only: Default::default(),
         });
     }
-    let site = args.servers.options(connection)?;
+    let mut site = args.servers.options(connection)?;
+    site.usage_interval = args.sampling.interval(args.record.record.is_some());
     if args.dry_run {
         let out = &mut args.view.output.style.stdout();
         dry_run::print(out, &site)?;

@@ -17,4 +17,5 @@ pub mod record;
 pub mod replay;
 pub mod report;
 pub mod stripe;
+pub mod usage;
 pub mod why;

@@ -12,6 +12,7 @@ use lltop_engine::recorder::OnLoss;
 use lltop_engine::run::{self, RunOptions};
 
 use crate::cli::record::RetentionArgs;
+use crate::cli::sampling::SamplingArgs;
 use crate::cli::servers::ServerArgs;
 use crate::failure::usage;
 
@@ -29,6 +30,9 @@ pub struct RecordCommandArgs {
     servers: ServerArgs,
 
     #[command(flatten)]
+    sampling: SamplingArgs,
+
+    #[command(flatten)]
     retention: RetentionArgs,
 }
 
@@ -40,7 +44,8 @@ pub fn run(args: RecordCommandArgs) -> anyhow::Result<ExitCode> {
     })?;
     lltop_store::check_directory(&directory)
         .with_context(|| format!("cannot record into {}", directory.display()))?;
-    let site = args.servers.options(connection)?;
+    let mut site = args.servers.options(connection)?;
+    site.usage_interval = args.sampling.interval(true);
     let options = RunOptions {
         purpose: Purpose::Batch { shows_jobs: true },
         count: args.count,

@@ -55,6 +55,11 @@ fn ps() {
 }
 
 #[test]
+fn usage() {
+    check("usage");
+}
+
+#[test]
 fn job() {
     check("job");
 }

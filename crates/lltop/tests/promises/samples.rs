@@ -51,6 +51,12 @@ impl Samples {
                 "demo files --duration 2",
                 "demo files --duration 2 --numeric",
             ],
+            "usage" => vec![
+                "demo usage --duration 1 --by user,target",
+                "usage --replay usage/sick",
+                "usage --by group --replay usage/sick",
+                "usage --numeric --by project --replay usage/sick",
+            ],
             "ps" => vec!["demo ps"],
             "job" => vec![
                 "demo job --duration 2",

@@ -69,6 +69,12 @@ pub enum FailureEvidence {
         bytes_per_s: f64,
         /// The time over which that was measured.
         span_s: f64,
+        /// The user who owns most of its growth, by the quota accounting.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        owner: Option<Arc<str>>,
+        /// That user's part of the growth, from 0 to 1.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        owner_share: Option<f64>,
     },
     /// The places have evicted clients. The culprits are those that a kernel log names.
     ClientsEvicted {

@@ -110,6 +110,11 @@ catalogue! {
     UserTimed Counter "lustre_user_latency_samples_total" "A user's timed reads and writes on OSTs, or all its timed operations on MDTs."
     UserInfo Gauge "lustre_user_info" "A user's name."
 
+    OwnerBytes Gauge "lustre_owner_used_bytes" "The space of a user, group or project, from the quota accounting."
+    OwnerFiles Gauge "lustre_owner_files" "The inodes on MDTs of a user, group or project."
+    UsageTime Gauge "lltop_usage_timestamp_seconds" "When the quota accounting was read."
+    UsageMissing Gauge "lltop_usage_missing_targets" "How many targets are missing from the last sample of the quota accounting. Usage is published only if none is."
+
     RoundTrip Seconds "lustre_round_trip_seconds_total" "Summed time of the monitored clients' RPCs to a target, from request to reply."
     RoundTrips Counter "lustre_round_trip_samples_total" "Those RPCs, pings included."
     MountReadBytes Counter "lustre_mount_read_bytes_total" "Bytes that a mount read over the wire."

@@ -16,6 +16,7 @@ mod targets;
 mod tests;
 mod top_series;
 mod totals;
+mod usage;
 mod who;
 
 use lltop_model::frame::Frame;
@@ -30,6 +31,7 @@ pub use snapshot::{Format, Snapshot};
 use self::mounts::Mounts;
 use self::targets::Targets;
 use self::totals::Tick;
+use self::usage::Usage;
 use self::who::Shares;
 
 /// If the scrape interval is not given, it is assumed to be this many readings, but at most
@@ -49,6 +51,7 @@ pub struct Totals {
     targets: Targets,
     shares: Shares,
     mounts: Mounts,
+    usage: Usage,
 }
 
 impl Totals {
@@ -61,6 +64,7 @@ impl Totals {
             targets: Targets::default(),
             shares: Shares::new(limits),
             mounts: Mounts::new(limits.top),
+            usage: Usage::new(limits.top),
         }
     }
 
@@ -88,11 +92,13 @@ impl Totals {
         self.shares.add_clients(frame, of_clients);
         self.shares.add_jobs(jobs, &frame.names, of_jobs);
         self.mounts.add(frame, of_clients);
+        self.usage.add(frame, now_s);
 
         let mut snapshot = Snapshot::default();
         self.targets.publish(now_s, &mut snapshot);
         self.shares.publish(&frame.names, &mut snapshot);
         self.mounts.publish(&mut snapshot);
+        self.usage.publish(&mut snapshot);
         gauges::publish(frame, &mut snapshot);
         snapshot
     }

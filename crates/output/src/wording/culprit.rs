@@ -65,6 +65,14 @@ pub fn describe(culprit: &Culprit, names: &Names) -> String {
     }
 }
 
+/// `user climate1`, or `uid 1001` without a name.
+pub fn user(uid: &str, names: &Names) -> String {
+    match names.users.get(uid) {
+        Some(name) => format!("user {name}"),
+        None => format!("uid {uid}"),
+    }
+}
+
 /// The culprits, for the middle of a sentence.
 pub fn describe_all(culprits: &[Culprit], names: &Names) -> String {
     let described = culprits.iter().map(|it| describe(it, names));

@@ -93,13 +93,23 @@ pub fn message(evidence: &FailureEvidence, finding: &Observation, names: &Names)
             available_bytes,
             bytes_per_s,
             span_s,
+            owner,
+            owner_share,
         } => format!(
-            "{target} will be full in about {}: it has {} left, and has lost {} over the last {}{}{}",
+            "{target} will be full in about {}: it has {} left, and has lost {} over the last {}{}{}{}",
             duration(*available_bytes as f64 / bytes_per_s),
             bytes(*available_bytes as f64),
             bandwidth(*bytes_per_s),
             duration(*span_s),
+            (owner.as_ref().zip(*owner_share))
+                .map(|(uid, share)| format!(
+                    "; {} wrote {} of the growth",
+                    culprit::user(uid, names),
+                    percent(share)
+                ))
+                .unwrap_or_default(),
             (culprit::total_share(finding))
+                .filter(|_| owner.is_none() || finding.culprits.iter().any(|it| it.job.is_some()))
                 .map(|share| format!(
                     "; {who} {} {share} of the bytes",
                     culprit::verb(finding, "writes", "write")

@@ -98,6 +98,14 @@ impl<'a> Wording<'a> {
                 "unknown; the hardware is more likely than the load".to_owned()
             }
             ObservationKind::SlowTarget => "no job; the evidence points to the hardware".to_owned(),
+            // The accounting knows a user, but not how many jobs wrote the files.
+            ObservationKind::Filling
+                if finding
+                    .culprit()
+                    .is_some_and(|it| matches!(it.ids(), [None, None, Some(_)])) =>
+            {
+                culprit::user(finding.culprit()?.user.as_deref()?, self.names)
+            }
             _ if finding.share().is_some() => {
                 culprit::describe_with_shares(&finding.culprits, self.names, 10)
             }

@@ -1,5 +1,6 @@
 //! What `lctl get_param` prints on simulated servers and clients.
 
+mod accounting;
 mod brw_stats;
 mod client;
 mod exports;

@@ -87,6 +87,7 @@ impl Cluster {
             Backend::Zfs => format!("{device}pool/{}", target.short_name().to_lowercase()),
         };
         params.value(name("mntdev"), mntdev);
+        self.add_accounting(index, now, params);
         self.add_brw_stats(index, now, params);
     }
 

@@ -17,6 +17,23 @@ pub(crate) struct Space {
 }
 
 impl Site {
+    /// What one user, or all of them, have added to a target that is filling.
+    pub(crate) fn added_kib(&self, index: usize, now: f64, user: Option<u32>) -> u64 {
+        let added = self.faults.iter().map(|fault| match fault.kind {
+            FaultKind::Filling {
+                target,
+                uid,
+                bytes_per_s,
+            } if target == index && user.is_none_or(|it| it == uid) => {
+                bytes_per_s * (now.min(fault.during.end) - fault.during.start).max(0.0)
+            }
+            _ => 0.0,
+        });
+        let target = &self.targets[index];
+        let room_kib = target.kib as f64 * (1.0 - target.used_share - RESERVED);
+        (added.sum::<f64>() / 1024.0).min(room_kib) as u64
+    }
+
     pub(crate) fn space(&self, index: usize, now: f64) -> Space {
         let target = &self.targets[index];
         let is_full = self.has_fault(FaultKind::FullTarget { target: index }, now);
@@ -24,7 +41,8 @@ impl Site {
         let free = if is_full {
             RESERVED
         } else {
-            1.0 - target.used_share
+            (1.0 - target.used_share - self.added_kib(index, now, None) as f64 / target.kib as f64)
+                .max(RESERVED)
         };
         let free_inodes = if lacks_inodes {
             0.0

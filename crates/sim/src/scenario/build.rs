@@ -40,6 +40,7 @@ impl Site {
             Scenario::DeadServer => draft.dead_server(),
             Scenario::Recovery => draft.recovery(),
             Scenario::TargetFull => draft.target_full(),
+            Scenario::Filling => draft.filling(),
             Scenario::InodesFull => draft.inodes_full(),
             Scenario::Unhealthy => draft.unhealthy(),
             Scenario::FrozenClient => draft.frozen_client(),

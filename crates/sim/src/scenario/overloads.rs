@@ -194,6 +194,29 @@ impl Draft {
         self.expect("lock_fight", Some(job), ost);
     }
 
+    pub(super) fn filling(&mut self) {
+        const WRITES_PER_S: f64 = 100.0;
+        let job = self.culprit("runaway", 4..5);
+        let ost = self.one_of(self.site.osts());
+        self.load(
+            job,
+            ost.clone(),
+            2.0,
+            &[Step::io(Op::Write, WRITES_PER_S, MIB)],
+        );
+        self.site.targets[ost.start].used_share = 0.92;
+        let (uid, nodes) = (
+            self.site.jobs[job].user.uid,
+            self.site.jobs[job].nodes.len(),
+        );
+        self.fault(FaultKind::Filling {
+            target: ost.start,
+            uid,
+            bytes_per_s: nodes as f64 * WRITES_PER_S * MIB as f64,
+        });
+        self.expect("filling", Some(job), ost);
+    }
+
     pub(super) fn hot_target(&mut self) {
         let job = self.culprit("one-stripe", 6..16);
         let (step, ost) = (self.unlimited_io(MIB), self.one_of(self.site.osts()));

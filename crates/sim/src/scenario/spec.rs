@@ -43,6 +43,8 @@ pub enum Scenario {
     Recovery,
     /// An OST has no space left
     TargetFull,
+    /// One job keeps writing to an OST that is nearly full
+    Filling,
     /// An MDT has no inodes left
     InodesFull,
     /// An OST has turned read-only after a disk error

@@ -84,6 +84,15 @@ pub enum FaultKind {
         /// The target that is full.
         target: usize,
     },
+    /// A user's files on a target keep growing. A job of that user must send the writes.
+    Filling {
+        /// The target that loses space.
+        target: usize,
+        /// The owner of the files.
+        uid: u32,
+        /// How fast they grow.
+        bytes_per_s: f64,
+    },
     /// A target has no free inodes, so nothing can be created on it.
     NoInodes {
         /// The target that has none.

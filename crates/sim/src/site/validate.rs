@@ -193,6 +193,7 @@ impl Site {
                 .and(is_target(target))
                 .and(positive("a lock's handoff time", handoff_us)),
             FullTarget { target }
+            | Filling { target, .. }
             | NoInodes { target }
             | FailedHealthCheck { target }
             | ClearedCounters { target }

@@ -9,6 +9,7 @@ pub(crate) mod names;
 mod series;
 mod status;
 mod traffic;
+mod usage;
 
 use std::sync::Arc;
 
@@ -55,6 +56,8 @@ struct Wire {
     sources: Vec<SourceStatus>,
     #[serde(skip_serializing_if = "LogEvents::is_empty")]
     log: LogEvents,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    usage: Option<usage::Sample>,
     names: names::Names,
     observations: Observations,
     unchecked: Vec<String>,
@@ -92,7 +95,10 @@ impl Subject for Frame {
     }
 
     fn encode_within(&self, bytes: usize) -> Result<Vec<u8>, FrameError> {
-        fit::encode(self, bytes)
+        // A sample of usage is rare and bounded, and must not cost its frame the detail of traffic.
+        const BYTES_PER_ENTRY: usize = 12;
+        let entries = self.usage.as_ref().map_or(0, |it| it.entries());
+        fit::encode(self, bytes.saturating_add(entries * BYTES_PER_ENTRY))
     }
 
     fn decode(version: u8, body: &[u8]) -> Result<Self, FrameError> {
@@ -132,6 +138,7 @@ impl Wire {
             server_nids: frame.server_nids.iter().cloned().collect(),
             sources: frame.sources.clone(),
             log: frame.log.clone(),
+            usage: frame.usage.as_deref().map(usage::Sample::of),
             names: frame.used_names().into(),
             observations: Observations {
                 findings: frame.results.findings.clone(),
@@ -228,6 +235,7 @@ impl Wire {
             events,
             sources: self.sources,
             log: self.log,
+            usage: self.usage.map(usage::Sample::into_model),
             lifetimes: Lifetimes::default(),
             notices,
             names: Arc::new(self.names.into()),

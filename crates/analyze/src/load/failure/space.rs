@@ -1,9 +1,12 @@
 //! Targets that are out of space or inodes, or soon will be.
 
+use std::sync::Arc;
+
 use lltop_model::entity::Entity;
 use lltop_model::load::{Load, ratio};
 use lltop_model::observation::{
-    FailureAdvice, FailureEvidence, LoadAdvice, Observation, ObservationKind, Rule, Severity,
+    Culprit, FailureAdvice, FailureEvidence, LoadAdvice, Observation, ObservationKind, Rule,
+    Severity,
 };
 use lltop_model::series::Series;
 use lltop_model::status::TargetStatus;
@@ -21,6 +24,9 @@ const MIN_FILLING_S: f64 = 600.0;
 
 /// A target that is this full can be filled by a single burst.
 const NEARLY_FULL_SHARE: f64 = 0.9;
+
+/// More than half by a margin, so that none of two equals is named.
+const MIN_OWNER_SHARE: f64 = 0.6;
 
 /// One finding for the targets whose `used_share` is over the limit, with the fullest one's values.
 fn fullest(
@@ -156,6 +162,27 @@ impl Filling {
         };
         is_established.then_some(Some(trend)).ok_or(LackedData)
     }
+
+    /// The uid that owns most of the target's growth between the last two samples of usage, and its
+    /// share. The samples must be recent, and show at least half of the rate that is seen now.
+    fn owner(input: &RuleInput, trend: &Trend) -> Option<(Arc<str>, f64)> {
+        let [Some(earlier), Some(last)] = input.recent.usage.get(&trend.status.target)? else {
+            return None;
+        };
+        let span_s = last.time?.duration_since(earlier.time?).as_secs_f64();
+        let age_s = input
+            .load
+            .frame
+            .time?
+            .duration_since(last.time?)
+            .as_secs_f64();
+        let added_kib = last.added_kib(earlier) as f64;
+        let (uid, kib) = last.largest_growth(earlier)?;
+        let share = ratio(kib as f64, added_kib)?;
+        let is_recent = age_s <= 2.0 * input.recent.usage_interval_s;
+        let explains = ratio(added_kib * 1024.0, span_s)? >= trend.bytes_per_s / 2.0;
+        (is_recent && explains && share >= MIN_OWNER_SHARE).then(|| (uid.to_string().into(), share))
+    }
 }
 
 impl Rule<RuleInput<'_>, Checked> for Filling {
@@ -179,11 +206,14 @@ impl Rule<RuleInput<'_>, Checked> for Filling {
                 .ok_or(LackedData);
         };
         let target = first.status.target.clone();
+        let (owner, owner_share) = Self::owner(input, first).unzip();
         let evidence = FailureEvidence::SpaceFalling {
             target: target.clone(),
             available_bytes: first.available_bytes,
             bytes_per_s: first.bytes_per_s,
             span_s: first.span_s,
+            owner: owner.clone(),
+            owner_share,
         };
         let scope = load.scope(falling.clone().map(|it| &it.status.target));
         let written = |load: &Load| load.write_bytes.rate;
@@ -193,11 +223,24 @@ impl Rule<RuleInput<'_>, Checked> for Filling {
         if blame.amount() < lost / 2.0 || blame.is_stale() {
             blame.culprits.clear();
         }
+        let mut culprits = Vec::from_iter(blame.named());
+        // Another user's writes may only replace data that was already there.
+        if owner.is_some() {
+            culprits.retain(|it| it.user == owner && it.job.is_some());
+        }
+        let advice = culprits.first().map(|_| LoadAdvice::ContactOwner);
+        if owner.is_some() && culprits.is_empty() {
+            culprits.push(Culprit {
+                user: owner,
+                share: owner_share,
+                ..Culprit::default()
+            });
+        }
         let finding = self
             .finding(evidence)
             .at(scope.targets.iter().map(|&target| target.into()))
-            .caused_by(blame.named())
-            .with_advice(blame.culprits.first().map(|_| LoadAdvice::ContactOwner))
+            .caused_by(culprits)
+            .with_advice(advice)
             .with_advice([FailureAdvice::FindLargeFiles { target }]);
         Ok(vec![finding])
     }

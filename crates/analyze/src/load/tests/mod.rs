@@ -3,6 +3,7 @@
 mod advice;
 mod attribution;
 mod failures;
+mod filling;
 mod harm;
 mod locks;
 

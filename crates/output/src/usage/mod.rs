@@ -1,0 +1,4 @@
+//! The output of `lltop usage`.
+
+pub mod data;
+pub mod page;
