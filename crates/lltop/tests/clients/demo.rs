@@ -60,3 +60,14 @@ fn the_screen_has_mounts_and_their_details() {
     tmux.press(&["Tab"]);
     tmux.wait_until("a row by mount", |screen| screen.contains("\n/mnt/demo "));
 }
+
+#[test]
+fn advice_on_lock_contention_needs_no_server() {
+    let mut why =
+        lltop_testkit::run::lltop("demo why --source clients --scenario lock-fight --duration 4");
+    let advice = lltop_testkit::run::json(&mut why)["findings"][0]["advice"].to_string();
+    assert!(
+        advice.contains("`lltop ps`") && !advice.contains("lltop files"),
+        "{advice}"
+    );
+}

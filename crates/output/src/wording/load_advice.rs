@@ -3,7 +3,7 @@
 
 use lltop_model::hostlist;
 use lltop_model::names::{Names, node_name};
-use lltop_model::observation::{Culprit, LoadAdvice, Observation};
+use lltop_model::observation::{Culprit, Detail, LoadAdvice, Observation};
 use lltop_model::text::{or_placeholder, shell_safe};
 
 use super::culprit;
@@ -39,6 +39,8 @@ pub fn step(advice: &LoadAdvice, finding: &Observation, names: &Names) -> Option
         }
         LoadAdvice::StripeWider => "Ask the owner of the busy files to stripe new files over more OSTs; do not migrate a file that is in use.".into(),
         LoadAdvice::SplitDirectory => "Look for a directory that several nodes change at once, and give each node its own.".into(),
+        // `lltop files` reads an MDS, which a site that monitors its clients may not be able to do.
+        LoadAdvice::SplitFile if finding.details.contains(&Detail::MonitoredClientsOnly) => "Look for a file that several nodes write or append to, and give each node its own file or whole stripes; `lltop ps` on those nodes lists their open files.".into(),
         LoadAdvice::SplitFile => "Look for a file that several nodes write or append to, and give each node its own file or whole stripes; `lltop files` lists the candidates.".into(),
         LoadAdvice::CountWaitsOnClients => "Run `lltop --source clients` to see how often each client waits for locks.".into(),
         LoadAdvice::ShowLockingClients => "Show those clients with `--mdt -s lock`.".into(),
