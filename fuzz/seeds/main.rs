@@ -22,6 +22,10 @@ fn main() {
         });
         add("server_counters", in_a_row(&readings));
     }
+    for server in ["mds1", "oss1", "oss2"] {
+        let text = fs::read(fixture(&format!("usage/sick/{server}.txt"))).unwrap();
+        add("usage", in_a_row(&[&text, &text]));
+    }
     let groups = fs::read_dir(fixture("nodeset/groups.d")).unwrap().next();
     let groups = fs::read(groups.unwrap().unwrap().path()).unwrap();
     for (cases, groups) in [("plain.tsv", &[][..]), ("groups.tsv", &groups)] {

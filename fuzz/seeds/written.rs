@@ -1,6 +1,25 @@
 //! Forms that neither the fixtures nor the simulator have.
 
-pub const ALL: [(&str, &[&str]); 7] = [
+pub const ALL: [(&str, &[&str]); 8] = [
+    (
+        "processes",
+        &[
+            "=node\nx86_64\nself/stack:[<0>] a\n7/cwd:/mnt/a\n7/fd/3:/mnt/a/b\u{1}c\n\
+             7/mountinfo:27 1 288:1 / /mnt/a rw - lustre 192.0.2.10@tcp:/labfs rw\n\
+             7/cgroup:0::/system.slice/slurmstepd.scope/job_42/step_0\n\
+             =first\nuptime:100.00 0.00\n\
+             7/stat:7 (a) S 1 1 1 0 -1 4194304 0 0 0 0 0 0 0 0 20 0 1 0 500 0\n\
+             7/io:rchar: 10\n7/io:wchar: 0\n7/task/7/status:Uid:\t1001\t0\t0\t0\n\
+             7/task/7/status:voluntary_ctxt_switches:\t5\n7/fdinfo/3:pos:\t0\n7/fdinfo/3:mnt_id:\t27\n\
+             7/task/7/wchan:wait_woken\n7/task/7/stack:[ptlrpc]\n7/task/7/syscall:1 0x3\n\
+             =last\nuptime:102.00 0.00\n\
+             7/stat:7 (a) S 1 1 1 0 -1 4194304 0 0 0 0 0 0 0 0 20 0 1 0 500 0\n\
+             7/io:rchar: 10\n7/io:wchar: 8192\n7/task/7/status:voluntary_ctxt_switches:\t2005\n\
+             7/fdinfo/3:pos:\t8192\n=commands\n7/cmdline:dd\0of=b\0\n7/environ:SLURM_JOB_ID=42\n=end\n",
+            "mdt.labfs-MDT0000.exports.192.0.2.101@tcp.open_files=\n[0x200000401:0x1:0x0]\n\
+             mdt.labfs-MDT0000.exports.192.0.2.102@tcp.open_files=[0x200000401:0x1:0x0]\n",
+        ],
+    ),
     (
         "flags",
         &[

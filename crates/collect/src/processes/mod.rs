@@ -11,4 +11,5 @@ mod tests;
 mod usage;
 
 pub use self::read::{command, failure, read};
-pub use self::usage::{NodeProcesses, Scope};
+pub use self::response::Response;
+pub use self::usage::{NodeProcesses, Scope, processes};

@@ -71,16 +71,16 @@ pub(super) struct RawProcess {
 
 /// Everything that one node printed.
 #[derive(Debug, Default)]
-pub(super) struct Response {
+pub struct Response {
     part: Part,
-    pub machine: String,
-    pub shows_stacks: bool,
-    pub uptime_s: Pair<f64>,
+    pub(super) machine: String,
+    pub(super) shows_stacks: bool,
+    pub(super) uptime_s: Pair<f64>,
     /// By mount id, which is unique across namespaces.
-    pub mounts: BTreeMap<u64, Mount>,
+    pub(super) mounts: BTreeMap<u64, Mount>,
     /// The mounts that the login itself has.
-    pub own_mounts: Vec<Mount>,
-    pub processes: BTreeMap<u32, RawProcess>,
+    pub(super) own_mounts: Vec<Mount>,
+    pub(super) processes: BTreeMap<u32, RawProcess>,
 }
 
 impl Response {
@@ -89,6 +89,7 @@ impl Response {
         self.part >= Part::Commands && self.uptime_s.iter().all(Option::is_some)
     }
 
+    /// Takes more whole lines.
     pub fn add(&mut self, lines: &[u8]) {
         for line in String::from_utf8_lossy(lines).split_terminator('\n') {
             self.part = match line {

@@ -65,7 +65,8 @@ struct Node<'a> {
     span_s: f64,
 }
 
-pub(super) fn processes(response: &Response, name: &Arc<str>, scope: &Scope) -> NodeProcesses {
+/// The processes in the response of the node `name` that use Lustre.
+pub fn processes(response: &Response, name: &Arc<str>, scope: &Scope) -> NodeProcesses {
     let is_wanted = |mount: &&Mount| scope.fs.as_ref().is_none_or(|fs| *fs == mount.fs);
     let is_listed = response.mounts.values().any(|it| is_wanted(&it));
     let unlisted = scope
