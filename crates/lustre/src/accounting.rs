@@ -1,5 +1,7 @@
 //! Parses a target's quota accounting, `osd-*.*.quota_slave.acct_{user,group,project}`.
 
+use wide::u8x16;
+
 /// What one user, group or project has on one target.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Record {
@@ -84,8 +86,8 @@ impl Table {
 /// Both lines of a record, as the kernel prints them.
 fn aligned(text: &[u8]) -> Option<(Record, &[u8])> {
     let (id, text) = padded(text.strip_prefix(b"- id:      ")?)?;
-    let (inodes, text) = padded(text.strip_prefix(b"\n  usage:   { inodes: ")?)?;
-    let (kib, text) = padded(text.strip_prefix(b", kbytes: ")?)?;
+    let (inodes, text) = column(text.strip_prefix(b"\n  usage:   { inodes: ")?)?;
+    let (kib, text) = column(text.strip_prefix(b", kbytes: ")?)?;
     let id = id.try_into().ok()?;
     Some((Record { id, inodes, kib }, text.strip_prefix(b" }\n")?))
 }
@@ -97,6 +99,39 @@ fn compact(text: &[u8]) -> Option<(Record, &[u8])> {
     let (kib, text) = padded(text)?;
     let id = id.try_into().ok()?;
     Some((Record { id, inodes, kib }, text.strip_prefix(b";\n")?))
+}
+
+/// As [`padded`], but quicker for a number that ends a column of 12 or 20 characters. Branches on
+/// its length would mostly be mispredicted.
+#[inline]
+fn column(text: &[u8]) -> Option<(u64, &[u8])> {
+    let fixed = || {
+        let is_narrow = text.get(12) == Some(&b',') || text.get(13) == Some(&b'}');
+        let text = match is_narrow {
+            true => text,
+            false => text.strip_prefix(&[b' '; 8])?,
+        };
+        let (field, rest) = text.split_first_chunk::<12>()?;
+        let mut bytes = [b' '; 16];
+        bytes[4..].copy_from_slice(field);
+        let lanes = u8x16::from_array(bytes);
+        let values = lanes - u8x16::splat(b'0');
+        let digits = values.min(u8x16::splat(9)).simd_eq(values).to_bitmask();
+        let spaces = lanes.simd_eq(u8x16::splat(b' ')).to_bitmask();
+        let is_number = digits != 0 && (digits | spaces) == 0xffff && spaces & (spaces + 1) == 0;
+        let word = u128::from_le_bytes(bytes);
+        let value = eight_digits(word as u64) * 100_000_000 + eight_digits((word >> 64) as u64);
+        (is_number && !rest.first()?.is_ascii_digit()).then_some((value, rest))
+    };
+    fixed().or_else(|| padded(text))
+}
+
+/// Joins neighbouring digits, then pairs, then fours. A space counts as 0.
+fn eight_digits(word: u64) -> u64 {
+    let ones = word & 0x0f0f_0f0f_0f0f_0f0f;
+    let twos = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+    (fours * 10_000 + (fours >> 32)) & 0xffff_ffff
 }
 
 /// The number of at most 19 digits that follows any spaces, and the text after it.
@@ -176,6 +211,21 @@ mod tests {
             assert_eq!(parse(text, is_fast), Ok(expected.to_vec()));
         }
         assert_eq!(parse("not supported\n", true), Err(Unusable::Unsupported));
+    }
+
+    #[test]
+    fn numbers_of_every_length_read_the_same_in_every_column() {
+        for digits in 1..20 {
+            let number: u64 = "9876543210123456789"[..digits].parse().unwrap();
+            for width in [0, 11, 12, 13, 20] {
+                for rest in [", kbytes:            1 }\n", " }\n- id:      1\n  usage: "] {
+                    let text = format!("{number:width$}{rest}");
+                    assert_eq!(column(text.as_bytes()), Some((number, rest.as_bytes())));
+                }
+            }
+        }
+        assert_eq!(column(b"       12 34, k"), Some((12, &b" 34, k"[..])));
+        assert_eq!(column(b"            , k"), None);
     }
 
     #[test]

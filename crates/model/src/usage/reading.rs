@@ -1,7 +1,6 @@
 //! One reading of the accounting of many targets. It is summed as it arrives, so its size depends on
 //! the number of ids plus the number of targets, and not on their product.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -124,7 +123,7 @@ impl TargetUsage {
     }
 
     fn trim(&mut self, count: usize) {
-        let omitted = keep_largest(&mut self.ids, count, [|it| it.kib, |it| it.inodes]);
+        let omitted = keep_largest(&mut self.ids, count, |it| [it.kib, it.inodes]);
         self.max_omitted_kib = self.max_omitted_kib.max(omitted);
     }
 }
@@ -134,20 +133,20 @@ impl TargetUsage {
 fn keep_largest<T>(
     entries: &mut Vec<(u32, T)>,
     count: usize,
-    measures: [fn(&T) -> u64; 2],
+    measures: impl Fn(&T) -> [u64; 2],
 ) -> Option<u64> {
     if entries.len() <= count.saturating_mul(2) {
         return None;
     }
     if count > 0 {
-        for (start, measure) in [0, count].into_iter().zip(measures) {
-            entries[start..]
-                .select_nth_unstable_by_key(count, |it| (Reverse(measure(&it.1)), it.0));
-        }
+        // One number compares without a branch, unlike a pair.
+        let rank = |id: u32, amount: u64| (u128::from(!amount) << 32) | u128::from(id);
+        entries.select_nth_unstable_by_key(count, |it| rank(it.0, measures(&it.1)[0]));
+        entries[count..].select_nth_unstable_by_key(count, |it| rank(it.0, measures(&it.1)[1]));
     }
     let omitted = entries
         .drain(2 * count..)
-        .map(|it| measures[0](&it.1))
+        .map(|it| measures(&it.1)[0])
         .max();
     entries.shrink_to_fit();
     entries.sort_unstable_by_key(|it| it.0);
@@ -167,7 +166,7 @@ impl FsUsage {
     /// The `count` ids with the most space, and as many more with the most files.
     pub fn largest(&self, count: usize) -> Vec<(u32, Held)> {
         let mut ids = Vec::from_iter(self.ids.iter().map(|(&id, &held)| (id, held)));
-        keep_largest(&mut ids, count, [|it| it.kib, |it| it.files]);
+        keep_largest(&mut ids, count, |it| [it.kib, it.files]);
         ids.sort_unstable_by_key(|it| it.0);
         ids
     }
