@@ -92,3 +92,14 @@ fn a_target_that_is_lost_again_at_its_partner_had_come_back() {
             .contains("for an unknown time")
     );
 }
+
+#[test]
+fn an_outage_whose_end_is_not_logged_has_no_known_length() {
+    let on_both = |second, text: String| syslog("c1", second, &text) + &syslog("c2", second, &text);
+    let message = |log: String| piped(log)["verdicts"][0]["message"].to_string();
+    let start = on_both(0, slow(1, 1)) + &on_both(0, lost(1));
+    let unlogged = message(start.clone() + &syslog("c1", 540, &lost(1).replace(".21@", ".22@")));
+    assert!(unlogged.contains("outage is unknown"), "{unlogged}");
+    let logged = message(start + &syslog("c1", 540, &restored(1)));
+    assert!(logged.contains("The connection was restored"), "{logged}");
+}

@@ -62,6 +62,8 @@ pub enum LogEvidence {
         length_s: u64,
         /// The logs show a restored connection.
         is_restored: bool,
+        /// They do not show when it was restored, so the length is only that of their lines.
+        is_end_unknown: bool,
         /// The targets were unmounted, and their server still responded.
         is_orderly: bool,
     },

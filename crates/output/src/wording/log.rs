@@ -90,6 +90,7 @@ pub fn message(evidence: &LogEvidence, verdict: &Observation, zone: &TimeZone) -
             lines,
             length_s,
             is_restored,
+            is_end_unknown,
             is_orderly,
         } => format!(
             "{nodes} lost the connection to {}{}: {} {}. {}. {}.",
@@ -103,6 +104,8 @@ pub fn message(evidence: &LogEvidence, verdict: &Observation, zone: &TimeZone) -
                     "No log shows an orderly unmount, so the server may have crashed, hung or lost its power or network",
             },
             match is_restored {
+                true if *is_end_unknown =>
+                    "It came back, but the logs do not show when, so the length of the outage is unknown",
                 true => "The connection was restored",
                 false => "The logs do not show that it was restored",
             }

@@ -22,6 +22,7 @@ impl Rule<LogAnalysis<'_>> for ServerDown {
                 lines: outage.lines,
                 length_s: outage.length_s.unsigned_abs(),
                 is_restored: outage.is_restored,
+                is_end_unknown: outage.is_end_unknown,
                 is_orderly: outage.is_orderly,
             };
             let advice = match outage.is_restored {
