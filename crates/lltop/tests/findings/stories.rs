@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::names::{Job, Names};
 use lltop_model::observation::{Evidence, HarmEvidence, LoadEvidence, LoadLevel};
-use lltop_sim::{Cluster, JobIds, Reach, Scenario, Size, Spec, Version};
+use lltop_sim::{Cluster, JobIds, Reach, Scenario, Site, Size, Spec, Version};
 
 const PATTERNS: [&str; 14] = [
     "obdfilter.*.stats",
@@ -226,6 +226,24 @@ fn lock_fight() {
 #[test]
 fn hot_target() {
     assert_story(Scenario::HotTarget);
+}
+
+#[test]
+fn an_overload_that_ends_within_a_frame_is_not_slow_hardware() {
+    use Scenario::{BandwidthHog, HotTarget, MetadataStorm, SmallIo};
+    for (seed, scenario) in seeds().zip([BandwidthHog, HotTarget, MetadataStorm, SmallIo].repeat(3))
+    {
+        let mut site = Site::clone(&cluster(scenario, seed));
+        let culprit = site.expected_finding.as_ref().and_then(|it| it.job);
+        site.jobs[culprit.expect("a culprit")].end = 21.0 + (seed % 3) as f64;
+        let cluster = Cluster::from_site(site).expect("a valid site");
+        let frames = frames(&cluster, &[0.0, 10.0, 20.0, 30.0, 40.0], |_| {});
+        for frame in &frames[2..] {
+            let mut kinds = frame.results.findings.iter().map(|it| it.kind.name());
+            assert!(kinds.all(|it| it != "slow_target"), "{:?}", frame.results);
+        }
+        assert_eq!(frames[3].results.findings, []);
+    }
 }
 
 #[test]

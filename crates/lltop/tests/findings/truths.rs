@@ -2,8 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use lltop_analyze::load::Analyzer;
+use lltop_engine::past::Recorded;
+use lltop_model::frame::Frame;
+use lltop_model::timeline::Timeline;
+use lltop_model::when::Period;
 use lltop_testkit::run::{json, list, lltop};
-use lltop_testkit::{lab_capture, shared};
+use lltop_testkit::{fixture, lab_capture, shared};
 use serde_json::Value;
 
 fn why(samples: impl IntoIterator<Item = PathBuf>) -> Value {
@@ -59,6 +64,19 @@ fn the_reduced_captures_give_their_causes() {
             "{scenario}: {report}"
         );
     }
+}
+
+#[test]
+fn the_frame_in_which_an_overload_ends_does_not_blame_the_disk() {
+    let paths = [fixture("incidents/overload-ends.mcap")];
+    let mut recorded = Recorded::<Frame>::open(&paths, Period::default(), false).unwrap();
+    // `lltop why --replay` would show the findings that were recorded.
+    let (mut analyzer, mut kinds) = (Analyzer::default(), Vec::new());
+    for position in recorded.positions() {
+        let results = analyzer.evaluate(&recorded.load(position).unwrap());
+        kinds.extend(results.findings.iter().map(|it| it.kind.name()));
+    }
+    assert_eq!(kinds, ["hot_target"; 3]);
 }
 
 #[test]

@@ -12,6 +12,7 @@ use lltop_model::op::Op;
 use lltop_model::series::{Scale, Series};
 use lltop_model::target::{Kind, Target};
 
+use super::ended::RecentOverloads;
 use super::queue::Queue;
 use super::sample::Meter;
 use super::suspect::Suspect;
@@ -76,6 +77,7 @@ pub(super) struct Context<'s, 'a> {
     pub symptoms: &'s Symptoms,
     /// The timers that were above their usual values in the previous frame.
     pub were_elevated: &'s BTreeSet<Meter>,
+    pub overloads: &'s RecentOverloads,
     pub queues: &'s [Queue],
 }
 
@@ -229,6 +231,8 @@ impl Context<'_, '_> {
                 || (concurrency >= CONCURRENCY[0] || rise >= Some(CLEAR_RISE))
                     && rise.is_some_and(|rise| rise >= 1.2)
                     && peer_work.is_none_or(|peer| peer < work));
+        let may_have_just_ended =
+            (self.overloads).may_have_just_ended(&suspect.targets, self.window);
         let load_level = if rise.is_some_and(|rise| rise < 1.2) {
             LoadLevel::Usual
         } else if peer_work.is_some_and(|peer| peer >= PEER_LOAD_SHARE * work) {
@@ -240,7 +244,7 @@ impl Context<'_, '_> {
         };
         Diagnosis {
             load_level,
-            cause: match (is_demand, may_have_just_begun) {
+            cause: match (is_demand, may_have_just_begun || may_have_just_ended) {
                 (true, _) => Cause::Demand,
                 (false, true) => Cause::Undecided,
                 (false, false) => Cause::Supply,

@@ -7,6 +7,7 @@
 mod before;
 mod cause;
 mod client_times;
+mod ended;
 mod hardware;
 mod overload;
 mod queue;
@@ -29,6 +30,7 @@ use lltop_model::observation::{Observation, ObservationKind, Severity};
 
 use self::before::EarlierTraffic;
 use self::cause::{Cause, Context, Diagnosis};
+use self::ended::RecentOverloads;
 use self::queue::Queue;
 use self::sample::{Meter, Sample};
 use self::slow_client::RecentOutliers;
@@ -44,6 +46,7 @@ pub(super) struct HarmDetector {
     usual_times: UsualTimes,
     traffic: EarlierTraffic,
     outliers: RecentOutliers,
+    overloads: RecentOverloads,
     /// The timers that were slow in the last frame. They need less to stay so.
     slow: BTreeSet<Meter>,
     /// The timers that were above their usual values in the last frame. They teach no baseline.
@@ -67,6 +70,7 @@ impl HarmDetector {
             usual_times: UsualTimes::default(),
             traffic: EarlierTraffic::default(),
             outliers: RecentOutliers::default(),
+            overloads: RecentOverloads::default(),
             slow: BTreeSet::new(),
             elevated: BTreeSet::new(),
             were_elevated: BTreeSet::new(),
@@ -92,6 +96,7 @@ impl HarmDetector {
         for old in self.window.push(sample) {
             self.usual_times.learn(&old, &self.elevated);
         }
+        self.overloads.advance(&self.window);
         self.traffic.advance(load.frame, self.window.length_s);
         self.were_elevated = std::mem::take(&mut self.elevated);
     }
@@ -108,6 +113,7 @@ impl HarmDetector {
             usual_times,
             symptoms: &symptoms,
             were_elevated: &self.were_elevated,
+            overloads: &self.overloads,
             queues: &queues,
         };
         let mut diagnoses = context.decide(suspect::locate(load, window, &symptoms));
@@ -205,6 +211,10 @@ impl HarmDetector {
 
         self.slow = symptoms.slow.iter().map(|it| it.meter.clone()).collect();
         self.elevated = symptoms.elevated;
+        let overloaded = diagnoses.iter().filter(of_cause(Cause::Demand));
+        for target in overloaded.flat_map(|it| &it.suspect.targets) {
+            self.overloads.add(target, window);
+        }
         // The load that comes with a slowdown is not the usual load either.
         for diagnosis in &diagnoses {
             let targets = diagnosis.suspect.targets.iter().cloned();
