@@ -133,7 +133,12 @@ impl Format {
     }
 
     fn fit<'a>(&self, id: &'a str) -> Option<Parts<'a>> {
-        let bytes = id.len().saturating_sub(3 * id.matches("\\x").count());
+        let lacks = |token: &Token| matches!(*token, Token::Literal(it) if !id.contains(it));
+        if self.tokens.iter().any(lacks) {
+            return None;
+        }
+        let escapes = id.as_bytes().windows(2).filter(|it| it == b"\\x").count();
+        let bytes = id.len().saturating_sub(3 * escapes);
         // No client makes an id this long, and the search below would take long on it.
         if bytes > 2 * TRUNCATED_AT_BYTES {
             return None;
@@ -194,8 +199,13 @@ impl<'a> Search<'_, 'a> {
             .find(|c| !self.format.may_contain(token, c))
             .unwrap_or(rest.len());
         let shortest = usize::from(token != Token::Job);
-        for end in (shortest..=longest).filter(|&end| rest.is_char_boundary(end)) {
-            let (field, rest) = rest.split_at(end);
+        let splits = (shortest..=longest).filter_map(|end| rest.split_at_checked(end));
+        let can_go_on = |rest: &str| match later.first() {
+            Some(&Token::Literal(literal)) => rest.starts_with(literal),
+            Some(_) => true,
+            None => rest.is_empty(),
+        };
+        for (field, rest) in splits.filter(|(_, rest)| can_go_on(rest)) {
             let whole =
                 Some(field).filter(|_| !(field.is_empty() || self.is_truncated && rest.is_empty()));
             let mut parts = parts;

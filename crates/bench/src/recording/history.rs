@@ -165,6 +165,10 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
         check(&whole(&format!("{words} -n 0 -t 0"))?.json()?, key, truth)?;
     }
     show("report", &whole("report")?, report_s);
+    for (words, all_s) in [("replay --summary", summary_s), ("report", report_s)] {
+        let cost = run(words, 1, end)?;
+        show(&format!("{words}, whole days"), &cost, all_s);
+    }
     let words = "compare --against previous";
     show(
         words,

@@ -113,6 +113,39 @@ fn totals_by_user_account_and_program_are_exact_at_any_churn() {
 }
 
 #[test]
+fn a_long_history_keeps_every_total_and_the_target_of_a_large_late_job() {
+    // Each period has 20 new jobs with 1 to 20 writes. Job 7 comes in the last, with 900.
+    let mut history = Merger::default();
+    for period in 0..10 {
+        let small = (1..=20)
+            .map(|count| writes(&format!("{}:1000:blast", 100 * period + 100 + count), count));
+        let late = (period == 9).then(|| writes("7:1001:wrf", 900));
+        let mut merger = Merger::default();
+        merger.add(&Frame {
+            names: scheduled([], "1000", "bio"),
+            ..frame(period, small.chain(late))
+        });
+        let mut rollup = merger.finish_rollup();
+        rollup.frame = rollup.frame.reduced(8, 100).expect("too many cells");
+        history.add_rollup(&rollup);
+    }
+    let merged = history.finish();
+    let by_user = ["1000 21.000", "1001 9.000"];
+    assert_eq!(rates(&merged, &[Key::User]), by_user);
+    assert_eq!(rates(&merged, &[Key::User, Key::Target]), by_user);
+    let by_job = query::run(&merged, &Query::by([Key::Job]));
+    assert_eq!(by_job.rows.len(), 201);
+    for row in &by_job.rows {
+        let job: u64 = by_job.key_text(row, 0).parse().unwrap();
+        let count = if job == 7 { 900 } else { job % 100 };
+        assert_eq!(row.load.requests().delta, count);
+    }
+    let on_target = query::run(&merged, &Query::by([Key::Job, Key::Target]));
+    let mut rows = on_target.rows.iter();
+    assert!(rows.any(|it| on_target.key_text(it, 0) == "7" && it.load.requests().delta == 900));
+}
+
+#[test]
 fn a_job_with_many_operations_is_listed_exactly_or_not_at_all() {
     // Job `j` runs for three frames, and makes `j + 1` requests of each of ten operations in each.
     let ops = [

@@ -21,7 +21,7 @@ const MAX_FOLDED: usize = if cfg!(test) { 400 } else { 100_000 };
 const MAX_CELLS_OF_ROLLUPS: usize = MAX_CELLS / 4;
 /// Each operation of a folded cell takes 150 bytes on its way into a view. When this limit is
 /// exceeded, the smaller half of the jobs is summed.
-const MAX_FOLDED_OPS: usize = if cfg!(test) { 2000 } else { 400_000 };
+const MAX_FOLDED_OPS: usize = if cfg!(test) { 2000 } else { 300_000 };
 /// The number of groups that are kept at each level of detail. A level loses detail only if it has
 /// too many groups itself, so any number of jobs cannot displace a user.
 const GROUP_LIMITS: [(DetailLevel, usize); 3] = [

@@ -349,11 +349,14 @@ impl Loads {
         ops.sort_by_key(|(op, ..)| *op);
         let folded = |(at, &code): (usize, &i32)| {
             let base = *self.skew.get(at)?;
+            let base_factor = (base as f64 / MILLION).exp();
             let amount = |delta: Option<u64>, skew: Option<i64>| {
                 let delta = delta.unwrap_or(0);
-                let factor = skew.map_or(0.0, |skew| {
-                    (base.saturating_add(skew) as f64 / MILLION).exp()
-                });
+                let factor = match skew {
+                    None => 0.0,
+                    Some(0) => base_factor,
+                    Some(skew) => (base.saturating_add(skew) as f64 / MILLION).exp(),
+                };
                 Amount {
                     delta,
                     rate: plain_rate(delta, span_s) * factor,
