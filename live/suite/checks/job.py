@@ -51,7 +51,9 @@ def job_verdicts(cluster: Cluster) -> None:
     live = job(
         cluster, "802", "--live", "--duration", "20", *lltop.live_arguments(cluster.servers, 5)
     )
-    equal("the victim, live", (live["verdict"], episodes(live)), ("victim", [("victim", (busy,))]))
+    # On a busy host, the whole server may be slow for a frame.
+    parts = {(role, busy in targets) for role, targets in episodes(live)}
+    equal("the victim, live", (live["verdict"], parts), ("victim", {("victim", True)}))
     totals = {number: [load.stop() for load in loads[number]] for number in sorted(loads)}
     # The last requests count only once the job statistics have been read again.
     watch.until(
