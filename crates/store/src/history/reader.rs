@@ -109,6 +109,8 @@ impl History {
     pub fn step_for(&mut self, steps: usize) -> Duration {
         // A step of several hours would cost as many roll-ups, so after one hour come six.
         const WIDTHS_MIN: [u64; 5] = [10, 20, 30, 60, 360];
+        // Past this, whole days are fine enough, and take a third of the time to read.
+        const LONG_S: u64 = 21 * 86_400;
         let (first, last) = self.extent().unwrap_or_default();
         let length_s = last.duration_since(first).as_secs().unsigned_abs();
         if length_s < Level::SixHours.seconds() as u64 {
@@ -116,6 +118,7 @@ impl History {
         }
         let least_min = length_s / 60 / steps.max(1) as u64;
         let width_min = WIDTHS_MIN.into_iter().find(|&it| it >= least_min);
+        let width_min = width_min.filter(|_| length_s <= LONG_S);
         Duration::from_secs(60 * width_min.unwrap_or(least_min.next_multiple_of(24 * 60)))
     }
 
