@@ -82,22 +82,39 @@ impl Explanation {
     /// The severity of the worst finding. Without one it is `Info`, which means healthy, only if
     /// slow requests would have been seen.
     pub fn status(&self) -> Severity {
-        use ObservationKind::{MetadataStorm, Queueing, SlowTarget};
-        let has_mdt = (self.frame.targets.iter()).any(|it| it.target.kind() == Kind::Mdt);
-        let is_essential = |kind: &ObservationKind| match kind {
-            SlowTarget => true,
-            MetadataStorm => has_mdt,
-            // A client's round trips include the wait for a thread.
-            Queueing => self.frame.measured_on == HostRole::Servers,
-            _ => false,
-        };
         let is_earned = self.is_complete
             && self.omissions.is_empty()
-            && !self.unchecked.iter().any(is_essential);
-        let worst = self.findings.iter().map(|it| it.severity).max();
-        worst.unwrap_or(match is_earned {
-            true => Severity::Info,
-            false => Severity::Unknown,
-        })
+            && would_see_slow_requests(&self.frame, &self.unchecked);
+        status(&self.findings, is_earned)
     }
+}
+
+impl Frame {
+    /// The status of this frame alone, by the rule of [`Explanation::status`].
+    pub fn status(&self) -> Severity {
+        let is_earned = self.is_complete()
+            && !self.clients.deltas.is_empty()
+            && would_see_slow_requests(self, &self.results.unchecked);
+        status(&self.results.findings, is_earned)
+    }
+}
+
+fn would_see_slow_requests(frame: &Frame, unchecked: &[ObservationKind]) -> bool {
+    use ObservationKind::{MetadataStorm, Queueing, SlowTarget};
+    let has_mdt = (frame.targets.iter()).any(|it| it.target.kind() == Kind::Mdt);
+    !unchecked.iter().any(|kind| match kind {
+        SlowTarget => true,
+        MetadataStorm => has_mdt,
+        // A client's round trips include the wait for a thread.
+        Queueing => frame.measured_on == HostRole::Servers,
+        _ => false,
+    })
+}
+
+fn status(findings: &[Observation], is_healthy_without: bool) -> Severity {
+    let worst = findings.iter().map(|it| it.severity).max();
+    worst.unwrap_or(match is_healthy_without {
+        true => Severity::Info,
+        false => Severity::Unknown,
+    })
 }

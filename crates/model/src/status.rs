@@ -166,6 +166,16 @@ impl TargetStatus {
         ratio(used, used + available)
     }
 
+    /// The used share of the targets' inodes, from 0 to 1.
+    pub fn inode_use<'a>(targets: impl IntoIterator<Item = &'a Self>) -> Option<f64> {
+        let (mut free, mut total) = (0.0, 0.0);
+        for status in targets {
+            free += status.series.gauge(Series::FreeInodes)? as f64;
+            total += status.series.gauge(Series::TotalInodes)? as f64;
+        }
+        Some(1.0 - ratio(free, total)?)
+    }
+
     /// Whether a recovery is running or waiting to start.
     pub fn is_recovering(&self) -> bool {
         self.recovery.as_ref().is_some_and(Recovery::is_under_way)

@@ -16,6 +16,9 @@ use crate::terminal::Terminal;
 /// The time between draws while keys keep arriving or a graph is being computed.
 const BUSY_REDRAW: Duration = Duration::from_millis(100);
 
+/// Slow work starts only after this long without a key, so that it does not delay a held key.
+const KEY_PAUSE: Duration = Duration::from_millis(120);
+
 /// Shows `screen` until the user quits, a signal arrives or the sender ends it.
 pub fn run<F>(source: FrameSource<F>, screen: impl Screen<F>, color: bool) -> io::Result<()> {
     let mut terminal = Terminal::open(&source.waker)?;
@@ -34,6 +37,7 @@ fn handle_events<F>(
     shell: &mut Shell<F, impl Screen<F>>,
     events: &Receiver<Event>,
 ) -> io::Result<()> {
+    let mut keys_pause_at = Instant::now();
     loop {
         terminal.draw(|buffer| shell.draw(buffer))?;
         let drawn = Instant::now();
@@ -43,6 +47,13 @@ fn handle_events<F>(
             let event = match events.try_recv() {
                 Ok(event) => event,
                 Err(_) if needs_redraw => break,
+                Err(_) if shell.has_slow_work() && Instant::now() < keys_pause_at => {
+                    let pause = keys_pause_at.saturating_duration_since(Instant::now());
+                    match events.recv_timeout(pause) {
+                        Ok(event) => event,
+                        Err(_) => continue,
+                    }
+                }
                 Err(_) if shell.work() => match work_until(shell, events, drawn + BUSY_REDRAW) {
                     Some(event) => event,
                     None => break,
@@ -53,6 +64,9 @@ fn handle_events<F>(
                 },
             };
             needs_redraw = true;
+            if matches!(event, Event::Key(_)) {
+                keys_pause_at = Instant::now() + KEY_PAUSE;
+            }
             match event {
                 Event::Key(key) => match shell.press(key) {
                     Some(Request::Quit) => return Ok(()),

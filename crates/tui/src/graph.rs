@@ -142,9 +142,14 @@ pub struct GraphWindow(Vec<Option<(usize, Mark)>>);
 
 impl GraphWindow {
     pub fn new<F>(player: &Player<F>, columns: usize) -> Self {
+        Self::ending_at(player.position(), columns, |position| player.mark(position))
+    }
+
+    /// The window that ends at `last`, and begins where `mark` knows no more frames.
+    pub fn ending_at(last: usize, columns: usize, mark: impl Fn(usize) -> Option<Mark>) -> Self {
         let mut slots: Vec<Option<(usize, Mark)>> = Vec::new();
-        for position in (0..=player.position()).rev().take(columns) {
-            let Some(mark) = player.mark(position) else {
+        for position in (0..=last).rev().take(columns) {
+            let Some(mark) = mark(position) else {
                 break;
             };
             if matches!(slots.last(), Some(&Some((_, later))) if is_gap(mark, later)) {
@@ -177,7 +182,7 @@ impl GraphWindow {
             .collect()
     }
 
-    fn positions(&self) -> impl DoubleEndedIterator<Item = usize> {
+    pub fn positions(&self) -> impl DoubleEndedIterator<Item = usize> {
         self.0.iter().flatten().map(|&(position, _)| position)
     }
 }

@@ -127,13 +127,5 @@ pub fn tabs(names: &[String], current: usize, remark: &str, width: u16) -> Line<
         tabs.remove(0);
         before -= 1;
     }
-    let mut line = Line::from(tabs);
-    let remark = span(format!(" {remark}"), FAINT);
-    let room = usize::from(width).saturating_sub(line.width());
-    let remark = Some(remark)
-        .filter(|remark| remark.width() < room)
-        .unwrap_or_default();
-    line.push_span(Span::styled("─".repeat(room - remark.width()), FAINT));
-    line.push_span(remark);
-    line
+    style::rule(Line::from(tabs), remark, width)
 }

@@ -99,7 +99,7 @@ const fn bind(
 #[rustfmt::skip]
 pub(crate) const NAVIGATION: &[Binding] = &[
     bind("Tab Shift-Tab", "Next and previous view", &[(Tab, Action::View(1)), (BackTab, Action::View(-1))]),
-    bind("Up Down j k", "Move the selection", &[
+    bind("Up Down j k", "Move the selection, also up to the findings", &[
         (Up, Action::Move(Movement::Lines(-1))), (Char('k'), Action::Move(Movement::Lines(-1))),
         (Down, Action::Move(Movement::Lines(1))), (Char('j'), Action::Move(Movement::Lines(1))),
     ]),
@@ -107,7 +107,7 @@ pub(crate) const NAVIGATION: &[Binding] = &[
         (PageUp, Action::Move(Movement::Pages(-1))), (PageDown, Action::Move(Movement::Pages(1))),
         (Home, Action::Move(Movement::Top)), (End, Action::Move(Movement::Bottom)),
     ]),
-    bind("Enter", "Drill down into the selected row", &[(Enter, Action::Enter)]),
+    bind("Enter", "Drill down into the selected row or finding", &[(Enter, Action::Enter)]),
     bind("Esc", "Clear the filter, or go back", &[(Esc, Action::Back), (Backspace, Action::Back)]),
     bind("/", "Filter as you type", &[(Char('/'), Action::Filter)]),
     bind("< > Left Right", "Move the sort column", &[

@@ -16,6 +16,8 @@ pub struct Paragraph {
     lead: Span<'static>,
     words: String,
     style: Style,
+    /// It starts an item that can be selected.
+    is_item: bool,
 }
 
 impl Paragraph {
@@ -24,6 +26,14 @@ impl Paragraph {
             lead: Span::default(),
             words: words.into(),
             style,
+            is_item: false,
+        }
+    }
+
+    pub(crate) fn selectable(self) -> Self {
+        Self {
+            is_item: true,
+            ..self
         }
     }
 
@@ -77,6 +87,9 @@ pub(crate) struct Page {
     /// As last drawn.
     height: usize,
     last_top: usize,
+    /// The first line of each item, as last drawn.
+    item_lines: Vec<usize>,
+    selected: usize,
 }
 
 impl Page {
@@ -86,6 +99,8 @@ impl Page {
             top: 0,
             height: 0,
             last_top: usize::MAX,
+            item_lines: Vec::new(),
+            selected: 0,
         }
     }
 
@@ -105,8 +120,32 @@ impl Page {
         Self::new(paragraphs)
     }
 
+    /// The number of the selected item, if the page has items.
+    pub(crate) fn selected(&self) -> Option<usize> {
+        let has_items = self.paragraphs.iter().any(|it| it.is_item);
+        has_items.then_some(self.selected)
+    }
+
+    /// An arrow key selects the next item if that is in view, and otherwise scrolls.
     pub(crate) fn scroll(&mut self, movement: Movement) {
-        self.top = movement.apply(self.top, self.height, self.last_top);
+        let is_in_view = |top: usize, item: &usize| {
+            let line = self.item_lines.get(*item);
+            line.is_some_and(|line| (top..top + self.height).contains(line))
+        };
+        let next = match movement {
+            Movement::Lines(by) => self.selected.checked_add_signed(by),
+            _ => None,
+        };
+        if !next.is_some_and(|next| is_in_view(self.top, &next)) {
+            self.top = movement.apply(self.top, self.height, self.last_top);
+        }
+        let mut candidates = next
+            .into_iter()
+            .chain([self.selected])
+            .chain(0..self.item_lines.len());
+        self.selected = candidates
+            .find(|item| is_in_view(self.top, item))
+            .unwrap_or(self.selected);
     }
 
     pub(crate) fn has_more(&self) -> bool {
@@ -114,11 +153,20 @@ impl Page {
     }
 
     pub(crate) fn draw(&mut self, mut area: Rect, buffer: &mut Buffer) {
-        let lines = Vec::from_iter(
-            self.paragraphs
-                .iter()
-                .flat_map(|paragraph| paragraph.lines(area.width)),
-        );
+        let mut lines = Vec::new();
+        self.item_lines.clear();
+        for paragraph in &self.paragraphs {
+            self.item_lines
+                .extend(paragraph.is_item.then_some(lines.len()));
+            lines.extend(paragraph.lines(area.width));
+        }
+        if let Some(line) = self
+            .item_lines
+            .get(self.selected)
+            .and_then(|&at| lines.get_mut(at))
+        {
+            style::select(line);
+        }
         self.height = area.height.into();
         self.last_top = lines.len().saturating_sub(self.height);
         self.top = self.top.min(self.last_top);

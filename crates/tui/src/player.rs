@@ -30,7 +30,7 @@ enum Motion {
 /// The position in a timeline of frames, and whether it is paused, playing or following.
 pub struct Player<F> {
     timeline: Box<dyn Timeline<F>>,
-    live: bool,
+    start: Start,
     is_stalled: bool,
     zone: TimeZone,
     motion: Motion,
@@ -48,7 +48,7 @@ impl<F> Player<F> {
         let mut player = Self {
             is_stalled: timeline.is_stalled(),
             timeline,
-            live: start == Start::Live,
+            start,
             zone,
             motion: match start {
                 Start::First => Motion::Paused,
@@ -79,7 +79,17 @@ impl<F> Player<F> {
     }
 
     pub(crate) fn is_live(&self) -> bool {
-        self.live
+        self.start == Start::Live
+    }
+
+    /// Whether it follows live frames, or a recorder that is running.
+    pub(crate) fn shows_the_present(&self) -> bool {
+        self.start != Start::First && self.motion == Motion::Following && !self.is_stalled
+    }
+
+    /// Whether it follows a recorder whose next frame is overdue.
+    pub(crate) fn is_recorder_silent(&self) -> bool {
+        self.motion == Motion::Following && self.is_stalled
     }
 
     pub(crate) fn is_paused(&self) -> bool {
@@ -112,7 +122,7 @@ impl<F> Player<F> {
     /// The time of the current frame; in a replay, with its date and zone.
     pub(crate) fn time_text(&self) -> String {
         match self.mark.time {
-            Some(time) if self.live => self.clock(time),
+            Some(time) if self.is_live() || self.shows_the_present() => self.clock(time),
             Some(time) => when::show(time, &self.zone),
             None => "no date".to_owned(),
         }
@@ -122,18 +132,27 @@ impl<F> Player<F> {
         self.zone.to_datetime(time).strftime("%H:%M:%S").to_string()
     }
 
-    /// The pause or replay state for the status line. `None` while following live frames.
+    /// A time of day, with its date if that is not the current frame's.
+    pub(crate) fn short_time(&self, time: Timestamp) -> String {
+        let local = self.zone.to_datetime(time);
+        match self.mark.time.map(|now| self.zone.to_datetime(now).date()) {
+            Some(today) if today == local.date() => self.clock(time),
+            _ => local.strftime("%b %d %H:%M").to_string(),
+        }
+    }
+
+    /// The pause or replay state for the status line. `None` while it shows the present.
     pub(crate) fn state_text(&self) -> Option<String> {
-        Some(match (self.live, self.motion) {
-            (true, Motion::Following) => return None,
-            (true, _) => match self.positions().end.saturating_sub(self.position + 1) {
+        Some(match (self.start, self.motion) {
+            _ if self.shows_the_present() => return None,
+            _ if self.is_recorder_silent() => "RECORDER SILENT".to_owned(),
+            (Start::First, Motion::Paused) => "REPLAY paused".to_owned(),
+            (_, Motion::Paused) => match self.positions().end.saturating_sub(self.position + 1) {
                 0 => "PAUSED".to_owned(),
                 behind => format!("PAUSED -{behind}"),
             },
-            (false, Motion::Paused) => "REPLAY paused".to_owned(),
-            (false, Motion::Playing { .. }) => format!("REPLAY {} frames/s", SPEEDS[self.speed]),
-            (false, Motion::Following) if self.is_stalled => "RECORDER SILENT".to_owned(),
-            (false, Motion::Following) => "REPLAY at the end".to_owned(),
+            (_, Motion::Playing { .. }) => format!("REPLAY {} frames/s", SPEEDS[self.speed]),
+            (_, Motion::Following) => "REPLAY at the end".to_owned(),
         })
     }
 
@@ -182,7 +201,7 @@ impl<F> Player<F> {
 
     pub(crate) fn toggle_pause(&mut self) {
         match self.motion {
-            Motion::Paused if self.live => self.follow(),
+            Motion::Paused if self.is_live() => self.follow(),
             Motion::Paused => self.play(),
             _ if self.frame.is_some() => self.motion = Motion::Paused,
             _ => {}
@@ -196,7 +215,7 @@ impl<F> Player<F> {
     }
 
     pub(crate) fn change_speed(&mut self, by: isize) {
-        if !self.live {
+        if !self.is_live() {
             self.speed = self.speed.saturating_add_signed(by).min(SPEEDS.len() - 1);
             self.play();
         }
@@ -247,7 +266,7 @@ impl<F> Player<F> {
     /// How long the screen may sleep.
     pub(crate) fn poll_timeout(&self, now: Instant) -> Duration {
         match self.motion {
-            _ if self.live => Duration::from_secs(3600),
+            _ if self.is_live() => Duration::from_secs(3600),
             Motion::Playing { next } => next.min(self.next_refresh).saturating_duration_since(now),
             _ => self.next_refresh.saturating_duration_since(now),
         }
@@ -257,7 +276,7 @@ impl<F> Player<F> {
     /// changed.
     pub(crate) fn tick(&mut self, now: Instant) -> bool {
         let mut changed = false;
-        if !self.live && now >= self.next_refresh {
+        if !self.is_live() && now >= self.next_refresh {
             self.next_refresh = now + REFRESH_EVERY;
             changed = self.timeline.refresh();
             if changed {

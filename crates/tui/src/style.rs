@@ -17,6 +17,7 @@ pub(crate) const FAINT: Style = Style::new().fg(Color::DarkGray);
 pub(crate) const HEADING: Style = Style::new().fg(Color::Cyan).bold();
 pub(crate) const ALARM: Style = Style::new().fg(Color::Red).bold();
 pub(crate) const CAUTION: Style = Style::new().fg(Color::Yellow);
+pub(crate) const HEALTHY: Style = Style::new().fg(Color::Green);
 pub(crate) const NAME: Style = Style::new().fg(Color::LightGreen);
 pub(crate) const BANDWIDTH: Style = Style::new().fg(Color::LightYellow);
 pub(crate) const ACCENT: Style = Style::new().fg(Color::Cyan);
@@ -25,6 +26,30 @@ pub(crate) const SELECTED: Style = Style::new().fg(Color::Reset).reversed();
 /// A span of untrusted text, with control characters escaped.
 pub(crate) fn span(words: impl AsRef<str>, style: Style) -> Span<'static> {
     Span::styled(text::printable(words.as_ref()).into_owned(), style)
+}
+
+/// Shows a line in reverse video.
+pub(crate) fn select(line: &mut Line<'_>) {
+    line.spans.iter_mut().for_each(|span| span.style = SELECTED);
+}
+
+/// Shortens or pads a line to exactly `cells`.
+pub(crate) fn fit(line: Line<'_>, cells: usize) -> Line<'_> {
+    let mut line = shorten(line, cells);
+    line.push_span(" ".repeat(cells.saturating_sub(line.width())));
+    line
+}
+
+/// A section's title, a rule, and a remark at the right if it fits.
+pub(crate) fn rule<'a>(mut title: Line<'a>, remark: &str, width: u16) -> Line<'a> {
+    let remark = span(format!(" {remark}"), FAINT);
+    let room = usize::from(width).saturating_sub(title.width());
+    let remark = Some(remark)
+        .filter(|remark| (2..room).contains(&remark.width()))
+        .unwrap_or_default();
+    title.push_span(Span::styled("─".repeat(room - remark.width()), FAINT));
+    title.push_span(remark);
+    title
 }
 
 /// Cuts a line to `cells`, ending it with `~` if anything was lost.

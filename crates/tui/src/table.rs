@@ -98,7 +98,10 @@ impl<K> Cursor<K> {
         let found = self
             .chosen
             .as_ref()
-            .map(|chosen| rows.iter().position(|row| is(row, chosen)));
+            .map(|chosen| match rows.get(self.index) {
+                Some(row) if is(row, chosen) => Some(self.index),
+                _ => rows.iter().position(|row| is(row, chosen)),
+            });
         self.index = found
             .map_or(0, |found| found.unwrap_or(self.index))
             .min(rows.len().saturating_sub(1));

@@ -48,6 +48,10 @@ pub struct ViewArgs {
     #[arg(short, long, value_name = "N", default_value_t = DEFAULT_THRESHOLD)]
     pub threshold: u64,
 
+    /// Open the interactive screen on the overview; batch output does not change
+    #[arg(long)]
+    pub overview: bool,
+
     /// Print frames as plain text instead of opening the interactive screen
     #[arg(short, long)]
     pub batch: bool,

@@ -42,6 +42,7 @@ fn presenter_with(
         query,
         title,
         no_header: view.output.style.no_header,
+        overview: view.overview,
     };
     let mut screen = LoadScreen::new(options);
     if let Some(tracer) = tracer.map(ScreenTracer::new) {

@@ -11,7 +11,7 @@ use super::phrase::{first_three, node_set};
 const FROM_SCHEDULER: &str = "inferred from the scheduler's node allocation";
 
 /// The message for this area's evidence.
-pub fn message(evidence: &CoverageEvidence, notice: &Observation) -> String {
+pub fn message(evidence: &CoverageEvidence, notice: &Observation, is_on_screen: bool) -> String {
     use CoverageEvidence::*;
     let targets = || list_targets(notice.places.iter().filter_map(Entity::as_target));
     match evidence {
@@ -44,7 +44,7 @@ pub fn message(evidence: &CoverageEvidence, notice: &Observation) -> String {
             format!("No {part} was found in job ids such as '{example}'")
         }
         ReadLatencyUnknown => "Read latency unknown: the counters have no times, as before Lustre 2.14".into(),
-        WriteLatencyUnknown { cause } => format!("Write latency unknown: {}", latency_gap(*cause)),
+        WriteLatencyUnknown { cause } => format!("Write latency unknown: {}", latency_gap(*cause, is_on_screen)),
         LocksUnknown { cause } => format!("Locks unknown: {}", lock_gap(*cause)),
         LocksOfExclusiveJobs => "Locks are known only for jobs that do not share their nodes".into(),
     }
@@ -73,10 +73,13 @@ fn hosts_with_reasons(hosts: &[UnresponsiveHost]) -> String {
     format!("({}): {}", hosts.len(), first_three(by_reason(reasons)))
 }
 
-fn latency_gap(gap: LatencyGap) -> &'static str {
+fn latency_gap(gap: LatencyGap, is_on_screen: bool) -> &'static str {
     match gap {
         LatencyGap::ServiceStats => "ost_io.stats was not read, or was reset",
         LatencyGap::DiskStats => "brw_stats was not read, or was reset",
+        LatencyGap::SharedServer if is_on_screen => {
+            "the server's time also covers writes that are not in view; press Tab for the server view"
+        }
         LatencyGap::SharedServer => {
             "the server's time also covers writes that are not in view; see --by server"
         }

@@ -17,8 +17,10 @@ mod load;
 mod load_advice;
 mod log;
 mod log_message;
+mod measured;
 mod node;
 mod phrase;
+mod screen;
 mod source;
 mod status;
 
@@ -38,6 +40,7 @@ use self::layout::Step;
 pub use self::log::note as log_note;
 pub(crate) use self::log_message::{error_name, error_symbol};
 pub(crate) use self::phrase::count;
+pub use self::screen::ScreenKeys;
 
 /// Turns observations into text, with the names that are known now.
 #[derive(Debug, Clone, Copy)]
@@ -45,12 +48,27 @@ pub struct Wording<'a> {
     names: &'a Names,
     /// `None` is the system's zone, which is read only when a time is shown.
     zone: Option<&'a TimeZone>,
+    /// Set if the text is for the interactive screen.
+    screen: Option<ScreenKeys>,
 }
 
 impl<'a> Wording<'a> {
     /// Shows entities by these names, and times in the system's zone.
     pub fn new(names: &'a Names) -> Self {
-        Self { names, zone: None }
+        Self {
+            names,
+            zone: None,
+            screen: None,
+        }
+    }
+
+    /// Names the keys of the interactive screen in place of flags.
+    #[must_use]
+    pub fn on_screen(self, keys: ScreenKeys) -> Self {
+        Self {
+            screen: Some(keys),
+            ..self
+        }
     }
 
     /// Shows times in `zone`.
@@ -67,6 +85,23 @@ impl<'a> Wording<'a> {
         let episode = self.episode(observation).unwrap_or_default();
         let victims = detail::victims(observation).map(|it| format!("; this slows {it}"));
         episode + &self.cause(observation) + &victims.unwrap_or_default()
+    }
+
+    /// A finding's cause, culprits, victims and measured values, each with its label.
+    pub fn sections(&self, finding: &Observation) -> Vec<(&'static str, String)> {
+        let sections = [
+            (
+                "Cause:",
+                Some(self.episode(finding).unwrap_or_default() + &self.cause(finding)),
+            ),
+            ("Responsible:", self.responsible(finding)),
+            ("Affected:", self.affected(finding)),
+            ("Measured:", measured::values(&finding.evidence)),
+        ];
+        let known = sections.into_iter();
+        known
+            .filter_map(|(label, text)| Some((label, text?)))
+            .collect()
     }
 
     /// The message without its period and its victims.
@@ -159,7 +194,10 @@ impl<'a> Wording<'a> {
             }),
             Advice::Recorded(RecordedAdvice::Text { message }) => Some(message.clone()),
         };
-        let steps = observation.advice.iter().filter_map(step);
+        let steps = observation.advice.iter().filter_map(|advice| {
+            let with_keys = self.screen.and_then(|keys| keys.step(advice, observation));
+            with_keys.or_else(|| step(advice))
+        });
         steps.map(|step| printable(&step).into_owned()).collect()
     }
 
@@ -202,7 +240,9 @@ impl<'a> Wording<'a> {
             Evidence::Collection(evidence) => {
                 collection::message(evidence, observation, || self.zone())
             }
-            Evidence::Coverage(evidence) => coverage::message(evidence, observation),
+            Evidence::Coverage(evidence) => {
+                coverage::message(evidence, observation, self.screen.is_some())
+            }
             Evidence::Space(evidence) => doctor::space::message(evidence),
             Evidence::Connection(evidence) => doctor::connection::message(evidence),
             Evidence::Health(evidence) => doctor::health::message(evidence),

@@ -3,43 +3,56 @@
 use std::sync::Arc;
 
 use lltop_model::frame::Frame;
-use lltop_model::query::{Field, Key, Query, Row};
+use lltop_model::query::{Field, Key, Query, Row, Sort};
 use lltop_model::table::{Unit, Value};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::columns;
 use super::listing::Listing;
-use super::{columns, history};
-use crate::style::{self, ACCENT, FAINT, HEADING, PLAIN, span};
+use crate::style::{self, ACCENT, HEADING, PLAIN, span};
 use crate::table::{self, Column, Cursor, Fit, Table};
 
 #[derive(Default)]
 pub(super) struct Breakdown {
     parts: Vec<Listing>,
+    /// The queries of the parts that are not computed yet, the next one last.
+    pending: Vec<Query>,
 }
 
 impl Breakdown {
     const MAX_ROWS: usize = 12;
 
-    /// Splits the traffic that the query `whole` selects by each of `keys`.
-    pub fn set_subject(&mut self, frame: &Arc<Frame>, whole: &Query, keys: &[Key]) {
-        let mut known = std::mem::take(&mut self.parts);
-        for &key in keys {
-            let query = Query {
-                filters: whole.filters.clone(),
-                kind: whole.kind,
-                sort: whole.sort.share_basis(),
-                limit: Self::MAX_ROWS,
-                ..Query::by([key])
-            };
-            self.parts.push(
-                match known.iter().position(|part| part.is_of(frame, &query)) {
-                    Some(at) => known.swap_remove(at),
-                    None => contributors(frame, query),
-                },
-            );
-        }
+    /// Splits the traffic that the query `whole` selects by each of `keys`. Unless it `is_quick`,
+    /// that is left to [`Self::work`].
+    pub fn set_subject(&mut self, frame: &Arc<Frame>, whole: &Query, keys: &[Key], is_quick: bool) {
+        let query = |&key| Query {
+            filters: whole.filters.clone(),
+            kind: whole.kind,
+            sort: whole.sort.share_basis(),
+            limit: Self::MAX_ROWS,
+            ..Query::by([key])
+        };
+        let queries = Vec::from_iter(keys.iter().map(query));
+        let pairs = self.parts.iter().zip(&queries);
+        let known = pairs
+            .take_while(|(part, query)| part.is_of(frame, query))
+            .count();
+        self.parts.truncate(known);
+        self.pending = queries.into_iter().skip(known).rev().collect();
+        while is_quick && self.work(frame) {}
+    }
+
+    /// Computes one part, and returns whether there was one.
+    pub fn work(&mut self, frame: &Arc<Frame>) -> bool {
+        let part = self.pending.pop().map(|query| contributors(frame, query));
+        part.map(|part| self.parts.push(part)).is_some()
+    }
+
+    /// Drops the work that a draw left.
+    pub fn cancel(&mut self) {
+        self.pending.clear();
     }
 
     /// A line for each key: `16 clients  n01 7%, n02 7%`.
@@ -69,13 +82,10 @@ impl Breakdown {
 
     /// Small tables side by side.
     pub fn draw_tables(&self, subject: &str, mut area: Rect, buffer: &mut Buffer) {
-        let mut title = Line::from(span(format!("Inside {subject} "), ACCENT.bold()));
-        title.push_span(span(
-            "─".repeat(usize::from(area.width).saturating_sub(title.width())),
-            FAINT,
-        ));
+        let title = span(format!("Inside {subject} "), ACCENT.bold());
+        let title = style::rule(title.into(), "", area.width);
         style::put_top(buffer, &mut area, [title]);
-        let each = area.width / self.parts.len().max(1) as u16;
+        let each = area.width / (self.parts.len() + self.pending.len()).max(1) as u16;
         for part in &self.parts {
             let mut own = style::take_left(&mut area, each);
             own.width = own.width.saturating_sub(2);
@@ -115,7 +125,7 @@ fn draw_table(part: &Listing, area: Rect, buffer: &mut Buffer) {
     };
     let columns = [
         column(count(part).to_uppercase(), Fit::Text(18), 0),
-        column(view.sort.name().to_uppercase(), Fit::Number(10), 2),
+        column(columns::title(view, view.sort), Fit::Number(7), 2),
         column(Field::Latency.column(view).title, Fit::Number(0), 3),
         column("SHARE".into(), Fit::Number(0), 1),
         column(
@@ -131,19 +141,22 @@ fn draw_table(part: &Listing, area: Rect, buffer: &mut Buffer) {
     let cell = |row: &Row, at, width: usize| match at {
         0 => columns::key(part, row, 0, true),
         1 => {
-            let shown = row
-                .sort_value(view.sort)
-                .map(|value| history::show(view.sort, value, !row.load.has_no_span));
-            table::cell(&shown.into(), Unit::Text)
+            let is_bytes = matches!(view.sort, Sort::Write | Sort::Read | Sort::Rw);
+            let unit = if is_bytes {
+                Unit::Mebibytes
+            } else {
+                Unit::Number
+            };
+            table::cell(&row.sort_value(view.sort).into(), unit)
         }
-        2 => columns::cell(
+        2 => columns::unmarked_cell(
             part,
             columns::Content::Field(Field::Latency),
             Some(row),
             width,
         ),
         3 => table::cell(&view.share(row).into(), Unit::Fraction),
-        _ => columns::cell(part, columns::Content::ShareBar, Some(row), width),
+        _ => columns::unmarked_cell(part, columns::Content::ShareBar, Some(row), width),
     };
     let table = Table {
         columns: &columns,

@@ -2,19 +2,24 @@
 
 use lltop_model::load::ratio;
 use lltop_model::mount::pod;
-use lltop_model::query::{Field, Key, Row, Sort};
+use lltop_model::observation::{ObservationKind, Severity};
+use lltop_model::query::{Field, Key, Row, Sort, View};
 use lltop_model::series::{ColumnGroup, Series};
+use lltop_model::status::TargetStatus;
 use lltop_model::table::{Unit, Value};
 use lltop_model::target::Kind;
 use lltop_model::units;
 use ratatui::text::{Line, Span};
 
+use super::concern::{self, Wait};
 use super::listing::Listing;
-use crate::style::{ACCENT, ALARM, CAUTION, FAINT, NAME, PLAIN, STRONG, span};
+use crate::style::{ACCENT, CAUTION, FAINT, NAME, PLAIN, STRONG, span};
 use crate::table::{self, Column, Fit};
 
-/// From this width on, titles are not abbreviated, and a key and its name have separate columns.
+/// From this width on, a key and its name have separate columns.
 const WIDE: u16 = 120;
+/// A column that shows a problem is dropped after all other values.
+const PROBLEM_PRIORITY: u8 = 1;
 const SPACIOUS: u16 = 160;
 /// The width to which the totals of LOCK and REQ are aligned.
 const COUNT_CELLS: usize = 5;
@@ -31,6 +36,10 @@ pub(super) enum Content {
     AllLatency,
     /// The filtered traffic's share of all traffic on a target.
     OfTarget,
+    /// The used share of the inodes of a target or server.
+    Inodes,
+    /// The longest wait for a thread on the targets that a client or job uses.
+    WaitOnTargets,
     ShareBar,
 }
 
@@ -44,7 +53,7 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
     let compares =
         view.by == [Key::Target] && query.uses(Key::is_who) && !query.uses(|key| key == Key::Op);
     let of_servers = by_place && !query.uses(Key::is_who);
-    let locks_known = view.total.locks_known || view.rows.iter().any(|row| row.locks_known);
+    let locks_known = listing.has_known_locks;
     let pick = |condition: bool, then: u8, otherwise: u8| if condition { then } else { otherwise };
 
     let moves_data = query.kind != Some(Kind::Mdt);
@@ -69,6 +78,9 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         field(Field::TargetServer, pick(of_servers, 3, 11)),
         field(Field::State, pick(of_servers, 3, 12)),
         field(Field::Fill, pick(of_servers, 5, 13)),
+        fields
+            .contains(&Field::Fill)
+            .then_some((Content::Inodes, pick(of_servers, 11, 17))),
         field(Field::Write, 2),
         field(Field::Read, 2),
         field(
@@ -110,6 +122,7 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         ),
         (compares && view.server_latency().is_some()).then_some((Content::AllLatency, 3)),
         compares.then_some((Content::OfTarget, 5)),
+        shows_waits(listing).then_some((Content::WaitOnTargets, PROBLEM_PRIORITY)),
     ]);
     let series_of = |group| {
         let columns = Series::columns().filter(move |(_, column)| column.group == group);
@@ -152,9 +165,62 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         .into_iter()
         .flatten()
         .filter(|&(content, _)| is_worth_showing(listing, content));
+    let has_problem = |content| {
+        by_place && (view.rows.iter()).any(|row| concern_of(listing, content, row).is_some())
+    };
     wanted
+        .map(|(content, priority)| match has_problem(content) {
+            true => (content, PROBLEM_PRIORITY),
+            false => (content, priority),
+        })
         .map(|(content, priority)| (content, column(listing, content, priority, width, by_place)))
         .unzip()
+}
+
+/// Whether rows of clients or jobs get a column of waits. Their own time leaves out the queue, so
+/// it looks healthy while they wait.
+pub(super) fn shows_waits(listing: &Listing) -> bool {
+    listing.view.by.iter().any(|key| key.is_who())
+        && listing.waits().values().any(|wait| wait.concern.is_some())
+}
+
+/// How much a value of a target or server matters.
+fn concern_of(listing: &Listing, content: Content, row: &Row) -> Option<Severity> {
+    let (frame, view) = (listing.frame.as_ref(), &listing.view);
+    let place = match (&view.by[..], &row.key[..]) {
+        ([Key::Target | Key::Server], [Some(place)]) => place,
+        _ => return None,
+    };
+    let targets = || view.targets(frame, row);
+    match content {
+        Content::Field(Field::Fill) => {
+            concern::of_space(frame, place, TargetStatus::fill(targets()))
+        }
+        Content::Inodes => concern::of_inodes(frame, place, TargetStatus::inode_use(targets())),
+        Content::Field(Field::Series(Series::QueueWait)) => {
+            Wait::of(view.series_owners(frame, row).services)?.concern
+        }
+        Content::Field(Field::Latency | Field::RoundTrip) => {
+            concern::of_findings(frame, &[ObservationKind::SlowTarget], place)
+        }
+        Content::Field(Field::State) => match Field::State.value(frame, view, row) {
+            Value::Text(state) if state == "missing" => Some(Severity::Critical),
+            Value::Text(state) if state != "ok" => Some(Severity::Warning),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// The title of the column that holds the value `measure`.
+pub(super) fn title(view: &View, measure: Sort) -> String {
+    let (bytes, count) = if view.counts_only() {
+        ("(MB)", "")
+    } else {
+        ("(MBps)", "(ops)")
+    };
+    let is_bytes = matches!(measure, Sort::Write | Sort::Read | Sort::Rw);
+    measure.name().to_uppercase() + if is_bytes { bytes } else { count }
 }
 
 /// Name columns are left out if no names were resolved, and share columns if the total is unknown.
@@ -201,20 +267,18 @@ fn column(listing: &Listing, content: Content, priority: u8, width: u16, by_plac
         Content::JobOn => return own("JOB", Fit::Text(16)),
         Content::ShareBar => return own("", SHARE_BAR),
         Content::AllLatency => return own("EVERYONE", Fit::Number(0)),
+        Content::Inodes => return own("INODES", Fit::Number(0)),
+        Content::WaitOnTargets => return own("WAIT", Fit::Number(8)),
         Content::OfTarget => return own("OF TARGET", Fit::Number(0)),
     };
     let mut column = Column::of(&field.column(view), priority);
-    let per_s = if view.counts_only() { "" } else { "(ops)" };
     match field {
         Field::Key(_) => column.fit = Fit::Text(if view.by.len() > 1 { 16 } else { 24 }),
         Field::JobNodes | Field::Name(_) | Field::JobUser => column.fit = Fit::Text(10),
         Field::State => column.fit = Fit::Text(17),
-        Field::Write | Field::Read if !wide && view.by != [Key::Client] => {
-            column.title = column.title.replace("WRITE", "W").replace("READ", "R");
-        }
         Field::Lock => {
             column = own(
-                &format!("LOCK{per_s}"),
+                &title(view, Sort::Lock),
                 Fit::Elastic {
                     least: if wide || view.sort == Sort::Lock {
                         17
@@ -233,7 +297,7 @@ fn column(listing: &Listing, content: Content, priority: u8, width: u16, by_plac
                 true => 24,
                 false => 16,
             };
-            column = own(&format!("REQ{per_s}"), Fit::Elastic { least, most: 42 });
+            column = own(&title(view, Sort::Req), Fit::Elastic { least, most: 42 });
         }
         _ => {}
     }
@@ -243,8 +307,43 @@ fn column(listing: &Listing, content: Content, priority: u8, width: u16, by_plac
     column
 }
 
-/// The cell of a row, or with `None` of the total.
+/// The cell of the shown row `index`, or with `None` of the total.
 pub(super) fn cell(
+    listing: &Listing,
+    content: Content,
+    index: Option<usize>,
+    width: usize,
+) -> Line<'static> {
+    let row = index.and_then(|index| listing.row(index));
+    let mut concern = row.and_then(|row| concern_of(listing, content, row));
+    let cell = match content {
+        Content::WaitOnTargets => {
+            let Some(targets) = index.and_then(|index| listing.on_targets(index)) else {
+                return Line::default();
+            };
+            let waits = targets
+                .keys()
+                .filter_map(|target| listing.waits().get(target));
+            let wait = Wait::worst(waits.copied());
+            concern = wait.and_then(|it| it.concern);
+            table::cell(&wait.map(|it| it.mean_us).into(), Unit::Micros)
+        }
+        _ => unmarked_cell(listing, content, row, width),
+    };
+    match concern {
+        // A state is a word, which needs no mark.
+        Some(severity) if content == Content::Field(Field::State) => span(
+            whole_words(&cell.to_string(), width),
+            concern::style(severity),
+        )
+        .into(),
+        Some(severity) => concern::marked(&cell.to_string(), severity).into(),
+        None => cell,
+    }
+}
+
+/// The cell of a row or of the total, without the mark of a problem.
+pub(super) fn unmarked_cell(
     listing: &Listing,
     content: Content,
     row: Option<&Row>,
@@ -280,12 +379,6 @@ pub(super) fn cell(
         | (Content::Field(field), Some(_)) => {
             let value = field.value(frame, view, row_or_total);
             match (field, &value) {
-                (Field::State, Value::Text(state)) if state == "missing" => {
-                    span(state, ALARM).into()
-                }
-                (Field::State, Value::Text(state)) if state != "ok" => {
-                    span(whole_words(state, width), CAUTION).into()
-                }
                 (Field::Share, Value::Unknown)
                     if view.total.sort_value(view.sort.share_basis()) == Some(0.0)
                         && !row_or_total.unmeasured =>
@@ -311,7 +404,11 @@ pub(super) fn cell(
             let cells = view.share(row).unwrap_or(0.0).min(1.0) * width as f64;
             span("■".repeat(cells.round() as usize), ACCENT).into()
         }
-        (_, None) => Line::default(),
+        (Content::Inodes, Some(row)) => {
+            let targets = view.targets(frame, row);
+            table::cell(&TargetStatus::inode_use(targets).into(), Unit::Fraction)
+        }
+        (Content::WaitOnTargets, _) | (_, None) => Line::default(),
     }
 }
 
@@ -395,14 +492,22 @@ fn operations(listing: &Listing, row: &Row, locks: bool, width: usize) -> Line<'
 /// The parts of a row that did not fit in the table: full names, and the dropped columns.
 pub(super) fn hidden_parts(
     listing: &Listing,
-    row: &Row,
+    index: usize,
     contents: &[Content],
     columns: &[Column],
     widths: &[usize],
 ) -> Vec<String> {
     let mut parts = Vec::new();
+    let Some(row) = listing.row(index) else {
+        return parts;
+    };
     for ((&content, column), &width) in contents.iter().zip(columns).zip(widths) {
-        let cell = cell(listing, content, Some(row), if width == 0 { 24 } else { 0 });
+        let cell = cell(
+            listing,
+            content,
+            Some(index),
+            if width == 0 { 24 } else { 0 },
+        );
         let text = match content {
             Content::ShareBar => continue,
             Content::Field(Field::Lock) if !row.locks_known => continue,

@@ -1,9 +1,11 @@
 //! Lays out the screen: header and findings at the top, then the table, then the graphs.
 
+use std::collections::BTreeSet;
+
 use lltop_model::frame::Frame;
 use lltop_model::query::{Key, Query};
 use lltop_model::status::State;
-use lltop_model::target::Kind;
+use lltop_model::target::{Kind, Target};
 use lltop_model::units;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -45,92 +47,172 @@ impl Budget {
 }
 
 impl LoadScreen {
+    /// Unless it `is_quick`, what needs a further query is left for later.
     pub(super) fn draw_all(
         &mut self,
         listing: &mut Listing,
         player: &Player<Frame>,
+        is_quick: bool,
         mut area: Rect,
         buffer: &mut Buffer,
     ) {
         let budget = Budget::of(area);
         let width = area.width;
         if !self.options.no_header {
+            let frame = &listing.frame;
             let mut lines = vec![header::status(
-                &self.options.title,
+                &self.title(frame),
                 player,
-                fields(&listing.frame),
+                fields(frame),
                 width,
             )];
-            lines.extend(header::notices(
-                &words::notices(listing),
-                width,
-                budget.notices,
-                ": f",
-            ));
-            let mut findings = words::findings(&listing.frame, width, budget.findings);
-            self.finding_rows = self.finding_rows.max(findings.len()).min(budget.findings);
-            findings.resize(self.finding_rows, Line::default());
-            lines.extend(findings);
+            let notices = words::header_notices(listing, self.wording(frame));
+            lines.extend(header::notices(&notices, width, budget.notices, ": f"));
+            if self.level.opened.is_none() {
+                lines.extend(self.finding_lines(listing, width, budget.findings));
+            }
+            style::put_top(buffer, &mut area, lines);
+        }
+        self.draw_evidence(&listing.frame, player, &mut area, buffer);
+        if !self.options.no_header {
             let (views, current) = self.level.views();
             let room =
                 usize::from(width).saturating_sub(views.iter().map(|name| name.len() + 2).sum());
-            lines.push(header::tabs(
-                &views,
-                current,
-                &self.remark(listing, room),
-                width,
-            ));
-            style::put_top(buffer, &mut area, lines);
+            let tabs = header::tabs(&views, current, &self.remark(listing, room), width);
+            style::put_top(buffer, &mut area, [tabs]);
         }
         style::put_top(buffer, &mut area, self.breadcrumb(width));
 
         let index = self.level.cursor().index();
         let has_history = player.is_live() || player.positions().len() > 1;
-        let graphs = style::take_bottom(&mut area, if has_history { budget.graphs } else { 0 });
+        let has_room = self.level.opened.is_none() || area.height >= 12;
+        let graphs = style::take_bottom(
+            &mut area,
+            if has_history && has_room {
+                budget.graphs
+            } else {
+                0
+            },
+        );
         self.graphs
             .draw(listing, listing.row(index), player, graphs, buffer);
-        self.draw_breakdown(listing, budget.breakdown, &mut area, buffer);
+        self.draw_breakdown(listing, budget.breakdown, is_quick, &mut area, buffer);
 
         if self.level.is_heat_map() {
-            heat::draw(listing, self.level.cursor(), area, buffer);
+            heat::draw(listing, self.level.cursor(), is_quick, area, buffer);
+            self.explain_empty(listing, area, buffer);
         } else {
-            self.draw_table(listing, area, buffer);
-        }
-        if listing.shown.is_empty() {
-            style::take_top(&mut area, 2);
-            style::put_top(
-                buffer,
-                &mut area,
-                Paragraph::new(self.why_empty(listing), FAINT).lines(width),
-            );
+            let rows = self.detail_lines(listing, area);
+            self.draw_table(listing, rows, is_quick, area, buffer);
         }
     }
 
-    fn draw_table(&mut self, listing: &Listing, mut area: Rect, buffer: &mut Buffer) {
-        let rows = self.detail_lines(listing, area);
-        let mut rest = style::take_bottom(&mut area, rows);
+    /// The names of the file systems in the frame, or else the title from the options.
+    pub(super) fn title(&self, frame: &Frame) -> String {
+        let targets = frame
+            .targets
+            .iter()
+            .map(|it| &it.target)
+            .chain(&frame.missing_targets);
+        let names = BTreeSet::from_iter(targets.map(Target::fs).filter(|fs| !fs.is_empty()));
+        match names.len() > 1 || self.options.title.is_empty() {
+            true => Vec::from_iter(names).join(", "),
+            false => self.options.title.clone(),
+        }
+    }
+
+    fn finding_lines(
+        &mut self,
+        listing: &Listing,
+        width: u16,
+        max_lines: usize,
+    ) -> Vec<Line<'static>> {
+        let frame = &listing.frame;
+        let (mut lines, starts) = words::findings(listing, self.wording(frame), width, max_lines);
+        self.level.findings.shown = starts.len();
+        if let Some(at) = self.level.findings.index(frame) {
+            style::select(&mut lines[starts[at]]);
+        }
+        self.finding_rows = self.finding_rows.max(lines.len()).min(max_lines);
+        lines.resize(self.finding_rows, Line::default());
+        lines
+    }
+
+    /// Draws the opened finding in at most half of `area`. A paragraph is shown whole or not at
+    /// all, so that no command is cut.
+    fn draw_evidence(
+        &mut self,
+        frame: &Frame,
+        player: &Player<Frame>,
+        area: &mut Rect,
+        buffer: &mut Buffer,
+    ) {
+        if let Some(opened) = &mut self.level.opened {
+            opened.follow(frame);
+        }
+        let Some(opened) = &self.level.opened else {
+            return;
+        };
+        let (mut lines, max_lines) = (Vec::new(), usize::from(area.height / 2));
+        for paragraph in self.evidence(opened, player) {
+            let more = paragraph.lines(area.width);
+            if lines.len() + more.len() > max_lines {
+                lines.push(span("Press e for the rest.", FAINT).into());
+                break;
+            }
+            lines.extend(more);
+        }
+        style::put_top(buffer, area, lines);
+    }
+
+    fn explain_empty(&self, listing: &Listing, mut area: Rect, buffer: &mut Buffer) {
+        if listing.shown.is_empty() {
+            style::take_top(&mut area, 2);
+            let lines = Paragraph::new(self.why_empty(listing), FAINT).lines(area.width);
+            style::put_top(buffer, &mut area, lines);
+        }
+    }
+
+    /// Draws the rows and, in the last `detail_rows` lines, what the selected one has more.
+    pub(super) fn draw_table(
+        &mut self,
+        listing: &mut Listing,
+        detail_rows: u16,
+        is_quick: bool,
+        mut area: Rect,
+        buffer: &mut Buffer,
+    ) {
+        let mut rest = style::take_bottom(&mut area, detail_rows);
+        let heading = !self.options.no_header;
+        let total = heading && area.height > 3 && !self.level.is_overview();
+        if columns::shows_waits(listing) {
+            let height = area
+                .height
+                .saturating_sub(u16::from(heading) + u16::from(total));
+            let visible = self
+                .level
+                .cursor()
+                .visible(listing.shown.len(), height.into());
+            listing.want_targets_of(visible);
+            if is_quick {
+                listing.split_by_target();
+            }
+        }
         let (contents, columns) = columns::columns(listing, area.width);
         let table = Table {
             columns: &columns,
             rows: listing.shown.len(),
-            cell: &|row, at, width| {
-                columns::cell(
-                    listing,
-                    contents[at],
-                    row.and_then(|row| listing.row(row)),
-                    width,
-                )
-            },
-            heading: !self.options.no_header,
-            total: !self.options.no_header && area.height > 3,
-            selection: true,
+            cell: &|row, at, width| columns::cell(listing, contents[at], row, width),
+            heading,
+            total,
+            selection: self.level.findings.index(&listing.frame).is_none(),
         };
         let widths = table.draw(self.level.cursor(), area, buffer);
-        if let Some(row) = listing.row(self.level.cursor().index()) {
-            let parts = columns::hidden_parts(listing, row, &contents, &columns, &widths);
-            let lines = wrap_details(&parts, area.width.into(), rows.into());
-            style::put_top(buffer, &mut rest, lines);
-        }
+        let index = self.level.cursor().index();
+        let parts = columns::hidden_parts(listing, index, &contents, &columns, &widths);
+        let lines = wrap_details(&parts, area.width.into(), detail_rows.into());
+        style::put_top(buffer, &mut rest, lines);
+        self.explain_empty(listing, area, buffer);
     }
 
     /// How many lines below the table show the selected row's hidden columns. A target or server
@@ -155,6 +237,7 @@ impl LoadScreen {
         &mut self,
         listing: &Listing,
         rows: u16,
+        is_quick: bool,
         area: &mut Rect,
         buffer: &mut Buffer,
     ) {
@@ -177,6 +260,7 @@ impl LoadScreen {
                     frame,
                     &whole,
                     &other_keys(&[self.level.fixed(), by].concat()),
+                    is_quick,
                 );
                 self.breakdown
                     .draw_tables(&listing.describe(row), panel, buffer);
@@ -184,7 +268,8 @@ impl LoadScreen {
         } else if !self.level.fixed().is_empty() && area.height >= 8 {
             let mut keys = other_keys(self.level.fixed());
             keys.truncate(2);
-            self.breakdown.set_subject(frame, &listing.query, &keys);
+            self.breakdown
+                .set_subject(frame, &listing.query, &keys, is_quick);
             self.breakdown
                 .draw_lines(style::take_bottom(area, keys.len() as u16), buffer);
         }
@@ -208,7 +293,7 @@ impl LoadScreen {
 
     /// The filters and drill-downs that restrict the view. If they do not fit, the first ones are
     /// left out.
-    fn breadcrumb(&self, width: u16) -> Option<Line<'static>> {
+    pub(super) fn breadcrumb(&self, width: u16) -> Option<Line<'static>> {
         let query = &self.options.query;
         let kind = query
             .kind
@@ -247,7 +332,7 @@ impl LoadScreen {
             "Nothing was measured for this view, so its load is unknown.".to_owned()
         } else if view.hidden_rows > 0 {
             format!(
-                "Quiet: all {} rows are below the threshold; -t 0 shows them.",
+                "Quiet: all {} rows are below the threshold; z shows them.",
                 view.hidden_rows
             )
         } else {
@@ -256,7 +341,7 @@ impl LoadScreen {
     }
 }
 
-fn fields(frame: &Frame) -> Vec<StatusField> {
+pub(super) fn fields(frame: &Frame) -> Vec<StatusField> {
     let mut fields = vec![StatusField::responding(
         frame.measured_on.title(),
         frame.hosts_in(State::Ok).count(),

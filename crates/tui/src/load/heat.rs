@@ -1,8 +1,8 @@
 //! The heat map: rows against targets, shaded by load.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
+use lltop_model::delta::Who;
 use lltop_model::query::{self, Key, Query, Sort};
 use lltop_model::target::{Kind, Target};
 use ratatui::buffer::Buffer;
@@ -12,9 +12,7 @@ use ratatui::text::{Line, Span};
 
 use super::listing::{Listing, RowId};
 use super::{columns, history};
-use crate::style::{
-    self, ACCENT, ALARM, BANDWIDTH, CAUTION, FAINT, HEADING, PLAIN, SELECTED, span,
-};
+use crate::style::{self, ACCENT, ALARM, BANDWIDTH, CAUTION, FAINT, HEADING, PLAIN, span};
 use crate::table::Cursor;
 
 /// Each shade, with the fraction of the highest cell up to which it is used.
@@ -27,17 +25,20 @@ const SHADES: [(f64, &str, Style); 4] = [
 const NAME_CELLS: u16 = 17;
 const MAX_CELLS: usize = 10;
 
+/// Unless it `is_quick`, rows stay blank until their values are computed between keys.
 pub(super) fn draw(
     listing: &mut Listing,
     cursor: &mut Cursor<RowId>,
+    is_quick: bool,
     mut area: Rect,
     buffer: &mut Buffer,
 ) {
     let heading = style::take_top(&mut area, 1);
     let legend = style::take_bottom(&mut area, 1);
     let visible = cursor.visible(listing.shown.len(), area.height.into());
-    for index in visible.clone() {
-        compute_row(listing, listing.shown[index]);
+    listing.want_targets_of(visible.clone());
+    if is_quick {
+        listing.split_by_target();
     }
     let listing = &*listing;
     let targets = targets(listing);
@@ -48,9 +49,11 @@ pub(super) fn draw(
     // A column of several targets shows the highest value. If all are idle or unknown, unknown
     // wins.
     let values = |index: usize| {
-        let heat = listing.heat.get(&listing.shown[index]);
+        let Some(heat) = listing.on_targets(index) else {
+            return Vec::new();
+        };
         let value_on = |(target, measured): &(&Target, bool)| {
-            let own = heat.and_then(|heat| heat.get(target.name()));
+            let own = heat.get(target.name());
             own.copied().unwrap_or(measured.then_some(0.0))
         };
         Vec::from_iter(groups.iter().map(|group| {
@@ -82,10 +85,9 @@ pub(super) fn draw(
         let Some(row) = listing.row(index) else {
             continue;
         };
-        let mut line = style::shorten(columns::key(listing, row, 0, true), name_cells - 1);
-        line.push_span(" ".repeat(name_cells - 1 - line.width().min(name_cells - 1)));
+        let mut line = style::fit(columns::key(listing, row, 0, true), name_cells - 1);
         if index == cursor.index() {
-            line.spans.iter_mut().for_each(|span| span.style = SELECTED);
+            style::select(&mut line);
         }
         line.push_span(" ");
         line.extend(values.iter().map(|&value| shade(value, hottest, cells)));
@@ -111,27 +113,6 @@ pub(super) fn draw(
     }
 }
 
-/// Computes one row's value on each target. One query per visible row is much cheaper than
-/// computing all cells.
-fn compute_row(listing: &mut Listing, at: usize) {
-    if listing.heat.contains_key(&at) {
-        return;
-    }
-    let row = &listing.view.rows[at];
-    let (id, by) = (
-        RowId::of(row),
-        [listing.view.by.as_slice(), &[Key::Target]].concat(),
-    );
-    let view = query::run(&listing.frame, &listing.split(row, &by));
-    let measure = listing.view.sort.share_basis();
-    let values = view.rows.into_iter().filter_map(|mut part| {
-        let target = part.key.pop()??;
-        id.is(&part).then(|| (target, part.sort_value(measure)))
-    });
-    let values: HashMap<Arc<str>, Option<f64>> = values.collect();
-    listing.heat.insert(at, values);
-}
-
 /// Each target, and whether it was fully measured, so that a row without traffic there is idle.
 fn targets(listing: &Listing) -> Vec<(&Target, bool)> {
     let (frame, view) = (&listing.frame, &listing.view);
@@ -139,7 +120,8 @@ fn targets(listing: &Listing) -> Vec<(&Target, bool)> {
     let of_locks = view.sort == Sort::Lock;
     let deltas = traffic.deltas.iter().map(|shown| &shown.delta);
     let whole = deltas.clone().filter(|delta| {
-        let mut whos = delta.cells.iter().map(|cell| &cell.who);
+        let whos = delta.cells.iter().map(|cell| &cell.who);
+        let mut whos = whos.filter(|who| matches!(who, Who::Group(_) | Who::Folded));
         (delta.locks_known || !of_locks)
             && !whos.any(|who| listing.query.uses(|key| who.is_summed_over(key)))
     });

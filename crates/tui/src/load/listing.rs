@@ -2,17 +2,21 @@
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use lltop_model::frame::Frame;
 use lltop_model::load::{Load, Weight};
 use lltop_model::names::Placement;
+use lltop_model::observation::Observation;
 use lltop_model::op::Op;
 use lltop_model::query::{self, Field, Filter, Key, Label, Origin, Query, Row, View};
 use lltop_model::table::Value;
 
+use super::concern::Wait;
+
 /// Identifies a row across frames.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) struct RowId {
     key: Vec<Option<Arc<str>>>,
     server: Option<Arc<str>>,
@@ -45,19 +49,34 @@ pub(super) struct Listing {
     pub view: View,
     /// The rows that match the search, as positions in the view.
     pub shown: Vec<usize>,
+    /// Whether any row knows its locks.
+    pub has_known_locks: bool,
     searched: Option<String>,
     /// Each row's searchable text, in lower case.
     search_texts: OnceCell<Vec<String>>,
     everyone: OnceCell<HashMap<String, Load>>,
     jobs_on: OnceCell<HashMap<Arc<str>, String>>,
-    /// A row's value on each target, keyed by the row's position in the view.
-    pub heat: HashMap<usize, HashMap<Arc<str>, Option<f64>>>,
+    /// A row's value on each target that it uses, keyed by the row's position in the view.
+    on_targets: HashMap<usize, TargetValues>,
+    /// The rows that are on the screen and wait for those values.
+    unsplit: Vec<usize>,
+    pub notices: OnceCell<Vec<Observation>>,
+    /// The wait of each target in the frame.
+    waits: OnceCell<HashMap<Arc<str>, Wait>>,
 }
+
+/// A row's value of the sort column, by the name of the target.
+pub(super) type TargetValues = HashMap<Arc<str>, Option<f64>>;
 
 impl Listing {
     pub fn new(frame: Arc<Frame>, query: Query) -> Self {
+        Self::of_view(query::run(&frame, &query), frame, query)
+    }
+
+    fn of_view(view: View, frame: Arc<Frame>, query: Query) -> Self {
         Self {
-            view: query::run(&frame, &query),
+            has_known_locks: view.total.locks_known || view.rows.iter().any(|row| row.locks_known),
+            view,
             frame,
             query,
             shown: Vec::new(),
@@ -65,12 +84,106 @@ impl Listing {
             search_texts: OnceCell::new(),
             everyone: OnceCell::new(),
             jobs_on: OnceCell::new(),
-            heat: HashMap::new(),
+            on_targets: HashMap::new(),
+            unsplit: Vec::new(),
+            notices: OnceCell::new(),
+            waits: OnceCell::new(),
         }
     }
 
     pub fn is_of(&self, frame: &Arc<Frame>, query: &Query) -> bool {
         Arc::ptr_eq(&self.frame, frame) && self.query == *query
+    }
+
+    /// Whether `query` gives the same rows, in whatever order.
+    pub fn has_rows_of(&self, query: &Query) -> bool {
+        let Query { sort, reverse, .. } = self.query;
+        query.limit == 0
+            && self.query
+                == Query {
+                    sort,
+                    reverse,
+                    ..query.clone()
+                }
+    }
+
+    /// The same rows in the order of `query`.
+    pub fn sorted_as(mut self, query: Query) -> Self {
+        if self.query == query {
+            return self;
+        }
+        self.view.sort_again(&self.frame, &query);
+        Self {
+            jobs_on: self.jobs_on,
+            ..Self::of_view(self.view, self.frame, query)
+        }
+    }
+
+    /// Asks for the values on each target of these shown rows. [`Self::split_by_target`] computes
+    /// them.
+    pub fn want_targets_of(&mut self, rows: Range<usize>) {
+        let rows = rows.filter_map(|index| self.shown.get(index).copied());
+        self.unsplit = rows
+            .filter(|at| !self.on_targets.contains_key(at))
+            .collect();
+    }
+
+    /// Computes what was asked for, in one query for all rows whose key is known. Returns whether
+    /// there was anything.
+    pub fn split_by_target(&mut self) -> bool {
+        let wanted = std::mem::take(&mut self.unsplit);
+        let (rows, by) = (
+            &self.view.rows,
+            [&self.view.by[..], &[Key::Target]].concat(),
+        );
+        let first_key = |at: &usize| rows[*at].key.first().cloned().flatten();
+        let unknown = wanted.iter().filter(|at| first_key(at).is_none());
+        let mut queries = Vec::from_iter(unknown.map(|&at| self.split(&rows[at], &by)));
+        let known = Vec::from_iter(wanted.iter().filter_map(first_key));
+        if !known.is_empty() {
+            let all = Query {
+                filters: self.query.filters.clone(),
+                kind: self.query.kind,
+                ..Query::by(by.clone())
+            };
+            queries.push(all.filtered(Filter::any_of(by[0], known)));
+        }
+        let positions: HashMap<_, _> = wanted
+            .iter()
+            .map(|&at| (RowId::of(&rows[at]), at))
+            .collect();
+        self.on_targets
+            .extend(wanted.iter().map(|&at| (at, TargetValues::new())));
+        let measure = self.view.sort.share_basis();
+        for mut part in queries
+            .iter()
+            .flat_map(|query| query::run(&self.frame, query).rows)
+        {
+            if let Some(Some(target)) = part.key.pop()
+                && let Some(&at) = positions.get(&RowId::of(&part))
+            {
+                self.on_targets
+                    .entry(at)
+                    .or_default()
+                    .insert(target, part.sort_value(measure));
+            }
+        }
+        !wanted.is_empty()
+    }
+
+    /// The values on each target of the shown row `index`, once they are computed.
+    pub fn on_targets(&self, index: usize) -> Option<&TargetValues> {
+        self.on_targets.get(self.shown.get(index)?)
+    }
+
+    /// The wait for a thread on each target that has one.
+    pub fn waits(&self) -> &HashMap<Arc<str>, Wait> {
+        self.waits.get_or_init(|| {
+            let targets = self.frame.targets.iter();
+            targets
+                .filter_map(|it| Some((it.target.name().into(), Wait::on(&self.frame, it)?)))
+                .collect()
+        })
     }
 
     /// Keeps up to `limit` rows that contain `text`, ignoring case.
@@ -81,11 +194,12 @@ impl Listing {
         let wanted = text.to_lowercase();
         let search_texts = || {
             self.search_texts.get_or_init(|| {
-                self.view
-                    .rows
-                    .iter()
-                    .map(|row| self.search_text(row))
-                    .collect()
+                let mut fields = self.view.fields();
+                fields.retain(|field| {
+                    field.is_optional() || matches!(field, Field::Key(_) | Field::TargetServer)
+                });
+                let rows = self.view.rows.iter();
+                rows.map(|row| self.search_text(row, &fields)).collect()
             })
         };
         let matching = (0..self.view.rows.len())
@@ -96,15 +210,18 @@ impl Listing {
         self.searched = Some(text.to_owned());
     }
 
-    fn search_text(&self, row: &Row) -> String {
-        let fields = self.view.fields().into_iter();
-        let naming = fields.filter(|field| {
-            field.is_optional() || matches!(field, Field::Key(_) | Field::TargetServer)
-        });
-        let search_texts = naming
-            .map(|field| self.text(field, row))
-            .chain([self.job_on(row).to_owned()]);
-        Vec::from_iter(search_texts).join("\n").to_lowercase()
+    fn search_text(&self, row: &Row, fields: &[Field]) -> String {
+        let mut text = String::with_capacity(64);
+        text += self.job_on(row);
+        for &field in fields {
+            text.push('\n');
+            text += &self.text(field, row);
+        }
+        match text.is_ascii() {
+            true => text.make_ascii_lowercase(),
+            false => text = text.to_lowercase(),
+        }
+        text
     }
 
     pub fn row(&self, index: usize) -> Option<&Row> {

@@ -1,29 +1,37 @@
 //! The screen of Lustre load. Every view and drill-down is a query on the current frame.
 
 mod breakdown;
+mod cache;
 mod columns;
+mod concern;
 mod draw;
+mod finding;
 mod heat;
 mod history;
 mod listing;
+mod overview;
 mod place;
 mod trace;
 mod words;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use crossterm::event::KeyCode::Char;
 use lltop_model::focus::Focus;
 use lltop_model::frame::Frame;
-use lltop_model::query::Key;
-use lltop_model::query::{Query, Sort};
+use lltop_model::observation::Observation;
+use lltop_model::query::{Key, Query, Sort};
 use lltop_model::target::Kind;
+use lltop_output::wording::Wording;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use self::breakdown::Breakdown;
+use self::cache::ListingCache;
+use self::finding::Opened;
 use self::history::Graphs;
 use self::listing::{Listing, RowId};
+use self::overview::Trend;
 use self::place::Level;
 use self::trace::Tracing;
 pub use self::trace::{StartTrace, TraceAnswer, TraceRequest};
@@ -36,20 +44,28 @@ use crate::{Player, Reply, Screen};
 pub struct Options {
     /// The first view. With a limit of 0 the table fills the screen and scrolls.
     pub query: Query,
-    /// The title in the status line: the file system's name, or empty.
+    /// The title in the status line. If it is empty, the targets give the file systems' names.
     pub title: String,
     /// Hide the status line, notices, findings, tabs, column titles and total.
     pub no_header: bool,
+    /// Open on the overview.
+    pub overview: bool,
 }
 
 #[rustfmt::skip]
 const KEYS: &[Binding] = &[
+    Binding { label: "v", help: "The overview, and back", keys: &[(Char('v'), Action::Own('v'))] },
     Binding { label: "s then 1-5", help: "Sort by write, read, rw, lock, req; 6 size, 7 latency", keys: &[(Char('s'), Action::Own('s'))] },
     Binding { label: "m o", help: "Only MDTs, only OSTs; again for both", keys: &[(Char('m'), Action::Own('m')), (Char('o'), Action::Own('o'))] },
+    Binding { label: "z", help: "Show or hide the quiet rows", keys: &[(Char('z'), Action::Own('z'))] },
     Binding { label: "d", help: "From clients: the row's mounts in detail, with histograms", keys: &[(Char('d'), Action::Own('d'))] },
-    Binding { label: "f", help: "Read all findings and notices in full", keys: &[(Char('f'), Action::Own('f'))] },
-    Binding { label: "F P", help: "Open files, processes of the row; after f, of a finding", keys: &[(Char('F'), Action::Own('F')), (Char('P'), Action::Own('P'))] },
+    Binding { label: "f", help: "Read all findings and notices; Enter opens the selected one", keys: &[(Char('f'), Action::Own('f'))] },
+    Binding { label: "e", help: "Read all evidence of the selected or opened finding", keys: &[(Char('e'), Action::Own('e'))] },
+    Binding { label: "F P", help: "Open files, processes of the selected row or finding", keys: &[(Char('F'), Action::Own('F')), (Char('P'), Action::Own('P'))] },
 ];
+
+/// The threshold with which `z` hides rows if the flags set none.
+const QUIET_THRESHOLD: u64 = 10;
 
 const SORT_PROMPT: &str = "Sort by: [1]write [2]read [3]rw [4]lock [5]req [6]size [7]latency ? ";
 const SORT_CHOICES: [Sort; 7] = [
@@ -83,7 +99,14 @@ pub struct LoadScreen {
     level: Level,
     /// The outer drill-down levels, to which `Esc` returns.
     outer_levels: Vec<Level>,
-    listing: Option<Listing>,
+    listings: ListingCache,
+    /// The threshold that `z` switches to.
+    other_threshold: u64,
+    /// The frame whose findings are on the open page.
+    findings_of: Option<Arc<Frame>>,
+    /// The frame last drawn.
+    drawn: Weak<Frame>,
+    trend: Trend,
     graphs: Graphs,
     breakdown: Breakdown,
     /// The most lines that findings have taken, so that the table does not jump as they change.
@@ -94,17 +117,30 @@ pub struct LoadScreen {
 impl LoadScreen {
     /// Creates the screen, showing the view of `options.query`.
     pub fn new(options: Options) -> Self {
-        Self {
+        let is_overview = options.overview;
+        let mut screen = Self {
             level: Level::first(&options.query.by),
             fixed_kind: options.query.kind,
+            other_threshold: if options.query.threshold == 0 {
+                QUIET_THRESHOLD
+            } else {
+                0
+            },
             options,
             outer_levels: Vec::new(),
-            listing: None,
+            listings: ListingCache::default(),
+            findings_of: None,
+            drawn: Weak::new(),
+            trend: Trend::default(),
             graphs: Graphs::default(),
             breakdown: Breakdown::default(),
             finding_rows: 0,
             tracing: Tracing::default(),
+        };
+        if is_overview {
+            screen.toggle_overview();
         }
+        screen
     }
 
     /// Lets the keys `F` and `P` ask for files and processes.
@@ -119,10 +155,7 @@ impl LoadScreen {
             self.level.offer_mounts();
         }
         let query = self.level.query(&self.options.query, frame);
-        let mut listing = match self.listing.take() {
-            Some(listing) if listing.is_of(frame, &query) => listing,
-            _ => Listing::new(frame.clone(), query),
-        };
+        let mut listing = self.listings.take(frame, query);
         listing.search(self.level.search(), self.options.query.limit);
         self.level
             .cursor()
@@ -144,48 +177,129 @@ impl LoadScreen {
         Reply::Done
     }
 
-    fn act_on_rows(&mut self, action: Action, listing: &Listing) -> Reply {
+    fn wording<'a>(&self, frame: &'a Frame) -> Wording<'a> {
+        Wording::new(&frame.names).on_screen(self.tracing.keys())
+    }
+
+    fn enter(&mut self, level: Level) {
+        self.outer_levels
+            .push(std::mem::replace(&mut self.level, level));
+    }
+
+    fn leave(&mut self) {
+        if let Some(outer) = self.outer_levels.pop()
+            && let Some(opened) = std::mem::replace(&mut self.level, outer).opened
+        {
+            (self.options.query.sort, self.options.query.reverse) = opened.outer_order;
+        }
+    }
+
+    fn toggle_overview(&mut self) {
+        if self.level.is_overview() {
+            self.leave();
+        } else if self.outer_levels.iter().any(Level::is_overview) {
+            while !self.level.is_overview() {
+                self.leave();
+            }
+        } else {
+            self.enter(Level::overview());
+        }
+    }
+
+    /// `frame` is the one that has the finding.
+    fn act_on_finding(
+        &mut self,
+        action: Action,
+        finding: &Observation,
+        frame: &Arc<Frame>,
+        player: &Player<Frame>,
+    ) -> Reply {
+        if action == Action::Enter && self.level.opened.is_some() {
+            self.leave();
+        }
+        let Query { sort, reverse, .. } = self.options.query;
+        let opened = Opened::new(finding, frame, (sort, reverse));
         match action {
-            Action::Move(movement) => {
-                self.level.cursor().go(movement, &listing.shown, |&at| {
-                    RowId::of(&listing.view.rows[at])
-                });
-            }
             Action::Enter => {
-                let Some(row) = listing.row(self.level.cursor().index()) else {
-                    return Reply::Done;
-                };
-                match self.level.inside(listing, row) {
-                    Some(inside) => self
-                        .outer_levels
-                        .push(std::mem::replace(&mut self.level, inside)),
-                    None => return Reply::Say("There is nothing further to split this by".into()),
+                let sort = opened.sort();
+                self.enter(Level::of_finding(opened, frame));
+                self.sort_by(sort, false);
+                Reply::Done
+            }
+            Action::Own('e') => Reply::Read(self.evidence(&opened, player)),
+            Action::Own(key @ ('F' | 'P')) => self.tracing.ask_about_finding(key, frame, finding),
+            _ => Reply::Done,
+        }
+    }
+
+    fn evidence(&self, opened: &Opened, player: &Player<Frame>) -> Vec<Paragraph> {
+        opened.evidence(self.tracing.keys(), |time| player.short_time(time))
+    }
+
+    fn act_on_selection(
+        &mut self,
+        action: Action,
+        listing: &Listing,
+        player: &Player<Frame>,
+    ) -> Reply {
+        let frame = &listing.frame;
+        let index = self.level.cursor().index();
+        let finding = self
+            .level
+            .findings
+            .index(frame)
+            .map(|at| &frame.results.findings[at]);
+        match (action, finding, &self.level.opened) {
+            (Action::Move(movement), ..) => {
+                if !self.level.findings.go(movement, frame, index == 0) {
+                    let id = |&at: &usize| RowId::of(&listing.view.rows[at]);
+                    self.level.cursor().go(movement, &listing.shown, id);
                 }
+                Reply::Done
             }
-            Action::Own('d') => {
-                let row = listing.row(self.level.cursor().index());
-                return match words::mounts(listing, row) {
-                    page if page.is_empty() => {
-                        Reply::Say("No mount is known here; only --source clients has them".into())
-                    }
-                    page => Reply::Read(page),
-                };
+            (Action::Own('f'), ..) => {
+                self.findings_of = Some(frame.clone());
+                Reply::Read(words::in_full(listing, self.wording(frame)))
             }
-            Action::Own(key @ ('F' | 'P')) => {
-                let Some(row) = listing.row(self.level.cursor().index()) else {
-                    return Reply::Say("No row is selected".into());
-                };
-                let focus = Focus::of_query(listing.split(row, &[]));
-                return self
-                    .tracing
-                    .ask(key, &listing.frame, focus, &listing.describe(row));
+            (Action::Own('d'), ..) => match words::mounts(listing, listing.row(index)) {
+                page if page.is_empty() => {
+                    Reply::Say("No mount is known here; only --source clients has them".into())
+                }
+                page => Reply::Read(page),
+            },
+            (_, Some(finding), _) => self.act_on_finding(action, finding, frame, player),
+            (Action::Own('e'), _, Some(opened)) => Reply::Read(self.evidence(opened, player)),
+            (Action::Own('e'), ..) => Reply::Say("Select a finding first; f lists them".into()),
+            // Until a row is chosen, these keys mean the finding, as its advice says.
+            (Action::Own(key @ ('F' | 'P')), _, Some(opened))
+                if Focus::of_finding(&opened.finding).is_some() && !self.level.has_chosen_row() =>
+            {
+                self.tracing.ask_about_finding(key, frame, &opened.finding)
             }
-            _ => {
-                self.tracing.findings_of = Some(listing.frame.clone());
-                return Reply::Read(words::in_full(listing));
-            }
+            _ => self.act_on_row(action, listing),
+        }
+    }
+
+    fn act_on_row(&mut self, action: Action, listing: &Listing) -> Reply {
+        let Some(row) = listing.row(self.level.cursor().index()) else {
+            return Reply::Say("No row is selected".into());
+        };
+        if let Action::Own(key) = action {
+            let focus = Focus::of_query(listing.split(row, &[]));
+            return self
+                .tracing
+                .ask(key, &listing.frame, focus, &listing.describe(row));
+        }
+        match self.level.inside(listing, row) {
+            Some(inside) => self.enter(inside),
+            None => return Reply::Say("There is nothing further to split this by".into()),
         }
         Reply::Done
+    }
+
+    fn trace_hints(&self) -> impl Iterator<Item = (Action, &'static str)> {
+        let keys = [(Action::Own('F'), "files"), (Action::Own('P'), "ps")];
+        self.tracing.start.iter().flat_map(move |_| keys)
     }
 }
 
@@ -195,28 +309,34 @@ impl Screen<Frame> for LoadScreen {
     }
 
     fn hints(&self) -> Vec<(Action, &'static str)> {
-        let back = !self.outer_levels.is_empty() || !self.level.typed().is_empty();
-        let has_mounts = self
-            .listing
+        let (level, frame) = (&self.level, self.drawn.upgrade());
+        let is_overview = level.is_overview();
+        let is_inside = !self.outer_levels.is_empty() && !is_overview;
+        let is_on_finding = frame
             .as_ref()
-            .is_some_and(|it| Key::Mount.is_known_on(it.view.measured_on));
-        let always = [
-            (Action::View(1), "view"),
-            (Action::Enter, "drill"),
-            (Action::Own('s'), "sort"),
-            (Action::Filter, "filter"),
-            (Action::Own('f'), "findings"),
+            .is_some_and(|it| level.findings.index(it).is_some());
+        let has_mounts = frame.is_some_and(|it| Key::Mount.is_known_on(it.measured_on));
+        let hints = [
+            (is_inside || !level.typed().is_empty()).then_some((Action::Back, "back")),
+            level
+                .opened
+                .as_ref()
+                .map(|_| (Action::Own('e'), "evidence")),
+            (!is_overview).then_some((Action::View(1), "view")),
+            (!is_inside).then_some((
+                Action::Own('v'),
+                if is_overview { "table" } else { "overview" },
+            )),
+            Some((Action::Enter, if is_on_finding { "open" } else { "drill" })),
+            Some((Action::Own('f'), "findings")),
+            Some((Action::Own('s'), "sort")),
+            Some((Action::Filter, "filter")),
+            has_mounts.then_some((Action::Own('d'), "details")),
         ];
-        back.then_some((Action::Back, "back"))
+        hints
             .into_iter()
-            .chain(always)
-            .chain(has_mounts.then_some((Action::Own('d'), "details")))
-            .chain(
-                self.tracing
-                    .start
-                    .iter()
-                    .flat_map(|_| [(Action::Own('F'), "files"), (Action::Own('P'), "ps")]),
-            )
+            .flatten()
+            .chain(self.trace_hints())
             .collect()
     }
 
@@ -226,11 +346,13 @@ impl Screen<Frame> for LoadScreen {
 
     fn act(&mut self, action: Action, player: &Player<Frame>) -> Reply {
         let Query { sort, reverse, .. } = self.options.query;
-        if let (Some(key), Action::Chosen(number)) = (self.tracing.waiting_key.take(), action) {
-            return self.tracing.ask_about_finding(key, Some(number));
-        }
-        self.tracing.findings_of = None;
+        self.findings_of = None;
         match action {
+            Action::Own('v') => self.toggle_overview(),
+            Action::View(_) if self.level.is_overview() => self.leave(),
+            Action::Own('z') => {
+                std::mem::swap(&mut self.options.query.threshold, &mut self.other_threshold);
+            }
             Action::View(by) => self.level.switch_view(by),
             Action::Own('s') => return Reply::Choose(SORT_PROMPT),
             Action::Chosen(key) => match ('1'..).zip(SORT_CHOICES).find(|(digit, _)| *digit == key)
@@ -252,16 +374,12 @@ impl Screen<Frame> for LoadScreen {
             Action::Own('m') => return self.only(Kind::Mdt),
             Action::Own('o') => return self.only(Kind::Ost),
             Action::Back if !self.level.typed().is_empty() => self.level.set_filter(""),
-            Action::Back => {
-                if let Some(outer) = self.outer_levels.pop() {
-                    self.level = outer;
-                }
-            }
-            Action::Move(_) | Action::Enter | Action::Own('d' | 'f' | 'F' | 'P') => {
+            Action::Back => self.leave(),
+            Action::Move(_) | Action::Enter | Action::Own('d' | 'e' | 'f' | 'F' | 'P') => {
                 if let Some(frame) = player.frame() {
                     let listing = self.take_listing(frame);
-                    let reply = self.act_on_rows(action, &listing);
-                    self.listing = Some(listing);
+                    let reply = self.act_on_selection(action, &listing, player);
+                    self.listings.put_back(listing);
                     return reply;
                 }
             }
@@ -270,24 +388,20 @@ impl Screen<Frame> for LoadScreen {
         Reply::Done
     }
 
-    fn act_on_page(&mut self, key: char) -> Reply {
-        match key {
-            'F' | 'P' => self.tracing.ask_about_finding(key, None),
-            _ => Reply::Done,
-        }
+    fn act_on_item(&mut self, action: Action, item: usize, player: &Player<Frame>) -> Reply {
+        let Some(frame) = self.findings_of.take() else {
+            return Reply::Done;
+        };
+        let finding = frame.results.observations().nth(item);
+        finding.map_or(Reply::Done, |it| {
+            self.act_on_finding(action, it, &frame, player)
+        })
     }
 
-    fn page_hints(&self) -> Vec<(Action, &'static str)> {
-        let findings = self
-            .tracing
-            .findings_of
-            .iter()
-            .flat_map(|it| &it.results.findings);
-        match self.tracing.start.is_some() && { findings }.any(|it| Focus::of_finding(it).is_some())
-        {
-            true => vec![(Action::Own('F'), "files"), (Action::Own('P'), "ps")],
-            false => Vec::new(),
-        }
+    fn item_hints(&self) -> Vec<(Action, &'static str)> {
+        std::iter::once((Action::Enter, "open"))
+            .chain(self.trace_hints())
+            .collect()
     }
 
     fn filter(&self) -> &str {
@@ -302,13 +416,40 @@ impl Screen<Frame> for LoadScreen {
     fn draw(&mut self, player: &Player<Frame>, area: Rect, buffer: &mut Buffer) {
         if let Some(frame) = player.frame() {
             let mut listing = self.take_listing(frame);
-            self.draw_all(&mut listing, player, area, buffer);
-            self.listing = Some(listing);
+            let is_new =
+                !std::mem::replace(&mut self.drawn, Arc::downgrade(frame)).ptr_eq(&self.drawn);
+            // No key waits for a frame that arrives by itself, and its panels must not flicker.
+            let is_quick = (is_new && player.shows_the_present()) || !cache::is_large(frame);
+            self.breakdown.cancel();
+            listing.want_targets_of(0..0);
+            // The overview shows the past, which a live view of a large site cannot keep.
+            if is_new && (player.is_live() || self.level.is_overview()) {
+                self.trend
+                    .add(player.position(), player.mark(player.position()), frame);
+            }
+            if self.level.is_overview() {
+                self.draw_overview(&mut listing, player, is_quick, area, buffer);
+            } else {
+                self.draw_all(&mut listing, player, is_quick, area, buffer);
+            }
+            self.listings.put_back(listing);
         }
     }
 
     fn work(&mut self, player: &mut Player<Frame>) -> bool {
-        self.graphs.work(player)
+        self.listings.newest().is_some_and(Listing::split_by_target)
+            || self
+                .drawn
+                .upgrade()
+                .is_some_and(|frame| self.breakdown.work(&frame))
+            || match self.level.is_overview() {
+                true => self.trend.work(player),
+                false => self.graphs.work(player),
+            }
+    }
+
+    fn has_slow_work(&self, player: &Player<Frame>) -> bool {
+        player.frame().is_some_and(|frame| cache::is_large(frame))
     }
 
     fn follows_bytes(&self) -> bool {

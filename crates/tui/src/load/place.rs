@@ -3,6 +3,7 @@
 use lltop_model::frame::{Frame, JobStats};
 use lltop_model::query::{Filter, Key, Query, Row};
 
+use super::finding::{FindingCursor, Opened};
 use super::listing::{Listing, RowId};
 use crate::table::Cursor;
 
@@ -20,6 +21,8 @@ const VIEWS: [Key; 7] = [
 enum Tab {
     Table(Vec<Key>),
     HeatMap,
+    /// The only tab of its level. Its rows are the top jobs.
+    Overview,
 }
 
 #[derive(Debug)]
@@ -35,6 +38,10 @@ pub(super) struct Level {
     typed: String,
     /// `typed` as a filter, if it has the form `KEY=GLOB`.
     typed_filter: Option<Filter>,
+    /// The finding whose evidence is shown above the rows.
+    pub opened: Option<Opened>,
+    /// Whether the selection is on one of the findings above the rows.
+    pub findings: FindingCursor,
 }
 
 pub(super) fn cycle(at: usize, by: isize, len: usize) -> usize {
@@ -112,6 +119,28 @@ impl Level {
                 .collect(),
             typed: String::new(),
             typed_filter: None,
+            opened: None,
+            findings: FindingCursor::default(),
+        }
+    }
+
+    pub fn overview() -> Self {
+        Self {
+            tabs: vec![(Tab::Overview, Cursor::default())],
+            current: 0,
+            findings: FindingCursor::on_first(),
+            ..Self::first(&[])
+        }
+    }
+
+    /// The level that `Enter` on a finding leads to.
+    pub fn of_finding(opened: Opened, frame: &Frame) -> Self {
+        let (key, filters) = opened.rows(culprit_key(frame));
+        Self {
+            crumbs: filters.iter().map(Filter::to_string).collect(),
+            filters,
+            opened: Some(opened),
+            ..Self::first(&[key])
         }
     }
 
@@ -132,7 +161,9 @@ impl Level {
     /// Adds the tab of mounts. Only frames of the clients' counters have mounts.
     pub fn offer_mounts(&mut self) {
         let tab = Tab::Table(vec![Key::Mount]);
-        if can_split_by(Key::Mount, &self.fixed) && self.tabs.iter().all(|(other, _)| *other != tab)
+        if !self.is_overview()
+            && can_split_by(Key::Mount, &self.fixed)
+            && self.tabs.iter().all(|(other, _)| *other != tab)
         {
             let at = self.tabs.len().min(1);
             self.tabs.insert(at, (tab, Cursor::default()));
@@ -154,6 +185,7 @@ impl Level {
             Tab::Table(by) => by.clone(),
             Tab::HeatMap if can_split_by(Key::Job, &self.fixed) => vec![culprit_key(frame)],
             Tab::HeatMap => vec![Key::Client],
+            Tab::Overview => vec![culprit_key(frame)],
         };
         let list_unknown = matches!(by[..], [Key::Target | Key::Server]);
         Query {
@@ -175,6 +207,14 @@ impl Level {
         self.tabs[self.current].0 == Tab::HeatMap
     }
 
+    pub fn is_overview(&self) -> bool {
+        self.tabs[self.current].0 == Tab::Overview
+    }
+
+    pub fn has_chosen_row(&self) -> bool {
+        self.tabs[self.current].1.is_chosen()
+    }
+
     pub fn cursor(&mut self) -> &mut Cursor<RowId> {
         &mut self.tabs[self.current].1
     }
@@ -188,6 +228,7 @@ impl Level {
         let name = |(tab, _): &(Tab, _)| match tab {
             Tab::Table(by) => Vec::from_iter(by.iter().map(|key| key.name())).join(","),
             Tab::HeatMap => "heat map".to_owned(),
+            Tab::Overview => "overview".to_owned(),
         };
         (self.tabs.iter().map(name).collect(), self.current)
     }

@@ -5,7 +5,9 @@ use std::sync::mpsc::{Sender, channel};
 
 use lltop_model::focus::Focus;
 use lltop_model::frame::Frame;
+use lltop_model::observation::Observation;
 use lltop_output::trace::Line;
+use lltop_output::wording::{self, ScreenKeys};
 
 use crate::Reply;
 use crate::page::Paragraph;
@@ -52,10 +54,6 @@ pub type StartTrace = Box<dyn Fn(TraceRequest) -> bool + Send>;
 pub(super) struct Tracing {
     /// Only a live run has it.
     pub start: Option<StartTrace>,
-    /// The frame whose findings are on the open page.
-    pub findings_of: Option<Arc<Frame>>,
-    /// The key that waits for the number of a finding.
-    pub waiting_key: Option<char>,
 }
 
 impl Tracing {
@@ -90,29 +88,21 @@ impl Tracing {
         }
     }
 
-    /// The key was pressed on the page of findings, perhaps followed by a finding's `number`.
-    pub fn ask_about_finding(&mut self, key: char, number: Option<char>) -> Reply {
-        let Some(frame) = self.findings_of.take() else {
-            return Reply::Done;
-        };
-        let numbered = ('1'..='9').zip(&frame.results.findings);
-        let chosen = numbered.filter(|(own, _)| number.is_none_or(|it| it == *own));
-        let mut focuses =
-            Vec::from_iter(chosen.filter_map(|(_, it)| Some((it.kind, Focus::of_finding(it)?))));
-        match (focuses.pop(), focuses.is_empty()) {
-            (None, _) => {
-                Reply::Say("Only a finding that load causes has files and processes".into())
+    /// The same for the load that causes a finding.
+    pub fn ask_about_finding(&self, key: char, frame: &Arc<Frame>, finding: &Observation) -> Reply {
+        match Focus::of_finding(finding) {
+            Some(focus) => {
+                let subject = format!("the finding \"{}\"", wording::title(finding.kind));
+                self.ask(key, frame, focus, &subject)
             }
-            (Some((kind, focus)), true) => self.ask(
-                key,
-                &frame,
-                focus,
-                &format!("the finding \"{}\"", lltop_output::wording::title(kind)),
-            ),
-            (Some(_), false) => {
-                (self.findings_of, self.waiting_key) = (Some(frame), Some(key));
-                Reply::Choose("Which finding, counted from the top? [1-9] ")
-            }
+            None => Reply::Say("Only a finding that load causes has files and processes".into()),
+        }
+    }
+
+    /// The keys that advice may name.
+    pub fn keys(&self) -> ScreenKeys {
+        ScreenKeys {
+            can_trace: self.start.is_some(),
         }
     }
 }

@@ -3,18 +3,26 @@
 use lltop_model::frame::Frame;
 use lltop_model::mount::details;
 use lltop_model::notice;
-use lltop_model::observation::{CoverageEvidence, Observation, Severity};
+use lltop_model::observation::{
+    CollectionEvidence, CoverageEvidence, Evidence, Observation, Severity,
+};
 use lltop_model::op::Op;
 use lltop_model::query::{self, Origin, Row, Sort};
 use lltop_output::wording::{self, Wording};
 use ratatui::text::Line;
 
+use super::concern;
 use super::listing::Listing;
 use crate::header;
 use crate::page::Paragraph;
-use crate::style::{ACCENT, ALARM, FAINT, HEADING, PLAIN, STRONG, span};
+use crate::style::{ACCENT, FAINT, HEADING, PLAIN, STRONG, span};
 
-pub(super) fn notices(listing: &Listing) -> Vec<Paragraph> {
+/// The notices of a view, the most severe first.
+fn notices(listing: &Listing) -> &[Observation] {
+    listing.notices.get_or_init(|| find_notices(listing))
+}
+
+fn find_notices(listing: &Listing) -> Vec<Observation> {
     let (frame, view) = (&listing.frame, &listing.view);
     let mut notices = notice::notices(frame, &listing.query, view);
     if frame.is_fetch_too_slow() {
@@ -41,13 +49,65 @@ pub(super) fn notices(listing: &Listing) -> Vec<Paragraph> {
         notices.push(locks);
     }
     notices.sort_by_key(|notice| std::cmp::Reverse(notice.severity));
-    let wording = Wording::new(&frame.names);
-    let line = |notice: &Observation| header::notice(notice.severity, wording.line(notice));
-    notices.iter().map(line).collect()
+    notices
+}
+
+/// Whether a notice describes the site and will be the same tomorrow. One that says why the view
+/// cannot show what it was asked for does not count.
+fn is_standing(notice: &Observation, listing: &Listing) -> bool {
+    use CoverageEvidence::*;
+    match &notice.evidence {
+        _ if notice.severity != Severity::Info => false,
+        Evidence::Coverage(evidence) => match evidence {
+            LocksUnknown { .. } | LocksOfExclusiveJobs => listing.view.sort != Sort::Lock,
+            ReadLatencyUnknown | WriteLatencyUnknown { .. } => listing.view.sort != Sort::Latency,
+            JobStatsOff { uses_scheduler } => *uses_scheduler,
+            SourceLimited { .. } | MonitoredClients | JobsFromScheduler => true,
+            _ => false,
+        },
+        Evidence::Collection(evidence) => matches!(
+            evidence,
+            CollectionEvidence::SameMounts { .. }
+                | CollectionEvidence::SchedulerHidesJobs
+                | CollectionEvidence::SomeJobsFromScheduler
+        ),
+        _ => false,
+    }
+}
+
+/// The notices that belong above the table. The standing ones are only on the page of findings.
+pub(super) fn header_notices(listing: &Listing, wording: Wording) -> Vec<Paragraph> {
+    let current = notices(listing)
+        .iter()
+        .filter(|it| !is_standing(it, listing));
+    current
+        .map(|it| header::notice(it.severity, wording.line(it)))
+        .collect()
+}
+
+/// ` (f: 1 remark, 2 notices)`: what only the page of findings shows.
+pub(super) fn more_on_page(listing: &Listing) -> String {
+    let standing = notices(listing)
+        .iter()
+        .filter(|it| is_standing(it, listing));
+    let counts = [
+        (listing.frame.results.remarks.len(), "remark"),
+        (standing.count(), "notice"),
+    ];
+    let counts = Vec::from_iter(counts.into_iter().filter_map(|(count, noun)| match count {
+        0 => None,
+        1 => Some(format!("1 {noun}")),
+        _ => Some(format!("{count} {noun}s")),
+    }));
+    match counts.is_empty() {
+        true => String::new(),
+        false => format!(" (f: {})", counts.join(", ")),
+    }
 }
 
 fn message(finding: &Observation, wording: Wording) -> Paragraph {
-    Paragraph::new(wording.message(finding), STRONG).with_prefix("! ", ALARM)
+    let mark = concern::marked(" ", finding.severity);
+    Paragraph::new(wording.message(finding), STRONG).with_prefix(mark.content, mark.style)
 }
 
 /// A paragraph for each step, so that each starts on its own line.
@@ -57,13 +117,8 @@ fn advice(finding: &Observation, wording: Wording) -> impl Iterator<Item = Parag
     steps.map(|(step, lead)| Paragraph::new(step, PLAIN).with_prefix(lead, ACCENT))
 }
 
-fn all_clear(frame: &Frame) -> Paragraph {
+fn all_clear(frame: &Frame, remarks: &str) -> Paragraph {
     let unchecked = wording::unchecked(frame).unwrap_or_default();
-    let remarks = match frame.results.remarks.len() {
-        0 => String::new(),
-        1 => " (f: 1 remark)".to_owned(),
-        remarks => format!(" (f: {remarks} remarks)"),
-    };
     let all_clear = wording::all_clear(frame);
     Paragraph::new(format!("{all_clear}{remarks} {unchecked}"), FAINT)
 }
@@ -85,11 +140,18 @@ fn first_step(
         .first_lines(width, max_lines.clamp(1, 2))
 }
 
-/// The first finding with its next step, then as many more as fit in `max_lines` lines.
-pub(super) fn findings(frame: &Frame, width: u16, max_lines: usize) -> Vec<Line<'static>> {
-    let (findings, wording) = (&frame.results.findings, Wording::new(&frame.names));
+/// The first finding with its next step, then as many more as fit in `max_lines` lines. Also
+/// returns the line on which each of them starts.
+pub(super) fn findings(
+    listing: &Listing,
+    wording: Wording,
+    width: u16,
+    max_lines: usize,
+) -> (Vec<Line<'static>>, Vec<usize>) {
+    let (findings, mut starts) = (&listing.frame.results.findings, vec![0]);
     let Some(first) = findings.first() else {
-        return all_clear(frame).first_lines(width, max_lines.min(2));
+        let all_clear = all_clear(&listing.frame, &more_on_page(listing));
+        return (all_clear.first_lines(width, max_lines.min(2)), Vec::new());
     };
     let room = max_lines.saturating_sub(1 + usize::from(findings.len() > 1));
     let mut lines = message(first, wording).first_lines(width, room.max(1));
@@ -100,6 +162,7 @@ pub(super) fn findings(frame: &Frame, width: u16, max_lines: usize) -> Vec<Line<
         (room + 1).saturating_sub(lines.len()),
     ));
     for (at, finding) in findings.iter().enumerate().skip(1) {
+        starts.push(lines.len());
         let whole = [
             message(finding, wording).lines(width),
             first_step(finding, wording, width, 2),
@@ -124,33 +187,38 @@ pub(super) fn findings(frame: &Frame, width: u16, max_lines: usize) -> Vec<Line<
         break;
     }
     lines.truncate(max_lines);
-    lines
+    starts.retain(|&start| start < max_lines);
+    (lines, starts)
 }
 
-/// The page with the full text of every finding and notice.
-pub(super) fn in_full(listing: &Listing) -> Vec<Paragraph> {
+/// The page with the full text of every finding and notice. Its items are the findings, and then
+/// the remarks.
+pub(super) fn in_full(listing: &Listing, wording: Wording) -> Vec<Paragraph> {
     let frame = &listing.frame;
-    let wording = Wording::new(&frame.names);
     let mut page = vec![Paragraph::new("Findings", HEADING)];
     for finding in &frame.results.findings {
-        page.push(message(finding, wording));
+        page.push(message(finding, wording).selectable());
         page.extend(advice(finding, wording));
         page.push(Paragraph::default());
     }
     if frame.results.findings.is_empty() {
-        page.push(all_clear(frame));
+        page.push(all_clear(frame, ""));
     } else {
         page.extend(wording::unchecked(frame).map(|words| Paragraph::new(words, FAINT)));
     }
     if !frame.results.remarks.is_empty() {
         page.extend([Paragraph::default(), Paragraph::new("Remarks", HEADING)]);
         let remarks = frame.results.remarks.iter();
-        page.extend(remarks.map(|it| Paragraph::new(wording.line(it), PLAIN)));
+        page.extend(remarks.map(|it| Paragraph::new(wording.line(it), PLAIN).selectable()));
     }
     let notices = notices(listing);
     if !notices.is_empty() {
         page.extend([Paragraph::default(), Paragraph::new("Notices", HEADING)]);
-        page.extend(notices);
+        page.extend(
+            notices
+                .iter()
+                .map(|it| header::notice(it.severity, wording.line(it))),
+        );
     }
     let errors = frame
         .hosts
@@ -203,7 +271,15 @@ pub(super) fn mounts(listing: &Listing, row: Option<&Row>) -> Vec<Paragraph> {
 
 pub(super) fn glossary() -> Vec<Paragraph> {
     let terms = [
-        ("WRITE READ W R", "MiB a second"),
+        ("WRITE READ", "MiB a second"),
+        (
+            "FILL INODES",
+            "The used share of the space, and of the inodes",
+        ),
+        (
+            "!96% !!99%",
+            "A warning; critical. FILL and INODES: from 90% and 99%. WAIT: from 10 ms and 100 ms. Also what a finding names",
+        ),
         (
             "REQ LOCK",
             "Requests and lock operations a second, with the busiest",
@@ -259,7 +335,10 @@ pub(super) fn glossary() -> Vec<Paragraph> {
         ),
         ("EVERYONE", "The handler time of all traffic on that target"),
         ("OF TARGET", "This traffic's share of all on that target"),
-        ("RPC/s WAIT", "The server's queue, which its targets share"),
+        (
+            "RPC/s WAIT",
+            "The server's queue, which its targets share. By client or job: the worst queue that the row uses, shown while any is long",
+        ),
         ("?", "Unknown, which is not zero; in a graph, also a gap"),
         (
             "*name ~name",

@@ -24,9 +24,9 @@ impl<F, S: Screen<F>> Shell<F, S> {
                 let more = page.has_more().then_some((Action::Pause, "more"));
                 let own = self
                     .screen
-                    .page_hints()
+                    .item_hints()
                     .into_iter()
-                    .filter(|_| self.is_screens_page);
+                    .filter(|_| page.selected().is_some());
                 self.hints(
                     more.into_iter().chain(own).collect(),
                     &[(Action::Quit, "close")],
@@ -52,7 +52,7 @@ impl<F, S: Screen<F>> Shell<F, S> {
                     (Action::Step(-1), "prev"),
                     (Action::Jump, "jump"),
                 ];
-                if player.is_live() && !player.is_paused() {
+                if player.shows_the_present() {
                     hints.extend(player.frame().map(|_| time[0]));
                 } else if player.positions().len() > 1 || player.is_live() {
                     hints.splice(..0, time);

@@ -34,13 +34,14 @@ pub trait Screen<F> {
     /// Handles an action that the shell does not handle itself.
     fn act(&mut self, action: Action, player: &Player<F>) -> Reply;
 
-    /// Handles one of its own keys on a page that it opened. The page has closed.
-    fn act_on_page(&mut self, _key: char) -> Reply {
+    /// Handles `Enter` or one of its own keys on an item of a page that it opened. The page has
+    /// closed.
+    fn act_on_item(&mut self, _action: Action, _item: usize, _player: &Player<F>) -> Reply {
         Reply::Done
     }
 
-    /// What the key bar lists on a page that it opened.
-    fn page_hints(&self) -> Vec<(Action, &'static str)> {
+    /// What the key bar lists on a page that has items.
+    fn item_hints(&self) -> Vec<(Action, &'static str)> {
         Vec::new()
     }
 
@@ -56,6 +57,11 @@ pub trait Screen<F> {
     /// Does one short step of the work that the last draw left, such as one point of a graph. It is
     /// called between keys, until it returns `false` because nothing was left.
     fn work(&mut self, _player: &mut Player<F>) -> bool {
+        false
+    }
+
+    /// Whether a step of its work takes long enough to delay a key.
+    fn has_slow_work(&self, _player: &Player<F>) -> bool {
         false
     }
 
@@ -105,8 +111,6 @@ pub struct Shell<F, S> {
     mode: Mode,
     remark: Option<String>,
     strip: Strip,
-    /// Whether the open page is the screen's own, and not the help.
-    is_screens_page: bool,
     /// The text that will replace the open page.
     awaited: Option<Receiver<Vec<Paragraph>>>,
 }
@@ -126,7 +130,6 @@ impl<F, S: Screen<F>> Shell<F, S> {
             mode: Mode::Browsing,
             remark: None,
             strip: Strip::default(),
-            is_screens_page: false,
             awaited: None,
         }
     }
@@ -158,6 +161,10 @@ impl<F, S: Screen<F>> Shell<F, S> {
         self.player.frame().is_some() && self.screen.work(&mut self.player)
     }
 
+    pub(crate) fn has_slow_work(&self) -> bool {
+        self.player.frame().is_some() && self.screen.has_slow_work(&self.player)
+    }
+
     pub(crate) fn press(&mut self, key: KeyEvent) -> Option<Request> {
         self.remark = None;
         let action = keys::action(key, self.screen.keys());
@@ -176,15 +183,18 @@ impl<F, S: Screen<F>> Shell<F, S> {
                 self.act(Action::Chosen(choice))
             }
             (Mode::Choosing(_), _) | (Mode::Jumping(_), KeyCode::Esc) => {}
-            (Mode::Reading(mut page), _) => match action {
-                Some(Action::Own(key)) if self.is_screens_page => {
-                    let reply = self.screen.act_on_page(key);
+            (Mode::Reading(mut page), _) => match (action, page.selected()) {
+                (Some(action @ (Action::Own(_) | Action::Enter)), Some(item)) => {
+                    let reply = self.screen.act_on_item(action, item, &self.player);
                     self.follow(reply);
                 }
-                Some(
-                    Action::Quit | Action::Back | Action::Enter | Action::Help | Action::Own(_),
+                (
+                    Some(
+                        Action::Quit | Action::Back | Action::Enter | Action::Help | Action::Own(_),
+                    ),
+                    _,
                 ) => {}
-                action => {
+                (action, _) => {
                     match action {
                         Some(Action::Move(movement)) => page.scroll(movement),
                         Some(Action::Pause) => page.scroll(keys::Movement::Pages(1)),
@@ -223,7 +233,7 @@ impl<F, S: Screen<F>> Shell<F, S> {
     }
 
     fn act(&mut self, action: Action) {
-        (self.is_screens_page, self.awaited) = (action != Action::Help, None);
+        self.awaited = None;
         match action {
             Action::Help => {
                 self.mode = Mode::Reading(Page::help(self.screen.keys(), self.screen.glossary()))
@@ -291,7 +301,7 @@ impl<F, S: Screen<F>> Shell<F, S> {
     }
 
     fn draw_frame(&mut self, mut area: Rect, buffer: &mut Buffer) {
-        let shows_timeline = !self.player.is_live() || self.player.is_paused();
+        let shows_timeline = !self.player.shows_the_present();
         if shows_timeline && self.player.positions().len() > 1 && area.height >= 12 {
             let rows = if area.height >= 36 { 4 } else { 2 };
             let measure = self.measure();

@@ -11,7 +11,8 @@ use lltop_model::observation::{
 };
 use lltop_model::op::Op;
 use lltop_model::query::Query;
-use lltop_model::status::{HostStatus, State, TargetStatus};
+use lltop_model::series::{Samples, Series, SeriesSet};
+use lltop_model::status::{HostStatus, Service, State, TargetStatus};
 use lltop_model::target::Target;
 use lltop_model::traffic::FrameDelta;
 use lltop_tui::load::{LoadScreen, Options};
@@ -179,4 +180,51 @@ pub fn assert_shows(screen: &str, parts: &[&str]) {
     for part in parts {
         assert!(screen.contains(part), "no {part:?} in:\n{screen}");
     }
+}
+
+/// Gives a target 1,000 KiB and 1,000 inodes, of which these percentages are used.
+pub fn set_use(status: &mut TargetStatus, space: u64, inodes: u64) {
+    status.series = SeriesSet::default()
+        .with(Series::TotalKib, 1000_u64)
+        .with(Series::FreeKib, 1000 - 10 * space)
+        .with(Series::AvailableKib, 1000 - 10 * space)
+        .with(Series::TotalInodes, 1000_u64)
+        .with(Series::FreeInodes, 1000 - 10 * inodes);
+}
+
+/// A service in which each of `requests` waited `wait_us` for a thread.
+pub fn queue(name: &str, requests: u64, wait_us: u64) -> Service {
+    Service {
+        name: name.into(),
+        span_s: Some(10.0),
+        series: SeriesSet::default().with(
+            Series::QueueWait,
+            Samples::new(requests, requests * wait_us),
+        ),
+    }
+}
+
+/// [`frame`], and a file system `big` whose idle OSTs are 40% full, except for the last at 96%.
+pub fn large_site(second: i64, servers: usize, osts_each: usize) -> Frame {
+    let mut frame = frame(second, 500);
+    for server in 0..servers {
+        let name: Arc<str> = format!("big-oss{server}").into();
+        frame.hosts.push(HostStatus::new(name.clone(), State::Ok));
+        for index in server * osts_each..(server + 1) * osts_each {
+            let mut status =
+                TargetStatus::new(Target::new(format!("big-OST{index:04x}")), name.clone());
+            set_use(
+                &mut status,
+                if index + 1 == servers * osts_each {
+                    96
+                } else {
+                    40
+                },
+                1,
+            );
+            frame.targets.push(status);
+        }
+    }
+    frame.targets.sort_by(|a, b| a.target.cmp(&b.target));
+    frame
 }

@@ -61,6 +61,7 @@ fn no_size_or_key_panics_and_no_control_character_is_drawn() {
     ];
     for frames in [
         [hostile(0), hostile(10)],
+        [large_site(0, 40, 8), large_site(10, 0, 0)],
         [Frame::default(), Frame::default()],
     ] {
         let (sender, source) = FrameSource::live();
@@ -69,7 +70,7 @@ fn no_size_or_key_panics_and_no_control_character_is_drawn() {
             .for_each(|frame| sender.frame(Arc::new(frame)));
         let mut shell = shell(source, Query::default(), FULL);
         for key in
-            "\tj\t\t\t\t\t\tjs4s6 T\n\n\n\n\x1b\x1b\x1b\t\t<<<I/日\nf\x1b?jqJx\n\x1bm".chars()
+            "\tj\t\t\t\t\t\tjs4s6 T\n\n\n\n\x1b\x1b\x1b\t\t<<<I/日\nf\x1b?jqJx\n\x1bmvj\nek\x1bv\ne\x1bvf\nzv".chars()
         {
             shell.type_keys(&key.to_string());
             for (width, height) in sizes {

@@ -160,3 +160,21 @@ fn a_job_is_unknown_and_not_idle_before_job_statistics_were_read() {
     assert_shows(&after(&mut shell, "\t"), &["41 ?█ peak"]);
     assert_shows(&after(&mut shell, "\n"), &["total req ?█ peak"]);
 }
+
+#[test]
+fn following_a_recorder_looks_live_until_it_is_paused() {
+    let mut history = History::default();
+    (0..3).for_each(|n| history.push(Arc::new(frame(n * 10, 100))));
+    let mut following = shell(
+        FrameSource::follow(Box::new(history)),
+        Query::default(),
+        FULL,
+    );
+    let (sender, mut live) = live(frame(0, 100));
+    (1..3).for_each(|n| sender.frame(Arc::new(frame(n * 10, 100))));
+    assert_eq!(after(&mut following, ""), after(&mut live, ""));
+    assert_shows(
+        &after(&mut following, "T"),
+        &["2026-12-24 03:00:10 UTC", "PAUSED -1"],
+    );
+}

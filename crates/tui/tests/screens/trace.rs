@@ -60,7 +60,7 @@ fn a_late_answer_does_not_replace_another_page() {
 }
 
 #[test]
-fn the_page_of_findings_asks_which_one_if_there_are_several() {
+fn the_page_of_findings_asks_about_the_selected_one() {
     let on = |target: &str| Observation {
         kind: ObservationKind::HotTarget,
         places: vec![Entity::target(target)],
@@ -69,8 +69,8 @@ fn the_page_of_findings_asks_which_one_if_there_are_several() {
     let mut first = frame(0, 500);
     first.results.findings = vec![on("fs-OST0000"), on("fs-OST0001")];
     let (_sender, mut shell, requests) = tracing(first);
-    assert_shows(&after(&mut shell, "fP"), &["Which finding"]);
-    assert_shows(&after(&mut shell, "2"), &["Processes of the finding"]);
+    assert_shows(&after(&mut shell, "f"), &["Enter open F files P ps"]);
+    assert_shows(&after(&mut shell, "jP"), &["Processes of the finding"]);
     assert_eq!(
         filters(&requests.try_recv().unwrap()),
         ["target=fs-OST0001"]

@@ -272,7 +272,7 @@ fn a_jobs_locks_are_known_on_each_target_while_it_owns_its_nodes() {
         &screen,
         &[
             "all > job 41 (alice)",
-            "50 us - 20 (enq:20) 500",
+            "50 us 20 (enq:20) 500",
             "1 client n1 100%",
         ],
     );

@@ -93,11 +93,7 @@ impl Rule<RuleInput<'_>, Checked> for InodesFull {
     }
 
     fn check(&self, input: &RuleInput) -> Checked {
-        let used_share = |status: &TargetStatus| {
-            let [free, total] =
-                [Series::FreeInodes, Series::TotalInodes].map(|it| status.series.gauge(it));
-            Some(1.0 - ratio(free? as f64, total? as f64)?)
-        };
+        let used_share = |status: &TargetStatus| TargetStatus::inode_use([status]);
         fullest(self.kind(), input, used_share, |status, used_share| {
             let evidence = FailureEvidence::LowInodes {
                 target: status.target.clone(),
