@@ -3,6 +3,7 @@
 mod accounting;
 mod doctor;
 mod export;
+mod keys;
 mod live;
 mod logs;
 mod nodes;
@@ -44,6 +45,8 @@ enum Benchmark {
     Export,
     /// `lltop replay` of many exports and jobs beside `wc -l`, and beside the Python lltop
     Parse(parse::Args),
+    /// The CPU time of each key on a screen of 10,000 clients and 100,000 jobs, beside a previous release
+    Keys(keys::Args),
     /// `lltop usage` on 10,000 users and 1,000 targets beside `wc -l`, and its memory
     Usage(accounting::Args),
     /// `lltop logs` beside grep, and its memory on a long log
@@ -73,6 +76,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Doctor(args) => doctor::run(&lltop, &args),
         Benchmark::Export => export::run(&lltop),
         Benchmark::Parse(args) => parse::run(&lltop, &args),
+        Benchmark::Keys(args) => keys::run(&lltop, &args),
         Benchmark::Usage(args) => accounting::run(&lltop, &args),
         Benchmark::Logs(args) => logs::run(&lltop, &args),
         Benchmark::NodesAgree(args) => nodes::agree::run(&lltop, &args),

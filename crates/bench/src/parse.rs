@@ -90,7 +90,7 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
         });
         let files = write_readings(
             &cluster,
-            if work.by == "job" { JOBS } else { EXPORTS },
+            if work.by == "job" { &JOBS } else { &EXPORTS },
             &folder,
         )?;
         let megabytes = files
@@ -122,7 +122,8 @@ pub fn run(lltop: &Path, args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn write_readings(cluster: &Cluster, patterns: [&str; 2], folder: &Path) -> Result<Vec<PathBuf>> {
+/// Writes the readings `0` and `1` into `folder`, and returns their files.
+pub fn write_readings(cluster: &Cluster, patterns: &[&str], folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for (reading, now_s) in TIMES_S.into_iter().enumerate() {
         let reading = folder.join(reading.to_string());
@@ -130,7 +131,7 @@ fn write_readings(cluster: &Cluster, patterns: [&str; 2], folder: &Path) -> Resu
         for server in &cluster.servers {
             let path = reading.join(&server.name);
             let mut file = BufWriter::new(File::create(&path)?);
-            cluster.get_param(&server.name, &patterns, now_s, &mut file)?;
+            cluster.get_param(&server.name, patterns, now_s, &mut file)?;
             file.flush()?;
             files.push(path);
         }

@@ -82,9 +82,57 @@ pub fn natural_order(a: &str, b: &str) -> Ordering {
     runs(a).cmp(runs(b))
 }
 
+/// A number for the start of a name. Where the numbers of two names differ, they have the order of
+/// [`natural_order`].
+pub fn natural_prefix(name: &str) -> u128 {
+    /// It starts a run of other characters. A run of digits starts with its length.
+    const TEXT: u8 = u8::MAX;
+    let (mut prefix, mut used) = ([0; 16], 0);
+    let mut push = |byte| {
+        if let Some(slot) = prefix.get_mut(used) {
+            (*slot, used) = (byte, used + 1);
+        }
+    };
+    let runs = name
+        .as_bytes()
+        .chunk_by(|x, y| x.is_ascii_digit() == y.is_ascii_digit());
+    'name: for run in runs {
+        let is_number = run[0].is_ascii_digit();
+        if is_number && run.len() >= usize::from(TEXT - 1) {
+            push(TEXT - 1);
+            break;
+        }
+        push(if is_number { run.len() as u8 } else { TEXT });
+        for &byte in run {
+            push(byte.max(1));
+            // 0 ends a run, so these two bytes cannot be told apart.
+            if byte <= 1 {
+                break 'name;
+            }
+        }
+        if !is_number {
+            push(0);
+        }
+    }
+    u128::from_be_bytes(prefix)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_prefix_never_contradicts_the_natural_order() {
+        let long = "7".repeat(300);
+        let parts = [
+            "", "0", "9", "10", "007", "a", "ab", ".", "é", "\0", "\x01", &long,
+        ];
+        let pairs = parts.iter().flat_map(|a| parts.map(|b| format!("{a}{b}")));
+        let mut names = Vec::from_iter(pairs.flat_map(|ab| parts.map(|c| format!("{ab}{c}"))));
+        names.sort_by(|a, b| natural_order(a, b));
+        assert!(names.iter().map(|name| natural_prefix(name)).is_sorted());
+        assert!(natural_prefix("10.0.9.1@tcp") < natural_prefix("10.0.10.1@tcp"));
+    }
 
     #[test]
     fn escapes_and_direction_marks_become_text() {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use wildmatch::WildMatch;
 
+use crate::delta::Who;
 use crate::host_role::HostRole;
 use crate::names::Names;
 use crate::unknown_name::UnknownName;
@@ -155,6 +156,19 @@ impl Filter {
             key,
             test: Test::Exactly(value),
             negated: false,
+        }
+    }
+
+    /// Whether a cell's owner cannot pass, as far as that is plain without splitting its id or
+    /// looking a name up.
+    pub(super) fn rules_out(&self, who: &Who) -> bool {
+        match (&self.test, self.key, who) {
+            _ if self.negated => false,
+            (Test::Exactly(Some(wanted)), Key::Client, Who::Client(nid)) => wanted != nid,
+            (Test::Exactly(Some(part)), Key::Job | Key::JobId | Key::Program, Who::Job(id)) => {
+                !id.contains(&**part)
+            }
+            _ => false,
         }
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::load::{Amount, Load};
 use crate::mount::ClientLoad;
 use crate::op::Op;
-use crate::text::natural_order;
+use crate::text::{natural_order, natural_prefix};
 use crate::unknown_name::UnknownName;
 
 /// The traffic of one combination of key values, or a view's total.
@@ -215,31 +215,62 @@ pub(super) fn sort(rows: &mut Vec<Row>, by: Sort, reverse: bool, limit: usize) {
         Sort::Name => [by; 4],
         _ => [by, Sort::Req, Sort::Name, Sort::Name],
     };
-    let direction = if reverse { 1.0 } else { -1.0 };
-    let rank = |row: &Row| {
-        measures.map(|measure| {
-            row.sort_value(measure)
-                .map_or(f64::INFINITY, |value| value * direction)
-        })
+    // Only these small keys move while sorting. Rows are large, and their names are far apart in
+    // memory.
+    let key = |(at, row): (usize, &Row)| {
+        let values = measures.map(|measure| match row.sort_value(measure) {
+            Some(value) => rising_bits(if reverse { value } else { -value }),
+            None => u64::MAX,
+        });
+        let name = row.key.first().and_then(Option::as_deref);
+        (values, name.map_or(u128::MAX, natural_prefix), at)
     };
-    let mut ranked: Vec<_> = rows.drain(..).map(|row| (rank(&row), row)).collect();
-    let order = |(a_rank, a): &([f64; 4], Row), (b_rank, b): &([f64; 4], Row)| {
+    let mut keys = Vec::from_iter(rows.iter().enumerate().map(key));
+    let order = |a: &([u64; 4], u128, usize), b: &([u64; 4], u128, usize)| {
         let by_name = || {
+            let order = a.1.cmp(&b.1).then_with(|| rows[a.2].name_order(&rows[b.2]));
             if reverse && by == Sort::Name {
-                b.name_order(a)
+                order.reverse()
             } else {
-                a.name_order(b)
+                order
             }
         };
-        a_rank
-            .partial_cmp(b_rank)
-            .unwrap_or(Ordering::Equal)
-            .then_with(by_name)
+        a.0.cmp(&b.0).then_with(by_name).then(a.2.cmp(&b.2))
     };
-    if (1..ranked.len()).contains(&limit) {
-        ranked.select_nth_unstable_by(limit, order);
-        ranked.truncate(limit);
+    let kept = if limit == 0 {
+        keys.len()
+    } else {
+        limit.min(keys.len())
+    };
+    if kept < keys.len() {
+        keys.select_nth_unstable_by(kept, order);
     }
-    ranked.sort_by(order);
-    rows.extend(ranked.into_iter().map(|(_, row)| row));
+    keys[..kept].sort_unstable_by(order);
+    permute(rows, keys.into_iter().map(|key| key.2).collect());
+    rows.truncate(kept);
+}
+
+/// An integer with the same order as the number, for which both zeros are equal.
+fn rising_bits(value: f64) -> u64 {
+    let bits = (value + 0.0).to_bits();
+    if bits >> 63 == 0 {
+        bits | 1 << 63
+    } else {
+        !bits
+    }
+}
+
+/// Moves the row at `sources[at]` to `at`, for every position.
+fn permute(rows: &mut [Row], mut sources: Vec<usize>) {
+    for start in 0..rows.len() {
+        let mut at = start;
+        loop {
+            let source = std::mem::replace(&mut sources[at], at);
+            if source == start {
+                break;
+            }
+            rows.swap(at, source);
+            at = source;
+        }
+    }
 }

@@ -260,7 +260,8 @@ impl<'a> Grouper<'a> {
                 continue;
             }
             for cell in &entry.delta.cells {
-                if uses_folded && cell.who.is_folded() {
+                let is_ruled_out = self.query.filters.iter().any(|it| it.rules_out(&cell.who));
+                if is_ruled_out || (uses_folded && cell.who.is_folded()) {
                     continue;
                 }
                 partial |= self.is_too_coarse(&cell.who);
