@@ -48,6 +48,9 @@ struct WireSection {
     /// Only where it differs from what the items' names tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     stacking: Option<Stacking>,
+    /// The Lustre targets on each block device that has any.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    targets: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
 }
 
 impl Subject for NodeFrame {
@@ -109,6 +112,7 @@ fn wire_node(node: &Node, shared_scopes: &BTreeSet<u64>) -> WireNode {
         let wire = WireSection {
             scope: section.scope.filter(|scope| shared_scopes.contains(scope)),
             stacking: (!is_usual).then(|| section.stacking.clone()),
+            targets: section.targets.clone(),
             cause: section.cause.clone(),
             items: items.into_iter().map(str::to_owned).collect(),
             values: values.collect(),
@@ -175,7 +179,7 @@ impl SectionReader {
             ));
         }
         let mut section = Section::new(self.source);
-        (section.cause, section.scope) = (wire.cause, wire.scope);
+        (section.cause, section.scope, section.targets) = (wire.cause, wire.scope, wire.targets);
         section.stacking = wire.stacking.unwrap_or_else(|| {
             stacking_by_name(
                 self.source,
@@ -208,6 +212,7 @@ mod tests {
             metrics: metrics.iter().map(|&metric| metric.to_owned()).collect(),
         };
         let disk = WireSection {
+            targets: BTreeMap::new(),
             cause: None,
             items: vec!["sda".to_owned()],
             values,

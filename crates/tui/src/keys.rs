@@ -37,6 +37,12 @@ pub enum Action {
     Move(Movement),
     /// Moves the sort column by this many columns; negative is left.
     SortColumn(isize),
+    /// Asks for the number of a column to sort by.
+    ChooseSort,
+    /// Shows or hides the rows that have little or no activity.
+    ToggleQuiet,
+    /// Opens the page of findings and notices.
+    Findings,
     /// Reverses the sort order.
     Invert,
     /// Drills down into the selected row.
@@ -47,7 +53,7 @@ pub enum Action {
     View(isize),
     /// A key from the screen's own table.
     Own(char),
-    /// The key that was pressed at a [`crate::Reply::Choose`] prompt.
+    /// The key that was pressed at a [`crate::Reply::Choose`] prompt, or a digit by itself.
     Chosen(char),
 }
 
@@ -75,6 +81,31 @@ impl Movement {
         };
         to.min(last)
     }
+}
+
+/// The position `by` steps from `at` among `len`, where the first follows the last.
+pub(crate) fn cycle(at: usize, by: isize, len: usize) -> usize {
+    (at as isize + by).rem_euclid(len.max(1) as isize) as usize
+}
+
+/// The digits that choose a sort column, in order.
+const DIGITS: &str = "1234567890";
+
+/// `Sort by: [1]write [2]read ? `.
+pub(crate) fn sort_prompt(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    let choices = DIGITS
+        .chars()
+        .zip(names)
+        .map(|(digit, name)| format!("[{digit}]{name} "));
+    format!("Sort by: {}? ", String::from_iter(choices))
+}
+
+/// What `key` chooses at that prompt, or else the remark that it chooses nothing.
+pub(crate) fn sort_choice<T: Copy>(key: char, choices: &[T]) -> Result<T, String> {
+    let chosen = DIGITS.find(key).and_then(|at| choices.get(at));
+    chosen
+        .copied()
+        .ok_or_else(|| format!("Invalid option '{key}'."))
 }
 
 /// A group of related keys, which is one line of the help.
@@ -114,7 +145,10 @@ pub(crate) const NAVIGATION: &[Binding] = &[
         (Char('<'), Action::SortColumn(-1)), (Left, Action::SortColumn(-1)),
         (Char('>'), Action::SortColumn(1)), (Right, Action::SortColumn(1)),
     ]),
-    bind("I", "Invert the order", &[(Char('I'), Action::Invert)]),
+    bind("s then 1-9", "Sort by a column of the prompt; the digit alone works too", &[(Char('s'), Action::ChooseSort)]),
+    bind("I r", "Reverse the order", &[(Char('I'), Action::Invert), (Char('r'), Action::Invert)]),
+    bind("z", "Show or hide the quiet rows", &[(Char('z'), Action::ToggleQuiet)]),
+    bind("f", "Read all findings and notices", &[(Char('f'), Action::Findings)]),
 ];
 
 #[rustfmt::skip]
@@ -146,6 +180,8 @@ pub(crate) const CONTROL: &[Binding] = &[
 pub(crate) fn action(key: KeyEvent, own: &[Binding]) -> Option<Action> {
     let tables: &[&[Binding]] = if key.modifiers.contains(KeyModifiers::CONTROL) {
         &[CONTROL]
+    } else if let Char(digit @ '0'..='9') = key.code {
+        return Some(Action::Chosen(digit));
     } else {
         &[own, NAVIGATION, TIME, PROGRAM]
     };

@@ -8,7 +8,8 @@ use super::meter::Meter;
 use super::response::{NodeResponse, Numbers};
 
 pub const FILES: &str = "/proc/diskstats";
-pub const TOPOLOGY: &str = "/sys/block/*/slaves/*/dev";
+pub const TOPOLOGY: &str =
+    "/sys/block/*/slaves/*/dev /sys/block/dm-*/dm/name /sys/fs/lustre/osd-ldiskfs/*/mntdev";
 
 /// Whatever the device's own sectors are.
 const SECTOR_BYTES: f64 = 512.0;
@@ -61,7 +62,47 @@ pub fn read(
     }
     let shown = Vec::from_iter(section.rows().map(|row| row.item));
     section.stacking = stacking(response, &shown, &names);
+    label_targets(response, &names, section);
     Ok(())
+}
+
+/// Notes each ldiskfs target on its device, and on all devices beneath that. The disks of a ZFS
+/// pool are known only to `zpool`.
+fn label_targets(response: &NodeResponse, all: &HashSet<&str>, section: &mut Section) {
+    let mapped_device = |name: &str| {
+        let mut files = response.below("/sys/block/");
+        files.find_map(|(path, lines)| path.strip_suffix("/dm/name").filter(|_| lines == [name]))
+    };
+    for (path, lines) in response.below("/sys/fs/lustre/osd-ldiskfs/") {
+        let Some((target, device)) = path.strip_suffix("/mntdev").zip(lines.first()) else {
+            continue;
+        };
+        let device = match device.strip_prefix("/dev/mapper/") {
+            Some(name) => mapped_device(name),
+            None => device
+                .strip_prefix("/dev/")
+                .filter(|name| all.contains(name)),
+        };
+        let mut open =
+            Vec::from_iter(device.map(|name| disk_of_partition(name, all).unwrap_or(name)));
+        while let Some(device) = open.pop() {
+            if section
+                .targets
+                .entry(device.into())
+                .or_default()
+                .insert(target.into())
+            {
+                open.extend(
+                    section
+                        .stacking
+                        .get(device)
+                        .into_iter()
+                        .flatten()
+                        .map(|it| &**it),
+                );
+            }
+        }
+    }
 }
 
 fn stacking(response: &NodeResponse, shown: &[&str], all: &HashSet<&str>) -> Stacking {
@@ -93,4 +134,39 @@ fn disk_of_partition<'a>(name: &'a str, names: &HashSet<&str>) -> Option<&'a str
         .strip_suffix('p')
         .filter(|disk| disk.ends_with(is_digit));
     Some(numbered_disk.unwrap_or(stem)).filter(|disk| stem != name && names.contains(disk))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::meter::LastCounters;
+    use super::*;
+
+    #[test]
+    fn a_target_labels_its_device_and_those_beneath_it() {
+        let disks = ["sda", "sdb", "sdc", "sdc1", "sdd", "dm-0"];
+        let stats = disks.map(|name| format!("/proc/diskstats:8 0 {name} 1 0 8 1 1 0 8 1 0 1 1\n"));
+        let text = stats.concat()
+            + "/sys/block/dm-0/slaves/sda/dev:8:0\n\
+               /sys/block/dm-0/slaves/sdb/dev:8:16\n\
+               /sys/block/dm-0/dm/name:mpatha\n\
+               /sys/fs/lustre/osd-ldiskfs/fs-OST0000/mntdev:/dev/mapper/mpatha\n\
+               /sys/fs/lustre/osd-ldiskfs/fs-OST0001/mntdev:/dev/sdc1\n\
+               /sys/fs/lustre/osd-ldiskfs/fs-OST0002/mntdev:/dev/mapper/gone\n";
+        let mut meter = Meter::new(LastCounters::default(), 1.0, 0.0);
+        let mut section = Section::new(Subsystem::Disk);
+        assert!(read(&NodeResponse::split(&text), &mut meter, &mut section).is_ok());
+        let labels = section
+            .targets
+            .iter()
+            .flat_map(|(disk, all)| all.iter().map(move |it| format!("{disk} {it}")));
+        assert_eq!(
+            Vec::from_iter(labels),
+            [
+                "dm-0 fs-OST0000",
+                "sda fs-OST0000",
+                "sdb fs-OST0000",
+                "sdc fs-OST0001"
+            ]
+        );
+    }
 }

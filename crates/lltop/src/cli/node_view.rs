@@ -164,6 +164,7 @@ impl NodeViewArgs {
         let mut seen = std::collections::HashSet::new();
         picked.retain(|column| seen.insert(*column));
         Ok(NodeQuery {
+            by_name: false,
             columns: picked,
             sort,
             reverse: self.node_only.reverse,

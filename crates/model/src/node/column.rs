@@ -1,9 +1,9 @@
 //! The columns of the node view: each is one metric of one subsystem.
 
 use super::catalogue;
-use super::metric::Metric;
+use super::metric::{Measure, Metric};
 use super::subsystem::Subsystem;
-use crate::table::{self, Table, Unit};
+use crate::table::{self, Table, Unit, Value};
 
 impl Subsystem {
     /// Its metrics, in the order of the values in its rows.
@@ -76,6 +76,9 @@ impl Column {
         };
         by(|metric| metric.name)
             .or_else(|| by(|metric| metric.title))
+            .or_else(|| {
+                Self::all().find(|it| it.display_heading().title.eq_ignore_ascii_case(name))
+            })
             .ok_or_else(|| ColumnError::UnknownName(name.to_owned()))
     }
 
@@ -95,6 +98,31 @@ impl Column {
         &self.source.metrics()[self.index]
     }
 
+    /// Its heading in a table for people, which has the units of the tables of load.
+    pub fn display_heading(self) -> table::Column {
+        let Metric {
+            name,
+            title,
+            measure,
+            ..
+        } = *self.metric();
+        match measure {
+            Measure::BytesPerSecond => {
+                table::Column::new(name, title.replace("/s", "(MBps)"), Unit::Mebibytes)
+            }
+            Measure::Millis => table::Column::new(name, title.trim_end_matches("ms"), Unit::Micros),
+            _ => self.heading(),
+        }
+    }
+
+    /// A value in the unit of [`Self::display_heading`].
+    pub fn display_value(self, value: Option<f64>) -> Value {
+        match self.metric().measure {
+            Measure::Millis => value.map(|ms| ms * 1000.0).into(),
+            measure => measure.value(value),
+        }
+    }
+
     /// Its name, title and unit as a column of a [`Table`].
     pub fn heading(self) -> table::Column {
         let metric = self.metric();
@@ -111,6 +139,7 @@ mod tests {
         for column in Column::all() {
             assert_eq!(Column::named(column.metric().name), Ok(column));
             assert_eq!(Column::named(column.metric().title), Ok(column));
+            assert_eq!(Column::named(&column.display_heading().title), Ok(column));
         }
     }
 

@@ -61,6 +61,8 @@ pub struct Section {
     pub scope: Option<u64>,
     /// Its virtual devices, which totals must not count twice.
     pub stacking: Stacking,
+    /// The Lustre targets that each block device holds, or holds a part of.
+    pub targets: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
     items: Vec<Arc<str>>,
     /// Row after row, NaN for unknown: a frame can have millions of values.
     values: Vec<f64>,
@@ -95,6 +97,7 @@ impl Section {
             cause: None,
             scope: None,
             stacking: Stacking::new(),
+            targets: BTreeMap::new(),
             items: Vec::new(),
             values: Vec::new(),
         }
@@ -131,7 +134,7 @@ impl Section {
 
     fn size_bytes(&self) -> usize {
         size_of::<Self>()
-            + self.stacking.len() * 96
+            + (self.stacking.len() + 2 * self.targets.len()) * 96
             + self.items.capacity() * 48
             + self.values.capacity() * size_of::<f64>()
     }

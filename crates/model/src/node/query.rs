@@ -19,6 +19,8 @@ pub struct NodeQuery {
     pub columns: Vec<Column>,
     /// The column to sort by, largest first unless `reverse` is set.
     pub sort: Column,
+    /// Sort by the names of nodes and items instead.
+    pub by_name: bool,
     /// Smallest first. Unknown values come last either way.
     pub reverse: bool,
     /// Leaves out rows that have nothing but zero in the sort column.
@@ -48,7 +50,7 @@ pub struct Ranked<'a> {
 
 /// One item, such as a device, or the node itself with the metrics of all sources that have no
 /// items.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct RankedRow<'a> {
     /// The node that the row belongs to.
     pub node: &'a Node,
@@ -56,6 +58,8 @@ pub struct RankedRow<'a> {
     pub source: Option<Subsystem>,
     /// `None` for the node itself, and where the source could not be read.
     row: Option<Row<'a>>,
+    /// If it is the node's only row: each column's value, with the items combined.
+    totals: Option<Vec<(Column, Option<f64>)>>,
 }
 
 /// Text that is not a [`NodeFilter`].
@@ -91,6 +95,7 @@ impl NodeQuery {
         Self {
             columns: source.columns().chain(others).collect(),
             sort,
+            by_name: false,
             reverse: false,
             hide_zeros: false,
             filters: Vec::new(),
@@ -143,7 +148,12 @@ impl NodeQuery {
             .sources()
             .into_iter()
             .partition(|source| source.item().is_some());
-        let ranked = |source, row| RankedRow { node, source, row };
+        let ranked = |source, row| RankedRow {
+            node,
+            source,
+            row,
+            totals: None,
+        };
         let mut rows = Vec::new();
         if node.sample.is_none() {
             return rows;
@@ -161,6 +171,30 @@ impl NodeQuery {
         rows
     }
 
+    /// One node's rows in a table for people. With several sources, a row for each item would be
+    /// mostly blank, so the node has one row.
+    pub fn display_rows_of<'a>(&self, node: &'a Node) -> Vec<RankedRow<'a>> {
+        if !has_several_sources(&self.columns) || node.sample.is_none() {
+            return self.rows_of(node);
+        }
+        let total = |&column: &Column| match column.source.item() {
+            Some(_) => (column, self.combined(node, column)),
+            None => (
+                column,
+                node.rows(column.source)
+                    .next()
+                    .and_then(|row| row.get(column)),
+            ),
+        };
+        let totals = Some(self.columns.iter().chain([&self.sort]).map(total).collect());
+        vec![RankedRow {
+            node,
+            source: None,
+            row: None,
+            totals,
+        }]
+    }
+
     /// The first `limit` rows that `wanted` accepts.
     pub fn rank<'a>(
         &self,
@@ -168,12 +202,25 @@ impl NodeQuery {
         limit: usize,
         wanted: impl Fn(&RankedRow<'a>) -> bool,
     ) -> Ranked<'a> {
-        let mut rows: Vec<_> = self
+        let rows = self.nodes(frame).flat_map(|node| self.rows_of(node));
+        self.rank_rows(rows.filter(wanted), limit)
+    }
+
+    /// The same for a table for people; see [`Self::display_rows_of`].
+    pub fn rank_for_display<'a>(
+        &self,
+        frame: &'a NodeFrame,
+        limit: usize,
+        wanted: impl Fn(&RankedRow<'a>) -> bool,
+    ) -> Ranked<'a> {
+        let rows = self
             .nodes(frame)
-            .flat_map(|node| self.rows_of(node))
-            .filter(wanted)
-            .map(|row| (row.get(self.sort), row))
-            .collect();
+            .flat_map(|node| self.display_rows_of(node));
+        self.rank_rows(rows.filter(wanted), limit)
+    }
+
+    fn rank_rows<'a>(&self, rows: impl Iterator<Item = RankedRow<'a>>, limit: usize) -> Ranked<'a> {
+        let mut rows: Vec<_> = rows.map(|row| (row.get(self.sort), row)).collect();
         let all = rows.len();
         if self.hide_zeros {
             // An unknown value with a cause is not zero, so its row stays. The unknown wait of an
@@ -182,10 +229,16 @@ impl NodeQuery {
             rows.retain(|(value, row)| value.map_or(!unexplained(row), |value| value != 0.0));
         }
         let order = |a: &(Option<f64>, RankedRow), b: &(Option<f64>, RankedRow)| {
-            self.order(a.0, b.0)
-                .then_with(|| natural_order(&a.1.node.name, &b.1.node.name))
-                .then_with(|| a.1.source.cmp(&b.1.source))
-                .then_with(|| natural_order(a.1.item().unwrap_or(""), b.1.item().unwrap_or("")))
+            let by_name = || {
+                natural_order(&a.1.node.name, &b.1.node.name)
+                    .then_with(|| a.1.source.cmp(&b.1.source))
+                    .then_with(|| natural_order(a.1.item().unwrap_or(""), b.1.item().unwrap_or("")))
+            };
+            match (self.by_name, self.reverse) {
+                (true, false) => by_name(),
+                (true, true) => by_name().reverse(),
+                (false, _) => self.order(a.0, b.0).then_with(by_name),
+            }
         };
         if limit < rows.len() {
             rows.select_nth_unstable_by(limit, order);
@@ -208,7 +261,19 @@ impl NodeQuery {
     }
 }
 
+fn has_several_sources(columns: &[Column]) -> bool {
+    columns
+        .windows(2)
+        .any(|pair| pair[0].source != pair[1].source)
+}
+
 impl<'a> RankedRow<'a> {
+    /// The Lustre targets on its block device, separated by commas.
+    pub fn targets(&self) -> Option<String> {
+        let targets = self.node.section(self.source?)?.targets.get(self.item()?)?;
+        Some(Vec::from_iter(targets.iter().cloned()).join(","))
+    }
+
     /// The name of the device or other item. `None` for the node itself, or if the source could not
     /// be read.
     pub fn item(&self) -> Option<&'a str> {
@@ -218,11 +283,16 @@ impl<'a> RankedRow<'a> {
     /// Whether this kind of row has metrics of `source` at all.
     pub fn has(&self, source: Subsystem) -> bool {
         self.source
-            .map_or(source.item().is_none(), |own| own == source)
+            .map_or(source.item().is_none() || self.totals.is_some(), |own| {
+                own == source
+            })
     }
 
     /// The value in `column`. `None` if it is unknown or belongs to another kind of row.
     pub fn get(&self, column: Column) -> Option<f64> {
+        if let Some(totals) = &self.totals {
+            return totals.iter().find(|(own, _)| *own == column)?.1;
+        }
         if !self.has(column.source) {
             return None;
         }
@@ -254,61 +324,58 @@ impl<'a> Ranked<'a> {
             node,
             source: None,
             row: None,
+            totals: None,
         }));
     }
 
-    /// The table for text output. A late node is marked with `*`, and there is an item column only
-    /// if needed.
+    /// The table for people, of rows from [`NodeQuery::rank_for_display`]. A late node is marked
+    /// with `*`, and there are columns of items and of targets only if needed.
     pub fn table(&self) -> Table {
-        let mut items = self.columns.iter().filter_map(|one| one.source.item());
-        let title = items.next().map(|first| {
-            if items.all(|item| item == first) {
-                first
-            } else {
-                "item"
-            }
-        });
-        let mut labels = vec![table::Column::new("node", "NODE", Unit::Text)];
-        labels.extend(
-            title.map(|title| table::Column::new("item", title.to_uppercase(), Unit::Text)),
-        );
-        self.table_with(labels, |row| {
+        let first = self
+            .columns
+            .first()
+            .filter(|_| !has_several_sources(&self.columns));
+        let item = first.and_then(|column| column.source.item());
+        let has_targets = self.rows.iter().any(|row| row.targets().is_some());
+        let mut columns = vec![table::Column::new("node", "NODE", Unit::Text)];
+        columns
+            .extend(item.map(|item| table::Column::new("item", item.to_uppercase(), Unit::Text)));
+        columns.extend(has_targets.then(|| table::Column::new("target", "TARGET", Unit::Text)));
+        columns.extend(self.columns.iter().map(|column| column.display_heading()));
+        let cells = |row: &RankedRow| {
             let mark = if row.node.state == State::Late {
                 "*"
             } else {
                 ""
             };
             let mut cells = vec![format!("{}{mark}", row.node.name).into()];
-            cells.extend(title.map(|_| row.item().unwrap_or_default().into()));
+            cells.extend(item.map(|_| row.item().unwrap_or_default().into()));
+            cells.extend(has_targets.then(|| row.targets().unwrap_or_default().into()));
+            cells.extend(self.columns.iter().map(|&it| it.display_value(row.get(it))));
             cells
-        })
+        };
+        Table {
+            columns,
+            rows: self.rows.iter().map(cells).collect(),
+        }
     }
 
     /// The table for machine-readable output, which always starts with `node`, `state` and `item`.
     pub fn plain_table(&self) -> Table {
         let labels =
             ["node", "state", "item"].map(|name| table::Column::new(name, name, Unit::Text));
-        self.table_with(labels.into(), |row| {
-            let item = row.item().unwrap_or_default();
-            [&row.node.name, row.node.state.name(), item]
-                .map(Into::into)
-                .into()
-        })
-    }
-
-    fn table_with(
-        &self,
-        mut columns: Vec<table::Column>,
-        labels: impl Fn(&RankedRow) -> Vec<Value>,
-    ) -> Table {
-        columns.extend(self.columns.iter().map(|column| column.heading()));
+        let headings = self.columns.iter().map(|column| column.heading());
         let cells = |row: &RankedRow| {
-            let mut cells = labels(row);
-            cells.extend(self.columns.iter().map(|&column| row.cell(column)));
-            cells
+            let labels = [
+                &row.node.name,
+                row.node.state.name(),
+                row.item().unwrap_or_default(),
+            ];
+            let values = self.columns.iter().map(|&column| row.cell(column));
+            labels.map(Into::into).into_iter().chain(values).collect()
         };
         Table {
-            columns,
+            columns: labels.into_iter().chain(headings).collect(),
             rows: self.rows.iter().map(cells).collect(),
         }
     }

@@ -35,7 +35,7 @@ impl NodeQuery {
         }
     }
 
-    fn combined(&self, node: &Node, column: Column) -> Option<f64> {
+    pub(super) fn combined(&self, node: &Node, column: Column) -> Option<f64> {
         let section = node.section(column.source)?;
         let mut rows = self.rows(node, column.source).peekable();
         rows.peek()?;

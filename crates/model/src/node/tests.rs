@@ -96,11 +96,45 @@ fn a_column_of_another_kind_of_row_is_blank_and_not_unknown() {
     query.columns = ["busy_pct", "await_ms"]
         .map(|name| Column::named(name).unwrap())
         .into();
-    let table = query.rank(&frame, 9, |row| &*row.node.name == "c2").table();
-    let expected: [[Value; 4]; 3] = [
-        ["c2*".into(), "".into(), 10.0.into(), "".into()],
-        ["c2*".into(), "sda".into(), "".into(), 9.0.into()],
-        ["c2*".into(), "sdb".into(), "".into(), Value::Unknown],
+    let table = query
+        .rank(&frame, 9, |row| &*row.node.name == "c2")
+        .plain_table();
+    let expected: [[Value; 5]; 3] = [
+        [
+            "c2".into(),
+            "late".into(),
+            "".into(),
+            10.0.into(),
+            "".into(),
+        ],
+        [
+            "c2".into(),
+            "late".into(),
+            "sda".into(),
+            "".into(),
+            9.0.into(),
+        ],
+        [
+            "c2".into(),
+            "late".into(),
+            "sdb".into(),
+            "".into(),
+            Value::Unknown,
+        ],
+    ];
+    assert_eq!(table.rows, expected);
+}
+
+#[test]
+fn people_see_one_row_for_a_node_with_several_sources() {
+    let mut query = NodeQuery::of(&[Subsystem::Cpu]);
+    query.columns = ["busy_pct", "await_ms"]
+        .map(|name| Column::named(name).unwrap())
+        .into();
+    let table = query.rank_for_display(&frame(), 2, |_| true).table();
+    let expected: [[Value; 3]; 2] = [
+        ["c3".into(), 70.0.into(), Value::Unknown],
+        ["c2*".into(), 10.0.into(), 9000.0.into()],
     ];
     assert_eq!(table.rows, expected);
 }

@@ -101,7 +101,7 @@ impl NodePrinter {
         let (table, hidden) = match self.layout {
             Layout::OneLine => return self.line(out, frame),
             Layout::Ranking => {
-                let ranked = self.query.rank(frame, self.limit, |_| true);
+                let ranked = self.query.rank_for_display(frame, self.limit, |_| true);
                 (ranked.table(), ranked.hidden)
             }
             Layout::Outliers(find) => {

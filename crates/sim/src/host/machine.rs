@@ -6,6 +6,7 @@ use crate::model::cluster::Cluster;
 use crate::model::resource::Resource;
 use crate::site::description::Host;
 use crate::site::fault::FaultKind;
+use crate::site::hardware::Backend;
 use crate::site::op::Direction;
 
 /// How slowly gauges and rates wander, in seconds for each radian.
@@ -133,6 +134,21 @@ impl<'a> Machine<'a> {
                 _ => None,
             });
         hot.unwrap_or_else(|| self.gauge(66.0, 300 + socket).round())
+    }
+
+    /// The names of a server's ldiskfs targets, each with its device.
+    pub fn ldiskfs_devices(&self) -> Vec<(&str, String)> {
+        let Host::Server(server) = self.host else {
+            return Vec::new();
+        };
+        let devices = self.cluster.devices(server).into_iter();
+        let mounted =
+            devices.filter(|(index, _)| self.cluster.holder(*index, self.now) == Some(server));
+        let targets = mounted.map(|(index, device)| (&self.cluster.targets[index], device));
+        let ldiskfs = targets.filter(|(target, _)| target.backend == Backend::Ldiskfs);
+        ldiskfs
+            .map(|(target, device)| (target.name.as_str(), device))
+            .collect()
     }
 
     /// The devices of a server's targets, or the system disk of a node.

@@ -9,7 +9,7 @@ use crate::site::description::Host;
 type Print = fn(&Machine, &mut Printer);
 
 /// Each printer, with the text by which a script requests its files.
-const PRINTERS: [(&str, Print); 15] = [
+const PRINTERS: [(&str, Print); 16] = [
     ("getconf PAGESIZE", |_, out| out.file("page_size", 4096)),
     ("/proc/uptime", uptime),
     ("/proc/stat", cpu),
@@ -17,6 +17,7 @@ const PRINTERS: [(&str, Print); 15] = [
     ("/proc/slabinfo", slab),
     ("/proc/buddyinfo", buddy),
     ("/proc/diskstats", disks),
+    ("/sys/fs/lustre/osd-ldiskfs", target_devices),
     ("/proc/net/dev", network),
     ("/sys/class/infiniband", infiniband),
     ("/proc/net/snmp", tcp),
@@ -189,6 +190,15 @@ fn disks(host: &Machine, out: &mut Printer) {
         out.file(
             "/proc/diskstats",
             format!("   8 {minor:7} {name} {reads} 0 {read} {read_ms} {writes} 0 {written} {write_ms} 1 {busy} {queued} 0 0 0 0 0 0"),
+        );
+    }
+}
+
+fn target_devices(host: &Machine, out: &mut Printer) {
+    for (target, device) in host.ldiskfs_devices() {
+        out.file(
+            &format!("/sys/fs/lustre/osd-ldiskfs/{target}/mntdev"),
+            format!("/dev/{device}"),
         );
     }
 }

@@ -177,6 +177,21 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         .unzip()
 }
 
+/// The orders of a view's columns from left to right, with those that do not fit. It is never empty.
+pub(super) fn sorts(listing: &Listing, width: u16) -> Vec<Sort> {
+    let mut sorts = vec![Sort::Name];
+    for content in columns(listing, width).0 {
+        let sort = match content {
+            Content::Key(at, _) => Field::Key(at).sort(),
+            Content::Field(field) => field.sort(),
+            _ => None,
+        };
+        sorts.extend(sort.filter(|sort| !sorts.contains(sort)));
+        sorts.extend((sort == Some(Sort::Write)).then_some(Sort::Rw));
+    }
+    sorts
+}
+
 /// Whether rows of clients or jobs get a column of waits. Their own time leaves out the queue, so
 /// it looks healthy while they wait.
 pub(super) fn shows_waits(listing: &Listing) -> bool {

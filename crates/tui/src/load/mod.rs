@@ -35,7 +35,7 @@ use self::overview::Trend;
 use self::place::Level;
 use self::trace::Tracing;
 pub use self::trace::{StartTrace, TraceAnswer, TraceRequest};
-use crate::keys::{Action, Binding};
+use crate::keys::{self, Action, Binding};
 use crate::page::Paragraph;
 use crate::{Player, Reply, Screen};
 
@@ -55,11 +55,8 @@ pub struct Options {
 #[rustfmt::skip]
 const KEYS: &[Binding] = &[
     Binding { label: "v", help: "The overview, and back", keys: &[(Char('v'), Action::Own('v'))] },
-    Binding { label: "s then 1-5", help: "Sort by write, read, rw, lock, req; 6 size, 7 latency", keys: &[(Char('s'), Action::Own('s'))] },
     Binding { label: "m o", help: "Only MDTs, only OSTs; again for both", keys: &[(Char('m'), Action::Own('m')), (Char('o'), Action::Own('o'))] },
-    Binding { label: "z", help: "Show or hide the quiet rows", keys: &[(Char('z'), Action::Own('z'))] },
     Binding { label: "d", help: "From clients: the row's mounts in detail, with histograms", keys: &[(Char('d'), Action::Own('d'))] },
-    Binding { label: "f", help: "Read all findings and notices; Enter opens the selected one", keys: &[(Char('f'), Action::Own('f'))] },
     Binding { label: "e", help: "Read all evidence of the selected or opened finding", keys: &[(Char('e'), Action::Own('e'))] },
     Binding { label: "F P", help: "Open files, processes of the selected row or finding", keys: &[(Char('F'), Action::Own('F')), (Char('P'), Action::Own('P'))] },
 ];
@@ -67,7 +64,6 @@ const KEYS: &[Binding] = &[
 /// The threshold with which `z` hides rows if the flags set none.
 const QUIET_THRESHOLD: u64 = 10;
 
-const SORT_PROMPT: &str = "Sort by: [1]write [2]read [3]rw [4]lock [5]req [6]size [7]latency ? ";
 const SORT_CHOICES: [Sort; 7] = [
     Sort::Write,
     Sort::Read,
@@ -76,17 +72,6 @@ const SORT_CHOICES: [Sort; 7] = [
     Sort::Req,
     Sort::Size,
     Sort::Latency,
-];
-/// The sort orders, in the order of their columns from left to right.
-const SORT_COLUMNS: [Sort; 8] = [
-    Sort::Name,
-    Sort::Write,
-    Sort::Rw,
-    Sort::Read,
-    Sort::Size,
-    Sort::Latency,
-    Sort::Lock,
-    Sort::Req,
 ];
 
 /// The screen that shows load by client, job, target and other keys.
@@ -106,6 +91,8 @@ pub struct LoadScreen {
     findings_of: Option<Arc<Frame>>,
     /// The frame last drawn.
     drawn: Weak<Frame>,
+    /// The width of the last draw, on which the columns depend.
+    width: u16,
     trend: Trend,
     graphs: Graphs,
     breakdown: Breakdown,
@@ -131,6 +118,7 @@ impl LoadScreen {
             listings: ListingCache::default(),
             findings_of: None,
             drawn: Weak::new(),
+            width: 0,
             trend: Trend::default(),
             graphs: Graphs::default(),
             breakdown: Breakdown::default(),
@@ -257,7 +245,16 @@ impl LoadScreen {
                 }
                 Reply::Done
             }
-            (Action::Own('f'), ..) => {
+            (Action::SortColumn(by), ..) => {
+                let sorts = columns::sorts(listing, self.width);
+                let at = sorts
+                    .iter()
+                    .position(|&it| it == listing.view.sort)
+                    .unwrap_or(0);
+                self.sort_by(sorts[keys::cycle(at, by, sorts.len())], false);
+                Reply::Done
+            }
+            (Action::Findings, ..) => {
                 self.findings_of = Some(frame.clone());
                 Reply::Read(words::in_full(listing, self.wording(frame)))
             }
@@ -328,8 +325,8 @@ impl Screen<Frame> for LoadScreen {
                 if is_overview { "table" } else { "overview" },
             )),
             Some((Action::Enter, if is_on_finding { "open" } else { "drill" })),
-            Some((Action::Own('f'), "findings")),
-            Some((Action::Own('s'), "sort")),
+            Some((Action::Findings, "findings")),
+            Some((Action::ChooseSort, "sort")),
             Some((Action::Filter, "filter")),
             has_mounts.then_some((Action::Own('d'), "details")),
         ];
@@ -350,32 +347,27 @@ impl Screen<Frame> for LoadScreen {
         match action {
             Action::Own('v') => self.toggle_overview(),
             Action::View(_) if self.level.is_overview() => self.leave(),
-            Action::Own('z') => {
+            Action::ToggleQuiet => {
                 std::mem::swap(&mut self.options.query.threshold, &mut self.other_threshold);
             }
             Action::View(by) => self.level.switch_view(by),
-            Action::Own('s') => return Reply::Choose(SORT_PROMPT),
-            Action::Chosen(key) => match ('1'..).zip(SORT_CHOICES).find(|(digit, _)| *digit == key)
-            {
-                Some((_, sort)) => self.sort_by(sort, false),
-                None => return Reply::Say(format!("Invalid option '{key}'.")),
-            },
-            Action::SortColumn(by) => {
-                let at = SORT_COLUMNS
-                    .iter()
-                    .position(|&other| other == sort)
-                    .unwrap_or(0);
-                self.sort_by(
-                    SORT_COLUMNS[place::cycle(at, by, SORT_COLUMNS.len())],
-                    false,
-                );
+            Action::ChooseSort => {
+                return Reply::Choose(keys::sort_prompt(SORT_CHOICES.map(Sort::name)));
             }
+            Action::Chosen(key) => match keys::sort_choice(key, &SORT_CHOICES) {
+                Ok(sort) => self.sort_by(sort, false),
+                Err(remark) => return Reply::Say(remark),
+            },
             Action::Invert => self.sort_by(sort, !reverse),
             Action::Own('m') => return self.only(Kind::Mdt),
             Action::Own('o') => return self.only(Kind::Ost),
             Action::Back if !self.level.typed().is_empty() => self.level.set_filter(""),
             Action::Back => self.leave(),
-            Action::Move(_) | Action::Enter | Action::Own('d' | 'e' | 'f' | 'F' | 'P') => {
+            Action::Move(_)
+            | Action::Enter
+            | Action::SortColumn(_)
+            | Action::Findings
+            | Action::Own('d' | 'e' | 'F' | 'P') => {
                 if let Some(frame) = player.frame() {
                     let listing = self.take_listing(frame);
                     let reply = self.act_on_selection(action, &listing, player);
@@ -420,6 +412,7 @@ impl Screen<Frame> for LoadScreen {
                 !std::mem::replace(&mut self.drawn, Arc::downgrade(frame)).ptr_eq(&self.drawn);
             // No key waits for a frame that arrives by itself, and its panels must not flicker.
             let is_quick = (is_new && player.shows_the_present()) || !cache::is_large(frame);
+            self.width = area.width;
             self.breakdown.cancel();
             listing.want_targets_of(0..0);
             // The overview shows the past, which a live view of a large site cannot keep.

@@ -5,6 +5,7 @@ use lltop_model::query::{Filter, Key, Query, Row};
 
 use super::finding::{FindingCursor, Opened};
 use super::listing::{Listing, RowId};
+use crate::keys::cycle;
 use crate::table::Cursor;
 
 const VIEWS: [Key; 7] = [
@@ -42,10 +43,6 @@ pub(super) struct Level {
     pub opened: Option<Opened>,
     /// Whether the selection is on one of the findings above the rows.
     pub findings: FindingCursor,
-}
-
-pub(super) fn cycle(at: usize, by: isize, len: usize) -> usize {
-    (at as isize + by).rem_euclid(len.max(1) as isize) as usize
 }
 
 /// Jobs where they are known, else clients.

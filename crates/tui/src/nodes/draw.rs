@@ -41,7 +41,7 @@ impl NodeScreen {
         style::put_top(
             buffer,
             &mut area,
-            header::notices(&self.notices(frame), width, max_notices, "; press e"),
+            header::notices(&self.notices(frame), width, max_notices, ": f"),
         );
         if let Some(history) = &mut self.history {
             return history.draw(player, area, buffer);
@@ -85,7 +85,10 @@ impl NodeScreen {
     fn draw_ranking(&mut self, frame: &NodeFrame, area: Rect, buffer: &mut Buffer) -> String {
         let ranked = self.ranked(frame);
         let ranking = &mut self.rankings[self.current];
-        let sorted = Some((ranking.query.sort.metric().name, ranking.query.reverse));
+        let sorted = Some(match ranking.query.by_name {
+            true => ("node", !ranking.query.reverse),
+            false => (ranking.query.sort.metric().name, ranking.query.reverse),
+        });
         draw_table(&ranked.table(), sorted, &mut ranking.cursor, area, buffer);
         let zeros = if ranking.query.hide_zeros {
             ", zeros hidden"

@@ -1,7 +1,7 @@
 //! One row over time: a graph of one metric, above a table of them all.
 
 use jiff::Timestamp;
-use lltop_model::node::{NodeFrame, NodeQuery, RankedRow};
+use lltop_model::node::{self, NodeFrame, NodeQuery, RankedRow};
 use lltop_model::status::State;
 use lltop_model::table::{Column, Table, Unit, Value};
 use ratatui::buffer::Buffer;
@@ -32,12 +32,12 @@ struct Moment {
 impl History {
     pub fn new(row: &RankedRow, ranking: &NodeQuery) -> Self {
         let mut query = NodeQuery {
-            filters: Vec::new(),
+            by_name: false,
             ..ranking.clone()
         };
         query.columns.retain(|column| row.has(column.source));
         if !row.has(query.sort.source) {
-            choose_column(&mut query, Action::Own('1'));
+            choose_column(&mut query, Action::Chosen('1'), false);
         }
         Self {
             row: RowId::of(row),
@@ -47,13 +47,17 @@ impl History {
         }
     }
 
+    pub fn columns(&self) -> &[node::Column] {
+        &self.query.columns
+    }
+
     pub fn act(&mut self, action: Action) {
         match action {
             Action::Move(movement) => {
                 let moments = Vec::from_iter(self.series.measured().rev());
                 self.cursor.go(movement, &moments, |moment| moment.time);
             }
-            _ => choose_column(&mut self.query, action),
+            _ => choose_column(&mut self.query, action, false),
         }
     }
 
@@ -61,7 +65,7 @@ impl History {
         self.series.work(player, |frame, ()| {
             let node = frame.nodes.iter().find(|node| node.name == self.row.node);
             let rows = node
-                .map(|node| self.query.rows_of(node))
+                .map(|node| self.query.display_rows_of(node))
                 .unwrap_or_default();
             let row = rows.iter().find(|row| self.row.matches(row));
             Moment {
@@ -96,7 +100,7 @@ impl History {
             )
         };
         let graph = Graph {
-            name: metric.name,
+            name: &self.query.sort.display_heading().title,
             points: &self.series.points(&window, point),
             style: ACCENT,
             show: &|value| metric.measure.show(value),
@@ -113,14 +117,14 @@ impl History {
             let values = columns
                 .iter()
                 .zip(&moment.values)
-                .map(|(column, value)| column.metric().measure.value(*value));
+                .map(|(column, value)| column.display_value(*value));
             Vec::from_iter(
                 [Value::from(player.clock(moment.time) + mark)]
                     .into_iter()
                     .chain(values),
             )
         };
-        let headings = columns.iter().map(|column| column.heading());
+        let headings = columns.iter().map(|column| column.display_heading());
         let table = Table {
             columns: [Column::new("time", "TIME", Unit::Text)]
                 .into_iter()

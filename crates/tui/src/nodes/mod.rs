@@ -9,7 +9,6 @@ mod tests;
 
 use std::sync::Arc;
 
-use crossterm::event::KeyCode::Char;
 use lltop_model::node::{Column, NodeFilter, NodeFilterError, NodeFrame, NodeQuery, Ranked};
 use lltop_model::observation::Observation;
 use lltop_output::nodes::outliers::{FindOutliers, is_in_row};
@@ -18,7 +17,7 @@ use ratatui::layout::Rect;
 
 use self::history::History;
 use self::selection::{RowId, choose_column};
-use crate::keys::{Action, Binding};
+use crate::keys::{self, Action};
 use crate::page::Paragraph;
 use crate::style::{HEADING, PLAIN};
 use crate::table::Cursor;
@@ -26,21 +25,6 @@ use crate::{Player, Reply, Screen};
 
 /// More rows are not useful, and sorting every process of a cluster would slow down each key press.
 const MAX_ROWS: usize = 5000;
-
-#[rustfmt::skip]
-const KEYS: &[Binding] = &[
-    Binding { label: "1 to 9, 0", help: "Sort by the first to the tenth metric", keys: &[
-        own('1'), own('2'), own('3'), own('4'), own('5'), own('6'), own('7'), own('8'), own('9'), own('0'),
-    ] },
-    Binding { label: "r", help: "Reverse the order, as I does", keys: &[(Char('r'), Action::Invert)] },
-    Binding { label: "z", help: "Hide or show rows with zero in the sort column", keys: &[own('z')] },
-    Binding { label: "o", help: "Go to the outliers, and back", keys: &[own('o')] },
-    Binding { label: "e", help: "Read why nodes are missing and values unknown", keys: &[own('e')] },
-];
-
-const fn own(key: char) -> (crossterm::event::KeyCode, Action) {
-    (Char(key), Action::Own(key))
-}
 
 /// One tab.
 struct Ranking {
@@ -58,9 +42,14 @@ struct TypedFilter {
 }
 
 impl TypedFilter {
-    fn matches(&self, node: &str, item: Option<&str>) -> bool {
-        let found =
-            |word: &String| node.contains(word) || item.is_some_and(|item| item.contains(word));
+    /// Whether each word is in one of a row's names, in any case.
+    fn matches(&self, names: [Option<&str>; 3]) -> bool {
+        let found = |word: &String| {
+            names
+                .iter()
+                .flatten()
+                .any(|it| it.to_lowercase().contains(word))
+        };
         self.words.iter().all(found)
     }
 }
@@ -138,8 +127,9 @@ impl NodeScreen {
 
     fn ranked<'a>(&mut self, frame: &'a NodeFrame) -> Ranked<'a> {
         let query = self.filtered(&self.rankings[self.current].query);
-        let ranked = query.rank(frame, self.limit, |row| {
-            self.typed.matches(&row.node.name, row.item())
+        let ranked = query.rank_for_display(frame, self.limit, |row| {
+            self.typed
+                .matches([Some(&row.node.name), row.item(), row.targets().as_deref()])
         });
         self.rankings[self.current]
             .cursor
@@ -156,8 +146,9 @@ impl NodeScreen {
             || {
                 let all = (self.find)(frame, &self.filtered(&self.whole)).into_iter();
                 all.filter(|it| {
-                    it.as_deviation()
-                        .is_some_and(|(node, it)| self.typed.matches(node, it.item.as_deref()))
+                    it.as_deviation().is_some_and(|(node, it)| {
+                        self.typed.matches([Some(node), it.item.as_deref(), None])
+                    })
                 })
                 .take(self.limit)
                 .collect()
@@ -185,8 +176,9 @@ impl NodeScreen {
                 return;
             }
             Action::Invert => query.reverse ^= true,
-            Action::Own('z') => query.hide_zeros ^= true,
-            _ => choose_column(query, action),
+            Action::ToggleQuiet => query.hide_zeros ^= true,
+            Action::SortColumn(_) | Action::Chosen(_) => choose_column(query, action, true),
+            _ => return,
         }
         cursor.release();
     }
@@ -216,7 +208,7 @@ impl NodeScreen {
     fn change_view(&mut self, by: isize) {
         let last = self.rankings.len();
         let from = if self.on_outliers { last } else { self.current };
-        let to = (from as isize + by).rem_euclid(last as isize + 1) as usize;
+        let to = keys::cycle(from, by, last + 1);
         self.on_outliers = to == last;
         if to < last {
             self.current = to;
@@ -226,24 +218,19 @@ impl NodeScreen {
 }
 
 impl Screen<NodeFrame> for NodeScreen {
-    fn keys(&self) -> &'static [Binding] {
-        KEYS
-    }
-
     fn hints(&self) -> Vec<(Action, &'static str)> {
         let (view, filter) = ((Action::View(1), "view"), (Action::Filter, "filter"));
         let history = (Action::Enter, "history");
         match (&self.history, self.on_outliers) {
             (Some(_), _) => vec![(Action::Back, "back"), (Action::SortColumn(1), "metric")],
-            (None, true) => vec![history, view, filter],
+            (None, true) => vec![view, history, filter],
             (None, false) => vec![
-                (Action::SortColumn(1), "sort"),
-                history,
-                (Action::Own('o'), "outliers"),
                 view,
+                history,
+                (Action::Findings, "notices"),
+                (Action::ChooseSort, "sort"),
                 filter,
-                (Action::Invert, "reverse"),
-                (Action::Own('z'), "zeros"),
+                (Action::ToggleQuiet, "zeros"),
             ],
         }
     }
@@ -251,17 +238,20 @@ impl Screen<NodeFrame> for NodeScreen {
     fn glossary(&self) -> Vec<Paragraph> {
         let mut paragraphs = vec![
             Paragraph::new("Marks and filters", HEADING),
-            Paragraph::term("?", "Unknown; e tells why"),
+            Paragraph::term("?", "Unknown; f tells why"),
             Paragraph::term("*", "The node is late, and these are its last values"),
             Paragraph::term(
                 "/",
-                "A word is looked for in nodes and items. node=GLOB, item=GLOB and != also choose the peers for outliers",
+                "A word is looked for in nodes, items and targets. node=GLOB, item=GLOB and != also choose the peers for outliers",
             ),
             Paragraph::new("Metrics", HEADING),
         ];
-        let metrics = self.whole.columns.iter().map(|column| column.metric());
-        paragraphs.extend(metrics.map(|metric| {
-            Paragraph::term(metric.title, format!("{} ({})", metric.about, metric.name))
+        paragraphs.extend(self.whole.columns.iter().map(|column| {
+            let metric = column.metric();
+            Paragraph::term(
+                &column.display_heading().title,
+                format!("{} ({})", metric.about, metric.name),
+            )
         }));
         paragraphs
     }
@@ -270,8 +260,32 @@ impl Screen<NodeFrame> for NodeScreen {
         let Some(frame) = player.frame() else {
             return Reply::Done;
         };
+        let columns = match &self.history {
+            Some(history) => history.columns(),
+            None => &self.rankings[self.current].query.columns,
+        };
+        let is_ranked_by_outliers = self.on_outliers && self.history.is_none();
+        match action {
+            Action::ChooseSort | Action::Chosen(_) | Action::SortColumn(_) | Action::Invert
+                if is_ranked_by_outliers =>
+            {
+                return Reply::Say(
+                    "Outliers are always in the order of how far they stand out".into(),
+                );
+            }
+            Action::ChooseSort => {
+                let titles = columns.iter().map(|it| it.display_heading().title);
+                return Reply::Choose(keys::sort_prompt(titles));
+            }
+            Action::Chosen(key) => {
+                if let Err(remark) = keys::sort_choice(key, columns) {
+                    return Reply::Say(remark);
+                }
+            }
+            _ => {}
+        }
         match (action, &mut self.history) {
-            (Action::Own('e'), _) => {
+            (Action::Findings, _) => {
                 let causes = frame.causes(&self.whole.sources());
                 if causes.is_empty() {
                     return Reply::Say("Every node responded in full".to_owned());
@@ -284,7 +298,6 @@ impl Screen<NodeFrame> for NodeScreen {
                 );
             }
             (Action::View(by), _) => self.change_view(by),
-            (Action::Own('o'), _) => (self.on_outliers, self.history) = (!self.on_outliers, None),
             (Action::Back, Some(_)) => self.history = None,
             (Action::Back, None) => (self.typed, self.outliers) = Default::default(),
             (_, Some(history)) => history.act(action),
@@ -308,7 +321,7 @@ impl Screen<NodeFrame> for NodeScreen {
                 .map(str::parse)
                 .collect::<Result<_, _>>()
                 .map_err(|error: NodeFilterError| error.to_string())?,
-            words: words.into_iter().map(str::to_owned).collect(),
+            words: words.into_iter().map(str::to_lowercase).collect(),
         };
         self.outliers = None;
         Ok(())

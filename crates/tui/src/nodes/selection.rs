@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lltop_model::node::{NodeQuery, RankedRow, Subsystem};
 
-use crate::keys::Action;
+use crate::keys::{self, Action};
 
 /// Identifies a row across frames.
 #[derive(Debug, Clone, PartialEq)]
@@ -30,17 +30,22 @@ impl RowId {
     }
 }
 
-pub(super) fn choose_column(query: &mut NodeQuery, action: Action) {
-    let now = query
-        .columns
-        .iter()
-        .position(|column| *column == query.sort);
+/// Handles a key that chooses the sort column. Where the table `has_names`, they are the column
+/// left of the first metric.
+pub(super) fn choose_column(query: &mut NodeQuery, action: Action, has_names: bool) {
+    let metrics = query.columns.iter().copied().map(Some);
+    let all = Vec::from_iter(has_names.then_some(None).into_iter().chain(metrics));
+    let now = Some(query.sort).filter(|_| !query.by_name);
     let chosen = match action {
-        Action::SortColumn(by) => now.and_then(|now| now.checked_add_signed(by)),
-        Action::Own(digit) => "1234567890".find(digit),
+        Action::SortColumn(by) => {
+            let at = all.iter().position(|it| *it == now).unwrap_or(0);
+            all.get(keys::cycle(at, by, all.len())).copied()
+        }
+        Action::Chosen(digit) => keys::sort_choice(digit, &query.columns).ok().map(Some),
         _ => None,
     };
-    query.sort = chosen
-        .and_then(|at| query.columns.get(at).copied())
-        .unwrap_or(query.sort);
+    if let Some(column) = chosen {
+        query.sort = column.unwrap_or(query.sort);
+        (query.by_name, query.reverse) = (column.is_none(), false);
+    }
 }

@@ -23,7 +23,7 @@ pub(super) fn draw_table<K>(
         let distance = u8::try_from(at.abs_diff(at_sort.unwrap_or(0))).unwrap_or(u8::MAX);
         let (priority, fit) = match column.unit {
             Unit::Text => (0, Fit::Text(24)),
-            Unit::Bytes => (distance.saturating_add(1), Fit::Number(8)),
+            Unit::Bytes | Unit::Micros => (distance.saturating_add(1), Fit::Number(8)),
             _ => (distance.saturating_add(1), Fit::Number(4)),
         };
         let sorted = sorted

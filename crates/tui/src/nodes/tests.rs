@@ -109,9 +109,12 @@ fn keys_sort_reverse_hide_and_filter() {
         ("", "c3 c2 c1"),
         ("r", "c1 c2 c3"),
         (">", "c1 c2 c3"),
+        ("s2", "c1 c2 c3"),
+        ("r<", "c1 c2 c3"),
+        ("<I", "c3 c2 c1"),
         ("2I", "c3 c2 c1"),
         ("2<z", "c3 c2"),
-        ("/c2\n", "c2"),
+        ("/C2\n", "c2"),
         ("/node!=c2\n", "c3 c1"),
         ("/c2\n\x1b", "c3 c2 c1"),
         ("\t/sda\n", "c3 c1 c2"),
@@ -124,14 +127,14 @@ fn keys_sort_reverse_hide_and_filter() {
 fn enter_shows_the_history_of_a_row_or_an_outlier() {
     let slow = ["00:00:03 103", "00:00:02 102", "00:00:01 101"];
     assert_eq!(rows("\t\n", "TIME", 2), slow);
-    assert_eq!(rows("o\n", "TIME", 2), slow);
+    assert_eq!(rows("\t\t\n", "TIME", 2), slow);
     assert_eq!(rows("j\n", "TIME", 2)[0], "00:00:03 10");
-    assert_eq!(rows("o\n\x1b", "NODE", 5), ["c3 sda await_ms 103 ms"]);
+    assert_eq!(rows("\t\t\n\x1b", "NODE", 5), ["c3 sda await_ms 103 ms"]);
 }
 
 #[test]
 fn no_size_panics() {
-    for keys in ["", "\t", "o", "\n", "e", "?"] {
+    for keys in ["", "\t", "\t\t", "\n", "f", "s", "?"] {
         for (width, height) in [(0, 0), (1, 1), (5, 3), (20, 6), (40, 12), (300, 80)] {
             assert_eq!(after(keys).settled(width, height).area.width, width);
         }

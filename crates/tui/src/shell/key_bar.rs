@@ -4,10 +4,12 @@ use ratatui::text::{Line, Span};
 
 use super::{Mode, Screen, Shell};
 use crate::keys::{self, Action};
+use crate::page::Paragraph;
 use crate::style::{CAUTION, FAINT, HEADING, PLAIN, SELECTED, span};
 
 impl<F, S: Screen<F>> Shell<F, S> {
-    pub(super) fn bar(&self, width: u16) -> Line<'static> {
+    /// Only a long prompt takes more than one line.
+    pub(super) fn bar(&self, width: u16) -> Vec<Line<'static>> {
         let prompt = |question, text: &str, hint| {
             Line::from(vec![
                 span(question, HEADING),
@@ -16,8 +18,10 @@ impl<F, S: Screen<F>> Shell<F, S> {
                 span(hint, FAINT),
             ])
         };
-        match (&self.mode, &self.remark) {
-            (Mode::Choosing(question), _) => prompt(*question, "", ""),
+        let line = match (&self.mode, &self.remark) {
+            (Mode::Choosing(question), _) => {
+                return Paragraph::new(question, HEADING).first_lines(width, 3);
+            }
             (Mode::Filtering(text), _) => prompt("/", text, "  Enter keeps it, Esc clears it"),
             (Mode::Jumping(text), _) => prompt("Jump to: ", text, "  03:00, yesterday 14:00, -10m"),
             (Mode::Reading(page), _) => {
@@ -65,7 +69,8 @@ impl<F, S: Screen<F>> Shell<F, S> {
                     width,
                 )
             }
-        }
+        };
+        vec![line]
     }
 
     /// As many of `hints` as fit, followed by all of `always`.

@@ -79,7 +79,7 @@ pub enum Reply {
     /// Show a remark in place of the key bar, until the next key.
     Say(String),
     /// Show a prompt. The next key comes back as [`Action::Chosen`].
-    Choose(&'static str),
+    Choose(String),
     /// Open a page of text.
     Read(Vec<Paragraph>),
     /// Open a page of text, and replace it with the one that arrives.
@@ -96,7 +96,7 @@ pub(crate) enum Request {
 #[derive(Debug)]
 enum Mode {
     Browsing,
-    Choosing(&'static str),
+    Choosing(String),
     Filtering(String),
     Jumping(String),
     Reading(Page),
@@ -190,7 +190,12 @@ impl<F, S: Screen<F>> Shell<F, S> {
                 }
                 (
                     Some(
-                        Action::Quit | Action::Back | Action::Enter | Action::Help | Action::Own(_),
+                        Action::Quit
+                        | Action::Back
+                        | Action::Enter
+                        | Action::Help
+                        | Action::Findings
+                        | Action::Own(_),
                     ),
                     _,
                 ) => {}
@@ -283,7 +288,8 @@ impl<F, S: Screen<F>> Shell<F, S> {
     pub(crate) fn draw(&mut self, buffer: &mut Buffer) {
         self.take_awaited();
         let mut area = buffer.area;
-        let bar = style::take_bottom(&mut area, 1);
+        let bar = self.bar(area.width);
+        let mut bar_area = style::take_bottom(&mut area, bar.len() as u16);
         if let Some(remark) = &self.remark
             && !matches!(self.mode, Mode::Browsing)
         {
@@ -296,7 +302,7 @@ impl<F, S: Screen<F>> Shell<F, S> {
         } else {
             self.draw_frame(area, buffer);
         }
-        style::put(buffer, bar, 0, self.bar(bar.width));
+        style::put_top(buffer, &mut bar_area, bar);
         self.terminal_style.apply(buffer);
     }
 

@@ -7,7 +7,10 @@ use crate::frames::*;
 const TO_TARGETS: &str = "\t\t\t\t";
 
 fn row<'a>(screen: &'a str, name: &str) -> &'a str {
-    screen.lines().find(|line| line.starts_with(name)).unwrap()
+    screen
+        .lines()
+        .find(|line| line.starts_with(name))
+        .unwrap_or_default()
 }
 
 #[test]
