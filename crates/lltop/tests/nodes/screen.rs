@@ -22,7 +22,7 @@ fn the_slow_disk_is_followed_from_the_ranking_to_its_history_and_into_the_replay
     ));
     tmux.wait_until("the slow disk first", slow_disk_leads);
     tmux.press(&["Right", "Enter"]);
-    tmux.wait_for("util_pct peak 100%");
+    tmux.wait_for("UTIL% peak 100%");
     tmux.press(&["Escape"]);
     tmux.wait_for("288 rows");
     tmux.press(&["r"]);

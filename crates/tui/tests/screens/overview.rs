@@ -89,7 +89,8 @@ fn the_status_is_not_ok_while_something_is_unseen() {
         &[
             "UNKNOWN fs:",
             "oss1 !!missing",
-            "OST0000 !!missing",
+            "OST0000 ? !!missing",
+            "Write ? Read ?",
             "Requests ~500/s",
         ],
     );

@@ -217,7 +217,7 @@ fn help_has_the_keys_and_the_abbreviations() {
     let (_, mut shell) = live(frame(0, 500));
     assert_shows(
         &after(&mut shell, "?"),
-        &["s then 1-5", "Drill down", "Space more"],
+        &["s then 1-9", "Drill down", "Space more"],
     );
     assert_shows(&after(&mut shell, "   "), &["enq ldlm_enqueue", "w write"]);
 }

@@ -73,7 +73,12 @@ impl Metric {
 
     /// The rows of graphs for an area of this size.
     fn grid(frame: &Frame, area: Rect) -> Vec<Vec<Self>> {
-        let has = |kind| frame.targets.iter().any(|it| it.target.kind() == kind);
+        let targets = frame
+            .targets
+            .iter()
+            .map(|it| &it.target)
+            .chain(&frame.missing_targets);
+        let has = |kind| targets.clone().any(|it| it.kind() == kind);
         let mut times = Vec::new();
         times.extend((has(Kind::Ost) || !has(Kind::Mdt)).then_some(Self::IoLatency));
         times.extend(has(Kind::Mdt).then_some(Self::MetadataLatency));
@@ -116,7 +121,9 @@ impl Sample {
             let measured = [&osts, &mdts].into_iter().filter(|it| !it.unmeasured);
             let rates =
                 Option::<Vec<f64>>::from_iter(measured.map(|it| it.load.per_s(amount(&it.load))));
-            point(rates.and_then(|rates| rates.into_iter().reduce(|a, b| a + b)))
+            let sum = rates.and_then(|rates| rates.into_iter().reduce(|a, b| a + b));
+            // All of the load may be on the targets that were not seen.
+            point(sum.filter(|&sum| sum > 0.0 || frame.is_complete()))
         };
         let latency = |row: &Row| match row.sort_value(Sort::Req) {
             Some(0.0) => Point::Blank,
