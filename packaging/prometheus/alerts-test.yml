@@ -246,3 +246,113 @@ tests:
         eval_time: 35m
         exp_samples:
           - {labels: '{alertname="LltopSkipsLines", server="oss1"}', value: 1}
+
+  - name: findings about growth, queues and dead servers, if they last
+    interval: 1m
+    input_series:
+      - series: 'lltop_finding{kind="filling", target="a", user="7"}'
+        values: 1x20
+      - series: 'lltop_finding{kind="filling", target="b"}'
+        values: 1x5 stale
+      - series: 'lltop_finding{kind="queueing", server="oss1"}'
+        values: 1x20
+      - series: 'lltop_finding{kind="server_unreachable", server="oss2"}'
+        values: 1x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{alertname="LustreServerUnreachable", server="oss2"}', value: 1}
+      - expr: *firing
+        eval_time: 16m
+        exp_samples:
+          - {labels: '{alertname="LustreServerUnreachable", server="oss2"}', value: 1}
+          - {labels: '{alertname="LustreRequestsQueueUnexplained", server="oss1"}', value: 1}
+          - {labels: '{alertname="LustreTargetFilling", target="a"}', value: 1}
+
+  - name: a file system is full only if all its OSTs together are, and none is missing
+    interval: 1m
+    input_series:
+      - series: 'lustre_capacity_bytes{fs="full", component="ost", target="a"}'
+        values: 100x20
+      - series: 'lustre_free_bytes{fs="full", component="ost", target="a"}'
+        values: 5x20
+      - series: 'lustre_available_bytes{fs="full", component="ost", target="a"}'
+        values: 5x20
+      - series: 'lustre_capacity_bytes{fs="half", component="ost", target="b"}'
+        values: 100x20
+      - series: 'lustre_free_bytes{fs="half", component="ost", target="b"}'
+        values: 5x20
+      - series: 'lustre_available_bytes{fs="half", component="ost", target="b"}'
+        values: 5x20
+      - series: 'lustre_capacity_bytes{fs="half", component="ost", target="c"}'
+        values: 100x20
+      - series: 'lustre_free_bytes{fs="half", component="ost", target="c"}'
+        values: 95x20
+      - series: 'lustre_available_bytes{fs="half", component="ost", target="c"}'
+        values: 95x20
+      - series: 'lustre_capacity_bytes{fs="partial", component="ost", target="d"}'
+        values: 100x20
+      - series: 'lustre_free_bytes{fs="partial", component="ost", target="d"}'
+        values: 5x20
+      - series: 'lustre_available_bytes{fs="partial", component="ost", target="d"}'
+        values: 5x20
+      - series: 'lltop_target_missing{fs="partial", component="ost", target="e"}'
+        values: 1x20
+    promql_expr_test:
+      - expr: count by (alertname, fs) (ALERTS{alertstate="firing", alertname=~".*SystemFull"})
+        eval_time: 16m
+        exp_samples:
+          - {labels: '{alertname="LustreFileSystemFull", fs="full"}', value: 1}
+
+  - name: a disk with many slow I/Os, one with few, and one that is nearly idle
+    interval: 1m
+    input_series:
+      - series: 'lustre_disk_io_duration_seconds_bucket{target="slow", le="1.024"}'
+        values: 0+480x30
+      - series: 'lustre_disk_io_duration_seconds_bucket{target="slow", le="2.048"}'
+        values: 0+600x30
+      - series: 'lustre_disk_io_duration_seconds_bucket{target="slow", le="+Inf"}'
+        values: 0+600x30
+      - series: 'lustre_disk_io_duration_seconds_count{target="slow"}'
+        values: 0+600x30
+      - series: 'lustre_disk_io_duration_seconds_bucket{target="fine", le="1.024"}'
+        values: 0+570x30
+      - series: 'lustre_disk_io_duration_seconds_bucket{target="fine", le="2.048"}'
+        values: 0+600x30
+      - series: 'lustre_disk_io_duration_seconds_bucket{target="fine", le="+Inf"}'
+        values: 0+600x30
+      - series: 'lustre_disk_io_duration_seconds_count{target="fine"}'
+        values: 0+600x30
+      - series: 'lustre_disk_io_duration_seconds_bucket{target="idle", le="1.024"}'
+        values: 0+0x30
+      - series: 'lustre_disk_io_duration_seconds_bucket{target="idle", le="2.048"}'
+        values: 0+6x30
+      - series: 'lustre_disk_io_duration_seconds_bucket{target="idle", le="+Inf"}'
+        values: 0+6x30
+      - series: 'lustre_disk_io_duration_seconds_count{target="idle"}'
+        values: 0+6x30
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="LustreDiskSlow", target="slow"}', value: 1}
+
+  - name: usage that stays incomplete
+    interval: 1m
+    input_series:
+      - series: 'lltop_usage_missing_targets{fs="f", owner="user"}'
+        values: 2x70
+      - series: 'lltop_usage_missing_targets{fs="g", owner="user"}'
+        values: 1x30 0x40
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 59m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 61m
+        exp_samples:
+          - {labels: '{alertname="LltopUsageIncomplete"}', value: 1}

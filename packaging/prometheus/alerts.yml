@@ -87,9 +87,40 @@ groups:
           summary: "{{ $labels.target }} is {{ $value | humanizePercentage }} full"
           runbook: >-
             One full target fails writes to every file that has a stripe on it. Run
+            `lltop usage --filter target=TARGET MOUNT` to see who owns the space, and
             `lltop --by job --filter target=TARGET MOUNT` to see who writes there. Find large
             files with `lfs find MOUNT --type f --ost TARGET_UUID --size +1G`, and move one with
             `lfs migrate --non-block FILE`, which refuses a file that is in use.
+
+      - alert: LustreTargetFilling
+        expr: max by (target) (lltop_finding{kind="filling"})
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ or $labels.target "Many targets" }} will be full within a day at the present rate
+          runbook: >-
+            Run `lltop usage -s growth --duration 1m MOUNT` to see whose data grows, and
+            `lltop why MOUNT` for the time that is left and the jobs that write. Ask the owner
+            whether the growth will stop.
+
+      - alert: LustreFileSystemFull
+        # Without one of its OSTs, the sum would describe only a part of the file system.
+        expr: >-
+          sum by (fs) (max by (fs, target) (lustre_capacity_bytes{component="ost"} - lustre_free_bytes))
+          / sum by (fs) (max by (fs, target) (
+            lustre_capacity_bytes{component="ost"} - lustre_free_bytes + lustre_available_bytes
+          )) > 0.9
+          unless on (fs) min by (fs, target) (lltop_target_missing{component="ost"}) == 1
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.fs }} is {{ $value | humanizePercentage }} full"
+          runbook: >-
+            Moving files between OSTs will not help. Run `lltop usage MOUNT`, also with
+            `--by project`, to find the largest owners, and have data deleted or archived.
 
       - alert: LustreInodesLow
         expr: max by (fs, target) (1 - lustre_inodes_free / lustre_inodes_maximum) > 0.9
@@ -100,7 +131,8 @@ groups:
           summary: "{{ $labels.target }} has used {{ $value | humanizePercentage }} of its inodes"
           runbook: >-
             Run `lltop --by user --filter op=mknod MOUNT` to see who creates files now, and
-            `lfs quota` to see who owns them. Have them deleted or packed into archives.
+            `lltop usage -s files MOUNT` to see who owns them. Have them deleted or packed into
+            archives.
 
       - alert: LustreLoadCulprit
         expr: >-
@@ -129,6 +161,22 @@ groups:
             Suspect the storage: a rebuild, a failing disk, a cache that turned off. Run
             `lltop why MOUNT` for the server and device, and look at the array.
 
+      - alert: LustreDiskSlow
+        # The bounds of the buckets are powers of two in milliseconds.
+        expr: >-
+          histogram_quantile(0.9,
+            sum by (fs, target, le) (rate(lustre_disk_io_duration_seconds_bucket[5m]))
+          ) > 1.024
+          and sum by (fs, target) (rate(lustre_disk_io_duration_seconds_count[5m])) > 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: One in ten disk I/Os of {{ $labels.target }} takes more than a second
+          runbook: >-
+            Run `lltop why MOUNT`. It tells an overload from failing storage. Compare the targets
+            with `lltop -s disk-w MOUNT`, and the devices with `lltop nodes SERVER --show disk`.
+
       - alert: LustreClientSlow
         expr: max by (client) (lltop_finding{kind="slow_client"})
         for: 10m
@@ -156,6 +204,29 @@ groups:
             Run `lltop why MOUNT`. It tells an overload, whose jobs it names, from slow storage and
             from too few threads.
 
+      - alert: LustreRequestsQueueUnexplained
+        expr: max by (server) (lltop_finding{kind="queueing"})
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            Requests queue on {{ or $labels.server "many servers" }}, and no job is the cause
+          runbook: >-
+            Run `lltop why MOUNT`. Compare THREADS with MAX THR in `lltop --by server MOUNT`, and
+            look for stalled threads with `lltop logs --nodes SERVER`.
+
+      - alert: LustreServerUnreachable
+        expr: max by (server) (lltop_finding{kind="server_unreachable"})
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: No response from {{ or $labels.server "many servers" }}
+          runbook: >-
+            Run `lltop why MOUNT` to see whether its targets have moved to the failover partner.
+            Check the server's console and network. I/O to a target that no server has will hang.
+
   - name: lltop
     rules:
       - alert: LltopServerDown
@@ -166,7 +237,7 @@ groups:
         annotations:
           summary: lltop cannot read {{ $labels.server }}
           runbook: >-
-            `journalctl -u lltop-export` gives the cause: the host, ssh, sudo or lctl. Until it is
+            `journalctl -u 'lltop*'` gives the cause: the host, ssh, sudo or lctl. Until it is
             fixed, every sum lacks this server's traffic.
 
       - alert: LltopExporterDown
@@ -180,7 +251,7 @@ groups:
         annotations:
           summary: Prometheus cannot scrape lltop at {{ $labels.instance }}
           runbook: >-
-            Run `systemctl status lltop-export`. It listens on loopback unless --listen says
+            Run `systemctl status 'lltop*'`. It listens on loopback unless --listen or `listen` says
             otherwise. No other Lustre alert can fire for its servers meanwhile.
 
       - alert: LltopMetricsStale
@@ -192,8 +263,20 @@ groups:
           summary: lltop's metrics at {{ $labels.instance }} are old
           runbook: >-
             With --textfile, the exporter has stopped or cannot write, and node_exporter serves
-            its last file: see `journalctl -u lltop-export`. Otherwise compare the two machines'
+            its last file: see `journalctl -u 'lltop*'`. Otherwise compare the two machines'
             clocks, then restart the exporter.
+
+      - alert: LltopUsageIncomplete
+        expr: max by (fs) (lltop_usage_missing_targets) > 0
+        for: 1h
+        labels:
+          severity: info
+        annotations:
+          summary: The usage by owner of {{ $labels.fs }} lacks {{ $value }} targets
+          runbook: >-
+            The metrics by owner are absent meanwhile. `lltop usage MOUNT` names the targets and
+            the cause. Try it also with `--by group` and `--by project`. One exporter must read all
+            servers of the file system.
 
       - alert: LltopSkipsLines
         expr: rate(lltop_skipped_lines_total[10m]) > 0

@@ -14,6 +14,7 @@ scrape_configs:
     # tls_config: {ca_file: lltop-ca.crt}
     # basic_auth: {username: prometheus, password_file: lltop-password}
     static_configs:
+      # Add the `listen` address of each further unit lltop@NAME.
       - targets: ["127.0.0.1:9723"]
 
   # For the dashboards of GSI's lustre_exporter. Run lltop with --per-target.

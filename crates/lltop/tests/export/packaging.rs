@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
+use lltop_model::observation::ObservationKind;
 use lltop_output::prometheus::MetricFamily;
 use lltop_testkit::{eventually, program, project_root};
 use serde_json::Value;
@@ -47,6 +48,11 @@ pub fn every_dashboard_query_has_data(prometheus: &Prometheus, job: &str) {
     let queries = dashboard_queries(job);
     assert!(queries.len() > 30);
     for query in queries {
+        // Several exporters each see a part of the usage, which must not be shown as the whole.
+        if job == "three" && query.contains("lustre_owner_") {
+            assert_eq!(prometheus.value(&format!("absent({query})")), Ok(1.0));
+            continue;
+        }
         // The rest has a series only once it has had traffic.
         has_data(
             prometheus,
@@ -102,9 +108,45 @@ fn every_alert_has_a_runbook_and_a_test_and_asks_for_real_metrics() {
         assert!(rule.contains("runbook:"), "{name}");
         assert!(tests.contains(&format!("alertname=\"{name}\"")), "{name}");
     }
-    let words = rules.split(|c: char| !c.is_ascii_lowercase() && c != '_');
+    assert_metrics_exist(&rules);
+}
+
+#[track_caller]
+fn assert_metrics_exist(text: &str) {
+    let words = text.split(|c: char| !c.is_ascii_lowercase() && c != '_');
     for word in words.filter(|word| word.starts_with("lustre_") || word.starts_with("lltop_")) {
-        assert!(MetricFamily::all().any(|it| it.name() == word), "{word}");
+        let is_of = |family: MetricFamily| {
+            let suffix = word.strip_prefix(family.name());
+            matches!(suffix, Some("" | "_bucket" | "_sum" | "_count"))
+        };
+        assert!(MetricFamily::all().any(is_of), "{word}");
+    }
+}
+
+#[test]
+fn the_dashboard_asks_for_real_metrics() {
+    assert_metrics_exist(&dashboard_queries("lltop").join(" "));
+}
+
+#[test]
+fn every_kind_of_finding_has_an_alert() {
+    use ObservationKind::*;
+    let rules = shipped("packaging/prometheus/alerts.yml");
+    for kind in ObservationKind::FINDINGS {
+        // These alerts use the metrics that the findings are made from.
+        let alert = match kind {
+            TargetMissing => "LustreTargetMissing",
+            Unhealthy => "LustreServerUnhealthy",
+            TargetFull => "LustreTargetFull",
+            InodesFull => "LustreInodesLow",
+            Eviction => "LustreClientsEvicted",
+            Recovery => "LustreRecoveryLong",
+            _ => kind.name(),
+        };
+        let mut lines = rules
+            .lines()
+            .filter(|it| it.contains("alert: ") || it.contains("lltop_finding{"));
+        assert!(lines.any(|line| line.contains(alert)), "{alert}");
     }
 }
 
