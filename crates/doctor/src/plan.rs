@@ -87,10 +87,10 @@ impl Plan {
                 text += &format!("{}\n", command.line());
             }
         }
-        if !rules.is_empty() {
-            text += "# For /etc/sudoers.d/lltop-doctor, unless the login is root:\n";
-            text.extend(rules.into_iter().map(|rule| rule + "\n"));
+        if rules.is_empty() {
+            return text;
         }
-        text
+        let rules = String::from_iter(rules.into_iter().map(|rule| rule + "\n"));
+        format!("# For /etc/sudoers.d/lltop-doctor, unless the login is root:\n{rules}\n{text}")
     }
 }

@@ -15,6 +15,9 @@ use crate::load::clients::Clients;
 use crate::load::{LiveHosts, LiveOptions, servers};
 use crate::runtime;
 
+/// Stands in place of an awk program.
+pub(crate) const ASK_FOR_AWK: &str = "# Add --show-awk to print it.";
+
 /// The commands for one kind of host.
 struct DryRun {
     heading: &'static str,
@@ -24,8 +27,13 @@ struct DryRun {
     reduce: reduce::Mode,
 }
 
-/// Writes every remote command of a live run and its sudoers rules, without connecting to a host.
-pub fn print(out: &mut impl Write, live_options: &LiveOptions) -> Result<(), Error> {
+/// Writes the sudoers rules of a live run and every remote command, without connecting to a host.
+/// The awk filter is long, so it is only written with `shows_awk`.
+pub fn print(
+    out: &mut impl Write,
+    live_options: &LiveOptions,
+    shows_awk: bool,
+) -> Result<(), Error> {
     let plan = match &live_options.hosts {
         LiveHosts::Servers(hosts) => for_servers(hosts.clone(), live_options),
         LiveHosts::ServersOfMount(mount) => {
@@ -38,7 +46,7 @@ pub fn print(out: &mut impl Write, live_options: &LiveOptions) -> Result<(), Err
             for_clients(runtime::block_on(Clients::this_machine(mount.as_deref()))?)
         }
     };
-    Ok(plan.write(out, &live_options.connector)?)
+    Ok(plan.write(out, &live_options.connector, shows_awk)?)
 }
 
 fn for_clients(found: Clients) -> DryRun {
@@ -62,29 +70,39 @@ fn for_servers(hosts: Vec<String>, live_options: &LiveOptions) -> DryRun {
 }
 
 impl DryRun {
-    fn write(&self, out: &mut impl Write, connector: &Connector) -> io::Result<()> {
+    fn write(
+        &self,
+        out: &mut impl Write,
+        connector: &Connector,
+        shows_awk: bool,
+    ) -> io::Result<()> {
         let options = connector.options();
         writeln!(out, "# {}: {}", self.heading, hostlist::fold(&self.hosts))?;
-        if options.persist {
-            self.write_persistent(out, connector)?;
-        } else {
-            self.write_fixed(out, connector)?;
-        }
         if options.sudo {
             let rules = self
                 .commands
                 .sudoers(&sudo_login(options, &self.hosts), options.persist);
             writeln!(
                 out,
-                "\n# For /etc/sudoers.d/lltop on each {}; a login as root needs none:\n{}",
+                "# For /etc/sudoers.d/lltop on each {}; a login as root needs none:\n{}\n",
                 self.noun,
                 rules.join("\n")
             )?;
         }
+        if options.persist {
+            self.write_persistent(out, connector, shows_awk)?;
+        } else {
+            self.write_fixed(out, connector)?;
+        }
         out.flush()
     }
 
-    fn write_persistent(&self, out: &mut impl Write, connector: &Connector) -> io::Result<()> {
+    fn write_persistent(
+        &self,
+        out: &mut impl Write,
+        connector: &Connector,
+        shows_awk: bool,
+    ) -> io::Result<()> {
         let script = self.commands.persistent_script();
         writeln!(out, "# One persistent shell is opened on each host:")?;
         for host in &self.hosts {
@@ -92,14 +110,23 @@ impl DryRun {
         }
         writeln!(
             out,
-            "\n# The shell receives these functions once, and after that only these commands:\n{}",
-            connector.shell_input(&script)
+            "\n# The shell receives these functions once, and after that only these commands:"
         )?;
+        for line in connector.shell_input(&script).lines() {
+            let is_hidden = !shows_awk && line.contains(" awk '");
+            writeln!(out, "{}", if is_hidden { ASK_FOR_AWK } else { line })?;
+        }
         let which = match self.reduce {
             reduce::Mode::Auto => "On a large server",
             reduce::Mode::Always => "On every server",
             reduce::Mode::Never => return Ok(()),
         };
+        if !shows_awk {
+            return writeln!(
+                out,
+                "\n# {which} their output passes through a filter, which runs without privileges (see --reduce).\n{ASK_FOR_AWK}"
+            );
+        }
         let filter = reduce::script(connector.options().sudo).text();
         writeln!(
             out,

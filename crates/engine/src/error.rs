@@ -40,6 +40,9 @@ pub enum Error {
     /// `--ost` or `--mdt` excludes every server of the named file system.
     #[error("{0} has no server with the chosen targets; check --ost and --mdt")]
     NoChosenServer(String),
+    /// None of several file systems could be started, each for this cause.
+    #[error("no file system could be read{}", String::from_iter(.0.iter().map(|(name, why)| format!("\n{name}: {why}"))))]
+    NoFileSystem(Vec<(String, String)>),
     /// The first frame was empty.
     #[error(transparent)]
     NoData(#[from] NoData),

@@ -24,9 +24,14 @@ pub enum NoData {
     HostsFailed {
         /// What went wrong.
         failures: FailuresByRemedy,
+        /// No shell could be started on any of them.
+        is_locked_out: bool,
         /// A mount point whose counters this machine could read instead of the servers'.
         local_mount: Option<PathBuf>,
     },
+    /// Each of these file systems gave nothing.
+    #[error("{}", Vec::from_iter(.0.iter().map(|(name, why)| format!("{name}: {why}"))).join("\n"))]
+    FileSystemsFailed(Vec<(String, NoData)>),
     /// No node of `lltop nodes` responded.
     #[error("no node responded; check that `ssh NODE true` works\n{}", causes[..causes.len().min(MAX_NODE_CAUSES)].join("\n"))]
     NodesFailed {

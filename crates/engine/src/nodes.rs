@@ -54,7 +54,7 @@ impl Feed for NodeFeed {
         })
     }
 
-    fn connector(&self) -> &Connector {
-        &self.connector
+    fn connectors(&self) -> impl Iterator<Item = &Connector> {
+        std::iter::once(&self.connector)
     }
 }

@@ -25,8 +25,8 @@ pub trait Feed {
     /// `note`.
     fn finish(&mut self, note: Option<String>) -> Option<FinishedFrame<Self::Frame>>;
 
-    /// The connector whose children must be ended with the run.
-    fn connector(&self) -> &Connector;
+    /// The connectors whose children must be ended with the run.
+    fn connectors(&self) -> impl Iterator<Item = &Connector>;
 }
 
 /// What a [`Feed`] waited for.
@@ -200,7 +200,9 @@ impl<S: Feed> LiveRun<S> {
         }
         tracing::info!(frames = self.frames, ?ending, "closing the connections");
         // The feed is dropped afterwards, so that each child is ended in an orderly way.
-        runtime::disconnect(self.feed.connector()).await;
+        for connector in self.feed.connectors() {
+            runtime::disconnect(connector).await;
+        }
         self.recorder.map_or(Ok(()), Recorder::finish)
     }
 }
@@ -253,8 +255,8 @@ mod tests {
             })
         }
 
-        fn connector(&self) -> &Connector {
-            &self.connector
+        fn connectors(&self) -> impl Iterator<Item = &Connector> {
+            std::iter::once(&self.connector)
         }
     }
 

@@ -3,7 +3,6 @@
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use lltop_model::op::Op;
 
 use crate::cli::diagnostics::DiagnosticArgs;
 use crate::cmd::{
@@ -13,7 +12,7 @@ use crate::cmd::{
 
 /// Shows which client, job and user is loading a Lustre file system.
 #[derive(Debug, Parser)]
-#[command(name = "lltop", version, args_conflicts_with_subcommands = true, after_help = abbreviations())]
+#[command(name = "lltop", version, args_conflicts_with_subcommands = true)]
 pub struct Cli {
     #[command(subcommand)]
     pub(crate) command: Option<Command>,
@@ -27,13 +26,13 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Say why the file system is slow, who is responsible, and what to do
+    /// Say why the file system is slow, and who is responsible
     Why(Box<why::WhyArgs>),
     /// List the open files that may be behind the load
     Files(Box<files::FilesArgs>),
     /// List the processes that use Lustre (by default, on this machine)
     Ps(Box<ps::PsArgs>),
-    /// Rank space and inodes by user, group or project, and show their growth
+    /// Rank space, inodes and their growth by user, group or project
     Usage(Box<usage::UsageArgs>),
     /// Show one job's I/O, and whether the file system slowed it
     Job(Box<job::JobArgs>),
@@ -53,7 +52,7 @@ pub enum Command {
     Map(map::MapArgs),
     /// Count Lustre events in kernel logs, and show their likely causes
     Logs(Box<logs::LogsArgs>),
-    /// Check the health and configuration of nodes (by default, this machine)
+    /// Check the health and configuration of this or other nodes
     Doctor(Box<doctor::DoctorArgs>),
     /// Rank nodes by any system metric, and find outliers
     Nodes(Box<nodes::NodesArgs>),
@@ -67,6 +66,11 @@ pub enum Command {
 }
 
 impl Cli {
+    /// The commands and flags, with their short help and examples.
+    pub(crate) fn definition() -> clap::Command {
+        crate::help::with_short_help(Self::command())
+    }
+
     /// Whether the command will take over the terminal, so that nothing else may write there.
     pub(crate) fn uses_screen(&self) -> bool {
         match &self.command {
@@ -99,22 +103,8 @@ impl Cli {
             Command::Doctor(args) => Ok(doctor::run(&args)),
             Command::Nodes(args) => nodes::run(&args),
             Command::Stripe(args) => stripe::run(&args),
-            Command::Completions(args) => completions::run(&args, &Self::command()),
-            Command::Manual(command) => manual::run(&command, Self::command()),
+            Command::Completions(args) => completions::run(&args, &Self::definition()),
+            Command::Manual(command) => manual::run(&command, Self::definition()),
         }
     }
-}
-
-fn abbreviations() -> String {
-    let row = |pairs: &[(&str, &str)]| {
-        let cells: String = pairs
-            .iter()
-            .map(|(short, name)| format!("  {short:<3} : {name:<17}"))
-            .collect();
-        cells.trim_end().to_owned()
-    };
-    format!(
-        "Output Abbreviations:\n{}",
-        Vec::from_iter(Op::abbreviations().chunks(3).map(row)).join("\n")
-    )
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use lltop_collect::nid_map::NidMap;
-use lltop_collect::reduce;
+use lltop_collect::{discover, reduce};
 use lltop_model::text::shorten;
 use lltop_model::units::parse_duration;
 use lltop_transport::{hosts, saved};
@@ -19,6 +19,8 @@ use serde::{Deserialize, Deserializer};
 use crate::failure::usage;
 
 const SYSTEM_FILE: &str = "/etc/lltop/config.toml";
+/// `lltop@NAME.service` records into this path, followed by the name.
+const UNIT_RECORDING: &str = "/var/log/lltop-";
 const MAX_FILE_BYTES: usize = 4 << 20;
 /// Messages quote keys and values, which may be of any length.
 const MAX_MESSAGE_CELLS: usize = 600;
@@ -49,6 +51,11 @@ pub struct Config {
     pub jobid_formats: Option<Vec<String>>,
     pub scheduler: Option<String>,
     pub recording: Option<PathBuf>,
+    /// The exporter's address, not yet checked.
+    pub listen: Option<String>,
+    /// The defaults of view options, not yet checked.
+    #[serde(default)]
+    pub view: toml::Table,
     pub doctor: Option<lltop_doctor::Thresholds>,
     pub findings: Option<lltop_analyze::load::Settings>,
     #[serde(default)]
@@ -56,11 +63,14 @@ pub struct Config {
     /// The files that were read.
     #[serde(skip)]
     files: Vec<String>,
+    /// `recording` comes from the top level, and may be of another file system than this section.
+    #[serde(skip)]
+    has_foreign_recording: bool,
 }
 
 impl Config {
     /// The settings for the file system `fs`, or the top-level ones. `only` replaces both files.
-    /// Reads the file, if the entries are in one.
+    /// A file system that is mounted here needs no section.
     pub fn load(only: Option<&Path>, fs: Option<&str>) -> anyhow::Result<Self> {
         let paths = only.map_or_else(usual_files, |path| vec![path.to_owned()]);
         let mut config = Self::default();
@@ -76,15 +86,32 @@ impl Config {
         let Some(name) = fs else {
             return Ok(config);
         };
-        match config.fs.remove(name) {
-            Some(section) => Ok(section.merged_over(config)),
+        let is_only = !config.has_hosts() && config.fs.keys().eq([name]);
+        let section = config.fs.remove(name).or_else(|| {
+            let mount = Some(only_mount_named(name)?);
+            Some(Self {
+                mount,
+                ..Self::default()
+            })
+        });
+        match section {
+            Some(mut section) => {
+                let of_unit = PathBuf::from(format!("{UNIT_RECORDING}{name}"));
+                if section.recording.is_none() && only.is_none() && of_unit.is_dir() {
+                    section.recording = Some(of_unit);
+                }
+                Ok(Self {
+                    has_foreign_recording: section.recording.is_none() && !is_only,
+                    ..section.merged_over(config)
+                })
+            }
             None if config.fs.is_empty() => {
                 let files: Vec<_> = paths
                     .iter()
                     .map(|path| path.display().to_string())
                     .collect();
                 Err(usage(format!(
-                    "--fs {name}: add an [fs.{name}] section to {}",
+                    "--fs {name}: no file system of that name is mounted here; add an [fs.{name}] section to {}",
                     files.join(" or ")
                 )))
             }
@@ -96,6 +123,52 @@ impl Config {
                 )))
             }
         }
+    }
+
+    /// The settings of the file system that `path` is on, if there are any.
+    pub fn of_mount(only: Option<&Path>, path: &Path) -> Option<Self> {
+        let top = Self::load(only, None).ok()?;
+        let holds_path = |it: &Self| it.mount.as_ref().is_some_and(|it| path.starts_with(it));
+        let sections = top.fs.iter().filter(|(_, section)| holds_path(section));
+        // Of nested mount points, the innermost is the greatest.
+        if let Some((name, _)) = sections.max_by_key(|(_, section)| &section.mount) {
+            return Self::load(only, Some(name)).ok();
+        }
+        if holds_path(&top) && top.recording.is_some() {
+            return Some(top);
+        }
+        let mut mounted = discover::mounted();
+        mounted.retain(|fs| path.starts_with(&fs.mount));
+        let name = mounted.into_iter().max_by_key(|fs| fs.mount.clone())?.name;
+        Self::load(only, Some(&name)).ok()
+    }
+
+    /// Whether it names servers, directly or by a mount point.
+    pub fn has_hosts(&self) -> bool {
+        self.servers.is_some() || self.mount.is_some()
+    }
+
+    /// The recording, if it is known to be of this file system.
+    pub fn own_recording(self) -> Option<PathBuf> {
+        self.recording.filter(|_| !self.has_foreign_recording)
+    }
+
+    /// The names of the `[fs.NAME]` sections.
+    pub fn sections(&self) -> impl Iterator<Item = &str> {
+        self.fs.keys().map(String::as_str)
+    }
+
+    /// The name of the only section, unless the top level describes a file system itself.
+    pub fn only_section(&self) -> Option<&str> {
+        let is_only = self.fs.len() == 1 && !self.has_hosts() && self.recording.is_none();
+        self.sections().next().filter(|_| is_only)
+    }
+
+    /// Whether the top level names servers that no section reads.
+    pub fn has_unnamed_file_system(&self) -> bool {
+        let is_same =
+            |it: &Self| !it.has_hosts() || (it.servers == self.servers && it.mount == self.mount);
+        self.has_hosts() && !self.fs.values().any(is_same)
     }
 
     /// The error for an invalid value that is checked only by the command that uses it.
@@ -187,12 +260,24 @@ impl Config {
             jobid_formats: self.jobid_formats.or(base.jobid_formats),
             scheduler: self.scheduler.or(base.scheduler),
             recording: self.recording.or(base.recording),
+            listen: self.listen.or(base.listen),
+            view: base.view.into_iter().chain(self.view).collect(),
             doctor: self.doctor.or(base.doctor),
             findings: self.findings.or(base.findings),
             fs,
             files: base.files,
+            has_foreign_recording: false,
         }
     }
+}
+
+/// The mount point of the file system `name`, unless none or several have that name.
+pub fn only_mount_named(name: &str) -> Option<PathBuf> {
+    let mut named = discover::mounted().into_iter().filter(|fs| fs.name == name);
+    named
+        .next()
+        .filter(|_| named.next().is_none())
+        .map(|fs| fs.mount)
 }
 
 fn reduce_mode<'de, D: Deserializer<'de>>(value: D) -> Result<Option<reduce::Mode>, D::Error> {

@@ -6,8 +6,10 @@ mod cli;
 mod cmd;
 mod command_line;
 mod config;
+mod defaults;
 mod diagnostics;
 mod failure;
+mod help;
 mod host_key_notice;
 mod parse;
 mod present;
@@ -21,7 +23,7 @@ pub use config::Config;
 pub fn run() -> ExitCode {
     lltop_engine::memory::restart_with_fewer_heaps();
     let words = Vec::from_iter(std::env::args_os());
-    let cli = match parse::parse(&words) {
+    let cli = match parse::parse_with_defaults(&words) {
         Ok(cli) => cli,
         Err(error) => return parse::report(&error, &words),
     };

@@ -4,15 +4,47 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
+use clap::{ArgMatches, Command, CommandFactory, FromArgMatches};
 use lltop_model::observation::Severity;
+use lltop_model::text::printable;
 
 use crate::cli::diagnostics;
 use crate::command_line::Cli;
+use crate::defaults;
+
+/// Parses the command line together with the flags that the configuration adds to it.
+pub fn parse_with_defaults(words: &[OsString]) -> Result<Cli, clap::Error> {
+    let (cli, matches) = parse(words)?;
+    let (name, own) = matches.subcommand().unwrap_or(("lltop", &matches));
+    let flags = defaults::flags(&Cli::command(), name, own).map_err(|why| {
+        clap::Error::raw(
+            ErrorKind::InvalidValue,
+            format!("{}\n", printable(&why.to_string())),
+        )
+    })?;
+    if flags.is_empty() {
+        return Ok(cli);
+    }
+    let mut words = Vec::from_iter(commands_first(words).into_iter().cloned());
+    let at = 1 + usize::from(cli.command.is_some());
+    words.splice(at..at, flags.into_iter().map(OsString::from));
+    Ok(parse(&words)?.0)
+}
 
 /// Opens no file, so the flags of a command never depend on its data.
-pub fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
-    let cli = Cli::try_parse_from(commands_first(words))?;
+fn parse(words: &[OsString]) -> Result<(Cli, ArgMatches), clap::Error> {
+    let (root, ordered) = (Cli::definition(), commands_first(words));
+    // This comes first, since the command's own flags would be reported as unknown.
+    if let Some(word) = ordered.get(1).and_then(|word| word.to_str())
+        && let Some(name) = mistyped_command(&root, word)
+    {
+        let advice = format!(
+            "unknown command '{word}'; did you mean '{name}'? For a host of that name, write `-- {word}`\n"
+        );
+        return Err(clap::Error::raw(ErrorKind::InvalidSubcommand, advice));
+    }
+    let matches = root.try_get_matches_from(ordered)?;
+    let cli = Cli::from_arg_matches(&matches)?;
     // `lltop -i 1 demo` would otherwise log in to a host called `demo`.
     let is_marked_as_host = words.iter().any(|word| word == "--");
     match cli.live.servers.targets.first() {
@@ -22,8 +54,22 @@ pub fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
             );
             Err(clap::Error::raw(ErrorKind::InvalidSubcommand, advice))
         }
-        _ => Ok(cli),
+        _ => Ok((cli, matches)),
     }
+}
+
+/// The command that `word` is a typing error of. A word with a digit or a dot, such as `node1`, is
+/// always a host.
+fn mistyped_command<'a>(root: &'a Command, word: &str) -> Option<&'a str> {
+    let is_word = (3..20).contains(&word.len()) && word.bytes().all(|it| it.is_ascii_alphabetic());
+    if !is_word || word == "help" || root.find_subcommand(word).is_some() {
+        return None;
+    }
+    let shown = root.get_subcommands().filter(|it| !it.is_hide_set());
+    let distance = |name| strsim::damerau_levenshtein(&word.to_lowercase(), name);
+    let names = shown.map(Command::get_name).chain(["help"]);
+    let closest = names.min_by_key(|name| distance(name))?;
+    (distance(closest) <= 1 + closest.len() / 8).then_some(closest)
 }
 
 /// Turns `lltop -v demo` into `lltop demo -v`. After any flag, clap would take `demo` for a host.
@@ -101,6 +147,55 @@ mod tests {
         ] {
             let given = Vec::from_iter(given.split(' ').map(OsString::from));
             assert_eq!(commands_first(&given), Vec::from_iter(ordered.split(' ')));
+        }
+    }
+
+    #[test]
+    fn a_typing_error_is_told_from_a_host() {
+        let root = Cli::command();
+        for (word, command) in [
+            ("doctr", "doctor"),
+            ("Why", "why"),
+            ("repaly", "replay"),
+            ("log", "logs"),
+            ("completon", "completions"),
+        ] {
+            assert_eq!(mistyped_command(&root, word), Some(command));
+        }
+        for host in [
+            "mds",
+            "oss",
+            "mgs",
+            "fs",
+            "node1",
+            "log1",
+            "lustre",
+            "localhost",
+            "login",
+            "store",
+            "maps.site",
+            "doctor",
+        ] {
+            assert_eq!(mistyped_command(&root, host), None, "{host}");
+        }
+    }
+
+    #[test]
+    fn every_short_help_fits_and_its_examples_are_understood() {
+        let mut root = Cli::definition().term_width(80);
+        root.build();
+        let shown = root
+            .get_subcommands()
+            .filter(|it| !it.is_hide_set() && it.get_name() != "help");
+        for command in shown.chain([&root]) {
+            let help = command.clone().render_help().to_string();
+            assert!(help.lines().count() <= 62, "{help}");
+            let (_, examples) = help.split_once("Examples:").expect(&help);
+            let examples = commands(&format!("```sh{examples}```"));
+            assert!(!examples.is_empty(), "{help}");
+            for words in examples {
+                parse(&Vec::from_iter(words.iter().map(OsString::from))).unwrap();
+            }
         }
     }
 

@@ -4,6 +4,7 @@
 
 pub mod candidate;
 pub mod check;
+mod combine;
 pub mod comparison;
 pub mod delta;
 pub mod entity;
@@ -31,6 +32,7 @@ pub mod node;
 pub mod notice;
 pub mod observation;
 pub mod op;
+pub mod pattern;
 pub mod process;
 pub mod query;
 pub mod request_sizes;

@@ -13,7 +13,7 @@ use crate::observation::{
     CoverageAdvice, CoverageEvidence, JobIdPart, LockGap, Observation, ObservationKind,
     RecentChange, RecoveryProgress, Severity, StatusEvidence, UnresponsiveHost,
 };
-use crate::query::{Key, Origin, Query, View};
+use crate::query::{Filter, Key, Origin, Query, View};
 use crate::status::{HostStatus, State};
 use crate::target::Target;
 
@@ -32,8 +32,10 @@ pub fn notices(frame: &Frame, query: &Query, view: &View) -> Vec<Observation> {
         about_targets(Warning, CountersReset, &frame.gaps),
         (view.partial).then(|| Observation::coverage(Warning, PartialView)),
         skipped_lines(frame),
+        no_match(frame, query, view),
         source(frame, query),
         job_source(frame, query, view),
+        unknown_accounts(frame, query, view),
         view.unknown_latency(frame),
     ];
     let all = all.into_iter().flatten().chain(limited_sources(frame));
@@ -178,6 +180,59 @@ fn recent_changes(frame: &Frame) -> Option<Observation> {
     Some(Observation::new(kind, Warning, evidence))
 }
 
+/// Why the filters leave no row, if they do not. An empty table alone would look like no load.
+pub fn no_match(frame: &Frame, query: &Query, view: &View) -> Option<Observation> {
+    let mut patterns = query.filters.iter().filter(|it| it.is_pattern());
+    if !view.rows.is_empty() || patterns.clone().next().is_none() || frame.targets.is_empty() {
+        return None;
+    }
+    let filters = patterns.clone().map(ToString::to_string).collect();
+    let lacks_names = patterns.clone().any(|filter| match filter.key {
+        Key::Client => frame.measured_on == HostRole::Servers && frame.names.hosts.is_empty(),
+        Key::User => frame.names.users.is_empty(),
+        _ => false,
+    });
+    let evidence = match view.hidden_rows as u64 {
+        0 => (patterns.find_map(|filter| no_such_place(frame, filter))).unwrap_or(
+            CoverageEvidence::FiltersMatchNothing {
+                filters,
+                lacks_names,
+            },
+        ),
+        rows => CoverageEvidence::MatchesAreQuiet { rows },
+    };
+    Some(Observation::coverage(Warning, evidence))
+}
+
+fn no_such_place(frame: &Frame, filter: &Filter) -> Option<CoverageEvidence> {
+    let targets = frame.targets.iter().map(|status| &status.target);
+    let targets = targets.chain(&frame.missing_targets);
+    let values: Vec<&str> = match filter.key {
+        Key::Target => targets.map(Target::name).collect(),
+        Key::Fs => targets.map(Target::fs).collect(),
+        Key::Server if frame.measured_on == HostRole::Servers => {
+            frame.hosts.iter().map(|host| &*host.name).collect()
+        }
+        _ => return None,
+    };
+    let example = (*values.first()?).to_owned();
+    let passes = |value: &&str| filter.keeps(Some(value), &frame.names);
+    (!values.iter().any(passes)).then(|| CoverageEvidence::FilterMatchesNoPlace {
+        filter: filter.to_string(),
+        key: filter.key.name().to_owned(),
+        example,
+    })
+}
+
+fn unknown_accounts(frame: &Frame, query: &Query, view: &View) -> Option<Observation> {
+    let is_shown = |row| view.value_of(row, Key::Account).is_some();
+    let is_unknown = query.uses(|key| key == Key::Account)
+        && (view.rows.is_empty() || query.by.contains(&Key::Account))
+        && !view.rows.iter().any(is_shown)
+        && !frame.names.jobs.values().any(|job| job.account.is_some());
+    is_unknown.then(|| Observation::coverage(Info, CoverageEvidence::AccountsUnknown))
+}
+
 fn source(frame: &Frame, query: &Query) -> Option<Observation> {
     if frame.measured_on == HostRole::Clients {
         let notice = Observation::coverage(Info, CoverageEvidence::MonitoredClients);
@@ -203,9 +258,31 @@ fn job_source(frame: &Frame, query: &Query, view: &View) -> Option<Observation> 
             notice(CoverageEvidence::JobsNeedScheduler)
         }
         JobStats::Unread => notice(CoverageEvidence::JobStatsUnread),
-        JobStats::On => {
-            notice(unsplit_ids(frame, query, view)?).with_advice([CoverageAdvice::SetJobidFormat])
+        JobStats::On if view.origin == Origin::Clients => {
+            notice(CoverageEvidence::ClientsLackJobIds)
         }
+        JobStats::On => match unsplit_ids(frame, query, view) {
+            Some(evidence) => notice(evidence).with_advice([CoverageAdvice::SetJobidFormat]),
+            None => notice(id_without_client(frame, query)?),
+        },
+    })
+}
+
+/// Compute nodes often put their name into job ids, while login nodes do not.
+fn id_without_client(frame: &Frame, query: &Query) -> Option<CoverageEvidence> {
+    if !query.names_clients() {
+        return None;
+    }
+    let mut cells = frame.jobs.deltas.iter().flat_map(|it| &it.delta.cells);
+    cells.find_map(|cell| {
+        let Who::Job(id) = &cell.who else {
+            return None;
+        };
+        let owner = frame.names.owner(id);
+        let has_one_node = owner.scheduled.is_some_and(|job| job.nodes.len() == 1);
+        (owner.parts.host.is_none() && !has_one_node).then(|| CoverageEvidence::JobIdsLackClient {
+            example: id.to_string(),
+        })
     })
 }
 

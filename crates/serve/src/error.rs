@@ -23,7 +23,9 @@ pub enum ExportError {
     #[error("cannot write {} (its directory must exist and be writable): {}", .0.display(), .1)]
     Unwritable(PathBuf, io::Error),
     /// This address cannot be bound.
-    #[error("cannot listen on {0} (use --listen to choose another address): {1}")]
+    #[error(
+        "cannot listen on {0} (choose another address with --listen, or with `listen` in the configuration): {1}"
+    )]
     Listen(String, io::Error),
 }
 

@@ -30,12 +30,35 @@ pub struct FileSystem {
 /// The file system that `path` is on.
 pub async fn find(path: &Path) -> Result<FileSystem, Error> {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let table = std::fs::read("/proc/mounts").unwrap_or_default();
-    let mounts = mounts::parse(&String::from_utf8_lossy(&table));
+    let mounts = mount_table();
     match listed(&mounts, &path) {
         Some(fs) => Ok(fs),
         None => find_with_lfs(&path, &mounts).await,
     }
+}
+
+/// The file systems that this machine has mounted, each with the first of its mount points.
+pub fn mounted() -> Vec<FileSystem> {
+    distinct(&mount_table())
+}
+
+fn mount_table() -> Vec<Mount> {
+    let table = std::fs::read("/proc/mounts").unwrap_or_default();
+    mounts::parse(&String::from_utf8_lossy(&table))
+}
+
+fn distinct(mounts: &[Mount]) -> Vec<FileSystem> {
+    let mut seen = BTreeSet::new();
+    let clients = mounts.iter().filter_map(|it| Some((it, it.client()?)));
+    clients
+        .filter(|(_, client)| seen.insert((client.fs.clone(), client.mgs.clone())))
+        .map(|(mount, client)| FileSystem {
+            name: client.fs,
+            mount: mount.point.clone().into(),
+            instance: None,
+            mgs: client.mgs,
+        })
+        .collect()
 }
 
 fn listed(mounts: &[Mount], path: &Path) -> Option<FileSystem> {
@@ -123,6 +146,8 @@ mod tests {
              192.0.2.3@tcp:/labfs /c lustre rw 0 0\n192.0.2.3@tcp:/labfs/sub /d lustre rw 0 0\n",
         );
         assert_eq!(listed(&mounts, Path::new("/a")), None);
+        let points = Vec::from_iter(distinct(&mounts).into_iter().map(|fs| fs.mount));
+        assert_eq!(points, ["/a", "/b", "/c"].map(PathBuf::from));
         let fs = listed(&mounts, Path::new("/d/x/")).unwrap();
         assert_eq!(
             (fs.name.as_str(), fs.mount.as_path()),

@@ -11,7 +11,7 @@ mod space;
 mod topology;
 
 pub use self::error::Error;
-pub use self::file_system::{FileSystem, find};
+pub use self::file_system::{FileSystem, find, mounted};
 pub use self::imports::{discover, why_no_imports};
 pub use self::pools::{PoolListError, Pools, pools};
 pub use self::space::{Space, parse_kbytes, space};

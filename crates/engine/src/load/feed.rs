@@ -81,6 +81,11 @@ impl LoadFeed {
         )
     }
 
+    /// The connector to this feed's hosts.
+    pub(crate) fn connector(&self) -> &Connector {
+        &self.connector
+    }
+
     /// Replaces the rules, before the first frame.
     pub(crate) fn set_analyzer(&mut self, analyzer: Analyzer) {
         self.finisher.analyzer = analyzer;
@@ -142,11 +147,12 @@ impl LoadFeed {
         if failures.is_empty() {
             return Some(NoData::NoChosenTarget(frame.measured_on));
         }
-        let is_locked_out = self.driver.errors().any(|(_, it)| it.is_unreachable());
+        let is_any_unreachable = self.driver.errors().any(|(_, it)| it.is_unreachable());
         Some(NoData::HostsFailed {
             failures,
+            is_locked_out: self.driver.errors().all(|(_, it)| it.is_unreachable()),
             local_mount: (self.file_system.as_ref().map(|fs| fs.mount.clone()))
-                .filter(|_| is_locked_out),
+                .filter(|_| is_any_unreachable),
         })
     }
 }
@@ -216,7 +222,7 @@ impl Feed for LoadFeed {
         })
     }
 
-    fn connector(&self) -> &Connector {
-        &self.connector
+    fn connectors(&self) -> impl Iterator<Item = &Connector> {
+        std::iter::once(&self.connector)
     }
 }

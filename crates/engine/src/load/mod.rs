@@ -1,6 +1,7 @@
 //! Live frames of Lustre load, from the counters of servers or of clients.
 
 pub(crate) mod clients;
+mod combined;
 mod feed;
 pub(crate) mod finish;
 mod missing;
@@ -8,6 +9,7 @@ mod options;
 mod pending;
 pub(crate) mod servers;
 
+pub use combined::CombinedFeed;
 pub use feed::LoadFeed;
 pub use missing::MissingServers;
 pub use options::{LiveHosts, LiveOptions, NameOptions};

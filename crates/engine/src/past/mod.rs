@@ -7,5 +7,5 @@ mod saved;
 
 pub use history::History;
 pub use paths::Past;
-pub use recorded::{Recorded, Replayed, progress_bar};
+pub use recorded::{Recorded, Replayed, newest_live_frame, progress_bar};
 pub use saved::{SavedFrames, SavedTextOptions};

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressFinish};
 use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 use lltop_model::frame::Frame;
 use lltop_model::node::{NodeFrame, Subsystem};
 use lltop_model::observation::{CollectionEvidence, Observation};
@@ -199,6 +200,26 @@ impl<F: Replayed> Recorded<F> {
             .map(ToString::to_string)
             .collect()
     }
+}
+
+/// When the newest frame of load in `directory` began, if a recorder is writing there now and can
+/// read its servers.
+pub fn newest_live_frame(directory: &Path) -> Option<Timestamp> {
+    let reading = Reading {
+        period: Period {
+            from: Timestamp::now()
+                .checked_sub(SignedDuration::from_hours(1))
+                .ok(),
+            to: None,
+        },
+        follow: true,
+        zone: TimeZone::system(),
+    };
+    let mut recording =
+        Recording::<Frame>::open(&[directory.to_owned()], reading, |_, _| {}).ok()?;
+    let frame = recording.load(recording.positions().next_back()?).ok()?;
+    let is_live = !recording.is_stalled() && !frame.targets.is_empty();
+    frame.timing().start().filter(|_| is_live)
 }
 
 /// The error of the first frame, if there are frames and none of them can be read.

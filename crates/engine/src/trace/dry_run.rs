@@ -90,16 +90,16 @@ fn part(
     commands: &[HostCommand],
     rules: &[String],
 ) -> io::Result<()> {
-    writeln!(out, "# On {place}, under `timeout -s KILL`:")?;
-    for command in commands {
-        writeln!(out, "# {}\n{}", command.purpose, command.line())?;
-    }
     if options.sudo {
         writeln!(
             out,
-            "# For /etc/sudoers.d/lltop there; a login as root needs none:\n{}",
+            "# For /etc/sudoers.d/lltop on {place}; a login as root needs none:\n{}",
             rules.join("\n")
         )?;
+    }
+    writeln!(out, "# On {place}, under `timeout -s KILL`:")?;
+    for command in commands {
+        writeln!(out, "# {}\n{}", command.purpose, command.line())?;
     }
     Ok(())
 }

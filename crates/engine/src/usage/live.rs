@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep_until};
 use super::error::UsageError;
 use super::request::Request;
 use crate::demo::Simulation;
-use crate::dry_run::sudo_login;
+use crate::dry_run::{ASK_FOR_AWK, sudo_login};
 use crate::error::Error;
 use crate::load::{LiveHosts, LiveOptions, servers};
 use crate::runtime;
@@ -147,11 +147,23 @@ pub fn of_demo(simulation: &Arc<Simulation>, usage: LiveUsage) -> Result<Report,
 }
 
 /// Writes the commands and their sudoers rules, without connecting to a host.
-pub fn dry_run(out: &mut impl Write, live: &LiveOptions) -> Result<(), Error> {
+pub fn dry_run(out: &mut impl Write, live: &LiveOptions, shows_awk: bool) -> Result<(), Error> {
     let site = runtime::block_on(Site::find(live))?;
     let mut commands =
         Vec::from(Owner::ALL.map(|owner| accounting_command(owner, site.is_reduced)));
     commands.push(pools_command());
+    let options = live.connector.options();
+    if options.sudo {
+        writeln!(
+            out,
+            "# For /etc/sudoers.d/lltop on each server, only if the login may not run lctl by itself:"
+        )?;
+        let login = sudo_login(options, &site.hosts);
+        for command in &commands {
+            writeln!(out, "{}", command.rule(&login))?;
+        }
+        writeln!(out)?;
+    }
     writeln!(
         out,
         "# On {}, under `timeout -s KILL`. --by selects one of the first three:",
@@ -161,21 +173,11 @@ pub fn dry_run(out: &mut impl Write, live: &LiveOptions) -> Result<(), Error> {
         writeln!(out, "# {}\n{}", command.purpose, command.line())?;
     }
     if let Some(filter) = commands.iter().find_map(|it| it.filter_line()) {
+        let filter = if shows_awk { &filter } else { ASK_FOR_AWK };
         writeln!(
             out,
-            "# The usage passes through this filter, which runs without privileges (see --reduce):\n{filter}"
+            "# The usage passes through a filter, which runs without privileges (see --reduce):\n{filter}"
         )?;
-    }
-    let options = live.connector.options();
-    if options.sudo {
-        writeln!(
-            out,
-            "\n# For /etc/sudoers.d/lltop there, only if the login may not run lctl by itself:"
-        )?;
-        let login = sudo_login(options, &site.hosts);
-        for command in &commands {
-            writeln!(out, "{}", command.rule(&login))?;
-        }
     }
     Ok(out.flush()?)
 }

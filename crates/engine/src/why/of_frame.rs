@@ -14,6 +14,14 @@ use lltop_model::query::{self, Query};
 use lltop_model::target::Kind;
 use lltop_model::when::Period;
 
+/// The explanation of the file system `name`, of which nothing could be read.
+pub fn unreadable(name: &str, cause: String) -> Explanation {
+    Explanation {
+        unchecked: ObservationKind::FINDINGS.into(),
+        ..explain(Arc::new(Frame::unreadable(name, cause)), Period::default())
+    }
+}
+
 /// LNet is not in a frame, so it starts as unchecked.
 pub(super) fn explain(frame: Arc<Frame>, period: Period) -> Explanation {
     let query = Query::by([]);

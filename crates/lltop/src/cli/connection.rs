@@ -61,7 +61,7 @@ pub struct SiteArgs {
     #[arg(long, value_name = "FILE", env = "LLTOP_CONFIG")]
     pub config: Option<PathBuf>,
 
-    /// Use the settings of [fs.NAME] in the configuration
+    /// Use the settings of [fs.NAME] in the configuration, or the mounted file system of this name
     #[arg(long, value_name = "NAME")]
     pub fs: Option<String>,
 
@@ -100,8 +100,13 @@ impl SiteArgs {
         if !paths.is_empty() {
             return Ok(Past::at(paths.to_vec(), period)?);
         }
-        let recording = self.load()?.0.recording.ok_or_else(|| {
-            usage("name a recording or saved text, or use --fs to select a file system whose configuration has `recording`")
+        let (config, _) = self.load()?;
+        let names = Vec::from_iter(config.sections().filter(|_| self.fs.is_none())).join(", ");
+        let recording = config.recording.ok_or_else(|| {
+            usage(format!(
+                "name a recording or saved text, or use --fs to select a file system whose configuration has `recording`{}{names}",
+                if names.is_empty() { "" } else { "; the choices are " }
+            ))
         })?;
         Ok(Past::Recordings(vec![recording]))
     }

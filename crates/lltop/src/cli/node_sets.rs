@@ -5,14 +5,14 @@ use std::path::Path;
 use lltop_engine::map;
 
 use super::connection::Connection;
+use super::servers::is_path;
 
 impl Connection {
     /// `arguments` as node sets. Each mount point is replaced by its file system's servers.
     pub fn node_sets(&self, arguments: &[String]) -> anyhow::Result<Vec<String>> {
         let mut sets = Vec::new();
         for argument in arguments {
-            // No host name starts like a path.
-            if argument.starts_with(['/', '.']) {
+            if is_path(argument) {
                 sets.extend(map::servers(Path::new(argument), &self.nid_map)?);
             } else {
                 sets.push(argument.clone());

@@ -23,10 +23,6 @@ pub struct NodeOnlyArgs {
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     columns: Vec<String>,
 
-    /// Sort in ascending order
-    #[arg(short, long)]
-    reverse: bool,
-
     /// Hide rows that have zero in the sort column
     #[arg(short = 'z', long)]
     hide_zeros: bool,
@@ -51,11 +47,15 @@ pub struct NodeViewArgs {
     #[arg(short, long = "sort-by", alias = "sort", value_name = "COLUMN")]
     sort: Option<String>,
 
+    /// Sort in ascending order
+    #[arg(short, long)]
+    reverse: bool,
+
     /// Show at most N rows; 0 shows all [default: 20 in a batch table, otherwise all]
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
 
-    /// Keep only rows that match node=GLOB or item=GLOB; use != to exclude rows; can be repeated
+    /// Keep only rows that match node=GLOB or item=GLOB; use != to exclude rows; lists and node sets match too; can be repeated
     #[arg(long, value_name = "KEY=GLOB")]
     filter: Vec<String>,
 
@@ -89,6 +89,7 @@ impl NodeViewArgs {
         Self {
             node_only: node_only.clone(),
             sort: view.sort.clone(),
+            reverse: view.reverse,
             limit: view.limit,
             filter: view.filter.clone(),
             batch: view.batch,
@@ -167,7 +168,7 @@ impl NodeViewArgs {
             by_name: false,
             columns: picked,
             sort,
-            reverse: self.node_only.reverse,
+            reverse: self.reverse,
             hide_zeros: self.node_only.hide_zeros,
             filters: parse_filters(&self.filter)?,
         })

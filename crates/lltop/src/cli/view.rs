@@ -8,37 +8,40 @@ use std::str::FromStr;
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use clap::{Arg, Args, Command};
 use lltop_engine::Purpose;
-use lltop_model::query::{Filter, Key, Query, Sort};
+use lltop_model::query::{Filter, Key, Query, Sort, SortError};
 use lltop_model::target::Kind;
 
 use super::output::{Format, OutputArgs};
 use crate::failure::usage;
 
 /// The default of the Python lltop. A screen shows as many rows as fit.
-/// The default of `--threshold`.
 const BATCH_LIMIT: usize = 10;
+/// The default of `--threshold`.
 pub const DEFAULT_THRESHOLD: u64 = 10;
 
 // `filter` and `sort` stay text, because `replay` learns only from its files what they refer to.
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "View")]
 pub struct ViewArgs {
-    /// Group by client, job, jobid, user, program, account, target, server, fs, op, mount, pod or namespace; separate several keys with commas
-    #[arg(
-        long,
-        value_name = "KEY",
-        value_delimiter = ',',
-        default_value = "client"
-    )]
+    /// Group by client, job, jobid, user, program, account, target, server, fs, op, mount, pod or namespace; separate several keys with commas [default: client, or the view that has the column of --sort-by]
+    #[arg(long, value_name = "KEY", value_delimiter = ',')]
     pub by: Vec<Key>,
 
     /// Show only traffic that matches KEY=GLOB or KEY!=GLOB; if repeated, all filters must match
+    ///
+    /// A value may also be a list, as in job=1,2, or a node set, as in client=n[01-04].
     #[arg(long, value_name = "KEY=GLOB")]
     pub filter: Vec<String>,
 
-    /// Sort by this column, largest first [default: req]
-    #[arg(short, long = "sort-by", alias = "sort", value_name = "COLUMN", value_parser = SortColumn)]
+    /// Sort by any column, such as write, lock or fill [default: req]
+    ///
+    /// Every view has req, read, write, rw, lock, size, latency and name. Any other column is named by its heading in a table or in CSV, as in wait or disk-w. Large numbers come first.
+    #[arg(short, long = "sort-by", alias = "sort", value_name = "COLUMN", value_parser = SortColumn, hide_possible_values = true)]
     pub sort: Option<String>,
+
+    /// Reverse the order of the rows
+    #[arg(short, long)]
+    pub reverse: bool,
 
     /// Show at most N rows; 0 shows all [default: 10, or all on the interactive screen]
     #[arg(short = 'n', long, value_name = "N")]
@@ -68,11 +71,15 @@ pub struct ViewArgs {
     #[arg(long)]
     pub details: bool,
 
+    /// Ignore the [view] table of the configuration
+    #[arg(long)]
+    default_view: bool,
+
     #[command(flatten)]
     pub output: OutputArgs,
 }
 
-/// Accepts any word, and lists the columns of load in the help and in completions.
+/// Accepts any word, and offers the columns of every view in completions.
 #[derive(Clone)]
 struct SortColumn;
 
@@ -126,9 +133,15 @@ impl ViewArgs {
         }
     }
 
-    fn sort(&self) -> anyhow::Result<Sort> {
-        let sort = self.sort.as_deref().map_or(Ok(Sort::default()), str::parse);
-        sort.map_err(|why| usage(format!("--sort-by: {why}")))
+    fn keys_and_sort(&self) -> anyhow::Result<(Vec<Key>, Sort)> {
+        let name = self.sort.as_deref().unwrap_or(Sort::default().name());
+        let by = match (&self.by[..], Sort::parse(name, &[Key::Client])) {
+            ([], Err(SortError::InOtherView(_, key))) => vec![key],
+            ([], _) => vec![Key::Client],
+            (by, _) => by.to_vec(),
+        };
+        let sort = Sort::parse(name, &by).map_err(|why| usage(format!("--sort-by: {why}")))?;
+        Ok((by, sort))
     }
 
     /// Checks the flags, and builds the query for targets of this kind.
@@ -146,12 +159,13 @@ impl ViewArgs {
                 "--details cannot be printed as CSV; use --format table or json",
             ));
         }
+        let (by, sort) = self.keys_and_sort()?;
         Ok(Query {
-            by: self.by.clone(),
+            by,
             filters: parse_filters::<Filter>(&self.filter)?,
             kind,
-            sort: self.sort()?,
-            reverse: false,
+            sort,
+            reverse: self.reverse,
             limit: self
                 .limit
                 .unwrap_or(if self.is_batch() { BATCH_LIMIT } else { 0 }),

@@ -8,6 +8,7 @@ use clap::Args;
 use lltop_engine::load::{self, LoadFeed};
 use lltop_engine::recorder::OnLoss;
 use lltop_engine::run::{self, RunOptions};
+use lltop_engine::warning::warn;
 use lltop_engine::{Error, Purpose};
 use lltop_model::units::parse_duration;
 use lltop_output::prometheus::{LINGER_S, Limits};
@@ -42,7 +43,7 @@ pub struct DemoExportArgs {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Metrics")]
 struct MetricsArgs {
-    /// Serve /metrics and /healthz on this address; :PORT means all interfaces [default: 127.0.0.1:9723]
+    /// Serve /metrics and /healthz on this address; :PORT means all interfaces [default: the configuration's `listen`, or 127.0.0.1:9723]
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     listen: Option<String>,
 
@@ -120,26 +121,50 @@ fn parse_scrape_interval(text: &str) -> anyhow::Result<f64> {
 }
 
 pub fn run(args: &ExportArgs) -> anyhow::Result<ExitCode> {
-    let mut site = args.servers.options(args.servers.connection.resolve()?)?;
+    let connection = args.servers.connection.resolve()?;
+    let config = &connection.config;
+    let listen = config.listen.as_deref().map(parse_address).transpose();
+    let listen = listen.map_err(|why| config.invalid_value("listen", why))?;
+    if let Some((configured, used)) = config
+        .recording
+        .as_ref()
+        .zip(args.metrics.record.record.as_ref())
+        && args.servers.connection.site.fs.is_some()
+        && args.servers.targets.is_empty()
+        && configured != used
+    {
+        warn(format_args!(
+            "recording into {}, but other commands will look in the configuration's `recording`, {}",
+            used.display(),
+            configured.display()
+        ));
+    }
+    let mut site = args.servers.options(connection)?;
     site.usage_interval = args.metrics.sampling.interval(true);
     args.metrics
-        .export(async |purpose| load::open(site, purpose).await)
+        .export(listen, async |purpose| load::open(site, purpose).await)
 }
 
 pub fn run_demo(args: &DemoExportArgs) -> anyhow::Result<ExitCode> {
     let mut demo = args.cluster.options();
     demo.usage_interval = args.metrics.sampling.interval(true);
-    args.metrics.export(async |purpose| Ok(demo.open(purpose)))
+    args.metrics
+        .export(None, async |purpose| Ok(demo.open(purpose)))
 }
 
 impl MetricsArgs {
     fn export(
         &self,
+        configured_address: Option<String>,
         open: impl AsyncFnOnce(Purpose) -> Result<LoadFeed, Error>,
     ) -> anyhow::Result<ExitCode> {
         let default_address = self.textfile.is_none().then(|| DEFAULT_ADDRESS.to_owned());
         let exporter = PreparedExporter::new(ExportOptions {
-            listen: self.listen.clone().or(default_address),
+            listen: self
+                .listen
+                .clone()
+                .or(configured_address)
+                .or(default_address),
             textfile: self.textfile.clone(),
             web_config: self.web_config.clone(),
             access: LocalAccess {

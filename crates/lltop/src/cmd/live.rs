@@ -1,11 +1,13 @@
 //! `lltop MOUNT | SERVERS`: live load.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
 use lltop_engine::{dry_run, load};
-use lltop_model::host_role::HostRole;
+use lltop_model::query::Query;
 
+use crate::cli::reading::ReadingArgs;
 use crate::cli::record::RecordArgs;
 use crate::cli::sampling::SamplingArgs;
 use crate::cli::servers::ServerArgs;
@@ -15,9 +17,17 @@ use crate::present;
 
 #[derive(Debug, Args)]
 pub struct LiveArgs {
-    /// Print every remote command and the sudoers rules that allow them, without connecting to any host
+    /// Print the sudoers rules and every remote command, without connecting to any host
     #[arg(long)]
     dry_run: bool,
+
+    /// With --dry-run, also print the awk filter that runs on large servers
+    #[arg(long, requires = "dry_run")]
+    show_awk: bool,
+
+    /// Show every configured file system together; without a configuration, every mounted one
+    #[arg(long, conflicts_with_all = ["targets", "fs", "record", "dry_run"])]
+    all: bool,
 
     #[command(flatten)]
     pub servers: ServerArgs,
@@ -40,38 +50,72 @@ impl LiveArgs {
 
 pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
     let query = args.view.query(args.servers.reading.kind())?;
-    let connection = args.servers.connection.resolve()?;
-    let config = &connection.config;
-    let names_nothing =
-        args.servers.targets.is_empty() && config.servers.is_none() && config.mount.is_none();
-    let source = args.servers.reading.source;
-    if names_nothing && source == HostRole::Servers && config.recording.is_some() && !args.dry_run {
-        if args.record.record.is_some() {
+    if args.all {
+        return run_all(args, query);
+    }
+    let (connection, records) = (
+        args.servers.connection.resolve()?,
+        args.record.record.is_some(),
+    );
+    if args.servers.has_only_recording(&connection.config) && !args.dry_run {
+        if records {
             return Err(usage(
                 "--record needs servers, but the configuration names only a recording",
             ));
         }
-        return super::replay::run(&super::replay::ReplayArgs {
-            paths: Vec::new(),
-            summary: false,
-            detail: Default::default(),
-            follow: true,
-            site: args.servers.connection.site.clone(),
-            period: Default::default(),
-            reading: args.servers.reading.clone(),
-            view: args.view.clone(),
-            node_only: Default::default(),
-        });
+        return follow(args, Vec::new(), args.servers.reading.clone());
     }
     let mut site = args.servers.options(connection)?;
-    site.usage_interval = args.sampling.interval(args.record.record.is_some());
+    site.usage_interval = args.sampling.interval(records);
     if args.dry_run {
         let out = &mut args.view.output.style.stdout();
-        dry_run::print(out, &site)?;
-    } else {
-        present::load::live(&args.view, &args.record, query, async |purpose| {
-            load::open(site, purpose).await
-        })?;
+        dry_run::print(out, &site, args.show_awk)?;
+        return Ok(ExitCode::SUCCESS);
     }
+    let open = async |purpose| load::open(site, purpose).await;
+    let Err(error) = present::load::live(&args.view, &args.record, query, open) else {
+        return Ok(ExitCode::SUCCESS);
+    };
+    let recording = args.servers.recording_after(error, !records)?;
+    let reading = ReadingArgs {
+        interval: None,
+        ..args.servers.reading.clone()
+    };
+    follow(args, vec![recording.directory], reading)
+}
+
+fn run_all(args: &LiveArgs, query: Query) -> anyhow::Result<ExitCode> {
+    let mut file_systems = Vec::new();
+    for (name, servers) in args.servers.of_every_file_system()? {
+        let options = servers
+            .options(servers.connection.resolve()?)
+            .map(|mut options| {
+                options.usage_interval = args.sampling.interval(false);
+                options
+            });
+        file_systems.push((name, options.map_err(|why| format!("{why:#}"))));
+    }
+    let readable = file_systems.iter().flat_map(|(_, options)| options);
+    let formats = Vec::from_iter(readable.map(|options| &options.names.jobid_formats));
+    if formats.windows(2).any(|pair| pair[0] != pair[1]) {
+        return Err(usage(
+            "--all needs the same `jobid_formats` for every file system; list them all at the top level of the configuration, or with --jobid-format",
+        ));
+    }
+    present::load::live_of_all(&args.view, query, file_systems)?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn follow(args: &LiveArgs, paths: Vec<PathBuf>, reading: ReadingArgs) -> anyhow::Result<ExitCode> {
+    super::replay::run(&super::replay::ReplayArgs {
+        paths,
+        summary: false,
+        detail: Default::default(),
+        follow: true,
+        site: args.servers.connection.site.clone(),
+        period: Default::default(),
+        reading,
+        view: args.view.clone(),
+        node_only: Default::default(),
+    })
 }

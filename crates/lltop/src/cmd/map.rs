@@ -11,11 +11,12 @@ use lltop_output::{csv, json, text};
 
 use crate::cli::connection::SiteArgs;
 use crate::cli::output::{Format, OutputArgs};
+use crate::cli::servers::default_mount;
 use crate::failure::usage;
 
 #[derive(Debug, clap::Args)]
 pub struct MapArgs {
-    /// A Lustre mount point, or a path below one [default: the configuration's `mount`]
+    /// A Lustre mount point, or a path below one [default: the configuration's `mount`, or the only one]
     mount: Option<PathBuf>,
 
     /// Print only the servers, failover partners included, as a node set for clush
@@ -31,8 +32,13 @@ pub struct MapArgs {
 
 pub fn run(args: &MapArgs) -> anyhow::Result<ExitCode> {
     let (config, nid_map) = args.site.load()?;
-    let mount = (args.mount.clone().or(config.mount))
-        .ok_or_else(|| usage("name a mount point, as in `lltop map /mnt/lustre`"))?;
+    let mount = match args.mount.as_ref().or(config.mount.as_ref()) {
+        Some(mount) => mount.clone(),
+        None if config.servers.is_some() || lltop_collect::discover::mounted().is_empty() => {
+            return Err(usage("name a mount point, as in `lltop map /mnt/lustre`"));
+        }
+        None => default_mount(&config, args.site.fs.as_deref())?,
+    };
     let with_heading = !args.output.style.no_header;
     let mut out = args.output.style.stdout();
     if args.servers {

@@ -19,6 +19,7 @@ use super::why::parse_length;
 use crate::cli::cluster::ScenarioArgs;
 use crate::cli::connection::ConnectionArgs;
 use crate::cli::output::{Format, OutputArgs};
+use crate::cli::servers::is_path;
 use crate::cli::view::parse_filters;
 use crate::failure::usage;
 
@@ -128,6 +129,12 @@ impl CommonArgs {
             }
         }
         out.flush()?;
+        if report.processes.is_empty() && !self.filter.is_empty() {
+            warn(format_args!(
+                "no process matches {}",
+                self.filter.join(" and ")
+            ));
+        }
         if format != Format::Table || !with_heading {
             processes::notices(report).iter().for_each(warn);
         }
@@ -141,8 +148,8 @@ pub fn run(args: &PsArgs) -> anyhow::Result<ExitCode> {
     options.deadline = args.connection.timeout.unwrap_or(options.deadline);
     let nodes = match args.nodes.as_slice() {
         [] => PsNodes::ThisMachine(None),
-        [only] if only.starts_with('/') => PsNodes::ThisMachine(Some(only.into())),
-        several if several.iter().any(|it| it.starts_with('/')) => {
+        [only] if is_path(only) => PsNodes::ThisMachine(Some(only.into())),
+        several if several.iter().any(|it| is_path(it)) => {
             return Err(usage("give either one mount point or a list of clients"));
         }
         sets => PsNodes::Named(connection.hosts(sets)?),

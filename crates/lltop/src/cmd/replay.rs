@@ -28,7 +28,7 @@ use crate::present::{self, Presenter};
 #[derive(Debug, Args)]
 #[command(after_help = "\
 For a recording of nodes, --sort-by and --filter work as in `lltop nodes`.
-If both load and nodes were recorded, any flag for nodes selects the nodes.")]
+If both load and nodes were recorded, any flag for nodes, or --reverse, selects the nodes.")]
 pub struct ReplayArgs {
     /// Recordings (files or directories), or saved `lctl get_param` output, oldest first. Each saved sample is a file, or a directory with one entry per server
     #[arg(value_name = "PATH")]
@@ -67,11 +67,13 @@ pub fn run(args: &ReplayArgs) -> anyhow::Result<ExitCode> {
     }
     let asks_for_nodes = args.node_only != NodeOnlyArgs::default();
     let topics = lltop_store::topics(&args.paths);
-    if topics.contains(NodeFrame::TOPIC) && (topics.len() == 1 || asks_for_nodes) {
+    if topics.contains(NodeFrame::TOPIC)
+        && (topics.len() == 1 || asks_for_nodes || args.view.reverse)
+    {
         args.show_nodes()?;
     } else if asks_for_nodes {
         return Err(usage(
-            "--show, --columns, --reverse, --hide-zeros, --outliers and --one-line need the path of a recording of `lltop nodes`",
+            "--show, --columns, --hide-zeros, --outliers and --one-line need the path of a recording of `lltop nodes`",
         ));
     } else {
         args.show_load()?;
@@ -164,7 +166,8 @@ impl ReplayArgs {
                 "-i applies only to recordings; for saved text, name samples that were taken that far apart",
             );
         }
-        let frames = SavedFrames::open(paths, self.reading.saved_text(&self.site)?, &self.view.by)?;
+        let by = self.view.query(self.reading.kind())?.by;
+        let frames = SavedFrames::open(paths, self.reading.saved_text(&self.site)?, &by)?;
         if !self.summary {
             return Ok(presenter.show_each(frames)?);
         }
@@ -202,7 +205,7 @@ impl ReplayArgs {
         let (view, reading) = (&self.view, &self.reading);
         let flags = [
             ("--summary", self.summary),
-            ("--by", view.by != [Key::Client]),
+            ("--by", !matches!(view.by[..], [] | [Key::Client])),
             ("--threshold", view.threshold != DEFAULT_THRESHOLD),
             ("--why", view.why),
             ("--details", view.details),

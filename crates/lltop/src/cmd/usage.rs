@@ -35,6 +35,10 @@ pub struct UsageArgs {
     #[arg(long)]
     dry_run: bool,
 
+    /// With --dry-run, also print the awk filter
+    #[arg(long, requires = "dry_run")]
+    show_awk: bool,
+
     #[command(flatten)]
     common: CommonArgs,
 
@@ -258,7 +262,11 @@ pub fn run(args: &UsageArgs) -> anyhow::Result<ExitCode> {
     }
     let hosts = servers.options(servers.connection.resolve()?)?;
     if args.dry_run {
-        usage::dry_run(&mut args.common.output.style.stdout(), &hosts)?;
+        usage::dry_run(
+            &mut args.common.output.style.stdout(),
+            &hosts,
+            args.show_awk,
+        )?;
         return Ok(ExitCode::SUCCESS);
     }
     args.common

@@ -5,15 +5,17 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{Context, bail, ensure};
 use clap::Args;
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use lltop_analyze::load::Settings;
-use lltop_engine::past::Past;
+use lltop_engine::past::{Past, newest_live_frame};
 use lltop_engine::why::{self, WhyOptions};
-use lltop_engine::{demo, load};
+use lltop_engine::{Error, demo, load};
 use lltop_model::explanation::Explanation;
 use lltop_model::units::parse_duration;
+use lltop_model::when::Period;
 use lltop_output::csv;
 use lltop_output::why::{data, page};
 
@@ -29,6 +31,10 @@ pub struct WhyArgs {
     /// Explain a recording, or saved `lctl get_param` output, in place of live hosts
     #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with = "targets")]
     replay: Vec<PathBuf>,
+
+    /// Diagnose every configured file system; without a configuration, every mounted one
+    #[arg(long, conflicts_with_all = ["targets", "fs", "replay"])]
+    all: bool,
 
     #[command(flatten)]
     common: CommonArgs,
@@ -90,8 +96,25 @@ impl CommonArgs {
         let mut out = style.stdout();
         match self.output.format {
             Format::Table => page::write(&mut out, explanation, &TimeZone::system())?,
-            Format::Json => data::write_json(&mut out, explanation)?,
+            Format::Json => data::write_json(&mut out, explanation, None)?,
             Format::Csv => csv::write_table(&mut out, &data::table(explanation), !style.no_header)?,
+        }
+        out.flush()?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn print_all(&self, explanations: &[(String, Explanation)]) -> anyhow::Result<ExitCode> {
+        let style = &self.output.style;
+        let mut out = style.stdout();
+        match self.output.format {
+            Format::Table => page::write_all(&mut out, explanations, &TimeZone::system())?,
+            Format::Json => (explanations.iter())
+                .try_for_each(|(name, it)| data::write_json(&mut out, it, Some(name)))?,
+            Format::Csv => csv::write_table(
+                &mut out,
+                &data::table_of_all(explanations),
+                !style.no_header,
+            )?,
         }
         out.flush()?;
         Ok(ExitCode::SUCCESS)
@@ -99,32 +122,119 @@ impl CommonArgs {
 }
 
 pub fn run(args: &WhyArgs) -> anyhow::Result<ExitCode> {
-    let (period, reading) = (args.period.period()?, &args.servers.reading);
-    let site = &args.servers.connection.site;
+    let period = args.period.period()?;
     if period.is_limited() && !args.servers.targets.is_empty() {
         return Err(usage(
             "--from and --to explain a recording; name it with --replay in place of the hosts",
         ));
     }
-    if args.replay.is_empty() && !period.is_limited() {
-        let connection = args.servers.connection.resolve()?;
+    if args.all {
+        return args.common.print_all(&args.explain_all(period)?);
+    }
+    args.common.print(&args.explain(&args.servers, period)?)
+}
+
+impl WhyArgs {
+    /// Diagnoses the file systems at the same time. It fails only if none can be read.
+    fn explain_all(&self, period: Period) -> anyhow::Result<Vec<(String, Explanation)>> {
+        let file_systems = self.servers.of_every_file_system()?;
+        let results = std::thread::scope(|scope| {
+            let mut threads = Vec::new();
+            for (_, servers) in &file_systems {
+                let explain = move || self.explain_one_of_all(servers, period);
+                threads.push(std::thread::Builder::new().spawn_scoped(scope, explain)?);
+            }
+            let results = threads.into_iter().map(|thread| thread.join());
+            anyhow::Ok(Vec::from_iter(results.map(|it| {
+                it.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })))
+        })?;
+        let (mut explanations, mut failures) = (Vec::new(), Vec::new());
+        for ((name, _), result) in file_systems.into_iter().zip(results) {
+            let explanation = match result {
+                Ok(explanation) => explanation,
+                Err(why) if matches!(why.downcast_ref(), Some(Error::Interrupted)) => {
+                    return Err(why);
+                }
+                Err(why) => {
+                    failures.push((name.clone(), format!("{why:#}")));
+                    why::unreadable(&name, format!("{why:#}"))
+                }
+            };
+            explanations.push((name, explanation));
+        }
+        if failures.len() == explanations.len() {
+            return Err(Error::NoFileSystem(failures).into());
+        }
+        Ok(explanations)
+    }
+
+    /// The top level's recording must not be taken for that of every section.
+    fn explain_one_of_all(
+        &self,
+        servers: &ServerArgs,
+        period: Period,
+    ) -> anyhow::Result<Explanation> {
+        let (config, _) = servers.connection.site.load()?;
+        let needs_recording = period.is_limited() || servers.has_only_recording(&config);
+        if needs_recording && (!servers.targets.is_empty() || config.own_recording().is_none()) {
+            bail!("the configuration has no `recording` of this file system");
+        }
+        self.explain(servers, period)
+    }
+
+    fn explain(&self, servers: &ServerArgs, period: Period) -> anyhow::Result<Explanation> {
+        if !self.replay.is_empty() || period.is_limited() {
+            return explain_past(servers, &self.replay, period);
+        }
+        let connection = servers.connection.resolve()?;
         // The configuration's recording is of the configuration's servers.
         let recording =
-            (connection.config.recording.clone()).filter(|_| args.servers.targets.is_empty());
-        let mut hosts = args.servers.options(connection)?;
-        let (options, interval) = args
-            .common
-            .options(reading.interval, hosts.findings.clone());
+            (connection.config.recording.clone()).filter(|_| servers.targets.is_empty());
+        if let Some(directory) = &recording
+            && servers.has_only_recording(&connection.config)
+        {
+            let newest_start = newest_live_frame(directory).with_context(|| format!(
+                "the configuration names only the recording {}, which has no current frame that you can read; name the servers, or a past period with --from",
+                directory.display()
+            ))?;
+            return explain_past(servers, &[], self.recent(newest_start));
+        }
+        let mut hosts = servers.options(connection)?;
+        let (options, interval) =
+            (self.common).options(servers.reading.interval, hosts.findings.clone());
         hosts.interval = interval;
         let options = WhyOptions {
             recording,
             ..options
         };
-        let open = async |purpose| load::open(hosts, purpose).await;
-        return args.common.print(&why::live(options, open)?);
+        why::live(options, async |purpose| load::open(hosts, purpose).await).or_else(|error| {
+            let recording = servers.recording_after(error, servers.reading.kind().is_none())?;
+            explain_past(
+                servers,
+                &[recording.directory],
+                self.recent(recording.newest_start),
+            )
+        })
     }
+
+    /// The recorded period that stands in for a live measurement.
+    fn recent(&self, newest_start: Timestamp) -> Period {
+        Period {
+            from: newest_start.checked_sub(self.common.duration).ok(),
+            to: None,
+        }
+    }
+}
+
+fn explain_past(
+    servers: &ServerArgs,
+    paths: &[PathBuf],
+    period: Period,
+) -> anyhow::Result<Explanation> {
+    let (reading, site) = (&servers.reading, &servers.connection.site);
     let saved_text = reading.saved_text(site)?;
-    args.common.print(&match site.past(&args.replay, period)? {
+    Ok(match site.past(paths, period)? {
         Past::Text(samples) => why::of_saved_text(samples, saved_text)?,
         Past::Recordings(_) if reading.ost || reading.mdt => {
             return Err(usage(

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use lltop_engine::load::LoadFeed;
+use lltop_engine::load::{CombinedFeed, LiveOptions, LoadFeed};
 use lltop_engine::recorder::OnLoss;
 use lltop_engine::run::{self, RunOptions};
 use lltop_engine::trace::{Question, ScreenTracer, Tracer};
@@ -77,6 +77,23 @@ pub fn live(
     })
 }
 
+/// Like [`live`], for several file systems. Each has its name, and its options or why it has none.
+pub fn live_of_all(
+    view: &ViewArgs,
+    query: Query,
+    file_systems: Vec<(String, Result<LiveOptions, String>)>,
+) -> Result<(), Error> {
+    let options = RunOptions {
+        purpose: view.purpose(&query, false),
+        count: view.count,
+        recorder: None,
+    };
+    let open = async |purpose| CombinedFeed::open(file_systems, purpose).await;
+    run::run(options, open, async |frames| {
+        Ok(presenter(view, query, frames.title.clone()).start_live())
+    })
+}
+
 struct Printer {
     view: ViewArgs,
     query: Query,
@@ -128,6 +145,14 @@ impl Printer {
         out.flush()?;
         if self.view.details && self.printed == 0 && view.measured_on == HostRole::Servers {
             warn("--details needs the counters of clients; use --source clients");
+        }
+        if self.printed == 0 && view.sort != self.query.sort {
+            warn(format_args!(
+                "the counters of {} have no column '{}', so the rows are sorted by {}",
+                view.measured_on.name(),
+                self.query.sort.name(),
+                view.sort_name()
+            ));
         }
         if format == Format::Csv || (format == Format::Table && !header) {
             let serious = notices(frame, &self.query, &view)

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use jiff::tz::TimeZone;
 use lltop_analyze::outliers;
+use lltop_engine::warning::warn;
 use lltop_model::node::{NodeFrame, NodeQuery, Subsystem};
 use lltop_output::nodes::{Layout, NodePrinter, write_catalogue};
 use lltop_output::{csv, text};
@@ -53,9 +54,15 @@ fn printer(
     } else {
         usize::MAX
     });
+    let (filtered, mut has_warned) = (query.clone(), false);
     let mut printer = NodePrinter::new(query, layout, limit, !style.no_header, TimeZone::system());
     let mut out = style.stdout();
     move |frame| {
+        if !has_warned && filtered.matches_nothing(frame) {
+            let filters = Vec::from_iter(filtered.filters.iter().map(ToString::to_string));
+            warn(format_args!("nothing matches {}", filters.join(" and ")));
+            has_warned = true;
+        }
         match format {
             Format::Table => printer.text(&mut out, frame),
             Format::Json => printer.json(&mut out, frame),

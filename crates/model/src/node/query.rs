@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::str::FromStr;
 
-use wildmatch::WildMatch;
+use crate::pattern::Pattern;
 
 use super::column::Column;
 use super::frame::{Node, NodeFrame, Row, each_machine_once};
@@ -34,7 +34,7 @@ pub struct NodeQuery {
 pub struct NodeFilter {
     on_item: bool,
     keep: bool,
-    glob: WildMatch,
+    pattern: Pattern,
 }
 
 /// The rows that a query keeps, in its order.
@@ -72,7 +72,7 @@ impl FromStr for NodeFilter {
 
     fn from_str(text: &str) -> Result<Self, NodeFilterError> {
         let wrong = || NodeFilterError(text.to_owned());
-        let (key, glob) = text.split_once('=').ok_or_else(wrong)?;
+        let (key, value) = text.split_once('=').ok_or_else(wrong)?;
         let negated = key.strip_suffix('!');
         Ok(Self {
             on_item: match negated.unwrap_or(key) {
@@ -81,8 +81,16 @@ impl FromStr for NodeFilter {
                 _ => return Err(wrong()),
             },
             keep: negated.is_none(),
-            glob: WildMatch::new(glob),
+            pattern: Pattern::new(value),
         })
+    }
+}
+
+impl std::fmt::Display for NodeFilter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let key = if self.on_item { "item" } else { "node" };
+        let operator = if self.keep { "=" } else { "!=" };
+        write!(f, "{key}{operator}{}", self.pattern)
     }
 }
 
@@ -115,7 +123,7 @@ impl NodeQuery {
 
     fn keeps(&self, on_item: bool, name: &str) -> bool {
         let mut filters = self.filters.iter().filter(|one| one.on_item == on_item);
-        filters.all(|filter| filter.glob.matches(name) == filter.keep)
+        filters.all(|filter| filter.pattern.matches(name) == filter.keep)
     }
 
     /// The nodes that pass the filters.
@@ -127,6 +135,15 @@ impl NodeQuery {
     /// The nodes that pass the filters, with each machine under only one of its names.
     pub fn machines<'a>(&self, frame: &'a NodeFrame, source: Subsystem) -> Vec<&'a Node> {
         each_machine_once(self.nodes(frame), source)
+    }
+
+    /// Whether there are filters, and they leave no node, or no item on any node that responded.
+    pub fn matches_nothing(&self, frame: &NodeFrame) -> bool {
+        let has_rows = |node| !self.rows_of(node).is_empty();
+        !self.filters.is_empty()
+            && !self
+                .nodes(frame)
+                .any(|it| it.sample.is_none() || has_rows(it))
     }
 
     /// Whether a filter names the items to keep, and not only some to drop.

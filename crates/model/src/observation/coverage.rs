@@ -70,6 +70,38 @@ pub enum CoverageEvidence {
         /// The part that is needed.
         part: JobIdPart,
     },
+    /// No target, server or file system in the frame passes this filter.
+    FilterMatchesNoPlace {
+        /// The filter, as it was written.
+        filter: String,
+        /// The name of its key.
+        key: String,
+        /// A value that the key has.
+        example: String,
+    },
+    /// The filters leave no row.
+    FiltersMatchNothing {
+        /// The filters, as they were written.
+        filters: Vec<String>,
+        /// A filter is on clients or users, and no name of theirs is known.
+        lacks_names: bool,
+    },
+    /// The filters leave only rows that the threshold hides.
+    MatchesAreQuiet {
+        /// How many rows are hidden.
+        rows: u64,
+    },
+    /// No job id names the selected clients, so their own counters are shown.
+    ClientsLackJobIds,
+    /// A filter selects clients, and so leaves out the job ids that name none.
+    JobIdsLackClient {
+        /// One of those ids.
+        example: String,
+    },
+    /// The view needs accounts, and no scheduler has reported one.
+    AccountsUnknown,
+    /// Several file systems in view have the places, on different servers. Only one is shown.
+    TargetNamesakes,
     /// Reads are counted but not timed.
     ReadLatencyUnknown,
     /// Writes have no time that includes the disk.

@@ -1,5 +1,6 @@
 //! Converts a view to a table: its columns, and the value in each.
 
+use super::field::Field;
 use super::key::Key;
 use super::latency_source::LatencySource;
 use super::row::{Row, Sort};
@@ -11,63 +12,7 @@ use crate::load::Amount;
 use crate::mount::{self, ApplicationLoad, ClientLoad};
 use crate::series::{ColumnGroup, Series};
 use crate::status::TargetStatus;
-use crate::table::{Column, Table, Unit, Value};
-
-/// A column that a view of load can have. Bytes and requests are per second, unless the view
-/// [has counts only](View::counts_only).
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Field {
-    /// The key at this position of `by`.
-    Key(usize),
-    /// The looked-up name of the key at this position of `by`.
-    Name(usize),
-    /// The name or uid of the job's owner.
-    JobUser,
-    /// The job's scheduler account.
-    JobAccount,
-    /// The job's nodes, as a folded host list.
-    JobNodes,
-    /// The server that reports the target.
-    TargetServer,
-    /// Bytes written to targets.
-    Write,
-    /// Bytes read from targets.
-    Read,
-    /// Requests, without lock operations.
-    Req,
-    /// Lock requests and callbacks.
-    Lock,
-    /// The row's share of the total, from 0 to 1; see [`View::share`].
-    Share,
-    /// The mean size of a read or write, in bytes.
-    Size,
-    /// The mean time of a request on the server, in microseconds; see [`LatencySource`].
-    Latency,
-    /// The column of a series of targets or services.
-    Series(Series),
-    /// The mean round-trip time of an RPC as clients measure it, in microseconds.
-    RoundTrip,
-    /// Bytes that programs wrote, including those that are still in the cache.
-    ApplicationWrite,
-    /// Bytes that programs read, including cache hits.
-    ApplicationRead,
-    /// The share of the bytes read that came from the client's cache, from 0 to 1.
-    CacheShare,
-    /// The share of pages that read-ahead had ready, from 0 to 1.
-    ReadAheadHits,
-    /// The RPCs in flight and their limit, on the connection that is nearest to its limit.
-    InFlight,
-    /// Bytes that programs wrote and that are not yet on an OST.
-    Dirty,
-    /// The share of the targets' space that is used, from 0 to 1.
-    Fill,
-    /// Whether the targets are ok, late, missing or in recovery.
-    State,
-    /// The three busiest operations with their rates, without lock operations.
-    TopOps,
-    /// The row's label, and whether it is estimated or stale; see [`Row::note`].
-    Note,
-}
+use crate::table::{Column, Table, Value};
 
 /// Builds a table with these fields for every row of the view.
 pub fn table(frame: &Frame, view: &View, fields: &[Field]) -> Table {
@@ -88,7 +33,7 @@ pub fn table(frame: &Frame, view: &View, fields: &[Field]) -> Table {
 
 impl Field {
     /// Every field of a view by these keys. It depends on nothing else, so columns never move.
-    fn all(by: &[Key]) -> Vec<Self> {
+    pub(super) fn all(by: &[Key]) -> Vec<Self> {
         let mut fields: Vec<Self> = (0..by.len()).map(Self::Key).collect();
         for (at, key) in by.iter().enumerate() {
             match key {
@@ -176,56 +121,25 @@ impl Field {
             Self::Lock => Sort::Lock,
             Self::Size => Sort::Size,
             Self::Latency | Self::RoundTrip => Sort::Latency,
-            _ => return None,
+            // A share follows the order, whichever that is.
+            Self::Share => return None,
+            _ => Sort::Column(self),
         })
     }
 
     /// Its CSV name, title and unit in this view.
     pub fn column(self, view: &View) -> Column {
-        let key = |at: usize| view.by.get(at).map_or("", |key| key.name());
-        let (name, title, unit) = match self {
-            Self::Key(at) => return Column::new(key(at), key(at).to_uppercase(), Unit::Text),
-            Self::Name(at) if view.by.get(at) == Some(&Key::Mount) => ("pod", "POD", Unit::Text),
-            Self::Name(at) => return Column::new(format!("{}_name", key(at)), "NAME", Unit::Text),
-            Self::JobUser => ("job_user", "USER", Unit::Text),
-            Self::JobAccount => ("job_account", "ACCOUNT", Unit::Text),
-            Self::JobNodes => ("job_nodes", "NODES", Unit::Text),
-            Self::TargetServer => ("server", "SERVER", Unit::Text),
-            Self::Write if view.counts_only() => ("write_bytes", "WRITE(MB)", Unit::Mebibytes),
-            Self::Read if view.counts_only() => ("read_bytes", "READ(MB)", Unit::Mebibytes),
-            Self::Req if view.counts_only() => ("req", "REQ", Unit::Number),
-            Self::Lock if view.counts_only() => ("lock", "LOCK", Unit::Number),
-            Self::Write => ("write_bytes_per_s", "WRITE(MBps)", Unit::Mebibytes),
-            Self::Read => ("read_bytes_per_s", "READ(MBps)", Unit::Mebibytes),
-            Self::Req => ("req_per_s", "REQ/s", Unit::Number),
-            Self::Lock => ("lock_per_s", "LOCK/s", Unit::Number),
-            Self::Share => ("share", "SHARE", Unit::Fraction),
-            Self::Size => ("mean_request_bytes", "SIZE", Unit::Bytes),
-            Self::Latency if view.latency == LatencySource::Handler => {
-                ("mean_us", "HANDLER", Unit::Micros)
-            }
-            Self::Latency => ("mean_us", "LATENCY", Unit::Micros),
-            Self::Series(series) => match series.definition().column {
-                Some(column) => (column.csv_name, column.title, column.unit),
-                None => (series.definition().name, "", Unit::Number),
-            },
-            Self::RoundTrip => ("round_trip_us", "RTT", Unit::Micros),
-            Self::ApplicationWrite if view.counts_only() => {
-                ("app_write_bytes", "APP W", Unit::Mebibytes)
-            }
-            Self::ApplicationRead if view.counts_only() => {
-                ("app_read_bytes", "APP R", Unit::Mebibytes)
-            }
-            Self::ApplicationWrite => ("app_write_bytes_per_s", "APP W", Unit::Mebibytes),
-            Self::ApplicationRead => ("app_read_bytes_per_s", "APP R", Unit::Mebibytes),
-            Self::CacheShare => ("cache_share", "CACHE", Unit::Fraction),
-            Self::ReadAheadHits => ("read_ahead_hit_share", "RA HITS", Unit::Fraction),
-            Self::InFlight => ("rpcs_in_flight", "IN FLIGHT", Unit::Text),
-            Self::Dirty => ("dirty_bytes", "DIRTY", Unit::Bytes),
-            Self::Fill => ("fill", "FILL", Unit::Fraction),
-            Self::State => ("state", "STATE", Unit::Text),
-            Self::TopOps => ("top_ops", "TOP OPS", Unit::Text),
-            Self::Note => ("note", "NOTE", Unit::Text),
+        let (name, title, unit) = self.heading(&view.by);
+        let (name, title) = match (self, view.counts_only()) {
+            (Self::Key(_), _) => return Column::new(name, title.to_uppercase(), unit),
+            (Self::Write, true) => ("write_bytes", "WRITE(MB)"),
+            (Self::Read, true) => ("read_bytes", "READ(MB)"),
+            (Self::Req, true) => ("req", "REQ"),
+            (Self::Lock, true) => ("lock", "LOCK"),
+            (Self::ApplicationWrite, true) => ("app_write_bytes", title),
+            (Self::ApplicationRead, true) => ("app_read_bytes", title),
+            (Self::Latency, _) if view.latency == LatencySource::Handler => (name, "HANDLER"),
+            _ => (name, title),
         };
         Column::new(name, title, unit)
     }

@@ -42,6 +42,11 @@ impl Query {
         self
     }
 
+    /// Whether a pattern selects some clients, which leaves out traffic whose client is unknown.
+    pub(crate) fn names_clients(&self) -> bool {
+        (self.filters.iter()).any(|filter| filter.key == Key::Client && filter.is_inclusion())
+    }
+
     /// Whether it groups or filters by a key that `test` accepts.
     pub fn uses(&self, test: impl Fn(Key) -> bool) -> bool {
         self.by

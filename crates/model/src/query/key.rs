@@ -7,11 +7,10 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use wildmatch::WildMatch;
-
 use crate::delta::Who;
 use crate::host_role::HostRole;
 use crate::names::Names;
+use crate::pattern::Pattern;
 use crate::unknown_name::UnknownName;
 
 /// A dimension of the traffic, as named in `--by` and `--filter`.
@@ -123,7 +122,7 @@ impl FromStr for Key {
     }
 }
 
-/// A condition on one key's value, such as `target=*OST0001` or `user!=0`.
+/// A condition on one key's value, such as `target=*OST0001`, `client=n[01-04]` or `user!=0`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Filter {
     /// The key whose value is tested.
@@ -134,7 +133,7 @@ pub struct Filter {
 
 #[derive(Debug, Clone, PartialEq)]
 enum Test {
-    Glob(WildMatch),
+    Pattern(Pattern),
     Exactly(Option<Arc<str>>),
     AnyOf(BTreeSet<Arc<str>>),
 }
@@ -172,18 +171,28 @@ impl Filter {
         }
     }
 
+    /// Whether it was made from text, and not from a row or a finding.
+    pub fn is_pattern(&self) -> bool {
+        matches!(self.test, Test::Pattern(_))
+    }
+
+    /// Whether it is a pattern with `=`.
+    pub(crate) fn is_inclusion(&self) -> bool {
+        self.is_pattern() && !self.negated
+    }
+
     /// Whether it selects a row whose key is unknown.
     pub(super) fn wants_unknown(&self) -> bool {
         self.test == Test::Exactly(None)
     }
 
-    /// A glob also matches what people see in place of the key: a name, or a bare address.
+    /// A pattern also matches what people see in place of the key: a name, or a bare address.
     pub fn keeps(&self, value: Option<&str>, names: &Names) -> bool {
         let matches = match (&self.test, value) {
             (Test::Exactly(wanted), _) => wanted.as_deref() == value,
             (Test::AnyOf(wanted), _) => value.is_some_and(|value| wanted.contains(value)),
-            (Test::Glob(_), None) => false,
-            (Test::Glob(glob), Some(value)) => {
+            (Test::Pattern(_), None) => false,
+            (Test::Pattern(pattern), Some(value)) => {
                 let seen_as = match self.key {
                     Key::Client => {
                         let host = self.key.name_of(value, names);
@@ -204,7 +213,11 @@ impl Filter {
                     Key::Target => [value.rsplit('-').next(), None, None],
                     _ => [None; 3],
                 };
-                glob.matches(value) || seen_as.into_iter().flatten().any(|text| glob.matches(text))
+                pattern.matches(value)
+                    || seen_as
+                        .into_iter()
+                        .flatten()
+                        .any(|text| pattern.matches(text))
             }
         };
         matches != self.negated
@@ -215,14 +228,17 @@ impl FromStr for Filter {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let (key, glob) = text
+        let (key, value) = text
             .split_once('=')
             .ok_or_else(|| ParseError::Filter(text.to_owned()))?;
         let negated = key.ends_with('!');
         let key = key.strip_suffix('!').unwrap_or(key).parse()?;
         Ok(Self {
             key,
-            test: Test::Glob(WildMatch::new(glob)),
+            test: Test::Pattern(match key {
+                Key::Target => Pattern::hexadecimal(value),
+                _ => Pattern::new(value),
+            }),
             negated,
         })
     }
@@ -238,7 +254,7 @@ impl fmt::Display for Filter {
         )?;
         match &self.test {
             Test::AnyOf(values) => f.write_str(&Vec::from_iter(values.iter().cloned()).join(",")),
-            Test::Glob(glob) => write!(f, "{glob}"),
+            Test::Pattern(pattern) => write!(f, "{pattern}"),
             Test::Exactly(value) => f.write_str(value.as_deref().unwrap_or("(unknown)")),
         }
     }

@@ -2,22 +2,26 @@
 
 mod columns;
 mod definition;
+mod field;
 mod group;
 mod identity;
 mod key;
 mod latency;
 mod latency_source;
+mod order;
 mod row;
 mod series;
 #[cfg(test)]
 mod tests;
 mod view;
 
-pub use columns::{Field, table};
+pub use columns::table;
 pub use definition::Query;
+pub use field::Field;
 pub use group::mounts;
 pub use key::{Filter, Key, ParseError};
 pub use latency_source::LatencySource;
+pub use order::SortError;
 pub use row::{Label, Row, Sort};
 pub use series::SeriesOwners;
 pub use view::View;
@@ -30,6 +34,17 @@ use crate::frame::Frame;
 /// selects a single job is also grouped by job, and that key is then removed.
 fn groups(frame: &Frame, query: &Query) -> group::Groups {
     let plain = group::group(frame, query);
+    if plain.rows.is_empty() && plain.origin == Origin::JobStats && selects_only_clients(query) {
+        // No job id names these clients, as on a login node, but their own counters may be busy.
+        let origin = match frame.names.has_running_jobs() {
+            true => Origin::Scheduler,
+            false => Origin::Clients,
+        };
+        let of_clients = group::group_from(frame, query, origin);
+        if !of_clients.rows.is_empty() {
+            return of_clients;
+        }
+    }
     let is_of_a_job =
         query.filters.iter().any(|filter| filter.key == Key::Job) && !query.by.contains(&Key::Job);
     if !is_of_a_job || plain.origin != Origin::JobStats || !frame.names.has_running_jobs() {
@@ -61,6 +76,10 @@ fn groups(frame: &Frame, query: &Query) -> group::Groups {
     }
 }
 
+fn selects_only_clients(query: &Query) -> bool {
+    query.names_clients() && !query.filters.iter().any(|filter| filter.key.is_of_job())
+}
+
 /// Groups, filters, sorts and limits the frame's traffic as `query` says.
 pub fn run(frame: &Frame, query: &Query) -> View {
     let group::Groups {
@@ -77,12 +96,14 @@ pub fn run(frame: &Frame, query: &Query) -> View {
     // Slightly lower, so that rounding does not hide a count that equals the threshold.
     let threshold_rate = query.threshold as f64 / frame.interval_s.unwrap_or(1.0) * (1.0 - 1e-9);
     let all_rows = rows.len();
-    rows.retain(|row| query.threshold == 0 || row.is_notable(threshold_rate, query.threshold));
-    row::sort(&mut rows, query.sort, query.reverse, query.limit);
-    View {
+    let sort = query.sort.within(&query.by, frame.measured_on);
+    if query.threshold > 0 && !sort.ranks_idle_rows() {
+        rows.retain(|row| row.is_notable(threshold_rate, query.threshold));
+    }
+    let mut view = View {
         by: query.by.clone(),
-        sort: query.sort,
-        hidden_rows: all_rows - rows.len(),
+        sort,
+        hidden_rows: 0,
         rows,
         total,
         threshold_rate,
@@ -91,5 +112,8 @@ pub fn run(frame: &Frame, query: &Query) -> View {
         measured_on: frame.measured_on,
         partial,
         total_is_partial,
-    }
+    };
+    view.put_in_order(frame, query, query.limit);
+    view.hidden_rows = all_rows - view.rows.len();
+    view
 }

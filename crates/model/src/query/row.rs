@@ -1,15 +1,13 @@
 //! One row of a view, and the order of rows.
 
-use strum::VariantArray;
-
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use super::field::Field;
 use crate::load::{Amount, Load};
 use crate::mount::ClientLoad;
 use crate::op::Op;
 use crate::text::{natural_order, natural_prefix};
-use crate::unknown_name::UnknownName;
 
 /// The traffic of one combination of key values, or a view's total.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -60,7 +58,7 @@ impl Label {
 }
 
 /// The value that rows are sorted by. Numbers sort largest first.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::IntoStaticStr, VariantArray)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Sort {
     /// Requests, without lock operations.
@@ -80,33 +78,38 @@ pub enum Sort {
     Latency,
     /// The key values in natural order, so `oss2` comes before `oss10`.
     Name,
+    /// Any other column. A view that lacks it has the default order.
+    Column(Field),
 }
 
 impl Sort {
-    /// Every variant, in order.
-    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
+    /// The orders that every view has.
+    pub const ALL: [Self; 8] = [
+        Self::Req,
+        Self::Read,
+        Self::Write,
+        Self::Rw,
+        Self::Lock,
+        Self::Size,
+        Self::Latency,
+        Self::Name,
+    ];
 
-    /// Its name in `--sort-by`.
+    /// Its name in `--sort-by`. The columns of keys need [`Sort::name_in`].
     pub fn name(self) -> &'static str {
-        self.into()
+        match self {
+            Self::Column(field) => field.heading(&[]).0,
+            measure => measure.into(),
+        }
     }
 
     /// The value that shares are calculated from. Means and names have no share, so requests are
     /// used for them.
     pub fn share_basis(self) -> Self {
         match self {
-            Self::Size | Self::Latency | Self::Name => Self::Req,
+            Self::Size | Self::Latency | Self::Name | Self::Column(_) => Self::Req,
             additive => additive,
         }
-    }
-}
-
-impl std::str::FromStr for Sort {
-    type Err = UnknownName;
-
-    fn from_str(name: &str) -> Result<Self, UnknownName> {
-        let sort = Self::ALL.into_iter().find(|sort| sort.name() == name);
-        sort.ok_or_else(|| UnknownName::new("column", name, &Self::ALL.map(Self::name)))
     }
 }
 
@@ -175,7 +178,7 @@ impl Row {
             Sort::Lock => self.locks().map(|locks| locks.rate),
             Sort::Size => load.mean_request_bytes(),
             Sort::Latency => self.mean_us().or_else(|| self.round_trip_us()),
-            Sort::Name => None,
+            Sort::Name | Sort::Column(_) => None,
         };
         value.filter(|_| !self.unmeasured)
     }

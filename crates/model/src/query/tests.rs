@@ -272,3 +272,73 @@ fn nothing_measured_is_unknown_and_not_zero() {
         crate::table::Value::Unknown
     );
 }
+
+#[test]
+fn a_client_that_no_job_id_names_shows_its_own_traffic_by_job() {
+    let clients = vec![client("login@tcp", 100, 0), client("n1@tcp", 50, 0)];
+    let mut frame = frame(vec![frame_delta(0, 10.0, clients)]);
+    let jobs = vec![job("cp.1000", 100), job("7:1001:n1", 50)];
+    (frame.jobs.deltas, frame.job_stats) = (vec![frame_delta(0, 10.0, jobs)], JobStats::On);
+    let of = |filter: &str| Query::by([Key::Job]).filtered(filter.parse().unwrap());
+    assert_eq!(rows(&frame, &of("client=login")), ["(unknown) 10 0"]);
+    assert_eq!(rows(&frame, &of("client=n[1-2]")), ["7 5 ?"]);
+    // The client's traffic is not known to be this job's.
+    let of_job = of("client=login").filtered("job!=7".parse().unwrap());
+    assert!(rows(&frame, &of_job).is_empty());
+}
+
+#[test]
+fn an_idle_target_is_ranked_by_its_fill_and_an_unknown_one_is_last() {
+    use crate::series::Series;
+    let cells = |writes| vec![client("a@tcp", writes, 0)];
+    let mut frame = frame(vec![
+        frame_delta(0, 10.0, cells(900)),
+        frame_delta(1, 10.0, cells(500)),
+        frame_delta(2, 10.0, Vec::new()),
+    ]);
+    for (index, free) in [(1, 60_u64), (2, 1)] {
+        let delta = &frame.clients.deltas[index].delta;
+        let mut status =
+            crate::status::TargetStatus::new(delta.target.clone(), delta.server.clone());
+        for (series, kib) in [
+            (Series::TotalKib, 100),
+            (Series::FreeKib, free),
+            (Series::AvailableKib, free),
+        ] {
+            status.series.insert(series, kib);
+        }
+        frame.targets.push(status);
+    }
+    let mut query = Query {
+        sort: Sort::parse("FILL", &[Key::Target]).unwrap(),
+        threshold: 10,
+        limit: 2,
+        ..Query::by([Key::Target])
+    };
+    assert_eq!(rows(&frame, &query), ["fs-OST0002 0 0", "fs-OST0001 50 0"]);
+    query.reverse = true;
+    assert_eq!(rows(&frame, &query), ["fs-OST0001 50 0", "fs-OST0002 0 0"]);
+    query.by = vec![Key::Client];
+    assert_eq!(run(&frame, &query).sort, Sort::Req);
+}
+
+#[test]
+fn every_column_can_be_named_by_its_heading_and_its_csv_name() {
+    let views = Key::ALL.map(|key| vec![key]).into_iter();
+    for by in views.chain([vec![Key::Job, Key::Target]]) {
+        let view = run(&Frame::default(), &Query::by(by.clone()));
+        for field in Field::all(&by) {
+            let (column, sort) = (field.column(&view), field.sort().unwrap_or_default());
+            assert_eq!(Sort::parse(&column.name, &by), Ok(sort), "{column:?}");
+            // `name` has always meant the key.
+            let of_title = if column.title == "NAME" {
+                Sort::Name
+            } else {
+                sort
+            };
+            assert_eq!(Sort::parse(&column.title, &by), Ok(of_title), "{column:?}");
+        }
+    }
+    let elsewhere = SortError::InOtherView("wait".into(), Key::Target);
+    assert_eq!(Sort::parse("wait", &[Key::Job]), Err(elsewhere));
+}

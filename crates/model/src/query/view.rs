@@ -1,6 +1,5 @@
 //! The result of a query, with look-ups of each row's names and status in the frame.
 
-use super::definition::Query;
 use super::key::Key;
 use super::latency_source::LatencySource;
 use super::row::{Label, Row, Sort};
@@ -49,12 +48,6 @@ impl View {
             .sort_value(measure)
             .filter(|_| !self.total_is_partial);
         crate::load::ratio(row.sort_value(measure)?, total?)
-    }
-
-    /// Puts the rows in the order of `query`, without grouping them again.
-    pub fn sort_again(&mut self, _frame: &Frame, query: &Query) {
-        self.sort = query.sort;
-        super::row::sort(&mut self.rows, query.sort, query.reverse, 0);
     }
 
     /// No time was measured, so tables show counts in place of rates.

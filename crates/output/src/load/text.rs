@@ -45,7 +45,7 @@ pub fn write(
     parts: Parts,
 ) -> io::Result<()> {
     if parts.header {
-        write_status(out, frame, view)?;
+        write_status(out, frame, query, view)?;
         for notice in notice::notices(frame, query, view) {
             let style = style_of(notice.severity);
             let line = Wording::new(&frame.names).line(&notice);
@@ -71,7 +71,7 @@ pub fn write(
     crate::text::write_table(out, &query::table(frame, view, &fields), parts.header)
 }
 
-fn write_status(out: &mut impl Write, frame: &Frame, view: &View) -> io::Result<()> {
+fn write_status(out: &mut impl Write, frame: &Frame, query: &Query, view: &View) -> io::Result<()> {
     let (all, responding) = (frame.hosts.len(), frame.hosts_in(State::Ok).count());
     let fetch_s = frame.max_fetch_s();
     let interval = match frame.interval_s {
@@ -90,9 +90,12 @@ fn write_status(out: &mut impl Write, frame: &Frame, view: &View) -> io::Result<
             fetch_s.map_or(UNKNOWN.to_owned(), |seconds| format!("{seconds:.2}s"))
         ),
         format!("Interval: {interval}"),
-        format!("Sort: {}", view.sort.name()),
+        format!("Sort: {}", view.sort_name()),
     ];
     parts.extend(frame.time.map(time));
+    // A filter may come from the configuration, so the reader may not know of it.
+    let filters = query.filters.iter().map(ToString::to_string);
+    parts.extend(filters.map(|filter| format!("Filter: {}", printable(&filter))));
     parts.extend(notice::unknown_locks(view).map(|it| Wording::new(&frame.names).line(&it)));
     write!(out, "{STATUS}{}{STATUS:#}", parts.join(" | "))?;
     if frame.is_fetch_too_slow() {

@@ -20,6 +20,9 @@ use crate::wording::Wording;
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct WhyDocument<'a> {
     schema: SchemaVersion,
+    /// With --all, the name of the file system. Each has a line of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fs: Option<&'a str>,
     /// `ok`, `warning`, `critical` or `unknown`. It is `ok` only if slow requests would have been seen.
     status: &'static str,
     /// The start of the period that was looked at.
@@ -85,11 +88,16 @@ struct InspectionEntry<'a> {
     items: BTreeMap<&'a str, BTreeMap<&'static str, f64>>,
 }
 
-/// Writes one line of JSON.
-pub fn write_json(out: &mut impl Write, explanation: &Explanation) -> io::Result<()> {
+/// Writes one line of JSON. `fs` names the file system, if it is one of several.
+pub fn write_json(
+    out: &mut impl Write,
+    explanation: &Explanation,
+    fs: Option<&str>,
+) -> io::Result<()> {
     let wording = Wording::new(&explanation.names);
     let document = WhyDocument {
         schema: SCHEMA,
+        fs,
         status: explanation.status().status_name(),
         from: explanation.period.from.map(time),
         to: explanation.period.to.map(time),
@@ -165,4 +173,17 @@ pub fn table(explanation: &Explanation) -> Table {
         columns: (names.map(|name| Column::new(name, name.to_uppercase(), Unit::Text))).into(),
         rows,
     }
+}
+
+/// The [`table`]s of several file systems, with their names in a last column.
+pub fn table_of_all(explanations: &[(String, Explanation)]) -> Table {
+    let mut all = Table::default();
+    for (name, explanation) in explanations {
+        let Table { columns, rows } = table(explanation);
+        all.columns = columns;
+        let named = |row: Vec<Value>| [row, vec![name.as_str().into()]].concat();
+        all.rows.extend(rows.into_iter().map(named));
+    }
+    all.columns.push(Column::new("fs", "FS", Unit::Text));
+    all
 }

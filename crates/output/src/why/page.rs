@@ -52,6 +52,40 @@ pub(super) fn headline(explanation: &Explanation) -> String {
     }
 }
 
+/// Writes a line for each file system, and then each explanation, the worst first.
+pub fn write_all(
+    out: &mut impl Write,
+    explanations: &[(String, Explanation)],
+    zone: &TimeZone,
+) -> io::Result<()> {
+    let mut sorted = Vec::from_iter(explanations.iter().map(|(name, it)| (printable(name), it)));
+    sorted.sort_by_key(|(_, it)| std::cmp::Reverse(it.status()));
+    let width = sorted.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    for (name, explanation) in &sorted {
+        let status = explanation.status();
+        let (style, word) = (style_of(status), status.status_name().to_uppercase());
+        let first = explanation.findings.first();
+        let first = first.map(|it| format!(": {}", wording::title(it.kind)));
+        writeln!(
+            out,
+            "{name:width$}  {style}{word}{style:#}{}",
+            first.unwrap_or_default()
+        )?;
+    }
+    for (name, explanation) in &sorted {
+        writeln!(out, "\n{HEADING}== {name} =={HEADING:#}")?;
+        match &explanation.frame.hosts[..] {
+            [only] if *only.name == **name && explanation.frame.targets.is_empty() => {
+                for line in only.error.iter().flat_map(|error| error.lines()) {
+                    writeln!(out, "{}", printable(line))?;
+                }
+            }
+            _ => write(out, explanation, zone)?,
+        }
+    }
+    Ok(())
+}
+
 /// Writes the whole explanation, with times in `zone`.
 pub fn write(out: &mut impl Write, explanation: &Explanation, zone: &TimeZone) -> io::Result<()> {
     let (status, wording) = (

@@ -43,6 +43,17 @@ pub fn message(evidence: &CoverageEvidence, notice: &Observation, is_on_screen: 
             };
             format!("No {part} was found in job ids such as '{example}'")
         }
+        FilterMatchesNoPlace { filter, key, example } => format!("No {key} matches the filter {filter}; they have names such as {example}"),
+        FiltersMatchNothing { filters, lacks_names } => format!(
+            "No traffic in this interval matches {}{}",
+            filters.join(" and "),
+            if *lacks_names { "; names are not resolved, so use addresses and uids" } else { "" }),
+        MatchesAreQuiet { rows } => format!("Every matching row ({rows}) is below the threshold; -t 0 shows them"),
+        ClientsLackJobIds => "No job id names the selected clients, so their traffic is shown without job ids".into(),
+        JobIdsLackClient { example } => format!(
+            "Job ids that name no client, such as '{example}', are left out; the view by client has all traffic of these clients"),
+        AccountsUnknown => "Accounts are unknown: they come from the scheduler, which reported none".into(),
+        TargetNamesakes => format!("Two file systems have targets of the same name, and only the first is shown; use --fs for the other: {}", targets()),
         ReadLatencyUnknown => "Read latency unknown: the counters have no times, as before Lustre 2.14".into(),
         WriteLatencyUnknown { cause } => format!("Write latency unknown: {}", latency_gap(*cause, is_on_screen)),
         LocksUnknown { cause } => format!("Locks unknown: {}", lock_gap(*cause)),

@@ -278,7 +278,7 @@ impl LoadScreen {
     /// `3/120, 8 hidden | Sort: req`, or as much of it as fits in `room`.
     fn remark(&mut self, listing: &Listing, room: usize) -> String {
         let (shown, view) = (listing.shown.len(), &listing.view);
-        let sort = format!("Sort: {}", view.sort.name());
+        let sort = format!("Sort: {}", view.sort_name());
         let mut place = format!("{}/{shown}", (self.level.cursor().index() + 1).min(shown));
         match view.hidden_rows + view.rows.len() - shown {
             0 => {}

@@ -31,7 +31,9 @@ pub(super) fn show(measure: Sort, value: f64, per_s: bool) -> String {
     let per_s = if per_s { "/s" } else { "" };
     match measure {
         Sort::Write | Sort::Read | Sort::Rw => format!("{}{per_s}", units::bytes(value)),
-        Sort::Req | Sort::Lock | Sort::Name => format!("{}{per_s}", units::rate(value)),
+        Sort::Req | Sort::Lock | Sort::Name | Sort::Column(_) => {
+            format!("{}{per_s}", units::rate(value))
+        }
         Sort::Size => units::bytes(value),
         Sort::Latency => units::micros(value),
     }
@@ -112,7 +114,7 @@ impl Graphs {
         }
         let window = GraphWindow::new(player, Graph::columns(row_area));
         let query = &listing.query;
-        let measure = if query.sort == Sort::Name {
+        let measure = if matches!(query.sort, Sort::Name | Sort::Column(_)) {
             Sort::Req
         } else {
             query.sort

@@ -61,7 +61,7 @@ impl Tracing {
     pub fn ask(&self, key: char, frame: &Arc<Frame>, focus: Focus, subject: &str) -> Reply {
         let Some(start) = &self.start else {
             return Reply::Say(
-                "Files and processes are not recorded; only a live view has them".into(),
+                "Files and processes: only a live view has them, and not with --all".into(),
             );
         };
         let (wants_files, (sender, receiver)) = (key == 'F', channel());

@@ -117,10 +117,20 @@ fn the_dry_run_shows_the_filter_and_the_same_sudoers_rules() {
     let servers = Servers::with("");
     servers.put("never.toml", "reduce = 'never'");
     let never = format!("--config {}", servers.path("never.toml").display());
-    let [auto, never] =
-        ["", &never].map(|flags| stdout(&mut servers.command(&format!("--dry-run {flags} oss1"))));
+    let [auto, never] = ["", &never]
+        .map(|flags| stdout(&mut servers.command(&format!("--dry-run --show-awk {flags} oss1"))));
     assert!(auto.contains("\nawk '") && !never.contains("awk"));
-    let rules = |text: &str| text.split_once("sudoers.d").unwrap().1.to_owned();
+    let rules = |text: &str| text.split_once("\n\n").unwrap().0.to_owned();
+    let short = stdout(&mut servers.command("--dry-run oss1"));
+    assert!(
+        short.starts_with("# Servers: oss1\n# For /etc/sudoers.d/lltop"),
+        "{short}"
+    );
+    assert!(
+        !short.contains("awk '") && short.contains("--show-awk"),
+        "{short}"
+    );
+    assert!(rules(&auto).contains("NOPASSWD"));
     assert_eq!(rules(&auto), rules(&never));
     let message = refusal(&mut servers.command("--reduce always --no-persist oss1"), 2);
     assert!(message.contains("persistent connection"), "{message}");

@@ -97,7 +97,10 @@ enum Pass {
 }
 
 pub(super) fn group(frame: &Frame, query: &Query) -> Groups {
-    let origin = identity::origin(frame, query);
+    group_from(frame, query, identity::origin(frame, query))
+}
+
+pub(super) fn group_from(frame: &Frame, query: &Query, origin: Origin) -> Groups {
     let traffic = frame.traffic(origin);
     let mut grouper = Grouper::new(frame, query);
     let mut partial = false;
