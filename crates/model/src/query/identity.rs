@@ -1,6 +1,7 @@
 //! Who a cell's traffic belongs to: the join between clients, job ids and the scheduler.
 
 use std::cell::LazyCell;
+use std::sync::Arc;
 
 use super::definition::Query;
 use super::key::Key;
@@ -11,6 +12,8 @@ use crate::traffic::Origin;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Identity<'a> {
+    /// The cell's NID or job id, which a row with that key shares.
+    pub id: Option<&'a Arc<str>>,
     pub client: Option<&'a str>,
     pub mount: Option<&'a str>,
     pub pod: Option<&'a str>,
@@ -133,6 +136,7 @@ impl<'a> Resolver<'a> {
         let node = owner.parts.host.or(only_node).filter(|_| self.wants_client);
         Identity {
             client: node.map(|node| self.placement.nid_of(node).unwrap_or(node)),
+            id: None,
             mount: None,
             pod: None,
             namespace: None,

@@ -26,12 +26,20 @@ impl ListingCache {
         }
     }
 
+    /// It may exceed its limit until [`Self::trim`], because freeing many rows delays a key.
     pub fn put_back(&mut self, listing: Listing) {
         self.0.push(listing);
+        self.trim_to(2 * Self::MAX_ROWS);
+    }
+
+    /// Drops the oldest listings until the cache is within its limit.
+    pub fn trim(&mut self) {
+        self.trim_to(Self::MAX_ROWS);
+    }
+
+    fn trim_to(&mut self, max_rows: usize) {
         let rows = |all: &[Listing]| all.iter().map(|it| it.view.rows.len()).sum::<usize>();
-        while self.0.len() > 1
-            && (self.0.len() > Self::MAX_LISTINGS || rows(&self.0) > Self::MAX_ROWS)
-        {
+        while self.0.len() > 1 && (self.0.len() > Self::MAX_LISTINGS || rows(&self.0) > max_rows) {
             self.0.remove(0);
         }
     }

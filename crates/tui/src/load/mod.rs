@@ -430,6 +430,7 @@ impl Screen<Frame> for LoadScreen {
     }
 
     fn work(&mut self, player: &mut Player<Frame>) -> bool {
+        self.listings.trim();
         self.listings.newest().is_some_and(Listing::split_by_target)
             || self
                 .drawn

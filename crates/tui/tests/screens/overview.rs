@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lltop_model::entity::Entity;
 use lltop_model::frame::Frame;
 use lltop_model::observation::{Culprit, LoadAdvice, ObservationKind};
-use lltop_model::status::State;
+use lltop_model::status::{HostStatus, State};
 use lltop_model::target::Target;
 use lltop_tui::load::{LoadScreen, Options};
 use lltop_tui::{FrameSource, Shell};
@@ -191,4 +191,21 @@ fn an_opened_finding_has_its_own_order_and_says_when_it_is_over() {
         &["Not found in this frame. The evidence is from 03:00:00"],
     );
     assert_shows(&after(&mut shell, "\x1b"), &["[client]", "Sort: req"]);
+}
+
+#[test]
+fn a_server_without_targets_is_not_put_into_one_of_several_file_systems() {
+    let mut frame = large_site(0, 1, 2);
+    frame
+        .hosts
+        .push(HostStatus::new("lost".into(), State::Missing));
+    let screen = after(&mut live(frame).1, "v");
+    assert_shows(
+        &screen,
+        &[
+            "1 server, targets unknown",
+            "lost !!missing",
+            "fs 2 servers",
+        ],
+    );
 }

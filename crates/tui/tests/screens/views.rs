@@ -311,3 +311,51 @@ fn a_recovery_is_shortened_between_its_figures() {
         assert!(forms.iter().any(|form| row.contains(form)), "{text}");
     }
 }
+
+#[test]
+fn a_large_frame_fills_in_its_panels_after_the_table() {
+    let mut large = frame(0, 0);
+    let job = |n: u64| cell(Who::Job(format!("{n}").into()), Op::WRITE, n, 10);
+    large.jobs.deltas = vec![
+        delta("fs-OST0000", "oss1", (1..=12_000).map(job).collect()),
+        delta("fs-OST0001", "oss1", vec![job(11_999)]),
+    ];
+    let (_, mut shell) = live(large);
+    after(&mut shell, "\t");
+    // Job 11999 is on two targets, so it is first, and job 1199 must not be taken for it.
+    for (keys, parts) in [
+        ("", ["Inside job 11999", "2 TARGETS"]),
+        ("j", ["Inside job 12000", "1 TARGET "]),
+    ] {
+        shell.type_keys(keys);
+        assert_shows(&shell.text(200, 50), &parts);
+    }
+    assert_shows(
+        &after(&mut shell, "/1199\nI\n"),
+        &["all > job 1199\n", "total 1199.0"],
+    );
+    let heat = after(&mut shell, "\x1b\x1bI\t\t\t\t\t\t");
+    assert_shows(
+        &heat,
+        &["11999 ? █████████ █████████", "12000 ? █████████ ·"],
+    );
+}
+
+#[test]
+fn z_shows_the_quiet_rows() {
+    let mut quiet = frame(0, 1);
+    quiet.clients.deltas.truncate(1);
+    let (sender, source) = FrameSource::live();
+    sender.frame(Arc::new(quiet));
+    let mut shell = shell(
+        source,
+        Query {
+            threshold: 1000,
+            ..Query::default()
+        },
+        FULL,
+    );
+    assert_shows(&after(&mut shell, ""), &["z shows them"]);
+    assert_shows(&after(&mut shell, "z"), &["n1 0.0 0.0"]);
+    assert_shows(&after(&mut shell, "z"), &["z shows them"]);
+}

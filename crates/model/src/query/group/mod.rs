@@ -1,11 +1,13 @@
 //! Adds a frame's cells up into rows.
 
 mod mounts;
+mod row_index;
 
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use self::row_index::{RowId, RowIndex};
 use super::definition::Query;
 use super::identity::{self, Identity, Resolver};
 use super::key::Key;
@@ -63,14 +65,6 @@ impl<'a> Place<'a> {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-struct RowId<'a> {
-    key: Vec<Option<&'a str>>,
-    loopback_server: Option<&'a str>,
-    shared: bool,
-    summed: bool,
-}
-
 struct Grouper<'a> {
     frame: &'a Frame,
     query: &'a Query,
@@ -78,7 +72,7 @@ struct Grouper<'a> {
     by_who: bool,
     /// A cache, with `None` for those that the filters reject.
     identities: HashMap<&'a Who, Option<Identity<'a>>>,
-    positions: HashMap<RowId<'a>, usize>,
+    positions: RowIndex,
     wanted: RowId<'a>,
     rows: Vec<Row>,
     /// Per row: whether all of its cells belong to a job whose locks can be inferred from its
@@ -166,7 +160,7 @@ impl<'a> Grouper<'a> {
             resolver: Resolver::new(&frame.names, query),
             by_who: query.uses(Key::is_who),
             identities: HashMap::default(),
-            positions: HashMap::default(),
+            positions: RowIndex::default(),
             wanted: RowId::default(),
             rows: Vec::new(),
             locks_joinable: Vec::new(),
@@ -214,6 +208,10 @@ impl<'a> Grouper<'a> {
             return known;
         }
         let identity = Identity {
+            id: match who {
+                Who::Client(id) | Who::Job(id) => Some(id),
+                _ => None,
+            },
             summed: self.query.by.iter().any(|&key| who.is_summed_over(key)),
             ..self.resolver.identify(who)
         };
@@ -362,7 +360,8 @@ impl<'a> Grouper<'a> {
         self.wanted.loopback_server = place.server.filter(|_| client == Some(LOOPBACK_NID));
         self.wanted.shared = identity.shared && by.iter().any(|key| key.is_of_job());
         self.wanted.summed = identity.summed;
-        if let Some(&at) = self.positions.get(&self.wanted) {
+        let at = self.positions.position(&self.wanted, &self.rows);
+        if at < self.rows.len() {
             return at;
         }
         let label = match client {
@@ -372,7 +371,10 @@ impl<'a> Grouper<'a> {
             Some(nid) if self.frame.server_nids.contains(nid) => Some(Label::Server),
             _ => None,
         };
-        self.positions.insert(self.wanted.clone(), self.rows.len());
+        let owned = |value: &str| match identity.id {
+            Some(id) if std::ptr::eq(&**id, value) => id.clone(),
+            _ => Arc::from(value),
+        };
         self.locks_joinable
             .push(by.contains(&Key::Job) && self.resolver.owns_its_nodes(identity.job));
         self.rows.push(Row {
@@ -380,14 +382,14 @@ impl<'a> Grouper<'a> {
                 .wanted
                 .key
                 .iter()
-                .map(|value| value.map(Arc::from))
+                .map(|value| value.map(owned))
                 .collect(),
             server: self.wanted.loopback_server.map(Arc::from),
             label,
             uid: identity.user.map(Arc::from),
             ..Row::default()
         });
-        self.rows.len() - 1
+        at
     }
 
     /// A row's locks are known only if every target that could add to it counts them.

@@ -67,7 +67,8 @@ impl Place<'_> {
 }
 
 /// `targets` lists all targets of a frame. A server that has targets of several file systems is in
-/// each of them, and one that reports no target is in the last.
+/// each of them, and those that report no target have a section without a name, unless there is
+/// only one file system.
 pub(super) fn file_systems(targets: &Listing) -> Vec<FileSystem<'_>> {
     let frame = targets.frame.as_ref();
     let mut places: BTreeMap<&str, BTreeMap<&str, Vec<Place>>> = BTreeMap::new();
@@ -94,14 +95,14 @@ pub(super) fn file_systems(targets: &Listing) -> Vec<FileSystem<'_>> {
         .hosts
         .iter()
         .filter(|_| frame.measured_on == HostRole::Servers);
+    let only_fs = places.keys().next().copied().filter(|_| places.len() == 1);
     for host in polled.clone() {
         if !places
             .values()
             .any(|servers| servers.contains_key(&*host.name))
         {
-            let last = places.keys().next_back().copied().unwrap_or_default();
             places
-                .entry(last)
+                .entry(only_fs.unwrap_or_default())
                 .or_default()
                 .insert(&host.name, Vec::new());
         }

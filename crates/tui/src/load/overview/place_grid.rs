@@ -98,7 +98,10 @@ fn section(fs: &FileSystem, detail: Detail, width: u16) -> Vec<Line<'static>> {
             .filter(|&n| n > 0)
             .map(|n| count(n, "server") + ", "),
     );
-    title += &count(targets(fs).count(), "target");
+    title += &match targets(fs).count() {
+        0 => "targets unknown".to_owned(),
+        targets => count(targets, "target"),
+    };
     title.extend(
         fs.fill
             .map(|fill| format!(", OSTs {} full", percent(Some(fill)))),
@@ -181,8 +184,23 @@ fn groups(fs: &FileSystem, detail: Detail, width: usize) -> Vec<Line<'static>> {
     side_by_side(blocks.flatten().collect(), None, width)
 }
 
-/// A line for each target, under the titles of the table by target.
+/// Tables side by side, whose bars take the width that remains.
 fn tables(fs: &FileSystem, width: usize) -> Vec<Line<'static>> {
+    const MIN_BAR_CELLS: usize = 10;
+    let least = table(fs, MIN_BAR_CELLS)
+        .map(|line| line.width())
+        .max()
+        .unwrap_or(0)
+        + GAP;
+    let columns = ((width + GAP) / least).clamp(1, targets(fs).count().max(1));
+    let spare = ((width + GAP) / columns).saturating_sub(least);
+    let mut lines = table(fs, MIN_BAR_CELLS + spare);
+    let heading = lines.next();
+    side_by_side(lines.collect(), heading, width)
+}
+
+/// The titles of the table by target, and then a line for each target.
+fn table(fs: &FileSystem, bar_cells: usize) -> impl Iterator<Item = Line<'static>> + use<> {
     const FIELDS: [Field; 6] = [
         Field::Write,
         Field::Read,
@@ -219,7 +237,7 @@ fn tables(fs: &FileSystem, width: usize) -> Vec<Line<'static>> {
                         .iter()
                         .map(|it| concern::marked(&it.words, it.severity)),
                 ),
-                fill_bar(place.fill),
+                fill_bar(place.fill, bar_cells),
             ];
             row.extend(values.iter().map(|it| place.cell(it.0)));
             rows.push(row);
@@ -234,7 +252,7 @@ fn tables(fs: &FileSystem, width: usize) -> Vec<Line<'static>> {
             .unwrap_or(0)
     };
     let widths = Vec::from_iter((0..TEXT_COLUMNS + values.len()).map(widest));
-    let mut lines = rows.into_iter().map(|row| {
+    rows.into_iter().map(move |row| {
         let mut line = Line::default();
         for (at, cell) in row
             .into_iter()
@@ -250,9 +268,7 @@ fn tables(fs: &FileSystem, width: usize) -> Vec<Line<'static>> {
             line.extend(style::fit(cell, widths[at] - before));
         }
         line
-    });
-    let heading = lines.next();
-    side_by_side(lines.collect(), heading, width)
+    })
 }
 
 /// Puts lines into as many columns as fit, each below a copy of `heading`.
@@ -364,15 +380,14 @@ fn glyph(problem: Option<&Problem>, fill: Option<f64>) -> Span<'static> {
     }
 }
 
-fn fill_bar(fill: Option<f64>) -> Line<'static> {
-    const CELLS: usize = 10;
+fn fill_bar(fill: Option<f64>, cells: usize) -> Line<'static> {
     let Some(used) = fill else {
         return Line::default();
     };
-    let used = ((used * CELLS as f64).round() as usize).min(CELLS);
+    let used = ((used * cells as f64).round() as usize).min(cells);
     Line::from(vec![
         span("■".repeat(used), fill_style(fill)),
-        span("·".repeat(CELLS - used), FAINT),
+        span("·".repeat(cells - used), FAINT),
     ])
 }
 
