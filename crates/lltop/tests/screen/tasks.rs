@@ -1,6 +1,6 @@
 //! The guide's tasks, at 80x24.
 
-use crate::demo;
+use crate::{demo, demo_with};
 
 #[test]
 fn steady_jobs_show_their_known_rates() {
@@ -61,4 +61,20 @@ fn a_finding_opens_to_its_file_and_a_row_to_its_processes() {
     tmux.wait_for("shared.out");
     tmux.press(&["q", "s", "4", "P"]);
     tmux.wait_for("./shared-log");
+}
+
+#[test]
+fn the_overview_leads_from_an_incident_to_the_full_target() {
+    let Some(tmux) = demo_with("", "--scenario target-full --overview --color never") else {
+        return;
+    };
+    tmux.wait_until("the incident and its cell", |screen| {
+        ["CRITICAL  demo: 1 incident", "100% !!full", "Top jobs"]
+            .iter()
+            .all(|part| screen.contains(part))
+    });
+    tmux.press(&["Enter"]);
+    tmux.wait_until("its evidence and row", |screen| {
+        screen.contains("Cause:") && screen.contains("!!100%")
+    });
 }

@@ -10,7 +10,7 @@ use super::view::View;
 use crate::frame::Frame;
 use crate::host_role::HostRole;
 use crate::table::{Unit, Value};
-use crate::text::natural_order;
+use crate::text::{natural_order, natural_prefix};
 use crate::unknown_name::UnknownName;
 
 /// Why the text of `--sort-by` names no column of the view.
@@ -120,14 +120,21 @@ impl View {
     /// Puts large numbers first, text in natural order, and targets that are not ok before the
     /// others. Rows without a value stay last, and equal rows keep their order.
     fn sort_by_column(&mut self, frame: &Frame, field: Field, reverse: bool) {
-        let rows = std::mem::take(&mut self.rows).into_iter();
-        let mut ranked = Vec::from_iter(rows.map(|row| (self.rank(frame, field, &row), row)));
-        ranked.sort_by(|(a, _), (b, _)| match (a, b) {
-            (Some(a), Some(b)) if reverse => compare(b, a),
-            (Some(a), Some(b)) => compare(a, b),
-            _ => b.is_some().cmp(&a.is_some()),
+        let values = Vec::from_iter(self.rows.iter().map(|row| self.rank(frame, field, row)));
+        // Most comparisons of text end at its prefix.
+        let key = |(at, value): (usize, &Option<Value>)| match value {
+            Some(Value::Text(text)) => (natural_prefix(text), at),
+            _ => (0, at),
+        };
+        let mut keys = Vec::from_iter(values.iter().enumerate().map(key));
+        keys.sort_by(|a, b| match (&values[a.1], &values[b.1]) {
+            (Some(a_value), Some(b_value)) => {
+                let order = a.0.cmp(&b.0).then_with(|| compare(a_value, b_value));
+                if reverse { order.reverse() } else { order }
+            }
+            (a, b) => b.is_some().cmp(&a.is_some()),
         });
-        self.rows = ranked.into_iter().map(|(_, row)| row).collect();
+        row::permute(&mut self.rows, keys.into_iter().map(|key| key.1).collect());
     }
 
     fn rank(&self, frame: &Frame, field: Field, row: &Row) -> Option<Value> {
@@ -150,6 +157,7 @@ impl View {
 
 fn compare(a: &Value, b: &Value) -> Ordering {
     match (a, b) {
+        (Value::Text(a), Value::Text(b)) if a == b => Ordering::Equal,
         (Value::Text(a), Value::Text(b)) => natural_order(a, b),
         _ => (b.number().partial_cmp(&a.number())).unwrap_or(Ordering::Equal),
     }

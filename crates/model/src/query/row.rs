@@ -264,7 +264,7 @@ fn rising_bits(value: f64) -> u64 {
 }
 
 /// Moves the row at `sources[at]` to `at`, for every position.
-fn permute(rows: &mut [Row], mut sources: Vec<usize>) {
+pub(super) fn permute(rows: &mut [Row], mut sources: Vec<usize>) {
     for start in 0..rows.len() {
         let mut at = start;
         loop {

@@ -318,7 +318,10 @@ fn column(listing: &Listing, content: Content, priority: u8, width: u16, by_plac
     }
     let sorted = field.sort() == Some(view.sort)
         || (view.sort == Sort::Rw && matches!(field, Field::Write | Field::Read));
-    column.sorted = sorted.then_some(listing.query.reverse != (view.sort == Sort::Name));
+    // Text is in alphabetical order, and the largest number or the worst state comes first.
+    let ascends =
+        matches!(column.fit, Fit::Text(_)) && !matches!(field, Field::State | Field::InFlight);
+    column.sorted = sorted.then_some(listing.query.reverse != ascends);
     column
 }
 

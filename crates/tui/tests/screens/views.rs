@@ -359,3 +359,23 @@ fn z_shows_the_quiet_rows() {
     assert_shows(&after(&mut shell, "z"), &["n1 0.0 0.0"]);
     assert_shows(&after(&mut shell, "z"), &["z shows them"]);
 }
+
+#[test]
+fn the_sort_moves_through_every_column_and_wraps() {
+    let mut frame = frame(0, 500);
+    for (status, used) in frame.targets.iter_mut().zip([10, 20, 80]) {
+        set_use(status, used, 1);
+    }
+    let (_, mut shell) = live(frame);
+    after(&mut shell, "\t\t\t\t");
+    assert_shows(&after(&mut shell, ">"), &["TARGET▲", "Sort: name"]);
+    assert_shows(&after(&mut shell, ">"), &["SERVER▲"]);
+    let screen = after(&mut shell, ">>");
+    assert_shows(&screen, &["FILL▼", "Sort: fill"]);
+    let at = |name| screen.find(name).unwrap();
+    assert!(
+        at("fs-OST0001") < at("fs-OST0000") && at("fs-OST0000") < at("fs-MDT0000"),
+        "{screen}"
+    );
+    assert_shows(&after(&mut shell, "<<<<"), &["Sort: req"]);
+}

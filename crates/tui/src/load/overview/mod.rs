@@ -91,7 +91,7 @@ impl LoadScreen {
             title.push_span(" ");
         }
         let all = jobs.view.rows.len() + jobs.view.hidden_rows;
-        let remark = format!("{all} active | Sort: {}", jobs.view.sort.name());
+        let remark = format!("{all} active | Sort: {}", jobs.view.sort_name());
         style::put_top(buffer, &mut area, [style::rule(title, &remark, width)]);
         self.draw_table(jobs, 0, is_quick, area, buffer);
     }
