@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use self::intensity::intensity;
 use crate::frame::Frame;
 use crate::names::Names;
-use crate::observation::{Detail, Evidence, Observation};
+use crate::observation::{Detail, Evidence, Observation, ObservationKind};
 use crate::when::Period;
 
 /// A finding that returns within this many spans continues the same episode.
@@ -34,10 +34,16 @@ pub struct Episode {
     frames: u64,
     /// The end and the span of its first frame.
     began: (Option<Timestamp>, Option<f64>),
-    /// Whether `finding` has measured a slowdown, its intensity, and its share to break a tie.
+    /// Whether `finding` has measured a slowdown or named who fills a target, its intensity, and
+    /// its share to break a tie.
     worst: (bool, f64, Option<f64>),
     /// How many separate episodes it stands for.
     times: u64,
+}
+
+/// Whether it stays the same problem when its culprits change.
+fn is_of_place(finding: &Observation) -> bool {
+    finding.kind == ObservationKind::Filling
 }
 
 impl Episode {
@@ -52,8 +58,8 @@ impl Episode {
         let (own, other) = (&self.finding, &next.finding);
         own.kind == other.kind
             && (0.0..=MAX_GAP_SPANS).contains(&gap_spans)
-            && own.has_same_culprits(other)
-            && (!other.culprits.is_empty()
+            && (is_of_place(own) || own.has_same_culprits(other))
+            && ((!other.culprits.is_empty() && !is_of_place(own))
                 || other.places == own.places
                 || other.places.iter().any(|it| own.places.contains(it)))
     }
@@ -90,8 +96,13 @@ impl Episodes {
         let client_frame = findings.first().and_then(|_| frame.with_round_trips());
         for finding in findings {
             let rule_input = client_frame.as_ref().unwrap_or(frame);
-            let is_measured = matches!(finding.evidence, Evidence::Harm(_));
-            let worst = (is_measured, intensity(finding, rule_input), finding.share());
+            let is_explained = matches!(finding.evidence, Evidence::Harm(_))
+                || (is_of_place(finding) && !finding.culprits.is_empty());
+            let worst = (
+                is_explained,
+                intensity(finding, rule_input),
+                finding.share(),
+            );
             self.push(Episode {
                 finding: finding.clone(),
                 names: frame.names.subset(finding.entities()),
@@ -190,7 +201,9 @@ impl Episodes {
         for next in std::mem::take(&mut self.kept) {
             let is_same = |it: &&mut Episode| {
                 let (own, other) = (&it.finding, &next.finding);
-                own.kind == other.kind && own.places == other.places && own.has_same_culprits(other)
+                own.kind == other.kind
+                    && own.places == other.places
+                    && (is_of_place(own) || own.has_same_culprits(other))
             };
             let Some(episode) = self.kept.iter_mut().find(is_same) else {
                 self.kept.push(next);

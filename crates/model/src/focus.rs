@@ -43,17 +43,23 @@ impl Focus {
         )
     }
 
-    /// The load that causes `finding`, or `None` if load is not its cause.
+    /// The load that causes `finding`, or `None` if it is not about load and names no sender.
     pub fn of_finding(finding: &Observation) -> Option<Self> {
         use ObservationKind::{BandwidthHog, HotTarget, LockContention, MetadataStorm, SmallIo};
-        if !matches!(
+        let is_about_load = matches!(
             finding.kind,
             MetadataStorm | BandwidthHog | SmallIo | LockContention | HotTarget
-        ) {
+        );
+        if !is_about_load && finding.senders().is_empty() {
             return None;
         }
-        let targets = Vec::from_iter(finding.places.iter().filter_map(Entity::as_target));
-        let on_targets = Filter::any_of(Key::Target, targets.iter().map(|it| it.name().into()));
+        let (targets, servers): (Vec<&Entity>, _) =
+            (finding.places.iter()).partition(|it| it.as_target().is_some());
+        let (key, places) = match targets.is_empty() {
+            true => (Key::Server, servers),
+            false => (Key::Target, targets),
+        };
+        let at_places = Filter::any_of(key, places.iter().map(|it| it.id().into()));
         let filters = |culprit: &Culprit| {
             let user = culprit.user.clone().filter(|_| culprit.job.is_none());
             let ids = [
@@ -65,9 +71,9 @@ impl Focus {
             Vec::from_iter(known.map(|(key, id)| Filter::exactly(key, id)))
         };
         Some(Self {
-            filters: Vec::from_iter((!targets.is_empty()).then_some(on_targets)),
+            filters: Vec::from_iter((!places.is_empty()).then_some(at_places)),
             culprits: finding
-                .culprits
+                .senders()
                 .iter()
                 .map(filters)
                 .filter(|it| !it.is_empty())
@@ -83,5 +89,43 @@ impl Focus {
         }
         let with = |culprit: &Vec<Filter>| [&self.filters[..], culprit].concat();
         self.culprits.iter().map(with).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::observation::{FailureEvidence, Severity};
+
+    #[test]
+    fn any_finding_that_names_a_sender_leads_to_its_load() {
+        let keys = |kind, evidence: FailureEvidence, place: Entity, job: Option<&str>| {
+            let culprit = job.map(|job| Culprit {
+                job: Some(job.into()),
+                ..Culprit::default()
+            });
+            let finding = Observation::new(kind, Severity::Warning, evidence);
+            let focus = Focus::of_finding(&finding.at([place]).caused_by(culprit))?;
+            Some(Vec::from_iter(focus.parts()[0].iter().map(|it| it.key)))
+        };
+        let (ost, server) = (Entity::target("fs-OST0000"), Entity::Host("oss1".into()));
+        let any = || FailureEvidence::InternalError;
+        assert_eq!(
+            keys(ObservationKind::Filling, any(), ost.clone(), Some("7")),
+            Some(vec![Key::Target, Key::Job])
+        );
+        assert_eq!(
+            keys(ObservationKind::Queueing, any(), server, Some("7")),
+            Some(vec![Key::Server, Key::Job])
+        );
+        assert_eq!(
+            keys(ObservationKind::SlowTarget, any(), ost.clone(), None),
+            None
+        );
+        let silent = FailureEvidence::CallbacksTimeOut { messages: 1 };
+        assert_eq!(
+            keys(ObservationKind::SlowClient, silent, ost, Some("7")),
+            None
+        );
     }
 }

@@ -29,6 +29,8 @@ pub(super) struct Recent {
     pub(super) space: BTreeMap<Target, VecDeque<SpaceReading>>,
     /// Each target's last two samples of usage by user, oldest first.
     pub(super) usage: BTreeMap<Target, [Option<TargetUsage>; 2]>,
+    /// Each target's free space when the last of those samples arrived.
+    pub(super) space_at_sample: BTreeMap<Target, SpaceReading>,
     /// The time between those samples, as it was configured.
     pub(super) usage_interval_s: f64,
 }
@@ -70,6 +72,7 @@ impl Recent {
             for (target, usage) in sample.of(Owner::User).iter().flat_map(|it| &it.targets) {
                 let pair = self.usage.entry(target.clone()).or_default();
                 *pair = [pair[1].take(), Some(usage.clone())];
+                self.space_at_sample.remove(target);
             }
         }
         let Some(now) = frame.time else { return };
@@ -78,6 +81,9 @@ impl Recent {
             let Some(available) = status.series.gauge(Series::AvailableKib) else {
                 continue;
             };
+            if !self.space_at_sample.contains_key(&status.target) {
+                (self.space_at_sample).insert(status.target.clone(), (now, available));
+            }
             let readings = self.space.entry(status.target.clone()).or_default();
             let age = |reading: &SpaceReading| now.duration_since(reading.0);
             if readings.back().is_none_or(|it| age(it) >= SPACE_STEP) {

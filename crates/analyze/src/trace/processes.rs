@@ -22,7 +22,7 @@ impl ProcessOrder {
     pub fn for_finding(kind: ObservationKind) -> Self {
         match kind {
             ObservationKind::MetadataStorm => Self::Requests,
-            ObservationKind::BandwidthHog => Self::Bytes,
+            ObservationKind::BandwidthHog | ObservationKind::Filling => Self::Bytes,
             _ => Self::Load,
         }
     }

@@ -99,3 +99,18 @@ fn why_does_not_name_a_bystanders_directory_for_a_storm() {
     );
     assert!(!page.contains("File:"), "{page}");
 }
+
+#[test]
+fn why_follows_a_filling_target_to_the_writer() {
+    let (directory, job, _) = culprit(Scenario::Filling, 1);
+    let report = json(&mut lltop("demo why --duration 4 --scenario filling"));
+    let lead = &report["leads"][0];
+    let path = lead["files"][0]["path"].as_str().unwrap_or_default();
+    assert!(path.starts_with(&directory), "{report}");
+    assert_eq!(lead["processes"][0]["job"].as_str(), job.as_deref());
+    assert!(
+        report
+            .to_string()
+            .contains("`lltop usage MOUNT --filter target=")
+    );
+}

@@ -5,7 +5,7 @@ use crate::entity::Entity;
 use crate::frame::Frame;
 use crate::latency::Timing;
 use crate::load::{Load, Weight};
-use crate::observation::{Evidence, HarmEvidence, Observation, ObservationKind};
+use crate::observation::{Evidence, FailureEvidence, HarmEvidence, Observation, ObservationKind};
 use crate::op::Op;
 use crate::target::{Kind, Target};
 use crate::traffic::FrameDelta;
@@ -24,6 +24,14 @@ pub(super) fn intensity(finding: &Observation, frame: &Frame) -> f64 {
     ) = &finding.evidence
     {
         return slowdown.factor();
+    }
+    if let Evidence::Failure(FailureEvidence::SpaceFalling {
+        available_bytes,
+        bytes_per_s,
+        ..
+    }) = finding.evidence
+    {
+        return bytes_per_s / available_bytes.max(1) as f64;
     }
     let is_place = |name: &str| finding.places.iter().any(|place| place.id() == name);
     let highest = |measure: fn(&Load) -> f64| {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use strum::VariantNames;
 
+use super::culprit::Culprit;
 use crate::entity::Entity;
 use crate::target::Target;
 
@@ -72,9 +73,15 @@ pub enum FailureEvidence {
         /// The user who owns most of its growth, by the quota accounting.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         owner: Option<Arc<str>>,
-        /// That user's part of the growth, from 0 to 1.
+        /// That user's part of the growth between two samples, from 0 to 1.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         owner_share: Option<f64>,
+        /// How old those samples are, the earlier one first.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        sample_ages_s: Option<[f64; 2]>,
+        /// Who writes as much as is being lost now, if that is not known to be the owner.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        other_writers: Vec<Culprit>,
     },
     /// The places have evicted clients. The culprits are those that a kernel log names.
     ClientsEvicted {

@@ -9,6 +9,7 @@ use super::collection::CollectionEvidence;
 use super::culprit::Culprit;
 use super::detail::Detail;
 use super::evidence::{Advice, Evidence};
+use super::failure::FailureEvidence;
 use super::kind::ObservationKind;
 use super::node::{Deviation, NodeEvidence};
 use super::severity::Severity;
@@ -143,6 +144,22 @@ impl Observation {
         self.culprits.first()?.share
     }
 
+    /// Those who send its load now. They are its culprits, unless those are charged with earlier writes.
+    pub fn senders(&self) -> &[Culprit] {
+        match &self.evidence {
+            Evidence::Failure(FailureEvidence::SpaceFalling { other_writers, .. })
+                if !other_writers.is_empty() =>
+            {
+                other_writers
+            }
+            // These clients are named for their silence.
+            Evidence::Failure(
+                FailureEvidence::ClientsEvicted { .. } | FailureEvidence::CallbacksTimeOut { .. },
+            ) => &[],
+            _ => &self.culprits,
+        }
+    }
+
     /// Whether both blame the same jobs, users and clients, or both blame nobody.
     pub fn has_same_culprits(&self, other: &Self) -> bool {
         let [own, theirs] =
@@ -163,7 +180,8 @@ impl Observation {
     /// Every entity, in whatever role. Observations that share one may belong together.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
         let listed = [&self.places, &self.affected, &self.witnesses];
-        let culprits = self.culprits.iter().flat_map(Culprit::entities);
+        let senders = (self.senders().iter()).filter(|_| self.senders() != self.culprits);
+        let culprits = (self.culprits.iter().chain(senders)).flat_map(Culprit::entities);
         listed.into_iter().flatten().cloned().chain(culprits)
     }
 

@@ -3,7 +3,9 @@
 use lltop_model::entity::Entity;
 use lltop_model::names::Names;
 use lltop_model::notice::list_targets;
-use lltop_model::observation::{FailureAdvice, FailureEvidence, Observation};
+use lltop_model::observation::{
+    Evidence, FailureAdvice, FailureEvidence, Observation, ObservationKind,
+};
 use lltop_model::target::{Kind, Target};
 use lltop_model::text::{or_placeholder, shell_safe};
 use lltop_model::units::{bytes, duration, percent};
@@ -95,17 +97,22 @@ pub fn message(evidence: &FailureEvidence, finding: &Observation, names: &Names)
             span_s,
             owner,
             owner_share,
+            sample_ages_s,
+            other_writers,
         } => format!(
-            "{target} will be full in about {}: it has {} left, and has lost {} over the last {}{}{}{}",
+            "{target} will be full in about {}: it has {} left, and has lost {} over the last {}{}{}{}{}",
             duration(*available_bytes as f64 / bytes_per_s),
             bytes(*available_bytes as f64),
             bandwidth(*bytes_per_s),
             duration(*span_s),
             (owner.as_ref().zip(*owner_share))
                 .map(|(uid, share)| format!(
-                    "; {} wrote {} of the growth",
+                    "; {} wrote {} of the growth{}",
                     culprit::user(uid, names),
-                    percent(share)
+                    percent(share),
+                    (sample_ages_s.map(|ages| ages.map(|it| duration(it.round()))))
+                        .map(|[from, to]| format!(" between {from} and {to} ago"))
+                        .unwrap_or_default()
                 ))
                 .unwrap_or_default(),
             (culprit::total_share(finding))
@@ -115,6 +122,13 @@ pub fn message(evidence: &FailureEvidence, finding: &Observation, names: &Names)
                     culprit::verb(finding, "writes", "write")
                 ))
                 .unwrap_or_default(),
+            match other_writers.is_empty() {
+                true => String::new(),
+                false => format!(
+                    "; now writing: {}",
+                    culprit::describe_with_shares(other_writers, names, 4)
+                ),
+            },
             others(target, "also filling")
         ),
         FailureEvidence::ClientsEvicted {
@@ -162,6 +176,19 @@ fn client_host(finding: &Observation, names: &Names) -> String {
     host.and_then(shell_safe).unwrap_or("CLIENT").to_owned()
 }
 
+/// The step that ranks the users of a target by what the finding is about.
+fn find_owners(target: &Target, finding: &Observation) -> String {
+    let (what, flags) = match finding.kind {
+        ObservationKind::Filling => ("whose data grows", " --duration 1m --sort growth"),
+        ObservationKind::InodesFull => ("who has its inodes", " --sort files"),
+        _ => ("who has its space", ""),
+    };
+    format!(
+        "With access to the servers, `lltop usage MOUNT --filter target={}{flags}` shows {what}.",
+        or_placeholder(target.name(), "TARGET")
+    )
+}
+
 /// One next step.
 pub fn step(advice: &FailureAdvice, finding: &Observation, names: &Names) -> String {
     let first_host = finding.places.first().filter(|it| it.as_target().is_none());
@@ -181,15 +208,24 @@ pub fn step(advice: &FailureAdvice, finding: &Observation, names: &Names) -> Str
             format!("Read the server's kernel log with `lltop logs --nodes {server}`.")
         }
         FailureAdvice::FindLargeFiles { target } if target.kind() == Kind::Ost => format!(
-            "List its large files with `lfs find DIR --type f --ost {}_UUID --size +1G`, and ask \
+            "{} List its large files with `lfs find DIR --type f --ost {}_UUID --size +1G`, and ask \
              their owners to remove some; do not migrate a file that is in use.",
+            find_owners(target, finding),
             or_placeholder(target.name(), "TARGET")
         ),
-        FailureAdvice::FindLargeFiles { .. } => "Look for a changelog reader that has stopped, and \
-             for many files with data on the MDT; `lltop doctor` on the MDS checks the first."
-            .to_owned(),
+        FailureAdvice::FindLargeFiles { target } => format!(
+            "{} Look for a changelog reader that has stopped, and for many files with data on the \
+             MDT; `lltop doctor` on the MDS checks the first.",
+            find_owners(target, finding)
+        ),
         FailureAdvice::RemoveFiles => {
-            "Ask the users with the most files to remove or archive some.".to_owned()
+            let ask = "Ask the users with the most files to remove or archive some.";
+            match &finding.evidence {
+                Evidence::Failure(FailureEvidence::LowInodes { target, .. }) => {
+                    format!("{} {ask}", find_owners(target, finding))
+                }
+                _ => ask.to_owned(),
+            }
         }
         FailureAdvice::InspectClient => format!(
             "Check whether the client is hung, out of memory or cut off: `lltop doctor {}`. Its jobs \

@@ -116,6 +116,17 @@ struct Trend<'a> {
     span_s: f64,
 }
 
+/// The user with most of a target's growth between two samples.
+struct GrowthOwner {
+    uid: Arc<str>,
+    share: f64,
+    /// Their share if nothing since the last sample is theirs.
+    least_share_until_now: f64,
+    /// How fast the target has lost space since then.
+    bytes_per_s_since: f64,
+    ages_s: [f64; 2],
+}
+
 impl Filling {
     /// `None` if the target will last a day.
     fn trend<'a>(
@@ -159,25 +170,32 @@ impl Filling {
         is_established.then_some(Some(trend)).ok_or(LackedData)
     }
 
-    /// The uid that owns most of the target's growth between the last two samples of usage, and its
-    /// share. The samples must be recent, and show at least half of the rate that is seen now.
-    fn owner(input: &RuleInput, trend: &Trend) -> Option<(Arc<str>, f64)> {
-        let [Some(earlier), Some(last)] = input.recent.usage.get(&trend.status.target)? else {
+    /// The uid that owns most of the target's growth between the last two samples of usage. The
+    /// samples must be recent, and show at least half of the rate that is seen now.
+    fn owner(input: &RuleInput, trend: &Trend) -> Option<GrowthOwner> {
+        let (target, now) = (&trend.status.target, input.load.frame.time?);
+        let [Some(earlier), Some(last)] = input.recent.usage.get(target)? else {
             return None;
         };
-        let span_s = last.time?.duration_since(earlier.time?).as_secs_f64();
-        let age_s = input
-            .load
-            .frame
-            .time?
-            .duration_since(last.time?)
-            .as_secs_f64();
-        let added_kib = last.added_kib(earlier) as f64;
+        let age_s = |time| now.duration_since(time).as_secs_f64();
+        let ages_s @ [earlier_age_s, last_age_s] = [earlier.time?, last.time?].map(age_s);
+        let added = last.added_kib(earlier) as f64 * 1024.0;
         let (uid, kib) = last.largest_growth(earlier)?;
-        let share = ratio(kib as f64, added_kib)?;
-        let is_recent = age_s <= 2.0 * input.recent.usage_interval_s;
-        let explains = ratio(added_kib * 1024.0, span_s)? >= trend.bytes_per_s / 2.0;
-        (is_recent && explains && share >= MIN_OWNER_SHARE).then(|| (uid.to_string().into(), share))
+        let own = kib as f64 * 1024.0;
+        // A sample arrives some time after it was read, and the trend stands in for that time.
+        let &(arrival, available_kib) = input.recent.space_at_sample.get(target)?;
+        let lost_since = (available_kib as f64 * 1024.0 - trend.available_bytes as f64).max(0.0)
+            + (last_age_s - age_s(arrival)).max(0.0) * trend.bytes_per_s;
+        let owner = GrowthOwner {
+            uid: uid.to_string().into(),
+            share: ratio(own, added)?,
+            least_share_until_now: ratio(own, added + lost_since)?,
+            bytes_per_s_since: ratio(lost_since, last_age_s).unwrap_or(0.0),
+            ages_s: ages_s.map(|it| it.max(0.0)),
+        };
+        let is_recent = last_age_s <= 2.0 * input.recent.usage_interval_s;
+        let explains = ratio(added, earlier_age_s - last_age_s)? >= trend.bytes_per_s / 2.0;
+        (is_recent && explains && owner.share >= MIN_OWNER_SHARE).then_some(owner)
     }
 }
 
@@ -202,36 +220,51 @@ impl Rule<RuleInput<'_>, Checked> for Filling {
                 .ok_or(LackedData);
         };
         let target = first.status.target.clone();
-        let (owner, owner_share) = Self::owner(input, first).unzip();
+        let scope = load.scope(falling.clone().map(|it| &it.status.target));
+        let written = |load: &Load| load.write_bytes.rate;
+        let lost: f64 = falling.map(|it| it.bytes_per_s).sum();
+        let blame = Blame::of(load, &scope, written);
+        // The writers of this frame are named only if they write as much as is being lost.
+        let explains = blame.amount() >= lost / 2.0 && !blame.is_stale();
+        let writers = Vec::from_iter(blame.named().filter(|_| explains));
+        let still_writes = |owner: &GrowthOwner| {
+            let parties = blame.culprits.iter().chain(&blame.others);
+            let own = parties.filter(|it| it.who.user.as_ref() == Some(&owner.uid) && !it.is_stale);
+            own.map(|it| it.amount).sum::<f64>()
+                >= MIN_OWNER_SHARE * lost.max(owner.bytes_per_s_since)
+        };
+        let owner = Self::owner(input, first)
+            .filter(|it| it.least_share_until_now >= MIN_OWNER_SHARE || still_writes(it));
+        let (mut culprits, mut other_writers): (Vec<_>, Vec<_>) =
+            (writers.into_iter()).partition(|it| {
+                (owner.as_ref()).is_none_or(|owner| it.user.as_ref() == Some(&owner.uid))
+            });
+        let mut advice = culprits.first().map(|_| LoadAdvice::ContactOwner);
+        if let Some(owner) = &owner {
+            // The owner's writes explain the loss, so others may only replace data that was there.
+            if still_writes(owner) {
+                other_writers.clear();
+            }
+            culprits.retain(|it| it.job.is_some());
+            if culprits.is_empty() {
+                advice = None;
+                culprits.push(Culprit {
+                    user: Some(owner.uid.clone()),
+                    share: Some(owner.share),
+                    ..Culprit::default()
+                });
+            }
+        }
         let evidence = FailureEvidence::SpaceFalling {
             target: target.clone(),
             available_bytes: first.available_bytes,
             bytes_per_s: first.bytes_per_s,
             span_s: first.span_s,
-            owner: owner.clone(),
-            owner_share,
+            owner_share: owner.as_ref().map(|it| it.share),
+            sample_ages_s: owner.as_ref().map(|it| it.ages_s),
+            owner: owner.map(|it| it.uid),
+            other_writers,
         };
-        let scope = load.scope(falling.clone().map(|it| &it.status.target));
-        let written = |load: &Load| load.write_bytes.rate;
-        // The writers of this frame are named only if they write as much as is being lost.
-        let lost: f64 = falling.map(|it| it.bytes_per_s).sum();
-        let mut blame = Blame::of(load, &scope, written);
-        if blame.amount() < lost / 2.0 || blame.is_stale() {
-            blame.culprits.clear();
-        }
-        let mut culprits = Vec::from_iter(blame.named());
-        // Another user's writes may only replace data that was already there.
-        if owner.is_some() {
-            culprits.retain(|it| it.user == owner && it.job.is_some());
-        }
-        let advice = culprits.first().map(|_| LoadAdvice::ContactOwner);
-        if owner.is_some() && culprits.is_empty() {
-            culprits.push(Culprit {
-                user: owner,
-                share: owner_share,
-                ..Culprit::default()
-            });
-        }
         let finding = self
             .finding(evidence)
             .at(scope.targets.iter().map(|&target| target.into()))

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use jiff::Timestamp;
+use lltop_model::episode::Episodes;
 use lltop_model::usage::{Amount, Owner, Reading, Sample};
 
 use super::*;
@@ -55,12 +56,92 @@ fn finding(minutes: u64, gib_a_minute: &[i64]) -> Observation {
     only
 }
 
+/// A frame for each minute. The target loses 10 GiB a minute, which until minute 15 is uid 1's. Then
+/// the job of `later_uid` writes it. The accounting is sampled at minutes 0 and 15.
+fn handover(later_uid: u32) -> Vec<Frame> {
+    let mut analyzer = Analyzer::default();
+    let frame_at = |minute: u64| {
+        let time = Timestamp::from_second(1_800_000_000 + 60 * minute.cast_signed()).ok();
+        let (total, kib) = (10_000 * GIB_IN_KIB, (5000 + 10 * minute) * GIB_IN_KIB);
+        let mut reading = Reading::new(Owner::User, Sample::IDS_PER_TARGET);
+        reading.add(
+            Target::new("fs-OST0000"),
+            time,
+            vec![(1, Amount { kib, inodes: 1 })],
+        );
+        let sample = Sample {
+            interval_s: 900.0,
+            readings: vec![reading],
+        };
+        let uid = if minute <= 15 { 1 } else { later_uid };
+        let on_ost = |who| delta("OST0000", vec![writes(who, 171, MIB, 500)]);
+        let mut frame = Frame {
+            time,
+            targets: vec![status("fs-OST0000", total, kib, total - kib)],
+            usage: [0, 15].contains(&minute).then(|| Arc::new(sample)),
+            job_stats: JobStats::On,
+            ..frame([on_ost(client(uid))])
+        };
+        frame
+            .jobs
+            .deltas
+            .push(on_ost(job(&format!("700{uid}:{uid}:c{uid}"))));
+        frame.results = analyzer.evaluate(&frame);
+        frame
+    };
+    (0..=29).map(frame_at).collect()
+}
+
+fn filling(frame: &Frame) -> &Observation {
+    let mut findings = frame.results.findings.iter();
+    (findings.find(|it| it.kind == ObservationKind::Filling)).expect("a finding")
+}
+
+#[test]
+fn an_owner_who_has_stopped_never_hides_the_present_writer() {
+    let frames = handover(2);
+    // At minute 17, uid 1 has 150 of 170 GiB, and at minute 29 only 150 of 290.
+    let (early, late) = (filling(&frames[17]), filling(&frames[29]));
+    assert_eq!(who(early)[2], Some("1"));
+    assert!(
+        message(early).contains("; now writing: job 7002"),
+        "{}",
+        message(early)
+    );
+    assert_eq!(early.senders()[0].job.as_deref(), Some("7002"));
+    assert_eq!(who(late)[1..], [Some("7002"), Some("2")]);
+    assert!(!message(late).contains("uid 1"), "{}", message(late));
+}
+
+#[test]
+fn an_owner_who_still_writes_stays_named() {
+    let frames = handover(1);
+    let last = filling(&frames[29]);
+    assert_eq!(who(last)[1..], [Some("7001"), Some("1")]);
+    assert!(message(last).contains("uid 1 wrote 100% of the growth between 29m00s and 14m00s ago"));
+}
+
+#[test]
+fn a_filling_target_is_one_episode_whoever_is_named() {
+    let mut episodes = Episodes::default();
+    for frame in handover(2) {
+        let frame = Frame {
+            span_s: Some(60.0),
+            ..frame
+        };
+        episodes.add(&frame, &frame.results.findings);
+    }
+    let of_filling = (episodes.iter()).filter(|it| it.finding.kind == ObservationKind::Filling);
+    let found = Vec::from_iter(of_filling.map(|it| (it.first, it.last, who(&it.finding)[2])));
+    assert_eq!(found, [(11, 30, Some("2"))]);
+}
+
 #[test]
 fn the_owner_of_most_of_the_growth_is_named() {
-    let named = finding(20, &[2, 8]);
+    let named = finding(18, &[2, 8]);
     assert_eq!(who(&named), [None, None, Some("2")]);
     assert!(
-        message(&named).ends_with("; uid 2 wrote 80% of the growth"),
+        message(&named).ends_with("; uid 2 wrote 80% of the growth between 18m00s and 3m00s ago"),
         "{}",
         message(&named)
     );
@@ -73,6 +154,8 @@ fn nobody_is_named_among_equals_or_from_samples_that_do_not_explain_the_loss() {
         (20, &[10, 10, -10]),
         (20, &[1, 0]),
         (12, &[2, 8]),
+        // By now, uid 2 is known to have only 120 of 250 GiB.
+        (25, &[2, 8]),
         (50, &[2, 8]),
     ] {
         assert_eq!(
