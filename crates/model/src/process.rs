@@ -31,6 +31,8 @@ pub struct Process {
     pub read_bytes_per_s: Option<f64>,
     /// What it wrote to them.
     pub write_bytes_per_s: Option<f64>,
+    /// How fast the positions of its Lustre files moved, as far as its own bytes can explain that.
+    pub moved_bytes_per_s: f64,
     /// How it waited in Lustre. `None` if this login cannot tell.
     pub waits: Option<Waits>,
     /// How often its threads went to sleep, for any reason.
@@ -59,7 +61,7 @@ pub struct ProcessFile {
     pub fs: Arc<str>,
     /// Kernels before 5.14 do not show it.
     pub inode: Option<u64>,
-    /// Its part of what the process was seen to do with Lustre files, from 0 to 1.
+    /// Its estimated part of the process's I/O, from 0 to 1.
     pub use_share: f64,
 }
 
@@ -73,14 +75,12 @@ impl Process {
         self.files.iter().any(|it| it.use_share > 0.0)
     }
 
-    /// The bytes that it reads and writes each second, if any of them were seen to go to Lustre.
+    /// The part of its bytes each second that was seen to go to or come from Lustre files.
     pub fn lustre_bytes_per_s(&self) -> f64 {
+        let share: f64 = self.files.iter().map(|it| it.use_share).sum();
         let rates = [self.read_bytes_per_s, self.write_bytes_per_s];
-        if self.uses_a_file() {
-            rates.into_iter().flatten().sum()
-        } else {
-            0.0
-        }
+        let all = rates.into_iter().flatten().reduce(|a, b| a + b);
+        all.map_or(self.moved_bytes_per_s, |all| all * share.min(1.0))
     }
 
     /// Roughly the requests that it causes each second: its waits, and one for each MiB.

@@ -11,12 +11,24 @@ const AS_ROOT: &str = "self/stack:[<0>] proc_pid_stack+0xa4/0x100\n";
 
 /// Process 7 over two seconds, in which it sleeps 2,000 times and writes 8 MiB.
 fn node(header: &str, samples: &str, first: &str, last: &str) -> NodeProcesses {
+    node_with_children(0, header, samples, first, last)
+}
+
+/// The same, and the children that it reaps meanwhile have had so many page `faults`.
+fn node_with_children(
+    faults: u64,
+    header: &str,
+    samples: &str,
+    first: &str,
+    last: &str,
+) -> NodeProcesses {
     let counters = |at: u64| {
         format!(
-            "uptime:{}.00 0.00\n7/stat:7 (a) b\n7/stat:c) S 1 1 1 0 -1 4194304 0 0 0 0 0 0 0 0 20 0 1 0 500 0\n\
+            "uptime:{}.00 0.00\n7/stat:7 (a) b\n7/stat:c) S 1 1 1 0 -1 4194304 0 {} 0 0 0 0 0 0 20 0 1 0 500 0\n\
              7/io:rchar: 10\n7/io:wchar: {}\n7/task/7/status:Uid:\t1001\t0\t0\t0\n\
              7/task/7/status:voluntary_ctxt_switches:\t{}\n",
             100 + 2 * at,
+            faults * at,
             at << 23,
             5 + 2000 * at
         )
@@ -106,4 +118,33 @@ fn a_file_is_on_lustre_by_its_mount_id_and_in_use_by_its_position_or_calls() {
             ("/mnt/lab fs/idle", 0.0)
         ]
     );
+}
+
+const ONE_FILE: &str = "7/fd/3:/mnt/lab fs/out\n";
+
+fn position(at: u64) -> String {
+    format!("7/fdinfo/3:pos:\t{at}\n7/fdinfo/3:mnt_id:\t27\n")
+}
+
+#[test]
+fn a_log_on_lustre_does_not_make_other_bytes_count() {
+    let running = samples(&["wchan:0"], 20);
+    let caught_once = samples(&["wchan:cl_sync_io_wait", "syscall:1 0x3"], 1) + &running;
+    for samples in [running, caught_once] {
+        let process = only(node(ONE_FILE, &samples, &position(0), &position(128)));
+        assert_eq!(process.lustre_bytes_per_s(), 64.0);
+    }
+}
+
+#[test]
+fn a_writer_that_reaps_a_child_is_still_at_work() {
+    let process = only(node_with_children(
+        9,
+        ONE_FILE,
+        "",
+        &position(0),
+        &position(6 << 20),
+    ));
+    assert!(process.is_active() && process.write_bytes_per_s.is_none());
+    assert_eq!(process.lustre_bytes_per_s(), f64::from(3 << 20));
 }

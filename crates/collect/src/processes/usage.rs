@@ -15,6 +15,10 @@ const KERNEL_THREAD_FLAG: u64 = 0x0020_0000;
 /// A process whose waits cannot be told from those for a socket is listed from this rate on.
 const SUSPECT_SLEEPS_PER_S: f64 = 20.0;
 
+/// A position that moves tells a file's bytes, unless the process seeks. So calls on such a file
+/// count only from this share of the samples: a log is caught in a call now and then too.
+const MOSTLY_IN_CALLS: f64 = 0.25;
+
 /// Which mounts count. By default all Lustre mounts do.
 #[derive(Debug, Clone, Default)]
 pub struct Scope {
@@ -186,11 +190,12 @@ impl Node<'_> {
             files: Vec::new(),
             read_bytes_per_s: rate(raw.read_bytes),
             write_bytes_per_s: rate(raw.write_bytes),
+            moved_bytes_per_s: 0.0,
             waits: self.waits(raw, |fd| open.contains_key(&fd)),
             sleeps_per_s: raw.threads.values().map(|it| self.sleeps_per_s(it)).sum(),
             has_short_children,
         };
-        process.files = self.files(raw, &open, &process);
+        (process.files, process.moved_bytes_per_s) = self.files(raw, &open, &process);
         let holds_it = !open.is_empty() || cwd_mount.is_some_and(|it| self.is_wanted(it));
         // A wait does not show which Lustre file system it is for.
         let holds_another = !elsewhere.is_empty() || cwd_mount.is_some();
@@ -237,13 +242,14 @@ impl Node<'_> {
         (waits.share > 0.0 || !is_in_doubt).then_some(waits)
     }
 
-    /// A file is in use if a thread was in a call on it, or if its position moved.
+    /// A file is in use if a thread was in a call on it, or if its position moved. Also returns the
+    /// bytes a second by which the positions moved.
     fn files(
         &self,
         raw: &RawProcess,
         open: &BTreeMap<u64, &Mount>,
         process: &Process,
-    ) -> Vec<ProcessFile> {
+    ) -> (Vec<ProcessFile>, f64) {
         let mut sampled = BTreeMap::<u64, f64>::new();
         for (&(number, fd), &count) in raw.threads.values().flat_map(|it| &it.calls) {
             let is_on_file = |known: &SystemCalls| {
@@ -253,8 +259,11 @@ impl Node<'_> {
                 *sampled.entry(fd).or_default() += f64::from(count);
             }
         }
-        let rates = [process.read_bytes_per_s, process.write_bytes_per_s];
-        let bytes = rates.into_iter().flatten().sum::<f64>() * self.span_s;
+        // This includes the bytes of the children that it has reaped, so it is an upper bound.
+        let counts = [raw.read_bytes, raw.write_bytes].into_iter();
+        let bytes: f64 = counts.filter_map(increase).map(|it| it as f64).sum();
+        let rounds = raw.threads.values().map(|it| it.samples).max().unwrap_or(0);
+        let mut all_moved = 0.0;
         let samples: f64 = sampled.values().sum();
         let mut by_path = BTreeMap::<&str, ProcessFile>::new();
         for (fd, mount) in open {
@@ -269,6 +278,9 @@ impl Node<'_> {
             let by_position = ratio(moved.min(bytes), bytes).unwrap_or(0.0);
             let by_samples = sampled
                 .get(fd)
+                .filter(|&&count| {
+                    by_position == 0.0 || count >= MOSTLY_IN_CALLS * f64::from(rounds)
+                })
                 .and_then(|&count| ratio(count, samples))
                 .unwrap_or(0.0);
             let file = by_path
@@ -280,6 +292,7 @@ impl Node<'_> {
                     use_share: 0.0,
                 });
             let share = if is_same {
+                all_moved += moved;
                 by_position.max(by_samples)
             } else {
                 0.0
@@ -291,12 +304,16 @@ impl Node<'_> {
         if let [only] = &mut files[..]
             && only.use_share == 0.0
             && bytes > 0.0
+            && !process.has_short_children
             && !raw.threads.values().any(|it| it.shows_calls)
             && process.is_active()
         {
             only.use_share = 1.0;
         }
         files.sort_by(|a, b| b.use_share.total_cmp(&a.use_share));
-        files
+        (
+            files,
+            ratio(bytes.min(all_moved), self.span_s).unwrap_or(0.0),
+        )
     }
 }
