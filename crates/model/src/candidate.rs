@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::names::Names;
 use crate::observation::Observation;
-use crate::process::ProcessReport;
+use crate::process::{ProcessGap, ProcessReport};
 use crate::target::Target;
 
 /// An open file or directory.
@@ -86,12 +86,23 @@ pub enum FileGap {
         /// The next step.
         remedy: String,
     },
+    /// An MDS listed the open files of only some of its clients.
+    SomeClients {
+        /// The server.
+        host: Arc<str>,
+        /// The first error.
+        cause: String,
+    },
     /// No MDT of the file system was in view.
     NoMds,
     /// The load of these hosts or targets is unknown.
     LoadMissing(Vec<Arc<str>>),
     /// No load matches the filters.
     NoLoad,
+    /// No target passes the filters.
+    NoSuchTarget,
+    /// Neither load nor an open file passes the filters.
+    NoMatch,
     /// Nothing says on which clients the job runs, so all that use its targets are taken.
     ClientsGuessed,
     /// There is no mount on which to resolve FIDs.
@@ -137,6 +148,20 @@ pub struct FileReport {
     pub processes: ProcessReport,
     /// The names of clients and users.
     pub names: Arc<Names>,
+}
+
+impl FileReport {
+    /// Whether everything that could change the candidates or their order was read.
+    pub fn is_complete(&self) -> bool {
+        let is_remark = |it: &FileGap| matches!(it, FileGap::NoLoad | FileGap::ClientsGuessed);
+        let is_minor = |it| {
+            matches!(
+                it,
+                &ProcessGap::NotAmongBusiest | &ProcessGap::NoCommandLines
+            )
+        };
+        self.gaps.iter().all(is_remark) && self.processes.gaps.iter().all(|it| is_minor(&it.1))
+    }
 }
 
 impl Candidate {

@@ -38,7 +38,8 @@ pub fn or_placeholder<'a>(name: &'a str, placeholder: &'a str) -> &'a str {
     shell_safe(name).unwrap_or(placeholder)
 }
 
-fn acts_on_terminal(c: char) -> bool {
+/// Whether it is a control character, or hides or reorders text.
+pub fn acts_on_terminal(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use lltop_model::text::acts_on_terminal;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
@@ -25,7 +26,8 @@ pub fn write_line(out: &mut impl Write, document: &impl Serialize) -> io::Result
     writeln!(out)
 }
 
-/// Escapes DEL and the C1 control characters. JSON allows them, but a terminal would act on them.
+/// Escapes DEL, the C1 controls and the marks that hide or reorder text. JSON allows them, but a
+/// terminal would act on them.
 struct EscapeControls;
 
 impl Formatter for EscapeControls {
@@ -34,7 +36,7 @@ impl Formatter for EscapeControls {
         out: &mut W,
         mut rest: &str,
     ) -> io::Result<()> {
-        while let Some((at, c)) = rest.char_indices().find(|(_, c)| c.is_control()) {
+        while let Some((at, c)) = rest.char_indices().find(|&(_, c)| acts_on_terminal(c)) {
             write!(out, "{}\\u{:04x}", &rest[..at], u32::from(c))?;
             rest = &rest[at + c.len_utf8()..];
         }
@@ -47,7 +49,7 @@ mod tests {
     #[test]
     fn no_control_character_is_written_raw() {
         let mut out = Vec::new();
-        super::write_line(&mut out, &"a\x1b\x7f\u{9b}é").unwrap();
-        assert_eq!(out, "\"a\\u001b\\u007f\\u009bé\"\n".as_bytes());
+        super::write_line(&mut out, &"a\x1b\x7f\u{9b}\u{202e}é").unwrap();
+        assert_eq!(out, "\"a\\u001b\\u007f\\u009b\\u202eé\"\n".as_bytes());
     }
 }

@@ -170,6 +170,11 @@ impl Footprint {
         self.cells.is_empty()
     }
 
+    /// Whether the focus selects targets, and none of the frame's is among them.
+    pub fn has_no_target(&self) -> bool {
+        self.targets.as_ref().is_some_and(BTreeSet::is_empty)
+    }
+
     /// The clients with at least a tenth of the busiest one's load, the busiest first.
     pub fn busy_clients(&self) -> Vec<Arc<str>> {
         let totals = self

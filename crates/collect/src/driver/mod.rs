@@ -13,6 +13,7 @@ pub(crate) mod hosts;
 pub(crate) mod once;
 pub(crate) mod periodic;
 pub(crate) mod plan;
+pub(crate) mod read_error;
 pub(crate) mod reader;
 pub(crate) mod remedy;
 pub(crate) mod sampler;

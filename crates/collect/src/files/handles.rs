@@ -6,6 +6,7 @@ use lltop_lustre::open_files::{self, Export};
 use lltop_transport::Connector;
 use tokio::time::Instant;
 
+use crate::driver::read_error::read_error;
 use crate::driver::single::Call;
 use crate::driver::{ErrorCause, HostCommand, HostError, HostKind, HostShell, Privilege, Remedy};
 
@@ -19,13 +20,14 @@ pub fn open_files_command() -> HostCommand {
         .privilege(Privilege::UserThenRoot)
 }
 
-/// Reads them once. The host gets `timeout` for each try.
+/// Reads them once. The host gets `timeout` for each try. If only some clients' lists could be
+/// read, lctl's message comes with them.
 pub async fn open_files(
     connector: &Connector,
     host: &str,
     timeout: Duration,
     deadline: Instant,
-) -> Result<Vec<Export>, HostError> {
+) -> Result<(Vec<Export>, Option<String>), HostError> {
     let (mut shell, command) = (
         HostShell::with_deadline(connector, host, deadline),
         open_files_command(),
@@ -44,7 +46,7 @@ pub async fn open_files(
             .await?;
         // An export that goes away during the read also gives an error status.
         if reply.status == 0 || !exports.is_empty() {
-            return Ok(exports);
+            return Ok((exports, read_error(&reply)));
         }
         if call.as_root || !shell.may_try_root {
             let remedy = match call.as_root {

@@ -183,16 +183,21 @@ impl Resolver {
             .collect())
     }
 
-    /// The status of those `paths` that the login may see, by inode number.
+    /// The status of those `paths` that the login may see, by inode number, and the error if it
+    /// lacks others than deleted files.
     pub async fn statuses(
         &mut self,
         paths: &[&str],
-    ) -> Result<HashMap<u64, FileStatus>, LookupError> {
+    ) -> Result<(HashMap<u64, FileStatus>, Option<LookupError>), LookupError> {
         let args = self.arguments(paths);
         if args.is_empty() {
-            return Ok(HashMap::new());
+            return Ok((HashMap::new(), None));
         }
-        let (text, _) = self.run(&stat(), &args).await?;
+        let (text, reply) = self.run(&stat(), &args).await?;
+        let only_deleted = !text.is_empty()
+            && (reply.stderr.lines()).all(|it| it.ends_with("No such file or directory"));
+        let error =
+            (reply.status != 0 && !only_deleted).then(|| LookupError::Failed(reply.complaint()));
         let status = |line: &str| {
             let mut words = line.split(' ');
             let (inode, uid) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
@@ -204,7 +209,7 @@ impl Resolver {
                 },
             ))
         };
-        Ok(text.lines().filter_map(status).collect())
+        Ok((text.lines().filter_map(status).collect(), error))
     }
 
     fn is_below_mount(&self, path: &str) -> bool {

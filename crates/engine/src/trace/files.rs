@@ -98,6 +98,14 @@ pub(super) async fn behind(
             gaps.extend(lookups.gaps);
         }
     }
+    let is_filtered = focus.finding.is_none() && !focus.filters.is_empty();
+    if is_filtered && footprint.is_empty() && (entries.is_empty() || footprint.has_no_target()) {
+        gaps.retain(|it| *it != FileGap::NoLoad);
+        gaps.push(match footprint.has_no_target() {
+            true => FileGap::NoSuchTarget,
+            false => FileGap::NoMatch,
+        });
+    }
     gaps.extend((not_looked_up > 0).then_some(FileGap::NotLookedUp(not_looked_up)));
 
     let candidates = Vec::from_iter(
@@ -178,7 +186,10 @@ async fn open_files(
     let (mut exports, mut gaps) = (Vec::new(), Vec::new());
     for (host, result) in servers.into_iter().zip(results) {
         match result {
-            Ok(found) => exports.extend(found),
+            Ok((found, error)) => {
+                exports.extend(found);
+                gaps.extend(error.map(|cause| FileGap::SomeClients { host, cause }));
+            }
             Err(error) => gaps.push(FileGap::Server {
                 host,
                 cause: error.to_string(),

@@ -74,10 +74,14 @@ impl Lookups {
 
     /// Finds owners and times. This asks the OSTs too, so it comes last: a dead one costs only this.
     pub async fn statuses(&mut self, entries: &mut [Entry]) {
+        let mut first_error = None;
         for batch in entries.chunks_mut(BATCH) {
             let now_s = Timestamp::now().as_second();
             let statuses = match self.resolver.statuses(&paths_of(batch)).await {
-                Ok(statuses) => statuses,
+                Ok((statuses, error)) => {
+                    first_error = first_error.or(error);
+                    statuses
+                }
                 Err(error) => return self.note("stat", error),
             };
             for (file, facts) in batch {
@@ -88,6 +92,9 @@ impl Lookups {
                 // The clocks of clients differ a little, in either direction.
                 facts.age_s = Some(now_s.abs_diff(status.modified_s));
             }
+        }
+        if let Some(error) = first_error {
+            self.note("stat", error);
         }
     }
 

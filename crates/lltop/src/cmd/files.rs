@@ -131,6 +131,9 @@ impl CommonArgs {
         if report.open_files == 0 && report.gaps.iter().any(is_fatal) {
             bail!("{}", files::notices(report).join(" "));
         }
+        if report.gaps.contains(&FileGap::NoSuchTarget) {
+            bail!("{}", files::notices(report).join(" "));
+        }
         let (format, with_heading) = (self.output.format, !self.output.style.no_header);
         let mut out = self.output.style.stdout();
         match format {

@@ -8,7 +8,8 @@ use lltop_testkit::{Programs, shared};
 
 /// Clients 1 and 2 write to OST0001.
 const LCTL: &str = r#"cd "$(dirname "$0")"; n=$(date +%s%2N); case $* in
-    *open_files*) [ -e needs-root ] && [ -z "$AS_ROOT" ] && { echo 'Permission denied' >&2; exit 13; }; cat open_files ;;
+    *open_files*) [ -e needs-root ] && [ -z "$AS_ROOT" ] && { echo 'Permission denied' >&2; exit 13; }; cat open_files
+        [ ! -e complaint ] || { cat complaint >&2; exit 2; } ;;
     *.import*) for device in mdc.fs-MDT0000-mdc osc.fs-OST0000-osc osc.fs-OST0001-osc; do
         printf '%s-ffff888005b7b000.import=\nimport:\n    state: FULL\n    connection:\n       failover_nids: [ 192.0.2.10@tcp ]\n       current_connection: 192.0.2.10@tcp\n' $device; done ;;
     *exports.*.stats*) for client in 1 2; do
@@ -130,6 +131,54 @@ fn sudo_is_used_where_root_is_needed_and_its_absence_is_explained() {
     let page = stdout(&mut files(&programs, "--no-sudo"));
     assert!(
         page.contains("Run `lfs fid2path /mnt/fs '[0x200000402:0x1:0x0]'` there as root"),
+        "{page}"
+    );
+}
+
+#[test]
+fn a_client_that_the_mds_cannot_list_is_a_gap_unless_it_has_gone() {
+    let programs = site();
+    for (error, is_gap) in [
+        ("Cannot allocate memory", true),
+        ("No such file or directory", false),
+    ] {
+        let path = "/proc/fs/lustre/mdt/fs-MDT0000/exports/192.0.2.3@tcp/open_files";
+        programs.put(
+            "complaint",
+            format!("error: read_param: '{path}': {error}\n"),
+        );
+        programs.add("stat", "echo 1 0 0");
+        let report = json(&mut files(&programs, "--max-clients 0"));
+        assert_eq!(report["open_files"], 4);
+        assert_eq!(report["complete"], !is_gap, "{report}");
+        assert_eq!(report["notices"].to_string().contains(error), is_gap);
+    }
+}
+
+#[test]
+fn unknown_owners_and_unread_processes_are_reported() {
+    let programs = site();
+    programs.add("stat", "echo 1 0 0");
+    assert_eq!(json(&mut files(&programs, ""))["complete"], false);
+    programs.add(
+        "stat",
+        "echo 'stat: cannot statx: Permission denied' >&2; exit 1",
+    );
+    let report = json(&mut files(&programs, "--max-clients 0"));
+    assert_eq!(report["complete"], false);
+    assert!(
+        report["notices"].to_string().contains("`stat` failed"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_filter_that_matches_nothing_is_no_all_clear() {
+    let programs = site();
+    assert!(refusal(&mut files(&programs, "--filter target=OST0009"), 1).contains("No target"));
+    let page = stdout(&mut files(&programs, "--filter client=192.0.2.9"));
+    assert!(
+        page.contains("idle or unknown") && !page.contains("No candidates"),
         "{page}"
     );
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use lltop_model::candidate::{Candidate, FileGap, FileReport, Reason};
+use lltop_model::candidate::{Candidate, FileReport, Reason};
 use lltop_model::names::Names;
 use lltop_model::process::{Process, ProcessReport};
 use lltop_model::table::{Column, Table, Unit, Value};
@@ -20,7 +20,8 @@ pub(crate) struct FilesDocument<'a> {
     schema: SchemaVersion,
     /// The name of the file system.
     fs: &'a str,
-    /// Whether every MDS listed its files, and all that match were looked up.
+    /// Whether every MDS listed all files, some match the filters, all of those were looked up, and
+    /// the processes of the busiest clients were read.
     complete: bool,
     /// The kind of the finding against whose load the files are ranked, if any.
     finding: Option<&'static str>,
@@ -206,10 +207,7 @@ pub fn write_files_json(out: &mut impl Write, report: &FileReport, limit: usize)
     let document = FilesDocument {
         schema: SCHEMA,
         fs: &report.fs,
-        complete: report
-            .gaps
-            .iter()
-            .all(|it| matches!(it, FileGap::NoLoad | FileGap::ClientsGuessed)),
+        complete: report.is_complete(),
         finding: report.finding.as_ref().map(|it| it.kind.name()),
         open_files: report.open_files,
         files: first(&report.candidates, limit)

@@ -76,6 +76,9 @@ fn summary(report: &FileReport) -> String {
         "open files and directories",
     );
     match report.matching {
+        0 if report.gaps.contains(&FileGap::NoMatch) => {
+            format!("Nothing matches the filter among {open} of {}.", report.fs)
+        }
         0 => format!("No candidates among {open} of {}.", report.fs),
         matching if matching == report.open_files => format!(
             "Candidates for {load}, the likeliest first, among {open} of {}.",
@@ -239,6 +242,9 @@ pub(super) fn gap(gap: &FileGap, report: &FileReport) -> String {
     };
     match gap {
         FileGap::Server { host, cause, remedy } => format!("{host} did not list its open files: {cause}; {remedy}."),
+        FileGap::SomeClients { host, cause } => format!("{host} did not list the open files of every client, so the busiest file may be missing: {cause}. `lltop ps NODES` shows the files of processes."),
+        FileGap::NoSuchTarget => "No target that was read matches the filter; `lltop --by target` lists them.".to_owned(),
+        FileGap::NoMatch => "The filter matches no load and no open file, so its job, user or client is idle or unknown; check the name with `lltop --by job`, `user` or `client`.".to_owned(),
         FileGap::NoMds => "Only an MDS knows the open files, and none was read; `lltop ps NODES` shows the files of processes.".to_owned(),
         FileGap::LoadMissing(names) => format!("The load and the files of {} are unknown, because they did not respond.", hostlist::fold(names)),
         FileGap::NoLoad => "No matching load was measured, so the files are not ranked.".to_owned(),

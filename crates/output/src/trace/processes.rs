@@ -139,7 +139,7 @@ pub fn notices(report: &ProcessReport) -> Vec<String> {
                 "On {nodes}, some command lines and job ids could not be read in time; short names are in brackets."
             ),
             ProcessGap::Unnamed => format!(
-                "The processes of {nodes} were not read, because lltop does not log in to a bare address. Give it a name with --nid-map, or run `lltop ps HOST`."
+                "The processes of {nodes} were not read, because lltop does not log in to a bare address. Leave out --numeric if you gave it, or name the client with --nid-map, or run `lltop ps HOST`."
             ),
             ProcessGap::NotAmongBusiest => format!(
                 "The processes of the less busy clients {nodes} were not read; `lltop ps NODES` reads any."
