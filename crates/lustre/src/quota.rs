@@ -145,6 +145,15 @@ pub fn parse_default_limits(text: &str) -> Option<Allowance> {
     })
 }
 
+/// Whether every record of a `glb-*` file is whole. An ID whose record is not would seem to have
+/// the default limits.
+pub fn has_whole_grants(text: &str) -> bool {
+    let is_cut_id = |line: &str| !line.is_empty() && "- id:".starts_with(line);
+    // Two `limits` in one record mean that the line of an ID is lost.
+    let is_whole = |record: &str| grant(record).is_some() && record.matches("limits:").count() == 1;
+    text.split("- id:").skip(1).all(is_whole) && !text.lines().map(str::trim).any(is_cut_id)
+}
+
 fn grant(record: &str) -> Option<(u64, [u64; 4])> {
     let number_after = |key: &str| {
         let (_, rest) = record.split_once(key)?;

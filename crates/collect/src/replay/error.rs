@@ -60,6 +60,12 @@ pub enum Error {
         /// The other entry.
         second: Arc<str>,
     },
+    /// One file has two readings of this target.
+    #[error("{}: one file has two different readings of {}; save each reading by itself, and give them from the oldest to the newest", .0.display(), .1)]
+    Joined(PathBuf, Target),
+    /// The first and the last reading have no target in common.
+    #[error("{} and {} have no target in common; if they are the servers of one reading, give their directory in place of its entries", .0.display(), .1.display())]
+    Unrelated(PathBuf, PathBuf),
     /// The readings are not in the order of time.
     #[error("{} was read before {}; give readings from the oldest to the newest", .later.display(), .earlier.display())]
     OutOfOrder {
@@ -75,7 +81,11 @@ impl Error {
     pub fn is_usage(&self) -> bool {
         matches!(
             self,
-            Self::Nested(_) | Self::Twice { .. } | Self::OutOfOrder { .. }
+            Self::Nested(_)
+                | Self::Twice { .. }
+                | Self::Joined(..)
+                | Self::Unrelated(..)
+                | Self::OutOfOrder { .. }
         )
     }
 }

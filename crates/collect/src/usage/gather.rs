@@ -18,7 +18,10 @@ impl Gatherer {
         if self.readings.is_empty() {
             (self.readings, self.started_s) = (readings, now_s);
         } else {
-            (self.readings.iter_mut().zip(readings)).for_each(|(sum, more)| sum.merge(more));
+            for (sum, more) in self.readings.iter_mut().zip(readings) {
+                // Targets that this leaves out are reported as missing.
+                sum.merge(more);
+            }
         }
     }
 

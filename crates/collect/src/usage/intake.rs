@@ -57,11 +57,13 @@ impl Collected {
         }
     }
 
-    pub(super) fn merge(&mut self, other: Self) {
-        self.reading.merge(other.reading);
+    /// Returns false if new targets were [left out](Reading::merge).
+    pub(super) fn merge(&mut self, other: Self) -> bool {
+        self.gaps.extend(other.gaps);
         self.quotas.extend(other.quotas);
         self.unusable.extend(other.unusable);
         self.pool_members.extend(other.pool_members);
+        self.reading.merge(other.reading)
     }
 
     /// The servers, files and targets that are missing from the reading.
@@ -94,14 +96,19 @@ pub(crate) struct Sums {
     pub collected: Collected,
     /// A target that was reported again with different values.
     pub repeated: Option<Target>,
+    /// Such a target, if one host's text has both tables under the same name.
+    pub read_twice: Option<Target>,
 }
 
 impl Sums {
     pub fn new(wanted: Wanted) -> Self {
+        let mut reading = Reading::new(wanted.owner, wanted.ids_per_target);
+        reading.selected.clone_from(&wanted.ids);
         Self {
-            collected: Collected::of(Reading::new(wanted.owner, wanted.ids_per_target)),
+            collected: Collected::of(reading),
             wanted,
             repeated: None,
+            read_twice: None,
         }
     }
 
@@ -111,7 +118,7 @@ impl Sums {
         }
     }
 
-    fn add_table(&mut self, target: Target, time: Option<Timestamp>, table: Table) {
+    fn add_table(&mut self, target: Target, time: Option<Timestamp>, table: Table, is_again: bool) {
         let mut records = match table.finish() {
             Ok(records) => records,
             Err(cause) => {
@@ -124,7 +131,14 @@ impl Sums {
         }
         if let Some(first) = self.collected.reading.targets.get(&target) {
             let kib = records.iter().map(|it| it.kib).fold(0, u64::saturating_add);
-            if kib != first.total.kib {
+            let inodes = records
+                .iter()
+                .map(|it| it.inodes)
+                .fold(0, u64::saturating_add);
+            if (Amount { kib, inodes }) != first.total {
+                if is_again {
+                    self.read_twice = Some(target.clone());
+                }
                 self.repeated = Some(target);
             }
             return;
@@ -160,6 +174,9 @@ enum Open {
 #[derive(Default)]
 pub(crate) struct HostIntake {
     open: Open,
+    /// The names of the accounting tables so far, and whether the open one was among them.
+    names: BTreeSet<String>,
+    is_again: bool,
     /// The time that the tables get. Unless it is set, it is the first date in the text.
     pub time: Option<Timestamp>,
 }
@@ -180,6 +197,8 @@ impl HostIntake {
             if let Some((name, value)) = param::header(line) {
                 self.close(sums);
                 (self.open, line) = (open(name, sums).unwrap_or(Open::Other), value);
+                self.is_again = matches!(self.open, Open::Accounting(..))
+                    && !self.names.insert(name.to_owned());
             }
             self.line(line, sums);
         }
@@ -188,7 +207,7 @@ impl HostIntake {
     fn line(&mut self, line: &[u8], sums: &mut [Sums]) {
         match &mut self.open {
             Open::Accounting(_, _, table) => table.line(line),
-            Open::Limits(_, _, text) if text.len() > MAX_LIMITS_BYTES => self.open = Open::Other,
+            Open::Limits(_, _, text) if text.len() > MAX_LIMITS_BYTES => {}
             Open::Limits(_, _, text) => text.extend_from_slice(line),
             Open::Pool(at) => {
                 let line = String::from_utf8_lossy(line);
@@ -211,10 +230,15 @@ impl HostIntake {
     /// Ends the parameter that is open. Call it at the end of the text.
     pub fn close(&mut self, sums: &mut [Sums]) {
         match std::mem::take(&mut self.open) {
-            Open::Accounting(at, target, table) => sums[at].add_table(target, self.time, table),
+            Open::Accounting(at, target, table) => {
+                sums[at].add_table(target, self.time, table, self.is_again)
+            }
             Open::Limits(at, key, text) => {
-                let table = limit_table(&String::from_utf8_lossy(&text));
-                sums[at].collected.quotas.extend(table.map(|it| (key, it)));
+                let collected = &mut sums[at].collected;
+                match limit_table(&text) {
+                    Some(table) => collected.quotas.extend([(key, table)]),
+                    None => collected.gaps.push(Gap::Limits(key.0, key.1)),
+                }
             }
             _ => {}
         }
@@ -269,10 +293,15 @@ fn date(text: &[u8]) -> Option<Timestamp> {
     Timestamp::from_millisecond(f64::round(seconds * 1e3) as i64).ok()
 }
 
-fn limit_table(text: &str) -> Option<LimitTable> {
+fn limit_table(bytes: &[u8]) -> Option<LimitTable> {
+    let text = &String::from_utf8_lossy(bytes);
+    if bytes.len() > MAX_LIMITS_BYTES || !quota::has_whole_grants(text) {
+        return None;
+    }
     let limit = |it: Allowance| Limit {
         soft: Some(it.soft).filter(|&soft| soft > 0),
         hard: Some(it.hard).filter(|&hard| hard > 0),
+        granted: it.used,
         grace_end: match it.grace {
             Grace::EndsAt(end) => Timestamp::from_second(end.cast_signed()).ok(),
             _ => None,

@@ -1,6 +1,7 @@
 //! Reads the accounting of many servers once.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -11,6 +12,7 @@ use tokio::time::Instant;
 
 use super::commands::{accounting_command, pools_command};
 use super::intake::{Collected, HostIntake, Sums, Wanted};
+use crate::driver::read_error::read_error;
 use crate::driver::single::Call;
 use crate::driver::{
     ErrorCause, HostCommand, HostError, HostKind, HostShell, Remedy, for_each_host,
@@ -58,29 +60,48 @@ async fn read_all(
     timeout: Duration,
 ) -> Collected {
     let mut all = Sums::new(wanted.clone()).collected;
-    let visit = |host: &String| {
-        let deadline = Instant::now() + timeout + LOGIN_TIME;
-        let shell = HostShell::with_deadline(connector, host, deadline);
-        let (host, command, wanted) = (host.clone(), command.clone(), wanted.clone());
-        async move { Some((host, read_one(shell, command, wanted, timeout).await)) }
-    };
-    for_each_host(hosts, MAX_SERVERS_AT_ONCE, visit, |done| {
-        match done.take() {
-            Some((_, Ok(collected))) => all.merge(collected),
-            Some((host, Err(error))) => all.gaps.push(Gap::Server {
-                host,
-                cause: error.to_string(),
-                remedy: error.remedy.to_string(),
-            }),
-            None => {}
-        }
-    })
-    .await;
+    let (mut hosts, mut wanted) = (hosts.to_vec(), wanted.clone());
+    while !hosts.is_empty() {
+        let visit = |host: &String| {
+            let deadline = Instant::now() + timeout + LOGIN_TIME;
+            let shell = HostShell::with_deadline(connector, host, deadline);
+            let (host, command, wanted) = (host.clone(), command.clone(), wanted.clone());
+            async move {
+                let result = read_one(&host, shell, command, wanted, timeout).await;
+                Some((host, result))
+            }
+        };
+        let mut overlapping = Vec::new();
+        for_each_host(&hosts, MAX_SERVERS_AT_ONCE, visit, |done| {
+            match done.take() {
+                Some((host, Ok(collected))) => {
+                    overlapping.extend((!all.merge(collected)).then_some(host))
+                }
+                Some((host, Err(error))) => all.gaps.push(Gap::Server {
+                    host,
+                    cause: error.to_string(),
+                    remedy: error.remedy.to_string(),
+                }),
+                None => {}
+            }
+        })
+        .await;
+        // In a failover, two servers can report one target. A server's sums cannot be taken apart,
+        // so it is read again without the targets that are already counted.
+        let (counted, keeps) = (
+            BTreeSet::from_iter(all.reading.targets.keys().cloned()),
+            wanted.keeps,
+        );
+        wanted.keeps = Arc::new(move |it| keeps(it) && !counted.contains(it));
+        hosts = overlapping;
+    }
     all.gaps.sort();
+    all.gaps.dedup();
     all
 }
 
 async fn read_one(
+    host: &str,
     mut shell: HostShell,
     command: HostCommand,
     wanted: Wanted,
@@ -98,10 +119,16 @@ async fn read_one(
             intake.feed(lines, &mut sums);
         };
         let reply = shell.call(&command, call, take).await;
-        match reply.and_then(|reply| check_reply(&reply)) {
-            Ok(()) => {
+        match reply.and_then(|reply| check_reply(&reply).map(|()| read_error(&reply))) {
+            Ok(error) => {
                 intake.close(&mut sums);
-                let [sums] = sums;
+                let [mut sums] = sums;
+                sums.collected
+                    .gaps
+                    .extend(error.map(|cause| Gap::Parameter {
+                        host: host.to_owned(),
+                        cause,
+                    }));
                 return Ok(sums.collected);
             }
             Err(error) if call.as_root || !shell.may_try_root || !error.is_from_command() => {
@@ -113,7 +140,7 @@ async fn read_one(
 }
 
 /// The exit status says little, since most servers lack some of the parameters and a standby server
-/// lacks all. So only another complaint than that is an error.
+/// lacks all. So only a denial fails the whole reply. After another error, the rest of it is good.
 pub(crate) fn check_reply(reply: &Reply) -> Result<(), HostError> {
     HostError::check_complete(reply, HostKind::Server)?;
     let is_denied = ["Permission denied", "not permitted"]

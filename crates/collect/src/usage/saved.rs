@@ -43,9 +43,13 @@ pub fn read_saved(reading: &Path, wanted: &Wanted) -> Result<Collected, Error> {
             Sums {
                 collected,
                 repeated,
+                read_twice,
                 ..
             },
         ] = &mut sums;
+        if let Some(target) = read_twice.take() {
+            return Err(Error::Joined(reading.to_owned(), target));
+        }
         // One server prints a table under several names, and may change it in between.
         if let Some((target, first)) = repeated.take().and_then(|it| servers.remove_entry(&it)) {
             return Err(Error::Twice {
@@ -65,6 +69,6 @@ pub fn read_saved(reading: &Path, wanted: &Wanted) -> Result<Collected, Error> {
     }
     let [Sums { mut collected, .. }] = sums;
     (collected.reading.targets.values_mut()).for_each(|it| it.time = it.time.or(latest));
-    collected.gaps = skipped;
+    collected.gaps.extend(skipped);
     Ok(collected)
 }

@@ -72,6 +72,9 @@ fn evaluate_grants(
             findings.unknown(&ProbeError::unreadable(GRANTS.name));
             continue;
         };
+        if !quota::has_whole_grants(param.value) {
+            findings.unknown(&ProbeError::unreadable(GRANTS.name));
+        }
         for (id, mut allowance) in quota::parse_grants(param.value) {
             if let Grace::EndsAt(end) = allowance.grace
                 && data.now(u64::MAX).is_some_and(|now| now >= end)

@@ -34,6 +34,10 @@ pub fn of_saved_text(readings: &[PathBuf], request: &Request) -> Result<Report, 
     let earlier = earlier.map(|it| it.reading);
     let mut now = read_saved(last, &wanted)?;
     if let Some(earlier) = &earlier {
+        let (first, second) = (&earlier.targets, &now.reading.targets);
+        if first.len() + second.len() > 0 && !first.keys().any(|it| second.contains_key(it)) {
+            return Err(replay::Error::Unrelated(readings[0].clone(), last.clone()).into());
+        }
         if earlier
             .time()
             .zip(now.reading.time())

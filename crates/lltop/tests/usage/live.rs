@@ -8,10 +8,13 @@ use lltop_testkit::{Programs, fixture};
 use crate::{kib_and_files, row};
 
 /// `alias` is another name of oss1, `standby` has no target, and `locked` is oss2 for root only.
+/// `partner` is oss2 with one OST of oss1, and `failing` is an oss2 that cannot read its OSTs.
 const LCTL: &str = r#"case $HOST in
     alias) HOST=oss1 ;;
     standby) echo "error: get_param: param_path 'osd-*': No such file or directory" >&2; exit 2 ;;
     locked) [ -n "$AS_ROOT" ] || { echo 'lctl: Permission denied' >&2; exit 126; }; HOST=oss2 ;;
+    partner) head -n 9 "$LAB/oss1.txt"; HOST=oss2 ;;
+    failing) echo "error: read_param: 'labfs-OST0002/quota_slave/acct_user': Input/output error" >&2; exit 5 ;;
     killed) head -n 9 "$LAB/oss2.txt"; kill -KILL $$ ;;
 esac
 cat "$LAB/$HOST.txt"; exit 2"#;
@@ -79,6 +82,32 @@ fn a_server_that_fails_adds_nothing_and_is_named() {
         );
     }
     assert!(refusal(&mut usage(&programs, "dead"), 1).contains("dead could not be read"));
+}
+
+#[test]
+fn a_target_on_two_servers_does_not_hide_their_others() {
+    let document = json(&mut usage(&site(), "mds1 oss1 partner"));
+    assert_eq!(
+        kib_and_files(row(&document, "user", "1001")),
+        (235_584, Some(24))
+    );
+    assert_eq!(document["complete"], true, "{document}");
+}
+
+#[test]
+fn a_read_error_is_given_as_the_cause() {
+    let programs = site();
+    programs.add(
+        "lctl",
+        &format!("[ $HOST != mds1 ] || echo osp.labfs-OST0002-osc-MDT0000.active=1\n{LCTL}"),
+    );
+    let document = json(&mut usage(&programs, "mds1 oss1 failing"));
+    let notices = document["notices"].to_string();
+    assert!(
+        notices.contains("Input/output error") && !notices.contains("Include every"),
+        "{notices}"
+    );
+    assert_eq!(document["complete"], false);
 }
 
 #[test]

@@ -100,3 +100,19 @@ fn the_exporter_bounds_the_owners_and_keeps_their_sum() {
         .filter_map(|row| row["files"].as_f64());
     assert_eq!((values.len(), values.iter().sum::<f64>()), (5, files.sum()));
 }
+
+#[test]
+fn the_exporter_publishes_only_sums_that_are_whole() {
+    for (flag, has_files) in [("--mdt", true), ("--ost", false)] {
+        let exporter = Exporter::start(&mut lltop(&format!(
+            "demo export -i 1 --scenario steady {flag}"
+        )));
+        let scrape = eventually(|| {
+            Some(exporter.scrape())
+                .filter(|it| it.contains("lltop_usage_missing_targets{"))
+                .ok_or(String::from("no usage yet"))
+        });
+        assert!(!scrape.contains("lustre_owner_used_bytes{"));
+        assert_eq!(scrape.contains("lustre_owner_files{"), has_files);
+    }
+}

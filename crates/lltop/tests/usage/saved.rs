@@ -158,3 +158,54 @@ fn readings_that_are_given_as_one_are_refused() {
     );
     assert!(refusal(lltop("usage --replay").arg(folder.path()), 2).contains("one by one"));
 }
+
+#[test]
+fn two_readings_in_one_file_and_servers_given_as_readings_are_refused() {
+    let [first, last] = [1, 2].map(|kib| table("OST0000", &[(1, kib)]));
+    let joined = format!("1800000000\n{first}1800000060\n{last}");
+    assert!(refusal(&mut replay("", &[&joined]).1, 2).contains("two different readings"));
+    let other = table("OST0001", &[(1, 1)]);
+    assert!(refusal(&mut replay("", &[&first, &other]).1, 2).contains("give their directory"));
+}
+
+/// In the lab, this project's writes failed with EDQUOT after 19 of its 20 MiB.
+#[test]
+fn a_hard_limit_that_is_all_granted_is_shown() {
+    let page = stdout(&mut lab("--by project"));
+    assert!(
+        page.contains("space at 95% of hard limit, all of it granted"),
+        "{page}"
+    );
+}
+
+#[test]
+fn limits_that_are_cut_inside_a_record_are_unknown() {
+    let limits = "qmt.fs-QMT0000.dt-0x0.glb-usr=\nglobal_pool0_dt_usr\n\
+        - id: 0\n  limits: { hard: 0, soft: 0, granted: 0, time: 604800 }\n";
+    let record = "- id: 1\n  limits: { hard: 2000, soft: 100, granted: 900, time: 0 }";
+    for length in [3, 7, 30, record.len() - 1, record.len()] {
+        let text = format!(
+            "{}{limits}{}",
+            table("OST0000", &[(1, 900)]),
+            &record[..length]
+        );
+        let document = json(&mut replay("", &[&text]).1);
+        let is_cut = length < record.len();
+        assert_eq!(
+            row(&document, "user", "1")["bytes_limit"].is_null(),
+            is_cut,
+            "{document}"
+        );
+        assert_eq!(
+            document["notices"].to_string().contains("table of limits"),
+            is_cut
+        );
+    }
+}
+
+#[test]
+fn a_selected_id_has_a_row_even_if_it_owns_nothing() {
+    let document = json(&mut lab("--filter user=4711"));
+    assert_eq!(kib_and_files(row(&document, "user", "4711")), (0, Some(0)));
+    assert!(!stdout(&mut lab("--filter user=1001")).contains("SHARE"));
+}

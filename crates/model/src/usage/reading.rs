@@ -158,11 +158,27 @@ fn keep_largest<T>(
 pub struct FsUsage {
     /// By id.
     pub ids: HashMap<u32, Held>,
-    /// Small ids are left out.
-    pub is_trimmed: bool,
+    /// If small ids are left out, the most space that one of them can have.
+    pub max_omitted_kib: Option<u64>,
 }
 
 impl FsUsage {
+    /// Sums of which only the [largest](Self::largest) are left. Half of them were chosen by space,
+    /// so no other id has more than their median.
+    pub fn trimmed(ids: HashMap<u32, Held>) -> Self {
+        let mut sizes = Vec::from_iter(ids.values().map(|it| it.kib));
+        sizes.sort_unstable();
+        Self {
+            max_omitted_kib: Some(sizes.get(sizes.len() / 2).copied().unwrap_or(u64::MAX)),
+            ids,
+        }
+    }
+
+    /// What `id` has. `None` if it may be among those that are left out.
+    pub fn of(&self, id: u32) -> Option<Held> {
+        (self.ids.get(&id).copied()).or(self.max_omitted_kib.is_none().then(Held::default))
+    }
+
     /// The `count` ids with the most space, and as many more with the most files.
     pub fn largest(&self, count: usize) -> Vec<(u32, Held)> {
         let mut ids = Vec::from_iter(self.ids.iter().map(|(&id, &held)| (id, held)));
@@ -183,9 +199,11 @@ pub struct Reading {
     pub file_systems: BTreeMap<Arc<str>, FsUsage>,
     /// Targets that are known to exist, whether or not they were read.
     pub expected: BTreeSet<Target>,
+    /// Only these ids count, if they are given.
+    pub selected: Option<BTreeSet<u32>>,
     /// The sums by id were made from targets that had left ids out.
     pub has_low_sums: bool,
-    /// So were the targets' totals.
+    /// The totals of the targets that have left ids out may lack selected ones.
     pub has_low_totals: bool,
     ids_per_target: usize,
     pairs: usize,
@@ -199,6 +217,7 @@ impl Reading {
             targets: BTreeMap::new(),
             file_systems: BTreeMap::new(),
             expected: BTreeSet::new(),
+            selected: None,
             has_low_sums: false,
             has_low_totals: false,
             ids_per_target,
@@ -243,11 +262,14 @@ impl Reading {
     }
 
     /// Adds the reading of another server. If both have a target, as when a server is named twice,
-    /// their sums cannot be added, so the other's targets are only noted as expected.
-    pub fn merge(&mut self, other: Self) {
+    /// their sums cannot be added, so the other's targets are only noted as expected. Returns
+    /// false if that left out a new target.
+    pub fn merge(&mut self, other: Self) -> bool {
         self.expected.extend(other.expected);
         if other.targets.keys().any(|it| self.targets.contains_key(it)) {
-            return self.expected.extend(other.targets.into_keys());
+            let has_all = other.targets.keys().all(|it| self.targets.contains_key(it));
+            self.expected.extend(other.targets.into_keys());
+            return has_all;
         }
         for (fs, usage) in other.file_systems {
             let sums = &mut self.file_systems.entry(fs).or_default().ids;
@@ -258,14 +280,16 @@ impl Reading {
         for (target, usage) in other.targets {
             self.insert(target, usage);
         }
+        true
     }
 
     /// Keeps the [largest](FsUsage::largest) ids of each file system.
     pub fn trim(&mut self, count: usize) {
         for usage in self.file_systems.values_mut() {
             let kept = usage.largest(count);
-            usage.is_trimmed |= kept.len() < usage.ids.len();
-            usage.ids = kept.into_iter().collect();
+            if kept.len() < usage.ids.len() {
+                *usage = FsUsage::trimmed(kept.into_iter().collect());
+            }
         }
     }
 
@@ -273,6 +297,7 @@ impl Reading {
     pub fn narrowed(&self, keeps: impl Fn(&Target) -> bool, ids: Option<&BTreeSet<u32>>) -> Self {
         let keeps_id = |id: &u32| ids.is_none_or(|ids| ids.contains(id));
         let mut part = Self::new(self.owner, usize::MAX);
+        part.selected = ids.cloned();
         part.expected
             .extend(self.expected.iter().filter(|it| keeps(it)).cloned());
         for (target, usage) in self.targets.iter().filter(|it| keeps(it.0)) {
@@ -299,8 +324,9 @@ impl Reading {
                     sums.ids.retain(|id, _| keeps_id(id));
                 }
                 None => {
-                    sums.is_trimmed = kept.iter().any(|it| it.1.max_omitted_kib.is_some());
-                    part.has_low_sums |= sums.is_trimmed && kept.len() > 1;
+                    let omitted = kept.iter().filter_map(|it| it.1.max_omitted_kib);
+                    sums.max_omitted_kib = omitted.reduce(u64::saturating_add);
+                    part.has_low_sums |= sums.max_omitted_kib.is_some() && kept.len() > 1;
                 }
             }
         }
@@ -402,8 +428,8 @@ mod tests {
     #[test]
     fn a_target_that_two_servers_report_counts_once() {
         let mut sum = reading(&[0, 1], 0);
-        sum.merge(reading(&[1, 2], 0));
-        sum.merge(reading(&[3], 0));
+        assert!(!sum.merge(reading(&[1, 2], 0)));
+        assert!(sum.merge(reading(&[3], 0)) && sum.merge(reading(&[3], 0)));
         assert_eq!(sum.file_systems["fs"].ids[&7].kib, 21);
         assert_eq!(
             Vec::from_iter(sum.missing().map(Target::name)),

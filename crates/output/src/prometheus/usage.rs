@@ -46,24 +46,26 @@ impl Usage {
             let missing = reading.missing().filter(|it| it.fs() == &**fs).count();
             snapshot.gauge(MetricFamily::UsageMissing, &labels, Some(missing as f64));
             // A sum without a target would look like removed files.
-            if missing > 0 {
+            let has_all = |kind| {
+                reading.targets_of(fs).any(|it| it.0.kind() == kind)
+                    && !reading
+                        .missing()
+                        .any(|it| it.fs() == &**fs && it.kind() == kind)
+            };
+            if !has_all(Kind::Mdt) {
                 continue;
             }
+            let has_space = has_all(Kind::Ost);
             let time_s = reading.time().map(|time| time.as_second() as f64);
             snapshot.gauge(MetricFamily::UsageTime, &labels, time_s);
-            let has_mdt = reading.targets_of(fs).any(|it| it.0.kind() == Kind::Mdt);
             let mut publish = |id: &str, held: Held| {
                 let labels = labels.clone().with("id", id);
                 snapshot.gauge(
                     MetricFamily::OwnerBytes,
                     &labels,
-                    Some(held.kib as f64 * 1024.0),
+                    has_space.then_some(held.kib as f64 * 1024.0),
                 );
-                snapshot.gauge(
-                    MetricFamily::OwnerFiles,
-                    &labels,
-                    has_mdt.then_some(held.files as f64),
-                );
+                snapshot.gauge(MetricFamily::OwnerFiles, &labels, Some(held.files as f64));
             };
             let mut rest = reading.total_of(fs);
             for (id, held) in usage.largest(self.top / 2) {

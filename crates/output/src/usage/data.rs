@@ -50,6 +50,8 @@ struct RowEntry<'a> {
     objects: Option<u64>,
     /// The change in `bytes` between the two readings.
     growth_bytes: Option<i64>,
+    /// True if the first reading had left the id out, so that it may have grown by more.
+    growth_is_lower_bound: bool,
     /// That change for each second. It is negative if space was freed.
     bytes_per_s: Option<f64>,
     /// The change in `files` for each second.
@@ -123,6 +125,7 @@ fn entry<'a>(report: &Report, row: &'a Row) -> RowEntry<'a> {
         files: row.files,
         objects: row.objects,
         growth_bytes: row.growth.map(|it| it.bytes),
+        growth_is_lower_bound: row.growth.is_some_and(|it| it.is_lower_bound),
         bytes_per_s: row.growth.and_then(|it| it.bytes_per_s()),
         files_per_s: row.growth.and_then(|it| it.files_per_s()),
         bytes_limit: limit(Kind::Ost, 1024),
@@ -152,7 +155,7 @@ pub fn table(report: &Report) -> Table {
     #[rustfmt::skip]
     let numbers = [
         "bytes", "files", "objects", "growth_bytes", "bytes_per_s", "files_per_s",
-        "soft_bytes", "hard_bytes", "soft_files", "hard_files",
+        "soft_bytes", "hard_bytes", "soft_files", "hard_files", "growth_is_lower_bound",
     ];
     let columns =
         (texts.map(|name| (name, Unit::Text))).chain(numbers.map(|name| (name, Unit::Number)));
@@ -174,6 +177,7 @@ pub fn table(report: &Report) -> Table {
             let (soft, hard) = limit.map_or((None, None), |it| (it.soft, it.hard));
             values.extend([soft.into(), hard.into()]);
         }
+        values.push(u64::from(it.growth_is_lower_bound).into());
         values
     };
     Table {

@@ -7,8 +7,8 @@ use lltop_model::notice::list_targets;
 use lltop_model::table::{Column, Table, Unit, Value};
 use lltop_model::target::Kind;
 use lltop_model::text::printable;
-use lltop_model::units::{bytes, duration, rate};
-use lltop_model::usage::{Gap, Grouping, Limit, Owner, Report, Row};
+use lltop_model::units::{bytes, duration, percent, rate};
+use lltop_model::usage::{Gap, Grouping, Growth, Limit, Owner, Report, Row};
 
 use crate::text::write_table;
 
@@ -17,7 +17,10 @@ pub fn write(out: &mut impl Write, report: &Report, with_heading: bool) -> io::R
     if with_heading {
         let mut parts = vec![
             format!("Targets: {}", report.targets),
-            format!("Used: {}", bytes(report.total_bytes as f64)),
+            match report.total_bytes {
+                0 if !report.is_complete() => "Used: unknown".to_owned(),
+                total => format!("Used: {}", bytes(total as f64)),
+            },
         ];
         parts.extend(
             report
@@ -65,9 +68,12 @@ fn table(report: &Report) -> Table {
         (&*row.fs).into()
     });
     add(true, "SPACE", Unit::Bytes, &|row| row.bytes.into());
-    add(true, "SHARE", Unit::Fraction, &|row| {
-        ratio(row.bytes as f64, report.total_bytes as f64).into()
-    });
+    add(
+        !(is_by_owner && report.has_selected_ids),
+        "SHARE",
+        Unit::Fraction,
+        &|row| ratio(row.bytes as f64, report.total_bytes as f64).into(),
+    );
     // An OST has no files, which is not the same as an unknown number of them.
     let count = |row: &Row, count: Option<u64>| match (count, &row.target) {
         (None, Some(_)) => Value::from("-"),
@@ -84,12 +90,14 @@ fn table(report: &Report) -> Table {
         &|row| count(row, row.objects),
     );
     add(report.has_growth, "GROWTH", Unit::Number, &|row| {
-        row.growth.map(|it| signed(it.bytes as f64, bytes)).into()
+        row.growth
+            .map(|it| at_least(it) + &signed(it.bytes as f64, bytes))
+            .into()
     });
     let has_rates = report.span_s.is_some();
     add(has_rates, "GROWTH/s", Unit::Number, &|row| {
         row.growth
-            .and_then(|it| Some(signed(it.bytes_per_s()?, bytes)))
+            .and_then(|it| Some(at_least(it) + &signed(it.bytes_per_s()?, bytes)))
             .into()
     });
     add(
@@ -127,6 +135,10 @@ fn table(report: &Report) -> Table {
     table
 }
 
+fn at_least(growth: Growth) -> String {
+    if growth.is_lower_bound { ">=" } else { "" }.to_owned()
+}
+
 fn signed(value: f64, show: fn(f64) -> String) -> String {
     match value {
         0.0 => "0".to_owned(),
@@ -141,6 +153,13 @@ fn quota_state(report: &Report, row: &Row) -> String {
         let (limit, used) = (report.limit(row, kind)?, used?);
         if limit.hard.is_some_and(|hard| used >= hard) {
             return Some(format!("{what} at hard limit"));
+        }
+        // Writes fail on a target that has used its part, before the usage reaches the limit.
+        if let Some(hard) = limit.hard.filter(|&hard| limit.granted >= hard) {
+            let share = percent(used as f64 / hard as f64);
+            return Some(format!(
+                "{what} at {share} of hard limit, all of it granted"
+            ));
         }
         limit.soft.filter(|&soft| used > soft)?;
         let left = limit.grace_end.zip(report.time);
@@ -164,12 +183,27 @@ fn quota_state(report: &Report, row: &Row) -> String {
 /// One sentence for each gap.
 pub fn notices(gaps: &[Gap], owner: Owner) -> Vec<String> {
     let owner = owner.name();
+    let has_cause =
+        (gaps.iter()).any(|it| matches!(it, Gap::Server { .. } | Gap::Parameter { .. }));
     let sentence = |gap: &Gap| match gap {
         Gap::Server {
             host,
             cause,
             remedy,
-        } => format!("{host} could not be read, so its targets are not counted: {cause}. {remedy}"),
+        } => format!("{host} could not be read, so its targets are not counted: {cause}; {remedy}"),
+        Gap::Parameter { host, cause } => {
+            format!("lctl failed on {host}: {cause}. Look at that server's kernel log.")
+        }
+        Gap::Limits(fs, kind) => format!(
+            "The table of limits on the {} of {fs} is garbled, truncated or over 64 MiB, so they are unknown. Read it again.",
+            if *kind == Kind::Mdt { "files" } else { "space" }
+        ),
+        Gap::SelectedOmitted => format!(
+            "A recording keeps only the largest {owner}s of each target and file system, and lacks some usage of the selected ones. Read the servers for all of it."
+        ),
+        Gap::NewAmongLargest => format!(
+            "Some {owner}s were not among the largest in the first reading. Their growth is the least that they must have added, or unknown."
+        ),
         Gap::File(cause) => format!("A file was skipped: {cause}."),
         Gap::Unsupported(targets) => format!(
             "There is no accounting by {owner} on {}. The target's own file system must have that quota feature.",
@@ -180,8 +214,13 @@ pub fn notices(gaps: &[Gap], owner: Owner) -> Vec<String> {
             list_targets(targets)
         ),
         Gap::Missing(targets) => format!(
-            "The accounting of {} was not read, and is not counted. Include every server.",
-            list_targets(targets)
+            "The accounting of {} was not read, and is not counted.{}",
+            list_targets(targets),
+            if has_cause {
+                ""
+            } else {
+                " Include every server, and check that the targets are mounted."
+            }
         ),
         Gap::NoTargets(fs, Kind::Mdt) => {
             format!("No MDT of {fs} was read, so files and limits are unknown. Include its MDS.")

@@ -82,7 +82,7 @@ impl Reading {
             ids: (usage.largest(usize::MAX).into_iter())
                 .map(|(id, it)| (id, it.kib, it.files, it.objects))
                 .collect(),
-            is_trimmed: usage.is_trimmed,
+            is_trimmed: usage.max_omitted_kib.is_some(),
         });
         Self {
             owner: reading.owner.name().into(),
@@ -130,9 +130,12 @@ impl Reading {
             });
             reading.file_systems.insert(
                 name,
-                FsUsage {
-                    ids: ids.collect(),
-                    is_trimmed,
+                match is_trimmed {
+                    true => FsUsage::trimmed(ids.collect()),
+                    false => FsUsage {
+                        ids: ids.collect(),
+                        max_omitted_kib: None,
+                    },
                 },
             );
         }
