@@ -54,7 +54,7 @@ fn load_all<F>(mut timeline: impl Timeline<F>) {
     }
 }
 
-/// As `docs/recording-format.md` has it, but for the header and the message index.
+/// As `docs/reference/recording-format.md` has it, but for the header and the message index.
 fn file_of_one_chunk(records: &[u8]) -> Vec<u8> {
     let length = |bytes: &[u8]| (bytes.len() as u64).to_le_bytes();
     let packed = zstd::bulk::compress(records, 1).unwrap();

@@ -1,4 +1,4 @@
-//! The benchmarks behind `docs/performance.md`, one subcommand each.
+//! The benchmarks behind `docs/contributing/performance.md`, one subcommand each.
 
 mod accounting;
 mod doctor;

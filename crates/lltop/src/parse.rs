@@ -202,11 +202,9 @@ mod tests {
     #[test]
     fn every_command_in_the_docs_is_understood() {
         let root = lltop_testkit::project_root();
-        let pages = root
-            .join("docs")
-            .read_dir()
-            .unwrap()
-            .map(|it| it.unwrap().path());
+        let folders = ["docs", "docs/reference", "docs/contributing"].map(|it| root.join(it));
+        let entries = folders.iter().flat_map(|it| it.read_dir().unwrap());
+        let pages = entries.map(|it| it.unwrap().path());
         let pages = pages.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
         let mut count = 0;
         for page in pages.chain([root.join("README.md")]) {

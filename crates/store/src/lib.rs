@@ -2,7 +2,7 @@
 //! reads them back. A [`History`] reads long periods of load from roll-ups.
 //!
 //! Files are only appended to, and every frame can be decoded by itself, so damage affects only the
-//! frames that it touches. `docs/recording-format.md` describes the format.
+//! frames that it touches. `docs/reference/recording-format.md` describes the format.
 
 #![warn(missing_docs)]
 

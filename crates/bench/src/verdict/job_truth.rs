@@ -93,7 +93,7 @@ impl<'a> SiteTruth<'a> {
         }
     }
 
-    /// The job's worst pattern by its true traffic, as a multiple of the threshold in `docs/job.md`.
+    /// The job's worst pattern by its true traffic, as a multiple of the threshold in `docs/reference/job.md`.
     fn pattern(&self, job: usize) -> f64 {
         let site = &self.case.cluster;
         let span_s = self.time.end - site.jobs[job].start.max(self.time.start);

@@ -1,4 +1,4 @@
-# Runs on a server, remembers its last response, and prints what changed. See docs/reduction.md.
+# Runs on a server, remembers its last response, and prints what changed. See docs/reference/reduction.md.
 #
 # A record is one export's `stats` or `ldlm_stats`, or one job on one target. By its number:
 #   key_of    its name              last   its last text, or "" if it has none

@@ -1,4 +1,4 @@
-//! An awk filter that runs on the server, and prints only what has changed. See `docs/reduction.md`.
+//! An awk filter that runs on the server, and prints only what has changed. See `docs/reference/reduction.md`.
 
 mod decoder;
 mod edit;

@@ -16,7 +16,7 @@ use self::words::{full_name, words};
 pub enum ManualCommand {
     /// Write a man page for each command into this directory
     Man { directory: PathBuf },
-    /// Print docs/reference.md
+    /// Print docs/reference/commands.md
     Reference,
     /// Print every command, flag and fixed value that a script may use, one per line
     Words,

@@ -88,7 +88,7 @@ pub fn other_exporters_dashboards_have_data(prometheus: &Prometheus) {
 
 #[test]
 fn the_manual_lists_every_metric_and_no_other() {
-    let manual = shipped("docs/prometheus.md");
+    let manual = shipped("docs/reference/prometheus.md");
     let (_, from_list) = manual.split_once("\n## Metrics\n").unwrap();
     let rows = from_list.split("\n## ").next().unwrap().lines();
     let first_cells = rows.filter_map(|row| row.strip_prefix("| ")?.split('|').next());

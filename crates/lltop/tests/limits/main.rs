@@ -1,4 +1,4 @@
-//! Inputs at and past the figures of `docs/limits.md`, and inputs saved in odd ways. Every run has
+//! Inputs at and past the figures of `docs/reference/limits.md`, and inputs saved in odd ways. Every run has
 //! 512 MiB of address space.
 
 #![allow(clippy::unwrap_used)]
@@ -18,7 +18,7 @@ use serde_json::Value;
 
 /// The figure that the docs give for `what`.
 fn limit(what: &str) -> usize {
-    let page = fs::read_to_string(project_root().join("docs/limits.md")).unwrap();
+    let page = fs::read_to_string(project_root().join("docs/reference/limits.md")).unwrap();
     let (_, row) = page.split_once(&format!("\n| {what} | ")).expect(what);
     let mut words = row.split(' ');
     let number: usize = words.next().unwrap().replace(',', "").parse().unwrap();

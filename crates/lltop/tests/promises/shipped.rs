@@ -16,7 +16,10 @@ fn packaged(name: &str) -> String {
 
 #[test]
 fn the_reference_is_current() {
-    golden::assert_current("docs/reference.md", &stdout(&mut lltop("manual reference")));
+    golden::assert_current(
+        "docs/reference/commands.md",
+        &stdout(&mut lltop("manual reference")),
+    );
 }
 
 #[test]
@@ -140,7 +143,7 @@ fn the_sudoers_examples_are_what_dry_run_prints() {
 fn the_optional_rule_in_the_manual_is_the_packaged_one() {
     let rules = packaged("sudoers");
     let rule = rules.lines().find(|rule| rule.contains("brw_stats"));
-    assert!(include_str!("../../../../docs/security.md").contains(rule.unwrap()));
+    assert!(include_str!("../../../../docs/reference/security.md").contains(rule.unwrap()));
 }
 
 #[test]

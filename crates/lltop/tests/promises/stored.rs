@@ -14,7 +14,7 @@ fn assert_near(value: &Value, expected: f64) {
     assert!((0.99..1.01).contains(&ratio), "{value} is not {expected}");
 }
 
-/// Two frames of `lltop demo --scenario steady --source clients`, whose rates `docs/demo.md` gives.
+/// Two frames of `lltop demo --scenario steady --source clients`, whose rates `docs/reference/demo.md` gives.
 #[test]
 fn a_recording_of_clients_in_format_1_opens() {
     let replayed = frames(&mut lltop(

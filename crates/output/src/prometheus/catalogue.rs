@@ -1,4 +1,4 @@
-//! Every metric. Released names never change; `docs/prometheus.md` lists them all.
+//! Every metric. Released names never change; `docs/reference/prometheus.md` lists them all.
 //!
 //! The metrics of targets' and services' series are in the catalogue of series, not here.
 

@@ -1,5 +1,5 @@
 //! The next steps of findings about load. A command is printed only where the site is known to
-//! have its program. No throttle is offered: docs/findings.md says why.
+//! have its program. No throttle is offered: docs/reference/findings.md says why.
 
 use lltop_model::hostlist;
 use lltop_model::names::{Names, node_name};

@@ -11,7 +11,7 @@ const MINUTE: f64 = 60.0;
 const HOUR: f64 = 3600.0;
 
 impl Draft {
-    /// Six hours of an Ethernet cluster. `docs/demo.md` lists the faults.
+    /// Six hours of an Ethernet cluster. `docs/reference/demo.md` lists the faults.
     pub(super) fn many_faults(&mut self) {
         use FaultKind::*;
         let node = |number: usize| number - 1;

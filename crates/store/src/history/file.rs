@@ -1,5 +1,5 @@
 //! The file of one roll-up. Its sections are compressed separately, so that the head or the job
-//! index can be read without the rest. `docs/recording-format.md` describes it.
+//! index can be read without the rest. `docs/reference/recording-format.md` describes it.
 //!
 //! Roll-ups outlive their samples, so every released version must stay readable.
 
