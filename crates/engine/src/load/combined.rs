@@ -98,11 +98,29 @@ impl CombinedFeed {
     fn combine(&mut self) -> Arc<Frame> {
         let shown = self.parts.iter().map(|part| &*part.shown);
         let mut frame = Frame::combined(shown.chain(&self.unreadable));
+        for host in frame
+            .hosts
+            .iter_mut()
+            .filter(|it| self.is_ambiguous(&it.name))
+        {
+            host.services.clear();
+        }
         // The screen's history counts names once for as long as frames share them.
         if let Some(last) = self.last.take().filter(|last| last.names == frame.names) {
             frame.names = last.names.clone();
         }
         self.last.insert(Arc::new(frame)).clone()
+    }
+
+    /// Behind different remote shells, one name may mean two machines, whose queues must not be
+    /// taken for each other's.
+    fn is_ambiguous(&self, host: &str) -> bool {
+        let has_host = |part: &&Part| part.shown.hosts.iter().any(|it| &*it.name == host);
+        let parts = self.parts.iter().filter(has_host);
+        let mut shells = parts.map(|part| &part.feed.connector().options().remote_shell);
+        shells
+            .next()
+            .is_some_and(|first| shells.any(|shell| shell != first))
     }
 
     fn progress(&self) -> String {

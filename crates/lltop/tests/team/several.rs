@@ -1,6 +1,6 @@
 //! `--all`.
 
-use lltop_testkit::run::{frames, json, labels, list, refusal};
+use lltop_testkit::run::{frames, json, labels, list, refusal, stdout};
 
 use crate::Site;
 
@@ -42,5 +42,21 @@ fn why_answers_for_each_file_system_and_fails_only_if_none_can_be_read() {
     for words in ["why --all --numeric", "--all --numeric -c 1"] {
         let message = refusal(&mut site.lltop(words), 1);
         assert!(message.contains("\nb: nothing could be read"), "{message}");
+    }
+}
+
+#[test]
+fn one_name_behind_two_remote_shells_gets_no_queue_of_the_other_machine() {
+    let site = Site::new();
+    for (second, is_known) in [("DEMO", true), ("HOME", false)] {
+        site.configure(&format!("[fs.a]\nDEMO\n[fs.b]\n{second}"));
+        let csv =
+            stdout(&mut site.lltop("--all --numeric -c 1 -i 2 --by server -s name --format csv"));
+        let cells = Vec::from_iter(csv.lines().map(|line| Vec::from_iter(line.split(','))));
+        let wait = cells[0]
+            .iter()
+            .position(|it| *it == "service_wait_us")
+            .unwrap();
+        assert_eq!(cells[1][wait].parse::<f64>().is_ok(), is_known, "{csv}");
     }
 }
