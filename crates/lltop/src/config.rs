@@ -96,9 +96,8 @@ impl Config {
         });
         match section {
             Some(mut section) => {
-                let of_unit = PathBuf::from(format!("{UNIT_RECORDING}{name}"));
-                if section.recording.is_none() && only.is_none() && of_unit.is_dir() {
-                    section.recording = Some(of_unit);
+                if section.recording.is_none() && only.is_none() {
+                    section.recording = recording_of_unit(name);
                 }
                 Ok(Self {
                     has_foreign_recording: section.recording.is_none() && !is_only,
@@ -162,6 +161,16 @@ impl Config {
     pub fn only_section(&self) -> Option<&str> {
         let is_only = self.fs.len() == 1 && !self.has_hosts() && self.recording.is_none();
         self.sections().next().filter(|_| is_only)
+    }
+
+    /// The name of the only mounted file system, if the configuration describes none and
+    /// `lltop@NAME.service` has recorded it.
+    pub fn only_recorded_mount(&self) -> Option<String> {
+        if self.has_hosts() || self.recording.is_some() || !self.fs.is_empty() {
+            return None;
+        }
+        let [only] = discover::mounted().try_into().ok()?;
+        recording_of_unit(&only.name).map(|_| only.name)
     }
 
     /// Whether the top level names servers that no section reads.
@@ -269,6 +278,10 @@ impl Config {
             has_foreign_recording: false,
         }
     }
+}
+
+fn recording_of_unit(name: &str) -> Option<PathBuf> {
+    Some(PathBuf::from(format!("{UNIT_RECORDING}{name}"))).filter(|path| path.is_dir())
 }
 
 /// The mount point of the file system `name`, unless none or several have that name.

@@ -37,7 +37,9 @@ pub fn flags(root: &Command, name: &str, matches: &ArgMatches) -> anyhow::Result
     let names_data = NAME_THE_DATA.iter().any(|id| is_given(matches, id));
     // Without a name, that source means this machine.
     let reads_clients = value(matches, "source") == Some(&HostRole::Clients);
-    let only = top.only_section().filter(|_| !names_data && !reads_clients);
+    let recorded = top.only_recorded_mount().filter(|_| name != "record");
+    let only = top.only_section().or(recorded.as_deref());
+    let only = only.filter(|_| !names_data && !reads_clients);
     let mut flags = Vec::from_iter(only.map(|fs| format!("--fs={fs}")));
     if has_view(name, matches)
         && let Ok(config) = load(only.or(value::<String>(matches, "fs").map(String::as_str)))

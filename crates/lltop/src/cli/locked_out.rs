@@ -41,7 +41,7 @@ impl ServerArgs {
         let Some(directory) = self.own_recording() else {
             return Err(
                 match lltop_store::is_recording(PACKAGED_RECORDING.as_ref()) {
-                    true => with_pointer(error, PACKAGED_RECORDING.as_ref()),
+                    true => with_pointer(error.into(), PACKAGED_RECORDING.as_ref()),
                     false => error.into(),
                 },
             );
@@ -49,7 +49,7 @@ impl ServerArgs {
         let may_replace = may_replace && *is_locked_out && self.reading.source == HostRole::Servers;
         let Some(newest_start) = may_replace.then(|| newest_live_frame(&directory)).flatten()
         else {
-            return Err(with_pointer(error, &directory));
+            return Err(with_pointer(error.into(), &directory));
         };
         let cause = failures.values().flatten().next();
         warn(format_args!(
@@ -79,7 +79,16 @@ impl ServerArgs {
     }
 }
 
-fn with_pointer(error: Error, directory: &Path) -> anyhow::Error {
+/// Adds the file systems' recordings to the error of a run that could read none of them.
+pub fn offer_recordings(error: Error, file_systems: &[(String, ServerArgs)]) -> anyhow::Error {
+    if !matches!(error, Error::NoData(_) | Error::NoFileSystem(_)) {
+        return error.into();
+    }
+    let recordings = file_systems.iter().filter_map(|(_, it)| it.own_recording());
+    recordings.fold(error.into(), |error, it| with_pointer(error, &it))
+}
+
+fn with_pointer(error: anyhow::Error, directory: &Path) -> anyhow::Error {
     let shown = quote(&directory.to_string_lossy()).to_string();
     let is_denied = |why: io::Error| why.kind() == io::ErrorKind::PermissionDenied;
     if directory.read_dir().is_err_and(is_denied) {
@@ -95,6 +104,6 @@ fn with_pointer(error: Error, directory: &Path) -> anyhow::Error {
     } else if lltop_store::is_recording(directory) {
         anyhow::anyhow!("{error}\nA recording needs no login on the servers: lltop replay {shown}")
     } else {
-        error.into()
+        error
     }
 }

@@ -4,7 +4,7 @@ pub mod against;
 pub mod cluster;
 pub mod connection;
 pub mod diagnostics;
-mod locked_out;
+pub mod locked_out;
 mod node_sets;
 pub mod node_view;
 pub mod output;

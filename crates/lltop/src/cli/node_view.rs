@@ -43,7 +43,7 @@ pub struct NodeViewArgs {
     #[command(flatten)]
     pub node_only: NodeOnlyArgs,
 
-    /// Sort by this column, by name or number [default: the first]
+    /// Sort by this column, by name or number; `name` sorts by node [default: the first]
     #[arg(short, long = "sort-by", alias = "sort", value_name = "COLUMN")]
     sort: Option<String>,
 
@@ -157,7 +157,9 @@ impl NodeViewArgs {
         } else {
             &picked
         };
-        let sort = choose(self.sort.as_deref().unwrap_or("1"), shown)?;
+        let by_name = matches!(self.sort.as_deref(), Some("name" | "node"));
+        let column = self.sort.as_deref().filter(|_| !by_name);
+        let sort = choose(column.unwrap_or("1"), shown)?;
         match picked.is_empty() {
             true if !self.node_only.one_line => picked = all.columns,
             _ => picked.push(sort),
@@ -165,7 +167,7 @@ impl NodeViewArgs {
         let mut seen = std::collections::HashSet::new();
         picked.retain(|column| seen.insert(*column));
         Ok(NodeQuery {
-            by_name: false,
+            by_name,
             columns: picked,
             sort,
             reverse: self.reverse,

@@ -7,6 +7,7 @@ use clap::Args;
 use lltop_engine::{dry_run, load};
 use lltop_model::query::Query;
 
+use crate::cli::locked_out::offer_recordings;
 use crate::cli::reading::ReadingArgs;
 use crate::cli::record::RecordArgs;
 use crate::cli::sampling::SamplingArgs;
@@ -85,15 +86,15 @@ pub fn run(args: &LiveArgs) -> anyhow::Result<ExitCode> {
 }
 
 fn run_all(args: &LiveArgs, query: Query) -> anyhow::Result<ExitCode> {
-    let mut file_systems = Vec::new();
-    for (name, servers) in args.servers.of_every_file_system()? {
+    let (mut file_systems, all) = (Vec::new(), args.servers.of_every_file_system()?);
+    for (name, servers) in &all {
         let options = servers
             .options(servers.connection.resolve()?)
             .map(|mut options| {
                 options.usage_interval = args.sampling.interval(false);
                 options
             });
-        file_systems.push((name, options.map_err(|why| format!("{why:#}"))));
+        file_systems.push((name.clone(), options.map_err(|why| format!("{why:#}"))));
     }
     let readable = file_systems.iter().flat_map(|(_, options)| options);
     let formats = Vec::from_iter(readable.map(|options| &options.names.jobid_formats));
@@ -102,7 +103,8 @@ fn run_all(args: &LiveArgs, query: Query) -> anyhow::Result<ExitCode> {
             "--all needs the same `jobid_formats` for every file system; list them all at the top level of the configuration, or with --jobid-format",
         ));
     }
-    present::load::live_of_all(&args.view, query, file_systems)?;
+    present::load::live_of_all(&args.view, query, file_systems)
+        .map_err(|error| offer_recordings(error, &all))?;
     Ok(ExitCode::SUCCESS)
 }
 

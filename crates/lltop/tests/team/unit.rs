@@ -75,7 +75,7 @@ fn an_old_recording_is_offered_but_not_shown_as_the_present() {
     let site = Site::new();
     let old = lltop_testkit::fixture("recordings");
     site.configure(&format!("REFUSED\nrecording = '{}'", old.display()));
-    for words in ["--numeric -c 1", "why --numeric"] {
+    for words in ["--numeric -c 1", "why --numeric", "--all --numeric -c 1"] {
         let message = refusal(&mut site.lltop(words), 1);
         assert!(
             message.contains("needs no login on the servers: lltop replay"),
