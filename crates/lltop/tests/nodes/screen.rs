@@ -15,8 +15,9 @@ fn the_slow_disk_is_followed_from_the_ranking_to_its_history_and_into_the_replay
             .nth(1)
             .map(str::to_owned)
     };
-    let slow_disk_leads =
-        |screen: &str| first_row(screen).is_some_and(|row| row.starts_with("store17  sdh"));
+    let slow_disk_leads = |screen: &str| {
+        first_row(screen).is_some_and(|row| row.split_whitespace().take(2).eq(["store17", "sdh"]))
+    };
     tmux.enter(&format!(
         "'{lltop}' demo nodes --scenario slow-disk -i 0.5 --record past; echo ended $?"
     ));
