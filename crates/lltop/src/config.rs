@@ -148,8 +148,10 @@ impl Config {
     }
 
     /// The recording, if it is known to be of this file system.
-    pub fn own_recording(self) -> Option<PathBuf> {
-        self.recording.filter(|_| !self.has_foreign_recording)
+    pub fn own_recording(&self) -> Option<PathBuf> {
+        self.recording
+            .clone()
+            .filter(|_| !self.has_foreign_recording)
     }
 
     /// The names of the `[fs.NAME]` sections.

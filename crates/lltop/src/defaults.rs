@@ -35,11 +35,13 @@ pub fn flags(root: &Command, name: &str, matches: &ArgMatches) -> anyhow::Result
         return Ok(Vec::new());
     };
     let names_data = NAME_THE_DATA.iter().any(|id| is_given(matches, id));
-    // Without a name, that source means this machine.
     let reads_clients = value(matches, "source") == Some(&HostRole::Clients);
     let recorded = top.only_recorded_mount().filter(|_| name != "record");
     let only = top.only_section().or(recorded.as_deref());
-    let only = only.filter(|_| !names_data && !reads_clients);
+    // That source means the top level's clients or this machine, unless only the section has any.
+    let has_clients =
+        |fs: &str| top.clients.is_none() && load(Some(fs)).is_ok_and(|it| it.clients.is_some());
+    let only = only.filter(|fs| !names_data && (!reads_clients || has_clients(fs)));
     let mut flags = Vec::from_iter(only.map(|fs| format!("--fs={fs}")));
     if has_view(name, matches)
         && let Ok(config) = load(only.or(value::<String>(matches, "fs").map(String::as_str)))
@@ -108,6 +110,7 @@ fn view_flags(
             // These mean something else for a recording.
             "interval" | "source" if is_replay => true,
             "sort" | "reverse" if is_given(matches, "sort") || lacks_sort_column => true,
+            "by" if lacks_typed_sort_column(&words, matches) => true,
             key => is_given(matches, key),
         };
         if !is_overridden {
@@ -115,6 +118,13 @@ fn view_flags(
         }
     }
     Ok(flags)
+}
+
+/// Whether the view of these `--by` flags lacks the column that `--sort-by` names.
+fn lacks_typed_sort_column(words: &[String], matches: &ArgMatches) -> bool {
+    let keys = words.iter().flat_map(|word| word.split(['=', ',']).skip(1));
+    let by = Vec::from_iter(keys.filter_map(|key| key.parse::<Key>().ok()));
+    value::<String>(matches, "sort").is_some_and(|sort| Sort::parse(sort, &by).is_err())
 }
 
 /// The command line keeps filters and columns as text, and would blame a flag for them later.

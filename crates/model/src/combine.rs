@@ -1,50 +1,55 @@
 //! One frame of several file systems, from a frame of each for about the same period.
 
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::entity::Entity;
-use crate::frame::{Frame, JobStats};
+use crate::frame::{Frame, JobStats, Section};
 use crate::names::{Job, Names};
-use crate::observation::{CoverageEvidence, Observation, Severity};
+use crate::observation::{CoverageEvidence, Observation, Severity, UnresponsiveHost};
 use crate::status::{HostStatus, State};
 use crate::target::Target;
 use crate::traffic::Traffic;
 
 impl Frame {
-    /// The frames side by side. A target that several of them report is taken from the first, so
-    /// file systems may share servers. Samples of usage are left out.
-    pub fn combined<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
-        let parts = Vec::from_iter(parts);
-        let mut all = Self {
-            measured_on: parts.first().map(|it| it.measured_on).unwrap_or_default(),
-            names: Arc::new(names_of(&parts)),
-            ..Self::default()
-        };
-        let mut servers: BTreeMap<&Target, &str> = BTreeMap::new();
-        let mut namesakes = BTreeSet::new();
+    /// The named frames side by side. A target that several of them report is taken from the
+    /// first, so file systems may share servers. Samples of usage are left out, and so is a whole
+    /// file system whose targets could not be told from those of an earlier one.
+    pub fn combined<'a>(named: impl IntoIterator<Item = (&'a str, &'a Self)>) -> Self {
+        let (mut all, mut parts) = (Self::default(), Vec::<&Self>::new());
+        for (name, part) in named {
+            let mut section = Section {
+                name: name.into(),
+                ..Section::default()
+            };
+            if let Some(notice) = part.why_left_out(name, &parts) {
+                all.notices.push(notice);
+            } else {
+                section.is_shown = true;
+                section.lustre_names = part.known_targets().map(|it| it.fs().to_owned()).collect();
+                section.hosts = part.hosts.iter().map(|it| it.name.clone()).collect();
+                section.job_stats = part.job_stats;
+                parts.push(part);
+            }
+            all.sections.push(section);
+        }
+        all.measured_on = parts.first().map(|it| it.measured_on).unwrap_or_default();
+        all.names = Arc::new(names_of(&parts));
+        let mut seen = BTreeSet::new();
         for part in &parts {
             let mut repeated = BTreeSet::new();
             for status in &part.targets {
-                match servers.entry(&status.target) {
-                    Entry::Vacant(place) => {
-                        place.insert(&status.server);
-                        all.targets.push(status.clone());
-                    }
-                    Entry::Occupied(first) => {
-                        repeated.insert(&status.target);
-                        if *first.get() != &*status.server {
-                            namesakes.insert(&status.target);
-                        }
-                    }
+                if seen.insert(&status.target) {
+                    all.targets.push(status.clone());
+                } else {
+                    repeated.insert(&status.target);
                 }
             }
             add_traffic(&mut all.clients, &part.clients, &repeated);
             add_traffic(&mut all.jobs, &part.jobs, &repeated);
             all.add_status_of(part);
         }
-        (all.missing_targets).retain(|target| !servers.contains_key(target));
+        (all.missing_targets).retain(|target| !seen.contains(target));
         for targets in [&mut all.missing_targets, &mut all.gaps, &mut all.late_jobs] {
             targets.sort();
             targets.dedup();
@@ -52,12 +57,43 @@ impl Frame {
         all.targets.sort_by(|a, b| a.target.cmp(&b.target));
         all.events.sort_by_key(|event| event.period.to);
         all.results.findings.sort_by_key(Observation::rank);
-        if !namesakes.is_empty() {
-            let notice =
-                Observation::coverage(Severity::Warning, CoverageEvidence::TargetNamesakes);
-            (all.notices).push(notice.at(namesakes.into_iter().map(Entity::from)));
-        }
         all
+    }
+
+    fn why_left_out(&self, name: &str, earlier: &[&Self]) -> Option<Observation> {
+        if let [only] = &self.hosts[..]
+            && *self == Self::unreadable(name, only.error.clone().unwrap_or_default())
+        {
+            let hosts = vec![UnresponsiveHost {
+                host: only.name.clone(),
+                error: only.error.clone(),
+            }];
+            let evidence = CoverageEvidence::HostsMissing { hosts };
+            return Some(Observation::coverage(Severity::Critical, evidence));
+        }
+        earlier.iter().any(|it| self.is_namesake_of(it)).then(|| {
+            Observation::coverage(Severity::Warning, CoverageEvidence::TargetNamesakes)
+                .at([Entity::FileSystem(name.into())])
+        })
+    }
+
+    /// Whether one target name means different targets in the two frames.
+    fn is_namesake_of(&self, other: &Self) -> bool {
+        let mut servers = BTreeMap::from_iter(other.known_targets().map(|it| (it, None)));
+        servers.extend(
+            other
+                .targets
+                .iter()
+                .map(|it| (&it.target, Some(&it.server))),
+        );
+        let is_elsewhere = self.targets.iter().any(
+            |own| matches!(servers.get(&own.target), Some(Some(server)) if **server != own.server),
+        );
+        // A missing target has no server to compare.
+        let shares_host = |own: &HostStatus| other.hosts.iter().any(|it| it.name == own.name);
+        is_elsewhere
+            || (self.known_targets().any(|it| servers.contains_key(it))
+                && !self.hosts.iter().any(shares_host))
     }
 
     /// This frame again, for a period for which its hosts have given no new one. It has rates, and
@@ -216,7 +252,7 @@ mod tests {
     #[test]
     fn a_shared_server_and_a_target_that_is_read_twice_count_once() {
         let (b, a) = (frame("b-OST0000", "s", 1), frame("a-OST0000", "s", 20));
-        let all = Frame::combined([&b, &a, &a]);
+        let all = Frame::combined([("b", &b), ("a", &a), ("again", &a)]);
         assert_eq!(written(&all), (21.0, 21));
         assert_eq!(all.targets[0].target.name(), "a-OST0000");
         assert_eq!((all.hosts.len(), all.notices.len()), (1, 0));
@@ -224,19 +260,42 @@ mod tests {
     }
 
     #[test]
-    fn targets_of_one_name_on_two_servers_are_reported() {
-        let all = Frame::combined([&frame("a-OST0000", "s", 1), &frame("a-OST0000", "t", 20)]);
-        assert_eq!(written(&all), (1.0, 1));
-        assert_eq!(all.notices[0].place_ids(), ["a-OST0000"]);
+    fn a_second_file_system_of_one_name_is_left_out_with_its_findings() {
+        let (first, mut second) = (frame("a-OST0000", "s", 1), frame("a-OST0000", "t", 20));
+        let finding = Observation::coverage(Severity::Critical, CoverageEvidence::TargetsMissing);
+        second.results.findings = vec![finding.at([Entity::target("a-OST0000")])];
+        let mut down = second.clone();
+        down.missing_targets = down.targets.drain(..).map(|it| it.target).collect();
+        for second in [second, down] {
+            let all = Frame::combined([("home", &first), ("scratch", &second)]);
+            assert_eq!((written(&all), all.hosts.len()), ((1.0, 1), 1));
+            assert_eq!(all.notices[0].place_ids(), ["scratch"]);
+            assert_eq!(all.status(), Severity::Unknown);
+        }
+    }
+
+    #[test]
+    fn a_file_system_without_job_statistics_is_named_in_views_by_job() {
+        let (mut a, mut b) = (frame("a-OST0000", "s", 1), frame("b-OST0000", "t", 20));
+        (a.job_stats, b.job_stats) = (JobStats::On, JobStats::Off);
+        let all = Frame::combined([("home", &a), ("scratch", &b)]);
+        for (key, count) in [(query::Key::Job, 1), (query::Key::Client, 0)] {
+            let query = Query::by([key]);
+            let notices = crate::notice::notices(&all, &query, &query::run(&all, &query));
+            let named = notices.iter().filter(|it| it.place_ids() == ["scratch"]);
+            assert_eq!(named.count(), count);
+        }
     }
 
     #[test]
     fn a_late_or_unreadable_file_system_adds_no_delta_and_makes_the_frame_incomplete() {
         let (a, b) = (frame("a-OST0000", "s", 1), frame("b-OST0000", "s", 20));
-        let late = Frame::combined([&a, &b.repeated()]);
+        let late = Frame::combined([("a", &a), ("b", &b.repeated())]);
         assert_eq!(written(&late), (21.0, 1));
         assert!(!late.is_complete());
-        assert!(!Frame::combined([&a, &Frame::unreadable("b", "gone".into())]).is_complete());
+        let gone = Frame::combined([("a", &a), ("b", &Frame::unreadable("b", "gone".into()))]);
+        assert!(!gone.is_complete());
+        assert_eq!((gone.hosts.len(), gone.notices.len()), (1, 1));
     }
 
     #[test]
@@ -251,7 +310,7 @@ mod tests {
             frame
         };
         let jobs = |a, b| {
-            Frame::combined([&with_job(a), &with_job(b)])
+            Frame::combined([("a", &with_job(a)), ("b", &with_job(b))])
                 .names
                 .jobs
                 .len()

@@ -13,7 +13,7 @@ use crate::names::Names;
 use crate::observation::{Observation, RuleResults};
 use crate::source_status::SourceStatus;
 use crate::status::{HostStatus, State, TargetStatus};
-use crate::target::Target;
+use crate::target::{Kind, Target};
 use crate::timeline::Mark;
 use crate::traffic::{FrameDelta, Origin, Traffic};
 use crate::usage;
@@ -68,6 +68,23 @@ pub struct Frame {
     pub results: RuleResults,
     /// It is from a recording of format 1 or 2, whose rules accused any heavy job.
     pub has_outdated_results: bool,
+    /// The file systems that it was combined from, if any. They are not recorded.
+    pub sections: Vec<Section>,
+}
+
+/// One configured file system in a frame of several.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Section {
+    /// Its name in the configuration.
+    pub name: Arc<str>,
+    /// Whether its hosts, load and findings are in the frame.
+    pub is_shown: bool,
+    /// The Lustre names of its targets' file systems.
+    pub lustre_names: BTreeSet<String>,
+    /// The hosts that were polled for it.
+    pub hosts: Vec<Arc<str>>,
+    /// Whether it has job statistics.
+    pub job_stats: JobStats,
 }
 
 impl Frame {
@@ -81,9 +98,23 @@ impl Frame {
                 .any(|it| &*it.source == LogEvents::SOURCE)
     }
 
-    /// Whether every host responded in time and no target is missing.
+    /// Whether every host responded in time, and no target or file system is missing.
     pub fn is_complete(&self) -> bool {
-        self.missing_targets.is_empty() && self.hosts.iter().all(|server| server.state == State::Ok)
+        self.missing_targets.is_empty()
+            && self.sections.iter().all(|it| it.is_shown)
+            && self.hosts.iter().all(|server| server.state == State::Ok)
+    }
+
+    /// The targets that are reported or missing.
+    pub fn known_targets(&self) -> impl Iterator<Item = &Target> {
+        let reported = self.targets.iter().map(|it| &it.target);
+        reported.chain(&self.missing_targets)
+    }
+
+    /// The only kind of target that was read, as with `--ost`.
+    pub fn only_kind(&self) -> Option<Kind> {
+        let mut kinds = self.known_targets().map(Target::kind);
+        kinds.next().filter(|&first| kinds.all(|it| it == first))
     }
 
     /// The polled hosts that are in this state.

@@ -13,7 +13,7 @@ use crate::observation::{
     CoverageAdvice, CoverageEvidence, JobIdPart, LockGap, Observation, ObservationKind,
     RecentChange, RecoveryProgress, Severity, StatusEvidence, UnresponsiveHost,
 };
-use crate::query::{Filter, Key, Origin, Query, View};
+use crate::query::{self, Filter, Key, Origin, Query, View};
 use crate::status::{HostStatus, State};
 use crate::target::Target;
 
@@ -35,6 +35,7 @@ pub fn notices(frame: &Frame, query: &Query, view: &View) -> Vec<Observation> {
         no_match(frame, query, view),
         source(frame, query),
         job_source(frame, query, view),
+        sections_without_jobs(frame, query),
         unknown_accounts(frame, query, view),
         view.unknown_latency(frame),
     ];
@@ -193,12 +194,12 @@ pub fn no_match(frame: &Frame, query: &Query, view: &View) -> Option<Observation
         _ => false,
     });
     let evidence = match view.hidden_rows as u64 {
-        0 => (patterns.find_map(|filter| no_such_place(frame, filter))).unwrap_or(
-            CoverageEvidence::FiltersMatchNothing {
+        0 => (patterns.find_map(|filter| no_such_place(frame, filter)))
+            .or_else(|| unknown_match(frame, query, view))
+            .unwrap_or(CoverageEvidence::FiltersMatchNothing {
                 filters,
                 lacks_names,
-            },
-        ),
+            }),
         rows => CoverageEvidence::MatchesAreQuiet { rows },
     };
     Some(Observation::coverage(Warning, evidence))
@@ -263,27 +264,51 @@ fn job_source(frame: &Frame, query: &Query, view: &View) -> Option<Observation> 
         }
         JobStats::On => match unsplit_ids(frame, query, view) {
             Some(evidence) => notice(evidence).with_advice([CoverageAdvice::SetJobidFormat]),
-            None => notice(id_without_client(frame, query)?),
+            None => notice(ids_without_client(frame, query, view)?),
         },
     })
 }
 
-/// Compute nodes often put their name into job ids, while login nodes do not.
-fn id_without_client(frame: &Frame, query: &Query) -> Option<CoverageEvidence> {
-    if !query.names_clients() {
+/// What a pattern on clients does with the job ids that name none.
+fn ids_without_client(frame: &Frame, query: &Query, view: &View) -> Option<CoverageEvidence> {
+    let is_on_clients = |it: &Filter| it.key == Key::Client && it.is_pattern();
+    if !query.filters.iter().any(is_on_clients) || unknown_match(frame, query, view).is_some() {
         return None;
     }
-    let mut cells = frame.jobs.deltas.iter().flat_map(|it| &it.delta.cells);
-    cells.find_map(|cell| {
-        let Who::Job(id) = &cell.who else {
-            return None;
-        };
-        let owner = frame.names.owner(id);
-        let has_one_node = owner.scheduled.is_some_and(|job| job.nodes.len() == 1);
-        (owner.parts.host.is_none() && !has_one_node).then(|| CoverageEvidence::JobIdsLackClient {
-            example: id.to_string(),
-        })
+    let example = query::id_without_client(frame, query)?;
+    Some(match query.names_clients() {
+        true => CoverageEvidence::JobIdsLackClient { example },
+        false => CoverageEvidence::JobIdsEscapeFilter { example },
     })
+}
+
+/// Without a filter on jobs, the clients' own counters have already shown that nothing matches.
+fn unknown_match(frame: &Frame, query: &Query, view: &View) -> Option<CoverageEvidence> {
+    let is_open = view.rows.len() + view.hidden_rows == 0
+        && view.origin == Origin::JobStats
+        && query.names_clients()
+        && query.filters.iter().any(|it| it.key.is_of_job());
+    let example = is_open.then(|| query::id_without_client(frame, query))??;
+    Some(CoverageEvidence::MatchesUnknown { example })
+}
+
+/// If no file system has job statistics, [`job_source`] says so.
+fn sections_without_jobs(frame: &Frame, query: &Query) -> Option<Observation> {
+    let off = frame
+        .sections
+        .iter()
+        .filter(|it| it.job_stats == JobStats::Off);
+    let places = Vec::from_iter(off.map(|it| Entity::FileSystem(it.name.clone())));
+    (frame.job_stats == JobStats::On && query.uses(Key::is_of_job) && !places.is_empty()).then(
+        || {
+            let evidence = CoverageEvidence::JobStatsOff {
+                uses_scheduler: false,
+            };
+            Observation::coverage(Info, evidence)
+                .at(places)
+                .with_advice([CoverageAdvice::EnableJobStats])
+        },
+    )
 }
 
 /// Without this, a filter on a part that no id holds would look like an idle file system.

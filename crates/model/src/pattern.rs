@@ -73,6 +73,13 @@ impl Pattern {
         pattern
     }
 
+    /// Whether it has a range such as `[4-1]`, which holds no number.
+    pub fn has_reversed_range(&self) -> bool {
+        self.with_ranges.iter().flatten().any(|token| {
+            matches!(token, Token::Number(ranges) if ranges.iter().any(|it| it.first > it.last))
+        })
+    }
+
     /// Whether all of `text` matches.
     pub fn matches(&self, text: &str) -> bool {
         self.plain.contains(text)

@@ -22,7 +22,7 @@ pub struct CombinedFeed {
     pub title: String,
     parts: Vec<Part>,
     /// A frame for each file system whose servers could not be found.
-    unreadable: Vec<Frame>,
+    unreadable: Vec<(String, Frame)>,
     purpose: Purpose,
     last: Option<Arc<Frame>>,
 }
@@ -70,7 +70,9 @@ impl CombinedFeed {
         Ok(Self {
             title,
             parts,
-            unreadable: Vec::from_iter(unreadable.map(|(name, why)| Frame::unreadable(&name, why))),
+            unreadable: Vec::from_iter(
+                unreadable.map(|(name, why)| (name.clone(), Frame::unreadable(&name, why))),
+            ),
             purpose,
             last: None,
         })
@@ -96,8 +98,9 @@ impl CombinedFeed {
     }
 
     fn combine(&mut self) -> Arc<Frame> {
-        let shown = self.parts.iter().map(|part| &*part.shown);
-        let mut frame = Frame::combined(shown.chain(&self.unreadable));
+        let shown = self.parts.iter().map(|part| (&*part.name, &*part.shown));
+        let unreadable = self.unreadable.iter().map(|(name, it)| (&**name, it));
+        let mut frame = Frame::combined(shown.chain(unreadable));
         for host in frame
             .hosts
             .iter_mut()

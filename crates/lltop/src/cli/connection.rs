@@ -102,7 +102,12 @@ impl SiteArgs {
         }
         let (config, _) = self.load()?;
         let names = Vec::from_iter(config.sections().filter(|_| self.fs.is_none())).join(", ");
-        let recording = config.recording.ok_or_else(|| {
+        let recording = config.own_recording().ok_or_else(|| {
+            if let (Some(fs), Some(_)) = (&self.fs, &config.recording) {
+                return usage(format!(
+                    "the top level's `recording` may be of another file system; set `recording` in [fs.{fs}], or name a recording"
+                ));
+            }
             usage(format!(
                 "name a recording or saved text, or use --fs to select a file system whose configuration has `recording`{}{names}",
                 if names.is_empty() { "" } else { "; the choices are " }

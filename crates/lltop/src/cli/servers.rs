@@ -81,7 +81,7 @@ impl ServerArgs {
     pub fn has_only_recording(&self, config: &Config) -> bool {
         self.targets.is_empty()
             && !config.has_hosts()
-            && config.recording.is_some()
+            && config.own_recording().is_some()
             && self.reading.source == HostRole::Servers
     }
 

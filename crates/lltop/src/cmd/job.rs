@@ -181,7 +181,7 @@ pub fn run(args: &JobArgs) -> anyhow::Result<ExitCode> {
     };
     let (period, (config, _)) = (args.period.period()?, site.load()?);
     let paths = Vec::from_iter(args.servers.targets.iter().map(PathBuf::from));
-    let has_past = !paths.is_empty() || config.recording.is_some() || period.is_limited();
+    let has_past = !paths.is_empty() || config.own_recording().is_some() || period.is_limited();
     if args.live || !has_past {
         let has_hosts = config.servers.is_some() || config.mount.is_some();
         if paths.is_empty()

@@ -189,8 +189,10 @@ impl WhyArgs {
         }
         let connection = servers.connection.resolve()?;
         // The configuration's recording is of the configuration's servers.
-        let recording =
-            (connection.config.recording.clone()).filter(|_| servers.targets.is_empty());
+        let recording = connection
+            .config
+            .own_recording()
+            .filter(|_| servers.targets.is_empty());
         if let Some(directory) = &recording
             && servers.has_only_recording(&connection.config)
         {

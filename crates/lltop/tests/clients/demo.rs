@@ -52,7 +52,11 @@ fn the_screen_has_mounts_and_their_details() {
         return;
     };
     tmux.enter(&format!("'{}' demo {DEMO}", env!("CARGO_BIN_EXE_lltop")));
+    tmux.wait_for("Clients: ");
+    tmux.press(&["f"]);
     tmux.wait_for("Only the monitored clients are shown");
+    tmux.press(&["q"]);
+    tmux.wait_for("Clients: ");
     tmux.press(&["d"]);
     tmux.wait_for("RPCs to all OSTs by pages per rpc");
     tmux.press(&["q"]);

@@ -156,6 +156,8 @@ fn the_page_fits_a_ticket_and_has_every_part() {
         "Responsible: No job",
         "Affected:",
         "Measured:",
+        "AWAIT ",
+        "WRITE(MBps)",
         "Next:",
     ] {
         assert!(page.contains(part), "{part}: {page}");

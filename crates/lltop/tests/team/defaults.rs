@@ -106,3 +106,21 @@ fn an_empty_table_says_why() {
         assert!(table.contains(notice), "{table}");
     }
 }
+
+#[test]
+fn a_typed_sort_column_overrides_a_configured_view_that_lacks_it() {
+    let site = Site::new();
+    site.configure("DEMO\n[view]\nby = 'op'");
+    for (column, key) in [("fill", "target"), ("write", "op")] {
+        let frame = json(&mut site.lltop(&format!("--numeric -c 1 -i 0.5 -t 0 -s {column}")));
+        assert!(list(&frame, "rows")[0]["key"][key].is_string(), "{frame}");
+    }
+}
+
+#[test]
+fn the_clients_of_the_only_section_are_read() {
+    let site = Site::new();
+    site.configure("[fs.a]\nservers = 'a1'\nclients = 'c[1-2]'");
+    let plan = stdout(&mut site.lltop("--source clients --dry-run"));
+    assert!(plan.contains("c[1-2]"), "{plan}");
+}

@@ -83,3 +83,29 @@ fn an_old_recording_is_offered_but_not_shown_as_the_present() {
         );
     }
 }
+
+#[test]
+fn all_offers_the_recording_of_a_section() {
+    let site = Site::new();
+    let old = lltop_testkit::fixture("recordings");
+    site.configure(&format!("[fs.a]\nREFUSED\nrecording = '{}'", old.display()));
+    let message = refusal(&mut site.lltop("--all --numeric -c 1"), 1);
+    assert!(message.contains("lltop replay"), "{message}");
+}
+
+#[test]
+fn the_top_levels_recording_does_not_answer_for_one_of_several_sections() {
+    let site = Site::new();
+    let old = lltop_testkit::fixture("recordings");
+    site.configure(&format!("recording = '{}'\n[fs.a]\n[fs.b]", old.display()));
+    for (words, cause) in [
+        ("-c 1", "no `mount` or `servers`"),
+        ("why", "no `mount` or `servers`"),
+        ("why --from -1min", "another file system"),
+        ("replay -c 1", "another file system"),
+        ("job 1", "name a recording"),
+    ] {
+        let message = refusal(&mut site.lltop(&format!("{words} --fs b")), 2);
+        assert!(message.contains(cause), "{words}: {message}");
+    }
+}

@@ -52,7 +52,7 @@ pub enum CoverageEvidence {
     MountsUnknown,
     /// Clients are read, so only the load of the places is seen.
     MonitoredClients,
-    /// No target has job statistics.
+    /// No target has job statistics or, if there are places, no target of those file systems.
     JobStatsOff {
         /// Jobs are inferred from the scheduler instead.
         uses_scheduler: bool,
@@ -98,9 +98,19 @@ pub enum CoverageEvidence {
         /// One of those ids.
         example: String,
     },
+    /// A filter excludes clients, and cannot exclude the job ids that name none.
+    JobIdsEscapeFilter {
+        /// One of those ids.
+        example: String,
+    },
+    /// The filters leave no row, but job ids that name no client pass all the others.
+    MatchesUnknown {
+        /// One of those ids.
+        example: String,
+    },
     /// The view needs accounts, and no scheduler has reported one.
     AccountsUnknown,
-    /// Several file systems in view have the places, on different servers. Only one is shown.
+    /// The places are file systems that are left out, because another has targets of the same names.
     TargetNamesakes,
     /// Reads are counted but not timed.
     ReadLatencyUnknown,

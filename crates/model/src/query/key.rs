@@ -109,6 +109,9 @@ pub enum ParseError {
     /// This filter has no `=`.
     #[error("invalid filter '{0}'; write KEY=GLOB or KEY!=GLOB, such as 'target=*OST0001'")]
     Filter(String),
+    /// A range ends before it starts.
+    #[error("a range is reversed; write the lower number first, as in n[01-04]")]
+    ReversedRange,
 }
 
 impl FromStr for Key {
@@ -233,12 +236,16 @@ impl FromStr for Filter {
             .ok_or_else(|| ParseError::Filter(text.to_owned()))?;
         let negated = key.ends_with('!');
         let key = key.strip_suffix('!').unwrap_or(key).parse()?;
+        let pattern = match key {
+            Key::Target => Pattern::hexadecimal(value),
+            _ => Pattern::new(value),
+        };
+        if pattern.has_reversed_range() {
+            return Err(ParseError::ReversedRange);
+        }
         Ok(Self {
             key,
-            test: Test::Pattern(match key {
-                Key::Target => Pattern::hexadecimal(value),
-                _ => Pattern::new(value),
-            }),
+            test: Test::Pattern(pattern),
             negated,
         })
     }

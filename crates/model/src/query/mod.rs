@@ -18,7 +18,7 @@ mod view;
 pub use columns::table;
 pub use definition::Query;
 pub use field::Field;
-pub use group::mounts;
+pub use group::{id_without_client, mounts};
 pub use key::{Filter, Key, ParseError};
 pub use latency_source::LatencySource;
 pub use order::SortError;

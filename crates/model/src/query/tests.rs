@@ -342,3 +342,44 @@ fn every_column_can_be_named_by_its_heading_and_its_csv_name() {
     let elsewhere = SortError::InOtherView("wait".into(), Key::Target);
     assert_eq!(Sort::parse("wait", &[Key::Job]), Err(elsewhere));
 }
+
+#[test]
+fn a_reversed_range_is_refused() {
+    let parse = |text: &str| text.parse::<Filter>().err();
+    assert_eq!(
+        parse("client!=a,n[1,04-01]"),
+        Some(ParseError::ReversedRange)
+    );
+    assert_eq!(parse("target=OST[0009-000a]"), None);
+}
+
+#[test]
+fn a_filter_on_clients_says_what_it_cannot_judge() {
+    use crate::observation::{CoverageEvidence::*, Evidence};
+    let mut frame = frame(vec![frame_delta(0, 10.0, vec![client("n1", 111, 0)])]);
+    let ids = vec![
+        job("41:1000:n1", 1),
+        job("rsync.1008", 10),
+        job("find.1009", 100),
+    ];
+    (frame.jobs.deltas, frame.job_stats) = (vec![frame_delta(0, 10.0, ids)], JobStats::On);
+    let status = crate::status::TargetStatus::new(Target::new("fs-OST0000"), "oss0".into());
+    frame.targets = vec![status];
+    let said = |filters: &str| {
+        let mut query = Query::by([Key::Job]);
+        query.filters = filters.split(' ').map(|it| it.parse().unwrap()).collect();
+        let notices = crate::notice::notices(&frame, &query, &run(&frame, &query));
+        Vec::from_iter(notices.into_iter().filter_map(|it| match it.evidence {
+            Evidence::Coverage(JobIdsEscapeFilter { example }) => Some(format!("kept {example}")),
+            Evidence::Coverage(JobIdsLackClient { example }) => Some(format!("lost {example}")),
+            Evidence::Coverage(MatchesUnknown { example }) => Some(format!("maybe {example}")),
+            Evidence::Coverage(FiltersMatchNothing { .. }) => Some("nothing".to_owned()),
+            _ => None,
+        }))
+    };
+    assert_eq!(said("client!=login1"), ["kept find.1009"]);
+    assert_eq!(said("client=n1"), ["lost find.1009"]);
+    assert_eq!(said("client=login1 user=1008"), ["maybe rsync.1008"]);
+    assert_eq!(said("client=login1 user=1000"), ["nothing"]);
+    assert!(said("client!=login1 user=1000").is_empty());
+}

@@ -241,12 +241,9 @@ fn inspection(inspection: &Inspection) -> Vec<String> {
     let host = &inspection.host;
     let line = |item: &InspectedItem| {
         let values = item.values.iter().map(|&(column, value)| {
-            let metric = column.metric();
-            let shown = metric
-                .measure
-                .value(Some(value))
-                .show(metric.measure.unit());
-            format!("{} {shown}", metric.title)
+            let heading = column.display_heading();
+            let shown = column.display_value(Some(value)).show(heading.unit);
+            format!("{} {shown}", heading.title)
         });
         let values = Vec::from_iter(values).join(", ");
         match item.name.as_str() {

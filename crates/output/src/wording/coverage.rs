@@ -14,6 +14,7 @@ const FROM_SCHEDULER: &str = "inferred from the scheduler's node allocation";
 pub fn message(evidence: &CoverageEvidence, notice: &Observation, is_on_screen: bool) -> String {
     use CoverageEvidence::*;
     let targets = || list_targets(notice.places.iter().filter_map(Entity::as_target));
+    let sections = || Vec::from_iter(notice.places.iter().map(Entity::id)).join(", ");
     match evidence {
         HostsMissing { hosts } => format!("Missing {}", hosts_with_reasons(hosts)),
         HostsLate { hosts } => format!("Late, showing the last rates {}", hosts_with_reasons(hosts)),
@@ -30,6 +31,7 @@ pub fn message(evidence: &CoverageEvidence, notice: &Observation, is_on_screen: 
         TotalsOnly => "Totals, not rates: no time was measured for these counters".into(),
         MountsUnknown => "Servers do not know the mounts of clients".into(),
         MonitoredClients => format!("Only the monitored clients are shown: {}", node_set(&notice.places)),
+        JobStatsOff { .. } if !notice.places.is_empty() => format!("Job statistics are off or empty on {}", sections()),
         JobStatsOff { uses_scheduler: true } => format!("Job statistics are off, so jobs are {FROM_SCHEDULER}"),
         JobStatsOff { uses_scheduler: false } => "Job statistics are off or empty".into(),
         JobsFromScheduler => format!("Jobs are {FROM_SCHEDULER}"),
@@ -52,8 +54,12 @@ pub fn message(evidence: &CoverageEvidence, notice: &Observation, is_on_screen: 
         ClientsLackJobIds => "No job id names the selected clients, so their traffic is shown without job ids".into(),
         JobIdsLackClient { example } => format!(
             "Job ids that name no client, such as '{example}', are left out; the view by client has all traffic of these clients"),
+        JobIdsEscapeFilter { example } => format!(
+            "Job ids that name no client, such as '{example}', are included, and may be from the excluded clients"),
+        MatchesUnknown { example } => format!(
+            "It is unknown whether any traffic matches: job ids such as '{example}' name no client"),
         AccountsUnknown => "Accounts are unknown: they come from the scheduler, which reported none".into(),
-        TargetNamesakes => format!("Two file systems have targets of the same name, and only the first is shown; use --fs for the other: {}", targets()),
+        TargetNamesakes => format!("{} is not shown: another file system has targets of the same names; select it with --fs", sections()),
         ReadLatencyUnknown => "Read latency unknown: the counters have no times, as before Lustre 2.14".into(),
         WriteLatencyUnknown { cause } => format!("Write latency unknown: {}", latency_gap(*cause, is_on_screen)),
         LocksUnknown { cause } => format!("Locks unknown: {}", lock_gap(*cause)),

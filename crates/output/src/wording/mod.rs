@@ -27,11 +27,13 @@ mod status;
 use jiff::tz::TimeZone;
 use lltop_model::entity::Entity;
 use lltop_model::frame::Frame;
+use lltop_model::host_role::HostRole;
 use lltop_model::names::Names;
 use lltop_model::observation::{
     Advice, Detail, Evidence, HarmEvidence, LoadLevel, Observation, ObservationKind,
     RecordedAdvice, RecordedEvidence, Severity,
 };
+use lltop_model::target::Kind;
 use lltop_model::text::printable;
 use lltop_model::when;
 
@@ -314,9 +316,22 @@ pub fn title(kind: ObservationKind) -> String {
 
 /// The text for a frame without findings. It makes no claim about what was not seen.
 pub fn all_clear(frame: &Frame) -> &'static str {
-    match frame.is_complete() {
-        true => "Nothing stands out.",
-        false => "Part of the file system is not in view, so it may not be healthy.",
+    let lacks_space = frame.measured_on == HostRole::Clients
+        || frame
+            .results
+            .unchecked
+            .contains(&ObservationKind::TargetFull);
+    match (frame.only_kind(), lacks_space) {
+        _ if !frame.is_complete() => {
+            "Part of the file system is not in view, so it may not be healthy."
+        }
+        (Some(Kind::Mdt), _) => "No OST was read. Nothing stands out on the MDTs.",
+        (Some(Kind::Ost), false) => "No MDT was read. Nothing stands out on the OSTs.",
+        (Some(Kind::Ost), true) => {
+            "No MDT was read, and space is unknown. Nothing stands out on the OSTs."
+        }
+        (_, true) => "Nothing stands out, but space is unknown.",
+        (_, false) => "Nothing stands out.",
     }
 }
 

@@ -212,6 +212,7 @@ impl Wire {
             .collect();
         Some(Frame {
             has_outdated_results: false,
+            sections: Vec::new(),
             time: self.time_ns.and_then(from_nanoseconds),
             span_s,
             interval_s: positive(self.interval_s),

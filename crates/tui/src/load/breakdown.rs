@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lltop_model::frame::Frame;
-use lltop_model::query::{Field, Key, Query, Row, Sort};
+use lltop_model::query::{Field, Key, Origin, Query, Row, Sort};
 use lltop_model::table::{Unit, Value};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -112,6 +112,11 @@ fn count(part: &Listing) -> String {
     let view = &part.view;
     let count = view.rows.len() + view.hidden_rows;
     let key = view.by.first().map_or("", |key| key.name());
+    let is_of_client = part.query.filters.iter().any(|it| it.key == Key::Client);
+    // Job ids need not name their client.
+    if count == 0 && (view.total.unmeasured || (is_of_client && view.origin == Origin::JobStats)) {
+        return format!("? {key}s");
+    }
     format!("{count} {key}{}", if count == 1 { "" } else { "s" })
 }
 

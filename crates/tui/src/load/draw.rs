@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use lltop_model::frame::Frame;
-use lltop_model::query::{Key, Query};
+use lltop_model::query::{self, Key, Origin, Query};
 use lltop_model::status::State;
 use lltop_model::target::{Kind, Target};
 use lltop_model::units;
@@ -335,6 +335,10 @@ impl LoadScreen {
                 "Quiet: all {} rows are below the threshold; z shows them.",
                 view.hidden_rows
             )
+        } else if view.origin == Origin::JobStats
+            && query::id_without_client(&listing.frame, &listing.query).is_some()
+        {
+            "Some job ids name no client, so the load of this view is unknown.".to_owned()
         } else {
             "No traffic was seen here in this frame.".to_owned()
         }

@@ -209,3 +209,61 @@ fn a_server_without_targets_is_not_put_into_one_of_several_file_systems() {
         ],
     );
 }
+
+#[test]
+fn the_status_and_the_graphs_say_what_was_not_read() {
+    let only = |kind: &str| {
+        let mut frame = frame(0, 500);
+        frame.targets.retain(|it| it.target.name().contains(kind));
+        (frame.clients.deltas).retain(|it| it.delta.target.name().contains(kind));
+        after(&mut live(frame).1, "v")
+    };
+    assert_shows(
+        &only("MDT"),
+        &["fs: No OST was read.", "Bandwidth ?", "MDT req. 500/s"],
+    );
+    assert_shows(
+        &only("OST"),
+        &["fs: No MDT was read.", "140 MiB/s", "OST req. 140/s"],
+    );
+
+    let mut no_space = frame(0, 500);
+    no_space.results.unchecked = vec![ObservationKind::TargetFull];
+    assert_shows(
+        &after(&mut live(no_space).1, "v"),
+        &["but space is unknown."],
+    );
+}
+
+#[test]
+fn a_file_system_that_is_down_has_its_own_section() {
+    let down = Frame {
+        hosts: vec![HostStatus::new("b-mds1".into(), State::Missing)],
+        ..Frame::default()
+    };
+    let gone = Frame::unreadable("work", "not mounted".into());
+    let all = Frame::combined([
+        ("scratch", &frame(0, 500)),
+        ("home", &down),
+        ("work", &gone),
+    ]);
+    assert_shows(
+        &after(&mut live(all).1, "v"),
+        &[
+            "Servers: 2/3",
+            "fs 2 servers, 3 targets",
+            "home 1 server, targets unknown",
+            "work targets unknown",
+        ],
+    );
+}
+
+#[test]
+fn a_client_has_unknown_jobs_if_ids_name_no_client() {
+    let mut frame = frame(0, 500);
+    let who = lltop_model::delta::Who::Job("dd.1000".into());
+    let cells = vec![cell(who, lltop_model::op::Op::GETATTR, 500, 50)];
+    frame.jobs.deltas = vec![delta("fs-MDT0000", "mds1", cells)];
+    Arc::make_mut(&mut frame.names).jobs.clear();
+    assert_shows(&after(&mut live(frame).1, "\n"), &["? jobs"]);
+}

@@ -152,6 +152,29 @@ pub fn mounts<'a>(frame: &'a Frame, query: &'a Query) -> Vec<&'a FrameMount> {
     kept.into_iter().map(|(entry, _)| entry).collect()
 }
 
+/// The busiest job id that the query's filters on clients cannot judge, and that passes its other
+/// filters. Compute nodes often put their name into job ids, while login nodes do not.
+pub fn id_without_client(frame: &Frame, query: &Query) -> Option<String> {
+    query.filters.iter().find(|it| it.key == Key::Client)?;
+    let grouper = Grouper::new(frame, query);
+    let deltas = grouper.in_scope(&frame.jobs);
+    let cells = deltas.flat_map(|(entry, _)| &entry.delta.cells);
+    let ids = cells.filter_map(|cell| {
+        let Who::Job(id) = &cell.who else {
+            return None;
+        };
+        let identity = grouper.resolver.identify(&cell.who);
+        let is_other = |key: Key| key.is_who() && key != Key::Client;
+        if identity.client.is_some() || !grouper.passes(is_other, |key| identity.get(key)) {
+            return None;
+        }
+        let ops = cell.ops.iter();
+        let ops = ops.filter(|it| grouper.passes(|key| key == Key::Op, |_| Some(it.op.name())));
+        Some((ops.map(|it| it.count).reduce(u64::saturating_add)?, id))
+    });
+    ids.max().map(|(_, id)| id.to_string())
+}
+
 impl<'a> Grouper<'a> {
     fn new(frame: &'a Frame, query: &'a Query) -> Self {
         Self {

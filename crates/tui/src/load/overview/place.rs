@@ -68,7 +68,7 @@ impl Place<'_> {
 
 /// `targets` lists all targets of a frame. A server that has targets of several file systems is in
 /// each of them, and those that report no target have a section without a name, unless there is
-/// only one file system.
+/// only one file system or the configuration says which is theirs.
 pub(super) fn file_systems(targets: &Listing) -> Vec<FileSystem<'_>> {
     let frame = targets.frame.as_ref();
     let mut places: BTreeMap<&str, BTreeMap<&str, Vec<Place>>> = BTreeMap::new();
@@ -95,6 +95,17 @@ pub(super) fn file_systems(targets: &Listing) -> Vec<FileSystem<'_>> {
         .hosts
         .iter()
         .filter(|_| frame.measured_on == HostRole::Servers);
+    for section in &frame.sections {
+        let name = match section.lustre_names.first() {
+            None => &*section.name,
+            Some(only) if section.lustre_names.len() == 1 => only.as_str(),
+            Some(_) => continue,
+        };
+        let servers = places.entry(name).or_default();
+        for host in &section.hosts {
+            servers.entry(host).or_default();
+        }
+    }
     let only_fs = places.keys().next().copied().filter(|_| places.len() == 1);
     for host in polled.clone() {
         if !places

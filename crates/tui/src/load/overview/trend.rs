@@ -33,8 +33,10 @@ enum Metric {
 }
 
 impl Metric {
-    fn title(self) -> &'static str {
+    fn title(self, only: Option<Kind>) -> &'static str {
         match self {
+            Self::Requests if only == Some(Kind::Ost) => "OST req.",
+            Self::Requests if only == Some(Kind::Mdt) => "MDT req.",
             Self::Bandwidth => "Bandwidth",
             Self::Write => "Write",
             Self::Read => "Read",
@@ -45,13 +47,13 @@ impl Metric {
         }
     }
 
-    fn short_title(self) -> &'static str {
+    fn short_title(self, only: Option<Kind>) -> &'static str {
         match self {
             Self::Bandwidth => "Data",
             Self::IoLatency => "OST lat.",
             Self::MetadataLatency => "MDT lat.",
             Self::Wait => "Wait",
-            _ => self.title(),
+            _ => self.title(only),
         }
     }
 
@@ -73,12 +75,7 @@ impl Metric {
 
     /// The rows of graphs for an area of this size.
     fn grid(frame: &Frame, area: Rect) -> Vec<Vec<Self>> {
-        let targets = frame
-            .targets
-            .iter()
-            .map(|it| &it.target)
-            .chain(&frame.missing_targets);
-        let has = |kind| targets.clone().any(|it| it.kind() == kind);
+        let has = |kind| frame.known_targets().any(|it| it.kind() == kind);
         let mut times = Vec::new();
         times.extend((has(Kind::Ost) || !has(Kind::Mdt)).then_some(Self::IoLatency));
         times.extend(has(Kind::Mdt).then_some(Self::MetadataLatency));
@@ -125,6 +122,10 @@ impl Sample {
             // All of the load may be on the targets that were not seen.
             point(sum.filter(|&sum| sum > 0.0 || frame.is_complete()))
         };
+        let bytes = |amount: fn(&Load) -> Amount| match osts.unmeasured {
+            true => Point::Unknown,
+            false => rate(amount),
+        };
         let latency = |row: &Row| match row.sort_value(Sort::Req) {
             Some(0.0) => Point::Blank,
             _ => point(row.sort_value(Sort::Latency)),
@@ -139,9 +140,9 @@ impl Sample {
         Self {
             mark,
             points: [
-                rate(Load::bytes),
-                rate(|it| it.write_bytes),
-                rate(|it| it.read_bytes),
+                bytes(Load::bytes),
+                bytes(|it| it.write_bytes),
+                bytes(|it| it.read_bytes),
                 rate(Load::requests),
                 latency(&osts),
                 latency(&mdts),
@@ -226,14 +227,14 @@ impl Trend {
             for (done, &metric) in row.iter().enumerate() {
                 let width = band.width.saturating_add(gap) / (row.len() - done) as u16;
                 let own = style::take_left(&mut band, width.saturating_sub(gap));
-                self.draw_graph(metric, own, buffer);
+                self.draw_graph(metric, frame.only_kind(), own, buffer);
                 style::take_left(&mut band, gap);
             }
         }
     }
 
     /// Draws the name and the current value, the bars, and then the peak and the period.
-    fn draw_graph(&self, metric: Metric, mut area: Rect, buffer: &mut Buffer) {
+    fn draw_graph(&self, metric: Metric, only: Option<Kind>, mut area: Rect, buffer: &mut Buffer) {
         let width = usize::from(area.width);
         let window =
             GraphWindow::ending_at(self.position, width, |at| Some(self.samples.get(&at)?.mark));
@@ -245,9 +246,9 @@ impl Trend {
             Some(Point::Unknown) | None => "?".to_owned(),
         };
         let now = span(format!(" {now}"), STRONG);
-        let name = match metric.title() {
+        let name = match metric.title(only) {
             name if name.len() + now.width() <= width => name,
-            _ => metric.short_title(),
+            _ => metric.short_title(only),
         };
         let name = Line::from(span(name, HEADING));
         let mut title = style::shorten(name, width.saturating_sub(now.width()));
