@@ -1,7 +1,7 @@
 //! Reads the frames of one subject from any number of files, as a [`Timeline`].
 
 use std::collections::BTreeSet;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -282,6 +282,12 @@ impl IndexedFile {
         }
     }
 
+    /// Whether a recorder holds its lock on the file.
+    fn is_being_written(&self) -> bool {
+        let lock = File::open(&self.path).map(|file| file.try_lock_shared());
+        matches!(lock, Ok(Err(TryLockError::WouldBlock)))
+    }
+
     fn problems(&self, reading: &Reading) -> Vec<RecordingProblem> {
         let damaged_bytes = match self.end {
             End::Damaged(bytes) => self.damaged_bytes.saturating_add(bytes),
@@ -292,7 +298,7 @@ impl IndexedFile {
         });
         let end = match (self.end, self.last_time) {
             _ if self.failure.is_some() => None,
-            (End::Open(_), _) if reading.follow => None,
+            (End::Open(_), _) if reading.follow || self.is_being_written() => None,
             (End::Open(_), None) => {
                 Some("truncated or still being written: it has no complete frame".into())
             }

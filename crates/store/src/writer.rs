@@ -158,6 +158,8 @@ impl<F: Subject> Writer<F> {
         // systems do not support modes or syncing a directory.
         let _ = file.set_permissions(Permissions::from_mode(FILE_MODE));
         let _ = File::open(directory).and_then(|directory| directory.sync_all());
+        // Readers take a file without an end for a truncated one, unless it is locked.
+        let _ = file.try_lock();
         let mcap = WriteOptions::new()
             .profile(header::PROFILE)
             .library(header::LIBRARY)

@@ -19,7 +19,7 @@ use super::of_frame::explain;
 use super::weeks;
 use crate::error::Error;
 use crate::load::NameOptions;
-use crate::past::{Recorded, SavedFrames, SavedTextOptions, newest_live_frame, progress_bar};
+use crate::past::{Recorded, SavedFrames, SavedTextOptions, progress_bar};
 
 /// The frames of this time before the period show what was usual.
 const LEAD_IN: SignedDuration = SignedDuration::from_mins(30);
@@ -52,17 +52,14 @@ pub fn of_recording(
     names: &NameOptions,
     settings: Settings,
 ) -> Result<Explanation, Error> {
-    // A file that is being written is not damaged.
-    let is_live = matches!(paths, [only] if period.to.is_none()
-        && newest_live_frame(only).is_some_and(|newest| period.from <= Some(newest)));
     // This reports a period that was not recorded.
-    let asked = Recorded::<Frame>::open(paths, period, is_live)?;
+    let asked = Recorded::<Frame>::open(paths, period, false)?;
     let first = asked.mark(asked.positions().start).and_then(|it| it.time);
     let mut analyzer = Analyzer::new(settings);
     first.inspect(|&time| weeks::learn(&mut analyzer, paths, time));
     let from = period.from.and_then(|from| from.checked_sub(LEAD_IN).ok());
     let recorded = match from {
-        Some(_) => Recorded::open(paths, Period { from, ..period }, is_live)?,
+        Some(_) => Recorded::open(paths, Period { from, ..period }, false)?,
         None => asked,
     };
     let mut recorded = recorded.named_by(names);

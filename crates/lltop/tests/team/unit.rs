@@ -61,6 +61,12 @@ fn a_user_without_keys_gets_the_recording_of_that_file_system_only() {
             "{output:?}"
         );
     }
+    for words in ["replay rec --summary", "why --replay rec", "report rec"] {
+        let output = site.lltop(words).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(!output.stdout.is_empty(), "{words}: {message}");
+        assert!(!message.contains("truncated"), "{words}: {message}");
+    }
     // The top level's recording, and that of a section, may be of other servers.
     for words in ["--fs other -c 1", "why --fs other", "--fs demo -c 1 oss1"] {
         assert!(!refusal(&mut locked_out(words), 1).contains("from the recording"));

@@ -86,7 +86,7 @@ fn summary(report: &ProcessReport, shown: usize) -> String {
         report.processes.iter().filter(|it| it.is_active()).count(),
     );
     let cut = if shown < all {
-        format!(" The first {shown} are shown.")
+        format!(" Showing the first {shown}.")
     } else {
         String::new()
     };
