@@ -10,7 +10,7 @@ use crate::lifetime::Lifetimes;
 use crate::log_event::LogEvents;
 use crate::mount::{self, FrameMount};
 use crate::names::Names;
-use crate::observation::{Observation, RuleResults};
+use crate::observation::{CollectionEvidence, Evidence, Observation, RuleResults};
 use crate::source_status::SourceStatus;
 use crate::status::{HostStatus, State, TargetStatus};
 use crate::target::{Kind, Target};
@@ -103,6 +103,16 @@ impl Frame {
         self.missing_targets.is_empty()
             && self.sections.iter().all(|it| it.is_shown)
             && self.hosts.iter().all(|server| server.state == State::Ok)
+    }
+
+    /// Whether it sums up several frames.
+    pub fn is_merged(&self) -> bool {
+        self.notices.iter().any(|notice| {
+            matches!(
+                notice.evidence,
+                Evidence::Collection(CollectionEvidence::FramesMerged { .. })
+            )
+        })
     }
 
     /// The targets that are reported or missing.

@@ -19,9 +19,14 @@ use crate::target::Target;
 
 /// The notices for one view of a frame, most important first.
 pub fn notices(frame: &Frame, query: &Query, view: &View) -> Vec<Observation> {
-    use CoverageEvidence::{CountersReset, HostsLate, HostsMissing, PartialView, TargetsMissing};
+    use CoverageEvidence::{
+        CountersReset, HostsLate, HostsMissing, HostsWereLate, PartialView, TargetsMissing,
+    };
     let missing = silent_hosts(frame, State::Missing).map(|hosts| HostsMissing { hosts });
-    let late = silent_hosts(frame, State::Late).map(|hosts| HostsLate { hosts });
+    let late = silent_hosts(frame, State::Late).map(|hosts| match frame.is_merged() {
+        true => HostsWereLate { hosts },
+        false => HostsLate { hosts },
+    });
     let all = [
         missing.map(|evidence| Observation::coverage(Critical, evidence)),
         about_targets(Critical, TargetsMissing, &frame.missing_targets),

@@ -10,9 +10,7 @@ use lltop_model::frame::Frame;
 use lltop_model::host_role::HostRole;
 use lltop_model::job::{JobAdvice, JobEpisode, JobLimit, JobRun, JobSummary, Part, Role, Verdict};
 use lltop_model::load::ratio;
-use lltop_model::observation::{
-    CollectionEvidence, Detail, Evidence, Observation, ObservationKind, Severity,
-};
+use lltop_model::observation::{Detail, ObservationKind, Severity};
 use lltop_model::query::Key;
 use lltop_model::status::{HostStatus, State};
 use lltop_model::target::{Kind, Target};
@@ -29,6 +27,9 @@ use super::usage::Usage;
 
 /// Less unrecorded time than this share is only the jitter of the readings.
 const JITTER_SHARE: f64 = 0.02;
+
+/// A frame waits up to half an interval for a late server. After a longer time, a frame was lost.
+const MAX_SPANS_WITHOUT_HOLE: f64 = 1.6;
 
 #[derive(Default)]
 pub(super) struct Run {
@@ -80,6 +81,7 @@ impl Run {
         if step.is_busy || step.is_running {
             self.last_seen = frame.time;
         }
+        // A merged frame does not show whether a job and a finding were there at the same time.
         if frame.span_s.is_some() && !step.is_merged {
             self.judge(frame, activity, &mut step);
         }
@@ -95,14 +97,20 @@ impl Run {
     }
 
     fn next_step(&self, frame: &Frame, activity: &Activity) -> Step {
-        let (previous, is_merged) = (self.steps.last(), frame.notices.iter().any(is_merge_notice));
+        let (previous, is_merged) = (self.steps.last(), frame.is_merged());
         let frame_s = frame.span_s.unwrap_or(0.0);
-        let span_s = match previous {
-            None if !is_merged => activity.tagged.span_s.unwrap_or(0.0).max(frame_s),
-            _ => frame_s,
+        let seconds_since = |step: Option<&Step>| {
+            let elapsed = frame.time?.duration_since(step?.period.to?);
+            Some(elapsed.as_secs_f64()).filter(|&it| it > 0.0)
         };
-        let times = frame.time.zip(previous.and_then(|it| it.period.to));
-        let elapsed_s = times.map(|(now, then)| now.duration_since(then).as_secs_f64());
+        let span_s = match previous {
+            _ if is_merged => frame_s,
+            None => activity.tagged.span_s.unwrap_or(0.0).max(frame_s),
+            // The frames' own spans overlap around a late response, so they cannot be added up.
+            Some(_) => seconds_since(self.steps.iter().rfind(|it| it.span_s > 0.0))
+                .filter(|&it| it <= MAX_SPANS_WITHOUT_HOLE * frame_s)
+                .unwrap_or(frame_s),
+        };
         let span = SignedDuration::try_from_secs_f64(span_s)
             .ok()
             .filter(|_| span_s > 0.0);
@@ -122,8 +130,7 @@ impl Run {
                     .and_then(|(time, span)| time.checked_sub(span).ok()),
                 to: frame.time,
             },
-            end_s: previous.map_or(0.0, |it| it.end_s)
-                + elapsed_s.filter(|&it| it > 0.0).unwrap_or(span_s),
+            end_s: previous.map_or(0.0, |it| it.end_s) + seconds_since(previous).unwrap_or(span_s),
             span_s,
             rates: [&activity.tagged, &activity.of_nodes]
                 .map(|it| rates(&it.total(), is_merged.then_some(span_s))),
@@ -315,14 +322,6 @@ impl Run {
         };
         largest_first(names.into_iter().map(part))
     }
-}
-
-/// A merged frame does not show whether a job and a finding were there at the same time.
-fn is_merge_notice(notice: &Observation) -> bool {
-    matches!(
-        notice.evidence,
-        Evidence::Collection(CollectionEvidence::FramesMerged { .. })
-    )
 }
 
 /// Whether a host or target was not read, other than in an outage whose targets are known.

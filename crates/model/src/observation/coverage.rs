@@ -22,6 +22,11 @@ pub enum CoverageEvidence {
         /// Each host, with the cause.
         hosts: Vec<UnresponsiveHost>,
     },
+    /// Hosts were late in some of the frames that are summed up.
+    HostsWereLate {
+        /// Each host, with the cause.
+        hosts: Vec<UnresponsiveHost>,
+    },
     /// One kind of data is missing or limited on the places, which otherwise respond.
     SourceLimited {
         /// The source's name.

@@ -72,7 +72,11 @@ pub fn write(
 }
 
 fn write_status(out: &mut impl Write, frame: &Frame, query: &Query, view: &View) -> io::Result<()> {
-    let (all, responding) = (frame.hosts.len(), frame.hosts_in(State::Ok).count());
+    let (all, mut responding) = (frame.hosts.len(), frame.hosts_in(State::Ok).count());
+    // A late response is counted in a later frame.
+    if frame.is_merged() {
+        responding += frame.hosts_in(State::Late).count();
+    }
     let fetch_s = frame.max_fetch_s();
     let interval = match frame.interval_s {
         Some(seconds) => format!("{}s", (seconds * 100.0).round() / 100.0),

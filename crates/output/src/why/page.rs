@@ -140,7 +140,7 @@ pub fn write(out: &mut impl Write, explanation: &Explanation, zone: &TimeZone) -
         let limit = if explanation.is_complete {
             ""
         } else {
-            " (on the hosts that responded)"
+            " (on the hosts that responded in time)"
         };
         writeln!(out, "\n{HEADING}Checked and healthy{HEADING:#}{limit}")?;
         wrapped(out, "", 3, &format!("{}.", healthy.join(", ")))?;

@@ -18,6 +18,7 @@ pub fn message(evidence: &CoverageEvidence, notice: &Observation, is_on_screen: 
     match evidence {
         HostsMissing { hosts } => format!("Missing {}", hosts_with_reasons(hosts)),
         HostsLate { hosts } => format!("Late, showing the last rates {}", hosts_with_reasons(hosts)),
+        HostsWereLate { hosts } => format!("Late at times {}", hosts_with_reasons(hosts)),
         SourceLimited { source, subject, condition } => format!(
             "{}: {}", node_set(&notice.places), super::source::condition(source, subject, condition)),
         TargetsMissing => format!("Missing targets, load unknown: {}", targets()),
