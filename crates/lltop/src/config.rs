@@ -161,7 +161,9 @@ impl Config {
 
     /// The name of the only section, unless the top level describes a file system itself.
     pub fn only_section(&self) -> Option<&str> {
-        let is_only = self.fs.len() == 1 && !self.has_hosts() && self.recording.is_none();
+        let has_two_recordings =
+            self.recording.is_some() && self.fs.values().any(|it| it.recording.is_some());
+        let is_only = self.fs.len() == 1 && !self.has_hosts() && !has_two_recordings;
         self.sections().next().filter(|_| is_only)
     }
 

@@ -1,6 +1,6 @@
 //! `lltop export`: frames as Prometheus metrics, over HTTP or in a file.
 
-use std::path::PathBuf;
+use std::path::{PathBuf, absolute};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
@@ -131,7 +131,7 @@ pub fn run(args: &ExportArgs) -> anyhow::Result<ExitCode> {
         .zip(args.metrics.record.record.as_ref())
         && args.servers.connection.site.fs.is_some()
         && args.servers.targets.is_empty()
-        && configured != used
+        && absolute(configured).ok() != absolute(used).ok()
     {
         warn(format_args!(
             "recording into {}, but other commands will look in the configuration's `recording`, {}",

@@ -18,6 +18,8 @@ fn the_only_file_system_is_used_and_several_are_listed() {
         let message = refusal(&mut site.lltop(command), 2);
         assert!(message.contains("\n  --fs a\n  --fs b\n"), "{message}");
     }
+    site.configure("recording = 'rec'\n[fs.a]\nservers = 'a1'");
+    assert!(stdout(&mut site.lltop("--dry-run")).starts_with("# Servers: a1\n"));
     site.configure("servers = 'top1'\n[fs.a]\nservers = 'a1'");
     assert!(stdout(&mut site.lltop("--dry-run")).starts_with("# Servers: top1\n"));
 }
