@@ -126,3 +126,17 @@ fn the_clients_of_the_only_section_are_read() {
     let plan = stdout(&mut site.lltop("--source clients --dry-run"));
     assert!(plan.contains("c[1-2]"), "{plan}");
 }
+
+#[test]
+fn the_target_without_inodes_sorts_first_and_the_order_is_named_by_its_heading() {
+    let site = Site::new();
+    let table = |words: &str| stdout(&mut site.lltop(&format!("demo -c 1 -i 0.5 {words}")));
+    let inodes = table("--scenario inodes-full -s inodes -n 1");
+    let row = inodes.lines().find(|it| it.starts_with("demo-")).unwrap();
+    assert!(
+        row.starts_with("demo-MDT") && row.contains(" 100%"),
+        "{inodes}"
+    );
+    assert!(inodes.contains("| Sort: inodes |"), "{inodes}");
+    assert!(table("--by server -s wait").contains("| Sort: wait |"));
+}

@@ -73,7 +73,7 @@ impl Field {
         }
         if matches!(by, [Key::Target | Key::Server]) {
             fields.extend(Self::of_group(ColumnGroup::Latency));
-            fields.push(Self::Fill);
+            fields.extend([Self::Fill, Self::Inodes]);
             fields.extend(Self::of_group(ColumnGroup::Queue));
             fields.push(Self::State);
             fields.extend(Self::of_group(ColumnGroup::Detail));
@@ -85,7 +85,9 @@ impl Field {
     /// Whether hosts of this role can measure it.
     pub fn is_known_on(self, role: HostRole) -> bool {
         match self {
-            Self::Latency | Self::Series(_) | Self::Fill | Self::State => role == HostRole::Servers,
+            Self::Latency | Self::Series(_) | Self::Fill | Self::Inodes | Self::State => {
+                role == HostRole::Servers
+            }
             Self::RoundTrip
             | Self::ApplicationWrite
             | Self::ApplicationRead
@@ -200,6 +202,7 @@ impl Field {
             Self::Dirty if own.is_some_and(|own| !own.has_osts()) => "-".into(),
             Self::Dirty => own.and_then(ClientLoad::dirty_bytes).into(),
             Self::Fill => TargetStatus::fill(view.targets(frame, row)).into(),
+            Self::Inodes => TargetStatus::inode_use(view.targets(frame, row)).into(),
             Self::State => view.state(frame, row).into(),
             Self::TopOps => view.top_ops(row).into(),
             Self::Note => row.note().into(),

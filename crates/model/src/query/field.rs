@@ -52,6 +52,8 @@ pub enum Field {
     Dirty,
     /// The share of the targets' space that is used, from 0 to 1.
     Fill,
+    /// The share of their inodes that is used.
+    Inodes,
     /// Whether the targets are ok, late, missing or in recovery.
     State,
     /// The three busiest operations with their rates, without lock operations.
@@ -97,6 +99,7 @@ impl Field {
             Self::InFlight => ("rpcs_in_flight", "IN FLIGHT", Unit::Text),
             Self::Dirty => ("dirty_bytes", "DIRTY", Unit::Bytes),
             Self::Fill => ("fill", "FILL", Unit::Fraction),
+            Self::Inodes => ("inode_use", "INODES", Unit::Fraction),
             Self::State => ("state", "STATE", Unit::Text),
             Self::TopOps => ("top_ops", "TOP OPS", Unit::Text),
             Self::Note => ("note", "NOTE", Unit::Text),

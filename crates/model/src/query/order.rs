@@ -20,7 +20,7 @@ pub enum SortError {
     #[error(transparent)]
     Unknown(#[from] UnknownName),
     /// The view by this key has it.
-    #[error("this view has no column '{}'; it is in the view --by {}", .0, .1.name())]
+    #[error("this view cannot be sorted by '{}'; use --by {}", .0, .1.name())]
     InOtherView(String, Key),
 }
 
@@ -46,6 +46,7 @@ impl Sort {
         let columns = columns.filter(|sort| !Self::ALL.contains(sort));
         let known = Self::ALL.into_iter().chain(columns);
         let known = Vec::from_iter(known.map(|sort| sort.name_in(by)));
+        let known = Vec::from_iter(known.iter().map(String::as_str));
         Err(UnknownName::new("column", name, &known).into())
     }
 
@@ -68,10 +69,13 @@ impl Sort {
     }
 
     /// Its name in `--sort-by`, for a view by these keys.
-    pub fn name_in(self, by: &[Key]) -> &'static str {
+    pub fn name_in(self, by: &[Key]) -> String {
         match self {
-            Self::Column(field) => field.heading(by).0,
-            measure => measure.name(),
+            Self::Column(field @ (Field::Series(_) | Field::Inodes)) => {
+                field.heading(by).1.to_lowercase().replace(' ', "-")
+            }
+            Self::Column(field) => field.heading(by).0.to_owned(),
+            measure => measure.name().to_owned(),
         }
     }
 
@@ -87,14 +91,14 @@ impl Sort {
 
     /// Whether it ranks a state of targets, which an idle target has too.
     pub fn ranks_idle_rows(self) -> bool {
-        use Field::{Fill, Series, State};
-        matches!(self, Self::Column(Fill | Series(_) | State))
+        use Field::{Fill, Inodes, Series, State};
+        matches!(self, Self::Column(Fill | Inodes | Series(_) | State))
     }
 }
 
 impl View {
     /// The name of the order of its rows.
-    pub fn sort_name(&self) -> &'static str {
+    pub fn sort_name(&self) -> String {
         self.sort.name_in(&self.by)
     }
 

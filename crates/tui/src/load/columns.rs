@@ -36,8 +36,6 @@ pub(super) enum Content {
     AllLatency,
     /// The filtered traffic's share of all traffic on a target.
     OfTarget,
-    /// The used share of the inodes of a target or server.
-    Inodes,
     /// The longest wait for a thread on the targets that a client or job uses.
     WaitOnTargets,
     ShareBar,
@@ -78,9 +76,7 @@ pub(super) fn columns(listing: &Listing, width: u16) -> (Vec<Content>, Vec<Colum
         field(Field::TargetServer, pick(of_servers, 3, 11)),
         field(Field::State, pick(of_servers, 3, 12)),
         field(Field::Fill, pick(of_servers, 5, 13)),
-        fields
-            .contains(&Field::Fill)
-            .then_some((Content::Inodes, pick(of_servers, 11, 17))),
+        field(Field::Inodes, pick(of_servers, 11, 17)),
         field(Field::Write, 2),
         field(Field::Read, 2),
         field(
@@ -211,7 +207,9 @@ fn concern_of(listing: &Listing, content: Content, row: &Row) -> Option<Severity
         Content::Field(Field::Fill) => {
             concern::of_space(frame, place, TargetStatus::fill(targets()))
         }
-        Content::Inodes => concern::of_inodes(frame, place, TargetStatus::inode_use(targets())),
+        Content::Field(Field::Inodes) => {
+            concern::of_inodes(frame, place, TargetStatus::inode_use(targets()))
+        }
         Content::Field(Field::Series(Series::QueueWait)) => {
             Wait::of(view.series_owners(frame, row).services)?.concern
         }
@@ -282,7 +280,6 @@ fn column(listing: &Listing, content: Content, priority: u8, width: u16, by_plac
         Content::JobOn => return own("JOB", Fit::Text(16)),
         Content::ShareBar => return own("", SHARE_BAR),
         Content::AllLatency => return own("EVERYONE", Fit::Number(0)),
-        Content::Inodes => return own("INODES", Fit::Number(0)),
         Content::WaitOnTargets => return own("WAIT", Fit::Number(8)),
         Content::OfTarget => return own("OF TARGET", Fit::Number(0)),
     };
@@ -421,10 +418,6 @@ pub(super) fn unmarked_cell(
         (Content::ShareBar, Some(row)) => {
             let cells = view.share(row).unwrap_or(0.0).min(1.0) * width as f64;
             span("■".repeat(cells.round() as usize), ACCENT).into()
-        }
-        (Content::Inodes, Some(row)) => {
-            let targets = view.targets(frame, row);
-            table::cell(&TargetStatus::inode_use(targets).into(), Unit::Fraction)
         }
         (Content::WaitOnTargets, _) | (_, None) => Line::default(),
     }

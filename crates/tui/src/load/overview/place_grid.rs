@@ -201,7 +201,9 @@ fn tables(fs: &FileSystem, width: usize) -> Vec<Line<'static>> {
 
 /// The titles of the table by target, and then a line for each target.
 fn table(fs: &FileSystem, bar_cells: usize) -> impl Iterator<Item = Line<'static>> + use<> {
-    const FIELDS: [Field; 6] = [
+    const FIELDS: [Field; 8] = [
+        Field::Fill,
+        Field::Inodes,
         Field::Write,
         Field::Read,
         Field::Req,
@@ -211,9 +213,7 @@ fn table(fs: &FileSystem, bar_cells: usize) -> impl Iterator<Item = Line<'static
     ];
     const TEXT_COLUMNS: usize = 4;
     let known = |field| Some((Content::Field(field), targets(fs).next()?.title(field)?));
-    let mut values = Vec::from_iter(known(Field::Fill));
-    values.extend(known(Field::Fill).map(|_| (Content::Inodes, "INODES".to_owned())));
-    values.extend(FIELDS.into_iter().filter_map(known));
+    let values = Vec::from_iter(FIELDS.into_iter().filter_map(known));
     let titles = ["SERVER", "TARGET", "", ""]
         .into_iter()
         .chain(values.iter().map(|it| it.1.as_str()));
