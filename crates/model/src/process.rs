@@ -116,6 +116,8 @@ pub enum ProcessGap {
 pub struct ProcessReport {
     /// The likeliest cause of load first.
     pub processes: Vec<Process>,
+    /// Whether a filter chose them.
+    pub is_filtered: bool,
     /// The nodes that were read.
     pub nodes: Vec<Arc<str>>,
     /// What is missing, by node.

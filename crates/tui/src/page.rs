@@ -16,6 +16,8 @@ pub struct Paragraph {
     lead: Span<'static>,
     words: String,
     style: Style,
+    /// What its later lines start with, after the width of `lead`.
+    hanging: &'static str,
     /// It starts an item that can be selected.
     is_item: bool,
 }
@@ -26,6 +28,7 @@ impl Paragraph {
             lead: Span::default(),
             words: words.into(),
             style,
+            hanging: "",
             is_item: false,
         }
     }
@@ -35,6 +38,10 @@ impl Paragraph {
             is_item: true,
             ..self
         }
+    }
+
+    pub(crate) fn hanging(self, hanging: &'static str) -> Self {
+        Self { hanging, ..self }
     }
 
     pub(crate) fn with_prefix(self, lead: impl AsRef<str>, style: Style) -> Self {
@@ -55,7 +62,9 @@ impl Paragraph {
         let words = printable(&self.words);
         let wrapped = textwrap::wrap(
             &words,
-            Options::new(room).word_splitter(WordSplitter::NoHyphenation),
+            Options::new(room)
+                .subsequent_indent(self.hanging)
+                .word_splitter(WordSplitter::NoHyphenation),
         );
         let leads =
             std::iter::once(self.lead.clone()).chain(std::iter::repeat(" ".repeat(indent).into()));

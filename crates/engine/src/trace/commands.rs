@@ -101,6 +101,7 @@ impl PsOptions {
         report
             .processes
             .retain(|process| self.filters.iter().all(|it| passes(process, it)));
+        report.is_filtered = !self.filters.is_empty();
         sort_processes(&mut report.processes, self.order);
         report
     }

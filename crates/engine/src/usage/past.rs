@@ -6,7 +6,7 @@ use lltop_collect::replay;
 use lltop_collect::usage::{Collected, read_saved, read_saved_pool};
 use lltop_model::frame::Frame;
 use lltop_model::timeline::Timeline;
-use lltop_model::usage::Report;
+use lltop_model::usage::{Owner, Report};
 use lltop_model::when::Period;
 
 use super::error::UsageError;
@@ -73,6 +73,15 @@ pub fn of_recording(paths: &[PathBuf], period: Period, request: &Request) -> Res
     let first =
         (last.as_ref()).and_then(|last| (positions.start..last.0).find_map(&mut reading_at));
     progress.finish_and_clear();
-    let (_, now) = last.ok_or(UsageError::NotRecorded(request.owner))?;
-    Ok(request.report(Collected::of(now), first.map(|it| it.1).as_ref())?)
+    let (position, now) = last.ok_or(UsageError::NotRecorded(request.owner))?;
+    let mut report = request.report(Collected::of(now), first.map(|it| it.1).as_ref())?;
+    // The recorder's names come first, since a uid may be someone else's on this machine.
+    if request.owner == Owner::User
+        && request.directory.is_some()
+        && let Ok(frame) = recorded.load(position)
+    {
+        let name = |uid: u32| Some((uid, frame.names.users.get(&*uid.to_string())?.to_string()));
+        (report.names).extend(report.rows.iter().filter_map(|row| name(row.id?)));
+    }
+    Ok(report)
 }

@@ -39,7 +39,7 @@ pub struct ReadingArgs {
     #[arg(long, value_name = "HOSTS", default_value = "servers", value_parser = role_parser())]
     pub source: HostRole,
 
-    /// Time between frames, such as 10 (seconds), 0.5 or 2m [default: 10]
+    /// Time between frames, such as 10 (seconds), 0.5 or 2m [default: 10; demo: 2]
     #[arg(short, long, value_name = "TIME", value_parser = parse_interval)]
     pub interval: Option<Duration>,
 

@@ -90,9 +90,13 @@ fn summary(report: &ProcessReport, shown: usize) -> String {
     } else {
         String::new()
     };
+    let (one, many) = match report.is_filtered {
+        true => ("matching process uses", "matching processes use"),
+        false => ("process uses", "processes use"),
+    };
     format!(
         "{} Lustre on {}; {active} seen at work in it.{cut}",
-        count(all as u64, "process uses", "processes use"),
+        count(all as u64, one, many),
         hostlist::fold(&report.nodes)
     )
 }

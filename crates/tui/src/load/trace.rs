@@ -37,7 +37,7 @@ impl TraceAnswer {
         let paragraph = |line| match line {
             Line::Summary(text) => Paragraph::new(text, PLAIN),
             Line::Titles(text) => Paragraph::new(text, HEADING),
-            Line::Row(text) => Paragraph::new(text, STRONG),
+            Line::Row(text) => Paragraph::new(text, STRONG).hanging("    "),
             Line::Detail(text) => Paragraph::new(text, PLAIN).with_prefix("    ", PLAIN),
             Line::Notice(text) => Paragraph::new(text, CAUTION),
         };

@@ -37,6 +37,8 @@ impl Metric {
         match self {
             Self::Requests if only == Some(Kind::Ost) => "OST req.",
             Self::Requests if only == Some(Kind::Mdt) => "MDT req.",
+            Self::Wait if only == Some(Kind::Ost) => "OST wait",
+            Self::Wait if only == Some(Kind::Mdt) => "MDT wait",
             Self::Bandwidth => "Bandwidth",
             Self::Write => "Write",
             Self::Read => "Read",
@@ -52,7 +54,7 @@ impl Metric {
             Self::Bandwidth => "Data",
             Self::IoLatency => "OST lat.",
             Self::MetadataLatency => "MDT lat.",
-            Self::Wait => "Wait",
+            Self::Wait if only.is_none() => "Wait",
             _ => self.title(only),
         }
     }
