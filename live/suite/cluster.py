@@ -31,6 +31,8 @@ class Cluster:
         self.fs = self.clients[0].run(f"lfs getname -n {shlex.quote(self.mount)}")
         self.mdt = f"{self.fs}-MDT0000"
         self.version = self.mds.get("version")
+        # There, an export's ldlm_stats is a copy of its stats.
+        self.counts_locks = self.version != "2.17.0"
 
     def undo(self, action: Callable[[], object]) -> None:
         """Runs `action` when the current check ends, before those registered earlier."""

@@ -21,7 +21,7 @@ def lock_contention(cluster: Cluster) -> None:
     watch.take(2)
     fights = findings(watch.frames, "lock_fight")
     blamed = {finding["who"].get("job") for finding in fights}
-    holds("only job 401 is blamed", blamed - {None} == {"401"}, fights)
+    equal("blamed", blamed - {None}, {"401"} if cluster.counts_locks else set())
 
 
 @check
@@ -33,8 +33,13 @@ def lock_contention_beside_a_writer(cluster: Cluster) -> None:
     Load(cluster, cluster.clients[0], 412, "write", own, user=1, size=4096)
     for client in cluster.clients:
         Load(cluster, client, 411, "append", log, size=100)
-    watch.finding("lock_fight")
-    watch.take(2)
+    if cluster.counts_locks:
+        watch.finding("lock_fight")
+    else:
+        watch.take(1)
+    for frame in watch.take(2):
+        is_seen = findings([frame], "lock_fight") or "lock_fight" in frame["unchecked"]
+        holds("it is found or called unchecked", is_seen, frame)
     blamed = {finding["who"].get("job") for finding in findings(watch.frames, "lock_fight")}
     holds("job 412 is not blamed", "412" not in blamed, blamed)
 
@@ -47,5 +52,7 @@ def one_writer_of_small_files(cluster: Cluster) -> None:
     writer = Load(cluster, cluster.clients[0], 421, "create", directory, size=4096)
     frames = watch.take(6)
     writer.stop()
-    holds("the client waited for locks", total(frames, "ldlm_cp_callback") > 100)
+    if cluster.counts_locks:
+        holds("the client waited for locks", total(frames, "ldlm_cp_callback") > 100)
+    holds("it wrote many files", total(frames, "write") > 100)
     equal("lock contention", findings(watch.frames, "lock_fight"), [])

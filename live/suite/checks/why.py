@@ -131,7 +131,8 @@ def why_lock_contention(cluster: Cluster) -> None:
     log = cluster.path_on(ost, "log")
     for client in cluster.clients:
         Load(cluster, client, 741, "append", log, size=100)
-    equal("culprits", jobs(first_finding(cluster, "lock_fight", [ost])), ["741"])
+    culprits = jobs(first_finding(cluster, "lock_fight", [ost]))
+    equal("culprits", culprits, ["741"] if cluster.counts_locks else [])
 
 
 @check

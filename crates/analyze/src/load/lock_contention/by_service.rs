@@ -15,6 +15,9 @@ use crate::load::measures::{SMALL_BYTES, io_requests};
 /// A writer that is left alone needs one extent lock for all its writes to a file.
 const MIN_ENQUEUES_PER_WRITE: f64 = 0.5;
 
+/// From this, a part of the small writes may be contended.
+const DILUTED_ENQUEUES_PER_WRITE: f64 = 0.1;
+
 /// A small file takes one or two extent locks.
 const MAX_ENQUEUES_PER_OPEN: f64 = 2.5;
 
@@ -52,8 +55,11 @@ pub(super) fn findings(
         } else if enqueues >= MIN_ENQUEUES_PER_WRITE * written {
             (|_| true, written)
         } else {
-            // Other writes may hide contention.
-            return (with_several(|_| true).is_empty() || left < MANY_WAITS_PER_S).then(Vec::new);
+            // Other writes may hide contention. Its own reads then seem to explain the locks.
+            let hides_few = small_written >= MIN_WAITS_PER_S
+                && enqueues >= DILUTED_ENQUEUES_PER_WRITE * small_written;
+            let hides_many = left >= MANY_WAITS_PER_S && !with_several(|_| true).is_empty();
+            return (!hides_few && !hides_many).then(Vec::new);
         };
     let mut shared = with_several(is_writer);
     let amount = |ost: &TargetLoad| io_requests(&ost.load);

@@ -157,7 +157,17 @@ fn without_lock_counters_what_could_be_a_fight_or_not_is_unchecked() {
     no_service.hosts[0].services.clear();
     let small_files = without_lock_counters(280, 0);
     let hidden_by_writes = without_lock_counters(2, 9000);
-    for frame in [no_service, small_files, hidden_by_writes] {
+    // As on live Lustre: 40 contended appends with their reads, beside 110 writes to another file.
+    let mut diluted = without_lock_counters(2, 0);
+    let mut appends = writes(client(2), 20, 2048, 500);
+    appends.add_op(OpCount::untimed(Op::READ, 40));
+    appends.read_bytes = 40 * 32 * 1024;
+    Arc::make_mut(&mut diluted.clients.deltas[1].delta).cells =
+        vec![writes(client(1), 130, 4096, 500), appends];
+    diluted.hosts[0].services[0].series = SeriesSet::default()
+        .with(Series::ExtentEnqueues, Samples::new(40, 0))
+        .with(Series::Writes, Samples::new(150, 0));
+    for frame in [no_service, small_files, hidden_by_writes, diluted] {
         assert_eq!(contention(&frame), None);
         assert!(
             evaluate(&frame)
