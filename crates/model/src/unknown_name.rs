@@ -9,16 +9,16 @@ const MIN_SIMILARITY: f64 = 0.8;
 pub struct UnknownName {
     noun: &'static str,
     given: String,
-    known: Vec<&'static str>,
+    known: Vec<String>,
 }
 
 impl UnknownName {
     /// `noun` says what was expected, such as "key".
-    pub fn new(noun: &'static str, given: &str, known: &[&'static str]) -> Self {
+    pub fn new(noun: &'static str, given: &str, known: &[impl ToString]) -> Self {
         Self {
             noun,
             given: given.to_owned(),
-            known: known.to_vec(),
+            known: known.iter().map(ToString::to_string).collect(),
         }
     }
 

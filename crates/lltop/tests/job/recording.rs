@@ -11,6 +11,7 @@ use lltop_model::names::{Job, Names};
 use lltop_model::observation::{FailureEvidence, Observation, ObservationKind, Severity};
 use lltop_model::op::Op;
 use lltop_model::request_sizes::SizeBucket;
+use lltop_model::status::{HostStatus, State};
 use lltop_model::target::Target;
 use lltop_model::traffic::{FrameDelta, Traffic};
 use lltop_store::{Options, Writer};
@@ -417,4 +418,18 @@ fn the_mean_is_never_above_the_peak() {
     let summary = json(&mut job("7", record([frame, later]).path()));
     let [mean, peak] = ["mean", "peak"].map(|it| summary[it]["req_per_s"].as_f64().unwrap());
     assert!(9.5 < mean && mean <= peak && peak <= 10.0, "{mean} {peak}");
+}
+
+#[test]
+fn a_server_that_was_late_once_is_counted_in_a_summary() {
+    let recording = record((1..=3).map(|turn| {
+        let state = if turn == 2 { State::Late } else { State::Ok };
+        Frame {
+            hosts: vec![HostStatus::new("oss1".into(), state)],
+            ..frame(MIDNIGHT + 10 * turn, &[("1", 10)])
+        }
+    }));
+    let table = stdout(lltop("replay --summary --by job").arg(recording.path()));
+    assert!(table.starts_with("Servers: 1 |"), "{table}");
+    assert!(table.contains("Late at times"), "{table}");
 }

@@ -78,6 +78,12 @@ fn the_storm_on_the_login_node_comes_first_without_bytes_or_files() {
 }
 
 #[test]
+fn a_filter_that_matches_no_process_does_not_say_that_none_uses_lustre() {
+    let page = stdout(&mut lltop("demo ps --filter job=999"));
+    assert!(page.starts_with("0 matching processes use"), "{page}");
+}
+
+#[test]
 fn why_ends_with_the_file_and_the_process() {
     let (directory, job, _) = culprit(Scenario::HotTarget, 1);
     let report = json(&mut lltop("demo why --duration 2 --scenario hot-target"));

@@ -3,7 +3,7 @@
 use lltop_sim::{Scenario, Site, Spec};
 use lltop_testkit::eventually;
 use lltop_testkit::exporter::Exporter;
-use lltop_testkit::run::{frames, json, list, lltop, refusal};
+use lltop_testkit::run::{frames, json, list, lltop, refusal, stdout};
 use lltop_testkit::stand_in::StandIn;
 use tempfile::TempDir;
 
@@ -58,12 +58,26 @@ fn a_recording_has_the_growth_and_its_finding_names_the_owner() {
 }
 
 #[test]
+fn a_replay_has_the_user_names_of_the_recorder() {
+    let folder = TempDir::new().expect("a folder");
+    let words = "demo --scenario filling -i 0.5 -c 12 --usage-interval 2 --record";
+    frames(lltop(words).arg(folder.path()));
+    let site = Site::new(&Spec::new(Scenario::Filling, 1));
+    let job = site.expected_finding.as_ref().and_then(|it| it.job);
+    let table = stdout(lltop("usage --sort growth -n 1 --replay").arg(folder.path()));
+    assert!(
+        table.contains(site.jobs[job.expect("a job")].user.name),
+        "{table}"
+    );
+}
+
+#[test]
 fn the_recorder_samples_servers_unless_it_is_told_not_to() {
     let cluster = StandIn::new(&["--scenario", "steady"]);
     let record = |flags: &str| {
         let folder = TempDir::new().expect("a folder");
         let mut command = lltop(&format!("record mds1 oss1 --numeric -i 1 -c 4 {flags} -o"));
-        lltop_testkit::run::stdout(
+        stdout(
             command
                 .arg(folder.path())
                 .arg("--remote-shell")

@@ -46,7 +46,6 @@ impl Sort {
         let columns = columns.filter(|sort| !Self::ALL.contains(sort));
         let known = Self::ALL.into_iter().chain(columns);
         let known = Vec::from_iter(known.map(|sort| sort.name_in(by)));
-        let known = Vec::from_iter(known.iter().map(String::as_str));
         Err(UnknownName::new("column", name, &known).into())
     }
 
