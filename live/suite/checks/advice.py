@@ -161,8 +161,13 @@ def remedies_for_a_full_ost(cluster: Cluster) -> None:
     advice = wait_for("the OST to be full", partial(doctor, cluster, client, "ost-fill"))
     find, migrate = advice
     equal("large files", paste(client, find, MOUNT=cluster.directory).split(), [large])
-    paste(client, migrate, FILE=idle)
-    holds("the file has left the OST", index not in osts_of(cluster, idle))
+
+    def has_left() -> bool:
+        paste(client, migrate, FILE=idle)
+        return index not in osts_of(cluster, idle)
+
+    # The MDS chooses at random, by free space that it reads every few seconds.
+    wait_for("the file to leave the OST", has_left, 30)
     equal("checksum", checksum(cluster, idle), before)
 
     writer = Load(cluster, cluster.clients[1], 502, "append", busy, size=1000, rate=10)

@@ -210,7 +210,8 @@ fn move_files_off(ost: &str) -> String {
     format!(
         "If other OSTs have room, list the large files on {ost} with \
          `lfs find MOUNT --type f --ost {ost}_UUID --size +1G` on a client, and move one with \
-         `lfs migrate --non-block FILE`, which refuses a file that is in use."
+         `lfs migrate --non-block FILE`, which refuses a file that is in use. The MDS may choose \
+         the same OST again; if so, repeat the command."
     )
 }
 
