@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
-from suite.expect import Skipped, wait_for
+from suite.expect import Failed, Skipped, wait_for
 from suite.host import REMOTE_DIRECTORY, Host
 
 MIB = 1 << 20
@@ -61,7 +61,9 @@ class Cluster:
         path = f"{self.directory}/{name}"
         quoted, index = shlex.quote(path), int(ost[-4:], 16)
         make = f"mkdir {quoted} && " if directory else ""
-        self.clients[0].run(f"{make}lfs setstripe -c 1 -i {index} {quoted} && chmod 777 {quoted}")
+        make += f"lfs setstripe -c 1 -i {index} {quoted} && chmod 777 {quoted}"
+        if self.clients[0].run(f"{make} && lfs getstripe -d -i {quoted}") != str(index):
+            raise Failed(f"the MDS did not put {path} on {ost}")
         return path
 
     def lltop_on_client(self) -> str:

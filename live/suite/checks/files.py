@@ -75,6 +75,27 @@ def is_first_file(cluster: Cluster, path: str, loads: list[Load]) -> bool:
     return bool(first["path"] == path)
 
 
+# This comes first, because after the trials a heavy load is the usual one.
+@check
+def why_names_file_and_process(cluster: Cluster) -> None:
+    """A job saturates a disk. The answer has its file and its process, within the deadline."""
+    ost = cluster.oss[0].targets()[0]
+    limit_disk(cluster, ost, 6 * MIB)
+    even_load(cluster, 1, 832)
+    path = cluster.path_on(ost, "hog")
+    Load(cluster, cluster.clients[0], 831, "write", path, size=SIZE // 4, threads=12)
+    arguments = named(cluster)
+    began = time.monotonic()
+    report = lltop.run_json(cluster, "why", *arguments)[0]
+    between("seconds", time.monotonic() - began, 0, WHY_DEADLINE_S)
+    holds("there is a lead", report["leads"], json.dumps(report))
+    lead = report["leads"][0]
+    holds("it has a file and a process", lead["files"] and lead["processes"], json.dumps(lead))
+    equal("the file", (lead["files"][0]["path"], lead["files"][0]["targets"]), (path, [ost]))
+    process = lead["processes"][0]
+    equal("the process", (process["job"], process["files_in_use"]), ("831", [path]))
+
+
 @check
 def files_contended(cluster: Cluster) -> None:
     """Two clients append to one file."""
@@ -155,23 +176,3 @@ def ps_own_processes(cluster: Cluster) -> None:
     equal("the processes", [it["pid"] for it in report["processes"]], [int(pid)])
     holds("it waits in Lustre", report["processes"][0]["wait_share"])
     equal("complete", report["complete"], False)
-
-
-@check
-def why_names_file_and_process(cluster: Cluster) -> None:
-    """A job saturates a disk. The answer has its file and its process, within the deadline."""
-    ost = cluster.oss[0].targets()[0]
-    limit_disk(cluster, ost, 6 * MIB)
-    even_load(cluster, 1, 832)
-    path = cluster.path_on(ost, "hog")
-    Load(cluster, cluster.clients[0], 831, "write", path, size=SIZE, threads=12)
-    arguments = named(cluster)
-    began = time.monotonic()
-    report = lltop.run_json(cluster, "why", *arguments)[0]
-    between("seconds", time.monotonic() - began, 0, WHY_DEADLINE_S)
-    holds("there is a lead", report["leads"], json.dumps(report))
-    lead = report["leads"][0]
-    holds("it has a file and a process", lead["files"] and lead["processes"], json.dumps(lead))
-    equal("the file", (lead["files"][0]["path"], lead["files"][0]["targets"]), (path, [ost]))
-    process = lead["processes"][0]
-    equal("the process", (process["job"], process["files_in_use"]), ("831", [path]))

@@ -41,7 +41,8 @@ def job_verdicts(cluster: Cluster) -> None:
         "803": [writer(0, 803, quiet, size=SIZE // 2, rate=3)],
     }
     watch.take(1)
-    loads["801"] = [writer(0, 801, busy, threads=12)]
+    # A few large requests would be too light a load for a disk that is usually fast.
+    loads["801"] = [writer(0, 801, busy, size=SIZE // 4, threads=12)]
     # A slow server's job statistics are not read for every frame, and only they name the job.
     watch.until(
         "the job to be named",
@@ -66,7 +67,7 @@ def job_verdicts(cluster: Cluster) -> None:
     watch.process.wait()
 
     for number, verdict, size, strangers in [
-        ("801", "cause", SIZE, [second.name, str(cluster.uids[1])]),
+        ("801", "cause", SIZE // 4, [second.name, str(cluster.uids[1])]),
         ("802", "victim", SIZE, [first.name, str(cluster.uids[0])]),
         ("803", "unaffected", SIZE // 2, [second.name, str(cluster.uids[1])]),
     ]:

@@ -68,9 +68,10 @@ def runaway_writer(cluster: Cluster) -> None:
     usable = mebibytes("kbytestotal") - mebibytes("kbytesfree") + available
     if available > 8192:
         raise Skipped("needs an OST with at most 8 GiB free")
+    # The MDS may put a new file elsewhere once the OST is nearly full.
+    paths = [cluster.path_on(ost, name) for name in ("runaway", "bystander")]
     ballast = available - usable * 9 // 100
     client.run(append(cluster.path_on(ost, "ballast"), bystander, max(ballast, 1)))
-    paths = [cluster.path_on(ost, name) for name in ("runaway", "bystander")]
     watch = Watch(cluster, "--usage-interval", "20", interval=5)
     # From 95% the finding is `target_full`, so there are about 30 steps.
     step = max(usable // 1000, 2)

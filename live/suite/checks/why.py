@@ -116,8 +116,10 @@ def why_metadata_storm(cluster: Cluster) -> None:
     Load(cluster, storm, 731, "look-up-missing", cluster.directory, threads=48)
     began = victim.reports[-1]
     finding = first_finding(cluster, "metadata_storm", [cluster.mdt])
-    equal("culprits", [culprit["client"] for culprit in finding["culprits"]], [storm.nid()])
-    equal("affected", finding["affected"]["largest"], [bystander.nid()])
+    culprits = [culprit["client"] for culprit in finding["culprits"]]
+    equal("culprits", culprits, [storm.nid()] if cluster.counts_locks else [])
+    if cluster.counts_locks:
+        equal("affected", finding["affected"]["largest"], [bystander.nid()])
     end = victim.reports[-1]
     during_s = (end["busy_s"] - began["busy_s"]) / (end["calls"] - began["calls"])
     slowdown = during_s / (before["busy_s"] / before["calls"])

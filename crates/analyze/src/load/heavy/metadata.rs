@@ -31,7 +31,7 @@ impl Rule<RuleInput<'_>, Checked> for ManyRequests {
         let mut mdts = Vec::from_iter(load.of_kind(Kind::Mdt));
         let mut remarks = Vec::new();
         for server in BTreeSet::from_iter(mdts.iter().map(|mdt| mdt.server)) {
-            if let Some(requests_per_s) = uncounted_lookups(load, server) {
+            if let Some(requests_per_s) = uncounted_lookups(load, server).filter(is_heavy) {
                 // The top sender of the counted requests sends only a small part of all requests.
                 let own = mdts.extract_if(.., |mdt| mdt.server == server);
                 let evidence = LoadEvidence::ServerLookups {
@@ -44,7 +44,7 @@ impl Rule<RuleInput<'_>, Checked> for ManyRequests {
         }
         let upper_bound =
             |mdt: &TargetLoad| mdt.load.requests().rate + mdt.load.count(Op::ENQUEUE).rate;
-        mdts.retain(|mdt| upper_bound(mdt) >= MIN_REQUESTS_PER_S);
+        mdts.retain(|mdt| is_heavy(&upper_bound(mdt)));
         mdts.sort_by(|a, b| upper_bound(b).total_cmp(&upper_bound(a)));
         let busiest = mdts.into_iter().take(MAX_CANDIDATES);
         remarks.extend(
@@ -75,7 +75,11 @@ fn by_sender(load: &FrameLoad, mdt: &TargetLoad) -> Option<Observation> {
 /// The enqueues that no request explains, if they are most of the load. Any request may come with
 /// one: a `mkdir` follows a failed lookup.
 fn unexplained(enqueues: f64, requests: f64) -> Option<f64> {
-    Some(enqueues - requests).filter(|&excess| excess > requests && excess >= MIN_REQUESTS_PER_S)
+    Some(enqueues - requests).filter(|&excess| excess > requests)
+}
+
+fn is_heavy(requests_per_s: &f64) -> bool {
+    *requests_per_s >= MIN_REQUESTS_PER_S
 }
 
 /// Job statistics count no locks, so without a scheduler a wide job's lookups have no sender.
@@ -87,7 +91,7 @@ fn spread_lookups(load: &FrameLoad, mdt: &TargetLoad) -> Option<Observation> {
     let scope = load.scope([mdt.target]);
     let rows = Vec::from_iter(scope.clients().rows.iter().filter(|row| can_be_blamed(row)));
     let enqueues = rows.iter().map(|row| row.load.count(Op::ENQUEUE).rate);
-    let excess = unexplained(enqueues.sum(), mdt.load.requests().rate)?;
+    let excess = unexplained(enqueues.sum(), mdt.load.requests().rate).filter(is_heavy)?;
     let amounts = rows.iter().map(|row| failed_lookups(&row.load));
     let most = amounts.fold(0.0, f64::max);
     let sources = (rows.iter()).filter(|row| failed_lookups(&row.load) > most / 10.0);
@@ -109,6 +113,7 @@ fn spread_lookups(load: &FrameLoad, mdt: &TargetLoad) -> Option<Observation> {
 }
 
 /// The failed lookups a second on an MDS whose exports count no locks, if they are most of its load.
+/// Even a few can overload a slow MDS.
 pub(in crate::load) fn uncounted_lookups(load: &FrameLoad, server: &str) -> Option<f64> {
     let mdts = load.of_kind(Kind::Mdt).filter(|it| it.server == server);
     // The service counts for all clients of all the server's MDTs.
