@@ -54,5 +54,5 @@ def one_writer_of_small_files(cluster: Cluster) -> None:
     writer.stop()
     if cluster.counts_locks:
         holds("the client waited for locks", total(frames, "ldlm_cp_callback") > 100)
-    holds("it wrote many files", total(frames, "write") > 100)
+    holds("it made many files", total(frames, "open") > 100)
     equal("lock contention", findings(watch.frames, "lock_fight"), [])

@@ -182,8 +182,9 @@ fn the_printed_rule_allows_what_is_run_and_no_more() {
     )));
     let rule = described
         .lines()
-        .last()
-        .unwrap()
+        .filter(|line| line.starts_with(TEST_USER))
+        .map(|line| format!("{line}\n"))
+        .collect::<String>()
         .replace("/usr/sbin/lctl", TEST_LCTL);
     let Some(sudoers) = Sudoers::check(&rule) else {
         return;

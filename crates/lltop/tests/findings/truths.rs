@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use lltop_analyze::load::Analyzer;
 use lltop_engine::past::Recorded;
 use lltop_model::frame::Frame;
+use lltop_model::observation::Observation;
 use lltop_model::timeline::Timeline;
 use lltop_model::when::Period;
-use lltop_testkit::run::{json, list, lltop};
+use lltop_testkit::run::{json, list, lltop, stdout};
 use lltop_testkit::{fixture, lab_capture, shared};
 use serde_json::Value;
 
@@ -66,17 +67,40 @@ fn the_reduced_captures_give_their_causes() {
     }
 }
 
+/// The findings of each frame in turn. `lltop why --replay` would show those that were recorded.
+fn evaluated_again(recording: &str) -> Vec<Observation> {
+    let paths = [fixture(recording)];
+    let mut recorded = Recorded::<Frame>::open(&paths, Period::default(), false).unwrap();
+    let mut analyzer = Analyzer::default();
+    let positions = recorded.positions();
+    Vec::from_iter(positions.flat_map(|at| analyzer.evaluate(&recorded.load(at).unwrap()).findings))
+}
+
 #[test]
 fn the_frame_in_which_an_overload_ends_does_not_blame_the_disk() {
-    let paths = [fixture("incidents/overload-ends.mcap")];
-    let mut recorded = Recorded::<Frame>::open(&paths, Period::default(), false).unwrap();
-    // `lltop why --replay` would show the findings that were recorded.
-    let (mut analyzer, mut kinds) = (Analyzer::default(), Vec::new());
-    for position in recorded.positions() {
-        let results = analyzer.evaluate(&recorded.load(position).unwrap());
-        kinds.extend(results.findings.iter().map(|it| it.kind.name()));
-    }
-    assert_eq!(kinds, ["hot_target"; 3]);
+    let findings = evaluated_again("incidents/overload-ends.mcap");
+    assert_eq!(
+        Vec::from_iter(findings.iter().map(|it| it.kind.name())),
+        ["hot_target"; 3]
+    );
+}
+
+#[test]
+fn a_few_uncounted_lookups_overload_a_slow_mds_and_their_victim_is_not_blamed() {
+    let recording = "incidents/uncounted-lookups.mcap";
+    let findings = evaluated_again(recording);
+    let found = Vec::from_iter(
+        findings
+            .iter()
+            .map(|it| (it.kind.name(), it.culprits.len())),
+    );
+    assert_eq!(found, [("metadata_storm", 0); 3]);
+    // No OST was read.
+    let page = stdout(lltop("why --replay").arg(fixture(recording)));
+    assert!(
+        page.contains("requests/s") && !page.contains("B/s"),
+        "{page}"
+    );
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn write_rows(
 ) -> io::Result<()> {
     // Programs may read columns by position, so the columns of later releases come last.
     let is_later = |field: &Field| {
-        matches!(field, Field::Series(_))
+        matches!(field, Field::Series(_) | Field::Inodes)
             && !Field::of_group(ColumnGroup::Queue).any(|it| it == *field)
     };
     let (later, fields): (Vec<_>, Vec<_>) = view.fields().into_iter().partition(is_later);
@@ -88,9 +88,9 @@ fn write_rows(
             row.locks(),
         ];
         values.extend(deltas.map(|amount| Value::from(amount.map(|amount| amount.delta))));
-        values.extend(later.iter().filter_map(|field| match *field {
-            Field::Series(series) => Some(view.series_owners(frame, row).value(series)),
-            _ => None,
+        values.extend(later.iter().map(|field| match *field {
+            Field::Series(series) => view.series_owners(frame, row).value(series),
+            _ => field.value(frame, view, row),
         }));
     }
     for (column, field) in table.columns.iter_mut().zip(&fields) {

@@ -211,11 +211,12 @@ fn scope(explanation: &Explanation, zone: &TimeZone) -> String {
     if let Some((bytes, requests)) = load.per_s(load.bytes()).zip(load.per_s(load.requests()))
         && !total.unmeasured
     {
-        text += &format!(
-            ". Its load at the end was {}/s and {} requests/s",
-            units::bytes(bytes),
-            units::rate(requests)
-        );
+        text += ". Its load at the end was ";
+        // Without an OST in view, the bandwidth is unknown.
+        if frame.targets.iter().any(|it| it.target.kind() == Kind::Ost) {
+            text += &format!("{}/s and ", units::bytes(bytes));
+        }
+        text += &format!("{} requests/s", units::rate(requests));
     }
     format!("{}.", printable(&text))
 }
