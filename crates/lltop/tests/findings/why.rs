@@ -190,6 +190,12 @@ fn a_server_that_hangs_is_reported_and_the_rest_is_not_called_healthy() {
         "it never responded"
     );
     assert_eq!(report["complete"], false);
+    // The other servers' sum is not the file system's load.
+    let page = stdout(&mut through(&stand_in, "--duration 4 --timeout 3"));
+    assert!(
+        page.contains("Looked at") && !page.contains("at the end"),
+        "{page}"
+    );
 }
 
 #[test]

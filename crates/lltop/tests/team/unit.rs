@@ -61,10 +61,14 @@ fn a_user_without_keys_gets_the_recording_of_that_file_system_only() {
             "{output:?}"
         );
     }
-    for words in ["replay rec --summary", "why --replay rec", "report rec"] {
+    for words in [
+        "replay rec --summary",
+        "why --replay rec",
+        "report rec -o page.html",
+    ] {
         let output = site.lltop(words).output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
-        assert!(!output.stdout.is_empty(), "{words}: {message}");
+        assert!(output.status.success(), "{words}: {message}");
         assert!(!message.contains("truncated"), "{words}: {message}");
     }
     // The top level's recording, and that of a section, may be of other servers.

@@ -210,6 +210,7 @@ fn scope(explanation: &Explanation, zone: &TimeZone) -> String {
     let load = &total.load;
     if let Some((bytes, requests)) = load.per_s(load.bytes()).zip(load.per_s(load.requests()))
         && !total.unmeasured
+        && frame.is_complete()
     {
         text += ". Its load at the end was ";
         // Without an OST in view, the bandwidth is unknown.
