@@ -33,9 +33,9 @@ fn a_server_that_is_killed_is_named_and_its_return_makes_no_spike() {
     set(&oss2, written(1, 5007));
     oss2.restart();
     expect_bytes(&mut watch, C1, "write_bytes", 10 * MIB);
-    // On a busy machine, the reads of jobs and health may each get a connection of their own.
+    // On a busy machine, jobs, health and the kernel log may each get a connection of their own.
     let logins = oss1.log().matches("Accepted publickey").count();
-    assert!((1..=3).contains(&logins), "{logins}");
+    assert!((1..=4).contains(&logins), "{logins}");
 }
 
 #[test]

@@ -220,7 +220,12 @@ fn the_status_and_the_graphs_say_what_was_not_read() {
     };
     assert_shows(
         &only("MDT"),
-        &["fs: No OST was read.", "Bandwidth ?", "MDT req. 500/s"],
+        &[
+            "fs: No OST was read.",
+            "Write ? Read ?",
+            "MDT req. 500/s",
+            "MDT wait",
+        ],
     );
     assert_shows(
         &only("OST"),
