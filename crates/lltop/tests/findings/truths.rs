@@ -70,10 +70,15 @@ fn the_reduced_captures_give_their_causes() {
 /// The findings of each frame in turn. `lltop why --replay` would show those that were recorded.
 fn evaluated_again(recording: &str) -> Vec<Observation> {
     let paths = [fixture(recording)];
-    let mut recorded = Recorded::<Frame>::open(&paths, Period::default(), false).unwrap();
+    let mut recorded =
+        Recorded::<Frame>::open(&paths, Period::default(), false).expect("a recording");
     let mut analyzer = Analyzer::default();
     let positions = recorded.positions();
-    Vec::from_iter(positions.flat_map(|at| analyzer.evaluate(&recorded.load(at).unwrap()).findings))
+    Vec::from_iter(positions.flat_map(|at| {
+        analyzer
+            .evaluate(&recorded.load(at).expect("a frame"))
+            .findings
+    }))
 }
 
 #[test]
