@@ -67,7 +67,7 @@ pub(super) struct Symptoms {
     pub elevated: BTreeSet<Meter>,
     /// The time that a request usually takes, by meter and class.
     pub usual_us: BTreeMap<(Meter, RequestClass), f64>,
-    /// Something looks slow, but too few requests were timed.
+    /// Something looks slow, but too few requests were timed, or its usual time is not known.
     pub is_in_doubt: bool,
 }
 
@@ -135,6 +135,9 @@ impl Symptoms {
                     );
                 if let Some((comparison, factor)) = slow {
                     symptoms.confirm(reading, timer, comparison, factor, load, window);
+                } else {
+                    symptoms.is_in_doubt |=
+                        reading.may_be_its_own_history(load, window, usual_times);
                 }
             }
         }
@@ -217,9 +220,7 @@ fn readings<'a>(
         let status = load.frame.status_of(target);
         let is_flash = status.and_then(|it| it.series.gauge(Series::Nonrotational));
         let (kind, sum) = (target.kind(), window.sum(meter, usize::MAX));
-        let usual_work = usual_times.usual_work(meter).zip(sum.work_per_s());
-        let may_dominate_history =
-            usual_work.is_some_and(|((usual, is_from_run), now)| !is_from_run && now > 2.0 * usual);
+        let may_dominate_history = may_dominate_history(meter, &sum, usual_times);
         for class in [Reads, Writes, Lookups, Changes] {
             let keep = |op| class_of(op, kind) == Some(class);
             let times = Times {
@@ -240,6 +241,11 @@ fn readings<'a>(
         }
     }
     groups
+}
+
+fn may_dominate_history(meter: &Meter, sum: &Times, usual_times: &UsualTimes) -> bool {
+    let usual_work = usual_times.usual_work(meter).zip(sum.work_per_s());
+    usual_work.is_some_and(|((usual, is_from_run), now)| !is_from_run && now > 2.0 * usual)
 }
 
 impl Reading<'_> {
@@ -275,6 +281,29 @@ impl Reading<'_> {
     /// Whether its own past shows that it has always been like this.
     fn is_unchanged(&self) -> bool {
         self.history.is_some_and(|(it, _)| it.factor() < ELEVATED)
+    }
+
+    /// Whether it is over the limit, and seems usual only by a past that may be mostly the present,
+    /// as after a server's restart.
+    fn may_be_its_own_history(
+        &self,
+        load: &FrameLoad,
+        window: &Window,
+        usual_times: &UsualTimes,
+    ) -> bool {
+        let mut timed = load.of_kind(Kind::Ost).filter(|it| match self.meter {
+            Meter::Disk(target) | Meter::Handler(target) => it.target == target,
+            Meter::Service(server) | Meter::Queue(server, _) => it.server == &**server,
+        });
+        self.kind == Kind::Ost
+            && self.is_unchanged()
+            && self.times.total(|_| true).count >= MIN_SAMPLES
+            && self.compare_with_limit().factor() >= 1.0
+            // Only the handler's timer knows the load.
+            && timed.any(|it| {
+                let meter = Meter::Handler(it.target.clone());
+                may_dominate_history(&meter, &window.sum(&meter, usize::MAX), usual_times)
+            })
     }
 
     fn compare_with_peers(&self, group: &[Reading]) -> Option<Comparison> {

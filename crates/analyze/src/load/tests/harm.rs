@@ -262,6 +262,24 @@ fn a_target_that_finishes_nothing_while_many_requests_are_in_progress_is_uncheck
 }
 
 #[test]
+fn slow_writes_are_not_usual_by_a_lifetime_that_is_mostly_these_writes() {
+    let is_unchecked = |disk_us, lifetime_s| {
+        let mut frame = osts((100, MIB, disk_us), (100, MIB, disk_us));
+        let lifetime = |status: &TargetStatus| TargetLifetime {
+            target: status.target.clone(),
+            span_s: Some(lifetime_s),
+            traffic: writes(Who::Folded, 100, MIB, 500),
+            series: status.series.clone(),
+        };
+        frame.lifetimes.targets = frame.targets.iter().map(lifetime).collect();
+        (evaluate(&frame).unchecked).contains(&ObservationKind::SlowTarget)
+    };
+    assert!(is_unchecked(100_000, 10.0));
+    assert!(!is_unchecked(5000, 10.0), "fast writes");
+    assert!(!is_unchecked(100_000, 1.0), "the usual load");
+}
+
+#[test]
 fn a_disk_that_stalls_again_and_again_is_one_episode_with_its_count() {
     let mut phases = vec![(20, HEALTHY)];
     phases.extend([[(10, ([50, 50], 100_000)), (60, HEALTHY)]; 3].concat());
