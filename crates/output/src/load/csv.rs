@@ -37,7 +37,8 @@ fn write_rows(
         matches!(field, Field::Series(_) | Field::Inodes)
             && !Field::of_group(ColumnGroup::Queue).any(|it| it == *field)
     };
-    let (later, fields): (Vec<_>, Vec<_>) = view.fields().into_iter().partition(is_later);
+    let (mut later, fields): (Vec<_>, Vec<_>) = view.fields().into_iter().partition(is_later);
+    later.sort_by_key(|field| *field == Field::Inodes);
     let values = |row| Vec::from_iter(fields.iter().map(|field| field.value(frame, view, row)));
     let mut table = Table {
         columns: fields.iter().map(|field| field.column(view)).collect(),
