@@ -80,6 +80,8 @@ struct Reading<'a> {
     history: Option<(Comparison, Reference)>,
     /// Its load is so far above the lifetime mean that the present may be most of that mean.
     may_dominate_history: bool,
+    /// See [`UsualTimes::is_short`].
+    has_short_past: bool,
 }
 
 /// Only readings with the same key are peers: file system, timer, class, and whether it is flash.
@@ -103,13 +105,12 @@ impl Symptoms {
                     false => threshold,
                 };
                 let [least_us, _] = reading.min_excess_us(timer, load);
-                let by_peers = || {
-                    let may_be_slow = reading.mean_us() >= (ELEVATED * fastest).max(least_us);
-                    may_be_slow.then(|| reading.compare_with_peers(&group))?
-                };
+                let may_be_slow = reading.mean_us() >= (ELEVATED * fastest).max(least_us);
+                let by_peers = may_be_slow.then(|| reading.compare_with_peers(&group, usual_times));
+                let (by_peers, may_be_slower_kind) = by_peers.flatten().unzip();
                 let comparisons = [
                     reading.history.map(|it| (it, threshold)),
-                    by_peers().map(|it| ((it, Reference::Peers), threshold * PEER_MARGIN)),
+                    by_peers.map(|it| ((it, Reference::Peers), threshold * PEER_MARGIN)),
                     Some(((reading.compare_with_limit(), Reference::Limit), threshold)),
                 ];
                 let comparisons = comparisons.into_iter().flatten();
@@ -134,10 +135,17 @@ impl Symptoms {
                         },
                     );
                 if let Some((comparison, factor)) = slow {
+                    let first_new = symptoms.slow.len();
                     symptoms.confirm(reading, timer, comparison, factor, load, window);
-                } else {
-                    symptoms.is_in_doubt |=
-                        reading.may_be_its_own_history(load, window, usual_times);
+                    if comparison.1 == Reference::Peers && may_be_slower_kind == Some(true) {
+                        // The load can still explain it, but the hardware cannot be blamed.
+                        for symptom in &mut symptoms.slow[first_new..] {
+                            symptoms.is_in_doubt |= std::mem::take(&mut symptom.is_beyond_doubt);
+                        }
+                    }
+                } else if reading.is_usual_only_by_itself() {
+                    symptoms.is_in_doubt = true;
+                    symptoms.elevated.insert(reading.meter.clone());
                 }
             }
         }
@@ -229,9 +237,11 @@ fn readings<'a>(
             };
             if !times.ops.is_empty() {
                 let key = (target.fs(), timer, class, is_flash);
+                let has_short_past = usual_times.is_short(meter, &times);
                 groups.entry(key).or_default().push(Reading {
                     history: usual_times.compare(meter, &times, |_| true),
                     may_dominate_history,
+                    has_short_past,
                     meter,
                     class,
                     kind,
@@ -243,6 +253,7 @@ fn readings<'a>(
     groups
 }
 
+/// Only the handler's timer has a load.
 fn may_dominate_history(meter: &Meter, sum: &Times, usual_times: &UsualTimes) -> bool {
     let usual_work = usual_times.usual_work(meter).zip(sum.work_per_s());
     usual_work.is_some_and(|((usual, is_from_run), now)| !is_from_run && now > 2.0 * usual)
@@ -283,30 +294,21 @@ impl Reading<'_> {
         self.history.is_some_and(|(it, _)| it.factor() < ELEVATED)
     }
 
-    /// Whether it is over the limit, and seems usual only by a past that may be mostly the present,
-    /// as after a server's restart.
-    fn may_be_its_own_history(
-        &self,
-        load: &FrameLoad,
-        window: &Window,
-        usual_times: &UsualTimes,
-    ) -> bool {
-        let mut timed = load.of_kind(Kind::Ost).filter(|it| match self.meter {
-            Meter::Disk(target) | Meter::Handler(target) => it.target == target,
-            Meter::Service(server) | Meter::Queue(server, _) => it.server == &**server,
-        });
+    /// Whether it is over the limit, and seems usual only by a past that may be mostly the present.
+    fn is_usual_only_by_itself(&self) -> bool {
         self.kind == Kind::Ost
+            && self.has_short_past
             && self.is_unchanged()
             && self.times.total(|_| true).count >= MIN_SAMPLES
             && self.compare_with_limit().factor() >= 1.0
-            // Only the handler's timer knows the load.
-            && timed.any(|it| {
-                let meter = Meter::Handler(it.target.clone());
-                may_dominate_history(&meter, &window.sum(&meter, usize::MAX), usual_times)
-            })
     }
 
-    fn compare_with_peers(&self, group: &[Reading]) -> Option<Comparison> {
+    /// Also says whether it may be a slower kind of device, which a short past cannot show.
+    fn compare_with_peers(
+        &self,
+        group: &[Reading],
+        usual: &UsualTimes,
+    ) -> Option<(Comparison, bool)> {
         let own = self.times.total(|_| true);
         let has_similar_size = |peer: &&Reading| {
             let sizes = [own, peer.times.total(|_| true)].map(|it| it.mean_bytes());
@@ -314,32 +316,36 @@ impl Reading<'_> {
         };
         let peers = group.iter().filter(has_similar_size);
         let compare = |peer: &Reading| {
-            Some((
-                self.times.compare(&peer.times, |_| true)?,
-                peer.is_unchanged(),
-            ))
+            // Without a past of its own, it needs even the peers that are almost idle now.
+            let with_past = || {
+                let past = usual.compare(peer.meter, &self.times, |_| true);
+                past.filter(|_| self.has_short_past).map(|it| it.0)
+            };
+            let comparison = self.times.compare(&peer.times, |_| true);
+            Some((comparison.or_else(with_past)?, peer.is_unchanged()))
         };
         let mut peers = Vec::from_iter(peers.filter_map(compare));
         // Several targets that are alike and always were are a class of device. So are all the
         // targets of one server, and MDTs, whose directories give them different work.
         let has_twin = (peers.iter()).any(|(it, is_unchanged)| *is_unchanged && it.factor() < 2.0);
         let is_one_ost = self.kind == Kind::Ost && !matches!(self.meter, Meter::Service(_));
-        if self.is_unchanged()
+        let may_be_slower_kind = self.is_unchanged()
             && !self.may_dominate_history
-            && (has_twin || !is_one_ost || peers.len() < 2)
-        {
+            && (has_twin || !is_one_ost || peers.len() < 2);
+        if may_be_slower_kind && !(self.has_short_past && self.kind == Kind::Ost) {
             return None;
         }
         peers.sort_by(|a, b| a.0.factor().total_cmp(&b.0.factor()));
         let (comparison, _) = *peers.get(peers.len() / 2)?;
         let most_us = comparison.expected.most_us;
-        Some(Comparison {
+        let comparison = Comparison {
             expected: Expected {
                 likely_us: most_us,
                 most_us,
             },
             ..comparison
-        })
+        };
+        Some((comparison, may_be_slower_kind))
     }
 
     fn compare_with_limit(&self) -> Comparison {

@@ -11,6 +11,9 @@ use super::times::{Comparison, Times};
 /// The values from earlier in the run are a mean over about this long.
 const MEMORY_S: f64 = 1800.0;
 
+/// One job may have run for this long, and so have made most of a lifetime's requests.
+const LONG_JOB_S: f64 = 12.0 * 3600.0;
+
 /// The usual values of all timers.
 #[derive(Default)]
 pub(super) struct UsualTimes(BTreeMap<Meter, History>);
@@ -97,6 +100,16 @@ impl UsualTimes {
         let long_term = || Some((history.long_term().0.work_per_s()?, false));
         let earlier = history.earlier.work_per_s();
         earlier.map(|work| (work, true)).or_else(long_term)
+    }
+
+    /// Whether one long job at the present rate could have made all of a timer's past requests, as
+    /// after a restart.
+    pub fn is_short(&self, meter: &Meter, now: &Times) -> bool {
+        self.0.get(meter).is_some_and(|history| {
+            let past = history.lifetime.total(|op| now.get(op).is_some()).count;
+            let present = now.total(|_| true).count;
+            history.earlier_weeks.ops.is_empty() && past * now.span_s < present * LONG_JOB_S
+        })
     }
 
     /// Whether a timer has been seen at its usual values during this run.

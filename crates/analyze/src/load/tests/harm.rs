@@ -261,22 +261,63 @@ fn a_target_that_finishes_nothing_while_many_requests_are_in_progress_is_uncheck
     assert_eq!([2, 300].map(is_unchecked), [false, true]);
 }
 
-#[test]
-fn slow_writes_are_not_usual_by_a_lifetime_that_is_mostly_these_writes() {
-    let is_unchecked = |disk_us, lifetime_s| {
-        let mut frame = osts((100, MIB, disk_us), (100, MIB, disk_us));
-        let lifetime = |status: &TargetStatus| TargetLifetime {
+/// Gives each OST a lifetime of `seconds` in which it did just what it does in the frame.
+fn with_same_past(mut frame: Frame, seconds: u64) -> Frame {
+    let lifetime = |status: &TargetStatus| {
+        let now = (status.series.increase(Series::DiskWriteTime)).expect("the disk's times");
+        let (count, micros) = (now.count * seconds, now.sum * seconds);
+        TargetLifetime {
             target: status.target.clone(),
-            span_s: Some(lifetime_s),
-            traffic: writes(Who::Folded, 100, MIB, 500),
-            series: status.series.clone(),
-        };
-        frame.lifetimes.targets = frame.targets.iter().map(lifetime).collect();
-        (evaluate(&frame).unchecked).contains(&ObservationKind::SlowTarget)
+            span_s: Some(seconds as f64),
+            traffic: writes(Who::Folded, count, MIB, 500),
+            series: SeriesSet::default().with(Series::DiskWriteTime, Samples::new(count, micros)),
+        }
     };
-    assert!(is_unchecked(100_000, 10.0));
-    assert!(!is_unchecked(5000, 10.0), "fast writes");
-    assert!(!is_unchecked(100_000, 1.0), "the usual load");
+    frame.lifetimes.targets = frame.targets.iter().map(lifetime).collect();
+    frame
+}
+
+#[test]
+fn slow_writes_never_become_usual_by_a_lifetime_that_is_mostly_these_writes() {
+    let is_unchecked = |disk_us, lifetime_s| {
+        let frame = || osts((100, MIB, disk_us), (100, MIB, disk_us));
+        let mut analyzer = Analyzer::default();
+        let mut results = analyzer.evaluate(&with_same_past(frame(), lifetime_s));
+        (0..20).for_each(|_| results = analyzer.evaluate(&frame()));
+        (results.unchecked).contains(&ObservationKind::SlowTarget)
+    };
+    assert!(is_unchecked(100_000, 60));
+    assert!(!is_unchecked(5000, 60), "fast writes");
+    assert!(!is_unchecked(100_000, 1_000_000), "a long past");
+}
+
+#[test]
+fn a_disk_that_is_overloaded_since_a_restart_is_compared_with_even_one_quiet_peer() {
+    let findings = |peer_writes, lifetime_s| {
+        let mut frame = moment(1, ([900, 45], 40_000));
+        let peers = osts((0, MIB, 0), (peer_writes, MIB, 5000));
+        frame.targets[1] = peers.targets[1].clone();
+        frame.clients.deltas[1] = peers.clients.deltas[1].clone();
+        frame.targets.truncate(2);
+        frame.clients.deltas.truncate(2);
+        evaluate(&with_same_past(frame, lifetime_s)).findings
+    };
+    for peer_writes in [100, 2] {
+        let found = findings(peer_writes, 60);
+        assert_eq!(found[0].kind, ObservationKind::HotTarget);
+        assert_eq!(who(&found[0])[1], Some("1"));
+        // After weeks like this, it is just a slower kind of disk.
+        assert_eq!(findings(peer_writes, 1_000_000), []);
+    }
+}
+
+#[test]
+fn disks_that_are_slower_than_others_since_a_restart_are_neither_blamed_nor_cleared() {
+    let mut frame = osts((100, MIB, 40_000), (100, MIB, 5000));
+    frame.targets[1].series = frame.targets[0].series.clone();
+    let results = evaluate(&with_same_past(frame, 60));
+    assert_eq!(results.findings, []);
+    assert!(results.unchecked.contains(&ObservationKind::SlowTarget));
 }
 
 #[test]
