@@ -82,6 +82,19 @@ fn selects_only_clients(query: &Query) -> bool {
 
 /// Groups, filters, sorts and limits the frame's traffic as `query` says.
 pub fn run(frame: &Frame, query: &Query) -> View {
+    let mut view = run_unsorted(frame, query);
+    let order = view.order(frame, query, query.limit);
+    row::permute(&mut view.rows, order);
+    if (1..view.rows.len()).contains(&query.limit) {
+        view.hidden_rows += view.rows.len() - query.limit;
+        view.rows.truncate(query.limit);
+    }
+    view
+}
+
+/// Like [`run`], but leaves the order and the limit to [`View::order`]. Moving 100,000 rows takes
+/// longer than a screen should.
+pub fn run_unsorted(frame: &Frame, query: &Query) -> View {
     let group::Groups {
         mut rows,
         mut total,
@@ -100,10 +113,10 @@ pub fn run(frame: &Frame, query: &Query) -> View {
     if query.threshold > 0 && !sort.ranks_idle_rows() {
         rows.retain(|row| row.is_notable(threshold_rate, query.threshold));
     }
-    let mut view = View {
+    View {
         by: query.by.clone(),
         sort,
-        hidden_rows: 0,
+        hidden_rows: all_rows - rows.len(),
         rows,
         total,
         threshold_rate,
@@ -112,8 +125,5 @@ pub fn run(frame: &Frame, query: &Query) -> View {
         measured_on: frame.measured_on,
         partial,
         total_is_partial,
-    };
-    view.put_in_order(frame, query, query.limit);
-    view.hidden_rows = all_rows - view.rows.len();
-    view
+    }
 }

@@ -101,35 +101,27 @@ impl View {
         self.sort.name_in(&self.by)
     }
 
-    /// Puts the rows in the order of `query`, without grouping them again. Quiet rows stay as they
-    /// are; see [`Sort::ranks_idle_rows`].
-    pub fn sort_again(&mut self, frame: &Frame, query: &Query) {
-        self.put_in_order(frame, query, 0);
-    }
-
-    /// Sorts the rows, and keeps `limit` of them unless that is 0.
-    pub(super) fn put_in_order(&mut self, frame: &Frame, query: &Query, limit: usize) {
+    /// Takes the order of `query`, and returns the positions of all rows in it. Unless `limit` is
+    /// 0, only so many are sorted. Quiet rows stay as they are; see [`Sort::ranks_idle_rows`].
+    pub fn order(&mut self, frame: &Frame, query: &Query, limit: usize) -> Vec<usize> {
         self.sort = query.sort.within(&self.by, self.measured_on);
-        let Sort::Column(field) = self.sort else {
-            return row::sort(&mut self.rows, self.sort, query.reverse, limit);
-        };
-        row::sort(&mut self.rows, Sort::default(), false, 0);
-        self.sort_by_column(frame, field, query.reverse);
-        if limit > 0 {
-            self.rows.truncate(limit);
+        match self.sort {
+            Sort::Column(field) => self.order_by_column(frame, field, query.reverse),
+            measure => row::order(&self.rows, measure, query.reverse, limit),
         }
     }
 
     /// Puts large numbers first, text in natural order, and targets that are not ok before the
-    /// others. Rows without a value stay last, and equal rows keep their order.
-    fn sort_by_column(&mut self, frame: &Frame, field: Field, reverse: bool) {
+    /// others. Rows without a value stay last, and equal rows have the default order.
+    fn order_by_column(&self, frame: &Frame, field: Field, reverse: bool) -> Vec<usize> {
         let values = Vec::from_iter(self.rows.iter().map(|row| self.rank(frame, field, row)));
         // Most comparisons of text end at its prefix.
-        let key = |(at, value): (usize, &Option<Value>)| match value {
+        let key = |at: usize| match &values[at] {
             Some(Value::Text(text)) => (natural_prefix(text), at),
             _ => (0, at),
         };
-        let mut keys = Vec::from_iter(values.iter().enumerate().map(key));
+        let default = row::order(&self.rows, Sort::default(), false, 0);
+        let mut keys = Vec::from_iter(default.into_iter().map(key));
         keys.sort_by(|a, b| match (&values[a.1], &values[b.1]) {
             (Some(a_value), Some(b_value)) => {
                 let order = a.0.cmp(&b.0).then_with(|| compare(a_value, b_value));
@@ -137,7 +129,7 @@ impl View {
             }
             (a, b) => b.is_some().cmp(&a.is_some()),
         });
-        row::permute(&mut self.rows, keys.into_iter().map(|key| key.1).collect());
+        keys.into_iter().map(|key| key.1).collect()
     }
 
     fn rank(&self, frame: &Frame, field: Field, row: &Row) -> Option<Value> {

@@ -212,7 +212,7 @@ impl Row {
 }
 
 /// Largest first, with the Python lltop's tie-breaks and then by name. Unknown stays last.
-pub(super) fn sort(rows: &mut Vec<Row>, by: Sort, reverse: bool, limit: usize) {
+pub(super) fn order(rows: &[Row], by: Sort, reverse: bool, limit: usize) -> Vec<usize> {
     let measures = match by {
         Sort::Req => [by, Sort::Lock, Sort::Write, Sort::Read],
         Sort::Name => [by; 4],
@@ -249,8 +249,7 @@ pub(super) fn sort(rows: &mut Vec<Row>, by: Sort, reverse: bool, limit: usize) {
         keys.select_nth_unstable_by(kept, order);
     }
     keys[..kept].sort_unstable_by(order);
-    permute(rows, keys.into_iter().map(|key| key.2).collect());
-    rows.truncate(kept);
+    keys.into_iter().map(|key| key.2).collect()
 }
 
 /// An integer with the same order as the number, for which both zeros are equal.

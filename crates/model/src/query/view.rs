@@ -12,7 +12,7 @@ use crate::status::TargetStatus;
 use crate::traffic::Origin;
 use crate::units;
 
-/// The sorted rows that a query selected from a frame, and their total.
+/// The rows that a query selected from a frame, and their total.
 #[derive(Debug, Clone, PartialEq)]
 pub struct View {
     /// The keys that rows are grouped by, in the order of [`Row::key`].

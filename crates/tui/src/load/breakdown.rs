@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lltop_model::frame::Frame;
-use lltop_model::query::{Field, Key, Origin, Query, Row, Sort};
+use lltop_model::query::{self, Field, Key, Origin, Query, Row, Sort};
 use lltop_model::table::{Unit, Value};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -97,14 +97,13 @@ impl Breakdown {
 /// Leaves out the rows whose sort value is 0; a busy lock operation would otherwise show 0
 /// requests.
 fn contributors(frame: &Arc<Frame>, query: Query) -> Listing {
-    let mut part = Listing::new(frame.clone(), query);
-    let view = &mut part.view;
+    let mut view = query::run(frame, &query);
     view.rows
         .retain(|row| row.sort_value(view.sort) != Some(0.0));
     if view.rows.len() < Breakdown::MAX_ROWS {
         view.hidden_rows = 0;
     }
-    part
+    Listing::of_view(view, frame.clone(), query)
 }
 
 /// `16 clients`.

@@ -46,7 +46,10 @@ impl RowId {
 pub(super) struct Listing {
     pub frame: Arc<Frame>,
     pub query: Query,
+    /// Its rows need not be sorted.
     pub view: View,
+    /// The positions of the view's rows, in the order of the query.
+    order: Vec<usize>,
     /// The rows that match the search, as positions in the view.
     pub shown: Vec<usize>,
     /// Whether any row knows its locks.
@@ -70,11 +73,12 @@ pub(super) type TargetValues = HashMap<Arc<str>, Option<f64>>;
 
 impl Listing {
     pub fn new(frame: Arc<Frame>, query: Query) -> Self {
-        Self::of_view(query::run(&frame, &query), frame, query)
+        Self::of_view(query::run_unsorted(&frame, &query), frame, query)
     }
 
-    fn of_view(view: View, frame: Arc<Frame>, query: Query) -> Self {
+    pub fn of_view(mut view: View, frame: Arc<Frame>, query: Query) -> Self {
         Self {
+            order: view.order(&frame, &query, 0),
             has_known_locks: view.total.locks_known || view.rows.iter().any(|row| row.locks_known),
             view,
             frame,
@@ -108,12 +112,12 @@ impl Listing {
     }
 
     /// The same rows in the order of `query`.
-    pub fn sorted_as(mut self, query: Query) -> Self {
+    pub fn sorted_as(self, query: Query) -> Self {
         if self.query == query {
             return self;
         }
-        self.view.sort_again(&self.frame, &query);
         Self {
+            search_texts: self.search_texts,
             jobs_on: self.jobs_on,
             ..Self::of_view(self.view, self.frame, query)
         }
@@ -202,7 +206,7 @@ impl Listing {
                 rows.map(|row| self.search_text(row, &fields)).collect()
             })
         };
-        let matching = (0..self.view.rows.len())
+        let matching = (self.order.iter().copied())
             .filter(|&at| wanted.is_empty() || search_texts()[at].contains(&wanted));
         self.shown = matching
             .take(if limit == 0 { usize::MAX } else { limit })

@@ -80,6 +80,8 @@ struct Grouper<'a> {
     locks_joinable: Vec<bool>,
     /// A summed cell was left out, although a part of it may pass the filters.
     skipped_a_sum: bool,
+    /// Some row has lock operations.
+    has_locks: bool,
 }
 
 /// What one pass over a table takes from it.
@@ -188,6 +190,7 @@ impl<'a> Grouper<'a> {
             rows: Vec::new(),
             locks_joinable: Vec::new(),
             skipped_a_sum: false,
+            has_locks: false,
         }
     }
 
@@ -227,7 +230,11 @@ impl<'a> Grouper<'a> {
         if !self.by_who {
             return Some(Identity::default());
         }
-        if let Some(&known) = self.identities.get(who) {
+        // Splitting an id costs no more than looking it up.
+        let is_cached = !matches!(who, Who::Job(_))
+            || !self.query.filters.is_empty()
+            || !self.frame.names.jobs.is_empty();
+        if is_cached && let Some(&known) = self.identities.get(who) {
             return known;
         }
         let identity = Identity {
@@ -246,7 +253,7 @@ impl<'a> Grouper<'a> {
             (passes, self.skipped_a_sum) = (false, true);
         }
         let identity = passes.then_some(identity);
-        if self.identities.len() < MAX_CACHED_IDENTITIES {
+        if is_cached && self.identities.len() < MAX_CACHED_IDENTITIES {
             self.identities.insert(who, identity);
         }
         identity
@@ -357,6 +364,7 @@ impl<'a> Grouper<'a> {
             let at = this.position(&identity, place, op);
             let row = &mut this.rows[at];
             add(&mut row.load, keep);
+            this.has_locks = this.has_locks || row.load.ops.iter().any(|it| it.op.is_lock());
             row.is_stale |= is_stale;
             row.has_osts |= place.kind == Some(Kind::Ost);
             row.uid.take_if(|uid| identity.user != Some(uid));
@@ -433,7 +441,7 @@ impl<'a> Grouper<'a> {
             let counted = origin != Origin::JobStats || (joins_locks && joinable);
             row.locks_known = counted
                 && (places_without_locks.is_empty() || !places_without_locks.contains(&place()));
-            if !row.locks_known {
+            if self.has_locks && !row.locks_known {
                 row.load.ops.retain(|it| !it.op.is_lock());
             }
         }

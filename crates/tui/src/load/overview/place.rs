@@ -72,7 +72,7 @@ impl Place<'_> {
 pub(super) fn file_systems(targets: &Listing) -> Vec<FileSystem<'_>> {
     let frame = targets.frame.as_ref();
     let mut places: BTreeMap<&str, BTreeMap<&str, Vec<Place>>> = BTreeMap::new();
-    for (index, row) in targets.view.rows.iter().enumerate() {
+    for (index, row) in (0..).map_while(|index| Some((index, targets.row(index)?))) {
         let Some(Some(name)) = row.key.first() else {
             continue;
         };
