@@ -22,6 +22,14 @@ const MAX_BYTES: u64 = 64 << 20;
 /// Only the end of a standard error that is longer than this has been kept.
 const WHOLE_STDERR_BYTES: usize = 3500;
 
+/// What `lfs` says to a login that is not root. The last is for a uid that the MDS does not know,
+/// and `lfs fid2path` then exits with 0.
+const DENIALS: [&str; 3] = [
+    "Operation not permitted",
+    "Permission denied",
+    "cannot open mount point",
+];
+
 /// Why a lookup gave nothing. The same command should not be tried again.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum LookupError {
@@ -268,8 +276,8 @@ impl Resolver {
             let (text, reply) = self.run(command, batch).await?;
             let has_failed = Vec::from_iter(batch.iter().map(|arg| is_named(&reply.stderr, arg)));
             let expected = has_failed.iter().filter(|failed| !**failed).count();
-            if text.is_empty() && reply.status != 0 {
-                if reply.stderr.contains("Operation not permitted") {
+            if text.is_empty() && (reply.status != 0 || !reply.stderr.is_empty()) {
+                if !self.call.as_root && DENIALS.iter().any(|it| reply.stderr.contains(it)) {
                     return Err(LookupError::NotPermitted);
                 }
                 if expected == batch.len() && batch.len() == args.len() {

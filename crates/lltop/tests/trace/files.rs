@@ -23,6 +23,7 @@ const LFS: &str = r#"cd "$(dirname "$0")"; command=$1; shift; case $command in
     getname) echo 'fs-ffff888005b7b000 /mnt/fs' ;;
     fid2path) [ -e hangs ] && exec sleep 600; shift 2; for fid; do
         [ -e needs-root ] && [ -z "$AS_ROOT" ] && { echo "lfs fid2path: cannot find /mnt/fs $fid: Operation not permitted" >&2; exit 1; }
+        [ -e denial ] && [ -z "$AS_ROOT" ] && { sed "s/FID/$fid/" denial >&2; exit 0; }
         case $fid in
             *:0x1:0x0]) echo "/mnt/fs/a/-r \$(touch ran); 'x'" ;;
             *:0x2:0x0]) echo "lfs fid2path: cannot find /mnt/fs $fid: No such file or directory" >&2 ;;
@@ -133,6 +134,21 @@ fn sudo_is_used_where_root_is_needed_and_its_absence_is_explained() {
         page.contains("Run `lfs fid2path /mnt/fs '[0x200000402:0x1:0x0]'` there as root"),
         "{page}"
     );
+}
+
+#[test]
+fn a_login_that_the_mds_does_not_know_resolves_paths_through_sudo() {
+    for denial in [
+        "lfs fid2path: cannot open mount point for '/mnt/fs': Success\n",
+        "lfs fid2path: cannot find /mnt/fs FID: Permission denied\n",
+    ] {
+        let programs = site();
+        programs.put("denial", denial);
+        let report = json(&mut files(&programs, ""));
+        assert_eq!(report["files"][0]["path"], "/mnt/fs/b/log");
+        let page = stdout(&mut files(&programs, "--no-sudo"));
+        assert!(page.contains("Resolving FIDs needs root"), "{page}");
+    }
 }
 
 #[test]

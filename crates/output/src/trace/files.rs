@@ -246,7 +246,7 @@ pub(super) fn gap(gap: &FileGap, report: &FileReport) -> String {
         FileGap::NoSuchTarget => "No target that was read matches the filter; `lltop --by target` lists them.".to_owned(),
         FileGap::NoMatch => "The filter matches no load and no open file, so its job, user or client is idle or unknown; check the name with `lltop --by job`, `user` or `client`.".to_owned(),
         FileGap::NoMds => "Only an MDS knows the open files, and none was read; `lltop ps NODES` shows the files of processes.".to_owned(),
-        FileGap::LoadMissing(names) => format!("The load and the files of {} are unknown, because they did not respond.", hostlist::fold(names)),
+        FileGap::LoadMissing(names) => format!("The load of {} could not be read, so the list may lack files or rank them wrongly.", hostlist::fold(names)),
         FileGap::NoLoad => "No matching load was measured, so the files are not ranked.".to_owned(),
         FileGap::ClientsGuessed => "The job's nodes are unknown, so the files of every client that uses the same targets are listed.".to_owned(),
         FileGap::NoMount => format!(
