@@ -359,6 +359,23 @@ fn a_job_that_starts_during_an_outage_is_held_up_from_its_start() {
 }
 
 #[test]
+fn a_server_that_only_does_not_answer_lltop_is_no_proof_of_a_wait() {
+    let evidence = FailureEvidence::HostDown {
+        error: Some("Connection refused".into()),
+        missing_targets: vec![Target::new("fs-OST0000")],
+    };
+    let kind = ObservationKind::ServerUnreachable;
+    let finding = Observation::new(kind, Severity::Critical, evidence);
+    let recording = record((1..=20).map(|turn| {
+        let mut frame = frame(MIDNIGHT + 10 * turn, &[("7:1000:n1", 10)]);
+        frame.results.findings = Vec::from_iter((turn > 10).then(|| finding.clone()));
+        frame
+    }));
+    let text = stdout(&mut job("7", recording.path()));
+    assert!(text.contains("VICTIM: Probably held up"), "{text}");
+}
+
+#[test]
 fn a_job_gets_no_all_clear_once_its_first_samples_are_deleted_or_damaged() {
     // It runs from 00:55 to 02:00.
     let folder = record((1..=720).map(|turn| {

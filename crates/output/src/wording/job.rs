@@ -84,9 +84,9 @@ pub fn episode(episode: &JobEpisode, summary: &JobSummary, zone: &TimeZone) -> S
             format!("Slowed itself {when}: its nodes waited for each other's locks on {targets}")
         }
         (Role::Own, _) => format!("Slowed itself {when}: its own tasks overloaded {targets}"),
-        (Role::Victim, ServerUnreachable | TargetMissing | Recovery) => {
-            format!("Held up {when}: {}", what())
-        }
+        // A server can serve Lustre while its ssh is down.
+        (Role::Victim, ServerUnreachable) => format!("Probably held up {when}: {}", what()),
+        (Role::Victim, TargetMissing | Recovery) => format!("Held up {when}: {}", what()),
         (Role::Victim, TargetFull | InodesFull | Unhealthy | Eviction) => {
             format!("Affected {when}: {}", what())
         }
@@ -142,7 +142,7 @@ fn problem(episode: &JobEpisode, slower: &str) -> String {
         SlowClient => format!("a node of this job was slow in its exchanges with {targets}"),
         Eviction if !is_victim => format!("{targets} evicted a client"),
         Eviction => format!("{targets} evicted a node of this job, so writes may have been lost"),
-        ServerUnreachable => format!("{subject} {was} on a server that did not respond"),
+        ServerUnreachable => format!("{subject} {was} on a server that did not respond to lltop"),
         TargetMissing => format!("{subject} {was} not available"),
         Recovery => format!("{subject} {was} recovering after a restart"),
         TargetFull => format!("{subject} {was} full, so writes may have failed"),
