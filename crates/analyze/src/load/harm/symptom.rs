@@ -80,8 +80,16 @@ struct Reading<'a> {
     history: Option<(Comparison, Reference)>,
     /// Its load is so far above the lifetime mean that the present may be most of that mean.
     may_dominate_history: bool,
-    /// See [`UsualTimes::is_short`].
-    has_short_past: bool,
+    /// It is an OST's, and seems usual only by a past that may be mostly the present.
+    lacks_usual_time: bool,
+}
+
+/// A reading beside the median of its peers.
+#[derive(Clone, Copy)]
+struct ByPeers {
+    comparison: Comparison,
+    /// A slower kind of device would look the same, so it is no symptom.
+    may_be_slower_kind: bool,
 }
 
 /// Only readings with the same key are peers: file system, timer, class, and whether it is flash.
@@ -107,10 +115,11 @@ impl Symptoms {
                 let [least_us, _] = reading.min_excess_us(timer, load);
                 let may_be_slow = reading.mean_us() >= (ELEVATED * fastest).max(least_us);
                 let by_peers = may_be_slow.then(|| reading.compare_with_peers(&group, usual_times));
-                let (by_peers, may_be_slower_kind) = by_peers.flatten().unzip();
+                let by_peers = by_peers.flatten();
                 let comparisons = [
                     reading.history.map(|it| (it, threshold)),
-                    by_peers.map(|it| ((it, Reference::Peers), threshold * PEER_MARGIN)),
+                    (by_peers.filter(|it| !it.may_be_slower_kind))
+                        .map(|it| ((it.comparison, Reference::Peers), threshold * PEER_MARGIN)),
                     Some(((reading.compare_with_limit(), Reference::Limit), threshold)),
                 ];
                 let comparisons = comparisons.into_iter().flatten();
@@ -135,17 +144,13 @@ impl Symptoms {
                         },
                     );
                 if let Some((comparison, factor)) = slow {
-                    let first_new = symptoms.slow.len();
                     symptoms.confirm(reading, timer, comparison, factor, load, window);
-                    if comparison.1 == Reference::Peers && may_be_slower_kind == Some(true) {
-                        // The load can still explain it, but the hardware cannot be blamed.
-                        for symptom in &mut symptoms.slow[first_new..] {
-                            symptoms.is_in_doubt |= std::mem::take(&mut symptom.is_beyond_doubt);
-                        }
-                    }
-                } else if reading.is_usual_only_by_itself() {
-                    symptoms.is_in_doubt = true;
-                    symptoms.elevated.insert(reading.meter.clone());
+                } else if reading.lacks_usual_time {
+                    let factor = threshold * PEER_MARGIN;
+                    let looks_slow = reading.compare_with_limit().factor() >= 1.0
+                        || by_peers.is_some_and(|it| exceeds(&it.comparison, factor, least_us));
+                    symptoms.is_in_doubt |=
+                        looks_slow && reading.times.total(|_| true).count >= MIN_SAMPLES;
                 }
             }
         }
@@ -237,11 +242,13 @@ fn readings<'a>(
             };
             if !times.ops.is_empty() {
                 let key = (target.fs(), timer, class, is_flash);
-                let has_short_past = usual_times.is_short(meter, &times);
+                let history = usual_times.compare(meter, &times, |_| true);
                 groups.entry(key).or_default().push(Reading {
-                    history: usual_times.compare(meter, &times, |_| true),
+                    lacks_usual_time: kind == Kind::Ost
+                        && history.is_some_and(|(it, _)| it.factor() < ELEVATED)
+                        && usual_times.is_short(meter, &times),
+                    history,
                     may_dominate_history,
-                    has_short_past,
                     meter,
                     class,
                     kind,
@@ -294,21 +301,7 @@ impl Reading<'_> {
         self.history.is_some_and(|(it, _)| it.factor() < ELEVATED)
     }
 
-    /// Whether it is over the limit, and seems usual only by a past that may be mostly the present.
-    fn is_usual_only_by_itself(&self) -> bool {
-        self.kind == Kind::Ost
-            && self.has_short_past
-            && self.is_unchanged()
-            && self.times.total(|_| true).count >= MIN_SAMPLES
-            && self.compare_with_limit().factor() >= 1.0
-    }
-
-    /// Also says whether it may be a slower kind of device, which a short past cannot show.
-    fn compare_with_peers(
-        &self,
-        group: &[Reading],
-        usual: &UsualTimes,
-    ) -> Option<(Comparison, bool)> {
+    fn compare_with_peers(&self, group: &[Reading], usual: &UsualTimes) -> Option<ByPeers> {
         let own = self.times.total(|_| true);
         let has_similar_size = |peer: &&Reading| {
             let sizes = [own, peer.times.total(|_| true)].map(|it| it.mean_bytes());
@@ -316,10 +309,11 @@ impl Reading<'_> {
         };
         let peers = group.iter().filter(has_similar_size);
         let compare = |peer: &Reading| {
-            // Without a past of its own, it needs even the peers that are almost idle now.
+            // Without a usual time of its own, it needs even the peers that are almost idle now.
             let with_past = || {
-                let past = usual.compare(peer.meter, &self.times, |_| true);
-                past.filter(|_| self.has_short_past).map(|it| it.0)
+                let past = (self.lacks_usual_time)
+                    .then(|| usual.compare(peer.meter, &self.times, |_| true))?;
+                past.map(|it| it.0)
             };
             let comparison = self.times.compare(&peer.times, |_| true);
             Some((comparison.or_else(with_past)?, peer.is_unchanged()))
@@ -332,9 +326,6 @@ impl Reading<'_> {
         let may_be_slower_kind = self.is_unchanged()
             && !self.may_dominate_history
             && (has_twin || !is_one_ost || peers.len() < 2);
-        if may_be_slower_kind && !(self.has_short_past && self.kind == Kind::Ost) {
-            return None;
-        }
         peers.sort_by(|a, b| a.0.factor().total_cmp(&b.0.factor()));
         let (comparison, _) = *peers.get(peers.len() / 2)?;
         let most_us = comparison.expected.most_us;
@@ -345,7 +336,10 @@ impl Reading<'_> {
             },
             ..comparison
         };
-        Some((comparison, may_be_slower_kind))
+        Some(ByPeers {
+            comparison,
+            may_be_slower_kind,
+        })
     }
 
     fn compare_with_limit(&self) -> Comparison {

@@ -24,6 +24,8 @@ struct History {
     earlier: Times,
     lifetime: Times,
     earlier_weeks: Times,
+    /// All that were timed in this run, elevated or not.
+    requests_in_run: f64,
 }
 
 impl History {
@@ -60,8 +62,13 @@ impl UsualTimes {
 
     pub fn learn(&mut self, sample: &Sample, elevated: &BTreeSet<Meter>) {
         for (meter, times) in &sample.meters {
-            if !elevated.contains(meter) && !sample.stale.contains(meter) {
-                let earlier = &mut self.0.entry(meter.clone()).or_default().earlier;
+            if sample.stale.contains(meter) {
+                continue;
+            }
+            let history = self.0.entry(meter.clone()).or_default();
+            history.requests_in_run += times.total(|_| true).count;
+            if !elevated.contains(meter) {
+                let earlier = &mut history.earlier;
                 earlier.add(times);
                 if earlier.span_s > MEMORY_S {
                     earlier.scale(MEMORY_S / earlier.span_s);
@@ -106,7 +113,8 @@ impl UsualTimes {
     /// after a restart.
     pub fn is_short(&self, meter: &Meter, now: &Times) -> bool {
         self.0.get(meter).is_some_and(|history| {
-            let past = history.lifetime.total(|op| now.get(op).is_some()).count;
+            let lifetime = history.lifetime.total(|op| now.get(op).is_some());
+            let past = lifetime.count + history.requests_in_run;
             let present = now.total(|_| true).count;
             history.earlier_weeks.ops.is_empty() && past * now.span_s < present * LONG_JOB_S
         })

@@ -292,32 +292,30 @@ fn slow_writes_never_become_usual_by_a_lifetime_that_is_mostly_these_writes() {
 }
 
 #[test]
-fn a_disk_that_is_overloaded_since_a_restart_is_compared_with_even_one_quiet_peer() {
-    let findings = |peer_writes, lifetime_s| {
-        let mut frame = moment(1, ([900, 45], 40_000));
-        let peers = osts((0, MIB, 0), (peer_writes, MIB, 5000));
-        frame.targets[1] = peers.targets[1].clone();
-        frame.clients.deltas[1] = peers.clients.deltas[1].clone();
-        frame.targets.truncate(2);
-        frame.clients.deltas.truncate(2);
-        evaluate(&with_same_past(frame, lifetime_s)).findings
-    };
-    for peer_writes in [100, 2] {
-        let found = findings(peer_writes, 60);
-        assert_eq!(found[0].kind, ObservationKind::HotTarget);
-        assert_eq!(who(&found[0])[1], Some("1"));
-        // After weeks like this, it is just a slower kind of disk.
-        assert_eq!(findings(peer_writes, 1_000_000), []);
-    }
+fn a_disk_that_is_overloaded_since_a_restart_is_compared_with_almost_idle_peers() {
+    let mut frame = moment(1, ([900, 45], 40_000));
+    let quiet = osts((0, MIB, 0), (2, MIB, 5000));
+    frame.targets[1..].clone_from_slice(&quiet.targets[1..]);
+    frame.clients.deltas[1..].clone_from_slice(&quiet.clients.deltas[1..]);
+    let findings = evaluate(&with_same_past(frame, 60)).findings;
+    assert_eq!(findings[0].kind, ObservationKind::HotTarget);
+    assert_eq!(who(&findings[0])[1], Some("1"));
 }
 
 #[test]
-fn disks_that_are_slower_than_others_since_a_restart_are_neither_blamed_nor_cleared() {
-    let mut frame = osts((100, MIB, 40_000), (100, MIB, 5000));
-    frame.targets[1].series = frame.targets[0].series.clone();
-    let results = evaluate(&with_same_past(frame, 60));
-    assert_eq!(results.findings, []);
-    assert!(results.unchecked.contains(&ObservationKind::SlowTarget));
+fn two_disks_that_were_always_slower_are_a_kind_of_their_own_only_after_a_long_past() {
+    let results = |disk_us, lifetime_s| {
+        let mut frame = osts((100, MIB, disk_us), (20, MIB, 5000));
+        let twin = osts((0, MIB, 0), (100, MIB, disk_us));
+        frame.targets[1] = twin.targets[1].clone();
+        frame.clients.deltas[1] = twin.clients.deltas[1].clone();
+        let results = evaluate(&with_same_past(frame, lifetime_s));
+        let is_unchecked = results.unchecked.contains(&ObservationKind::SlowTarget);
+        (results.findings.len() + results.remarks.len(), is_unchecked)
+    };
+    assert_eq!(results(40_000, 60), (0, true));
+    assert_eq!(results(40_000, 1_000_000), (0, false));
+    assert_eq!(results(300_000, 60).0, 1, "slower than any healthy disk");
 }
 
 #[test]
