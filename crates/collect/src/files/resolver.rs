@@ -22,13 +22,11 @@ const MAX_BYTES: u64 = 64 << 20;
 /// Only the end of a standard error that is longer than this has been kept.
 const WHOLE_STDERR_BYTES: usize = 3500;
 
-/// What `lfs` says to a login that is not root. The last is for a uid that the MDS does not know,
-/// and `lfs fid2path` then exits with 0.
-const DENIALS: [&str; 3] = [
-    "Operation not permitted",
-    "Permission denied",
-    "cannot open mount point",
-];
+const NOT_PERMITTED: &str = "Operation not permitted";
+
+/// What `lfs fid2path` says to a login that is not root. If the MDS does not know the uid, it
+/// cannot "resolve" or "open" the mount point, gives a wrong cause, and may exit with 0.
+const PATH_DENIALS: [&str; 3] = [NOT_PERMITTED, "Permission denied", " mount point for "];
 
 /// Why a lookup gave nothing. The same command should not be tried again.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -144,11 +142,15 @@ impl Resolver {
             _ => text.split_terminator('\n').map(str::to_owned).collect(),
         };
         let is_named = |stderr: &str, fid: &str| stderr.contains(fid);
-        let mut paths = self.for_each(&command, &args, is_named, parse).await;
+        let mut paths = self
+            .for_each(&command, &args, &PATH_DENIALS, is_named, parse)
+            .await;
         if paths == Err(LookupError::NotPermitted) && !self.call.as_root && self.shell.may_try_root
         {
             self.call.as_root = true;
-            paths = self.for_each(&command, &args, is_named, parse).await;
+            paths = self
+                .for_each(&command, &args, &PATH_DENIALS, is_named, parse)
+                .await;
         }
         // The root of the file system is printed with two slashes at its end.
         let tidy = |path: String| path.trim_end_matches('/').to_owned();
@@ -183,7 +185,9 @@ impl Resolver {
                 .collect()
         };
         let is_named = |stderr: &str, path: &str| stderr.contains(&format!("'{path}' failed"));
-        let layouts = self.for_each(&getstripe(), &args, is_named, parse).await?;
+        let layouts = self
+            .for_each(&getstripe(), &args, &[NOT_PERMITTED], is_named, parse)
+            .await?;
         Ok(args
             .into_iter()
             .zip(layouts)
@@ -267,6 +271,7 @@ impl Resolver {
         &mut self,
         command: &HostCommand,
         args: &[String],
+        denials: &[&str],
         is_named: impl Fn(&str, &str) -> bool,
         parse: impl Fn(&str, usize) -> Vec<T>,
     ) -> Result<Vec<Option<T>>, LookupError> {
@@ -277,10 +282,11 @@ impl Resolver {
             let has_failed = Vec::from_iter(batch.iter().map(|arg| is_named(&reply.stderr, arg)));
             let expected = has_failed.iter().filter(|failed| !**failed).count();
             if text.is_empty() && (reply.status != 0 || !reply.stderr.is_empty()) {
-                if !self.call.as_root && DENIALS.iter().any(|it| reply.stderr.contains(it)) {
+                let is_denied = denials.iter().any(|it| reply.stderr.contains(it));
+                if is_denied && !self.call.as_root {
                     return Err(LookupError::NotPermitted);
                 }
-                if expected == batch.len() && batch.len() == args.len() {
+                if is_denied || (expected == batch.len() && batch.len() == args.len()) {
                     return Err(LookupError::Failed(reply.complaint()));
                 }
                 results.extend(batch.iter().map(|_| None));

@@ -140,6 +140,7 @@ fn sudo_is_used_where_root_is_needed_and_its_absence_is_explained() {
 fn a_login_that_the_mds_does_not_know_resolves_paths_through_sudo() {
     for denial in [
         "lfs fid2path: cannot open mount point for '/mnt/fs': Success\n",
+        "lfs fid2path: cannot resolve mount point for '/mnt/fs': No such device\n",
         "lfs fid2path: cannot find /mnt/fs FID: Permission denied\n",
     ] {
         let programs = site();
