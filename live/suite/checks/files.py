@@ -8,8 +8,8 @@ import time
 from typing import Callable
 
 from suite import lltop
-from suite.checks.why import SIZE, all_osts, even_load, limit_disk
-from suite.cluster import MIB, Cluster
+from suite.checks.why import SIZE, all_osts, saturate_disk
+from suite.cluster import Cluster
 from suite.expect import between, equal, holds
 from suite.host import REMOTE_DIRECTORY, REMOTE_FILES, Host
 from suite.lltop import Json
@@ -79,11 +79,7 @@ def is_first_file(cluster: Cluster, path: str, loads: list[Load]) -> bool:
 @check
 def why_names_file_and_process(cluster: Cluster) -> None:
     """A job saturates a disk. The answer has its file and its process, within the deadline."""
-    ost = cluster.oss[0].targets()[0]
-    limit_disk(cluster, ost, 6 * MIB)
-    even_load(cluster, 1, 832)
-    path = cluster.path_on(ost, "hog")
-    Load(cluster, cluster.clients[0], 831, "write", path, size=SIZE // 4, threads=12)
+    ost, path = saturate_disk(cluster, 831, 832)
     arguments = named(cluster)
     began = time.monotonic()
     report = lltop.run_json(cluster, "why", *arguments)[0]

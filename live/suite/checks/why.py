@@ -61,6 +61,17 @@ def limit_disk(cluster: Cluster, ost: str, bytes_per_s: int) -> None:
     cluster.undo(lambda: limit(ost, "0"))
 
 
+def saturate_disk(cluster: Cluster, hog: int, other: int) -> tuple[str, str]:
+    """One job saturates a disk that another uses lightly. Returns the OST and the hog's file."""
+    ost = cluster.oss[0].targets()[0]
+    limit_disk(cluster, ost, 6 * MIB)
+    even_load(cluster, 1, other)
+    path = cluster.path_on(ost, "hog")
+    # Twenty larger requests a second would leave a healthy disk of this speed almost idle.
+    Load(cluster, cluster.clients[0], hog, "write", path, size=SIZE // 4, threads=12)
+    return ost, path
+
+
 @check
 def why_healthy(cluster: Cluster) -> None:
     """Two jobs use every OST and the MDT, and nothing is wrong."""
@@ -90,11 +101,7 @@ def why_slow_disk(cluster: Cluster) -> None:
 @check
 def why_saturating_job(cluster: Cluster) -> None:
     """A job saturates a disk that serves the other job well. Only the first is blamed."""
-    ost = cluster.oss[0].targets()[0]
-    limit_disk(cluster, ost, 6 * MIB)
-    even_load(cluster, 1, 722)
-    path = cluster.path_on(ost, "hog")
-    Load(cluster, cluster.clients[0], 721, "write", path, size=SIZE, threads=12)
+    ost, _ = saturate_disk(cluster, 721, 722)
     finding = first_finding(cluster, "hot_target", [ost])
     equal("culprits", jobs(finding), ["721"])
     equal("affected jobs", finding["affected"]["largest"], ["722"])
@@ -104,9 +111,9 @@ def why_saturating_job(cluster: Cluster) -> None:
 def why_metadata_storm(cluster: Cluster) -> None:
     """One job makes another wait for the MDS."""
     storm, bystander = cluster.clients
-    # Two small clients cannot saturate an MDS, so it is given 12 threads that take 100 ms for each
-    # request. That is ten times what the other job needs.
-    cluster.set(cluster.mds, "mds.MDS.mdt.threads_max", "12")
+    # Two small clients cannot saturate an MDS, so it is given 20 threads that take 100 ms for each
+    # request. That is far more than the other job needs, and than the earlier checks' mean load.
+    cluster.set(cluster.mds, "mds.MDS.mdt.threads_max", "20")
     cluster.set(cluster.mds, "fail_val", "100")
     cluster.set(cluster.mds, "fail_loc", PAUSE_EACH_REQUEST)
     cluster.set(storm, f"mdc.{cluster.mdt}-*.max_rpcs_in_flight", "64")
