@@ -80,8 +80,8 @@ struct Reading<'a> {
     history: Option<(Comparison, Reference)>,
     /// Its load is so far above the lifetime mean that the present may be most of that mean.
     may_dominate_history: bool,
-    /// It is an OST's, and seems usual only by a past that may be mostly the present.
-    lacks_usual_time: bool,
+    /// See [`UsualTimes::is_short`].
+    has_short_past: bool,
 }
 
 /// A reading beside the median of its peers.
@@ -145,7 +145,7 @@ impl Symptoms {
                     );
                 if let Some((comparison, factor)) = slow {
                     symptoms.confirm(reading, timer, comparison, factor, load, window);
-                } else if reading.lacks_usual_time {
+                } else if reading.lacks_usual_time() {
                     let factor = threshold * PEER_MARGIN;
                     let looks_slow = reading.compare_with_limit().factor() >= 1.0
                         || by_peers.is_some_and(|it| exceeds(&it.comparison, factor, least_us));
@@ -242,12 +242,9 @@ fn readings<'a>(
             };
             if !times.ops.is_empty() {
                 let key = (target.fs(), timer, class, is_flash);
-                let history = usual_times.compare(meter, &times, |_| true);
                 groups.entry(key).or_default().push(Reading {
-                    lacks_usual_time: kind == Kind::Ost
-                        && history.is_some_and(|(it, _)| it.factor() < ELEVATED)
-                        && usual_times.is_short(meter, &times),
-                    history,
+                    history: usual_times.compare(meter, &times, |_| true),
+                    has_short_past: usual_times.is_short(meter, &times),
                     may_dominate_history,
                     meter,
                     class,
@@ -301,6 +298,11 @@ impl Reading<'_> {
         self.history.is_some_and(|(it, _)| it.factor() < ELEVATED)
     }
 
+    /// Whether it is an OST's, and seems usual only by a past that may be mostly the present.
+    fn lacks_usual_time(&self) -> bool {
+        self.kind == Kind::Ost && self.is_unchanged() && self.has_short_past
+    }
+
     fn compare_with_peers(&self, group: &[Reading], usual: &UsualTimes) -> Option<ByPeers> {
         let own = self.times.total(|_| true);
         let has_similar_size = |peer: &&Reading| {
@@ -308,11 +310,12 @@ impl Reading<'_> {
             peer.meter != self.meter && sizes[0] <= 4.0 * sizes[1] && sizes[1] <= 4.0 * sizes[0]
         };
         let peers = group.iter().filter(has_similar_size);
+        let lacks_usual_time = self.lacks_usual_time();
         let compare = |peer: &Reading| {
             // Without a usual time of its own, it needs even the peers that are almost idle now.
             let with_past = || {
-                let past = (self.lacks_usual_time)
-                    .then(|| usual.compare(peer.meter, &self.times, |_| true))?;
+                let past =
+                    lacks_usual_time.then(|| usual.compare(peer.meter, &self.times, |_| true))?;
                 past.map(|it| it.0)
             };
             let comparison = self.times.compare(&peer.times, |_| true);
@@ -326,6 +329,9 @@ impl Reading<'_> {
         let may_be_slower_kind = self.is_unchanged()
             && !self.may_dominate_history
             && (has_twin || !is_one_ost || peers.len() < 2);
+        if may_be_slower_kind && !lacks_usual_time {
+            return None;
+        }
         peers.sort_by(|a, b| a.0.factor().total_cmp(&b.0.factor()));
         let (comparison, _) = *peers.get(peers.len() / 2)?;
         let most_us = comparison.expected.most_us;
